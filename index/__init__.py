@@ -1,0 +1,1 @@
+"""Pictures: decoding, fingerprints, verification, the store and search."""

@@ -1,0 +1,32 @@
+"""The errors that reach a user. Each message is one line: the cause, then the remedy."""
+
+
+class DedupdError(Exception):
+    """Anything that the user can act on."""
+
+
+class UnreadableError(DedupdError):
+    """A file's content could not be read or decoded."""
+
+
+class ChangedError(DedupdError):
+    """A file is no longer what the index says it is."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.path} has changed since it was indexed"
+
+
+class NeedsRoomError(DedupdError):
+    """A decode needs more memory than this job was allowed."""
+
+
+class StoreError(DedupdError):
+    """The store is damaged, or of a newer format."""
+
+
+class StoreFullError(StoreError):
+    """The store cannot be written to for now."""

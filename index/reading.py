@@ -1,0 +1,65 @@
+"""Read a user's file once, and know that it held still meanwhile."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import FileIO
+
+from dedupd.index.errors import ChangedError
+from dedupd.index.formats import HEAD_BYTES, Format, sniff
+from dedupd.index.limits import MAX_STILL_BYTES, Limits
+from dedupd.index.records import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """`data` is empty for what is only ever hashed: video, and files past the size limit."""
+
+    format: Format
+    digest: bytes
+    size: int
+    data: bytes
+    stamp: Stamp | None = None
+
+
+@contextmanager
+def opened(path: str) -> Iterator[tuple[FileIO, Stamp]]:
+    """A regular file, never through a symlink and never blocking on a FIFO."""
+    with FileIO(path, opener=lambda p, f: os.open(p, f | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
+        before = os.fstat(file.fileno())
+        if not stat.S_ISREG(before.st_mode):
+            raise ChangedError(path)
+        yield file, Stamp.of(before)
+        if Stamp.of(os.fstat(file.fileno())) != Stamp.of(before):
+            raise ChangedError(path)
+
+
+def format_of(path: str) -> Format | None:
+    with opened(path) as (file, _):
+        return sniff(file.read(HEAD_BYTES), path)
+
+
+def digest_of(path: str) -> tuple[bytes, Stamp]:
+    with opened(path) as (file, stamp):
+        return hashlib.file_digest(file, "sha256").digest(), stamp
+
+
+def read(path: str, limits: Limits) -> Content:
+    with opened(path) as (file, stamp):
+        format = sniff(os.pread(file.fileno(), HEAD_BYTES, 0), path) or Format.UNKNOWN
+        if format in (Format.VIDEO, Format.UNKNOWN) or stamp.size > min(
+            MAX_STILL_BYTES, limits.memory
+        ):
+            digest = hashlib.file_digest(file, "sha256").digest()
+            return Content(format, digest, stamp.size, b"", stamp)
+        limits.reserve(stamp.size)
+        data = file.readall()
+    return Content(format, hashlib.sha256(data).digest(), len(data), data, stamp)
+
+
+def content_of(data: bytes, name: str = "") -> Content:
+    format = sniff(data[:HEAD_BYTES], name) or Format.UNKNOWN
+    return Content(format, hashlib.sha256(data).digest(), len(data), data)
