@@ -1,18 +1,23 @@
-"""Tell from a sample of blocks which of two pictures was made from the other.
+"""Measure, on a sample of blocks, how a copy departs from its reference as a whole.
 
 No single block tells a copy from its better original, or from the next frame on a tripod.
 The whole picture does: compression only takes detail away.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dedupd.index.phash import Floats
-from dedupd.index.residual import FREQUENCY, Plane, blocks_of, spectrum
+from dedupd.index import blocks
+from dedupd.index.blocks import FREQUENCY
+from dedupd.index.phash import Floats, dct_matrix
+from dedupd.index.residual import Residual
 
-_SAMPLE = 3000
+_SAMPLE = 4096
 # Fewer coefficients than this prove nothing either way.
 _ENOUGH = 200
 _LOW = (FREQUENCY > 0) & (FREQUENCY < 0.6)
+_BUSY_CONTRAST = 24
+_DCT_4 = np.kron(dct_matrix(4), dct_matrix(4)).T
 
 
 def rounding_noise(steps: Floats) -> float:
@@ -20,34 +25,38 @@ def rounding_noise(steps: Floats) -> float:
     return float(np.sqrt(np.mean(steps[_LOW] ** 2) / 12))
 
 
-class Grain:
-    """The spectra of the same blocks in the reference and in the arrival."""
+def _quartered(spectra: Floats) -> Floats:
+    """The spectra of the four 4×4 quarters of each block."""
+    quarters = (spectra @ blocks.DCT.T).reshape(-1, 2, 4, 2, 4).swapaxes(2, 3)
+    return np.asarray(quarters.reshape(-1, 16) @ _DCT_4, np.float32)
 
-    def __init__(self, reference: Plane, arrival: Plane) -> None:
-        height, width = (max(8, n - n % 8) for n in reference.shape)
-        ours, theirs = blocks_of(reference[:height, :width]), blocks_of(arrival[:height, :width])
-        rows, columns = ours.shape[:2]
-        count = min(rows * columns, _SAMPLE)
-        chosen = np.divmod(np.linspace(0, rows * columns - 1, count).astype(np.intp), columns)
-        a, b = ours[chosen].reshape(-1, 64), theirs[chosen].reshape(-1, 64)
-        self.ours, self.theirs = spectrum(a), spectrum(b)
+
+class Grain:
+    """The spectra of the same blocks in the reference and in the copy."""
+
+    def __init__(self, residual: Residual) -> None:
+        self.sample = blocks.scattered(residual.plane.shape, _SAMPLE)
+        a, b = (blocks.picked(grid, self.sample) for grid in (residual.ours, residual.theirs))
+        self.ours, self.theirs = blocks.spectrum(a), blocks.spectrum(b)
         self.unclipped = ((b.min(axis=1) > 0) & (b.max(axis=1) < 255))[:, None]
         self.difference = self.theirs - self.ours
+        contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
+        self.busy = contrast >= max(np.quantile(contrast, 0.75), _BUSY_CONTRAST)
 
-    def _coded(self, coefficients: Floats, steps: Floats) -> np.ndarray:
-        """AC coefficients that a JPEG really stores, clear of rounding noise."""
-        stored = np.abs(coefficients) > np.maximum(0.75 * steps, 2.5)
+    def _coded(self, steps: Floats) -> NDArray[np.bool_]:
+        """AC coefficients that a JPEG copy really stores, clear of rounding noise."""
+        stored = np.abs(self.theirs) > np.maximum(0.75 * steps, 2.5)
         return np.asarray(stored & (FREQUENCY > 0) & self.unclipped)
 
     def new_detail(self, steps: Floats) -> float:
-        """The share of a JPEG arrival's coefficients that have no origin in the reference."""
-        coded = self._coded(self.theirs, steps)
+        """The share of a JPEG copy's coefficients that have no origin in the reference."""
+        coded = self._coded(steps)
         unfounded = coded & (np.abs(self.ours) < 0.2 * np.abs(self.theirs))
         return float(unfounded.sum() / max(coded.sum(), _ENOUGH))
 
-    def error_over_rounding(self, steps: Floats, of_arrival: bool) -> float | None:
+    def error_over_rounding(self, steps: Floats) -> float | None:
         """The error's energy over what rounding to `steps` makes: 1 for one pass from a source."""
-        coded = self._coded(self.theirs if of_arrival else self.ours, steps) & _LOW
+        coded = self._coded(steps) & _LOW
         if coded.sum() < _ENOUGH:
             return None
         expected = np.broadcast_to(steps**2 / 12 + 0.15, coded.shape)[coded]
@@ -55,14 +64,36 @@ class Grain:
 
     def noise(self) -> float:
         """The typical error where there is detail, which a local edit cannot inflate."""
-        contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
         errors = np.sqrt(np.mean(self.difference[:, _LOW] ** 2, axis=1))
-        busy = errors[contrast >= max(np.quantile(contrast, 0.75), 24)]
-        return float(np.quantile(busy, 0.7)) if len(busy) >= 16 else float(np.median(errors))
+        if self.busy.sum() < 8:
+            return float(np.median(errors))
+        return float(np.quantile(errors[self.busy], 0.7))
 
     def detail_lost(self) -> float:
-        """Near 1 if the arrival lost faint detail, near -1 if the reference did, else near 0."""
+        """Near 1 if the copy lost faint detail, near -1 if the reference did, else near 0."""
         ours, theirs = self.ours[:, 1:], self.theirs[:, 1:]
         faint = np.abs(ours) + np.abs(theirs) < 8 * max(self.noise(), 1.0)
         error = float(np.sum((theirs - ours)[faint] ** 2))
-        return float(np.sum(ours[faint] ** 2) - np.sum(theirs[faint] ** 2)) / max(error, 1.0)
+        return float(np.sum(ours[faint] ** 2) - np.sum(theirs[faint] ** 2)) / max(error, _ENOUGH)
+
+    def detail_dropped(self) -> tuple[float, float]:
+        """From 1, if only the copy lacks coefficients that the other has, to -1 for the reverse.
+
+        Counted in 8×8 blocks, where JPEG leaves its gaps, and in 4×4, where WebP does.
+        """
+        clear = 1.5 * self.noise()
+
+        def balance(ours: Floats, theirs: Floats) -> float:
+            a, b = np.abs(ours[:, 1:]), np.abs(theirs[:, 1:])
+            dropped = np.count_nonzero((a > clear) & (b < a / 4))
+            added = np.count_nonzero((b > clear) & (a < b / 4))
+            return float((dropped - added) / (dropped + added + _ENOUGH / 2))
+
+        return balance(self.ours, self.theirs), balance(*map(_quartered, (self.ours, self.theirs)))
+
+    def sharpening(self, steps: Floats) -> float:
+        """How much stronger the copy's fine detail is than the reference's, as a share."""
+        both = self.ours + self.theirs
+        strong = (np.abs(both) > 2 * steps + 4) & (FREQUENCY > 0.55) & self.unclipped
+        gains = 2 * self.difference[strong] / both[strong]
+        return float(gains.sum() / max(len(gains), _ENOUGH / 4))
