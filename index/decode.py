@@ -11,7 +11,15 @@ from functools import cache
 from typing import Any, cast
 
 import simplejpeg
-from PIL import ExifTags, Image, ImageFile, ImageOps, JpegImagePlugin, TiffImagePlugin
+from PIL import (
+    ExifTags,
+    Image,
+    ImageFile,
+    ImageOps,
+    JpegImagePlugin,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+)
 
 from dedupd.index import colour, containers
 from dedupd.index.errors import DedupdError, UnreadableError
@@ -64,7 +72,7 @@ def decoding() -> Iterator[None]:
         raise UnreadableError(
             f"it claims more than the limit of {MAX_PIXELS // 10**6} MP"
         ) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UnreadableError("its header is damaged") from None
     except Exception as error:
         raise UnreadableError(" ".join(str(error).split()) or type(error).__name__) from error

@@ -25,8 +25,12 @@ class NeedsRoomError(DedupdError):
 
 
 class StoreError(DedupdError):
-    """The store is damaged, or of a newer format."""
+    """The store cannot be used."""
 
 
 class StoreFullError(StoreError):
     """The store cannot be written to for now."""
+
+
+class NewerFormatError(StoreError):
+    """It was written by a later release, and must be left alone."""

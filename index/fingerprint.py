@@ -9,7 +9,7 @@ from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.limits import Limits
 from dedupd.index.preview import reduce
-from dedupd.index.reading import Content, read
+from dedupd.index.reading import Content, content_of, read
 from dedupd.index.records import Fingerprint, Reading, Trait
 from dedupd.index.turns import turn_array
 
@@ -25,6 +25,10 @@ def read_file(path: str, known: Collection[bytes], *, limits: Limits) -> Reading
     if content.digest in known:
         return Reading(content.digest, content.stamp)
     return read_content(content, limits=limits)
+
+
+def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:
+    return read_content(content_of(data, name), limits=limits)
 
 
 def read_content(content: Content, *, limits: Limits) -> Reading:

@@ -60,12 +60,13 @@ def sketch_of(square: Floats) -> bytes:
 
 def sketch_levels(sketches: bytes) -> Floats:
     """One or more packed sketches as rows of grey levels."""
-    return np.frombuffer(sketches, "<u2").reshape(-1, SKETCH_SIDE**2).astype(np.float32) / 256
+    levels = np.frombuffer(sketches, "<u2").reshape(-1, SKETCH_SIDE**2).astype(np.float32)
+    return np.asarray(levels / 256, np.float32)
 
 
 def histogram_of(image: Image.Image) -> bytes:
     counts = image.resize((64, 64), Image.Resampling.BOX).convert("RGB").histogram()
-    return np.array(counts).reshape(48, 16).sum(axis=1).astype("<u2").tobytes()
+    return bytes(np.array(counts).reshape(48, 16).sum(axis=1).astype("<u2").tobytes())
 
 
 def histogram_distance(a: bytes, b: bytes) -> float:

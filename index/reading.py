@@ -47,6 +47,10 @@ def digest_of(path: str) -> tuple[bytes, Stamp]:
         return hashlib.file_digest(file, "sha256").digest(), stamp
 
 
+def digests_of(paths: list[str], *, limits: Limits) -> list[tuple[bytes, Stamp]]:
+    return [digest_of(path) for path in paths]
+
+
 def read(path: str, limits: Limits) -> Content:
     with opened(path) as (file, stamp):
         format = sniff(os.pread(file.fileno(), HEAD_BYTES, 0), path) or Format.UNKNOWN

@@ -117,6 +117,8 @@ class Mark(IntFlag):
     WAS_WHOLE = 1
     RESTORED = 2
     RETRY = 4  # the read failed for a reason that may pass
+    NEEDS_DECODER = 8
+    KEPT = 16  # the user wants it although it has a match
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +128,7 @@ class Entry:
     path: str
     stamp: Stamp
     picture: int
-    seen: int  # counts up in the order files were first seen
+    seen: int  # when it was first seen, in nanoseconds
     standing: Standing = Standing.LIBRARY
     marks: Mark = Mark.WAS_WHOLE
 

@@ -1,4 +1,4 @@
-"""The eight orientations. Turn t transposes if t & 4, then mirrors if t & 1, then flips if t & 2."""
+"""The eight orientations. Turn t transposes if t & 4, mirrors if t & 1, then flips if t & 2."""
 
 from typing import Any
 

@@ -1,0 +1,87 @@
+"""The result of comparing two pictures. Imports no decoder."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dedupd.index.records import Fingerprint
+
+ORIENTATIONS = (
+    "upright",
+    "mirrored",
+    "flipped",
+    "turned 180°",
+    "transposed",
+    "turned 90° clockwise",
+    "turned 90° anticlockwise",
+    "transversed",
+)
+# In grey levels. The sketches of true copies differ by up to 8.
+_MAX_SKETCH_GAP = 14.0
+
+
+class Kind(StrEnum):
+    """Closest first."""
+
+    EXACT = "exact"
+    PIXEL = "pixel"
+    COPY = "copy"
+    SIMILAR = "similar"
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    radius: int = 6  # for copies
+    similar_radius: int = 6
+    recoloured: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    picture: int
+    fingerprint: Fingerprint
+    distance: int = 0
+    turn: int = 0  # what turns the candidate into the subject
+    gap: float = 0.0  # the largest difference between their sketches
+    gap_at: tuple[float, float, float, float] | None = None
+    same_shape: bool = True
+
+    def may_be_copy(self, recoloured: bool = False) -> bool:
+        return self.same_shape and (recoloured or self.gap <= _MAX_SKETCH_GAP)
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """One of a pair: a file, or bytes that are in no file yet."""
+
+    path: str
+    fingerprint: Fingerprint
+    data: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """How the subject stands to the other picture."""
+
+    kind: Kind
+    reason: str
+    surplus: str = ""  # what would be lost if only the other were kept
+    distance: int = 0
+    turn: int = 0  # what turns the other into the subject
+    region: tuple[float, float, float, float] | None = None  # in shares of the upright subject
+    cosine: float | None = None
+
+    def as_json(self) -> dict[str, object]:
+        fields: dict[str, object] = {
+            "kind": self.kind.value,
+            "distance": self.distance,
+            "orientation": ORIENTATIONS[self.turn],
+            "reason": self.reason,
+        }
+        if self.region:
+            fields["region"] = [round(edge, 4) for edge in self.region]
+        if self.cosine is not None:
+            fields["cosine"] = round(self.cosine, 4)
+        return fields
+
+
+SAME_BYTES = Comparison(Kind.EXACT, "the same bytes")

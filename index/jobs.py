@@ -1,0 +1,60 @@
+"""Heavy work as a value, so that one piece of logic runs in this process or in workers.
+
+A Case is a generator: it yields a Job and is sent the result, or thrown the error.
+"""
+
+import importlib
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from dedupd.index.errors import DedupdError
+from dedupd.index.limits import Limits
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Names its function, so that the caller imports no decoder. It is passed `limits=`."""
+
+    function: str
+    arguments: tuple[Any, ...]
+    size: int = 0  # bytes that it reads
+    carries_bytes: bool = False
+
+    def run(self, limits: Limits) -> Any:
+        module, name = self.function.split(":")
+        return getattr(importlib.import_module(module), name)(*self.arguments, limits=limits)
+
+
+T = TypeVar("T")
+Case = Generator[Job, Any, T]
+
+
+def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:
+    """Gives a Reading."""
+    return Job("dedupd.index.fingerprint:read_file", (path, known), size)
+
+
+def reading_bytes(data: bytes, name: str = "") -> Job:
+    """Gives a Reading."""
+    return Job("dedupd.index.fingerprint:read_bytes", (data, name), len(data), True)
+
+
+def hashing(paths: list[str], size: int) -> Job:
+    """Gives a digest and a Stamp for each path."""
+    return Job("dedupd.index.reading:digests_of", (paths,), size)
+
+
+def run_here(case: Case[T], limits: Limits) -> T:
+    try:
+        job = next(case)
+        while True:
+            try:
+                result = job.run(limits)
+            except (DedupdError, OSError) as error:
+                job = case.throw(error)
+            else:
+                job = case.send(result)
+    except StopIteration as done:
+        value: T = done.value
+        return value

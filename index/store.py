@@ -1,0 +1,244 @@
+"""The LMDB environment: its tables, transactions, growth and format version."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import lmdb
+
+from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
+
+FORMAT = 1
+REPAIR = "run `dedupd check --repair`"
+
+# docs/formats.md describes each table. The daemon's live here too, to share one commit.
+_TABLES = (
+    *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts", "vectors"),
+    *("folders", "held", "links", "doubted", "returns"),
+)
+_HEADROOM = 256 << 20  # address space only: more than any one transaction writes
+_PAGE_OF_ITEMS = 1000
+_NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EFBIG)))
+_WALK = """
+import lmdb, sys
+env = lmdb.open(sys.argv[1], readonly=True, max_dbs=64)
+with env.begin() as txn:
+    for name in list(txn.cursor().iternext(values=False)):
+        for _ in txn.cursor(env.open_db(name, txn, create=False)): pass
+"""
+
+
+def survives_reading(folder: str) -> bool:
+    """Read every page in another process, since a damaged store can kill its reader."""
+    walk = subprocess.run([sys.executable, "-P", "-c", _WALK, folder], capture_output=True)
+    return walk.returncode == 0
+
+
+class Store:
+    """Open once in a process. Threads take turns; a nested transaction joins the outer one."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._turn = threading.RLock()
+        self._txn: Any = None
+        self._writing = False
+        data = os.path.join(folder, "data.mdb")
+        os.makedirs(folder, 0o700, exist_ok=True)
+        # LMDB dies of SIGBUS, not of an error, if it cannot fill its new lock file.
+        if not os.path.exists(data) and shutil.disk_usage(folder).free < 1 << 20:
+            raise StoreFullError(f"the disk that holds {folder} is full; free some space")
+        with self._translated():
+            self._env: Any = lmdb.open(
+                folder, map_size=2 * _HEADROOM, max_dbs=64, mode=0o600, readahead=False
+            )
+            try:
+                if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
+                    raise StoreError(f"the index in {folder} is cut short; {REPAIR}")
+                self._env.reader_check()
+                self._open_tables()
+            except BaseException:
+                self._env.close()
+                raise
+
+    def _open_tables(self) -> None:
+        with self.reading() as txn:
+            new = txn.get(b"meta") is None
+        # Handles from a write transaction outlive it. One that changes nothing writes nothing.
+        with self.writing() as txn:
+            self._dbs = {"meta": self._env.open_db(b"meta", txn)}
+            meta = self.table("meta")
+            if new:
+                meta.put(b"format", b"%d" % FORMAT)
+            if (found := meta.get(b"format")) != b"%d" % FORMAT:
+                if found and found.isdigit():
+                    raise NewerFormatError(
+                        f"the index in {self.folder} has format {int(found)}; upgrade dedupd"
+                    )
+                raise StoreError(f"the index in {self.folder} has no format version; {REPAIR}")
+            self._dbs |= {name: self._env.open_db(name.encode(), txn) for name in _TABLES}
+            self._dbs["bands"] = self._env.open_db(b"bands", txn, dupsort=True, dupfixed=True)
+
+    def table(self, name: str) -> "Table":
+        return Table(self, self._dbs[name])
+
+    def used_bytes(self) -> int:
+        return int((self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"])
+
+    def last_commit(self) -> int:
+        """Changes whenever any process commits."""
+        return int(self._env.info()["last_txnid"])
+
+    def release_dead_readers(self) -> None:
+        self._env.reader_check()
+
+    def close(self) -> None:
+        self._env.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Any]:
+        with self._turn:
+            if self._txn is not None:
+                yield self._txn
+                return
+            with self._translated():
+                self._txn = self._begin(write=False)
+                try:
+                    yield self._txn
+                finally:
+                    self._txn.abort()
+                    self._txn = None
+
+    @contextmanager
+    def writing(self) -> Iterator[Any]:
+        with self._turn:
+            if self._txn is not None:
+                assert self._writing, "a write inside a read transaction"
+                yield self._txn
+                return
+            with self._translated():
+                if self._env.info()["map_size"] < self.used_bytes() + _HEADROOM:
+                    self._env.set_mapsize(self.used_bytes() + 2 * _HEADROOM)
+                self._txn, self._writing = self._begin(write=True), True
+                try:
+                    yield self._txn
+                    self._commit()
+                finally:
+                    self._txn.abort()
+                    self._txn, self._writing = None, False
+
+    def _commit(self) -> None:
+        self._txn.commit()
+
+    def _begin(self, write: bool) -> Any:
+        while True:
+            try:
+                return self._env.begin(write=write)
+            except lmdb.MapResizedError:  # another process grew it
+                self._env.set_mapsize(0)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except lmdb.Error as error:
+            # A write that a full disk cuts short comes back from LMDB as an I/O error.
+            if isinstance(error, lmdb.MapFullError) or str(error).endswith(_NO_ROOM):
+                raise StoreFullError(
+                    f"cannot write the index in {self.folder} ({error}); free some space"
+                ) from error
+            if isinstance(error, lmdb.ReadonlyError | lmdb.LockError | lmdb.MemoryError):
+                raise StoreError(f"cannot open the index: {error}") from error
+            raise StoreError(
+                f"the index in {self.folder} is damaged ({error}); {REPAIR}"
+            ) from error
+
+
+class Table:
+    def __init__(self, store: Store, db: Any) -> None:
+        self._store, self._db = store, db
+
+    def __len__(self) -> int:
+        with self._store.reading() as txn:
+            return int(txn.stat(self._db)["entries"])
+
+    def get(self, key: bytes) -> bytes | None:
+        with self._store.reading() as txn:
+            value: bytes | None = txn.get(key, db=self._db)
+            return value
+
+    def get_many(self, keys: list[bytes]) -> list[tuple[bytes, bytes]]:
+        with self._store.reading() as txn:
+            return list(txn.cursor(self._db).getmulti(keys))
+
+    def buckets(self, keys: list[bytes], width: int) -> bytes:
+        """Every value under `keys`, end to end, in a table of values of one width."""
+        with self._store.reading() as txn:
+            found = txn.cursor(self._db).getmulti(
+                keys, dupdata=True, dupfixed_bytes=width, keyfixed=True
+            )
+            return bytes(found)
+
+    def has(self, key: bytes, value: bytes) -> bool:
+        with self._store.reading() as txn:
+            return bool(txn.cursor(self._db).set_key_dup(key, value))
+
+    def put(self, key: bytes, value: bytes = b"") -> None:
+        with self._store.writing() as txn:
+            txn.put(key, value, db=self._db)
+
+    def append(self, key: bytes, value: bytes) -> None:
+        """For a key above all others; fills pages to the brim."""
+        with self._store.writing() as txn:
+            if not txn.put(key, value, db=self._db, append=True):
+                raise StoreError(f"the index in {self._store.folder} is out of order; {REPAIR}")
+
+    def delete(self, key: bytes, value: bytes = b"") -> None:
+        with self._store.writing() as txn:
+            txn.delete(key, value, db=self._db)
+
+    def delete_under(self, prefix: bytes) -> None:
+        for key, _ in self.items(prefix):
+            self.delete(key)
+
+    def page(self, prefix: bytes, limit: int, after: bytes = b"") -> list[tuple[bytes, bytes]]:
+        found: list[tuple[bytes, bytes]] = []
+        with self._store.reading() as txn:
+            cursor = txn.cursor(self._db)
+            if cursor.set_range(after + b"\0" if after else prefix):
+                for item in cursor:
+                    if len(found) == limit or not item[0].startswith(prefix):
+                        break
+                    found.append(item)
+        return found
+
+    def last(self, limit: int, skip: int = 0) -> list[tuple[bytes, bytes]]:
+        """Items from the end, backwards."""
+        with self._store.reading() as txn:
+            keys = txn.cursor(self._db).iterprev(values=False)
+            chosen = [key for _, key in zip(range(skip + limit), keys, strict=False)][skip:]
+            return [(key, txn.get(key, db=self._db)) for key in chosen]
+
+    def items(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """Holds no transaction between pages, so the caller may write or dawdle."""
+        after = b""
+        while True:
+            found = self.page(prefix, _PAGE_OF_ITEMS, after)
+            yield from found
+            if len(found) < _PAGE_OF_ITEMS:
+                return
+            after = found[-1][0]
+
+    def number(self, key: bytes) -> int:
+        return int(self.get(key) or 0)
+
+    def add(self, key: bytes, amount: int) -> int:
+        with self._store.writing():
+            total = self.number(key) + amount
+            self.put(key, b"%d" % total)
+        return total
