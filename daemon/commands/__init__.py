@@ -1,0 +1,1 @@
+"""A module for each command, with a `main(args, settings)` that returns the exit status."""

@@ -1,0 +1,309 @@
+"""The cases that wait for a decision: arrivals, changed files, and held files in doubt."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from dedupd.daemon import actions, durable, text
+from dedupd.daemon.events import event
+from dedupd.daemon.held import Held
+from dedupd.daemon.intake import Intake
+from dedupd.daemon.judge import FIRST_SEEN, Judge, Ruling, Terms
+from dedupd.daemon.pool import Pool
+from dedupd.daemon.scanner import Scanner
+from dedupd.daemon.workspace import Workspace
+from dedupd.index.errors import ChangedError, DedupdError, StoreError, StoreFullError
+from dedupd.index.jobs import Case
+from dedupd.index.records import Entry, Standing
+
+_MOST_TRIES = 5
+# For files that arrive together to be decided together, and for keepers to turn up again.
+_GATHER_SECONDS, _DOUBT_SECONDS, _JOIN_SECONDS = 0.4, 10.0, 60.0
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether work should wait and then resume by itself."""
+    no_room = isinstance(error, OSError) and error.errno in durable.NO_ROOM
+    return no_room or isinstance(error, StoreFullError | actions.QuarantineOfflineError)
+
+
+@dataclass(slots=True)
+class _Arrival:
+    added: float
+    live: bool  # an event brought it, so someone may be watching
+    decided: float | None = None  # when its last case began
+    said: str = ""
+    tries: int = 0
+    again: bool = False  # decide once more when all is quiet
+
+
+class Docket:
+    def __init__(
+        self,
+        workspace: Workspace,
+        pool: Pool,
+        intake: Intake,
+        scanner: Scanner,
+        dry_run: bool,
+        failed: Callable[[Exception], None],
+    ) -> None:
+        self._workspace, self._pool, self._catalog = workspace, pool, workspace.catalog
+        self._intake, self._scanner = intake, scanner
+        self._dry_run, self._failed = dry_run, failed
+        self._arrivals: dict[str, _Arrival] = {}
+        self._queue: dict[str, None] = {}
+        self._batch: list[str] = []  # the best last
+        self._running: set[str] = set()
+        self._would_move: set[str] = set()
+        self._doubts: list[tuple[str, int]] = []
+        self._doubts_since: float | None = None
+        self._doubts_rest, self._doubts_running = 0.0, 0
+        self._stuck: dict[str, int] = {}  # doubts that cannot be looked into for now
+        self._expired: list[str] = []
+
+    def __len__(self) -> int:
+        waiting = max(0, self._workspace.ledger.doubt_count() - len(self._stuck))
+        doubts = 0 if self._dry_run else waiting
+        return len(self._arrivals.keys() | self._running) + doubts + len(self._expired)
+
+    def add(self, entry: Entry, live: bool) -> None:
+        self._would_move.discard(entry.path)
+        self._arrivals[entry.path] = _Arrival(time.monotonic(), live)
+        self._queue[entry.path] = None
+
+    def add_waiting(self, root: str) -> None:
+        """What an earlier run left undecided."""
+        self._stuck.clear()
+        for entry in self._catalog.waiting():
+            found = self._workspace.roots.of(entry.path)
+            if found and found.path == root and entry.path not in self._arrivals:
+                self.add(entry, live=False)
+
+    def retry_doubts(self) -> None:
+        self._stuck.clear()
+
+    def expire(self, before: float) -> None:
+        """A similar picture that the user put away has no true copy, so it never expires."""
+        self._expired = []
+        for held in self._workspace.ledger if not self._dry_run else ():
+            if held.time >= before:
+                break
+            self._expired += [held.id] * (not held.chosen)
+
+    def advance(self) -> None:
+        if not self._batch:
+            self._gather()
+        self._gather_doubts()
+        deadline = time.monotonic() + 0.05
+        while len(self._running) < 2 * self._pool.size and time.monotonic() < deadline:
+            if self._doubts:
+                self._begin_doubt(*self._doubts.pop())
+            elif self._batch:
+                self._begin_arrival(self._batch.pop())
+            elif self._expired:
+                self._begin_purge(self._expired.pop())
+            else:
+                break
+        if not (self._queue or self._batch or self._running):
+            self._close_cases()
+
+    def has_work_ready(self) -> bool:
+        ready = bool(self._doubts or self._batch or self._expired)
+        return ready and len(self._running) < 2 * self._pool.size
+
+    def _gather(self) -> None:
+        now, walking = time.monotonic(), self._scanner.is_walking(first_scans_too=False)
+        drained = not self._intake.is_reading()
+
+        def is_ready(path: str) -> bool:
+            arrival = self._arrivals[path]
+            if path in self._running:
+                return False
+            if arrival.live:
+                return drained or now - arrival.added > _GATHER_SECONDS
+            return drained and not walking
+
+        if (walking or not drained) and len(self._queue) > 1000:
+            return  # a bulk import: reading it all comes first
+        ranked = []
+        for path in list(filter(is_ready, self._queue)):
+            del self._queue[path]
+            entry = self._catalog.entry(path)
+            if entry and (fingerprint := self._catalog.picture(entry.picture)):
+                ranked.append((fingerprint.rank, entry.seen, path))
+            else:
+                del self._arrivals[path]
+        self._batch = [path for *_, path in sorted(ranked, reverse=True)]
+
+    def _begin_arrival(self, path: str) -> None:
+        arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
+        if not arrival or path in self._queue:
+            return
+        if (
+            not entry
+            or entry.standing is Standing.LIBRARY
+            or not self._workspace.roots.is_online(path)
+        ):
+            del self._arrivals[path]
+            return
+        # A scan that is under way may yet find it a keeper.
+        arrival.again = self._scanner.is_walking() or bool(self._intake.first_in_hand.total())
+        arrival.decided = time.monotonic()
+        arrival.tries += 1
+        self._running.add(path)
+        self._pool.start(self._decide(entry, arrival), partial(self._decided, path, arrival))
+
+    def _decide(self, entry: Entry, arrival: _Arrival) -> Case[None]:
+        def on_stale(path: str) -> None:
+            arrival.again = True
+            self._scanner.look_at(path, distrust=True)
+
+        def on_match(other: Entry) -> None:
+            # It was decided before this file was known, and this may be the better of the two.
+            earlier = self._arrivals.get(other.path)
+            if earlier and earlier.decided and earlier.decided < arrival.added:
+                earlier.again, earlier.tries = True, 0
+
+        terms = Terms(excluded=self._would_move.__contains__, on_stale=on_stale, on_match=on_match)
+        judge = Judge(self._workspace, terms)
+        if not (ruling := (yield from judge.rule(entry))):
+            return
+        for companion in ruling.file.companions:
+            self._scanner.look_at(companion.path)
+            arrival.again |= companion.path in self._intake
+        if any(companion.path in self._intake for companion in ruling.file.companions):
+            return
+        if not ruling.objection and entry.standing is Standing.CHANGED:
+            ruling = replace(ruling, objection="it was changed in place, so it is no arrival")
+        if not ruling.objection:
+            ruling = yield from judge.confirm(ruling)
+        if ruling.objection:
+            self._say_kept(arrival, ruling)
+        elif self._dry_run:
+            self._pretend(ruling)
+        else:
+            try:
+                actions.quarantine(self._workspace, ruling, "daemon")
+            except OSError as error:
+                if is_passing(error):
+                    raise
+                objection = f"it could not be moved: {text.cause(error)}"
+                self._say_kept(arrival, replace(ruling, objection=objection))
+
+    def _pretend(self, ruling: Ruling) -> None:
+        if ruling.keeper.path in self._would_move:
+            raise ChangedError(ruling.keeper.path)
+        for twin in ruling.twins:
+            self._would_move.add(twin.path)
+            self._workspace.log.listener(
+                ruling.as_event("would move") | {"path": twin.path, "keeper": twin.keeper}
+            )
+        self._arrivals[ruling.file.path].again = False
+
+    def _say_kept(self, arrival: _Arrival, ruling: Ruling) -> None:
+        """A clip's fate is its still's, and the first of two equals is simply the keeper."""
+        if ruling.objection in (arrival.said, FIRST_SEEN) or ruling.file.belongs_to:
+            return
+        kept, log = ruling.as_event("kept"), self._workspace.log
+        if self._dry_run:
+            log.listener(kept)
+        else:
+            log.append([kept])
+        arrival.said = ruling.objection
+
+    def _decided(self, path: str, arrival: _Arrival, error: Exception | None) -> None:
+        self._running.discard(path)
+        if error and is_passing(error):
+            if path in self._arrivals:
+                self._queue[path] = None
+            self._failed(error)
+        elif isinstance(error, StoreError):
+            raise error
+        elif error:
+            arrival.again = True
+            culprit = error.path if isinstance(error, ChangedError) else path
+            self._scanner.look_at(culprit, distrust=culprit not in self._would_move)
+
+    def _close_cases(self) -> None:
+        """Arrivals stay arrivals until all is quiet, in case a better copy is on its way."""
+        if not self._arrivals or self._scanner.is_walking() or self._intake.first_in_hand.total():
+            return
+        quiet, long_ago = self._intake.is_quiet(), time.monotonic() - _JOIN_SECONDS
+        ripe = [p for p, a in self._arrivals.items() if quiet or (a.decided or 0) < long_ago]
+        if again := [
+            p for p in ripe if self._arrivals[p].again and self._arrivals[p].tries < _MOST_TRIES
+        ]:
+            self._queue = dict.fromkeys(again)
+            return
+        for start in range(0, 0 if self._dry_run else len(ripe), 1000):
+            with self._workspace.store.writing():
+                for path in ripe[start : start + 1000]:
+                    if (entry := self._catalog.entry(path)) and path not in self._intake:
+                        self._catalog.put(replace(entry, standing=Standing.LIBRARY))
+        for path in ripe:
+            del self._arrivals[path]
+
+    def _gather_doubts(self) -> None:
+        ledger, now = self._workspace.ledger, time.monotonic()
+        if self._dry_run or self._doubts or self._doubts_running or not ledger.doubt_count():
+            self._doubts_since = None
+            return
+        self._doubts_since = self._doubts_since or now
+        patient = now - self._doubts_since < _DOUBT_SECONDS and not self._intake.is_quiet()
+        if patient or now < self._doubts_rest or self._scanner.is_walking(first_scans_too=False):
+            return
+        due, roots = [], self._workspace.roots
+        self._stuck = {id: times for id, times in ledger.doubts() if self._stuck.get(id) == times}
+        for id, times in ledger.doubts():
+            if id in self._stuck or not (held := ledger.get(id)):
+                continue
+            # After a lost index, its keeper may simply not have been read yet.
+            root = roots.of(held.lead.keeper)
+            if not (
+                root and root.is_unscanned(held.lead.keeper) and self._scanner.is_scanning(root)
+            ):
+                due.append((held.fingerprint.rank, id, times))
+        # The best goes back first, and can then keep the others.
+        self._doubts = [(id, times) for _, id, times in sorted(due, reverse=True)]
+        self._doubts_rest = now if due else now + 20 * (time.monotonic() - now)
+
+    def _begin_doubt(self, id: str, times: int) -> None:
+        held = self._workspace.ledger.get(id)
+        if not held:
+            return
+        if not self._workspace.mover.can_reach(held):
+            self._stuck[id] = times
+            return
+        terms = Terms(on_stale=partial(self._scanner.look_at, distrust=True))
+        self._running.add(id)
+        self._doubts_running += 1
+        case = actions.reconsider(self._workspace, held, terms)
+        self._pool.start(case, partial(self._reconsidered, held, times))
+
+    def _reconsidered(self, held: Held, times: int, error: Exception | None) -> None:
+        id = held.id
+        self._running.discard(id)
+        self._doubts_running -= 1
+        if not error:
+            self._workspace.ledger.dispel(id, times)
+            for part in held.parts:
+                self._scanner.look_at(part.path)
+            entry = self._catalog.entry(held.lead.path)
+            if entry and entry.standing is Standing.ARRIVAL and entry.path not in self._arrivals:
+                self.add(entry, live=True)
+        elif is_passing(error):
+            self._failed(error)
+        elif isinstance(error, StoreError):
+            raise error
+        elif not isinstance(error, ChangedError) and id in self._workspace.ledger:
+            self._stuck[id] = times
+            assert isinstance(error, OSError | DedupdError)
+            reason = f"it has no keeper, and could not be put back: {text.cause(error)}"
+            self._workspace.log.append([event("warning", held.lead.path, id=id, reason=reason)])
+
+    def _begin_purge(self, id: str) -> None:
+        if (held := self._workspace.ledger.get(id)) and id not in self._running:
+            self._running.add(id)
+            case = actions.purge(self._workspace, held, "retention")
+            self._pool.start(case, lambda _: self._running.discard(id), urgent=False)

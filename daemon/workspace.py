@@ -1,0 +1,93 @@
+"""Everything that is kept in one state folder, opened together."""
+
+import os
+from typing import Self
+
+from dedupd.daemon import durable
+from dedupd.daemon.books import Books
+from dedupd.daemon.events import EventLog
+from dedupd.daemon.exclusions import Exclusions
+from dedupd.daemon.facts import Facts
+from dedupd.daemon.folders import Folders
+from dedupd.daemon.ledger import Ledger
+from dedupd.daemon.mounts import Mounts
+from dedupd.daemon.mover import Mover
+from dedupd.daemon.pool import Pool
+from dedupd.daemon.roots import Roots
+from dedupd.daemon.settings import Settings
+from dedupd.index.catalog import Catalog
+from dedupd.index.comparison import Search
+from dedupd.index.errors import DedupdError
+from dedupd.index.limits import Limits
+from dedupd.index.store import Store
+
+INDEX = "index"
+
+
+def prepare_state_dir(folder: str) -> None:
+    if Mounts().is_network(folder):
+        raise DedupdError(
+            f"the state folder {folder} is on a network filesystem, where LMDB's locks and "
+            "memory map corrupt the index; set state_dir to a local disk"
+        )
+    if not os.path.isdir(folder):
+        durable.make_folders(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+    if not os.path.exists(os.path.join(folder, INDEX)):
+        os.chmod(folder, 0o700)
+
+
+def limits_of(settings: Settings) -> Limits:
+    return Limits(settings.memory_mb << 20) if settings.memory_mb else Limits()
+
+
+def pool_for(settings: Settings, workers: int | None = None) -> Pool:
+    return Pool(workers or settings.workers, limits_of(settings), settings.decode_seconds)
+
+
+class Workspace:
+    def __init__(self, settings: Settings, create: bool = False) -> None:
+        self.settings, self.state_dir = settings, str(settings.state_dir)
+        if create:
+            prepare_state_dir(self.state_dir)
+        elif not os.path.isdir(self.path(INDEX)):
+            if os.path.isdir(self.state_dir):
+                os.listdir(self.state_dir)  # someone else's state folder is not "no index"
+            raise DedupdError(
+                f"there is no index in {self.state_dir}; start with `dedupd run FOLDER`"
+            )
+        match = settings.match
+        self.search = Search(match.radius, match.similar_radius, match.recoloured)
+        self.store = Store(self.path(INDEX))
+        self.catalog, self.ledger = Catalog(self.store), Ledger(self.store)
+        self.folders = Folders(self.catalog)
+        self.books = Books(self.catalog, self.folders, self.ledger)
+        own_folders = [folder for folder in (self.state_dir, settings.quarantine_dir) if folder]
+        self.exclusions = Exclusions(settings.exclude, own_folders)
+        self.roots = Roots(self.state_dir, self.folders, self.exclusions)
+        if not (meta := self.store.table("meta")).get(b"roots reset"):
+            self.roots.start_afresh()
+            meta.put(b"roots reset", b"1")
+        self.log = EventLog(self.state_dir)
+        self.facts = Facts(self.catalog, self.ledger, settings.protect)
+        self.mover = Mover(
+            self.state_dir, self.store, self.books, self.ledger, self.roots, self.log
+        )
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.state_dir, name)
+
+    def require_protected_folders(self, settings: Settings) -> None:
+        """A misspelt `protect` would protect nothing."""
+        for folder in settings.protect:
+            unplugged = self.roots.of(folder) and not self.roots.is_online(folder)
+            if not os.path.exists(folder) and not unplugged:
+                raise DedupdError(
+                    f"the folder {folder} in `protect` does not exist; check the name"
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()

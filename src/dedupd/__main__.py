@@ -1,0 +1,5 @@
+import sys
+
+from dedupd.daemon.cli import main
+
+sys.exit(main())
