@@ -6,6 +6,7 @@ all over, having been compressed again or shrunk by an unknown filter, is given 
 """
 
 from dataclasses import replace
+from enum import Enum
 
 import numpy as np
 
@@ -19,26 +20,36 @@ _RESAMPLING = (0.02 + 0.06 * FREQUENCY).astype(np.float32)
 _CHROMA_RESAMPLING = (0.15 + 0.15 * FREQUENCY).astype(np.float32)
 # One pass errs by half a step, and each earlier one adds to that.
 _ONE_PASS, _MANY_PASSES = 0.6, 1.3
-_LEAST_RESAMPLING = 0.1
 # The share of detailed blocks off by more than one pass that earns the widest allowance.
 _ASTRAY_WHEN_LOOSE = 0.4
 _ASTRAY_BY_AN_EDIT = 4
 _PROBED = 256
+_UNKNOWN_RESAMPLING = 0.3
 _RECOLOURED_ROUNDING = 2.5
 # Codecs without tables get a step of this many times their measured noise, up to a cap.
 _STEP_PER_NOISE, _MAX_STEP = 5.0, 34.0
 _PEAK_PER_NOISE, _MIN_PEAK = 11.0, 26.0
 
 
-def for_luma(residual: Residual, grain: Grain, steps: Floats | None, resampled: bool) -> Allowance:
+class Scaling(Enum):
+    """How the reference came to the copy's size, and the least resampling error that leaves."""
+
+    NONE = 0.0
+    EXACT = 0.1
+    ROUGH = 0.5  # from a reduced decode
+
+
+def for_luma(residual: Residual, grain: Grain, steps: Floats | None, scaling: Scaling) -> Allowance:
     """`steps` is None for a lossy codec whose quantiser is unknown."""
+    resampling = NO_STEPS if scaling is Scaling.NONE else _RESAMPLING
     if steps is None:
         noise = min(grain.noise(), _MAX_STEP / _STEP_PER_NOISE)
         peak = _MIN_PEAK + _PEAK_PER_NOISE * noise
-        return Allowance(_estimated_steps(noise), 1.0, 0.3 * _RESAMPLING * resampled, peak=peak)
+        per_contrast = resampling * max(scaling.value, _UNKNOWN_RESAMPLING)
+        return Allowance(_estimated_steps(noise), 1.0, per_contrast, peak=peak)
     looseness = _looseness(residual, grain, steps)
     share = _ONE_PASS + looseness * (_MANY_PASSES - _ONE_PASS)
-    per_contrast = _RESAMPLING * resampled * max(_LEAST_RESAMPLING, looseness)
+    per_contrast = resampling * max(scaling.value, looseness)
     return Allowance(steps, share, per_contrast, looseness=looseness)
 
 

@@ -1,4 +1,10 @@
-"""Tell whether the larger of two pictures is only an enlargement of the smaller, a JPEG."""
+"""Tell whether the larger of two pictures is only an enlargement of the smaller.
+
+Shrunk again, an enlargement gives the smaller picture back, compression errors and all, but a
+little blurred. So the smaller makes the same round trip before they are compared.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
@@ -8,9 +14,11 @@ from dedupd.index.blocks import FREQUENCY, Plane
 from dedupd.index.phash import Floats
 from dedupd.index.resampling import Box, Extent, Filter, Resampler
 
-_SIDE = 448
+# Enough blocks to tell by. In a large picture fewer, since the time is better spent elsewhere.
+_SIDE, _SIDE_IF_LARGE, _LARGE = 448, 256, 1000
 # A copy that one pass explains exactly is nearer to the larger picture to begin with.
 _MAX_SHARED_IF_EXACT, _MAX_SHARED_IF_LOOSE = 0.72, 0.6
+_MIN_ERROR_AFTER_ROUND_TRIP = 0.8
 # Fewer coefficients than this prove nothing, so the share starts from as many at chance.
 _ENOUGH = 50
 
@@ -21,38 +29,50 @@ class Centre:
     def __init__(self, larger: Image.Image, extent: Extent, luma: Plane) -> None:
         height, width = luma.shape
         left, top, right, bottom = box = _middle(width, height)
-        self.ours = Resampler(extent, (width, height), Filter.LANCZOS).part(larger, box)
-        self.theirs = Image.fromarray(luma[top:bottom, left:right])
+        self.ours = _levels(Resampler(extent, (width, height), Filter.LANCZOS).part(larger, box))
+        self.smaller = Image.fromarray(luma[top:bottom, left:right])
+        self.theirs = _levels(self.smaller)
         self.ratio = min(2.0, larger.width / width)  # beyond 2 a round trip changes no further
 
-    def is_enlarged(self, steps: Floats, looseness: float) -> bool:
+    def is_enlarged(self, steps: Floats | None, looseness: float) -> bool:
+        """`steps` is the smaller's luma table: zeros if it is lossless, None if it is unknown."""
+        if steps is None or not steps.any():
+            return self.error_after_round_trip() < _MIN_ERROR_AFTER_ROUND_TRIP
         most = _MAX_SHARED_IF_EXACT + looseness * (_MAX_SHARED_IF_LOOSE - _MAX_SHARED_IF_EXACT)
         return self.shared_rounding(steps) > most
 
     def shared_rounding(self, steps: Floats) -> float:
-        """The share of small coefficients in which the larger has the smaller's rounding error.
+        """The share of small coefficients in which the larger has a JPEG's rounding error.
 
-        By chance it is a half. Enlarging and shrinking again blurs a little, so the smaller
-        goes the same way before they are compared.
+        By chance it is a half.
         """
-        levels, ours = _levels(self.theirs), blocks.spectrum(_levels(self.ours))
-        in_steps = np.abs(blocks.spectrum(levels)) / steps
+        in_steps = np.abs(blocks.spectrum(self.theirs)) / steps
         small = (in_steps > 0.75) & (in_steps < 2.5) & (steps >= 3)
         small &= (FREQUENCY > 0) & (FREQUENCY < 0.6)
-        small &= ((levels > 0) & (levels < 255)).all(axis=1, keepdims=True)
-        size = self.theirs.size
+        small &= ((self.theirs > 0) & (self.theirs < 255)).all(axis=1, keepdims=True)
+        errors = (np.abs((back - self.ours) @ blocks.DCT) for back in self._round_trips())
+        most = max(np.count_nonzero(small & (error < steps / 4)) for error in errors)
+        return float((most + _ENOUGH / 2) / (np.count_nonzero(small) + _ENOUGH))
+
+    def error_after_round_trip(self) -> float:
+        """As a multiple of the error before it. Blurring brings a true copy no nearer."""
+
+        def error(levels: Floats) -> float:
+            return float(np.sqrt(np.mean((levels - self.ours) ** 2) + 1 / 12))
+
+        return min(map(error, self._round_trips())) / error(self.theirs)
+
+    def _round_trips(self) -> Iterator[Floats]:
+        size = self.smaller.size
         large = round(size[0] * self.ratio), round(size[1] * self.ratio)
-        most = 0
         for filter in (Filter.LANCZOS, Filter.BICUBIC, Filter.BILINEAR):
-            back = self.theirs.resize(large, filter).resize(size, Filter.LANCZOS)
-            near = np.abs(blocks.spectrum(_levels(back)) - ours) < steps / 4
-            most = max(most, int(np.sum(small & near)))
-        return (most + _ENOUGH / 2) / (int(small.sum()) + _ENOUGH)
+            yield _levels(self.smaller.resize(large, filter).resize(size, Filter.LANCZOS))
 
 
 def _middle(width: int, height: int) -> Box:
-    left, top = (max(0, n - _SIDE) // 16 * 8 for n in (width, height))
-    return left, top, min(width, left + _SIDE), min(height, top + _SIDE)
+    side = _SIDE_IF_LARGE if max(width, height) > _LARGE else _SIDE
+    left, top = (max(0, n - side) // 16 * 8 for n in (width, height))
+    return left, top, min(width, left + side), min(height, top + side)
 
 
 def _levels(image: Image.Image) -> Floats:

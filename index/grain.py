@@ -17,6 +17,7 @@ _SAMPLE = 4096
 _ENOUGH = 200
 _LOW = (FREQUENCY > 0) & (FREQUENCY < 0.6)
 _BUSY_CONTRAST = 24
+_COARSE_STEPS, _SIZES, _ON_STEPS = np.arange(5, 65), 256, 0.5
 _DCT_4 = np.kron(dct_matrix(4), dct_matrix(4)).T
 
 
@@ -91,9 +92,16 @@ class Grain:
 
         return balance(self.ours, self.theirs), balance(*map(_quartered, (self.ours, self.theirs)))
 
-    def sharpening(self, steps: Floats) -> float:
-        """How much stronger the copy's fine detail is than the reference's, as a share."""
-        both = self.ours + self.theirs
-        strong = (np.abs(both) > 2 * steps + 4) & (FREQUENCY > 0.55) & self.unclipped
-        gains = 2 * self.difference[strong] / both[strong]
-        return float(gains.sum() / max(len(gains), _ENOUGH / 4))
+    def earlier_noise(self) -> float:
+        """The noise left in the reference by a coarse JPEG pass that its file does not show.
+
+        Such a pass leaves each coefficient at a multiple of its step, through later saves too.
+        """
+        sizes = np.abs(self.ours[:, _LOW]).round().astype(np.intp)
+        counts = np.array([np.bincount(column, minlength=_SIZES)[:_SIZES] for column in sizes.T])
+        phases = np.arange(_SIZES)[:, None] / _COARSE_STEPS
+        nonzero = phases > 0.5
+        fits = counts @ (np.cos(2 * np.pi * phases) * nonzero) / (counts @ nonzero + _ENOUGH / 4)
+        steps = np.where(fits > _ON_STEPS, _COARSE_STEPS, 0).max(axis=1)
+        found = steps[steps > 0]  # a frequency that was nearly always dropped shows no step
+        return float(np.median(found) / np.sqrt(12)) if 3 * len(found) >= len(steps) else 0.0

@@ -8,7 +8,6 @@ from dedupd.index.phash import Floats
 from dedupd.index.records import Trait
 
 _MAX_NEW_DETAIL = 0.04
-_MAX_SHARPENING = 0.15
 _MIN_DROPPED_IN_QUARTERS, _MIN_TOTAL_LOSS = -0.43, -0.48
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.0
@@ -25,9 +24,7 @@ def doubt(original: Source, grain: Grain, steps: Floats | None, scale: float) ->
         return _doubt_without_tables(original, grain, scale, unrated)
     if steps.any() and grain.new_detail(steps) > _MAX_NEW_DETAIL:
         return "it has fine detail that the other lacks"
-    if scale < 1:
-        return "it is sharper than the other" if grain.sharpening(steps) > _MAX_SHARPENING else None
-    if unrated and steps.any():
+    if unrated and scale == 1 and steps.any():
         ratio = grain.error_over_rounding(steps)
         if ratio is not None and not _ONE_ROUNDING[0] < ratio < _ONE_ROUNDING[1]:
             return _BETTER
@@ -44,8 +41,7 @@ def _doubt_without_tables(
         or (unrated and scale == 1 and lost < _MIN_LOST_BETWEEN_LOSSY)
     ):
         return _BETTER
+    own = grain.earlier_noise() if scale == 1 else 0.0
     if original.is_jpeg:
-        own = rounding_noise(np.array(original.tables()[0], np.float32)) * scale
-        if grain.noise() < _MIN_NOISE_OVER_JPEG * own:
-            return _BETTER
-    return None
+        own = max(own, rounding_noise(np.array(original.tables()[0], np.float32)) * scale)
+    return _BETTER if grain.noise() < _MIN_NOISE_OVER_JPEG * own else None

@@ -1,14 +1,15 @@
 """Shrink a picture in the way that its smaller copy was most likely made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from dedupd.index import blocks, colour
+from dedupd.index import blocks, colour, kernels
 from dedupd.index.blocks import Plane
 from dedupd.index.phash import Floats
+from dedupd.index.planes import Planes, planes_of
 
 Box = tuple[int, int, int, int]
 Extent = tuple[float, float, float, float]
@@ -77,24 +78,56 @@ def _resized_in_linear_light(
     return Image.merge(image.mode, bands)
 
 
-def shrunk_like(image: Image.Image, extent: Extent, luma: Plane, steps: Floats) -> Image.Image:
-    """`image` under the resampler that best explains `luma`, which was rounded to `steps`.
+def shrunk_like(image: Image.Image, extent: Extent, copy: Planes, steps: Floats) -> Planes:
+    """`image` under the resampler that best explains `copy`, whose luma was rounded to `steps`."""
+    size = copy.luma.shape[1], copy.luma.shape[0]
+    best = _best(_resamplers(image, extent, size), colour.flattened(image), copy.luma, steps)
+    return planes_of(best.part(image, (0, 0, *size)), copy.sampling)
 
-    The choice is made first and judged once. Trying each until one passes would let a poor
-    fit, with the wider allowance that it earns, hide an edit that the right one shows.
+
+def roughly_shrunk_like(larger: Planes, extent: Extent, copy: Planes, steps: Floats) -> Planes:
+    """For a reduced decode, which no resampler fits exactly. Plane by plane is much faster."""
+    size = copy.luma.shape[1], copy.luma.shape[0]
+    resamplers = (Resampler(extent, size, filter) for filter in kernels.REACH)
+    best = _best(resamplers, Image.fromarray(larger.luma), copy.luma, steps)
+    luma = kernels.resized(larger.luma, size, best.filter, extent)
+    blue, red = (_shrunk_chroma(plane, extent, copy) for plane in (larger.blue, larger.red))
+    return Planes(luma, blue, red, None, copy.sampling)
+
+
+def _shrunk_chroma(plane: Plane, extent: Extent, copy: Planes) -> Plane:
+    """A last row or column that covers fewer pixels than the rest repeats its neighbour."""
+    (height, width), (across, down) = copy.luma.shape, copy.sampling
+    size = max(1, width // across), max(1, height // down)
+    left, top, right, bottom = extent
+    right = left + (right - left) * min(1, size[0] * across / width)
+    bottom = top + (bottom - top) * min(1, size[1] * down / height)
+    box = left / across, top / down, right / across, bottom / down
+    shrunk = kernels.resized(plane, size, Filter.BILINEAR, box)
+    padding = (0, copy.blue.shape[0] - size[1]), (0, copy.blue.shape[1] - size[0])
+    return np.pad(shrunk, padding, mode="edge")
+
+
+def _best(
+    resamplers: Iterable[Resampler], image: Image.Image, luma: Plane, steps: Floats
+) -> Resampler:
+    """The choice is made first and judged once.
+
+    Trying each until one passes would let a poor fit, with the wider allowance that it earns,
+    hide an edit that the right one shows.
     """
-    size = luma.shape[1], luma.shape[0]
-    boxes, opaque = _busiest(luma), colour.flattened(image)
+    boxes = _busiest(luma)
     theirs = _spectra([luma[top:bottom, left:right] for left, top, right, bottom in boxes])
     # A coefficient that rounds to zero would otherwise count in favour of any blur.
     dropped = np.where(np.abs(theirs) < steps / 2, steps / 2, 0)
 
     def misfit(resampler: Resampler) -> float:
-        ours = _spectra([np.asarray(resampler.part(opaque, box).convert("L")) for box in boxes])
+        tiles = (colour.in_mode(resampler.part(image, box), "L") for box in boxes)
+        ours = _spectra([np.asarray(tile) for tile in tiles])
         errors = (np.abs(theirs - ours) - dropped).clip(0) / (steps + 4)
         return float(np.linalg.norm(errors, axis=1).sum())
 
-    return min(_resamplers(image, extent, size), key=misfit).part(image, (0, 0, *size))
+    return min(resamplers, key=misfit)
 
 
 def _resamplers(image: Image.Image, extent: Extent, size: tuple[int, int]) -> Iterator[Resampler]:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from dedupd.index import allowances, colour, quality
-from dedupd.index.allowances import NO_STEPS
+from dedupd.index.allowances import NO_STEPS, Scaling
 from dedupd.index.blocks import Plane
 from dedupd.index.decode import Source
 from dedupd.index.enlargement import Centre
@@ -15,14 +15,14 @@ from dedupd.index.grain import Grain
 from dedupd.index.phash import Floats
 from dedupd.index.planes import Planes, planes_of
 from dedupd.index.recolour import recoloured
-from dedupd.index.resampling import Extent, shrunk_like
+from dedupd.index.resampling import Extent, roughly_shrunk_like, shrunk_like
 from dedupd.index.residual import Residual, Worst
 from dedupd.index.turns import compose, turn_box, turn_image, turn_size, undo
 
 # Below this a full decode is cheap, and it allows a stricter verdict than a reduced one.
 _DRAFT_FROM_PIXELS = 3_000_000
 # A reduced decode can put a true copy this far out; a full one then decides.
-_DRAFT_EXCESS = 3.0
+_DRAFT_EXCESS = 5.0
 # An estimated step is wide enough to hide a slight change of tone, which no codec makes.
 _MAX_SHIFT = 2.0
 _REGION = 24
@@ -42,7 +42,7 @@ def verify(original: Source, copy: Source, turn: int, recolour: bool = False) ->
 
     With `recolour`, its tones and colours may also have changed, if alike all over.
     """
-    original.limits.reserve(_peak_bytes(original, copy))
+    original.limits.reserve(_peak_bytes(original, copy, recolour))
     found = _Pair(original, copy, turn, recolour=False).difference()
     if found and recolour:
         return _Pair(original, copy, turn, recolour=True).difference()
@@ -54,14 +54,17 @@ def _draft(original: Source, copy: Source) -> int:
     if not original.is_jpeg or original.size[0] * original.size[1] < _DRAFT_FROM_PIXELS:
         return 1
     ratio = max(original.size) / max(copy.size)
-    return next(n for n in (8, 4, 2, 1) if n == 1 or ratio >= 1.2 * n)
+    return next(n for n in (8, 4, 2, 1) if n == 1 or ratio >= 1.1 * n)
 
 
-def _peak_bytes(original: Source, copy: Source) -> float:
-    """One decoded picture at a time, beside the planes of both."""
+def _peak_bytes(original: Source, copy: Source, recolour: bool) -> float:
+    """One decoded picture at a time, beside the planes of both and what is made from it."""
     across, down = copy.chroma_sampling()
-    planes = (1 + 2 / (across * down)) * copy.size[0] * copy.size[1]
-    return max(original.peak_bytes(), copy.peak_bytes()) * 1.25 + 2 * planes
+    large, small = (source.size[0] * source.size[1] for source in (original, copy))
+    planes = 2 * (1 + 2 / (across * down)) * small
+    shrinking = 4 * ((large * small) ** 0.5 + small) if small < large else 0
+    recolouring = 4 * (2 * large + small) if recolour else 0
+    return max(original.peak_bytes(), copy.peak_bytes()) * 1.25 + planes + shrinking + recolouring
 
 
 def _steps_of(copy: Source) -> Sequence[Floats | None]:
@@ -94,7 +97,7 @@ class _Pair:
 
     def difference(self) -> Difference | None:
         if (shrink := _draft(self.original, self.copy)) > 1:
-            found = self._judge(self._expected(shrink))
+            found = self._judge(self._expected(shrink), Scaling.ROUGH)
             if found is None or found.excess > _DRAFT_EXCESS:
                 return found
         ours = self._expected(1)
@@ -103,7 +106,7 @@ class _Pair:
         same_space = colour.space_id(self.original.profile) == colour.space_id(self.space)
         if self.copy.is_lossless() and same_space and not (self.resized or self.colouring):
             return self._first_change(ours)
-        return self._judge(ours)
+        return self._judge(ours, Scaling.EXACT if self.resized else Scaling.NONE)
 
     def _expected(self, shrink: int) -> Planes:
         """The original as the copy should show it: in its frame, its colours and its size."""
@@ -114,11 +117,14 @@ class _Pair:
         image = turn_image(image, turn)
         if self.colouring:
             image = recoloured(image, self.colouring)
-        if self.resized:
-            steps = NO_STEPS if self.steps[0] is None else self.steps[0]
-            self.centre = Centre(image, extent, self.theirs.luma) if steps.any() else None
-            image = shrunk_like(image, extent, self.theirs.luma, steps)
-        return planes_of(image, self.theirs.sampling)
+        theirs = self.theirs
+        if not self.resized:
+            return planes_of(image, theirs.sampling)
+        steps = NO_STEPS if self.steps[0] is None else self.steps[0]
+        self.centre = Centre(image, extent, theirs.luma)
+        if shrink > 1:
+            return roughly_shrunk_like(planes_of(image, theirs.sampling), extent, theirs, steps)
+        return shrunk_like(image, extent, theirs, steps)
 
     def _extent(self, stored: Image.Image, shrink: int, turn: int) -> Extent:
         """The part that is picture once turned: a reduced decode's last pixels are partial."""
@@ -150,11 +156,11 @@ class _Pair:
                 return self._located(what, Worst(1 + float(change[y, x]), x, y))
         return None
 
-    def _judge(self, ours: Planes) -> Difference | None:
+    def _judge(self, ours: Planes, scaling: Scaling) -> Difference | None:
         theirs = self.theirs
         luma = Residual(ours.luma, theirs.luma, theirs)
         grain = Grain(luma)
-        allowance = allowances.for_luma(luma, grain, self.steps[0], self.resized)
+        allowance = allowances.for_luma(luma, grain, self.steps[0], scaling)
         if self.colouring:
             allowance = allowances.after_recolouring(allowance)
         if worst := luma.past(allowance):
@@ -167,15 +173,10 @@ class _Pair:
             return self._located("transparency", worst)
         if self.steps[0] is None and any(abs(r.shift()) > _MAX_SHIFT for r in (luma, *chromas)):
             return Difference("its overall tone differs")
-        steps = self.steps[0]
-        if (
-            self.centre
-            and steps is not None
-            and self.centre.is_enlarged(steps, allowance.looseness)
-        ):
+        if self.centre and self.centre.is_enlarged(self.steps[0], allowance.looseness):
             return Difference("the other may be an enlargement of it")
         scale = max(self.size) / max(self.original.size)
-        doubt = quality.doubt(self.original, grain, steps, scale)
+        doubt = quality.doubt(self.original, grain, self.steps[0], scale)
         return Difference(doubt) if doubt else None
 
     def _located(self, what: str, worst: Worst, sampling: tuple[int, int] = (1, 1)) -> Difference:

@@ -1,0 +1,267 @@
+"""Colour verification: what counts as a copy, and what does not."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from pictures import decode, encode, jpeg, photo
+from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont
+
+from dedupd.index import kernels
+from dedupd.index.decode import Source
+from dedupd.index.limits import Limits
+from dedupd.index.reading import content_of
+from dedupd.index.turns import FROM_EXIF, TURNS, turn_image, undo
+from dedupd.index.verify import verify
+
+Filter = Image.Resampling
+
+
+def difference(original, copy, turn=0, recolour=False):
+    sources = (Source(data, content_of(data).format, Limits()) for data in (original, copy))
+    return verify(*sources, turn, recolour)
+
+
+def is_copy(original, copy, **options):
+    return difference(original, copy, **options) is None
+
+
+def png(image):
+    return encode(image, "PNG", compress_level=1)
+
+
+def scaled(image, factor, filter=Filter.LANCZOS):
+    return image.resize((round(image.width * factor), round(image.height * factor)), filter)
+
+
+def resaved(image, quality):
+    return decode(encode(image, quality=quality))
+
+
+def dotted(image, x=300, y=100, side=6):
+    image = image.copy()
+    level = np.mean(image.getpixel((x, y)))
+    fill = (round(level + (70 if level < 128 else -70)),) * 3
+    ImageDraw.Draw(image).ellipse((x, y, x + side - 1, y + side - 1), fill)
+    return image
+
+
+def bill(last_digit, paper="white", ink="black"):
+    page = Image.new("RGB", (300, 260), paper)
+    draw, font = ImageDraw.Draw(page), ImageFont.load_default(12)
+    for row in range(10):
+        digit = last_digit if row == 6 else row
+        draw.text((20, 12 + 23 * row), f"Item {7919 * (row + 13)}   EUR 41.7{digit}", ink, font)
+    return page
+
+
+@cache
+def large_photo():
+    return encode(photo(3, (2004, 1503)), quality=90)
+
+
+ORIGINAL = jpeg(1, 95)
+IMAGE = decode(ORIGINAL)
+RENDITIONS = {
+    "JPEG 90": lambda image: encode(image, quality=90),
+    "JPEG 60": lambda image: encode(image, quality=60),
+    "JPEG 4:4:4": lambda image: encode(image, quality=80, subsampling=0),
+    "JPEG twice": lambda image: encode(resaved(image, 85), quality=70),
+    "WebP": lambda image: encode(image, "WEBP", quality=75),
+    "shrunk JPEG": lambda image: encode(scaled(image, 0.7), quality=80),
+    "shrunk PNG": lambda image: png(scaled(image, 0.5)),
+    "forwarded": lambda image: encode(resaved(scaled(image, 0.8), 82), quality=70),
+}
+each_rendition = pytest.mark.parametrize("render", RENDITIONS.values(), ids=RENDITIONS)
+
+
+@each_rendition
+def test_a_rendition_of_a_photo_is_a_copy(render):
+    assert difference(ORIGINAL, render(IMAGE)) is None
+
+
+@each_rendition
+def test_a_dot_of_six_pixels_is_a_difference(render):
+    assert not is_copy(ORIGINAL, render(dotted(IMAGE)))
+
+
+@each_rendition
+def test_a_slight_change_of_brightness_is_a_difference(render):
+    assert not is_copy(ORIGINAL, render(IMAGE.point(lambda level: level + 4)))
+
+
+@each_rendition
+def test_a_change_of_colour_alone_is_a_difference(render):
+    pixels = np.array(IMAGE.convert("YCbCr"))
+    pixels[100:140, 200:240, 2] += 24
+    tinted = Image.fromarray(pixels, "YCbCr").convert("RGB")
+    assert not is_copy(ORIGINAL, render(tinted))
+
+
+@each_rendition
+@pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("black", "white")])
+def test_small_text_is_a_copy_until_one_digit_changes(render, paper, ink):
+    original = png(bill(8, paper, ink))
+    assert difference(original, render(bill(8, paper, ink))) is None
+    for digit in (0, 3, 6):
+        assert not is_copy(original, render(bill(digit, paper, ink)))
+
+
+def test_an_avif_is_a_copy_until_it_is_edited():
+    copy, edit = (encode(image, "AVIF", quality=60, speed=10) for image in (IMAGE, dotted(IMAGE)))
+    assert difference(ORIGINAL, copy) is None
+    assert not is_copy(ORIGINAL, edit)
+
+
+def test_saturated_colours_that_clip_do_not_spoil_a_copy():
+    graphic = Image.new("RGB", (200, 160), "blue")
+    draw = ImageDraw.Draw(graphic)
+    for n, fill in enumerate(("red", "yellow", "lime", "black", "white", "magenta")):
+        draw.ellipse((24 * n, 15 * n, 24 * n + 64, 15 * n + 56), fill)
+    for format in ("JPEG", "WEBP"):
+        assert difference(png(graphic), encode(graphic, format, quality=85)) is None
+
+
+@pytest.mark.parametrize("filter", Filter)
+def test_any_common_filter_makes_a_copy(filter):
+    assert difference(ORIGINAL, encode(scaled(IMAGE, 0.7, filter), quality=85)) is None
+
+
+def test_averaging_whole_cells_with_a_remainder_makes_a_copy():
+    image = IMAGE.crop((0, 0, 478, 359))
+    assert difference(png(image), encode(image.reduce(3), quality=85)) is None
+
+
+def test_shrinking_in_linear_light_makes_a_copy():
+    light = (np.asarray(bill(8).convert("L"), np.float32) / 255) ** 2.2
+    shrunk = np.asarray(scaled(Image.fromarray(light), 0.5)).clip(0, 1) ** (1 / 2.2)
+    copy = Image.fromarray((255 * shrunk).round().astype(np.uint8))
+    assert difference(png(bill(8)), encode(copy, quality=80)) is None
+
+
+@pytest.mark.parametrize("turn", TURNS)
+def test_a_turned_copy_matches_under_its_own_turn_only(turn):
+    copy = encode(turn_image(scaled(IMAGE, 0.61), turn), quality=80)
+    assert difference(ORIGINAL, copy, turn) is None
+    assert not is_copy(ORIGINAL, copy, turn=turn ^ 1)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_difference_is_located_in_the_upright_picture(orientation):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = orientation
+    copy, edit = (
+        encode(turn_image(image, undo(FROM_EXIF[orientation])), quality=80, exif=tags)
+        for image in (IMAGE, dotted(IMAGE, 400, 40))
+    )
+    assert difference(ORIGINAL, copy) is None
+    found = difference(ORIGINAL, edit)
+    left, top, right, bottom = found.region
+    assert left < 403 / 480 < right and top < 43 / 360 < bottom
+    assert "top right" in found.reason
+
+
+def test_a_reduced_decode_of_a_large_photo_still_shows_a_dot():
+    small = scaled(decode(large_photo()), 0.4)
+    assert difference(large_photo(), encode(small, quality=75)) is None
+    assert not is_copy(large_photo(), encode(dotted(small, side=4), quality=75))
+
+
+@pytest.mark.parametrize("filter", kernels.REACH)
+def test_resizing_by_matrices_agrees_with_pillow(filter):
+    grey, box = IMAGE.convert("L"), (0.5, 0, 480, 359.25)
+    ours = kernels.resized(np.asarray(grey), (333, 250), filter, box)
+    assert np.abs(ours - np.asarray(grey.resize((333, 250), filter, box), int)).max() <= 1
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (9, 200), (300, 1), (17, 17)])
+def test_pictures_smaller_than_a_block_are_compared(size):
+    image = IMAGE.crop((0, 0, *size))
+    assert difference(png(image), encode(image, quality=85)) is None
+    assert not is_copy(png(image), encode(image.point(lambda level: level // 2), quality=85))
+
+
+def test_a_lossless_file_of_the_same_size_explains_no_difference():
+    touched = IMAGE.copy()
+    touched.putpixel((50, 50), tuple(level + 2 for level in IMAGE.getpixel((50, 50))))
+    assert difference(ORIGINAL, png(IMAGE)) is None
+    assert not is_copy(ORIGINAL, png(touched))
+
+
+def test_a_change_of_transparency_alone_is_a_difference():
+    def veiled(alpha):
+        return Image.new("RGBA", (64, 64), (160, 160, 160, alpha))
+
+    assert "transparency" in difference(png(veiled(100)), png(veiled(200))).reason
+    assert "transparency" in difference(png(veiled(100)), encode(veiled(200), "WEBP")).reason
+
+
+def test_a_shift_by_one_pixel_is_a_difference():
+    assert not is_copy(ORIGINAL, encode(ImageChops.offset(IMAGE, 1, 0), quality=75))
+
+
+def test_another_frame_of_a_still_scene_is_a_difference():
+    def frame(seed):
+        noise = np.random.default_rng(seed).normal(0, 3, (360, 480, 1))
+        return Image.fromarray((np.asarray(IMAGE) + noise).clip(0, 255).astype(np.uint8))
+
+    assert not is_copy(encode(frame(1), quality=88), encode(frame(2), quality=88))
+
+
+def test_sharpening_is_a_difference():
+    assert not is_copy(ORIGINAL, encode(IMAGE.filter(ImageFilter.UnsharpMask(2, 80, 0))))
+
+
+KEEPERS_THAT_LOOK_BETTER_THAN_THEY_ARE = {
+    "coarse JPEG saved finely": lambda image: encode(resaved(image, 60), quality=95),
+    "coarse JPEG saved as PNG": lambda image: png(resaved(image, 60)),
+    "coarse WebP": lambda image: encode(image, "WEBP", quality=60),
+    "coarse WebP saved as PNG": lambda image: png(decode(encode(image, "WEBP", quality=60))),
+}
+
+
+@pytest.mark.parametrize("keeper", KEEPERS_THAT_LOOK_BETTER_THAN_THEY_ARE)
+@pytest.mark.parametrize(("format", "quality"), [("JPEG", 75), ("WEBP", 80), ("WEBP", 90)])
+def test_a_better_encoding_of_the_same_source_is_no_copy(keeper, format, quality):
+    source = photo(2)
+    original = KEEPERS_THAT_LOOK_BETTER_THAN_THEY_ARE[keeper](source)
+    assert not is_copy(original, encode(source, format, quality=quality))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "WEBP", "PNG"])
+@pytest.mark.parametrize("factor", [1.5, 2])
+def test_a_picture_is_no_copy_of_its_own_enlargement(format, factor):
+    source = encode(photo(2), format, quality=85)
+    assert not is_copy(encode(scaled(decode(source), factor, Filter.BICUBIC), quality=95), source)
+
+
+RECOLOURINGS = {
+    "grey": lambda image: image.convert("L"),
+    "brighter": lambda image: ImageEnhance.Brightness(image).enhance(1.25),
+    "more contrast": lambda image: ImageEnhance.Contrast(image).enhance(1.4),
+    "paler": lambda image: ImageEnhance.Color(image).enhance(0.6),
+    "warmer": lambda image: image.convert("RGB", (1.08, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0.92, 0)),
+}
+
+
+@pytest.mark.parametrize("change", RECOLOURINGS.values(), ids=RECOLOURINGS)
+@pytest.mark.parametrize("factor", [1, 0.5])
+def test_recolouring_counts_as_a_copy_only_on_request_and_without_a_local_edit(change, factor):
+    copy, edit = (encode(scaled(change(i), factor), quality=85) for i in (IMAGE, dotted(IMAGE)))
+    assert not is_copy(ORIGINAL, copy)
+    assert difference(ORIGINAL, copy, recolour=True) is None
+    assert not is_copy(ORIGINAL, edit, recolour=True)
+
+
+def test_a_colour_picture_is_no_recolouring_of_a_grey_one():
+    assert not is_copy(encode(IMAGE.convert("L"), quality=95), encode(IMAGE), recolour=True)
+
+
+def test_recolouring_explains_neither_a_digit_nor_one_changed_colour():
+    def light(fill):
+        image = bill(8)
+        ImageDraw.Draw(image).ellipse((200, 80, 280, 160), fill)
+        return image
+
+    assert not is_copy(png(bill(8)), encode(bill(3), quality=80), recolour=True)
+    assert not is_copy(png(light((200, 40, 40))), encode(light((40, 200, 40))), recolour=True)
