@@ -165,7 +165,12 @@ class Docket:
             if earlier and earlier.decided and earlier.decided < arrival.added:
                 earlier.again, earlier.tries = True, 0
 
-        terms = Terms(excluded=self._would_move.__contains__, on_stale=on_stale, on_match=on_match)
+        terms = Terms(
+            with_similar=True,
+            excluded=self._would_move.__contains__,
+            on_stale=on_stale,
+            on_match=on_match,
+        )
         judge = Judge(self._workspace, terms)
         if not (ruling := (yield from judge.rule(entry))):
             return

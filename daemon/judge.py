@@ -18,7 +18,7 @@ from dedupd.index.comparison import Candidate, Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, DedupdError, StoreFullError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Case
-from dedupd.index.records import Entry, Fingerprint, Stamp, Standing
+from dedupd.index.records import Entry, Fingerprint, Mark, Stamp, Standing
 
 FIRST_SEEN = "it was seen first, and the other is no better"
 _CANDIDATES = 16
@@ -133,12 +133,20 @@ class Judge:
         compared: dict[int, Comparison],
     ) -> Case[Ruling | None]:
         closest: Ruling | None = None
+        refuted = 0
         for candidate, other in pairs:
-            refuted = sum(each.kind is Kind.SIMILAR for each in compared.values())
             known = compared.get(candidate.picture)
             if known and policy.why_no_copy(known):
                 continue
-            if not known and refuted >= matching.MOST_REFUTED:
+            quick = matching.settled_without_decoding(
+                file.fingerprint, candidate, self._workspace.search
+            )
+            if closest and quick and quick.kind is Kind.SIMILAR:
+                continue
+            if not (known or quick) and refuted >= matching.MOST_REFUTED:
+                continue
+            # Whoever restores a copy wants both, not that one in place of the original.
+            if entry and Mark.RESTORED in other.marks and other.seen > entry.seen:
                 continue
             if not self._workspace.roots.is_online(other.path):
                 continue
@@ -146,6 +154,7 @@ class Judge:
                 keeper = self._facts.of(other, candidate.fingerprint, self._terms.by_itself)
                 comparison = known or (yield from self._compare(file, keeper.path, candidate))
                 compared[candidate.picture] = comparison
+                refuted += not quick and comparison.kind is Kind.SIMILAR
                 ruling = yield from self._ruling(file, keeper, comparison, entry, other)
             except (ChangedError, OSError) as error:
                 path = error.path if isinstance(error, ChangedError) else error.filename

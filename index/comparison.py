@@ -18,6 +18,14 @@ ORIENTATIONS = (
 # In grey levels. The sketches of true copies differ by up to 8.
 _MAX_SKETCH_GAP = 14.0
 
+Region = tuple[float, float, float, float]  # left, top, right, bottom, in shares of the picture
+
+
+def place_of(region: Region) -> str:
+    column = ("left", "centre", "right")[min(2, int(1.5 * (region[0] + region[2])))]
+    row = ("top", "middle", "bottom")[min(2, int(1.5 * (region[1] + region[3])))]
+    return f"{row} {column}"
+
 
 class Kind(StrEnum):
     """Closest first."""
@@ -42,7 +50,7 @@ class Candidate:
     distance: int = 0
     turn: int = 0  # what turns the candidate into the subject
     gap: float = 0.0  # the largest difference between their sketches
-    gap_at: tuple[float, float, float, float] | None = None
+    gap_at: Region = (0, 0, 1, 1)
     same_shape: bool = True
 
     def may_be_copy(self, recoloured: bool = False) -> bool:
@@ -67,7 +75,7 @@ class Comparison:
     surplus: str = ""  # what would be lost if only the other were kept
     distance: int = 0
     turn: int = 0  # what turns the other into the subject
-    region: tuple[float, float, float, float] | None = None  # in shares of the upright subject
+    region: Region | None = None  # of the upright subject
     cosine: float | None = None
 
     def as_json(self) -> dict[str, object]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dedupd.index import jobs
 from dedupd.index.catalog import Catalog
-from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side
+from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Case, Job
@@ -97,7 +97,8 @@ def settled_without_decoding(
         return _similar(candidate, "their shapes differ, as after a crop")
     if not candidate.may_be_copy(search.recoloured):
         return replace(
-            _similar(candidate, "brightness or content differs"), region=candidate.gap_at
+            _similar(candidate, f"brightness differs at the {place_of(candidate.gap_at)}"),
+            region=candidate.gap_at,
         )
     if candidate.distance > search.radius:
         return _similar(candidate, "their hashes are further apart than match.radius")

@@ -38,7 +38,9 @@ def compare(
         else:
             found = _verified(a, b, ours, theirs, candidate.turn, recolour)
         if found.kind is not Kind.SIMILAR and not found.surplus:
-            found = replace(found, surplus=metadata.surplus(ours, theirs))
+            deep = found.kind is Kind.COPY and ours.header.mode in colour.DEEP_GREY_MODES
+            unverified = "it has 16 bits a pixel, of which only 8 are verified" * deep
+            found = replace(found, surplus=unverified or metadata.surplus(ours, theirs))
     return replace(found, distance=candidate.distance), digests
 
 
@@ -85,8 +87,6 @@ def _better(a: Fingerprint, b: Fingerprint, ours: Source, theirs: Source) -> str
         return "the other is damaged"
     if a.pixels > b.pixels:
         return f"it has more pixels ({a.width}×{a.height} against {b.width}×{b.height})"
-    if ours.header.mode in colour.DEEP_GREY_MODES and theirs.header.mode != ours.header.mode:
-        return "it has more bits a pixel"
     if ours.header.mode == "CMYK" != theirs.header.mode:
         return "it holds CMYK separations"
     if a.step and b.step * (a.pixels / b.pixels) ** 0.5 > a.step * _STEP_TOLERANCE:

@@ -1,0 +1,50 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from pictures import jpeg
+from world import World
+
+from dedupd.daemon.pool import Pool
+from dedupd.index.limits import Limits
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_settings(monkeypatch, tmp_path):
+    for name in [
+        name for name in os.environ if name.startswith(("DEDUPD_", "NOTIFY_", "WATCHDOG_"))
+    ]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
+
+
+@pytest.fixture(scope="session")
+def pool():
+    with Pool(2, Limits(), 120) as workers:
+        yield workers
+
+
+@pytest.fixture
+def world(tmp_path, pool):
+    return World(tmp_path.resolve(), pool)
+
+
+@pytest.fixture
+def held(world):
+    """A keeper, and where its quarantined copy was."""
+    keeper = world.put("library/a.jpg", jpeg(0))
+    world.once()
+    copy = world.put("inbox/a.jpg", jpeg(0))
+    world.once()
+    assert not copy.exists()
+    return keeper, copy

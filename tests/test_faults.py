@@ -1,0 +1,199 @@
+"""Fail, or crash at, the Nth file or store operation of each action, and again in recovery."""
+
+import errno
+import itertools
+import os
+import shutil
+from collections import Counter
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from pictures import encode, photo
+from world import QUARANTINE, World, visible
+
+from dedupd.daemon import actions, transfer
+from dedupd.daemon.audit import audit
+from dedupd.daemon.judge import Judge, Terms
+from dedupd.daemon.settings import load
+from dedupd.daemon.workspace import Workspace
+from dedupd.index import store
+from dedupd.index.errors import DedupdError
+from dedupd.index.fingerprint import read_bytes
+from dedupd.index.jobs import run_here
+from dedupd.index.limits import Limits
+from dedupd.index.records import Mark, Standing
+
+PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
+FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
+KEEPERS = {"library/a.jpg": PICTURE, "library/a.xmp": SIDECAR}
+COPIES = {"inbox/b.jpg": PICTURE, "inbox/b.xmp": SIDECAR}
+OPERATIONS = [
+    *((os, name) for name in ("open", "write", "fsync", "replace", "rename", "link", "unlink")),
+    *((os, name) for name in ("mkdir", "rmdir", "ftruncate", "chmod", "utime")),
+    (transfer, "_rename_exclusively"),
+    (store.Store, "_commit"),
+]
+
+
+class Crash(BaseException):
+    """Nothing catches it, and no operation succeeds after it."""
+
+
+@contextmanager
+def fault_at(number, crash):
+    """Yields a list that is filled if the fault was reached."""
+    count, reached = itertools.count(1), []
+
+    def faulty(name, real):
+        def operation(*args, **options):
+            if next(count) == number:
+                reached.append(name)
+                if name == "write":
+                    real(args[0], args[1][: len(args[1]) // 2])
+                if not crash:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if reached and crash:
+                raise Crash
+            return real(*args, **options)
+
+        return operation
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Crash, OSError, DedupdError):
+        for owner, name in OPERATIONS:
+            patch.setattr(owner, name, faulty(name, getattr(owner, name)))
+        yield reached
+
+
+def refuse(code):
+    def refusal(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    return refusal
+
+
+@pytest.fixture(params=["rename", "link", "placeholder", "copy"])
+def filesystem(request, monkeypatch):
+    """Each way in which a file is moved, as a filesystem would force it."""
+    rename, open_store = transfer._rename_exclusively, store.lmdb.open
+
+    def across_devices(source, target):
+        if (QUARANTINE in source) != (QUARANTINE in target):
+            refuse(errno.EXDEV)()
+        rename(source, target)
+
+    if request.param == "copy":
+        monkeypatch.setattr(transfer, "_rename_exclusively", across_devices)
+    elif request.param != "rename":
+        monkeypatch.setattr(transfer, "_rename_exclusively", refuse(errno.EINVAL))
+    if request.param == "placeholder":
+        monkeypatch.setattr(os, "link", refuse(errno.EPERM))
+    # These crashes spare the kernel, so syncing would only cost time.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k, sync=False))
+    return request.param
+
+
+class Scene:
+    def __init__(self, base):
+        self.world = World(base, None)
+        self.settings = load(str(self.world.config))
+
+    @contextmanager
+    def ready_for(self, action):
+        """A fresh library. Yields the workspace, and the action as a function."""
+        for folder in (self.world.root, self.world.state):
+            shutil.rmtree(folder, ignore_errors=True)
+        paths = [str(self.world.put(name, data)) for name, data in (KEEPERS | COPIES).items()]
+        (self.world.state / "index").mkdir(parents=True)
+        (self.world.state / "reserve").touch()
+        with Workspace(self.settings) as workspace:
+            workspace.roots.activate([str(self.world.root)])
+            for path in paths:
+                fingerprint = FINGERPRINT if path.endswith("jpg") else None
+                workspace.books.enter_placed(path, fingerprint, Standing.LIBRARY, Mark.WAS_WHOLE)
+            entry = workspace.catalog.entry(paths[2])
+            ruling = run_here(Judge(workspace, Terms()).rule(entry), Limits())
+            if action == "hold":
+                yield workspace, lambda: actions.quarantine(workspace, ruling, "daemon")
+            else:
+                held = actions.quarantine(workspace, ruling, "daemon")
+                yield workspace, lambda: getattr(workspace.mover, action)(held, "user")
+
+    def check(self, workspace, action, filesystem):
+        workspace.mover.recover()
+        assert [*audit(workspace), workspace.catalog.inconsistency()] == [""]
+        logged = Counter((e["event"], Path(e["path"]).suffix) for e in workspace.log.read())
+        outside = visible(self.world.root)
+        if filesystem == "placeholder":  # the claim on a name may be left, as an empty file
+            outside = {
+                name.replace(" (restored)", ""): data for name, data in outside.items() if data
+            }
+        inside = {p.name: p.read_bytes() for p in (self.world.root / QUARANTINE).glob("2*/*/*")}
+        if len(workspace.ledger):
+            assert (outside, inside) == (KEEPERS, {"b.jpg": PICTURE, "b.xmp": SIDECAR})
+            expected = ["quarantined"]
+        else:
+            assert (outside, inside) == (KEEPERS | ({} if action == "purge" else COPIES), {})
+            done = {"restore": "restored", "purge": "purged"}
+            expected = ["quarantined", done[action]] if action in done else []
+        assert logged == Counter(itertools.product(expected, (".jpg", ".xmp")))
+        assert not list(self.world.root.rglob(".dedupd-part*"))
+        return bool(len(workspace.ledger))
+
+
+@pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
+@pytest.mark.parametrize("action", ["hold", "restore", "purge"])
+def test_every_file_stays_whole_and_is_logged_once(tmp_path, filesystem, action, crash):
+    scene, outcomes = Scene(tmp_path.resolve()), set()
+    for first in itertools.count(1):
+        for second in itertools.count(1):
+            with scene.ready_for(action) as (workspace, act):
+                with fault_at(first, crash) as reached:
+                    act()
+                with fault_at(second, crash) as reached_again:
+                    workspace.mover.recover()
+                # Each pair of faults is tried for a plain rename; the rarer ways get one run
+                # in which recovery meets a fault again and again, each a step later.
+                later = itertools.count(2)
+                while reached_again and filesystem != "rename":
+                    with fault_at(next(later), crash) as reached_again:
+                        workspace.mover.recover()
+                outcomes.add(scene.check(workspace, action, filesystem))
+            if not reached_again:
+                break
+        if not reached:
+            break
+    assert first > 15
+    assert outcomes == {True, False}
+
+
+def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch):
+    scene, rename = Scene(tmp_path.resolve()), transfer._rename_exclusively
+
+    def swap_then_rename(source, target):
+        if source.endswith("inbox/b.jpg") and QUARANTINE not in source:
+            Path(source).write_bytes(b"another picture")
+        rename(source, target)
+
+    with scene.ready_for("hold") as (workspace, act):
+        monkeypatch.setattr(transfer, "_rename_exclusively", swap_then_rename)
+        with pytest.raises(DedupdError):
+            act()
+        assert not len(workspace.ledger)
+    assert visible(scene.world.root) == KEEPERS | COPIES | {"inbox/b.jpg": b"another picture"}
+
+
+def test_a_copy_whose_keeper_vanishes_with_it_is_put_back(tmp_path, monkeypatch):
+    """As when one share is mounted twice, and the two files were one."""
+    scene, rename = Scene(tmp_path.resolve()), transfer._rename_exclusively
+
+    def rename_both(source, target):
+        (scene.world.root / "library/a.jpg").unlink(missing_ok=True)
+        rename(source, target)
+
+    with scene.ready_for("hold") as (_, act):
+        monkeypatch.setattr(transfer, "_rename_exclusively", rename_both)
+        with pytest.raises(DedupdError):
+            act()
+    assert COPIES.items() <= visible(scene.world.root).items()

@@ -1,0 +1,141 @@
+"""Every parser here takes damaged input with, at worst, its own error."""
+
+import json
+import os
+import random
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import encode, photo
+from PIL import Image
+
+from dedupd.daemon import events
+from dedupd.daemon.companions import stems_of
+from dedupd.daemon.held import Held, RecordError
+from dedupd.daemon.journal import Action, Intent
+from dedupd.daemon.paths import is_within
+from dedupd.daemon.text import printable
+from dedupd.index import containers, metadata
+from dedupd.index.decode import Source, decoding
+from dedupd.index.errors import UnreadableError
+from dedupd.index.fingerprint import read_bytes
+from dedupd.index.limits import Limits
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
+WALKS = (
+    containers.jpeg_segments,
+    containers.png_chunks,
+    containers.riff_chunks,
+    containers.iso_boxes,
+    containers.iso_properties,
+)
+
+
+def mutations(data, seed):
+    rng = random.Random(seed)
+    for _ in range(ROUNDS):
+        changed = bytearray(data)
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(min(len(changed), rng.choice([40, 400, len(changed)])) or 1)
+            new = rng.choice([rng.randbytes(2), b"\xff" * 4, b"\0" * 4, b"\0\0\0\1", b""])
+            changed[at : at + rng.choice([len(new), len(new), 1, 9999])] = new
+        yield bytes(changed)
+
+
+def sample(format, **options):
+    exif = Image.Exif()
+    exif[0x010E] = "a caption"
+    return encode(photo(0).resize((40, 30)), format, exif=exif, xmp=b"<x a='1'/>", **options)
+
+
+@pytest.mark.parametrize(
+    "format", ["JPEG", "progressive", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP"]
+)
+def test_a_damaged_picture_is_read_or_called_unreadable(format):
+    whole = sample("JPEG", progressive=True) if format == "progressive" else sample(format)
+    limits, outcomes = Limits(200 << 20), set()
+    for data in mutations(whole, format):
+        for walk in WALKS:
+            assert sum(len(part.body) for part in walk(data)) <= len(data)
+        containers.progression_is_complete(data, 3)
+        reading = read_bytes(data, "a.jpg", limits=limits)
+        outcomes.add(bool(reading.problem))
+        assert bool(reading.problem) != bool(reading.fingerprint.hashes)
+        with suppress(UnreadableError), decoding():
+            twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
+            outcomes.add(metadata.surplus(*twins))
+    assert outcomes == {True, False, ""}
+
+
+def test_whatever_follows_a_jpeg_is_its_trailer():
+    rng, whole = random.Random(1), sample("JPEG")
+    for _ in range(ROUNDS):
+        trailer = rng.choice([b"", whole, b"\xff\xd9"]) + rng.randbytes(rng.randrange(99))
+        assert list(containers.jpeg_segments(whole + trailer))[-1] == (containers.TRAILER, trailer)
+
+
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    2**70,
+    1.5,
+    float("nan"),
+    "",
+    "..",
+    "../x",
+    "/etc/x",
+    "a/../../x",
+    "\0",
+    "\ud800",
+    [],
+    {},
+    [[]],
+]
+
+
+def with_odd_values(value):
+    """`value`, with one thing in it replaced or dropped, in every way."""
+    yield from ODD_VALUES
+    if isinstance(value, dict):
+        for key in value:
+            yield {k: v for k, v in value.items() if k != key}
+            yield from (value | {key: odd} for odd in with_odd_values(value[key]))
+    elif isinstance(value, list) and value:
+        yield from ([odd, *value[1:]] for odd in with_odd_values(value[0]))
+
+
+def test_a_damaged_record_or_intent_is_refused_or_stays_inside_its_folders(world, held):
+    [record] = world.held()
+    intent = Intent(Action.RESTORE, record, "user", targets=(record.lead.path,))
+    for original in (record, intent):
+        packed, refused = original.pack(), 0
+        assert type(original).unpack(packed) == original
+        odd = (json.dumps(value).encode() for value in with_odd_values(json.loads(packed)))
+        for data in (*mutations(packed, 1), *odd):
+            try:
+                parsed = type(original).unpack(data)
+            except RecordError:
+                refused += 1
+                continue
+            parsed = parsed if isinstance(parsed, Held) else parsed.held
+            parsed.as_json()
+            for part in parsed.parts:
+                assert is_within(os.path.normpath(part.path), parsed.root)
+                assert is_within(os.path.normpath(part.held), parsed.quarantine)
+        assert refused
+
+
+def test_a_damaged_log_line_is_skipped_or_is_an_event():
+    line = json.dumps(events.event("kept", "/a.jpg", reason="why")).encode()
+    parsed = [events.parse(data) for data in (*mutations(line, 1), b"[" * 100_000)]
+    assert None in parsed
+    assert all(isinstance(event["path"], str) for event in parsed if event)
+
+
+@given(st.binary(max_size=80).map(os.fsdecode))
+def test_any_name_has_a_stem_and_prints_as_one_line(name):
+    assert stems_of(name)
+    assert printable(name).replace("\u200c", "").replace("\u200d", "").isprintable()

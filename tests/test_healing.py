@@ -1,0 +1,124 @@
+"""Accidents that are staged from inside the process."""
+
+import os
+import time
+
+import pytest
+from pictures import jpeg
+
+from dedupd.daemon import mounts, supervisor, watcher
+from dedupd.daemon.engine import Engine
+from dedupd.daemon.pool import Pool
+from dedupd.index import jobs
+from dedupd.index.limits import Limits
+
+
+def run_live(world, *stages):
+    """Each stage is called once the daemon is idle, and may return a condition to wait for."""
+    stages, waiting, deadline = list(stages), [], time.monotonic() + 60
+
+    def goes_on(activity):
+        assert time.monotonic() < deadline
+        if activity.pending or (waiting and not waiting[0]()):
+            return True
+        waiting[:] = filter(None, [stages.pop(0)(engine)]) if stages else []
+        return bool(stages or waiting)
+
+    with world.workspace() as workspace:
+        workspace.roots.activate([str(world.root)])
+        engine = Engine(workspace, world.pool, once=False, dry_run=False)
+        try:
+            engine.run(goes_on, longest_wait=0.05)
+        finally:
+            engine.close()
+
+
+@pytest.fixture
+def arrive(world, monkeypatch):
+    monkeypatch.setattr("dedupd.daemon.engine.TICK_SECONDS", 0.05)
+    world.put("a.jpg", jpeg(0))
+
+    def stage(_):
+        copy = world.put("b.jpg", jpeg(0))
+        return lambda: not copy.exists()
+
+    yield stage
+    assert len(world.events("quarantined")) == 1
+
+
+@pytest.fixture
+def no_events(monkeypatch):
+    monkeypatch.setattr(watcher, "_WANTED", [watcher.events.EventsLostEvent])
+
+
+def test_a_dead_observer_is_replaced(world, arrive):
+    def kill_observer(engine):
+        observer = engine._supervisor.states[0].watch._observer
+        observer.stop()
+        observer.join()
+
+    run_live(world, kill_observer, arrive)
+
+
+def test_a_network_mount_is_polled(world, arrive, no_events, monkeypatch):
+    monkeypatch.setattr(mounts, "_read_table", lambda: {"/": "ext4", str(world.root): "nfs4"})
+    world.configure(poll_seconds=0.2)
+    run_live(world, arrive)
+
+
+def test_rescans_find_what_events_missed(world, arrive, no_events):
+    world.configure(rescan_seconds=0.2)
+    run_live(world, arrive)
+
+
+def test_waking_from_suspend_starts_a_scan(world, arrive, no_events, monkeypatch):
+    def sleep_for_an_hour(engine):
+        condition, now = arrive(engine), time.time
+        monkeypatch.setattr(supervisor.time, "time", lambda: now() + 3600)
+        return condition
+
+    run_live(world, sleep_for_an_hour)
+
+
+def test_a_state_folder_on_a_network_mount_is_refused(world, monkeypatch):
+    monkeypatch.setattr(mounts, "_read_table", lambda: {"/": "cifs"})
+    assert "network filesystem" in world.cli("run", "--once", world.root, code=2).err
+    assert not world.state.exists()
+
+
+def test_a_rescan_of_an_unchanged_tree_reads_and_writes_nothing(world, held, monkeypatch):
+    world.put("notes.md", b"no picture")
+    world.once()
+
+    def times():
+        files = (path for path in world.state.rglob("*") if path.name != "lock.mdb")
+        return {path: path.stat().st_mtime_ns for path in [*files, *world.root.rglob("*")]}
+
+    before = times()
+    monkeypatch.setattr(world.pool, "submit", None)
+    monkeypatch.setattr("dedupd.daemon.intake.format_of", None)
+    assert not world.once()
+    assert times() == before
+
+
+@pytest.mark.parametrize(("function", "words"), [("crash", "crashed"), ("hang", "longer than")])
+def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatch, function, words):
+    reading, asked = jobs.reading, []
+
+    def fatal_for_one(path, *rest):
+        asked.append(os.path.basename(path))
+        return (
+            jobs.Job(f"bad_decoders:{function}", ()) if "bad" in path[-7:] else reading(path, *rest)
+        )
+
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
+    monkeypatch.setattr(jobs, "reading", fatal_for_one)
+    for seed, name in enumerate(["a.jpg", "bad.jpg", "c.jpg", "d.jpg"]):
+        world.put(name, jpeg(seed))
+    with Pool(1, Limits(), 120) as world.pool:
+        world.once()
+        world.once()
+        assert (asked.count("bad.jpg"), world.json("status")[0]["files"]) == (1, 3)
+        world.put("bad.jpg", jpeg(5))
+        world.once()
+    assert [words in event["reason"] for event in world.events("unreadable")] == [True, True]

@@ -1,0 +1,143 @@
+"""A folder of pictures and a state folder, driven in this process or as a real daemon."""
+
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+from pictures import put
+
+from dedupd.daemon import audit, cli
+from dedupd.daemon.engine import Engine
+from dedupd.daemon.events import EventLog
+from dedupd.daemon.settings import load
+from dedupd.daemon.status import activity_of
+from dedupd.daemon.workspace import Workspace
+
+QUARANTINE = ".dedupd-quarantine"
+
+
+def wait_until(condition, seconds=60):
+    """The limit only ends a test that has failed; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def visible(folder):
+    """What the folder's owner sees: relative names, and their bytes."""
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    named = {str(path.relative_to(folder)): path for path in paths}
+    return {name: path.read_bytes() for name, path in named.items() if ".dedupd" not in name}
+
+
+class World:
+    def __init__(self, base, pool):
+        self.base, self.pool = Path(base), pool
+        self.root, self.state = self.base / "pictures", self.base / "state"
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.config = self.base / "config.toml"
+        self.configure()
+
+    def configure(self, **settings):
+        """Keys of a table are written as match__radius."""
+        lines = (
+            f"{key.replace('__', '.')} = {json.dumps(value, default=str)}\n"
+            for key, value in ({"settle_seconds": 0, "state_dir": self.state} | settings).items()
+        )
+        self.config.write_text("".join(lines))
+
+    def put(self, name, data):
+        return put(self.root / name, data)
+
+    def workspace(self):
+        return Workspace(load(str(self.config)), create=True)
+
+    def once(self, *roots, dry_run=False):
+        """As `run --once`, on workers that are already warm. Returns the new events."""
+        events = []
+        with self.workspace() as workspace:
+            workspace.roots.activate([str(root) for root in roots or [self.root]])
+            workspace.log.listener = events.append
+            engine = Engine(workspace, self.pool, once=True, dry_run=dry_run)
+            deadline = time.monotonic() + 120
+            try:
+                engine.run(lambda _: time.monotonic() < deadline)
+            finally:
+                engine.close()
+            assert time.monotonic() < deadline, "it never caught up"
+        return events
+
+    def survivors(self, owned, arriving):
+        """Own some files, let others arrive, and name the arrivals that stayed."""
+        paths = [self.put(f"library/{name}", data) for name, data in owned.items()]
+        self.once()
+        for name, data in arriving.items():
+            self.put(f"inbox/{name}", data)
+        self.once()
+        assert all(path.exists() for path in paths)
+        return {name for name in arriving if (self.root / "inbox" / name).exists()}
+
+    def cli(self, *args, code=0):
+        out, err = io.StringIO(), io.StringIO()
+        handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+        with redirect_stdout(out), redirect_stderr(err):
+            status = cli.main(["--config", str(self.config), *map(str, args)])
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        assert status == code, err.getvalue() + out.getvalue()
+        return SimpleNamespace(out=out.getvalue(), err=err.getvalue())
+
+    def json(self, *args, code=0):
+        return [json.loads(line) for line in self.cli(*args, "--json", code=code).out.splitlines()]
+
+    def events(self, name):
+        return [event for event in EventLog(str(self.state)).read() if event["event"] == name]
+
+    def held(self):
+        with self.workspace() as workspace:
+            return list(workspace.ledger)
+
+    def findings(self):
+        with self.workspace() as workspace:
+            return [*audit.audit(workspace), *filter(None, [workspace.catalog.inconsistency()])]
+
+    def is_idle(self):
+        activity = activity_of(str(self.state))
+        return activity is not None and not activity.pending
+
+    def command(self, *args):
+        return [sys.executable, "-m", "dedupd", "--config", self.config, *args]
+
+    @contextmanager
+    def daemon(self, *roots, env=None, wait=True):
+        """A real process, past its first scan. It must stop cleanly on SIGTERM."""
+        with open(self.base / "daemon.out", "ab") as out:
+            process = subprocess.Popen(
+                self.command("run", *(roots or [self.root])),
+                env=os.environ | (env or {}),
+                stdout=out,
+                stderr=out,
+                start_new_session=True,
+            )
+        try:
+            wait_until(lambda: not wait or self.is_idle() or process.poll() is not None)
+            assert process.poll() is None, self.output()
+            yield process
+            process.terminate()
+            assert process.wait(60) == 0, self.output()
+            assert "Traceback" not in self.output()
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def output(self):
+        return (self.base / "daemon.out").read_text(errors="replace")
