@@ -10,7 +10,7 @@ from dedupd.index.records import Trait
 _MAX_NEW_DETAIL = 0.04
 _MIN_DROPPED_IN_QUARTERS, _MIN_TOTAL_LOSS = -0.43, -0.48
 _MIN_LOST_BETWEEN_LOSSY = 0.15
-_MIN_NOISE_OVER_JPEG = 2.0
+_MIN_NOISE_OVER_JPEG = 2.3
 _ONE_ROUNDING = 0.75, 1.3
 _BETTER = "it may be the better of the two"
 
