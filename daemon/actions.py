@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,13 +12,14 @@ from dedupd.daemon.facts import is_open_for_writing
 from dedupd.daemon.held import Held, new_id, quarantine_of
 from dedupd.daemon.judge import Judge, Ruling, Terms, Twin
 from dedupd.daemon.mounts import Mounts
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.paths import is_within
 from dedupd.daemon.status import is_running
 from dedupd.daemon.workspace import Workspace
 from dedupd.index import jobs
+from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import Case
-from dedupd.index.records import Mark, Stamp
+from dedupd.index.records import Fingerprint, Mark, Stamp
 
 
 class QuarantineOfflineError(DedupdError):
@@ -39,58 +41,94 @@ def _require_keepers(workspace: Workspace, twins: tuple[Twin, ...]) -> None:
         _require_unchanged(twin.path, twin.stamp)
 
 
-def quarantine(workspace: Workspace, ruling: Ruling, by: str, chosen: bool = False) -> Held:
+def quarantine(workspace: Workspace, ruling: Ruling, by: str) -> Held:
     """Move a confirmed ruling's file. Raises ChangedError if anything is no longer as it was."""
-    file, twins = ruling.file, ruling.twins
+    file = ruling.file
     with workspace.mover.exclusive():
-        root, entry = workspace.roots.of(file.path), workspace.catalog.entry(file.path)
-        if not (root and entry and entry.marks == file.marks):
+        entry = workspace.catalog.entry(file.path)
+        companions = set(workspace.facts.families.of(file.path).companions)
+        if not entry or entry.marks != file.marks or companions - {t.path for t in ruling.twins}:
             raise ChangedError(file.path)
-        if not workspace.roots.is_online(file.path):
-            raise ChangedError(file.path)
+        return _hold(workspace, file.fingerprint, ruling.twins, ruling.comparison, by, chosen=False)
+
+
+def _hold(
+    workspace: Workspace,
+    fingerprint: Fingerprint,
+    twins: tuple[Twin, ...],
+    comparison: Comparison,
+    by: str,
+    chosen: bool,
+) -> Held:
+    path = twins[0].path
+    with workspace.mover.exclusive():
+        if not (root := workspace.roots.of(path)) or not workspace.roots.is_online(path):
+            raise ChangedError(path)
         _require_keepers(workspace, twins)
-        family = workspace.facts.families.of(file.path)
-        if not set(family.companions) <= {twin.path for twin in twins}:
-            raise ChangedError(file.path)
         for twin in twins:
             if is_open_for_writing(twin.path) and not Mounts().is_network(twin.path):
                 raise ChangedError(twin.path)
+            if not is_within(twin.path, root.path):
+                raise DedupdError(f"{twin.path} lies outside the root {root.path}")
         elsewhere = workspace.settings.quarantine_dir
         if elsewhere and not os.path.isdir(elsewhere):
             raise QuarantineOfflineError(f"the quarantine_dir {elsewhere} is missing")
         folder = quarantine_of(root.path, elsewhere)
         places = workspace.mover.place_for(root.path, folder, [twin.path for twin in twins])
         parts = tuple(t.as_part(t.path, place) for t, place in zip(twins, places, strict=True))
+        kind, reason, owner = comparison.kind, comparison.reason, os.lstat(path).st_uid
         held = Held(
             new_id(),
             time.time(),
             root.path,
             folder,
             parts,
-            ruling.comparison.kind,
-            ruling.comparison.reason,
-            file.fingerprint,
-            file.owner,
+            kind,
+            reason,
+            fingerprint,
+            owner,
             chosen,
         )
         workspace.mover.hold(held, [twin.stamp for twin in twins], by)
         return held
 
 
+def put_away(
+    workspace: Workspace, picture: Side, keeper: Side, along: list[str], reason: str
+) -> Case[Held]:
+    """Quarantine a picture, and the files that go `along`, as the user's own decision."""
+    paths = [picture.path, *along]
+    if keeper.path in paths:
+        raise DedupdError(f"{picture.path} stays: the file to be kept would go with it")
+    size = picture.fingerprint.size + keeper.fingerprint.size
+    (keeper_digest, keeper_stamp), *ours = yield jobs.hashing([keeper.path, *paths], size)
+    for side, digest in ((picture, ours[0][0]), (keeper, keeper_digest)):
+        if digest != side.fingerprint.digest:
+            raise ChangedError(side.path)
+    twins = tuple(
+        Twin(path, stamp, digest, keeper.path, keeper_stamp, keeper_digest)
+        for path, (digest, stamp) in zip(paths, ours, strict=True)
+    )
+    kind = Kind.EXACT if keeper_digest == picture.fingerprint.digest else Kind.SIMILAR
+    return _hold(workspace, picture.fingerprint, twins, Comparison(kind, reason), "user", True)
+
+
 def quarantine_by_choice(workspace: Workspace, path: str, keeper_path: str) -> Case[Held]:
     """The user gives up `path` for `keeper_path`, though it may be no mere copy."""
     judge = Judge(workspace, Terms(by_itself=False))
     ruling = yield from judge.rule_on_pair(path, keeper_path)
-    chosen = bool(ruling.objection)
-    if chosen:
-        # An earlier choice to keep it gives way to this one; protection does not.
-        fixed = policy.why_fixed(replace(ruling.file, marks=Mark(0), links=1), by_itself=False)
-        if fixed or ruling.file.path == ruling.keeper.path:
-            raise DedupdError(f"{path} stays: {fixed or 'it is the file to be kept'}")
-        ruling = yield from judge.confirm_choice(ruling)
-    else:
-        ruling = yield from judge.confirm(ruling)
-    return quarantine(workspace, ruling, "user", chosen)
+    if not ruling.objection:
+        return quarantine(workspace, (yield from judge.confirm(ruling)), "user")
+    file, keeper = ruling.file, ruling.keeper
+    # An earlier choice to keep it gives way to this one; protection does not.
+    fixed = policy.why_fixed(replace(file, marks=Mark(0)), by_itself=False)
+    if (file.device, file.stamp.inode) == (keeper.device, keeper.stamp.inode):
+        fixed = "it is the file to be kept"
+    if fixed:
+        raise DedupdError(f"{path} stays: {fixed}")
+    sides = Side(path, file.fingerprint), Side(keeper_path, keeper.fingerprint)
+    along = [companion.path for companion in file.companions]
+    return (yield from put_away(workspace, *sides, along, ruling.objection))
 
 
 def reconsider(workspace: Workspace, held: Held, terms: Terms) -> Case[None]:
@@ -128,7 +166,7 @@ def reconsider(workspace: Workspace, held: Held, terms: Terms) -> Case[None]:
             mover.relink(relinked)
 
 
-def settle_doubts(workspace: Workspace, pool: Pool) -> None:
+def settle_doubts(workspace: Workspace, run: Callable[[Case[None]], None]) -> None:
     """For commands. A running daemon does this itself, and what fails is left for the next."""
     if is_running(workspace.state_dir):
         return
@@ -137,7 +175,7 @@ def settle_doubts(workspace: Workspace, pool: Pool) -> None:
     for held, times in sorted(doubts, key=lambda doubt: doubt[0].fingerprint.rank):
         if workspace.mover.can_reach(held):
             with suppress(DedupdError, OSError):
-                pool.run(reconsider(workspace, held, Terms()))
+                run(reconsider(workspace, held, Terms()))
                 ledger.dispel(held.id, times)
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from dedupd import __version__
@@ -31,6 +32,18 @@ def _positive(typed: str) -> int:
     if not typed.isdecimal() or not int(typed):
         raise argparse.ArgumentTypeError(f"{typed!r} is no whole number above 0")
     return int(typed)
+
+
+def _cosine(typed: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(typed) <= 1:
+            return float(typed)
+    raise argparse.ArgumentTypeError(f"{typed!r} is no cosine above 0 and at most 1")
+
+
+def _add_limits(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--limit", type=_positive, default=10, metavar="N", help="most matches (10)")
+    sub.add_argument("--threshold", type=_cosine, metavar="COSINE", help="least for an embedding")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--dry-run", action="store_true", help="print what would move; move nothing")
     sub = command("query", "find a picture's matches; exit 1 if there are none")
     sub.add_argument("files", nargs="+", metavar="FILE")
-    sub.add_argument("--limit", type=_positive, default=10, metavar="N", help="matches a file (10)")
+    _add_limits(sub)
     command("status", "show the daemon, the index and each root")
     sub = command("log", "show the event log")
     sub.add_argument("-f", "--follow", action="store_true", help="keep printing new events")
@@ -84,6 +97,32 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("forget", "drop a root from the index; its files stay as they are")
     sub.add_argument("dir", metavar="DIR")
     sub.add_argument("-y", "--yes", action="store_true", help=argparse.SUPPRESS)
+    sub = command("review", "open the review page, on this machine only")
+    sub.add_argument("--port", type=_positive, default=0, help="default: any free port")
+    sub.add_argument("--no-browser", action="store_true", help="only print the link")
+    sub = command("search", "rank the library by likeness to a picture, or to words")
+    wanted = sub.add_mutually_exclusive_group(required=True)
+    wanted.add_argument("--image", metavar="FILE")
+    wanted.add_argument("--text", metavar="WORDS", help="needs a CLIP-family model")
+    _add_limits(sub)
+    sub = command("leaks", "find pictures that are in an earlier split too; exit 1 on a leak")
+    sub.add_argument("train", metavar="TRAIN")
+    sub.add_argument("later", nargs="+", metavar="VAL")
+    _add_limits(sub)
+    sub = command("prune", "plan to thin out clones and bursts in a folder")
+    sub.add_argument("dir", metavar="DIR")
+    sub.add_argument(
+        "-y", "--yes", action="store_true", help="apply the plan, through the quarantine"
+    )
+    sub.add_argument("--export", metavar="FILE", help="write the plan, as .jsonl or .csv")
+    sub.add_argument("--keep", type=_positive, default=3, metavar="N", help="siblings a scene (3)")
+    sub.add_argument("--near", type=_cosine, metavar="COSINE", help="least for a near clone")
+    sub.add_argument("--sibling", type=_cosine, metavar="COSINE", help="least for a sibling")
+    sub = command("calibrate", "measure each method's precision and recall on your pictures")
+    sub.add_argument("dir", nargs="?", metavar="DIR", help="default: a synthetic corpus")
+    sub.add_argument("--pairs", metavar="CSV", help="rows of file, file, same or different")
+    sub.add_argument("--sample", type=_positive, metavar="N", help="originals (100; synthetic 400)")
+    sub.add_argument("--plot", metavar="FILE", help="draw the result, as .png, .svg or .pdf")
     return parser
 
 

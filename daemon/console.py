@@ -1,6 +1,7 @@
 """Output and questions at the terminal."""
 
 import json
+import os
 import sys
 import time
 from argparse import Namespace
@@ -8,6 +9,7 @@ from typing import Any
 
 from dedupd.daemon import text
 from dedupd.daemon.events import Event
+from dedupd.index.errors import DedupdError
 
 _CLEAR_LINE = "\r\x1b[K"
 _PLAIN_SECONDS, _TERMINAL_SECONDS, _QUIET_SECONDS = 15.0, 0.25, 1.0
@@ -53,20 +55,34 @@ def confirmed(args: Namespace, question: str) -> bool:
         return False
 
 
-def describe(event: Event) -> str:
-    name, path, reason = event["event"], event["path"], event.get("reason", "")
-    if name == "scanned":
-        copies = event.get("exact_copies", 0)
+def require_new_file(path: str | None) -> None:
+    """Before long work whose result is to be written there."""
+    if path and os.path.lexists(path):
+        raise DedupdError(
+            f"{path} exists already, and dedupd never overwrites; choose another name"
+        )
+    if path and not os.path.isdir(os.path.dirname(path) or "."):
+        raise DedupdError(f"the folder of {path} does not exist")
+
+
+def details_of(event: Event) -> str:
+    if event["event"] == "scanned":
+        files = text.count(event.get("files", 0), "file")
         return (
-            f"scanned {path}: {text.count(event.get('files', 0), 'file')} indexed, "
-            f"{text.count(copies, 'exact copy')} among them. A first scan moves nothing: "
-            "`dedupd groups` lists duplicates of every kind, and `dedupd clean` quarantines them"
+            f"{files} indexed, {text.count(event.get('exact_copies', 0), 'exact copy')} among them"
         )
     if companion := event.get("companion_of"):
-        reason = f"it belongs to {companion}"
-    if "kind" in event:
-        reason = f"{event['kind']} match of {event.get('keeper')}: {reason}"
-    return f"{name} {path}" + (f" ({reason})" if reason else "")
+        return f"with {companion}"
+    reason = str(event.get("reason", ""))
+    return f"{event['kind']}, beside {event.get('keeper')}: {reason}" if "kind" in event else reason
+
+
+def describe(event: Event) -> str:
+    line = f"{event['event']} {event['path']}"
+    line += f" ({details})" if (details := details_of(event)) else ""
+    if event["event"] == "scanned":
+        line += ". A first scan moves nothing: see `dedupd groups`, then `dedupd clean`."
+    return line
 
 
 class Progress:

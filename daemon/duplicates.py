@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import tee
 from typing import Any
 
@@ -30,6 +30,17 @@ class Group:
     def is_settled(self) -> bool:
         """The user has chosen to keep them all."""
         return all(ruling.file.marks & (Mark.KEPT | Mark.RESTORED) for ruling in self.rulings)
+
+    def without(self, paths: set[str]) -> "Group | None":
+        """None if no pair is left."""
+        rest = [ruling for ruling in self.rulings if ruling.file.path not in paths]
+        if self.keeper.path not in paths:
+            return Group(self.keeper, tuple(rest)) if rest else None
+        # The verdicts on the rest were reached beside a file that is gone.
+        doubted = [
+            replace(r, keeper=rest[0].file, objection="the group has changed") for r in rest[1:]
+        ]
+        return Group(rest[0].file, tuple(doubted)) if doubted else None
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -37,6 +37,11 @@ def is_open_for_writing(path: str) -> bool:
     return False
 
 
+def is_protected(path: str, protect: list[str]) -> bool:
+    """In any letter case, since many filesystems take any."""
+    return is_within_any(path.casefold(), (folder.casefold() for folder in protect))
+
+
 def _tags(path: str) -> frozenset[tuple[str, bytes]]:
     if sys.platform != "linux":
         return frozenset()
@@ -64,11 +69,8 @@ def _regular(path: str) -> os.stat_result:
 class Facts:
     def __init__(self, catalog: Catalog, ledger: Ledger, protect: list[str]) -> None:
         self._catalog, self._ledger = catalog, ledger
-        self._protect = [folder.casefold() for folder in protect]
+        self._protect = protect
         self.families = Families()
-
-    def is_protected(self, path: str) -> bool:
-        return is_within_any(path.casefold(), self._protect)
 
     def of(self, entry: Entry, fingerprint: Fingerprint, by_itself: bool = False) -> File:
         """Raises ChangedError if the file is not as it was indexed."""
@@ -87,7 +89,7 @@ class Facts:
             _tags(path),
             entry.marks,
             entry.seen,
-            self.is_protected(path),
+            is_protected(path, self._protect),
             os.access(os.path.dirname(path), os.W_OK, effective_ids=True) or _may_override(path),
             self._ledger.times_taken(path, fingerprint.digest),
             tuple(self._companion(each, sharer, by_itself) for each in family.companions),
@@ -101,7 +103,9 @@ class Facts:
             fixed = "is a link"
         elif sharer:
             fixed = f"also belongs to {os.path.basename(sharer)}"
-        elif self.is_protected(path) or (entry and entry.marks & (Mark.RESTORED | Mark.KEPT)):
+        elif is_protected(path, self._protect) or (
+            entry and entry.marks & (Mark.RESTORED | Mark.KEPT)
+        ):
             fixed = "is to be kept"
         elif (
             by_itself

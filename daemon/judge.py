@@ -95,6 +95,9 @@ class Judge:
         pairs = chain(recorded, self._pairs(held.fingerprint, ""))
         return (yield from self._search(file, None, pairs, compared))
 
+    def rule_on_new(self, file: File) -> Case[Ruling | None]:
+        return self._search(file, None, self._pairs(file.fingerprint, ""), {})
+
     def rule_on_pair(self, path: str, keeper_path: str) -> Case[Ruling]:
         (_, file), (other, keeper) = self._indexed(path), self._indexed(keeper_path)
         candidate = matching.relate(file.fingerprint, other.picture, keeper.fingerprint)
@@ -201,7 +204,7 @@ class Judge:
         if self._terms.remember and (stored := self._verdicts.get(key)):
             kind, reason, surplus, distance, turn, region, _ = json.loads(stored)
             return Comparison(Kind(kind), reason, surplus, distance, turn, region and tuple(region))
-        side = Side(file.path, file.fingerprint)
+        side = Side(file.path, file.fingerprint, file.data)
         comparison = yield from matching.compared(side, other, candidate, settings, self._remember)
         if self._terms.remember and not comparison.reason.startswith(matching.NOT_COMPARED):
             with suppress(StoreFullError):
@@ -225,15 +228,6 @@ class Judge:
                 return replace(ruling, objection=f"the other's companion differs from {ours.path}")
             twins.append(same)
         return replace(ruling, twins=tuple(twins))
-
-    def confirm_choice(self, ruling: Ruling) -> Case[Ruling]:
-        """As `confirm`, but its companions go along whatever the keeper has."""
-        file = ruling.file
-        twin = yield from _hashed(ruling, list(file.companions))
-        paths = [file.path, *(companion.path for companion in file.companions)]
-        if ruling.keeper.path in paths:
-            raise DedupdError(f"{file.path} stays: the file to be kept is its companion")
-        return replace(ruling, twins=tuple(twin(path, ruling.keeper.path) for path in paths))
 
 
 def _hashed(ruling: Ruling, companions: list[Companion]) -> Case[Callable[[str, str], Twin]]:

@@ -162,10 +162,12 @@ class Mover:
     def add(self, path: str, data: bytes, fingerprint: Fingerprint, id: str) -> str:
         """Store a new picture, beside `path` if that is taken."""
         with self.exclusive():
-            durable.make_folders(os.path.dirname(path))
+            transfer.make_way(path)
+            transfer.refuse_links(os.path.dirname(path))
             partial = transfer.partial_name(path, id)
             try:
                 durable.write_file(partial, data, 0o666)
+                transfer.give_to_owner_of(partial, os.path.dirname(path))
                 [path] = transfer.free_names([path], "uploaded")
                 transfer.move(partial, path, id)
             finally:
@@ -242,7 +244,7 @@ class Mover:
         ]
 
     def _lost_keeper(self, held: Held) -> bool:
-        return not held.chosen and not all(os.path.lexists(part.keeper) for part in held.parts)
+        return not all(os.path.lexists(part.keeper) for part in held.parts)
 
     def _conclude_restore(self, intent: Intent) -> list[Event]:
         held = intent.held
@@ -266,7 +268,8 @@ class Mover:
             if held.id in self._ledger:
                 self._ledger.remove(held.id)
                 self._ledger.count_taking(held.lead.path, held.lead.digest, -1)
-                for part, target in pairs:
+                root = self._roots.of(held.lead.path)
+                for part, target in pairs if root and root.watched else ():
                     fingerprint = held.fingerprint if part is held.lead else None
                     with suppress(FileNotFoundError):
                         self._books.enter_placed(target, fingerprint, standing, marks)

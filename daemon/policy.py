@@ -35,6 +35,7 @@ class File:
     takings: int = 0  # how often this content was taken from this path before
     companions: tuple[Companion, ...] = ()
     belongs_to: str = ""  # the still of which it is the clip or the RAW
+    data: bytes | None = None  # for an upload, which is in no file yet
 
 
 def _name(path: str) -> str:

@@ -65,6 +65,12 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        """Drop every job, unanswered."""
+        self._urgent.clear()
+        self._background.clear()
         for worker in list(self._workers):
             self._dismiss(worker)
 

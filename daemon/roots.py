@@ -27,6 +27,7 @@ class Root:
     exclude: str = ""
     unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
     mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
+    watched: bool = True  # False: it only has a quarantine, from `prune`
 
     def is_unscanned(self, path: str) -> bool:
         return is_within_any(path, self.unscanned)
@@ -81,16 +82,25 @@ class Roots:
                 os.scandir(root.path).close()
                 root.identity = _identity(root.path)
             # Files that a changed `exclude` uncovers were there all along: they are no arrivals.
-            if root.path not in known or root.exclude != self._exclusions.signature:
+            is_new = root.path not in known or not root.watched
+            if is_new or root.exclude != self._exclusions.signature:
+                root.watched = True
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
                 self.save(root)
         self.active = roots
+
+    def include(self, folder: str) -> None:
+        """Let files be moved in `folder`, without its being watched."""
+        if not self.of(folder):
+            self.mark(Root(folder, watched=False))
+            self.refresh()
 
     def _outermost(self, roots: list[Root]) -> list[Root]:
         """Without those that another one covers, by nesting or under a second name."""
         kept: list[Root] = []
         for root in roots:
-            if not any(self._covers(outer.path, root.path) for outer in kept):
+            outers = (outer for outer in kept if outer.watched or not root.watched)
+            if not any(self._covers(outer.path, root.path) for outer in outers):
                 kept.append(root)
         return kept
 
@@ -118,7 +128,7 @@ class Roots:
     def start_afresh(self) -> None:
         """To an empty index every file is new, and none of them is an arrival."""
         for root in self.remembered():
-            root.unscanned = [root.path]
+            root.unscanned = [root.path] * root.watched
             self.save(root)
         self.refresh()
 

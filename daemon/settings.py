@@ -164,7 +164,8 @@ def _anchored(value: Any, folder: str, key: str = "") -> Any:
         return {name.lower(): _anchored(item, folder, name.lower()) for name, item in value.items()}
     if isinstance(value, list):
         return [_anchored(item, folder, key) for item in value]
-    if key in _PATH_KEYS and isinstance(value, str) and value:
+    is_path = key in _PATH_KEYS or (key == "model" and str(value).startswith("."))
+    if is_path and isinstance(value, str) and value:
         return os.path.join(folder, os.path.expanduser(value))
     return value
 

@@ -98,9 +98,7 @@ def _copy_then_remove(source: str, target: str, partial: str) -> None:
 
 def _copy_attributes(source: str, target: str) -> None:
     """As far as the target's filesystem, and our rights, allow."""
-    before = os.lstat(source)
-    with suppress(OSError):
-        os.chown(target, before.st_uid, before.st_gid, follow_symlinks=False)
+    give_to_owner_of(target, source)
     with suppress(PermissionError, NotImplementedError):
         shutil.copystat(source, target, follow_symlinks=False)
 
@@ -111,20 +109,24 @@ def same_content(a: str, b: str) -> bool:
     return comparable and first.st_size == second.st_size and digest_of(a)[0] == digest_of(b)[0]
 
 
-def make_way(target: str, source: str) -> None:
-    """Make the folders above `target`, each with the owner and mode of its twin above `source`."""
-    folder, model = os.path.dirname(target), os.path.dirname(source)
+def give_to_owner_of(path: str, model: str) -> None:
+    like = os.lstat(model)
+    with suppress(OSError):
+        os.chown(path, like.st_uid, like.st_gid, follow_symlinks=False)
+
+
+def make_way(target: str, source: str = "") -> None:
+    """Make the folders above `target`, each like its twin above `source`, or else its parent."""
+    folder, twin = os.path.dirname(target), os.path.dirname(source)
     if os.path.lexists(folder):
         return
-    make_way(folder, model)
+    make_way(folder, twin)
     refuse_links(folder)
     os.mkdir(folder)
-    if os.path.basename(folder) == os.path.basename(model):
-        like = os.stat(model)
-        with suppress(OSError):
-            os.chown(folder, like.st_uid, like.st_gid, follow_symlinks=False)
-        with suppress(OSError):
-            os.chmod(folder, stat.S_IMODE(like.st_mode) | stat.S_IRWXU)
+    model = twin if os.path.basename(folder) == os.path.basename(twin) else os.path.dirname(folder)
+    give_to_owner_of(folder, model)
+    with suppress(OSError):
+        os.chmod(folder, stat.S_IMODE(os.stat(model).st_mode) | stat.S_IRWXU)
     durable.sync_folder(os.path.dirname(folder))
 
 

@@ -41,6 +41,10 @@ def limits_of(settings: Settings) -> Limits:
     return Limits(settings.memory_mb << 20) if settings.memory_mb else Limits()
 
 
+def search_of(settings: Settings) -> Search:
+    return Search(settings.match.radius, settings.match.similar_radius, settings.match.recoloured)
+
+
 def pool_for(settings: Settings, workers: int | None = None) -> Pool:
     return Pool(workers or settings.workers, limits_of(settings), settings.decode_seconds)
 
@@ -56,8 +60,7 @@ class Workspace:
             raise DedupdError(
                 f"there is no index in {self.state_dir}; start with `dedupd run FOLDER`"
             )
-        match = settings.match
-        self.search = Search(match.radius, match.similar_radius, match.recoloured)
+        self.search = search_of(settings)
         self.store = Store(self.path(INDEX))
         self.catalog, self.ledger = Catalog(self.store), Ledger(self.store)
         self.folders = Folders(self.catalog)

@@ -33,7 +33,7 @@ class Catalog:
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
         self._meta = store.table("meta")
-        self._by_picture = store.table("verdicts"), store.table("vectors")
+        self._by_picture = [store.table(name) for name in ("verdicts", "vectors", "ungraphed")]
 
     def file_count(self) -> int:
         """Media files."""
@@ -43,8 +43,12 @@ class Catalog:
         packed = self.pictures.get(PICTURE_KEY.pack(picture))
         return Fingerprint.unpack(packed) if packed else None
 
-    def all_pictures(self) -> Iterator[tuple[int, Fingerprint]]:
-        for key, packed in self.pictures.items():
+    def last_picture(self) -> int:
+        """Ids only grow."""
+        return self._meta.number(b"pictures")
+
+    def all_pictures(self, after: int = 0) -> Iterator[tuple[int, Fingerprint]]:
+        for key, packed in self.pictures.items(after=PICTURE_KEY.pack(after)):
             yield PICTURE_KEY.unpack(key)[0], Fingerprint.unpack(packed)
 
     def picture_with(self, digest: bytes, size: int) -> int:
@@ -91,9 +95,12 @@ class Catalog:
             table.delete_under(key)
 
     def entry(self, path: str) -> Entry | None:
-        packed = self._files.get(path_key(path))
-        entry = Entry.unpack(packed) if packed else None
+        entry = self.entry_at(path_key(path))
         return entry if entry and entry.path == path else None
+
+    def entry_at(self, key: bytes) -> Entry | None:
+        packed = self._files.get(key)
+        return Entry.unpack(packed) if packed else None
 
     def all_entries(self) -> Iterator[Entry]:
         return (Entry.unpack(packed) for _, packed in self._files.items())

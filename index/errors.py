@@ -34,3 +34,7 @@ class StoreFullError(StoreError):
 
 class NewerFormatError(StoreError):
     """It was written by a later release, and must be left alone."""
+
+
+class ModelError(DedupdError):
+    """The embedding model, or the extra that runs it, is not to be had."""

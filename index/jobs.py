@@ -4,7 +4,7 @@ A Case is a generator: it yields a Job and is sent the result, or thrown the err
 """
 
 import importlib
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -46,11 +46,15 @@ def hashing(paths: list[str], size: int) -> Job:
 
 
 def run_here(case: Case[T], limits: Limits) -> T:
+    return drive(case, lambda job: job.run(limits))
+
+
+def drive(case: Case[T], result_of: Callable[[Job], Any]) -> T:
     try:
         job = next(case)
         while True:
             try:
-                result = job.run(limits)
+                result = result_of(job)
             except (DedupdError, OSError) as error:
                 job = case.throw(error)
             else:

@@ -38,6 +38,7 @@ class Match:
             "path": self.path,
             **self.comparison.as_json(),
             **size,
+            "format": self.fingerprint.format.name,
             "bytes": self.entry.stamp.size,
         }
 

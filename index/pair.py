@@ -8,10 +8,9 @@ import numpy as np
 from dedupd.index import colour, metadata
 from dedupd.index.comparison import ORIENTATIONS, Candidate, Comparison, Kind, Side
 from dedupd.index.decode import Source, decoding
-from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
 from dedupd.index.limits import Limits
-from dedupd.index.reading import read
+from dedupd.index.reading import bytes_of
 from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.turns import turn_box, undo
 from dedupd.index.verify import Difference, verify
@@ -28,7 +27,7 @@ def compare(
     """The comparison, and each side's pixel digest if it is known by now."""
     a, b = subject.fingerprint, other.fingerprint
     digests = a.pixel_digest, b.pixel_digest
-    contents = _content(subject, limits), _content(other, limits)
+    contents = bytes_of(subject, limits), bytes_of(other, limits)
     with decoding():
         ours, theirs = Source(contents[0], a.format, limits), Source(contents[1], b.format, limits)
         if _may_share_pixels(a, b, candidate):
@@ -42,15 +41,6 @@ def compare(
             unverified = "it has 16 bits a pixel, of which only 8 are verified" * deep
             found = replace(found, surplus=unverified or metadata.surplus(ours, theirs))
     return replace(found, distance=candidate.distance), digests
-
-
-def _content(side: Side, limits: Limits) -> bytes:
-    if side.data is not None:
-        return side.data
-    content = read(side.path, limits)
-    if content.digest != side.fingerprint.digest:
-        raise ChangedError(side.path)
-    return content.data
 
 
 def _may_share_pixels(a: Fingerprint, b: Fingerprint, candidate: Candidate) -> bool:
@@ -109,7 +99,7 @@ def _verified(
         if reverse is None:
             surplus = surplus or "the other was made from it"
             return Comparison(
-                Kind.COPY, "the same picture, and the better file", surplus, turn=turn
+                Kind.COPY, "the same picture, and the match is the poorer file", surplus, turn=turn
             )
         region = turn_box(reverse.region, turn) if reverse.region else None
         difference = difference or replace(reverse, region=region)

@@ -5,10 +5,12 @@ import io
 from PIL import Image
 
 from dedupd.index import colour
+from dedupd.index.comparison import Side
 from dedupd.index.decode import Reduced, Source, decoding
 from dedupd.index.errors import UnreadableError
-from dedupd.index.formats import HEAD_BYTES, Format, sniff
+from dedupd.index.formats import Format
 from dedupd.index.limits import Limits
+from dedupd.index.reading import bytes_of
 from dedupd.index.turns import turn_image, turn_size
 
 _TURN_OF_LIBRAW_FLIP = {3: 3, 5: 6, 6: 5}
@@ -64,8 +66,18 @@ def _opens_as_raw(data: bytes) -> bool:
     return True
 
 
-def preview(data: bytes, name: str, side: int, limits: Limits) -> Image.Image:
+def preview(data: bytes, format: Format, side: int, limits: Limits) -> Image.Image:
     """Upright sRGB, as RGB, with its short side at least `side` where the picture's is."""
-    format = sniff(data[:HEAD_BYTES], name) or Format.UNKNOWN
     small, _, _ = reduce(data, format, side, limits)
     return colour.in_mode(colour.flattened(turn_image(small.image, small.turn)), "RGB")
+
+
+def preview_of(picture: Side, side: int, limits: Limits) -> Image.Image:
+    return preview(bytes_of(picture, limits), picture.fingerprint.format, side, limits)
+
+
+def square(picture: Side, side: int, *, limits: Limits) -> bytes:
+    """The whole picture squeezed into a square, as an embedding model is given it."""
+    return (
+        preview_of(picture, side, limits).resize((side, side), Image.Resampling.BICUBIC).tobytes()
+    )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import FileIO
 
+from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
@@ -62,6 +63,16 @@ def read(path: str, limits: Limits) -> Content:
         limits.reserve(stamp.size)
         data = file.readall()
     return Content(format, hashlib.sha256(data).digest(), len(data), data, stamp)
+
+
+def bytes_of(side: Side, limits: Limits) -> bytes:
+    """Raises ChangedError unless they are the bytes that were fingerprinted."""
+    if side.data is not None:
+        return side.data
+    content = read(side.path, limits)
+    if content.digest != side.fingerprint.digest:
+        raise ChangedError(side.path)
+    return content.data
 
 
 def content_of(data: bytes, name: str = "") -> Content:

@@ -19,7 +19,18 @@ REPAIR = "run `dedupd check --repair`"
 
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
-    *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts", "vectors"),
+    *(
+        "meta",
+        "pictures",
+        "digests",
+        "files",
+        "copies",
+        "inodes",
+        "waiting",
+        "verdicts",
+        "vectors",
+        "ungraphed",
+    ),
     *("folders", "held", "links", "doubted", "returns"),
 )
 _HEADROOM = 256 << 20  # address space only: more than any one transaction writes
@@ -43,7 +54,7 @@ def survives_reading(folder: str) -> bool:
 class Store:
     """Open once in a process. Threads take turns; a nested transaction joins the outer one."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, durable: bool = True) -> None:
         self.folder = folder
         self._turn = threading.RLock()
         self._txn: Any = None
@@ -55,7 +66,12 @@ class Store:
             raise StoreFullError(f"the disk that holds {folder} is full; free some space")
         with self._translated():
             self._env: Any = lmdb.open(
-                folder, map_size=2 * _HEADROOM, max_dbs=64, mode=0o600, readahead=False
+                folder,
+                map_size=2 * _HEADROOM,
+                max_dbs=64,
+                mode=0o600,
+                sync=durable,
+                readahead=False,
             )
             try:
                 if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
@@ -89,10 +105,6 @@ class Store:
 
     def used_bytes(self) -> int:
         return int((self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"])
-
-    def last_commit(self) -> int:
-        """Changes whenever any process commits."""
-        return int(self._env.info()["last_txnid"])
 
     def release_dead_readers(self) -> None:
         self._env.reader_check()
@@ -202,6 +214,10 @@ class Table:
         with self._store.writing() as txn:
             txn.delete(key, value, db=self._db)
 
+    def clear(self) -> None:
+        with self._store.writing() as txn:
+            txn.drop(self._db, delete=False)
+
     def delete_under(self, prefix: bytes) -> None:
         for key, _ in self.items(prefix):
             self.delete(key)
@@ -224,9 +240,8 @@ class Table:
             chosen = [key for _, key in zip(range(skip + limit), keys, strict=False)][skip:]
             return [(key, txn.get(key, db=self._db)) for key in chosen]
 
-    def items(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+    def items(self, prefix: bytes = b"", after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """Holds no transaction between pages, so the caller may write or dawdle."""
-        after = b""
         while True:
             found = self.page(prefix, _PAGE_OF_ITEMS, after)
             yield from found

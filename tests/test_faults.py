@@ -90,7 +90,7 @@ def filesystem(request, monkeypatch):
         monkeypatch.setattr(os, "link", refuse(errno.EPERM))
     # These crashes spare the kernel, so syncing would only cost time.
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k, sync=False))
+    monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k | {"sync": False}))
     return request.param
 
 

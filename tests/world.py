@@ -139,5 +139,22 @@ class World:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
+    @contextmanager
+    def review(self):
+        """A real `dedupd review`. Yields the link that it printed."""
+        with open(self.base / "daemon.out", "ab") as errors:
+            process = subprocess.Popen(
+                self.command("review"), stdout=subprocess.PIPE, stderr=errors
+            )
+        try:
+            link = process.stdout.readline().decode().strip()
+            assert link.startswith("http://127.0.0.1:"), self.output()
+            yield link
+            process.terminate()
+            assert (process.wait(60), self.output()) == (0, "")
+        finally:
+            process.kill()
+            process.communicate()
+
     def output(self):
         return (self.base / "daemon.out").read_text(errors="replace")

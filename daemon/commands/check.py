@@ -43,6 +43,7 @@ def _rebuild(settings: Settings) -> None:
         return True
 
     with Workspace(settings, create=True) as workspace, pool_for(settings) as pool:
+        workspace.roots.active = [root for root in workspace.roots.active if root.watched]
         engine = Engine(workspace, pool, once=True, dry_run=True)
         try:
             engine.run(show)

@@ -19,7 +19,7 @@ def main(args: Namespace, settings: Settings) -> int:
             raise DedupdError(f"the daemon is watching {folder}; stop it first")
         workspace.log.listener = console.emit if args.json else console.say_event
         left = _forget(workspace, folder)
-        actions.settle_doubts(workspace, pool)
+        actions.settle_doubts(workspace, pool.run)
     if not args.json:
         console.say(f"forgot {folder}")
         if left:

@@ -5,7 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from dedupd.daemon import answers, console, text
+from dedupd.daemon import console, text
+from dedupd.daemon.answers import Answers
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.workspace import Workspace, limits_of, pool_for
 from dedupd.index import matching
@@ -19,7 +20,10 @@ _WORTH_WORKERS = 4
 def main(args: Namespace, settings: Settings) -> int:
     matched = failed = False
     with Workspace(settings) as workspace:
-        cases = (_answer(workspace, name, args.limit) for name in args.files)
+        if args.threshold and not settings.semantic.enabled:
+            console.warn("--threshold is a cosine, and has no effect without semantic.enabled")
+        answers = Answers(workspace, console.warn)
+        cases = (_answer(workspace, answers, name, args) for name in args.files)
         for name, answer in zip(args.files, _results(settings, cases, args), strict=True):
             if isinstance(answer, StoreError):
                 raise answer
@@ -37,12 +41,13 @@ def main(args: Namespace, settings: Settings) -> int:
     return 2 if failed else 0 if matched else 1
 
 
-def _answer(workspace: Workspace, name: str, limit: int) -> Case[dict[str, Any]]:
+def _answer(
+    workspace: Workspace, answers: Answers, name: str, args: Namespace
+) -> Case[dict[str, Any]]:
     if os.path.exists(name) and not os.path.isfile(name):
         raise DedupdError("it is not a regular file")
     subject = yield from matching.side_of_file(workspace.catalog, name)
-    found = yield from answers.matches_for(workspace, subject, limit)
-    return answers.as_json(workspace, os.path.abspath(name), subject, found)
+    return (yield from answers.about(os.path.abspath(name), subject, args.limit, args.threshold))
 
 
 def _results(

@@ -6,13 +6,15 @@ from argparse import Namespace
 from contextlib import ExitStack, suppress
 
 from dedupd.daemon import console, text
+from dedupd.daemon.embedding import EmbeddingErrand, embed_all
 from dedupd.daemon.engine import TICK_SECONDS, Engine
 from dedupd.daemon.events import Event, event
 from dedupd.daemon.notify import Notifier
-from dedupd.daemon.paths import is_within
+from dedupd.daemon.paths import is_within, is_within_any
 from dedupd.daemon.roots import read_roots_file
 from dedupd.daemon.settings import Settings, load
 from dedupd.daemon.status import Activity, Publisher, sole_daemon
+from dedupd.daemon.web.errand import ServerErrand
 from dedupd.daemon.workspace import Workspace, pool_for, prepare_state_dir
 from dedupd.index.errors import DedupdError
 
@@ -30,7 +32,8 @@ def _roots_of(args: Namespace, settings: Settings) -> list[str]:
     if "" in args.dirs:
         raise DedupdError("a folder's name is empty")
     named = [os.path.realpath(os.path.expanduser(folder)) for folder in args.dirs]
-    return named or settings.watch or [root.path for root in read_roots_file(settings.state_dir)]
+    remembered = (root.path for root in read_roots_file(settings.state_dir) if root.watched)
+    return named or settings.watch or list(remembered)
 
 
 def _check(args: Namespace, settings: Settings) -> None:
@@ -46,6 +49,8 @@ def _check(args: Namespace, settings: Settings) -> None:
         for key in ("state_dir", "quarantine_dir"):
             if (folder := getattr(settings, key)) and is_within(root, folder):
                 raise DedupdError(f"the root {root} lies in {key}; give {key} a folder of its own")
+    if (inbox := settings.http.inbox) and not is_within_any(inbox, roots):
+        raise DedupdError(f"http.inbox {inbox} is in no watched folder; move it into one")
     if settings.quarantine_dir and not known and not os.path.isdir(settings.quarantine_dir):
         raise DedupdError(f"the quarantine_dir {settings.quarantine_dir} does not exist; make it")
 
@@ -56,6 +61,8 @@ class Daemon:
         self._notifier, self._progress = Notifier(), console.Progress("indexing")
         self._stopping = self._reloading = self._announced = False
         self._engine: Engine | None = None
+        self._embedding: EmbeddingErrand | None = None
+        self._server: ServerErrand | None = None
         self._moved = 0
 
     def run(self) -> None:
@@ -88,17 +95,37 @@ class Daemon:
             pool = stack.enter_context(pool_for(settings))
             self._engine = Engine(workspace, pool, args.once, args.dry_run)
             stack.callback(self._engine.close)
+            self._embedding = self._server = None
+            if settings.semantic.enabled and not args.once:
+                self._embedding = EmbeddingErrand(workspace)
+                stack.callback(self._embedding.stop)
+            if settings.http.listen and not args.once:
+                self._server = stack.enter_context(ServerErrand(workspace))
+                token = workspace.path("token")
+                self._print(f"serving on http://{settings.http.listen}; its token is in {token}")
             stack.enter_context(self._publisher.running())
             self._notifier.send("READY=1")
             wait = min(TICK_SECONDS, self._notifier.ping_seconds)
             self._engine.run(lambda activity: self._goes_on(workspace, activity), wait)
+            if args.once and settings.semantic.enabled and not self._stopping:
+                pool.retire(idle_seconds=0)
+                self._progress = console.Progress("embedding")
+                embed_all(workspace, self._embeds_on)
             if args.once and not args.json and not self._stopping:
                 files = text.count(workspace.catalog.file_count(), "file")
                 moved = f"{self._moved:,} {'would move' if args.dry_run else 'quarantined'}"
                 console.say(f"{files} indexed, {moved}")
         return not self._stopping and self._settings is not settings
 
+    def _embeds_on(self, done: int, total: int) -> bool:
+        self._progress(done, total)
+        return not self._stopping
+
     def _goes_on(self, workspace: Workspace, activity: Activity) -> bool:
+        if self._server:
+            self._server.attend()
+        if self._embedding:
+            self._embedding.attend(sum(state != "offline" for state, _ in activity.roots.values()))
         self._publisher.publish(activity)
         self._progress(activity.read, activity.read + activity.to_read)
         if activity.pending:

@@ -19,6 +19,7 @@ def main(args: Namespace, settings: Settings) -> int:
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
         f"indexed     {text.count(status['files'], 'file')}",
         f"pending     {max(status['pending'], status['to_read']):,}",
+        *[f"embedded    {text.count(status['embedded'], 'picture')}"] * settings.semantic.enabled,
         f"quarantine  {held}",
         f"state       {status['state_dir']}",
         *(

@@ -1,0 +1,58 @@
+"""Turn pictures and words into unit vectors. The only module that imports torch."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from dedupd.index.errors import ModelError
+from dedupd.index.phash import Floats
+from dedupd.index.semantic.model import Model
+
+
+def _device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+class Embedder:
+    def __init__(self, model: Model) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.model, self._device = model, _device()
+        self.batch_size = 8 if self._device == "cpu" else 64
+        self._turn = threading.Lock()
+        try:
+            network: Any = transformers.AutoModel.from_pretrained(model.folder, dtype=torch.float32)
+            self._network = network.to(self._device).eval()
+        except Exception as error:  # a damaged file raises what its format's library likes
+            cause = " ".join(str(error).split())[:200]
+            raise ModelError(f"the model {model.name} cannot be loaded ({cause})") from error
+
+    def pictures(self, squares: Sequence[bytes]) -> Floats:
+        """Each is RGB at the model's size, as `preview.square` gives it."""
+        model = self.model
+        pixels = np.frombuffer(b"".join(squares), np.uint8).reshape(-1, model.side, model.side, 3)
+        scaled = ((pixels / 255 - model.mean) / model.deviation).astype(np.float32)
+        batch = torch.from_numpy(scaled).permute(0, 3, 1, 2).contiguous().to(self._device)
+        embed = self._network.get_image_features if model.reads_text else self._network
+        with self._turn, torch.inference_mode():
+            return _unit(embed(pixel_values=batch))
+
+    def text(self, words: str) -> Floats:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.model.folder)
+        length = self._network.config.text_config.max_position_embeddings
+        tokens = tokenizer(
+            [words], padding="max_length", truncation=True, max_length=length, return_tensors="pt"
+        )
+        with self._turn, torch.inference_mode():
+            return np.asarray(_unit(self._network.get_text_features(**tokens.to(self._device)))[0])
+
+
+def _unit(output: Any) -> Floats:
+    vectors = torch.nn.functional.normalize(output.pooler_output, dim=-1)
+    return np.asarray(vectors.cpu().numpy(), np.float32)

@@ -1,0 +1,124 @@
+"""Embed a catalog's pictures, and find those that are close to another."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from dedupd.index import matching
+from dedupd.index.catalog import PICTURE_KEY, Catalog
+from dedupd.index.comparison import Comparison, Kind, Side
+from dedupd.index.errors import ChangedError, ModelError, UnreadableError
+from dedupd.index.jobs import Case, Job
+from dedupd.index.matching import Match
+from dedupd.index.phash import Floats
+from dedupd.index.records import Fingerprint
+from dedupd.index.semantic.model import locate
+
+if TYPE_CHECKING:
+    from dedupd.index.semantic.embedder import Embedder
+
+RunAll = Callable[[Iterable[Case[Any]]], Iterator[Any]]
+
+
+class Semantic:
+    """Raises ModelError, which says how to get what is missing."""
+
+    def __init__(self, catalog: Catalog, model: str, threshold: float | None = None) -> None:
+        self._catalog, self.model = catalog, locate(model)
+        from dedupd.index.semantic.vectors import Vectors
+
+        self.vectors = Vectors(catalog.store, self.model.identity)
+        self.threshold = self.model.cuts.similar if threshold is None else threshold
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        """Loaded on first need: a picture that is already embedded needs no torch."""
+        from dedupd.index.semantic.embedder import Embedder
+
+        return Embedder(self.model)
+
+    def square_of(self, side: Side) -> Case[bytes]:
+        job = "dedupd.index.preview:square"
+        square: bytes = yield Job(
+            job, (side, self.model.side), side.fingerprint.size, bool(side.data)
+        )
+        return square
+
+    def _unembedded(self, after: int) -> Iterator[tuple[int, Fingerprint]]:
+        for picture, fingerprint in self._catalog.all_pictures(after):
+            if fingerprint.hashes and self.vectors.get(picture) is None:
+                yield picture, fingerprint
+
+    def _read(self, picture: int, fingerprint: Fingerprint) -> Case[tuple[int, bytes] | None]:
+        for entry in self._catalog.files_of(picture, 4):
+            try:
+                return picture, (yield from self.square_of(Side(entry.path, fingerprint)))
+            except (OSError, ChangedError, UnreadableError):
+                continue
+        return None
+
+    def catch_up(self, run_all: RunAll, after: int = 0) -> Iterator[int]:
+        """Embed the pictures with ids above `after` that lack a vector. Yields the count so far."""
+        self.vectors.adopt_model()
+        cases = (self._read(*picture) for picture in self._unembedded(after))
+        squares, done = (read for read in run_all(cases) if isinstance(read, tuple)), 0
+        for first in squares:
+            batch = [first, *islice(squares, self.embedder.batch_size - 1)]
+            vectors = self.embedder.pictures([square for _, square in batch])
+            with self._catalog.store.writing():
+                for (picture, _), vector in zip(batch, vectors, strict=True):
+                    there = self._catalog.pictures.get(PICTURE_KEY.pack(picture))
+                    if there and self.vectors.is_current():
+                        self.vectors.put(picture, vector)
+            done += len(batch)
+            yield done
+        self.vectors.update_graph()
+
+    def vector_of(self, subject: Side) -> Case[Floats | None]:
+        fingerprint = subject.fingerprint
+        if not fingerprint.hashes:
+            return None
+        stored = self.vectors.get(self._catalog.picture_with(fingerprint.digest, fingerprint.size))
+        if stored is not None:
+            return stored
+        vector: Floats = self.embedder.pictures([(yield from self.square_of(subject))])[0]
+        return vector
+
+    def vector_of_text(self, words: str) -> Floats:
+        if not self.model.reads_text:
+            raise ModelError(
+                f"{self.model.name} does not read text; set semantic.model to a CLIP model, "
+                "such as openai/clip-vit-base-patch32"
+            )
+        return self.embedder.text(words)
+
+    def add_similar(
+        self, subject: Side, found: list[Match], limit: int, threshold: float | None = None
+    ) -> Case[list[Match]]:
+        """`found`, with what the embeddings add. Among `similar`, the highest cosine leads."""
+        if not len(self.vectors) or (vector := (yield from self.vector_of(subject))) is None:
+            return found
+        threshold = self.threshold if threshold is None else threshold
+        matches = {match.path: self._with_cosine(match, vector) for match in found}
+        for picture, cosine in self.vectors.nearest(vector, limit + 1):
+            if cosine >= threshold and (other := self._catalog.picture(picture)):
+                distance = matching.relate(subject.fingerprint, picture, other).distance
+                reason = "it looks alike to the model, as a crop or an edit does"
+                comparison = Comparison(
+                    Kind.SIMILAR, reason, distance=distance, cosine=min(1, cosine)
+                )
+                for entry in self._catalog.files_of(picture, limit + 1):
+                    if entry.path != subject.path:
+                        matches.setdefault(entry.path, Match(entry, other, comparison))
+        verified = [match for match in matches.values() if match.kind is not Kind.SIMILAR]
+        similar = [match for match in matches.values() if match.kind is Kind.SIMILAR]
+        return (verified + sorted(similar, key=lambda m: -(m.comparison.cosine or 1)))[:limit]
+
+    def _with_cosine(self, match: Match, vector: Floats) -> Match:
+        if (theirs := self.vectors.get(match.entry.picture)) is None:
+            return match
+        return replace(
+            match, comparison=replace(match.comparison, cosine=min(1, float(theirs @ vector)))
+        )

@@ -1,0 +1,49 @@
+"""Draw the README's screenshot from generated pictures: python tests/screenshot.py FILE.png"""
+
+import sys
+import tempfile
+from contextlib import contextmanager
+
+from browser import chromium
+from pictures import decode, encode
+from scenes import landscape
+from world import World
+
+from dedupd.daemon.pool import Pool
+from dedupd.index.limits import Limits
+
+
+@contextmanager
+def sample_world():
+    with tempfile.TemporaryDirectory() as folder, Pool(2, Limits(), 120) as pool:
+        world = World(folder, pool)
+        originals = [encode(landscape(seed), quality=95) for seed in range(3)]
+        for number, data in enumerate(originals):
+            world.put(f"2024/Alps/IMG_{4021 + number}.jpg", data)
+        world.once()
+        small = decode(originals[0]).resize((800, 600)).rotate(90, expand=True)
+        for name, data in {
+            "Downloads/IMG_4023 (1).jpg": originals[2],
+            "Downloads/ridge.webp": encode(decode(originals[1]), "WEBP", quality=75),
+            "Chats/IMG-20240719-WA0003.jpg": encode(small, quality=75),
+        }.items():
+            world.put(name, data)
+            world.once()
+        yield world
+
+
+def main(target):
+    with sample_world() as world, world.review() as link, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1120, "height": 790})
+
+        def without_the_temporary_folder(route):
+            answer = route.fetch()
+            route.fulfill(response=answer, body=answer.text().replace(str(world.base), ""))
+
+        page.route("**/page/quarantine*", without_the_temporary_folder)
+        page.goto(link + "#quarantine", wait_until="networkidle")
+        page.screenshot(path=target)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,194 @@
+import json
+import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from types import SimpleNamespace
+from urllib.parse import quote, urlsplit
+
+import numpy as np
+import pytest
+from pictures import decode, encode, jpeg
+from world import visible, wait_until
+
+
+class Client:
+    def __init__(self, port, token):
+        self.port, self.token = port, token
+
+    def __call__(self, method, path, body=None, headers=None):
+        headers = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
+        if isinstance(body, dict):
+            body, headers = json.dumps(body), headers | {"Content-Type": "application/json"}
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection.request(method, path, body, headers)
+        with connection.getresponse() as reply:
+            data = reply.read()
+        connection.close()
+        parsed = json.loads(data) if reply.getheader("Content-Type") == "application/json" else None
+        return SimpleNamespace(status=reply.status, data=data, json=parsed, headers=reply.headers)
+
+    def upload(self, name, data):
+        return self("POST", f"/api/images?name={quote(name)}", data)
+
+
+@pytest.fixture
+def served(world):
+    """A daemon with http.listen."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    inbox = world.root / "inbox"
+    world.configure(http__listen=f"127.0.0.1:{port}", http__inbox=inbox, http__max_upload_mb=1)
+    world.put("a.jpg", jpeg(0))
+    with world.daemon():
+        yield Client(port, (world.state / "token").read_text().strip())
+
+
+@pytest.fixture
+def review(world):
+    """Call it to start `dedupd review`, with no daemon."""
+    with ExitStack() as stack:
+
+        def start():
+            link = urlsplit(stack.enter_context(world.review()))
+            return Client(link.port, link.query.removeprefix("token="))
+
+        yield start
+
+
+def poorer(seed=0):
+    return encode(decode(jpeg(seed)), quality=70)
+
+
+def test_query_status_metrics_and_the_schema(world, served):
+    (world.base / "probe.jpg").write_bytes(poorer())
+    [expected] = world.json("query", world.base / "probe.jpg")[0]["matches"]
+    [match] = served("POST", "/api/query", poorer()).json["matches"]
+    assert match == expected | {"id": match["id"]}
+    assert served("GET", "/api/status").json == world.json("status")[0]
+    assert b"\ndedupd_files 1.0\n" in served("GET", "/metrics").data
+    paths = served("GET", "/openapi.json").json["paths"]
+    assert set(paths) == {"/api/query", "/api/images", "/api/status", "/metrics"}
+    assert (world.state / "token").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_upload_lands_unless_the_daemon_would_quarantine_it(world, served):
+    refused = served.upload("copy.jpg", poorer())
+    assert (refused.status, refused.json["match"]["path"]) == (409, str(world.root / "a.jpg"))
+    assert served.upload("2024/é.jpg", poorer(1)).status == 201
+    better = served.upload("2024/é.jpg", jpeg(1))
+    assert (better.status, better.json["name"]) == (201, "é (uploaded).jpg")
+    wait_until(world.is_idle)
+    assert visible(world.root / "inbox") == {
+        "2024/é.jpg": poorer(1),
+        "2024/é (uploaded).jpg": jpeg(1),
+    }
+    (world.root / "a.jpg").unlink()
+    assert served.upload("copy.jpg", poorer()).status == 201
+
+
+def test_of_simultaneous_uploads_exactly_one_lands(world, served):
+    def upload(number):
+        return served.upload(f"{number % 6}.jpg", jpeg(1) + bytes(number % 2)).status
+
+    with ThreadPoolExecutor(12) as threads:
+        assert sorted(threads.map(upload, range(12))) == [201] + [409] * 11
+    assert len(visible(world.root / "inbox")) == 1
+
+
+def test_bad_uploads_are_refused_and_leave_nothing(world, served):
+    (world.root / "inbox").mkdir()
+    (world.root / "inbox/out").symlink_to(world.base)
+    names = ["", "../b.jpg", "x/../../b.jpg", f"{world.base}/b.jpg", "..\\b.jpg", "b\0.jpg"]
+    names += ["out/b.jpg", ".dedupd-quarantine/b.jpg", "b.jpg/", "x" * 300]
+    assert {served.upload(name, jpeg(1)).status for name in names} == {400}
+    assert {served.upload("b.jpg", body).status for body in (b"", b"text", jpeg(1)[:3000])} == {422}
+    declared = {"Authorization": f"Bearer {served.token}", "Content-Length": str(10**12)}
+    assert served("POST", "/api/images?name=b.jpg", None, declared).status == 413
+    assert served.upload("b.jpg", iter([bytes(1 << 20), b"1"])).status == 413
+    assert os.listdir(world.root / "inbox") == ["out"]
+    assert not (world.base / "b.jpg").exists()
+
+
+def test_a_port_that_is_taken_is_a_plain_error(world):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        world.configure(http__listen=f"127.0.0.1:{taken.getsockname()[1]}")
+        assert "cannot listen" in world.cli("run", world.root, code=2).err
+
+
+def test_everything_needs_the_token_and_other_sites_change_nothing(world, held, review):
+    call, ids = review(), {"ids": [world.held()[0].id]}
+    paths = ["/", "/?token=wrong", "/static/main.js", "/api/status", "/metrics", "/openapi.json"]
+    paths += [f"/page/pictures/{ids['ids'][0]}", f"/api/status?token={call.token}"]
+    for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é"}):
+        assert {call("GET", path, headers=headers).status for path in paths} == {401}
+    cookie = call("GET", f"/?token={call.token}", headers={}).headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    assert call.token not in cookie
+    session = {"Cookie": cookie.partition(";")[0]}
+    assert (
+        "default-src 'self'" in call("GET", "/", headers=session).headers["Content-Security-Policy"]
+    )
+    page = session | {"X-Dedupd-Page": "1"}
+    for headers in (
+        session,
+        page | {"Origin": "http://127.0.0.1:1"},
+        page | {"Sec-Fetch-Site": "same-site"},
+    ):
+        assert call("POST", "/page/restore", ids, headers).status == 403
+    assert not held[1].exists()
+    assert call("POST", "/page/restore", ids, page).json == {"done": 1, "failures": []}
+    assert held[1].exists()
+    for path in ("/page/pictures/..%2Ftoken", "/page/pictures/" + "0" * 32, "/static/../secret.py"):
+        assert call("GET", path).status == 404
+    assert call.upload("b.jpg", jpeg(1)).status == 503
+
+
+def test_a_turned_heic_copy_is_shown_aligned(world, review):
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    keeper = encode(decode(jpeg(0)), "HEIF", quality=90)
+    turned = decode(keeper).resize((320, 240)).rotate(90, expand=True)
+    assert not world.survivors(
+        {"a.heic": keeper}, {os.fsdecode(b"\xe9.jpg"): encode(turned, quality=85)}
+    )
+    call = review()
+    [item] = call("GET", "/page/quarantine?page=7").json["items"]
+    assert os.fsencode(item["path"]).endswith(b"\xe9.jpg")
+    assert decode(call("GET", f"/page/pictures/{item['keeper']['id']}?side=120").data).size == (
+        120,
+        90,
+    )
+    pair = f"/page/pairs/{item['id']}/{item['keeper']['id']}"
+    views = [decode(call("GET", f"{pair}/{view}").data) for view in ("file", "other", "difference")]
+    assert [view.size for view in views] == [(320, 240), (480, 360), (320, 240)]
+    assert np.asarray(views[2]).mean() < 25
+
+
+def groups_of(call, show):
+    wait_until(lambda: "items" in call("GET", f"/page/groups?show={show}").json)
+    return call("GET", f"/page/groups?show={show}").json["items"]
+
+
+def test_a_chosen_similar_picture_stays_held_and_the_last_of_a_group_cannot_go(world, review):
+    edited = decode(jpeg(0)).copy()
+    edited.paste((250, 0, 0), (400, 300, 420, 320))
+    world.survivors({"a.jpg": jpeg(0), "b.jpg": encode(edited, quality=90)}, {})
+    call = review()
+    [group] = groups_of(call, "similar")
+    a, b = (file["id"] for file in group["files"])
+    assert group["files"][1]["region"][0] > 0.75
+    assert call("POST", "/page/groups/quarantine", {"ids": [a, b], "keeper": a}).status == 400
+    assert call("POST", "/page/groups/quarantine", {"ids": [b], "keeper": a}).json["done"] == 1
+    assert call("POST", "/page/groups/quarantine", {"ids": [a], "keeper": b}).status == 404
+    assert not groups_of(call, "similar")
+    renamed = (world.root / "library/a.jpg").rename(world.root / "renamed.jpg")
+    world.configure(retention_days=1e-9)
+    world.once()
+    assert [held.lead.keeper for held in world.held()] == [str(renamed)]
+    renamed.unlink()
+    world.once()
+    [held] = world.held()
+    assert "not purged" in call("POST", "/page/purge", {"ids": [held.id]}).json["failures"][0]
