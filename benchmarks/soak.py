@@ -1,0 +1,103 @@
+"""SIGKILL the daemon again and again while pictures arrive, then account for every file.
+
+usage: soak.py FOLDER [KILLS]      (1,000 by default)
+
+Each round brings exact and re-saved copies, a copy with its sidecar, and two pictures that
+must stay: a retouched one and one with a caption. The kill comes at a random moment after
+a random number of moves has begun.
+"""
+
+import hashlib
+import io
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from common import DEDUPD, dedupd, environment, pictures_in
+from PIL import Image
+
+
+def jpeg(image, quality, **options):
+    image.save(file := io.BytesIO(), "JPEG", quality=quality, **options)
+    return file.getvalue()
+
+
+def arrivals(library, number, rng):
+    """Names, their bytes, and whether they may move."""
+    for n in range(3):
+        yield f"exact{n}.jpg", rng.choice(library), True
+    image = Image.open(io.BytesIO(rng.choice(library)))
+    yield "resaved.jpg", jpeg(image, 75), True
+    yield "pair.jpg", library[0], True
+    yield "pair.xmp", b"rating 5", True
+    yield "caption.jpg", jpeg(image, 75, comment=f"round {number}"), False
+    for bit in range(16):  # a pattern that no other round has
+        image.paste("white" if number >> bit & 1 else "black", (8 * bit, 8, 8 * bit + 8, 16))
+    yield "retouched.jpg", jpeg(image, 90), False
+
+
+def main(folder, kills=1000):
+    rng = random.Random(1)
+    library = [
+        jpeg(Image.open(p).convert("RGB").resize((256, 192)), 95) for p in pictures_in(folder)[:40]
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        root, state = Path(scratch, "pictures").resolve(), Path(scratch, "state")
+        env, files, may_move = environment(state, settle_seconds=0, workers=1), {}, set()
+
+        def put(path, data):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            files[path] = hashlib.sha256(data).digest()
+
+        for number, data in enumerate(library):
+            put(root / f"library/{number}.jpg", data)
+        put(root / "library/0.xmp", b"rating 5")
+        dedupd(env, "run", "--once", root)
+        interrupted = 0
+        for number in range(int(kills)):
+            fresh = []
+            for name, data, moves in arrivals(library, number, rng):
+                put(path := root / f"inbox/{number}/{name}", data)
+                fresh += [path] * moves
+            may_move.update(fresh)
+            process = subprocess.Popen(
+                [*DEDUPD, "run"], env=env, stdout=subprocess.DEVNULL, process_group=0
+            )
+            wanted, deadline = rng.randint(1, 3), time.monotonic() + 10
+            while sum(not path.exists() for path in fresh) < wanted and time.monotonic() < deadline:
+                time.sleep(0.0005)
+            time.sleep(rng.uniform(0, 0.02))
+            assert process.poll() is None, "the daemon ended by itself"
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            interrupted += bool(os.listdir(state / "journal"))
+        dedupd(env, "run", "--once")
+        dedupd(env, "check")
+        moved = {path for path in files if not path.exists()}
+        events = map(
+            json.loads, dedupd(env, "log", "--json", "--event", "quarantined").splitlines()
+        )
+        logged = Counter(Path(event["path"]) for event in events)
+        dedupd(env, "restore", "--all")
+        lost = [
+            p
+            for p in files
+            if not p.exists() or hashlib.sha256(p.read_bytes()).digest() != files[p]
+        ]
+    wrong, mislogged = moved - may_move, sum(logged[path] != (path in moved) for path in files)
+    print(f"{kills} kills, {interrupted} of them inside a move; {len(files)} files")
+    print(f"{len(moved & may_move)} of {len(may_move)} copies moved")
+    print(f"{len(lost)} lost, {len(wrong)} moved wrongly, {mislogged} not logged exactly once")
+    return bool(lost or wrong or mislogged)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 1 else __doc__)
