@@ -1,6 +1,7 @@
 """The command line: its grammar, and the one handler for errors."""
 
 import argparse
+import gc
 import importlib
 import os
 import re
@@ -126,11 +127,24 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def script() -> int:
+    """The installed command."""
+    # Imports make many objects and no garbage; collecting during them, and at exit, only costs.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
 def main(argv: list[str] | None = None) -> int:
     # The arithmetic here is small; a BLAS thread a core would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         args = _parser().parse_args(argv)
+        if args.command == "run" and argv is None:
+            from dedupd.daemon.pool import start_workers_early
+
+            start_workers_early()
         from dedupd.daemon.settings import load
 
         command = importlib.import_module(f"dedupd.daemon.commands.{args.command}")

@@ -52,12 +52,34 @@ class _Worker:
         return small and not task.job.carries_bytes
 
 
+_started_early: list[_Worker] = []
+
+
+def start_workers_early() -> None:
+    """For the next pool. They do their imports while this process does its own."""
+    _started_early.extend(_new_worker() for _ in range(2 * (cores() > 1)))
+
+
+def _new_worker() -> _Worker:
+    ours, theirs = Pipe()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "dedupd.daemon.worker", str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            env=os.environ | _ONE_THREAD,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,  # decoders chatter about damaged files
+        )
+    return _Worker(process, ours)
+
+
 class Pool:
     def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
         self.size = workers or cores()
         self._limits, self._seconds = limits, decode_seconds
         self._shared = replace(limits, share=limits.memory // (self.size + 1))
-        self._workers: list[_Worker] = []
+        self._workers, _started_early[:] = _started_early.copy(), []
         self._urgent: deque[_Task] = deque()
         self._background: deque[_Task] = deque()
 
@@ -172,17 +194,7 @@ class Pool:
         return min(ready, key=lambda worker: len(worker.tasks), default=None)
 
     def _spawn(self) -> _Worker:
-        ours, theirs = Pipe()
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "dedupd.daemon.worker", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,  # decoders chatter about damaged files
-            )
-        self._workers.append(_Worker(process, ours))
+        self._workers.append(_new_worker())
         return self._workers[-1]
 
     def _collect(self, worker: _Worker) -> None:

@@ -1,5 +1,6 @@
 """A worker process: run jobs from a pipe until it closes. A decoder's crash ends only this."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ def main() -> None:
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("500")
+    gc.set_threshold(50_000)
     pipe = Connection(int(sys.argv[1]))
     import dedupd.index.fingerprint  # noqa: F401 - nearly every job needs it; load it meanwhile
 

@@ -217,8 +217,7 @@ class Source:
             image = self._thumbnail(side) or self.load()
             extent = image.size
         image = colour.eight_bit(image)
-        # Colour conversion is slow, so it gets fewer pixels.
-        factor = min(image.size) // (side if self.profile else 3 * side)
+        factor = min(image.size) // side
         if factor > 1:
             image, extent = image.reduce(factor), (extent[0] / factor, extent[1] / factor)
         return Reduced(colour.converted(image, self.profile), self.turn, extent)
@@ -238,7 +237,7 @@ class Source:
         width, height = (math.ceil(n / shrink) for n in header.size)
         try:
             pixels = simplejpeg.decode_jpeg(
-                self.data, "RGB", min_width=width, min_height=height, strict=True
+                self.data, "RGBX", min_width=width, min_height=height, strict=True
             )
         except ValueError as warning:
             said = str(warning).lower()
@@ -246,9 +245,8 @@ class Source:
             stray = int(said.split(" extraneous")[0].split()[-1]) if "extraneous" in said else 0
             self.damaged |= stray > 1024 or any(words in said for words in _LOST_DATA)
             return None
-        usable = header.mode != "CMYK" and pixels.shape[:2] == (height, width)
-        return (
-            Image.fromarray(pixels)
-            if usable and not (header.mode == "L" and self.profile)
-            else None
-        )
+        needs_own_mode = header.mode == "CMYK" or (header.mode == "L" and self.profile)
+        if needs_own_mode or pixels.shape[:2] != (height, width):
+            return None
+        # RGBX is how Pillow keeps RGB, so nothing is unpacked.
+        return Image.frombuffer("RGBX", (width, height), pixels, "raw", "RGBX", 0, 1).convert("RGB")

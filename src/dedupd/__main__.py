@@ -1,5 +1,5 @@
 import sys
 
-from dedupd.daemon.cli import main
+from dedupd.daemon.cli import script
 
-sys.exit(main())
+sys.exit(script())
