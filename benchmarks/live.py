@@ -64,6 +64,7 @@ def main(folder):
             while status(env)["pending"]:
                 time.sleep(1)
             time.sleep(20)
+            os.sync()  # a page that is dirty already would hide a write to it
             before = usage(process.pid)
             time.sleep(IDLE_SECONDS)
             cpu, writes, written = (b - a for a, b in zip(before, usage(process.pid), strict=True))

@@ -251,7 +251,7 @@ class Docket:
 
     def _gather_doubts(self) -> None:
         ledger, now = self._workspace.ledger, time.monotonic()
-        if self._dry_run or self._doubts or self._doubts_running or not ledger.doubt_count():
+        if self._dry_run or self._doubts or self._doubts_running or self._nothing_new_in_doubt():
             self._doubts_since = None
             return
         self._doubts_since = self._doubts_since or now
@@ -272,6 +272,14 @@ class Docket:
         # The best goes back first, and can then keep the others.
         self._doubts = [(id, times) for _, id, times in sorted(due, reverse=True)]
         self._doubts_rest = now if due else now + 20 * (time.monotonic() - now)
+
+    def _nothing_new_in_doubt(self) -> bool:
+        ledger = self._workspace.ledger
+        unseen = self._workspace.store.figure(
+            ("doubts", len(self._stuck)),
+            lambda: any(self._stuck.get(id) != times for id, times in ledger.doubts()),
+        )
+        return not unseen and len(self._stuck) <= ledger.doubt_count()
 
     def _begin_doubt(self, id: str, times: int) -> None:
         held = self._workspace.ledger.get(id)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -59,6 +59,8 @@ class Store:
         self._turn = threading.RLock()
         self._txn: Any = None
         self._writing = False
+        self._figures: dict[object, int] = {}
+        self._figures_of = -1
         data = os.path.join(folder, "data.mdb")
         os.makedirs(folder, 0o700, exist_ok=True)
         # LMDB dies of SIGBUS, not of an error, if it cannot fill its new lock file.
@@ -106,8 +108,23 @@ class Store:
     def used_bytes(self) -> int:
         return int((self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"])
 
+    def figure(self, name: object, read: Callable[[], int]) -> int:
+        """Read once for each commit, of any process.
+
+        Even a read transaction writes to the lock file, and an idle daemon must wake no disk.
+        """
+        with self._turn:
+            if self._txn is not None:
+                return read()
+            if (commit := self._env.info()["last_txnid"]) != self._figures_of:
+                self._figures, self._figures_of = {}, commit
+            if name not in self._figures:
+                self._figures[name] = read()
+            return self._figures[name]
+
     def release_dead_readers(self) -> None:
-        self._env.reader_check()
+        """They only matter once there are writes."""
+        self.figure("dead readers", self._env.reader_check)
 
     def close(self) -> None:
         self._env.close()
@@ -176,6 +193,9 @@ class Table:
         self._store, self._db = store, db
 
     def __len__(self) -> int:
+        return self._store.figure(self._db, self._count)
+
+    def _count(self) -> int:
         with self._store.reading() as txn:
             return int(txn.stat(self._db)["entries"])
 
@@ -250,7 +270,7 @@ class Table:
             after = found[-1][0]
 
     def number(self, key: bytes) -> int:
-        return int(self.get(key) or 0)
+        return self._store.figure((self._db, key), lambda: int(self.get(key) or 0))
 
     def add(self, key: bytes, amount: int) -> int:
         with self._store.writing():

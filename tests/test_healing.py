@@ -11,6 +11,7 @@ from dedupd.daemon.engine import Engine
 from dedupd.daemon.pool import Pool
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
+from dedupd.index.store import Store
 
 
 def run_live(world, *stages):
@@ -99,6 +100,18 @@ def test_a_rescan_of_an_unchanged_tree_reads_and_writes_nothing(world, held, mon
     monkeypatch.setattr("dedupd.daemon.intake.format_of", None)
     assert not world.once()
     assert times() == before
+
+
+def test_an_idle_daemon_begins_no_transaction(world, arrive, monkeypatch):
+    """Even a read transaction dirties LMDB's lock file, which would wake the disk."""
+    quiet_turns, begin = [], Store._begin
+    monkeypatch.setattr(Store, "_begin", lambda *a, **k: quiet_turns.clear() or begin(*a, **k))
+
+    def twenty_turns_without_one(_):
+        return lambda: quiet_turns.append(1) or len(quiet_turns) == 20
+
+    run_live(world, arrive, twenty_turns_without_one)
+    assert len(quiet_turns) == 20
 
 
 @pytest.mark.parametrize(("function", "words"), [("crash", "crashed"), ("hang", "longer than")])
