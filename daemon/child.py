@@ -13,8 +13,10 @@ from dedupd.daemon.settings import Settings
 
 
 class Child:
-    def __init__(self, module: str, settings: Settings, descriptors: Sequence[int] = ()) -> None:
-        command = [sys.executable, "-P", "-m", module, *map(str, descriptors)]
+    def __init__(
+        self, module: str, settings: Settings, argument: int, descriptors: Sequence[int] = ()
+    ) -> None:
+        command = [sys.executable, "-P", "-m", module, str(argument)]
         # In a group of its own, so that Ctrl-C and a reload signal reach only the daemon.
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, pass_fds=descriptors, process_group=0

@@ -1,31 +1,24 @@
-"""The cases that wait for a decision: arrivals, changed files, and held files in doubt."""
+"""The cases that wait for a decision: arrivals, and files changed in place."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from dedupd.daemon import actions, durable, text
-from dedupd.daemon.events import event
-from dedupd.daemon.held import Held
+from dedupd.daemon import actions, text
 from dedupd.daemon.intake import Intake
 from dedupd.daemon.judge import FIRST_SEEN, Judge, Ruling, Terms
+from dedupd.daemon.pauses import is_passing
 from dedupd.daemon.pool import Pool
 from dedupd.daemon.scanner import Scanner
 from dedupd.daemon.workspace import Workspace
-from dedupd.index.errors import ChangedError, DedupdError, StoreError, StoreFullError
+from dedupd.index.errors import ChangedError, StoreError
 from dedupd.index.jobs import Case
 from dedupd.index.records import Entry, Standing
 
 _MOST_TRIES = 5
-# For files that arrive together to be decided together, and for keepers to turn up again.
-_GATHER_SECONDS, _DOUBT_SECONDS, _JOIN_SECONDS = 0.4, 10.0, 60.0
-
-
-def is_passing(error: BaseException) -> bool:
-    """Whether work should wait and then resume by itself."""
-    no_room = isinstance(error, OSError) and error.errno in durable.NO_ROOM
-    return no_room or isinstance(error, StoreFullError | actions.QuarantineOfflineError)
+_GATHER_SECONDS = 0.4  # for files that arrive together to be decided together
+_JOIN_SECONDS = 60.0  # until a decided arrival joins the library, if it is never quiet
 
 
 @dataclass(slots=True)
@@ -56,16 +49,9 @@ class Docket:
         self._batch: list[str] = []  # the best last
         self._running: set[str] = set()
         self._would_move: set[str] = set()
-        self._doubts: list[tuple[str, int]] = []
-        self._doubts_since: float | None = None
-        self._doubts_rest, self._doubts_running = 0.0, 0
-        self._stuck: dict[str, int] = {}  # doubts that cannot be looked into for now
-        self._expired: list[str] = []
 
     def __len__(self) -> int:
-        waiting = max(0, self._workspace.ledger.doubt_count() - len(self._stuck))
-        doubts = 0 if self._dry_run else waiting
-        return len(self._arrivals.keys() | self._running) + doubts + len(self._expired)
+        return len(self._arrivals) or len(self._running)
 
     def add(self, entry: Entry, live: bool) -> None:
         self._would_move.discard(entry.path)
@@ -74,43 +60,22 @@ class Docket:
 
     def add_waiting(self, root: str) -> None:
         """What an earlier run left undecided."""
-        self._stuck.clear()
         for entry in self._catalog.waiting():
             found = self._workspace.roots.of(entry.path)
             if found and found.path == root and entry.path not in self._arrivals:
                 self.add(entry, live=False)
 
-    def retry_doubts(self) -> None:
-        self._stuck.clear()
-
-    def expire(self, before: float) -> None:
-        """A similar picture that the user put away has no true copy, so it never expires."""
-        self._expired = []
-        for held in self._workspace.ledger if not self._dry_run else ():
-            if held.time >= before:
-                break
-            self._expired += [held.id] * (not held.chosen)
-
     def advance(self) -> None:
         if not self._batch:
             self._gather()
-        self._gather_doubts()
         deadline = time.monotonic() + 0.05
-        while len(self._running) < 2 * self._pool.size and time.monotonic() < deadline:
-            if self._doubts:
-                self._begin_doubt(*self._doubts.pop())
-            elif self._batch:
-                self._begin_arrival(self._batch.pop())
-            elif self._expired:
-                self._begin_purge(self._expired.pop())
-            else:
-                break
+        while self.has_work_ready() and time.monotonic() < deadline:
+            self._begin_arrival(self._batch.pop())
         if not (self._queue or self._batch or self._running):
             self._close_cases()
 
     def has_work_ready(self) -> bool:
-        ready = bool(self._doubts or self._batch or self._expired)
-        return ready and len(self._running) < 2 * self._pool.size
+        return bool(self._batch) and len(self._running) < 2 * self._pool.size
 
     def _gather(self) -> None:
         now, walking = time.monotonic(), self._scanner.is_walking(first_scans_too=False)
@@ -248,75 +213,3 @@ class Docket:
                         self._catalog.put(replace(entry, standing=Standing.LIBRARY))
         for path in ripe:
             del self._arrivals[path]
-
-    def _gather_doubts(self) -> None:
-        ledger, now = self._workspace.ledger, time.monotonic()
-        if self._dry_run or self._doubts or self._doubts_running or self._nothing_new_in_doubt():
-            self._doubts_since = None
-            return
-        self._doubts_since = self._doubts_since or now
-        patient = now - self._doubts_since < _DOUBT_SECONDS and not self._intake.is_quiet()
-        if patient or now < self._doubts_rest or self._scanner.is_walking(first_scans_too=False):
-            return
-        due, roots = [], self._workspace.roots
-        self._stuck = {id: times for id, times in ledger.doubts() if self._stuck.get(id) == times}
-        for id, times in ledger.doubts():
-            if id in self._stuck or not (held := ledger.get(id)):
-                continue
-            # After a lost index, its keeper may simply not have been read yet.
-            root = roots.of(held.lead.keeper)
-            if not (
-                root and root.is_unscanned(held.lead.keeper) and self._scanner.is_scanning(root)
-            ):
-                due.append((held.fingerprint.rank, id, times))
-        # The best goes back first, and can then keep the others.
-        self._doubts = [(id, times) for _, id, times in sorted(due, reverse=True)]
-        self._doubts_rest = now if due else now + 20 * (time.monotonic() - now)
-
-    def _nothing_new_in_doubt(self) -> bool:
-        ledger = self._workspace.ledger
-        unseen = self._workspace.store.figure(
-            ("doubts", len(self._stuck)),
-            lambda: any(self._stuck.get(id) != times for id, times in ledger.doubts()),
-        )
-        return not unseen and len(self._stuck) <= ledger.doubt_count()
-
-    def _begin_doubt(self, id: str, times: int) -> None:
-        held = self._workspace.ledger.get(id)
-        if not held:
-            return
-        if not self._workspace.mover.can_reach(held):
-            self._stuck[id] = times
-            return
-        terms = Terms(on_stale=partial(self._scanner.look_at, distrust=True))
-        self._running.add(id)
-        self._doubts_running += 1
-        case = actions.reconsider(self._workspace, held, terms)
-        self._pool.start(case, partial(self._reconsidered, held, times))
-
-    def _reconsidered(self, held: Held, times: int, error: Exception | None) -> None:
-        id = held.id
-        self._running.discard(id)
-        self._doubts_running -= 1
-        if not error:
-            self._workspace.ledger.dispel(id, times)
-            for part in held.parts:
-                self._scanner.look_at(part.path)
-            entry = self._catalog.entry(held.lead.path)
-            if entry and entry.standing is Standing.ARRIVAL and entry.path not in self._arrivals:
-                self.add(entry, live=True)
-        elif is_passing(error):
-            self._failed(error)
-        elif isinstance(error, StoreError):
-            raise error
-        elif not isinstance(error, ChangedError) and id in self._workspace.ledger:
-            self._stuck[id] = times
-            assert isinstance(error, OSError | DedupdError)
-            reason = f"it has no keeper, and could not be put back: {text.cause(error)}"
-            self._workspace.log.append([event("warning", held.lead.path, id=id, reason=reason)])
-
-    def _begin_purge(self, id: str) -> None:
-        if (held := self._workspace.ledger.get(id)) and id not in self._running:
-            self._running.add(id)
-            case = actions.purge(self._workspace, held, "retention")
-            self._pool.start(case, lambda _: self._running.discard(id), urgent=False)

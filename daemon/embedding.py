@@ -1,6 +1,7 @@
 """Keep the embeddings up to date, in a process that has the lowest priority and then leaves."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,12 +31,13 @@ def embed_all(
     workspace: Workspace,
     goes_on: Callable[[int, int], bool] = lambda *_: True,
     linger_seconds: float = 0,
+    after: int = 0,
 ) -> bool:
     """Whether it worked. If not the log says why, and hashing goes on without it."""
     catalog = workspace.catalog
     try:
         with locked(workspace.path("embedding.lock")), pool_for(workspace.settings, 1) as pool:
-            semantic, after = semantic_of(workspace), 0
+            semantic = semantic_of(workspace)
             while True:
                 last, total = catalog.last_picture(), len(catalog.bands) - len(semantic.vectors)
                 for done in semantic.catch_up(pool.map, after):
@@ -73,8 +75,10 @@ class EmbeddingErrand:
                 self._retry_due, self._seen = now + self._workspace.settings.rescan_seconds, -1
         changed = (catalog.last_picture(), roots_online) != (self._seen, self._online)
         if changed and now >= self._retry_due:
+            # A drive that has come back may hold pictures that were passed over.
+            after = max(0, self._seen) if roots_online == self._online else 0
             self._seen, self._online = catalog.last_picture(), roots_online
-            self._child = child.Child(__name__, self._workspace.settings)
+            self._child = child.Child(__name__, self._workspace.settings, after)
 
     def stop(self) -> None:
         if self._child:
@@ -82,10 +86,13 @@ class EmbeddingErrand:
 
 
 def main() -> int:
-    os.nice(19)
+    with suppress(OSError):  # the system unit has done it already, and forbids the call
+        os.nice(19)
     with Workspace(child.settings_from_parent()) as workspace:
         workspace.log.listener = lambda logged: console.warn(logged["reason"])
-        return 0 if embed_all(workspace, linger_seconds=_LINGER_SECONDS) else 1
+        return (
+            0 if embed_all(workspace, linger_seconds=_LINGER_SECONDS, after=int(sys.argv[1])) else 1
+        )
 
 
 if __name__ == "__main__":

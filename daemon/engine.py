@@ -6,15 +6,17 @@ from collections.abc import Callable, Sized
 from contextlib import suppress
 
 from dedupd.daemon import text
-from dedupd.daemon.docket import Docket, is_passing
+from dedupd.daemon.docket import Docket
 from dedupd.daemon.events import event
 from dedupd.daemon.intake import Intake
 from dedupd.daemon.mounts import Mounts
+from dedupd.daemon.pauses import is_passing
 from dedupd.daemon.pool import Pool
 from dedupd.daemon.roots import Root
 from dedupd.daemon.scanner import Scanner
 from dedupd.daemon.status import Activity
 from dedupd.daemon.supervisor import Supervisor
+from dedupd.daemon.warden import Warden
 from dedupd.daemon.workspace import Workspace
 from dedupd.index.errors import DedupdError
 from dedupd.index.records import Entry
@@ -34,6 +36,11 @@ class Engine:
         self._intake = Intake(workspace, pool, self._entered)
         self._scanner = Scanner(workspace, self._intake, 0 if once else _RENAME_GRACE_SECONDS)
         self._docket = Docket(workspace, pool, self._intake, self._scanner, dry_run, self._pause)
+        self._warden = Warden(
+            workspace, pool, self._intake, self._scanner, self._returned, self._pause
+        )
+        # A dry run moves nothing back, either.
+        self._deciders = (self._docket,) if dry_run else (self._warden, self._docket)
         wake = None if once else self.wake
         self._supervisor = Supervisor(workspace, self._scanner, wake, dry_run, self._came_online)
         self._tick_due = self._expiry_due = self._resume_due = 0.0
@@ -77,8 +84,8 @@ class Engine:
         self._intake.advance()
         for root in self._scanner.finish_first_scans():
             self._report_first_scan(root)
-        if now >= self._resume_due:
-            self._docket.advance()
+        for decider in self._deciders if now >= self._resume_due else ():
+            decider.advance()
 
     def _tick(self, now: float) -> None:
         """Reads only what the kernel has cached, so that disks may sleep."""
@@ -90,7 +97,7 @@ class Engine:
         if self._paused and now - self._last_failure > 2.5 * TICK_SECONDS:
             self._paused = ""
         if not self._pending():
-            self._intake.forget_displaced()
+            self._intake.recorder.displaced.clear()
             self._workspace.facts.families.clear()
             self._expire(now)
 
@@ -100,28 +107,28 @@ class Engine:
             return False
         self._expiry_due = now + _RETENTION_SECONDS
         if not self._once:
-            self._docket.retry_doubts()
+            self._warden.retry()
         if days:
-            self._docket.expire(before=time.time() - days * 86400)
+            self._warden.expire(before=time.time() - days * 86400)
         return True
 
     def _is_done(self) -> bool:
         """A file that is still being written is left for the next run."""
-        busy = len(self._scanner) or len(self._docket) or self._intake.first_in_hand.total()
+        busy = len(self._scanner) or any(self._deciders) or self._intake.first_in_hand.total()
         if busy or not self._intake.is_quiet():
             return False
-        return not (self._expire(time.monotonic()) and len(self._docket))
+        return not (self._expire(time.monotonic()) and any(self._deciders))
 
     def _seconds_free(self) -> float:
         now = time.monotonic()
-        if self._docket.has_work_ready() and now >= self._resume_due:
+        if now >= self._resume_due and any(decider.has_work_ready() for decider in self._deciders):
             return 0.0
         dues = self._tick_due, self._supervisor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
         return min(seconds, _BUSY_SECONDS) if self._pending() else seconds
 
     def _pending(self) -> int:
-        stages: tuple[Sized, ...] = self._scanner, self._intake, self._docket
+        stages: tuple[Sized, ...] = self._scanner, self._intake, *self._deciders
         return sum(map(len, stages)) + self._supervisor.starting()
 
     def activity(self) -> Activity:
@@ -135,14 +142,18 @@ class Engine:
                 roots[state.root.path] = "polling", state.watch.problem or "it gives no events"
             else:
                 roots[state.root.path] = "watching", ""
-        done, to_read = self._intake.recorded, len(self._intake) + self._scanner.files_ahead()
+        done, to_read = self._intake.recorded, self._intake.to_read() + self._scanner.files_ahead()
         return Activity(self._pending(), done, to_read, self._paused, roots)
 
     def _entered(self, entry: Entry, live: bool) -> None:
         self._docket.add(entry, live)
 
+    def _returned(self, entry: Entry) -> None:
+        self._docket.add(entry, live=True)
+
     def _came_online(self, root: Root) -> None:
         self._docket.add_waiting(root.path)
+        self._warden.retry()
 
     def _report_first_scan(self, root: Root) -> None:
         catalog = self._workspace.catalog

@@ -8,43 +8,25 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import partial
 
-from dedupd.daemon import text
-from dedupd.daemon.events import Event, event
+from dedupd.daemon.events import Event
 from dedupd.daemon.facts import is_open_for_writing
 from dedupd.daemon.mounts import Mounts
 from dedupd.daemon.pool import Pool
+from dedupd.daemon.recorder import Pending, Recorder, was_unsteady
 from dedupd.daemon.roots import Root
 from dedupd.daemon.workspace import Workspace
 from dedupd.index import jobs
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.reading import format_of
-from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing, Trait
+from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing
 
 _MOST_IN_HAND = 3000
 _BATCH_SECONDS = 1.0  # a commit syncs the disk, so a first scan's entries go in together
 # A file could change again within one tick of its filesystem's clock, and look the same.
 _FINE_TICK, _COARSE_TICK = 0.02, 2.0
-_LASTING = Mark.WAS_WHOLE | Mark.RESTORED | Mark.KEPT
-_NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
-
-
-@dataclass(slots=True)
-class _Pending:
-    path: str
-    stamp: Stamp
-    root: str
-    first: bool  # part of a first scan
-    seen: int
-    live: bool  # an event brought it, not a scan of the whole root
-    due: float | None = None  # None once it has settled
-    delays: int = 0
-    stale: bool = False  # it changed again while it was being read
-    renamed_from: Entry | None = None
-    result: Reading | OSError | DedupdError | None = None  # None: not media
 
 
 class Intake:
@@ -55,14 +37,14 @@ class Intake:
         self._entered = entered
         self.mounts = Mounts()
         self.first_in_hand: Counter[str] = Counter()  # by root
-        self._reading = 0  # outside first scans
+        self._urgent: set[str] = set()  # settled and not yet recorded, outside first scans
         self.recorded = 0
-        self._in_hand: dict[str, _Pending] = {}
+        self._in_hand: dict[str, Pending] = {}
         self._restless: set[str] = set()  # open for writing, or still changing
         self._settling: list[tuple[float, str]] = []
-        self._finished: list[_Pending] = []
+        self._finished: list[Pending] = []
         self._commit_due = 0.0
-        self._displaced: dict[int, Entry] = {}  # by inode: entries whose name another file took
+        self.recorder = Recorder(workspace)
         self._last_seen = 0
         self._retry = Mark.RETRY | (
             Mark.NEEDS_DECODER * bool(importlib.util.find_spec("pillow_jxl"))
@@ -80,10 +62,13 @@ class Intake:
 
     def is_reading(self) -> bool:
         """Whether files outside first scans have settled, and are not recorded yet."""
-        return bool(self._reading) or any(not pending.first for pending in self._finished)
+        return bool(self._urgent)
 
     def has_unrecorded_renames(self) -> bool:
         return any(pending.renamed_from for pending in self._finished)
+
+    def to_read(self) -> int:
+        return len(self) - len(self._restless)
 
     def is_full(self, first: bool) -> bool:
         firsts = self.first_in_hand.total()
@@ -105,9 +90,9 @@ class Intake:
         if not entry:
             self._workspace.facts.families.changed(os.path.dirname(path))
             if not stamp.size:
-                return self._note_companion(path)
+                return self.recorder.note_companion(path)
         self._last_seen = max(self._last_seen + 1, time.time_ns())
-        pending = _Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)
+        pending = Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)
         self._in_hand[path] = pending
         self.first_in_hand[root.path] += pending.first
         pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
@@ -116,31 +101,27 @@ class Intake:
         else:
             self._wait(pending)
 
-    def _note_companion(self, path: str) -> None:
-        if ids := self._workspace.ledger.named_like(path):
-            self._workspace.ledger.doubt(ids)
-
     def _former_self(self, path: str, stamp: Stamp, entry: Entry | None) -> Entry | None:
         if entry and entry.stamp.inode == stamp.inode:
             return None
         renumbered = entry and entry.stamp[:3] == stamp[:3] and not entry.marks & self._retry
         if renumbered and not self.mounts.keeps_inodes(path):
             return entry
-        displaced = self._displaced.get(stamp.inode)
+        displaced = self.recorder.displaced.get(stamp.inode)
         for old in [*self._catalog.with_inode(stamp.inode), *filter(None, [displaced])]:
             same = old.stamp.survives_rename_as(stamp) and old.path != path
             if same and not _is_at(old) and self._workspace.roots.is_online(old.path):
                 return old
         return None
 
-    def _changed_again(self, pending: _Pending, stamp: Stamp) -> None:
+    def _changed_again(self, pending: Pending, stamp: Stamp) -> None:
         if pending.due is None:
             pending.stale = True
         else:
             pending.stamp = stamp  # its place in the queue is put off when it comes up
             pending.due = time.monotonic() + self._seconds_to_settle(pending)
 
-    def _seconds_to_settle(self, pending: _Pending) -> float:
+    def _seconds_to_settle(self, pending: Pending) -> float:
         ctime = pending.stamp.ctime_ns
         tick = _FINE_TICK if ctime % 10**7 else _COARSE_TICK
         # Nothing of a first scan moves, so there it need only hold still while it is read.
@@ -149,7 +130,7 @@ class Intake:
             return needed  # another machine's clock gave the time
         return needed - min(needed, max(0.0, time.time() - ctime / 1e9))
 
-    def _wait(self, pending: _Pending, at_least: float = 0.0) -> None:
+    def _wait(self, pending: Pending, at_least: float = 0.0) -> None:
         seconds = max(at_least, self._seconds_to_settle(pending))
         if pending.first and not seconds:
             return self._read(pending)
@@ -174,12 +155,12 @@ class Intake:
         if self._finished and (drained or time.monotonic() >= self._commit_due):
             self._commit()
 
-    def _delayed(self, pending: _Pending) -> None:
+    def _delayed(self, pending: Pending) -> None:
         pending.delays += 1
         if pending.delays >= 2 and not pending.first:
             self._restless.add(pending.path)
 
-    def _check(self, pending: _Pending) -> None:
+    def _check(self, pending: Pending) -> None:
         path = pending.path
         try:
             found = os.lstat(path)
@@ -199,8 +180,10 @@ class Intake:
         self._restless.discard(path)
         self._read(pending)
 
-    def _read(self, pending: _Pending) -> None:
+    def _read(self, pending: Pending) -> None:
         pending.due = None
+        if not pending.first:
+            self._urgent.add(pending.path)
         path, size = pending.path, pending.stamp.size
         try:
             if not size or (suffix_of(path) not in MEDIA_SUFFIXES and not format_of(path)):
@@ -210,15 +193,10 @@ class Intake:
         entry = self._catalog.entry(path) if not pending.first else None
         retried = entry and entry.marks & Mark.NEEDS_DECODER
         known = () if retried else tuple(self._catalog.digests_of_size(size))
-        self._reading += not pending.first
-        done = partial(self._has_been_read, pending)
+        done = partial(self._finish, pending)
         self._pool.submit(jobs.reading(path, size, known), done, urgent=not pending.first)
 
-    def _has_been_read(self, pending: _Pending, result: Reading | OSError | DedupdError) -> None:
-        self._reading -= not pending.first
-        self._finish(pending, result)
-
-    def _finish(self, pending: _Pending, result: Reading | OSError | DedupdError | None) -> None:
+    def _finish(self, pending: Pending, result: Reading | OSError | DedupdError | None) -> None:
         pending.result = result
         due = time.monotonic() + (_BATCH_SECONDS if pending.first else 0.05)
         self._commit_due = min(self._commit_due, due) if self._finished else due
@@ -228,18 +206,18 @@ class Intake:
         """If this fails, as on a full disk, all stays in hand for the next try."""
         batch, events = self._finished, list[Event]()
         with self._workspace.store.writing():
-            entries = [self._record(pending, events) for pending in batch]
+            entries = [self.recorder.record(pending, events) for pending in batch]
         self._finished = []
         self.recorded += len(batch)
         for pending, entry in zip(batch, entries, strict=True):
             self._release(pending)
             if entry and entry.standing is not Standing.LIBRARY:
                 self._entered(entry, pending.live)
-            if pending.stale or _was_unsteady(pending) or not entry:
+            if pending.stale or was_unsteady(pending) or not entry:
                 self._look_again(pending)
         self._workspace.log.append(events)
 
-    def _look_again(self, pending: _Pending) -> None:
+    def _look_again(self, pending: Pending) -> None:
         with suppress(OSError):
             found = os.lstat(pending.path)
             if stat.S_ISREG(found.st_mode):
@@ -248,78 +226,11 @@ class Intake:
                 if again := self._in_hand.get(pending.path):
                     again.delays, again.seen = pending.delays + 1, pending.seen
 
-    def _release(self, pending: _Pending) -> None:
+    def _release(self, pending: Pending) -> None:
         del self._in_hand[pending.path]
+        self._urgent.discard(pending.path)
         self._restless.discard(pending.path)
         self.first_in_hand[pending.root] -= pending.first
-
-    def _record(self, pending: _Pending, events: list[Event]) -> Entry | None:
-        path, books = pending.path, self._workspace.books
-        old = self._catalog.entry(path)
-        if old and old.picture and old.stamp.inode != pending.stamp.inode:
-            self._displaced[old.stamp.inode] = old
-        if former := pending.renamed_from:
-            entry = replace(former, path=path, stamp=pending.stamp)
-            if not self._catalog.picture(entry.picture):  # it went with its last file: read again
-                entry, pending.stale = (
-                    replace(entry, picture=0, marks=entry.marks | Mark.RETRY),
-                    True,
-                )
-            books.enter(entry)
-            if former.path != path and self._catalog.entry(former.path) == former:
-                books.strike(former.path)
-        elif made := self._entry_for(pending, old, events):
-            books.enter(entry := made)
-        else:
-            return None
-        if not old:
-            self._note_companion(path)
-        return entry
-
-    def _entry_for(self, pending: _Pending, old: Entry | None, events: list[Event]) -> Entry | None:
-        result, picture, problem = pending.result, 0, ""
-        marks = old.marks & _LASTING if old else Mark(0)
-        if _was_unsteady(pending) or isinstance(result, FileNotFoundError | NotADirectoryError):
-            if old or not pending.first or not os.path.lexists(pending.path):
-                return None
-            marks |= Mark.RETRY | Mark.WAS_WHOLE
-        elif isinstance(result, Reading):
-            if result.fingerprint:
-                picture = self._catalog.add_picture(result.fingerprint)
-            else:
-                picture = self._catalog.picture_with(result.digest, pending.stamp.size)
-            if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
-                return None
-            marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE
-            marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
-            if fingerprint.traits & (Trait.UNREADABLE | Trait.NO_DECODER):
-                problem = result.problem or "it has the same bytes as another unreadable file"
-            if not pending.first and not old and self._was_taken_from_quarantine(result.digest):
-                marks |= Mark.RESTORED
-        elif result:
-            # What could not be read is not known to be incomplete, so it stays what it was.
-            marks |= Mark.WAS_WHOLE if pending.first else Mark(0)
-            marks |= Mark.RETRY if isinstance(result, OSError) else Mark(0)
-            problem = result.strerror or "" if isinstance(result, OSError) else text.cause(result)
-            problem *= suffix_of(pending.path) in MEDIA_SUFFIXES
-        repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
-        if problem and not repeated:
-            events.append(event("unreadable", pending.path, reason=problem))
-        standing = _standing(pending.first, old, picture)
-        return Entry(
-            pending.path, pending.stamp, picture, old.seen if old else pending.seen, standing, marks
-        )
-
-    def _was_taken_from_quarantine(self, digest: bytes) -> bool:
-        """Dragging a file out of the quarantine by hand is a restore too."""
-        ledger = self._workspace.ledger
-        records = filter(None, map(ledger.get, ledger.with_content(digest, limit=64)))
-        gone = [held.id for held in records if not os.path.lexists(held.lead.held)]
-        ledger.doubt(gone)
-        return bool(gone)
-
-    def forget_displaced(self) -> None:
-        self._displaced.clear()
 
 
 def _is_at(entry: Entry) -> bool:
@@ -327,22 +238,3 @@ def _is_at(entry: Entry) -> bool:
         return os.lstat(entry.path).st_ino == entry.stamp.inode
     except OSError:
         return False
-
-
-def _was_unsteady(pending: _Pending) -> bool:
-    result = pending.result
-    return isinstance(result, ChangedError) or (
-        isinstance(result, Reading) and result.stamp != pending.stamp
-    )
-
-
-def _standing(first: bool, old: Entry | None, picture: int) -> Standing:
-    if not picture or (first and not old):
-        return Standing.LIBRARY
-    if not old:
-        return Standing.ARRIVAL
-    if old.picture == picture or old.standing is Standing.ARRIVAL:
-        return old.standing
-    if first or (not old.picture and Mark.RETRY in old.marks and Mark.WAS_WHOLE in old.marks):
-        return Standing.LIBRARY
-    return Standing.CHANGED if Mark.WAS_WHOLE in old.marks else Standing.ARRIVAL

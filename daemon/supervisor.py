@@ -61,6 +61,7 @@ class Supervisor:
             if state.watch and (state.watch.is_dead() or inside != state.mounts):
                 self._begin(state, mounts)
             elif slept or time.monotonic() >= state.rescan_due:
+                self._mark(state.root)
                 self._rescan(state)
             self._warn_of_blind_spots(state)
 
@@ -80,9 +81,7 @@ class Supervisor:
     def _begin(self, state: RootState, mounts: Mounts) -> None:
         root = state.root
         self._stop(state)
-        if not self._dry_run:
-            with suppress(OSError):
-                self._workspace.roots.mark(root)
+        self._mark(root)
         state.mounts = mounts.inside(root.path)
         state.silent = any(map(mounts.is_silent, (root.path, *state.mounts)))
         reason = "a drive was mounted here; mount it again, or `dedupd forget` this folder"
@@ -96,6 +95,11 @@ class Supervisor:
             state.watch = Watch(root.path, self._wake)
         else:
             self._scanner.request(root, root.path)
+
+    def _mark(self, root: Root) -> None:
+        if not self._dry_run:
+            with suppress(OSError):
+                self._workspace.roots.mark(root)
 
     def _warn_of_blind_spots(self, state: RootState) -> None:
         problem = state.watch.problem if state.watch else ""

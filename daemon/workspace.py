@@ -9,13 +9,15 @@ from dedupd.daemon.events import EventLog
 from dedupd.daemon.exclusions import Exclusions
 from dedupd.daemon.facts import Facts
 from dedupd.daemon.folders import Folders
+from dedupd.daemon.held import quarantine_of
 from dedupd.daemon.ledger import Ledger
 from dedupd.daemon.mounts import Mounts
 from dedupd.daemon.mover import Mover
+from dedupd.daemon.pauses import QuarantineOfflineError
 from dedupd.daemon.pool import Pool
 from dedupd.daemon.roots import Roots
 from dedupd.daemon.settings import Settings
-from dedupd.index.catalog import Catalog
+from dedupd.index.catalog import Catalog, short_hash
 from dedupd.index.comparison import Search
 from dedupd.index.errors import DedupdError
 from dedupd.index.limits import Limits
@@ -33,7 +35,7 @@ def prepare_state_dir(folder: str) -> None:
     if not os.path.isdir(folder):
         durable.make_folders(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
-    if not os.path.exists(os.path.join(folder, INDEX)):
+    if not os.listdir(folder):  # one that holds other things is not ours to close
         os.chmod(folder, 0o700)
 
 
@@ -79,6 +81,20 @@ class Workspace:
 
     def path(self, name: str) -> str:
         return os.path.join(self.state_dir, name)
+
+    def quarantine_for(self, root: str) -> str:
+        """In `quarantine_dir` it is made just once: missing after that, its drive is unplugged."""
+        elsewhere = self.settings.quarantine_dir
+        folder, meta = quarantine_of(root, elsewhere), self.store.table("meta")
+        made = b"quarantine " + short_hash(folder)
+        if elsewhere and not meta.get(made):
+            if not os.path.isdir(elsewhere):
+                raise DedupdError(f"the quarantine_dir {elsewhere} does not exist; make it")
+            durable.make_folders(folder, 0o700)
+            meta.put(made, b"1")
+        if elsewhere and not os.path.isdir(folder):
+            raise QuarantineOfflineError(f"{folder} is missing: plug in its drive, or make it anew")
+        return folder
 
     def require_protected_folders(self, settings: Settings) -> None:
         """A misspelt `protect` would protect nothing."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dedupd.index.bands import Bands
+from dedupd.index.errors import DamagedRecordError
 from dedupd.index.records import Entry, Fingerprint, Standing
 from dedupd.index.store import Store
 
@@ -134,8 +135,8 @@ class Catalog:
         with self.store.reading():
             try:
                 return next(self._inconsistencies(), "")
-            except (ValueError, struct.error) as error:
-                return f"a record is damaged ({error})"
+            except (DamagedRecordError, struct.error):
+                return "a record in the index is damaged"
 
     def _inconsistencies(self) -> Iterator[str]:
         hashed = media = 0

@@ -38,3 +38,8 @@ class NewerFormatError(StoreError):
 
 class ModelError(DedupdError):
     """The embedding model, or the extra that runs it, is not to be had."""
+
+
+class DamagedRecordError(StoreError, ValueError):
+    def __str__(self) -> str:
+        return "a record in the index is damaged; run `dedupd check --repair`"

@@ -2,16 +2,30 @@
 
 import os
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import NamedTuple, Self
+from typing import NamedTuple, ParamSpec, Self, TypeVar
 
+from dedupd.index.errors import DamagedRecordError
 from dedupd.index.formats import Format
 
 SKETCH_SIDE = 16
 HISTOGRAM_BYTES = 3 * 16 * 2
 # For ranking only: codecs without tables count as a JPEG of quality 90 or so.
 _ASSUMED_STEP = 5.0
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def _checked(unpack: Callable[_P, _T]) -> Callable[_P, _T]:
+    def checked(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        try:
+            return unpack(*args, **kwargs)
+        except (ValueError, struct.error) as error:
+            raise DamagedRecordError from error
+
+    return checked
 
 
 class Trait(IntFlag):
@@ -62,6 +76,7 @@ class Fingerprint:
         return head + _HASHES.pack(*self.hashes) + self.histogram + self.sketch + self.pixel_digest
 
     @classmethod
+    @_checked
     def unpack(cls, data: bytes) -> Self:
         digest, size, format, traits, width, height, step = _PICTURE.unpack_from(data)
         head = digest, size, Format(format), Trait(traits), width, height, step
@@ -139,6 +154,7 @@ class Entry:
         return head + os.fsencode(self.path)
 
     @classmethod
+    @_checked
     def unpack(cls, data: bytes) -> Self:
         size, ms, mns, cs, cns, inode, picture, seen, standing, marks = _ENTRY.unpack_from(data)
         stamp = Stamp(size, ms * _NS + mns, cs * _NS + cns, inode)

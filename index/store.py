@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import lmdb
@@ -59,6 +59,8 @@ class Store:
         self._turn = threading.RLock()
         self._txn: Any = None
         self._writing = False
+        self._owner: int | None = None  # the thread that is in a transaction
+        self._joined: AbstractContextManager[Any] = nullcontext()
         self._figures: dict[object, int] = {}
         self._figures_of = -1
         data = os.path.join(folder, "data.mdb")
@@ -129,37 +131,29 @@ class Store:
     def close(self) -> None:
         self._env.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[Any]:
-        with self._turn:
-            if self._txn is not None:
-                yield self._txn
-                return
-            with self._translated():
-                self._txn = self._begin(write=False)
-                try:
-                    yield self._txn
-                finally:
-                    self._txn.abort()
-                    self._txn = None
+    def reading(self) -> AbstractContextManager[Any]:
+        return self._joined if self._owner == threading.get_ident() else self._transaction(False)
+
+    def writing(self) -> AbstractContextManager[Any]:
+        if self._owner != threading.get_ident():
+            return self._transaction(True)
+        assert self._writing, "a write inside a read transaction"
+        return self._joined
 
     @contextmanager
-    def writing(self) -> Iterator[Any]:
-        with self._turn:
-            if self._txn is not None:
-                assert self._writing, "a write inside a read transaction"
+    def _transaction(self, write: bool) -> Iterator[Any]:
+        with self._turn, self._translated():
+            if write and self._env.info()["map_size"] < self.used_bytes() + _HEADROOM:
+                self._env.set_mapsize(self.used_bytes() + 2 * _HEADROOM)
+            self._txn, self._writing = self._begin(write), write
+            self._joined, self._owner = nullcontext(self._txn), threading.get_ident()
+            try:
                 yield self._txn
-                return
-            with self._translated():
-                if self._env.info()["map_size"] < self.used_bytes() + _HEADROOM:
-                    self._env.set_mapsize(self.used_bytes() + 2 * _HEADROOM)
-                self._txn, self._writing = self._begin(write=True), True
-                try:
-                    yield self._txn
+                if write:
                     self._commit()
-                finally:
-                    self._txn.abort()
-                    self._txn, self._writing = None, False
+            finally:
+                self._txn.abort()
+                self._txn = self._owner = None
 
     def _commit(self) -> None:
         self._txn.commit()

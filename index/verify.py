@@ -9,6 +9,7 @@ from PIL import Image
 from dedupd.index import allowances, colour, quality
 from dedupd.index.allowances import NO_STEPS, Scaling
 from dedupd.index.blocks import Plane
+from dedupd.index.comparison import place_of
 from dedupd.index.decode import Source
 from dedupd.index.enlargement import Centre
 from dedupd.index.grain import Grain
@@ -186,6 +187,4 @@ class _Pair:
         region = turn_box(
             (left / width, top / height, right / width, bottom / height), self.copy.turn
         )
-        column = ("left", "centre", "right")[min(2, int(1.5 * (region[0] + region[2])))]
-        row = ("top", "middle", "bottom")[min(2, int(1.5 * (region[1] + region[3])))]
-        return Difference(f"{what} differs at the {row} {column}", region, worst.excess)
+        return Difference(f"{what} differs at the {place_of(region)}", region, worst.excess)

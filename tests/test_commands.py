@@ -202,11 +202,18 @@ def damage_index(world, change):
     data.write_bytes(change(data.read_bytes()))
 
 
+def garble_a_picture(world):
+    with world.workspace() as workspace:
+        workspace.catalog.pictures.put(b"\0\0\0\1", b"junk")
+    assert "check --repair" in world.cli("query", world.root / "library/a.jpg", code=2).err
+
+
 DAMAGE = {
     "index cut short": lambda w, _: damage_index(w, lambda data: data[:12288]),
     "index overwritten": lambda w, _: damage_index(w, lambda data: b"x" * len(data)),
     "index pages zeroed": lambda w, _: damage_index(w, lambda d: d[:8192].ljust(len(d), b"\0")),
     "index deleted": lambda w, _: shutil.rmtree(w.state / "index"),
+    "index record garbled": lambda w, _: garble_a_picture(w),
     "record deleted": lambda _, record: os.unlink(record.record_path),
     "record garbled": lambda w, record: put(w.root / record.record_path, b"{"),
     "log garbled": lambda w, _: put(w.state / "events.jsonl", b"\0\0\0\n"),

@@ -164,3 +164,19 @@ def test_a_root_that_is_mounted_elsewhere_brings_its_quarantine(world, held):
     world.cli("restore", "--all")
     assert (moved / "inbox/a.jpg").read_bytes() == jpeg(0)
     assert not list((moved / QUARANTINE).rglob("*.j*"))
+
+
+def test_nothing_moves_into_the_empty_mount_point_of_an_unplugged_quarantine(world):
+    (drive := world.base / "drive").mkdir()
+    world.configure(quarantine_dir=drive)
+    world.put("a.jpg", jpeg(0))
+    world.cli("run", "--once", world.root)
+    away = drive.rename(world.base / "away")
+    drive.mkdir()
+    copy = world.put("b.jpg", jpeg(0))
+    assert "plug in" in world.cli("run", "--once", code=2).err
+    assert copy.exists()
+    drive.rmdir()
+    away.rename(drive)
+    world.once()
+    assert not copy.exists()

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from dedupd.daemon import actions, console, text
+from dedupd.daemon import actions, console, dependence, text
 from dedupd.daemon.duplicates import find_groups
 from dedupd.daemon.judge import Judge, Ruling, Terms
 from dedupd.daemon.settings import Settings
@@ -35,7 +35,7 @@ def main(args: Namespace, settings: Settings) -> int:
                 console.warn(f"{ruling.file.path} stays: {text.cause(error)}")
             moved += not error
         # What was held for a file that has just moved needs a keeper that stays.
-        actions.settle_doubts(workspace, pool.run)
+        dependence.settle_doubts(workspace, pool.run)
         if not args.json:
             console.say(
                 f"{text.count(moved, 'file')} quarantined; `dedupd restore` undoes any of it"

@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from dedupd.daemon import actions, console, text
+from dedupd.daemon import console, dependence, text
 from dedupd.daemon.paths import is_within
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.status import activity_of
@@ -19,7 +19,7 @@ def main(args: Namespace, settings: Settings) -> int:
             raise DedupdError(f"the daemon is watching {folder}; stop it first")
         workspace.log.listener = console.emit if args.json else console.say_event
         left = _forget(workspace, folder)
-        actions.settle_doubts(workspace, pool.run)
+        dependence.settle_doubts(workspace, pool.run)
     if not args.json:
         console.say(f"forgot {folder}")
         if left:

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from dedupd.daemon import actions, console, text
+from dedupd.daemon import actions, console, dependence, text
 from dedupd.daemon.datasets import pictures_in, tools_for
 from dedupd.daemon.facts import is_protected
 from dedupd.daemon.labels import Labels
@@ -107,5 +107,5 @@ def _apply(going: list[Verdict], labels: Labels, folder: str, settings: Settings
                 console.warn(f"{verdict.side.path} stays: {text.cause(result)}")
             else:
                 moved += 1
-        actions.settle_doubts(workspace, pool.run)
+        dependence.settle_doubts(workspace, pool.run)
         return moved

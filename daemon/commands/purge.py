@@ -3,7 +3,7 @@
 import time
 from argparse import Namespace
 
-from dedupd.daemon import actions, console, text
+from dedupd.daemon import console, dependence, text
 from dedupd.daemon.commands.quarantine import named
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.workspace import Workspace, pool_for
@@ -31,7 +31,7 @@ def main(args: Namespace, settings: Settings) -> int:
             return 0
         workspace.log.listener = console.emit if args.json else console.say_event
         freed, failed = 0, False
-        results = pool.map(actions.purge(workspace, held, "user") for held in records)
+        results = pool.map(dependence.purge(workspace, held, "user") for held in records)
         for held, objection in zip(records, results, strict=True):
             if isinstance(objection, DedupdError | OSError):
                 failed, objection = True, text.cause(objection)

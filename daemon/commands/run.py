@@ -11,6 +11,7 @@ from dedupd.daemon.engine import TICK_SECONDS, Engine
 from dedupd.daemon.events import Event, event
 from dedupd.daemon.notify import Notifier
 from dedupd.daemon.paths import is_within, is_within_any
+from dedupd.daemon.pauses import QuarantineOfflineError
 from dedupd.daemon.roots import read_roots_file
 from dedupd.daemon.settings import Settings, load
 from dedupd.daemon.status import Activity, Publisher, sole_daemon
@@ -51,8 +52,12 @@ def _check(args: Namespace, settings: Settings) -> None:
                 raise DedupdError(f"the root {root} lies in {key}; give {key} a folder of its own")
     if (inbox := settings.http.inbox) and not is_within_any(inbox, roots):
         raise DedupdError(f"http.inbox {inbox} is in no watched folder; move it into one")
-    if settings.quarantine_dir and not known and not os.path.isdir(settings.quarantine_dir):
-        raise DedupdError(f"the quarantine_dir {settings.quarantine_dir} does not exist; make it")
+
+
+def _require_quarantines(workspace: Workspace) -> None:
+    for root in workspace.roots.active:
+        with suppress(QuarantineOfflineError):
+            workspace.quarantine_for(root.path)
 
 
 class Daemon:
@@ -90,6 +95,8 @@ class Daemon:
             workspace = stack.enter_context(Workspace(settings, create=True))
             workspace.roots.activate(_roots_of(args, settings))
             workspace.require_protected_folders(settings)
+            if not args.dry_run:
+                _require_quarantines(workspace)
             workspace.log.listener = self._show
             open(workspace.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
             pool = stack.enter_context(pool_for(settings))
@@ -153,6 +160,11 @@ class Daemon:
                 raise DedupdError("a new state_dir needs a restart")
             _check(self._args, settings)
             workspace.require_protected_folders(settings)
+            moved = settings.quarantine_dir not in (None, self._settings.quarantine_dir)
+            if moved and not os.path.isdir(settings.quarantine_dir or ""):
+                raise DedupdError(f"the quarantine_dir {settings.quarantine_dir} does not exist")
+            if settings.http.listen and settings.http.listen != self._settings.http.listen:
+                raise DedupdError("a new http.listen needs a restart")
         except (DedupdError, OSError) as error:
             reason = f"the settings were not reloaded: {text.cause(error)}"
             workspace.log.append([event("warning", workspace.state_dir, reason=reason)])

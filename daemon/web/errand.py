@@ -32,7 +32,8 @@ class ServerErrand:
         self._start()
 
     def _start(self) -> None:
-        self._child = Child("dedupd.daemon.web.server", self._settings, [self._socket.fileno()])
+        descriptor = self._socket.fileno()
+        self._child = Child("dedupd.daemon.web.server", self._settings, descriptor, [descriptor])
         self._restart_due = time.monotonic() + _RESTART_SECONDS
 
     def attend(self) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
-from dedupd.daemon import actions, console, text
+from dedupd.daemon import actions, console, dependence, text
 from dedupd.daemon.duplicates import Group
 from dedupd.daemon.status import status_of
 from dedupd.daemon.web.context import Json, OurSite, Site, file_id
@@ -75,7 +75,7 @@ def restore(site: OurSite, ids: Ids) -> Response:
 def purge(site: OurSite, ids: Ids) -> Response:
     def purge_one(id: str) -> None:
         held = site.held(id)
-        if objection := site.runner.run(actions.purge(site.workspace, held, "user")):
+        if objection := site.runner.run(dependence.purge(site.workspace, held, "user")):
             raise DedupdError(f"{held.lead.path} was not purged: {objection}")
 
     return _each(ids, purge_one)
@@ -137,7 +137,7 @@ def quarantine_chosen(site: OurSite, ids: Ids, keeper: Annotated[str, Body()]) -
 
     response = _each(ids, move)
     site.groups.settle(moved, moved=True)
-    actions.settle_doubts(workspace, site.runner.run)
+    dependence.settle_doubts(workspace, site.runner.run)
     return response
 
 
