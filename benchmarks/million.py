@@ -21,7 +21,7 @@ from PIL import Image
 
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.workspace import Workspace
-from dedupd.index import phash
+from dedupd.index import Index, phash
 from dedupd.index.fingerprint import read_file
 from dedupd.index.limits import Limits
 from dedupd.index.records import Entry, Stamp
@@ -41,7 +41,8 @@ def fingerprints(paths, rng):
         square = np.asarray(
             rng.choice(greys).resize((32, 32), Image.Resampling.BOX, box), np.float32
         )
-        return {"hashes": phash.hashes_of(square), "sketch": phash.sketch_of(square)}
+        hashes, firm = phash.hashes_of(square)
+        return {"hashes": hashes, "firm_hashes": firm, "sketch": phash.sketch_of(square)}
 
     screens = [crop() for _ in range(20)]
     while True:
@@ -77,7 +78,7 @@ def time_lookups(workspace, hashes, tree, asked):
         return {found for hash in eight for _, found in tree.find(hash, 2)}
 
     for eight in asked[:10]:
-        assert bands(eight) == scan(eight)
+        assert bands(eight) >= scan(eight)  # the bands hold the firm hashes too
         assert {hashes[number] for number in scan(eight)} == bk_tree(eight)
     ways = {"bands": bands, "radius 6": partial(bands, radius=6), "NumPy": scan, "BK-tree": bk_tree}
     return {name: seconds(list, map(way, asked)) * 1000 / len(asked) for name, way in ways.items()}
@@ -107,10 +108,15 @@ def main(folder, records=1_000_000):
                 took = time_lookups(workspace, hashes, tree, asked)
                 size = (large / "index/data.mdb").stat().st_size / count
                 print(f"{count:<18,}", *(f"{ms:9.3f}" for ms in took.values()), f"{size:12.0f}")
+        # Both stores hold the original of the picture asked about, so each query verifies a copy.
+        Image.open(paths[0]).save(copy := Path(scratch, "copy.jpg"), quality=70)
+        for state in (small, large):
+            with Index(state / "index") as index:
+                index.add(paths[0])
         took = medians(
-            15,
-            small=lambda: dedupd(environment(small), "query", paths[0], codes=(0, 1)),
-            large=lambda: dedupd(environment(large), "query", paths[0], codes=(0, 1)),
+            25,
+            small=lambda: dedupd(environment(small), "query", copy),
+            large=lambda: dedupd(environment(large), "query", copy),
             imports=lambda: subprocess.run([sys.executable, "-c", IMPORTS], check=True),
         )
     print(

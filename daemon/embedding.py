@@ -39,7 +39,7 @@ def embed_all(
         with locked(workspace.path("embedding.lock")), pool_for(workspace.settings, 1) as pool:
             semantic = semantic_of(workspace)
             while True:
-                last, total = catalog.last_picture(), len(catalog.bands) - len(semantic.vectors)
+                last, total = catalog.last_picture(), catalog.hashed_count() - len(semantic.vectors)
                 for done in semantic.catch_up(pool.map, after):
                     if not goes_on(done, total):
                         return True

@@ -40,6 +40,10 @@ class Catalog:
         """Media files."""
         return len(self._copies)
 
+    def hashed_count(self) -> int:
+        """Pictures that could be decoded."""
+        return self._meta.number(b"hashed")
+
     def picture(self, picture: int) -> Fingerprint | None:
         packed = self.pictures.get(PICTURE_KEY.pack(picture))
         return Fingerprint.unpack(packed) if packed else None
@@ -74,8 +78,9 @@ class Catalog:
                 self.pictures.put(PICTURE_KEY.pack(picture), fingerprint.pack())  # decodes now
             else:
                 return picture
-            if fingerprint.hashes:
-                self.bands.add(fingerprint.hashes[0], picture)
+            for hash in fingerprint.filed_under:
+                self.bands.add(hash, picture)
+            self._meta.add(b"hashed", bool(fingerprint.hashes))
             return picture
 
     def set_pixel_digest(self, fingerprint: Fingerprint, pixel_digest: bytes) -> None:
@@ -90,8 +95,9 @@ class Catalog:
             return
         self.pictures.delete(key)
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
-        if fingerprint.hashes:
-            self.bands.remove(fingerprint.hashes[0], picture)
+        for hash in fingerprint.filed_under:
+            self.bands.remove(hash, picture)
+        self._meta.add(b"hashed", -bool(fingerprint.hashes))
         for table in self._by_picture:
             table.delete_under(key)
 
@@ -143,9 +149,9 @@ class Catalog:
         for picture, fingerprint in self.all_pictures():
             if self.picture_with(fingerprint.digest, fingerprint.size) != picture:
                 yield f"picture {picture} is not filed under its digest"
-            if fingerprint.hashes and not self.bands.has(fingerprint.hashes[0], picture):
+            if not all(self.bands.has(hash, picture) for hash in fingerprint.filed_under):
                 yield f"picture {picture} is missing from a band"
-            hashed += bool(fingerprint.hashes)
+            hashed += len(fingerprint.filed_under)
         for entry in self.all_entries():
             media += bool(entry.picture)
             copy = self._copies.get(_copy_key(entry, path_key(entry.path)))

@@ -52,6 +52,7 @@ class Candidate:
     gap: float = 0.0  # the largest difference between their sketches
     gap_at: Region = (0, 0, 1, 1)
     same_shape: bool = True
+    firm_distance: int = 63
 
     def may_be_copy(self, recoloured: bool = False) -> bool:
         return self.same_shape and (recoloured or self.gap <= _MAX_SKETCH_GAP)

@@ -53,6 +53,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         tables = source.tables() if source else []
     image = colour.flattened(small.image)
     square = turn_array(phash.grey_square(image, small.extent), small.turn)
+    hashes, firm_hashes = phash.hashes_of(square)
     return Fingerprint(
         content.digest,
         content.size,
@@ -60,7 +61,8 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         traits,
         *size,
         step=_mean_step(tables[0]) if tables else 0.0,
-        hashes=phash.hashes_of(square),
+        hashes=hashes,
+        firm_hashes=firm_hashes,
         histogram=phash.histogram_of(image),
         sketch=phash.sketch_of(square),
     )

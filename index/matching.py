@@ -101,7 +101,7 @@ def settled_without_decoding(
             _similar(candidate, f"brightness differs at the {place_of(candidate.gap_at)}"),
             region=candidate.gap_at,
         )
-    if candidate.distance > search.radius:
+    if min(candidate.distance, candidate.firm_distance) > search.radius:
         return _similar(candidate, "their hashes are further apart than match.radius")
     return None
 

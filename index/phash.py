@@ -11,6 +11,8 @@ from dedupd.index.turns import TURNS
 
 Floats = NDArray[np.float32]
 SIDE = 32
+_NOISE = 1.0  # what JPEG at quality 40 does to a coefficient, twice over
+_MOST_UNSTEADY_BITS = 12
 
 
 def dct_matrix(size: int) -> Floats:
@@ -44,13 +46,24 @@ def grey_square(image: Image.Image, extent: tuple[float, float]) -> Floats:
     return _lanczos(image.height, extent[1]) @ grey @ _lanczos(image.width, extent[0]).T
 
 
-def hashes_of(square: Floats) -> tuple[int, ...]:
-    """The 63-bit pHash of the picture in each of the eight turns."""
+def _turned_spectra(square: Floats) -> Floats:
     # Rounded so that a flat picture hashes to 0 rather than to arithmetic noise.
     block = (_LOW_DCT @ (square - square.mean()) @ _LOW_DCT.T).round(2)
-    turned = (np.array([block] * 4 + [block.T] * 4) * _SIGNS).reshape(8, 64)[:, 1:]
+    return np.asarray((np.array([block] * 4 + [block.T] * 4) * _SIGNS).reshape(8, 64)[:, 1:])
+
+
+def hashes_of(square: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The 63-bit pHash in each of the eight turns; and, if that is unsteady, the firm hashes.
+
+    In a smooth or symmetric picture many coefficients are all but zero, so noise decides
+    their side of the median. A firm hash sets only the bits that stand clear of noise.
+    """
+    turned = _turned_spectra(square)
     medians = np.sort(turned, axis=1)[:, 31:32]
-    return tuple(((turned > medians) @ _BIT_VALUES).tolist())
+    plain = tuple(((turned > medians) @ _BIT_VALUES).tolist())
+    if np.count_nonzero(np.abs(turned[0] - medians[0]) < _NOISE) < _MOST_UNSTEADY_BITS:
+        return plain, ()
+    return plain, tuple(((turned > 4 * _NOISE) @ _BIT_VALUES).tolist())
 
 
 def sketch_of(square: Floats) -> bytes:

@@ -52,6 +52,11 @@ class Fingerprint:
     histogram: bytes = b""
     sketch: bytes = b""  # 16×16 grey levels in 8.8 fixed point
     pixel_digest: bytes = b""
+    firm_hashes: tuple[int, ...] = ()  # only where the pHash is unsteady; see phash.hashes_of
+
+    @property
+    def filed_under(self) -> set[int]:
+        return {*self.hashes[:1], *self.firm_hashes[:1]}
 
     @property
     def pixels(self) -> int:
@@ -73,7 +78,9 @@ class Fingerprint:
         )
         if not self.hashes:
             return head
-        return head + _HASHES.pack(*self.hashes) + self.histogram + self.sketch + self.pixel_digest
+        firm = _HASHES.pack(*self.firm_hashes) if self.firm_hashes else b""
+        optional = firm + self.pixel_digest
+        return head + _HASHES.pack(*self.hashes) + self.histogram + self.sketch + optional
 
     @classmethod
     @_checked
@@ -82,11 +89,13 @@ class Fingerprint:
         head = digest, size, Format(format), Trait(traits), width, height, step
         if len(data) == _PICTURE.size:
             return cls(*head)
-        if len(data) not in (SKETCH_END, SKETCH_END + 32):
+        if len(data) - SKETCH_END not in (0, 32, _HASHES.size, _HASHES.size + 32):
             raise ValueError(f"a picture record of {len(data)} bytes")
         hashes = _HASHES.unpack_from(data, _PICTURE.size)
         histogram = data[SKETCH_START - HISTOGRAM_BYTES : SKETCH_START]
-        return cls(*head, hashes, histogram, data[SKETCH_START:SKETCH_END], data[SKETCH_END:])
+        sketch, rest = data[SKETCH_START:SKETCH_END], data[SKETCH_END:]
+        firm = _HASHES.unpack_from(rest) if len(rest) >= _HASHES.size else ()
+        return cls(*head, hashes, histogram, sketch, rest[8 * len(firm) :], firm)
 
 
 _PICTURE = struct.Struct("<32sQBBIIf")

@@ -23,7 +23,7 @@ def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) 
         found = [Candidate(own, subject)] if own else []
         if not subject.hashes:
             return found
-        near = catalog.bands.near(subject.hashes, radius)
+        near = catalog.bands.near(subject.hashes + subject.firm_hashes, radius)
         near.pop(own, None)
         chosen = heapq.nsmallest(_MOST_RANKED, near, key=lambda picture: (near[picture], -picture))
         records = catalog.pictures.get_many([PICTURE_KEY.pack(picture) for picture in chosen])
@@ -36,7 +36,11 @@ def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) 
     for row in np.argsort(errors, kind="stable")[:limit]:
         key, data = records[row]
         candidate = relate(subject, PICTURE_KEY.unpack(key)[0], Fingerprint.unpack(data))
-        if candidate.may_be_copy() or _correlation(subject, candidate) >= _MIN_CORRELATION:
+        # All smooth pictures have much the same firm hash, so it proposes copies only.
+        alike = (
+            candidate.distance <= radius and _correlation(subject, candidate) >= _MIN_CORRELATION
+        )
+        if alike or candidate.may_be_copy():
             found.append(candidate)
     return found
 
@@ -61,11 +65,20 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
     gaps = np.abs(_turned(other, turn) - ours)
     row, column = divmod(int(gaps.argmax()), SKETCH_SIDE)
     left, top, right, bottom = (n / SKETCH_SIDE for n in (column, row, column + 1, row + 1))
-    distance = min((hash ^ other.hashes[0]).bit_count() for hash in subject.hashes)
-    shape = _same_shape(subject, other, turn)
     return Candidate(
-        picture, other, distance, turn, float(gaps.max()), (left, top, right, bottom), shape
+        picture,
+        other,
+        _distance(subject.hashes, other.hashes),
+        turn,
+        float(gaps.max()),
+        (left, top, right, bottom),
+        _same_shape(subject, other, turn),
+        _distance(subject.firm_hashes, other.firm_hashes),
     )
+
+
+def _distance(ours: tuple[int, ...], theirs: tuple[int, ...]) -> int:
+    return min(((a ^ b).bit_count() for a in ours for b in theirs[:1]), default=63)
 
 
 def _turned(fingerprint: Fingerprint, turn: int) -> phash.Floats:

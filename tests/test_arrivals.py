@@ -7,8 +7,10 @@ import zlib
 import numpy as np
 import pytest
 from pictures import decode, encode, jpeg, photo
-from PIL import ExifTags, Image, ImageEnhance, ImageOps, PngImagePlugin
+from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageOps, PngImagePlugin
 from world import QUARANTINE, visible
+
+from dedupd.index.datasets.variants import synthetic
 
 Base = ExifTags.Base
 
@@ -86,6 +88,18 @@ def test_a_copy_with_an_exif_orientation_goes(world, orientation):
     stored = encode(decode(jpeg(0)).transpose(undo), quality=80, exif=exif(Orientation=orientation))
     assert not world.survivors({"a.jpg": jpeg(0)}, {"b.jpg": stored})
     assert world.events("quarantined")[0]["reason"] == "the same picture, re-encoded"
+
+
+@pytest.mark.parametrize("kind", ["gradient", "symmetric"])
+def test_a_copy_goes_although_noise_decides_half_of_its_hash(world, kind):
+    if kind == "gradient":
+        image = synthetic(0)
+    else:
+        image = Image.new("RGB", (384, 384), "white")
+        ImageDraw.Draw(image).ellipse((60, 100, 323, 283), "teal")
+    copy = encode(image.resize((300, 300)).rotate(90), quality=70)
+    assert not world.survivors({"a.png": encode(image, "PNG")}, {"b.jpg": copy})
+    assert not world.findings()
 
 
 def test_the_next_frame_of_a_burst_stays_and_the_log_says_why(world):

@@ -29,7 +29,7 @@ def main(args: Namespace, settings: Settings) -> int:
             vector = semantic.vector_of_text(args.text) if args.text.strip() else None
         if vector is None:
             raise DedupdError("give a still picture, or some words, to search for")
-        if missing := len(catalog.bands) - len(semantic.vectors):
+        if missing := catalog.hashed_count() - len(semantic.vectors):
             console.warn(
                 f"{missing:,} of the pictures are not embedded yet; `dedupd run` does that"
             )

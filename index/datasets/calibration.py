@@ -153,7 +153,10 @@ def _measure(scratch: Scratch, pairs: _Pairs) -> Calibration:
     turned = np.minimum.reduce([hamming(upright, [p.hashes[t] for p in prints]) for t in range(8)])
     counts = np.array([np.frombuffer(p.histogram, "<u2") for p in prints], np.int16)
     histogram = _in_chunks(pairs, lambda i, j: np.abs(counts[i] - counts[j]).sum(1) / (6 * 64 * 64))
-    verified = np.where(_verified(scratch, pairs, turned), turned, 99)
+    firm = [p.firm_hashes or p.hashes for p in prints]
+    filed = [hashes[0] for hashes in firm]
+    least = np.minimum.reduce([turned, *(hamming(filed, [h[t] for h in firm]) for t in range(8))])
+    verified = np.where(_verified(scratch, pairs, least), least, 99)
     methods = [
         _method(SHA, pairs, digests[a] != digests[b], (0,), 0),
         _method("aHash", pairs, hamming([file.average_hash for file in pairs.files]), _RADII, 2),

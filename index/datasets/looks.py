@@ -14,10 +14,10 @@ GRID = 48
 _SHARPNESS_SIDE = 384
 # In levels of one colour: more than noise and compression do to a cell.
 _PLAIN_CHANGE = 20
-# A change is local if it stands this far above the change in nine tenths of the frame.
+# Something new stands this far above the largest change that the scene's frames usually show.
+_RARE, _ENOUGH_FRAMES = 2.5, 3
+# With too few frames to know that, this far above the change in nine tenths of its own frame.
 _LOCAL = 5
-# And rare if this far above what the scene's frames usually show.
-_RARE = 2.5
 
 Cells = NDArray[np.uint8]
 
@@ -51,12 +51,15 @@ def with_something_new(looks: list[Look], kept: list[int]) -> list[int]:
     """The frames to keep as well, because something enters a scene that is otherwise still."""
     frames = np.array([look.cells for look in looks], np.int16)
     change = np.minimum.reduce([_change(frames, looks[k].cells) for k in kept])
-    usual = float(np.quantile(change.max(axis=1), 0.5, method="lower"))
+    others = np.delete(change.max(axis=1), kept)
     rare: list[int] = []
     while True:
         peaks = change.max(axis=1)
-        stands_out = peaks > np.maximum(_LOCAL * np.quantile(change, 0.9, axis=1), _RARE * usual)
-        candidates = np.flatnonzero(stands_out & (peaks > _PLAIN_CHANGE))
+        if len(others) >= _ENOUGH_FRAMES:
+            usual = _RARE * np.quantile(others, 0.5, method="lower")
+        else:
+            usual = _LOCAL * np.quantile(change, 0.9, axis=1)
+        candidates = np.flatnonzero(peaks > np.maximum(usual, _PLAIN_CHANGE))
         if not len(candidates):
             return rare
         rare.append(int(candidates[peaks[candidates].argmax()]))

@@ -77,6 +77,6 @@ class Scratch:
 
     def embed(self) -> None:
         if self.semantic:
-            total = len(self.catalog.bands) - len(self.semantic.vectors)
+            total = self.catalog.hashed_count() - len(self.semantic.vectors)
             for done in self.semantic.catch_up(self.tools.run_all):
                 self.tools.progress("embedding", done, total)

@@ -24,7 +24,7 @@ class Cuts:
     sibling: float  # the same scene
 
 
-_DINOV2 = Cuts(similar=0.82, near=0.97, sibling=0.85)
+_DINOV2 = Cuts(similar=0.85, near=0.95, sibling=0.85)
 _CLIP = Cuts(similar=0.95, near=0.985, sibling=0.94)
 _FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2} | dict.fromkeys(
     ("clip", "chinese_clip", "metaclip_2", "siglip"), _CLIP
