@@ -8,20 +8,22 @@ a random number of moves has begun.
 """
 
 import hashlib
+import importlib
 import io
 import json
 import os
 import random
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
-from common import DEDUPD, dedupd, environment, pictures_in
+from common import dedupd, environment, pictures_in
 from PIL import Image
+
+from dedupd.daemon import cli
 
 
 def jpeg(image, quality, **options):
@@ -43,7 +45,23 @@ def arrivals(library, number, rng):
     yield "retouched.jpg", jpeg(image, 90), False
 
 
+def forked_daemon(env, *flags):
+    """Forked, because importing anew would take most of each round."""
+    if pid := os.fork():
+        return pid
+    try:
+        os.setpgid(0, 0)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.environ.clear()
+        os.environ.update(env)
+        os._exit(cli.main(["run", *flags]))
+    finally:
+        os._exit(1)
+
+
 def main(folder, kills=1000):
+    for module in ("daemon.commands.run", "daemon.watcher", "index.search"):
+        importlib.import_module(f"dedupd.{module}")
     rng = random.Random(1)
     library = [
         jpeg(Image.open(p).convert("RGB").resize((256, 192)), 95) for p in pictures_in(folder)[:40]
@@ -68,17 +86,17 @@ def main(folder, kills=1000):
                 put(path := root / f"inbox/{number}/{name}", data)
                 fresh += [path] * moves
             may_move.update(fresh)
-            process = subprocess.Popen(
-                [*DEDUPD, "run"], env=env, stdout=subprocess.DEVNULL, process_group=0
-            )
+            pid = forked_daemon(env)
             wanted, deadline = rng.randint(1, 3), time.monotonic() + 10
             while sum(not path.exists() for path in fresh) < wanted and time.monotonic() < deadline:
                 time.sleep(0.0005)
             time.sleep(rng.uniform(0, 0.02))
-            assert process.poll() is None, "the daemon ended by itself"
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            assert os.waitpid(pid, os.WNOHANG) == (0, 0), "the daemon ended by itself"
+            os.killpg(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
             interrupted += bool(os.listdir(state / "journal"))
+            if number % 10 == 9:  # or the pictures that stay would be decided anew for ever
+                assert os.waitpid(forked_daemon(env, "--once"), 0)[1] == 0
         dedupd(env, "run", "--once")
         dedupd(env, "check")
         moved = {path for path in files if not path.exists()}
