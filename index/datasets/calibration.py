@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dedupd.index import matching
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.datasets.features import Features
+from dedupd.index.datasets.pairs import LabelledPair
 from dedupd.index.datasets.scratch import Scratch, Tools
 from dedupd.index.datasets.variants import VARIANTS
 from dedupd.index.errors import DedupdError
@@ -25,14 +26,6 @@ _PAIRS_AT_ONCE = 100_000
 _MOST_VERIFIED = 8  # candidates a file, best first, as a query would take them
 
 Column = NDArray[Any]
-
-
-@dataclass(frozen=True, slots=True)
-class LabelledPair:
-    a: str
-    b: str
-    same: bool
-    kind: str = ""
 
 
 @dataclass(frozen=True, slots=True)
