@@ -13,6 +13,7 @@ from dedupd.index.errors import DedupdError
 
 _CLEAR_LINE = "\r\x1b[K"
 _PLAIN_SECONDS, _TERMINAL_SECONDS, _QUIET_SECONDS = 15.0, 0.25, 1.0
+_WORTH_COUNTING = 8
 _drawn = False
 
 
@@ -102,7 +103,7 @@ class Progress:
         now = time.monotonic()
         if done >= total:
             return self.reset(done)
-        if now < self._due:
+        if now < self._due or total - self._base < _WORTH_COUNTING:
             return
         self._due = now + (_TERMINAL_SECONDS if self._terminal else _PLAIN_SECONDS)
         done, total = done - self._base, total - self._base

@@ -24,7 +24,7 @@ Region = tuple[float, float, float, float]  # left, top, right, bottom, in share
 def place_of(region: Region) -> str:
     column = ("left", "centre", "right")[min(2, int(1.5 * (region[0] + region[2])))]
     row = ("top", "middle", "bottom")[min(2, int(1.5 * (region[1] + region[3])))]
-    return f"{row} {column}"
+    return f"{row} {column}".replace("middle centre", "centre")
 
 
 class Kind(StrEnum):

@@ -40,7 +40,8 @@ def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) 
         alike = (
             candidate.distance <= radius and _correlation(subject, candidate) >= _MIN_CORRELATION
         )
-        if alike or candidate.may_be_copy():
+        comparable = subject.comparable and candidate.fingerprint.comparable
+        if alike or (comparable and candidate.may_be_copy()):
             found.append(candidate)
     return found
 

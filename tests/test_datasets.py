@@ -148,7 +148,8 @@ def test_calibrate_without_a_folder_sets_its_corpus_beside_the_published(world):
     "text",
     [
         "a.jpg,b.jpg,1\na.jpg,c.jpg,1\nb.jpg,c.jpg,0\na.jpg,d.jpg,0",
-        "My pairs\nid,label,x,y\n0,1,a.jpg,b.jpg\n1,1,a.jpg,c.jpg\n2,0,b.jpg,c.jpg\n3,0,a.jpg,d.jpg",
+        "My pairs\nid,label,x,y\n0,1,a.jpg,b.jpg\n1,1,a.jpg,c.jpg\n"
+        "2,0,b.jpg,c.jpg\n3,0,a.jpg,d.jpg",
         '\ufeffFirst;Second;Label\r\n"a.jpg"; b.jpg;Same\r\n\r\n'
         "a.jpg;c.jpg;YES\r\nb.jpg;c.jpg;No\r\na.jpg;d.jpg;different\r\n",
     ],
