@@ -191,7 +191,8 @@ class Intake:
         except (OSError, ChangedError) as error:
             return self._finish(pending, error)
         entry = self._catalog.entry(path) if not pending.first else None
-        retried = entry and entry.marks & Mark.NEEDS_DECODER
+        # What did not decode before may now, with a decoder installed or a limit raised.
+        retried = entry and (entry.marks & Mark.NEEDS_DECODER or Mark.WAS_WHOLE not in entry.marks)
         known = () if retried else tuple(self._catalog.digests_of_size(size))
         done = partial(self._finish, pending)
         self._pool.submit(jobs.reading(path, size, known), done, urgent=not pending.first)

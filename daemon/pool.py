@@ -74,6 +74,14 @@ def _new_worker() -> _Worker:
     return _Worker(process, ours)
 
 
+def _require_importable() -> None:
+    imports = "import dedupd.daemon.worker, dedupd.index.fingerprint"
+    tried = subprocess.run([sys.executable, "-P", "-c", imports], capture_output=True, text=True)
+    if tried.returncode:
+        cause = tried.stderr.strip().rpartition("\n")[2]
+        raise DedupdError(f"a worker cannot start ({cause}); install dedupd again")
+
+
 class Pool:
     def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
         self.size = workers or cores()
@@ -218,16 +226,15 @@ class Pool:
         culprit = worker.tasks.popleft()
         for task in reversed(worker.tasks):
             self._requeue(task)
-        if code > 0:
-            raise DedupdError(
-                f"a worker could not start; `{sys.executable} -m dedupd.index.fingerprint` says why"
-            )
+        if code >= 0:  # a library that calls exit(), unless the installation is broken
+            _require_importable()
         if code == -signal.SIGKILL and not culprit.alone:  # perhaps others had taken the memory
             self._requeue(replace(culprit, alone=True))
         elif code == -signal.SIGALRM:
             culprit.done(UnreadableError("decoding took longer than decode_seconds allows"))
         else:
-            culprit.done(UnreadableError(f"the decoder crashed ({signal.strsignal(-code)})"))
+            how = signal.strsignal(-code) if code < 0 else f"exit {code}"
+            culprit.done(UnreadableError(f"the decoder crashed ({how})"))
 
     def _requeue(self, task: _Task) -> None:
         (self._urgent if task.urgent else self._background).appendleft(task)

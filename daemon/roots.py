@@ -5,6 +5,7 @@ import os
 import secrets
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 
 from dedupd.daemon import durable
 from dedupd.daemon.exclusions import Exclusions
@@ -17,6 +18,7 @@ from dedupd.index.errors import DedupdError, NewerFormatError
 MARKER = ".dedupd-root"
 _ROOTS_FILE, _FORMAT = "roots.json", 1
 _WITNESSES = 20
+_REMEDY = "mount the drive, or `dedupd forget` it, which returns the copies held for it"
 
 
 @dataclass(slots=True)
@@ -146,16 +148,15 @@ class Roots:
             if self._has_witness(root):
                 return ""
         except OSError as error:
-            return "it is missing" if isinstance(error, FileNotFoundError) else str(error.strerror)
-        return "it is not the folder that was indexed; mount the drive, or `dedupd forget` it"
+            missing = isinstance(error, FileNotFoundError)
+            return f"it is missing; {_REMEDY}" if missing else str(error.strerror)
+        return f"it is not the folder that was indexed; {_REMEDY}"
 
     def _has_witness(self, root: Root) -> bool:
         """A marker may be deleted, or never written; files that are as indexed vouch instead."""
         if not root.marker and _identity(root.path) == root.identity:
             return True
-        for _, entry in zip(
-            range(_WITNESSES), self._folders.entries_under(root.path), strict=False
-        ):
+        for entry in islice(self._folders.entries_under(root.path), _WITNESSES):
             with suppress(OSError):
                 stat = os.lstat(entry.path)
                 if (stat.st_size, stat.st_mtime_ns) == entry.stamp[:2]:

@@ -22,3 +22,7 @@ def hog(needed, *, limits):
     start = time.monotonic()
     time.sleep(0.05)
     return start, time.monotonic()
+
+
+def give_up(*, limits):
+    os._exit(1)

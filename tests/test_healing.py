@@ -114,7 +114,9 @@ def test_an_idle_daemon_begins_no_transaction(world, arrive, monkeypatch):
     assert len(quiet_turns) == 20
 
 
-@pytest.mark.parametrize(("function", "words"), [("crash", "crashed"), ("hang", "longer than")])
+@pytest.mark.parametrize(
+    ("function", "words"), [("crash", "crashed"), ("hang", "longer than"), ("give_up", "exit 1")]
+)
 def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatch, function, words):
     reading, asked = jobs.reading, []
 
