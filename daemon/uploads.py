@@ -12,6 +12,7 @@ from dedupd.daemon.workspace import Workspace
 from dedupd.index import jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
+from dedupd.index.formats import Format, has_video_container
 from dedupd.index.jobs import Case
 from dedupd.index.records import Stamp, Trait
 
@@ -53,7 +54,8 @@ def place_of(workspace: Workspace, name: str) -> str:
 def check_and_store(workspace: Workspace, path: str, side: Side) -> Case[str | Ruling]:
     """Where it was stored, or the ruling by which it is not needed."""
     assert side.data is not None
-    if Trait.UNREADABLE in side.fingerprint.traits:
+    video_by_name = side.fingerprint.format is Format.VIDEO and not has_video_container(side.data)
+    if video_by_name or Trait.UNREADABLE in side.fingerprint.traits:
         raise UnreadableError("it does not decode")
     with locked(workspace.path("uploads.lock")):
         if ruling := (yield from _keeper_for(workspace, path, side)):

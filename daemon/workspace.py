@@ -39,6 +39,11 @@ def prepare_state_dir(folder: str) -> None:
         os.chmod(folder, 0o700)
 
 
+def require_home_for(quarantine_dir: str) -> None:
+    if not os.path.isdir(os.path.dirname(quarantine_dir)):
+        raise DedupdError(f"the folder above the quarantine_dir {quarantine_dir} does not exist")
+
+
 def limits_of(settings: Settings) -> Limits:
     return Limits(settings.memory_mb << 20) if settings.memory_mb else Limits()
 
@@ -88,8 +93,7 @@ class Workspace:
         folder, meta = quarantine_of(root, elsewhere), self.store.table("meta")
         made = b"quarantine " + short_hash(folder)
         if elsewhere and not meta.get(made):
-            if not os.path.isdir(elsewhere):
-                raise DedupdError(f"the quarantine_dir {elsewhere} does not exist; make it")
+            require_home_for(elsewhere)
             durable.make_folders(folder, 0o700)
             meta.put(made, b"1")
         if elsewhere and not os.path.isdir(folder):

@@ -79,6 +79,12 @@ def sniff(head: bytes, path: str = "") -> Format | None:
     return Format.UNKNOWN if suffix in STILL_SUFFIXES else None
 
 
+def has_video_container(head: bytes) -> bool:
+    starts = b"RIFF", b"\x1aE\xdf\xa3", b"0&\xb2u", b"\0\0\x01"  # AVI, Matroska, ASF, MPEG
+    boxes = b"ftyp", b"moov", b"mdat", b"wide", b"free"
+    return head.startswith(starts) or head[4:8] in boxes or head[4:5] == head[196:197] == b"G"
+
+
 def _by_brand(head: bytes) -> Format | None:
     end = min(len(head), int.from_bytes(head[:4], "big"))
     brands = {head[at : at + 4] for at in range(8, end, 4)}

@@ -104,6 +104,7 @@ def test_bad_uploads_are_refused_and_leave_nothing(world, served):
     names += ["out/b.jpg", ".dedupd-quarantine/b.jpg", "b.jpg/", "x" * 300]
     assert {served.upload(name, jpeg(1)).status for name in names} == {400}
     assert {served.upload("b.jpg", body).status for body in (b"", b"text", jpeg(1)[:3000])} == {422}
+    assert served.upload("b.mp4", b"text").status == 422
     declared = {"Authorization": f"Bearer {served.token}", "Content-Length": str(10**12)}
     assert served("POST", "/api/images?name=b.jpg", None, declared).status == 413
     assert served.upload("b.jpg", iter([bytes(1 << 20), b"1"])).status == 413

@@ -97,6 +97,6 @@ def test_a_mistake_in_the_environment_is_named(monkeypatch, name, value, words):
 
 @pytest.mark.parametrize("key", ["protect", "quarantine_dir"])
 def test_a_folder_that_is_named_must_exist(world, key):
-    missing = world.root / "misspelt"
+    missing = world.root / "misspelt/folder"
     world.configure(**{key: [missing] if key == "protect" else missing})
     assert "misspelt" in world.cli("run", "--once", world.root, code=2).err

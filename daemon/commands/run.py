@@ -16,7 +16,7 @@ from dedupd.daemon.roots import read_roots_file
 from dedupd.daemon.settings import Settings, load
 from dedupd.daemon.status import Activity, Publisher, sole_daemon
 from dedupd.daemon.web.errand import ServerErrand
-from dedupd.daemon.workspace import Workspace, pool_for, prepare_state_dir
+from dedupd.daemon.workspace import Workspace, pool_for, prepare_state_dir, require_home_for
 from dedupd.index.errors import DedupdError
 
 
@@ -160,9 +160,8 @@ class Daemon:
                 raise DedupdError("a new state_dir needs a restart")
             _check(self._args, settings)
             workspace.require_protected_folders(settings)
-            moved = settings.quarantine_dir not in (None, self._settings.quarantine_dir)
-            if moved and not os.path.isdir(settings.quarantine_dir or ""):
-                raise DedupdError(f"the quarantine_dir {settings.quarantine_dir} does not exist")
+            if settings.quarantine_dir and settings.quarantine_dir != self._settings.quarantine_dir:
+                require_home_for(settings.quarantine_dir)
             if settings.http.listen and settings.http.listen != self._settings.http.listen:
                 raise DedupdError("a new http.listen needs a restart")
         except (DedupdError, OSError) as error:
