@@ -37,7 +37,7 @@ class Engine:
         self._scanner = Scanner(workspace, self._intake, 0 if once else _RENAME_GRACE_SECONDS)
         self._docket = Docket(workspace, pool, self._intake, self._scanner, dry_run, self._pause)
         self._warden = Warden(
-            workspace, pool, self._intake, self._scanner, self._returned, self._pause
+            workspace, pool, self._intake, self._scanner, self._entered, self._pause
         )
         # A dry run moves nothing back, either.
         self._deciders = (self._docket,) if dry_run else (self._warden, self._docket)
@@ -145,11 +145,8 @@ class Engine:
         done, to_read = self._intake.recorded, self._intake.to_read() + self._scanner.files_ahead()
         return Activity(self._pending(), done, to_read, self._paused, roots)
 
-    def _entered(self, entry: Entry, live: bool) -> None:
+    def _entered(self, entry: Entry, live: bool = True) -> None:
         self._docket.add(entry, live)
-
-    def _returned(self, entry: Entry) -> None:
-        self._docket.add(entry, live=True)
 
     def _came_online(self, root: Root) -> None:
         self._docket.add_waiting(root.path)

@@ -107,9 +107,7 @@ class Pool:
     def submit(self, job: Job, done: Callable[[Any], None], urgent: bool = True) -> None:
         (self._urgent if urgent else self._background).append(_Task(job, done, urgent))
 
-    def start(
-        self, case: Case[T], done: Callable[[T | Exception], None], urgent: bool = True
-    ) -> None:
+    def start(self, case: Case[T], done: Callable[[T | Exception], None]) -> None:
         """Run a case to its end, a job at a time."""
 
         def advance(result: Any) -> None:
@@ -120,7 +118,7 @@ class Pool:
             except (DedupdError, OSError) as error:
                 done(error)
             else:
-                self.submit(job, advance, urgent)
+                self.submit(job, advance)
 
         advance(None)
 

@@ -82,7 +82,11 @@ def histogram_of(image: Image.Image) -> bytes:
     return bytes(np.array(counts).reshape(48, 16).sum(axis=1).astype("<u2").tobytes())
 
 
-def histogram_distance(a: bytes, b: bytes) -> float:
-    """Half the L1 distance, averaged over the channels: 0 to 1."""
-    first, second = (np.frombuffer(packed, "<u2").astype(np.int32) for packed in (a, b))
-    return float(np.abs(first - second).sum()) / (2 * 3 * 64 * 64)
+def histogram_counts(histograms: bytes) -> NDArray[np.int16]:
+    """One or more packed histograms as rows."""
+    return np.frombuffer(histograms, "<u2").reshape(-1, 48).astype(np.int16)
+
+
+def histogram_distances(a: NDArray[np.int16], b: NDArray[np.int16]) -> NDArray[np.float64]:
+    """Row by row, half the L1 distance, averaged over the channels: 0 to 1."""
+    return np.asarray(np.abs(a - b).sum(axis=1) / (2 * 3 * 64 * 64))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dedupd.index import matching
+from dedupd.index import matching, phash
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.datasets.features import Features
 from dedupd.index.datasets.pairs import LabelledPair
@@ -144,8 +144,8 @@ def _measure(scratch: Scratch, pairs: _Pairs) -> Calibration:
     digests = np.unique([p.digest.hex() for p in prints], return_inverse=True)[1]
     upright = [p.hashes[0] for p in prints]
     turned = np.minimum.reduce([hamming(upright, [p.hashes[t] for p in prints]) for t in range(8)])
-    counts = np.array([np.frombuffer(p.histogram, "<u2") for p in prints], np.int16)
-    histogram = _in_chunks(pairs, lambda i, j: np.abs(counts[i] - counts[j]).sum(1) / (6 * 64 * 64))
+    counts = phash.histogram_counts(b"".join(p.histogram for p in prints))
+    histogram = _in_chunks(pairs, lambda i, j: phash.histogram_distances(counts[i], counts[j]))
     firm = [p.firm_hashes or p.hashes for p in prints]
     filed = [hashes[0] for hashes in firm]
     least = np.minimum.reduce([turned, *(hamming(filed, [h[t] for h in firm]) for t in range(8))])
