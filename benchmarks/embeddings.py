@@ -21,7 +21,7 @@ from dedupd.daemon.settings import SemanticSettings
 from dedupd.index.semantic.embedder import Embedder
 from dedupd.index.semantic.model import locate
 from dedupd.index.semantic.vectors import Vectors
-from dedupd.index.store import Store
+from dedupd.index.storage.store import Store
 
 VECTORS, CROPS, QUERIES = 100_000, 1000, 500
 

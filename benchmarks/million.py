@@ -20,9 +20,10 @@ from common import dedupd, environment, medians, pictures_in, seconds
 from PIL import Image
 
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.workspace import Workspace
-from dedupd.index import Index, phash
-from dedupd.index.fingerprint import read_file
+from dedupd.daemon.state.folder import Workspace
+from dedupd.index import Index
+from dedupd.index.hashing import phash
+from dedupd.index.hashing.fingerprint import read_file
 from dedupd.index.limits import Limits
 from dedupd.index.records import Entry, Stamp
 

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from common import DEDUPD, dedupd, environment, fill, medians, pictures_in
 
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.workspace import Workspace
+from dedupd.daemon.state.folder import Workspace
 
 HELD = 50_000
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from common import dedupd, environment, pictures_in
 from PIL import Image
 
-from dedupd.daemon import cli
+from dedupd.daemon.cli import main as cli
 
 
 def jpeg(image, quality, **options):
@@ -60,7 +60,7 @@ def forked_daemon(env, *flags):
 
 
 def main(folder, kills=1000):
-    for module in ("daemon.commands.run", "daemon.watcher", "index.search"):
+    for module in ("daemon.cli.commands.run", "daemon.pipeline.watcher", "index.match.ranking"):
         importlib.import_module(f"dedupd.{module}")
     rng = random.Random(1)
     library = [

@@ -17,8 +17,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Pillow decodes on one core
 
 from PIL import Image, ImageOps
 
-from dedupd.index.decode import Source
 from dedupd.index.formats import Format
+from dedupd.index.imaging.decode import Source
 from dedupd.index.limits import Limits
 from dedupd.index.verify import verify
 

@@ -16,8 +16,8 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from dedupd.index.bands import MAX_RADIUS
 from dedupd.index.errors import DedupdError
+from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
 _PATH_KEYS = ("watch", "protect", "state_dir", "quarantine_dir", "inbox")

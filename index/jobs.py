@@ -32,17 +32,17 @@ Case = Generator[Job, Any, T]
 
 def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:
     """Gives a Reading."""
-    return Job("dedupd.index.fingerprint:read_file", (path, known), size)
+    return Job("dedupd.index.hashing.fingerprint:read_file", (path, known), size)
 
 
 def reading_bytes(data: bytes, name: str = "") -> Job:
     """Gives a Reading."""
-    return Job("dedupd.index.fingerprint:read_bytes", (data, name), len(data), True)
+    return Job("dedupd.index.hashing.fingerprint:read_bytes", (data, name), len(data), True)
 
 
 def hashing(paths: list[str], size: int) -> Job:
     """Gives a digest and a Stamp for each path."""
-    return Job("dedupd.index.reading:digests_of", (paths,), size)
+    return Job("dedupd.index.imaging.files:digests_of", (paths,), size)
 
 
 def run_here(case: Case[T], limits: Limits) -> T:

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 from pictures import jpeg
 from world import World
 
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 settings.register_profile(

@@ -9,7 +9,7 @@ from pictures import decode, encode
 from scenes import landscape
 from world import World
 
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 

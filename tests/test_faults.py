@@ -12,17 +12,18 @@ import pytest
 from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
-from dedupd.daemon import actions, transfer
-from dedupd.daemon.audit import audit
-from dedupd.daemon.judge import Judge, Terms
+from dedupd.daemon.check.audit import audit
+from dedupd.daemon.decide import gate
+from dedupd.daemon.decide.keeper_search import Judge, Terms
+from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.settings import load
-from dedupd.daemon.workspace import Workspace
-from dedupd.index import store
+from dedupd.daemon.state.folder import Workspace
 from dedupd.index.errors import DedupdError
-from dedupd.index.fingerprint import read_bytes
+from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 from dedupd.index.records import Mark, Standing
+from dedupd.index.storage import store
 
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
 FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
@@ -115,9 +116,9 @@ class Scene:
             entry = workspace.catalog.entry(paths[2])
             ruling = run_here(Judge(workspace, Terms()).rule(entry), Limits())
             if action == "hold":
-                yield workspace, lambda: actions.quarantine(workspace, ruling, "daemon")
+                yield workspace, lambda: gate.quarantine(workspace, ruling, "daemon")
             else:
-                held = actions.quarantine(workspace, ruling, "daemon")
+                held = gate.quarantine(workspace, ruling, "daemon")
                 yield workspace, lambda: getattr(workspace.mover, action)(held, "user")
 
     def check(self, workspace, action, filesystem):

@@ -13,7 +13,7 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import World, visible, wait_until
 
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 CLONE_NEWNS = 0x20000

@@ -11,17 +11,18 @@ from hypothesis import strategies as st
 from pictures import encode, photo
 from PIL import Image
 
-from dedupd.daemon import events
-from dedupd.daemon.companions import stems_of
-from dedupd.daemon.held import Held, RecordError
-from dedupd.daemon.journal import Action, Intent
-from dedupd.daemon.paths import is_within
-from dedupd.daemon.text import printable
-from dedupd.index import containers, metadata
-from dedupd.index.decode import Source, decoding
+from dedupd.daemon import event_log
+from dedupd.daemon.quarantine.journal import Action, Intent
+from dedupd.daemon.quarantine.record import Held, RecordError
+from dedupd.daemon.roots.companions import stems_of
+from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.system.text import printable
 from dedupd.index.errors import UnreadableError
-from dedupd.index.fingerprint import read_bytes
+from dedupd.index.hashing.fingerprint import read_bytes
+from dedupd.index.imaging import containers
+from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
+from dedupd.index.metadata import facts
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
@@ -65,7 +66,7 @@ def test_a_damaged_picture_is_read_or_called_unreadable(format):
         assert bool(reading.problem) != bool(reading.fingerprint.hashes)
         with suppress(UnreadableError), decoding():
             twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
-            outcomes.add(metadata.surplus(*twins))
+            outcomes.add(facts.surplus(*twins))
     assert outcomes == {True, False, ""}
 
 
@@ -129,8 +130,8 @@ def test_a_damaged_record_or_intent_is_refused_or_stays_inside_its_folders(world
 
 
 def test_a_damaged_log_line_is_skipped_or_is_an_event():
-    line = json.dumps(events.event("kept", "/a.jpg", reason="why")).encode()
-    parsed = [events.parse(data) for data in (*mutations(line, 1), b"[" * 100_000)]
+    line = json.dumps(event_log.event("kept", "/a.jpg", reason="why")).encode()
+    parsed = [event_log.parse(data) for data in (*mutations(line, 1), b"[" * 100_000)]
     assert None in parsed
     assert all(isinstance(event["path"], str) for event in parsed if event)
 

@@ -6,12 +6,13 @@ import time
 import pytest
 from pictures import jpeg
 
-from dedupd.daemon import mounts, supervisor, watcher
-from dedupd.daemon.engine import Engine
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.pipeline import root_monitor, watcher
+from dedupd.daemon.pipeline.loop import Engine
+from dedupd.daemon.system import mounts
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
-from dedupd.index.store import Store
+from dedupd.index.storage.store import Store
 
 
 def run_live(world, *stages):
@@ -36,7 +37,7 @@ def run_live(world, *stages):
 
 @pytest.fixture
 def arrive(world, monkeypatch):
-    monkeypatch.setattr("dedupd.daemon.engine.TICK_SECONDS", 0.05)
+    monkeypatch.setattr("dedupd.daemon.pipeline.loop.TICK_SECONDS", 0.05)
     world.put("a.jpg", jpeg(0))
 
     def stage(_):
@@ -75,7 +76,7 @@ def test_rescans_find_what_events_missed(world, arrive, no_events):
 def test_waking_from_suspend_starts_a_scan(world, arrive, no_events, monkeypatch):
     def sleep_for_an_hour(engine):
         condition, now = arrive(engine), time.time
-        monkeypatch.setattr(supervisor.time, "time", lambda: now() + 3600)
+        monkeypatch.setattr(root_monitor.time, "time", lambda: now() + 3600)
         return condition
 
     run_live(world, sleep_for_an_hour)
@@ -97,7 +98,7 @@ def test_a_rescan_of_an_unchanged_tree_reads_and_writes_nothing(world, held, mon
 
     before = times()
     monkeypatch.setattr(world.pool, "submit", None)
-    monkeypatch.setattr("dedupd.daemon.intake.format_of", None)
+    monkeypatch.setattr("dedupd.daemon.pipeline.intake.format_of", None)
     assert not world.once()
     assert times() == before
 

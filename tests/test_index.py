@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 from pictures import decode, encode, jpeg, photo, put
 from PIL import Image
 
-from dedupd.index import Index, UnreadableError, store
-from dedupd.index.bands import MAX_RADIUS, Bands
+from dedupd.index import Index, UnreadableError
 from dedupd.index.errors import NewerFormatError
-from dedupd.index.fingerprint import read_bytes
+from dedupd.index.hashing.fingerprint import read_bytes
+from dedupd.index.imaging.orientation import TURNS, turn_image
 from dedupd.index.limits import Limits
 from dedupd.index.records import Entry, Stamp
-from dedupd.index.store import Store
-from dedupd.index.turns import TURNS, turn_image
+from dedupd.index.storage import store
+from dedupd.index.storage.bands import MAX_RADIUS, Bands
+from dedupd.index.storage.store import Store
 
 
 def fingerprint(data):

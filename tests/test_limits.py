@@ -7,9 +7,9 @@ import pytest
 from pictures import encode, jpeg
 from PIL import Image
 
-from dedupd.daemon.pool import Pool
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import UnreadableError
-from dedupd.index.fingerprint import read_bytes
+from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import Job
 from dedupd.index.limits import Limits
 

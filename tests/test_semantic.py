@@ -11,7 +11,7 @@ from scenes import landscape, pan, still_scene
 from world import wait_until
 
 from dedupd.index.datasets.variants import synthetic
-from dedupd.index.store import Store
+from dedupd.index.storage.store import Store
 
 HAS_EXTRA = all(map(importlib.util.find_spec, ("torch", "transformers", "usearch")))
 needs_extra = pytest.mark.skipif(not HAS_EXTRA, reason="embeddings need the `semantic` extra")

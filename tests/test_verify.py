@@ -7,12 +7,11 @@ import pytest
 from pictures import decode, encode, jpeg, photo
 from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
-from dedupd.index import kernels
-from dedupd.index.decode import Source
+from dedupd.index.imaging.decode import Source
+from dedupd.index.imaging.files import content_of
+from dedupd.index.imaging.orientation import FROM_EXIF, TURNS, turn_image, undo
 from dedupd.index.limits import Limits
-from dedupd.index.reading import content_of
-from dedupd.index.turns import FROM_EXIF, TURNS, turn_image, undo
-from dedupd.index.verify import verify
+from dedupd.index.verify import kernels, verify
 
 Filter = Image.Resampling
 

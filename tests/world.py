@@ -13,12 +13,13 @@ from types import SimpleNamespace
 
 from pictures import put
 
-from dedupd.daemon import audit, cli
-from dedupd.daemon.engine import Engine
-from dedupd.daemon.events import EventLog
+from dedupd.daemon.check import audit
+from dedupd.daemon.cli.main import main
+from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.pipeline.loop import Engine
 from dedupd.daemon.settings import load
-from dedupd.daemon.status import activity_of
-from dedupd.daemon.workspace import Workspace
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.status import activity_of
 
 QUARANTINE = ".dedupd-quarantine"
 
@@ -89,7 +90,7 @@ class World:
         out, err = io.StringIO(), io.StringIO()
         handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
         with redirect_stdout(out), redirect_stderr(err):
-            status = cli.main(["--config", str(self.config), *map(str, args)])
+            status = main(["--config", str(self.config), *map(str, args)])
         for number, handler in handlers.items():
             signal.signal(number, handler)
         assert status == code, err.getvalue() + out.getvalue()

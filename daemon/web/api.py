@@ -10,10 +10,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from dedupd.daemon import text, uploads
-from dedupd.daemon.status import status_of
-from dedupd.daemon.web.context import Json, OurSite, file_id
-from dedupd.index import matching
+from dedupd.daemon.decide import uploads
+from dedupd.daemon.state.status import status_of
+from dedupd.daemon.system import text
+from dedupd.daemon.web.site import Json, OurSite, file_id
+from dedupd.index.match import matching
 
 BODIES_AT_ONCE = 4
 _PICTURE_BODY = {

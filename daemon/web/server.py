@@ -13,13 +13,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from dedupd import __version__
-from dedupd.daemon import child, durable, text
-from dedupd.daemon.uploads import BadNameError, NoInboxError
-from dedupd.daemon.web import api, review
-from dedupd.daemon.web.access import Access
-from dedupd.daemon.web.context import Json, Site
-from dedupd.daemon.web.secret import token_in
-from dedupd.daemon.workspace import Workspace
+from dedupd.daemon.decide.uploads import BadNameError, NoInboxError
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.system import durable, text
+from dedupd.daemon.web import api, page
+from dedupd.daemon.web.auth import Access
+from dedupd.daemon.web.site import Json, Site
+from dedupd.daemon.web.tokens import token_in
+from dedupd.daemon.workers import child
 from dedupd.index.errors import ChangedError, DedupdError, StoreFullError, UnreadableError
 
 _STATIC = Path(__file__).with_name("static")
@@ -45,7 +46,7 @@ def _app(workspace: Workspace) -> FastAPI:
     app = FastAPI(title="dedupd", version=__version__, docs_url=None, redoc_url=None)
     app.state.site, app.state.bodies = Site(workspace), asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
-    app.include_router(review.router)
+    app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     for kind in (DedupdError, OSError):

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dedupd.index import matching, phash
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.datasets.features import Features
-from dedupd.index.datasets.pairs import LabelledPair
-from dedupd.index.datasets.scratch import Scratch, Tools
+from dedupd.index.datasets.labelled_pairs import LabelledPair
+from dedupd.index.datasets.temporary_index import Scratch, Tools
 from dedupd.index.datasets.variants import VARIANTS
 from dedupd.index.errors import DedupdError
+from dedupd.index.hashing import phash
 from dedupd.index.jobs import Case, Job
+from dedupd.index.match import matching
 
 SHA, PHASH, TURNED = "SHA-256", "pHash", "pHash, 8 turns"
 SCREENED, VERIFIED, EMBEDDING = "pHash + histogram", "pHash + verification", "embedding"

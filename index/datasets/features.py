@@ -8,10 +8,10 @@ from PIL import Image
 
 from dedupd.index.comparison import Side
 from dedupd.index.errors import UnreadableError
-from dedupd.index.fingerprint import read_content
+from dedupd.index.hashing.fingerprint import read_content
+from dedupd.index.imaging.files import read
+from dedupd.index.imaging.preview import preview
 from dedupd.index.limits import Limits
-from dedupd.index.preview import preview
-from dedupd.index.reading import read
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dedupd.index import matching
 from dedupd.index.comparison import SAME_BYTES, Side
-from dedupd.index.datasets.scratch import Scratch, Tools
+from dedupd.index.datasets.temporary_index import Scratch, Tools
 from dedupd.index.jobs import Case
-from dedupd.index.matching import Match
+from dedupd.index.match import matching
+from dedupd.index.match.matching import Match
 
 
 def find_leaks(

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from dedupd.index import matching, phash
-from dedupd.index.bands import Bands
 from dedupd.index.comparison import Side
-from dedupd.index.datasets.looks import Look, with_something_new
-from dedupd.index.datasets.scratch import Scratch, Tools
+from dedupd.index.datasets.frame_features import Look, with_something_new
+from dedupd.index.datasets.temporary_index import Scratch, Tools
+from dedupd.index.hashing import phash
+from dedupd.index.hashing.phash import Floats
 from dedupd.index.jobs import Case, Job
-from dedupd.index.phash import Floats
-from dedupd.index.store import Store
+from dedupd.index.match import matching
+from dedupd.index.storage.bands import Bands
+from dedupd.index.storage.store import Store
 
 CLONE, NEAR, SIBLING, DISTINCT = TIERS = "exact clone", "near clone", "sibling", "distinct"
 # Without embeddings: the correlation of the grey sketches, among pictures close by pHash.
@@ -89,7 +90,9 @@ def _clones(scratch: Scratch, sides: list[Side]) -> Iterator[Verdict]:
 
 
 def _look(side: Side) -> Case[Look]:
-    look: Look = yield Job("dedupd.index.datasets.looks:look_of", (side,), side.fingerprint.size)
+    look: Look = yield Job(
+        "dedupd.index.datasets.frame_features:look_of", (side,), side.fingerprint.size
+    )
     return look
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 from dedupd.index.comparison import Side
+from dedupd.index.imaging.preview import preview_of
 from dedupd.index.limits import Limits
-from dedupd.index.preview import preview_of
 
 FAMILIES = ("gradients", "shapes", "noise", "text")
 _SYNTHETIC_SIDE = 384

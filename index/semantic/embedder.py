@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from dedupd.index.errors import ModelError
-from dedupd.index.phash import Floats
+from dedupd.index.hashing.phash import Floats
 from dedupd.index.semantic.model import Model
 
 

@@ -6,15 +6,15 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from dedupd.index import matching
-from dedupd.index.catalog import PICTURE_KEY, Catalog
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, ModelError, UnreadableError
+from dedupd.index.hashing.phash import Floats
 from dedupd.index.jobs import Case, Job
-from dedupd.index.matching import Match
-from dedupd.index.phash import Floats
+from dedupd.index.match import matching
+from dedupd.index.match.matching import Match
 from dedupd.index.records import Fingerprint
 from dedupd.index.semantic.model import locate
+from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 
 if TYPE_CHECKING:
     from dedupd.index.semantic.embedder import Embedder
@@ -40,7 +40,7 @@ class Semantic:
         return Embedder(self.model)
 
     def square_of(self, side: Side) -> Case[bytes]:
-        job = "dedupd.index.preview:square"
+        job = "dedupd.index.imaging.preview:square"
         square: bytes = yield Job(
             job, (side, self.model.side), side.fingerprint.size, bool(side.data)
         )

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from usearch.index import Index
 
-from dedupd.index.catalog import PICTURE_KEY
-from dedupd.index.phash import Floats
-from dedupd.index.store import Store
+from dedupd.index.hashing.phash import Floats
+from dedupd.index.storage.catalog import PICTURE_KEY
+from dedupd.index.storage.store import Store
 
 _MODEL, _GRAPH = b"model", b"graph"
 _WORTH_A_GRAPH = 2000

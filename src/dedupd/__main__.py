@@ -1,5 +1,5 @@
 import sys
 
-from dedupd.daemon.cli import script
+from dedupd.daemon.cli.main import script
 
 sys.exit(script())

@@ -1,0 +1,1 @@
+"""`dedupd check`: find what disagrees, and mend it."""

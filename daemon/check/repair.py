@@ -1,0 +1,134 @@
+"""Mend what `audit` finds. The folders and the quarantine are the truth; the index is not."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dedupd.daemon import event_log
+from dedupd.daemon.check import audit
+from dedupd.daemon.quarantine.adoption import adopt
+from dedupd.daemon.quarantine.record import FORMAT, RECORDS, RecordError
+from dedupd.daemon.roots.registry import read_roots_file
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import INDEX, Workspace, prepare_state_dir
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.locks import locked
+from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
+from dedupd.index.storage.store import survives_reading
+
+_SET_ASIDE = ".damaged"
+
+
+def damage_to_index(settings: Settings) -> str:
+    """What is wrong with the store itself, found without risking this process."""
+    folder = os.path.join(settings.state_dir, INDEX)
+    if not os.path.isdir(folder):
+        return "the index is missing" if read_roots_file(settings.state_dir) else ""
+    if not survives_reading(folder):
+        return "the index cannot be read"
+    try:
+        with Workspace(settings) as workspace:
+            for _ in workspace.ledger:
+                pass
+            return workspace.catalog.inconsistency()
+    except (NewerFormatError, StoreFullError):
+        raise
+    except (StoreError, RecordError, ValueError, TypeError) as error:
+        return str(error).partition(";")[0]
+
+
+def start_new_index(settings: Settings) -> str:
+    """Set the index aside, for a first scan to fill a new one. Returns where the old one is."""
+    folder = os.path.join(settings.state_dir, INDEX)
+    aside = folder + _SET_ASIDE + time.strftime("-%Y%m%d-%H%M%S")
+    prepare_state_dir(settings.state_dir)
+    with suppress(FileNotFoundError):
+        os.rename(folder, aside)
+    return aside
+
+
+def mend(workspace: Workspace) -> Iterator[str]:
+    """Says what it did."""
+    mover, ledger = workspace.mover, workspace.ledger
+    with mover.exclusive():
+        for id in mover.journal.ids():
+            try:
+                mover.journal.read(id)
+            except RecordError:
+                _refuse_newer(path := mover.journal.path_of(id))
+                os.rename(path, path + _SET_ASIDE)
+                yield f"set aside the journal entry {id}"
+        for folder, root in audit.quarantines(workspace, list(ledger)).items():
+            adopt(workspace, root, folder)
+        yield from _mend_records(workspace)
+        yield from _return_strays(workspace)
+        yield from _mend_log(workspace)
+
+
+def _mend_records(workspace: Workspace) -> Iterator[str]:
+    for held in workspace.ledger:
+        if not workspace.roots.is_online(held.lead.path):
+            continue
+        if not os.path.isdir(held.quarantine) and workspace.settings.quarantine_dir:
+            continue
+        durable.make_folders(os.path.join(held.quarantine, RECORDS), 0o700)
+        present = [os.path.lexists(part.held) for part in held.parts]
+        if not any(present):
+            workspace.mover.write_off(held)
+            yield f"wrote off {held.lead.path}, which is gone from the quarantine"
+        elif not all(present):
+            workspace.mover.restore(held, "user", "some of its files were gone")
+            yield f"put back what was left of {held.lead.path}"
+        elif not audit.record_is_sound(held):
+            workspace.mover.relink(held)
+            yield f"rewrote {held.record_path}"
+
+
+def _return_strays(workspace: Workspace) -> Iterator[str]:
+    """With no record there is no known keeper, so the file goes back. Its place says where."""
+    records = list(workspace.ledger)
+    for folder, root in audit.quarantines(workspace, records).items():
+        strays = list(audit.unrecorded_files(workspace, records, folder))
+        for path in [path for path in strays if os.path.dirname(path) == f"{folder}/{RECORDS}"]:
+            _refuse_newer(path)
+            os.rename(path, os.path.join(folder, RECORDS, f".{os.path.basename(path)}{_SET_ASIDE}"))
+            strays.remove(path)
+            yield f"set aside the record {path}"
+        for path in strays:
+            steps = os.path.relpath(path, folder).split(os.sep)
+            target = os.path.join(root, *(steps[1:] or steps))
+            yield f"put back {workspace.mover.return_stray(path, target, folder)}"
+
+
+def _refuse_newer(path: str) -> None:
+    with suppress(ValueError, TypeError, LookupError, RecursionError), open(path, "rb") as file:
+        if json.load(file)["format"] > FORMAT:
+            raise NewerFormatError(f"{path} is of a newer format; upgrade dedupd")
+
+
+def _mend_log(workspace: Workspace) -> Iterator[str]:
+    log, moves = workspace.log, set()
+
+    def is_sound(line: bytes) -> bool:
+        event = event_log.parse(line)
+        if not event or event["event"] != "quarantined":
+            return bool(event)
+        move = str(event.get("id")), event["path"]
+        repeated = move in moves
+        moves.add(move)
+        return not repeated
+
+    with locked(log.lock_path):
+        for path in filter(os.path.exists, log.files()):
+            with open(path, "rb") as file:
+                lines = [(line, is_sound(line)) for line in file]
+            if bad := [line for line, sound in lines if not sound]:
+                with open(log.path + _SET_ASIDE, "ab") as aside:
+                    aside.writelines(bad)
+                durable.write_file(path, b"".join(line for line, sound in lines if sound))
+                yield f"moved damaged lines from {path} to {log.path}{_SET_ASIDE}"
+    if missing := audit.unlogged(workspace, list(workspace.ledger)):
+        workspace.mover.take_in(missing)
+        yield f"logged {len(missing)} held files again"

@@ -1,0 +1,53 @@
+"""`dedupd check`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from dedupd.daemon.check import audit, repair
+from dedupd.daemon.cli import console
+from dedupd.daemon.pipeline.loop import Engine
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.status import Activity, sole_daemon
+from dedupd.daemon.system import text
+
+
+def main(args: Namespace, settings: Settings) -> int:
+    report = console.warn if args.json else console.say
+    damage = repair.damage_to_index(settings)
+    if damage and not args.repair:
+        findings = [audit.Finding(settings.state_dir, damage, audit.REPAIR)]
+    else:
+        if damage:
+            with sole_daemon(settings.state_dir):
+                report(f"{damage}; it is set aside as {repair.start_new_index(settings)}")
+                _rebuild(settings)
+        with Workspace(settings) as workspace:
+            for done in repair.mend(workspace) if args.repair else ():
+                report(done)
+            findings = list(audit.audit(workspace))
+    for finding in findings:
+        if args.json:
+            console.emit(asdict(finding))
+        else:
+            console.say(f"{finding.path}: {finding.problem}", f"    mend with: {finding.remedy}")
+    if not args.json:
+        console.say(text.count(len(findings), "problem") if findings else "no problems")
+    return 1 if findings else 0
+
+
+def _rebuild(settings: Settings) -> None:
+    """A first scan, which moves nothing and adopts the quarantine's records."""
+    progress = console.Progress("indexing")
+
+    def show(activity: Activity) -> bool:
+        progress(activity.read, activity.read + activity.to_read)
+        return True
+
+    with Workspace(settings, create=True) as workspace, pool_for(settings) as pool:
+        workspace.roots.active = [root for root in workspace.roots.active if root.watched]
+        engine = Engine(workspace, pool, once=True, dry_run=True)
+        try:
+            engine.run(show)
+        finally:
+            engine.close()

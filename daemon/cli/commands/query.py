@@ -1,0 +1,81 @@
+"""`dedupd query`."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.decide.query import Answers
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import Workspace, limits_of, pool_for
+from dedupd.daemon.system import text
+from dedupd.index.errors import DedupdError, StoreError
+from dedupd.index.jobs import Case, run_here
+from dedupd.index.match import matching
+
+# Starting workers costs more than they save on fewer files than this.
+_WORTH_WORKERS = 4
+
+
+def main(args: Namespace, settings: Settings) -> int:
+    matched = failed = False
+    with Workspace(settings) as workspace:
+        if args.threshold and not settings.semantic.enabled:
+            console.warn("--threshold is a cosine, and has no effect without semantic.enabled")
+        answers = Answers(workspace, console.warn)
+        cases = (_answer(workspace, answers, name, args) for name in args.files)
+        for name, answer in zip(args.files, _results(settings, cases, args), strict=True):
+            if isinstance(answer, StoreError):
+                raise answer
+            if isinstance(answer, OSError | DedupdError):
+                failed = True
+                cause = answer.strerror if isinstance(answer, OSError) else answer
+                console.warn(f"cannot read {name}: {cause}")
+                if args.json and len(args.files) > 1:
+                    console.emit(
+                        {"file": os.path.abspath(name), "matches": [], "error": str(cause)}
+                    )
+            elif isinstance(answer, dict):
+                matched |= bool(answer["matches"])
+                console.emit(answer) if args.json else console.say(*lines_of(answer))
+    return 2 if failed else 0 if matched else 1
+
+
+def _answer(
+    workspace: Workspace, answers: Answers, name: str, args: Namespace
+) -> Case[dict[str, Any]]:
+    if os.path.exists(name) and not os.path.isfile(name):
+        raise DedupdError("it is not a regular file")
+    subject = yield from matching.side_of_file(workspace.catalog, name)
+    return (yield from answers.about(os.path.abspath(name), subject, args.limit, args.threshold))
+
+
+def _results(
+    settings: Settings, cases: Iterator[Case[dict[str, Any]]], args: Namespace
+) -> Iterator[dict[str, Any] | Exception]:
+    if len(args.files) >= _WORTH_WORKERS:
+        with pool_for(settings) as pool:
+            yield from pool.map(cases)
+        return
+    for case in cases:
+        try:
+            yield run_here(case, limits_of(settings))
+        except (DedupdError, OSError) as error:
+            yield error
+
+
+def lines_of(answer: dict[str, Any]) -> list[str]:
+    found = answer["matches"]
+    lines = [f"{answer['file']}: {text.count(len(found), 'match') if found else 'no match'}"]
+    for match in found:
+        lines.append(f"  {match['kind']:8} {match['path']}")
+        closeness = (
+            f"cosine {match['cosine']}" if "cosine" in match else f"distance {match['distance']}"
+        )
+        lines.append(f"           {match['reason']} ({closeness})")
+        if match.get("moves"):
+            lines.append("           as an arrival, it would be quarantined")
+        elif match.get("why_not") and match["why_not"] != match["reason"]:
+            lines.append(f"           it stays: {match['why_not']}")
+    return lines

@@ -1,0 +1,47 @@
+"""`dedupd search`."""
+
+from argparse import Namespace
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.pipeline.embedding import semantic_of
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import Workspace, limits_of
+from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.jobs import run_here
+from dedupd.index.match import matching
+
+
+def main(args: Namespace, settings: Settings) -> int:
+    if not settings.semantic.enabled:
+        raise DedupdError(
+            "search needs embeddings; install the `semantic` extra, set semantic.enabled = true, "
+            "and let `dedupd run` embed the library"
+        )
+    with Workspace(settings) as workspace:
+        semantic, catalog, own = semantic_of(workspace), workspace.catalog, ""
+        if args.image is not None:
+            try:
+                side = run_here(matching.side_of_file(catalog, args.image), limits_of(settings))
+                vector, own = run_here(semantic.vector_of(side), limits_of(settings)), side.path
+            except UnreadableError as error:
+                raise DedupdError(f"cannot read {args.image}: {error}") from None
+        else:
+            vector = semantic.vector_of_text(args.text) if args.text.strip() else None
+        if vector is None:
+            raise DedupdError("give a still picture, or some words, to search for")
+        if missing := catalog.hashed_count() - len(semantic.vectors):
+            console.warn(
+                f"{missing:,} of the pictures are not embedded yet; `dedupd run` does that"
+            )
+        ranked = [
+            (entry.path, min(1.0, cosine))
+            for picture, cosine in semantic.vectors.nearest(vector, args.limit + 1)
+            for entry in catalog.files_of(picture, args.limit + 1)
+            if entry.path != own and cosine >= (args.threshold or -1)
+        ][: args.limit]
+    for path, cosine in ranked:
+        if args.json:
+            console.emit({"path": path, "cosine": round(cosine, 4)})
+        else:
+            console.say(f"{cosine:6.3f}  {path}")
+    return 0 if ranked else 1

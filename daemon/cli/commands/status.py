@@ -1,0 +1,32 @@
+"""`dedupd status`."""
+
+from argparse import Namespace
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.status import status_of
+from dedupd.daemon.system import text
+
+
+def main(args: Namespace, settings: Settings) -> int:
+    with Workspace(settings) as workspace:
+        status = status_of(workspace)
+    if args.json:
+        console.emit(status)
+        return 0
+    held = f"{text.count(status['quarantined'], 'file')}, {text.size(status['bytes_held'])}"
+    console.say(
+        f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
+        f"indexed     {text.count(status['files'], 'file')}",
+        f"pending     {max(status['pending'], status['to_read']):,}",
+        *[f"embedded    {text.count(status['embedded'], 'picture')}"] * settings.semantic.enabled,
+        f"quarantine  {held}",
+        f"state       {status['state_dir']}",
+        *(
+            f"root        {root['path']}: {root['state']}"
+            + (f" ({root['reason']})" if root["reason"] else "")
+            for root in status["roots"]
+        ),
+    )
+    return 0

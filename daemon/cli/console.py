@@ -1,0 +1,115 @@
+"""Output and questions at the terminal."""
+
+import json
+import os
+import sys
+import time
+from argparse import Namespace
+from typing import Any
+
+from dedupd.daemon.event_log import Event
+from dedupd.daemon.system import text
+from dedupd.index.errors import DedupdError
+
+_CLEAR_LINE = "\r\x1b[K"
+_PLAIN_SECONDS, _TERMINAL_SECONDS, _QUIET_SECONDS = 15.0, 0.25, 1.0
+_WORTH_COUNTING = 8
+_drawn = False
+
+
+def clear_progress() -> None:
+    global _drawn
+    if _drawn:
+        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+    _drawn = False
+
+
+def say(*lines: str) -> None:
+    clear_progress()
+    print("\n".join(map(text.printable, lines)), flush=True)
+
+
+def say_event(event: Event) -> None:
+    say(describe(event))
+
+
+def warn(line: str) -> None:
+    clear_progress()
+    print(text.printable(f"dedupd: {line}"), file=sys.stderr, flush=True)
+
+
+def emit(value: Any) -> None:
+    clear_progress()
+    print(json.dumps(value), flush=True)
+
+
+def confirmed(args: Namespace, question: str) -> bool:
+    """Call after printing the plan."""
+    if args.yes:
+        return True
+    if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        warn("nothing was changed; add --yes to go ahead")
+        return False
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def require_new_file(path: str | None) -> None:
+    """Before long work whose result is to be written there."""
+    if path and os.path.lexists(path):
+        raise DedupdError(
+            f"{path} exists already, and dedupd never overwrites; choose another name"
+        )
+    if path and not os.path.isdir(os.path.dirname(path) or "."):
+        raise DedupdError(f"the folder of {path} does not exist")
+
+
+def details_of(event: Event) -> str:
+    if event["event"] == "scanned":
+        files = text.count(event.get("files", 0), "file")
+        return (
+            f"{files} indexed, {text.count(event.get('exact_copies', 0), 'exact copy')} among them"
+        )
+    if companion := event.get("companion_of"):
+        return f"with {companion}"
+    reason = str(event.get("reason", ""))
+    return f"{event['kind']}, beside {event.get('keeper')}: {reason}" if "kind" in event else reason
+
+
+def describe(event: Event) -> str:
+    line = f"{event['event']} {event['path']}"
+    line += f" ({details})" if (details := details_of(event)) else ""
+    if event["event"] == "scanned":
+        line += ". A first scan moves nothing: see `dedupd groups`, then `dedupd clean`."
+    return line
+
+
+class Progress:
+    """One line that is redrawn on a terminal; elsewhere, a plain line now and then."""
+
+    def __init__(self, doing: str) -> None:
+        self._doing, self._terminal = doing, sys.stderr.isatty()
+        self.reset()
+
+    def reset(self, done: int = 0) -> None:
+        self._start, self._base = time.monotonic(), done
+        self._due = self._start + (_QUIET_SECONDS if self._terminal else _PLAIN_SECONDS)
+        clear_progress()
+
+    def __call__(self, done: int, total: int) -> None:
+        global _drawn
+        now = time.monotonic()
+        if done >= total:
+            return self.reset(done)
+        if now < self._due or total - self._base < _WORTH_COUNTING:
+            return
+        self._due = now + (_TERMINAL_SECONDS if self._terminal else _PLAIN_SECONDS)
+        done, total = done - self._base, total - self._base
+        line = f"{self._doing}: {done:,} of {total:,}"
+        if done:
+            line += f", about {text.duration((now - self._start) * (total - done) / done)} left"
+        _drawn = self._terminal
+        start, end = (_CLEAR_LINE, "") if self._terminal else ("", "\n")
+        print(start + line, end=end, file=sys.stderr, flush=True)

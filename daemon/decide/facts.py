@@ -1,0 +1,142 @@
+"""Gather from the disk the facts that the policy decides by."""
+
+import fcntl
+import os
+import signal
+import stat
+import sys
+from contextlib import suppress
+
+from dedupd.daemon.decide.policy import Companion, File
+from dedupd.daemon.quarantine.held_table import Ledger
+from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.roots.companions import Families, follows, is_sidecar
+from dedupd.daemon.system.paths import is_within_any
+from dedupd.index.errors import ChangedError
+from dedupd.index.records import Entry, Fingerprint, Mark, Stamp, Standing
+from dedupd.index.storage.catalog import Catalog
+
+# Finder, Dolphin, Nautilus and Windows keep tags, ratings and comments in these.
+_TAG_WORDS = ("tags", "comment", "rating", "label", "dublincore", "description", "caption")
+
+
+def is_open_for_writing(path: str) -> bool:
+    """Linux refuses a read lease on such a file. False wherever the system cannot tell."""
+    if sys.platform != "linux":
+        return False
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            # A writer who opens it in this instant is announced by a signal: pick a harmless one.
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
+
+
+def is_protected(path: str, protect: list[str]) -> bool:
+    """In any letter case, since many filesystems take any."""
+    return is_within_any(path.casefold(), (folder.casefold() for folder in protect))
+
+
+def _tags(path: str) -> frozenset[tuple[str, bytes]]:
+    if sys.platform != "linux":
+        return frozenset()
+    with suppress(OSError):
+        names = os.listxattr(path, follow_symlinks=False)
+        return frozenset(
+            (name, os.getxattr(path, name, follow_symlinks=False))
+            for name in names
+            if name.startswith("user.") and any(word in name.lower() for word in _TAG_WORDS)
+        )
+    return frozenset()
+
+
+def _regular(path: str) -> os.stat_result:
+    try:
+        found = os.lstat(path)
+    except OSError:
+        raise ChangedError(path) from None
+    folder = os.path.dirname(path)
+    if not stat.S_ISREG(found.st_mode) or os.path.realpath(folder) != folder:
+        raise ChangedError(path)
+    return found
+
+
+class Facts:
+    def __init__(self, catalog: Catalog, ledger: Ledger, protect: list[str]) -> None:
+        self._catalog, self._ledger = catalog, ledger
+        self._protect = protect
+        self.families = Families()
+
+    def of(self, entry: Entry, fingerprint: Fingerprint, by_itself: bool = False) -> File:
+        """Raises ChangedError if the file is not as it was indexed."""
+        path, found = entry.path, _regular(entry.path)
+        if Stamp.of(found) != entry.stamp:
+            raise ChangedError(path)
+        family = self.families.of(path)
+        sharer = family.others[0] if family.others else ""
+        return File(
+            path,
+            fingerprint,
+            entry.stamp,
+            found.st_dev,
+            found.st_nlink,
+            found.st_uid,
+            _tags(path),
+            entry.marks,
+            entry.seen,
+            is_protected(path, self._protect),
+            os.access(os.path.dirname(path), os.W_OK, effective_ids=True) or _may_override(path),
+            self._ledger.times_taken(path, fingerprint.digest),
+            tuple(self._companion(each, sharer, by_itself) for each in family.companions),
+            sharer if follows(path) else "",
+        )
+
+    def _companion(self, path: str, sharer: str, by_itself: bool) -> Companion:
+        found, entry = os.lstat(path), self._catalog.entry(path)
+        fixed = ""
+        if not stat.S_ISREG(found.st_mode) or found.st_nlink > 1:
+            fixed = "is a link"
+        elif sharer:
+            fixed = f"also belongs to {os.path.basename(sharer)}"
+        elif is_protected(path, self._protect) or (
+            entry and entry.marks & (Mark.RESTORED | Mark.KEPT)
+        ):
+            fixed = "is to be kept"
+        elif (
+            by_itself
+            and not is_sidecar(path)
+            and not (entry and entry.standing is Standing.ARRIVAL)
+        ):
+            fixed = "is part of the library"
+        return Companion(path, Stamp.of(found), fixed)
+
+    def of_held(self, held: Held) -> File:
+        lead, *rest = (_regular(part.held) for part in held.parts)
+        companions = tuple(
+            Companion(part.held, Stamp.of(found))
+            for part, found in zip(held.parts[1:], rest, strict=True)
+        )
+        path = held.lead.held
+        return File(
+            path,
+            held.fingerprint,
+            Stamp.of(lead),
+            lead.st_dev,
+            owner=held.owner,
+            tags=_tags(path),
+            companions=companions,
+        )
+
+
+def _may_override(path: str) -> bool:
+    """access() ignores the capability that lets the system unit write in users' folders."""
+    with suppress(OSError), open("/proc/self/status") as status:
+        line = next(line for line in status if line.startswith("CapEff:"))
+        read_only = os.statvfs(path).f_flag & os.ST_RDONLY
+        return bool(int(line.split()[1], 16) & 2) and not read_only
+    return False

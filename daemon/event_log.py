@@ -1,0 +1,142 @@
+"""The event log: a JSON object a line, appended by any dedupd process."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
+
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.locks import locked
+
+FORMAT = 1
+ROTATE_BYTES = 16 << 20
+ROTATED_FILES = 9
+_TAIL_BYTES = 1 << 18
+
+Event = dict[str, Any]
+
+
+def timestamp(seconds: float | None = None) -> str:
+    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def event(name: str, path: str, **fields: Any) -> Event:
+    return {"time": timestamp(), "event": name, "path": path, **fields, "v": FORMAT}
+
+
+def parse(line: bytes) -> Event | None:
+    """None for a line that is damaged."""
+    with suppress(ValueError, RecursionError):
+        found = json.loads(line)
+        names = ("time", "event", "path")
+        if isinstance(found, dict) and all(isinstance(found.get(name), str) for name in names):
+            return found
+    return None
+
+
+class EventLog:
+    def __init__(self, state_dir: str) -> None:
+        self.path = os.path.join(state_dir, "events.jsonl")
+        self.lock_path = os.path.join(state_dir, "events.lock")
+        self.listener: Callable[[Event], None] = lambda _: None
+
+    def append(self, events: list[Event], sync: bool = False) -> None:
+        if not events:
+            return
+        lines = "".join(json.dumps(each) + "\n" for each in events).encode()
+        with locked(self.lock_path):
+            descriptor = self._open_for_appending()
+            try:
+                end = os.fstat(descriptor).st_size
+                try:
+                    durable.write_all(descriptor, lines)
+                except OSError:
+                    os.ftruncate(descriptor, end)
+                    raise
+                if sync:
+                    durable.sync(descriptor)
+            finally:
+                os.close(descriptor)
+            if not end:
+                durable.sync_folder(os.path.dirname(self.path))
+        for each in events:
+            self.listener(each)
+
+    def append_once(self, events: list[Event]) -> None:
+        """For a move that was cut short, and may or may not have been logged."""
+        logged = {
+            (found["event"], found["path"])
+            for id in {each["id"] for each in events}
+            for found in self.read(containing=id.encode())
+            if found.get("id") == id
+        }
+        self.append([e for e in events if (e["event"], e["path"]) not in logged], sync=True)
+
+    def _open_for_appending(self) -> int:
+        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
+        descriptor = os.open(self.path, flags, 0o600)
+        try:
+            size = os.fstat(descriptor).st_size
+            if size and os.pread(descriptor, 1, size - 1) != b"\n":  # a crash tore the last line
+                start = max(0, size - _TAIL_BYTES)
+                size = start + os.pread(descriptor, _TAIL_BYTES, start).rfind(b"\n") + 1
+                os.ftruncate(descriptor, size)
+        except OSError:
+            os.close(descriptor)
+            raise
+        if size < ROTATE_BYTES:
+            return descriptor
+        os.close(descriptor)
+        names = self.files()
+        for older, newer in pairwise(names):
+            with suppress(FileNotFoundError):
+                os.replace(newer, older)
+        return os.open(self.path, flags, 0o600)
+
+    def files(self) -> list[str]:
+        """Oldest first; not all need exist."""
+        return [f"{self.path}.{n}" for n in range(ROTATED_FILES, 0, -1)] + [self.path]
+
+    def lines(self) -> Iterator[bytes]:
+        for path in self.files():
+            with suppress(FileNotFoundError), open(path, "rb") as file:
+                yield from (line for line in file if line.endswith(b"\n"))
+
+    def read(self, containing: bytes = b"") -> Iterator[Event]:
+        return filter(None, (parse(line) for line in self.lines() if containing in line))
+
+    def recent(self, limit: int) -> list[Event]:
+        """Newest first, from the end of the current file alone."""
+        with suppress(FileNotFoundError), open(self.path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            return list(filter(None, map(parse, reversed(file.readlines()[-limit:]))))
+        return []
+
+    def position(self) -> tuple[int, int]:
+        """The current file's inode and size, to `follow` from."""
+        with suppress(FileNotFoundError):
+            stat = os.stat(self.path)
+            return stat.st_ino, stat.st_size
+        return 0, 0
+
+    def follow(self, position: tuple[int, int]) -> Iterator[Event]:
+        """Events after `position`, for ever and across rotations."""
+        inode, offset = position
+        while True:
+            with suppress(FileNotFoundError), open(self.path, "rb") as file:
+                opened = os.fstat(file.fileno()).st_ino
+                file.seek(offset if opened == inode else 0)
+                rotated = False
+                while not rotated:
+                    rotated = self.position()[0] != opened
+                    while (line := file.readline()).endswith(b"\n"):
+                        yield from filter(None, [parse(line)])
+                    file.seek(-len(line), os.SEEK_CUR)
+                    time.sleep(0.2)
+            inode = -1
+            time.sleep(0.2)

@@ -1,0 +1,1 @@
+"""The running daemon: watch, scan, settle, read and queue."""

@@ -1,0 +1,216 @@
+"""The cases that wait for a decision: arrivals, and files changed in place."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from dedupd.daemon.decide import gate
+from dedupd.daemon.decide.keeper_search import FIRST_SEEN, Judge, Ruling, Terms
+from dedupd.daemon.pipeline.intake import Intake
+from dedupd.daemon.pipeline.scanner import Scanner
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.system import text
+from dedupd.daemon.system.errors import is_passing
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import ChangedError, StoreError
+from dedupd.index.jobs import Case
+from dedupd.index.records import Entry, Standing
+
+_MOST_TRIES = 5
+_GATHER_SECONDS = 0.4  # for files that arrive together to be decided together
+_JOIN_SECONDS = 60.0  # until a decided arrival joins the library, if it is never quiet
+
+
+@dataclass(slots=True)
+class _Arrival:
+    added: float
+    live: bool  # an event brought it, so someone may be watching
+    decided: float | None = None  # when its last case began
+    said: str = ""
+    tries: int = 0
+    again: bool = False  # decide once more when all is quiet
+
+
+class Docket:
+    def __init__(
+        self,
+        workspace: Workspace,
+        pool: Pool,
+        intake: Intake,
+        scanner: Scanner,
+        dry_run: bool,
+        failed: Callable[[Exception], None],
+    ) -> None:
+        self._workspace, self._pool, self._catalog = workspace, pool, workspace.catalog
+        self._intake, self._scanner = intake, scanner
+        self._dry_run, self._failed = dry_run, failed
+        self._arrivals: dict[str, _Arrival] = {}
+        self._queue: dict[str, None] = {}
+        self._batch: list[str] = []  # the best last
+        self._running: set[str] = set()
+        self._would_move: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._arrivals) or len(self._running)
+
+    def add(self, entry: Entry, live: bool) -> None:
+        self._would_move.discard(entry.path)
+        self._arrivals[entry.path] = _Arrival(time.monotonic(), live)
+        self._queue[entry.path] = None
+
+    def add_waiting(self, root: str) -> None:
+        """What an earlier run left undecided."""
+        for entry in self._catalog.waiting():
+            found = self._workspace.roots.of(entry.path)
+            if found and found.path == root and entry.path not in self._arrivals:
+                self.add(entry, live=False)
+
+    def advance(self) -> None:
+        if not self._batch:
+            self._gather()
+        deadline = time.monotonic() + 0.05
+        while self.has_work_ready() and time.monotonic() < deadline:
+            self._begin_arrival(self._batch.pop())
+        if not (self._queue or self._batch or self._running):
+            self._close_cases()
+
+    def has_work_ready(self) -> bool:
+        return bool(self._batch) and len(self._running) < 2 * self._pool.size
+
+    def _gather(self) -> None:
+        now, walking = time.monotonic(), self._scanner.is_walking(first_scans_too=False)
+        drained = not self._intake.is_reading()
+
+        def is_ready(path: str) -> bool:
+            arrival = self._arrivals[path]
+            if path in self._running:
+                return False
+            if arrival.live:
+                return drained or now - arrival.added > _GATHER_SECONDS
+            return drained and not walking
+
+        if (walking or not drained) and len(self._queue) > 1000:
+            return  # a bulk import: reading it all comes first
+        ranked = []
+        for path in list(filter(is_ready, self._queue)):
+            del self._queue[path]
+            entry = self._catalog.entry(path)
+            if entry and (fingerprint := self._catalog.picture(entry.picture)):
+                ranked.append((fingerprint.rank, entry.seen, path))
+            else:
+                del self._arrivals[path]
+        self._batch = [path for *_, path in sorted(ranked, reverse=True)]
+
+    def _begin_arrival(self, path: str) -> None:
+        arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
+        if not arrival or path in self._queue:
+            return
+        if (
+            not entry
+            or entry.standing is Standing.LIBRARY
+            or not self._workspace.roots.is_online(path)
+        ):
+            del self._arrivals[path]
+            return
+        # A scan that is under way may yet find it a keeper.
+        arrival.again = self._scanner.is_walking() or bool(self._intake.first_in_hand.total())
+        arrival.decided = time.monotonic()
+        arrival.tries += 1
+        self._running.add(path)
+        self._pool.start(self._decide(entry, arrival), partial(self._decided, path, arrival))
+
+    def _decide(self, entry: Entry, arrival: _Arrival) -> Case[None]:
+        def on_stale(path: str) -> None:
+            arrival.again = True
+            self._scanner.look_at(path, distrust=True)
+
+        def on_match(other: Entry) -> None:
+            # It was decided before this file was known, and this may be the better of the two.
+            earlier = self._arrivals.get(other.path)
+            if earlier and earlier.decided and earlier.decided < arrival.added:
+                earlier.again, earlier.tries = True, 0
+
+        terms = Terms(
+            with_similar=True,
+            excluded=self._would_move.__contains__,
+            on_stale=on_stale,
+            on_match=on_match,
+        )
+        judge = Judge(self._workspace, terms)
+        if not (ruling := (yield from judge.rule(entry))):
+            return
+        for companion in ruling.file.companions:
+            self._scanner.look_at(companion.path)
+            arrival.again |= companion.path in self._intake
+        if any(companion.path in self._intake for companion in ruling.file.companions):
+            return
+        if not ruling.objection and entry.standing is Standing.CHANGED:
+            ruling = replace(ruling, objection="it was changed in place, so it is no arrival")
+        if not ruling.objection:
+            ruling = yield from judge.confirm(ruling)
+        if ruling.objection:
+            self._say_kept(arrival, ruling)
+        elif self._dry_run:
+            self._pretend(ruling)
+        else:
+            try:
+                gate.quarantine(self._workspace, ruling, "daemon")
+            except OSError as error:
+                if is_passing(error):
+                    raise
+                objection = f"it could not be moved: {text.cause(error)}"
+                self._say_kept(arrival, replace(ruling, objection=objection))
+
+    def _pretend(self, ruling: Ruling) -> None:
+        if ruling.keeper.path in self._would_move:
+            raise ChangedError(ruling.keeper.path)
+        for twin in ruling.twins:
+            self._would_move.add(twin.path)
+            self._workspace.log.listener(
+                ruling.as_event("would move") | {"path": twin.path, "keeper": twin.keeper}
+            )
+        self._arrivals[ruling.file.path].again = False
+
+    def _say_kept(self, arrival: _Arrival, ruling: Ruling) -> None:
+        """A clip's fate is its still's, and the first of two equals is simply the keeper."""
+        if ruling.objection in (arrival.said, FIRST_SEEN) or ruling.file.belongs_to:
+            return
+        kept, log = ruling.as_event("kept"), self._workspace.log
+        if self._dry_run:
+            log.listener(kept)
+        else:
+            log.append([kept])
+        arrival.said = ruling.objection
+
+    def _decided(self, path: str, arrival: _Arrival, error: Exception | None) -> None:
+        self._running.discard(path)
+        if error and is_passing(error):
+            if path in self._arrivals:
+                self._queue[path] = None
+            self._failed(error)
+        elif isinstance(error, StoreError):
+            raise error
+        elif error:
+            arrival.again = True
+            culprit = error.path if isinstance(error, ChangedError) else path
+            self._scanner.look_at(culprit, distrust=culprit not in self._would_move)
+
+    def _close_cases(self) -> None:
+        """Arrivals stay arrivals until all is quiet, in case a better copy is on its way."""
+        if not self._arrivals or self._scanner.is_walking() or self._intake.first_in_hand.total():
+            return
+        quiet, long_ago = self._intake.is_quiet(), time.monotonic() - _JOIN_SECONDS
+        ripe = [p for p, a in self._arrivals.items() if quiet or (a.decided or 0) < long_ago]
+        if again := [
+            p for p in ripe if self._arrivals[p].again and self._arrivals[p].tries < _MOST_TRIES
+        ]:
+            self._queue = dict.fromkeys(again)
+            return
+        for start in range(0, 0 if self._dry_run else len(ripe), 1000):
+            with self._workspace.store.writing():
+                for path in ripe[start : start + 1000]:
+                    if (entry := self._catalog.entry(path)) and path not in self._intake:
+                        self._catalog.put(replace(entry, standing=Standing.LIBRARY))
+        for path in ripe:
+            del self._arrivals[path]

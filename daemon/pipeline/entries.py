@@ -1,0 +1,122 @@
+"""Turn what was read of a file into its entry: its picture, its standing and its marks."""
+
+import os
+from dataclasses import dataclass, replace
+
+from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.system import text
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing, Trait
+
+_LASTING = Mark.WAS_WHOLE | Mark.RESTORED | Mark.KEPT
+_NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
+
+
+@dataclass(slots=True)
+class Pending:
+    path: str
+    stamp: Stamp
+    root: str
+    first: bool  # part of a first scan
+    seen: int
+    live: bool  # an event brought it, not a scan of the whole root
+    due: float | None = None  # None once it has settled
+    delays: int = 0
+    stale: bool = False  # it changed again while it was being read
+    renamed_from: Entry | None = None
+    result: Reading | OSError | DedupdError | None = None  # None: not media
+
+
+class Recorder:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._catalog = workspace, workspace.catalog
+        self.displaced: dict[int, Entry] = {}  # by inode: entries whose name another file took
+
+    def note_companion(self, path: str) -> None:
+        if ids := self._workspace.ledger.named_like(path):
+            self._workspace.ledger.doubt(ids)
+
+    def record(self, pending: Pending, events: list[Event]) -> Entry | None:
+        path, books = pending.path, self._workspace.books
+        old = self._catalog.entry(path)
+        if old and old.picture and old.stamp.inode != pending.stamp.inode:
+            self.displaced[old.stamp.inode] = old
+        if former := pending.renamed_from:
+            entry = replace(former, path=path, stamp=pending.stamp)
+            if not self._catalog.picture(entry.picture):  # it went with its last file: read again
+                entry = replace(entry, picture=0, marks=entry.marks | Mark.RETRY)
+                pending.stale = True
+            books.enter(entry)
+            if former.path != path and self._catalog.entry(former.path) == former:
+                books.strike(former.path)
+        elif made := self._entry_for(pending, old, events):
+            books.enter(entry := made)
+        else:
+            return None
+        if not old:
+            self.note_companion(path)
+        return entry
+
+    def _entry_for(self, pending: Pending, old: Entry | None, events: list[Event]) -> Entry | None:
+        result, picture, problem = pending.result, 0, ""
+        marks = old.marks & _LASTING if old else Mark(0)
+        if was_unsteady(pending) or isinstance(result, FileNotFoundError | NotADirectoryError):
+            if old or not pending.first or not os.path.lexists(pending.path):
+                return None
+            marks |= Mark.RETRY | Mark.WAS_WHOLE
+        elif isinstance(result, Reading):
+            if result.fingerprint:
+                picture = self._catalog.add_picture(result.fingerprint)
+            else:
+                picture = self._catalog.picture_with(result.digest, pending.stamp.size)
+            if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
+                return None
+            marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE
+            marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
+            if fingerprint.traits & (Trait.UNREADABLE | Trait.NO_DECODER):
+                problem = result.problem or "it has the same bytes as another unreadable file"
+            if not pending.first and not old and self._was_taken_from_quarantine(result.digest):
+                marks |= Mark.RESTORED
+        elif result:
+            # What could not be read is not known to be incomplete, so it stays what it was.
+            marks |= Mark.WAS_WHOLE if pending.first else Mark(0)
+            marks |= Mark.RETRY if isinstance(result, OSError) else Mark(0)
+            problem = result.strerror or "" if isinstance(result, OSError) else text.cause(result)
+            problem *= suffix_of(pending.path) in MEDIA_SUFFIXES
+        repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
+        if problem and not repeated:
+            events.append(event("unreadable", pending.path, reason=problem))
+        standing = _standing(pending.first, old, picture)
+        return Entry(
+            pending.path, pending.stamp, picture, old.seen if old else pending.seen, standing, marks
+        )
+
+    def _was_taken_from_quarantine(self, digest: bytes) -> bool:
+        """Dragging a file out of the quarantine by hand is a restore too."""
+        ledger = self._workspace.ledger
+        records = filter(None, map(ledger.get, ledger.with_content(digest, limit=64)))
+        missing = (held for held in records if not os.path.lexists(held.lead.held))
+        gone = [held.id for held in missing if self._workspace.mover.can_reach(held)]
+        ledger.doubt(gone)
+        return bool(gone)
+
+
+def was_unsteady(pending: Pending) -> bool:
+    result = pending.result
+    return isinstance(result, ChangedError) or (
+        isinstance(result, Reading) and result.stamp != pending.stamp
+    )
+
+
+def _standing(first: bool, old: Entry | None, picture: int) -> Standing:
+    if not picture or (first and not old):
+        return Standing.LIBRARY
+    if not old:
+        return Standing.ARRIVAL
+    if old.picture == picture or old.standing is Standing.ARRIVAL:
+        return old.standing
+    if first or (not old.picture and Mark.RETRY in old.marks and Mark.WAS_WHOLE in old.marks):
+        return Standing.LIBRARY
+    return Standing.CHANGED if Mark.WAS_WHOLE in old.marks else Standing.ARRIVAL

@@ -1,0 +1,241 @@
+"""From a file that differs from the index to its entry: settle, read, record."""
+
+import heapq
+import importlib.util
+import os
+import stat
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from dedupd.daemon.decide.facts import is_open_for_writing
+from dedupd.daemon.event_log import Event
+from dedupd.daemon.pipeline.entries import Pending, Recorder, was_unsteady
+from dedupd.daemon.roots.registry import Root
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index import jobs
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.imaging.files import format_of
+from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing
+
+_MOST_IN_HAND = 3000
+_BATCH_SECONDS = 1.0  # a commit syncs the disk, so a first scan's entries go in together
+# A file could change again within one tick of its filesystem's clock, and look the same.
+_FINE_TICK, _COARSE_TICK = 0.02, 2.0
+
+
+class Intake:
+    def __init__(
+        self, workspace: Workspace, pool: Pool, entered: Callable[[Entry, bool], None]
+    ) -> None:
+        self._workspace, self._catalog, self._pool = workspace, workspace.catalog, pool
+        self._entered = entered
+        self.mounts = Mounts()
+        self.first_in_hand: Counter[str] = Counter()  # by root
+        self._urgent: set[str] = set()  # settled and not yet recorded, outside first scans
+        self.recorded = 0
+        self._in_hand: dict[str, Pending] = {}
+        self._restless: set[str] = set()  # open for writing, or still changing
+        self._settling: list[tuple[float, str]] = []
+        self._finished: list[Pending] = []
+        self._commit_due = 0.0
+        self.recorder = Recorder(workspace)
+        self._last_seen = 0
+        self._retry = Mark.RETRY | (
+            Mark.NEEDS_DECODER * bool(importlib.util.find_spec("pillow_jxl"))
+        )
+
+    def __len__(self) -> int:
+        return len(self._in_hand)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._in_hand
+
+    def is_quiet(self) -> bool:
+        """Nothing is in hand but first scans, and files that are still being written."""
+        return len(self) - self.first_in_hand.total() == len(self._restless)
+
+    def is_reading(self) -> bool:
+        """Whether files outside first scans have settled, and are not recorded yet."""
+        return bool(self._urgent)
+
+    def has_unrecorded_renames(self) -> bool:
+        return any(pending.renamed_from for pending in self._finished)
+
+    def to_read(self) -> int:
+        return len(self) - len(self._restless)
+
+    def is_full(self, first: bool) -> bool:
+        firsts = self.first_in_hand.total()
+        return (firsts if first else len(self) - firsts - len(self._restless)) >= _MOST_IN_HAND
+
+    def is_current(self, entry: Entry | None, stamp: Stamp) -> bool:
+        return entry is not None and entry.stamp == stamp and not entry.marks & self._retry
+
+    def examine(
+        self, root: Root, path: str, found: os.stat_result, live: bool, distrust: bool = False
+    ) -> None:
+        stamp, entry = Stamp.of(found), self._catalog.entry(path)
+        if pending := self._in_hand.get(path):
+            if pending.stamp != stamp:
+                self._changed_again(pending, stamp)
+            return
+        if self.is_current(entry, stamp) and not distrust:
+            return
+        if not entry:
+            self._workspace.facts.families.changed(os.path.dirname(path))
+            if not stamp.size:
+                return self.recorder.note_companion(path)
+        self._last_seen = max(self._last_seen + 1, time.time_ns())
+        pending = Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)
+        self._in_hand[path] = pending
+        self.first_in_hand[root.path] += pending.first
+        pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
+        if pending.renamed_from:
+            self._finish(pending, None)
+        else:
+            self._wait(pending)
+
+    def _former_self(self, path: str, stamp: Stamp, entry: Entry | None) -> Entry | None:
+        if entry and entry.stamp.inode == stamp.inode:
+            return None
+        renumbered = entry and entry.stamp[:3] == stamp[:3] and not entry.marks & self._retry
+        if renumbered and not self.mounts.keeps_inodes(path):
+            return entry
+        displaced = self.recorder.displaced.get(stamp.inode)
+        for old in [*self._catalog.with_inode(stamp.inode), *filter(None, [displaced])]:
+            same = old.stamp.survives_rename_as(stamp) and old.path != path
+            if same and not _is_at(old) and self._workspace.roots.is_online(old.path):
+                return old
+        return None
+
+    def _changed_again(self, pending: Pending, stamp: Stamp) -> None:
+        if pending.due is None:
+            pending.stale = True
+        else:
+            pending.stamp = stamp  # its place in the queue is put off when it comes up
+            pending.due = time.monotonic() + self._seconds_to_settle(pending)
+
+    def _seconds_to_settle(self, pending: Pending) -> float:
+        ctime = pending.stamp.ctime_ns
+        tick = _FINE_TICK if ctime % 10**7 else _COARSE_TICK
+        # Nothing of a first scan moves, so there it need only hold still while it is read.
+        needed = tick if pending.first else max(tick, self._workspace.settings.settle_seconds)
+        if not pending.first and self.mounts.is_network(pending.path):
+            return needed  # another machine's clock gave the time
+        return needed - min(needed, max(0.0, time.time() - ctime / 1e9))
+
+    def _wait(self, pending: Pending, at_least: float = 0.0) -> None:
+        seconds = max(at_least, self._seconds_to_settle(pending))
+        if pending.first and not seconds:
+            return self._read(pending)
+        pending.due = time.monotonic() + seconds
+        heapq.heappush(self._settling, (pending.due, pending.path))
+
+    def next_due(self) -> float:
+        settles = self._settling[0][0] if self._settling else float("inf")
+        return min(settles, self._commit_due) if self._finished else settles
+
+    def advance(self) -> None:
+        while self._settling and self._settling[0][0] <= time.monotonic():
+            pending = self._in_hand[heapq.heappop(self._settling)[1]]
+            if pending.due and pending.due > time.monotonic():
+                heapq.heappush(self._settling, (pending.due, pending.path))
+                self._delayed(pending)
+            else:
+                self._check(pending)
+        if self._settling and self._settling[0][1] not in self._restless:
+            self._pool.warm()
+        drained = len(self._finished) == len(self) - len(self._settling)
+        if self._finished and (drained or time.monotonic() >= self._commit_due):
+            self._commit()
+
+    def _delayed(self, pending: Pending) -> None:
+        pending.delays += 1
+        if pending.delays >= 2 and not pending.first:
+            self._restless.add(pending.path)
+
+    def _check(self, pending: Pending) -> None:
+        path = pending.path
+        try:
+            found = os.lstat(path)
+        except OSError:
+            return self._release(pending)
+        if not stat.S_ISREG(found.st_mode):
+            return self._release(pending)
+        if pending.first:
+            pending.stamp = Stamp.of(found)
+        elif Stamp.of(found) != pending.stamp:
+            pending.stamp = Stamp.of(found)
+            self._delayed(pending)
+            return self._wait(pending, _FINE_TICK)
+        elif not self.mounts.is_network(path) and is_open_for_writing(path):
+            self._delayed(pending)
+            return self._wait(pending, min(0.5, 0.1 * pending.delays))
+        self._restless.discard(path)
+        self._read(pending)
+
+    def _read(self, pending: Pending) -> None:
+        pending.due = None
+        if not pending.first:
+            self._urgent.add(pending.path)
+        path, size = pending.path, pending.stamp.size
+        try:
+            if not size or (suffix_of(path) not in MEDIA_SUFFIXES and not format_of(path)):
+                return self._finish(pending, None)
+        except (OSError, ChangedError) as error:
+            return self._finish(pending, error)
+        entry = self._catalog.entry(path) if not pending.first else None
+        # What did not decode before may now, with a decoder installed or a limit raised.
+        retried = entry and (entry.marks & Mark.NEEDS_DECODER or Mark.WAS_WHOLE not in entry.marks)
+        known = () if retried else tuple(self._catalog.digests_of_size(size))
+        done = partial(self._finish, pending)
+        self._pool.submit(jobs.reading(path, size, known), done, urgent=not pending.first)
+
+    def _finish(self, pending: Pending, result: Reading | OSError | DedupdError | None) -> None:
+        pending.result = result
+        due = time.monotonic() + (_BATCH_SECONDS if pending.first else 0.05)
+        self._commit_due = min(self._commit_due, due) if self._finished else due
+        self._finished.append(pending)
+
+    def _commit(self) -> None:
+        """If this fails, as on a full disk, all stays in hand for the next try."""
+        batch, events = self._finished, list[Event]()
+        with self._workspace.store.writing():
+            entries = [self.recorder.record(pending, events) for pending in batch]
+        self._finished = []
+        self.recorded += len(batch)
+        for pending, entry in zip(batch, entries, strict=True):
+            self._release(pending)
+            if entry and entry.standing is not Standing.LIBRARY:
+                self._entered(entry, pending.live)
+            if pending.stale or was_unsteady(pending) or not entry:
+                self._look_again(pending)
+        self._workspace.log.append(events)
+
+    def _look_again(self, pending: Pending) -> None:
+        with suppress(OSError):
+            found = os.lstat(pending.path)
+            if stat.S_ISREG(found.st_mode):
+                # Not as part of a first scan, which a growing file would hold up for ever.
+                self.examine(Root(pending.root), pending.path, found, pending.live)
+                if again := self._in_hand.get(pending.path):
+                    again.delays, again.seen = pending.delays + 1, pending.seen
+
+    def _release(self, pending: Pending) -> None:
+        del self._in_hand[pending.path]
+        self._urgent.discard(pending.path)
+        self._restless.discard(pending.path)
+        self.first_in_hand[pending.root] -= pending.first
+
+
+def _is_at(entry: Entry) -> bool:
+    try:
+        return os.lstat(entry.path).st_ino == entry.stamp.inode
+    except OSError:
+        return False

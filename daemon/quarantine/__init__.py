@@ -1,0 +1,1 @@
+"""The only code that changes a user's files, and its records."""

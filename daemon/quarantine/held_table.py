@@ -1,0 +1,114 @@
+"""The store's copy of the quarantine's records, and what each held file depends on."""
+
+import os
+from collections.abc import Iterator
+
+from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.roots.companions import stems_of
+from dedupd.index.storage.catalog import path_key
+from dedupd.index.storage.store import Store
+
+_KEEPER, _ORIGIN, _CONTENT = b"k", b"o", b"c"
+
+
+class Ledger:
+    """A held file is "in doubt" from a change to its keeper until it has been judged again."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._meta = store, store.table("meta")
+        self._held, self._links = store.table("held"), store.table("links")
+        self._doubted, self._returns = store.table("doubted"), store.table("returns")
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __iter__(self) -> Iterator[Held]:
+        """Oldest first."""
+        return (Held.unpack(packed) for _, packed in self._held.items())
+
+    def __contains__(self, id: str) -> bool:
+        return self._held.get(id.encode()) is not None
+
+    def get(self, id: str) -> Held | None:
+        packed = self._held.get(id.encode())
+        return Held.unpack(packed) if packed else None
+
+    def newest(self, limit: int, skip: int = 0) -> list[Held]:
+        return [Held.unpack(packed) for _, packed in self._held.last(limit, skip)]
+
+    def totals(self) -> tuple[int, int]:
+        """Files and bytes."""
+        return self._meta.number(b"held files"), self._meta.number(b"held bytes")
+
+    def put(self, held: Held) -> None:
+        with self._store.writing():
+            self.remove(held.id)
+            self._held.put(held.id.encode(), held.pack())
+            self._count(held, +1)
+            for link in _links(held):
+                self._links.put(link)
+
+    def remove(self, id: str) -> None:
+        with self._store.writing():
+            if held := self.get(id):
+                self._held.delete(id.encode())
+                self._doubted.delete(id.encode())
+                self._count(held, -1)
+                for link in _links(held):
+                    self._links.delete(link)
+
+    def _count(self, held: Held, sign: int) -> None:
+        self._meta.add(b"held files", sign * len(held.parts))
+        self._meta.add(b"held bytes", sign * held.size)
+
+    def _linked(self, prefix: bytes) -> list[str]:
+        return [key[len(prefix) :].decode() for key, _ in self._links.items(prefix)]
+
+    def kept_by(self, path: str) -> list[str]:
+        return self._linked(_KEEPER + path_key(path))
+
+    def named_like(self, path: str) -> list[str]:
+        """What was taken from beside `path`, and shared its stem."""
+        return [id for key in _origin_keys(path) for id in self._linked(key)]
+
+    def with_content(self, digest: bytes, limit: int) -> list[str]:
+        prefix = _CONTENT + digest[:16]
+        return [key[len(prefix) :].decode() for key, _ in self._links.page(prefix, limit)]
+
+    def doubt(self, ids: list[str]) -> None:
+        if ids:
+            with self._store.writing():
+                for id in ids:
+                    self._doubted.add(id.encode(), 1)
+
+    def doubts(self) -> Iterator[tuple[str, int]]:
+        """Each id, and how often it has been doubted."""
+        return ((key.decode(), int(times)) for key, times in self._doubted.items())
+
+    def doubt_count(self) -> int:
+        return len(self._doubted)
+
+    def dispel(self, id: str, times: int) -> None:
+        """Unless a new doubt came while this one was looked into."""
+        with self._store.writing():
+            if self._doubted.number(id.encode()) == times:
+                self._doubted.delete(id.encode())
+
+    def times_taken(self, path: str, digest: bytes) -> int:
+        return self._returns.number(path_key(path) + digest[:16])
+
+    def count_taking(self, path: str, digest: bytes, amount: int) -> None:
+        key = path_key(path) + digest[:16]
+        if self._returns.add(key, amount) <= 0:
+            self._returns.delete(key)
+
+
+def _origin_keys(path: str) -> list[bytes]:
+    folder, name = os.path.split(path)
+    return [_ORIGIN + path_key(os.path.join(folder, stem + ".")) for stem in stems_of(name)]
+
+
+def _links(held: Held) -> set[bytes]:
+    keys = [_KEEPER + path_key(part.keeper) for part in held.parts]
+    keys += [*_origin_keys(held.lead.path), _CONTENT + held.lead.digest[:16]]
+    return {key + held.id.encode() for key in keys}

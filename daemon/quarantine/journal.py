@@ -1,0 +1,93 @@
+"""Durable intents: a file for each move, restore or purge that has begun and not ended."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from dedupd.daemon.quarantine.record import Held, RecordError
+from dedupd.daemon.system import durable
+
+FORMAT = 1
+_RESERVE_BYTES = 1 << 20
+
+
+class Action(StrEnum):
+    HOLD = "hold"
+    RESTORE = "restore"
+    PURGE = "purge"
+    WRITE_OFF = "write off"  # the held file is gone, by another hand
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    action: Action
+    held: Held
+    by: str  # "daemon", "user" or "retention"
+    reason: str = ""
+    targets: tuple[str, ...] = ()  # where a restore puts each part
+    as_arrival: bool = False
+
+    def pack(self) -> bytes:
+        fields = {
+            "format": FORMAT,
+            "action": self.action.value,
+            "by": self.by,
+            "reason": self.reason,
+            "targets": self.targets,
+            "as_arrival": self.as_arrival,
+            "record": json.loads(self.held.pack()),
+        }
+        return json.dumps(fields).encode() + b"\n"
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        try:
+            fields = json.loads(data)
+            if fields["format"] != FORMAT:
+                raise RecordError(f"it has format {fields['format']}; upgrade dedupd")
+            action, held = (
+                Action(fields["action"]),
+                Held.unpack(json.dumps(fields["record"]).encode()),
+            )
+            targets = tuple(map(os.fspath, fields["targets"]))
+            if len(targets) != len(held.parts) * (action is Action.RESTORE):
+                raise ValueError("its targets do not fit its files")
+            by, reason = str(fields["by"]), str(fields["reason"])
+            return cls(action, held, by, reason, targets, bool(fields["as_arrival"]))
+        except (ValueError, TypeError, LookupError, RecursionError) as error:
+            raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
+
+
+class Journal:
+    def __init__(self, state_dir: str) -> None:
+        self.folder = os.path.join(state_dir, "journal")
+        self._reserve = os.path.join(state_dir, "reserve")
+        durable.make_folders(self.folder, 0o700)
+
+    def path_of(self, id: str) -> str:
+        return os.path.join(self.folder, id + ".json")
+
+    def ids(self) -> list[str]:
+        return sorted(name[:-5] for name in os.listdir(self.folder) if name.endswith(".json"))
+
+    def read(self, id: str) -> Intent:
+        with open(self.path_of(id), "rb") as file:
+            return Intent.unpack(file.read())
+
+    def write(self, intent: Intent) -> None:
+        durable.write_file(self.path_of(intent.held.id), intent.pack())
+
+    def close(self, intent: Intent) -> None:
+        durable.remove_file(self.path_of(intent.held.id))
+
+    def keep_reserve(self) -> None:
+        """Set room aside, so that a full disk cannot block the purge that would free it."""
+        if not os.path.exists(self._reserve):
+            durable.write_file(self._reserve, os.urandom(_RESERVE_BYTES))
+
+    def spend_reserve(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._reserve)

@@ -1,0 +1,165 @@
+"""Move one file without ever overwriting another. Only the mover calls this."""
+
+import ctypes
+import errno
+import os
+import shutil
+import stat
+from contextlib import suppress
+
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.paths import below
+from dedupd.index.errors import ChangedError
+from dedupd.index.imaging.files import digest_of, opened
+from dedupd.index.records import Stamp
+
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCL = -100, 1, 4
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
+_MAX_NAME_BYTES = 255
+
+
+def _rename_exclusively(source: str, target: str) -> None:
+    old, new = os.fsencode(source), os.fsencode(target)
+    if hasattr(_LIBC, "renameat2"):
+        failed = _LIBC.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE)
+    elif hasattr(_LIBC, "renamex_np"):
+        failed = _LIBC.renamex_np(old, new, _RENAME_EXCL)
+    else:
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+    if failed:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code), source, None, target)
+
+
+def rename(source: str, target: str) -> None:
+    """Raises FileExistsError rather than replace `target`."""
+    try:
+        return _rename_exclusively(source, target)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError as error:
+        if error.errno not in (*_UNSUPPORTED, errno.EPERM):
+            raise
+        # exFAT has no links either: claim the name, then replace only our own empty file.
+        os.close(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        return os.rename(source, target)
+    os.unlink(source)
+
+
+def partial_name(target: str, id: str) -> str:
+    return os.path.join(os.path.dirname(target), f".dedupd-part-{id}")
+
+
+def refuse_links(folder: str) -> None:
+    if os.path.realpath(folder) != folder:
+        raise OSError(errno.ELOOP, "a folder on the way is a link", folder)
+
+
+def move(source: str, target: str, id: str) -> None:
+    """If this is cut short the file may be in both places, but it is whole in one."""
+    refuse_links(os.path.dirname(source))
+    refuse_links(os.path.dirname(target))
+    try:
+        rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _copy_then_remove(source, target, partial_name(target, id))
+    durable.sync_folder(os.path.dirname(target))
+    durable.sync_folder(os.path.dirname(source))
+
+
+def _copy_then_remove(source: str, target: str, partial: str) -> None:
+    durable.remove_file(partial)
+    with opened(source) as (original, stamp):
+        descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            while chunk := original.read(1 << 20):
+                durable.write_all(descriptor, chunk)
+            _copy_attributes(source, partial)
+            durable.sync(descriptor)
+            if hasattr(os, "posix_fadvise"):  # so that the check reads the disk, not the cache
+                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        finally:
+            os.close(descriptor)
+    if not same_content(source, partial):
+        raise OSError(errno.EIO, "the copy differs from its source", partial)
+    rename(partial, target)
+    durable.sync_folder(os.path.dirname(target))
+    if Stamp.of(os.lstat(source)) != stamp:
+        os.unlink(target)
+        raise ChangedError(source)
+    os.unlink(source)
+
+
+def _copy_attributes(source: str, target: str) -> None:
+    """As far as the target's filesystem, and our rights, allow."""
+    give_to_owner_of(target, source)
+    with suppress(PermissionError, NotImplementedError):
+        shutil.copystat(source, target, follow_symlinks=False)
+
+
+def same_content(a: str, b: str) -> bool:
+    first, second = os.lstat(a), os.lstat(b)
+    comparable = stat.S_ISREG(first.st_mode) and stat.S_ISREG(second.st_mode)
+    return comparable and first.st_size == second.st_size and digest_of(a)[0] == digest_of(b)[0]
+
+
+def give_to_owner_of(path: str, model: str) -> None:
+    like = os.lstat(model)
+    with suppress(OSError):
+        os.chown(path, like.st_uid, like.st_gid, follow_symlinks=False)
+
+
+def make_way(target: str, source: str = "") -> None:
+    """Make the folders above `target`, each like its twin above `source`, or else its parent."""
+    folder, twin = os.path.dirname(target), os.path.dirname(source)
+    if os.path.lexists(folder):
+        return
+    make_way(folder, twin)
+    refuse_links(folder)
+    os.mkdir(folder)
+    model = twin if os.path.basename(folder) == os.path.basename(twin) else os.path.dirname(folder)
+    give_to_owner_of(folder, model)
+    with suppress(OSError):
+        os.chmod(folder, stat.S_IMODE(os.stat(model).st_mode) | stat.S_IRWXU)
+    durable.sync_folder(os.path.dirname(folder))
+
+
+def prune_folders(folder: str, top: str) -> None:
+    with suppress(OSError):
+        for step in below(folder, top):
+            with suppress(FileNotFoundError):
+                os.rmdir(step)
+
+
+def is_free(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
+def free_names(paths: list[str], note: str) -> list[str]:
+    """`paths`, all with the same note after their stem if any is taken."""
+    stem = min((os.path.splitext(os.path.basename(p))[0] for p in paths), key=len)
+    names = paths
+    for attempt in range(1, 10_000):
+        if not any(map(os.path.lexists, names)):
+            return names
+        label = f" ({note})" if attempt == 1 else f" ({note} {attempt})"
+        names = [_labelled(path, len(stem), label) for path in paths]
+    raise FileExistsError(errno.EEXIST, "no name beside it is free", paths[0])
+
+
+def _labelled(path: str, at: int, label: str) -> str:
+    folder, name = os.path.split(path)
+    stem, rest = name[:at], label + name[at:]
+    while stem and len(os.fsencode(stem + rest)) > _MAX_NAME_BYTES:
+        stem = stem[:-1]
+    return os.path.join(folder, stem + rest)

@@ -1,0 +1,1 @@
+"""Which folders and files count, and which files belong together."""

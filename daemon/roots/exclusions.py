@@ -1,0 +1,65 @@
+"""The files and folders that are never looked at."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
+
+from dedupd.daemon.system.paths import below, relative
+
+DEFAULT_FOLDERS = (
+    ".*",
+    *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@tmp", "@sharesnap"),
+    *(
+        "$RECYCLE.BIN",
+        "RECYCLER",
+        "System Volume Information",
+        "lost+found",
+        "Network Trash Folder",
+    ),
+    *("files_trashbin", "files_versions", "__MACOSX", "Backups.backupdb", "node_modules"),
+    *("*.photoslibrary", "*.photolibrary", "*.aplibrary", "*.migratedphotolibrary", "*.lrdata"),
+    *("*.lrlibrary", "*.lrcat-data", "*.cocatalog", "*.imovielibrary", "*.fcpbundle", "*.app"),
+    *("*.sparsebundle", "*.download", "iPhoto Library", "Photo Booth Library"),
+)
+DEFAULT_FILES = (
+    ".*",  # AppleDouble, the temporary names of rsync and Syncthing, Android's trash
+    *("*.part", "*.partial", "*.crdownload", "*.download", "*.opdownload", "*.filepart", "*.tmp"),
+    *("*.temp", "*.!qB", "*.!ut", "*.!sync", "*~", "~*.tmp", "Thumbs.db"),
+)
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+
+
+class Exclusions:
+    """A pattern matches a name; with a slash in it, a path that is absolute or from the root."""
+
+    def __init__(self, patterns: list[str], own_folders: list[str]) -> None:
+        patterns = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]
+        self.signature = "\0".join(sorted(patterns))
+        self._own_folders = set(own_folders)
+        names = [pattern for pattern in patterns if "/" not in pattern]
+        self._folders = _any_of([*DEFAULT_FOLDERS, *names])
+        self._files = _any_of([*DEFAULT_FILES, *names])
+        paths = [pattern for pattern in patterns if "/" in pattern]
+        paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
+        self._paths = _any_of(paths) if paths else None
+
+    def skips(self, root: str, path: str, name: str, is_folder: bool) -> bool:
+        if (self._folders if is_folder else self._files).match(name) or path in self._own_folders:
+            return True
+        paths = self._paths
+        return bool(paths and (paths.match(path) or paths.match(relative(path, root))))
+
+    def is_litter(self, name: str, is_folder: bool) -> bool:
+        """What file managers and NAS indexers leave in any folder, the quarantine too."""
+        return name.startswith(".") or name == ("@eaDir" if is_folder else "Thumbs.db")
+
+    def hides(self, root: str, path: str, is_folder: bool) -> bool:
+        """Whether a scan of `root` would skip `path`, or a folder on the way to it."""
+        return any(
+            self.skips(root, step, os.path.basename(step), is_folder or step != path)
+            for step in below(path, root)
+        )

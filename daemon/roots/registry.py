@@ -1,0 +1,185 @@
+"""The watched folders: which are remembered, and whether each is really there."""
+
+import json
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+
+from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.roots.folder_tree import Folders
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index.errors import DedupdError, NewerFormatError
+
+MARKER = ".dedupd-root"
+_ROOTS_FILE, _FORMAT = "roots.json", 1
+_WITNESSES = 20
+_REMEDY = "mount the drive, or `dedupd forget` it, which returns the copies held for it"
+
+
+@dataclass(slots=True)
+class Root:
+    path: str
+    marker: str = ""  # the content of its marker file, if it could be given one
+    identity: list[int] = field(default_factory=list)
+    exclude: str = ""
+    unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
+    mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
+    watched: bool = True  # False: it only has a quarantine, from `prune`
+
+    def is_unscanned(self, path: str) -> bool:
+        return is_within_any(path, self.unscanned)
+
+
+def _identity(path: str) -> list[int]:
+    return [os.stat(path).st_ino, os.statvfs(path).f_fsid]
+
+
+def _read_marker(path: str) -> str:
+    with suppress(OSError):
+        descriptor = os.open(os.path.join(path, MARKER), os.O_NOFOLLOW | os.O_NONBLOCK)
+        with open(descriptor, "rb") as file:
+            return file.readline(64).strip().decode("latin-1")
+    return ""
+
+
+def read_roots_file(state_dir: str) -> list[Root]:
+    """They are kept beside the index, not in it, so that a rebuilt index knows what to scan."""
+    path = os.path.join(state_dir, _ROOTS_FILE)
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+        if stored["format"] != _FORMAT:
+            raise NewerFormatError(f"{path} has format {stored['format']}; upgrade dedupd")
+        return [Root(**fields) for fields in stored["roots"]]
+    except FileNotFoundError:
+        return []
+    except (ValueError, TypeError, LookupError):
+        raise DedupdError(f"{path} is damaged; delete it and run `dedupd run FOLDER`") from None
+
+
+class Roots:
+    def __init__(self, state_dir: str, folders: Folders, exclusions: Exclusions) -> None:
+        self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
+        self.active: list[Root] = []
+        self.refresh()
+
+    def remembered(self) -> list[Root]:
+        return read_roots_file(self._state_dir)
+
+    def refresh(self) -> None:
+        """Make every remembered root active."""
+        self.active = self._outermost(self.remembered())
+
+    def activate(self, paths: list[str]) -> None:
+        """Make just these active, remembering the new ones."""
+        known = {root.path: root for root in self.remembered()}
+        roots = self._outermost([known.get(path) or Root(path) for path in sorted(set(paths))])
+        for root in roots:
+            if root.path not in known:
+                os.scandir(root.path).close()
+                root.identity = _identity(root.path)
+            # Files that a changed `exclude` uncovers were there all along: they are no arrivals.
+            is_new = root.path not in known or not root.watched
+            if is_new or root.exclude != self._exclusions.signature:
+                root.watched = True
+                root.exclude, root.unscanned = self._exclusions.signature, [root.path]
+                self.save(root)
+        self.active = roots
+
+    def include(self, folder: str) -> None:
+        """Let files be moved in `folder`, without its being watched."""
+        if not self.of(folder):
+            self.mark(Root(folder, watched=False))
+            self.refresh()
+
+    def _outermost(self, roots: list[Root]) -> list[Root]:
+        """Without those that another one covers, by nesting or under a second name."""
+        kept: list[Root] = []
+        for root in roots:
+            outers = (outer for outer in kept if outer.watched or not root.watched)
+            if not any(self._covers(outer.path, root.path) for outer in outers):
+                kept.append(root)
+        return kept
+
+    def _covers(self, outer: str, inner: str) -> bool:
+        if is_within(inner, outer):
+            return not self._exclusions.hides(outer, inner, is_folder=True)
+        with suppress(OSError):
+            return os.path.samefile(outer, inner)
+        return False
+
+    def save(self, root: Root) -> None:
+        self._replace(root.path, [root])
+
+    def drop(self, root: Root) -> None:
+        self._replace(root.path, [])
+        self.refresh()
+
+    def _replace(self, path: str, new: list[Root]) -> None:
+        with locked(os.path.join(self._state_dir, "roots.lock")):
+            roots = [root for root in self.remembered() if root.path != path] + new
+            fields = [asdict(root) for root in sorted(roots, key=lambda root: root.path)]
+            packed = json.dumps({"format": _FORMAT, "roots": fields}, indent=1).encode()
+            durable.write_file(os.path.join(self._state_dir, _ROOTS_FILE), packed + b"\n")
+
+    def start_afresh(self) -> None:
+        """To an empty index every file is new, and none of them is an arrival."""
+        for root in self.remembered():
+            root.unscanned = [root.path] * root.watched
+            self.save(root)
+        self.refresh()
+
+    def of(self, path: str) -> Root | None:
+        return next((root for root in reversed(self.active) if is_within(path, root.path)), None)
+
+    def why_offline(self, root: Root) -> str:
+        """Empty if it is online."""
+        try:
+            if os.path.realpath(root.path, strict=True) != root.path:
+                return "it has become a link to another folder"
+            found = _read_marker(root.path)
+            if found == root.marker and (found or _identity(root.path) == root.identity):
+                return ""
+            if self._has_witness(root):
+                return ""
+        except OSError as error:
+            missing = isinstance(error, FileNotFoundError)
+            return f"it is missing; {_REMEDY}" if missing else str(error.strerror)
+        return f"it is not the folder that was indexed; {_REMEDY}"
+
+    def _has_witness(self, root: Root) -> bool:
+        """A marker may be deleted, or never written; files that are as indexed vouch instead."""
+        if not root.marker and _identity(root.path) == root.identity:
+            return True
+        for entry in islice(self._folders.entries_under(root.path), _WITNESSES):
+            with suppress(OSError):
+                stat = os.lstat(entry.path)
+                if (stat.st_size, stat.st_mtime_ns) == entry.stamp[:2]:
+                    return True
+        return False
+
+    def mark(self, root: Root) -> None:
+        """Leave a marker in an online root, to tell it from its empty mount point later."""
+        marker = _read_marker(root.path)
+        if not marker:
+            with suppress(OSError):  # read-only
+                fresh = root.marker or secrets.token_hex(16)
+                note = "\nBy this file dedupd tells this folder from an unplugged drive.\n"
+                durable.write_file(os.path.join(root.path, MARKER), (fresh + note).encode(), 0o644)
+                marker = fresh
+        if (marker, _identity(root.path)) != (root.marker, root.identity):
+            root.marker, root.identity = marker, _identity(root.path)
+            self.save(root)
+
+    def is_online(self, path: str) -> bool:
+        """Whether `path` is in an active root that is online, and on no unplugged drive in it."""
+        root = self.of(path)
+        if not root or self.why_offline(root):
+            return False
+        needed = [mount for mount in root.mounts if is_within(path, mount)]
+        return not needed or set(needed) <= Mounts().types.keys()

@@ -1,0 +1,116 @@
+"""Everything that is kept in one state folder, opened together."""
+
+import os
+from typing import Self
+
+from dedupd.daemon.decide.facts import Facts
+from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.quarantine.held_table import Ledger
+from dedupd.daemon.quarantine.index_writer import Books
+from dedupd.daemon.quarantine.mover import Mover
+from dedupd.daemon.quarantine.record import quarantine_of
+from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.roots.folder_tree import Folders
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.errors import QuarantineOfflineError
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.comparison import Search
+from dedupd.index.errors import DedupdError
+from dedupd.index.limits import Limits
+from dedupd.index.storage.catalog import Catalog, short_hash
+from dedupd.index.storage.store import Store
+
+INDEX = "index"
+
+
+def prepare_state_dir(folder: str) -> None:
+    if Mounts().is_network(folder):
+        raise DedupdError(
+            f"the state folder {folder} is on a network filesystem, where LMDB's locks and "
+            "memory map corrupt the index; set state_dir to a local disk"
+        )
+    if not os.path.isdir(folder):
+        durable.make_folders(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+    if not os.listdir(folder):  # one that holds other things is not ours to close
+        os.chmod(folder, 0o700)
+
+
+def require_home_for(quarantine_dir: str) -> None:
+    if not os.path.isdir(os.path.dirname(quarantine_dir)):
+        raise DedupdError(f"the folder above the quarantine_dir {quarantine_dir} does not exist")
+
+
+def limits_of(settings: Settings) -> Limits:
+    return Limits(settings.memory_mb << 20) if settings.memory_mb else Limits()
+
+
+def search_of(settings: Settings) -> Search:
+    return Search(settings.match.radius, settings.match.similar_radius, settings.match.recoloured)
+
+
+def pool_for(settings: Settings, workers: int | None = None) -> Pool:
+    return Pool(workers or settings.workers, limits_of(settings), settings.decode_seconds)
+
+
+class Workspace:
+    def __init__(self, settings: Settings, create: bool = False) -> None:
+        self.settings, self.state_dir = settings, str(settings.state_dir)
+        if create:
+            prepare_state_dir(self.state_dir)
+        elif not os.path.isdir(self.path(INDEX)):
+            if os.path.isdir(self.state_dir):
+                os.listdir(self.state_dir)  # someone else's state folder is not "no index"
+            raise DedupdError(
+                f"there is no index in {self.state_dir}; start with `dedupd run FOLDER`"
+            )
+        self.search = search_of(settings)
+        self.store = Store(self.path(INDEX))
+        self.catalog, self.ledger = Catalog(self.store), Ledger(self.store)
+        self.folders = Folders(self.catalog)
+        self.books = Books(self.catalog, self.folders, self.ledger)
+        own_folders = [folder for folder in (self.state_dir, settings.quarantine_dir) if folder]
+        self.exclusions = Exclusions(settings.exclude, own_folders)
+        self.roots = Roots(self.state_dir, self.folders, self.exclusions)
+        if not (meta := self.store.table("meta")).get(b"roots reset"):
+            self.roots.start_afresh()
+            meta.put(b"roots reset", b"1")
+        self.log = EventLog(self.state_dir)
+        self.facts = Facts(self.catalog, self.ledger, settings.protect)
+        self.mover = Mover(
+            self.state_dir, self.store, self.books, self.ledger, self.roots, self.log
+        )
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.state_dir, name)
+
+    def quarantine_for(self, root: str) -> str:
+        """In `quarantine_dir` it is made just once: missing after that, its drive is unplugged."""
+        elsewhere = self.settings.quarantine_dir
+        folder, meta = quarantine_of(root, elsewhere), self.store.table("meta")
+        made = b"quarantine " + short_hash(folder)
+        if elsewhere and not meta.get(made):
+            require_home_for(elsewhere)
+            durable.make_folders(folder, 0o700)
+            meta.put(made, b"1")
+        if elsewhere and not os.path.isdir(folder):
+            raise QuarantineOfflineError(f"{folder} is missing: plug in its drive, or make it anew")
+        return folder
+
+    def require_protected_folders(self, settings: Settings) -> None:
+        """A misspelt `protect` would protect nothing."""
+        for folder in settings.protect:
+            unplugged = self.roots.of(folder) and not self.roots.is_online(folder)
+            if not os.path.exists(folder) and not unplugged:
+                raise DedupdError(
+                    f"the folder {folder} in `protect` does not exist; check the name"
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()

@@ -1,0 +1,110 @@
+"""What the daemon tells other processes of itself, and the `status` that is made from it."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.system.locks import is_locked, locked
+from dedupd.index.errors import DedupdError
+
+# Two locks, so that a `status` that probes one can never make a daemon fail to start.
+_DAEMON_LOCK, _RUNNING_LOCK, _ACTIVITY = "daemon.lock", "running.lock", "activity.json"
+_REWRITE_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    pending: int = 1
+    read: int = 0
+    to_read: int = 0
+    paused: str = ""
+    roots: dict[str, tuple[str, str]] = field(default_factory=dict)  # the state, and why
+
+
+@contextmanager
+def sole_daemon(state_dir: str, remedy: str = "stop it first") -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(os.path.join(state_dir, _DAEMON_LOCK), wait=False))
+        except BlockingIOError:
+            raise DedupdError(f"dedupd is already running on {state_dir}; {remedy}") from None
+        yield
+
+
+class Publisher:
+    """Writes only when something has changed."""
+
+    def __init__(self, state_dir: str) -> None:
+        self._state_dir, self._path = state_dir, os.path.join(state_dir, _ACTIVITY)
+        self._written: Activity | None = None
+        self._due = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+        with locked(os.path.join(self._state_dir, _RUNNING_LOCK)):
+            yield
+
+    def publish(self, activity: Activity) -> None:
+        last = self._written
+        turned = not last or bool(last.pending) != bool(activity.pending) or not activity.pending
+        if activity != last and (turned or time.monotonic() >= self._due):
+            self._due = time.monotonic() + _REWRITE_SECONDS
+            try:
+                with open(self._path + ".tmp", "w") as file:
+                    json.dump(asdict(activity), file)
+                os.replace(self._path + ".tmp", self._path)
+                self._written = activity
+            except OSError:  # a full disk: no news reads as "pending", where stale news would lie
+                with suppress(OSError):
+                    os.unlink(self._path)
+
+
+def is_running(state_dir: str) -> bool:
+    return is_locked(os.path.join(state_dir, _RUNNING_LOCK))
+
+
+def activity_of(state_dir: str) -> Activity | None:
+    """None if no daemon runs."""
+    if not is_running(state_dir):
+        return None
+    with suppress(OSError, ValueError, TypeError), open(os.path.join(state_dir, _ACTIVITY)) as file:
+        return Activity(**json.load(file))
+    return Activity()
+
+
+def status_of(workspace: Workspace) -> dict[str, Any]:
+    activity = activity_of(workspace.state_dir)
+    workspace.roots.refresh()
+    shown = {root.path: root for root in workspace.roots.active}
+    roots = {
+        path: ("offline", why)
+        if (why := workspace.roots.why_offline(root))
+        else ("not watched", "")
+        for path, root in shown.items()
+    } | (activity.roots if activity else {})
+    unscanned = sum(root.path in root.unscanned for root in shown.values())
+    left_over = unscanned + workspace.catalog.waiting_count() + workspace.ledger.doubt_count()
+    files, size = workspace.ledger.totals()
+    return {
+        "running": activity is not None,
+        "files": workspace.catalog.file_count(),
+        "pending": activity.pending if activity else left_over,
+        "read": activity.read if activity else 0,
+        "to_read": activity.to_read if activity else 0,
+        "embedded": len(workspace.store.table("vectors")),
+        "quarantined": files,
+        "bytes_held": size,
+        "paused": (activity and activity.paused) or None,
+        "state_dir": workspace.state_dir,
+        "roots": [
+            {"path": path, "state": state, "reason": why or None}
+            for path, (state, why) in sorted(roots.items())
+        ],
+    }

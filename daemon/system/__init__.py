@@ -1,0 +1,1 @@
+"""The operating system and plain text. Nothing here knows dedupd's state."""

@@ -1,0 +1,72 @@
+"""What is mounted where, and what each filesystem can be trusted with."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+
+from dedupd.daemon.system.paths import is_within
+
+_NETWORK = frozenset(
+    [
+        "nfs",
+        "nfs4",
+        "cifs",
+        "smb3",
+        "smbfs",
+        "afpfs",
+        "webdav",
+        "9p",
+        "ceph",
+        "afs",
+        "glusterfs",
+        "lustre",
+        "davfs",
+        "fuse.sshfs",
+        "fuse.rclone",
+        "fuse.glusterfs",
+        "fuse.s3fs",
+        "fuse.gvfsd-fuse",
+    ]
+)
+_INVENTED_INODES = frozenset(("vfat", "msdos", "exfat", "fuseblk", "cifs", "smb3", "smbfs"))
+
+
+class Mounts:
+    """A snapshot of the mount table."""
+
+    def __init__(self) -> None:
+        self.types = _read_table()
+
+    def type_at(self, path: str) -> str:
+        while path not in self.types and path != "/":
+            path = os.path.dirname(path)
+        return self.types.get(path, "")
+
+    def inside(self, folder: str) -> dict[str, str]:
+        return {p: kind for p, kind in self.types.items() if is_within(p, folder) and p != folder}
+
+    def is_network(self, path: str) -> bool:
+        return self.type_at(path) in _NETWORK
+
+    def is_silent(self, path: str) -> bool:
+        """Whether files can change there without an event."""
+        kind = self.type_at(path)
+        return kind in _NETWORK or kind == "virtiofs" or kind.partition(".")[0] == "fuse"
+
+    def keeps_inodes(self, path: str) -> bool:
+        """Whether a file has the same inode number after a remount."""
+        kind = self.type_at(path)
+        return kind not in _INVENTED_INODES and not kind.startswith("fuse.")
+
+
+def _read_table() -> dict[str, str]:
+    with suppress(FileNotFoundError), open("/proc/self/mounts", "rb") as table:
+        rows = (line.split() for line in table)
+        return {_unescaped(row[1]): row[2].decode() for row in rows}
+    listing = os.fsdecode(subprocess.run(["/sbin/mount"], capture_output=True).stdout)
+    return dict(re.findall(r" on (/.*) \((\w+)", listing))
+
+
+def _unescaped(field: bytes) -> str:
+    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))

@@ -1,0 +1,38 @@
+"""Speak to systemd, if it started us."""
+
+import os
+import socket
+import time
+from contextlib import suppress
+
+from dedupd.daemon.system.text import printable
+
+
+class Notifier:
+    def __init__(self) -> None:
+        # Taken out of the environment, so that no child speaks for us.
+        address = os.environ.pop("NOTIFY_SOCKET", "")
+        self._address = "\0" + address[1:] if address.startswith("@") else address
+        microseconds = os.environ.pop("WATCHDOG_USEC", "")
+        ours = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
+        watched = ours and microseconds.isdecimal() and int(microseconds)
+        self.ping_seconds = int(microseconds) / 3e6 if watched else float("inf")
+        self._pinged, self._status = 0.0, ""
+
+    def send(self, *lines: str) -> None:
+        if self._address:
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+                channel.sendto("\n".join(lines).encode(), socket.MSG_DONTWAIT, self._address)
+
+    def reloading(self) -> None:
+        self.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+
+    def alive(self, status: str) -> None:
+        """Called from the pipeline's own loop, so the pings stop if that does."""
+        now = time.monotonic()
+        if now - self._pinged >= self.ping_seconds:
+            self._pinged = now
+            self.send("WATCHDOG=1")
+        if status != self._status:
+            self._status = status
+            self.send(f"STATUS={printable(status)}")

@@ -1,0 +1,1 @@
+"""The other processes: workers for jobs, and supervised children."""

@@ -1,0 +1,245 @@
+"""Worker processes that come when there is work and leave when there is none."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from multiprocessing.connection import Pipe
+from typing import Any, Self
+
+from dedupd.index.errors import DedupdError, NeedsRoomError, UnreadableError
+from dedupd.index.jobs import Case, Job, T
+from dedupd.index.limits import Limits
+
+IDLE_SECONDS = 15.0
+# A worker is sent its next jobs early, so that it never waits; but not many seconds of them.
+_AHEAD_BYTES, _AHEAD_JOBS, _BIG_JOB = 6 << 20, 24, 32 << 20
+_SLOWEST_DISK = 2 << 20  # bytes a second, added to the time limit
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(slots=True)
+class _Task:
+    job: Job
+    done: Callable[[Any], None]  # is given the result, or the error
+    urgent: bool
+    alone: bool = False  # it needs all the memory there is
+
+
+@dataclass(slots=True)
+class _Worker:
+    process: subprocess.Popen[bytes]
+    pipe: Any
+    tasks: deque[_Task] = field(default_factory=deque)
+    idle_since: float = field(default_factory=time.monotonic)
+
+    def has_room_for(self, task: _Task) -> bool:
+        sizes = [queued.job.size for queued in self.tasks]
+        if self.tasks[-1].urgent != task.urgent or max(*sizes, task.job.size) > _BIG_JOB:
+            return False
+        # Bytes in a job would fill the pipe, and block us until the worker is free.
+        small = len(sizes) < 2 or (len(sizes) < _AHEAD_JOBS and sum(sizes) < _AHEAD_BYTES)
+        return small and not task.job.carries_bytes
+
+
+_started_early: list[_Worker] = []
+
+
+def start_workers_early() -> None:
+    """For the next pool. They do their imports while this process does its own."""
+    _started_early.extend(_new_worker() for _ in range(2 * (cores() > 1)))
+
+
+def _new_worker() -> _Worker:
+    ours, theirs = Pipe()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "dedupd.daemon.workers.worker", str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            env=os.environ | _ONE_THREAD,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,  # decoders chatter about damaged files
+        )
+    return _Worker(process, ours)
+
+
+def _require_importable() -> None:
+    imports = "import dedupd.daemon.workers.worker, dedupd.index.hashing.fingerprint"
+    tried = subprocess.run([sys.executable, "-P", "-c", imports], capture_output=True, text=True)
+    if tried.returncode:
+        cause = tried.stderr.strip().rpartition("\n")[2]
+        raise DedupdError(f"a worker cannot start ({cause}); install dedupd again")
+
+
+class Pool:
+    def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
+        self.size = workers or cores()
+        self._limits, self._seconds = limits, decode_seconds
+        self._shared = replace(limits, share=limits.memory // (self.size + 1))
+        self._workers, _started_early[:] = _started_early.copy(), []
+        self._urgent: deque[_Task] = deque()
+        self._background: deque[_Task] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        """Drop every job, unanswered."""
+        self._urgent.clear()
+        self._background.clear()
+        for worker in list(self._workers):
+            self._dismiss(worker)
+
+    def submit(self, job: Job, done: Callable[[Any], None], urgent: bool = True) -> None:
+        (self._urgent if urgent else self._background).append(_Task(job, done, urgent))
+
+    def start(self, case: Case[T], done: Callable[[T | Exception], None]) -> None:
+        """Run a case to its end, a job at a time."""
+
+        def advance(result: Any) -> None:
+            try:
+                job = case.throw(result) if isinstance(result, Exception) else case.send(result)
+            except StopIteration as end:
+                done(end.value)
+            except (DedupdError, OSError) as error:
+                done(error)
+            else:
+                self.submit(job, advance)
+
+        advance(None)
+
+    def run(self, case: Case[T]) -> T:
+        [result] = self.map([case])
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def map(self, cases: Iterable[Case[T]]) -> Iterator[T | Exception]:
+        """Run many cases side by side, and give their results in order."""
+        slots: deque[list[T | Exception]] = deque()
+        remaining = iter(cases)
+        while True:
+            while slots and slots[0]:
+                yield slots.popleft()[0]
+            running = len(self._urgent) + sum(len(worker.tasks) for worker in self._workers)
+            if running < 4 * self.size and len(slots) < 1000 and (case := next(remaining, None)):
+                slots.append([])
+                self.start(case, slots[-1].append)
+            elif slots:
+                self.wait(None)
+            else:
+                return
+
+    def warm(self) -> None:
+        """Have a worker ready for urgent work that is about to come."""
+        free = [worker for worker in self._workers if not worker.tasks or worker.tasks[-1].urgent]
+        if free:
+            free[0].idle_since = time.monotonic()
+        elif len(self._workers) <= self.size:
+            self._spawn()
+
+    def wait(self, timeout: float | None, wake: Iterable[int] = ()) -> None:
+        """Hand out jobs, wait for a result or a `wake` descriptor, and deliver what is done."""
+        self._dispatch()
+        by_descriptor = {worker.pipe.fileno(): worker for worker in self._workers}
+        poll = select.poll()
+        for descriptor in (*by_descriptor, *wake):
+            poll.register(descriptor, select.POLLIN)
+        for descriptor, _ in poll.poll(None if timeout is None else max(0, timeout) * 1000):
+            if worker := by_descriptor.get(descriptor):
+                self._collect(worker)
+        self._dispatch()
+        self.retire(IDLE_SECONDS)
+
+    def retire(self, idle_seconds: float) -> None:
+        for worker in list(self._workers):
+            if not worker.tasks and time.monotonic() - worker.idle_since >= idle_seconds:
+                self._dismiss(worker)
+
+    def _dispatch(self) -> None:
+        for queue in (self._urgent, self._background):
+            while queue:
+                task = queue[0]
+                if not (worker := self._worker_for(task)):
+                    if task.alone:
+                        return
+                    break
+                worker.tasks.append(queue.popleft())
+                seconds = self._seconds + task.job.size / _SLOWEST_DISK
+                with suppress(OSError):  # a dead worker is found by `_collect`
+                    worker.pipe.send(
+                        (task.job, self._limits if task.alone else self._shared, seconds)
+                    )
+
+    def _worker_for(self, task: _Task) -> _Worker | None:
+        busy = [worker for worker in self._workers if worker.tasks]
+        if busy and (task.alone or busy[0].tasks[0].alone):
+            return None
+        # One worker more than cores, so that an arrival never queues behind a long scan.
+        alike = sum(worker.tasks[-1].urgent == task.urgent for worker in busy)
+        if alike < self.size and len(busy) <= self.size:
+            return (
+                next((worker for worker in self._workers if not worker.tasks), None)
+                or self._spawn()
+            )
+        ready = [worker for worker in busy if worker.has_room_for(task)]
+        return min(ready, key=lambda worker: len(worker.tasks), default=None)
+
+    def _spawn(self) -> _Worker:
+        self._workers.append(_new_worker())
+        return self._workers[-1]
+
+    def _collect(self, worker: _Worker) -> None:
+        try:
+            result = worker.pipe.recv()
+        except (EOFError, OSError):
+            return self._mourn(worker)
+        task = worker.tasks.popleft()
+        worker.idle_since = time.monotonic()
+        if isinstance(result, NeedsRoomError):
+            self._requeue(replace(task, alone=True))
+        else:
+            task.done(result)
+
+    def _mourn(self, worker: _Worker) -> None:
+        """The job that it was running takes the blame; the rest run again."""
+        code = worker.process.wait()
+        self._dismiss(worker)
+        if not worker.tasks:
+            return
+        culprit = worker.tasks.popleft()
+        for task in reversed(worker.tasks):
+            self._requeue(task)
+        if code >= 0:  # a library that calls exit(), unless the installation is broken
+            _require_importable()
+        if code == -signal.SIGKILL and not culprit.alone:  # perhaps others had taken the memory
+            self._requeue(replace(culprit, alone=True))
+        elif code == -signal.SIGALRM:
+            culprit.done(UnreadableError("decoding took longer than decode_seconds allows"))
+        else:
+            how = signal.strsignal(-code) if code < 0 else f"exit {code}"
+            culprit.done(UnreadableError(f"the decoder crashed ({how})"))
+
+    def _requeue(self, task: _Task) -> None:
+        (self._urgent if task.urgent else self._background).appendleft(task)
+
+    def _dismiss(self, worker: _Worker) -> None:
+        self._workers.remove(worker)
+        worker.pipe.close()
+        worker.process.kill()
+        with suppress(subprocess.TimeoutExpired):  # it may be stuck on a dead network mount
+            worker.process.wait(2)

@@ -1,0 +1,44 @@
+"""A worker process: run jobs from a pipe until it closes. A decoder's crash ends only this."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from dedupd.index.errors import DedupdError, UnreadableError
+
+_OUT_OF_MEMORY = "there was not enough memory to decode it"
+
+
+def main() -> None:
+    # The parent decides when to stop, also when a terminal signals the whole group.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("500")
+    gc.set_threshold(50_000)
+    pipe = Connection(int(sys.argv[1]))
+    import dedupd.index.hashing.fingerprint  # noqa: F401 - nearly every job needs it; load it meanwhile
+
+    with suppress(EOFError, ConnectionError):
+        while True:
+            job, limits, seconds = pipe.recv()
+            # The default action of SIGALRM ends even a decoder that never returns to Python.
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            try:
+                result = job.run(limits)
+            except (DedupdError, OSError) as error:
+                result = error
+            except MemoryError:
+                result = UnreadableError(_OUT_OF_MEMORY)
+            except Exception as error:
+                result = UnreadableError(f"{type(error).__name__}: {error}")
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            pipe.send(result)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

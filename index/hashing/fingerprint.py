@@ -1,0 +1,75 @@
+"""Fingerprint a file from one read and one reduced decode."""
+
+import struct
+from collections.abc import Collection
+
+from dedupd.index.errors import UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.hashing import phash
+from dedupd.index.imaging import colour
+from dedupd.index.imaging.decode import NoDecoderError, decoding
+from dedupd.index.imaging.files import Content, content_of, read
+from dedupd.index.imaging.orientation import turn_array
+from dedupd.index.imaging.preview import reduce
+from dedupd.index.limits import Limits
+from dedupd.index.records import Fingerprint, Reading, Trait
+
+# Below this a reduced decode moves the hash by more than a re-save does.
+_REDUCED_SIDE = 128
+# Low frequencies weigh most, as they do to the eye.
+_STEP_WEIGHTS = [1 / (1 + row + column) ** 2 for row in range(8) for column in range(8)]
+
+
+def read_file(path: str, known: Collection[bytes], *, limits: Limits) -> Reading:
+    """Fingerprint `path`, unless its digest is among the `known`: then nothing is decoded."""
+    content = read(path, limits)
+    if content.digest in known:
+        return Reading(content.digest, content.stamp)
+    return read_content(content, limits=limits)
+
+
+def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:
+    return read_content(content_of(data, name), limits=limits)
+
+
+def read_content(content: Content, *, limits: Limits) -> Reading:
+    """What does not decode still gets a fingerprint, which matches by digest alone."""
+    traits, problem = Trait.EXACT_ONLY, ""
+    if content.format is not Format.VIDEO:
+        try:
+            return Reading(content.digest, content.stamp, _decoded(content, limits))
+        except UnreadableError as error:
+            problem = str(error)
+            traits |= Trait.NO_DECODER if isinstance(error, NoDecoderError) else Trait.UNREADABLE
+    bare = Fingerprint(content.digest, content.size, content.format, traits)
+    return Reading(content.digest, content.stamp, bare, problem)
+
+
+def _decoded(content: Content, limits: Limits) -> Fingerprint:
+    if content.size and not content.data and content.format is not Format.UNKNOWN:
+        raise UnreadableError(f"at {content.size >> 20} MB it is past the size limit for a picture")
+    small, size, source = reduce(content.data, content.format, _REDUCED_SIDE, limits)
+    with decoding():
+        traits = source.traits() if source else Trait.EXACT_ONLY
+        tables = source.tables() if source else []
+    image = colour.flattened(small.image)
+    square = turn_array(phash.grey_square(image, small.extent), small.turn)
+    hashes, firm_hashes = phash.hashes_of(square)
+    return Fingerprint(
+        content.digest,
+        content.size,
+        content.format if source else Format.RAW,
+        traits,
+        *size,
+        step=_mean_step(tables[0]) if tables else 0.0,
+        hashes=hashes,
+        firm_hashes=firm_hashes,
+        histogram=phash.histogram_of(image),
+        sketch=phash.sketch_of(square),
+    )
+
+
+def _mean_step(table: list[int]) -> float:
+    mean = sum(map(float.__mul__, _STEP_WEIGHTS, map(float, table))) / sum(_STEP_WEIGHTS)
+    # As the store will keep it, so that equal tables tie.
+    return float(struct.unpack("f", struct.pack("f", mean))[0])

@@ -1,0 +1,92 @@
+"""The perceptual hash, the grey sketch and the colour histogram of a reduced picture."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from dedupd.index.imaging.orientation import TURNS
+from dedupd.index.records import SKETCH_SIDE
+
+Floats = NDArray[np.float32]
+SIDE = 32
+_NOISE = 1.0  # what JPEG at quality 40 does to a coefficient, twice over
+_MOST_UNSTEADY_BITS = 12
+
+
+def dct_matrix(size: int) -> Floats:
+    """The orthonormal DCT-II, a frequency in each row."""
+    frequency, place = np.ogrid[:size, :size]
+    matrix = np.cos(np.pi * (2 * place + 1) * frequency / (2 * size)) * np.sqrt(2 / size)
+    matrix[0] /= np.sqrt(2)
+    return np.asarray(matrix, np.float32)
+
+
+_LOW_DCT = dct_matrix(SIDE)[:8]
+_ODD = np.array([1, -1] * 4, np.float32)
+# Mirroring a picture negates its odd frequencies along that axis.
+_SIGNS = np.array([np.outer(_ODD ** (turn >> 1 & 1), _ODD ** (turn & 1)) for turn in TURNS])
+_BIT_VALUES = np.uint64(1) << np.arange(62, -1, -1, dtype=np.uint64)
+
+
+@lru_cache(maxsize=32)
+def _lanczos(pixels: int, extent: float) -> Floats:
+    scale = extent / SIDE
+    centres = (np.arange(SIDE, dtype=np.float32)[:, None] + 0.5) * scale
+    offsets = (np.arange(pixels, dtype=np.float32) + 0.5 - centres) / max(scale, 1.0)
+    weights = np.sinc(offsets) * np.sinc(offsets / 3) * (np.abs(offsets) < 3)
+    weights[:, -1] *= min(1.0, extent - pixels + 1)  # a reduced decode's last pixel may be partial
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+def grey_square(image: Image.Image, extent: tuple[float, float]) -> Floats:
+    """32×32 Lanczos, unrounded: fractions of a level tell look-alike screenshots apart."""
+    grey = np.asarray(image.convert("L"), np.float32)
+    return _lanczos(image.height, extent[1]) @ grey @ _lanczos(image.width, extent[0]).T
+
+
+def _turned_spectra(square: Floats) -> Floats:
+    # Rounded so that a flat picture hashes to 0 rather than to arithmetic noise.
+    block = (_LOW_DCT @ (square - square.mean()) @ _LOW_DCT.T).round(2)
+    return np.asarray((np.array([block] * 4 + [block.T] * 4) * _SIGNS).reshape(8, 64)[:, 1:])
+
+
+def hashes_of(square: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The 63-bit pHash in each of the eight turns; and, if that is unsteady, the firm hashes.
+
+    In a smooth or symmetric picture many coefficients are all but zero, so noise decides
+    their side of the median. A firm hash sets only the bits that stand clear of noise.
+    """
+    turned = _turned_spectra(square)
+    medians = np.sort(turned, axis=1)[:, 31:32]
+    plain = tuple(((turned > medians) @ _BIT_VALUES).tolist())
+    if np.count_nonzero(np.abs(turned[0] - medians[0]) < _NOISE) < _MOST_UNSTEADY_BITS:
+        return plain, ()
+    return plain, tuple(((turned > 4 * _NOISE) @ _BIT_VALUES).tolist())
+
+
+def sketch_of(square: Floats) -> bytes:
+    cells = square.reshape(SKETCH_SIDE, 2, SKETCH_SIDE, 2).sum(axis=(1, 3))
+    return bytes((cells * 64).clip(0, 65535).round().astype("<u2").tobytes())
+
+
+def sketch_levels(sketches: bytes) -> Floats:
+    """One or more packed sketches as rows of grey levels."""
+    levels = np.frombuffer(sketches, "<u2").reshape(-1, SKETCH_SIDE**2).astype(np.float32)
+    return np.asarray(levels / 256, np.float32)
+
+
+def histogram_of(image: Image.Image) -> bytes:
+    counts = image.resize((64, 64), Image.Resampling.BOX).convert("RGB").histogram()
+    return bytes(np.array(counts).reshape(48, 16).sum(axis=1).astype("<u2").tobytes())
+
+
+def histogram_counts(histograms: bytes) -> NDArray[np.int16]:
+    """One or more packed histograms as rows."""
+    return np.frombuffer(histograms, "<u2").reshape(-1, 48).astype(np.int16)
+
+
+def histogram_distances(a: NDArray[np.int16], b: NDArray[np.int16]) -> NDArray[np.float64]:
+    """Row by row, half the L1 distance, averaged over the channels: 0 to 1."""
+    return np.asarray(np.abs(a - b).sum(axis=1) / (2 * 3 * 64 * 64))

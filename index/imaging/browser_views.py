@@ -1,0 +1,79 @@
+"""Pictures for a browser: any format as upright sRGB, with no metadata."""
+
+import io
+
+from PIL import ExifTags, Image, ImageChops, ImageOps
+
+from dedupd.index.comparison import Side
+from dedupd.index.errors import UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.imaging.decode import Source, decoding
+from dedupd.index.imaging.files import bytes_of
+from dedupd.index.imaging.orientation import turn_image, undo
+from dedupd.index.imaging.preview import preview_of
+from dedupd.index.limits import Limits
+
+Rendition = tuple[str, bytes]  # a media type, and the file
+_LARGEST_SIDE = 16384  # more than browsers will draw
+_GAIN = 5
+
+
+def _fitted(picture: Side, side: int, limits: Limits) -> Image.Image:
+    """Within `side` pixels each way; 0 is full size."""
+    known = picture.fingerprint
+    longest = max(known.width, known.height, 1)
+    side = min(side or _LARGEST_SIDE, longest)
+    limits.reserve(16 * known.pixels * (side / longest) ** 2)
+    image = preview_of(picture, max(1, side * min(known.width, known.height) // longest), limits)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+    return image
+
+
+def _encoded(image: Image.Image, lossless: bool) -> Rendition:
+    image.info.clear()
+    file = io.BytesIO()
+    if lossless:
+        image.save(file, "PNG", compress_level=1)
+    else:
+        image.save(file, "JPEG", quality=88, subsampling=0)
+    return f"image/{'png' if lossless else 'jpeg'}", file.getvalue()
+
+
+def thumbnail(picture: Side, side: int, *, limits: Limits) -> Rendition:
+    return _encoded(_fitted(picture, side, limits), lossless=False)
+
+
+def view(picture: Side, turn: int, side: int, *, limits: Limits) -> Rendition:
+    """With `turn` undone. At full size it is lossless, so that what is seen is what is there."""
+    return _encoded(turn_image(_fitted(picture, side, limits), undo(turn)), lossless=not side)
+
+
+def difference(picture: Side, other: Side, turn: int, side: int, *, limits: Limits) -> Rendition:
+    """Black where they agree, through red to yellow; compared at the full size of the smaller."""
+    smaller = min(max(each.fingerprint.width, each.fingerprint.height) for each in (picture, other))
+    ours = turn_image(_fitted(picture, smaller, limits), undo(turn))
+    theirs = _fitted(other, smaller, limits)
+    red, green, blue = ImageChops.difference(ours.resize(theirs.size), theirs).split()
+    heat = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(
+        lambda v: min(255, v * _GAIN)
+    )
+    if side:
+        heat.thumbnail((side, side), Image.Resampling.BOX)
+    return _encoded(ImageOps.colorize(heat, "black", "yellow", mid="#d02020"), lossless=not side)
+
+
+def capture_times(*pictures: Side, limits: Limits) -> list[str | None]:
+    return [_capture_time(picture, limits) for picture in pictures]
+
+
+def _capture_time(picture: Side, limits: Limits) -> str | None:
+    if picture.fingerprint.format in (Format.RAW, Format.VIDEO):
+        return None
+    data = bytes_of(picture, limits)
+    try:
+        with decoding():
+            exif = Source(data, picture.fingerprint.format, limits).header.getexif()
+            taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    except UnreadableError:
+        return None
+    return taken[:19].replace(":", "-", 2) if isinstance(taken, str) else None

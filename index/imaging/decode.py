@@ -1,0 +1,252 @@
+"""Turn a file's bytes into pixels, whole or reduced, within the limits."""
+
+import importlib
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import simplejpeg
+from PIL import (
+    ExifTags,
+    Image,
+    ImageFile,
+    ImageOps,
+    JpegImagePlugin,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+)
+
+from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.imaging import colour, containers
+from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
+from dedupd.index.limits import MAX_PIXELS, Limits
+from dedupd.index.records import Trait
+
+# Pillow's own guard refuses 200 MP phone photos; Limits is the guard here.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+_PLUGINS = {
+    Format.PNG: "PIL.PngImagePlugin",
+    Format.WEBP: "PIL.WebPImagePlugin",
+    Format.AVIF: "PIL.AvifImagePlugin",
+    Format.GIF: "PIL.GifImagePlugin",
+    Format.BMP: "PIL.BmpImagePlugin",
+}
+# Peak bytes a pixel while decoding: the codec's own buffers, and Pillow's four.
+_PEAK = {Format.WEBP: 16, Format.AVIF: 12, Format.HEIF: 10, Format.JXL: 24}
+# libjpeg's words for lost data. Its other warnings are quirks of sound camera files.
+_LOST_DATA = ("premature end", "bad huffman", "bad arithmetic", "instead of rst", "progression")
+_TIFF_SUB_IFDS, _TIFF_DNG_VERSION, _TIFF_LAYERS = 330, 50706, 37724
+_MP_ENTRIES = 0xB002
+
+
+class NoDecoderError(UnreadableError):
+    """The format needs an extra that is not installed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reduced:
+    """Upright sRGB pixels. `extent` is the part of them that the picture covers exactly."""
+
+    image: Image.Image
+    turn: int  # still to be applied, once the image is small
+    extent: tuple[float, float]
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Decoders raise almost anything on bad input; here it all means unreadable."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except DedupdError:
+        raise
+    except Image.DecompressionBombError:
+        raise UnreadableError(
+            f"it claims more than the limit of {MAX_PIXELS // 10**6} MP"
+        ) from None
+    except UnidentifiedImageError:
+        raise UnreadableError("its header is damaged") from None
+    except Exception as error:
+        raise UnreadableError(" ".join(str(error).split()) or type(error).__name__) from error
+
+
+@cache
+def _load_plugin(format: Format) -> None:
+    if format is Format.HEIF:
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+    elif format is Format.JXL:
+        try:
+            import pillow_jxl  # noqa: F401
+        except ImportError:
+            raise NoDecoderError("JPEG XL needs dedupd's `jxl` extra") from None
+    elif format in _PLUGINS:
+        importlib.import_module(_PLUGINS[format])
+
+
+class Source:
+    """A still picture whose header is read. Use it under `decoding()`."""
+
+    def __init__(self, data: bytes, format: Format, limits: Limits) -> None:
+        if format is Format.UNKNOWN:
+            raise UnreadableError("its content is not a picture")
+        self.data, self.format, self.limits = data, format, limits
+        if format is Format.JXL:  # its plugin decodes before it tells the size
+            limits.reserve(min(limits.memory, 200 * len(data)))
+        self.header = self._open()
+        limits.admit_size(*self.header.size)
+        self.profile = colour.profile_of(self.header)
+        self.damaged = False
+        # A JPEG stays as it is stored, on its block grid; other formats come out upright.
+        orientation = self.header.getexif().get(ExifTags.Base.Orientation) if self.is_jpeg else 1
+        self.turn = FROM_EXIF.get(orientation, 0) if isinstance(orientation, int) else 0
+        self.size = turn_size(self.header.size, self.turn)  # final only once decoded
+
+    def _open(self) -> ImageFile.ImageFile:
+        _load_plugin(self.format)
+        return Image.open(io.BytesIO(self.data), formats=[self.format.name])
+
+    @property
+    def is_jpeg(self) -> bool:
+        return self.format is Format.JPEG
+
+    @property
+    def is_raw(self) -> bool:
+        """A RAW file under a TIFF's name, of which Pillow sees only the preview."""
+        tags = self.header.tag_v2 if isinstance(self.header, TiffImagePlugin.TiffImageFile) else {}
+        return _TIFF_SUB_IFDS in tags or _TIFF_DNG_VERSION in tags
+
+    def tables(self) -> list[list[int]]:
+        """A JPEG's quantisation table for each channel, in natural order."""
+        header = self.header
+        if not isinstance(header, JpegImagePlugin.JpegImageFile):
+            return []
+        return [list(header.quantization[layer[3]]) for layer in header.layer]
+
+    def chroma_sampling(self) -> tuple[int, int]:
+        header = self.header
+        if isinstance(header, JpegImagePlugin.JpegImageFile) and len(header.layer) == 3:
+            luma, chroma = header.layer[:2]
+            return max(1, luma[1] // chroma[1]), max(1, luma[2] // chroma[2])
+        return (1, 1) if self.is_lossless() else (2, 2)
+
+    def is_lossless(self) -> bool:
+        if self.format is Format.WEBP:
+            return any(part.name == "VP8L" for part in containers.riff_chunks(self.data))
+        if self.format is Format.TIFF:
+            return "jpeg" not in str(self.header.info.get("compression"))
+        return self.format in (Format.PNG, Format.GIF, Format.BMP)
+
+    def traits(self) -> Trait:
+        traits = Trait.LOSSLESS if self.is_lossless() else Trait(0)
+        if self.header.mode in ("P", "PA", "1"):
+            traits |= Trait.PALETTE
+        if self._has_more_frames() or self._loses_depth():
+            traits |= Trait.EXACT_ONLY
+        return traits | Trait.DAMAGED if self.damaged else traits
+
+    def _has_more_frames(self) -> bool:
+        if self.is_jpeg:  # a camera's preview or a gain map is no frame
+            entries = self.header.info.get("mp") and cast(Any, self.header)._getmp()
+            kinds = [entry["Attribute"]["MPType"] for entry in (entries or {}).get(_MP_ENTRIES, ())]
+            return any(kind.startswith("Multi-Frame") for kind in kinds)
+        if self.format is Format.JXL:  # its plugin reports one frame and 8 bits, whatever is there
+            return True
+        if isinstance(self.header, TiffImagePlugin.TiffImageFile):
+            return self.header.is_animated or _TIFF_LAYERS in self.header.tag_v2
+        return bool(getattr(self.header, "is_animated", False))
+
+    def _loses_depth(self) -> bool:
+        header = self.header
+        if header.mode in ("I", "F", "LAB"):
+            return True
+        if header.mode in colour.DEEP_GREY_MODES:
+            return self.format is not Format.PNG and self.format is not Format.TIFF
+        if self.format is Format.PNG:
+            return self.data[24] > 8
+        if isinstance(header, TiffImagePlugin.TiffImageFile):
+            bits = header.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
+            return bool(max(bits) > 8 or len(bits) > len(header.getbands()))
+        if self.format is Format.AVIF:
+            configs = (p.body for p in containers.iso_properties(self.data) if p.name == "av1C")
+            return any(len(config) > 2 and config[2] & 0x40 for config in configs)
+        return bool(header.info.get("bit_depth", 8) > 8)
+
+    def peak_bytes(self, shrink: int = 1) -> float:
+        pixels = self.header.width * self.header.height
+        if not self.is_jpeg:
+            spare = 0 if self.header.mode in ("RGB", "L") else 6
+            return len(self.data) + pixels * (_PEAK.get(self.format, 4) + spare)
+        across, down = self.chroma_sampling()
+        # A progressive decoder holds every coefficient, at any scale.
+        held = 2 + 4 / (across * down) if self.header.info.get("progressive") else 0
+        return len(self.data) + pixels * (held + 4 / shrink**2)
+
+    def load(self, shrink: int = 1, mode: str | None = None) -> Image.Image:
+        """The pixels, yet to be turned by `turn`. `shrink` and `mode` are offers to a JPEG."""
+        self.limits.reserve(self.peak_bytes(shrink))
+        image = self._open()
+        if self.is_jpeg:
+            image.draft(mode, (max(1, image.width // shrink), max(1, image.height // shrink)))
+            image.load()
+            return image
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        self.size = image.size
+        return image
+
+    def upright(self) -> Image.Image:
+        return turn_image(self.load(), self.turn)
+
+    def reduced(self, side: int) -> Reduced:
+        """The cheapest decode that is at least `side` each way, where the picture is."""
+        if self.is_jpeg:
+            shrink = next(n for n in (8, 4, 2, 1) if n == 1 or min(self.header.size) >= n * side)
+            image = self._checked_jpeg(shrink) or self.load(shrink)
+            extent = self.header.width / shrink, self.header.height / shrink
+        else:
+            image = self._thumbnail(side) or self.load()
+            extent = image.size
+        image = colour.eight_bit(image)
+        factor = min(image.size) // side
+        if factor > 1:
+            image, extent = image.reduce(factor), (extent[0] / factor, extent[1] / factor)
+        return Reduced(colour.converted(image, self.profile), self.turn, extent)
+
+    def _thumbnail(self, side: int) -> Image.Image | None:
+        if self.format is Format.HEIF and (image := self._open()).draft(None, (side, side)):
+            image.load()
+            return image
+        return None
+
+    def _checked_jpeg(self, shrink: int) -> Image.Image | None:
+        """Decode with libjpeg's warnings heard: Pillow fills lost data with grey, silently."""
+        self.limits.reserve(self.peak_bytes(shrink))
+        header = self.header
+        if header.info.get("progressive"):
+            self.damaged = not containers.progression_is_complete(self.data, len(header.getbands()))
+        width, height = (math.ceil(n / shrink) for n in header.size)
+        try:
+            pixels = simplejpeg.decode_jpeg(
+                self.data, "RGBX", min_width=width, min_height=height, strict=True
+            )
+        except ValueError as warning:
+            said = str(warning).lower()
+            # Stray bytes before a marker are a camera's padding if few, and lost sync if many.
+            stray = int(said.split(" extraneous")[0].split()[-1]) if "extraneous" in said else 0
+            self.damaged |= stray > 1024 or any(words in said for words in _LOST_DATA)
+            return None
+        needs_own_mode = header.mode == "CMYK" or (header.mode == "L" and self.profile)
+        if needs_own_mode or pixels.shape[:2] != (height, width):
+            return None
+        # RGBX is how Pillow keeps RGB, so nothing is unpacked.
+        return Image.frombuffer("RGBX", (width, height), pixels, "raw", "RGBX", 0, 1).convert("RGB")

@@ -1,0 +1,1 @@
+"""Look a picture up: candidates from the store, then verified matches."""

@@ -1,0 +1,1 @@
+"""The LMDB store, and the catalog of files and pictures in it."""

@@ -1,0 +1,198 @@
+"""The files and pictures in the store. Files with the same bytes share one picture."""
+
+import hashlib
+import os
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dedupd.index.errors import DamagedRecordError
+from dedupd.index.records import Entry, Fingerprint, Standing
+from dedupd.index.storage.bands import Bands
+from dedupd.index.storage.store import Store
+
+PICTURE_KEY = struct.Struct(">I")
+_NUMBER = struct.Struct(">Q")
+_SAME_SIZE_DIGESTS = 32
+
+
+def short_hash(text: str) -> bytes:
+    return hashlib.blake2b(os.fsencode(text), digest_size=8).digest()
+
+
+def path_key(path: str) -> bytes:
+    """A path is too long for a key. Those of one folder share a prefix."""
+    folder, name = os.path.split(path)
+    return short_hash(folder) + short_hash(name)
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.bands = Bands(store)
+        self.pictures, self._digests = store.table("pictures"), store.table("digests")
+        self._files, self._copies = store.table("files"), store.table("copies")
+        self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
+        self._meta = store.table("meta")
+        self._by_picture = [store.table(name) for name in ("verdicts", "vectors", "ungraphed")]
+
+    def file_count(self) -> int:
+        """Media files."""
+        return len(self._copies)
+
+    def hashed_count(self) -> int:
+        """Pictures that could be decoded."""
+        return self._meta.number(b"hashed")
+
+    def picture(self, picture: int) -> Fingerprint | None:
+        packed = self.pictures.get(PICTURE_KEY.pack(picture))
+        return Fingerprint.unpack(packed) if packed else None
+
+    def last_picture(self) -> int:
+        """Ids only grow."""
+        return self._meta.number(b"pictures")
+
+    def all_pictures(self, after: int = 0) -> Iterator[tuple[int, Fingerprint]]:
+        for key, packed in self.pictures.items(after=PICTURE_KEY.pack(after)):
+            yield PICTURE_KEY.unpack(key)[0], Fingerprint.unpack(packed)
+
+    def picture_with(self, digest: bytes, size: int) -> int:
+        """0 if there is none."""
+        key = self._digests.get(_NUMBER.pack(size) + digest)
+        return PICTURE_KEY.unpack(key)[0] if key else 0
+
+    def digests_of_size(self, size: int) -> list[bytes]:
+        """Some contents that a file of this size might turn out to have."""
+        return [key[8:] for key, _ in self._digests.page(_NUMBER.pack(size), _SAME_SIZE_DIGESTS)]
+
+    def add_picture(self, fingerprint: Fingerprint) -> int:
+        """Its id. Give it a file in the same transaction: a picture goes with its last file."""
+        with self.store.writing():
+            picture = self.picture_with(fingerprint.digest, fingerprint.size)
+            if not picture:
+                picture = self._meta.add(b"pictures", 1)
+                key = PICTURE_KEY.pack(picture)
+                self.pictures.append(key, fingerprint.pack())
+                self._digests.put(_NUMBER.pack(fingerprint.size) + fingerprint.digest, key)
+            elif fingerprint.hashes and (old := self.picture(picture)) and not old.hashes:
+                self.pictures.put(PICTURE_KEY.pack(picture), fingerprint.pack())  # decodes now
+            else:
+                return picture
+            for hash in fingerprint.filed_under:
+                self.bands.add(hash, picture)
+            self._meta.add(b"hashed", bool(fingerprint.hashes))
+            return picture
+
+    def set_pixel_digest(self, fingerprint: Fingerprint, pixel_digest: bytes) -> None:
+        with self.store.writing():
+            if picture := self.picture_with(fingerprint.digest, fingerprint.size):
+                packed = replace(fingerprint, pixel_digest=pixel_digest).pack()
+                self.pictures.put(PICTURE_KEY.pack(picture), packed)
+
+    def _drop_if_unused(self, picture: int) -> None:
+        key = PICTURE_KEY.pack(picture)
+        if self._copies.page(key, 1) or not (fingerprint := self.picture(picture)):
+            return
+        self.pictures.delete(key)
+        self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
+        for hash in fingerprint.filed_under:
+            self.bands.remove(hash, picture)
+        self._meta.add(b"hashed", -bool(fingerprint.hashes))
+        for table in self._by_picture:
+            table.delete_under(key)
+
+    def entry(self, path: str) -> Entry | None:
+        entry = self.entry_at(path_key(path))
+        return entry if entry and entry.path == path else None
+
+    def entry_at(self, key: bytes) -> Entry | None:
+        packed = self._files.get(key)
+        return Entry.unpack(packed) if packed else None
+
+    def all_entries(self) -> Iterator[Entry]:
+        return (Entry.unpack(packed) for _, packed in self._files.items())
+
+    def entries_in(self, folder: str) -> Iterator[Entry]:
+        return (Entry.unpack(packed) for _, packed in self._files.items(short_hash(folder)))
+
+    def files_of(self, picture: int, limit: int = 64) -> list[Entry]:
+        """In the order first seen."""
+        with self.store.reading():
+            found = self._copies.page(PICTURE_KEY.pack(picture), limit)
+            return self._entries([key[12:] for key, _ in found])
+
+    def with_inode(self, inode: int) -> list[Entry]:
+        with self.store.reading():
+            return self._entries([key[8:] for key, _ in self._inodes.page(_NUMBER.pack(inode), 16)])
+
+    def waiting(self) -> Iterator[Entry]:
+        """Arrivals and changed files that have not joined the library yet."""
+        for key, _ in self._waiting.items():
+            yield from self._entries([key])
+
+    def waiting_count(self) -> int:
+        return len(self._waiting)
+
+    def _entries(self, keys: list[bytes]) -> list[Entry]:
+        return [Entry.unpack(packed) for _, packed in self._files.get_many(keys)] if keys else []
+
+    def inconsistency(self) -> str:
+        """The first disagreement between the tables, if there is one. Reads them all."""
+        with self.store.reading():
+            try:
+                return next(self._inconsistencies(), "")
+            except (DamagedRecordError, struct.error):
+                return "a record in the index is damaged"
+
+    def _inconsistencies(self) -> Iterator[str]:
+        hashed = media = 0
+        for picture, fingerprint in self.all_pictures():
+            if self.picture_with(fingerprint.digest, fingerprint.size) != picture:
+                yield f"picture {picture} is not filed under its digest"
+            if not all(self.bands.has(hash, picture) for hash in fingerprint.filed_under):
+                yield f"picture {picture} is missing from a band"
+            hashed += len(fingerprint.filed_under)
+        for entry in self.all_entries():
+            media += bool(entry.picture)
+            copy = self._copies.get(_copy_key(entry, path_key(entry.path)))
+            if entry.picture and (copy is None or not self.picture(entry.picture)):
+                yield f"{entry.path} has lost its picture"
+        if (hashed, media, len(self.pictures)) != (
+            len(self.bands),
+            len(self._copies),
+            len(self._digests),
+        ):
+            yield "its tables differ in length"
+
+    def put(self, entry: Entry) -> None:
+        key = path_key(entry.path)
+        with self.store.writing():
+            old = self._unlink(key)
+            self._files.put(key, entry.pack())
+            if entry.picture:
+                self._copies.put(_copy_key(entry, key))
+                self._inodes.put(_NUMBER.pack(entry.stamp.inode) + key)
+            if entry.standing is not Standing.LIBRARY:
+                self._waiting.put(key)
+            if old and old.picture not in (0, entry.picture):
+                self._drop_if_unused(old.picture)
+
+    def remove(self, path: str) -> None:
+        key = path_key(path)
+        with self.store.writing():
+            if old := self._unlink(key):
+                self._files.delete(key)
+                self._drop_if_unused(old.picture)
+
+    def _unlink(self, key: bytes) -> Entry | None:
+        if not (packed := self._files.get(key)):
+            return None
+        old = Entry.unpack(packed)
+        self._copies.delete(_copy_key(old, key))
+        self._inodes.delete(_NUMBER.pack(old.stamp.inode) + key)
+        self._waiting.delete(key)
+        return old
+
+
+def _copy_key(entry: Entry, key: bytes) -> bytes:
+    return PICTURE_KEY.pack(entry.picture) + _NUMBER.pack(entry.seen) + key
