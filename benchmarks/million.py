@@ -20,7 +20,7 @@ from common import dedupd, environment, medians, pictures_in, seconds
 from PIL import Image
 
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.index import Index
 from dedupd.index.hashing import phash
 from dedupd.index.hashing.fingerprint import read_file
@@ -59,7 +59,7 @@ def grow(workspace, made, hashes, count):
                 folder = f"/volume1/photos/family/2019/2019-07-19 event number {number // 300}"
                 stamp = Stamp(fingerprint.size, 10**18, 10**18, fingerprint.size * 64 + number % 64)
                 picture = workspace.catalog.add_picture(fingerprint)
-                workspace.books.enter(
+                workspace.index_writer.add(
                     Entry(f"{folder}/IMG_{number:08}.jpg", stamp, picture, number)
                 )
                 hashes.append(fingerprint.hashes[0])
@@ -95,10 +95,10 @@ def main(folder, records=1_000_000):
     asked = [next(made).hashes for _ in range(LOOKUPS)]
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
-        with Workspace(Settings(state_dir=str(small)), create=True) as workspace:
+        with StateFolder(Settings(state_dir=str(small)), create=True) as workspace:
             grow(workspace, made, [], 1000)
         print("records   ms a lookup: bands  radius 6     NumPy   BK-tree   bytes a picture")
-        with Workspace(Settings(state_dir=str(large)), create=True) as workspace:
+        with StateFolder(Settings(state_dir=str(large)), create=True) as workspace:
             for count in sorted(
                 {n for n in (10**3, 10**4, 10**5) if n < int(records)} | {int(records)}
             ):

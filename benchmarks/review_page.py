@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from common import DEDUPD, dedupd, environment, fill, medians, pictures_in
 
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 
 HELD = 50_000
 
@@ -27,10 +27,10 @@ def main(folder):
         dedupd(env, "run", "--once", root)
         shutil.copy(keeper, keeper.with_stem("copy"))
         dedupd(env, "run", "--once")
-        with Workspace(Settings(state_dir=str(state))) as workspace, workspace.store.writing():
-            [held] = workspace.ledger
+        with StateFolder(Settings(state_dir=str(state))) as workspace, workspace.store.writing():
+            [held] = workspace.held_table
             for number in range(1, HELD):
-                workspace.ledger.put(replace(held, id=f"{number:016x}"))
+                workspace.held_table.put(replace(held, id=f"{number:016x}"))
         with subprocess.Popen(
             [*DEDUPD, "review"], env=env, stdout=subprocess.PIPE, text=True
         ) as server:

@@ -1,6 +1,6 @@
 """Heavy work as a value, so that one piece of logic runs in this process or in workers.
 
-A Case is a generator: it yields a Job and is sent the result, or thrown the error.
+A Task is a generator: it yields a Job and is sent the result, or thrown the error.
 """
 
 import importlib
@@ -27,7 +27,7 @@ class Job:
 
 
 T = TypeVar("T")
-Case = Generator[Job, Any, T]
+Task = Generator[Job, Any, T]
 
 
 def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:
@@ -45,20 +45,20 @@ def hashing(paths: list[str], size: int) -> Job:
     return Job("dedupd.index.imaging.files:digests_of", (paths,), size)
 
 
-def run_here(case: Case[T], limits: Limits) -> T:
-    return drive(case, lambda job: job.run(limits))
+def run_here(task: Task[T], limits: Limits) -> T:
+    return drive(task, lambda job: job.run(limits))
 
 
-def drive(case: Case[T], result_of: Callable[[Job], Any]) -> T:
+def drive(task: Task[T], result_of: Callable[[Job], Any]) -> T:
     try:
-        job = next(case)
+        job = next(task)
         while True:
             try:
                 result = result_of(job)
             except (DedupdError, OSError) as error:
-                job = case.throw(error)
+                job = task.throw(error)
             else:
-                job = case.send(result)
+                job = task.send(result)
     except StopIteration as done:
         value: T = done.value
         return value

@@ -131,7 +131,7 @@ class Reading:
     problem: str = ""
 
 
-class Standing(IntEnum):
+class FileState(IntEnum):
     LIBRARY = 0
     ARRIVAL = 1  # may move by itself
     CHANGED = 2  # its matches are yet to be logged
@@ -153,22 +153,22 @@ class Entry:
     stamp: Stamp
     picture: int
     seen: int  # when it was first seen, in nanoseconds
-    standing: Standing = Standing.LIBRARY
+    state: FileState = FileState.LIBRARY
     marks: Mark = Mark.WAS_WHOLE
 
     def pack(self) -> bytes:
         size, mtime, ctime, inode = self.stamp
         times = *divmod(mtime, _NS), *divmod(ctime, _NS)
-        head = _ENTRY.pack(size, *times, inode, self.picture, self.seen, self.standing, self.marks)
+        head = _ENTRY.pack(size, *times, inode, self.picture, self.seen, self.state, self.marks)
         return head + os.fsencode(self.path)
 
     @classmethod
     @_checked
     def unpack(cls, data: bytes) -> Self:
-        size, ms, mns, cs, cns, inode, picture, seen, standing, marks = _ENTRY.unpack_from(data)
+        size, ms, mns, cs, cns, inode, picture, seen, state, marks = _ENTRY.unpack_from(data)
         stamp = Stamp(size, ms * _NS + mns, cs * _NS + cns, inode)
         path = os.fsdecode(data[_ENTRY.size :])
-        return cls(path, stamp, picture, seen, Standing(standing), Mark(marks))
+        return cls(path, stamp, picture, seen, FileState(state), Mark(marks))
 
 
 # Seconds and nanoseconds apart: a date of 1601 from Windows overflows 64 bits of nanoseconds.

@@ -167,8 +167,8 @@ def test_purge_spares_a_file_whose_keeper_was_lost_since_the_last_scan(world, he
 def test_retention_purges_what_has_been_held_long_enough(world, held):
     assert not world.survivors({}, {"b.jpg": jpeg(0)})
     old, young = world.held()
-    with world.workspace() as workspace:
-        workspace.mover.relink(replace(old, time=old.time - 40 * 86400))
+    with world.open_state() as state:
+        state.mover.relink(replace(old, time=old.time - 40 * 86400))
     world.once()
     assert len(world.held()) == 2
     world.configure(retention_days=30)
@@ -203,8 +203,8 @@ def damage_index(world, change):
 
 
 def garble_a_picture(world):
-    with world.workspace() as workspace:
-        workspace.catalog.pictures.put(b"\0\0\0\1", b"junk")
+    with world.open_state() as state:
+        state.catalog.pictures.put(b"\0\0\0\1", b"junk")
     assert "check --repair" in world.cli("query", world.root / "library/a.jpg", code=2).err
 
 

@@ -14,15 +14,15 @@ from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
 from dedupd.daemon.decide import gate
-from dedupd.daemon.decide.keeper_search import Judge, Terms
+from dedupd.daemon.decide.keeper_search import KeeperSearch, Options
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.settings import load
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.index.errors import DedupdError
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
-from dedupd.index.records import Mark, Standing
+from dedupd.index.records import FileState, Mark
 from dedupd.index.storage import store
 
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
@@ -102,36 +102,36 @@ class Scene:
 
     @contextmanager
     def ready_for(self, action):
-        """A fresh library. Yields the workspace, and the action as a function."""
+        """A fresh library. Yields the state, and the action as a function."""
         for folder in (self.world.root, self.world.state):
             shutil.rmtree(folder, ignore_errors=True)
         paths = [str(self.world.put(name, data)) for name, data in (KEEPERS | COPIES).items()]
         (self.world.state / "index").mkdir(parents=True)
         (self.world.state / "reserve").touch()
-        with Workspace(self.settings) as workspace:
-            workspace.roots.activate([str(self.world.root)])
+        with StateFolder(self.settings) as state:
+            state.roots.activate([str(self.world.root)])
             for path in paths:
                 fingerprint = FINGERPRINT if path.endswith("jpg") else None
-                workspace.books.enter_placed(path, fingerprint, Standing.LIBRARY, Mark.WAS_WHOLE)
-            entry = workspace.catalog.entry(paths[2])
-            ruling = run_here(Judge(workspace, Terms()).rule(entry), Limits())
+                state.index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
+            entry = state.catalog.entry(paths[2])
+            decision = run_here(KeeperSearch(state, Options()).for_entry(entry), Limits())
             if action == "hold":
-                yield workspace, lambda: gate.quarantine(workspace, ruling, "daemon")
+                yield state, lambda: gate.quarantine(state, decision, "daemon")
             else:
-                held = gate.quarantine(workspace, ruling, "daemon")
-                yield workspace, lambda: getattr(workspace.mover, action)(held, "user")
+                held = gate.quarantine(state, decision, "daemon")
+                yield state, lambda: getattr(state.mover, action)(held, "user")
 
-    def check(self, workspace, action, filesystem):
-        workspace.mover.recover()
-        assert [*audit(workspace), workspace.catalog.inconsistency()] == [""]
-        logged = Counter((e["event"], Path(e["path"]).suffix) for e in workspace.log.read())
+    def check(self, state, action, filesystem):
+        state.mover.recover()
+        assert [*audit(state), state.catalog.inconsistency()] == [""]
+        logged = Counter((e["event"], Path(e["path"]).suffix) for e in state.log.read())
         outside = visible(self.world.root)
         if filesystem == "placeholder":  # the claim on a name may be left, as an empty file
             outside = {
                 name.replace(" (restored)", ""): data for name, data in outside.items() if data
             }
         inside = {p.name: p.read_bytes() for p in (self.world.root / QUARANTINE).glob("2*/*/*")}
-        if len(workspace.ledger):
+        if len(state.held_table):
             assert (outside, inside) == (KEEPERS, {"b.jpg": PICTURE, "b.xmp": SIDECAR})
             expected = ["quarantined"]
         else:
@@ -140,7 +140,7 @@ class Scene:
             expected = ["quarantined", done[action]] if action in done else []
         assert logged == Counter(itertools.product(expected, (".jpg", ".xmp")))
         assert not list(self.world.root.rglob(".dedupd-part*"))
-        return bool(len(workspace.ledger))
+        return bool(len(state.held_table))
 
 
 @pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
@@ -149,18 +149,18 @@ def test_every_file_stays_whole_and_is_logged_once(tmp_path, filesystem, action,
     scene, outcomes = Scene(tmp_path.resolve()), set()
     for first in itertools.count(1):
         for second in itertools.count(1):
-            with scene.ready_for(action) as (workspace, act):
+            with scene.ready_for(action) as (state, act):
                 with fault_at(first, crash) as reached:
                     act()
                 with fault_at(second, crash) as reached_again:
-                    workspace.mover.recover()
+                    state.mover.recover()
                 # Each pair of faults is tried for a plain rename; the rarer ways get one run
                 # in which recovery meets a fault again and again, each a step later.
                 later = itertools.count(2)
                 while reached_again and filesystem != "rename":
                     with fault_at(next(later), crash) as reached_again:
-                        workspace.mover.recover()
-                outcomes.add(scene.check(workspace, action, filesystem))
+                        state.mover.recover()
+                outcomes.add(scene.check(state, action, filesystem))
             if not reached_again:
                 break
         if not reached:
@@ -177,11 +177,11 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
             Path(source).write_bytes(b"another picture")
         rename(source, target)
 
-    with scene.ready_for("hold") as (workspace, act):
+    with scene.ready_for("hold") as (state, act):
         monkeypatch.setattr(transfer, "_rename_exclusively", swap_then_rename)
         with pytest.raises(DedupdError):
             act()
-        assert not len(workspace.ledger)
+        assert not len(state.held_table)
     assert visible(scene.world.root) == KEEPERS | COPIES | {"inbox/b.jpg": b"another picture"}
 
 

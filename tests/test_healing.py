@@ -7,7 +7,7 @@ import pytest
 from pictures import jpeg
 
 from dedupd.daemon.pipeline import root_monitor, watcher
-from dedupd.daemon.pipeline.loop import Engine
+from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.system import mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
@@ -23,16 +23,16 @@ def run_live(world, *stages):
         assert time.monotonic() < deadline
         if activity.pending or (waiting and not waiting[0]()):
             return True
-        waiting[:] = filter(None, [stages.pop(0)(engine)]) if stages else []
+        waiting[:] = filter(None, [stages.pop(0)(loop)]) if stages else []
         return bool(stages or waiting)
 
-    with world.workspace() as workspace:
-        workspace.roots.activate([str(world.root)])
-        engine = Engine(workspace, world.pool, once=False, dry_run=False)
+    with world.open_state() as state:
+        state.roots.activate([str(world.root)])
+        loop = Loop(state, world.pool, once=False, dry_run=False)
         try:
-            engine.run(goes_on, longest_wait=0.05)
+            loop.run(goes_on, longest_wait=0.05)
         finally:
-            engine.close()
+            loop.close()
 
 
 @pytest.fixture
@@ -54,8 +54,8 @@ def no_events(monkeypatch):
 
 
 def test_a_dead_observer_is_replaced(world, arrive):
-    def kill_observer(engine):
-        observer = engine._supervisor.states[0].watch._observer
+    def kill_observer(loop):
+        observer = loop._monitor.states[0].watch._observer
         observer.stop()
         observer.join()
 
@@ -74,8 +74,8 @@ def test_rescans_find_what_events_missed(world, arrive, no_events):
 
 
 def test_waking_from_suspend_starts_a_scan(world, arrive, no_events, monkeypatch):
-    def sleep_for_an_hour(engine):
-        condition, now = arrive(engine), time.time
+    def sleep_for_an_hour(loop):
+        condition, now = arrive(loop), time.time
         monkeypatch.setattr(root_monitor.time, "time", lambda: now() + 3600)
         return condition
 

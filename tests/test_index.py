@@ -101,8 +101,8 @@ def test_the_map_grows_and_another_process_keeps_reading(tmp_path, monkeypatch):
 
 
 def test_an_index_of_a_later_format_is_refused_and_left_alone(world, held):
-    with world.workspace() as workspace:
-        workspace.store.table("meta").put(b"format", b"99")
+    with world.open_state() as state:
+        state.store.table("meta").put(b"format", b"99")
     with pytest.raises(NewerFormatError):
         Store(str(world.state / "index"))
     assert "upgrade dedupd" in world.cli("check", "--repair", code=2).err

@@ -124,9 +124,9 @@ def test_a_keeper_that_has_rotted_unseen_keeps_nothing(world):
     keeper = world.put("a.jpg", jpeg(0))
     world.once()
     keeper.write_bytes(jpeg(0)[:9000] + b"rot" + jpeg(0)[9003:])
-    with world.workspace() as workspace:  # as if the disk had changed it, leaving no trace
-        entry = workspace.catalog.entry(str(keeper))
-        workspace.catalog.put(replace(entry, stamp=Stamp.of(keeper.stat())))
+    with world.open_state() as state:  # as if the disk had changed it, leaving no trace
+        entry = state.catalog.entry(str(keeper))
+        state.catalog.put(replace(entry, stamp=Stamp.of(keeper.stat())))
     copy = world.put("b.jpg", jpeg(0))
     world.once()
     assert copy.exists()

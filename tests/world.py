@@ -16,9 +16,9 @@ from pictures import put
 from dedupd.daemon.check import audit
 from dedupd.daemon.cli.main import main
 from dedupd.daemon.event_log import EventLog
-from dedupd.daemon.pipeline.loop import Engine
+from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import load
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import activity_of
 
 QUARANTINE = ".dedupd-quarantine"
@@ -58,21 +58,21 @@ class World:
     def put(self, name, data):
         return put(self.root / name, data)
 
-    def workspace(self):
-        return Workspace(load(str(self.config)), create=True)
+    def open_state(self):
+        return StateFolder(load(str(self.config)), create=True)
 
     def once(self, *roots, dry_run=False):
         """As `run --once`, on workers that are already warm. Returns the new events."""
         events = []
-        with self.workspace() as workspace:
-            workspace.roots.activate([str(root) for root in roots or [self.root]])
-            workspace.log.listener = events.append
-            engine = Engine(workspace, self.pool, once=True, dry_run=dry_run)
+        with self.open_state() as state:
+            state.roots.activate([str(root) for root in roots or [self.root]])
+            state.log.listener = events.append
+            loop = Loop(state, self.pool, once=True, dry_run=dry_run)
             deadline = time.monotonic() + 120
             try:
-                engine.run(lambda _: time.monotonic() < deadline)
+                loop.run(lambda _: time.monotonic() < deadline)
             finally:
-                engine.close()
+                loop.close()
             assert time.monotonic() < deadline, "it never caught up"
         return events
 
@@ -103,12 +103,12 @@ class World:
         return [event for event in EventLog(str(self.state)).read() if event["event"] == name]
 
     def held(self):
-        with self.workspace() as workspace:
-            return list(workspace.ledger)
+        with self.open_state() as state:
+            return list(state.held_table)
 
     def findings(self):
-        with self.workspace() as workspace:
-            return [*audit.audit(workspace), *filter(None, [workspace.catalog.inconsistency()])]
+        with self.open_state() as state:
+            return [*audit.audit(state), *filter(None, [state.catalog.inconsistency()])]
 
     def is_idle(self):
         activity = activity_of(str(self.state))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from dedupd.daemon import event_log
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import is_running
 from dedupd.daemon.system import text
 from dedupd.index.errors import ChangedError
@@ -25,21 +25,21 @@ class Finding:
     remedy: str  # a command
 
 
-def audit(workspace: Workspace) -> Iterator[Finding]:
+def audit(state: StateFolder) -> Iterator[Finding]:
     # Under the lock, so that a move under way is not mistaken for one cut short.
-    with workspace.mover.exclusive():
-        records = list(workspace.ledger)
-        found = [*_journal(workspace), *_strays(workspace, records), *_log(workspace, records)]
+    with state.mover.exclusive():
+        records = list(state.held_table)
+        found = [*_journal(state), *_strays(state, records), *_log(state, records)]
     yield from found
     for held in records:
-        if workspace.roots.is_online(held.lead.path):
-            problems = list(_held(workspace, held))
-            if problems and workspace.ledger.get(held.id) == held:
+        if state.roots.is_online(held.lead.path):
+            problems = list(_held(state, held))
+            if problems and state.held_table.get(held.id) == held:
                 yield from problems
 
 
-def _journal(workspace: Workspace) -> Iterator[Finding]:
-    journal = workspace.mover.journal
+def _journal(state: StateFolder) -> Iterator[Finding]:
+    journal = state.mover.journal
     for id in journal.ids():
         try:
             intent = journal.read(id)
@@ -50,39 +50,37 @@ def _journal(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(intent.held.lead.path, problem, "dedupd check")
 
 
-def quarantines(workspace: Workspace, records: list[Held]) -> dict[str, str]:
+def quarantines(state: StateFolder, records: list[Held]) -> dict[str, str]:
     """Each quarantine that is online, and its root."""
     found = {held.quarantine: held.root for held in records}
-    for root in workspace.roots.remembered():
-        for place in (None, workspace.settings.quarantine_dir):
+    for root in state.roots.remembered():
+        for place in (None, state.settings.quarantine_dir):
             found[quarantine_of(root.path, place)] = root.path
-    online = workspace.roots.is_online
+    online = state.roots.is_online
     return {
         folder: root for folder, root in found.items() if online(root) and os.path.isdir(folder)
     }
 
 
-def unrecorded_files(workspace: Workspace, records: list[Held], folder: str) -> Iterator[str]:
+def unrecorded_files(state: StateFolder, records: list[Held], folder: str) -> Iterator[str]:
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
     for parent, folders, names in os.walk(folder):
-        folders[:] = [n for n in folders if not workspace.exclusions.is_litter(n, True)]
-        paths = (
-            os.path.join(parent, n) for n in names if not workspace.exclusions.is_litter(n, False)
-        )
+        folders[:] = [n for n in folders if not state.exclusions.is_litter(n, True)]
+        paths = (os.path.join(parent, n) for n in names if not state.exclusions.is_litter(n, False))
         yield from (path for path in paths if path not in known)
 
 
-def _strays(workspace: Workspace, records: list[Held]) -> Iterator[Finding]:
-    for folder in quarantines(workspace, records):
-        for path in unrecorded_files(workspace, records, folder):
+def _strays(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
+    for folder in quarantines(state, records):
+        for path in unrecorded_files(state, records, folder):
             is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
             what = "a record that the index lacks" if is_record else "a held file with no record"
             yield Finding(path, what, REPAIR)
 
 
-def _held(workspace: Workspace, held: Held) -> Iterator[Finding]:
+def _held(state: StateFolder, held: Held) -> Iterator[Finding]:
     restore = f"dedupd restore {shlex.quote(held.id)}"
-    if not os.path.isdir(held.quarantine) and workspace.settings.quarantine_dir:
+    if not os.path.isdir(held.quarantine) and state.settings.quarantine_dir:
         return
     if not record_is_sound(held):
         yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
@@ -94,21 +92,21 @@ def _held(workspace: Workspace, held: Held) -> Iterator[Finding]:
             yield Finding(part.held, "the held file is gone", REPAIR)
         except (OSError, ChangedError) as error:
             yield Finding(part.held, f"the held file cannot be read: {text.cause(error)}", restore)
-        if not held.chosen and workspace.roots.is_online(part.keeper):
-            yield from _keeper(workspace, part.keeper, part.keeper_digest, part.held, restore)
+        if not held.chosen and state.roots.is_online(part.keeper):
+            yield from _keeper(state, part.keeper, part.keeper_digest, part.held, restore)
 
 
 def _keeper(
-    workspace: Workspace, path: str, digest: bytes, held_path: str, restore: str
+    state: StateFolder, path: str, digest: bytes, held_path: str, restore: str
 ) -> Iterator[Finding]:
-    entry = workspace.catalog.entry(path)
+    entry = state.catalog.entry(path)
     try:
         found, stamp = digest_of(path)
     except (OSError, ChangedError):
         found, stamp = b"", None
     if found != digest:
         # A scan sees a keeper that was deleted or edited, but not one that has rotted.
-        unseen = (entry and entry.stamp == stamp) or is_running(workspace.state_dir)
+        unseen = (entry and entry.stamp == stamp) or is_running(state.state_dir)
         problem = f"its keeper {path} is gone or has changed"
         yield Finding(held_path, problem, restore if unseen else CATCH_UP)
 
@@ -121,8 +119,8 @@ def record_is_sound(held: Held) -> bool:
         return False
 
 
-def _log(workspace: Workspace, records: list[Held]) -> Iterator[Finding]:
-    log, damaged = workspace.log, 0
+def _log(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
+    log, damaged = state.log, 0
     moves = Counter[tuple[str, str]]()
     for line in log.lines():
         if not (event := event_log.parse(line)):
@@ -134,13 +132,13 @@ def _log(workspace: Workspace, records: list[Held]) -> Iterator[Finding]:
     for (_, path), times in moves.items():
         if times > 1:
             yield Finding(path, f"its move is in the log {times} times", REPAIR)
-    for held in unlogged(workspace, records):
+    for held in unlogged(state, records):
         yield Finding(held.lead.path, "its move is not in the log", REPAIR)
 
 
-def unlogged(workspace: Workspace, records: list[Held]) -> list[Held]:
+def unlogged(state: StateFolder, records: list[Held]) -> list[Held]:
     """But for moves so old that their part of the log has been rotated away."""
-    log = workspace.log
+    log = state.log
     oldest = next(log.read(), None) if os.path.exists(log.files()[0]) else None
     since = oldest["time"] if oldest else ""
     logged = {e.get("id") for e in log.read(b'"id"') if e["event"] in ("quarantined", "adopted")}

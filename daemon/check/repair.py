@@ -12,7 +12,7 @@ from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.quarantine.record import FORMAT, RECORDS, RecordError
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import INDEX, Workspace, prepare_state_dir
+from dedupd.daemon.state.folder import INDEX, StateFolder, prepare_state_dir
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
 from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
@@ -29,10 +29,10 @@ def damage_to_index(settings: Settings) -> str:
     if not survives_reading(folder):
         return "the index cannot be read"
     try:
-        with Workspace(settings) as workspace:
-            for _ in workspace.ledger:
+        with StateFolder(settings) as state:
+            for _ in state.held_table:
                 pass
-            return workspace.catalog.inconsistency()
+            return state.catalog.inconsistency()
     except (NewerFormatError, StoreFullError):
         raise
     except (StoreError, RecordError, ValueError, TypeError) as error:
@@ -49,9 +49,9 @@ def start_new_index(settings: Settings) -> str:
     return aside
 
 
-def mend(workspace: Workspace) -> Iterator[str]:
+def mend(state: StateFolder) -> Iterator[str]:
     """Says what it did."""
-    mover, ledger = workspace.mover, workspace.ledger
+    mover, held_table = state.mover, state.held_table
     with mover.exclusive():
         for id in mover.journal.ids():
             try:
@@ -60,37 +60,37 @@ def mend(workspace: Workspace) -> Iterator[str]:
                 _refuse_newer(path := mover.journal.path_of(id))
                 os.rename(path, path + _SET_ASIDE)
                 yield f"set aside the journal entry {id}"
-        for folder, root in audit.quarantines(workspace, list(ledger)).items():
-            adopt(workspace, root, folder)
-        yield from _mend_records(workspace)
-        yield from _return_strays(workspace)
-        yield from _mend_log(workspace)
+        for folder, root in audit.quarantines(state, list(held_table)).items():
+            adopt(state, root, folder)
+        yield from _mend_records(state)
+        yield from _return_strays(state)
+        yield from _mend_log(state)
 
 
-def _mend_records(workspace: Workspace) -> Iterator[str]:
-    for held in workspace.ledger:
-        if not workspace.roots.is_online(held.lead.path):
+def _mend_records(state: StateFolder) -> Iterator[str]:
+    for held in state.held_table:
+        if not state.roots.is_online(held.lead.path):
             continue
-        if not os.path.isdir(held.quarantine) and workspace.settings.quarantine_dir:
+        if not os.path.isdir(held.quarantine) and state.settings.quarantine_dir:
             continue
         durable.make_folders(os.path.join(held.quarantine, RECORDS), 0o700)
         present = [os.path.lexists(part.held) for part in held.parts]
         if not any(present):
-            workspace.mover.write_off(held)
+            state.mover.write_off(held)
             yield f"wrote off {held.lead.path}, which is gone from the quarantine"
         elif not all(present):
-            workspace.mover.restore(held, "user", "some of its files were gone")
+            state.mover.restore(held, "user", "some of its files were gone")
             yield f"put back what was left of {held.lead.path}"
         elif not audit.record_is_sound(held):
-            workspace.mover.relink(held)
+            state.mover.relink(held)
             yield f"rewrote {held.record_path}"
 
 
-def _return_strays(workspace: Workspace) -> Iterator[str]:
+def _return_strays(state: StateFolder) -> Iterator[str]:
     """With no record there is no known keeper, so the file goes back. Its place says where."""
-    records = list(workspace.ledger)
-    for folder, root in audit.quarantines(workspace, records).items():
-        strays = list(audit.unrecorded_files(workspace, records, folder))
+    records = list(state.held_table)
+    for folder, root in audit.quarantines(state, records).items():
+        strays = list(audit.unrecorded_files(state, records, folder))
         for path in [path for path in strays if os.path.dirname(path) == f"{folder}/{RECORDS}"]:
             _refuse_newer(path)
             os.rename(path, os.path.join(folder, RECORDS, f".{os.path.basename(path)}{_SET_ASIDE}"))
@@ -99,7 +99,7 @@ def _return_strays(workspace: Workspace) -> Iterator[str]:
         for path in strays:
             steps = os.path.relpath(path, folder).split(os.sep)
             target = os.path.join(root, *(steps[1:] or steps))
-            yield f"put back {workspace.mover.return_stray(path, target, folder)}"
+            yield f"put back {state.mover.return_stray(path, target, folder)}"
 
 
 def _refuse_newer(path: str) -> None:
@@ -108,8 +108,8 @@ def _refuse_newer(path: str) -> None:
             raise NewerFormatError(f"{path} is of a newer format; upgrade dedupd")
 
 
-def _mend_log(workspace: Workspace) -> Iterator[str]:
-    log, moves = workspace.log, set()
+def _mend_log(state: StateFolder) -> Iterator[str]:
+    log, moves = state.log, set()
 
     def is_sound(line: bytes) -> bool:
         event = event_log.parse(line)
@@ -129,6 +129,6 @@ def _mend_log(workspace: Workspace) -> Iterator[str]:
                     aside.writelines(bad)
                 durable.write_file(path, b"".join(line for line, sound in lines if sound))
                 yield f"moved damaged lines from {path} to {log.path}{_SET_ASIDE}"
-    if missing := audit.unlogged(workspace, list(workspace.ledger)):
-        workspace.mover.take_in(missing)
+    if missing := audit.unlogged(state, list(state.held_table)):
+        state.mover.take_in(missing)
         yield f"logged {len(missing)} held files again"

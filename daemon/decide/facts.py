@@ -8,12 +8,12 @@ import sys
 from contextlib import suppress
 
 from dedupd.daemon.decide.policy import Companion, File
-from dedupd.daemon.quarantine.held_table import Ledger
+from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.companions import Families, follows, is_sidecar
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import ChangedError
-from dedupd.index.records import Entry, Fingerprint, Mark, Stamp, Standing
+from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 # Finder, Dolphin, Nautilus and Windows keep tags, ratings and comments in these.
@@ -67,8 +67,8 @@ def _regular(path: str) -> os.stat_result:
 
 
 class Facts:
-    def __init__(self, catalog: Catalog, ledger: Ledger, protect: list[str]) -> None:
-        self._catalog, self._ledger = catalog, ledger
+    def __init__(self, catalog: Catalog, held_table: HeldTable, protect: list[str]) -> None:
+        self._catalog, self._held_table = catalog, held_table
         self._protect = protect
         self.families = Families()
 
@@ -91,7 +91,7 @@ class Facts:
             entry.seen,
             is_protected(path, self._protect),
             os.access(os.path.dirname(path), os.W_OK, effective_ids=True) or _may_override(path),
-            self._ledger.times_taken(path, fingerprint.digest),
+            self._held_table.times_quarantined(path, fingerprint.digest),
             tuple(self._companion(each, sharer, by_itself) for each in family.companions),
             sharer if follows(path) else "",
         )
@@ -108,9 +108,7 @@ class Facts:
         ):
             fixed = "is to be kept"
         elif (
-            by_itself
-            and not is_sidecar(path)
-            and not (entry and entry.standing is Standing.ARRIVAL)
+            by_itself and not is_sidecar(path) and not (entry and entry.state is FileState.ARRIVAL)
         ):
             fixed = "is part of the library"
         return Companion(path, Stamp.of(found), fixed)

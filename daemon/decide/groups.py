@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import tee
 from typing import Any
 
-from dedupd.daemon.decide.keeper_search import Judge, Ruling, Terms
+from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options
 from dedupd.daemon.decide.policy import File
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import StoreError
@@ -20,20 +20,20 @@ Progress = Callable[[int, int], None]
 @dataclass(frozen=True, slots=True)
 class Group:
     keeper: File
-    rulings: tuple[Ruling, ...]  # one for each other file
+    decisions: tuple[Decision, ...]  # one for each other file
 
     @property
-    def movable(self) -> list[Ruling]:
-        return [ruling for ruling in self.rulings if not ruling.objection]
+    def movable(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not decision.objection]
 
     @property
     def is_settled(self) -> bool:
         """The user has chosen to keep them all."""
-        return all(ruling.file.marks & (Mark.KEPT | Mark.RESTORED) for ruling in self.rulings)
+        return all(decision.file.marks & (Mark.KEPT | Mark.RESTORED) for decision in self.decisions)
 
     def without(self, paths: set[str]) -> "Group | None":
         """None if no pair is left."""
-        rest = [ruling for ruling in self.rulings if ruling.file.path not in paths]
+        rest = [decision for decision in self.decisions if decision.file.path not in paths]
         if self.keeper.path not in paths:
             return Group(self.keeper, tuple(rest)) if rest else None
         # The verdicts on the rest were reached beside a file that is gone.
@@ -48,58 +48,58 @@ class Group:
             "files": [
                 {"path": r.file.path, "match": r.keeper.path, **r.comparison.as_json()}
                 | {"moves": not r.objection, "why_not": r.objection or None}
-                for r in self.rulings
+                for r in self.decisions
             ],
         }
 
 
 def find_groups(
-    workspace: Workspace, pool: Pool, with_similar: bool, progress: Progress = lambda *_: None
+    state: StateFolder, pool: Pool, with_similar: bool, progress: Progress = lambda *_: None
 ) -> list[Group]:
     """The groups that would free the most space come first."""
     going: set[str] = set()
-    terms = Terms(False, with_similar, remember=True, excluded=going.__contains__)
-    judge, total = Judge(workspace, terms), workspace.catalog.file_count()
+    options = Options(False, with_similar, remember=True, excluded=going.__contains__)
+    search, total = KeeperSearch(state, options), state.catalog.file_count()
 
-    def rule(entries: Iterable[Entry]) -> Iterator[Ruling | None]:
-        online, again = tee(e for e in entries if e.picture and workspace.roots.is_online(e.path))
-        for _, result in zip(again, pool.map(map(judge.rule, online)), strict=True):
+    def rule(entries: Iterable[Entry]) -> Iterator[Decision | None]:
+        online, again = tee(e for e in entries if e.picture and state.roots.is_online(e.path))
+        for _, result in zip(again, pool.map(map(search.for_entry, online)), strict=True):
             if isinstance(result, StoreError):
                 raise result
-            yield result if isinstance(result, Ruling) else None
+            yield result if isinstance(result, Decision) else None
 
-    rulings = {}
-    for done, ruling in enumerate(rule(workspace.catalog.all_entries()), 1):
+    decisions = {}
+    for done, decision in enumerate(rule(state.catalog.all_entries()), 1):
         progress(done, total)
-        if ruling and (with_similar or ruling.comparison.kind is not Kind.SIMILAR):
-            rulings[ruling.file.path] = ruling
+        if decision and (with_similar or decision.comparison.kind is not Kind.SIMILAR):
+            decisions[decision.file.path] = decision
     # No chains: a file whose keeper goes too must match one that stays, directly.
     while chained := [
-        p for p, r in rulings.items() if not r.objection and _goes(rulings, r.keeper)
+        p for p, r in decisions.items() if not r.objection and _goes(decisions, r.keeper)
     ]:
-        sound = {p for p, r in rulings.items() if not r.objection} - going - set(chained)
-        if not sound and not any(rulings[path].keeper.path in going for path in chained):
-            del rulings[min(chained, key=lambda path: _merit(rulings[path].file))]  # a cycle
+        sound = {p for p, r in decisions.items() if not r.objection} - going - set(chained)
+        if not sound and not any(decisions[path].keeper.path in going for path in chained):
+            del decisions[min(chained, key=lambda path: _merit(decisions[path].file))]  # a cycle
             continue
         going |= sound
-        redo = [path for path in chained if rulings[path].keeper.path in going]
-        entries = [entry for path in redo if (entry := workspace.catalog.entry(path))]
+        redo = [path for path in chained if decisions[path].keeper.path in going]
+        entries = [entry for path in redo if (entry := state.catalog.entry(path))]
         for path in redo:
-            del rulings[path]
-        rulings |= {ruling.file.path: ruling for ruling in rule(entries) if ruling}
-    groups = [group for group in _grouped(rulings) if not group.is_settled]
+            del decisions[path]
+        decisions |= {decision.file.path: decision for decision in rule(entries) if decision}
+    groups = [group for group in _grouped(decisions) if not group.is_settled]
     return sorted(groups, key=lambda g: (-sum(r.file.stamp.size for r in g.movable), g.keeper.path))
 
 
-def _goes(rulings: dict[str, Ruling], file: File) -> bool:
-    return file.path in rulings and not rulings[file.path].objection
+def _goes(decisions: dict[str, Decision], file: File) -> bool:
+    return file.path in decisions and not decisions[file.path].objection
 
 
 def _merit(file: File) -> tuple[object, ...]:
     return file.fingerprint.rank, file.seen
 
 
-def _grouped(rulings: dict[str, Ruling]) -> Iterator[Group]:
+def _grouped(decisions: dict[str, Decision]) -> Iterator[Group]:
     parent: dict[str, str] = {}
 
     def top(path: str) -> str:
@@ -108,16 +108,18 @@ def _grouped(rulings: dict[str, Ruling]) -> Iterator[Group]:
         return path
 
     files: dict[str, File] = {}
-    for ruling in rulings.values():
-        files |= {ruling.file.path: ruling.file, ruling.keeper.path: ruling.keeper}
-        parent[top(ruling.file.path)] = top(ruling.keeper.path)
+    for decision in decisions.values():
+        files |= {decision.file.path: decision.file, decision.keeper.path: decision.keeper}
+        parent[top(decision.file.path)] = top(decision.keeper.path)
     members = defaultdict(list)
     for path, file in files.items():
         members[top(path)].append(file)
-    relied_on = {ruling.keeper.path for ruling in rulings.values() if not ruling.objection}
+    relied_on = {decision.keeper.path for decision in decisions.values() if not decision.objection}
     for group in members.values():
         # The files that others can go for lead; a clip or a RAW is shown with its still.
-        group.sort(key=lambda f: (_goes(rulings, f), f.path not in relied_on, *_merit(f)))
-        rest = tuple(rulings[f.path] for f in group[1:] if f.path in rulings and not f.belongs_to)
+        group.sort(key=lambda f: (_goes(decisions, f), f.path not in relied_on, *_merit(f)))
+        rest = tuple(
+            decisions[f.path] for f in group[1:] if f.path in decisions and not f.belongs_to
+        )
         if rest:
             yield Group(group[0], rest)

@@ -6,19 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dedupd.daemon.decide.gate import require_keepers
-from dedupd.daemon.decide.keeper_search import Judge, Ruling, Terms, Twin
+from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options, VerifiedPair
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.companions import follows
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import is_running
 from dedupd.index import jobs
 from dedupd.index.errors import ChangedError, DedupdError
-from dedupd.index.jobs import Case
+from dedupd.index.jobs import Task
 
 
-def reconsider(workspace: Workspace, held: Held, terms: Terms) -> Case[None]:
+def recheck(state: StateFolder, held: Held, options: Options) -> Task[None]:
     """After a change to its keeper or its old folder: find it a keeper, or put it back."""
-    mover, lead = workspace.mover, held.lead
+    mover, lead = state.mover, held.lead
     if not os.path.lexists(lead.held):
         if any(os.path.lexists(part.held) for part in held.parts):
             mover.restore(held, "daemon", "its picture has left the quarantine")
@@ -26,56 +26,60 @@ def reconsider(workspace: Workspace, held: Held, terms: Terms) -> Case[None]:
             mover.write_off(held)
         return
     if held.chosen:
-        return _follow_keeper(workspace, held)
-    if late := _late_companion(workspace, held):
+        return _follow_keeper(state, held)
+    if late := _late_companion(state, held):
         mover.restore(held, "daemon", f"{late} has arrived beside it", as_arrival=True)
         return
-    if _keeper_is_merely_offline(workspace, held):
+    if _keeper_is_merely_offline(state, held):
         return
-    judge = Judge(workspace, terms)
+    search = KeeperSearch(state, options)
     try:
-        ruling = yield from judge.rule_on_held(held, trust_record=True)
-        if ruling and not ruling.objection:
-            ruling = yield from judge.confirm(ruling)
-            if ruling.twins and [t.digest for t in ruling.twins] != [p.digest for p in held.parts]:
-                ruling = None
+        decision = yield from search.for_held(held, trust_record=True)
+        if decision and not decision.objection:
+            decision = yield from search.confirm(decision)
+            if decision.twins and [t.digest for t in decision.twins] != [
+                p.digest for p in held.parts
+            ]:
+                decision = None
     except (ChangedError, OSError):
-        ruling = None
-    if not ruling or ruling.objection:
-        if not _keeper_is_merely_offline(workspace, held):
+        decision = None
+    if not decision or decision.objection:
+        if not _keeper_is_merely_offline(state, held):
             mover.restore(held, "daemon", f"its keeper {lead.keeper} is gone or has changed")
         return
     with mover.exclusive():
-        require_keepers(workspace, ruling.twins)
-        if (relinked := _with_keepers(held, ruling)) != held:
+        require_keepers(state, decision.twins)
+        if (relinked := _with_keepers(held, decision)) != held:
             mover.relink(relinked)
 
 
-def settle_doubts(workspace: Workspace, run: Callable[[Case[None]], None]) -> None:
+def recheck_all(state: StateFolder, run: Callable[[Task[None]], None]) -> None:
     """For commands. A running daemon does this itself, and what fails is left for the next."""
-    if is_running(workspace.state_dir):
+    if is_running(state.state_dir):
         return
-    ledger = workspace.ledger
-    doubts = [(held, times) for id, times in ledger.doubts() if (held := ledger.get(id))]
-    for held, times in sorted(doubts, key=lambda doubt: doubt[0].fingerprint.rank):
-        if workspace.mover.can_reach(held):
+    held_table = state.held_table
+    rechecks = [
+        (held, times) for id, times in held_table.rechecks() if (held := held_table.get(id))
+    ]
+    for held, times in sorted(rechecks, key=lambda doubt: doubt[0].fingerprint.rank):
+        if state.mover.can_reach(held):
             with suppress(DedupdError, OSError):
-                run(reconsider(workspace, held, Terms()))
-                ledger.dispel(held.id, times)
+                run(recheck(state, held, Options()))
+                held_table.clear_recheck(held.id, times)
 
 
-def _follow_keeper(workspace: Workspace, held: Held) -> None:
+def _follow_keeper(state: StateFolder, held: Held) -> None:
     """The user's choice stands whatever becomes of the keeper, but a purge must find it."""
-    catalog, lead = workspace.catalog, held.lead
+    catalog, lead = state.catalog, held.lead
     files = catalog.files_of(catalog.picture_with(lead.keeper_digest, lead.keeper_size))
     if files and lead.keeper not in (entry.path for entry in files):
         parts = tuple(replace(part, keeper=files[0].path) for part in held.parts)
-        workspace.mover.relink(replace(held, parts=parts))
+        state.mover.relink(replace(held, parts=parts))
 
 
-def _late_companion(workspace: Workspace, held: Held) -> str:
-    workspace.facts.families.changed(os.path.dirname(held.lead.path))
-    family = workspace.facts.families.of(held.lead.path)
+def _late_companion(state: StateFolder, held: Held) -> str:
+    state.facts.families.changed(os.path.dirname(held.lead.path))
+    family = state.facts.families.of(held.lead.path)
     keepers = {part.keeper for part in held.parts}
     # One that was sent again, as the picture itself may be, is judged on its own.
     resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
@@ -84,41 +88,43 @@ def _late_companion(workspace: Workspace, held: Held) -> str:
     return next((path for path in late if path not in keepers | resent), "")
 
 
-def _keeper_is_merely_offline(workspace: Workspace, held: Held) -> bool:
-    entry = workspace.catalog.entry(held.lead.keeper)
-    return bool(entry) and not workspace.roots.is_online(held.lead.keeper)
+def _keeper_is_merely_offline(state: StateFolder, held: Held) -> bool:
+    entry = state.catalog.entry(held.lead.keeper)
+    return bool(entry) and not state.roots.is_online(held.lead.keeper)
 
 
-def _with_keepers(held: Held, ruling: Ruling) -> Held:
+def _with_keepers(held: Held, decision: Decision) -> Held:
     parts = tuple(
         twin.as_part(part.path, part.held)
-        for part, twin in zip(held.parts, ruling.twins, strict=True)
+        for part, twin in zip(held.parts, decision.twins, strict=True)
     )
-    return replace(held, parts=parts, kind=ruling.comparison.kind, reason=ruling.comparison.reason)
+    return replace(
+        held, parts=parts, kind=decision.comparison.kind, reason=decision.comparison.reason
+    )
 
 
-def purge(workspace: Workspace, held: Held, by: str) -> Case[str]:
+def purge(state: StateFolder, held: Held, by: str) -> Task[str]:
     """Delete `held` if its keeper is verified anew. Otherwise say why not."""
     try:
         if held.chosen:
             twins = yield from _confirm_chosen(held)
         else:
-            judge = Judge(workspace, Terms(by_itself=False))
-            ruling = yield from judge.rule_on_held(held, trust_record=False)
-            if ruling and not ruling.objection:
-                ruling = yield from judge.confirm(ruling)
-            if not ruling or ruling.objection:
-                return ruling.objection if ruling else "its keeper is gone, changed or offline"
-            held, twins = _with_keepers(held, ruling), ruling.twins
-        with workspace.mover.exclusive():
-            require_keepers(workspace, twins)
-            workspace.mover.purge(held, by)
+            search = KeeperSearch(state, Options(by_itself=False))
+            decision = yield from search.for_held(held, trust_record=False)
+            if decision and not decision.objection:
+                decision = yield from search.confirm(decision)
+            if not decision or decision.objection:
+                return decision.objection if decision else "its keeper is gone, changed or offline"
+            held, twins = _with_keepers(held, decision), decision.twins
+        with state.mover.exclusive():
+            require_keepers(state, twins)
+            state.mover.purge(held, by)
     except ChangedError as error:
         return f"{error.path} is gone or has changed"
     return ""
 
 
-def _confirm_chosen(held: Held) -> Case[tuple[Twin, ...]]:
+def _confirm_chosen(held: Held) -> Task[tuple[VerifiedPair, ...]]:
     lead = held.lead
     try:
         (ours, stamp), (theirs, keeper_stamp) = yield jobs.hashing(
@@ -128,4 +134,4 @@ def _confirm_chosen(held: Held) -> Case[tuple[Twin, ...]]:
         raise ChangedError(error.filename or lead.keeper) from None
     if (ours, theirs) != (lead.digest, lead.keeper_digest):
         raise ChangedError(lead.held if ours != lead.digest else lead.keeper)
-    return (Twin(lead.held, stamp, ours, lead.keeper, keeper_stamp, theirs),)
+    return (VerifiedPair(lead.held, stamp, ours, lead.keeper, keeper_stamp, theirs),)

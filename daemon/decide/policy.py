@@ -7,7 +7,7 @@ from dedupd.daemon.roots.companions import role_of
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.records import Fingerprint, Mark, Stamp
 
-MOST_TAKINGS = 3
+MOST_TIMES_QUARANTINED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class File:
     seen: int = 0
     protected: bool = False
     writable: bool = True
-    takings: int = 0  # how often this content was taken from this path before
+    times_quarantined: int = 0  # how often this content was taken from this path before
     companions: tuple[Companion, ...] = ()
     belongs_to: str = ""  # the still of which it is the clip or the RAW
     data: bytes | None = None  # for an upload, which is in no file yet
@@ -56,7 +56,7 @@ def why_fixed(file: File, by_itself: bool) -> str:
         return "it has hard links"
     if file.belongs_to:
         return f"it belongs to {_name(file.belongs_to)}"
-    if by_itself and file.takings >= MOST_TAKINGS:
+    if by_itself and file.times_quarantined >= MOST_TIMES_QUARANTINED:
         return "it keeps coming back, as from a sync client; remove it at the source"
     return next(
         (f"its companion {_name(c.path)} {c.fixed}" for c in file.companions if c.fixed), ""

@@ -5,33 +5,33 @@ from typing import TYPE_CHECKING, Any
 
 from dedupd.daemon.decide import policy
 from dedupd.daemon.pipeline.embedding import semantic_of
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, ModelError
-from dedupd.index.jobs import Case
+from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
-from dedupd.index.records import Standing
+from dedupd.index.records import FileState
 
 if TYPE_CHECKING:
     from dedupd.index.semantic.lookup import Semantic
 
 
 class Answers:
-    def __init__(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
-        self._workspace, self._warn = workspace, warn
+    def __init__(self, state: StateFolder, warn: Callable[[str], None]) -> None:
+        self._state, self._warn = state, warn
         self._semantic: Semantic | None = None
-        if workspace.settings.semantic.enabled:
+        if state.settings.semantic.enabled:
             try:
-                self._semantic = semantic_of(workspace)
+                self._semantic = semantic_of(state)
             except ModelError as error:
                 warn(f"using hashes alone: {error}")
 
     def about(
         self, name: str, subject: Side, limit: int, threshold: float | None
-    ) -> Case[dict[str, Any]]:
-        workspace = self._workspace
-        found = yield from matching.matches(workspace.catalog, subject, workspace.search, limit)
+    ) -> Task[dict[str, Any]]:
+        state = self._state
+        found = yield from matching.matches(state.catalog, subject, state.search, limit)
         if self._semantic:
             try:
                 found = yield from self._semantic.add_similar(subject, found, limit, threshold)
@@ -46,22 +46,22 @@ class Answers:
 
     def _why_stays(self, subject: Side, match: Match) -> str:
         """Why the subject does not move for this match; empty if it would, as an arrival."""
-        workspace = self._workspace
+        state = self._state
         if objection := policy.why_no_copy(match.comparison):
             return objection
-        if not workspace.roots.is_online(match.path):
+        if not state.roots.is_online(match.path):
             return "the other is offline"
         try:
-            keeper = workspace.facts.of(match.entry, match.fingerprint)
-            if not (entry := workspace.catalog.entry(subject.path)):
+            keeper = state.facts.of(match.entry, match.fingerprint)
+            if not (entry := state.catalog.entry(subject.path)):
                 return ""
-            file = workspace.facts.of(entry, subject.fingerprint)
+            file = state.facts.of(entry, subject.fingerprint)
         except (ChangedError, OSError):
             return "one of them has changed since it was indexed"
-        across = workspace.settings.match.across_owners
+        across = state.settings.match.across_owners
         objection = policy.decide(
             file, keeper, match.comparison, by_itself=True, across_owners=across
         )
-        if objection or entry.standing is Standing.ARRIVAL:
+        if objection or entry.state is FileState.ARRIVAL:
             return objection
         return "it is part of the library, where only `dedupd clean` moves files"

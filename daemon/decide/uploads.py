@@ -2,18 +2,18 @@
 
 import os
 
-from dedupd.daemon.decide.keeper_search import Judge, Ruling, Terms
+from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options
 from dedupd.daemon.decide.policy import File
 from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.roots.companions import follows
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import below, is_within
 from dedupd.index import jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
-from dedupd.index.jobs import Case
+from dedupd.index.jobs import Task
 from dedupd.index.records import Stamp, Trait
 
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
@@ -27,12 +27,12 @@ class NoInboxError(DedupdError):
     pass
 
 
-def place_of(workspace: Workspace, name: str) -> str:
+def place_of(state: StateFolder, name: str) -> str:
     """Where `name` belongs. It may have folders in it, but never leads out of the inbox."""
-    inbox = workspace.settings.http.inbox
+    inbox = state.settings.http.inbox
     if not inbox:
         raise NoInboxError("uploads are off; set http.inbox to a folder in a watched root")
-    if not (root := workspace.roots.of(inbox)) or not workspace.roots.is_online(inbox):
+    if not (root := state.roots.of(inbox)) or not state.roots.is_online(inbox):
         raise NoInboxError(f"the inbox {inbox} is offline, or in no watched root")
     steps = name.split("/")
     if {"", ".", ".."} & set(steps) or "\\" in name or any(c < " " for c in name):
@@ -46,26 +46,26 @@ def place_of(workspace: Workspace, name: str) -> str:
     for folder in below(os.path.dirname(path), root.path):
         if os.path.islink(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
             raise BadNameError("the name leads through a link or a file")
-    if workspace.exclusions.hides(root.path, path, is_folder=False) or not is_within(path, inbox):
+    if state.exclusions.hides(root.path, path, is_folder=False) or not is_within(path, inbox):
         raise BadNameError("the name is hidden or excluded, so it would never be indexed")
     return path
 
 
-def check_and_store(workspace: Workspace, path: str, side: Side) -> Case[str | Ruling]:
+def check_and_store(state: StateFolder, path: str, side: Side) -> Task[str | Decision]:
     """Where it was stored, or the ruling by which it is not needed."""
     assert side.data is not None
     video_by_name = side.fingerprint.format is Format.VIDEO and not has_video_container(side.data)
     if video_by_name or Trait.UNREADABLE in side.fingerprint.traits:
         raise UnreadableError("it does not decode")
-    with locked(workspace.path("uploads.lock")):
-        if ruling := (yield from _keeper_for(workspace, path, side)):
-            return ruling
-        return workspace.mover.add(path, side.data, side.fingerprint, new_id())
+    with locked(state.path("uploads.lock")):
+        if decision := (yield from _keeper_for(state, path, side)):
+            return decision
+        return state.mover.add(path, side.data, side.fingerprint, new_id())
 
 
-def _keeper_for(workspace: Workspace, path: str, side: Side) -> Case[Ruling | None]:
-    workspace.facts.families.changed(os.path.dirname(path))
-    family = workspace.facts.families.of(path)
+def _keeper_for(state: StateFolder, path: str, side: Side) -> Task[Decision | None]:
+    state.facts.families.changed(os.path.dirname(path))
+    family = state.facts.families.of(path)
     if not os.path.lexists(path) and (family.companions or (follows(path) and family.others)):
         return None  # it completes what is there: the still of a clip, or the clip of a still
     home = next(
@@ -74,14 +74,14 @@ def _keeper_for(workspace: Workspace, path: str, side: Side) -> Case[Ruling | No
     stamp = Stamp(side.fingerprint.size, 0, 0, 0)
     file = File("", side.fingerprint, stamp, owner=os.stat(home).st_uid, data=side.data)
     unsound: set[str] = set()
-    judge = Judge(workspace, Terms(excluded=unsound.__contains__))
-    while (ruling := (yield from judge.rule_on_new(file))) and not ruling.objection:
-        keeper = ruling.keeper
+    search = KeeperSearch(state, Options(excluded=unsound.__contains__))
+    while (decision := (yield from search.for_new(file))) and not decision.objection:
+        keeper = decision.keeper
         try:
             [(digest, _)] = yield jobs.hashing([keeper.path], keeper.stamp.size)
         except (OSError, ChangedError):
             digest = b""
         if digest == keeper.fingerprint.digest:
-            return ruling
+            return decision
         unsound.add(keeper.path)
     return None

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from dedupd.daemon.decide import gate
-from dedupd.daemon.decide.keeper_search import FIRST_SEEN, Judge, Ruling, Terms
+from dedupd.daemon.decide.keeper_search import FIRST_SEEN, Decision, KeeperSearch, Options
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
-from dedupd.daemon.system.errors import is_passing
+from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, StoreError
-from dedupd.index.jobs import Case
-from dedupd.index.records import Entry, Standing
+from dedupd.index.jobs import Task
+from dedupd.index.records import Entry, FileState
 
 _MOST_TRIES = 5
 _GATHER_SECONDS = 0.4  # for files that arrive together to be decided together
@@ -32,10 +32,10 @@ class _Arrival:
     again: bool = False  # decide once more when all is quiet
 
 
-class Docket:
+class ArrivalQueue:
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: StateFolder,
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
@@ -73,7 +73,7 @@ class Docket:
         while self.has_work_ready() and time.monotonic() < deadline:
             self._begin_arrival(self._batch.pop())
         if not (self._queue or self._batch or self._running):
-            self._close_cases()
+            self._join_library()
 
     def has_work_ready(self) -> bool:
         return bool(self._batch) and len(self._running) < 2 * self._pool.size
@@ -108,7 +108,7 @@ class Docket:
             return
         if (
             not entry
-            or entry.standing is Standing.LIBRARY
+            or entry.state is FileState.LIBRARY
             or not self._workspace.roots.is_online(path)
         ):
             del self._arrivals[path]
@@ -120,7 +120,7 @@ class Docket:
         self._running.add(path)
         self._pool.start(self._decide(entry, arrival), partial(self._decided, path, arrival))
 
-    def _decide(self, entry: Entry, arrival: _Arrival) -> Case[None]:
+    def _decide(self, entry: Entry, arrival: _Arrival) -> Task[None]:
         def on_stale(path: str) -> None:
             arrival.again = True
             self._scanner.look_at(path, distrust=True)
@@ -131,61 +131,61 @@ class Docket:
             if earlier and earlier.decided and earlier.decided < arrival.added:
                 earlier.again, earlier.tries = True, 0
 
-        terms = Terms(
+        options = Options(
             with_similar=True,
             excluded=self._would_move.__contains__,
             on_stale=on_stale,
             on_match=on_match,
         )
-        judge = Judge(self._workspace, terms)
-        if not (ruling := (yield from judge.rule(entry))):
+        search = KeeperSearch(self._workspace, options)
+        if not (decision := (yield from search.for_entry(entry))):
             return
-        for companion in ruling.file.companions:
+        for companion in decision.file.companions:
             self._scanner.look_at(companion.path)
             arrival.again |= companion.path in self._intake
-        if any(companion.path in self._intake for companion in ruling.file.companions):
+        if any(companion.path in self._intake for companion in decision.file.companions):
             return
-        if not ruling.objection and entry.standing is Standing.CHANGED:
-            ruling = replace(ruling, objection="it was changed in place, so it is no arrival")
-        if not ruling.objection:
-            ruling = yield from judge.confirm(ruling)
-        if ruling.objection:
-            self._say_kept(arrival, ruling)
+        if not decision.objection and entry.state is FileState.CHANGED:
+            decision = replace(decision, objection="it was changed in place, so it is no arrival")
+        if not decision.objection:
+            decision = yield from search.confirm(decision)
+        if decision.objection:
+            self._say_kept(arrival, decision)
         elif self._dry_run:
-            self._pretend(ruling)
+            self._pretend(decision)
         else:
             try:
-                gate.quarantine(self._workspace, ruling, "daemon")
+                gate.quarantine(self._workspace, decision, "daemon")
             except OSError as error:
-                if is_passing(error):
+                if is_transient(error):
                     raise
                 objection = f"it could not be moved: {text.cause(error)}"
-                self._say_kept(arrival, replace(ruling, objection=objection))
+                self._say_kept(arrival, replace(decision, objection=objection))
 
-    def _pretend(self, ruling: Ruling) -> None:
-        if ruling.keeper.path in self._would_move:
-            raise ChangedError(ruling.keeper.path)
-        for twin in ruling.twins:
+    def _pretend(self, decision: Decision) -> None:
+        if decision.keeper.path in self._would_move:
+            raise ChangedError(decision.keeper.path)
+        for twin in decision.twins:
             self._would_move.add(twin.path)
             self._workspace.log.listener(
-                ruling.as_event("would move") | {"path": twin.path, "keeper": twin.keeper}
+                decision.as_event("would move") | {"path": twin.path, "keeper": twin.keeper}
             )
-        self._arrivals[ruling.file.path].again = False
+        self._arrivals[decision.file.path].again = False
 
-    def _say_kept(self, arrival: _Arrival, ruling: Ruling) -> None:
+    def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
         """A clip's fate is its still's, and the first of two equals is simply the keeper."""
-        if ruling.objection in (arrival.said, FIRST_SEEN) or ruling.file.belongs_to:
+        if decision.objection in (arrival.said, FIRST_SEEN) or decision.file.belongs_to:
             return
-        kept, log = ruling.as_event("kept"), self._workspace.log
+        kept, log = decision.as_event("kept"), self._workspace.log
         if self._dry_run:
             log.listener(kept)
         else:
             log.append([kept])
-        arrival.said = ruling.objection
+        arrival.said = decision.objection
 
     def _decided(self, path: str, arrival: _Arrival, error: Exception | None) -> None:
         self._running.discard(path)
-        if error and is_passing(error):
+        if error and is_transient(error):
             if path in self._arrivals:
                 self._queue[path] = None
             self._failed(error)
@@ -196,7 +196,7 @@ class Docket:
             culprit = error.path if isinstance(error, ChangedError) else path
             self._scanner.look_at(culprit, distrust=culprit not in self._would_move)
 
-    def _close_cases(self) -> None:
+    def _join_library(self) -> None:
         """Arrivals stay arrivals until all is quiet, in case a better copy is on its way."""
         if not self._arrivals or self._scanner.is_walking() or self._intake.first_in_hand.total():
             return
@@ -211,6 +211,6 @@ class Docket:
             with self._workspace.store.writing():
                 for path in ripe[start : start + 1000]:
                     if (entry := self._catalog.entry(path)) and path not in self._intake:
-                        self._catalog.put(replace(entry, standing=Standing.LIBRARY))
+                        self._catalog.put(replace(entry, state=FileState.LIBRARY))
         for path in ripe:
             del self._arrivals[path]

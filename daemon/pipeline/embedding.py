@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.event_log import event
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.workers import child
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _LINGER_SECONDS = 20.0  # loading the model takes seconds, so a trickle of arrivals shares it
 
 
-def semantic_of(workspace: Workspace) -> "Semantic":
+def semantic_of(workspace: StateFolder) -> "Semantic":
     """Raises ModelError if the extra or the model is missing."""
     from dedupd.index.semantic.lookup import Semantic
 
@@ -30,7 +30,7 @@ def semantic_of(workspace: Workspace) -> "Semantic":
 
 
 def embed_all(
-    workspace: Workspace,
+    workspace: StateFolder,
     goes_on: Callable[[int, int], bool] = lambda *_: True,
     linger_seconds: float = 0,
     after: int = 0,
@@ -57,16 +57,16 @@ def embed_all(
         return False
 
 
-class EmbeddingErrand:
+class EmbeddingProcess:
     """The daemon's side: start the process whenever there may be something for it to do."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: StateFolder) -> None:
         self._workspace = workspace
         self._child: child.Child | None = None
         self._seen = self._online = -1
         self._retry_due = 0.0
 
-    def attend(self, roots_online: int) -> None:
+    def poll(self, roots_online: int) -> None:
         now, catalog = time.monotonic(), self._workspace.catalog
         if self._child:
             if (code := self._child.process.poll()) is None:
@@ -90,7 +90,7 @@ class EmbeddingErrand:
 def main() -> int:
     with suppress(OSError):  # the system unit has done it already, and forbids the call
         os.nice(19)
-    with Workspace(child.settings_from_parent()) as workspace:
+    with StateFolder(child.settings_from_parent()) as workspace:
         workspace.log.listener = lambda logged: console.warn(logged["reason"])
         return (
             0 if embed_all(workspace, linger_seconds=_LINGER_SECONDS, after=int(sys.argv[1])) else 1

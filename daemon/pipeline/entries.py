@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
-from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing, Trait
+from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
 
 _LASTING = Mark.WAS_WHOLE | Mark.RESTORED | Mark.KEPT
 _NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
@@ -30,16 +30,16 @@ class Pending:
 
 
 class Recorder:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: StateFolder) -> None:
         self._workspace, self._catalog = workspace, workspace.catalog
         self.displaced: dict[int, Entry] = {}  # by inode: entries whose name another file took
 
     def note_companion(self, path: str) -> None:
-        if ids := self._workspace.ledger.named_like(path):
-            self._workspace.ledger.doubt(ids)
+        if ids := self._workspace.held_table.named_like(path):
+            self._workspace.held_table.mark_for_recheck(ids)
 
     def record(self, pending: Pending, events: list[Event]) -> Entry | None:
-        path, books = pending.path, self._workspace.books
+        path, index_writer = pending.path, self._workspace.index_writer
         old = self._catalog.entry(path)
         if old and old.picture and old.stamp.inode != pending.stamp.inode:
             self.displaced[old.stamp.inode] = old
@@ -48,11 +48,11 @@ class Recorder:
             if not self._catalog.picture(entry.picture):  # it went with its last file: read again
                 entry = replace(entry, picture=0, marks=entry.marks | Mark.RETRY)
                 pending.stale = True
-            books.enter(entry)
+            index_writer.add(entry)
             if former.path != path and self._catalog.entry(former.path) == former:
-                books.strike(former.path)
+                index_writer.remove(former.path)
         elif made := self._entry_for(pending, old, events):
-            books.enter(entry := made)
+            index_writer.add(entry := made)
         else:
             return None
         if not old:
@@ -88,18 +88,18 @@ class Recorder:
         repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
         if problem and not repeated:
             events.append(event("unreadable", pending.path, reason=problem))
-        standing = _standing(pending.first, old, picture)
+        state = state_after_reading(pending.first, old, picture)
         return Entry(
-            pending.path, pending.stamp, picture, old.seen if old else pending.seen, standing, marks
+            pending.path, pending.stamp, picture, old.seen if old else pending.seen, state, marks
         )
 
     def _was_taken_from_quarantine(self, digest: bytes) -> bool:
         """Dragging a file out of the quarantine by hand is a restore too."""
-        ledger = self._workspace.ledger
-        records = filter(None, map(ledger.get, ledger.with_content(digest, limit=64)))
+        held_table = self._workspace.held_table
+        records = filter(None, map(held_table.get, held_table.with_content(digest, limit=64)))
         missing = (held for held in records if not os.path.lexists(held.lead.held))
         gone = [held.id for held in missing if self._workspace.mover.can_reach(held)]
-        ledger.doubt(gone)
+        held_table.mark_for_recheck(gone)
         return bool(gone)
 
 
@@ -110,13 +110,13 @@ def was_unsteady(pending: Pending) -> bool:
     )
 
 
-def _standing(first: bool, old: Entry | None, picture: int) -> Standing:
+def state_after_reading(first: bool, old: Entry | None, picture: int) -> FileState:
     if not picture or (first and not old):
-        return Standing.LIBRARY
+        return FileState.LIBRARY
     if not old:
-        return Standing.ARRIVAL
-    if old.picture == picture or old.standing is Standing.ARRIVAL:
-        return old.standing
+        return FileState.ARRIVAL
+    if old.picture == picture or old.state is FileState.ARRIVAL:
+        return old.state
     if first or (not old.picture and Mark.RETRY in old.marks and Mark.WAS_WHOLE in old.marks):
-        return Standing.LIBRARY
-    return Standing.CHANGED if Mark.WAS_WHOLE in old.marks else Standing.ARRIVAL
+        return FileState.LIBRARY
+    return FileState.CHANGED if Mark.WAS_WHOLE in old.marks else FileState.ARRIVAL

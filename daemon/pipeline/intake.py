@@ -14,14 +14,14 @@ from dedupd.daemon.decide.facts import is_open_for_writing
 from dedupd.daemon.event_log import Event
 from dedupd.daemon.pipeline.entries import Pending, Recorder, was_unsteady
 from dedupd.daemon.roots.registry import Root
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
-from dedupd.index.records import Entry, Mark, Reading, Stamp, Standing
+from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
 
 _MOST_IN_HAND = 3000
 _BATCH_SECONDS = 1.0  # a commit syncs the disk, so a first scan's entries go in together
@@ -31,7 +31,7 @@ _FINE_TICK, _COARSE_TICK = 0.02, 2.0
 
 class Intake:
     def __init__(
-        self, workspace: Workspace, pool: Pool, entered: Callable[[Entry, bool], None]
+        self, workspace: StateFolder, pool: Pool, entered: Callable[[Entry, bool], None]
     ) -> None:
         self._workspace, self._catalog, self._pool = workspace, workspace.catalog, pool
         self._entered = entered
@@ -212,7 +212,7 @@ class Intake:
         self.recorded += len(batch)
         for pending, entry in zip(batch, entries, strict=True):
             self._release(pending)
-            if entry and entry.standing is not Standing.LIBRARY:
+            if entry and entry.state is not FileState.LIBRARY:
                 self._entered(entry, pending.live)
             if pending.stale or was_unsteady(pending) or not entry:
                 self._look_again(pending)

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sized
 from contextlib import suppress
 
 from dedupd.daemon.event_log import event
-from dedupd.daemon.pipeline.arrivals import Docket
+from dedupd.daemon.pipeline.arrivals import ArrivalQueue
 from dedupd.daemon.pipeline.intake import Intake
-from dedupd.daemon.pipeline.rechecks import Warden
-from dedupd.daemon.pipeline.root_monitor import Supervisor
+from dedupd.daemon.pipeline.rechecks import RecheckQueue
+from dedupd.daemon.pipeline.root_monitor import RootMonitor
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.roots.registry import Root
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import Activity
 from dedupd.daemon.system import text
-from dedupd.daemon.system.errors import is_passing
+from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
@@ -27,22 +27,24 @@ _RENAME_GRACE_SECONDS = 0.7  # watchdog holds back half of a rename for up to 0.
 _RETENTION_SECONDS = 6 * 3600.0
 
 
-class Engine:
-    def __init__(self, workspace: Workspace, pool: Pool, once: bool, dry_run: bool) -> None:
+class Loop:
+    def __init__(self, workspace: StateFolder, pool: Pool, once: bool, dry_run: bool) -> None:
         self._workspace, self._pool, self._once = workspace, pool, once
         self._alarm, self._bell = os.pipe()
         for descriptor in (self._alarm, self._bell):
             os.set_blocking(descriptor, False)
         self._intake = Intake(workspace, pool, self._entered)
         self._scanner = Scanner(workspace, self._intake, 0 if once else _RENAME_GRACE_SECONDS)
-        self._docket = Docket(workspace, pool, self._intake, self._scanner, dry_run, self._pause)
-        self._warden = Warden(
+        self._arrivals = ArrivalQueue(
+            workspace, pool, self._intake, self._scanner, dry_run, self._pause
+        )
+        self._rechecks = RecheckQueue(
             workspace, pool, self._intake, self._scanner, self._entered, self._pause
         )
         # A dry run moves nothing back, either.
-        self._deciders = (self._docket,) if dry_run else (self._warden, self._docket)
+        self._deciders = (self._arrivals,) if dry_run else (self._rechecks, self._arrivals)
         wake = None if once else self.wake
-        self._supervisor = Supervisor(workspace, self._scanner, wake, dry_run, self._came_online)
+        self._monitor = RootMonitor(workspace, self._scanner, wake, dry_run, self._came_online)
         self._tick_due = self._expiry_due = self._resume_due = 0.0
         self._paused, self._last_failure = "", 0.0
 
@@ -52,7 +54,7 @@ class Engine:
             os.write(self._bell, b".")
 
     def close(self) -> None:
-        self._supervisor.stop()
+        self._monitor.stop()
         bell, self._bell = self._bell, -1
         os.close(bell)
         os.close(self._alarm)
@@ -66,7 +68,7 @@ class Engine:
                     return
                 self._pool.wait(min(longest_wait, self._seconds_free()), [self._alarm])
             except (OSError, DedupdError) as error:
-                if not is_passing(error):
+                if not is_transient(error):
                     raise
                 self._pause(error)
                 if not goes_on(self.activity()):
@@ -77,9 +79,9 @@ class Engine:
         with suppress(BlockingIOError):
             os.read(self._alarm, 1 << 16)
         now = time.monotonic()
-        if now >= min(self._tick_due, self._supervisor.next_due()):
+        if now >= min(self._tick_due, self._monitor.next_due()):
             self._tick(now)
-        self._supervisor.follow_hints()
+        self._monitor.follow_hints()
         self._scanner.advance()
         self._intake.advance()
         for root in self._scanner.finish_first_scans():
@@ -90,7 +92,7 @@ class Engine:
     def _tick(self, now: float) -> None:
         """Reads only what the kernel has cached, so that disks may sleep."""
         self._intake.mounts = Mounts()
-        self._supervisor.check(self._intake.mounts)
+        self._monitor.check(self._intake.mounts)
         self._tick_due = now + TICK_SECONDS
         self._workspace.mover.recover()
         self._workspace.store.release_dead_readers()
@@ -107,9 +109,9 @@ class Engine:
             return False
         self._expiry_due = now + _RETENTION_SECONDS
         if not self._once:
-            self._warden.retry()
+            self._rechecks.retry()
         if days:
-            self._warden.expire(before=time.time() - days * 86400)
+            self._rechecks.expire(before=time.time() - days * 86400)
         return True
 
     def _is_done(self) -> bool:
@@ -123,17 +125,17 @@ class Engine:
         now = time.monotonic()
         if now >= self._resume_due and any(decider.has_work_ready() for decider in self._deciders):
             return 0.0
-        dues = self._tick_due, self._supervisor.next_due(), self._scanner.next_due()
+        dues = self._tick_due, self._monitor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
         return min(seconds, _BUSY_SECONDS) if self._pending() else seconds
 
     def _pending(self) -> int:
         stages: tuple[Sized, ...] = self._scanner, self._intake, *self._deciders
-        return sum(map(len, stages)) + self._supervisor.starting()
+        return sum(map(len, stages)) + self._monitor.starting()
 
     def activity(self) -> Activity:
         roots = {}
-        for state in self._supervisor.states:
+        for state in self._monitor.states:
             if state.offline:
                 roots[state.root.path] = "offline", state.offline
             elif self._scanner.is_scanning(state.root) or not (state.watch and state.watch.started):
@@ -146,11 +148,11 @@ class Engine:
         return Activity(self._pending(), done, to_read, self._paused, roots)
 
     def _entered(self, entry: Entry, live: bool = True) -> None:
-        self._docket.add(entry, live)
+        self._arrivals.add(entry, live)
 
     def _came_online(self, root: Root) -> None:
-        self._docket.add_waiting(root.path)
-        self._warden.retry()
+        self._arrivals.add_waiting(root.path)
+        self._rechecks.retry()
 
     def _report_first_scan(self, root: Root) -> None:
         catalog = self._workspace.catalog

@@ -6,35 +6,35 @@ from functools import partial
 from itertools import takewhile
 
 from dedupd.daemon.decide import held_files
-from dedupd.daemon.decide.keeper_search import Terms
+from dedupd.daemon.decide.keeper_search import Options
 from dedupd.daemon.event_log import event
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
-from dedupd.daemon.system.errors import is_passing
+from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
-from dedupd.index.records import Entry, Standing
+from dedupd.index.records import Entry, FileState
 
 _PATIENCE_SECONDS = 10.0  # for a keeper that is being copied elsewhere to settle there
 
 
-class Warden:
+class RecheckQueue:
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: StateFolder,
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
         returned: Callable[[Entry], None],
         failed: Callable[[Exception], None],
     ) -> None:
-        self._workspace, self._ledger, self._pool = workspace, workspace.ledger, pool
+        self._workspace, self._held_table, self._pool = workspace, workspace.held_table, pool
         self._intake, self._scanner = intake, scanner
         self._returned, self._failed = returned, failed
-        self._doubts: list[tuple[str, int]] = []  # the best last
+        self._due: list[tuple[str, int]] = []  # the best last
         self._expired: list[str] = []
         self._running: set[str] = set()
         self._stuck: dict[str, int] = {}  # doubts that cannot be looked into for now
@@ -42,34 +42,34 @@ class Warden:
         self._rest_until = 0.0
 
     def __len__(self) -> int:
-        doubts = self._ledger.doubt_count() - len(self._stuck)
-        return max(doubts, len(self._running), self._has_news()) + len(self._expired)
+        rechecks = self._held_table.recheck_count() - len(self._stuck)
+        return max(rechecks, len(self._running), self._has_news()) + len(self._expired)
 
     def _has_news(self) -> bool:
         def look() -> bool:
-            doubts = self._ledger.doubts()
-            return any(self._stuck.get(id) != times for id, times in doubts)
+            rechecks = self._held_table.rechecks()
+            return any(self._stuck.get(id) != times for id, times in rechecks)
 
-        return bool(self._workspace.store.figure(("doubts", len(self._stuck)), look))
+        return bool(self._workspace.store.cached_count(("doubts", len(self._stuck)), look))
 
     def retry(self) -> None:
         self._stuck.clear()
 
     def expire(self, before: float) -> None:
         """A similar picture that the user put away has no true copy, so it never expires."""
-        old = takewhile(lambda held: held.time < before, self._ledger)
+        old = takewhile(lambda held: held.time < before, self._held_table)
         self._expired = [held.id for held in old if not held.chosen]
 
     def has_work_ready(self) -> bool:
-        return bool(self._doubts or self._expired) and len(self._running) < self._pool.size
+        return bool(self._due or self._expired) and len(self._running) < self._pool.size
 
     def advance(self) -> None:
-        if not (self._doubts or self._running):
+        if not (self._due or self._running):
             self._gather()
         deadline = time.monotonic() + 0.05
         while self.has_work_ready() and time.monotonic() < deadline:
-            if self._doubts:
-                self._begin_doubt(*self._doubts.pop())
+            if self._due:
+                self._begin_recheck(*self._due.pop())
             else:
                 self._begin_purge(self._expired.pop())
 
@@ -82,12 +82,12 @@ class Warden:
         patient = now - self._waiting_since < _PATIENCE_SECONDS and not self._intake.is_quiet()
         if patient or now < self._rest_until or self._scanner.is_walking(first_scans_too=False):
             return
-        doubts = dict(self._ledger.doubts())
-        self._stuck = dict(self._stuck.items() & doubts.items())
-        records = filter(None, map(self._ledger.get, doubts.keys() - self._stuck.keys()))
+        rechecks = dict(self._held_table.rechecks())
+        self._stuck = dict(self._stuck.items() & rechecks.items())
+        records = filter(None, map(self._held_table.get, rechecks.keys() - self._stuck.keys()))
         due = [(h.fingerprint.rank, h.id) for h in records if not self._keeper_may_be_unread(h)]
         # The best goes back first, and can then keep the others.
-        self._doubts = [(id, doubts[id]) for _, id in sorted(due, reverse=True)]
+        self._due = [(id, rechecks[id]) for _, id in sorted(due, reverse=True)]
         self._rest_until = now if due else now + 20 * (time.monotonic() - now)
 
     def _keeper_may_be_unread(self, held: Held) -> bool:
@@ -97,31 +97,31 @@ class Warden:
             root and root.is_unscanned(held.lead.keeper) and self._scanner.is_scanning(root)
         )
 
-    def _begin_doubt(self, id: str, times: int) -> None:
-        if not (held := self._ledger.get(id)):
+    def _begin_recheck(self, id: str, times: int) -> None:
+        if not (held := self._held_table.get(id)):
             return
         if not self._workspace.mover.can_reach(held):
             self._stuck[id] = times
             return
-        terms = Terms(on_stale=partial(self._scanner.look_at, distrust=True))
+        options = Options(on_stale=partial(self._scanner.look_at, distrust=True))
         self._running.add(id)
-        case = held_files.reconsider(self._workspace, held, terms)
-        self._pool.start(case, partial(self._reconsidered, held, times))
+        task = held_files.recheck(self._workspace, held, options)
+        self._pool.start(task, partial(self._rechecked, held, times))
 
-    def _reconsidered(self, held: Held, times: int, error: Exception | None) -> None:
+    def _rechecked(self, held: Held, times: int, error: Exception | None) -> None:
         self._running.discard(held.id)
         if not error:
-            self._ledger.dispel(held.id, times)
+            self._held_table.clear_recheck(held.id, times)
             for part in held.parts:
                 self._scanner.look_at(part.path)
             entry = self._workspace.catalog.entry(held.lead.path)
-            if entry and entry.standing is Standing.ARRIVAL and held.id not in self._ledger:
+            if entry and entry.state is FileState.ARRIVAL and held.id not in self._held_table:
                 self._returned(entry)
-        elif is_passing(error):
+        elif is_transient(error):
             self._failed(error)
         elif isinstance(error, StoreError):
             raise error
-        elif not isinstance(error, ChangedError) and held.id in self._ledger:
+        elif not isinstance(error, ChangedError) and held.id in self._held_table:
             assert isinstance(error, OSError | DedupdError)
             self._stuck[held.id] = times
             reason = f"it has no keeper, and could not be put back: {text.cause(error)}"
@@ -130,7 +130,7 @@ class Warden:
             )
 
     def _begin_purge(self, id: str) -> None:
-        if (held := self._ledger.get(id)) and id not in self._running:
+        if (held := self._held_table.get(id)) and id not in self._running:
             self._running.add(id)
-            case = held_files.purge(self._workspace, held, "retention")
-            self._pool.start(case, lambda _: self._running.discard(id))
+            task = held_files.purge(self._workspace, held, "retention")
+            self._pool.start(task, lambda _: self._running.discard(id))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dedupd.daemon.event_log import event
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.roots.registry import Root
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.mounts import Mounts
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ class RootState:
     rescan_due: float = _NEVER
 
 
-class Supervisor:
+class RootMonitor:
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: StateFolder,
         scanner: Scanner,
         wake: Callable[[], None] | None,
         dry_run: bool,

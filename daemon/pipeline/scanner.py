@@ -13,7 +13,7 @@ from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.quarantine.record import QUARANTINE, quarantine_of
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.registry import Root
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within, is_within_any
 from dedupd.index.records import Stamp
@@ -44,7 +44,7 @@ def _count_files(walk: _Walk, exclusions: Exclusions) -> None:
 
 
 class Scanner:
-    def __init__(self, workspace: Workspace, intake: Intake, grace: float) -> None:
+    def __init__(self, workspace: StateFolder, intake: Intake, grace: float) -> None:
         self._workspace, self._intake, self._roots = workspace, intake, workspace.roots
         self._walks: dict[str, _Walk] = {}
         self._ended_first: list[_Walk] = []
@@ -249,7 +249,7 @@ class Scanner:
         try:
             for folder in reversed([top, *(f for child in gone for f in folders.tree(child))]):
                 if self._roots.is_online(folder) and not is_within_any(folder, apart):
-                    self._strike_missing(folder)
+                    self._remove_missing(folder)
                 yield
         except Exception:
             self._sweep_later(top)
@@ -273,7 +273,7 @@ class Scanner:
         except OSError as error:
             return error
 
-    def _strike_missing(self, folder: str) -> None:
+    def _remove_missing(self, folder: str) -> None:
         workspace = self._workspace
         # Read before the listing: what a restore enters meanwhile is then not taken for missing.
         entries = list(workspace.catalog.entries_in(folder))
@@ -286,6 +286,6 @@ class Scanner:
                     entry.path not in (present or ())
                     and workspace.catalog.entry(entry.path) == entry
                 ):
-                    workspace.books.strike(entry.path)
+                    workspace.index_writer.remove(entry.path)
             if present is None and not workspace.folders.children(folder):
                 workspace.folders.remove(folder)

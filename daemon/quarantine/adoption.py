@@ -3,22 +3,22 @@
 import os
 
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 
 
-def adopt(workspace: Workspace, root: str, folder: str) -> list[tuple[str, str]]:
+def adopt(state: StateFolder, root: str, folder: str) -> list[tuple[str, str]]:
     """Take in the records that the index lacks. Returns those that cannot be read, and why."""
     records, damaged = os.path.join(folder, RECORDS), []
     if os.path.realpath(records) != records or not os.access(records, os.R_OK):
         return []
-    with workspace.mover.exclusive():
-        unfinished = workspace.mover.journal.ids()
+    with state.mover.exclusive():
+        unfinished = state.mover.journal.ids()
         found = []
         for name in sorted(os.listdir(records)):
             id, path = name.removesuffix(".json"), os.path.join(records, name)
             if id == name or id in unfinished or not os.path.isfile(path):
                 continue
-            known = workspace.ledger.get(id)
+            known = state.held_table.get(id)
             if known and (known.quarantine == folder or os.path.exists(known.record_path)):
                 continue
             try:
@@ -29,5 +29,5 @@ def adopt(workspace: Workspace, root: str, folder: str) -> list[tuple[str, str]]
                 continue
             if held.id == id:
                 found.append(held)
-        workspace.mover.take_in(found)
+        state.mover.take_in(found)
     return damaged

@@ -11,7 +11,7 @@ from dedupd.index.storage.store import Store
 _KEEPER, _ORIGIN, _CONTENT = b"k", b"o", b"c"
 
 
-class Ledger:
+class HeldTable:
     """A held file is "in doubt" from a change to its keeper until it has been judged again."""
 
     def __init__(self, store: Store) -> None:
@@ -75,29 +75,29 @@ class Ledger:
         prefix = _CONTENT + digest[:16]
         return [key[len(prefix) :].decode() for key, _ in self._links.page(prefix, limit)]
 
-    def doubt(self, ids: list[str]) -> None:
+    def mark_for_recheck(self, ids: list[str]) -> None:
         if ids:
             with self._store.writing():
                 for id in ids:
                     self._doubted.add(id.encode(), 1)
 
-    def doubts(self) -> Iterator[tuple[str, int]]:
+    def rechecks(self) -> Iterator[tuple[str, int]]:
         """Each id, and how often it has been doubted."""
         return ((key.decode(), int(times)) for key, times in self._doubted.items())
 
-    def doubt_count(self) -> int:
+    def recheck_count(self) -> int:
         return len(self._doubted)
 
-    def dispel(self, id: str, times: int) -> None:
+    def clear_recheck(self, id: str, times: int) -> None:
         """Unless a new doubt came while this one was looked into."""
         with self._store.writing():
             if self._doubted.number(id.encode()) == times:
                 self._doubted.delete(id.encode())
 
-    def times_taken(self, path: str, digest: bytes) -> int:
+    def times_quarantined(self, path: str, digest: bytes) -> int:
         return self._returns.number(path_key(path) + digest[:16])
 
-    def count_taking(self, path: str, digest: bytes, amount: int) -> None:
+    def count_quarantining(self, path: str, digest: bytes, amount: int) -> None:
         key = path_key(path) + digest[:16]
         if self._returns.add(key, amount) <= 0:
             self._returns.delete(key)

@@ -14,8 +14,8 @@ from dataclasses import replace
 
 from dedupd.daemon.event_log import Event, EventLog, event
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.held_table import Ledger
-from dedupd.daemon.quarantine.index_writer import Books
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
 from dedupd.daemon.quarantine.record import RECORDS, Held, Part
 from dedupd.daemon.roots.registry import Roots
@@ -24,7 +24,7 @@ from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import Fingerprint, Mark, Stamp, Standing
+from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.store import Store
 
 _LOW_ON_ROOM = 1 << 20
@@ -35,12 +35,12 @@ class Mover:
         self,
         state_dir: str,
         store: Store,
-        books: Books,
-        ledger: Ledger,
+        index_writer: IndexWriter,
+        held_table: HeldTable,
         roots: Roots,
         log: EventLog,
     ) -> None:
-        self._store, self._books, self._ledger = store, books, ledger
+        self._store, self._index_writer, self._held_table = store, index_writer, held_table
         self._roots, self._log = roots, log
         self.journal = Journal(state_dir)
         self._lock_path = os.path.join(state_dir, "moves.lock")
@@ -102,7 +102,7 @@ class Mover:
                     same = stamp.survives_rename_as(Stamp.of(os.lstat(part.held)))
                     if not same and not _is_intact(part):
                         raise ChangedError(part.path)
-            if held.id not in self._ledger:
+            if held.id not in self._held_table:
                 raise ChangedError(held.lead.keeper)
 
     def restore(self, held: Held, by: str, reason: str = "", as_arrival: bool = False) -> str:
@@ -137,7 +137,7 @@ class Mover:
         with self.exclusive():
             self._require(held)
             durable.write_file(held.record_path, held.pack())
-            self._ledger.put(held)
+            self._held_table.put(held)
 
     def take_in(self, records: list[Held]) -> None:
         """Records from a quarantine that the index did not know."""
@@ -146,8 +146,8 @@ class Mover:
             self._log.append(adopted, sync=True)
             with self._store.writing():
                 for held in records:
-                    self._ledger.put(held)
-                self._ledger.doubt([held.id for held in records])
+                    self._held_table.put(held)
+                self._held_table.mark_for_recheck([held.id for held in records])
 
     def return_stray(self, path: str, target: str, quarantine: str) -> str:
         """Put back a file that no record accounts for."""
@@ -156,7 +156,9 @@ class Mover:
             transfer.make_way(target, path)
             transfer.move(path, target, "stray")
             transfer.prune_folders(os.path.dirname(path), quarantine)
-            self._books.enter_placed(target, None, Standing.LIBRARY, Mark.WAS_WHOLE | Mark.RESTORED)
+            self._index_writer.add_placed(
+                target, None, FileState.LIBRARY, Mark.WAS_WHOLE | Mark.RESTORED
+            )
             self._log.append([event("restored", target, by="user", reason="it had no record")])
             return target
 
@@ -173,12 +175,12 @@ class Mover:
                 transfer.move(partial, path, id)
             finally:
                 durable.remove_file(partial)
-            self._books.enter_placed(path, fingerprint, Standing.LIBRARY, Mark.WAS_WHOLE)
+            self._index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
             self._log.append([event("uploaded", path)])
             return path
 
     def _require(self, held: Held) -> None:
-        if held.id not in self._ledger:
+        if held.id not in self._held_table:
             raise DedupdError(f"{held.lead.path} is no longer in quarantine")
         if not self.can_reach(held):
             raise DedupdError(f"{held.root} or its quarantine is offline; plug it in and try again")
@@ -217,7 +219,7 @@ class Mover:
 
     def _conclude_hold(self, intent: Intent, recovering: bool) -> list[Event]:
         held = intent.held
-        if held.id not in self._ledger:
+        if held.id not in self._held_table:
             for part in held.parts if recovering else ():
                 _drop_leftovers(part, part.path, held.id)
             moved = [part for part in held.parts if os.path.lexists(part.held)]
@@ -233,10 +235,10 @@ class Mover:
                 durable.remove_file(held.record_path)
                 return []
             with self._store.writing():
-                self._ledger.put(held)
-                self._ledger.count_taking(held.lead.path, held.lead.digest, +1)
+                self._held_table.put(held)
+                self._held_table.count_quarantining(held.lead.path, held.lead.digest, +1)
                 for part in held.parts:
-                    self._books.strike(part.path)
+                    self._index_writer.remove(part.path)
         fields = {"id": held.id, "kind": held.kind.value, "by": intent.by}
         return [
             event("quarantined", part.path, keeper=part.keeper, held=part.held, **fields)
@@ -262,18 +264,18 @@ class Mover:
                     pairs[number] = part, free
                     self.journal.write(replace(intent, targets=tuple(t for _, t in pairs)))
                 _bring_back(part, free, held.id)
-        standing = Standing.ARRIVAL if intent.as_arrival else Standing.LIBRARY
+        state = FileState.ARRIVAL if intent.as_arrival else FileState.LIBRARY
         marks = Mark.WAS_WHOLE | (Mark.RESTORED if intent.by == "user" else 0)
         durable.remove_file(held.record_path)
         with self._store.writing():
-            if held.id in self._ledger:
-                self._ledger.remove(held.id)
-                self._ledger.count_taking(held.lead.path, held.lead.digest, -1)
+            if held.id in self._held_table:
+                self._held_table.remove(held.id)
+                self._held_table.count_quarantining(held.lead.path, held.lead.digest, -1)
                 root = self._roots.of(held.lead.path)
                 for part, target in pairs if root and root.watched else ():
                     fingerprint = held.fingerprint if part is held.lead else None
                     with suppress(FileNotFoundError):
-                        self._books.enter_placed(target, fingerprint, standing, marks)
+                        self._index_writer.add_placed(target, fingerprint, state, marks)
         reason = {"reason": intent.reason} if intent.reason else {}
         return [
             event("restored", target, id=held.id, by=intent.by, **reason)
@@ -289,7 +291,7 @@ class Mover:
             for part in held.parts:
                 durable.remove_file(part.held)
         durable.remove_file(held.record_path)
-        self._ledger.remove(held.id)
+        self._held_table.remove(held.id)
         if intent.action is Action.WRITE_OFF:
             return [event("missing", p.path, id=held.id, reason=intent.reason) for p in held.parts]
         return [

@@ -7,7 +7,7 @@ from dedupd.index.records import Entry
 from dedupd.index.storage.catalog import Catalog, path_key, short_hash
 
 
-class Folders:
+class FolderTree:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._table = catalog, catalog.store.table("folders")
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 
 from dedupd.daemon.roots.exclusions import Exclusions
-from dedupd.daemon.roots.folder_tree import Folders
+from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
@@ -63,7 +63,7 @@ def read_roots_file(state_dir: str) -> list[Root]:
 
 
 class Roots:
-    def __init__(self, state_dir: str, folders: Folders, exclusions: Exclusions) -> None:
+    def __init__(self, state_dir: str, folders: FolderTree, exclusions: Exclusions) -> None:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
         self.refresh()

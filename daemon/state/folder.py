@@ -5,12 +5,12 @@ from typing import Self
 
 from dedupd.daemon.decide.facts import Facts
 from dedupd.daemon.event_log import EventLog
-from dedupd.daemon.quarantine.held_table import Ledger
-from dedupd.daemon.quarantine.index_writer import Books
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import quarantine_of
 from dedupd.daemon.roots.exclusions import Exclusions
-from dedupd.daemon.roots.folder_tree import Folders
+from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system import durable
@@ -56,7 +56,7 @@ def pool_for(settings: Settings, workers: int | None = None) -> Pool:
     return Pool(workers or settings.workers, limits_of(settings), settings.decode_seconds)
 
 
-class Workspace:
+class StateFolder:
     def __init__(self, settings: Settings, create: bool = False) -> None:
         self.settings, self.state_dir = settings, str(settings.state_dir)
         if create:
@@ -69,9 +69,9 @@ class Workspace:
             )
         self.search = search_of(settings)
         self.store = Store(self.path(INDEX))
-        self.catalog, self.ledger = Catalog(self.store), Ledger(self.store)
-        self.folders = Folders(self.catalog)
-        self.books = Books(self.catalog, self.folders, self.ledger)
+        self.catalog, self.held_table = Catalog(self.store), HeldTable(self.store)
+        self.folders = FolderTree(self.catalog)
+        self.index_writer = IndexWriter(self.catalog, self.folders, self.held_table)
         own_folders = [folder for folder in (self.state_dir, settings.quarantine_dir) if folder]
         self.exclusions = Exclusions(settings.exclude, own_folders)
         self.roots = Roots(self.state_dir, self.folders, self.exclusions)
@@ -79,9 +79,9 @@ class Workspace:
             self.roots.start_afresh()
             meta.put(b"roots reset", b"1")
         self.log = EventLog(self.state_dir)
-        self.facts = Facts(self.catalog, self.ledger, settings.protect)
+        self.facts = Facts(self.catalog, self.held_table, settings.protect)
         self.mover = Mover(
-            self.state_dir, self.store, self.books, self.ledger, self.roots, self.log
+            self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )
 
     def path(self, name: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.locks import is_locked, locked
 from dedupd.index.errors import DedupdError
 
@@ -79,30 +79,28 @@ def activity_of(state_dir: str) -> Activity | None:
     return Activity()
 
 
-def status_of(workspace: Workspace) -> dict[str, Any]:
-    activity = activity_of(workspace.state_dir)
-    workspace.roots.refresh()
-    shown = {root.path: root for root in workspace.roots.active}
+def status_of(state: StateFolder) -> dict[str, Any]:
+    activity = activity_of(state.state_dir)
+    state.roots.refresh()
+    shown = {root.path: root for root in state.roots.active}
     roots = {
-        path: ("offline", why)
-        if (why := workspace.roots.why_offline(root))
-        else ("not watched", "")
+        path: ("offline", why) if (why := state.roots.why_offline(root)) else ("not watched", "")
         for path, root in shown.items()
     } | (activity.roots if activity else {})
     unscanned = sum(root.path in root.unscanned for root in shown.values())
-    left_over = unscanned + workspace.catalog.waiting_count() + workspace.ledger.doubt_count()
-    files, size = workspace.ledger.totals()
+    left_over = unscanned + state.catalog.waiting_count() + state.held_table.recheck_count()
+    files, size = state.held_table.totals()
     return {
         "running": activity is not None,
-        "files": workspace.catalog.file_count(),
+        "files": state.catalog.file_count(),
         "pending": activity.pending if activity else left_over,
         "read": activity.read if activity else 0,
         "to_read": activity.to_read if activity else 0,
-        "embedded": len(workspace.store.table("vectors")),
+        "embedded": len(state.store.table("vectors")),
         "quarantined": files,
         "bytes_held": size,
         "paused": (activity and activity.paused) or None,
-        "state_dir": workspace.state_dir,
+        "state_dir": state.state_dir,
         "roots": [
             {"path": path, "state": state, "reason": why or None}
             for path, (state, why) in sorted(roots.items())

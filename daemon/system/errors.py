@@ -8,6 +8,6 @@ class QuarantineOfflineError(DedupdError):
     pass
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     no_room = isinstance(error, OSError) and error.errno in durable.NO_ROOM
     return no_room or isinstance(error, StoreFullError | QuarantineOfflineError)

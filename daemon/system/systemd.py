@@ -8,7 +8,7 @@ from contextlib import suppress
 from dedupd.daemon.system.text import printable
 
 
-class Notifier:
+class Systemd:
     def __init__(self) -> None:
         # Taken out of the environment, so that no child speaks for us.
         address = os.environ.pop("NOTIFY_SOCKET", "")

@@ -35,7 +35,7 @@ router = APIRouter()
 
 async def _body(request: Request) -> AsyncIterator[bytes]:
     """Bodies are held in memory, so only a few are taken in at a time."""
-    megabytes = request.app.state.site.workspace.settings.http.max_upload_mb
+    megabytes = request.app.state.site.state.settings.http.max_upload_mb
     too_large = HTTPException(413, f"the limit is {megabytes} MB; raise http.max_upload_mb")
     if int(request.headers.get("content-length", 0)) > megabytes << 20:
         raise too_large
@@ -67,7 +67,7 @@ def query(
     threshold: Annotated[float | None, Query(gt=0, le=1)] = None,
 ) -> Response:
     """A picture's matches, as `dedupd query --json` gives them, each with an `id`."""
-    side = site.runner.run(matching.side_of_bytes(site.workspace.catalog, body, name))
+    side = site.runner.run(matching.side_of_bytes(site.state.catalog, body, name))
     answer = site.runner.run(site.answers.about(name, side, limit, threshold))
     for match in answer["matches"]:
         match["id"] = file_id(match["path"])
@@ -88,9 +88,9 @@ def query(
 )
 def upload(site: OurSite, body: Body, name: str = "") -> Response:
     """Store a picture in `http.inbox`, unless the daemon would quarantine it there."""
-    path = uploads.place_of(site.workspace, name)
-    side = site.runner.run(matching.side_of_bytes(site.workspace.catalog, body, name))
-    outcome = site.runner.run(uploads.check_and_store(site.workspace, path, side))
+    path = uploads.place_of(site.state, name)
+    side = site.runner.run(matching.side_of_bytes(site.state.catalog, body, name))
+    outcome = site.runner.run(uploads.check_and_store(site.state, path, side))
     if isinstance(outcome, str):
         return Json({"path": outcome, "name": os.path.basename(outcome)}, 201)
     match = {"path": outcome.keeper.path, **outcome.comparison.as_json()}
@@ -100,7 +100,7 @@ def upload(site: OurSite, body: Body, name: str = "") -> Response:
 @router.get("/api/status")
 def status(site: OurSite) -> Response:
     """As `dedupd status --json`."""
-    return Json(status_of(site.workspace))
+    return Json(status_of(site.state))
 
 
 class _Metrics(Collector):
@@ -131,5 +131,5 @@ class _Metrics(Collector):
 def metrics(site: OurSite) -> Response:
     """For Prometheus."""
     registry = CollectorRegistry()
-    registry.register(_Metrics(status_of(site.workspace)))
+    registry.register(_Metrics(status_of(site.state)))
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dedupd.daemon.decide.groups import Group, find_groups
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
@@ -21,12 +21,12 @@ class Listing:
 
 
 class GroupListing:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._lock = workspace, threading.Lock()
+    def __init__(self, state: StateFolder) -> None:
+        self._state, self._lock = state, threading.Lock()
         self._listing: Listing | None = None
 
     def _version(self) -> tuple[int, int]:
-        return self._workspace.catalog.last_picture(), self._workspace.catalog.file_count()
+        return self._state.catalog.last_picture(), self._state.catalog.file_count()
 
     def current(self, refresh: bool = False) -> Listing:
         with self._lock:
@@ -43,8 +43,8 @@ class GroupListing:
             listing.done, listing.total = done, total
 
         try:
-            with pool_for(self._workspace.settings) as pool:
-                listing.groups = find_groups(self._workspace, pool, True, progress)
+            with pool_for(self._state.settings) as pool:
+                listing.groups = find_groups(self._state, pool, True, progress)
         except (DedupdError, OSError) as error:
             listing.problem = text.cause(error)
         finally:

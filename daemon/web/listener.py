@@ -5,7 +5,7 @@ import time
 from typing import Self
 
 from dedupd.daemon.settings import address_of
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.web.tokens import token_in
 from dedupd.daemon.workers.child import Child
 from dedupd.index.errors import DedupdError
@@ -24,10 +24,10 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-class ServerErrand:
-    def __init__(self, workspace: Workspace) -> None:
-        self._settings = workspace.settings
-        token_in(workspace.state_dir)
+class ServerProcess:
+    def __init__(self, state: StateFolder) -> None:
+        self._settings = state.settings
+        token_in(state.state_dir)
         self._socket = listen(*address_of(self._settings.http.listen or ""))
         self._start()
 
@@ -36,7 +36,7 @@ class ServerErrand:
         self._child = Child("dedupd.daemon.web.server", self._settings, descriptor, [descriptor])
         self._restart_due = time.monotonic() + _RESTART_SECONDS
 
-    def attend(self) -> None:
+    def poll(self) -> None:
         if self._child.process.poll() is not None and time.monotonic() >= self._restart_due:
             self._child.stop()
             self._start()

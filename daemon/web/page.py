@@ -34,25 +34,24 @@ def overview(site: OurSite) -> Response:
     events = [
         {"time": event["time"], "event": event["event"], "path": event["path"]}
         | {"details": console.details_of(event)}
-        for event in site.workspace.log.recent(20)
+        for event in site.state.log.recent(20)
     ]
     return Json(
-        status_of(site.workspace)
-        | {"events": events, "semantic": site.workspace.settings.semantic.enabled}
+        status_of(site.state) | {"events": events, "semantic": site.state.settings.semantic.enabled}
     )
 
 
 @router.get("/quarantine")
 def quarantine(site: OurSite, page: Page = 1) -> Response:
-    ledger = site.workspace.ledger
-    paging = _paged(len(ledger), page, PAGE_SIZE)
+    held_table = site.state.held_table
+    paging = _paged(len(held_table), page, PAGE_SIZE)
     items = [
         held.as_json()
         | {"file": site.card(held.id, held.lead.path)}
         | {"keeper": site.card(file_id(held.lead.keeper), held.lead.keeper)}
-        for held in ledger.newest(PAGE_SIZE, (paging["page"] - 1) * PAGE_SIZE)
+        for held in held_table.newest(PAGE_SIZE, (paging["page"] - 1) * PAGE_SIZE)
     ]
-    return Json(paging | {"bytes": ledger.totals()[1], "items": items})
+    return Json(paging | {"bytes": held_table.totals()[1], "items": items})
 
 
 def _each(ids: list[str], act: Callable[[str], object]) -> Response:
@@ -70,14 +69,14 @@ def _each(ids: list[str], act: Callable[[str], object]) -> Response:
 
 @router.post("/restore")
 def restore(site: OurSite, ids: Ids) -> Response:
-    return _each(ids, lambda id: site.workspace.mover.restore(site.held(id), "user"))
+    return _each(ids, lambda id: site.state.mover.restore(site.held(id), "user"))
 
 
 @router.post("/purge")
 def purge(site: OurSite, ids: Ids) -> Response:
     def purge_one(id: str) -> None:
         held = site.held(id)
-        if objection := site.runner.run(held_files.purge(site.workspace, held, "user")):
+        if objection := site.runner.run(held_files.purge(site.state, held, "user")):
             raise DedupdError(f"{held.lead.path} was not purged: {objection}")
 
     return _each(ids, purge_one)
@@ -85,12 +84,12 @@ def purge(site: OurSite, ids: Ids) -> Response:
 
 def _group(site: Site, group: Group) -> dict[str, Any]:
     files = [site.card(file_id(group.keeper.path), group.keeper.path)]
-    for ruling in group.rulings[:FILES_A_GROUP]:
-        card = site.card(file_id(ruling.file.path), ruling.file.path)
-        verdict = {"moves": not ruling.objection, "why_not": ruling.objection}
-        other = site.card(file_id(ruling.keeper.path), ruling.keeper.path)
-        files.append(card | ruling.comparison.as_json() | verdict | {"other": other})
-    return {"files": files, "more": max(0, len(group.rulings) - FILES_A_GROUP)}
+    for decision in group.decisions[:FILES_A_GROUP]:
+        card = site.card(file_id(decision.file.path), decision.file.path)
+        verdict = {"moves": not decision.objection, "why_not": decision.objection}
+        other = site.card(file_id(decision.keeper.path), decision.keeper.path)
+        files.append(card | decision.comparison.as_json() | verdict | {"other": other})
+    return {"files": files, "more": max(0, len(group.decisions) - FILES_A_GROUP)}
 
 
 @router.get("/groups")
@@ -103,7 +102,7 @@ def groups(site: OurSite, show: Literal["duplicates", "similar"], page: Page = 1
     found = [
         group
         for group in listing.groups
-        if all(r.comparison.kind is Kind.SIMILAR for r in group.rulings) == (show == "similar")
+        if all(r.comparison.kind is Kind.SIMILAR for r in group.decisions) == (show == "similar")
     ]
     paging = _paged(len(found), page, GROUPS_A_PAGE)
     shown = found[(paging["page"] - 1) * GROUPS_A_PAGE :][:GROUPS_A_PAGE]
@@ -120,7 +119,7 @@ def refresh_groups(site: OurSite) -> Response:
 @router.post("/groups/keep")
 def keep(site: OurSite, ids: Ids) -> Response:
     paths = [site.entry(id).path for id in ids]
-    gate.set_kept(site.workspace, paths, True)
+    gate.set_kept(site.state, paths, True)
     site.groups.settle(paths, moved=False)
     return Json({"done": len(paths), "failures": []})
 
@@ -130,16 +129,16 @@ def quarantine_chosen(site: OurSite, ids: Ids, keeper: Annotated[str, Body()]) -
     """`keeper` stays, and is checked at the moment of each move: a group never loses its last."""
     if keeper in ids:
         raise HTTPException(400, "a group's last file cannot be removed")
-    workspace, kept, moved = site.workspace, site.entry(keeper).path, []
+    state, kept, moved = site.state, site.entry(keeper).path, []
 
     def move(id: str) -> None:
         path = site.entry(id).path
-        site.runner.run(gate.quarantine_by_choice(workspace, path, kept))
+        site.runner.run(gate.quarantine_by_choice(state, path, kept))
         moved.append(path)
 
     response = _each(ids, move)
     site.groups.settle(moved, moved=True)
-    held_files.settle_doubts(workspace, site.runner.run)
+    held_files.recheck_all(state, site.runner.run)
     return response
 
 

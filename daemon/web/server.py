@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from dedupd import __version__
 from dedupd.daemon.decide.uploads import BadNameError, NoInboxError
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.web import api, page
 from dedupd.daemon.web.auth import Access
@@ -41,10 +41,10 @@ def _error(_: Request, error: Exception) -> Response:
     return Json({"detail": text.cause(error)}, 507 if full else status)
 
 
-def _app(workspace: Workspace) -> FastAPI:
+def _app(state: StateFolder) -> FastAPI:
     # FastAPI's own pages for the schema load scripts from a CDN.
     app = FastAPI(title="dedupd", version=__version__, docs_url=None, redoc_url=None)
-    app.state.site, app.state.bodies = Site(workspace), asyncio.Semaphore(api.BODIES_AT_ONCE)
+    app.state.site, app.state.bodies = Site(state), asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
     app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -59,9 +59,9 @@ def _app(workspace: Workspace) -> FastAPI:
     return app
 
 
-def serve(workspace: Workspace, listener: socket.socket, tickets: set[str]) -> None:
+def serve(state: StateFolder, listener: socket.socket, tickets: set[str]) -> None:
     config = uvicorn.Config(
-        Access(_app(workspace), token_in(workspace.state_dir), tickets),
+        Access(_app(state), token_in(state.state_dir), tickets),
         access_log=False,  # the link holds the token
         log_level="error",
         lifespan="off",
@@ -73,5 +73,5 @@ def serve(workspace: Workspace, listener: socket.socket, tickets: set[str]) -> N
 
 
 if __name__ == "__main__":
-    with Workspace(child.settings_from_parent()) as opened:
+    with StateFolder(child.settings_from_parent()) as opened:
         serve(opened, socket.socket(fileno=int(sys.argv[1])), set())

@@ -13,9 +13,9 @@ from dedupd.daemon.cli import console
 from dedupd.daemon.decide.query import Answers
 from dedupd.daemon.event_log import timestamp
 from dedupd.daemon.quarantine.record import ID, Held
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.web.group_cache import GroupListing
-from dedupd.daemon.workers.threaded import Runner
+from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.comparison import Side
 from dedupd.index.records import Entry
 from dedupd.index.storage.catalog import path_key
@@ -33,23 +33,23 @@ def file_id(path: str) -> str:
 
 
 class Site:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.runner = Runner(pool_for(workspace.settings))
-        self.groups = GroupListing(workspace)
+    def __init__(self, state: StateFolder) -> None:
+        self.state = state
+        self.runner = ThreadedPool(pool_for(state.settings))
+        self.groups = GroupListing(state)
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers(self.workspace, console.warn)
+        return Answers(self.state, console.warn)
 
     def held(self, id: str) -> Held:
-        if not ID.fullmatch(id) or not (held := self.workspace.ledger.get(id)):
+        if not ID.fullmatch(id) or not (held := self.state.held_table.get(id)):
             raise HTTPException(404, "it is no longer in quarantine")
         return held
 
     def entry(self, id: str) -> Entry:
         with suppress(ValueError):
-            if len(id) == 32 and (entry := self.workspace.catalog.entry_at(bytes.fromhex(id))):
+            if len(id) == 32 and (entry := self.state.catalog.entry_at(bytes.fromhex(id))):
                 return entry
         raise HTTPException(404, "it is no longer in the index")
 
@@ -59,7 +59,7 @@ class Site:
             held = self.held(id)
             return Side(held.lead.held, held.fingerprint)
         entry = self.entry(id)
-        if not (fingerprint := self.workspace.catalog.picture(entry.picture)):
+        if not (fingerprint := self.state.catalog.picture(entry.picture)):
             raise HTTPException(404, "it is no picture")
         return Side(entry.path, fingerprint)
 
@@ -82,7 +82,7 @@ class Site:
 
 def _site(request: Request) -> Site:
     site: Site = request.app.state.site
-    site.workspace.roots.refresh()
+    site.state.roots.refresh()
     return site
 
 

@@ -14,7 +14,7 @@ from multiprocessing.connection import Pipe
 from typing import Any, Self
 
 from dedupd.index.errors import DedupdError, NeedsRoomError, UnreadableError
-from dedupd.index.jobs import Case, Job, T
+from dedupd.index.jobs import Job, T, Task
 from dedupd.index.limits import Limits
 
 IDLE_SECONDS = 15.0
@@ -29,7 +29,7 @@ def cores() -> int:
 
 
 @dataclass(slots=True)
-class _Task:
+class _Request:
     job: Job
     done: Callable[[Any], None]  # is given the result, or the error
     urgent: bool
@@ -40,16 +40,16 @@ class _Task:
 class _Worker:
     process: subprocess.Popen[bytes]
     pipe: Any
-    tasks: deque[_Task] = field(default_factory=deque)
+    requests: deque[_Request] = field(default_factory=deque)
     idle_since: float = field(default_factory=time.monotonic)
 
-    def has_room_for(self, task: _Task) -> bool:
-        sizes = [queued.job.size for queued in self.tasks]
-        if self.tasks[-1].urgent != task.urgent or max(*sizes, task.job.size) > _BIG_JOB:
+    def has_room_for(self, request: _Request) -> bool:
+        sizes = [queued.job.size for queued in self.requests]
+        if self.requests[-1].urgent != request.urgent or max(*sizes, request.job.size) > _BIG_JOB:
             return False
         # Bytes in a job would fill the pipe, and block us until the worker is free.
         small = len(sizes) < 2 or (len(sizes) < _AHEAD_JOBS and sum(sizes) < _AHEAD_BYTES)
-        return small and not task.job.carries_bytes
+        return small and not request.job.carries_bytes
 
 
 _started_early: list[_Worker] = []
@@ -88,8 +88,8 @@ class Pool:
         self._limits, self._seconds = limits, decode_seconds
         self._shared = replace(limits, share=limits.memory // (self.size + 1))
         self._workers, _started_early[:] = _started_early.copy(), []
-        self._urgent: deque[_Task] = deque()
-        self._background: deque[_Task] = deque()
+        self._urgent: deque[_Request] = deque()
+        self._background: deque[_Request] = deque()
 
     def __enter__(self) -> Self:
         return self
@@ -105,14 +105,14 @@ class Pool:
             self._dismiss(worker)
 
     def submit(self, job: Job, done: Callable[[Any], None], urgent: bool = True) -> None:
-        (self._urgent if urgent else self._background).append(_Task(job, done, urgent))
+        (self._urgent if urgent else self._background).append(_Request(job, done, urgent))
 
-    def start(self, case: Case[T], done: Callable[[T | Exception], None]) -> None:
+    def start(self, task: Task[T], done: Callable[[T | Exception], None]) -> None:
         """Run a case to its end, a job at a time."""
 
         def advance(result: Any) -> None:
             try:
-                job = case.throw(result) if isinstance(result, Exception) else case.send(result)
+                job = task.throw(result) if isinstance(result, Exception) else task.send(result)
             except StopIteration as end:
                 done(end.value)
             except (DedupdError, OSError) as error:
@@ -122,23 +122,23 @@ class Pool:
 
         advance(None)
 
-    def run(self, case: Case[T]) -> T:
-        [result] = self.map([case])
+    def run(self, task: Task[T]) -> T:
+        [result] = self.map([task])
         if isinstance(result, Exception):
             raise result
         return result
 
-    def map(self, cases: Iterable[Case[T]]) -> Iterator[T | Exception]:
+    def map(self, tasks: Iterable[Task[T]]) -> Iterator[T | Exception]:
         """Run many cases side by side, and give their results in order."""
         slots: deque[list[T | Exception]] = deque()
-        remaining = iter(cases)
+        remaining = iter(tasks)
         while True:
             while slots and slots[0]:
                 yield slots.popleft()[0]
-            running = len(self._urgent) + sum(len(worker.tasks) for worker in self._workers)
-            if running < 4 * self.size and len(slots) < 1000 and (case := next(remaining, None)):
+            running = len(self._urgent) + sum(len(worker.requests) for worker in self._workers)
+            if running < 4 * self.size and len(slots) < 1000 and (task := next(remaining, None)):
                 slots.append([])
-                self.start(case, slots[-1].append)
+                self.start(task, slots[-1].append)
             elif slots:
                 self.wait(None)
             else:
@@ -146,7 +146,9 @@ class Pool:
 
     def warm(self) -> None:
         """Have a worker ready for urgent work that is about to come."""
-        free = [worker for worker in self._workers if not worker.tasks or worker.tasks[-1].urgent]
+        free = [
+            worker for worker in self._workers if not worker.requests or worker.requests[-1].urgent
+        ]
         if free:
             free[0].idle_since = time.monotonic()
         elif len(self._workers) <= self.size:
@@ -167,37 +169,37 @@ class Pool:
 
     def retire(self, idle_seconds: float) -> None:
         for worker in list(self._workers):
-            if not worker.tasks and time.monotonic() - worker.idle_since >= idle_seconds:
+            if not worker.requests and time.monotonic() - worker.idle_since >= idle_seconds:
                 self._dismiss(worker)
 
     def _dispatch(self) -> None:
         for queue in (self._urgent, self._background):
             while queue:
-                task = queue[0]
-                if not (worker := self._worker_for(task)):
-                    if task.alone:
+                request = queue[0]
+                if not (worker := self._worker_for(request)):
+                    if request.alone:
                         return
                     break
-                worker.tasks.append(queue.popleft())
-                seconds = self._seconds + task.job.size / _SLOWEST_DISK
+                worker.requests.append(queue.popleft())
+                seconds = self._seconds + request.job.size / _SLOWEST_DISK
                 with suppress(OSError):  # a dead worker is found by `_collect`
                     worker.pipe.send(
-                        (task.job, self._limits if task.alone else self._shared, seconds)
+                        (request.job, self._limits if request.alone else self._shared, seconds)
                     )
 
-    def _worker_for(self, task: _Task) -> _Worker | None:
-        busy = [worker for worker in self._workers if worker.tasks]
-        if busy and (task.alone or busy[0].tasks[0].alone):
+    def _worker_for(self, request: _Request) -> _Worker | None:
+        busy = [worker for worker in self._workers if worker.requests]
+        if busy and (request.alone or busy[0].requests[0].alone):
             return None
         # One worker more than cores, so that an arrival never queues behind a long scan.
-        alike = sum(worker.tasks[-1].urgent == task.urgent for worker in busy)
+        alike = sum(worker.requests[-1].urgent == request.urgent for worker in busy)
         if alike < self.size and len(busy) <= self.size:
             return (
-                next((worker for worker in self._workers if not worker.tasks), None)
+                next((worker for worker in self._workers if not worker.requests), None)
                 or self._spawn()
             )
-        ready = [worker for worker in busy if worker.has_room_for(task)]
-        return min(ready, key=lambda worker: len(worker.tasks), default=None)
+        ready = [worker for worker in busy if worker.has_room_for(request)]
+        return min(ready, key=lambda worker: len(worker.requests), default=None)
 
     def _spawn(self) -> _Worker:
         self._workers.append(_new_worker())
@@ -207,23 +209,23 @@ class Pool:
         try:
             result = worker.pipe.recv()
         except (EOFError, OSError):
-            return self._mourn(worker)
-        task = worker.tasks.popleft()
+            return self._on_worker_death(worker)
+        request = worker.requests.popleft()
         worker.idle_since = time.monotonic()
         if isinstance(result, NeedsRoomError):
-            self._requeue(replace(task, alone=True))
+            self._requeue(replace(request, alone=True))
         else:
-            task.done(result)
+            request.done(result)
 
-    def _mourn(self, worker: _Worker) -> None:
+    def _on_worker_death(self, worker: _Worker) -> None:
         """The job that it was running takes the blame; the rest run again."""
         code = worker.process.wait()
         self._dismiss(worker)
-        if not worker.tasks:
+        if not worker.requests:
             return
-        culprit = worker.tasks.popleft()
-        for task in reversed(worker.tasks):
-            self._requeue(task)
+        culprit = worker.requests.popleft()
+        for request in reversed(worker.requests):
+            self._requeue(request)
         if code >= 0:  # a library that calls exit(), unless the installation is broken
             _require_importable()
         if code == -signal.SIGKILL and not culprit.alone:  # perhaps others had taken the memory
@@ -234,8 +236,8 @@ class Pool:
             how = signal.strsignal(-code) if code < 0 else f"exit {code}"
             culprit.done(UnreadableError(f"the decoder crashed ({how})"))
 
-    def _requeue(self, task: _Task) -> None:
-        (self._urgent if task.urgent else self._background).appendleft(task)
+    def _requeue(self, request: _Request) -> None:
+        (self._urgent if request.urgent else self._background).appendleft(request)
 
     def _dismiss(self, worker: _Worker) -> None:
         self._workers.remove(worker)

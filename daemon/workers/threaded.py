@@ -9,10 +9,10 @@ from typing import Any
 
 from dedupd.daemon.workers.pool import IDLE_SECONDS, Pool
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import Case, Job, T, drive
+from dedupd.index.jobs import Job, T, Task, drive
 
 
-class Runner:
+class ThreadedPool:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._asked: SimpleQueue[tuple[Job, Future[Any]]] = SimpleQueue()
@@ -45,6 +45,6 @@ class Runner:
             raise result
         return result
 
-    def run(self, case: Case[T]) -> T:
+    def run(self, task: Task[T]) -> T:
         """The case's own steps run in the calling thread."""
-        return drive(case, self.result_of)
+        return drive(task, self.result_of)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.datasets.features import Features
 from dedupd.index.datasets.labelled_pairs import LabelledPair
-from dedupd.index.datasets.temporary_index import Scratch, Tools
+from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
 from dedupd.index.datasets.variants import VARIANTS
 from dedupd.index.errors import DedupdError
 from dedupd.index.hashing import phash
-from dedupd.index.jobs import Case, Job
+from dedupd.index.jobs import Job, Task
 from dedupd.index.match import matching
 
 SHA, PHASH, TURNED = "SHA-256", "pHash", "pHash, 8 turns"
@@ -66,18 +66,18 @@ class _Pairs:
     kinds: list[str]
 
 
-def _job(function: str, *arguments: object) -> Case[Any]:
+def _job(function: str, *arguments: object) -> Task[Any]:
     return (yield Job(f"dedupd.index.datasets.{function}", arguments))
 
 
-def _features(scratch: Scratch, paths: list[str]) -> dict[str, Features]:
-    cases = (_job("features:features_of", os.path.realpath(path)) for path in paths)
-    return dict(scratch.each("hashing", paths, cases))
+def _features(scratch: TemporaryIndex, paths: list[str]) -> dict[str, Features]:
+    tasks = (_job("features:features_of", os.path.realpath(path)) for path in paths)
+    return dict(scratch.each("hashing", paths, tasks))
 
 
 def on_variants(sources: list[str] | int, tools: Tools) -> Calibration:
     """Every variant against every original: of these files, or of that many synthetic ones."""
-    with Scratch(tools) as scratch:
+    with TemporaryIndex(tools) as scratch:
         originals: dict[str, Side | int]
         if isinstance(sources, int):
             originals = {f"synthetic {number}": number for number in range(sources)}
@@ -85,11 +85,11 @@ def on_variants(sources: list[str] | int, tools: Tools) -> Calibration:
             originals = dict(_distinct(scratch, sources))
         if len(originals) < 2:
             raise DedupdError("calibration needs at least two different pictures")
-        cases = (
+        tasks = (
             _job("variants:write_family", source, number, scratch.folder)
             for number, source in enumerate(originals.values())
         )
-        families = [paths for _, paths in scratch.each("making variants", list(originals), cases)]
+        families = [paths for _, paths in scratch.each("making variants", list(originals), tasks)]
         found = _features(scratch, [path for family in families for path in family])
         whole = [family for family in families if all(path in found for path in family)]
         size = len(VARIANTS) + 1
@@ -101,13 +101,13 @@ def on_variants(sources: list[str] | int, tools: Tools) -> Calibration:
         return _measure(scratch, _Pairs(files, original, variant, kind, list(VARIANTS)))
 
 
-def _distinct(scratch: Scratch, paths: list[str]) -> Iterator[tuple[str, Side]]:
+def _distinct(scratch: TemporaryIndex, paths: list[str]) -> Iterator[tuple[str, Side]]:
     """Without copies of each other, which would count as false matches."""
     sides = {path: side for path, side in scratch.read(paths).items() if side.fingerprint.hashes}
     scratch.add(sides.values())
-    cases = (matching.matches(scratch.catalog, side, Search(), 8) for side in sides.values())
+    tasks = (matching.matches(scratch.catalog, side, Search(), 8) for side in sides.values())
     taken: set[str] = set()
-    for path, found in list(scratch.each("comparing", list(sides), cases)):
+    for path, found in list(scratch.each("comparing", list(sides), tasks)):
         copies = {sides[path].path, *(m.path for m in found if m.kind is not Kind.SIMILAR)}
         if not copies & taken:
             yield path, sides[path]
@@ -117,7 +117,7 @@ def _distinct(scratch: Scratch, paths: list[str]) -> Iterator[tuple[str, Side]]:
 
 
 def on_pairs(labelled: list[LabelledPair], tools: Tools) -> Calibration:
-    with Scratch(tools) as scratch:
+    with TemporaryIndex(tools) as scratch:
         found = _features(scratch, sorted({path for p in labelled for path in (p.a, p.b)}))
         number = {path: n for n, path in enumerate(found)}
         usable = [pair for pair in labelled if pair.a in found and pair.b in found]
@@ -134,7 +134,7 @@ def on_pairs(labelled: list[LabelledPair], tools: Tools) -> Calibration:
         return _measure(scratch, _Pairs(list(found.values()), a, b, kind, kinds))
 
 
-def _measure(scratch: Scratch, pairs: _Pairs) -> Calibration:
+def _measure(scratch: TemporaryIndex, pairs: _Pairs) -> Calibration:
     prints = [file.side.fingerprint for file in pairs.files]
     a, b = pairs.original, pairs.variant
 
@@ -179,7 +179,7 @@ def _in_chunks(pairs: _Pairs, measure: Any) -> Column:
     return np.concatenate([measure(pairs.original[step], pairs.variant[step]) for step in steps])
 
 
-def _verified(scratch: Scratch, pairs: _Pairs, distances: Column) -> Column:
+def _verified(scratch: TemporaryIndex, pairs: _Pairs, distances: Column) -> Column:
     close = np.flatnonzero(distances <= _SEARCH_RADIUS)
     close = close[np.argsort(pairs.variant[close], kind="stable")]
     groups = (
@@ -187,7 +187,7 @@ def _verified(scratch: Scratch, pairs: _Pairs, distances: Column) -> Column:
     )
     search = Search(_SEARCH_RADIUS, recoloured=scratch.tools.search.recoloured)
 
-    def accepted(rows: Column) -> Case[list[int]]:
+    def accepted(rows: Column) -> Task[list[int]]:
         side = pairs.files[pairs.variant[rows[0]]].side
         others = {int(row): pairs.files[pairs.original[row]].side for row in rows}
         related = {

@@ -23,20 +23,20 @@ Cells = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class FrameFeatures:
     sharpness: float
     contrast: float
     cells: Cells
 
 
-def look_of(side: Side, *, limits: Limits) -> Look:
+def features_of(side: Side, *, limits: Limits) -> FrameFeatures:
     image = preview_of(side, _SHARPNESS_SIDE, limits)
     # At one size for all, or a small frame would count as a sharp one.
     grey = np.asarray(image.convert("L").resize((_SHARPNESS_SIDE,) * 2), np.float32)
     laplacian = grey[2:, 1:-1] + grey[:-2, 1:-1] + grey[1:-1, 2:] + grey[1:-1, :-2]
     laplacian -= 4 * grey[1:-1, 1:-1]
     cells = np.asarray(image.resize((GRID, GRID), Image.Resampling.BOX))
-    return Look(float(laplacian.var()), float(grey.std()), cells)
+    return FrameFeatures(float(laplacian.var()), float(grey.std()), cells)
 
 
 def _change(frames: NDArray[np.int16], kept: Cells) -> NDArray[np.int16]:
@@ -47,7 +47,7 @@ def _change(frames: NDArray[np.int16], kept: Cells) -> NDArray[np.int16]:
     return np.asarray(outside.clip(0).reshape(len(frames), -1), np.int16)
 
 
-def with_something_new(looks: list[Look], kept: list[int]) -> list[int]:
+def with_something_new(looks: list[FrameFeatures], kept: list[int]) -> list[int]:
     """The frames to keep as well, because something enters a scene that is otherwise still."""
     frames = np.array([look.cells for look in looks], np.int16)
     change = np.minimum.reduce([_change(frames, looks[k].cells) for k in kept])

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dedupd.index.comparison import SAME_BYTES, Side
-from dedupd.index.datasets.temporary_index import Scratch, Tools
-from dedupd.index.jobs import Case
+from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
+from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
 
@@ -15,12 +15,12 @@ def find_leaks(
 ) -> Iterator[tuple[str, list[Match]]]:
     """Paths may be links, as splits often are; they are reported as given."""
     given: dict[str, str] = {}
-    with Scratch(tools) as scratch:
+    with TemporaryIndex(tools) as scratch:
         for number, paths in enumerate(splits):
             sides = scratch.read(paths)
             if number:
-                cases = (_matches(scratch, side, limit) for side in sides.values())
-                for path, found in scratch.each("comparing", list(sides), cases):
+                tasks = (_matches(scratch, side, limit) for side in sides.values())
+                for path, found in scratch.each("comparing", list(sides), tasks):
                     if found:
                         yield (
                             path,
@@ -33,7 +33,7 @@ def find_leaks(
                 scratch.embed()
 
 
-def _matches(scratch: Scratch, side: Side, limit: int) -> Case[list[Match]]:
+def _matches(scratch: TemporaryIndex, side: Side, limit: int) -> Task[list[Match]]:
     found = yield from matching.matches(scratch.catalog, side, scratch.tools.search, limit)
     if scratch.semantic:
         found = yield from scratch.semantic.add_similar(side, found, limit)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from dedupd.index.comparison import Side
-from dedupd.index.datasets.frame_features import Look, with_something_new
-from dedupd.index.datasets.temporary_index import Scratch, Tools
+from dedupd.index.datasets.frame_features import FrameFeatures, with_something_new
+from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
 from dedupd.index.hashing import phash
 from dedupd.index.hashing.phash import Floats
-from dedupd.index.jobs import Case, Job
+from dedupd.index.jobs import Job, Task
 from dedupd.index.match import matching
 from dedupd.index.storage.bands import Bands
 from dedupd.index.storage.store import Store
@@ -41,12 +41,12 @@ class Options:
 @dataclass(frozen=True, slots=True)
 class _Frame:
     side: Side
-    look: Look
+    look: FrameFeatures
     vector: Floats
 
 
 def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
-    with Scratch(tools) as scratch:
+    with TemporaryIndex(tools) as scratch:
         sides = sorted(
             scratch.read(paths).values(), key=lambda s: (s.fingerprint.rank, len(s.path))
         )
@@ -71,13 +71,13 @@ def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
     return sorted(verdicts.values(), key=lambda verdict: verdict.side.path)
 
 
-def _clones(scratch: Scratch, sides: list[Side]) -> Iterator[Verdict]:
+def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[Verdict]:
     """`sides` come best first, and a clone's keeper is always an earlier one that is no clone."""
     search = scratch.tools.search
-    cases = (matching.matches(scratch.catalog, side, search, 4) for side in sides)
+    tasks = (matching.matches(scratch.catalog, side, search, 4) for side in sides)
     by_path, originals = {side.path: side for side in sides}, dict[str, Side]()
     same_bytes: dict[bytes, Verdict] = {}
-    for path, found in scratch.each("comparing", list(by_path), cases):
+    for path, found in scratch.each("comparing", list(by_path), tasks):
         side = by_path[path]
         if match := next((m for m in found if m.adds_nothing and m.path in originals), None):
             clone = Verdict(side, CLONE, match.comparison.reason, originals[match.path], 1.0)
@@ -89,14 +89,14 @@ def _clones(scratch: Scratch, sides: list[Side]) -> Iterator[Verdict]:
             originals[path] = side
 
 
-def _look(side: Side) -> Case[Look]:
-    look: Look = yield Job(
-        "dedupd.index.datasets.frame_features:look_of", (side,), side.fingerprint.size
+def _look(side: Side) -> Task[FrameFeatures]:
+    look: FrameFeatures = yield Job(
+        "dedupd.index.datasets.frame_features:features_of", (side,), side.fingerprint.size
     )
     return look
 
 
-def _frames(scratch: Scratch, sides: list[Side]) -> list[_Frame]:
+def _frames(scratch: TemporaryIndex, sides: list[Side]) -> list[_Frame]:
     """Sharpest first. What is only seen in part, like an animation, is no frame."""
     stills = {side.path: side for side in sides if side.fingerprint.comparable}
     frames = []
@@ -114,7 +114,7 @@ def _sketch(side: Side) -> Floats:
     return np.asarray(levels / (np.linalg.norm(levels) + 1e-3), np.float32)
 
 
-def _scenes(scratch: Scratch, frames: list[_Frame], sibling: float) -> list[list[_Frame]]:
+def _scenes(scratch: TemporaryIndex, frames: list[_Frame], sibling: float) -> list[list[_Frame]]:
     """A frame joins a scene by its closeness to the scene's first frame, so nothing chains."""
     leaders = _ByEmbedding() if scratch.semantic else _ByHash(scratch.folder)
     scenes: dict[int, list[_Frame]] = defaultdict(list)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from dedupd.index.comparison import Search, Side
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import Case
+from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.records import Entry, Stamp
 from dedupd.index.semantic.lookup import RunAll, Semantic
@@ -27,7 +27,7 @@ class Tools:
     unreadable: Callable[[str, OSError | DedupdError], None] = lambda *_: None
 
 
-class Scratch:
+class TemporaryIndex:
     def __init__(self, tools: Tools) -> None:
         self.tools = tools
         self._temporary = tempfile.TemporaryDirectory(prefix="dedupd-")
@@ -46,11 +46,11 @@ class Scratch:
         self._temporary.cleanup()
 
     def each(
-        self, doing: str, names: list[str], cases: Iterable[Case[Any]]
+        self, doing: str, names: list[str], tasks: Iterable[Task[Any]]
     ) -> Iterator[tuple[str, Any]]:
         """Each name with its case's result. Those that fail are reported and left out."""
         for done, (name, result) in enumerate(
-            zip(names, self.tools.run_all(cases), strict=True), 1
+            zip(names, self.tools.run_all(tasks), strict=True), 1
         ):
             self.tools.progress(doing, done, len(names))
             if isinstance(result, OSError | DedupdError):
@@ -59,8 +59,8 @@ class Scratch:
                 yield name, result
 
     def read(self, paths: list[str]) -> dict[str, Side]:
-        cases = (matching.side_of_file(self.catalog, path) for path in paths)
-        return dict(self.each("reading", paths, cases))
+        tasks = (matching.side_of_file(self.catalog, path) for path in paths)
+        return dict(self.each("reading", paths, tasks))
 
     def add(self, sides: Iterable[Side]) -> None:
         """Of files with the same bytes, the first added is the first found."""

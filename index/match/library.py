@@ -38,10 +38,10 @@ class Index:
     def query(self, picture: Path | bytes, limit: int = 10) -> list[Match]:
         """Matches for a file or its bytes, best first. Raises UnreadableError or OSError."""
         if isinstance(picture, bytes):
-            case = matching.side_of_bytes(self._catalog, picture)
+            task = matching.side_of_bytes(self._catalog, picture)
         else:
-            case = matching.side_of_file(self._catalog, os.fspath(picture))
-        side = run_here(case, self._limits)
+            task = matching.side_of_file(self._catalog, os.fspath(picture))
+        side = run_here(task, self._limits)
         return run_here(matching.matches(self._catalog, side, self._search, limit), self._limits)
 
     def add(self, path: Path) -> None:

@@ -8,7 +8,7 @@ from dedupd.index import jobs
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Case, Job
+from dedupd.index.jobs import Job, Task
 from dedupd.index.records import Entry, Fingerprint, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 
@@ -60,7 +60,7 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
     return ranking.relate(subject, picture, other)
 
 
-def side_of_file(catalog: Catalog, path: str) -> Case[Side]:
+def side_of_file(catalog: Catalog, path: str) -> Task[Side]:
     """A file's fingerprint: the stored one if it is indexed and unchanged."""
     path = os.path.realpath(path)
     stamp, entry = Stamp.of(os.stat(path)), catalog.entry(path)
@@ -70,7 +70,7 @@ def side_of_file(catalog: Catalog, path: str) -> Case[Side]:
     return Side(path, _usable(catalog, (yield jobs.reading(path, stamp.size))))
 
 
-def side_of_bytes(catalog: Catalog, data: bytes, name: str = "") -> Case[Side]:
+def side_of_bytes(catalog: Catalog, data: bytes, name: str = "") -> Task[Side]:
     return Side("", _usable(catalog, (yield jobs.reading_bytes(data, name))), data)
 
 
@@ -112,7 +112,7 @@ def _similar(candidate: Candidate, reason: str) -> Comparison:
 
 def compared(
     subject: Side, path: str, candidate: Candidate, search: Search, remember: Remember | None = None
-) -> Case[Comparison]:
+) -> Task[Comparison]:
     """Raises ChangedError or OSError if either file is not what its fingerprint says."""
     if quick := settled_without_decoding(subject.fingerprint, candidate, search):
         return quick
@@ -134,7 +134,7 @@ def compared(
     return comparison
 
 
-def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Case[list[Match]]:
+def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task[list[Match]]:
     """Best first, and never the subject's own file."""
     found: list[Match] = []
     refuted = 0
@@ -158,7 +158,7 @@ def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Case
 
 def _compared_with_any(
     subject: Side, files: list[Entry], candidate: Candidate, search: Search
-) -> Case[Comparison]:
+) -> Task[Comparison]:
     for entry in files:
         try:
             return (yield from compared(subject, entry.path, candidate, search))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, ModelError, UnreadableError
 from dedupd.index.hashing.phash import Floats
-from dedupd.index.jobs import Case, Job
+from dedupd.index.jobs import Job, Task
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
 from dedupd.index.records import Fingerprint
@@ -19,7 +19,7 @@ from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 if TYPE_CHECKING:
     from dedupd.index.semantic.embedder import Embedder
 
-RunAll = Callable[[Iterable[Case[Any]]], Iterator[Any]]
+RunAll = Callable[[Iterable[Task[Any]]], Iterator[Any]]
 
 
 class Semantic:
@@ -39,7 +39,7 @@ class Semantic:
 
         return Embedder(self.model)
 
-    def square_of(self, side: Side) -> Case[bytes]:
+    def square_of(self, side: Side) -> Task[bytes]:
         job = "dedupd.index.imaging.preview:square"
         square: bytes = yield Job(
             job, (side, self.model.side), side.fingerprint.size, bool(side.data)
@@ -51,7 +51,7 @@ class Semantic:
             if fingerprint.hashes and self.vectors.get(picture) is None:
                 yield picture, fingerprint
 
-    def _read(self, picture: int, fingerprint: Fingerprint) -> Case[tuple[int, bytes] | None]:
+    def _read(self, picture: int, fingerprint: Fingerprint) -> Task[tuple[int, bytes] | None]:
         for entry in self._catalog.files_of(picture, 4):
             try:
                 return picture, (yield from self.square_of(Side(entry.path, fingerprint)))
@@ -62,8 +62,8 @@ class Semantic:
     def catch_up(self, run_all: RunAll, after: int = 0) -> Iterator[int]:
         """Embed the pictures with ids above `after` that lack a vector. Yields the count so far."""
         self.vectors.adopt_model()
-        cases = (self._read(*picture) for picture in self._unembedded(after))
-        squares, done = (read for read in run_all(cases) if isinstance(read, tuple)), 0
+        tasks = (self._read(*picture) for picture in self._unembedded(after))
+        squares, done = (read for read in run_all(tasks) if isinstance(read, tuple)), 0
         for first in squares:
             batch = [first, *islice(squares, self.embedder.batch_size - 1)]
             vectors = self.embedder.pictures([square for _, square in batch])
@@ -76,7 +76,7 @@ class Semantic:
             yield done
         self.vectors.update_graph()
 
-    def vector_of(self, subject: Side) -> Case[Floats | None]:
+    def vector_of(self, subject: Side) -> Task[Floats | None]:
         fingerprint = subject.fingerprint
         if not fingerprint.hashes:
             return None
@@ -96,7 +96,7 @@ class Semantic:
 
     def add_similar(
         self, subject: Side, found: list[Match], limit: int, threshold: float | None = None
-    ) -> Case[list[Match]]:
+    ) -> Task[list[Match]]:
         """`found`, with what the embeddings add. Among `similar`, the highest cosine leads."""
         if not len(self.vectors) or (vector := (yield from self.vector_of(subject))) is None:
             return found

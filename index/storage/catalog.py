@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dedupd.index.errors import DamagedRecordError
-from dedupd.index.records import Entry, Fingerprint, Standing
+from dedupd.index.records import Entry, FileState, Fingerprint
 from dedupd.index.storage.bands import Bands
 from dedupd.index.storage.store import Store
 
@@ -172,7 +172,7 @@ class Catalog:
             if entry.picture:
                 self._copies.put(_copy_key(entry, key))
                 self._inodes.put(_NUMBER.pack(entry.stamp.inode) + key)
-            if entry.standing is not Standing.LIBRARY:
+            if entry.state is not FileState.LIBRARY:
                 self._waiting.put(key)
             if old and old.picture not in (0, entry.picture):
                 self._drop_if_unused(old.picture)

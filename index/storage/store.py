@@ -61,8 +61,8 @@ class Store:
         self._writing = False
         self._owner: int | None = None  # the thread that is in a transaction
         self._joined: AbstractContextManager[Any] = nullcontext()
-        self._figures: dict[object, int] = {}
-        self._figures_of = -1
+        self._counts: dict[object, int] = {}
+        self._counts_of = -1
         data = os.path.join(folder, "data.mdb")
         os.makedirs(folder, 0o700, exist_ok=True)
         # LMDB dies of SIGBUS, not of an error, if it cannot fill its new lock file.
@@ -110,7 +110,7 @@ class Store:
     def used_bytes(self) -> int:
         return int((self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"])
 
-    def figure(self, name: object, read: Callable[[], int]) -> int:
+    def cached_count(self, name: object, read: Callable[[], int]) -> int:
         """Read once for each commit, of any process.
 
         Even a read transaction writes to the lock file, and an idle daemon must wake no disk.
@@ -118,15 +118,15 @@ class Store:
         with self._turn:
             if self._txn is not None:
                 return read()
-            if (commit := self._env.info()["last_txnid"]) != self._figures_of:
-                self._figures, self._figures_of = {}, commit
-            if name not in self._figures:
-                self._figures[name] = read()
-            return self._figures[name]
+            if (commit := self._env.info()["last_txnid"]) != self._counts_of:
+                self._counts, self._counts_of = {}, commit
+            if name not in self._counts:
+                self._counts[name] = read()
+            return self._counts[name]
 
     def release_dead_readers(self) -> None:
         """They only matter once there are writes."""
-        self.figure("dead readers", self._env.reader_check)
+        self.cached_count("dead readers", self._env.reader_check)
 
     def close(self) -> None:
         self._env.close()
@@ -187,7 +187,7 @@ class Table:
         self._store, self._db = store, db
 
     def __len__(self) -> int:
-        return self._store.figure(self._db, self._count)
+        return self._store.cached_count(self._db, self._count)
 
     def _count(self) -> int:
         with self._store.reading() as txn:
@@ -264,7 +264,7 @@ class Table:
             after = found[-1][0]
 
     def number(self, key: bytes) -> int:
-        return self._store.figure((self._db, key), lambda: int(self.get(key) or 0))
+        return self._store.cached_count((self._db, key), lambda: int(self.get(key) or 0))
 
     def add(self, key: bytes, amount: int) -> int:
         with self._store.writing():

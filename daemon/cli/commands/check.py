@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from dedupd.daemon.check import audit, repair
 from dedupd.daemon.cli import console
-from dedupd.daemon.pipeline.loop import Engine
+from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import Activity, sole_daemon
 from dedupd.daemon.system import text
 
@@ -22,10 +22,10 @@ def main(args: Namespace, settings: Settings) -> int:
             with sole_daemon(settings.state_dir):
                 report(f"{damage}; it is set aside as {repair.start_new_index(settings)}")
                 _rebuild(settings)
-        with Workspace(settings) as workspace:
-            for done in repair.mend(workspace) if args.repair else ():
+        with StateFolder(settings) as state:
+            for done in repair.mend(state) if args.repair else ():
                 report(done)
-            findings = list(audit.audit(workspace))
+            findings = list(audit.audit(state))
     for finding in findings:
         if args.json:
             console.emit(asdict(finding))
@@ -44,10 +44,10 @@ def _rebuild(settings: Settings) -> None:
         progress(activity.read, activity.read + activity.to_read)
         return True
 
-    with Workspace(settings, create=True) as workspace, pool_for(settings) as pool:
-        workspace.roots.active = [root for root in workspace.roots.active if root.watched]
-        engine = Engine(workspace, pool, once=True, dry_run=True)
+    with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
+        state.roots.active = [root for root in state.roots.active if root.watched]
+        loop = Loop(state, pool, once=True, dry_run=True)
         try:
-            engine.run(show)
+            loop.run(show)
         finally:
-            engine.close()
+            loop.close()

@@ -6,7 +6,7 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide import held_files
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within
@@ -15,13 +15,13 @@ from dedupd.index.errors import DedupdError
 
 def main(args: Namespace, settings: Settings) -> int:
     folder = os.path.realpath(os.path.expanduser(args.dir))
-    with Workspace(settings) as workspace, pool_for(settings) as pool:
-        activity = activity_of(workspace.state_dir)
+    with StateFolder(settings) as state, pool_for(settings) as pool:
+        activity = activity_of(state.state_dir)
         if activity and any(is_within(folder, r) or is_within(r, folder) for r in activity.roots):
             raise DedupdError(f"the daemon is watching {folder}; stop it first")
-        workspace.log.listener = console.emit if args.json else console.say_event
-        left = _forget(workspace, folder)
-        held_files.settle_doubts(workspace, pool.run)
+        state.log.listener = console.emit if args.json else console.say_event
+        left = _forget(state, folder)
+        held_files.recheck_all(state, pool.run)
     if not args.json:
         console.say(f"forgot {folder}")
         if left:
@@ -32,27 +32,27 @@ def main(args: Namespace, settings: Settings) -> int:
     return 0
 
 
-def _forget(workspace: Workspace, folder: str) -> int:
+def _forget(state: StateFolder, folder: str) -> int:
     """How many files are left in its quarantine."""
-    roots, left = workspace.roots.remembered(), 0
+    roots, left = state.roots.remembered(), 0
     own = [root for root in roots if root.path == folder]
     hosts = [root for root in roots if folder in root.mounts]
     if not own and not hosts:
         raise DedupdError(f"{folder} is not a root; `dedupd status` lists them")
-    with workspace.mover.exclusive():
+    with state.mover.exclusive():
         for root in own:
-            workspace.roots.drop(root)
+            state.roots.drop(root)
         for root in hosts:
             root.mounts.remove(folder)
             root.unscanned.append(folder)
-            workspace.roots.save(root)
-        workspace.roots.refresh()
-        for held in workspace.ledger:
-            if is_within(held.root, folder) and not workspace.roots.of(held.lead.path):
-                workspace.ledger.remove(held.id)
+            state.roots.save(root)
+        state.roots.refresh()
+        for held in state.held_table:
+            if is_within(held.root, folder) and not state.roots.of(held.lead.path):
+                state.held_table.remove(held.id)
                 left += len(held.parts)
         # Its entries stay where another root covers them too.
-        workspace.books.strike_tree(
-            folder, lambda each: not hosts and bool(workspace.roots.of(each))
+        state.index_writer.remove_tree(
+            folder, lambda each: not hosts and bool(state.roots.of(each))
         )
     return left

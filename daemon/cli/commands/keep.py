@@ -5,14 +5,14 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide import gate
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import as_indexed
 
 
 def main(args: Namespace, settings: Settings) -> int:
     paths = [as_indexed(name) for name in args.files]
-    with Workspace(settings) as workspace:
-        gate.set_kept(workspace, paths, not args.undo)
+    with StateFolder(settings) as state:
+        gate.set_kept(state, paths, not args.undo)
     for path in paths:
         if args.json:
             console.emit({"path": path, "kept": not args.undo})

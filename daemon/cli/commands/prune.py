@@ -14,7 +14,7 @@ from dedupd.daemon.decide import gate, held_files
 from dedupd.daemon.decide.dataset_labels import Labels
 from dedupd.daemon.decide.facts import is_protected
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.datasets import pruning
 from dedupd.index.datasets.pruning import Verdict
@@ -95,19 +95,19 @@ def _export(rows: list[dict[str, Any]], path: str) -> None:
 def _apply(going: list[Verdict], labels: Labels, folder: str, settings: Settings) -> int:
     along = {verdict.side.path: labels.going_with(verdict.side.path) for verdict in going}
     top = os.path.commonpath([folder, *(os.path.dirname(p) for ps in along.values() for p in ps)])
-    with Workspace(settings, create=True) as workspace, pool_for(settings) as pool:
-        workspace.require_protected_folders(settings)
-        workspace.roots.include(top)
-        cases = (
-            gate.put_away(workspace, v.side, v.keeper, along[v.side.path], f"pruned: {v.tier}")
+    with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
+        state.require_protected_folders(settings)
+        state.roots.include(top)
+        tasks = (
+            gate.put_away(state, v.side, v.keeper, along[v.side.path], f"pruned: {v.tier}")
             for v in going
             if v.keeper
         )
         moved = 0
-        for verdict, result in zip(going, pool.map(cases), strict=True):
+        for verdict, result in zip(going, pool.map(tasks), strict=True):
             if isinstance(result, OSError | DedupdError):
                 console.warn(f"{verdict.side.path} stays: {text.cause(result)}")
             else:
                 moved += 1
-        held_files.settle_doubts(workspace, pool.run)
+        held_files.recheck_all(state, pool.run)
         return moved

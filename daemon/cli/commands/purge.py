@@ -7,7 +7,7 @@ from dedupd.daemon.cli import console
 from dedupd.daemon.cli.commands.quarantine import named
 from dedupd.daemon.decide import held_files
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
@@ -15,9 +15,9 @@ from dedupd.index.errors import DedupdError
 def main(args: Namespace, settings: Settings) -> int:
     if args.older_than is None and not args.names:
         raise DedupdError("say what to purge, as in --older-than 30d")
-    with Workspace(settings) as workspace, pool_for(settings) as pool:
+    with StateFolder(settings) as state, pool_for(settings) as pool:
         before = time.time() - (args.older_than or 0)
-        records = [held for held in named(workspace, args.names) if held.time <= before]
+        records = [held for held in named(state, args.names) if held.time <= before]
         total = f"{text.count(len(records), 'picture')}, {text.size(sum(h.size for h in records))}"
         if not args.yes:
             for held in records:
@@ -31,9 +31,9 @@ def main(args: Namespace, settings: Settings) -> int:
             if not records and not args.json:
                 console.say("nothing to purge")
             return 0
-        workspace.log.listener = console.emit if args.json else console.say_event
+        state.log.listener = console.emit if args.json else console.say_event
         freed, failed = 0, False
-        results = pool.map(held_files.purge(workspace, held, "user") for held in records)
+        results = pool.map(held_files.purge(state, held, "user") for held in records)
         for held, objection in zip(records, results, strict=True):
             if isinstance(objection, DedupdError | OSError):
                 failed, objection = True, text.cause(objection)

@@ -7,18 +7,18 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import as_indexed, below
 from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with Workspace(settings) as workspace:
-        for held in workspace.ledger:
+    with StateFolder(settings) as state:
+        for held in state.held_table:
             console.emit(held.as_json()) if args.json else console.say(*_lines(held))
         if not args.json:
-            files, size = workspace.ledger.totals()
+            files, size = state.held_table.totals()
             console.say(f"{text.count(files, 'file')} in quarantine, {text.size(size)}")
     return 0
 
@@ -33,17 +33,17 @@ def _lines(held: Held) -> list[str]:
     ]
 
 
-def named(workspace: Workspace, names: list[str]) -> list[Held]:
+def named(state: StateFolder, names: list[str]) -> list[Held]:
     """By id, or by a path or a folder, where it came from or where it is. Oldest first."""
-    workspace.mover.recover()
+    state.mover.recover()
     if not names:
-        return list(workspace.ledger)
+        return list(state.held_table)
     wanted = {
         name: {name.lower(), as_indexed(name), os.path.realpath(name)} for name in names if name
     }
     keys = set[str]().union(*wanted.values())
     found, matched = [], set[str]()
-    for held in workspace.ledger:
+    for held in state.held_table:
         paths = (path for part in held.parts for path in (part.path, part.held))
         if hits := keys & {held.id, *(step for path in paths for step in below(path, "/"))}:
             found.append(held)

@@ -8,10 +8,10 @@ from typing import Any
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide.query import Answers
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, limits_of, pool_for
+from dedupd.daemon.state.folder import StateFolder, limits_of, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError, StoreError
-from dedupd.index.jobs import Case, run_here
+from dedupd.index.jobs import Task, run_here
 from dedupd.index.match import matching
 
 # Starting workers costs more than they save on fewer files than this.
@@ -20,12 +20,12 @@ _WORTH_WORKERS = 4
 
 def main(args: Namespace, settings: Settings) -> int:
     matched = failed = False
-    with Workspace(settings) as workspace:
+    with StateFolder(settings) as state:
         if args.threshold and not settings.semantic.enabled:
             console.warn("--threshold is a cosine, and has no effect without semantic.enabled")
-        answers = Answers(workspace, console.warn)
-        cases = (_answer(workspace, answers, name, args) for name in args.files)
-        for name, answer in zip(args.files, _results(settings, cases, args), strict=True):
+        answers = Answers(state, console.warn)
+        tasks = (_answer(state, answers, name, args) for name in args.files)
+        for name, answer in zip(args.files, _results(settings, tasks, args), strict=True):
             if isinstance(answer, StoreError):
                 raise answer
             if isinstance(answer, OSError | DedupdError):
@@ -43,24 +43,24 @@ def main(args: Namespace, settings: Settings) -> int:
 
 
 def _answer(
-    workspace: Workspace, answers: Answers, name: str, args: Namespace
-) -> Case[dict[str, Any]]:
+    state: StateFolder, answers: Answers, name: str, args: Namespace
+) -> Task[dict[str, Any]]:
     if os.path.exists(name) and not os.path.isfile(name):
         raise DedupdError("it is not a regular file")
-    subject = yield from matching.side_of_file(workspace.catalog, name)
+    subject = yield from matching.side_of_file(state.catalog, name)
     return (yield from answers.about(os.path.abspath(name), subject, args.limit, args.threshold))
 
 
 def _results(
-    settings: Settings, cases: Iterator[Case[dict[str, Any]]], args: Namespace
+    settings: Settings, tasks: Iterator[Task[dict[str, Any]]], args: Namespace
 ) -> Iterator[dict[str, Any] | Exception]:
     if len(args.files) >= _WORTH_WORKERS:
         with pool_for(settings) as pool:
-            yield from pool.map(cases)
+            yield from pool.map(tasks)
         return
-    for case in cases:
+    for task in tasks:
         try:
-            yield run_here(case, limits_of(settings))
+            yield run_here(task, limits_of(settings))
         except (DedupdError, OSError) as error:
             yield error
 

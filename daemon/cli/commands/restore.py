@@ -5,7 +5,7 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.commands.quarantine import named
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
@@ -14,13 +14,13 @@ def main(args: Namespace, settings: Settings) -> int:
     if bool(args.names) == args.all:
         raise DedupdError("name the files, folders or ids to restore, or give --all")
     failed = False
-    with Workspace(settings) as workspace:
-        workspace.log.listener = console.emit if args.json else console.say_event
-        records = named(workspace, args.names)
+    with StateFolder(settings) as state:
+        state.log.listener = console.emit if args.json else console.say_event
+        records = named(state, args.names)
         # Of several that were taken from one path, the latest gets the name back.
         for held in reversed(records):
             try:
-                workspace.mover.restore(held, "user")
+                state.mover.restore(held, "user")
             except (DedupdError, OSError) as error:
                 failed = True
                 console.warn(f"cannot restore {held.lead.path}: {text.cause(error)}")

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.web.listener import listen
 from dedupd.daemon.web.server import serve
 from dedupd.daemon.web.tokens import token_in
@@ -21,9 +21,9 @@ _LOOPBACK = "127.0.0.1"
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with Workspace(settings) as workspace, listen(_LOOPBACK, args.port) as listener:
+    with StateFolder(settings) as state, listen(_LOOPBACK, args.port) as listener:
         start = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token="
-        link = start + quote(token_in(workspace.state_dir))
+        link = start + quote(token_in(state.state_dir))
         console.emit({"url": link}) if args.json else console.say(link, "Ctrl-C stops it.")
         tickets = set()
         has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
@@ -33,5 +33,5 @@ def main(args: Namespace, settings: Settings) -> int:
             threading.Thread(target=webbrowser.open, args=(start + ticket,), daemon=True).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            serve(workspace, listener, tickets)
+            serve(state, listener, tickets)
     return 0

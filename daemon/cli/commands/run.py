@@ -7,17 +7,17 @@ from contextlib import ExitStack, suppress
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.pipeline.embedding import EmbeddingErrand, embed_all
-from dedupd.daemon.pipeline.loop import TICK_SECONDS, Engine
+from dedupd.daemon.pipeline.embedding import EmbeddingProcess, embed_all
+from dedupd.daemon.pipeline.loop import TICK_SECONDS, Loop
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings, load
-from dedupd.daemon.state.folder import Workspace, pool_for, prepare_state_dir, require_home_for
+from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for
 from dedupd.daemon.state.status import Activity, Publisher, sole_daemon
 from dedupd.daemon.system import text
 from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.paths import is_within, is_within_any
-from dedupd.daemon.system.systemd import Notifier
-from dedupd.daemon.web.listener import ServerErrand
+from dedupd.daemon.system.systemd import Systemd
+from dedupd.daemon.web.listener import ServerProcess
 from dedupd.index.errors import DedupdError
 
 
@@ -55,20 +55,20 @@ def _check(args: Namespace, settings: Settings) -> None:
         raise DedupdError(f"http.inbox {inbox} is in no watched folder; move it into one")
 
 
-def _require_quarantines(workspace: Workspace) -> None:
-    for root in workspace.roots.active:
+def _require_quarantines(state: StateFolder) -> None:
+    for root in state.roots.active:
         with suppress(QuarantineOfflineError):
-            workspace.quarantine_for(root.path)
+            state.quarantine_for(root.path)
 
 
 class Daemon:
     def __init__(self, args: Namespace, settings: Settings, publisher: Publisher) -> None:
         self._args, self._settings, self._publisher = args, settings, publisher
-        self._notifier, self._progress = Notifier(), console.Progress("indexing")
+        self._systemd, self._progress = Systemd(), console.Progress("indexing")
         self._stopping = self._reloading = self._announced = False
-        self._engine: Engine | None = None
-        self._embedding: EmbeddingErrand | None = None
-        self._server: ServerErrand | None = None
+        self._loop: Loop | None = None
+        self._embedding: EmbeddingProcess | None = None
+        self._server: ServerProcess | None = None
         self._moved = 0
 
     def run(self) -> None:
@@ -78,7 +78,7 @@ class Daemon:
             while self._serve():
                 pass
         finally:
-            self._notifier.send("STOPPING=1")
+            self._systemd.send("STOPPING=1")
             console.clear_progress()
 
     def _on_signal(self, number: int, _: object) -> None:
@@ -86,41 +86,41 @@ class Daemon:
             self._reloading = True
         else:
             self._stopping = True
-        if self._engine:
-            self._engine.wake()
+        if self._loop:
+            self._loop.wake()
 
     def _serve(self) -> bool:
         """Until told to stop, or to reload; then whether to go on."""
         args, settings = self._args, self._settings
         with ExitStack() as stack:
-            workspace = stack.enter_context(Workspace(settings, create=True))
-            workspace.roots.activate(_roots_of(args, settings))
-            workspace.require_protected_folders(settings)
+            state = stack.enter_context(StateFolder(settings, create=True))
+            state.roots.activate(_roots_of(args, settings))
+            state.require_protected_folders(settings)
             if not args.dry_run:
-                _require_quarantines(workspace)
-            workspace.log.listener = self._show
-            open(workspace.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
+                _require_quarantines(state)
+            state.log.listener = self._show
+            open(state.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
             pool = stack.enter_context(pool_for(settings))
-            self._engine = Engine(workspace, pool, args.once, args.dry_run)
-            stack.callback(self._engine.close)
+            self._loop = Loop(state, pool, args.once, args.dry_run)
+            stack.callback(self._loop.close)
             self._embedding = self._server = None
             if settings.semantic.enabled and not args.once:
-                self._embedding = EmbeddingErrand(workspace)
+                self._embedding = EmbeddingProcess(state)
                 stack.callback(self._embedding.stop)
             if settings.http.listen and not args.once:
-                self._server = stack.enter_context(ServerErrand(workspace))
-                token = workspace.path("token")
+                self._server = stack.enter_context(ServerProcess(state))
+                token = state.path("token")
                 self._print(f"serving on http://{settings.http.listen}; its token is in {token}")
             stack.enter_context(self._publisher.running())
-            self._notifier.send("READY=1")
-            wait = min(TICK_SECONDS, self._notifier.ping_seconds)
-            self._engine.run(lambda activity: self._goes_on(workspace, activity), wait)
+            self._systemd.send("READY=1")
+            wait = min(TICK_SECONDS, self._systemd.ping_seconds)
+            self._loop.run(lambda activity: self._goes_on(state, activity), wait)
             if args.once and settings.semantic.enabled and not self._stopping:
                 pool.retire(idle_seconds=0)
                 self._progress = console.Progress("embedding")
-                embed_all(workspace, self._embeds_on)
+                embed_all(state, self._embeds_on)
             if args.once and not args.json and not self._stopping:
-                files = text.count(workspace.catalog.file_count(), "file")
+                files = text.count(state.catalog.file_count(), "file")
                 moved = f"{self._moved:,} {'would move' if args.dry_run else 'quarantined'}"
                 console.say(f"{files} indexed, {moved}")
         return not self._stopping and self._settings is not settings
@@ -129,46 +129,46 @@ class Daemon:
         self._progress(done, total)
         return not self._stopping
 
-    def _goes_on(self, workspace: Workspace, activity: Activity) -> bool:
+    def _goes_on(self, state: StateFolder, activity: Activity) -> bool:
         if self._server:
-            self._server.attend()
+            self._server.poll()
         if self._embedding:
-            self._embedding.attend(sum(state != "offline" for state, _ in activity.roots.values()))
+            self._embedding.poll(sum(state != "offline" for state, _ in activity.roots.values()))
         self._publisher.publish(activity)
         self._progress(activity.read, activity.read + activity.to_read)
         if activity.pending:
-            self._notifier.alive(activity.paused or "catching up")
+            self._systemd.alive(activity.paused or "catching up")
         else:
-            files, held = workspace.catalog.file_count(), workspace.ledger.totals()[0]
+            files, held = state.catalog.file_count(), state.held_table.totals()[0]
             offline = sum(state == "offline" for state, _ in activity.roots.values())
             line = f"watching {text.count(files, 'file')}; {held:,} in quarantine"
             line += f"; {text.count(offline, 'root')} offline" if offline else ""
-            self._notifier.alive(line)
+            self._systemd.alive(line)
             if not (self._announced or self._args.once or self._args.json):
                 self._announced = True
                 self._print(line)
         if self._reloading and not self._stopping:
             self._reloading = False
-            return not self._reload(workspace)
+            return not self._reload(state)
         return not self._stopping
 
-    def _reload(self, workspace: Workspace) -> bool:
+    def _reload(self, state: StateFolder) -> bool:
         """Bad settings are reported, and the old ones stay in force."""
-        self._notifier.reloading()
+        self._systemd.reloading()
         try:
             settings = load(self._args.config, state_dir=self._args.state_dir)
             if settings.state_dir != self._settings.state_dir:
                 raise DedupdError("a new state_dir needs a restart")
             _check(self._args, settings)
-            workspace.require_protected_folders(settings)
+            state.require_protected_folders(settings)
             if settings.quarantine_dir and settings.quarantine_dir != self._settings.quarantine_dir:
                 require_home_for(settings.quarantine_dir)
             if settings.http.listen and settings.http.listen != self._settings.http.listen:
                 raise DedupdError("a new http.listen needs a restart")
         except (DedupdError, OSError) as error:
             reason = f"the settings were not reloaded: {text.cause(error)}"
-            workspace.log.append([event("warning", workspace.state_dir, reason=reason)])
-            self._notifier.send("READY=1")
+            state.log.append([event("warning", state.state_dir, reason=reason)])
+            self._systemd.send("READY=1")
             return False
         self._settings, self._announced = settings, False
         return True

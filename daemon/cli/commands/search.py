@@ -5,7 +5,7 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.pipeline.embedding import semantic_of
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace, limits_of
+from dedupd.daemon.state.folder import StateFolder, limits_of
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.jobs import run_here
 from dedupd.index.match import matching
@@ -17,8 +17,8 @@ def main(args: Namespace, settings: Settings) -> int:
             "search needs embeddings; install the `semantic` extra, set semantic.enabled = true, "
             "and let `dedupd run` embed the library"
         )
-    with Workspace(settings) as workspace:
-        semantic, catalog, own = semantic_of(workspace), workspace.catalog, ""
+    with StateFolder(settings) as state:
+        semantic, catalog, own = semantic_of(state), state.catalog, ""
         if args.image is not None:
             try:
                 side = run_here(matching.side_of_file(catalog, args.image), limits_of(settings))

@@ -4,14 +4,14 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import Workspace
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with Workspace(settings) as workspace:
-        status = status_of(workspace)
+    with StateFolder(settings) as state:
+        status = status_of(state)
     if args.json:
         console.emit(status)
         return 0
