@@ -48,3 +48,12 @@ def held(world):
     world.once()
     assert not copy.exists()
     return keeper, copy
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so a skip there hides a check that did not run."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"not allowed in CI: {report.longrepr[2]}"
+    return report

@@ -3,6 +3,7 @@ import os
 import struct
 import zlib
 
+import bad_decoders
 import pytest
 from pictures import encode, jpeg
 from PIL import Image
@@ -19,7 +20,7 @@ def hog(megabytes):
 
 
 def test_huge_decodes_take_turns_and_one_too_huge_is_refused(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(bad_decoders.__file__))
     with Pool(3, Limits(1500 << 20), 120) as pool:
         *spans, refused = pool.map(map(hog, [1000, 1000, 1000, 1000, 2000]))
     assert all(end <= start for (_, end), (start, _) in itertools.pairwise(sorted(spans)))

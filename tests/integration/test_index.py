@@ -122,7 +122,7 @@ def test_the_library_adds_queries_and_removes(tmp_path):
 
 
 def test_the_documented_example_checks_before_it_adds(tmp_path):
-    page = (Path(__file__).parents[1] / "docs/library.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/library.md").read_text()
     [example] = re.findall(r"```python\n(.*?)```", page, re.S)
     put(tmp_path / "a.jpg", jpeg(0))
     put(tmp_path / "b.jpg", encode(decode(jpeg(0)), quality=70))
@@ -132,6 +132,6 @@ def test_the_documented_example_checks_before_it_adds(tmp_path):
 
 
 def test_the_index_never_imports_the_daemon():
-    sources = list((Path(__file__).parents[1] / "index").rglob("*.py"))
+    sources = list((Path(__file__).parents[2] / "index").rglob("*.py"))
     assert sources
     assert not [path.name for path in sources if "dedupd.daemon" in path.read_text()]

@@ -3,6 +3,7 @@
 import os
 import time
 
+import bad_decoders
 import pytest
 from pictures import jpeg
 
@@ -127,7 +128,7 @@ def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatc
             jobs.Job(f"bad_decoders:{function}", ()) if "bad" in path[-7:] else reading(path, *rest)
         )
 
-    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__))
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(bad_decoders.__file__))
     monkeypatch.setattr(jobs, "reading", fatal_for_one)
     for seed, name in enumerate(["a.jpg", "bad.jpg", "c.jpg", "d.jpg"]):
         world.put(name, jpeg(seed))

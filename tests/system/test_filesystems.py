@@ -198,7 +198,7 @@ def test_a_new_index_on_a_full_disk_is_a_plain_error(world, mount):
 
 
 def test_the_system_units_capabilities_suffice_to_move_a_users_files(world, mount):
-    unit = (Path(__file__).parents[1] / "systemd/dedupd.service").read_text()
+    unit = (Path(__file__).parents[2] / "systemd/dedupd.service").read_text()
     granted = unit.split("AmbientCapabilities=")[1].splitlines()[0].lower().replace("cap_", "+")
     capabilities = "-all," + granted.replace(" ", ",")
     as_service = ["setpriv", "--reuid=4321", "--regid=4321", "--clear-groups", "--no-new-privs"]

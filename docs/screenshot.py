@@ -1,4 +1,4 @@
-"""Draw the README's screenshot from generated pictures: python tests/screenshot.py FILE.png"""
+"""Draw the README's screenshot: PYTHONPATH=tests/support python docs/screenshot.py FILE.png"""
 
 import sys
 import tempfile

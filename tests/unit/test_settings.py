@@ -7,7 +7,7 @@ import pytest
 from dedupd.daemon.settings import keys, load
 from dedupd.index.errors import DedupdError
 
-EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
+EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
 
 
 def loaded(tmp_path, text, encoding="utf-8", **flags):
