@@ -73,11 +73,17 @@ class Comparison:
 
     kind: Kind
     reason: str
-    surplus: str = ""  # what would be lost if only the other were kept
+    better: str = ""  # in what way the subject's pixels are the better ones
+    adds: str = ""  # what else it holds that the other lacks or contradicts
     distance: int = 0
     turn: int = 0  # what turns the other into the subject
     region: Region | None = None  # of the upright subject
     cosine: float | None = None
+
+    @property
+    def surplus(self) -> str:
+        """What would be lost if only the other were kept."""
+        return self.better or self.adds
 
     def as_json(self) -> dict[str, object]:
         fields: dict[str, object] = {

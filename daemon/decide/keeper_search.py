@@ -200,11 +200,11 @@ class KeeperSearch:
         settings = self._state.search
         if quick := matching.settled_without_decoding(file.fingerprint, candidate, settings):
             return quick
-        suffix = f"{__version__} {settings.recoloured}".encode()
+        suffix = f"{__version__}b {settings.recoloured}".encode()
         key = PICTURE_KEY.pack(candidate.picture) + file.fingerprint.digest[:16] + suffix
         if self._options.remember and (stored := self._verdicts.get(key)):
-            kind, reason, surplus, distance, turn, region, _ = json.loads(stored)
-            return Comparison(Kind(kind), reason, surplus, distance, turn, region and tuple(region))
+            kind, *fields, region, _ = json.loads(stored)
+            return replace(Comparison(Kind(kind), *fields), region=region and tuple(region))
         side = Side(file.path, file.fingerprint, file.data)
         comparison = yield from matching.compared(side, other, candidate, settings, self._remember)
         if self._options.remember and not comparison.reason.startswith(matching.NOT_COMPARED):

@@ -20,6 +20,7 @@ _STEP_TOLERANCE = 1.05
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
 _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
+_ONLY_8_BITS = "it has 16 bits a pixel, of which only 8 are verified"
 
 
 def compare(
@@ -37,10 +38,11 @@ def compare(
             found = Comparison(Kind.PIXEL, "the same pixels")
         else:
             found = _verified(a, b, ours, theirs, candidate.turn, recolour)
-        if found.kind is not Kind.SIMILAR and not found.surplus:
-            deep = found.kind is Kind.COPY and ours.header.mode in colour.DEEP_GREY_MODES
-            unverified = "it has 16 bits a pixel, of which only 8 are verified" * deep
-            found = replace(found, surplus=unverified or facts.surplus(ours, theirs))
+        if found.kind is not Kind.SIMILAR and not found.better:
+            if found.kind is Kind.COPY and ours.header.mode in colour.DEEP_GREY_MODES:
+                found = replace(found, better=_ONLY_8_BITS)
+            else:
+                found = replace(found, adds=facts.surplus(ours, theirs))
     return replace(found, distance=candidate.distance), digests
 
 
