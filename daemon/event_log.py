@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any
 
-from dedupd.daemon.system import durable
+from dedupd.daemon.system import durable, text
 from dedupd.daemon.system.locks import locked
 
 FORMAT = 1
@@ -39,7 +39,27 @@ def parse(line: bytes) -> Event | None:
     return None
 
 
+def details_of(event: Event) -> str:
+    if event["event"] == "scanned":
+        copies = text.count(event.get("exact_copies", 0), "exact copy", "exact copies")
+        return f"{text.count(event.get('files', 0), 'file')} indexed, {copies} among them"
+    if companion := event.get("companion_of"):
+        return f"with {companion}"
+    reason = str(event.get("reason", ""))
+    return f"{event['kind']}, beside {event.get('keeper')}: {reason}" if "kind" in event else reason
+
+
+def describe(event: Event) -> str:
+    line = f"{event['event']} {event['path']}"
+    line += f" ({details})" if (details := details_of(event)) else ""
+    if event["event"] == "scanned":
+        line += ". A first scan moves nothing: see `dedupd groups`, then `dedupd clean`."
+    return line
+
+
 class EventLog:
+    """The log's files in a state folder. Its `listener` hears what this process appends."""
+
     def __init__(self, state_dir: str) -> None:
         self.path = os.path.join(state_dir, "events.jsonl")
         self.lock_path = os.path.join(state_dir, "events.lock")
@@ -66,6 +86,14 @@ class EventLog:
                 durable.sync_folder(os.path.dirname(self.path))
         for each in events:
             self.listener(each)
+
+    def warn(self, path: str, reason: str, **fields: Any) -> None:
+        """On a full disk only the listener hears of it."""
+        warning = event("warning", path, **fields, reason=reason)
+        try:
+            self.append([warning])
+        except OSError:
+            self.listener(warning)
 
     def append_once(self, events: list[Event]) -> None:
         """For a move that was cut short, and may or may not have been logged."""

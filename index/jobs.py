@@ -14,7 +14,7 @@ from dedupd.index.limits import Limits
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Names its function, so that the caller imports no decoder. It is passed `limits=`."""
+    """A call of a function that takes `limits=`. It is named, so the caller imports no decoder."""
 
     function: str
     arguments: tuple[Any, ...]

@@ -29,6 +29,8 @@ def _checked(unpack: Callable[_P, _T]) -> Callable[_P, _T]:
 
 
 class Trait(IntFlag):
+    """Flags of a picture's content."""
+
     LOSSLESS = 1
     EXACT_ONLY = 2
     DAMAGED = 4
@@ -132,12 +134,16 @@ class Reading:
 
 
 class FileState(IntEnum):
+    """Whether a file is yet to be decided. It is the daemon's, and stored with each entry."""
+
     LIBRARY = 0
     ARRIVAL = 1  # may move by itself
     CHANGED = 2  # its matches are yet to be logged
 
 
 class Mark(IntFlag):
+    """Flags of one file. They are the daemon's, and stored with each entry."""
+
     WAS_WHOLE = 1
     RESTORED = 2
     RETRY = 4  # the read failed for a reason that may pass

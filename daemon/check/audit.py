@@ -20,6 +20,8 @@ CATCH_UP = "dedupd run --once"
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """Something that is wrong, and how to mend it."""
+
     path: str
     problem: str
     remedy: str  # a command
@@ -57,9 +59,7 @@ def quarantines(state: StateFolder, records: list[Held]) -> dict[str, str]:
         for place in (None, state.settings.quarantine_dir):
             found[quarantine_of(root.path, place)] = root.path
     online = state.roots.is_online
-    return {
-        folder: root for folder, root in found.items() if online(root) and os.path.isdir(folder)
-    }
+    return {place: root for place, root in found.items() if online(root) and os.path.isdir(place)}
 
 
 def unrecorded_files(state: StateFolder, records: list[Held], folder: str) -> Iterator[str]:

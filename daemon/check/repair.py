@@ -61,7 +61,7 @@ def mend(state: StateFolder) -> Iterator[str]:
                 os.rename(path, path + _SET_ASIDE)
                 yield f"set aside the journal entry {id}"
         for folder, root in audit.quarantines(state, list(held_table)).items():
-            adopt(state, root, folder)
+            adopt(mover, held_table, root, folder)
         yield from _mend_records(state)
         yield from _return_strays(state)
         yield from _mend_log(state)

@@ -7,7 +7,7 @@ import time
 from argparse import Namespace
 from typing import Any
 
-from dedupd.daemon.event_log import Event
+from dedupd.daemon.event_log import Event, describe
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
@@ -64,26 +64,6 @@ def require_new_file(path: str | None) -> None:
         )
     if path and not os.path.isdir(os.path.dirname(path) or "."):
         raise DedupdError(f"the folder of {path} does not exist")
-
-
-def details_of(event: Event) -> str:
-    if event["event"] == "scanned":
-        files = text.count(event.get("files", 0), "file")
-        return (
-            f"{files} indexed, {text.count(event.get('exact_copies', 0), 'exact copy')} among them"
-        )
-    if companion := event.get("companion_of"):
-        return f"with {companion}"
-    reason = str(event.get("reason", ""))
-    return f"{event['kind']}, beside {event.get('keeper')}: {reason}" if "kind" in event else reason
-
-
-def describe(event: Event) -> str:
-    line = f"{event['event']} {event['path']}"
-    line += f" ({details})" if (details := details_of(event)) else ""
-    if event["event"] == "scanned":
-        line += ". A first scan moves nothing: see `dedupd groups`, then `dedupd clean`."
-    return line
 
 
 class Progress:

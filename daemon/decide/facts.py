@@ -1,8 +1,6 @@
 """Gather from the disk the facts that the policy decides by."""
 
-import fcntl
 import os
-import signal
 import stat
 import sys
 from contextlib import suppress
@@ -11,6 +9,7 @@ from dedupd.daemon.decide.policy import Companion, File
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.companions import Families, follows, is_sidecar
+from dedupd.daemon.system.access import may_write_in
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import ChangedError
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
@@ -18,23 +17,6 @@ from dedupd.index.storage.catalog import Catalog
 
 # Finder, Dolphin, Nautilus and Windows keep tags, ratings and comments in these.
 _TAG_WORDS = ("tags", "comment", "rating", "label", "dublincore", "description", "caption")
-
-
-def is_open_for_writing(path: str) -> bool:
-    """Linux refuses a read lease on such a file. False wherever the system cannot tell."""
-    if sys.platform != "linux":
-        return False
-    with suppress(OSError):
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        try:
-            # A writer who opens it in this instant is announced by a signal: pick a harmless one.
-            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
-            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        except BlockingIOError:
-            return True
-        finally:
-            os.close(descriptor)
-    return False
 
 
 def is_protected(path: str, protect: list[str]) -> bool:
@@ -90,7 +72,7 @@ class Facts:
             entry.marks,
             entry.seen,
             is_protected(path, self._protect),
-            os.access(os.path.dirname(path), os.W_OK, effective_ids=True) or _may_override(path),
+            may_write_in(os.path.dirname(path)),
             self._held_table.times_quarantined(path, fingerprint.digest),
             tuple(self._companion(each, sharer, by_itself) for each in family.companions),
             sharer if follows(path) else "",
@@ -129,12 +111,3 @@ class Facts:
             tags=_tags(path),
             companions=companions,
         )
-
-
-def _may_override(path: str) -> bool:
-    """access() ignores the capability that lets the system unit write in users' folders."""
-    with suppress(OSError), open("/proc/self/status") as status:
-        line = next(line for line in status if line.startswith("CapEff:"))
-        read_only = os.statvfs(path).f_flag & os.ST_RDONLY
-        return bool(int(line.split()[1], 16) & 2) and not read_only
-    return False

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.facts import is_open_for_writing
 from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options, VerifiedPair
 from dedupd.daemon.quarantine.record import Held, new_id
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import is_within
 from dedupd.index import jobs

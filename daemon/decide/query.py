@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dedupd.daemon.decide import policy
-from dedupd.daemon.pipeline.embedding import semantic_of
+from dedupd.daemon.decide.semantic import semantic_of
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, ModelError
@@ -23,7 +23,7 @@ class Answers:
         self._semantic: Semantic | None = None
         if state.settings.semantic.enabled:
             try:
-                self._semantic = semantic_of(state)
+                self._semantic = semantic_of(state.catalog, state.settings.semantic)
             except ModelError as error:
                 warn(f"using hashes alone: {error}")
 

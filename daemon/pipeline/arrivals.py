@@ -1,7 +1,5 @@
-"""The cases that wait for a decision: arrivals, and files changed in place."""
+"""The files that wait for a decision: arrivals, and files changed in place."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,11 +7,13 @@ from dedupd.daemon.decide import gate
 from dedupd.daemon.decide.keeper_search import FIRST_SEEN, Decision, KeeperSearch, Options
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
+from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
+from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index.errors import ChangedError, StoreError
+from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
 from dedupd.index.records import Entry, FileState
 
@@ -26,29 +26,31 @@ _JOIN_SECONDS = 60.0  # until a decided arrival joins the library, if it is neve
 class _Arrival:
     added: float
     live: bool  # an event brought it, so someone may be watching
-    decided: float | None = None  # when its last case began
+    decided: float | None = None  # when its last decision began
     said: str = ""
     tries: int = 0
     again: bool = False  # decide once more when all is quiet
 
 
-class ArrivalQueue:
+class ArrivalQueue(TaskQueue):
+    """Decides arrivals, the best first, and lets those that stay join the library."""
+
     def __init__(
         self,
-        workspace: StateFolder,
+        state: StateFolder,
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
         dry_run: bool,
-        failed: Callable[[Exception], None],
+        backoff: Backoff,
+        clock: Clock,
     ) -> None:
-        self._workspace, self._pool, self._catalog = workspace, pool, workspace.catalog
+        super().__init__(pool, 2 * pool.size, backoff)
+        self._state, self._catalog = state, state.catalog
         self._intake, self._scanner = intake, scanner
-        self._dry_run, self._failed = dry_run, failed
+        self._dry_run, self._clock = dry_run, clock
         self._arrivals: dict[str, _Arrival] = {}
         self._queue: dict[str, None] = {}
-        self._batch: list[str] = []  # the best last
-        self._running: set[str] = set()
         self._would_move: set[str] = set()
 
     def __len__(self) -> int:
@@ -56,30 +58,23 @@ class ArrivalQueue:
 
     def add(self, entry: Entry, live: bool) -> None:
         self._would_move.discard(entry.path)
-        self._arrivals[entry.path] = _Arrival(time.monotonic(), live)
+        self._arrivals[entry.path] = _Arrival(self._clock.now(), live)
         self._queue[entry.path] = None
 
     def add_waiting(self, root: str) -> None:
         """What an earlier run left undecided."""
         for entry in self._catalog.waiting():
-            found = self._workspace.roots.of(entry.path)
+            found = self._state.roots.of(entry.path)
             if found and found.path == root and entry.path not in self._arrivals:
                 self.add(entry, live=False)
 
     def advance(self) -> None:
-        if not self._batch:
-            self._gather()
-        deadline = time.monotonic() + 0.05
-        while self.has_work_ready() and time.monotonic() < deadline:
-            self._begin_arrival(self._batch.pop())
-        if not (self._queue or self._batch or self._running):
+        super().advance()
+        if not (self._queue or self._ready or self._running) and self._backoff.may_try():
             self._join_library()
 
-    def has_work_ready(self) -> bool:
-        return bool(self._batch) and len(self._running) < 2 * self._pool.size
-
     def _gather(self) -> None:
-        now, walking = time.monotonic(), self._scanner.is_walking(first_scans_too=False)
+        now, walking = self._clock.now(), self._scanner.is_walking(first_scans_too=False)
         drained = not self._intake.is_reading()
 
         def is_ready(path: str) -> bool:
@@ -100,25 +95,20 @@ class ArrivalQueue:
                 ranked.append((fingerprint.rank, entry.seen, path))
             else:
                 del self._arrivals[path]
-        self._batch = [path for *_, path in sorted(ranked, reverse=True)]
+        self._ready = [path for *_, path in sorted(ranked, reverse=True)]
 
-    def _begin_arrival(self, path: str) -> None:
+    def _begin(self, path: str) -> None:
         arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
         if not arrival or path in self._queue:
             return
-        if (
-            not entry
-            or entry.state is FileState.LIBRARY
-            or not self._workspace.roots.is_online(path)
-        ):
+        if not entry or entry.state is FileState.LIBRARY or not self._state.roots.is_online(path):
             del self._arrivals[path]
             return
         # A scan that is under way may yet find it a keeper.
         arrival.again = self._scanner.is_walking() or bool(self._intake.first_in_hand.total())
-        arrival.decided = time.monotonic()
+        arrival.decided = self._clock.now()
         arrival.tries += 1
-        self._running.add(path)
-        self._pool.start(self._decide(entry, arrival), partial(self._decided, path, arrival))
+        self._start(path, self._decide(entry, arrival), partial(self._decided, path, arrival))
 
     def _decide(self, entry: Entry, arrival: _Arrival) -> Task[None]:
         def on_stale(path: str) -> None:
@@ -137,7 +127,7 @@ class ArrivalQueue:
             on_stale=on_stale,
             on_match=on_match,
         )
-        search = KeeperSearch(self._workspace, options)
+        search = KeeperSearch(self._state, options)
         if not (decision := (yield from search.for_entry(entry))):
             return
         for companion in decision.file.companions:
@@ -155,7 +145,7 @@ class ArrivalQueue:
             self._pretend(decision)
         else:
             try:
-                gate.quarantine(self._workspace, decision, "daemon")
+                gate.quarantine(self._state, decision, "daemon")
             except OSError as error:
                 if is_transient(error):
                     raise
@@ -167,16 +157,15 @@ class ArrivalQueue:
             raise ChangedError(decision.keeper.path)
         for twin in decision.twins:
             self._would_move.add(twin.path)
-            self._workspace.log.listener(
-                decision.as_event("would move") | {"path": twin.path, "keeper": twin.keeper}
-            )
+            paths = {"path": twin.path, "keeper": twin.keeper}
+            self._state.log.listener(decision.as_event("would move") | paths)
         self._arrivals[decision.file.path].again = False
 
     def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
         """A clip's fate is its still's, and the first of two equals is simply the keeper."""
         if decision.objection in (arrival.said, FIRST_SEEN) or decision.file.belongs_to:
             return
-        kept, log = decision.as_event("kept"), self._workspace.log
+        kept, log = decision.as_event("kept"), self._state.log
         if self._dry_run:
             log.listener(kept)
         else:
@@ -184,13 +173,9 @@ class ArrivalQueue:
         arrival.said = decision.objection
 
     def _decided(self, path: str, arrival: _Arrival, error: Exception | None) -> None:
-        self._running.discard(path)
         if error and is_transient(error):
             if path in self._arrivals:
                 self._queue[path] = None
-            self._failed(error)
-        elif isinstance(error, StoreError):
-            raise error
         elif error:
             arrival.again = True
             culprit = error.path if isinstance(error, ChangedError) else path
@@ -200,15 +185,14 @@ class ArrivalQueue:
         """Arrivals stay arrivals until all is quiet, in case a better copy is on its way."""
         if not self._arrivals or self._scanner.is_walking() or self._intake.first_in_hand.total():
             return
-        quiet, long_ago = self._intake.is_quiet(), time.monotonic() - _JOIN_SECONDS
+        quiet, long_ago = self._intake.is_quiet(), self._clock.now() - _JOIN_SECONDS
         ripe = [p for p, a in self._arrivals.items() if quiet or (a.decided or 0) < long_ago]
-        if again := [
-            p for p in ripe if self._arrivals[p].again and self._arrivals[p].tries < _MOST_TRIES
-        ]:
+        unsure = (path for path in ripe if self._arrivals[path].again)
+        if again := [path for path in unsure if self._arrivals[path].tries < _MOST_TRIES]:
             self._queue = dict.fromkeys(again)
             return
         for start in range(0, 0 if self._dry_run else len(ripe), 1000):
-            with self._workspace.store.writing():
+            with self._state.store.writing():
                 for path in ripe[start : start + 1000]:
                     if (entry := self._catalog.entry(path)) and path not in self._intake:
                         self._catalog.put(replace(entry, state=FileState.LIBRARY))

@@ -1,14 +1,16 @@
-"""Turn what was read of a file into its entry: its picture, its standing and its marks."""
+"""Turn what was read of a file into its entry: its picture, its state and its marks."""
 
 import os
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.system import text
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.index_writer import IndexWriter
+from dedupd.daemon.quarantine.mover import Mover
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
+from dedupd.index.storage.catalog import Catalog
 
 _LASTING = Mark.WAS_WHOLE | Mark.RESTORED | Mark.KEPT
 _NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
@@ -16,12 +18,15 @@ _NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
 
 @dataclass(slots=True)
 class Pending:
+    """A file on its way from being noticed to being recorded."""
+
     path: str
     stamp: Stamp
     root: str
     first: bool  # part of a first scan
     seen: int
     live: bool  # an event brought it, not a scan of the whole root
+    remote: bool = False  # it arrived on a network filesystem
     due: float | None = None  # None once it has settled
     delays: int = 0
     stale: bool = False  # it changed again while it was being read
@@ -30,16 +35,20 @@ class Pending:
 
 
 class Recorder:
-    def __init__(self, workspace: StateFolder) -> None:
-        self._workspace, self._catalog = workspace, workspace.catalog
+    """Writes the entries of files that have been read. Its caller holds the transaction."""
+
+    def __init__(
+        self, catalog: Catalog, index_writer: IndexWriter, held_table: HeldTable, mover: Mover
+    ) -> None:
+        self._catalog, self._index_writer = catalog, index_writer
+        self._held_table, self._mover = held_table, mover
         self.displaced: dict[int, Entry] = {}  # by inode: entries whose name another file took
 
     def note_companion(self, path: str) -> None:
-        if ids := self._workspace.held_table.named_like(path):
-            self._workspace.held_table.mark_for_recheck(ids)
+        self._held_table.mark_for_recheck(self._held_table.named_like(path))
 
     def record(self, pending: Pending, events: list[Event]) -> Entry | None:
-        path, index_writer = pending.path, self._workspace.index_writer
+        path, index_writer = pending.path, self._index_writer
         old = self._catalog.entry(path)
         if old and old.picture and old.stamp.inode != pending.stamp.inode:
             self.displaced[old.stamp.inode] = old
@@ -83,31 +92,29 @@ class Recorder:
             # What could not be read is not known to be incomplete, so it stays what it was.
             marks |= Mark.WAS_WHOLE if pending.first else Mark(0)
             marks |= Mark.RETRY if isinstance(result, OSError) else Mark(0)
-            problem = result.strerror or "" if isinstance(result, OSError) else text.cause(result)
-            problem *= suffix_of(pending.path) in MEDIA_SUFFIXES
+            if suffix_of(pending.path) in MEDIA_SUFFIXES:
+                problem = (result.strerror or "") if isinstance(result, OSError) else str(result)
         repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
         if problem and not repeated:
             events.append(event("unreadable", pending.path, reason=problem))
         state = state_after_reading(pending.first, old, picture)
-        return Entry(
-            pending.path, pending.stamp, picture, old.seen if old else pending.seen, state, marks
-        )
+        seen = old.seen if old else pending.seen
+        return Entry(pending.path, pending.stamp, picture, seen, state, marks)
 
     def _was_taken_from_quarantine(self, digest: bytes) -> bool:
         """Dragging a file out of the quarantine by hand is a restore too."""
-        held_table = self._workspace.held_table
+        held_table = self._held_table
         records = filter(None, map(held_table.get, held_table.with_content(digest, limit=64)))
         missing = (held for held in records if not os.path.lexists(held.lead.held))
-        gone = [held.id for held in missing if self._workspace.mover.can_reach(held)]
+        gone = [held.id for held in missing if self._mover.can_reach(held)]
         held_table.mark_for_recheck(gone)
         return bool(gone)
 
 
 def was_unsteady(pending: Pending) -> bool:
     result = pending.result
-    return isinstance(result, ChangedError) or (
-        isinstance(result, Reading) and result.stamp != pending.stamp
-    )
+    changed = isinstance(result, Reading) and result.stamp != pending.stamp
+    return changed or isinstance(result, ChangedError)
 
 
 def state_after_reading(first: bool, old: Entry | None, picture: int) -> FileState:

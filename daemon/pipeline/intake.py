@@ -1,6 +1,5 @@
 """From a file that differs from the index to its entry: settle, read, record."""
 
-import heapq
 import importlib.util
 import os
 import stat
@@ -8,13 +7,16 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from dedupd.daemon.decide.facts import is_open_for_writing
-from dedupd.daemon.event_log import Event
+from dedupd.daemon.event_log import Event, EventLog
 from dedupd.daemon.pipeline.entries import Pending, Recorder, was_unsteady
-from dedupd.daemon.roots.registry import Root
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.pipeline.settling import FINE_TICK, Settling
+from dedupd.daemon.roots.companions import Families
+from dedupd.daemon.roots.registry import Root, Roots
+from dedupd.daemon.system.access import is_open_for_writing
+from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
@@ -22,33 +24,35 @@ from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
+from dedupd.index.storage.catalog import Catalog
 
 _MOST_IN_HAND = 3000
 _BATCH_SECONDS = 1.0  # a commit syncs the disk, so a first scan's entries go in together
-# A file could change again within one tick of its filesystem's clock, and look the same.
-_FINE_TICK, _COARSE_TICK = 0.02, 2.0
 
 
+@dataclass
 class Intake:
-    def __init__(
-        self, workspace: StateFolder, pool: Pool, entered: Callable[[Entry, bool], None]
-    ) -> None:
-        self._workspace, self._catalog, self._pool = workspace, workspace.catalog, pool
-        self._entered = entered
+    """The files in hand: those that are settling, being read, or waiting to be recorded."""
+
+    _catalog: Catalog
+    _roots: Roots
+    _families: Families
+    _log: EventLog
+    _pool: Pool
+    _recorder: Recorder
+    _settling: Settling
+    _clock: Clock
+    _entered: Callable[[Entry, bool], None]
+
+    def __post_init__(self) -> None:
         self.mounts = Mounts()
         self.first_in_hand: Counter[str] = Counter()  # by root
         self._urgent: set[str] = set()  # settled and not yet recorded, outside first scans
-        self.recorded = 0
         self._in_hand: dict[str, Pending] = {}
-        self._restless: set[str] = set()  # open for writing, or still changing
-        self._settling: list[tuple[float, str]] = []
         self._finished: list[Pending] = []
-        self._commit_due = 0.0
-        self.recorder = Recorder(workspace)
-        self._last_seen = 0
-        self._retry = Mark.RETRY | (
-            Mark.NEEDS_DECODER * bool(importlib.util.find_spec("pillow_jxl"))
-        )
+        self.recorded, self._commit_due, self._last_seen = 0, 0.0, 0
+        has_decoder = importlib.util.find_spec("pillow_jxl")
+        self._retry = Mark.RETRY | Mark.NEEDS_DECODER if has_decoder else Mark.RETRY
 
     def __len__(self) -> int:
         return len(self._in_hand)
@@ -58,7 +62,7 @@ class Intake:
 
     def is_quiet(self) -> bool:
         """Nothing is in hand but first scans, and files that are still being written."""
-        return len(self) - self.first_in_hand.total() == len(self._restless)
+        return len(self) - self.first_in_hand.total() == len(self._settling.restless)
 
     def is_reading(self) -> bool:
         """Whether files outside first scans have settled, and are not recorded yet."""
@@ -68,11 +72,13 @@ class Intake:
         return any(pending.renamed_from for pending in self._finished)
 
     def to_read(self) -> int:
-        return len(self) - len(self._restless)
+        return len(self) - len(self._settling.restless)
 
     def is_full(self, first: bool) -> bool:
         firsts = self.first_in_hand.total()
-        return (firsts if first else len(self) - firsts - len(self._restless)) >= _MOST_IN_HAND
+        return (
+            firsts if first else len(self) - firsts - len(self._settling.restless)
+        ) >= _MOST_IN_HAND
 
     def is_current(self, entry: Entry | None, stamp: Stamp) -> bool:
         return entry is not None and entry.stamp == stamp and not entry.marks & self._retry
@@ -82,24 +88,30 @@ class Intake:
     ) -> None:
         stamp, entry = Stamp.of(found), self._catalog.entry(path)
         if pending := self._in_hand.get(path):
-            if pending.stamp != stamp:
-                self._changed_again(pending, stamp)
+            if pending.stamp != stamp and pending.due is None:
+                pending.stale = True
+            elif pending.stamp != stamp:
+                pending.stamp = stamp
+                self._settling.put_off(pending)
             return
         if self.is_current(entry, stamp) and not distrust:
             return
         if not entry:
-            self._workspace.facts.families.changed(os.path.dirname(path))
+            self._families.changed(os.path.dirname(path))
             if not stamp.size:
-                return self.recorder.note_companion(path)
+                return self._recorder.note_companion(path)
         self._last_seen = max(self._last_seen + 1, time.time_ns())
         pending = Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)
+        pending.remote = not pending.first and self.mounts.is_network(path)
         self._in_hand[path] = pending
         self.first_in_hand[root.path] += pending.first
         pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
         if pending.renamed_from:
             self._finish(pending, None)
+        elif pending.first and not self._settling.seconds_left(pending):
+            self._read(pending)
         else:
-            self._wait(pending)
+            self._settling.add(pending)
 
     def _former_self(self, path: str, stamp: Stamp, entry: Entry | None) -> Entry | None:
         if entry and entry.stamp.inode == stamp.inode:
@@ -107,58 +119,25 @@ class Intake:
         renumbered = entry and entry.stamp[:3] == stamp[:3] and not entry.marks & self._retry
         if renumbered and not self.mounts.keeps_inodes(path):
             return entry
-        displaced = self.recorder.displaced.get(stamp.inode)
+        displaced = self._recorder.displaced.get(stamp.inode)
         for old in [*self._catalog.with_inode(stamp.inode), *filter(None, [displaced])]:
             same = old.stamp.survives_rename_as(stamp) and old.path != path
-            if same and not _is_at(old) and self._workspace.roots.is_online(old.path):
+            if same and not _is_at(old) and self._roots.is_online(old.path):
                 return old
         return None
 
-    def _changed_again(self, pending: Pending, stamp: Stamp) -> None:
-        if pending.due is None:
-            pending.stale = True
-        else:
-            pending.stamp = stamp  # its place in the queue is put off when it comes up
-            pending.due = time.monotonic() + self._seconds_to_settle(pending)
-
-    def _seconds_to_settle(self, pending: Pending) -> float:
-        ctime = pending.stamp.ctime_ns
-        tick = _FINE_TICK if ctime % 10**7 else _COARSE_TICK
-        # Nothing of a first scan moves, so there it need only hold still while it is read.
-        needed = tick if pending.first else max(tick, self._workspace.settings.settle_seconds)
-        if not pending.first and self.mounts.is_network(pending.path):
-            return needed  # another machine's clock gave the time
-        return needed - min(needed, max(0.0, time.time() - ctime / 1e9))
-
-    def _wait(self, pending: Pending, at_least: float = 0.0) -> None:
-        seconds = max(at_least, self._seconds_to_settle(pending))
-        if pending.first and not seconds:
-            return self._read(pending)
-        pending.due = time.monotonic() + seconds
-        heapq.heappush(self._settling, (pending.due, pending.path))
-
     def next_due(self) -> float:
-        settles = self._settling[0][0] if self._settling else float("inf")
+        settles = self._settling.next_due()
         return min(settles, self._commit_due) if self._finished else settles
 
     def advance(self) -> None:
-        while self._settling and self._settling[0][0] <= time.monotonic():
-            pending = self._in_hand[heapq.heappop(self._settling)[1]]
-            if pending.due and pending.due > time.monotonic():
-                heapq.heappush(self._settling, (pending.due, pending.path))
-                self._delayed(pending)
-            else:
-                self._check(pending)
-        if self._settling and self._settling[0][1] not in self._restless:
+        for pending in self._settling.take_due():
+            self._check(pending)
+        if self._settling.is_one_about_to_settle():
             self._pool.warm()
         drained = len(self._finished) == len(self) - len(self._settling)
-        if self._finished and (drained or time.monotonic() >= self._commit_due):
+        if self._finished and (drained or self._clock.now() >= self._commit_due):
             self._commit()
-
-    def _delayed(self, pending: Pending) -> None:
-        pending.delays += 1
-        if pending.delays >= 2 and not pending.first:
-            self._restless.add(pending.path)
 
     def _check(self, pending: Pending) -> None:
         path = pending.path
@@ -172,12 +151,12 @@ class Intake:
             pending.stamp = Stamp.of(found)
         elif Stamp.of(found) != pending.stamp:
             pending.stamp = Stamp.of(found)
-            self._delayed(pending)
-            return self._wait(pending, _FINE_TICK)
-        elif not self.mounts.is_network(path) and is_open_for_writing(path):
-            self._delayed(pending)
-            return self._wait(pending, min(0.5, 0.1 * pending.delays))
-        self._restless.discard(path)
+            self._settling.delayed(pending)
+            return self._settling.add(pending, FINE_TICK)
+        elif not pending.remote and is_open_for_writing(path):
+            self._settling.delayed(pending)
+            return self._settling.add(pending, min(0.5, 0.1 * pending.delays))
+        self._settling.restless.discard(path)
         self._read(pending)
 
     def _read(self, pending: Pending) -> None:
@@ -199,15 +178,15 @@ class Intake:
 
     def _finish(self, pending: Pending, result: Reading | OSError | DedupdError | None) -> None:
         pending.result = result
-        due = time.monotonic() + (_BATCH_SECONDS if pending.first else 0.05)
+        due = self._clock.now() + (_BATCH_SECONDS if pending.first else 0.05)
         self._commit_due = min(self._commit_due, due) if self._finished else due
         self._finished.append(pending)
 
     def _commit(self) -> None:
         """If this fails, as on a full disk, all stays in hand for the next try."""
         batch, events = self._finished, list[Event]()
-        with self._workspace.store.writing():
-            entries = [self.recorder.record(pending, events) for pending in batch]
+        with self._catalog.store.writing():
+            entries = [self._recorder.record(pending, events) for pending in batch]
         self._finished = []
         self.recorded += len(batch)
         for pending, entry in zip(batch, entries, strict=True):
@@ -216,7 +195,7 @@ class Intake:
                 self._entered(entry, pending.live)
             if pending.stale or was_unsteady(pending) or not entry:
                 self._look_again(pending)
-        self._workspace.log.append(events)
+        self._log.append(events)
 
     def _look_again(self, pending: Pending) -> None:
         with suppress(OSError):
@@ -230,7 +209,7 @@ class Intake:
     def _release(self, pending: Pending) -> None:
         del self._in_hand[pending.path]
         self._urgent.discard(pending.path)
-        self._restless.discard(pending.path)
+        self._settling.restless.discard(pending.path)
         self.first_in_hand[pending.root] -= pending.first
 
 

@@ -1,20 +1,26 @@
 """The daemon's loop: watch or scan, settle, fingerprint, decide. One thread owns all state."""
 
-import os
 import time
 from collections.abc import Callable, Sized
-from contextlib import suppress
+from contextlib import closing
+from functools import partial
 
 from dedupd.daemon.event_log import event
 from dedupd.daemon.pipeline.arrivals import ArrivalQueue
+from dedupd.daemon.pipeline.entries import Recorder
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.rechecks import RecheckQueue
 from dedupd.daemon.pipeline.root_monitor import RootMonitor
 from dedupd.daemon.pipeline.scanner import Scanner
+from dedupd.daemon.pipeline.settling import Settling
+from dedupd.daemon.pipeline.sweeper import Sweeper
+from dedupd.daemon.pipeline.task_queue import Backoff
+from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.roots.registry import Root
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import Activity
 from dedupd.daemon.system import text
+from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
 from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
@@ -28,57 +34,51 @@ _RETENTION_SECONDS = 6 * 3600.0
 
 
 class Loop:
-    def __init__(self, workspace: StateFolder, pool: Pool, once: bool, dry_run: bool) -> None:
-        self._workspace, self._pool, self._once = workspace, pool, once
-        self._alarm, self._bell = os.pipe()
-        for descriptor in (self._alarm, self._bell):
-            os.set_blocking(descriptor, False)
-        self._intake = Intake(workspace, pool, self._entered)
-        self._scanner = Scanner(workspace, self._intake, 0 if once else _RENAME_GRACE_SECONDS)
-        self._arrivals = ArrivalQueue(
-            workspace, pool, self._intake, self._scanner, dry_run, self._pause
-        )
-        self._rechecks = RecheckQueue(
-            workspace, pool, self._intake, self._scanner, self._entered, self._pause
-        )
+    """Builds the pipeline's stages from a state folder, and gives each its turn."""
+
+    def __init__(
+        self, state: StateFolder, pool: Pool, once: bool, dry_run: bool, clock: Clock = SYSTEM_CLOCK
+    ) -> None:
+        self._state, self._pool, self._once, self._clock = state, pool, once, clock
+        settings, catalog, roots, log = state.settings, state.catalog, state.roots, state.log
+        self._recorder = Recorder(catalog, state.index_writer, state.held_table, state.mover)
+        reading = pool, self._recorder, Settling(clock, settings.settle_seconds), clock
+        self._intake = Intake(catalog, roots, state.facts.families, log, *reading, self._entered)
+        tree = catalog, state.folders, roots, state.exclusions
+        sweeper = Sweeper(*tree, state.index_writer, clock, 0 if once else _RENAME_GRACE_SECONDS)
+        adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
+        self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
+        self._backoff = Backoff(clock, self._on_pause)
+        stages = state, pool, self._intake, self._scanner
+        self._arrivals = ArrivalQueue(*stages, dry_run, self._backoff, clock)
+        self._rechecks = RecheckQueue(*stages, self._entered, self._backoff, clock)
         # A dry run moves nothing back, either.
         self._deciders = (self._arrivals,) if dry_run else (self._rechecks, self._arrivals)
-        wake = None if once else self.wake
-        self._monitor = RootMonitor(workspace, self._scanner, wake, dry_run, self._came_online)
-        self._tick_due = self._expiry_due = self._resume_due = 0.0
-        self._paused, self._last_failure = "", 0.0
-
-    def wake(self) -> None:
-        """Safe from any thread, and from a signal handler."""
-        with suppress(OSError):
-            os.write(self._bell, b".")
-
-    def close(self) -> None:
-        self._monitor.stop()
-        bell, self._bell = self._bell, -1
-        os.close(bell)
-        os.close(self._alarm)
+        watching = None if once else pool.wake, dry_run, self._came_online
+        self._monitor = RootMonitor(
+            roots, state.exclusions, log, self._scanner, settings, clock, *watching
+        )
+        self._tick_due = self._expiry_due = 0.0
 
     def run(self, goes_on: Callable[[Activity], bool], longest_wait: float = TICK_SECONDS) -> None:
         """Until `goes_on` says no or, with `once`, until all is caught up."""
-        while True:
-            try:
-                self._step()
-                if not goes_on(self.activity()) or (self._once and self._is_done()):
-                    return
-                self._pool.wait(min(longest_wait, self._seconds_free()), [self._alarm])
-            except (OSError, DedupdError) as error:
-                if not is_transient(error):
-                    raise
-                self._pause(error)
-                if not goes_on(self.activity()):
-                    return
-                time.sleep(min(longest_wait, 1.0))
+        with closing(self._monitor):
+            while True:
+                try:
+                    self._step()
+                    if not goes_on(self.activity()) or (self._once and self._is_done()):
+                        return
+                    self._pool.wait(min(longest_wait, self._seconds_free()))
+                except (OSError, DedupdError) as error:
+                    if not is_transient(error):
+                        raise
+                    self._backoff.failed(error)
+                    if not goes_on(self.activity()):
+                        return
+                    time.sleep(min(longest_wait, 1.0))
 
     def _step(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self._alarm, 1 << 16)
-        now = time.monotonic()
+        now = self._clock.now()
         if now >= min(self._tick_due, self._monitor.next_due()):
             self._tick(now)
         self._monitor.follow_hints()
@@ -86,7 +86,7 @@ class Loop:
         self._intake.advance()
         for root in self._scanner.finish_first_scans():
             self._report_first_scan(root)
-        for decider in self._deciders if now >= self._resume_due else ():
+        for decider in self._deciders:
             decider.advance()
 
     def _tick(self, now: float) -> None:
@@ -94,24 +94,22 @@ class Loop:
         self._intake.mounts = Mounts()
         self._monitor.check(self._intake.mounts)
         self._tick_due = now + TICK_SECONDS
-        self._workspace.mover.recover()
-        self._workspace.store.release_dead_readers()
-        if self._paused and now - self._last_failure > 2.5 * TICK_SECONDS:
-            self._paused = ""
+        self._state.mover.recover()
+        self._state.store.release_dead_readers()
         if not self._pending():
-            self._intake.recorder.displaced.clear()
-            self._workspace.facts.families.clear()
+            self._recorder.displaced.clear()
+            self._state.facts.families.clear()
             self._expire(now)
 
     def _expire(self, now: float) -> bool:
-        days = self._workspace.settings.retention_days
+        days = self._state.settings.retention_days
         if now < self._expiry_due:
             return False
         self._expiry_due = now + _RETENTION_SECONDS
         if not self._once:
             self._rechecks.retry()
         if days:
-            self._rechecks.expire(before=time.time() - days * 86400)
+            self._rechecks.expire(before=self._clock.date() - days * 86400)
         return True
 
     def _is_done(self) -> bool:
@@ -119,11 +117,11 @@ class Loop:
         busy = len(self._scanner) or any(self._deciders) or self._intake.first_in_hand.total()
         if busy or not self._intake.is_quiet():
             return False
-        return not (self._expire(time.monotonic()) and any(self._deciders))
+        return not (self._expire(self._clock.now()) and any(self._deciders))
 
     def _seconds_free(self) -> float:
-        now = time.monotonic()
-        if now >= self._resume_due and any(decider.has_work_ready() for decider in self._deciders):
+        now = self._clock.now()
+        if any(decider.has_work_ready() for decider in self._deciders):
             return 0.0
         dues = self._tick_due, self._monitor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
@@ -145,31 +143,28 @@ class Loop:
             else:
                 roots[state.root.path] = "watching", ""
         done, to_read = self._intake.recorded, self._intake.to_read() + self._scanner.files_ahead()
-        return Activity(self._pending(), done, to_read, self._paused, roots)
+        paused = _pause_for(error) if (error := self._backoff.cause()) else ""
+        return Activity(self._pending(), done, to_read, paused, roots)
 
     def _entered(self, entry: Entry, live: bool = True) -> None:
         self._arrivals.add(entry, live)
 
     def _came_online(self, root: Root) -> None:
+        self._state.mover.recover()
         self._arrivals.add_waiting(root.path)
         self._rechecks.retry()
 
     def _report_first_scan(self, root: Root) -> None:
-        catalog = self._workspace.catalog
+        catalog = self._state.catalog
         files = catalog.file_count()
         copies = files - len(catalog.pictures)
-        self._workspace.log.append([event("scanned", root.path, files=files, exact_copies=copies)])
+        self._state.log.append([event("scanned", root.path, files=files, exact_copies=copies)])
 
-    def _pause(self, error: Exception) -> None:
-        assert isinstance(error, OSError | DedupdError)
-        reason = f"moves are paused until this passes: {text.cause(error)}"
+    def _on_pause(self, error: Exception) -> None:
         if self._once:
             raise DedupdError(f"{text.cause(error)}; nothing is lost, so mend that and run again")
-        if not self._paused:
-            warning = event("warning", self._workspace.state_dir, reason=reason)
-            try:
-                self._workspace.log.append([warning])
-            except OSError:
-                self._workspace.log.listener(warning)
-        self._paused, self._last_failure = reason, time.monotonic()
-        self._resume_due = self._last_failure + TICK_SECONDS
+        self._state.log.warn(self._state.state_dir, _pause_for(error))
+
+
+def _pause_for(error: Exception) -> str:
+    return f"moves are paused until this passes: {text.cause(error)}"

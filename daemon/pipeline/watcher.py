@@ -30,6 +30,8 @@ _IN_DELETE_SELF, _IN_MOVE_SELF = 0x400, 0x800
 
 @dataclass(slots=True)
 class Hints:
+    """The paths that events have named since the last look."""
+
     files: dict[str, None] = field(default_factory=dict)  # in the order first seen
     folders: set[str] = field(default_factory=set)
     lost: bool = False  # the whole root needs a scan

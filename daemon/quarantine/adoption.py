@@ -2,23 +2,24 @@
 
 import os
 
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError
-from dedupd.daemon.state.folder import StateFolder
 
 
-def adopt(state: StateFolder, root: str, folder: str) -> list[tuple[str, str]]:
+def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[tuple[str, str]]:
     """Take in the records that the index lacks. Returns those that cannot be read, and why."""
     records, damaged = os.path.join(folder, RECORDS), []
     if os.path.realpath(records) != records or not os.access(records, os.R_OK):
         return []
-    with state.mover.exclusive():
-        unfinished = state.mover.journal.ids()
+    with mover.exclusive():
+        unfinished = mover.journal.ids()
         found = []
         for name in sorted(os.listdir(records)):
             id, path = name.removesuffix(".json"), os.path.join(records, name)
             if id == name or id in unfinished or not os.path.isfile(path):
                 continue
-            known = state.held_table.get(id)
+            known = held_table.get(id)
             if known and (known.quarantine == folder or os.path.exists(known.record_path)):
                 continue
             try:
@@ -29,5 +30,5 @@ def adopt(state: StateFolder, root: str, folder: str) -> list[tuple[str, str]]:
                 continue
             if held.id == id:
                 found.append(held)
-        state.mover.take_in(found)
+        mover.take_in(found)
     return damaged

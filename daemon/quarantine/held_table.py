@@ -12,12 +12,12 @@ _KEEPER, _ORIGIN, _CONTENT = b"k", b"o", b"c"
 
 
 class HeldTable:
-    """A held file is "in doubt" from a change to its keeper until it has been judged again."""
+    """The held files. One is marked for recheck from a change to its keeper until it is judged."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._meta = store, store.table("meta")
         self._held, self._links = store.table("held"), store.table("links")
-        self._doubted, self._returns = store.table("doubted"), store.table("returns")
+        self._marked, self._times = store.table("doubted"), store.table("returns")
 
     def __len__(self) -> int:
         return len(self._held)
@@ -52,7 +52,7 @@ class HeldTable:
         with self._store.writing():
             if held := self.get(id):
                 self._held.delete(id.encode())
-                self._doubted.delete(id.encode())
+                self._marked.delete(id.encode())
                 self._count(held, -1)
                 for link in _links(held):
                     self._links.delete(link)
@@ -79,28 +79,28 @@ class HeldTable:
         if ids:
             with self._store.writing():
                 for id in ids:
-                    self._doubted.add(id.encode(), 1)
+                    self._marked.add(id.encode(), 1)
 
     def rechecks(self) -> Iterator[tuple[str, int]]:
-        """Each id, and how often it has been doubted."""
-        return ((key.decode(), int(times)) for key, times in self._doubted.items())
+        """Each id, and how often it has been marked."""
+        return ((key.decode(), int(times)) for key, times in self._marked.items())
 
     def recheck_count(self) -> int:
-        return len(self._doubted)
+        return len(self._marked)
 
     def clear_recheck(self, id: str, times: int) -> None:
-        """Unless a new doubt came while this one was looked into."""
+        """Unless it was marked again while it was being rechecked."""
         with self._store.writing():
-            if self._doubted.number(id.encode()) == times:
-                self._doubted.delete(id.encode())
+            if self._marked.number(id.encode()) == times:
+                self._marked.delete(id.encode())
 
     def times_quarantined(self, path: str, digest: bytes) -> int:
-        return self._returns.number(path_key(path) + digest[:16])
+        return self._times.number(path_key(path) + digest[:16])
 
     def count_quarantining(self, path: str, digest: bytes, amount: int) -> None:
         key = path_key(path) + digest[:16]
-        if self._returns.add(key, amount) <= 0:
-            self._returns.delete(key)
+        if self._times.add(key, amount) <= 0:
+            self._times.delete(key)
 
 
 def _origin_keys(path: str) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Change the catalog so that the folder tree and the held files' doubts keep in step."""
+"""Change the catalog so that the folder tree and the held files' rechecks keep in step."""
 
 import os
 import time
@@ -11,6 +11,8 @@ from dedupd.index.storage.catalog import Catalog
 
 
 class IndexWriter:
+    """Adds and removes entries, and marks for recheck the held files that they keep."""
+
     def __init__(self, catalog: Catalog, folders: FolderTree, held_table: HeldTable) -> None:
         self._catalog, self._folders, self._held_table = catalog, folders, held_table
 

@@ -15,6 +15,8 @@ _RESERVE_BYTES = 1 << 20
 
 
 class Action(StrEnum):
+    """What is being done to a held file."""
+
     HOLD = "hold"
     RESTORE = "restore"
     PURGE = "purge"
@@ -23,6 +25,8 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Intent:
+    """An action that is about to begin, with all that is needed to conclude it."""
+
     action: Action
     held: Held
     by: str  # "daemon", "user" or "retention"
@@ -48,12 +52,10 @@ class Intent:
             fields = json.loads(data)
             if fields["format"] != FORMAT:
                 raise RecordError(f"it has format {fields['format']}; upgrade dedupd")
-            action, held = (
-                Action(fields["action"]),
-                Held.unpack(json.dumps(fields["record"]).encode()),
-            )
+            action = Action(fields["action"])
+            held = Held.unpack(json.dumps(fields["record"]).encode())
             targets = tuple(map(os.fspath, fields["targets"]))
-            if len(targets) != len(held.parts) * (action is Action.RESTORE):
+            if len(targets) != (len(held.parts) if action is Action.RESTORE else 0):
                 raise ValueError("its targets do not fit its files")
             by, reason = str(fields["by"]), str(fields["reason"])
             return cls(action, held, by, reason, targets, bool(fields["as_arrival"]))
@@ -62,6 +64,8 @@ class Intent:
 
 
 class Journal:
+    """The folder of intents in a state folder."""
+
     def __init__(self, state_dir: str) -> None:
         self.folder = os.path.join(state_dir, "journal")
         self._reserve = os.path.join(state_dir, "reserve")

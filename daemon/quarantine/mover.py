@@ -1,7 +1,6 @@
 """The one place where users' files move. docs/architecture.md gives the order of writes.
 
-Each action is: a durable intent, the files, then `_conclude`. Concluding looks only at
-what is on disk, so it serves alike after success, after an error and after a crash.
+Each action is: a durable intent, the files, then its conclusion in `recovery`.
 """
 
 import os
@@ -10,20 +9,19 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 
-from dedupd.daemon.event_log import Event, EventLog, event
+from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import RECORDS, Held, Part
+from dedupd.daemon.quarantine.record import RECORDS, Held
+from dedupd.daemon.quarantine.recovery import Recovery, bring_back, is_intact
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
 from dedupd.index.errors import ChangedError, DedupdError
-from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.store import Store
 
@@ -31,6 +29,8 @@ _LOW_ON_ROOM = 1 << 20
 
 
 class Mover:
+    """Holds, restores and purges files, one action at a time across all processes."""
+
     def __init__(
         self,
         state_dir: str,
@@ -41,8 +41,9 @@ class Mover:
         log: EventLog,
     ) -> None:
         self._store, self._index_writer, self._held_table = store, index_writer, held_table
-        self._roots, self._log = roots, log
+        self._log = log
         self.journal = Journal(state_dir)
+        self._recovery = Recovery(self.journal, store, index_writer, held_table, roots, log)
         self._lock_path = os.path.join(state_dir, "moves.lock")
         self._turn, self._depth = threading.RLock(), 0
 
@@ -54,7 +55,7 @@ class Mover:
             try:
                 if self._depth == 1:
                     stack.enter_context(locked(self._lock_path))
-                    self._recover()
+                    self._recovery.conclude_all()
                 yield
             finally:
                 self._depth -= 1
@@ -64,17 +65,8 @@ class Mover:
             with self.exclusive():
                 pass
 
-    def _recover(self) -> None:
-        for id in self.journal.ids():
-            # What cannot be concluded now stays in the journal, where `check` reports it.
-            with suppress(OSError, DedupdError):
-                intent = self.journal.read(id)
-                if self.can_reach(intent.held):
-                    self._conclude(intent, recovering=True)
-
     def can_reach(self, held: Held) -> bool:
-        records = os.path.join(held.quarantine, RECORDS)
-        return self._roots.is_online(held.lead.path) and os.path.isdir(records)
+        return self._recovery.can_reach(held)
 
     def place_for(self, root: str, quarantine: str, paths: list[str]) -> list[str]:
         """Free places in the quarantine, in a folder for the day, with their tree kept."""
@@ -100,7 +92,7 @@ class Mover:
                     transfer.move(part.path, part.held, held.id)
                     # Another file may have taken its name between the check and the rename.
                     same = stamp.survives_rename_as(Stamp.of(os.lstat(part.held)))
-                    if not same and not _is_intact(part):
+                    if not same and not is_intact(part):
                         raise ChangedError(part.path)
             if held.id not in self._held_table:
                 raise ChangedError(held.lead.keeper)
@@ -114,7 +106,7 @@ class Mover:
             targets = tuple(transfer.free_names([part.path for part in held.parts], "restored"))
             with self._intent(Intent(Action.RESTORE, held, by, reason, targets, as_arrival)):
                 for part, target in zip(held.parts, targets, strict=True):
-                    _bring_back(part, target, held.id)
+                    bring_back(part, target, held.id)
             return targets[0]
 
     def purge(self, held: Held, by: str) -> None:
@@ -156,9 +148,8 @@ class Mover:
             transfer.make_way(target, path)
             transfer.move(path, target, "stray")
             transfer.prune_folders(os.path.dirname(path), quarantine)
-            self._index_writer.add_placed(
-                target, None, FileState.LIBRARY, Mark.WAS_WHOLE | Mark.RESTORED
-            )
+            marks = Mark.WAS_WHOLE | Mark.RESTORED
+            self._index_writer.add_placed(target, None, FileState.LIBRARY, marks)
             self._log.append([event("restored", target, by="user", reason="it had no record")])
             return target
 
@@ -197,128 +188,6 @@ class Mover:
             yield
         except (OSError, DedupdError):
             with suppress(OSError, DedupdError):
-                self._conclude(intent, recovering=True)
+                self._recovery.conclude(intent, recovering=True)
             raise
-        self._conclude(intent, recovering=False)
-
-    def _conclude(self, intent: Intent, recovering: bool) -> None:
-        held = intent.held
-        if intent.action is Action.HOLD:
-            events = self._conclude_hold(intent, recovering)
-        elif intent.action is Action.RESTORE:
-            events = self._conclude_restore(intent)
-        else:
-            events = self._conclude_removal(intent)
-        if recovering:
-            self._log.append_once(events)
-        else:
-            self._log.append(events, sync=True)
-        for part in held.parts:
-            transfer.prune_folders(os.path.dirname(part.held), held.quarantine)
-        self.journal.close(intent)
-
-    def _conclude_hold(self, intent: Intent, recovering: bool) -> list[Event]:
-        held = intent.held
-        if held.id not in self._held_table:
-            for part in held.parts if recovering else ():
-                _drop_leftovers(part, part.path, held.id)
-            moved = [part for part in held.parts if os.path.lexists(part.held)]
-            whole = len(moved) == len(held.parts) and (
-                not recovering or all(map(_is_intact, moved))
-            )
-            # A keeper that left with the copy was the same file, seen through another mount.
-            if not whole or self._lost_keeper(held):
-                targets = transfer.free_names([p.path for p in moved], "restored") if moved else []
-                for part, target in zip(moved, targets, strict=True):
-                    _bring_back(part, target, held.id)
-                durable.remove_file(held.record_path + durable.TEMPORARY)
-                durable.remove_file(held.record_path)
-                return []
-            with self._store.writing():
-                self._held_table.put(held)
-                self._held_table.count_quarantining(held.lead.path, held.lead.digest, +1)
-                for part in held.parts:
-                    self._index_writer.remove(part.path)
-        fields = {"id": held.id, "kind": held.kind.value, "by": intent.by}
-        return [
-            event("quarantined", part.path, keeper=part.keeper, held=part.held, **fields)
-            | ({"reason": held.reason} if part is held.lead else {"companion_of": held.lead.path})
-            for part in held.parts
-        ]
-
-    def _lost_keeper(self, held: Held) -> bool:
-        return not all(os.path.lexists(part.keeper) for part in held.parts)
-
-    def _conclude_restore(self, intent: Intent) -> list[Event]:
-        held = intent.held
-        pairs = list(zip(held.parts, intent.targets, strict=True))
-        for part, target in pairs:
-            durable.remove_file(transfer.partial_name(target, held.id))
-            _drop_if_at(part, target)
-        if all(os.path.lexists(part.held) for part in held.parts):
-            return []  # nothing has moved, so nothing has happened
-        for number, (part, target) in enumerate(pairs):
-            if os.path.lexists(part.held):
-                [free] = transfer.free_names([target], "restored")
-                if free != target:
-                    pairs[number] = part, free
-                    self.journal.write(replace(intent, targets=tuple(t for _, t in pairs)))
-                _bring_back(part, free, held.id)
-        state = FileState.ARRIVAL if intent.as_arrival else FileState.LIBRARY
-        marks = Mark.WAS_WHOLE | (Mark.RESTORED if intent.by == "user" else 0)
-        durable.remove_file(held.record_path)
-        with self._store.writing():
-            if held.id in self._held_table:
-                self._held_table.remove(held.id)
-                self._held_table.count_quarantining(held.lead.path, held.lead.digest, -1)
-                root = self._roots.of(held.lead.path)
-                for part, target in pairs if root and root.watched else ():
-                    fingerprint = held.fingerprint if part is held.lead else None
-                    with suppress(FileNotFoundError):
-                        self._index_writer.add_placed(target, fingerprint, state, marks)
-        reason = {"reason": intent.reason} if intent.reason else {}
-        return [
-            event("restored", target, id=held.id, by=intent.by, **reason)
-            | ({"origin": part.path} if target != part.path else {})
-            for part, target in pairs
-        ]
-
-    def _conclude_removal(self, intent: Intent) -> list[Event]:
-        held = intent.held
-        if all(os.path.lexists(part.held) for part in held.parts):
-            return []
-        if intent.action is Action.PURGE:
-            for part in held.parts:
-                durable.remove_file(part.held)
-        durable.remove_file(held.record_path)
-        self._held_table.remove(held.id)
-        if intent.action is Action.WRITE_OFF:
-            return [event("missing", p.path, id=held.id, reason=intent.reason) for p in held.parts]
-        return [
-            event("purged", p.path, id=held.id, keeper=p.keeper, by=intent.by) for p in held.parts
-        ]
-
-
-def _is_intact(part: Part) -> bool:
-    return not os.path.islink(part.held) and digest_of(part.held)[0] == part.digest
-
-
-def _bring_back(part: Part, target: str, id: str) -> None:
-    if os.path.lexists(part.held):
-        transfer.make_way(target, part.held)
-        transfer.move(part.held, target, id)
-
-
-def _drop_if_at(part: Part, outside: str) -> None:
-    """A move cut short can leave a file in both places. Only the quarantine's is ever removed."""
-    both = os.path.lexists(part.held) and os.path.lexists(outside)
-    if both and transfer.same_content(part.held, outside):
-        durable.remove_file(part.held)
-
-
-def _drop_leftovers(part: Part, outside: str, id: str) -> None:
-    durable.remove_file(transfer.partial_name(part.held, id))
-    durable.remove_file(transfer.partial_name(outside, id))
-    if part.size and os.path.lexists(part.held) and not os.path.getsize(part.held):
-        durable.remove_file(part.held)  # the empty file that claims a name on exFAT
-    _drop_if_at(part, outside)
+        self._recovery.conclude(intent, recovering=False)

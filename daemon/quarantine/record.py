@@ -53,6 +53,8 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Held:
+    """A picture in the quarantine, with its companions and the keeper of each."""
+
     id: str
     time: float
     root: str

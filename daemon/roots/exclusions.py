@@ -10,13 +10,8 @@ from dedupd.daemon.system.paths import below, relative
 DEFAULT_FOLDERS = (
     ".*",
     *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@tmp", "@sharesnap"),
-    *(
-        "$RECYCLE.BIN",
-        "RECYCLER",
-        "System Volume Information",
-        "lost+found",
-        "Network Trash Folder",
-    ),
+    *("$RECYCLE.BIN", "RECYCLER", "System Volume Information", "lost+found"),
+    "Network Trash Folder",
     *("files_trashbin", "files_versions", "__MACOSX", "Backups.backupdb", "node_modules"),
     *("*.photoslibrary", "*.photolibrary", "*.aplibrary", "*.migratedphotolibrary", "*.lrdata"),
     *("*.lrlibrary", "*.lrcat-data", "*.cocatalog", "*.imovielibrary", "*.fcpbundle", "*.app"),
@@ -34,7 +29,10 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 class Exclusions:
-    """A pattern matches a name; with a slash in it, a path that is absolute or from the root."""
+    """The patterns of what is skipped.
+
+    A pattern matches a name; with a slash in it, a path that is absolute or from the root.
+    """
 
     def __init__(self, patterns: list[str], own_folders: list[str]) -> None:
         patterns = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]

@@ -8,6 +8,8 @@ from dedupd.index.storage.catalog import Catalog, path_key, short_hash
 
 
 class FolderTree:
+    """The store's table of folders, by parent."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._table = catalog, catalog.store.table("folders")
 

@@ -23,6 +23,8 @@ _REMEDY = "mount the drive, or `dedupd forget` it, which returns the copies held
 
 @dataclass(slots=True)
 class Root:
+    """A folder that dedupd was given, as `roots.json` keeps it."""
+
     path: str
     marker: str = ""  # the content of its marker file, if it could be given one
     identity: list[int] = field(default_factory=list)
@@ -63,6 +65,8 @@ def read_roots_file(state_dir: str) -> list[Root]:
 
 
 class Roots:
+    """The remembered roots, and those of them that are active in this process."""
+
     def __init__(self, state_dir: str, folders: FolderTree, exclusions: Exclusions) -> None:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
@@ -130,7 +134,7 @@ class Roots:
     def start_afresh(self) -> None:
         """To an empty index every file is new, and none of them is an arrival."""
         for root in self.remembered():
-            root.unscanned = [root.path] * root.watched
+            root.unscanned = [root.path] if root.watched else []
             self.save(root)
         self.refresh()
 

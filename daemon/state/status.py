@@ -19,6 +19,8 @@ _REWRITE_SECONDS = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Activity:
+    """What a running daemon is doing."""
+
     pending: int = 1
     read: int = 0
     to_read: int = 0
@@ -37,7 +39,7 @@ def sole_daemon(state_dir: str, remedy: str = "stop it first") -> Iterator[None]
 
 
 class Publisher:
-    """Writes only when something has changed."""
+    """Writes the daemon's activity to a file, only when it has changed."""
 
     def __init__(self, state_dir: str) -> None:
         self._state_dir, self._path = state_dir, os.path.join(state_dir, _ACTIVITY)

@@ -5,7 +5,7 @@ from dedupd.index.errors import DedupdError, StoreFullError
 
 
 class QuarantineOfflineError(DedupdError):
-    pass
+    """The drive that holds a quarantine is unplugged."""
 
 
 def is_transient(error: BaseException) -> bool:

@@ -7,28 +7,11 @@ from contextlib import suppress
 
 from dedupd.daemon.system.paths import is_within
 
-_NETWORK = frozenset(
-    [
-        "nfs",
-        "nfs4",
-        "cifs",
-        "smb3",
-        "smbfs",
-        "afpfs",
-        "webdav",
-        "9p",
-        "ceph",
-        "afs",
-        "glusterfs",
-        "lustre",
-        "davfs",
-        "fuse.sshfs",
-        "fuse.rclone",
-        "fuse.glusterfs",
-        "fuse.s3fs",
-        "fuse.gvfsd-fuse",
-    ]
-)
+_NETWORK = {
+    *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "9p", "ceph", "afs", "glusterfs"),
+    *("lustre", "davfs", "fuse.sshfs", "fuse.rclone", "fuse.glusterfs", "fuse.s3fs"),
+    "fuse.gvfsd-fuse",
+}
 _INVENTED_INODES = frozenset(("vfat", "msdos", "exfat", "fuseblk", "cifs", "smb3", "smbfs"))
 
 

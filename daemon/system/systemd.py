@@ -9,6 +9,8 @@ from dedupd.daemon.system.text import printable
 
 
 class Systemd:
+    """The socket by which a service tells systemd that it is ready and alive."""
+
     def __init__(self) -> None:
         # Taken out of the environment, so that no child speaks for us.
         address = os.environ.pop("NOTIFY_SOCKET", "")

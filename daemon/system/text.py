@@ -2,8 +2,6 @@
 
 import os
 
-from dedupd.index.errors import DedupdError
-
 _JOINERS = "\u200c\u200d"  # part of ordinary words, and of emoji
 
 
@@ -20,10 +18,9 @@ def _escape(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def count(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("py") else noun + "es" * noun.endswith("ch")
-    plural += "s" * (plural == noun)
-    return f"{number:,} {noun if number == 1 else plural}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Give the `plural` of a noun that does not just add an s."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def size(number: float) -> str:
@@ -40,7 +37,7 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def cause(error: OSError | DedupdError) -> str:
+def cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         named = isinstance(error.filename, str | bytes)
         return f"{os.fsdecode(error.filename)}: {error.strerror}" if named else error.strerror

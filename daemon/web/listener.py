@@ -1,11 +1,9 @@
 """The daemon's side of `http.listen`: it owns the socket, and a child process serves it."""
 
 import socket
-import time
-from typing import Self
 
-from dedupd.daemon.settings import address_of
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.settings import Settings, address_of
+from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.web.tokens import token_in
 from dedupd.daemon.workers.child import Child
 from dedupd.index.errors import DedupdError
@@ -25,25 +23,18 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class ServerProcess:
-    def __init__(self, state: StateFolder) -> None:
-        self._settings = state.settings
-        token_in(state.state_dir)
-        self._socket = listen(*address_of(self._settings.http.listen or ""))
-        self._start()
+    """The socket, and the child that is kept serving it."""
 
-    def _start(self) -> None:
-        descriptor = self._socket.fileno()
-        self._child = Child("dedupd.daemon.web.server", self._settings, descriptor, [descriptor])
-        self._restart_due = time.monotonic() + _RESTART_SECONDS
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        token_in(settings.state_dir)
+        self._socket = listen(*address_of(settings.http.listen or ""))
+        self._child = Child("dedupd.daemon.web.server", settings, _RESTART_SECONDS, clock)
+        self.poll()
 
     def poll(self) -> None:
-        if self._child.process.poll() is not None and time.monotonic() >= self._restart_due:
-            self._child.stop()
-            self._start()
+        if self._child.may_start():
+            self._child.start(self._socket.fileno(), [self._socket.fileno()])
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
         self._child.stop()
         self._socket.close()

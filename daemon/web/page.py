@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
-from dedupd.daemon.cli import console
 from dedupd.daemon.decide import gate, held_files
 from dedupd.daemon.decide.groups import Group
+from dedupd.daemon.event_log import details_of
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
 from dedupd.daemon.web.site import Json, OurSite, Site, file_id
@@ -33,7 +33,7 @@ def _paged(total: int, page: int, size: int) -> dict[str, int]:
 def overview(site: OurSite) -> Response:
     events = [
         {"time": event["time"], "event": event["event"], "path": event["path"]}
-        | {"details": console.details_of(event)}
+        | {"details": details_of(event)}
         for event in site.state.log.recent(20)
     ]
     return Json(

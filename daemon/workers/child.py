@@ -10,29 +10,46 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dedupd.daemon.settings import Settings
+from dedupd.daemon.system.clock import Clock
 
 
 class Child:
-    def __init__(
-        self, module: str, settings: Settings, argument: int, descriptors: Sequence[int] = ()
-    ) -> None:
-        command = [sys.executable, "-P", "-m", module, str(argument)]
+    """Runs a module, one process at a time. Starts after a failure are `rest` seconds apart."""
+
+    def __init__(self, module: str, settings: Settings, rest: float, clock: Clock) -> None:
+        self._module, self._settings, self._rest, self._clock = module, settings, rest, clock
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = 0.0
+        self.failed = False
+
+    def may_start(self) -> bool:
+        if self._process and (code := self._process.poll()) is not None:
+            self.stop()
+            self.failed = bool(code)
+        return not (
+            self._process or (self.failed and self._clock.now() < self._started + self._rest)
+        )
+
+    def start(self, argument: int, descriptors: Sequence[int] = ()) -> None:
+        command = [sys.executable, "-P", "-m", self._module, str(argument)]
         # In a group of its own, so that Ctrl-C and a reload signal reach only the daemon.
-        self.process = subprocess.Popen(
+        self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, pass_fds=descriptors, process_group=0
         )
-        assert self.process.stdin
+        self._started, self.failed = self._clock.now(), False
+        assert self._process.stdin
         with suppress(BrokenPipeError):
-            pickle.dump(settings, self.process.stdin)
-            self.process.stdin.flush()
+            pickle.dump(self._settings, self._process.stdin)
+            self._process.stdin.flush()
 
     def stop(self) -> None:
-        self.process.terminate()
-        try:
-            self.process.communicate(timeout=5)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+        process, self._process = self._process, None
+        if process:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=5)
+            process.kill()
+            process.wait()
 
 
 def settings_from_parent() -> Settings:

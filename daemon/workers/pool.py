@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -57,7 +58,8 @@ _started_early: list[_Worker] = []
 
 def start_workers_early() -> None:
     """For the next pool. They do their imports while this process does its own."""
-    _started_early.extend(_new_worker() for _ in range(2 * (cores() > 1)))
+    if cores() > 1:
+        _started_early.extend([_new_worker(), _new_worker()])
 
 
 def _new_worker() -> _Worker:
@@ -83,6 +85,8 @@ def _require_importable() -> None:
 
 
 class Pool:
+    """Runs jobs in worker processes, urgent ones first, within one budget of memory."""
+
     def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
         self.size = workers or cores()
         self._limits, self._seconds = limits, decode_seconds
@@ -90,12 +94,20 @@ class Pool:
         self._workers, _started_early[:] = _started_early.copy(), []
         self._urgent: deque[_Request] = deque()
         self._background: deque[_Request] = deque()
+        self._alarm, self._bell = socket.socketpair()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
+        self._bell.close()
+        self._alarm.close()
+
+    def wake(self) -> None:
+        """End the current or the next `wait`. Safe from any thread, and from a signal handler."""
+        with suppress(OSError):
+            self._bell.send(b".", socket.MSG_DONTWAIT)
 
     def cancel(self) -> None:
         """Drop every job, unanswered."""
@@ -108,7 +120,7 @@ class Pool:
         (self._urgent if urgent else self._background).append(_Request(job, done, urgent))
 
     def start(self, task: Task[T], done: Callable[[T | Exception], None]) -> None:
-        """Run a case to its end, a job at a time."""
+        """Run a task to its end, a job at a time."""
 
         def advance(result: Any) -> None:
             try:
@@ -129,7 +141,7 @@ class Pool:
         return result
 
     def map(self, tasks: Iterable[Task[T]]) -> Iterator[T | Exception]:
-        """Run many cases side by side, and give their results in order."""
+        """Run many tasks side by side, and give their results in order."""
         slots: deque[list[T | Exception]] = deque()
         remaining = iter(tasks)
         while True:
@@ -146,24 +158,24 @@ class Pool:
 
     def warm(self) -> None:
         """Have a worker ready for urgent work that is about to come."""
-        free = [
-            worker for worker in self._workers if not worker.requests or worker.requests[-1].urgent
-        ]
+        free = [w for w in self._workers if not w.requests or w.requests[-1].urgent]
         if free:
             free[0].idle_since = time.monotonic()
         elif len(self._workers) <= self.size:
             self._spawn()
 
-    def wait(self, timeout: float | None, wake: Iterable[int] = ()) -> None:
-        """Hand out jobs, wait for a result or a `wake` descriptor, and deliver what is done."""
+    def wait(self, timeout: float | None) -> None:
+        """Hand out jobs, wait for a result or a `wake`, and deliver what is done."""
         self._dispatch()
         by_descriptor = {worker.pipe.fileno(): worker for worker in self._workers}
         poll = select.poll()
-        for descriptor in (*by_descriptor, *wake):
+        for descriptor in (*by_descriptor, self._alarm.fileno()):
             poll.register(descriptor, select.POLLIN)
         for descriptor, _ in poll.poll(None if timeout is None else max(0, timeout) * 1000):
             if worker := by_descriptor.get(descriptor):
                 self._collect(worker)
+            else:
+                self._alarm.recv(1 << 16)
         self._dispatch()
         self.retire(IDLE_SECONDS)
 
@@ -182,10 +194,9 @@ class Pool:
                     break
                 worker.requests.append(queue.popleft())
                 seconds = self._seconds + request.job.size / _SLOWEST_DISK
+                limits = self._limits if request.alone else self._shared
                 with suppress(OSError):  # a dead worker is found by `_collect`
-                    worker.pipe.send(
-                        (request.job, self._limits if request.alone else self._shared, seconds)
-                    )
+                    worker.pipe.send((request.job, limits, seconds))
 
     def _worker_for(self, request: _Request) -> _Worker | None:
         busy = [worker for worker in self._workers if worker.requests]
@@ -194,10 +205,7 @@ class Pool:
         # One worker more than cores, so that an arrival never queues behind a long scan.
         alike = sum(worker.requests[-1].urgent == request.urgent for worker in busy)
         if alike < self.size and len(busy) <= self.size:
-            return (
-                next((worker for worker in self._workers if not worker.requests), None)
-                or self._spawn()
-            )
+            return next((w for w in self._workers if not w.requests), None) or self._spawn()
         ready = [worker for worker in busy if worker.has_room_for(request)]
         return min(ready, key=lambda worker: len(worker.requests), default=None)
 

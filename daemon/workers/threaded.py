@@ -1,9 +1,7 @@
 """Let request threads share one pool of workers, and so one budget of memory."""
 
-import os
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -13,25 +11,23 @@ from dedupd.index.jobs import Job, T, Task, drive
 
 
 class ThreadedPool:
+    """A pool that any thread may hand tasks to. A thread of its own drives it."""
+
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._asked: SimpleQueue[tuple[Job, Future[Any]]] = SimpleQueue()
-        self._alarm, self._bell = os.pipe()
-        os.set_blocking(self._alarm, False)
         threading.Thread(target=self._serve, daemon=True).start()
 
     def _serve(self) -> None:
         waiting: set[Future[Any]] = set()
         while True:
-            with suppress(BlockingIOError):
-                os.read(self._alarm, 1 << 16)
             while not self._asked.empty():
                 job, future = self._asked.get()
                 waiting.add(future)
                 future.add_done_callback(waiting.discard)
                 self._pool.submit(job, future.set_result)
             try:
-                self._pool.wait(IDLE_SECONDS, [self._alarm])
+                self._pool.wait(IDLE_SECONDS)
             except (DedupdError, OSError) as error:  # no worker could be started
                 self._pool.cancel()
                 for future in list(waiting):
@@ -40,11 +36,11 @@ class ThreadedPool:
     def result_of(self, job: Job) -> Any:
         future: Future[Any] = Future()
         self._asked.put((job, future))
-        os.write(self._bell, b".")
+        self._pool.wake()
         if isinstance(result := future.result(), Exception):
             raise result
         return result
 
     def run(self, task: Task[T]) -> T:
-        """The case's own steps run in the calling thread."""
+        """The task's own steps run in the calling thread."""
         return drive(task, self.result_of)

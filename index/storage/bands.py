@@ -26,6 +26,8 @@ def _probes(hash: int, radius: int) -> list[bytes]:
 
 
 class Bands:
+    """The table that files each picture's hash under its four bands."""
+
     def __init__(self, store: Store) -> None:
         self._buckets = store.table("bands")
 

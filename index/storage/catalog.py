@@ -27,6 +27,8 @@ def path_key(path: str) -> bytes:
 
 
 class Catalog:
+    """The entries and pictures of a store, and the tables that find them."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.bands = Bands(store)
@@ -80,7 +82,7 @@ class Catalog:
                 return picture
             for hash in fingerprint.filed_under:
                 self.bands.add(hash, picture)
-            self._meta.add(b"hashed", bool(fingerprint.hashes))
+            self._meta.add(b"hashed", 1 if fingerprint.hashes else 0)
             return picture
 
     def set_pixel_digest(self, fingerprint: Fingerprint, pixel_digest: bytes) -> None:
@@ -97,7 +99,7 @@ class Catalog:
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
         for hash in fingerprint.filed_under:
             self.bands.remove(hash, picture)
-        self._meta.add(b"hashed", -bool(fingerprint.hashes))
+        self._meta.add(b"hashed", -1 if fingerprint.hashes else 0)
         for table in self._by_picture:
             table.delete_under(key)
 
@@ -157,11 +159,8 @@ class Catalog:
             copy = self._copies.get(_copy_key(entry, path_key(entry.path)))
             if entry.picture and (copy is None or not self.picture(entry.picture)):
                 yield f"{entry.path} has lost its picture"
-        if (hashed, media, len(self.pictures)) != (
-            len(self.bands),
-            len(self._copies),
-            len(self._digests),
-        ):
+        lengths = len(self.bands), len(self._copies), len(self._digests)
+        if (hashed, media, len(self.pictures)) != lengths:
             yield "its tables differ in length"
 
     def put(self, entry: Entry) -> None:

@@ -19,19 +19,8 @@ REPAIR = "run `dedupd check --repair`"
 
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
-    *(
-        "meta",
-        "pictures",
-        "digests",
-        "files",
-        "copies",
-        "inodes",
-        "waiting",
-        "verdicts",
-        "vectors",
-        "ungraphed",
-    ),
-    *("folders", "held", "links", "doubted", "returns"),
+    *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
+    *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns"),
 )
 _HEADROOM = 256 << 20  # address space only: more than any one transaction writes
 _PAGE_OF_ITEMS = 1000
@@ -52,7 +41,10 @@ def survives_reading(folder: str) -> bool:
 
 
 class Store:
-    """Open once in a process. Threads take turns; a nested transaction joins the outer one."""
+    """An LMDB environment, to be opened once in a process.
+
+    Threads take turns, and a nested transaction joins the outer one.
+    """
 
     def __init__(self, folder: str, durable: bool = True) -> None:
         self.folder = folder
@@ -70,12 +62,7 @@ class Store:
             raise StoreFullError(f"the disk that holds {folder} is full; free some space")
         with self._translated():
             self._env: Any = lmdb.open(
-                folder,
-                map_size=2 * _HEADROOM,
-                max_dbs=64,
-                mode=0o600,
-                sync=durable,
-                readahead=False,
+                folder, 2 * _HEADROOM, max_dbs=64, mode=0o600, sync=durable, readahead=False
             )
             try:
                 if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
@@ -183,6 +170,8 @@ class Store:
 
 
 class Table:
+    """One named database of a store. Each call is a transaction, unless it is inside one."""
+
     def __init__(self, store: Store, db: Any) -> None:
         self._store, self._db = store, db
 

@@ -5,9 +5,10 @@ import time
 
 import bad_decoders
 import pytest
+from clocks import FakeClock
 from pictures import jpeg
 
-from dedupd.daemon.pipeline import root_monitor, watcher
+from dedupd.daemon.pipeline import watcher
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.system import mounts
 from dedupd.daemon.workers.pool import Pool
@@ -17,11 +18,16 @@ from dedupd.index.storage.store import Store
 
 
 def run_live(world, *stages):
-    """Each stage is called once the daemon is idle, and may return a condition to wait for."""
+    """Each stage is called once the daemon is idle, and may return a condition to wait for.
+
+    An idle turn of the loop takes a second by its clock, and no real time.
+    """
     stages, waiting, deadline = list(stages), [], time.monotonic() + 60
+    world.clock = FakeClock(running=True)
 
     def goes_on(activity):
         assert time.monotonic() < deadline
+        world.clock.advance(0 if activity.pending else 1)
         if activity.pending or (waiting and not waiting[0]()):
             return True
         waiting[:] = filter(None, [stages.pop(0)(loop)]) if stages else []
@@ -29,16 +35,13 @@ def run_live(world, *stages):
 
     with world.open_state() as state:
         state.roots.activate([str(world.root)])
-        loop = Loop(state, world.pool, once=False, dry_run=False)
-        try:
-            loop.run(goes_on, longest_wait=0.05)
-        finally:
-            loop.close()
+        loop = Loop(state, world.pool, once=False, dry_run=False, clock=world.clock)
+        loop.run(goes_on, longest_wait=0.001)
 
 
 @pytest.fixture
-def arrive(world, monkeypatch):
-    monkeypatch.setattr("dedupd.daemon.pipeline.loop.TICK_SECONDS", 0.05)
+def arrive(world):
+    world.configure(rescan_seconds=1e8)
     world.put("a.jpg", jpeg(0))
 
     def stage(_):
@@ -65,20 +68,19 @@ def test_a_dead_observer_is_replaced(world, arrive):
 
 def test_a_network_mount_is_polled(world, arrive, no_events, monkeypatch):
     monkeypatch.setattr(mounts, "_read_table", lambda: {"/": "ext4", str(world.root): "nfs4"})
-    world.configure(poll_seconds=0.2)
+    world.configure(rescan_seconds=1e8)
     run_live(world, arrive)
 
 
 def test_rescans_find_what_events_missed(world, arrive, no_events):
-    world.configure(rescan_seconds=0.2)
+    world.configure(rescan_seconds=200)
     run_live(world, arrive)
 
 
-def test_waking_from_suspend_starts_a_scan(world, arrive, no_events, monkeypatch):
+def test_waking_from_suspend_starts_a_scan(world, arrive, no_events):
     def sleep_for_an_hour(loop):
-        condition, now = arrive(loop), time.time
-        monkeypatch.setattr(root_monitor.time, "time", lambda: now() + 3600)
-        return condition
+        world.clock.set_date(world.clock.date() + 3600)
+        return arrive(loop)
 
     run_live(world, sleep_for_an_hour)
 

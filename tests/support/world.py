@@ -20,6 +20,7 @@ from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import activity_of
+from dedupd.daemon.system.clock import SYSTEM_CLOCK
 
 QUARANTINE = ".dedupd-quarantine"
 
@@ -61,18 +62,15 @@ class World:
     def open_state(self):
         return StateFolder(load(str(self.config)), create=True)
 
-    def once(self, *roots, dry_run=False):
+    def once(self, *roots, dry_run=False, clock=SYSTEM_CLOCK):
         """As `run --once`, on workers that are already warm. Returns the new events."""
         events = []
         with self.open_state() as state:
             state.roots.activate([str(root) for root in roots or [self.root]])
             state.log.listener = events.append
-            loop = Loop(state, self.pool, once=True, dry_run=dry_run)
+            loop = Loop(state, self.pool, once=True, dry_run=dry_run, clock=clock)
             deadline = time.monotonic() + 120
-            try:
-                loop.run(lambda _: time.monotonic() < deadline)
-            finally:
-                loop.close()
+            loop.run(lambda _: time.monotonic() < deadline)
             assert time.monotonic() < deadline, "it never caught up"
         return events
 

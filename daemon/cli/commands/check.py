@@ -46,8 +46,4 @@ def _rebuild(settings: Settings) -> None:
 
     with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
         state.roots.active = [root for root in state.roots.active if root.watched]
-        loop = Loop(state, pool, once=True, dry_run=True)
-        try:
-            loop.run(show)
-        finally:
-            loop.close()
+        Loop(state, pool, once=True, dry_run=True).run(show)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.event_log import Event, EventLog
+from dedupd.daemon.event_log import Event, EventLog, describe
 from dedupd.daemon.settings import Settings
 from dedupd.index.errors import DedupdError
 
@@ -44,4 +44,4 @@ def _show(event: Event, as_json: bool) -> None:
     when = event["time"]
     with suppress(ValueError):
         when = f"{datetime.fromisoformat(when).astimezone():%Y-%m-%d %H:%M:%S}"
-    console.say(f"{when}  {console.describe(event)}")
+    console.say(f"{when}  {describe(event)}")

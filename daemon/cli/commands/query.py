@@ -67,7 +67,8 @@ def _results(
 
 def lines_of(answer: dict[str, Any]) -> list[str]:
     found = answer["matches"]
-    lines = [f"{answer['file']}: {text.count(len(found), 'match') if found else 'no match'}"]
+    counted = text.count(len(found), "match", "matches") if found else "no match"
+    lines = [f"{answer['file']}: {counted}"]
     for match in found:
         lines.append(f"  {match['kind']:8} {match['path']}")
         closeness = (

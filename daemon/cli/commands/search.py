@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.pipeline.embedding import semantic_of
+from dedupd.daemon.decide.semantic import semantic_of
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, limits_of
 from dedupd.index.errors import DedupdError, UnreadableError
@@ -18,7 +18,7 @@ def main(args: Namespace, settings: Settings) -> int:
             "and let `dedupd run` embed the library"
         )
     with StateFolder(settings) as state:
-        semantic, catalog, own = semantic_of(state), state.catalog, ""
+        semantic, catalog, own = semantic_of(state.catalog, settings.semantic), state.catalog, ""
         if args.image is not None:
             try:
                 side = run_here(matching.side_of_file(catalog, args.image), limits_of(settings))

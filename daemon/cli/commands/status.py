@@ -16,11 +16,12 @@ def main(args: Namespace, settings: Settings) -> int:
         console.emit(status)
         return 0
     held = f"{text.count(status['quarantined'], 'file')}, {text.size(status['bytes_held'])}"
+    embedded = f"embedded    {text.count(status['embedded'], 'picture')}"
     console.say(
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
         f"indexed     {text.count(status['files'], 'file')}",
         f"pending     {max(status['pending'], status['to_read']):,}",
-        *[f"embedded    {text.count(status['embedded'], 'picture')}"] * settings.semantic.enabled,
+        *([embedded] if settings.semantic.enabled else []),
         f"quarantine  {held}",
         f"state       {status['state_dir']}",
         *(

@@ -1,0 +1,188 @@
+"""The daemon's life, from its lock to its signals."""
+
+import os
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from dedupd.daemon.event_log import Event
+from dedupd.daemon.pipeline.embedding import EmbeddingProcess, embed_all
+from dedupd.daemon.pipeline.loop import TICK_SECONDS, Loop
+from dedupd.daemon.roots.registry import read_roots_file
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for
+from dedupd.daemon.state.status import Activity, Publisher, sole_daemon
+from dedupd.daemon.system import text
+from dedupd.daemon.system.clock import SYSTEM_CLOCK
+from dedupd.daemon.system.errors import QuarantineOfflineError
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.systemd import Systemd
+from dedupd.daemon.web.listener import ServerProcess
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import DedupdError
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """What the command line asked for, and how to tell its user."""
+
+    dirs: list[str]
+    once: bool
+    dry_run: bool
+    json: bool
+    load_settings: Callable[[], Settings]
+    show: Callable[[Event], None]
+    say: Callable[[str], None]
+    progress: Callable[[str], Callable[[int, int], None]]
+
+
+def _roots_of(dirs: list[str], settings: Settings) -> list[str]:
+    if "" in dirs:
+        raise DedupdError("a folder's name is empty")
+    named = [os.path.realpath(os.path.expanduser(folder)) for folder in dirs]
+    remembered = (root.path for root in read_roots_file(settings.state_dir) if root.watched)
+    return named or settings.watch or list(remembered)
+
+
+def _check(dirs: list[str], settings: Settings) -> None:
+    """Refuse what is surely a mistake, before anything is written."""
+    roots = _roots_of(dirs, settings)
+    if not roots:
+        raise DedupdError("there is nothing to watch; name a folder, as in `dedupd run ~/Pictures`")
+    known = {root.path for root in read_roots_file(settings.state_dir)}
+    for root in roots:
+        if root not in known and not os.path.isdir(root):
+            problem = "is not a folder" if os.path.exists(root) else "does not exist"
+            raise DedupdError(f"{root} {problem}; check the name, or mount the drive")
+        for key in ("state_dir", "quarantine_dir"):
+            if (folder := getattr(settings, key)) and is_within(root, folder):
+                raise DedupdError(f"the root {root} lies in {key}; give {key} a folder of its own")
+    if (inbox := settings.http.inbox) and not is_within_any(inbox, roots):
+        raise DedupdError(f"http.inbox {inbox} is in no watched folder; move it into one")
+
+
+class Daemon:
+    """Runs the loop and the child processes, and builds them anew on a reload."""
+
+    def __init__(self, args: Run, settings: Settings) -> None:
+        self._args, self._settings, self._publisher = args, settings, Publisher(settings.state_dir)
+        self._systemd, self._progress = Systemd(), args.progress("indexing")
+        self._stopping = self._reloading = self._announced = False
+        self._pool: Pool | None = None
+        self._embedding: EmbeddingProcess | None = None
+        self._server: ServerProcess | None = None
+        self._moved = 0
+
+    def run(self) -> None:
+        _check(self._args.dirs, self._settings)
+        prepare_state_dir(self._settings.state_dir)
+        with sole_daemon(self._settings.state_dir, "stop it, or use another --state-dir"):
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, self._on_signal)
+            try:
+                while self._serve():
+                    pass
+            finally:
+                self._systemd.send("STOPPING=1")
+
+    def _on_signal(self, number: int, _: object) -> None:
+        if number == signal.SIGHUP:
+            self._reloading = True
+        else:
+            self._stopping = True
+        if self._pool:
+            self._pool.wake()
+
+    def _serve(self) -> bool:
+        """Until told to stop, or to reload; then whether to go on."""
+        args, settings = self._args, self._settings
+        with ExitStack() as stack:
+            state = stack.enter_context(StateFolder(settings, create=True))
+            state.roots.activate(_roots_of(args.dirs, settings))
+            state.require_protected_folders(settings)
+            for root in [] if args.dry_run else state.roots.active:
+                with suppress(QuarantineOfflineError):
+                    state.quarantine_for(root.path)
+            state.log.listener = self._show
+            open(state.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
+            pool = self._pool = stack.enter_context(pool_for(settings))
+            self._embedding = self._server = None
+            if settings.semantic.enabled and not args.once:
+                self._embedding = EmbeddingProcess(state.catalog, settings, SYSTEM_CLOCK)
+                stack.callback(self._embedding.child.stop)
+            if settings.http.listen and not args.once:
+                self._server = ServerProcess(settings, SYSTEM_CLOCK)
+                stack.callback(self._server.stop)
+                token = state.path("token")
+                self._print(f"serving on http://{settings.http.listen}; its token is in {token}")
+            stack.enter_context(self._publisher.running())
+            self._systemd.send("READY=1")
+            wait = min(TICK_SECONDS, self._systemd.ping_seconds)
+            Loop(state, pool, args.once, args.dry_run).run(partial(self._goes_on, state), wait)
+            if args.once and settings.semantic.enabled and not self._stopping:
+                pool.retire(idle_seconds=0)
+                self._progress = args.progress("embedding")
+                embed_all(state.catalog, state.log, settings, self._embeds_on)
+            if args.once and not args.json and not self._stopping:
+                files = text.count(state.catalog.file_count(), "file")
+                moved = f"{self._moved:,} {'would move' if args.dry_run else 'quarantined'}"
+                args.say(f"{files} indexed, {moved}")
+        return not self._stopping and self._settings is not settings
+
+    def _embeds_on(self, done: int, total: int) -> bool:
+        self._progress(done, total)
+        return not self._stopping
+
+    def _goes_on(self, state: StateFolder, activity: Activity) -> bool:
+        if self._server:
+            self._server.poll()
+        if self._embedding:
+            self._embedding.poll(sum(state != "offline" for state, _ in activity.roots.values()))
+        self._publisher.publish(activity)
+        self._progress(activity.read, activity.read + activity.to_read)
+        if activity.pending:
+            self._systemd.alive(activity.paused or "catching up")
+        else:
+            files, held = state.catalog.file_count(), state.held_table.totals()[0]
+            offline = sum(state == "offline" for state, _ in activity.roots.values())
+            line = f"watching {text.count(files, 'file')}; {held:,} in quarantine"
+            line += f"; {text.count(offline, 'root')} offline" if offline else ""
+            self._systemd.alive(line)
+            if not (self._announced or self._args.once or self._args.json):
+                self._announced = True
+                self._print(line)
+        if self._reloading and not self._stopping:
+            self._reloading = False
+            return not self._reload(state)
+        return not self._stopping
+
+    def _reload(self, state: StateFolder) -> bool:
+        """Bad settings are reported, and the old ones stay in force."""
+        self._systemd.reloading()
+        try:
+            settings = self._args.load_settings()
+            if settings.state_dir != self._settings.state_dir:
+                raise DedupdError("a new state_dir needs a restart")
+            _check(self._args.dirs, settings)
+            state.require_protected_folders(settings)
+            if settings.quarantine_dir and settings.quarantine_dir != self._settings.quarantine_dir:
+                require_home_for(settings.quarantine_dir)
+            if settings.http.listen and settings.http.listen != self._settings.http.listen:
+                raise DedupdError("a new http.listen needs a restart")
+        except (DedupdError, OSError) as error:
+            state.log.warn(state.state_dir, f"the settings were not reloaded: {text.cause(error)}")
+            self._systemd.send("READY=1")
+            return False
+        self._settings, self._announced = settings, False
+        return True
+
+    def _show(self, logged: Event) -> None:
+        self._moved += logged["event"] in ("quarantined", "would move")
+        with suppress(OSError):
+            self._args.show(logged)
+
+    def _print(self, line: str) -> None:
+        with suppress(OSError):  # a closed terminal must not stop a move half way
+            self._args.say(line)
