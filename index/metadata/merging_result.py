@@ -1,0 +1,25 @@
+"""The result of merging a copy's facts into its keeper's XMP sidecar. Imports no decoder."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """A fact on which the copy (`ours`) and the keeper (`theirs`) disagree, in short text."""
+
+    name: str
+    ours: str
+    theirs: str
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    """What a merge would write, and what stands in its way."""
+
+    # The sidecar's new content. None if nothing needs writing, or a conflict is not waived.
+    sidecar: bytes | None = None
+    carried: tuple[str, ...] = ()  # the names of the facts that `sidecar` gains
+    conflicts: tuple[Conflict, ...] = ()  # never written, whether waived or not
+    blocked: tuple[str, ...] = ()  # what no sidecar can carry, in words
+    # Whether the keeper and its present sidecar hold every fact, but for conflicts and a file date.
+    holds: bool = False
