@@ -16,7 +16,9 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from dedupd.index.comparison import Search
 from dedupd.index.errors import DedupdError
+from dedupd.index.limits import Limits
 from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
@@ -63,19 +65,29 @@ class _Section(BaseModel):
 
 
 class MatchSettings(_Section):
+    """The `[match]` table."""
+
     radius: Radius = 6
     similar_radius: Radius = 6
     recoloured: bool = False
     across_owners: bool = False
 
+    @property
+    def search(self) -> Search:
+        return Search(self.radius, self.similar_radius, self.recoloured)
+
 
 class HttpSettings(_Section):
+    """The `[http]` table."""
+
     listen: Annotated[str, AfterValidator(_listen)] | None = None
     inbox: Folder | None = None
     max_upload_mb: int = Field(256, gt=0, le=1024)
 
 
 class SemanticSettings(_Section):
+    """The `[semantic]` table."""
+
     enabled: bool = False
     model: str = Field("facebook/dinov2-small", min_length=1)
     threshold: float | None = Field(None, gt=0, le=1)
@@ -107,6 +119,10 @@ class Settings(BaseSettings):
     match: MatchSettings = Field(default_factory=dict, validate_default=True)
     http: HttpSettings = Field(default_factory=dict, validate_default=True)
     semantic: SemanticSettings = Field(default_factory=dict, validate_default=True)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.memory_mb << 20) if self.memory_mb else Limits()
 
     @classmethod
     def settings_customise_sources(

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from dedupd.daemon import event_log
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
-from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.state.status import is_running
+from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.system import text
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dedupd.daemon.cli import console
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import pool_for, search_of
+from dedupd.daemon.state.folder import pool_for
 from dedupd.daemon.system import text
 from dedupd.index.datasets.temporary_index import Tools
 from dedupd.index.errors import ChangedError, DedupdError, ModelError, StoreError
@@ -76,4 +76,4 @@ def tools_for(args: Namespace, settings: Settings) -> Iterator[Tools]:
 
     threshold = getattr(args, "threshold", None) or settings.semantic.threshold
     with pool_for(settings) as pool:
-        yield Tools(pool.map, search_of(settings), model, threshold, progress, unreadable)
+        yield Tools(pool.map, settings.match.search, model, threshold, progress, unreadable)

@@ -7,8 +7,8 @@ from itertools import tee
 from typing import Any
 
 from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options
+from dedupd.daemon.decide.objections import Objection, Why
 from dedupd.daemon.decide.policy import File
-from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import StoreError
@@ -38,7 +38,8 @@ class Group:
             return Group(self.keeper, tuple(rest)) if rest else None
         # The verdicts on the rest were reached beside a file that is gone.
         doubted = [
-            replace(r, keeper=rest[0].file, objection="the group has changed") for r in rest[1:]
+            replace(r, keeper=rest[0].file, objection=Objection(Why.CHANGED, "its match"))
+            for r in rest[1:]
         ]
         return Group(rest[0].file, tuple(doubted)) if doubted else None
 
@@ -47,29 +48,29 @@ class Group:
             "keeper": self.keeper.path,
             "files": [
                 {"path": r.file.path, "match": r.keeper.path, **r.comparison.as_json()}
-                | {"moves": not r.objection, "why_not": r.objection or None}
+                | {"moves": not r.objection, "why_not": r.objection and str(r.objection)}
                 for r in self.decisions
             ],
         }
 
 
 def find_groups(
-    state: StateFolder, pool: Pool, with_similar: bool, progress: Progress = lambda *_: None
+    keepers: KeeperSearch, pool: Pool, with_similar: bool, progress: Progress = lambda *_: None
 ) -> list[Group]:
     """The groups that would free the most space come first."""
     going: set[str] = set()
-    options = Options(False, with_similar, remember=True, excluded=going.__contains__)
-    search, total = KeeperSearch(state, options), state.catalog.file_count()
+    options = Options(False, with_similar, excluded=going.__contains__)
+    search, total = keepers.using(options), keepers.catalog.file_count()
 
     def rule(entries: Iterable[Entry]) -> Iterator[Decision | None]:
-        online, again = tee(e for e in entries if e.picture and state.roots.is_online(e.path))
+        online, again = tee(e for e in entries if e.picture and keepers.roots.is_online(e.path))
         for _, result in zip(again, pool.map(map(search.for_entry, online)), strict=True):
             if isinstance(result, StoreError):
                 raise result
             yield result if isinstance(result, Decision) else None
 
     decisions = {}
-    for done, decision in enumerate(rule(state.catalog.all_entries()), 1):
+    for done, decision in enumerate(rule(keepers.catalog.all_entries()), 1):
         progress(done, total)
         if decision and (with_similar or decision.comparison.kind is not Kind.SIMILAR):
             decisions[decision.file.path] = decision
@@ -83,7 +84,7 @@ def find_groups(
             continue
         going |= sound
         redo = [path for path in chained if decisions[path].keeper.path in going]
-        entries = [entry for path in redo if (entry := state.catalog.entry(path))]
+        entries = [entry for path in redo if (entry := keepers.catalog.entry(path))]
         for path in redo:
             del decisions[path]
         decisions |= {decision.file.path: decision for decision in rule(entries) if decision}

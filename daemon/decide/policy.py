@@ -1,8 +1,11 @@
 """May this file move, given that keeper? Pure functions of the facts; docs/matching.md."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+from dedupd.daemon.decide.objections import Objection, Why
 from dedupd.daemon.roots.companions import role_of
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.records import Fingerprint, Mark, Stamp
@@ -12,6 +15,8 @@ MOST_TIMES_QUARANTINED = 3
 
 @dataclass(frozen=True, slots=True)
 class Companion:
+    """A file that goes where its picture goes."""
+
     path: str
     stamp: Stamp
     fixed: str = ""  # why it cannot move
@@ -42,39 +47,37 @@ def _name(path: str) -> str:
     return os.path.basename(path)
 
 
-def why_fixed(file: File, by_itself: bool) -> str:
+def why_fixed(file: File, by_itself: bool) -> Iterator[Objection]:
     """Why `file` stays whatever it matches. A user's own command overrides less than all."""
     if file.protected:
-        return "it is in a protected folder"
+        yield Objection(Why.PROTECTED)
     if not file.writable:
-        return "its folder is read-only"
+        yield Objection(Why.READ_ONLY)
     if Mark.RESTORED in file.marks:
-        return "it was restored before"
+        yield Objection(Why.RESTORED)
     if Mark.KEPT in file.marks:
-        return "it is marked to be kept"
+        yield Objection(Why.KEPT)
     if file.links > 1:
-        return "it has hard links"
+        yield Objection(Why.HARD_LINKS)
     if file.belongs_to:
-        return f"it belongs to {_name(file.belongs_to)}"
+        yield Objection(Why.BELONGS_TO, _name(file.belongs_to))
     if by_itself and file.times_quarantined >= MOST_TIMES_QUARANTINED:
-        return "it keeps coming back, as from a sync client; remove it at the source"
-    return next(
-        (f"its companion {_name(c.path)} {c.fixed}" for c in file.companions if c.fixed), ""
-    )
+        yield Objection(Why.KEEPS_RETURNING)
+    for companion in (each for each in file.companions if each.fixed):
+        yield Objection(Why.COMPANION_FIXED, f"{_name(companion.path)} {companion.fixed}")
 
 
-def why_no_keeper(file: File, keeper: File, across_owners: bool) -> str:
+def why_no_keeper(file: File, keeper: File, across_owners: bool) -> Iterator[Objection]:
     """What can be held against `keeper` without reading either file."""
     if (file.device, file.stamp.inode) == (keeper.device, keeper.stamp.inode):
-        return "the two are one file"
+        yield Objection(Why.SAME_FILE)
     if file.owner != keeper.owner and not across_owners:
-        return "the other has another owner"
+        yield Objection(Why.OTHER_OWNER)
     if file.tags - keeper.tags:
-        return "it has tags or comments in its attributes that the other lacks"
+        yield Objection(Why.ATTRIBUTES)
     for companion, twins in twins_of(file, keeper):
         if not twins:
-            return f"the other has no companion like {_name(companion.path)}"
-    return ""
+            yield Objection(Why.NO_TWIN, _name(companion.path))
 
 
 def twins_of(file: File, keeper: File) -> list[tuple[Companion, list[Companion]]]:
@@ -95,16 +98,17 @@ def twins_of(file: File, keeper: File) -> list[tuple[Companion, list[Companion]]
     ]
 
 
-def why_no_copy(comparison: Comparison) -> str:
-    return comparison.reason if comparison.kind is Kind.SIMILAR else comparison.surplus
+def why_no_copy(comparison: Comparison) -> Objection | None:
+    if comparison.kind is Kind.SIMILAR:
+        return Objection(Why.DIFFERENT, comparison.reason)
+    if comparison.better:
+        return Objection(Why.BETTER, comparison.better)
+    return Objection(Why.ADDS, comparison.adds) if comparison.adds else None
 
 
 def decide(
-    file: File, keeper: File, comparison: Comparison, *, by_itself: bool, across_owners: bool
-) -> str:
-    """Why `file` stays; empty if it may move once its companions' bytes are confirmed."""
-    return (
-        why_no_copy(comparison)
-        or why_fixed(file, by_itself)
-        or why_no_keeper(file, keeper, across_owners)
-    )
+    file: File, keeper: File, comparison: Comparison, by_itself: bool, across_owners: bool
+) -> Objection | None:
+    """Why `file` stays; None if it may move once its companions' bytes are confirmed."""
+    rest = chain(why_fixed(file, by_itself), why_no_keeper(file, keeper, across_owners))
+    return why_no_copy(comparison) or next(rest, None)

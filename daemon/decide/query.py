@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dedupd.daemon.decide import policy
+from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.decide.objections import Objection, Why
 from dedupd.daemon.decide.semantic import semantic_of
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.settings import SemanticSettings
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, ModelError
 from dedupd.index.jobs import Task
@@ -18,20 +20,26 @@ if TYPE_CHECKING:
 
 
 class Answers:
-    def __init__(self, state: StateFolder, warn: Callable[[str], None]) -> None:
-        self._state, self._warn = state, warn
+    """Finds a picture's matches, and says for each whether the picture would move."""
+
+    def __init__(
+        self, keepers: KeeperSearch, semantic: SemanticSettings, warn: Callable[[str], None]
+    ) -> None:
+        self._keepers, self._warn = keepers, warn
         self._semantic: Semantic | None = None
-        if state.settings.semantic.enabled:
+        if semantic.enabled:
             try:
-                self._semantic = semantic_of(state.catalog, state.settings.semantic)
+                self._semantic = semantic_of(keepers.catalog, semantic)
             except ModelError as error:
                 warn(f"using hashes alone: {error}")
 
     def about(
         self, name: str, subject: Side, limit: int, threshold: float | None
     ) -> Task[dict[str, Any]]:
-        state = self._state
-        found = yield from matching.matches(state.catalog, subject, state.search, limit)
+        keepers = self._keepers
+        found = yield from matching.matches(
+            keepers.catalog, subject, keepers.settings.search, limit
+        )
         if self._semantic:
             try:
                 found = yield from self._semantic.add_similar(subject, found, limit, threshold)
@@ -41,27 +49,28 @@ class Answers:
         rows = []
         for match in found:
             objection = self._why_stays(subject, match)
-            rows.append(match.as_json() | {"moves": not objection, "why_not": objection or None})
+            why_not = objection and str(objection)
+            rows.append(match.as_json() | {"moves": not objection, "why_not": why_not})
         return {"file": name, "matches": rows}
 
-    def _why_stays(self, subject: Side, match: Match) -> str:
-        """Why the subject does not move for this match; empty if it would, as an arrival."""
-        state = self._state
+    def _why_stays(self, subject: Side, match: Match) -> Objection | None:
+        """Why the subject does not move for this match; None if it would, as an arrival."""
+        keepers = self._keepers
         if objection := policy.why_no_copy(match.comparison):
             return objection
-        if not state.roots.is_online(match.path):
-            return "the other is offline"
+        if not keepers.roots.is_online(match.path):
+            return Objection(Why.KEEPER_OFFLINE)
         try:
-            keeper = state.facts.of(match.entry, match.fingerprint)
-            if not (entry := state.catalog.entry(subject.path)):
-                return ""
-            file = state.facts.of(entry, subject.fingerprint)
+            keeper = keepers.facts.of(match.entry, match.fingerprint)
+            if not (entry := keepers.catalog.entry(subject.path)):
+                return None
+            file = keepers.facts.of(entry, subject.fingerprint)
         except (ChangedError, OSError):
-            return "one of them has changed since it was indexed"
-        across = state.settings.match.across_owners
+            return Objection(Why.CHANGED, "one of them")
+        across = keepers.settings.across_owners
         objection = policy.decide(
             file, keeper, match.comparison, by_itself=True, across_owners=across
         )
         if objection or entry.state is FileState.ARRIVAL:
             return objection
-        return "it is part of the library, where only `dedupd clean` moves files"
+        return Objection(Why.IN_LIBRARY)

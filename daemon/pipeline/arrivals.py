@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from dedupd.daemon.decide import gate
-from dedupd.daemon.decide.keeper_search import FIRST_SEEN, Decision, KeeperSearch, Options
+from dedupd.daemon.decide.gate import Gate
+from dedupd.daemon.decide.keeper_search import Decision, Options
+from dedupd.daemon.decide.objections import Objection, Why
+from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
-from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
@@ -27,7 +28,7 @@ class _Arrival:
     added: float
     live: bool  # an event brought it, so someone may be watching
     decided: float | None = None  # when its last decision began
-    said: str = ""
+    said: Objection | None = None
     tries: int = 0
     again: bool = False  # decide once more when all is quiet
 
@@ -37,7 +38,8 @@ class ArrivalQueue(TaskQueue):
 
     def __init__(
         self,
-        state: StateFolder,
+        gate: Gate,
+        log: EventLog,
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
@@ -46,7 +48,7 @@ class ArrivalQueue(TaskQueue):
         clock: Clock,
     ) -> None:
         super().__init__(pool, 2 * pool.size, backoff)
-        self._state, self._catalog = state, state.catalog
+        self._gate, self._log, self._catalog, self._roots = gate, log, gate.catalog, gate.roots
         self._intake, self._scanner = intake, scanner
         self._dry_run, self._clock = dry_run, clock
         self._arrivals: dict[str, _Arrival] = {}
@@ -64,7 +66,7 @@ class ArrivalQueue(TaskQueue):
     def add_waiting(self, root: str) -> None:
         """What an earlier run left undecided."""
         for entry in self._catalog.waiting():
-            found = self._state.roots.of(entry.path)
+            found = self._roots.of(entry.path)
             if found and found.path == root and entry.path not in self._arrivals:
                 self.add(entry, live=False)
 
@@ -101,7 +103,7 @@ class ArrivalQueue(TaskQueue):
         arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
         if not arrival or path in self._queue:
             return
-        if not entry or entry.state is FileState.LIBRARY or not self._state.roots.is_online(path):
+        if not entry or entry.state is FileState.LIBRARY or not self._roots.is_online(path):
             del self._arrivals[path]
             return
         # A scan that is under way may yet find it a keeper.
@@ -127,7 +129,7 @@ class ArrivalQueue(TaskQueue):
             on_stale=on_stale,
             on_match=on_match,
         )
-        search = KeeperSearch(self._state, options)
+        search = self._gate.keepers.using(options)
         if not (decision := (yield from search.for_entry(entry))):
             return
         for companion in decision.file.companions:
@@ -136,7 +138,7 @@ class ArrivalQueue(TaskQueue):
         if any(companion.path in self._intake for companion in decision.file.companions):
             return
         if not decision.objection and entry.state is FileState.CHANGED:
-            decision = replace(decision, objection="it was changed in place, so it is no arrival")
+            decision = replace(decision, objection=Objection(Why.CHANGED_IN_PLACE))
         if not decision.objection:
             decision = yield from search.confirm(decision)
         if decision.objection:
@@ -145,11 +147,11 @@ class ArrivalQueue(TaskQueue):
             self._pretend(decision)
         else:
             try:
-                gate.quarantine(self._state, decision, "daemon")
+                self._gate.quarantine(decision, "daemon")
             except OSError as error:
                 if is_transient(error):
                     raise
-                objection = f"it could not be moved: {text.cause(error)}"
+                objection = Objection(Why.MOVE_FAILED, text.cause(error))
                 self._say_kept(arrival, replace(decision, objection=objection))
 
     def _pretend(self, decision: Decision) -> None:
@@ -158,14 +160,17 @@ class ArrivalQueue(TaskQueue):
         for twin in decision.twins:
             self._would_move.add(twin.path)
             paths = {"path": twin.path, "keeper": twin.keeper}
-            self._state.log.listener(decision.as_event("would move") | paths)
+            self._log.listener(decision.as_event("would move") | paths)
         self._arrivals[decision.file.path].again = False
 
     def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
         """A clip's fate is its still's, and the first of two equals is simply the keeper."""
-        if decision.objection in (arrival.said, FIRST_SEEN) or decision.file.belongs_to:
+        if (
+            decision.objection in (arrival.said, Objection(Why.FIRST_SEEN))
+            or decision.file.belongs_to
+        ):
             return
-        kept, log = decision.as_event("kept"), self._state.log
+        kept, log = decision.as_event("kept"), self._log
         if self._dry_run:
             log.listener(kept)
         else:
@@ -192,7 +197,7 @@ class ArrivalQueue(TaskQueue):
             self._queue = dict.fromkeys(again)
             return
         for start in range(0, 0 if self._dry_run else len(ripe), 1000):
-            with self._state.store.writing():
+            with self._catalog.store.writing():
                 for path in ripe[start : start + 1000]:
                     if (entry := self._catalog.entry(path)) and path not in self._intake:
                         self._catalog.put(replace(entry, state=FileState.LIBRARY))

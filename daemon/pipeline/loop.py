@@ -49,9 +49,11 @@ class Loop:
         adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
         self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
         self._backoff = Backoff(clock, self._on_pause)
-        stages = state, pool, self._intake, self._scanner
-        self._arrivals = ArrivalQueue(*stages, dry_run, self._backoff, clock)
-        self._rechecks = RecheckQueue(*stages, self._entered, self._backoff, clock)
+        stages = log, pool, self._intake, self._scanner
+        self._arrivals = ArrivalQueue(state.gate, *stages, dry_run, self._backoff, clock)
+        self._rechecks = RecheckQueue(
+            state.held_files, *stages, self._entered, self._backoff, clock
+        )
         # A dry run moves nothing back, either.
         self._deciders = (self._arrivals,) if dry_run else (self._rechecks, self._arrivals)
         watching = None if once else pool.wake, dry_run, self._came_online

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
 
-from dedupd.daemon.decide import held_files
+from dedupd.daemon.decide.held_files import HeldFiles
 from dedupd.daemon.decide.keeper_search import Options
+from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
@@ -27,7 +27,8 @@ class RecheckQueue(TaskQueue):
 
     def __init__(
         self,
-        state: StateFolder,
+        held_files: HeldFiles,
+        log: EventLog,
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
@@ -36,7 +37,7 @@ class RecheckQueue(TaskQueue):
         clock: Clock,
     ) -> None:
         super().__init__(pool, pool.size, backoff)
-        self._state, self._held_table = state, state.held_table
+        self._held_files, self._held_table, self._log = held_files, held_files.held_table, log
         self._intake, self._scanner, self._returned, self._clock = intake, scanner, returned, clock
         self._due: dict[str, int] = {}  # how often each had been marked when it was gathered
         self._expired: set[str] = set()
@@ -53,7 +54,9 @@ class RecheckQueue(TaskQueue):
             rechecks = self._held_table.rechecks()
             return any(self._stuck.get(id) != times for id, times in rechecks)
 
-        return bool(self._state.store.cached_count(("rechecks", len(self._stuck)), look))
+        return bool(
+            self._held_files.catalog.store.cached_count(("rechecks", len(self._stuck)), look)
+        )
 
     def retry(self) -> None:
         self._stuck.clear()
@@ -87,7 +90,7 @@ class RecheckQueue(TaskQueue):
 
     def _keeper_may_be_unread(self, held: Held) -> bool:
         """Its keeper may be there though it is not indexed, as while a lost index is rebuilt."""
-        root = self._state.roots.of(held.lead.keeper)
+        root = self._held_files.roots.of(held.lead.keeper)
         is_scanning = root and self._scanner.is_scanning(root)
         return bool(root and is_scanning and root.is_unscanned(held.lead.keeper))
 
@@ -96,12 +99,12 @@ class RecheckQueue(TaskQueue):
         if times is None:
             self._expired.discard(id)
             if held and id not in self._running:
-                self._start(id, held_files.purge(self._state, held, "retention"), lambda _: None)
-        elif held and not self._state.mover.can_reach(held):
+                self._start(id, self._held_files.purge(held, "retention"), lambda _: None)
+        elif held and not self._held_files.mover.can_reach(held):
             self._stuck[id] = times
         elif held:
             options = Options(on_stale=partial(self._scanner.look_at, distrust=True))
-            task = held_files.recheck(self._state, held, options)
+            task = self._held_files.recheck(held, options)
             self._start(id, task, partial(self._rechecked, held, times))
 
     def _rechecked(self, held: Held, times: int, error: Exception | None) -> None:
@@ -109,7 +112,7 @@ class RecheckQueue(TaskQueue):
             self._held_table.clear_recheck(held.id, times)
             for part in held.parts:
                 self._scanner.look_at(part.path)
-            entry = self._state.catalog.entry(held.lead.path)
+            entry = self._held_files.catalog.entry(held.lead.path)
             if entry and entry.state is FileState.ARRIVAL and held.id not in self._held_table:
                 self._returned(entry)
         elif is_transient(error) or isinstance(error, ChangedError):
@@ -117,4 +120,4 @@ class RecheckQueue(TaskQueue):
         elif held.id in self._held_table:
             self._stuck[held.id] = times
             reason = f"it has no keeper, and could not be put back: {text.cause(error)}"
-            self._state.log.warn(held.lead.path, reason, id=held.id)
+            self._log.warn(held.lead.path, reason, id=held.id)

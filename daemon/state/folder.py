@@ -1,9 +1,13 @@
 """Everything that is kept in one state folder, opened together."""
 
 import os
+from functools import partial
 from typing import Self
 
 from dedupd.daemon.decide.facts import Facts
+from dedupd.daemon.decide.gate import Gate
+from dedupd.daemon.decide.held_files import HeldFiles
+from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
@@ -15,15 +19,18 @@ from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.errors import QuarantineOfflineError
+from dedupd.daemon.system.locks import is_locked
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index.comparison import Search
 from dedupd.index.errors import DedupdError
-from dedupd.index.limits import Limits
 from dedupd.index.storage.catalog import Catalog, short_hash
 from dedupd.index.storage.store import Store
 
-INDEX = "index"
+INDEX, RUNNING_LOCK = "index", "running.lock"
+
+
+def is_running(state_dir: str) -> bool:
+    return is_locked(os.path.join(state_dir, RUNNING_LOCK))
 
 
 def prepare_state_dir(folder: str) -> None:
@@ -44,19 +51,13 @@ def require_home_for(quarantine_dir: str) -> None:
         raise DedupdError(f"the folder above the quarantine_dir {quarantine_dir} does not exist")
 
 
-def limits_of(settings: Settings) -> Limits:
-    return Limits(settings.memory_mb << 20) if settings.memory_mb else Limits()
-
-
-def search_of(settings: Settings) -> Search:
-    return Search(settings.match.radius, settings.match.similar_radius, settings.match.recoloured)
-
-
 def pool_for(settings: Settings, workers: int | None = None) -> Pool:
-    return Pool(workers or settings.workers, limits_of(settings), settings.decode_seconds)
+    return Pool(workers or settings.workers, settings.limits, settings.decode_seconds)
 
 
 class StateFolder:
+    """Opens the store, and builds the parts that work on it."""
+
     def __init__(self, settings: Settings, create: bool = False) -> None:
         self.settings, self.state_dir = settings, str(settings.state_dir)
         if create:
@@ -67,7 +68,6 @@ class StateFolder:
             raise DedupdError(
                 f"there is no index in {self.state_dir}; start with `dedupd run FOLDER`"
             )
-        self.search = search_of(settings)
         self.store = Store(self.path(INDEX))
         self.catalog, self.held_table = Catalog(self.store), HeldTable(self.store)
         self.folders = FolderTree(self.catalog)
@@ -83,6 +83,11 @@ class StateFolder:
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )
+        self.keepers = KeeperSearch(self.catalog, self.roots, self.facts, settings.match)
+        parts = self.catalog, self.roots, self.facts, self.keepers, self.mover
+        self.gate = Gate(*parts, self.quarantine_for)
+        running = partial(is_running, self.state_dir)
+        self.held_files = HeldFiles(*parts, self.gate, self.held_table, running)
 
     def path(self, name: str) -> str:
         return os.path.join(self.state_dir, name)

@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.system.locks import is_locked, locked
+from dedupd.daemon.state.folder import RUNNING_LOCK, StateFolder, is_running
+from dedupd.daemon.system.locks import locked
 from dedupd.index.errors import DedupdError
 
 # Two locks, so that a `status` that probes one can never make a daemon fail to start.
-_DAEMON_LOCK, _RUNNING_LOCK, _ACTIVITY = "daemon.lock", "running.lock", "activity.json"
+_DAEMON_LOCK, _ACTIVITY = "daemon.lock", "activity.json"
 _REWRITE_SECONDS = 0.5
 
 
@@ -50,7 +50,7 @@ class Publisher:
     def running(self) -> Iterator[None]:
         with suppress(FileNotFoundError):
             os.unlink(self._path)
-        with locked(os.path.join(self._state_dir, _RUNNING_LOCK)):
+        with locked(os.path.join(self._state_dir, RUNNING_LOCK)):
             yield
 
     def publish(self, activity: Activity) -> None:
@@ -66,10 +66,6 @@ class Publisher:
             except OSError:  # a full disk: no news reads as "pending", where stale news would lie
                 with suppress(OSError):
                     os.unlink(self._path)
-
-
-def is_running(state_dir: str) -> bool:
-    return is_locked(os.path.join(state_dir, _RUNNING_LOCK))
 
 
 def activity_of(state_dir: str) -> Activity | None:

@@ -10,7 +10,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from dedupd.daemon.decide import uploads
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
 from dedupd.daemon.web.site import Json, OurSite, file_id
@@ -88,9 +87,9 @@ def query(
 )
 def upload(site: OurSite, body: Body, name: str = "") -> Response:
     """Store a picture in `http.inbox`, unless the daemon would quarantine it there."""
-    path = uploads.place_of(site.state, name)
+    path = site.uploads.place_of(name)
     side = site.runner.run(matching.side_of_bytes(site.state.catalog, body, name))
-    outcome = site.runner.run(uploads.check_and_store(site.state, path, side))
+    outcome = site.runner.run(site.uploads.check_and_store(path, side))
     if isinstance(outcome, str):
         return Json({"path": outcome, "name": os.path.basename(outcome)}, 201)
     match = {"path": outcome.keeper.path, **outcome.comparison.as_json()}

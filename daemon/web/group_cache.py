@@ -44,7 +44,7 @@ class GroupListing:
 
         try:
             with pool_for(self._state.settings) as pool:
-                listing.groups = find_groups(self._state, pool, True, progress)
+                listing.groups = find_groups(self._state.keepers, pool, True, progress)
         except (DedupdError, OSError) as error:
             listing.problem = text.cause(error)
         finally:

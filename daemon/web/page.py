@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
-from dedupd.daemon.decide import gate, held_files
 from dedupd.daemon.decide.groups import Group
 from dedupd.daemon.event_log import details_of
 from dedupd.daemon.state.status import status_of
@@ -76,7 +75,7 @@ def restore(site: OurSite, ids: Ids) -> Response:
 def purge(site: OurSite, ids: Ids) -> Response:
     def purge_one(id: str) -> None:
         held = site.held(id)
-        if objection := site.runner.run(held_files.purge(site.state, held, "user")):
+        if objection := site.runner.run(site.state.held_files.purge(held, "user")):
             raise DedupdError(f"{held.lead.path} was not purged: {objection}")
 
     return _each(ids, purge_one)
@@ -86,7 +85,7 @@ def _group(site: Site, group: Group) -> dict[str, Any]:
     files = [site.card(file_id(group.keeper.path), group.keeper.path)]
     for decision in group.decisions[:FILES_A_GROUP]:
         card = site.card(file_id(decision.file.path), decision.file.path)
-        verdict = {"moves": not decision.objection, "why_not": decision.objection}
+        verdict = {"moves": not decision.objection, "why_not": str(decision.objection or "")}
         other = site.card(file_id(decision.keeper.path), decision.keeper.path)
         files.append(card | decision.comparison.as_json() | verdict | {"other": other})
     return {"files": files, "more": max(0, len(group.decisions) - FILES_A_GROUP)}
@@ -119,7 +118,7 @@ def refresh_groups(site: OurSite) -> Response:
 @router.post("/groups/keep")
 def keep(site: OurSite, ids: Ids) -> Response:
     paths = [site.entry(id).path for id in ids]
-    gate.set_kept(site.state, paths, True)
+    site.state.gate.set_kept(paths, True)
     site.groups.settle(paths, moved=False)
     return Json({"done": len(paths), "failures": []})
 
@@ -133,12 +132,12 @@ def quarantine_chosen(site: OurSite, ids: Ids, keeper: Annotated[str, Body()]) -
 
     def move(id: str) -> None:
         path = site.entry(id).path
-        site.runner.run(gate.quarantine_by_choice(state, path, kept))
+        site.runner.run(state.gate.quarantine_by_choice(path, kept))
         moved.append(path)
 
     response = _each(ids, move)
     site.groups.settle(moved, moved=True)
-    held_files.recheck_all(state, site.runner.run)
+    state.held_files.recheck_all(site.runner.run)
     return response
 
 

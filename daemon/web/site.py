@@ -1,6 +1,7 @@
 """What the routes share."""
 
 import json
+import logging
 import os
 from contextlib import suppress
 from functools import cached_property
@@ -9,8 +10,8 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import JSONResponse
 
-from dedupd.daemon.cli import console
 from dedupd.daemon.decide.query import Answers
+from dedupd.daemon.decide.uploads import Uploads
 from dedupd.daemon.event_log import timestamp
 from dedupd.daemon.quarantine.record import ID, Held
 from dedupd.daemon.state.folder import StateFolder, pool_for
@@ -36,11 +37,15 @@ class Site:
     def __init__(self, state: StateFolder) -> None:
         self.state = state
         self.runner = ThreadedPool(pool_for(state.settings))
+        parts = state.roots, state.exclusions, state.facts, state.keepers, state.mover
+        self.uploads = Uploads(state.settings.http.inbox, state.path("uploads.lock"), *parts)
         self.groups = GroupListing(state)
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers(self.state, console.warn)
+        return Answers(
+            self.state.keepers, self.state.settings.semantic, logging.getLogger("dedupd").warning
+        )
 
     def held(self, id: str) -> Held:
         if not ID.fullmatch(id) or not (held := self.state.held_table.get(id)):

@@ -17,6 +17,7 @@ from dedupd.index.errors import DedupdError
 from dedupd.index.hashing import phash
 from dedupd.index.jobs import Job, Task
 from dedupd.index.match import matching
+from dedupd.index.match.comparer import Comparer
 
 SHA, PHASH, TURNED = "SHA-256", "pHash", "pHash, 8 turns"
 SCREENED, VERIFIED, EMBEDDING = "pHash + histogram", "pHash + verification", "embedding"
@@ -195,7 +196,7 @@ def _verified(scratch: TemporaryIndex, pairs: _Pairs, distances: Column) -> Colu
         }
         copies = []
         for row in sorted(related, key=lambda row: related[row].gap)[:_MOST_VERIFIED]:
-            comparison = yield from matching.compared(side, others[row].path, related[row], search)
+            comparison = yield from Comparer(side, search).against(related[row], others[row].path)
             copies += [row] * (comparison.kind is not Kind.SIMILAR)
         return copies
 

@@ -13,8 +13,7 @@ from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
-from dedupd.daemon.decide import gate
-from dedupd.daemon.decide.keeper_search import KeeperSearch, Options
+from dedupd.daemon.decide.keeper_search import Options
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
@@ -114,11 +113,11 @@ class Scene:
                 fingerprint = FINGERPRINT if path.endswith("jpg") else None
                 state.index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
             entry = state.catalog.entry(paths[2])
-            decision = run_here(KeeperSearch(state, Options()).for_entry(entry), Limits())
+            decision = run_here(state.keepers.using(Options()).for_entry(entry), Limits())
             if action == "hold":
-                yield state, lambda: gate.quarantine(state, decision, "daemon")
+                yield state, lambda: state.gate.quarantine(decision, "daemon")
             else:
-                held = gate.quarantine(state, decision, "daemon")
+                held = state.gate.quarantine(decision, "daemon")
                 yield state, lambda: getattr(state.mover, action)(held, "user")
 
     def check(self, state, action, filesystem):

@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.decide import gate, held_files
 from dedupd.daemon.decide.groups import find_groups
-from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options
+from dedupd.daemon.decide.keeper_search import Decision, Options
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -16,7 +15,7 @@ from dedupd.index.jobs import Task
 def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, pool_for(settings) as pool:
         state.require_protected_folders(settings)
-        groups = find_groups(state, pool, False, console.Progress("comparing"))
+        groups = find_groups(state.keepers, pool, False, console.Progress("comparing"))
         plan = [decision for group in groups for decision in group.movable]
         show = console.emit if args.json else console.say_event
         if not args.yes:
@@ -37,7 +36,7 @@ def main(args: Namespace, settings: Settings) -> int:
                 console.warn(f"{decision.file.path} stays: {text.cause(error)}")
             moved += not error
         # What was held for a file that has just moved needs a keeper that stays.
-        held_files.recheck_all(state, pool.run)
+        state.held_files.recheck_all(pool.run)
         if not args.json:
             console.say(
                 f"{text.count(moved, 'file')} quarantined; `dedupd restore` undoes any of it"
@@ -46,5 +45,5 @@ def main(args: Namespace, settings: Settings) -> int:
 
 
 def _move(state: StateFolder, decision: Decision) -> Task[None]:
-    confirmed = yield from KeeperSearch(state, Options(by_itself=False)).confirm(decision)
-    gate.quarantine(state, confirmed, "user")
+    confirmed = yield from state.keepers.using(Options(by_itself=False)).confirm(decision)
+    state.gate.quarantine(confirmed, "user")

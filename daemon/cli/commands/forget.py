@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.decide import held_files
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
@@ -21,7 +20,7 @@ def main(args: Namespace, settings: Settings) -> int:
             raise DedupdError(f"the daemon is watching {folder}; stop it first")
         state.log.listener = console.emit if args.json else console.say_event
         left = _forget(state, folder)
-        held_files.recheck_all(state, pool.run)
+        state.held_files.recheck_all(pool.run)
     if not args.json:
         console.say(f"forgot {folder}")
         if left:

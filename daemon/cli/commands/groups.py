@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide.groups import Group, find_groups
+from dedupd.daemon.decide.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -11,7 +12,7 @@ from dedupd.daemon.system import text
 
 def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        groups = find_groups(state, pool, args.similar, console.Progress("comparing"))
+        groups = find_groups(state.keepers, pool, args.similar, console.Progress("comparing"))
     for group in groups:
         console.emit(group.as_json()) if args.json else console.say(*_lines(group), "")
     if not args.json:
@@ -30,7 +31,7 @@ def _lines(group: Group) -> list[str]:
         why = decision.comparison.reason
         if decision.keeper.path != group.keeper.path:
             why += f", beside {decision.keeper.path}"
-        if decision.objection and decision.objection != decision.comparison.reason:
+        if decision.objection and decision.objection.why is not Why.DIFFERENT:
             why += f"; it stays: {decision.objection}"
         lines.append(f"{decision.comparison.kind:8} {decision.file.path} ({why})")
     return lines

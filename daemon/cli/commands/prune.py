@@ -10,7 +10,6 @@ from typing import Any
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.dataset_options import pictures_in, tools_for
-from dedupd.daemon.decide import gate, held_files
 from dedupd.daemon.decide.dataset_labels import Labels
 from dedupd.daemon.decide.facts import is_protected
 from dedupd.daemon.settings import Settings
@@ -99,7 +98,7 @@ def _apply(going: list[Verdict], labels: Labels, folder: str, settings: Settings
         state.require_protected_folders(settings)
         state.roots.include(top)
         tasks = (
-            gate.put_away(state, v.side, v.keeper, along[v.side.path], f"pruned: {v.tier}")
+            state.gate.put_away(v.side, v.keeper, along[v.side.path], f"pruned: {v.tier}")
             for v in going
             if v.keeper
         )
@@ -109,5 +108,5 @@ def _apply(going: list[Verdict], labels: Labels, folder: str, settings: Settings
                 console.warn(f"{verdict.side.path} stays: {text.cause(result)}")
             else:
                 moved += 1
-        held_files.recheck_all(state, pool.run)
+        state.held_files.recheck_all(pool.run)
         return moved

@@ -5,7 +5,6 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.commands.quarantine import named
-from dedupd.daemon.decide import held_files
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -33,11 +32,12 @@ def main(args: Namespace, settings: Settings) -> int:
             return 0
         state.log.listener = console.emit if args.json else console.say_event
         freed, failed = 0, False
-        results = pool.map(held_files.purge(state, held, "user") for held in records)
+        results = pool.map(state.held_files.purge(held, "user") for held in records)
         for held, objection in zip(records, results, strict=True):
-            if isinstance(objection, DedupdError | OSError):
-                failed, objection = True, text.cause(objection)
-            if objection:
+            if isinstance(objection, Exception):
+                failed = True
+                console.warn(f"{held.lead.path} was not purged: {text.cause(objection)}")
+            elif objection:
                 console.warn(f"{held.lead.path} was not purged: {objection}")
             else:
                 freed += held.size

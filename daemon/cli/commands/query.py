@@ -8,7 +8,7 @@ from typing import Any
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide.query import Answers
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder, limits_of, pool_for
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.jobs import Task, run_here
@@ -23,7 +23,7 @@ def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state:
         if args.threshold and not settings.semantic.enabled:
             console.warn("--threshold is a cosine, and has no effect without semantic.enabled")
-        answers = Answers(state, console.warn)
+        answers = Answers(state.keepers, state.settings.semantic, console.warn)
         tasks = (_answer(state, answers, name, args) for name in args.files)
         for name, answer in zip(args.files, _results(settings, tasks, args), strict=True):
             if isinstance(answer, StoreError):
@@ -60,7 +60,7 @@ def _results(
         return
     for task in tasks:
         try:
-            yield run_here(task, limits_of(settings))
+            yield run_here(task, settings.limits)
         except (DedupdError, OSError) as error:
             yield error
 

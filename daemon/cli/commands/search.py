@@ -5,7 +5,7 @@ from argparse import Namespace
 from dedupd.daemon.cli import console
 from dedupd.daemon.decide.semantic import semantic_of
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder, limits_of
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.jobs import run_here
 from dedupd.index.match import matching
@@ -21,8 +21,8 @@ def main(args: Namespace, settings: Settings) -> int:
         semantic, catalog, own = semantic_of(state.catalog, settings.semantic), state.catalog, ""
         if args.image is not None:
             try:
-                side = run_here(matching.side_of_file(catalog, args.image), limits_of(settings))
-                vector, own = run_here(semantic.vector_of(side), limits_of(settings)), side.path
+                side = run_here(matching.side_of_file(catalog, args.image), settings.limits)
+                vector, own = run_here(semantic.vector_of(side), settings.limits), side.path
             except UnreadableError as error:
                 raise DedupdError(f"cannot read {args.image}: {error}") from None
         else:
