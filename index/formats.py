@@ -7,7 +7,7 @@ HEAD_BYTES = 256
 
 
 class Format(IntEnum):
-    """The values are stored in the index."""
+    """The kinds of media file. The values are stored in the index."""
 
     UNKNOWN = 0
     JPEG = 1

@@ -50,6 +50,10 @@ def _probe(profile: bytes) -> bytes | None:
     return None if shift.mean() < 0.5 and shift.max() <= 8 else after.tobytes()
 
 
+def looks_like_srgb(profile: bytes) -> bool:
+    return _transform(profile, SRGB) is not None and _probe(profile) is None
+
+
 def profile_of(image: Image.Image) -> bytes:
     """The profile that applies to `image`, with every rendition of sRGB as SRGB."""
     profile = image.info.get("icc_profile")

@@ -14,7 +14,6 @@ import simplejpeg
 from PIL import (
     ExifTags,
     Image,
-    ImageFile,
     ImageOps,
     JpegImagePlugin,
     TiffImagePlugin,
@@ -23,9 +22,9 @@ from PIL import (
 
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging import colour, containers
+from dedupd.index.imaging import colour, containers, jxl, wholeness
 from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
-from dedupd.index.limits import MAX_PIXELS, Limits
+from dedupd.index.limits import MAX_PIXELS, MAX_TEXT_BYTES, Limits
 from dedupd.index.records import Trait
 
 # Pillow's own guard refuses 200 MP phone photos; Limits is the guard here.
@@ -33,7 +32,6 @@ if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 _PLUGINS = {
-    Format.PNG: "PIL.PngImagePlugin",
     Format.WEBP: "PIL.WebPImagePlugin",
     Format.AVIF: "PIL.AvifImagePlugin",
     Format.GIF: "PIL.GifImagePlugin",
@@ -41,8 +39,6 @@ _PLUGINS = {
 }
 # Peak bytes a pixel while decoding: the codec's own buffers, and Pillow's four.
 _PEAK = {Format.WEBP: 16, Format.AVIF: 12, Format.HEIF: 10, Format.JXL: 24}
-# libjpeg's words for lost data. Its other warnings are quirks of sound camera files.
-_LOST_DATA = ("premature end", "bad huffman", "bad arithmetic", "instead of rst", "progression")
 _TIFF_SUB_IFDS, _TIFF_DNG_VERSION, _TIFF_LAYERS = 330, 50706, 37724
 _MP_ENTRIES = 0xB002
 
@@ -89,21 +85,33 @@ def _load_plugin(format: Format) -> None:
             import pillow_jxl  # noqa: F401
         except ImportError:
             raise NoDecoderError("JPEG XL needs dedupd's `jxl` extra") from None
+    elif format is Format.PNG:
+        # Pillow's own limit, 1 MB, is below the XMP that Photoshop writes.
+        plugin: Any = importlib.import_module("PIL.PngImagePlugin")
+        plugin.MAX_TEXT_CHUNK = max(plugin.MAX_TEXT_CHUNK, MAX_TEXT_BYTES)
     elif format in _PLUGINS:
         importlib.import_module(_PLUGINS[format])
 
 
 class Source:
-    """A still picture whose header is read. Use it under `decoding()`."""
+    """A still picture whose header is read. Use it under `decoding()`.
+
+    `data` and `format` are what a decoder is given. They differ from `stored` and
+    `stored_format`, the file's own, for a JPEG inside a JPEG XL or without its end marker.
+    """
 
     def __init__(self, data: bytes, format: Format, limits: Limits) -> None:
         if format is Format.UNKNOWN:
             raise UnreadableError("its content is not a picture")
+        self.stored, self.stored_format = data, format
         self.data, self.format, self.limits = data, format, limits
-        if format is Format.JXL:  # its plugin decodes before it tells the size
-            limits.reserve(min(limits.memory, 200 * len(data)))
+        _load_plugin(format)
+        self._decoded = self._unpack_jxl() if format is Format.JXL else None
         self.header = self._open()
         limits.admit_size(*self.header.size)
+        if format is Format.JPEG and not data.endswith(wholeness.END_MARKER):
+            limits.reserve(len(data) + self.peak_bytes(8))
+            self.data = wholeness.with_end_marker(data) or data
         self.profile = colour.profile_of(self.header)
         self.damaged = False
         # A JPEG stays as it is stored, on its block grid; other formats come out upright.
@@ -111,8 +119,16 @@ class Source:
         self.turn = FROM_EXIF.get(orientation, 0) if isinstance(orientation, int) else 0
         self.size = turn_size(self.header.size, self.turn)  # final only once decoded
 
-    def _open(self) -> ImageFile.ImageFile:
-        _load_plugin(self.format)
+    def _unpack_jxl(self) -> Image.Image | None:
+        decoded = jxl.decode(self.stored, self.limits)
+        if not isinstance(decoded, bytes):
+            return decoded
+        self.data, self.format = decoded, Format.JPEG
+        return None
+
+    def _open(self) -> Image.Image:
+        if self._decoded:
+            return self._decoded.copy()
         return Image.open(io.BytesIO(self.data), formats=[self.format.name])
 
     @property
@@ -144,6 +160,8 @@ class Source:
             return any(part.name == "VP8L" for part in containers.riff_chunks(self.data))
         if self.format is Format.TIFF:
             return "jpeg" not in str(self.header.info.get("compression"))
+        if self.format is Format.JXL:
+            return not jxl.header_of(self.data).is_lossy
         return self.format in (Format.PNG, Format.GIF, Format.BMP)
 
     def traits(self) -> Trait:
@@ -159,8 +177,8 @@ class Source:
             entries = self.header.info.get("mp") and cast(Any, self.header)._getmp()
             kinds = [entry["Attribute"]["MPType"] for entry in (entries or {}).get(_MP_ENTRIES, ())]
             return any(kind.startswith("Multi-Frame") for kind in kinds)
-        if self.format is Format.JXL:  # its plugin reports one frame and 8 bits, whatever is there
-            return True
+        if self.format is Format.JXL:
+            return not jxl.header_of(self.data).is_plain
         if isinstance(self.header, TiffImagePlugin.TiffImageFile):
             return self.header.is_animated or _TIFF_LAYERS in self.header.tag_v2
         return bool(getattr(self.header, "is_animated", False))
@@ -209,12 +227,14 @@ class Source:
 
     def reduced(self, side: int) -> Reduced:
         """The cheapest decode that is at least `side` each way, where the picture is."""
+        self.damaged = wholeness.is_cut_short(self.stored, self.stored_format)
         if self.is_jpeg:
             shrink = next(n for n in (8, 4, 2, 1) if n == 1 or min(self.header.size) >= n * side)
             image = self._checked_jpeg(shrink) or self.load(shrink)
             extent = self.header.width / shrink, self.header.height / shrink
         else:
-            image = self._thumbnail(side) or self.load()
+            # A thumbnail may outlive its picture, which only a full decode shows.
+            image = (None if self.damaged else self._thumbnail(side)) or self.load()
             extent = image.size
         image = colour.eight_bit(image)
         factor = min(image.size) // side
@@ -233,17 +253,15 @@ class Source:
         self.limits.reserve(self.peak_bytes(shrink))
         header = self.header
         if header.info.get("progressive"):
-            self.damaged = not containers.progression_is_complete(self.data, len(header.getbands()))
+            bands = len(header.getbands())
+            self.damaged |= not containers.progression_is_complete(self.data, bands)
         width, height = (math.ceil(n / shrink) for n in header.size)
         try:
             pixels = simplejpeg.decode_jpeg(
                 self.data, "RGBX", min_width=width, min_height=height, strict=True
             )
         except ValueError as warning:
-            said = str(warning).lower()
-            # Stray bytes before a marker are a camera's padding if few, and lost sync if many.
-            stray = int(said.split(" extraneous")[0].split()[-1]) if "extraneous" in said else 0
-            self.damaged |= stray > 1024 or any(words in said for words in _LOST_DATA)
+            self.damaged |= wholeness.tells_of_loss(str(warning))
             return None
         needs_own_mode = header.mode == "CMYK" or (header.mode == "L" and self.profile)
         if needs_own_mode or pixels.shape[:2] != (height, width):

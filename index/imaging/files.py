@@ -17,7 +17,7 @@ from dedupd.index.records import Stamp
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """`data` is empty for what is only ever hashed: video, and files past the size limit."""
+    """A file as it was read. `data` is empty for video, and past the size limit."""
 
     format: Format
     digest: bytes

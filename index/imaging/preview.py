@@ -7,7 +7,7 @@ from PIL import Image
 from dedupd.index.comparison import Side
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging import colour
+from dedupd.index.imaging import colour, wholeness
 from dedupd.index.imaging.decode import Reduced, Source, decoding
 from dedupd.index.imaging.files import bytes_of
 from dedupd.index.imaging.orientation import turn_image, turn_size
@@ -20,6 +20,8 @@ def raw_preview(data: bytes, side: int, limits: Limits) -> tuple[Reduced, tuple[
     """The camera's own preview, or a quick development; and the sensor's upright size."""
     from rawpy import _rawpy as libraw
 
+    if wholeness.is_cut_short(data, Format.RAW):
+        raise UnreadableError("it is cut short")
     with libraw.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
         size = raw.sizes.width, raw.sizes.height

@@ -29,6 +29,7 @@ WALKS = (
     containers.jpeg_segments,
     containers.png_chunks,
     containers.riff_chunks,
+    containers.gif_blocks,
     containers.iso_boxes,
     containers.iso_properties,
 )
@@ -74,7 +75,8 @@ def test_whatever_follows_a_jpeg_is_its_trailer():
     rng, whole = random.Random(1), sample("JPEG")
     for _ in range(ROUNDS):
         trailer = rng.choice([b"", whole, b"\xff\xd9"]) + rng.randbytes(rng.randrange(99))
-        assert list(containers.jpeg_segments(whole + trailer))[-1] == (containers.TRAILER, trailer)
+        *_, last = containers.jpeg_segments(whole + trailer)
+        assert last == (containers.TRAILER, trailer, len(whole))
 
 
 ODD_VALUES = [
