@@ -64,17 +64,17 @@ _COORDINATES = ("GPSLatitude", "GPSLongitude", "GPSDestLatitude", "GPSDestLongit
 _COLOUR_TAGS = (Tag.ColorSpace, Tag.WhitePoint, Tag.PrimaryChromaticities, Tag.Gamma)
 _INTEROPERABILITY_INDEX = 1
 _MAX_POINTERS = 16
+SEGMENT_BYTES = 65533  # the most that one segment of a JPEG holds
 
 
-def read(block: bytes, contents: Contents, *, counted_from: int | None = None) -> None:
+def read(block: bytes, contents: Contents, *, counted_from: int = SEGMENT_BYTES) -> None:
     """Bytes that no tag leads to are a rewrite's leftovers, but count from `counted_from` on."""
     with contents.or_unreadable(block):
         while block.startswith(b"Exif\0"):
             block = block[6:]
         reader = _Reader(Tiff.of(block), contents)
         reader.read()
-        if counted_from is not None:
-            contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
+        contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
 
 
 class _Reader:

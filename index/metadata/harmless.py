@@ -56,7 +56,8 @@ _UNSET = {
     "acdsee:tagged": re.compile("false", re.I),
     "dc:description": re.compile(
         r"(OLYMPUS|KONICA MINOLTA|MINOLTA|SAMSUNG|SANYO) DIGITAL CAMERA|SONY DSC|DIGITAL CAMERA"
-        r"|SAMSUNG CAMERA PICTURES|KODAK Digital Still Camera|Exif_JPEG_PICTURE|Exif_JPEG_420|default"
+        r"|SAMSUNG CAMERA PICTURES|KODAK Digital Still Camera"
+        r"|Exif_JPEG_PICTURE|Exif_JPEG_420|default"
     ),
     # An encoder's signature, as a comment.
     "exif:UserComment": re.compile(

@@ -14,7 +14,7 @@ _XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/e
 _EXIF, _PHOTOSHOP = b"Exif\0", b"Photoshop 3.0\0"
 _PREVIEW_TYPES = range(0x010001, 0x010006)
 _DUCKY_QUALITY, _DUCKY_PROPERTIES = 1, {2: COMMENT, 3: "dc:rights"}
-_MAX_POINTERS, _MAX_SEGMENT_BYTES = 64, 65533
+_MAX_POINTERS = 64
 
 
 def read(data: bytes, contents: Contents) -> None:
@@ -23,7 +23,7 @@ def read(data: bytes, contents: Contents) -> None:
     extensions: dict[bytes, list[tuple[bytes, bytes]]] = defaultdict(list)
     for name, body, start in _with_exif_joined(containers.jpeg_segments(data)):
         if name == "E1" and body.startswith(_EXIF):
-            exif.read(body, contents, counted_from=_MAX_SEGMENT_BYTES)
+            exif.read(body, contents)
         elif name == "E1" and body.startswith(_XMP):
             contents.add_xmp(body.removeprefix(_XMP))
         elif name == "E1" and body.startswith(_MORE_XMP):
@@ -59,8 +59,10 @@ def _with_exif_joined(segments: Iterable[Part]) -> Iterator[Part]:
     pieces: list[bytes] = []
     for segment in segments:
         name, body, _ = segment
+        if body.startswith(b"\xff\xe1") and body.startswith(_EXIF, 4):
+            body = body[4:]  # some HEICs keep a segment's header, and converters then add another
         is_new = body.startswith((b"Exif\0\0II", b"Exif\0\0MM", _XMP, _MORE_XMP))
-        if pieces and name == "E1" and not is_new and len(pieces[-1]) > _MAX_SEGMENT_BYTES - 32:
+        if pieces and name == "E1" and not is_new and len(pieces[-1]) > exif.SEGMENT_BYTES - 64:
             pieces.append(body.removeprefix(b"Exif\0\0"))
             continue
         if pieces:

@@ -152,7 +152,7 @@ def _pairs(found: dict[str, Value]) -> Iterator[Fact]:
         if name == POSITION:
             meaning = _degrees(first.text), _degrees(second.text)
             if any(meaning):
-                shown = (f"{float(n):.9g}" if isinstance(n, Fraction) else n for n in meaning)
+                shown = (f"{float(n):.14g}" if isinstance(n, Fraction) else n for n in meaning)
                 yield Fact(name, meaning, ", ".join(shown), value)
         elif first.text not in ("", "0/0"):
             yield Fact(name, (_number(first.text), second.text), " ".join(value.texts()), value)
