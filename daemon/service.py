@@ -14,7 +14,9 @@ from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for
 from dedupd.daemon.state.status import Activity, Publisher, sole_daemon
+from dedupd.daemon.state.trial import discard_trial, trial_settings
 from dedupd.daemon.system import text
+from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.paths import is_within, is_within_any
@@ -78,9 +80,11 @@ class Daemon:
     def run(self) -> None:
         _check(self._args.dirs, self._settings)
         prepare_state_dir(self._settings.state_dir)
-        with sole_daemon(self._settings.state_dir, "stop it, or use another --state-dir"):
+        with sole_daemon(self._settings.state_dir, "stop it first"):
+            discard_trial(self._settings.state_dir)
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
                 signal.signal(number, self._on_signal)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
             try:
                 while self._serve():
                     pass
@@ -97,10 +101,17 @@ class Daemon:
 
     def _serve(self) -> bool:
         """Until told to stop, or to reload; then whether to go on."""
-        args, settings = self._args, self._settings
+        args, settings, in_force = self._args, self._settings, self._settings
         with ExitStack() as stack:
+            roots = _roots_of(args.dirs, settings)
+            new = set(roots) - {r.path for r in read_roots_file(settings.state_dir) if r.watched}
+            if not args.dry_run:
+                stack.enter_context(claimed(roots, settings.state_dir))
+            elif new:
+                settings = stack.enter_context(trial_settings(settings))
+                self._note(f"a dry run does not remember {', '.join(sorted(new))}")
             state = stack.enter_context(StateFolder(settings, create=True))
-            state.roots.activate(_roots_of(args.dirs, settings))
+            state.roots.activate(roots)
             state.require_protected_folders(settings)
             for root in [] if args.dry_run else state.roots.active:
                 with suppress(QuarantineOfflineError):
@@ -116,7 +127,7 @@ class Daemon:
                 self._server = ServerProcess(settings, SYSTEM_CLOCK)
                 stack.callback(self._server.stop)
                 token = state.path("token")
-                self._print(f"serving on http://{settings.http.listen}; its token is in {token}")
+                self._note(f"serving on http://{settings.http.listen}; its token is in {token}")
             stack.enter_context(self._publisher.running())
             self._systemd.send("READY=1")
             wait = min(TICK_SECONDS, self._systemd.ping_seconds)
@@ -129,7 +140,7 @@ class Daemon:
                 files = text.count(state.catalog.file_count(), "file")
                 moved = f"{self._moved:,} {'would move' if args.dry_run else 'quarantined'}"
                 args.say(f"{files} indexed, {moved}")
-        return not self._stopping and self._settings is not settings
+        return not self._stopping and self._settings is not in_force
 
     def _embeds_on(self, done: int, total: int) -> bool:
         self._progress(done, total)
@@ -150,9 +161,9 @@ class Daemon:
             line = f"watching {text.count(files, 'file')}; {held:,} in quarantine"
             line += f"; {text.count(offline, 'root')} offline" if offline else ""
             self._systemd.alive(line)
-            if not (self._announced or self._args.once or self._args.json):
+            if not (self._announced or self._args.once):
                 self._announced = True
-                self._print(line)
+                self._note(line)
         if self._reloading and not self._stopping:
             self._reloading = False
             return not self._reload(state)
@@ -166,6 +177,9 @@ class Daemon:
             if settings.state_dir != self._settings.state_dir:
                 raise DedupdError("a new state_dir needs a restart")
             _check(self._args.dirs, settings)
+            if not self._args.dry_run:
+                with claimed(_roots_of(self._args.dirs, settings), settings.state_dir):
+                    pass
             state.require_protected_folders(settings)
             if settings.quarantine_dir and settings.quarantine_dir != self._settings.quarantine_dir:
                 require_home_for(settings.quarantine_dir)
@@ -183,6 +197,7 @@ class Daemon:
         with suppress(OSError):
             self._args.show(logged)
 
-    def _print(self, line: str) -> None:
+    def _note(self, line: str) -> None:
         with suppress(OSError):  # a closed terminal must not stop a move half way
-            self._args.say(line)
+            if not self._args.json:
+                self._args.say(line)

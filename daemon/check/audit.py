@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from dedupd.daemon import event_log
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
+from dedupd.daemon.roots.registry import was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
+from dedupd.daemon.state.status import without_keeper
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within, walk
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 
@@ -32,11 +35,28 @@ def audit(state: StateFolder) -> Iterator[Finding]:
         records = list(state.held_table)
         found = [*_journal(state), *_strays(state, records), *_log(state, records)]
     yield from found
+    yield from _offline_keepers(state)
     for held in records:
-        if state.roots.is_online(held.lead.path):
+        if state.mover.can_reach(held):
             problems = list(_held(state, held))
             if problems and state.held_table.get(held.id) == held:
                 yield from problems
+
+
+def _offline_keepers(state: StateFolder) -> Iterator[Finding]:
+    files = Counter[str]()
+    for held in without_keeper(state.held_table, state.roots):
+        keeper = held.lead.keeper
+        places = (place for root in state.roots.active for place in (root.path, *root.mounts))
+        offline = (p for p in places if is_within(keeper, p) and not state.roots.is_online(p))
+        files[next(offline, os.path.dirname(keeper))] += len(held.parts)
+    for place, count in files.items():
+        problem = f"it is offline, which leaves {text.count(count, 'held file')} without a keeper"
+        if (root := state.roots.of(place)) and not was_deleted(root):
+            problem += "; plug it in, unless it is gone for good"
+            yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
+        else:
+            yield Finding(place, problem, CATCH_UP)
 
 
 def _journal(state: StateFolder) -> Iterator[Finding]:
@@ -63,10 +83,8 @@ def quarantines(state: StateFolder, records: list[Held]) -> dict[str, str]:
 
 def unrecorded_files(state: StateFolder, records: list[Held], folder: str) -> Iterator[str]:
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [n for n in folders if not state.exclusions.is_litter(n, True)]
-        paths = (os.path.join(parent, n) for n in names if not state.exclusions.is_litter(n, False))
-        yield from (path for path in paths if path not in known)
+    items = walk(folder, lambda item: state.exclusions.is_litter(item.name, item.is_dir()))
+    return (item.path for item in items if not item.is_dir() and item.path not in known)
 
 
 def _strays(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
@@ -79,8 +97,6 @@ def _strays(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
 
 def _held(state: StateFolder, held: Held) -> Iterator[Finding]:
     restore = f"dedupd restore {shlex.quote(held.id)}"
-    if not os.path.isdir(held.quarantine) and state.settings.quarantine_dir:
-        return
     if not record_is_sound(held):
         yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
     for part in held.parts:

@@ -69,11 +69,8 @@ def mend(state: StateFolder) -> Iterator[str]:
 
 def _mend_records(state: StateFolder) -> Iterator[str]:
     for held in state.held_table:
-        if not state.roots.is_online(held.lead.path):
+        if not state.mover.can_reach(held):
             continue
-        if not os.path.isdir(held.quarantine) and state.settings.quarantine_dir:
-            continue
-        durable.make_folders(os.path.join(held.quarantine, RECORDS), 0o700)
         present = [os.path.lexists(part.held) for part in held.parts]
         if not any(present):
             state.mover.write_off(held)

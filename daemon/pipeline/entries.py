@@ -1,9 +1,10 @@
 """Turn what was read of a file into its entry: its picture, its state and its marks."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.pipeline.departures import CHOICES, Departures
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
@@ -12,7 +13,7 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 
-_LASTING = Mark.WAS_WHOLE | Mark.RESTORED | Mark.KEPT
+_LASTING = Mark.WAS_WHOLE | CHOICES
 _NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
 
 
@@ -34,15 +35,17 @@ class Pending:
     result: Reading | OSError | DedupdError | None = None  # None: not media
 
 
+@dataclass
 class Recorder:
     """Writes the entries of files that have been read. Its caller holds the transaction."""
 
-    def __init__(
-        self, catalog: Catalog, index_writer: IndexWriter, held_table: HeldTable, mover: Mover
-    ) -> None:
-        self._catalog, self._index_writer = catalog, index_writer
-        self._held_table, self._mover = held_table, mover
-        self.displaced: dict[int, Entry] = {}  # by inode: entries whose name another file took
+    _catalog: Catalog
+    _index_writer: IndexWriter
+    _held_table: HeldTable
+    _mover: Mover
+    _departures: Departures
+    # By inode: the entries whose name another file took.
+    displaced: dict[int, Entry] = field(default_factory=dict)
 
     def note_companion(self, path: str) -> None:
         self._held_table.mark_for_recheck(self._held_table.named_like(path))
@@ -69,25 +72,25 @@ class Recorder:
         return entry
 
     def _entry_for(self, pending: Pending, old: Entry | None, events: list[Event]) -> Entry | None:
-        result, picture, problem = pending.result, 0, ""
+        result, picture, problem, returning = pending.result, 0, "", None
         marks = old.marks & _LASTING if old else Mark(0)
         if was_unsteady(pending) or isinstance(result, FileNotFoundError | NotADirectoryError):
             if old or not pending.first or not os.path.lexists(pending.path):
                 return None
             marks |= Mark.RETRY | Mark.WAS_WHOLE
         elif isinstance(result, Reading):
+            picture = self._catalog.picture_with(result.digest, pending.stamp.size)
+            if not old:
+                returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
+                marks = self._inherited(pending, result.digest, picture, returning)
             if result.fingerprint:
                 picture = self._catalog.add_picture(result.fingerprint)
-            else:
-                picture = self._catalog.picture_with(result.digest, pending.stamp.size)
             if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
                 return None
             marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE
             marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
             if fingerprint.traits & (Trait.UNREADABLE | Trait.NO_DECODER):
                 problem = result.problem or "it has the same bytes as another unreadable file"
-            if not pending.first and not old and self._was_taken_from_quarantine(result.digest):
-                marks |= Mark.RESTORED
         elif result:
             # What could not be read is not known to be incomplete, so it stays what it was.
             marks |= Mark.WAS_WHOLE if pending.first else Mark(0)
@@ -97,9 +100,20 @@ class Recorder:
         repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
         if problem and not repeated:
             events.append(event("unreadable", pending.path, reason=problem))
-        state = state_after_reading(pending.first, old, picture)
-        seen = old.seen if old else pending.seen
+        state = state_after_reading(pending.first or bool(returning), old, picture)
+        seen = (old or returning or pending).seen
         return Entry(pending.path, pending.stamp, picture, seen, state, marks)
+
+    def _inherited(
+        self, pending: Pending, digest: bytes, picture: int, returning: Entry | None
+    ) -> Mark:
+        """The marks of a file at a new path, if it is one that was known before."""
+        if returning:
+            return returning.marks & _LASTING
+        if not pending.first and self._was_taken_from_quarantine(digest):
+            return Mark.RESTORED
+        others = self._catalog.files_of(picture) if picture and not pending.first else []
+        return self._departures.choices_for(pending.path, pending.stamp, digest, others)
 
     def _was_taken_from_quarantine(self, digest: bytes) -> bool:
         """Dragging a file out of the quarantine by hand is a restore too."""

@@ -7,12 +7,14 @@ from functools import partial
 
 from dedupd.daemon.event_log import event
 from dedupd.daemon.pipeline.arrivals import ArrivalQueue
+from dedupd.daemon.pipeline.departures import Departures
 from dedupd.daemon.pipeline.entries import Recorder
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.rechecks import RecheckQueue
 from dedupd.daemon.pipeline.root_monitor import RootMonitor
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.settling import Settling
+from dedupd.daemon.pipeline.survey import Survey
 from dedupd.daemon.pipeline.sweeper import Sweeper
 from dedupd.daemon.pipeline.task_queue import Backoff
 from dedupd.daemon.quarantine.adoption import adopt
@@ -41,11 +43,16 @@ class Loop:
     ) -> None:
         self._state, self._pool, self._once, self._clock = state, pool, once, clock
         settings, catalog, roots, log = state.settings, state.catalog, state.roots, state.log
-        self._recorder = Recorder(catalog, state.index_writer, state.held_table, state.mover)
+        self._departures = Departures(catalog, state.held_table, clock)
+        self._recorder = Recorder(
+            catalog, state.index_writer, state.held_table, state.mover, self._departures
+        )
         reading = pool, self._recorder, Settling(clock, settings.settle_seconds), clock
         self._intake = Intake(catalog, roots, state.facts.families, log, *reading, self._entered)
         tree = catalog, state.folders, roots, state.exclusions
-        sweeper = Sweeper(*tree, state.index_writer, clock, 0 if once else _RENAME_GRACE_SECONDS)
+        grace = 0 if once else _RENAME_GRACE_SECONDS
+        sweeper = Sweeper(*tree, state.index_writer, self._departures, clock, grace)
+        self._survey = Survey(state.held_table, state.mover, roots, sweeper, clock)
         adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
         self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
         self._backoff = Backoff(clock, self._on_pause)
@@ -56,7 +63,8 @@ class Loop:
         )
         # A dry run moves nothing back, either.
         self._deciders = (self._arrivals,) if dry_run else (self._rechecks, self._arrivals)
-        watching = None if once else pool.wake, dry_run, self._came_online
+        survey = (lambda: None) if dry_run else self._survey.request
+        watching = None if once else pool.wake, dry_run, self._came_online, survey
         self._monitor = RootMonitor(
             roots, state.exclusions, log, self._scanner, settings, clock, *watching
         )
@@ -88,8 +96,15 @@ class Loop:
         self._intake.advance()
         for root in self._scanner.finish_first_scans():
             self._report_first_scan(root)
+        if self._may_survey():
+            self._survey.advance()
         for decider in self._deciders:
             decider.advance()
+
+    def _may_survey(self) -> bool:
+        """Last, since a file that is gone from the quarantine may turn up in a root."""
+        scanning = self._scanner.is_walking(first_scans_too=False) or self._monitor.starting()
+        return bool(self._survey) and not scanning and self._intake.is_quiet()
 
     def _tick(self, now: float) -> None:
         """Reads only what the kernel has cached, so that disks may sleep."""
@@ -108,6 +123,7 @@ class Loop:
         if now < self._expiry_due:
             return False
         self._expiry_due = now + _RETENTION_SECONDS
+        self._departures.expire()
         if not self._once:
             self._rechecks.retry()
         if days:
@@ -117,20 +133,20 @@ class Loop:
     def _is_done(self) -> bool:
         """A file that is still being written is left for the next run."""
         busy = len(self._scanner) or any(self._deciders) or self._intake.first_in_hand.total()
-        if busy or not self._intake.is_quiet():
+        if busy or self._survey or not self._intake.is_quiet():
             return False
         return not (self._expire(self._clock.now()) and any(self._deciders))
 
     def _seconds_free(self) -> float:
         now = self._clock.now()
-        if any(decider.has_work_ready() for decider in self._deciders):
+        if self._may_survey() or any(decider.has_work_ready() for decider in self._deciders):
             return 0.0
         dues = self._tick_due, self._monitor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
         return min(seconds, _BUSY_SECONDS) if self._pending() else seconds
 
     def _pending(self) -> int:
-        stages: tuple[Sized, ...] = self._scanner, self._intake, *self._deciders
+        stages: tuple[Sized, ...] = self._scanner, self._intake, self._survey, *self._deciders
         return sum(map(len, stages)) + self._monitor.starting()
 
     def activity(self) -> Activity:

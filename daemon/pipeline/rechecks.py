@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
 
 from dedupd.daemon.decide.held_files import HeldFiles
 from dedupd.daemon.decide.keeper_search import Options
@@ -63,7 +62,7 @@ class RecheckQueue(TaskQueue):
 
     def expire(self, before: float) -> None:
         """A similar picture that the user put away has no true copy, so it never expires."""
-        old = takewhile(lambda held: held.time < before, self._held_table)
+        old = (held for held in self._held_table if held.since(self._clock) < before)
         self._expired = {held.id for held in old if not held.chosen}
 
     def _gather(self) -> None:

@@ -1,5 +1,6 @@
 """Keep each root watched and scanned, through unplugging, remounts, lost events and sleep."""
 
+import os
 import random
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.pipeline.scanner import Scanner
-from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.quarantine.record import QUARANTINE
+from dedupd.daemon.roots.exclusions import Exclusions, is_too_deep
 from dedupd.daemon.roots.registry import Root, Roots
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system.clock import NEVER, Clock
@@ -46,6 +48,7 @@ class RootMonitor:
     _wake: Callable[[], None] | None  # with none nothing is watched, and each root is scanned once
     _dry_run: bool
     _came_online: Callable[[Root], None]
+    _survey_held: Callable[[], None]
 
     def __post_init__(self) -> None:
         self.states = [RootState(root) for root in self._roots.active]
@@ -68,6 +71,8 @@ class RootMonitor:
             elif slept or self._clock.now() >= state.rescan_due:
                 self._mark(state.root)
                 self._rescan(state)
+            elif self._roots.has_lost_marker(state.root):
+                self._mark(state.root)
             self._warn_of_blind_spots(state)
 
     def _check_presence(self, state: RootState, mounts: Mounts) -> None:
@@ -81,6 +86,8 @@ class RootMonitor:
             if state.offline:
                 log.append([event("online", root.path)])
             self._begin(state, mounts)
+        if offline != state.offline:
+            self._survey_held()
         state.offline = offline
 
     def _begin(self, state: RootState, mounts: Mounts) -> None:
@@ -96,7 +103,7 @@ class RootMonitor:
         if self._wake:
             from dedupd.daemon.pipeline.watcher import Watch
 
-            state.watch = Watch(root.path, self._wake)
+            state.watch = Watch(root.path, self._exclusions, self._wake)
         else:
             self._scanner.request(root, root.path)
 
@@ -124,6 +131,7 @@ class RootMonitor:
         # With jitter, so that roots on one disk drift apart.
         state.rescan_due = self._clock.now() + seconds * random.uniform(0.9, 1.0)
         self._scanner.request(state.root, state.root.path)
+        self._survey_held()
 
     def next_due(self) -> float:
         return min((state.rescan_due for state in self.states), default=NEVER)
@@ -139,6 +147,10 @@ class RootMonitor:
                 for folder in sorted(hints.folders):
                     if not self._exclusions.hides(root.path, folder, is_folder=True):
                         self._scanner.request(root, folder)
+                    elif os.path.basename(folder) == QUARANTINE:
+                        self._survey_held()
+                    elif is_too_deep(root.path, folder):
+                        self._scanner.report_depth(root)
                 for path in hints.files:
                     self._scanner.look_at(path)
             except Exception:

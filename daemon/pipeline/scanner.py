@@ -1,5 +1,6 @@
 """Compare folders with the index, a slice of time at once. An unchanged tree costs no write."""
 
+import errno
 import os
 import stat
 import threading
@@ -11,7 +12,7 @@ from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.sweeper import Sweeper
 from dedupd.daemon.quarantine.record import QUARANTINE, quarantine_of
-from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.roots.exclusions import MAX_DEPTH, Exclusions, is_too_deep
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Root, Roots
 from dedupd.daemon.system.clock import NEVER
@@ -39,10 +40,9 @@ class _Walk:
 
 def _count_files(walk: _Walk, exclusions: Exclusions) -> None:
     """For an estimate of the time left. Listing alone runs far ahead of reading."""
-    for parent, folders, names in os.walk(walk.top):
-        paths = ((os.path.join(parent, name), name) for name in folders)
-        folders[:] = [n for path, n in paths if not exclusions.skips(walk.root.path, path, n, True)]
-        walk.expected += len(names)
+    for item in exclusions.walk(walk.root.path, walk.top):
+        if not item.is_dir(follow_symlinks=False):
+            walk.expected += 1
 
 
 @dataclass
@@ -198,13 +198,19 @@ class Scanner:
                 if is_folder and item.name == QUARANTINE:
                     self._adopt(folder, item.path)
                 if skips(root.path, item.path, item.name, is_folder):
+                    if is_folder and is_too_deep(root.path, item.path):
+                        self.report_depth(root)
                     continue
                 if is_folder:
                     subfolders.append(item.path)
                 elif item.is_file(follow_symlinks=False):
                     try:
                         found = item.stat(follow_symlinks=False)
-                    except FileNotFoundError:
+                    except OSError as error:
+                        if error.errno == errno.ENAMETOOLONG:
+                            self._report(item.path, "its path is longer than the system allows")
+                        elif error.errno != errno.ENOENT:
+                            raise
                         continue
                     if self._intake.is_current(stored.pop(item.path, None), Stamp.of(found)):
                         walk.examined += 1
@@ -224,6 +230,9 @@ class Scanner:
     def _adopt(self, root: str, quarantine: str) -> None:
         for path, problem in self._adopt_records(root, quarantine):
             self._report(path, f"a quarantine record: {problem}")
+
+    def report_depth(self, root: Root) -> None:
+        self._report(root.path, f"folders nested more than {MAX_DEPTH} deep in it are not scanned")
 
     def _report(self, path: str, reason: str) -> None:
         if path not in self._reported:

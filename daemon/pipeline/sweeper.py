@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dedupd.daemon.pipeline.departures import Departures
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.folder_tree import FolderTree
@@ -22,6 +23,7 @@ class Sweeper:
     _roots: Roots
     _exclusions: Exclusions
     _index_writer: IndexWriter
+    _departures: Departures
     _clock: Clock
     _grace_seconds: float
     _due: dict[str, float] = field(default_factory=dict)
@@ -32,6 +34,13 @@ class Sweeper:
 
     def add(self, folder: str) -> None:
         self._due.setdefault(folder, self._clock.now() + self._grace_seconds)
+
+    def remove(self, path: str) -> None:
+        """A file that is known to be gone."""
+        with self._catalog.store.writing():
+            if entry := self._catalog.entry(path):
+                self._departures.note(entry)
+                self._index_writer.remove(path)
 
     def next_due(self) -> float:
         return 0.0 if self._sweeping else next(iter(self._due.values()), NEVER)
@@ -90,6 +99,6 @@ class Sweeper:
         with self._catalog.store.writing():
             for entry in entries:
                 if entry.path not in (present or ()) and self._catalog.entry(entry.path) == entry:
-                    self._index_writer.remove(entry.path)
+                    self.remove(entry.path)
             if present is None and not self._folders.children(folder):
                 self._folders.remove(folder)

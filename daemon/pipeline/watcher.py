@@ -13,6 +13,9 @@ from dataclasses import dataclass, field
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from dedupd.daemon.roots.exclusions import Exclusions
 
 MOST_HINTS = 20_000
 WATCH_LIMIT = (
@@ -26,6 +29,7 @@ _WANTED = [
     events.EventsLostEvent,
 ]
 _IN_DELETE_SELF, _IN_MOVE_SELF = 0x400, 0x800
+_WHOLE_TREE = sys.platform != "linux"  # there our own emitter chooses the folders
 
 
 @dataclass(slots=True)
@@ -66,12 +70,12 @@ class _LimitListener(logging.Handler):
 class Watch(events.FileSystemEventHandler):
     """Watches one root. Once it has started, well or badly, it asks for a scan."""
 
-    def __init__(self, root: str, wake: Callable[[], None]) -> None:
+    def __init__(self, root: str, exclusions: Exclusions, wake: Callable[[], None]) -> None:
         self.root, self._wake = root, wake
         self.started = False
         self.problem = ""  # why some changes may give no event
         self._hints, self._lock = Hints(), threading.Lock()
-        self._observer, self._listener = Observer(), _LimitListener(self)
+        self._observer, self._listener = _observer_for(exclusions), _LimitListener(self)
         self._sentinel = _sentinel_on(root)
         logging.getLogger("watchdog").addHandler(self._listener)
         self._starter = threading.Thread(target=self._start, daemon=True)
@@ -80,7 +84,7 @@ class Watch(events.FileSystemEventHandler):
     def _start(self) -> None:
         """In a thread, since it walks the whole tree."""
         try:
-            self._observer.schedule(self, self.root, recursive=True, event_filter=_WANTED)
+            self._observer.schedule(self, self.root, recursive=_WHOLE_TREE, event_filter=_WANTED)
             self._observer.start()
         except OSError as error:
             at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
@@ -115,6 +119,14 @@ class Watch(events.FileSystemEventHandler):
         self._starter.join()
         with suppress(OSError, RuntimeError):
             self._observer.stop()
+
+
+def _observer_for(exclusions: Exclusions) -> BaseObserver:
+    if sys.platform == "linux":
+        from dedupd.daemon.pipeline.inotify import observer_for
+
+        return observer_for(exclusions)
+    return Observer()
 
 
 def _sentinel_on(root: str) -> int | None:

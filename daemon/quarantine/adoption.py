@@ -1,16 +1,17 @@
 """Read a quarantine's own records into an index that lacks them."""
 
 import os
+from dataclasses import replace
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError
+from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, Held, RecordError
 
 
 def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[tuple[str, str]]:
     """Take in the records that the index lacks. Returns those that cannot be read, and why."""
     records, damaged = os.path.join(folder, RECORDS), []
-    if os.path.realpath(records) != records or not os.access(records, os.R_OK):
+    if os.path.realpath(records) != records or not _can_list(records):
         return []
     with mover.exclusive():
         unfinished = mover.journal.ids()
@@ -23,8 +24,7 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
             if known and (known.quarantine == folder or os.path.exists(known.record_path)):
                 continue
             try:
-                with open(path, "rb") as file:
-                    held = Held.unpack(file.read(1 << 20)).found_in(root, folder)
+                held = _read(path).found_in(root, folder)
             except (OSError, RecordError) as error:
                 damaged.append((path, str(error)))
                 continue
@@ -32,3 +32,21 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
                 found.append(held)
         mover.take_in(found)
     return damaged
+
+
+def _can_list(folder: str) -> bool:
+    """Tried, since access() ignores the system unit's capabilities."""
+    try:
+        os.scandir(folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _read(path: str) -> Held:
+    with open(path, "rb") as file:
+        held, writer = Held.unpack(file.read(MOST_BYTES)), os.fstat(file.fileno())
+    if writer.st_uid in (0, os.geteuid()):
+        return held
+    theirs = (each.as_set_by(writer.st_uid, writer.st_gid) for each in held.attributes)
+    return replace(held, attributes=tuple(theirs))

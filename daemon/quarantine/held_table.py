@@ -78,7 +78,7 @@ class HeldTable:
     def mark_for_recheck(self, ids: list[str]) -> None:
         if ids:
             with self._store.writing():
-                for id in ids:
+                for id in filter(self.__contains__, ids):
                     self._marked.add(id.encode(), 1)
 
     def rechecks(self) -> Iterator[tuple[str, int]]:

@@ -3,22 +3,27 @@
 Each action is: a durable intent, the files, then its conclusion in `recovery`.
 """
 
+import errno
 import os
 import shutil
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from dedupd.daemon.event_log import EventLog, event
-from dedupd.daemon.quarantine import transfer
+from dedupd.daemon.quarantine import folders, transfer
+from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import RECORDS, Held
+from dedupd.daemon.quarantine.record import MOST_BYTES, Held
 from dedupd.daemon.quarantine.recovery import Recovery, bring_back, is_intact
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.claims import claimed
+from dedupd.daemon.system.clock import this_boot
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
 from dedupd.index.errors import ChangedError, DedupdError
@@ -41,7 +46,7 @@ class Mover:
         log: EventLog,
     ) -> None:
         self._store, self._index_writer, self._held_table = store, index_writer, held_table
-        self._log = log
+        self._log, self._state_dir = log, state_dir
         self.journal = Journal(state_dir)
         self._recovery = Recovery(self.journal, store, index_writer, held_table, roots, log)
         self._lock_path = os.path.join(state_dir, "moves.lock")
@@ -80,15 +85,17 @@ class Mover:
 
     def hold(self, held: Held, stamps: list[Stamp], by: str) -> None:
         """The caller has checked the files against `stamps`, inside the same `exclusive`."""
-        with self.exclusive():
+        with self.exclusive(), claimed([held.root], self._state_dir):
+            attributes = tuple(Attributes.of(part.path) for part in held.parts)
+            held = replace(held, attributes=attributes, boot=this_boot(held.time))
+            if len(held.pack()) > MOST_BYTES // 2:
+                raise OSError(errno.E2BIG, "its extended attributes are too large to be recorded")
             self.journal.keep_reserve()
-            records = os.path.join(held.quarantine, RECORDS)
-            transfer.refuse_links(records)
-            durable.make_folders(records, 0o700)
+            folders.make_quarantine(held)
             with self._intent(Intent(Action.HOLD, held, by)):
-                durable.write_file(held.record_path, held.pack())
+                _write_record(held)
                 for part, stamp in zip(held.parts, stamps, strict=True):
-                    transfer.make_way(part.held, part.path)
+                    folders.make_way(held, part)
                     transfer.move(part.path, part.held, held.id)
                     # Another file may have taken its name between the check and the rename.
                     same = stamp.survives_rename_as(Stamp.of(os.lstat(part.held)))
@@ -99,19 +106,20 @@ class Mover:
 
     def restore(self, held: Held, by: str, reason: str = "", as_arrival: bool = False) -> str:
         """Where the picture is now: beside its old place, if that is taken."""
-        with self.exclusive():
-            self._require(held)
-            if not any(os.path.lexists(part.held) for part in held.parts):
+        with self.exclusive(), claimed([held.root], self._state_dir):
+            held = self._require(held)
+            if not (paths := [part.path for part in held.parts if os.path.lexists(part.held)]):
                 raise DedupdError(f"{held.lead.held} is gone; run `dedupd check --repair`")
-            targets = tuple(transfer.free_names([part.path for part in held.parts], "restored"))
+            free = dict(zip(paths, transfer.free_names(paths, "restored"), strict=True))
+            targets = tuple(free.get(part.path, part.path) for part in held.parts)
             with self._intent(Intent(Action.RESTORE, held, by, reason, targets, as_arrival)):
                 for part, target in zip(held.parts, targets, strict=True):
-                    bring_back(part, target, held.id)
+                    bring_back(held, part, target)
             return targets[0]
 
     def purge(self, held: Held, by: str) -> None:
         """The caller has verified the keeper, inside the same `exclusive`."""
-        with self.exclusive():
+        with self.exclusive(), claimed([held.root], self._state_dir):
             self._require(held)
             with self._intent(Intent(Action.PURGE, held, by)):
                 for part in held.parts:
@@ -120,15 +128,16 @@ class Mover:
     def write_off(self, held: Held) -> None:
         with self.exclusive():
             self._require(held)
-            reason = "it was taken out of the quarantine, or deleted, by hand"
+            reason = "it was taken out of the quarantine, or deleted, by hand or by another program"
             with self._intent(Intent(Action.WRITE_OFF, held, "user", reason)):
                 pass
 
     def relink(self, held: Held) -> None:
-        """Record another keeper."""
+        """Record another keeper, or a truer time."""
         with self.exclusive():
-            self._require(held)
-            durable.write_file(held.record_path, held.pack())
+            held = self._require(held)
+            durable.make_folders(os.path.dirname(held.record_path), 0o700)
+            _write_record(held)
             self._held_table.put(held)
 
     def take_in(self, records: list[Held]) -> None:
@@ -170,13 +179,15 @@ class Mover:
             self._log.append([event("uploaded", path)])
             return path
 
-    def _require(self, held: Held) -> None:
-        if held.id not in self._held_table:
+    def _require(self, held: Held) -> Held:
+        """`held`, with the attributes that were recorded for it."""
+        if not (recorded := self._held_table.get(held.id)):
             raise DedupdError(f"{held.lead.path} is no longer in quarantine")
         if not self.can_reach(held):
             raise DedupdError(f"{held.root} or its quarantine is offline; plug it in and try again")
         if held.id in self.journal.ids():
             raise DedupdError(f"a move of {held.lead.path} is unfinished; run `dedupd check`")
+        return replace(held, attributes=recorded.attributes)
 
     @contextmanager
     def _intent(self, intent: Intent) -> Iterator[None]:
@@ -191,3 +202,8 @@ class Mover:
                 self._recovery.conclude(intent, recovering=True)
             raise
         self._recovery.conclude(intent, recovering=False)
+
+
+def _write_record(held: Held) -> None:
+    durable.write_file(held.record_path, held.pack())
+    transfer.give_to_owner_of(held.record_path, held.quarantine)

@@ -7,10 +7,12 @@ import re
 import secrets
 import struct
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
+from dedupd.daemon.quarantine.attributes import Attributes
+from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
@@ -21,6 +23,9 @@ FORMAT = 1
 QUARANTINE = ".dedupd-quarantine"
 RECORDS = "records"
 ID = re.compile(r"[0-9a-f]{16}")
+MOST_BYTES = 1 << 20
+_CLOCK_STEP_SECONDS = 60.0
+_DAMAGE = ValueError, TypeError, LookupError, ArithmeticError, RecursionError, struct.error
 
 
 class RecordError(DedupdError):
@@ -65,6 +70,9 @@ class Held:
     fingerprint: Fingerprint
     owner: int  # kept here, since the quarantine's filesystem may have no owners
     chosen: bool = False  # by the user, so it does not depend on its keeper
+    # The mover fills these in: the attributes that each part had, and what `time` was measured by.
+    attributes: tuple[Attributes, ...] = field(default=(), compare=False)
+    boot: Boot = field(default=Boot(), compare=False)
 
     @property
     def lead(self) -> Part:
@@ -77,6 +85,23 @@ class Held:
     @property
     def record_path(self) -> str:
         return os.path.join(self.quarantine, RECORDS, self.id + ".json")
+
+    @property
+    def is_in_its_root(self) -> bool:
+        """And not in a quarantine_dir, whose drive can be unplugged by itself."""
+        return self.quarantine == quarantine_of(self.root, None)
+
+    def attributes_of(self, part: Part) -> Attributes | None:
+        return dict(zip(self.parts, self.attributes, strict=False)).get(part)
+
+    def since(self, clock: Clock = SYSTEM_CLOCK) -> float:
+        """When it was held, by the date as it is set now. In doubt, later than the truth."""
+        now, since = clock.date(), self.time
+        if self.boot.id and (boot := clock.boot(now)).id == self.boot.id:
+            ahead = boot.date - self.boot.date
+            if ahead > _CLOCK_STEP_SECONDS:
+                since = min(now, since + ahead)
+        return since if since >= EARLIEST_DATE else max(now, since)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -116,6 +141,8 @@ class Held:
             "owner": self.owner,
             "chosen": self.chosen,
             "files": files,
+            "attributes": [each.as_json() for each in self.attributes],
+            "boot": self.boot,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
         return json.dumps(record, indent=1).encode() + b"\n"
@@ -147,10 +174,15 @@ class Held:
                 raise ValueError("its time is wrong")
             kind, reason = Kind(record["kind"]), _typed(record["reason"], str)
             rest = fingerprint, _typed(record["owner"], int), _typed(record["chosen"], bool)
-        except (ValueError, TypeError, LookupError, RecursionError, struct.error) as error:
+            attributes = tuple(map(Attributes.from_json, record.get("attributes", ())))
+            boot_id, boot_date = record.get("boot", Boot())
+            boot = Boot(_typed(boot_id, str), _typed(boot_date, float))
+        except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
         when = float(record["time"])
-        return cls(record["id"], when, root, quarantine, parts, kind, reason, *rest)
+        return cls(
+            record["id"], when, root, quarantine, parts, kind, reason, *rest, attributes, boot
+        )
 
     def found_in(self, root: str, quarantine: str) -> Self:
         """The same record, where its drive is mounted now."""

@@ -12,7 +12,7 @@ from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import RECORDS, Held, Part
+from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.index.errors import DedupdError
@@ -41,8 +41,9 @@ class Recovery:
                     self.conclude(intent, recovering=True)
 
     def can_reach(self, held: Held) -> bool:
-        records = os.path.join(held.quarantine, RECORDS)
-        return self._roots.is_online(held.lead.path) and os.path.isdir(records)
+        """A quarantine that is missing from its root was deleted; elsewhere, it is unplugged."""
+        is_there = held.is_in_its_root or os.path.isdir(held.quarantine)
+        return is_there and self._roots.is_online(held.lead.path)
 
     def conclude(self, intent: Intent, recovering: bool) -> None:
         held = intent.held
@@ -71,7 +72,7 @@ class Recovery:
             if not whole or not all(os.path.lexists(part.keeper) for part in held.parts):
                 targets = transfer.free_names([p.path for p in moved], "restored") if moved else []
                 for part, target in zip(moved, targets, strict=True):
-                    bring_back(part, target, held.id)
+                    bring_back(held, part, target)
                 durable.remove_file(held.record_path + durable.TEMPORARY)
                 durable.remove_file(held.record_path)
                 return []
@@ -101,7 +102,7 @@ class Recovery:
                 if free != target:
                     pairs[number] = part, free
                     self._journal.write(replace(intent, targets=tuple(t for _, t in pairs)))
-                bring_back(part, free, held.id)
+                bring_back(held, part, free)
         state = FileState.ARRIVAL if intent.as_arrival else FileState.LIBRARY
         marks = Mark.WAS_WHOLE | (Mark.RESTORED if intent.by == "user" else 0)
         durable.remove_file(held.record_path)
@@ -141,10 +142,13 @@ def is_intact(part: Part) -> bool:
     return not os.path.islink(part.held) and digest_of(part.held)[0] == part.digest
 
 
-def bring_back(part: Part, target: str, id: str) -> None:
+def bring_back(held: Held, part: Part, target: str) -> None:
     if os.path.lexists(part.held):
-        transfer.make_way(target, part.held)
-        transfer.move(part.held, target, id)
+        recorded = held.attributes_of(part)
+        # Where the file's own mode was not kept, its folders' are no model either.
+        is_kept = not recorded or recorded.mode == os.lstat(part.held).st_mode & 0o777
+        transfer.make_way(target, part.held if is_kept else "")
+        transfer.move(part.held, target, held.id, recorded)
 
 
 def _drop_if_at(part: Part, outside: str) -> None:

@@ -3,10 +3,10 @@
 import ctypes
 import errno
 import os
-import shutil
 import stat
 from contextlib import suppress
 
+from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.paths import below
 from dedupd.index.errors import ChangedError
@@ -59,8 +59,11 @@ def refuse_links(folder: str) -> None:
         raise OSError(errno.ELOOP, "a folder on the way is a link", folder)
 
 
-def move(source: str, target: str, id: str) -> None:
-    """If this is cut short the file may be in both places, but it is whole in one."""
+def move(source: str, target: str, id: str, attributes: Attributes | None = None) -> None:
+    """If this is cut short the file may be in both places, but it is whole in one.
+
+    A copy to another filesystem is given `attributes`, or else what it can hold of its source's.
+    """
     refuse_links(os.path.dirname(source))
     refuse_links(os.path.dirname(target))
     try:
@@ -68,19 +71,25 @@ def move(source: str, target: str, id: str) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        _copy_then_remove(source, target, partial_name(target, id))
+        _copy_then_remove(source, target, partial_name(target, id), attributes)
     durable.sync_folder(os.path.dirname(target))
     durable.sync_folder(os.path.dirname(source))
 
 
-def _copy_then_remove(source: str, target: str, partial: str) -> None:
+def _copy_then_remove(
+    source: str, target: str, partial: str, attributes: Attributes | None
+) -> None:
     durable.remove_file(partial)
     with opened(source) as (original, stamp):
         descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
             while chunk := original.read(1 << 20):
                 durable.write_all(descriptor, chunk)
-            _copy_attributes(source, partial)
+            if attributes:
+                attributes.give_to(descriptor)
+            else:
+                with suppress(OSError):  # ext4 has room for 4 kB of them; the record has them all
+                    Attributes.of(source).give_to(descriptor)
             durable.sync(descriptor)
             if hasattr(os, "posix_fadvise"):  # so that the check reads the disk, not the cache
                 os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
@@ -94,13 +103,6 @@ def _copy_then_remove(source: str, target: str, partial: str) -> None:
         os.unlink(target)
         raise ChangedError(source)
     os.unlink(source)
-
-
-def _copy_attributes(source: str, target: str) -> None:
-    """As far as the target's filesystem, and our rights, allow."""
-    give_to_owner_of(target, source)
-    with suppress(PermissionError, NotImplementedError):
-        shutil.copystat(source, target, follow_symlinks=False)
 
 
 def same_content(a: str, b: str) -> bool:

@@ -3,9 +3,9 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from dedupd.daemon.system.paths import below, relative
+from dedupd.daemon.system.paths import below, relative, walk
 
 DEFAULT_FOLDERS = (
     ".*",
@@ -22,6 +22,17 @@ DEFAULT_FILES = (
     *("*.part", "*.partial", "*.crdownload", "*.download", "*.opdownload", "*.filepart", "*.tmp"),
     *("*.temp", "*.!qB", "*.!ut", "*.!sync", "*~", "~*.tmp", "Thumbs.db"),
 )
+MAX_DEPTH = 200  # folders within one another, below a root
+# A root's folder in a quarantine_dir, which may be one that is no longer in the settings.
+_QUARANTINE_NAME = re.compile(r".*-[0-9a-f]{16}", re.DOTALL)
+
+
+def is_too_deep(root: str, folder: str) -> bool:
+    return relative(folder, root).count("/") >= MAX_DEPTH
+
+
+def _is_quarantine(folder: str, name: str) -> bool:
+    return bool(_QUARANTINE_NAME.fullmatch(name)) and os.path.isdir(os.path.join(folder, "records"))
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -48,8 +59,16 @@ class Exclusions:
     def skips(self, root: str, path: str, name: str, is_folder: bool) -> bool:
         if (self._folders if is_folder else self._files).match(name) or path in self._own_folders:
             return True
+        if is_folder and (is_too_deep(root, path) or _is_quarantine(path, name)):
+            return True
         paths = self._paths
         return bool(paths and (paths.match(path) or paths.match(relative(path, root))))
+
+    def walk(self, root: str, top: str) -> Iterator[os.DirEntry[str]]:
+        """The files and folders below `top` that a scan of `root` would see."""
+        return walk(
+            top, lambda i: self.skips(root, i.path, i.name, i.is_dir(follow_symlinks=False))
+        )
 
     def is_litter(self, name: str, is_folder: bool) -> bool:
         """What file managers and NAS indexers leave in any folder, the quarantine too."""

@@ -4,19 +4,20 @@ import json
 import os
 import secrets
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.access import birth_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import below, is_within, is_within_any
 from dedupd.index.errors import DedupdError, NewerFormatError
 
 MARKER = ".dedupd-root"
-_ROOTS_FILE, _FORMAT = "roots.json", 1
+_ROOTS_FILE, _FORMAT = "roots.json", 2
 _WITNESSES = 20
 _REMEDY = "mount the drive, or `dedupd forget` it, which returns the copies held for it"
 
@@ -32,6 +33,8 @@ class Root:
     unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
     mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
     watched: bool = True  # False: it only has a quarantine, from `prune`
+    born: int = 0  # when its folder was made, if the filesystem keeps that
+    mount_point: str = ""
 
     def is_unscanned(self, path: str) -> bool:
         return is_within_any(path, self.unscanned)
@@ -39,6 +42,37 @@ class Root:
 
 def _identity(path: str) -> list[int]:
     return [os.stat(path).st_ino, os.statvfs(path).f_fsid]
+
+
+def _note_identity(root: Root) -> None:
+    root.identity, root.born = _identity(root.path), birth_of(root.path)
+    root.mount_point = Mounts().point_of(root.path)
+
+
+def _is_same_folder(root: Root) -> bool:
+    """Whatever has become of its files, as after `rsync --delete`."""
+    if _identity(root.path) != root.identity:
+        return False
+    if root.born:
+        return birth_of(root.path) == root.born
+    # Else it may be a new folder with the old one's number, or another card in the same reader.
+    return Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
+
+
+def was_deleted(root: Root) -> bool:
+    """Its path is absent, and the filesystem that it was on is still there."""
+    for folder in (*below(root.path, "/"), "/"):
+        try:
+            os.lstat(folder)
+            filesystem = os.statvfs(folder).f_fsid
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return False
+        if folder == root.path or root.identity[1:] != [filesystem]:
+            return False
+        return bool(filesystem) or Mounts().point_of(folder) == root.mount_point
+    return False
 
 
 def _read_marker(path: str) -> str:
@@ -55,7 +89,7 @@ def read_roots_file(state_dir: str) -> list[Root]:
     try:
         with open(path, "rb") as file:
             stored = json.load(file)
-        if stored["format"] != _FORMAT:
+        if stored["format"] not in (1, _FORMAT):
             raise NewerFormatError(f"{path} has format {stored['format']}; upgrade dedupd")
         return [Root(**fields) for fields in stored["roots"]]
     except FileNotFoundError:
@@ -86,7 +120,7 @@ class Roots:
         for root in roots:
             if root.path not in known:
                 os.scandir(root.path).close()
-                root.identity = _identity(root.path)
+                _note_identity(root)
             # Files that a changed `exclude` uncovers were there all along: they are no arrivals.
             is_new = root.path not in known or not root.watched
             if is_new or root.exclude != self._exclusions.signature:
@@ -149,9 +183,11 @@ class Roots:
             found = _read_marker(root.path)
             if found == root.marker and (found or _identity(root.path) == root.identity):
                 return ""
-            if self._has_witness(root):
+            if _is_same_folder(root) or self._has_witness(root):
                 return ""
         except OSError as error:
+            if was_deleted(root):
+                return "it was deleted or renamed; if that is for good, `dedupd forget` it"
             missing = isinstance(error, FileNotFoundError)
             return f"it is missing; {_REMEDY}" if missing else str(error.strerror)
         return f"it is not the folder that was indexed; {_REMEDY}"
@@ -175,10 +211,15 @@ class Roots:
                 fresh = root.marker or secrets.token_hex(16)
                 note = "\nBy this file dedupd tells this folder from an unplugged drive.\n"
                 durable.write_file(os.path.join(root.path, MARKER), (fresh + note).encode(), 0o644)
-                marker = fresh
-        if (marker, _identity(root.path)) != (root.marker, root.identity):
-            root.marker, root.identity = marker, _identity(root.path)
+                marker, owner = fresh, os.stat(root.path)
+                os.lchown(os.path.join(root.path, MARKER), owner.st_uid, owner.st_gid)
+        before, root.marker = replace(root), marker
+        _note_identity(root)
+        if root != before:
             self.save(root)
+
+    def has_lost_marker(self, root: Root) -> bool:
+        return bool(root.marker) and not _read_marker(root.path)
 
     def is_online(self, path: str) -> bool:
         """Whether `path` is in an active root that is online, and on no unplugged drive in it."""

@@ -6,8 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from functools import cache
+from itertools import filterfalse
 from typing import Any
 
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import RUNNING_LOCK, StateFolder, is_running
 from dedupd.daemon.system.locks import locked
 from dedupd.index.errors import DedupdError
@@ -77,6 +82,24 @@ def activity_of(state_dir: str) -> Activity | None:
     return Activity()
 
 
+def without_keeper(held_table: HeldTable, roots: Roots) -> Iterator[Held]:
+    """What is held for a keeper that is offline, and is within reach itself."""
+    is_online, is_there = cache(roots.is_online), cache(os.path.isdir)
+    for held in held_table:
+        keepers = (os.path.dirname(part.keeper) for part in held.parts)
+        if not held.chosen and is_there(held.quarantine) and not all(map(is_online, keepers)):
+            yield held
+
+
+def _count_without_keeper(state: StateFolder) -> int:
+    """The records are read only while something is offline, and once for each commit."""
+    places = (place for root in state.roots.active for place in (root.path, *root.mounts))
+    if not (offline := tuple(filterfalse(state.roots.is_online, places))):
+        return 0
+    stranded = without_keeper(state.held_table, state.roots)
+    return state.store.cached_count(offline, lambda: sum(len(held.parts) for held in stranded))
+
+
 def status_of(state: StateFolder) -> dict[str, Any]:
     activity = activity_of(state.state_dir)
     state.roots.refresh()
@@ -97,6 +120,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
         "embedded": len(state.store.table("vectors")),
         "quarantined": files,
         "bytes_held": size,
+        "without_keeper": _count_without_keeper(state),
         "paused": (activity and activity.paused) or None,
         "state_dir": state.state_dir,
         "roots": [

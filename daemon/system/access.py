@@ -1,26 +1,31 @@
 """What the system lets us do with a file, and who else is at it."""
 
+import ctypes
 import fcntl
 import os
 import signal
+import struct
 import sys
 from contextlib import suppress
+
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
 
 
 def is_open_for_writing(path: str) -> bool:
     """Linux refuses a read lease on such a file. False wherever the system cannot tell."""
     if sys.platform != "linux":
         return False
-    with suppress(OSError):
+    try:
+        # This fails too while Samba or NFS holds a write lease on it for a client.
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             # A writer who opens it in this instant is announced by a signal: pick a harmless one.
             fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        except BlockingIOError:
-            return True
         finally:
             os.close(descriptor)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
     return False
 
 
@@ -33,3 +38,13 @@ def may_write_in(folder: str) -> bool:
         read_only = os.statvfs(folder).f_flag & os.ST_RDONLY
         return bool(int(line.split()[1], 16) & 2) and not read_only
     return False
+
+
+def birth_of(path: str) -> int:
+    """When it was made, in nanoseconds; 0 where that is not kept. Inode numbers are reused."""
+    if not (statx := getattr(ctypes.CDLL(None), "statx", None)):
+        return int(getattr(os.stat(path), "st_birthtime", 0) * 1e9)
+    found = ctypes.create_string_buffer(256)
+    failed = statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, found)
+    known, seconds, nanoseconds = struct.unpack_from("I76xqI", found)
+    return int(seconds * 10**9 + nanoseconds) if known & _STATX_BTIME and not failed else 0

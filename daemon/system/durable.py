@@ -51,8 +51,12 @@ def write_file(path: str, data: bytes, mode: int = 0o600) -> None:
 
 
 def remove_file(path: str) -> None:
-    with suppress(FileNotFoundError):
+    try:
         os.unlink(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+            raise
+    else:
         sync_folder(os.path.dirname(path))
 
 

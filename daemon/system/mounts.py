@@ -21,10 +21,13 @@ class Mounts:
     def __init__(self) -> None:
         self.types = _read_table()
 
-    def type_at(self, path: str) -> str:
+    def point_of(self, path: str) -> str:
         while path not in self.types and path != "/":
             path = os.path.dirname(path)
-        return self.types.get(path, "")
+        return path
+
+    def type_at(self, path: str) -> str:
+        return self.types.get(self.point_of(path), "")
 
     def inside(self, folder: str) -> dict[str, str]:
         return {p: kind for p, kind in self.types.items() if is_within(p, folder) and p != folder}

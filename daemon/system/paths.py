@@ -1,7 +1,9 @@
-"""Arithmetic on absolute, normalised paths."""
+"""Arithmetic on absolute, normalised paths, and a walk of a tree."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import filterfalse
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -28,3 +30,14 @@ def as_indexed(path: str) -> str:
     """What a user typed, with every symlink resolved but a final one."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
     return os.path.join(os.path.realpath(folder), name) if name else folder
+
+
+def walk(top: str, skips: Callable[[os.DirEntry[str]], bool]) -> Iterator[os.DirEntry[str]]:
+    """All below `top` that can be listed and is not skipped. Unlike os.walk, it never recurses."""
+    stack = [top]
+    while stack:
+        with suppress(OSError), os.scandir(stack.pop()) as listing:
+            for item in filterfalse(skips, listing):
+                if item.is_dir(follow_symlinks=False):
+                    stack.append(item.path)
+                yield item

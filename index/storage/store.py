@@ -20,7 +20,7 @@ REPAIR = "run `dedupd check --repair`"
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
-    *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns"),
+    *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
 )
 _HEADROOM = 256 << 20  # address space only: more than any one transaction writes
 _PAGE_OF_ITEMS = 1000
@@ -114,6 +114,11 @@ class Store:
     def release_dead_readers(self) -> None:
         """They only matter once there are writes."""
         self.cached_count("dead readers", self._env.reader_check)
+
+    def copy_to(self, folder: str) -> None:
+        os.makedirs(folder, 0o700)
+        with self._turn, self._translated():
+            self._env.copy(folder, compact=True)
 
     def close(self) -> None:
         self._env.close()

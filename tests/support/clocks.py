@@ -2,6 +2,8 @@
 
 import time
 
+from dedupd.daemon.system.clock import this_boot
+
 
 class FakeClock:
     """Stands still until it is moved. With `running` it also follows the real one."""
@@ -14,6 +16,9 @@ class FakeClock:
 
     def date(self):
         return self._passed + self._set_by + (time.time() if self._running else 1.8e9)
+
+    def boot(self, date):
+        return this_boot(date - self._passed)
 
     def advance(self, seconds):
         self._passed += seconds

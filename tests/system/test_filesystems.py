@@ -215,5 +215,35 @@ def test_the_system_units_capabilities_suffice_to_move_a_users_files(world, moun
     assert not copy.exists()
     with suppress(OSError):
         copy.parent.rmdir()
+    shutil.rmtree(world.state)  # so that the records are read from the user's own quarantine
+    run(*as_service, *world.command("run", "--once", world.root))
     run(*as_service, *world.command("restore", "--all"))
     assert (copy.stat().st_uid, copy.parent.stat().st_uid) == (1234, 1234)
+
+
+def test_exfat_holds_a_file_for_its_owner_and_never_a_private_one(world, mount):
+    world.configure(quarantine_dir=mount("exfat", world.base / "held"))
+    for name in ("a.jpg", "b.jpg", "private/c.jpg"):
+        path = world.put(name, jpeg(0))
+        os.chown(path, 1234, 4321)
+        os.setxattr(path, "user.xdg.tags", b"wedding")
+        if name == "private/c.jpg":
+            path.parent.chmod(0o700)
+        world.once()
+    assert set(visible(world.root)) == {"a.jpg", "private/c.jpg"}
+    assert ["private" in event["reason"] for event in world.events("kept")] == [True]
+    world.cli("restore", "--all")
+    back = world.root / "b.jpg"
+    assert (back.stat().st_uid, back.stat().st_gid, back.stat().st_mode) == (1234, 4321, 0o100644)
+    assert os.getxattr(back, "user.xdg.tags") == b"wedding"
+
+
+def test_a_restored_file_stays_while_it_is_moved_to_another_filesystem(world, mount):
+    drive = mount("tmpfs", world.root / "drive")
+    assert not world.survivors({"a.jpg": jpeg(0)}, {"b.jpg": jpeg(0)})
+    world.cli("restore", "--all")
+    shutil.copytree(world.root / "inbox", drive / "inbox")
+    world.once()
+    shutil.rmtree(world.root / "inbox")
+    world.once()
+    assert visible(drive) == {"inbox/b.jpg": jpeg(0)}

@@ -1,15 +1,17 @@
 """A real daemon process, with real events."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from pictures import decode, encode, jpeg, put
-from world import visible, wait_until
+from world import QUARANTINE, World, visible, wait_until
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -180,3 +182,36 @@ def test_a_first_scan_imports_neither_numpy_nor_the_web_stack_nor_torch(world):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "lmdb" in imported
     assert not {"numpy", "PIL", "fastapi", "uvicorn", "torch"} & set(imported)
+
+
+def test_a_second_daemon_on_a_nested_root_is_refused(world):
+    second = World(world.base / "second", world.pool)
+    with world.daemon():
+        (world.root / "inner").mkdir()
+        assert "another state folder" in second.cli("run", world.root / "inner", code=2).err
+
+
+@linux
+def test_excluded_folders_take_no_watch_and_a_deleted_quarantine_is_noticed(world):
+    def watches():
+        counts = [0]
+        for info in Path(f"/proc/{daemon.pid}/fdinfo").iterdir():
+            with suppress(OSError):
+                counts.append(info.read_text().count("inotify wd"))
+        return max(counts)
+
+    world.put("album/a.jpg", jpeg(0))
+    world.put("album/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg", b"thumbnail")
+    with world.daemon() as daemon:
+        assert watches() == 2
+        world.put("new/@eaDir/b.jpg/SYNOPHOTO_THUMB_M.jpg", b"thumbnail")
+        goes(world, "new/inner/b.jpg")
+        assert watches() == 4
+        (world.root / "new").rename(world.root / "#recycle")
+        wait_until(lambda: watches() == 2)
+        (world.root / "#recycle").rename(world.root / "back")
+        goes(world, "back/inner/c.jpg")
+        (world.root / "back").rename(world.base / "moved out")
+        wait_until(lambda: watches() == 2 and world.is_idle())
+        shutil.rmtree(world.root / QUARANTINE)
+        wait_until(lambda: len(world.events("missing")) == 2)

@@ -113,7 +113,9 @@ def test_a_damaged_store_ends_a_queue(clock):
 def test_a_root_is_rescanned_on_time_and_sooner_if_it_gives_no_events(clock, silent, seconds):
     roots, scanner = Mock(active=[Root("/pictures")], why_offline=lambda _: ""), Mock()
     settings = SimpleNamespace(rescan_seconds=3600, poll_seconds=120)
-    monitor = RootMonitor(roots, Mock(), Mock(), scanner, settings, clock, Mock(), True, Mock())
+    monitor = RootMonitor(
+        roots, Mock(), Mock(), scanner, settings, clock, Mock(), True, Mock(), Mock()
+    )
     [state] = monitor.states
     state.offline, state.silent, state.rescan_due = "", silent, 0
     scans = []

@@ -16,6 +16,8 @@ def main(args: Namespace, settings: Settings) -> int:
         console.emit(status)
         return 0
     held = f"{text.count(status['quarantined'], 'file')}, {text.size(status['bytes_held'])}"
+    if status["without_keeper"]:
+        held += f"; {status['without_keeper']:,} without a keeper in reach, see `dedupd check`"
     embedded = f"embedded    {text.count(status['embedded'], 'picture')}"
     console.say(
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
