@@ -1,0 +1,80 @@
+"""What commit 35194b1 stored opens whole. tests/fixtures/make_released_state.py made it."""
+
+import hashlib
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from world import QUARANTINE, World, visible
+
+from dedupd.daemon.system.locks import locked
+from dedupd.index.records import Mark
+
+ARCHIVE = Path(__file__).parents[1] / "fixtures/released_state.tar.gz"
+BASE = Path("/tmp/dedupd-released-state")  # the index holds hashes of its paths
+HELD = {
+    *("inbox/exact.jpg", "inbox/poorer.jpg", "inbox/pair.jpg", "inbox/pair.xmp", "inbox/v.mp4"),
+    "library/chosen.jpg",
+}
+CUT_SHORT = {"inbox/cut.jpg", "inbox/cut.xmp"}
+pytestmark = pytest.mark.skipif(BASE.resolve() != BASE, reason="needs a /tmp that is no link")
+
+
+@pytest.fixture
+def released(pool):
+    with locked(f"{BASE}.lock"), tarfile.open(ARCHIVE) as archive:
+        shutil.rmtree(BASE, ignore_errors=True)
+        archive.extractall(BASE, filter="data")
+        yield World(BASE, pool)
+        shutil.rmtree(BASE)
+
+
+def held_names(world):
+    return {str(Path(p.path).relative_to(world.root)) for held in world.held() for p in held.parts}
+
+
+def recorded_digests(world):
+    records = (json.loads(path.read_bytes()) for path in world.root.glob(f"{QUARANTINE}/*/*.json"))
+    return {file["path"]: file["sha256"] for record in records for file in record["files"]}
+
+
+def test_the_index_the_journal_the_log_and_the_quarantine_open_whole(released):
+    log, digests = (released.state / "events.jsonl").read_text(), recorded_digests(released)
+    assert (len(list((released.state / "journal").iterdir())), set(digests)) == (
+        1,
+        HELD | CUT_SHORT,
+    )
+    assert released.json("log") == [json.loads(line) for line in log.splitlines()]
+    released.cli("check")  # which undoes the move that was cut short
+    assert (held_names(released), set(visible(released.root)) >= CUT_SHORT) == (HELD, True)
+
+    assert {event["event"] for event in released.once()} == {"quarantined"}
+    assert held_names(released) == HELD | CUT_SHORT
+    assert [held.chosen for held in released.held()].count(True) == 1
+    with released.open_state() as state:
+        assert Mark.KEPT in state.catalog.entry(f"{released.root}/library/kept.jpg").marks
+        assert Mark.RESTORED in state.catalog.entry(f"{released.root}/inbox/restored.jpg").marks
+    assert not released.findings()
+
+    released.cli("restore", "--all")
+    back = visible(released.root)
+    assert {name: hashlib.sha256(back[name]).hexdigest() for name in digests} == digests
+    assert (released.state / "events.jsonl").read_text().startswith(log)
+
+
+def test_its_fingerprints_still_find_a_match_and_its_held_files_can_be_purged(released):
+    for name in ("library/2.jpg", "library/v.mp4"):
+        [answer] = released.json("query", shutil.copy(released.root / name, released.base))
+        assert str(released.root / name) in [match["path"] for match in answer["matches"]]
+    released.once()
+    released.cli("purge", "--older-than", "0", "--yes")
+    assert not released.held()
+
+
+def test_its_quarantine_opens_without_its_state_folder(released):
+    shutil.rmtree(released.state)
+    released.once()
+    released.cli("restore", "--all")
+    assert set(visible(released.root)) >= HELD | CUT_SHORT
