@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.roots.companions import stems_of
+from dedupd.daemon.roots.companions import picture_folder, stems_of
 from dedupd.index.storage.catalog import path_key
 from dedupd.index.storage.store import Store
 
@@ -104,7 +104,7 @@ class HeldTable:
 
 
 def _origin_keys(path: str) -> list[bytes]:
-    folder, name = os.path.split(path)
+    folder, name = picture_folder(path), os.path.basename(path)
     return [_ORIGIN + path_key(os.path.join(folder, stem + ".")) for stem in stems_of(name)]
 
 

@@ -1,132 +1,210 @@
-"""Files that belong to a picture by name: sidecars, a Live Photo's clip, the RAW of a JPEG."""
+"""Find the files that belong to a picture: sidecars, a Live Photo's clip, the RAW of a JPEG."""
 
+import errno
 import os
-import re
 import time
-import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from dedupd.index.formats import MEDIA_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
-
-SIDECAR_SUFFIXES = frozenset(
-    [
-        ".xmp",
-        ".aae",
-        ".json",
-        ".txt",
-        ".xml",
-        ".yml",
-        ".yaml",
-        ".pp3",
-        ".dop",
-        ".on1",
-        ".acr",
-        ".cos",
-        ".arp",
-        ".thm",
-        ".lrv",
-        ".srt",
-        ".wav",
-        ".mp",
-        ".caption",
-        ".tfw",
-        ".jgw",
-        ".pgw",
-    ]
+from dedupd.daemon.roots.companion_names import (
+    SIDECAR_FOLDERS,
+    follows,
+    is_sidecar,
+    likely_names,
+    name_beside,
+    own_stem,
+    picture_folder,
+    role_of,
+    stems_of,
+    whole_stems_of,
 )
-_TAKEOUT_NAME_LIMIT = 46
-_BIG_FOLDER = 500
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
+__all__ = [
+    "Families",
+    "Family",
+    "follows",
+    "is_sidecar",
+    "name_beside",
+    "picture_folder",
+    "role_of",
+    "stems_of",
+]
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def stems_of(name: str) -> set[str]:
-    """Two files in a folder are related if they share one of these."""
-    stem, suffix = os.path.splitext(_folded(name))
-    stems = {stem}
-    if suffix not in SIDECAR_SUFFIXES:
-        return (
-            stems | {(stem + suffix)[:_TAKEOUT_NAME_LIMIT]}
-            if len(name) > _TAKEOUT_NAME_LIMIT
-            else stems
-        )
-    inner, inner_suffix = os.path.splitext(stem)
-    if inner_suffix in MEDIA_SUFFIXES:
-        stems.add(inner)
-    if suffix == ".aae":
-        stems.add(stem.replace("img_o", "img_", 1))
-    if suffix == ".json":  # a.jpg.supplemental-metadata(1).json belongs to a(1).jpg
-        for match in re.finditer(r"\.\w+", stem):
-            if match[0] in MEDIA_SUFFIXES:
-                number = re.search(r"\(\d+\)$", stem[match.end() :])
-                stems.add(stem[: match.start()] + (number[0] if number else ""))
-    return stems
-
-
-def is_sidecar(path: str) -> bool:
-    return suffix_of(path) in SIDECAR_SUFFIXES
-
-
-def follows(path: str) -> bool:
-    """Whether this kind of file goes where a still of its name goes."""
-    return is_sidecar(path) or suffix_of(path) in RAW_SUFFIXES | VIDEO_SUFFIXES
-
-
-def role_of(path: str) -> str:
-    """What a companion is to its picture, whatever the picture is called."""
-    stem, suffix = os.path.splitext(_folded(os.path.basename(path)))
-    return suffix + (" original" if suffix == ".aae" and stem.startswith("img_o") else "")
+# Each question earns the reading of this many names, so a smaller folder is always read anew.
+_NAMES_A_QUESTION = 256
+_SAVED_LISTINGS = 16  # how many readings of a large folder can be saved up
+_TRUSTED_SECONDS = 60.0  # some filesystems do not stamp a folder when it changes
+_KEPT_NAMES, _KEPT_FOLDERS = 500_000, 64
+_FOLDED_SIDECAR_FOLDERS = {name.lower() for name in SIDECAR_FOLDERS}
 
 
 @dataclass(frozen=True, slots=True)
 class Family:
+    """The files that a file's name ties it to."""
+
     companions: tuple[str, ...] = ()
-    others: tuple[str, ...] = ()  # pictures of the same stem, who share those companions
+    others: tuple[str, ...] = ()  # pictures that share its stem, or one of those companions
+
+
+class _Listing:
+    """A folder's names by stem, kept true at a cost that does not grow with the folder.
+
+    A large folder is read again when its stamp shows a change. If it changes so often that
+    this would take quadratic time, the likely names are looked up between the readings.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.names: set[str] = set()
+        self.followers: dict[str, set[str]] = defaultdict(set)
+        self.stills: dict[str, set[str]] = defaultdict(set)
+        self.subfolders: set[str] = set()
+        self.trusted_until = 0.0
+        self._stamp: tuple[int, ...] | None = None
+        self._stamp_seen = self._asked = self._credit = 0.0
+
+    def refresh(self) -> bool:
+        """Whether the names are known to be all that the folder has."""
+        now, size = time.monotonic(), len(self.names)
+        earned = _NAMES_A_QUESTION + (now - self._asked) * 10_000  # about 1% of idle time
+        self._credit, self._asked = min(self._credit + earned, _SAVED_LISTINGS * size), now
+        stamp = _stamp_of(self.folder)
+        if size <= _NAMES_A_QUESTION:
+            self._credit = float("inf")
+        elif stamp == self._stamp and now < self.trusted_until:
+            return True
+        # A mere doubt leaves half of the credit for changes that are certain.
+        elif self._credit < size * (_SAVED_LISTINGS // 2 if stamp == self._stamp else 1):
+            self.trusted_until = 0.0
+            return False
+        self._credit -= size
+        if stamp != self._stamp:
+            self._stamp, self._stamp_seen = stamp, now
+        # A change in the same tick of the filesystem's clock leaves the stamp as it is.
+        tick = 0.05 if stamp and stamp[0] % 10**9 else 2.0
+        self.trusted_until = now + _TRUSTED_SECONDS if now - self._stamp_seen > tick else 0.0
+        names = set(_names_in(self.folder))
+        self.remove(self.names - names)
+        self.add(names - self.names)
+        return True
+
+    def look_up(self, names: Iterable[str]) -> None:
+        """Add those that exist."""
+        for name in names:
+            if name not in self.names and os.path.lexists(os.path.join(self.folder, name)):
+                # Where any letter case opens a file, it must not be listed under two.
+                alike = (table.get(stem, ()) for table, stem in self._places(name))
+                if name.lower() not in map(str.lower, chain(self.subfolders, *alike)):
+                    self.add([name])
+
+    def related(self, stems: Iterable[str]) -> set[str]:
+        return {name for stem in stems for name in self.followers.get(stem, ())}
+
+    def add(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.names.add(name)
+            if name.lower() in _FOLDED_SIDECAR_FOLDERS:
+                self.subfolders.add(name)
+            for table, stem in self._places(name):
+                table[stem].add(name)
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.names.discard(name)
+            self.subfolders.discard(name)
+            for table, stem in self._places(name):
+                table[stem].discard(name)
+                if not table[stem]:
+                    del table[stem]
+
+    def _places(self, name: str) -> list[tuple[dict[str, set[str]], str]]:
+        if follows(name):
+            return [(self.followers, stem) for stem in whole_stems_of(name)]
+        is_still = suffix_of(name) in MEDIA_SUFFIXES
+        return [(self.stills, stem) for stem in stems_of(name)] if is_still else []
+
+
+def _stamp_of(folder: str) -> tuple[int, ...]:
+    try:
+        found = os.stat(folder or ".")
+    except OSError:
+        return ()
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder or ".")
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return []
+        raise
 
 
 class Families:
-    """Lists folders. A big folder's listing is reused for a while, or a big import is quadratic."""
+    """Finds each file's Family, in time that does not depend on the size of its folder."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, tuple[float, dict[str, list[str]]]] = {}
+        self._listings: dict[str, _Listing] = {}
 
     def changed(self, folder: str) -> None:
-        self._listings.pop(folder, None)
+        if listing := self._listings.get(folder):
+            listing.trusted_until = 0.0
 
     def clear(self) -> None:
         self._listings.clear()
 
     def of(self, path: str) -> Family:
-        folder, name = os.path.split(path)
-        by_stem = self._by_stem(folder)
-        names = {other for stem in stems_of(name) for other in by_stem.get(stem, ())} - {name}
-        paths = [p for p in (os.path.join(folder, n) for n in sorted(names)) if os.path.lexists(p)]
-        return Family(
-            tuple(p for p in paths if follows(p)), tuple(p for p in paths if not follows(p))
-        )
+        name, main = os.path.basename(path), self._listing(picture_folder(path))
+        if not main.refresh():
+            main.look_up([*SIDECAR_FOLDERS, *likely_names(name), *_likely_stills(name)])
+        stems = stems_of(name)
+        companions = {os.path.join(main.folder, each) for each in main.related(stems)}
+        for listing in self._below(main):
+            if not listing.refresh():
+                listing.look_up(filter(is_sidecar, likely_names(name)))
+            companions.update(
+                os.path.join(listing.folder, each)
+                for each in listing.related(stems)
+                if is_sidecar(each)
+            )
+        found = _existing(companions - {path})
+        shared = whole_stems_of(name) if follows(name) else {own_stem(name)}
+        shared = shared.union(*(whole_stems_of(os.path.basename(each)) for each in found))
+        others = {os.path.join(main.folder, n) for s in shared for n in main.stills.get(s, ())}
+        return Family(found, _existing(others - {path}))
 
-    def _by_stem(self, folder: str) -> dict[str, list[str]]:
-        start = time.monotonic()
-        expires, by_stem = self._listings.get(folder, (0.0, {}))
-        if start < expires:
-            return by_stem
-        by_stem = defaultdict(list)
-        try:
-            names = os.listdir(folder)
-        except (FileNotFoundError, NotADirectoryError):
-            names = []
-        for name in names:
-            if suffix_of(name) in _RELATED_SUFFIXES:
-                for stem in stems_of(name):
-                    by_stem[stem].append(name)
-        if len(names) >= _BIG_FOLDER:
-            now = time.monotonic()
-            self._listings = {f: kept for f, kept in self._listings.items() if kept[0] > now}
-            self._listings[folder] = now + 30 * (now - start), by_stem
-        return by_stem
+    def _below(self, main: _Listing) -> Iterator[_Listing]:
+        for name in sorted(main.subfolders):
+            folder = os.path.join(main.folder, name)
+            # Capture One keeps a folder for each of its versions.
+            inner = _names_in(folder) if name.lower() == "captureone" else []
+            for each in (folder, *(os.path.join(folder, n) for n in inner)):
+                if picture_folder(os.path.join(each, "any.xmp")) != each:
+                    yield self._listing(each)
+
+    def _listing(self, folder: str) -> _Listing:
+        """Small listings make way first: a large one is what is costly to read again."""
+        if (listing := self._listings.pop(folder, None)) is None:
+            listing, kept = _Listing(folder), self._listings
+            if len(kept) >= _KEPT_FOLDERS:
+                kept = {f: each for f, each in kept.items() if len(each.names) > _NAMES_A_QUESTION}
+            while len(kept) > 4 and (
+                len(kept) >= _KEPT_FOLDERS or sum(len(e.names) for e in kept.values()) > _KEPT_NAMES
+            ):
+                del kept[next(iter(kept))]
+            self._listings = kept
+        self._listings[folder] = listing
+        return listing
 
 
-_RELATED_SUFFIXES = SIDECAR_SUFFIXES | MEDIA_SUFFIXES
+def _existing(paths: set[str]) -> tuple[str, ...]:
+    return tuple(filter(os.path.lexists, sorted(paths)))
+
+
+def _likely_stills(name: str) -> list[str]:
+    stem = os.path.splitext(name)[0]
+    return [stem + end for end in (".jpg", ".JPG", ".jpeg", ".JPEG", ".heic", ".HEIC", ".png")]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Self
@@ -47,7 +47,8 @@ PAIRS = {POSITION: ("exif:GPSLatitude", "exif:GPSLongitude")} | {
     for name in ("Altitude", "Speed", "Track", "ImgDirection", "DestBearing", "DestDistance")
 }
 _PAIRED = {name for pair in PAIRS.values() for name in pair}
-_TIMES = (TAKEN, CREATED, SAVED, "exif:GPSTimeStamp")
+_GPS_TIME = "exif:GPSTimeStamp"  # always in UTC
+_TIMES = (TAKEN, CREATED, SAVED, _GPS_TIME)
 _IN_LANGUAGES = ("dc:title", "dc:description", "dc:rights", "xmpRights:UsageTerms", COMMENT)
 # Lists whose items count one by one, even if they were written as a sequence or a single text.
 _LISTS = {
@@ -78,6 +79,11 @@ class Moment:
     def is_within(self, other: Self) -> bool:
         same_rest = self.fraction in ("", other.fraction) and self.zone in ("", other.zone)
         return same_rest and other.clock.startswith(self.clock)
+
+    def united(self, other: Self) -> "Moment | None":
+        """What both say, unless they disagree."""
+        both = Moment(*map(max, astuple(self), astuple(other)))
+        return both if self.is_within(both) and other.is_within(both) else None
 
     def __str__(self) -> str:
         return self.clock + (f".{self.fraction}" if self.fraction else "") + self.zone
@@ -191,9 +197,11 @@ def _facts(name: str, value: Value) -> Iterator[Fact]:
     elif name in REGION_LISTS and _has_plain_regions(name, value):
         yield from (_fact(name, i, Form.BAG) for i in value.field(REGION_LISTS[name]).items)
     elif name in _TIMES and is_text and (time := _TIME.fullmatch(value.text)):
-        zone = "+00:00" if time[3] == "Z" else time[3] or ""
+        zone = "+00:00" if time[3] == "Z" or name == _GPS_TIME else time[3] or ""
         if not time[1].startswith("0000"):
-            yield moment_fact(name, Moment(time[1], (time[2] or "").rstrip("0"), zone))
+            yield moment_fact(
+                name, Moment(time[1], (time[2] or "").rstrip("0"), zone if "T" in time[1] else "")
+            )
     elif (within := _list_form(name, value)) and (is_text or (items and not value.text)):
         for item in items:
             if within is Form.ALT and not item.language:
