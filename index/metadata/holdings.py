@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import datetime
 from fractions import Fraction
 from itertools import accumulate
 
@@ -11,6 +12,7 @@ from dedupd.index.metadata.contents import Origin
 from dedupd.index.metadata.maker_notes import MakerNote
 from dedupd.index.metadata.meanings import (
     CREATED,
+    GPS_TIME,
     KEYWORD,
     POSITION,
     REGION_LISTS,
@@ -89,11 +91,11 @@ def meanings_given_by(fact: Fact) -> Iterator[Hashable]:
 
 def _is_within(ours: Fact, theirs: Fact) -> bool:
     a, b = ours.meaning, theirs.meaning
+    was_rewritten = Origin.SIDECAR in (ours.origin, theirs.origin)
     if isinstance(a, Moment) and isinstance(b, Moment):
-        return a.is_within(b)
+        return a.is_within(b) or (was_rewritten and ours.name == GPS_TIME and _are_close(a, b))
     if isinstance(a, MakerNote) and isinstance(b, MakerNote):
         return a.is_within(b)
-    was_rewritten = Origin.SIDECAR in (ours.origin, theirs.origin)
     if ours.name == POSITION and isinstance(a, tuple) and isinstance(b, tuple):
         if (was_rewritten or ours.origin is not theirs.origin) and len(a) == len(b) == 2:
             are_numbers = all(isinstance(number, Fraction) for number in (*a, *b))
@@ -103,6 +105,15 @@ def _is_within(ours: Fact, theirs: Fact) -> bool:
     elif ours.name.startswith("exif"):
         return _is_rounding(ours.name, a, b)
     return False
+
+
+def _are_close(a: Moment, b: Moment) -> bool:
+    """Exiv2 passes the seconds of a GPS time through a float."""
+    try:
+        gap = datetime.fromisoformat(str(a)) - datetime.fromisoformat(str(b))
+    except (ValueError, TypeError):
+        return False
+    return abs(gap.total_seconds()) < 0.01
 
 
 def _is_rounding(name: str, ours: Hashable, theirs: Hashable) -> bool:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Self
 from xml.etree import ElementTree
 
 from dedupd.index.metadata import harmless, xmp
@@ -47,8 +46,8 @@ PAIRS = {POSITION: ("exif:GPSLatitude", "exif:GPSLongitude")} | {
     for name in ("Altitude", "Speed", "Track", "ImgDirection", "DestBearing", "DestDistance")
 }
 _PAIRED = {name for pair in PAIRS.values() for name in pair}
-_GPS_TIME = "exif:GPSTimeStamp"  # always in UTC
-_TIMES = (TAKEN, CREATED, SAVED, _GPS_TIME)
+GPS_TIME = "exif:GPSTimeStamp"  # always in UTC
+_TIMES = (TAKEN, CREATED, SAVED, GPS_TIME)
 _IN_LANGUAGES = ("dc:title", "dc:description", "dc:rights", "xmpRights:UsageTerms", COMMENT)
 # Lists whose items count one by one, even if they were written as a sequence or a single text.
 _LISTS = {
@@ -76,11 +75,11 @@ class Moment:
     fraction: str = ""
     zone: str = ""
 
-    def is_within(self, other: Self) -> bool:
+    def is_within(self, other: "Moment") -> bool:
         same_rest = self.fraction in ("", other.fraction) and self.zone in ("", other.zone)
         return same_rest and other.clock.startswith(self.clock)
 
-    def united(self, other: Self) -> "Moment | None":
+    def united(self, other: "Moment") -> "Moment | None":
         """What both say, unless they disagree."""
         both = Moment(*map(max, astuple(self), astuple(other)))
         return both if self.is_within(both) and other.is_within(both) else None
@@ -195,9 +194,9 @@ def _facts(name: str, value: Value) -> Iterator[Fact]:
     elif name == "acdsee:categories" and (paths := _categories(value.text)) is not None:
         yield from map(keyword, paths)
     elif name in REGION_LISTS and _has_plain_regions(name, value):
-        yield from (_fact(name, i, Form.BAG) for i in value.field(REGION_LISTS[name]).items)
+        yield from (item_fact(name, i) for i in value.field(REGION_LISTS[name]).items)
     elif name in _TIMES and is_text and (time := _TIME.fullmatch(value.text)):
-        zone = "+00:00" if time[3] == "Z" or name == _GPS_TIME else time[3] or ""
+        zone = "+00:00" if time[3] == "Z" or name == GPS_TIME else time[3] or ""
         if not time[1].startswith("0000"):
             yield moment_fact(
                 name, Moment(time[1], (time[2] or "").rstrip("0"), zone if "T" in time[1] else "")
@@ -216,6 +215,10 @@ def _list_form(name: str, value: Value) -> Form | None:
     if name in _IN_LANGUAGES or (value.form is Form.ALT and all(i.language for i in value.items)):
         return Form.ALT
     return _LISTS.get(name, Form.BAG if value.form is Form.BAG else None)
+
+
+def item_fact(name: str, item: Value) -> Fact:
+    return _fact(name, item, Form.BAG)
 
 
 def _fact(name: str, value: Value, within: Form | None = None) -> Fact:
