@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import re
 import shutil
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -120,6 +121,19 @@ class Scene:
                 held = state.gate.quarantine(decision, "daemon")
                 yield state, lambda: getattr(state.mover, action)(held, "user")
 
+    def damage(self, state):
+        """What a fault has left for recovery to work on. Only ids and times differ between runs."""
+        paths = [*self.world.root.rglob("*"), *self.world.state.glob("journal/*")]
+        names = (re.sub("[0-9a-f]{16}", "", str(path)) for path in paths)
+        is_whole = (p.is_file() and p.read_bytes()[-1:] in (b"\n", b"\xd9", b"5") for p in paths)
+        log = Path(state.log.path).read_bytes() if os.path.exists(state.log.path) else b""
+        return (
+            frozenset(zip(names, is_whole, strict=True)),
+            len(state.held_table),
+            log.count(b"}"),
+            log[-1:] == b"\n",
+        )
+
     def check(self, state, action, filesystem):
         state.mover.recover()
         assert [*audit(state), state.catalog.inconsistency()] == [""]
@@ -145,18 +159,19 @@ class Scene:
 @pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
 @pytest.mark.parametrize("action", ["hold", "restore", "purge"])
 def test_every_file_stays_whole_and_is_logged_once(tmp_path, filesystem, action, crash):
-    scene, outcomes = Scene(tmp_path.resolve()), set()
+    scene, outcomes, tried = Scene(tmp_path.resolve()), set(), {}
     for first in itertools.count(1):
         for second in itertools.count(1):
             with scene.ready_for(action) as (state, act):
                 with fault_at(first, crash) as reached:
                     act()
+                is_new = tried.setdefault(scene.damage(state), first) == first
                 with fault_at(second, crash) as reached_again:
                     state.mover.recover()
-                # Each pair of faults is tried for a plain rename; the rarer ways get one run
-                # in which recovery meets a fault again and again, each a step later.
+                # For a plain rename, recovery from each distinct damage meets each fault. The rest
+                # get one run in which it meets a fault again and again, each a step later.
                 later = itertools.count(2)
-                while reached_again and filesystem != "rename":
+                while reached_again and not (is_new and filesystem == "rename"):
                     with fault_at(next(later), crash) as reached_again:
                         state.mover.recover()
                 outcomes.add(scene.check(state, action, filesystem))
