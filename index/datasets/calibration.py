@@ -32,6 +32,8 @@ Column = NDArray[Any]
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """How one method did at one threshold."""
+
     threshold: float
     precision: float | None  # None where nothing was accepted
     recall: float
@@ -41,6 +43,8 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Method:
+    """One way of matching, measured at each of its thresholds."""
+
     name: str
     default: float
     rows: list[Row]
@@ -52,10 +56,13 @@ class Method:
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
+    """All that was measured, and on how much."""
+
     files: int
     pairs: int
     true_pairs: int
     methods: list[Method]
+    pictures: int  # different ones among the true pairs; the variants of one count once
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +179,18 @@ def _measure(scratch: TemporaryIndex, pairs: _Pairs) -> Calibration:
         cuts = {0.99, 0.97, 0.95, 0.92, 0.9, 0.87, 0.85, 0.8, 0.75, 0.7, 0.6, semantic.threshold}
         thresholds = tuple(sorted(cuts, reverse=True))
         methods.append(_method(EMBEDDING, pairs, cosines, thresholds, semantic.threshold, sign=-1))
-    return Calibration(len(pairs.files), len(a), int((pairs.kind >= 0).sum()), methods)
+    return Calibration(
+        len(pairs.files), len(a), int((pairs.kind >= 0).sum()), methods, _pictures_in(pairs)
+    )
+
+
+def _pictures_in(pairs: _Pairs) -> int:
+    same, seen, pictures = pairs.kind >= 0, set[int](), 0
+    for pair in zip(pairs.original[same].tolist(), pairs.variant[same].tolist(), strict=True):
+        if seen.isdisjoint(pair):
+            pictures += 1
+        seen.update(pair)
+    return pictures
 
 
 def _in_chunks(pairs: _Pairs, measure: Any) -> Column:
@@ -197,7 +215,8 @@ def _verified(scratch: TemporaryIndex, pairs: _Pairs, distances: Column) -> Colu
         copies = []
         for row in sorted(related, key=lambda row: related[row].gap)[:_MOST_VERIFIED]:
             comparison = yield from Comparer(side, search).against(related[row], others[row].path)
-            copies += [row] * (comparison.kind is not Kind.SIMILAR)
+            if comparison.kind is not Kind.SIMILAR:
+                copies.append(row)
         return copies
 
     names = [pairs.files[pairs.variant[rows[0]]].side.path for rows in groups]

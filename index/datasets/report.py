@@ -1,9 +1,15 @@
 """A calibration as tables, as suggested settings and as a plot."""
 
+import math
+
+from dedupd.index.comparison import Search
 from dedupd.index.datasets import calibration as names
 from dedupd.index.datasets.calibration import Calibration, Method, Row
+from dedupd.index.storage.bands import MAX_RADIUS
 
 _WANTED_PRECISION = 0.99
+# A fault that shows in one picture of twenty is absent from a sample of 60 once in twenty times.
+FEWEST_PICTURES = 60
 ODD_RADII = "pHash distances are even, barring ties, so an odd radius adds nothing"
 
 
@@ -15,23 +21,48 @@ def _share(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
 
 
-def _widest(method: Method, precision: float, most: float = 99) -> Row:
-    """The strictest threshold that gives the best recall at that precision."""
-    good = [r for r in method.rows if (r.precision or 0) >= precision and r.threshold <= most]
-    return max(good, key=lambda row: row.recall, default=method.rows[0])
+def _precision_bounds(row: Row, true_pairs: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    accepted, z = round(row.recall * true_pairs) + row.false_matches, 1.96
+    if row.precision is None:
+        return 0.0, 1.0
+    spread = z * math.sqrt(row.false_matches * row.precision + z * z / 4)
+    centre, scale = row.precision * accepted + z * z / 2, accepted + z * z
+    return (centre - spread) / scale, (centre + spread) / scale if row.false_matches else 1.0
+
+
+def _supported(rows: list[Row], default: Row, wanted: float, true_pairs: int) -> Row:
+    """The default, unless the sample shows another to be better. `rows` go from strict to loose.
+
+    That a stricter threshold lost nothing here is no reason for it: a library has rarer copies.
+    """
+    at = rows.index(default)
+    if _precision_bounds(default, true_pairs)[1] < wanted:
+        return next((r for r in reversed(rows[:at]) if (r.precision or 0) >= wanted), default)
+    sure = (row for row in rows[at:] if _precision_bounds(row, true_pairs)[0] >= wanted)
+    return max([default, *sure], key=lambda row: row.recall)
 
 
 def suggestions(result: Calibration) -> list[str]:
-    methods = _by_name(result)
+    methods, search = _by_name(result), Search()
 
-    def line(key: str, row: Row) -> str:
+    def line(key: str, method: Method, default: float, wanted: float) -> str:
+        if result.pictures < FEWEST_PICTURES:
+            why = f"it takes {FEWEST_PICTURES} pictures to suggest another, not {result.pictures}"
+            return f"{key} = {default:g}  # the default; {why}"
+        rows = [row for row in method.rows if row.threshold <= MAX_RADIUS]
+        row = _supported(rows, method.at(default), wanted, result.true_pairs)
         measured = f"precision {_share(row.precision)}, recall {row.recall:.2f}"
-        return f"{key} = {row.threshold:g}  # {measured}"
+        note = "the default; " if row.threshold == default else ""
+        return f"{key} = {row.threshold:g}  # {note}{measured}"
 
-    lines = ["[match]", line("radius", _widest(methods[names.VERIFIED], 1.0))]
-    lines.append(line("similar_radius", _widest(methods[names.TURNED], _WANTED_PRECISION, most=6)))
+    lines = [
+        "[match]",
+        line("radius", methods[names.VERIFIED], search.radius, 1.0),
+        line("similar_radius", methods[names.TURNED], search.similar_radius, _WANTED_PRECISION),
+    ]
     if embedding := methods.get(names.EMBEDDING):
-        lines += ["[semantic]", line("threshold", _widest(embedding, _WANTED_PRECISION))]
+        lines += ["[semantic]", line("threshold", embedding, embedding.default, _WANTED_PRECISION)]
     return lines
 
 
