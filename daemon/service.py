@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dedupd.daemon.event_log import Event
+from dedupd.daemon.notifications.notifier import Notifier, require_apprise
 from dedupd.daemon.pipeline.embedding import EmbeddingProcess, embed_all
 from dedupd.daemon.pipeline.loop import TICK_SECONDS, Loop
 from dedupd.daemon.roots.registry import read_roots_file
@@ -50,6 +51,7 @@ def _roots_of(dirs: list[str], settings: Settings) -> list[str]:
 
 def _check(dirs: list[str], settings: Settings) -> None:
     """Refuse what is surely a mistake, before anything is written."""
+    require_apprise(settings)
     roots = _roots_of(dirs, settings)
     if not roots:
         raise DedupdError("there is nothing to watch; name a folder, as in `dedupd run ~/Pictures`")
@@ -75,6 +77,7 @@ class Daemon:
         self._pool: Pool | None = None
         self._embedding: EmbeddingProcess | None = None
         self._server: ServerProcess | None = None
+        self._notifier: Notifier | None = None
         self._moved = 0
 
     def run(self) -> None:
@@ -101,33 +104,12 @@ class Daemon:
 
     def _serve(self) -> bool:
         """Until told to stop, or to reload; then whether to go on."""
-        args, settings, in_force = self._args, self._settings, self._settings
+        args, in_force = self._args, self._settings
         with ExitStack() as stack:
-            roots = _roots_of(args.dirs, settings)
-            new = set(roots) - {r.path for r in read_roots_file(settings.state_dir) if r.watched}
-            if not args.dry_run:
-                stack.enter_context(claimed(roots, settings.state_dir))
-            elif new:
-                settings = stack.enter_context(trial_settings(settings))
-                self._note(f"a dry run does not remember {', '.join(sorted(new))}")
-            state = stack.enter_context(StateFolder(settings, create=True))
-            state.roots.activate(roots)
-            state.require_protected_folders(settings)
-            for root in [] if args.dry_run else state.roots.active:
-                with suppress(QuarantineOfflineError):
-                    state.quarantine_for(root.path)
-            state.log.listener = self._show
-            open(state.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
+            state = self._open_state(stack)
+            settings = state.settings
             pool = self._pool = stack.enter_context(pool_for(settings))
-            self._embedding = self._server = None
-            if settings.semantic.enabled and not args.once:
-                self._embedding = EmbeddingProcess(state.catalog, settings, SYSTEM_CLOCK)
-                stack.callback(self._embedding.child.stop)
-            if settings.http.listen and not args.once:
-                self._server = ServerProcess(settings, SYSTEM_CLOCK)
-                stack.callback(self._server.stop)
-                token = state.path("token")
-                self._note(f"serving on http://{settings.http.listen}; its token is in {token}")
+            self._start_others(state, stack)
             stack.enter_context(self._publisher.running())
             self._systemd.send("READY=1")
             wait = min(TICK_SECONDS, self._systemd.ping_seconds)
@@ -142,6 +124,43 @@ class Daemon:
                 args.say(f"{files} indexed, {moved}")
         return not self._stopping and self._settings is not in_force
 
+    def _open_state(self, stack: ExitStack) -> StateFolder:
+        settings, dry_run = self._settings, self._args.dry_run
+        roots = _roots_of(self._args.dirs, settings)
+        new = set(roots) - {
+            root.path for root in read_roots_file(settings.state_dir) if root.watched
+        }
+        if not dry_run:
+            stack.enter_context(claimed(roots, settings.state_dir))
+        elif new:
+            settings = stack.enter_context(trial_settings(settings))
+            self._note(f"a dry run does not remember {', '.join(sorted(new))}")
+        state = stack.enter_context(StateFolder(settings, create=True))
+        state.roots.activate(roots)
+        state.require_protected_folders(settings)
+        for root in [] if dry_run else state.roots.active:
+            with suppress(QuarantineOfflineError):
+                state.quarantine_for(root.path)
+        state.log.listener = self._show
+        open(state.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
+        return state
+
+    def _start_others(self, state: StateFolder, stack: ExitStack) -> None:
+        settings, stays = state.settings, not self._args.once
+        self._embedding = self._server = self._notifier = None
+        if not self._args.dry_run:
+            warn = partial(state.log.warn, state.state_dir)
+            self._notifier = Notifier(settings, stays, SYSTEM_CLOCK, warn)
+            stack.callback(self._notifier.close)
+        if settings.semantic.enabled and stays:
+            self._embedding = EmbeddingProcess(state.catalog, settings, SYSTEM_CLOCK)
+            stack.callback(self._embedding.child.stop)
+        if settings.http.listen and stays:
+            self._server = ServerProcess(settings, SYSTEM_CLOCK)
+            stack.callback(self._server.stop)
+            token = state.path("token")
+            self._note(f"serving on http://{settings.http.listen}; its token is in {token}")
+
     def _embeds_on(self, done: int, total: int) -> bool:
         self._progress(done, total)
         return not self._stopping
@@ -151,6 +170,8 @@ class Daemon:
             self._server.poll()
         if self._embedding:
             self._embedding.poll(sum(state != "offline" for state, _ in activity.roots.values()))
+        if self._notifier:
+            self._notifier.poll(busy=bool(activity.pending))
         self._publisher.publish(activity)
         self._progress(activity.read, activity.read + activity.to_read)
         if activity.pending:
@@ -194,6 +215,8 @@ class Daemon:
 
     def _show(self, logged: Event) -> None:
         self._moved += logged["event"] in ("quarantined", "would move")
+        if self._notifier:
+            self._notifier.hear(logged)
         with suppress(OSError):
             self._args.show(logged)
 

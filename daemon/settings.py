@@ -1,16 +1,26 @@
 """Settings: flags, then DEDUPD_* variables, then TOML, then defaults."""
 
 import difflib
+import json
 import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -53,6 +63,13 @@ def _folder(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be a folder's name, in quotes")
     return _real(value)
+
+
+def _urls(value: Any) -> Any:
+    """One URL, or a list of them, which in the environment is JSON."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(value) if value.lstrip().startswith("[") else [value]
 
 
 Folder = Annotated[Any, AfterValidator(_folder)]
@@ -116,6 +133,9 @@ class Settings(BaseSettings):
     workers: int = Field(0, ge=0, le=256)
     memory_mb: int | None = Field(None, ge=64)
     decode_seconds: Seconds = 120
+    notify: Annotated[list[SecretStr], NoDecode, BeforeValidator(_urls)] = []
+    notify_digest_seconds: Seconds = 3600
+    notify_desktop: bool = True
     match: MatchSettings = Field(default_factory=dict, validate_default=True)
     http: HttpSettings = Field(default_factory=dict, validate_default=True)
     semantic: SemanticSettings = Field(default_factory=dict, validate_default=True)
@@ -213,4 +233,6 @@ def _explain(error: ValidationError, path: str, flags: dict[str, Any]) -> str:
         remedy = f"did you mean {names[meant[0]]}?" if meant else "see config.example.toml"
         return f"unknown setting {key} in {where}; {remedy}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if key == "notify":  # its URLs hold secrets
+        return f'bad value for notify in {where}: it should be like ["ntfys://topic"]'
     return f"bad value {problem['input']!r} for {key} in {where}: it {message}"

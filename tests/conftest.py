@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _no_real_settings(monkeypatch, tmp_path):
     for name in [
-        name for name in os.environ if name.startswith(("DEDUPD_", "NOTIFY_", "WATCHDOG_"))
+        name for name in os.environ if name.startswith(("DEDUPD_", "NOTIFY_", "WATCHDOG_", "DBUS_"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))

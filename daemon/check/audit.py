@@ -44,11 +44,10 @@ def audit(state: StateFolder) -> Iterator[Finding]:
 
 
 def _offline_keepers(state: StateFolder) -> Iterator[Finding]:
-    files = Counter[str]()
+    files, places = Counter[str](), state.roots.offline_places()
     for held in without_keeper(state.held_table, state.roots):
         keeper = held.lead.keeper
-        places = (place for root in state.roots.active for place in (root.path, *root.mounts))
-        offline = (p for p in places if is_within(keeper, p) and not state.roots.is_online(p))
+        offline = (place for place in places if is_within(keeper, place))
         files[next(offline, os.path.dirname(keeper))] += len(held.parts)
     for place, count in files.items():
         problem = f"it is offline, which leaves {text.count(count, 'held file')} without a keeper"

@@ -1,6 +1,7 @@
 """The daemon's loop: watch or scan, settle, fingerprint, decide. One thread owns all state."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sized
 from contextlib import closing
 from functools import partial
@@ -52,7 +53,7 @@ class Loop:
         tree = catalog, state.folders, roots, state.exclusions
         grace = 0 if once else _RENAME_GRACE_SECONDS
         sweeper = Sweeper(*tree, state.index_writer, self._departures, clock, grace)
-        self._survey = Survey(state.held_table, state.mover, roots, sweeper, clock)
+        self._survey = Survey(state.held_table, state.mover, roots, sweeper, log, clock)
         adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
         self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
         self._backoff = Backoff(clock, self._on_pause)
@@ -173,9 +174,11 @@ class Loop:
         self._rechecks.retry()
 
     def _report_first_scan(self, root: Root) -> None:
-        catalog = self._state.catalog
-        files = catalog.file_count()
-        copies = files - len(catalog.pictures)
+        state, pictures = self._state, Counter[int]()
+        for folder in state.folders.tree(root.path):
+            if state.roots.of(folder) is root:
+                pictures.update(e.picture for e in state.catalog.entries_in(folder) if e.picture)
+        files, copies = pictures.total(), pictures.total() - len(pictures)
         self._state.log.append([event("scanned", root.path, files=files, exact_copies=copies)])
 
     def _on_pause(self, error: Exception) -> None:

@@ -2,17 +2,20 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.sweeper import Sweeper
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.registry import Roots, was_deleted
+from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import EARLIEST_DATE, Clock
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within, is_within_any
 from dedupd.index.errors import DedupdError
 
 _SLICE_SECONDS = 0.03
@@ -26,9 +29,11 @@ class Survey:
     _mover: Mover
     _roots: Roots
     _sweeper: Sweeper
+    _log: EventLog
     _clock: Clock
     _asked: bool = False
     _steps: Iterator[bool] | None = None
+    _warned_of: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
         return 1 if self._asked or self._steps else 0
@@ -46,7 +51,12 @@ class Survey:
 
     def _look_at_all(self) -> Iterator[bool]:
         deleted = [root.path for root in self._roots.remembered() if was_deleted(root)]
+        unplugged = [place for place in self._roots.offline_places() if place not in deleted]
+        stranded = Counter[str]()
         for held in self._held_table:
+            place = next((p for p in unplugged if is_within(held.lead.keeper, p)), None)
+            if place and not held.chosen and os.path.isdir(held.quarantine):
+                stranded[place] += len(held.parts)
             if is_within_any(held.lead.keeper, deleted) and self._mover.can_reach(held):
                 # The root's other entries stay, since it may only have been renamed for a while.
                 self._sweeper.remove(held.lead.keeper)
@@ -55,6 +65,10 @@ class Survey:
             elif (since := held.since(self._clock)) > max(held.time, EARLIEST_DATE):
                 self._redate(held.id, since)
             yield True
+        for place in stranded.keys() - self._warned_of:
+            files = text.count(stranded[place], "held file")
+            self._log.warn(place, f"while it is offline, no keeper is in reach for {files}")
+        self._warned_of = set(stranded)
 
     def _redate(self, id: str, since: float) -> None:
         """Once the machine restarts, nothing can tell any more how far behind its clock was."""

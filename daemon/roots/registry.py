@@ -228,3 +228,8 @@ class Roots:
             return False
         needed = [mount for mount in root.mounts if is_within(path, mount)]
         return not needed or set(needed) <= Mounts().types.keys()
+
+    def offline_places(self) -> list[str]:
+        """The active roots, and the drives in them, that are offline."""
+        places = (place for root in self.active for place in (root.path, *root.mounts))
+        return [place for place in places if not self.is_online(place)]

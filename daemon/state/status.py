@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from itertools import filterfalse
 from typing import Any
 
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -93,8 +92,7 @@ def without_keeper(held_table: HeldTable, roots: Roots) -> Iterator[Held]:
 
 def _count_without_keeper(state: StateFolder) -> int:
     """The records are read only while something is offline, and once for each commit."""
-    places = (place for root in state.roots.active for place in (root.path, *root.mounts))
-    if not (offline := tuple(filterfalse(state.roots.is_online, places))):
+    if not (offline := tuple(state.roots.offline_places())):
         return 0
     stranded = without_keeper(state.held_table, state.roots)
     return state.store.cached_count(offline, lambda: sum(len(held.parts) for held in stranded))

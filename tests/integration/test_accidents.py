@@ -87,7 +87,8 @@ def test_an_offline_root_keeps_its_copies_and_they_are_counted(world, laptop, ac
         with world.open_state() as state:
             root = state.roots.of(str(laptop))
             state.roots.save(replace(root, identity=[2, root.identity[1] ^ 1]))
-    world.once(world.root, laptop)
+    offline, warning = world.once(world.root, laptop)
+    assert (offline["event"], "for 1 held file" in warning["reason"]) == ("offline", True)
     assert not visible(world.root)
     assert world.json("status")[0]["without_keeper"] == 1
     [finding] = world.json("check", code=1)

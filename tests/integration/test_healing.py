@@ -6,7 +6,7 @@ import time
 import bad_decoders
 import pytest
 from clocks import FakeClock
-from pictures import jpeg
+from pictures import jpeg, put
 
 from dedupd.daemon.pipeline import watcher
 from dedupd.daemon.pipeline.loop import Loop
@@ -141,3 +141,12 @@ def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatc
         world.put("bad.jpg", jpeg(5))
         world.once()
     assert [words in event["reason"] for event in world.events("unreadable")] == [True, True]
+
+
+def test_a_first_scan_reports_its_own_root(world):
+    world.put("a.jpg", jpeg(0))
+    world.once()
+    for name, seed in (("a.jpg", 0), ("b.jpg", 1), ("deep/b.jpg", 1)):
+        put(world.base / "second" / name, jpeg(seed))
+    [scanned] = world.once(world.root, world.base / "second")
+    assert (scanned["files"], scanned["exact_copies"]) == (3, 1)

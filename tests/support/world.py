@@ -50,9 +50,10 @@ class World:
 
     def configure(self, **settings):
         """Keys of a table are written as match__radius."""
+        quiet = {"settle_seconds": 0, "state_dir": self.state, "notify_desktop": False}
         lines = (
             f"{key.replace('__', '.')} = {json.dumps(value, default=str)}\n"
-            for key, value in ({"settle_seconds": 0, "state_dir": self.state} | settings).items()
+            for key, value in (quiet | settings).items()
         )
         self.config.write_text("".join(lines))
 
