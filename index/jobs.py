@@ -45,6 +45,11 @@ def hashing(paths: list[str], size: int) -> Job:
     return Job("dedupd.index.imaging.files:digests_of", (paths,), size)
 
 
+def sampling(path: str) -> Job:
+    """Gives a sample, which is empty for what is no video, and a Stamp."""
+    return Job("dedupd.index.hashing.sampling:sample_of_file", (path,))
+
+
 def run_here(task: Task[T], limits: Limits) -> T:
     return drive(task, lambda job: job.run(limits))
 

@@ -37,6 +37,7 @@ class Trait(IntFlag):
     UNREADABLE = 8
     PALETTE = 16
     NO_DECODER = 32
+    SAMPLED = 64  # only a few blocks were read, so its digest is a stand-in that equals no other
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,7 @@ class Reading:
     stamp: Stamp | None
     fingerprint: Fingerprint | None = None
     problem: str = ""
+    sample: bytes = b""  # a large video's; see storage/samples.py
 
 
 class FileState(IntEnum):

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dedupd.index.errors import DamagedRecordError
-from dedupd.index.records import Entry, FileState, Fingerprint
+from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Trait
 from dedupd.index.storage.bands import Bands
-from dedupd.index.storage.store import Store
+from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
+from dedupd.index.storage.store import FORMAT, Store
 
 PICTURE_KEY = struct.Struct(">I")
 _NUMBER = struct.Struct(">Q")
@@ -31,12 +32,22 @@ class Catalog:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.bands = Bands(store)
+        self.bands, self.samples = Bands(store), Samples(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
         self._meta = store.table("meta")
         self._by_picture = [store.table(name) for name in ("verdicts", "vectors", "ungraphed")]
+        if self._meta.number(b"format") < FORMAT:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Format 1 had no samples. Its digests stay in use, so no file is read."""
+        with self.store.writing():
+            for key, packed in self.pictures.items():
+                if len(packed) < SKETCH_START and is_large_video(old := Fingerprint.unpack(packed)):
+                    self.samples.put(PICTURE_KEY.unpack(key)[0], old.size, UNKNOWN, has_digest=True)
+            self._meta.put(b"format", b"%d" % FORMAT)
 
     def file_count(self) -> int:
         """Media files."""
@@ -67,7 +78,7 @@ class Catalog:
         """Some contents that a file of this size might turn out to have."""
         return [key[8:] for key, _ in self._digests.page(_NUMBER.pack(size), _SAME_SIZE_DIGESTS)]
 
-    def add_picture(self, fingerprint: Fingerprint) -> int:
+    def add_picture(self, fingerprint: Fingerprint, sample: bytes = b"") -> int:
         """Its id. Give it a file in the same transaction: a picture goes with its last file."""
         with self.store.writing():
             picture = self.picture_with(fingerprint.digest, fingerprint.size)
@@ -76,6 +87,9 @@ class Catalog:
                 key = PICTURE_KEY.pack(picture)
                 self.pictures.append(key, fingerprint.pack())
                 self._digests.put(_NUMBER.pack(fingerprint.size) + fingerprint.digest, key)
+                if is_large_video(fingerprint):
+                    has_digest = Trait.SAMPLED not in fingerprint.traits
+                    self.samples.put(picture, fingerprint.size, sample or UNKNOWN, has_digest)
             elif fingerprint.hashes and (old := self.picture(picture)) and not old.hashes:
                 self.pictures.put(PICTURE_KEY.pack(picture), fingerprint.pack())  # decodes now
             else:
@@ -96,6 +110,7 @@ class Catalog:
         if self._copies.page(key, 1) or not (fingerprint := self.picture(picture)):
             return
         self.pictures.delete(key)
+        self.samples.remove(picture)
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
         for hash in fingerprint.filed_under:
             self.bands.remove(hash, picture)

@@ -14,11 +14,13 @@ import lmdb
 
 from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
 
-FORMAT = 1
+FORMAT = 2
+_OLDER_FORMATS = (b"1",)  # the catalog brings these up to date
 REPAIR = "run `dedupd check --repair`"
 
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
+    *("samples", "sampled", "collided"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
 )
@@ -82,7 +84,7 @@ class Store:
             meta = self.table("meta")
             if new:
                 meta.put(b"format", b"%d" % FORMAT)
-            if (found := meta.get(b"format")) != b"%d" % FORMAT:
+            if (found := meta.get(b"format")) not in (b"%d" % FORMAT, *_OLDER_FORMATS):
                 if found and found.isdigit():
                     raise NewerFormatError(
                         f"the index in {self.folder} has format {int(found)}; upgrade dedupd"
