@@ -33,7 +33,8 @@ def read_heif(data: bytes, contents: Contents) -> None:
     for item in items:
         if item.is_primary:
             _read_framing(item, data, contents)
-    covered, has_meta = [span for item in items for span in item.spans], False
+    # Of `mdat`, what no item takes counts too.
+    covered, at, has_meta = [span for item in items for span in item.spans], 0, False
     for box in containers.iso_boxes(data):
         if box.name == "meta" and not has_meta:
             has_meta = True
@@ -41,25 +42,21 @@ def read_heif(data: bytes, contents: Contents) -> None:
                 if inner.name not in harmless.HEIF_BOXES:
                     _read_unknown(inner, contents)
         elif box.name == "mdat":
-            spans = [(a - box.start, b - box.start) for a, b in covered if a >= box.start]
-            contents.add_bytes(APPENDED, containers.uncovered(box.body, spans))
+            covered.append((at, box.start))
+            at = box.start + len(box.body)
         elif box.name != "ftyp":
             _read_unknown(box, contents)
+    contents.add_bytes(APPENDED, containers.uncovered(data, [*covered, (at, len(data))]))
 
 
 def _shown(items: list[Item]) -> set[int]:
-    """The primary picture, its alpha plane and thumbnails, and the tiles of those."""
-    primary = {item.id for item in items if item.is_primary}
-    pictures = [
-        item
-        for item in items
-        if item.is_primary
-        or primary & item.refers_to("thmb")
-        or (primary & item.refers_to("auxl") and _is_alpha(item))
-    ]
+    """The primary picture and its thumbnails, their alpha planes, and the tiles of all those."""
+    shown = {item.id for item in items if item.is_primary}
+    shown |= {item.id for item in items if shown & item.refers_to("thmb")}
+    shown |= {item.id for item in items if shown & item.refers_to("auxl") and _is_alpha(item)}
     # An overlay or a tone map may hide the pictures that it is made from.
-    wholes = [item for item in pictures if item.type in ("grid", "iden")]
-    return {item.id for item in pictures}.union(*(item.refers_to("dimg") for item in wholes))
+    wholes = [item for item in items if item.id in shown and item.type in ("grid", "iden")]
+    return shown.union(*(item.refers_to("dimg") for item in wholes))
 
 
 def _is_alpha(item: Item) -> bool:

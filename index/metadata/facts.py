@@ -1,5 +1,7 @@
 """Say what one file holds beside its pixels that another lacks or contradicts."""
 
+from dataclasses import replace
+
 from dedupd.index.imaging.decode import Source
 from dedupd.index.metadata.contents import Contents
 from dedupd.index.metadata.file_contents import contents_of
@@ -34,7 +36,7 @@ def surplus(subject: Source, other: Source) -> str:
 
 def facts_at_stake(contents: Contents) -> list[Fact]:
     """What would be lost with the file. The time of a save counts only as its one date."""
-    facts = facts_of(contents)
+    facts = facts_of(replace(contents, colour_hints=[]) if contents.has_profile else contents)
     if any(fact.name == TAKEN for fact in facts):
         return [fact for fact in facts if fact.name != SAVED]
     return facts

@@ -122,13 +122,12 @@ def _is_rounding(name: str, ours: Hashable, theirs: Hashable) -> bool:
         return all(_is_rounding(name, a, b) for a, b in zip(ours, theirs, strict=True))
     if ours == theirs or not (isinstance(ours, Fraction) and isinstance(theirs, Fraction)):
         return ours == theirs
-    if theirs.limit_denominator(ours.denominator) == ours and math.isclose(
-        ours, theirs, rel_tol=1e-7
-    ):
+    is_simpler = ours.denominator < 100_000 and theirs.limit_denominator(ours.denominator) == ours
+    if is_simpler and math.isclose(ours, theirs, rel_tol=1e-7):
         return True
     if name not in _AS_DISPLAYED or max(abs(ours), abs(theirs)) > 1000 or not (ours and theirs):
         return False
     a, b = (_AS_DISPLAYED[name](float(number)) for number in (ours, theirs))
-    if name in _TIMES and b <= 0.25:
-        return math.isclose(1 / a, round(1 / b), rel_tol=1e-6)
-    return math.isclose(a, round(b, 1), rel_tol=1e-6)
+    displayed = 1 / round(1 / b) if name in _TIMES and 0 < b <= 0.25 else round(b, 1)
+    # A logarithm cannot be written exactly.
+    return math.isclose(a, displayed, rel_tol=1e-12 if _AS_DISPLAYED[name] is float else 1e-6)

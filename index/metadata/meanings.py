@@ -122,9 +122,7 @@ def facts_of(contents: Contents) -> list[Fact]:
         for fact in property_facts([p for o, p in contents.properties if o is origin], origin)
     ]
     facts += [Fact(*other) for other in contents.others]
-    if contents.colour_hints and not contents.has_profile:
-        facts += [Fact(COLOUR, hint, hint) for hint in contents.colour_hints]
-    return facts
+    return facts + [Fact(COLOUR, hint, hint) for hint in contents.colour_hints]
 
 
 def property_facts(properties: Iterable[xmp.Property], origin: Origin) -> list[Fact]:

@@ -224,7 +224,7 @@ class _Merger:
 
     def _refined(self, fact: Fact) -> Fact:
         """A time with what the keeper knows of it besides, such as its zone."""
-        for other in self.held.named(fact.name):
+        for other in self.held.named(fact.name) if fact.name in _DATES else ():
             if isinstance(fact.meaning, Moment) and isinstance(other.meaning, Moment):
                 fact = moment_fact(fact.name, fact.meaning.united(other.meaning) or fact.meaning)
         return fact

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
 
 MAX_PACKET_BYTES = 16 << 20  # a larger one is compared as bytes
+_MAX_DEPTH = 64
 DEFAULT_LANGUAGE = "x-default"
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -120,9 +121,14 @@ def parse(packet: bytes) -> list[Property]:
     if not packet.startswith((b"\xff\xfe", b"\xfe\xff")):
         packet = packet.strip(b"\0 \t\r\n")
     try:
-        return list(_properties(ElementTree.fromstring(packet))) if packet else []
-    except (ElementTree.ParseError, RecursionError, LookupError) as error:
+        level = roots = [ElementTree.fromstring(packet)] if packet else []
+    except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(str(error)) from None
+    for _ in range(_MAX_DEPTH):
+        level = [child for element in level for child in element]
+    if level:
+        raise ValueError("XMP that is nested too deep")
+    return [found for root in roots for found in _properties(root)]
 
 
 def _properties(element: ElementTree.Element) -> Iterator[Property]:

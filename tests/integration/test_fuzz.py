@@ -3,8 +3,8 @@
 import json
 import os
 import random
-from contextlib import suppress
 
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,12 +17,14 @@ from dedupd.daemon.quarantine.record import Held, RecordError
 from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
-from dedupd.index.errors import UnreadableError
+from dedupd.index.comparison import Side
+from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
+from dedupd.index.metadata.merging import merge
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
@@ -46,14 +48,28 @@ def mutations(data, seed):
         yield bytes(changed)
 
 
+XMP = (
+    b'<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description r:about="" '
+    b'xmlns:d="http://purl.org/dc/elements/1.1/" xmlns:e="http://ns.adobe.com/exif/1.0/" '
+    b'e:GPSLatitude="1,2.5N" e:DateTimeOriginal="2003-05"><d:subject><r:Bag><r:li>a</r:li></r:Bag>'
+    b"</d:subject></r:Description></r:RDF>"
+)
+
+
 def sample(format, **options):
+    pillow_heif.register_heif_opener()
+    if format == "JXL":
+        pytest.importorskip("pillow_jxl")
     exif = Image.Exif()
     exif[0x010E] = "a caption"
-    return encode(photo(0).resize((40, 30)), format, exif=exif, xmp=b"<x a='1'/>", **options)
+    note = b"Apple iOS\0\0\1MM\0\1\0\1\0\2\0\0\0\6\0\0\0\x20\0\0\0\0words\0"
+    exif.get_ifd(0x8769).update({0x9003: "2003:05:04 10:11:12", 0x829A: 0.5, 0x927C: note})
+    exif.get_ifd(0x8825).update({1: "N", 2: (1.0, 2.0, 3.0)})
+    return encode(photo(0).resize((40, 30)), format, exif=exif.tobytes(), xmp=XMP, **options)
 
 
 @pytest.mark.parametrize(
-    "format", ["JPEG", "progressive", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP"]
+    "format", ["JPEG", "progressive", "PNG", "WEBP", "AVIF", "HEIF", "JXL", "GIF", "TIFF", "BMP"]
 )
 def test_a_damaged_picture_is_read_or_called_unreadable(format):
     whole = sample("JPEG", progressive=True) if format == "progressive" else sample(format)
@@ -65,10 +81,34 @@ def test_a_damaged_picture_is_read_or_called_unreadable(format):
         reading = read_bytes(data, "a.jpg", limits=limits)
         outcomes.add(bool(reading.problem))
         assert bool(reading.problem) != bool(reading.fingerprint.hashes)
-        with suppress(UnreadableError), decoding():
-            twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
-            outcomes.add(facts.surplus(*twins))
+        if reading.fingerprint.hashes and reading.fingerprint.format is not Format.RAW:
+            with decoding():
+                twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
+                outcomes.add(facts.surplus(*twins))
     assert outcomes == {True, False, ""}
+
+
+def test_a_merge_of_damaged_files_and_sidecars_holds_once_it_is_written():
+    limits, written = Limits(200 << 20), 0
+
+    def side(data):
+        return Side("", read_bytes(data, "a.jpg", limits=limits).fingerprint, data)
+
+    keeper = side(encode(photo(0).resize((40, 30))))
+    packets = list(mutations(XMP, "packets"))
+    for data, note, sidecar in zip(
+        mutations(sample("JPEG"), 2), packets, packets[::-1], strict=True
+    ):
+        copy = side(data)
+        for notes, before in (
+            (([("a.xmp", note)], XMP), ([], sidecar)) if copy.fingerprint.hashes else ()
+        ):
+            merged = merge(copy, keeper, 0, notes, before, True, 1e9, limits=limits)
+            if merged.sidecar:
+                again = merge(copy, keeper, 0, notes, merged.sidecar, True, 1e9, limits=limits)
+                assert (again.sidecar, again.holds) == (None, not merged.blocked)
+                written += 1
+    assert written
 
 
 def test_whatever_follows_a_jpeg_is_its_trailer():

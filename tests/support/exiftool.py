@@ -33,7 +33,8 @@ def running(folder):
     if not shutil.which("exiftool"):
         pytest.skip("ExifTool is not installed")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["exiftool", "-stay_open", "True", "-@", "-"], **pipes) as process:
+    command = ["exiftool", "-stay_open", "True", "-@", "-"]
+    with subprocess.Popen(command, cwd=folder, **pipes) as process:
         try:
             yield ExifTool(process, folder)
         finally:
