@@ -45,8 +45,12 @@ def details_of(event: Event) -> str:
         return f"{text.count(event.get('files', 0), 'file')} indexed, {copies} among them"
     if companion := event.get("companion_of"):
         return f"with {companion}"
+    if source := event.get("source"):
+        return f"from {source}"
     reason = str(event.get("reason", ""))
-    return f"{event['kind']}, beside {event.get('keeper')}: {reason}" if "kind" in event else reason
+    if origin := event.get("origin"):
+        reason = f"{origin} was taken" + (f"; {reason}" if reason else "")
+    return f"{event['kind']}, for {event.get('keeper')}: {reason}" if "kind" in event else reason
 
 
 def describe(event: Event) -> str:

@@ -45,7 +45,8 @@ def _roots_of(dirs: list[str], settings: Settings) -> list[str]:
     if "" in dirs:
         raise DedupdError("a folder's name is empty")
     named = [os.path.realpath(os.path.expanduser(folder)) for folder in dirs]
-    remembered = (root.path for root in read_roots_file(settings.state_dir) if root.watched)
+    in_order = sorted(read_roots_file(settings.state_dir), key=lambda root: root.order)
+    remembered = (root.path for root in in_order if root.watched)
     return named or settings.watch or list(remembered)
 
 
@@ -137,7 +138,7 @@ class Daemon:
             self._note(f"a dry run does not remember {', '.join(sorted(new))}")
         state = stack.enter_context(StateFolder(settings, create=True))
         state.roots.activate(roots)
-        state.require_protected_folders(settings)
+        state.require_named_folders(settings)
         for root in [] if dry_run else state.roots.active:
             with suppress(QuarantineOfflineError):
                 state.quarantine_for(root.path)
@@ -201,7 +202,7 @@ class Daemon:
             if not self._args.dry_run:
                 with claimed(_roots_of(self._args.dirs, settings), settings.state_dir):
                     pass
-            state.require_protected_folders(settings)
+            state.require_named_folders(settings)
             if settings.quarantine_dir and settings.quarantine_dir != self._settings.quarantine_dir:
                 require_home_for(settings.quarantine_dir)
             if settings.http.listen and settings.http.listen != self._settings.http.listen:

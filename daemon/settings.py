@@ -32,7 +32,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
-_PATH_KEYS = ("watch", "protect", "state_dir", "quarantine_dir", "inbox")
+_PATH_KEYS = ("watch", "prefer", "inboxes", "state_dir", "quarantine_dir", "inbox")
 
 
 def _xdg(variable: str, default: str) -> str:
@@ -70,6 +70,18 @@ def _urls(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return json.loads(value) if value.lstrip().startswith("[") else [value]
+
+
+def is_pattern(entry: str) -> bool:
+    """Of an entry in `protect`. Any other names a folder, which has to exist."""
+    return not entry.startswith(("/", "~", "./", "../")) or any(sign in entry for sign in "*?[")
+
+
+def _protected(entries: list[Any]) -> list[str]:
+    """A pattern that names a folder from here, as `Photos` or `/srv/[2019]` may, is both."""
+    folders = [(entry, _folder(entry)) for entry in entries]
+    found = [folder for entry, folder in folders if not is_pattern(entry) or os.path.isdir(folder)]
+    return [*found, *filter(is_pattern, entries)]
 
 
 Folder = Annotated[Any, AfterValidator(_folder)]
@@ -122,7 +134,9 @@ class Settings(BaseSettings):
     )
 
     watch: list[Folder] = []
-    protect: list[Folder] = []
+    prefer: list[Folder] = []
+    inboxes: list[Folder] = []
+    protect: Annotated[list[Any], AfterValidator(_protected)] = []
     exclude: list[str] = []
     state_dir: Folder = Field(default_factory=lambda: _xdg("XDG_STATE_HOME", "~/.local/state"))
     quarantine_dir: Folder | None = None
@@ -198,6 +212,10 @@ def _anchored(value: Any, folder: str, key: str = "") -> Any:
     """Keys in lower case, and relative paths starting at the config file."""
     if isinstance(value, dict):
         return {name.lower(): _anchored(item, folder, name.lower()) for name, item in value.items()}
+    if key == "protect" and isinstance(value, list) and all(isinstance(v, str) for v in value):
+        places = [(each, _anchored(each, folder, "watch")) for each in value]
+        found = [place for each, place in places if not is_pattern(each) or os.path.isdir(place)]
+        return [*found, *filter(is_pattern, value)]
     if isinstance(value, list):
         return [_anchored(item, folder, key) for item in value]
     is_path = key in _PATH_KEYS or (key == "model" and str(value).startswith("."))

@@ -4,7 +4,7 @@ A Task is a generator: it yields a Job and is sent the result, or thrown the err
 """
 
 import importlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ class Job:
 
 T = TypeVar("T")
 Task = Generator[Job, Any, T]
+RunAll = Callable[[Iterable[Task[Any]]], Iterator[Any]]  # gives each result, or error, in order
 
 
 def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from dedupd.daemon import event_log
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
+from dedupd.daemon.roots.exclusions import is_litter
 from dedupd.daemon.roots.registry import was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.state.status import without_keeper
@@ -82,7 +83,7 @@ def quarantines(state: StateFolder, records: list[Held]) -> dict[str, str]:
 
 def unrecorded_files(state: StateFolder, records: list[Held], folder: str) -> Iterator[str]:
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
-    items = walk(folder, lambda item: state.exclusions.is_litter(item.name, item.is_dir()))
+    items = walk(folder, lambda item: is_litter(item.name, item.is_dir()))
     return (item.path for item in items if not item.is_dir() and item.path not in known)
 
 

@@ -47,11 +47,20 @@ def confirmed(args: Namespace, question: str) -> bool:
     """Call after printing the plan."""
     if args.yes:
         return True
-    if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        warn("nothing was changed; add --yes to go ahead")
+    if args.json or not can_ask():
+        warn(f"{question} Nothing was changed; add --yes to go ahead.")
         return False
+    return asked(question)
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def asked(question: str) -> bool:
+    clear_progress()
     try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+        return input(f"{text.printable(question)} [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
         return False
 
@@ -93,3 +102,15 @@ class Progress:
         _drawn = self._terminal
         start, end = (_CLEAR_LINE, "") if self._terminal else ("", "\n")
         print(start + line, end=end, file=sys.stderr, flush=True)
+
+
+class Stages:
+    """Progress through work that has several stages, each told by what it is doing."""
+
+    def __init__(self) -> None:
+        self._bars: dict[str, Progress] = {}
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if done == 1 or doing not in self._bars:
+            self._bars[doing] = Progress(doing)
+        self._bars[doing](done, total)

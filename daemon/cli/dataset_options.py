@@ -60,12 +60,6 @@ def tools_for(args: Namespace, settings: Settings) -> Iterator[Tools]:
         except ModelError as error:
             console.warn(f"using hashes alone: {error}")
             model = None
-    bars: dict[str, console.Progress] = {}
-
-    def progress(doing: str, done: int, total: int) -> None:
-        if done == 1 or doing not in bars:
-            bars[doing] = console.Progress(doing)
-        bars[doing](done, total)
 
     def unreadable(path: str, error: OSError | DedupdError) -> None:
         if isinstance(error, StoreError | ModelError):
@@ -76,4 +70,4 @@ def tools_for(args: Namespace, settings: Settings) -> Iterator[Tools]:
 
     threshold = getattr(args, "threshold", None) or settings.semantic.threshold
     with pool_for(settings) as pool:
-        yield Tools(pool.map, settings.match.search, model, threshold, progress, unreadable)
+        yield Tools(pool.map, settings.match.search, model, threshold, console.Stages(), unreadable)

@@ -48,6 +48,14 @@ def _add_limits(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--threshold", type=_cosine, metavar="COSINE", help="least for an embedding")
 
 
+def _add_choices(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("dirs", nargs="*", metavar="DIR", help="only files in these move")
+    sub.add_argument("--prefer", action="append", metavar="DIR", help="keep the copies in here")
+    sub.add_argument("--kind", type=str.lower, choices=["exact", "all"], help="of copy (all)")
+    sub.add_argument("--merge", action="store_true", help="first carry over what each copy adds")
+    sub.add_argument("--keeper-wins", action="store_true", help="where two values contradict")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="dedupd", description="A picture deduplicator, safe to leave running.")
     parser.add_argument("--version", action="version", version=f"dedupd {__version__}")
@@ -65,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--json", action="store_true", help="print a JSON object a line")
         if changes:
             sub.add_argument("-y", "--yes", action="store_true", help="go ahead without asking")
+            sub.add_argument("--all", action="store_true", help="list every file of a long plan")
         return sub
 
     add_common(parser)
@@ -89,10 +98,14 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("names", nargs="*", metavar="PATH|ID", help="only these")
     sub.add_argument("--older-than", type=_age, metavar="AGE", help="held for this long, as in 30d")
     sub = command("groups", "list the duplicates that are already in the library")
+    _add_choices(sub)
     sub.add_argument("--similar", action="store_true", help="also bursts, edits and look-alikes")
-    command("clean", "quarantine the duplicates that are already in the library", True)
-    sub = command("keep", "never move these files, and stop listing their group")
-    sub.add_argument("files", nargs="+", metavar="FILE")
+    sub = command("clean", "quarantine the duplicates that are already in the library", True)
+    _add_choices(sub)
+    sub.add_argument("--share", action="store_true", help="let copies that stay share their blocks")
+    command("undo", "reverse the last clean, import or prune", True)
+    sub = command("keep", "never move these files, or what is in these folders")
+    sub.add_argument("files", nargs="*", metavar="PATH", help="default: list what is kept")
     sub.add_argument("--undo", action="store_true", help="treat them like any other file again")
     sub = command("check", "audit the index, journal, quarantine and log; exit 1 on a finding")
     sub.add_argument("--repair", action="store_true", help="mend what can be mended")

@@ -1,18 +1,43 @@
 """The label files of a dataset's pictures: beside them, or in a parallel folder."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from functools import cache
 
 from dedupd.daemon.roots.companions import follows, stems_of
+from dedupd.index.formats import suffix_of
 
 # As in YOLO's images/ and labels/, and VOC's JPEGImages/ and Annotations/.
 _PICTURE_FOLDERS = ("images", "jpegimages", "img", "imgs")
 _LABEL_FOLDERS = ("labels", "annotations", "masks", "segmentationclass", "segmentationobject")
-_LABEL_SUFFIXES = (".csv", ".cls", ".pts", ".npy", ".mat")
+_LABEL_SUFFIXES = {".txt", ".json", ".xml", ".yml", ".yaml", ".caption"}
+_LABEL_SUFFIXES |= {".csv", ".cls", ".pts", ".npy", ".mat"}
+_SPLIT = re.compile(
+    r"(train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev|eval|holdout)[ _-]?(set|\d*)"
+)
+
+
+def is_label_name(path: str) -> bool:
+    """A RAW, a clip or an XMP sidecar is no label."""
+    return suffix_of(path) in _LABEL_SUFFIXES
+
+
+def split_of(path: str) -> str:
+    """The innermost folder on its way that names a split, such as `train2017`; or nothing."""
+    folders = reversed(os.path.dirname(path).lower().split(os.sep))
+    return next(filter(_SPLIT.fullmatch, folders), "")
+
+
+def class_of(path: str) -> str:
+    """Its folders below the split's, as in `train/cat/`."""
+    split, folders = split_of(path), os.path.dirname(path).lower().split(os.sep)
+    return os.sep.join(folders[len(folders) - folders[::-1].index(split) :]) if split else ""
 
 
 class Labels:
+    """Finds each picture's labels, and which of them are its alone."""
+
     def __init__(self, paths: list[str]) -> None:
         """`paths` are all the media files; masks and clips among them turn out to be labels."""
         self._names = cache(_names_by_stem)
@@ -29,7 +54,7 @@ class Labels:
             found |= {
                 os.path.join(place, other)
                 for other in names
-                if place != folder or follows(other) or other.lower().endswith(_LABEL_SUFFIXES)
+                if place != folder or is_label_name(other)
             }
         return sorted(found)
 

@@ -1,148 +1,260 @@
-"""From a decision to a move: the last checks, shared by the daemon, the commands and the page."""
+"""The one gate: it checks each step of a plan again, and only it has the mover carry one out."""
 
+import hashlib
 import os
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.facts import Facts
-from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options, VerifiedPair
-from dedupd.daemon.decide.objections import Objection, Why
+from dedupd.daemon.decide.decision import Decision, decide
+from dedupd.daemon.decide.files import File, Rules
+from dedupd.daemon.decide.held_keepers import HeldKeepers
+from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.decide.objections import WAIVABLE, Objection, RefusedError, Why, because
+from dedupd.daemon.decide.plan import Add, Hold, Plan, Purge, Remove, Restore, Share, Step
+from dedupd.daemon.decide.proof import Proof, keeper_of, prove, read_now
+from dedupd.daemon.decide.tags import tags_of
+from dedupd.daemon.quarantine import sharing
+from dedupd.daemon.quarantine.additions import Additions
+from dedupd.daemon.quarantine.batches import Batch, Batches, Made, Moved
+from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import Held, new_id
-from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.quarantine.record import Held, Part, new_id
 from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import is_within
-from dedupd.index import jobs
-from dedupd.index.comparison import Comparison, Kind, Side
+from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError, DedupdError
-from dedupd.index.jobs import Task
-from dedupd.index.records import Fingerprint, Mark, Stamp
-from dedupd.index.storage.catalog import Catalog
+from dedupd.index.formats import Format
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.records import Fingerprint, Stamp, Trait
+from dedupd.index.rules import rules_version
 
-
-def _require_unchanged(path: str, stamp: Stamp) -> None:
-    with suppress(OSError):
-        if Stamp.of(os.lstat(path)) == stamp:
-            return
-    raise ChangedError(path)
+# A step, and where its picture is now or why it was not carried out.
+Outcome = tuple[Step, str | Exception]
 
 
 @dataclass(frozen=True, slots=True)
 class Gate:
-    """Checks a decision once more, and has the mover carry it out."""
+    """Trusts nothing in a plan but what the user was shown and waived."""
 
-    catalog: Catalog
-    roots: Roots
-    facts: Facts
     keepers: KeeperSearch
+    held_table: HeldTable
     mover: Mover
+    additions: Additions
+    batches: Batches
     quarantine_for: Callable[[str], str]
 
-    def require_keepers(self, twins: tuple[VerifiedPair, ...]) -> None:
-        for twin in twins:
-            if not self.roots.is_online(twin.keeper):
-                raise ChangedError(twin.keeper)
-            _require_unchanged(twin.keeper, twin.keeper_stamp)
-            _require_unchanged(twin.path, twin.stamp)
+    def run(self, plan: Plan) -> Task[list[str]]:
+        """Step by step, raising the first error. Gives where each step's picture is now."""
+        batch, places = self.batches.begin(plan.command), []
+        for step in plan.steps:
+            places.append((yield from self._step(step, plan, batch)))
+        return places
 
-    def quarantine(self, decision: Decision, by: str) -> Held:
-        """Move a confirmed file. Raises ChangedError if anything has changed."""
-        file = decision.file
-        with self.mover.exclusive():
-            entry = self.catalog.entry(file.path)
-            companions = set(self.facts.families.of(file.path).companions)
-            if (
-                not entry
-                or entry.marks != file.marks
-                or companions - {t.path for t in decision.twins}
-            ):
-                raise ChangedError(file.path)
-            return self._hold(
-                file.fingerprint, decision.twins, decision.comparison, by, chosen=False
-            )
+    def carry_out(self, plan: Plan, run_all: RunAll) -> Iterator[Outcome]:
+        """Every step, whichever fail. Holds and purges are checked side by side."""
+        self.additions.recover()
+        batch = self.batches.begin(plan.command)
+        for kind, alike in groupby(plan.steps, type):
+            steps = list(alike)
+            for together in [steps] if kind in (Hold, Purge) else ([step] for step in steps):
+                results = run_all(self._step(step, plan, batch) for step in together)
+                yield from zip(together, results, strict=True)
 
-    def _hold(
-        self,
-        fingerprint: Fingerprint,
-        twins: tuple[VerifiedPair, ...],
-        comparison: Comparison,
-        by: str,
-        chosen: bool,
-    ) -> Held:
-        path = twins[0].path
-        with self.mover.exclusive():
-            if not (root := self.roots.of(path)) or not self.roots.is_online(path):
-                raise ChangedError(path)
-            self.require_keepers(twins)
-            for twin in twins:
-                if is_open_for_writing(twin.path) and not Mounts().is_network(twin.path):
-                    raise ChangedError(twin.path)
-                if not is_within(twin.path, root.path):
-                    raise DedupdError(f"{twin.path} lies outside the root {root.path}")
-            folder = self.quarantine_for(root.path)
-            places = self.mover.place_for(root.path, folder, [twin.path for twin in twins])
-            parts = tuple(t.as_part(t.path, place) for t, place in zip(twins, places, strict=True))
-            kind, reason, owner = comparison.kind, comparison.reason, os.lstat(path).st_uid
-            held = Held(
-                new_id(),
-                time.time(),
-                root.path,
-                folder,
-                parts,
-                kind,
-                reason,
-                fingerprint,
-                owner,
-                chosen,
-            )
-            self.mover.hold(held, [twin.stamp for twin in twins], by)
-            return held
+    def _step(self, step: Step, plan: Plan, batch: Batch) -> Task[str]:
+        match step:
+            case Hold():
+                checked = yield from self._checked(step, plan.rules)
+                with self.mover.exclusive():
+                    return self._hold(step, *checked, plan, batch).lead.held
+            case Restore():
+                return self._restore(step, plan.by)
+            case Purge():
+                return (yield from self._purge(step.held, plan.by, batch))
+            case Add():
+                return (yield from self._add(step, plan, batch))
+            case Remove():
+                return (yield from self._remove(step.made))
+            case Share():
+                return self._share(step)
 
-    def put_away(self, picture: Side, keeper: Side, along: list[str], reason: str) -> Task[Held]:
-        """Quarantine a picture, and the files that go `along`, as the user's own decision."""
-        paths = [picture.path, *along]
-        if keeper.path in paths:
-            raise DedupdError(f"{picture.path} stays: the file to be kept would go with it")
-        size = picture.fingerprint.size + keeper.fingerprint.size
-        (keeper_digest, keeper_stamp), *ours = yield jobs.hashing([keeper.path, *paths], size)
-        for side, digest in ((picture, ours[0][0]), (keeper, keeper_digest)):
-            if digest != side.fingerprint.digest:
-                raise ChangedError(side.path)
-        twins = tuple(
-            VerifiedPair(path, stamp, digest, keeper.path, keeper_stamp, keeper_digest)
-            for path, (digest, stamp) in zip(paths, ours, strict=True)
+    def _as_now(self, planned: Decision, rules: Rules, replacing: bool) -> tuple[File, File]:
+        facts, file, keeper = self.keepers.facts, planned.file, planned.keeper
+        listed = [companion.path for companion in file.companions]
+        ours = facts.of(file.path, file.fingerprint, rules.labels.get(file.path, ()))
+        path = keeper.source if replacing else keeper.path
+        theirs = facts.of(path, keeper.fingerprint, rules.labels.get(path, ()))
+        if replacing:
+            ours, theirs = facts.in_place_of(ours, theirs, keeper.path, listed)
+        if ours.stamp != file.stamp or [each.path for each in ours.companions] != listed:
+            raise ChangedError(file.path)
+        for each in (file.path, path):
+            if not self.keepers.roots.is_online(each):
+                raise ChangedError(each)
+        return ours, theirs
+
+    def _checked(
+        self, step: Hold, rules: Rules, replacing: bool = False
+    ) -> Task[tuple[Decision, Proof]]:
+        """Decided anew, on the files as they are. Only the pixels' verdict is taken over."""
+        planned = step.decision
+        pair = self._as_now(planned, rules, replacing)
+        decision = yield from decide(*pair, planned.comparison, rules, bool(planned.waived))
+        for objection in decision.objections:
+            if objection not in planned.waived or objection.why not in WAIVABLE:
+                raise RefusedError(objection)
+        return decision, (yield from prove(decision))
+
+    def _hold(self, step: Hold, decision: Decision, proof: Proof, plan: Plan, batch: Batch) -> Held:
+        """Under the lock, where marks and settings cannot change any more."""
+        file, keeper, comparison = decision.file, decision.keeper, decision.comparison
+        before = policy.objections(file, keeper, comparison, plan.rules)
+        pair = self._as_now(decision, plan.rules, replacing=bool(keeper.source))
+        for objection in policy.objections(*pair, comparison, plan.rules):
+            if objection not in before:
+                raise RefusedError(objection)
+        proof.require_unchanged()
+        paths = [file.path, *(companion.path for companion in file.companions)]
+        parts = [proof.part(path, keeper_of(path, decision), path, "") for path in paths]
+        relies_on = [keeper.sidecar] if decision.in_sidecar else []
+        held = replace(
+            self._record(parts, file.fingerprint, comparison.kind, next(step.files()).reason),
+            chosen=step.is_choice,
+            relies_on=(*relies_on, file.path) if keeper.source else tuple(relies_on),
+            waived=tuple(o.details for o in decision.objections if o.why is Why.CONFLICT),
         )
-        kind = Kind.EXACT if keeper_digest == picture.fingerprint.digest else Kind.SIMILAR
-        return self._hold(picture.fingerprint, twins, Comparison(kind, reason), "user", True)
+        named = (replace(part, named=step.is_only_copy(part.path)) for part in held.parts)
+        return self._move(replace(held, parts=tuple(named)), proof, plan.by, batch)
 
-    def quarantine_by_choice(self, path: str, keeper_path: str) -> Task[Held]:
-        """The user gives up `path` for `keeper_path`, though it may be no mere copy."""
-        search = self.keepers.using(Options(by_itself=False))
-        decision = yield from search.for_pair(path, keeper_path)
-        if not decision.objection:
-            return self.quarantine((yield from search.confirm(decision)), "user")
-        file, keeper = decision.file, decision.keeper
-        # An earlier choice to keep it gives way to this one; protection does not.
-        fixed = next(policy.why_fixed(replace(file, marks=Mark(0)), by_itself=False), None)
-        if (file.device, file.stamp.inode) == (keeper.device, keeper.stamp.inode):
-            fixed = Objection(Why.SAME_FILE)
-        if fixed:
-            raise DedupdError(f"{path} stays: {fixed}")
-        sides = Side(path, file.fingerprint), Side(keeper_path, keeper.fingerprint)
-        along = [companion.path for companion in file.companions]
-        return (yield from self.put_away(*sides, along, str(decision.objection)))
+    def _record(self, parts: list[Part], fingerprint: Fingerprint, kind: Kind, why: str) -> Held:
+        paths = [part.path for part in parts]
+        if not (root := self.keepers.roots.of(paths[0])):
+            raise ChangedError(paths[0])
+        for path in paths:
+            if is_open_for_writing(path) and not Mounts().is_network(path):
+                raise ChangedError(path)
+            if not is_within(path, root.path):
+                raise DedupdError(f"{path} lies outside the root {root.path}")
+        folder, owner = self.quarantine_for(root.path), os.lstat(paths[0]).st_uid
+        places = zip(parts, self.mover.place_for(root.path, folder, paths), strict=True)
+        placed = tuple(replace(part, held=place) for part, place in places)
+        fields = root.path, folder, placed, kind, why, fingerprint, owner
+        return Held(new_id(), time.time(), *fields, rules=rules_version())
 
-    def set_kept(self, paths: list[str], kept: bool) -> None:
-        """Keep both: these files never move, and their group is no longer offered."""
-        with self.mover.exclusive(), self.catalog.store.writing():
-            for path in paths:
-                if not (entry := self.catalog.entry(path)) or not entry.picture:
-                    raise DedupdError(f"{path} is not in the index")
-                marks = (
-                    entry.marks | Mark.KEPT if kept else entry.marks & ~(Mark.KEPT | Mark.RESTORED)
-                )
-                self.catalog.put(replace(entry, marks=marks))
+    def _move(self, held: Held, proof: Proof, by: str, batch: Batch) -> Held:
+        batch.note(Moved(held.id, held.lead.path))
+        self.mover.hold(held, [proof.stamps[part.path] for part in held.parts], by)
+        return held
+
+    def _restore(self, step: Restore, by: str) -> str:
+        held = step.held
+        if by == "undo" and (held.replaced or held.is_old_sidecar):
+            successor = held.lead.path if held.is_old_sidecar else held.lead.keeper
+            if os.path.lexists(successor):
+                raise RefusedError(because(Why.REPLACED, successor))
+        return self.mover.restore(held, by, step.reason, step.as_arrival)
+
+    def _purge(self, shown: Held, by: str, batch: Batch) -> Task[str]:
+        if not (held := self.held_table.get(shown.id)):
+            raise DedupdError("it is no longer in quarantine")
+        found = yield from HeldKeepers(self.keepers, self.held_table).prove(held, False)
+        if isinstance(found, Objection):
+            raise RefusedError(found)
+        with self.mover.exclusive():
+            for part in found[0].parts:
+                if not self.keepers.roots.is_online(part.keeper):
+                    raise RefusedError(because(Why.KEEPER_LOST))
+            found[1].require_unchanged()
+            batch.note_purge()
+            self.mover.purge(found[0], by)
+        return ""
+
+    def _add(self, step: Add, plan: Plan, batch: Batch) -> Task[str]:
+        old, lead = step.replaces, step.companion_of
+        if not self.keepers.roots.is_online(step.path):
+            raise DedupdError(f"{step.path} is in no root that is online")
+        checked = (
+            (yield from self._checked(old, plan.rules, True)) if isinstance(old, Hold) else None
+        )
+        needed = [*step.made_from, *([step.path, lead] if isinstance(old, bytes) else [])]
+        read = (yield from read_now(needed, step.size)) if needed else Proof({}, {})
+        name = "uploaded" if plan.by == "upload" else "added"
+        with self.additions.staged(name, step.path, step.source, step.data, lead) as staged:
+            if step.fingerprint and step.fingerprint.digest != staged.digest:
+                raise ChangedError(step.source)
+            sources = {path: read.digests[path] for path in step.made_from}
+            sources |= {step.source: staged.digest} if step.source else {}
+            with self.mover.exclusive():
+                held = None
+                if isinstance(old, Hold) and checked:
+                    held = self._hold(old, *checked, plan, batch)
+                elif isinstance(old, bytes):
+                    held = self._hold_sidecar(step, old, read, plan.by, batch)
+                batch.note(staged.as_made(sources, alone=not old and not lead))
+                try:
+                    self.additions.publish(staged, step.fingerprint)
+                except (OSError, DedupdError):
+                    if held and not os.path.lexists(step.path):
+                        self.mover.restore(held, "daemon", "nothing has taken its place")
+                    raise
+                if held and isinstance(old, Hold):
+                    self.mover.relink(_replaced_by(held, step.path))
+        return step.path
+
+    def _hold_sidecar(self, step: Add, old: bytes, read: Proof, by: str, batch: Batch) -> Held:
+        path, picture = step.path, step.companion_of
+        read.require(path, hashlib.sha256(old).digest())
+        read.require_unchanged()
+        sidecar = self.keepers.facts.companion(path)
+        if sidecar.is_kept or sidecar.is_link or sidecar.is_excluded:
+            raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(path)))
+        bare = Fingerprint(read.digests[path], len(old), Format.UNKNOWN, Trait.EXACT_ONLY)
+        part, why = read.part(path, picture, path, ""), next(step.files()).reason
+        held = replace(self._record([part], bare, Kind.COPY, why), relies_on=(path,))
+        return self._move(held, read, by, batch)
+
+    def _remove(self, made: Made) -> Task[str]:
+        """Only what is unchanged, and only while all that it was made from is there."""
+        ours = yield from read_now([made.path], made.size)
+        stamp = ours.stamps[made.path]
+        is_tagged = tags_of(made.path).difference(
+            *map(tags_of, filter(os.path.lexists, made.sources))
+        )
+        if ours.digests[made.path] != made.digest or is_tagged:
+            raise RefusedError(because(Why.EDITED))
+        if made.alone and (beside := self.keepers.facts.families.of(made.path).companions):
+            raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(beside[0])))
+        sources = []
+        for source, digest in made.sources.items():
+            try:
+                sources.append(read := (yield from read_now([source], made.size)))
+                read.require(source, digest)
+                if read.stamps[source] == stamp:
+                    raise ChangedError(source)
+            except (OSError, ChangedError):
+                raise RefusedError(because(Why.SOURCE_GONE, source)) from None
+        with self.mover.exclusive():
+            for read in (ours, *sources):
+                read.require_unchanged()
+            if self.keepers.facts.companion(made.path).is_kept:
+                raise RefusedError(because(Why.KEPT))
+            self.additions.remove(made)
+        return ""
+
+    def _share(self, step: Share) -> str:
+        """The kernel compares the two itself, and changes neither's content."""
+        if Stamp.of(os.lstat(step.path)).size != step.size:
+            raise ChangedError(step.path)
+        sharing.share_blocks(step.keeper, step.path)
+        return step.path
+
+
+def _replaced_by(held: Held, path: str) -> Held:
+    """Its keeper is now the copy in its own folder, and no longer that copy's source."""
+    source = held.lead.keeper
+    parts = tuple(replace(p, keeper=path) if p.keeper == source else p for p in held.parts)
+    relies_on = tuple(each for each in held.relies_on if each != held.lead.path)
+    return replace(held, parts=parts, relies_on=relies_on, replaced=True)

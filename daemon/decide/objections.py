@@ -1,46 +1,100 @@
 """Why a file stays: the reasons as values, and the one place that puts them into words."""
 
-from collections import defaultdict
+import re
+from dataclasses import dataclass
 from enum import Enum, unique
-from typing import NamedTuple
+
+from dedupd.index.errors import DedupdError
 
 
 @unique
 class Why(Enum):
-    """Each reason, with its sentence. What is in braces stands for the objection's detail."""
+    """Each reason, with its sentence. An objection's details fill the braces, in order."""
 
     DIFFERENT = "{difference}"
     BETTER = "{advantage}"
     ADDS = "{facts}"
-    ATTRIBUTES = "it has tags or comments in its attributes that the other lacks"
+    CONFLICT = "its {fact} is {ours}, and the other's is {theirs}"
+    CANNOT_CARRY = "no sidecar can carry {facts}"
+    NAME_TAKEN = "its companion {name} cannot follow, since another file is at {path}"
+    ATTRIBUTES = "{name} has tags or comments in its attributes that the other lacks: {names}"
     NO_TWIN = "the other has no companion like {name}"
     TWIN_DIFFERS = "the other's companion differs from {name}"
+    ONLY_LABEL = "it has the label {name}, and the other has none like it"
+    LABELS_DISAGREE = "their labels disagree: {ours} against {theirs}"
 
     SAME_FILE = "the two are one file"
     OTHER_OWNER = "the other has another owner"
     KEEPER_OFFLINE = "the other is offline"
+    KEEPER_READ_ONLY = "nothing can be carried to the other, whose folder is read-only"
+    SIDECAR_FIXED = "the other's sidecar {path} is not to be replaced"
     KEEPER_LOST = "its keeper is gone, changed or offline"
+    KEEPER_PASSING = "the other is only in a passing folder, {folder}"
+    PREFERRED = "it is in a preferred folder, {folder}"
+    KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
     FIRST_SEEN = "it was seen first, and the other is no better"
 
     PROTECTED = "it is in a protected folder"
+    EXCLUDED = "{name} is excluded"
     READ_ONLY = "its folder is read-only"
     RESTORED = "it was restored before"
     KEPT = "it is marked to be kept"
+    KEPT_FOLDER = "it is in a kept folder, {folder}"
+    WORK_TREE = "it is in the work tree {folder}; name that folder to clean it"
+    ALBUM = "its folder looks like an album; name that folder to clean it"
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
+    COMPANION_LINK = "its companion {name} is a link"
+    COMPANION_SHARED = "its companion {name} also belongs to {other}"
+    COMPANION_KEPT = "its companion {name} is to be kept"
+    COMPANION_IN_LIBRARY = "its companion {name} is part of the library"
+
+    NOT_NAMED = "it is outside the folders that were named"
+    NOT_EXACT = "it is no exact copy"
+    NOT_IN_INBOX = "it is outside the inboxes, where only `dedupd clean` moves files"
     KEEPS_RETURNING = "it keeps coming back, as from a sync client; remove it at the source"
-    COMPANION_FIXED = "its companion {problem}"
+    FRESH_DUPLICATE = "it was duplicated beside {name}, so it is left for a day to be edited"
     CHANGED_IN_PLACE = "it was changed in place, so it is no arrival"
     IN_LIBRARY = "it is part of the library, where only `dedupd clean` moves files"
+
     CHANGED = "{path} is gone or has changed"
     MOVE_FAILED = "it could not be moved: {cause}"
+    NEVER_NAMED = "{name} has no twin, and was never named to you as the only one"
+    SOURCE_GONE = "it may be the only copy, since {source} is gone or has changed"
+    REPLACED = "{path} has taken its place"
+    EDITED = "it has been changed since"
 
 
-class Objection(NamedTuple):
+# The file has something that the other lacks, so the other might go for it instead.
+HOLDS_MORE = frozenset(
+    {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
+    | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
+)
+# What a user who was shown it may overrule. All else stands, whoever asks.
+WAIVABLE = HOLDS_MORE | {
+    *(Why.DIFFERENT, Why.OTHER_OWNER, Why.KEEPER_PASSING, Why.PREFERRED),
+    *(Why.KEEPER_ON_PURPOSE, Why.ALBUM, Why.WORK_TREE),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
     """One reason why a file stays."""
 
     why: Why
-    detail: str = ""
+    details: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return self.why.value.format_map(defaultdict(lambda: self.detail))
+        return re.sub(r"{\w+}", "{}", self.why.value).format(*self.details)
+
+
+def because(why: Why, *details: str) -> Objection:
+    return Objection(why, details)
+
+
+class RefusedError(DedupdError):
+    """The gate did not let a step through."""
+
+    def __init__(self, objection: Objection) -> None:
+        super().__init__(str(objection))
+        self.objection = objection

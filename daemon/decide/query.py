@@ -1,22 +1,27 @@
 """The answer to "what matches this picture?", as `query` and the HTTP API give it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from dedupd.daemon.decide import policy
+from dedupd.daemon.decide.decision import decide
+from dedupd.daemon.decide.files import File, Occasion, Place
 from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.objections import Objection, Why
+from dedupd.daemon.decide.objections import Objection, Why, because
 from dedupd.daemon.decide.semantic import semantic_of
 from dedupd.daemon.settings import SemanticSettings
-from dedupd.index.comparison import Side
+from dedupd.index.comparison import Kind, Side
 from dedupd.index.errors import ChangedError, ModelError
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
-from dedupd.index.records import FileState
+from dedupd.index.records import Stamp
 
 if TYPE_CHECKING:
     from dedupd.index.semantic.lookup import Semantic
+
+# A file from outside the roots is judged as if it had just been downloaded.
+_OUTSIDE = Place(passing="/outside")
 
 
 class Answers:
@@ -48,29 +53,33 @@ class Answers:
                 self._semantic = None
         rows = []
         for match in found:
-            objection = self._why_stays(subject, match)
+            objection = yield from self._why_stays(subject, match)
             why_not = objection and str(objection)
             rows.append(match.as_json() | {"moves": not objection, "why_not": why_not})
         return {"file": name, "matches": rows}
 
-    def _why_stays(self, subject: Side, match: Match) -> Objection | None:
+    def _why_stays(self, subject: Side, match: Match) -> Task[Objection | None]:
         """Why the subject does not move for this match; None if it would, as an arrival."""
         keepers = self._keepers
-        if objection := policy.why_no_copy(match.comparison):
-            return objection
+        if match.kind is Kind.SIMILAR:
+            return because(Why.DIFFERENT, match.comparison.reason)
         if not keepers.roots.is_online(match.path):
-            return Objection(Why.KEEPER_OFFLINE)
+            return because(Why.KEEPER_OFFLINE)
         try:
-            keeper = keepers.facts.of(match.entry, match.fingerprint)
-            if not (entry := keepers.catalog.entry(subject.path)):
-                return None
-            file = keepers.facts.of(entry, subject.fingerprint)
+            keeper = keepers.facts.of_entry(match.entry, match.fingerprint)
+            file, rules = self._file_of(subject, keeper.owner), keepers.rules(Occasion.ARRIVAL)
+            return (yield from decide(file, keeper, match.comparison, rules)).objection
         except (ChangedError, OSError):
-            return Objection(Why.CHANGED, "one of them")
-        across = keepers.settings.across_owners
-        objection = policy.decide(
-            file, keeper, match.comparison, by_itself=True, across_owners=across
-        )
-        if objection or entry.state is FileState.ARRIVAL:
-            return objection
-        return Objection(Why.IN_LIBRARY)
+            return because(Why.CHANGED, "one of them")
+
+    def _file_of(self, subject: Side, owner: int) -> File:
+        """An outsider is taken as it would be once copied in, with its companions."""
+        facts, fingerprint = self._keepers.facts, subject.fingerprint
+        if subject.data is not None:
+            stamp = Stamp(fingerprint.size, 0, 0, 0)
+            return File("", fingerprint, stamp, _OUTSIDE, owner=owner, data=subject.data)
+        if self._keepers.roots.of(subject.path):
+            return facts.of(subject.path, fingerprint)
+        file = facts.of(subject.path, fingerprint, place=_OUTSIDE)
+        arriving = (replace(each, in_library=False, is_link=False) for each in file.companions)
+        return replace(file, owner=owner, links=1, companions=tuple(arriving), duplicate_of="")

@@ -1,19 +1,19 @@
 """Check a picture against the library and add it to the inbox, as one step."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from dedupd.daemon.decide.facts import Facts
-from dedupd.daemon.decide.keeper_search import Decision, KeeperSearch, Options
-from dedupd.daemon.decide.policy import File
-from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import new_id
+from dedupd.daemon.decide.decision import Decision
+from dedupd.daemon.decide.files import File, Occasion
+from dedupd.daemon.decide.gate import Gate
+from dedupd.daemon.decide.keeper_search import Options
+from dedupd.daemon.decide.plan import Add, Plan
+from dedupd.daemon.decide.proof import read_now
+from dedupd.daemon.quarantine.additions import free_names
 from dedupd.daemon.roots.companions import follows
-from dedupd.daemon.roots.exclusions import Exclusions
-from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import below, is_within
-from dedupd.index import jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
@@ -37,18 +37,14 @@ class Uploads:
 
     inbox: str | None
     lock_path: str
-    roots: Roots
-    exclusions: Exclusions
-    facts: Facts
-    keepers: KeeperSearch
-    mover: Mover
+    gate: Gate
 
     def place_of(self, name: str) -> str:
         """Where `name` belongs. It may have folders in it, but never leads out of the inbox."""
-        inbox = self.inbox
+        inbox, roots = self.inbox, self.gate.keepers.roots
         if not inbox:
             raise NoInboxError("uploads are off; set http.inbox to a folder in a watched root")
-        if not (root := self.roots.of(inbox)) or not self.roots.is_online(inbox):
+        if not (root := roots.of(inbox)) or not roots.is_online(inbox):
             raise NoInboxError(f"the inbox {inbox} is offline, or in no watched root")
         steps = name.split("/")
         if {"", ".", ".."} & set(steps) or "\\" in name or any(c < " " for c in name):
@@ -62,42 +58,45 @@ class Uploads:
         for folder in below(os.path.dirname(path), root.path):
             if os.path.islink(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
                 raise BadNameError("the name leads through a link or a file")
-        if self.exclusions.hides(root.path, path, is_folder=False) or not is_within(path, inbox):
+        if self.gate.keepers.facts.exclusions.hides(
+            root.path, path, is_folder=False
+        ) or not is_within(path, inbox):
             raise BadNameError("the name is hidden or excluded, so it would never be indexed")
         return path
 
     def check_and_store(self, path: str, side: Side) -> Task[str | Decision]:
-        """Where it was stored, or the ruling by which it is not needed."""
+        """Where it was stored, or the decision by which it is not needed."""
         assert side.data is not None
-        video_by_name = side.fingerprint.format is Format.VIDEO and not has_video_container(
-            side.data
-        )
-        if video_by_name or Trait.UNREADABLE in side.fingerprint.traits:
-            raise UnreadableError("it does not decode")
+        fingerprint = side.fingerprint
+        video_by_name = fingerprint.format is Format.VIDEO and not has_video_container(side.data)
+        if video_by_name or fingerprint.traits & (Trait.UNREADABLE | Trait.DAMAGED):
+            raise UnreadableError("it does not decode, or is cut short")
         with locked(self.lock_path):
             if decision := (yield from self._keeper_for(path, side)):
                 return decision
-            return self.mover.add(path, side.data, side.fingerprint, new_id())
+            [path] = free_names([path], "uploaded")
+            step = Add(path, fingerprint.size, data=side.data, fingerprint=fingerprint)
+            yield from self.gate.run(Plan((step,), "upload"))
+            return path
 
     def _keeper_for(self, path: str, side: Side) -> Task[Decision | None]:
-        self.facts.families.changed(os.path.dirname(path))
-        family = self.facts.families.of(path)
+        facts, folder = self.gate.keepers.facts, os.path.dirname(path)
+        facts.families.changed(folder)
+        family = facts.families.of(path)
         if not os.path.lexists(path) and (family.companions or (follows(path) and family.others)):
             return None  # it completes what is there: the still of a clip, or the clip of a still
-        home = next(
-            folder for folder in (*below(os.path.dirname(path), "/"), "/") if os.path.isdir(folder)
-        )
-        stamp = Stamp(side.fingerprint.size, 0, 0, 0)
-        file = File("", side.fingerprint, stamp, owner=os.stat(home).st_uid, data=side.data)
+        home = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
+        place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
+        stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
+        file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
         unsound: set[str] = set()
-        search = self.keepers.using(Options(excluded=unsound.__contains__))
-        while (decision := (yield from search.for_new(file))) and not decision.objection:
+        keepers = self.gate.keepers.using(Options(passed_over=unsound.__contains__))
+        rules = keepers.rules(Occasion.ARRIVAL)
+        while (decision := (yield from keepers.for_file(file, rules))) and not decision.objections:
             keeper = decision.keeper
-            try:
-                [(digest, _)] = yield jobs.hashing([keeper.path], keeper.stamp.size)
-            except (OSError, ChangedError):
-                digest = b""
-            if digest == keeper.fingerprint.digest:
+            with suppress(OSError, ChangedError):
+                read = yield from read_now([keeper.path], keeper.stamp.size)
+                read.require(keeper.path, keeper.fingerprint.digest)
                 return decision
             unsound.add(keeper.path)
         return None

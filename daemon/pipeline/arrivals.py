@@ -3,11 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from dedupd.daemon.decide import policy
+from dedupd.daemon.decide.decision import Decision
+from dedupd.daemon.decide.files import Occasion
 from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.keeper_search import Decision, Options
-from dedupd.daemon.decide.objections import Objection, Why
+from dedupd.daemon.decide.keeper_search import Options
+from dedupd.daemon.decide.objections import Objection, RefusedError, Why, because
+from dedupd.daemon.decide.plan import Hold, Plan
+from dedupd.daemon.decide.proof import prove
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.intake import Intake
+from dedupd.daemon.pipeline.postponed import Postponed
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
 from dedupd.daemon.system import text
@@ -48,12 +54,18 @@ class ArrivalQueue(TaskQueue):
         clock: Clock,
     ) -> None:
         super().__init__(pool, 2 * pool.size, backoff)
-        self._gate, self._log, self._catalog, self._roots = gate, log, gate.catalog, gate.roots
+        self._gate, self._log, self._catalog, self._roots = (
+            gate,
+            log,
+            gate.keepers.catalog,
+            gate.keepers.roots,
+        )
         self._intake, self._scanner = intake, scanner
         self._dry_run, self._clock = dry_run, clock
         self._arrivals: dict[str, _Arrival] = {}
         self._queue: dict[str, None] = {}
         self._would_move: set[str] = set()
+        self._postponed = Postponed(self._catalog)
 
     def __len__(self) -> int:
         return len(self._arrivals) or len(self._running)
@@ -71,6 +83,8 @@ class ArrivalQueue(TaskQueue):
                 self.add(entry, live=False)
 
     def advance(self) -> None:
+        for entry in () if self._dry_run else self._postponed.take_due(self._clock.date()):
+            self.add(entry, live=False)
         super().advance()
         if not (self._queue or self._ready or self._running) and self._backoff.may_try():
             self._join_library()
@@ -125,48 +139,51 @@ class ArrivalQueue(TaskQueue):
 
         options = Options(
             with_similar=True,
-            excluded=self._would_move.__contains__,
+            passed_over=self._would_move.__contains__,
             on_stale=on_stale,
             on_match=on_match,
         )
         search = self._gate.keepers.using(options)
-        if not (decision := (yield from search.for_entry(entry))):
+        rules = search.rules(Occasion.ARRIVAL, clock=self._clock)
+        if not (decision := (yield from search.for_entry(entry, rules))):
             return
         for companion in decision.file.companions:
             self._scanner.look_at(companion.path)
             arrival.again |= companion.path in self._intake
         if any(companion.path in self._intake for companion in decision.file.companions):
             return
-        if not decision.objection and entry.state is FileState.CHANGED:
-            decision = replace(decision, objection=Objection(Why.CHANGED_IN_PLACE))
-        if not decision.objection:
-            decision = yield from search.confirm(decision)
+        plan = Plan((Hold(decision),), "daemon", rules)
         if decision.objection:
             self._say_kept(arrival, decision)
+            if decision.objection.why is Why.FRESH_DUPLICATE and not self._dry_run:
+                self._postponed.add(entry, policy.edited_by(decision.file))
         elif self._dry_run:
-            self._pretend(decision)
+            yield from prove(decision)
+            self._pretend(decision, plan)
         else:
             try:
-                self._gate.quarantine(decision, "daemon")
+                yield from self._gate.run(plan)
+            except RefusedError as error:
+                self._say_kept(arrival, decision.refused(error.objection))
             except OSError as error:
                 if is_transient(error):
                     raise
-                objection = Objection(Why.MOVE_FAILED, text.cause(error))
-                self._say_kept(arrival, replace(decision, objection=objection))
+                self._say_kept(
+                    arrival, decision.refused(because(Why.MOVE_FAILED, text.cause(error)))
+                )
 
-    def _pretend(self, decision: Decision) -> None:
+    def _pretend(self, decision: Decision, plan: Plan) -> None:
         if decision.keeper.path in self._would_move:
             raise ChangedError(decision.keeper.path)
-        for twin in decision.twins:
-            self._would_move.add(twin.path)
-            paths = {"path": twin.path, "keeper": twin.keeper}
-            self._log.listener(decision.as_event("would move") | paths)
+        for file in plan.files():
+            self._would_move.add(file.path)
+            self._log.listener(file.as_event())
         self._arrivals[decision.file.path].again = False
 
     def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
         """A clip's fate is its still's, and the first of two equals is simply the keeper."""
         if (
-            decision.objection in (arrival.said, Objection(Why.FIRST_SEEN))
+            decision.objection in (arrival.said, because(Why.FIRST_SEEN))
             or decision.file.belongs_to
         ):
             return

@@ -170,6 +170,8 @@ class Loop:
 
     def _came_online(self, root: Root) -> None:
         self._state.mover.recover()
+        self._state.additions.recover()
+        self._state.held_files.mark_outdated()
         self._arrivals.add_waiting(root.path)
         self._rechecks.retry()
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from dedupd.daemon.decide.held_files import HeldFiles
 from dedupd.daemon.decide.keeper_search import Options
+from dedupd.daemon.decide.plan import Plan, Purge
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.scanner import Scanner
@@ -54,7 +55,9 @@ class RecheckQueue(TaskQueue):
             return any(self._stuck.get(id) != times for id, times in rechecks)
 
         return bool(
-            self._held_files.catalog.store.cached_count(("rechecks", len(self._stuck)), look)
+            self._held_files.keepers.catalog.store.cached_count(
+                ("rechecks", len(self._stuck)), look
+            )
         )
 
     def retry(self) -> None:
@@ -89,7 +92,7 @@ class RecheckQueue(TaskQueue):
 
     def _keeper_may_be_unread(self, held: Held) -> bool:
         """Its keeper may be there though it is not indexed, as while a lost index is rebuilt."""
-        root = self._held_files.roots.of(held.lead.keeper)
+        root = self._held_files.keepers.roots.of(held.lead.keeper)
         is_scanning = root and self._scanner.is_scanning(root)
         return bool(root and is_scanning and root.is_unscanned(held.lead.keeper))
 
@@ -98,7 +101,8 @@ class RecheckQueue(TaskQueue):
         if times is None:
             self._expired.discard(id)
             if held and id not in self._running:
-                self._start(id, self._held_files.purge(held, "retention"), lambda _: None)
+                plan = Plan((Purge(held),), "retention")
+                self._start(id, self._held_files.gate.run(plan), lambda _: None)
         elif held and not self._held_files.mover.can_reach(held):
             self._stuck[id] = times
         elif held:
@@ -111,7 +115,7 @@ class RecheckQueue(TaskQueue):
             self._held_table.clear_recheck(held.id, times)
             for part in held.parts:
                 self._scanner.look_at(part.path)
-            entry = self._held_files.catalog.entry(held.lead.path)
+            entry = self._held_files.keepers.catalog.entry(held.lead.path)
             if entry and entry.state is FileState.ARRIVAL and held.id not in self._held_table:
                 self._returned(entry)
         elif is_transient(error) or isinstance(error, ChangedError):

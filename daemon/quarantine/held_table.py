@@ -109,6 +109,7 @@ def _origin_keys(path: str) -> list[bytes]:
 
 
 def _links(held: Held) -> set[bytes]:
-    keys = [_KEEPER + path_key(part.keeper) for part in held.parts]
+    keepers = *held.relies_on, *(part.keeper for part in held.parts)
+    keys = [_KEEPER + path_key(keeper) for keeper in keepers]
     keys += [*_origin_keys(held.lead.path), _CONTENT + held.lead.digest[:16]]
     return {key + held.id.encode() for key in keys}

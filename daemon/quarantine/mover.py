@@ -27,7 +27,7 @@ from dedupd.daemon.system.clock import this_boot
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
 from dedupd.index.errors import ChangedError, DedupdError
-from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
+from dedupd.index.records import FileState, Mark, Stamp
 from dedupd.index.storage.store import Store
 
 _LOW_ON_ROOM = 1 << 20
@@ -161,23 +161,6 @@ class Mover:
             self._index_writer.add_placed(target, None, FileState.LIBRARY, marks)
             self._log.append([event("restored", target, by="user", reason="it had no record")])
             return target
-
-    def add(self, path: str, data: bytes, fingerprint: Fingerprint, id: str) -> str:
-        """Store a new picture, beside `path` if that is taken."""
-        with self.exclusive():
-            transfer.make_way(path)
-            transfer.refuse_links(os.path.dirname(path))
-            partial = transfer.partial_name(path, id)
-            try:
-                durable.write_file(partial, data, 0o666)
-                transfer.give_to_owner_of(partial, os.path.dirname(path))
-                [path] = transfer.free_names([path], "uploaded")
-                transfer.move(partial, path, id)
-            finally:
-                durable.remove_file(partial)
-            self._index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
-            self._log.append([event("uploaded", path)])
-            return path
 
     def _require(self, held: Held) -> Held:
         """`held`, with the attributes that were recorded for it."""

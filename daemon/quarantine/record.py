@@ -16,6 +16,7 @@ from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
+from dedupd.index.formats import Format
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import short_hash
 
@@ -54,6 +55,7 @@ class Part:
     keeper: str
     keeper_digest: bytes
     keeper_size: int
+    named: bool = False  # to the user who chose to give it up, as the only one
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,15 @@ class Held:
     # The mover fills these in: the attributes that each part had, and what `time` was measured by.
     attributes: tuple[Attributes, ...] = field(default=(), compare=False)
     boot: Boot = field(default=Boot(), compare=False)
+    rules: str = ""  # the version of the rules that it was last judged by
+    relies_on: tuple[str, ...] = ()  # beside its keepers: a sidecar, or what is to take its place
+    waived: tuple[tuple[str, ...], ...] = ()  # contradictions: a name, its value and the keeper's
+    replaced: bool = False  # its keeper is a better file that took its place
+
+    @property
+    def is_old_sidecar(self) -> bool:
+        """One that a merge replaced. No other file that is no picture ever leads."""
+        return self.fingerprint.format is Format.UNKNOWN
 
     @property
     def lead(self) -> Part:
@@ -127,6 +138,7 @@ class Held:
                 "keeper": part.keeper,
                 "keeper_sha256": part.keeper_digest.hex(),
                 "keeper_size": part.keeper_size,
+                "named": part.named,
             }
             for part in self.parts
         ]
@@ -143,6 +155,10 @@ class Held:
             "files": files,
             "attributes": [each.as_json() for each in self.attributes],
             "boot": self.boot,
+            "rules": self.rules,
+            "relies_on": self.relies_on,
+            "waived": self.waived,
+            "replaced": self.replaced,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
         return json.dumps(record, indent=1).encode() + b"\n"
@@ -164,6 +180,7 @@ class Held:
                     _absolute(file["keeper"]),
                     bytes.fromhex(file["keeper_sha256"]),
                     _size(file["keeper_size"]),
+                    _typed(file.get("named", False), bool),
                 )
                 for file in record["files"]
             )
@@ -177,12 +194,14 @@ class Held:
             attributes = tuple(map(Attributes.from_json, record.get("attributes", ())))
             boot_id, boot_date = record.get("boot", Boot())
             boot = Boot(_typed(boot_id, str), _typed(boot_date, float))
+            rules = _typed(record.get("rules", ""), str)
+            relies_on = tuple(map(_absolute, record.get("relies_on", ())))
+            waived = tuple(tuple(map(str, each)) for each in record.get("waived", ()))
+            judged = rules, relies_on, waived, _typed(record.get("replaced", False), bool)
         except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
-        when = float(record["time"])
-        return cls(
-            record["id"], when, root, quarantine, parts, kind, reason, *rest, attributes, boot
-        )
+        first = record["id"], float(record["time"]), root, quarantine, parts, kind, reason
+        return cls(*(*first, *rest, attributes, boot, *judged))
 
     def found_in(self, root: str, quarantine: str) -> Self:
         """The same record, where its drive is mounted now."""
@@ -199,7 +218,8 @@ class Held:
             )
             for part in self.parts
         )
-        return replace(self, root=root, quarantine=quarantine, parts=parts)
+        relies_on = tuple(rebased(path, self.root, root) for path in self.relies_on)
+        return replace(self, root=root, quarantine=quarantine, parts=parts, relies_on=relies_on)
 
 
 def _typed(value: Any, kind: type) -> Any:

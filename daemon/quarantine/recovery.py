@@ -112,7 +112,8 @@ class Recovery:
                 self._held_table.count_quarantining(held.lead.path, held.lead.digest, -1)
                 root = self._roots.of(held.lead.path)
                 for part, target in pairs if root and root.watched else ():
-                    fingerprint = held.fingerprint if part is held.lead else None
+                    is_picture = part is held.lead and not held.is_old_sidecar
+                    fingerprint = held.fingerprint if is_picture else None
                     with suppress(FileNotFoundError):
                         self._index_writer.add_placed(target, fingerprint, state, marks)
         reason = {"reason": intent.reason} if intent.reason else {}

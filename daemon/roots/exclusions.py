@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from dedupd.daemon.system.paths import below, relative, walk
+from dedupd.daemon.system.paths import below, is_within_any, relative, walk
 
 DEFAULT_FOLDERS = (
     ".*",
@@ -39,40 +39,62 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
 
 
-class Exclusions:
-    """The patterns of what is skipped.
+def is_litter(name: str, is_folder: bool) -> bool:
+    """What file managers and NAS indexers leave in any folder, the quarantine too."""
+    return name.startswith(".") or name in (
+        ("@eaDir",) if is_folder else ("Thumbs.db", "desktop.ini")
+    )
 
-    A pattern matches a name; with a slash in it, a path that is absolute or from the root.
-    """
 
-    def __init__(self, patterns: list[str], own_folders: list[str]) -> None:
-        patterns = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]
-        self.signature = "\0".join(sorted(patterns))
-        self._own_folders = set(own_folders)
-        names = [pattern for pattern in patterns if "/" not in pattern]
-        self._folders = _any_of([*DEFAULT_FOLDERS, *names])
-        self._files = _any_of([*DEFAULT_FILES, *names])
-        paths = [pattern for pattern in patterns if "/" in pattern]
+class _Patterns:
+    """A pattern matches a name; with a slash in it, a path that is absolute or from the root."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.all = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]
+        self._names = _any_of(pattern for pattern in self.all if "/" not in pattern)
+        paths = [pattern for pattern in self.all if "/" in pattern]
         paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
         self._paths = _any_of(paths) if paths else None
+
+    def match(self, root: str, path: str, name: str) -> bool:
+        paths = self._paths
+        in_paths = paths and (paths.match(path) or paths.match(relative(path, root)))
+        return bool(in_paths or self._names.match(name))
+
+
+class Protection:
+    """The folders and patterns in `protect`, in any letter case, as filesystems may be."""
+
+    def __init__(self, protect: list[str]) -> None:
+        self._folders = [each.casefold() for each in protect if os.path.isabs(each)]
+        self._patterns = _Patterns(protect)
+
+    def covers(self, root: str, path: str) -> bool:
+        steps = (*below(path, root), root) if self._patterns.all else ()
+        matches = (self._patterns.match(root, step, os.path.basename(step)) for step in steps)
+        return is_within_any(path.casefold(), self._folders) or any(matches)
+
+
+class Exclusions:
+    """What is skipped: the defaults, the patterns in `exclude`, and dedupd's own folders."""
+
+    def __init__(self, patterns: list[str], own_folders: list[str]) -> None:
+        self._patterns, self._own_folders = _Patterns(patterns), set(own_folders)
+        self.signature = "\0".join(sorted(self._patterns.all))
+        self._folders, self._files = _any_of(DEFAULT_FOLDERS), _any_of(DEFAULT_FILES)
 
     def skips(self, root: str, path: str, name: str, is_folder: bool) -> bool:
         if (self._folders if is_folder else self._files).match(name) or path in self._own_folders:
             return True
         if is_folder and (is_too_deep(root, path) or _is_quarantine(path, name)):
             return True
-        paths = self._paths
-        return bool(paths and (paths.match(path) or paths.match(relative(path, root))))
+        return bool(self._patterns.all) and self._patterns.match(root, path, name)
 
     def walk(self, root: str, top: str) -> Iterator[os.DirEntry[str]]:
         """The files and folders below `top` that a scan of `root` would see."""
         return walk(
             top, lambda i: self.skips(root, i.path, i.name, i.is_dir(follow_symlinks=False))
         )
-
-    def is_litter(self, name: str, is_folder: bool) -> bool:
-        """What file managers and NAS indexers leave in any folder, the quarantine too."""
-        return name.startswith(".") or name == ("@eaDir" if is_folder else "Thumbs.db")
 
     def hides(self, root: str, path: str, is_folder: bool) -> bool:
         """Whether a scan of `root` would skip `path`, or a folder on the way to it."""

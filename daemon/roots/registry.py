@@ -35,6 +35,7 @@ class Root:
     watched: bool = True  # False: it only has a quarantine, from `prune`
     born: int = 0  # when its folder was made, if the filesystem keeps that
     mount_point: str = ""
+    order: int = 0  # of equal copies, the one in the root that was named first stays
 
     def is_unscanned(self, path: str) -> bool:
         return is_within_any(path, self.unscanned)
@@ -117,7 +118,15 @@ class Roots:
         """Make just these active, remembering the new ones."""
         known = {root.path: root for root in self.remembered()}
         roots = self._outermost([known.get(path) or Root(path) for path in sorted(set(paths))])
-        for root in roots:
+        # A new root comes after those before it, and roots that are named together in that order.
+        last = max((root.order for root in known.values()), default=-1)
+        turns = {root.order for root in roots if root.path in known}
+        turns |= set(range(last + 1, last + 1 + len(roots) - len(turns)))
+        named = sorted(roots, key=lambda root: paths.index(root.path))
+        for root, turn in zip(named, sorted(turns), strict=True):
+            is_moved, root.order = root.order != turn, turn
+            if is_moved and root.path in known:
+                self.save(root)
             if root.path not in known:
                 os.scandir(root.path).close()
                 _note_identity(root)

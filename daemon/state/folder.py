@@ -4,19 +4,23 @@ import os
 from functools import partial
 from typing import Self
 
+from dedupd.daemon.decide.choices import Kept
 from dedupd.daemon.decide.facts import Facts
 from dedupd.daemon.decide.gate import Gate
 from dedupd.daemon.decide.held_files import HeldFiles
 from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.decide.places import Places
 from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.quarantine.additions import Additions
+from dedupd.daemon.quarantine.batches import Batches
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import quarantine_of
-from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
-from dedupd.daemon.settings import Settings
+from dedupd.daemon.settings import Settings, is_pattern
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.locks import is_locked
@@ -79,15 +83,19 @@ class StateFolder:
             self.roots.start_afresh()
             meta.put(b"roots reset", b"1")
         self.log = EventLog(self.state_dir)
-        self.facts = Facts(self.catalog, self.held_table, settings.protect)
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )
-        self.keepers = KeeperSearch(self.catalog, self.roots, self.facts, settings.match)
-        parts = self.catalog, self.roots, self.facts, self.keepers, self.mover
-        self.gate = Gate(*parts, self.quarantine_for)
-        running = partial(is_running, self.state_dir)
-        self.held_files = HeldFiles(*parts, self.gate, self.held_table, running)
+        self.additions = Additions(self.state_dir, self.index_writer, self.roots, self.log)
+        self.places = Places(self.roots, settings.inboxes)
+        limits = self.exclusions, Protection(settings.protect)
+        self.facts = Facts(self.catalog, self.held_table, self.roots, self.places, *limits)
+        choosing = settings.match, tuple(settings.prefer)
+        self.keepers = KeeperSearch(self.catalog, self.roots, self.facts, *choosing)
+        parts = self.keepers, self.held_table, self.mover
+        self.gate = Gate(*parts, self.additions, Batches(self.store), self.quarantine_for)
+        self.held_files = HeldFiles(*parts, self.gate, partial(is_running, self.state_dir))
+        self.kept = Kept(self.keepers, self.folders, self.mover)
 
     def path(self, name: str) -> str:
         return os.path.join(self.state_dir, name)
@@ -105,14 +113,15 @@ class StateFolder:
             raise QuarantineOfflineError(f"{folder} is missing: plug in its drive, or make it anew")
         return folder
 
-    def require_protected_folders(self, settings: Settings) -> None:
-        """A misspelt `protect` would protect nothing."""
-        for folder in settings.protect:
-            unplugged = self.roots.of(folder) and not self.roots.is_online(folder)
-            if not os.path.exists(folder) and not unplugged:
-                raise DedupdError(
-                    f"the folder {folder} in `protect` does not exist; check the name"
-                )
+    def require_named_folders(self, settings: Settings) -> None:
+        """A misspelt one would protect, or prefer, nothing."""
+        protected = (entry for entry in settings.protect if not is_pattern(entry))
+        for key, folders in (("protect", protected), ("prefer", settings.prefer)):
+            for folder in folders:
+                unplugged = self.roots.of(folder) and not self.roots.is_online(folder)
+                if not os.path.exists(folder) and not unplugged:
+                    problem = f"the folder {folder} in `{key}` does not exist"
+                    raise DedupdError(f"{problem}; check the name")
 
     def __enter__(self) -> Self:
         return self

@@ -1,10 +1,10 @@
 """The library's groups for the page: found in the background, and then paged from memory."""
 
 import threading
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dedupd.daemon.decide.groups import Group, find_groups
+from dedupd.daemon.decide.files import Occasion
+from dedupd.daemon.decide.groups import Group, survey
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
@@ -39,22 +39,20 @@ class GroupListing:
         return listing.version != self._version()
 
     def _find(self, listing: Listing) -> None:
-        def progress(done: int, total: int) -> None:
+        def progress(_: str, done: int, total: int) -> None:
             listing.done, listing.total = done, total
 
         try:
             with pool_for(self._state.settings) as pool:
-                listing.groups = find_groups(self._state.keepers, pool, True, progress)
+                keepers = self._state.keepers
+                rules = keepers.rules(Occasion.COMMAND)
+                listing.groups = survey(keepers, rules, pool.map, progress, True).groups
         except (DedupdError, OSError) as error:
             listing.problem = text.cause(error)
         finally:
             listing.finished = True
 
-    def settle(self, paths: Iterable[str], moved: bool) -> None:
-        """The user has dealt with these files, so they leave their groups."""
-        gone = set(paths)
+    def settle(self) -> None:
+        """The user has dealt with some files, so the groups are found anew."""
         with self._lock:
-            if listing := self._listing:
-                listing.groups = list(filter(None, (g.without(gone) for g in listing.groups)))
-                pictures, files = listing.version
-                listing.version = pictures, files - len(gone) * moved
+            self._listing = None

@@ -5,7 +5,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 
+from dedupd.daemon.decide.choices import given_up
+from dedupd.daemon.decide.files import Occasion
 from dedupd.daemon.decide.groups import Group
+from dedupd.daemon.decide.objections import RefusedError
+from dedupd.daemon.decide.plan import Hold, Plan, Purge, Restore
 from dedupd.daemon.event_log import details_of
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
@@ -68,15 +72,19 @@ def _each(ids: list[str], act: Callable[[str], object]) -> Response:
 
 @router.post("/restore")
 def restore(site: OurSite, ids: Ids) -> Response:
-    return _each(ids, lambda id: site.state.mover.restore(site.held(id), "user"))
+    return _each(
+        ids, lambda id: site.runner.run(site.state.gate.run(Plan((Restore(site.held(id)),))))
+    )
 
 
 @router.post("/purge")
 def purge(site: OurSite, ids: Ids) -> Response:
     def purge_one(id: str) -> None:
         held = site.held(id)
-        if objection := site.runner.run(site.state.held_files.purge(held, "user")):
-            raise DedupdError(f"{held.lead.path} was not purged: {objection}")
+        try:
+            site.runner.run(site.state.gate.run(Plan((Purge(held),), command="purge")))
+        except RefusedError as error:
+            raise DedupdError(f"{held.lead.path} was not purged: {error}") from None
 
     return _each(ids, purge_one)
 
@@ -118,8 +126,8 @@ def refresh_groups(site: OurSite) -> Response:
 @router.post("/groups/keep")
 def keep(site: OurSite, ids: Ids) -> Response:
     paths = [site.entry(id).path for id in ids]
-    site.state.gate.set_kept(paths, True)
-    site.groups.settle(paths, moved=False)
+    site.state.kept.set(paths, True)
+    site.groups.settle()
     return Json({"done": len(paths), "failures": []})
 
 
@@ -128,15 +136,16 @@ def quarantine_chosen(site: OurSite, ids: Ids, keeper: Annotated[str, Body()]) -
     """`keeper` stays, and is checked at the moment of each move: a group never loses its last."""
     if keeper in ids:
         raise HTTPException(400, "a group's last file cannot be removed")
-    state, kept, moved = site.state, site.entry(keeper).path, []
+    state, rules = site.state, site.state.keepers.rules(Occasion.COMMAND)
+    kept = site.side(keeper)
 
     def move(id: str) -> None:
-        path = site.entry(id).path
-        site.runner.run(state.gate.quarantine_by_choice(path, kept))
-        moved.append(path)
+        pair = (state.facts.of(each.path, each.fingerprint) for each in (site.side(id), kept))
+        decision = site.runner.run(given_up(state.keepers, next(pair), next(pair), rules))
+        site.runner.run(state.gate.run(Plan((Hold(decision),), "user", rules, "page")))
 
     response = _each(ids, move)
-    site.groups.settle(moved, moved=True)
+    site.groups.settle()
     state.held_files.recheck_all(site.runner.run)
     return response
 

@@ -37,8 +37,7 @@ class Site:
     def __init__(self, state: StateFolder) -> None:
         self.state = state
         self.runner = ThreadedPool(pool_for(state.settings))
-        parts = state.roots, state.exclusions, state.facts, state.keepers, state.mover
-        self.uploads = Uploads(state.settings.http.inbox, state.path("uploads.lock"), *parts)
+        self.uploads = Uploads(state.settings.http.inbox, state.path("uploads.lock"), state.gate)
         self.groups = GroupListing(state)
 
     @cached_property

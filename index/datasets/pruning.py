@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dedupd.index.comparison import Side
+from dedupd.index.comparison import Kind, Side
 from dedupd.index.datasets.frame_features import FrameFeatures, with_something_new
 from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
 from dedupd.index.hashing import phash
@@ -24,15 +24,20 @@ SKETCH_NEAR, SKETCH_SIBLING, _HASH_RADIUS = 0.99, 0.93, 6
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """Whether one picture is kept, or for which it goes."""
+
     side: Side
     tier: str
     reason: str
     keeper: Side | None = None  # None: it is kept
     similarity: float | None = None
+    is_copy: bool = False  # of its keeper, and no other frame
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """How far a folder is thinned out."""
+
     keep: int = 3  # siblings a scene
     near: float | None = None
     sibling: float | None = None
@@ -72,15 +77,20 @@ def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
 
 
 def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[Verdict]:
-    """`sides` come best first, and a clone's keeper is always an earlier one that is no clone."""
+    """`sides` come best first, and a clone's keeper is an earlier one that is no clone.
+
+    Which of them may go, if one holds more than the other, is for the policy to say.
+    """
     search = scratch.tools.search
     tasks = (matching.matches(scratch.catalog, side, search, 4) for side in sides)
     by_path, originals = {side.path: side for side in sides}, dict[str, Side]()
     same_bytes: dict[bytes, Verdict] = {}
     for path, found in scratch.each("comparing", list(by_path), tasks):
         side = by_path[path]
-        if match := next((m for m in found if m.adds_nothing and m.path in originals), None):
-            clone = Verdict(side, CLONE, match.comparison.reason, originals[match.path], 1.0)
+        if match := next(
+            (m for m in found if m.kind is not Kind.SIMILAR and m.path in originals), None
+        ):
+            clone = Verdict(side, CLONE, match.comparison.reason, originals[match.path], 1.0, True)
             same_bytes[side.fingerprint.digest] = clone
             yield clone
         elif twin := same_bytes.get(side.fingerprint.digest):

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from dedupd.index.comparison import Search, Side
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import Task
+from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
 from dedupd.index.records import Entry, Stamp
-from dedupd.index.semantic.lookup import RunAll, Semantic
+from dedupd.index.semantic.lookup import Semantic
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.store import Store
 

@@ -4,11 +4,11 @@ import json
 from contextlib import suppress
 from dataclasses import astuple, replace
 
-from dedupd import __version__
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
 from dedupd.index.errors import StoreFullError, UnreadableError
 from dedupd.index.jobs import Job, Task
 from dedupd.index.records import Fingerprint
+from dedupd.index.rules import rules_version
 from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 
 # Candidates come best first, so after this many differ the rest will too.
@@ -64,7 +64,7 @@ class Comparer:
         subject, recoloured = self._subject, self._search.recoloured
         catalog = self._catalog if candidate.picture else None
         key = PICTURE_KEY.pack(candidate.picture) + subject.fingerprint.digest[:16]
-        key += f"{__version__}b {recoloured}".encode()
+        key += f"{rules_version()} {recoloured}".encode() if catalog else b""
         if catalog and (stored := catalog.store.table("verdicts").get(key)):
             kind, *fields, region, _ = json.loads(stored)
             return replace(Comparison(Kind(kind), *fields), region=region and tuple(region))

@@ -1,15 +1,15 @@
 """Embed a catalog's pictures, and find those that are close to another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, ModelError, UnreadableError
 from dedupd.index.hashing.phash import Floats
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Job, RunAll, Task
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
 from dedupd.index.records import Fingerprint
@@ -18,8 +18,6 @@ from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 
 if TYPE_CHECKING:
     from dedupd.index.semantic.embedder import Embedder
-
-RunAll = Callable[[Iterable[Task[Any]]], Iterator[Any]]
 
 
 class Semantic:

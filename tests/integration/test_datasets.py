@@ -99,16 +99,16 @@ def test_prune_applies_through_the_quarantine_with_labels_and_is_undone(world):
     mask = Image.new("L", (64, 64))
     ImageDraw.Draw(mask).ellipse((9, 9, 50, 50), 255)
     for stem in ("a", "bb"):
-        files |= {f"images/train/{stem}.jpg": jpeg(0), f"images/train/{stem}.json": stem.encode()}
+        files |= {f"images/train/{stem}.jpg": jpeg(0), f"images/train/{stem}.json": b"{}"}
         files |= {
-            f"labels/train/{stem}.txt": stem.encode(),
+            f"labels/train/{stem}.txt": b"0 0.5 0.5",
             f"masks/train/{stem}.png": encode(mask, "PNG"),
         }
     for name, data in files.items():
         world.put(name, data)
     world.cli("prune", world.root / "images", "--yes")
     gone = files.keys() - visible(world.root).keys()
-    assert gone == {name for name in files if "/bb." in name} | {"images/train/shared.jpg"}
+    assert gone == {name for name in files if "/bb." in name}
     assert not world.findings()
     assert "nothing to watch" in world.cli("run", "--once", code=2).err
     world.cli("restore", world.root / "images")

@@ -14,7 +14,8 @@ from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
-from dedupd.daemon.decide.keeper_search import Options
+from dedupd.daemon.decide.files import Occasion
+from dedupd.daemon.decide.plan import Hold, Plan
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
@@ -114,11 +115,13 @@ class Scene:
                 fingerprint = FINGERPRINT if path.endswith("jpg") else None
                 state.index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
             entry = state.catalog.entry(paths[2])
-            decision = run_here(state.keepers.using(Options()).for_entry(entry), Limits())
+            rules = state.keepers.rules(Occasion.COMMAND)
+            plan = Plan((Hold(run_here(state.keepers.for_entry(entry, rules), Limits())),))
             if action == "hold":
-                yield state, lambda: state.gate.quarantine(decision, "daemon")
+                yield state, lambda: run_here(state.gate.run(plan), Limits())
             else:
-                held = state.gate.quarantine(decision, "daemon")
+                run_here(state.gate.run(plan), Limits())
+                [held] = state.held_table
                 yield state, lambda: getattr(state.mover, action)(held, "user")
 
     def damage(self, state):

@@ -1,37 +1,68 @@
 """`dedupd groups`."""
 
+import shlex
 from argparse import Namespace
+from dataclasses import replace
 
-from dedupd.daemon.cli import console
-from dedupd.daemon.decide.groups import Group, find_groups
+from dedupd.daemon.cli import console, plans
+from dedupd.daemon.decide.files import Occasion
+from dedupd.daemon.decide.groups import Group, Survey, survey
+from dedupd.daemon.decide.merging import Merging
 from dedupd.daemon.decide.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        groups = find_groups(state.keepers, pool, args.similar, console.Progress("comparing"))
-    for group in groups:
+        found = surveyed(state, pool, args, args.similar)
+    for group in found.groups:
         console.emit(group.as_json()) if args.json else console.say(*_lines(group), "")
     if not args.json:
-        movable = [decision.file.stamp.size for group in groups for decision in group.movable]
-        summary = text.count(len(groups), "group")
-        if movable:
-            files = text.count(len(movable), "file")
-            summary += f"; `dedupd clean` would quarantine {files}, {text.size(sum(movable))}"
+        summary = text.count(len(found.groups), "group")
+        if going := plans.files_of(found.plan(""), "move"):
+            summary += f"; `{same_for('clean', args)}` would quarantine {plans.amount(going)}"
         console.say(summary)
     return 0
 
 
+def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool) -> Survey:
+    """By the arguments that `groups` and `clean` share."""
+    state.require_named_folders(state.settings)
+    only_in, prefer = plans.folders(args.dirs), plans.folders(args.prefer)
+    for folder in (*only_in, *prefer):
+        above_one = any(is_within(root.path, folder) for root in state.roots.active)
+        if not (above_one or state.roots.of(folder)):
+            raise DedupdError(f"{folder} is in no root; index it with `dedupd run --once` first")
+    if args.keeper_wins and not args.merge:
+        raise DedupdError("--keeper-wins goes with --merge")
+    rules = state.keepers.rules(Occasion.COMMAND, prefer)
+    rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact")
+    merging = Merging(args.keeper_wins) if args.merge else None
+    return survey(state.keepers, rules, pool.map, console.Stages(), with_similar, merging)
+
+
+def same_for(command: str, args: Namespace) -> str:
+    """The other command, with the same choice of files."""
+    words = ["dedupd", command, *args.dirs]
+    words += [word for folder in args.prefer or () for word in ("--prefer", folder)]
+    words += ["--kind", "exact"] if args.kind == "exact" else []
+    flags = {"--merge": args.merge, "--keeper-wins": args.keeper_wins}
+    return shlex.join([*words, *(flag for flag, is_set in flags.items() if is_set)])
+
+
 def _lines(group: Group) -> list[str]:
-    lines = [f"keeper   {group.keeper.path}"]
+    lines = [f"keeper   {group.keeper.path} ({group.why})"]
     for decision in group.decisions:
-        why = decision.comparison.reason
+        why, objection = decision.comparison.reason, decision.objection
         if decision.keeper.path != group.keeper.path:
-            why += f", beside {decision.keeper.path}"
-        if decision.objection and decision.objection.why is not Why.DIFFERENT:
-            why += f"; it stays: {decision.objection}"
+            why += f", against {decision.keeper.path}"
+        if objection and objection.why is not Why.DIFFERENT:
+            why += f"; it stays: {objection}"
         lines.append(f"{decision.comparison.kind:8} {decision.file.path} ({why})")
+        lines += [f"{'':8} with {each.path}" for each in decision.file.companions if not objection]
     return lines

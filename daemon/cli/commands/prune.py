@@ -4,14 +4,18 @@ import csv
 import json
 import os
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.dataset_options import pictures_in, tools_for
-from dedupd.daemon.decide.dataset_labels import Labels
-from dedupd.daemon.decide.facts import is_protected
+from dedupd.daemon.decide.dataset_labels import Labels, split_of
+from dedupd.daemon.decide.files import Occasion
+from dedupd.daemon.decide.plan import Plan, Touched
+from dedupd.daemon.decide.pruning import checked
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -28,42 +32,54 @@ def main(args: Namespace, settings: Settings) -> int:
     folder = os.path.realpath(os.path.expanduser(args.dir)) if args.dir else ""
     paths = pictures_in(folder, settings, follow_links=False)
     labels = Labels(paths)
+    splits: dict[str, list[str]] = defaultdict(list)
+    for path in filterfalse(labels.is_label, paths):
+        splits[split_of(path)].append(path)
     with tools_for(args, settings) as tools:
         options = pruning.Options(args.keep, args.near, args.sibling)
-        plan = pruning.plan([path for path in paths if not labels.is_label(path)], tools, options)
-    plan = [_spared(verdict, labels, settings) for verdict in plan]
-    rows = [_row(verdict, labels) for verdict in plan]
+        verdicts = [v for split in splits.values() for v in pruning.plan(split, tools, options)]
+    with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
+        state.require_named_folders(settings)
+        along = {v.side.path: tuple(labels.going_with(v.side.path)) for v in verdicts}
+        rules = replace(state.keepers.rules(Occasion.COMMAND), only_in=(folder,), labels=along)
+        verdicts, plan = checked(verdicts, state.keepers, rules, pool.map)
+        _show(sorted(verdicts, key=lambda verdict: verdict.side.path), plan, labels, args)
+        if plan.steps and not args.yes:
+            console.warn("nothing was changed; add --yes to move them to the quarantine")
+        if not plan.steps or not args.yes:
+            return 0
+        state.roots.include(os.path.commonpath([folder, *(file.path for file in plan.files())]))
+        moved = 0
+        for step, outcome in state.gate.carry_out(plan, pool.map):
+            if isinstance(outcome, Exception):
+                console.warn(f"{next(step.files()).path} stays: {text.cause(outcome)}")
+            else:
+                moved += 1
+        state.held_files.recheck_all(pool.run)
+    report = console.warn if args.json else console.say
+    report(f"{text.count(moved, 'picture')} quarantined; `dedupd undo` reverses this")
+    return 0 if moved == len(plan.steps) else 2
+
+
+def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) -> None:
+    along: dict[str, list[Touched]] = defaultdict(list)
+    for file in plan.files():
+        along[file.companion_of].append(file)
+    rows = [_row(verdict, labels, along[verdict.side.path]) for verdict in verdicts]
     if args.export:
         _export(rows, args.export)
     for row in rows:
         if args.json:
             console.emit(row)
         elif not args.export and row["tier"] != pruning.DISTINCT:
-            console.say(_line(row))
-    going = [verdict for verdict in plan if verdict.keeper]
-    tiers = Counter(verdict.tier for verdict in going)
+            console.say(*_lines(row))
+    tiers = Counter(verdict.tier for verdict in verdicts if verdict.keeper)
     counted = ", ".join(text.count(tiers[tier], tier) for tier in pruning.TIERS[:3])
-    report = console.warn if args.json else console.say
-    report(
-        f"{len(plan) - len(going):,} of {text.count(len(plan), 'picture')} stay; to go: {counted}"
-    )
-    if going and not args.yes:
-        console.warn("nothing was changed; add --yes to move them to the quarantine")
-    if not going or not args.yes:
-        return 0
-    moved = _apply(going, labels, folder, settings)
-    report(f"{text.count(moved, 'picture')} quarantined; `dedupd restore {folder}` undoes it")
-    return 0 if moved == len(going) else 2
+    staying = f"{len(verdicts) - tiers.total():,} of {text.count(len(verdicts), 'picture')} stay"
+    (console.warn if args.json else console.say)(f"{staying}; to go: {counted}")
 
 
-def _spared(verdict: Verdict, labels: Labels, settings: Settings) -> Verdict:
-    paths = verdict.side.path, *labels.going_with(verdict.side.path)
-    if verdict.keeper and any(is_protected(path, settings.protect) for path in paths):
-        return replace(verdict, keeper=None, similarity=None, reason="it is in a protected folder")
-    return verdict
-
-
-def _row(verdict: Verdict, labels: Labels) -> dict[str, Any]:
+def _row(verdict: Verdict, labels: Labels, along: list[Touched]) -> dict[str, Any]:
     return {
         "path": verdict.side.path,
         "action": "prune" if verdict.keeper else "keep",
@@ -72,12 +88,16 @@ def _row(verdict: Verdict, labels: Labels) -> dict[str, Any]:
         "similarity": verdict.similarity and round(verdict.similarity, 4),
         "reason": verdict.reason,
         "labels": labels.going_with(verdict.side.path),
+        "companions": [file.path for file in along],
+        "only_copies": [file.path for file in along if file.only_copy],
     }
 
 
-def _line(row: dict[str, Any]) -> str:
+def _lines(row: dict[str, Any]) -> Iterator[str]:
     why = f"{row['tier']} of {row['keeper']}" if row["keeper"] else row["reason"]
-    return f"{row['action']:5} {row['path']} ({why})"
+    yield f"{row['action']:5} {row['path']} ({why})"
+    for path in row["companions"]:
+        yield f"      with {path}" + (" (the only one)" if path in row["only_copies"] else "")
 
 
 def _export(rows: list[dict[str, Any]], path: str) -> None:
@@ -88,25 +108,5 @@ def _export(rows: list[dict[str, Any]], path: str) -> None:
         elif rows:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
-            writer.writerows(row | {"labels": "\n".join(row["labels"])} for row in rows)
-
-
-def _apply(going: list[Verdict], labels: Labels, folder: str, settings: Settings) -> int:
-    along = {verdict.side.path: labels.going_with(verdict.side.path) for verdict in going}
-    top = os.path.commonpath([folder, *(os.path.dirname(p) for ps in along.values() for p in ps)])
-    with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
-        state.require_protected_folders(settings)
-        state.roots.include(top)
-        tasks = (
-            state.gate.put_away(v.side, v.keeper, along[v.side.path], f"pruned: {v.tier}")
-            for v in going
-            if v.keeper
-        )
-        moved = 0
-        for verdict, result in zip(going, pool.map(tasks), strict=True):
-            if isinstance(result, OSError | DedupdError):
-                console.warn(f"{verdict.side.path} stays: {text.cause(result)}")
-            else:
-                moved += 1
-        state.held_files.recheck_all(pool.run)
-        return moved
+            lists = "labels", "companions", "only_copies"
+            writer.writerows(row | {key: "\n".join(row[key]) for key in lists} for row in rows)

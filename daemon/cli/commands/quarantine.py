@@ -1,4 +1,4 @@
-"""`dedupd quarantine`, and the choice of held files that `restore` and `purge` share."""
+"""`dedupd quarantine`."""
 
 import os
 import time
@@ -9,8 +9,6 @@ from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import as_indexed, below
-from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
@@ -31,26 +29,3 @@ def _lines(held: Held) -> list[str]:
         + "; your choice" * held.chosen,
         *(f"    with {os.path.basename(part.path)}" for part in held.parts[1:]),
     ]
-
-
-def named(state: StateFolder, names: list[str]) -> list[Held]:
-    """By id, or by a path or a folder, where it came from or where it is. Oldest first."""
-    state.mover.recover()
-    if not names:
-        return list(state.held_table)
-    wanted = {
-        name: {name.lower(), as_indexed(name), os.path.realpath(name)} for name in names if name
-    }
-    keys = set[str]().union(*wanted.values())
-    found, matched = [], set[str]()
-    for held in state.held_table:
-        paths = (path for part in held.parts for path in (part.path, part.held))
-        if hits := keys & {held.id, *(step for path in paths for step in below(path, "/"))}:
-            found.append(held)
-            matched |= hits
-    for name in names:
-        if not wanted.get(name, set()) & matched:
-            raise DedupdError(
-                f"nothing in quarantine is {name!r}; `dedupd quarantine` lists it all"
-            )
-    return found

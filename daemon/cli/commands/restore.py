@@ -1,29 +1,40 @@
 """`dedupd restore`."""
 
+import os
+import shlex
 from argparse import Namespace
+from collections import Counter
 
-from dedupd.daemon.cli import console
-from dedupd.daemon.cli.commands.quarantine import named
+from dedupd.daemon.cli import console, plans
+from dedupd.daemon.decide.plan import Plan, Restore
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.system import text
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.index.errors import DedupdError
+
+_SEVERAL, _MOST_OFFERS = 3, 3
 
 
 def main(args: Namespace, settings: Settings) -> int:
     if bool(args.names) == args.all:
         raise DedupdError("name the files, folders or ids to restore, or give --all")
-    failed = False
-    with StateFolder(settings) as state:
-        state.log.listener = console.emit if args.json else console.say_event
-        records = named(state, args.names)
+    with StateFolder(settings) as state, pool_for(settings) as pool:
         # Of several that were taken from one path, the latest gets the name back.
-        for held in reversed(records):
-            try:
-                state.mover.restore(held, "user")
-            except (DedupdError, OSError) as error:
-                failed = True
-                console.warn(f"cannot restore {held.lead.path}: {text.cause(error)}")
-        if not records and not args.json:
+        plan = Plan(tuple(map(Restore, reversed(state.held_files.named(args.names)))))
+        outcomes = state.gate.carry_out(plan, pool.map)
+        result = plans.follow(plan, outcomes, state.log, args, "restoring", "was not restored")
+        if not plan.steps and not args.json:
             console.say("the quarantine is empty")
-    return 2 if failed else 0
+        pictures = (file.path for file in result.files("restore") if not file.companion_of)
+        for folder, number in Counter(map(os.path.dirname, pictures)).most_common(_MOST_OFFERS):
+            is_root = any(root.path == folder for root in state.roots.active)
+            if number >= _SEVERAL and not (args.json or is_root or state.places.of(folder).kept):
+                _offer_to_keep(state, folder, args)
+    return 0 if len(result.done) == len(plan.steps) else 2
+
+
+def _offer_to_keep(state: StateFolder, folder: str, args: Namespace) -> None:
+    if args.yes or not console.can_ask():
+        command = f"dedupd keep {shlex.quote(folder)}"
+        console.say(f"if copies are put in {folder} on purpose, `{command}` lets them all stay")
+    elif console.asked(f"Let all copies that are put in {folder} stay, from now on?"):
+        state.kept.set([folder], True)

@@ -1,0 +1,103 @@
+"""Show a plan at the terminal, ask, and carry it out."""
+
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.decide.gate import Outcome
+from dedupd.daemon.decide.objections import RefusedError
+from dedupd.daemon.decide.plan import Plan, Step, Touched
+from dedupd.daemon.decide.summary import by_folder, shortener
+from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.system import text
+from dedupd.daemon.system.claims import FolderTakenError
+from dedupd.index.errors import ChangedError, DedupdError, StoreError
+
+_MOST_FOLDERS, _MOST_FILES = 40, 100
+_RELATION = {"move": "for", "purge": "for", "share": "with", "add": "from", "remove": "made from"}
+
+
+def is_long(plan: Plan, args: Namespace) -> bool:
+    return not (args.json or args.all) and any(islice(plan.files(), _MOST_FILES, None))
+
+
+def show(plan: Plan, roots: list[str], args: Namespace) -> None:
+    """With --yes the files are named as they are dealt with, but for those that have no copy."""
+    if args.json:
+        for file in () if args.yes else plan.files():
+            console.emit(file.as_event())
+        return
+    short = shortener(roots)
+    most = 10**9 if args.all else _MOST_FOLDERS
+    if lines := [line.sentence(short) for line in by_folder(plan.files(), roots, most)]:
+        console.say(*lines, "")
+    long = is_long(plan, args)
+    for file in plan.files():
+        if file.only_copy or not (long or args.yes):
+            console.say(_line(file, short))
+    if long and not args.yes:
+        console.say("Add --all, or --json, to list every file.")
+
+
+def _line(file: Touched, short: Callable[[str], str]) -> str:
+    name, other = short(file.path), file.source or file.keeper
+    alone = "; NO COPY OF IT STAYS" if file.only_copy else ""
+    if file.companion_of and file.action != "add":
+        return f"    with {name}{alone}"
+    notes = [f"{_RELATION[file.action]} {short(other)}" if other and other != file.path else ""]
+    said = ": ".join(filter(None, (*notes, file.reason))) + alone
+    return f"would {file.action} {name}" + (f" ({said})" if said else "")
+
+
+def amount(files: list[Touched]) -> str:
+    return f"{text.count(len(files), 'file')}, {text.size(sum(file.size for file in files))}"
+
+
+def files_of(plan: Plan, action: str) -> list[Touched]:
+    return [file for file in plan.files() if file.action == action]
+
+
+@dataclass(slots=True)
+class Result:
+    """How a plan went. A step that the gate refused, or whose file had changed, is no failure."""
+
+    done: list[Step] = field(default_factory=list)
+    failed: bool = False
+
+    def files(self, action: str) -> list[Touched]:
+        return files_of(Plan(tuple(self.done)), action)
+
+    @property
+    def status(self) -> int:
+        return 2 if self.failed else 0
+
+
+def follow(
+    plan: Plan, outcomes: Iterator[Outcome], log: EventLog, args: Namespace, doing: str, fate: str
+) -> Result:
+    """Report each step as it is carried out. `fate` is said of a file whose step was not."""
+    if not is_long(plan, args):
+        log.listener = console.emit if args.json else console.say_event
+    result, progress = Result(), console.Progress(doing)
+    for number, (step, outcome) in enumerate(outcomes, 1):
+        progress(number, len(plan.steps))
+        if isinstance(outcome, StoreError | FolderTakenError):
+            raise outcome
+        if isinstance(outcome, Exception):
+            result.failed |= not isinstance(outcome, ChangedError | RefusedError)
+            console.warn(f"{next(step.files()).path} {fate}: {text.cause(outcome)}")
+        else:
+            result.done.append(step)
+    return result
+
+
+def folders(names: list[str] | None) -> tuple[str, ...]:
+    """As typed on the command line."""
+    found = tuple(os.path.realpath(os.path.expanduser(name)) for name in names or ())
+    for name, folder in zip(names or (), found, strict=True):
+        if not name or not os.path.isdir(folder):
+            raise DedupdError(f"{name!r} is not a folder; check the name")
+    return found

@@ -1,0 +1,99 @@
+"""The facts that the policy decides by, as values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from dedupd.index.comparison import Side
+from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
+
+Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What is known of the folder that a file lies in."""
+
+    folder: str = ""
+    root: int = 0  # the root's turn, in the order named
+    passing: str = ""  # the folder that makes it a passing place
+    untidy: int = 0  # how many folders on the way look copied or unsorted
+    kept: str = ""  # the folder with a .dedupd-keep
+    work_tree: str = ""
+    is_inbox: bool = True  # arrivals here may move by themselves
+    is_writable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Companion:
+    """A file that goes where its picture goes."""
+
+    path: str
+    stamp: Stamp
+    tags: Tags = frozenset()
+    picture: int = 0  # of a clip or a RAW whose content the index knows
+    is_link: bool = False
+    is_kept: bool = False  # by a mark, by `protect` or by its own folder
+    is_excluded: bool = False
+    in_library: bool = False  # a clip or a RAW that is no arrival
+    is_label: bool = False
+    shared_with: str = ""  # another picture that it belongs to
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """One picture's file, as it was a moment ago."""
+
+    path: str
+    fingerprint: Fingerprint
+    stamp: Stamp
+    place: Place = field(default_factory=Place)
+    device: int = 0
+    links: int = 1
+    owner: int = 0
+    tags: Tags = frozenset()
+    marks: Mark = Mark.WAS_WHOLE
+    state: FileState = FileState.ARRIVAL
+    seen: int = 0
+    is_protected: bool = False
+    is_excluded: bool = False
+    times_quarantined: int = 0  # this content, from this path
+    companions: tuple[Companion, ...] = ()
+    sidecar: str = ""  # the companion that programs read its XMP from
+    belongs_to: str = ""  # the still of which it is the clip or the RAW
+    duplicate_of: str = ""  # the file beside it that its name says it was duplicated from
+    # For a file that is not at `path` yet: where its bytes are, or the bytes themselves.
+    source: str = ""
+    data: bytes | None = None
+    replaces: str = ""  # the poorer file whose place it is to take
+
+    @property
+    def side(self) -> Side:
+        return Side(self.source or self.path, self.fingerprint, self.data)
+
+    @property
+    def size(self) -> int:
+        """With its companions."""
+        return self.stamp.size + sum(companion.stamp.size for companion in self.companions)
+
+
+class Occasion(Enum):
+    """Why a pair is judged."""
+
+    ARRIVAL = auto()  # the daemon would act by itself
+    COMMAND = auto()  # a user asks, at the terminal or on the page
+    CONTENT = auto()  # only whether anything would be lost, as for a recheck or a purge
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What the policy is given beside the two files."""
+
+    occasion: Occasion
+    prefer: tuple[str, ...] = ()
+    across_owners: bool = False
+    now: float = 0.0
+    only_in: tuple[str, ...] = ()  # the folders that a command was given
+    exact_only: bool = False
+    albums: Mapping[str, str] = field(default_factory=dict)  # see albums.find_albums
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by picture, for `prune`

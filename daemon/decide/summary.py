@@ -1,0 +1,103 @@
+"""A plan by folder, since that is how people think of their pictures."""
+
+import heapq
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from dedupd.daemon.decide.plan import Touched
+from dedupd.daemon.roots.exclusions import is_litter
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import below, relative
+
+_MOST_KEEPER_FOLDERS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class FolderLine:
+    """What a plan takes from one folder, or from a whole tree."""
+
+    folder: str
+    is_tree: bool
+    files: int
+    size: int
+    keeper_folders: tuple[str, ...]  # the one with the most keepers first
+    staying: int
+    has_subfolders: bool
+
+    def sentence(self, short: Callable[[str], str]) -> str:
+        total = self.files + self.staying
+        if self.staying:
+            going = f"{self.files:,} of {text.count(total, 'file')}"
+            left = f"{self.staying:,} {'stays' if self.staying == 1 else 'stay'}"
+        else:
+            going = f"all {self.files:,} files" if self.files > 1 else "its one file"
+            left = "only its subfolders stay" if self.has_subfolders else "it will be left empty"
+        name = short(self.folder) + (" and its subfolders" if self.is_tree else "")
+        are = "is" if self.files == 1 else "are"
+        return f"{name}: {going}, {text.size(self.size)}, {are} {self._where(short)}; {left}"
+
+    def _where(self, short: Callable[[str], str]) -> str:
+        folders = self.keeper_folders
+        if folders == (self.folder,):
+            return "in it already"
+        if len(folders) <= _MOST_KEEPER_FOLDERS:
+            return "in " + " and ".join(map(short, folders))
+        return f"in {short(folders[0])} and {len(folders) - 1:,} other folders"
+
+
+def by_folder(files: Iterable[Touched], roots: Iterable[str], most: int) -> list[FolderLine]:
+    """A line a folder. Where that makes more than `most`, whole trees get a line each."""
+    going: dict[str, list[Touched]] = defaultdict(list)
+    for file in files:
+        if file.action == "move" and file.path != file.keeper:
+            going[os.path.dirname(file.path)].append(file)
+    tops, under, children = set(roots), defaultdict(list), defaultdict(set)
+    for folder in going:
+        for step in below(folder, "/"):
+            under[step].append(folder)
+            if step in tops:
+                break
+            children[os.path.dirname(step)].add(step)
+    trees = [(-len(under[top]), top) for top in tops if top in under]
+    heapq.heapify(trees)
+    lines: list[FolderLine] = []
+    while trees:
+        _, top = heapq.heappop(trees)
+        parts = len(children[top]) + (top in going)
+        if parts > 1 and len(lines) + len(trees) + parts > most:
+            lines.append(_line(top, True, [file for each in under[top] for file in going[each]]))
+            continue
+        if top in going:
+            lines.append(_line(top, False, going[top]))
+        for child in children[top]:
+            heapq.heappush(trees, (-len(under[child]), child))
+    return sorted(lines, key=lambda line: line.folder.split("/"))
+
+
+def _line(folder: str, is_tree: bool, files: list[Touched]) -> FolderLine:
+    present, has_subfolders = 0, False
+    for _, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_litter(name, True)]
+        present += sum(not is_litter(name, False) for name in names)
+        if not is_tree:
+            has_subfolders = bool(folders)
+            break
+    keepers = Counter(os.path.dirname(file.keeper) for file in files if not file.companion_of)
+    most_first = tuple(sorted(keepers, key=lambda each: (-keepers[each], each)))
+    size, staying = sum(file.size for file in files), max(0, present - len(files))
+    return FolderLine(folder, is_tree, len(files), size, most_first, staying, has_subfolders)
+
+
+def shortener(roots: list[str]) -> Callable[[str], str]:
+    """Gives a path from its root; from the root's name too, if there are several that differ."""
+    names = {os.path.basename(root) for root in roots}
+    starts = roots if len(roots) == 1 else list(map(os.path.dirname, roots))
+    tops = dict(zip(roots, starts, strict=True)) if len(names) == len(roots) else {}
+
+    def short(path: str) -> str:
+        root = next((step for step in below(path, "/") if step in tops), None)
+        return (relative(path, tops[root]) if root else "") or path
+
+    return short

@@ -1,0 +1,34 @@
+"""The arrivals that are left alone for now, and are to be decided again at a set time."""
+
+import json
+from dataclasses import replace
+
+from dedupd.index.records import Entry, FileState
+from dedupd.index.storage.catalog import Catalog, path_key
+
+
+class Postponed:
+    """Meanwhile each counts as part of the library, so that nothing waits for it."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._table = catalog, catalog.store.table("postponed")
+
+    def add(self, entry: Entry, until: float) -> None:
+        key = (int(until) + 1).to_bytes(8) + path_key(entry.path)
+        self._table.put(key, json.dumps([entry.path, entry.seen]).encode())
+
+    def take_due(self, date: float) -> list[Entry]:
+        """As arrivals again, but for those that were renamed or replaced."""
+        store, due = self._catalog.store, []
+        while 0 < store.cached_count("postponed", self._first_time) <= date:
+            with store.writing():
+                for key, packed in self._table.page(b"", 1):
+                    self._table.delete(key)
+                    path, seen = json.loads(packed)
+                    if (entry := self._catalog.entry(path)) and entry.seen == seen:
+                        due.append(replace(entry, state=FileState.ARRIVAL))
+                        self._catalog.put(due[-1])
+        return due
+
+    def _first_time(self) -> int:
+        return next((int.from_bytes(key[:8]) for key, _ in self._table.page(b"", 1)), 0)

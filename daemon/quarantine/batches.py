@@ -1,0 +1,103 @@
+"""What each plan of a command or the page did, step by step, so that it can be undone."""
+
+import json
+import time
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
+
+from dedupd.daemon.quarantine.record import RecordError
+from dedupd.index.storage.store import Store, Table
+
+FORMAT = 1
+
+
+class Moved(NamedTuple):
+    """A picture that a batch held."""
+
+    id: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    """A file that a batch added."""
+
+    path: str
+    digest: bytes
+    size: int
+    sources: dict[str, bytes]  # the digest of each file that it was made from
+    top: str  # the nearest folder above it that was there before
+    alone: bool  # it had no companion then
+
+
+@dataclass(slots=True)
+class Batch:
+    """One plan's steps. Each is noted before it is taken, so the disk says whether it was."""
+
+    _store: Store
+    _heads: Table
+    _steps: Table
+    command: str  # a plan with none leaves no batch
+    time: float = field(default_factory=time.time)
+    is_purge: bool = False
+    key: bytes = b""  # until the first step, it is not stored
+
+    def note(self, step: Moved | Made) -> None:
+        if not self.command:
+            return
+        fields = step._asdict() if isinstance(step, Moved) else _made_as_json(step)
+        with self._store.writing():
+            self._begin()
+            number = self._store.table("meta").add(b"batch steps", 1)
+            self._steps.put(self.key + number.to_bytes(8), json.dumps(fields).encode())
+
+    def note_purge(self) -> None:
+        """No undo reaches past a purge, so the batches before it are dropped."""
+        if self.command and not self.is_purge:
+            with self._store.writing():
+                self._heads.clear()
+                self._steps.clear()
+                self.is_purge = True
+                self._begin()
+
+    def _begin(self) -> None:
+        if not self.key or self._heads.get(self.key) is None:
+            self.key = self._store.table("meta").add(b"batches", 1).to_bytes(8)
+            head = {"command": self.command, "time": self.time, "purge": self.is_purge}
+            self._heads.put(self.key, json.dumps({"format": FORMAT} | head).encode())
+
+    def steps(self) -> list[Moved | Made]:
+        stored = (json.loads(packed) for _, packed in self._steps.items(self.key))
+        return [Moved(**each) if "id" in each else _made_from_json(each) for each in stored]
+
+    def drop(self) -> None:
+        with self._store.writing():
+            self._heads.delete(self.key)
+            self._steps.delete_under(self.key)
+
+
+class Batches:
+    """The batches that can still be undone."""
+
+    def __init__(self, store: Store) -> None:
+        self._tables = store, store.table("batches"), store.table("steps")
+
+    def begin(self, command: str) -> Batch:
+        return Batch(*self._tables, command)
+
+    def last(self) -> Batch | None:
+        for key, packed in self._tables[1].last(1):
+            if (head := json.loads(packed))["format"] != FORMAT:
+                raise RecordError(f"the last batch has format {head['format']}; upgrade dedupd")
+            return Batch(*self._tables, head["command"], head["time"], head["purge"], key)
+        return None
+
+
+def _made_as_json(made: Made) -> dict[str, Any]:
+    sources = {path: digest.hex() for path, digest in made.sources.items()}
+    return asdict(made) | {"digest": made.digest.hex(), "sources": sources}
+
+
+def _made_from_json(fields: dict[str, Any]) -> Made:
+    sources = {path: bytes.fromhex(digest) for path, digest in fields["sources"].items()}
+    return replace(Made(**fields), digest=bytes.fromhex(fields["digest"]), sources=sources)
