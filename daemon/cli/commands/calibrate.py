@@ -1,5 +1,6 @@
 """`dedupd calibrate`."""
 
+import importlib.util
 import random
 from argparse import Namespace
 from dataclasses import asdict
@@ -20,6 +21,8 @@ def main(args: Namespace, settings: Settings) -> int:
         raise DedupdError(f"--sample can be at most {_MOST}, since every pair is compared")
     if args.plot and suffix_of(args.plot) not in (".png", ".svg", ".pdf"):
         raise DedupdError(f"name the plot {args.plot} with .png, .svg or .pdf")
+    if args.plot and not importlib.util.find_spec("matplotlib"):
+        raise DedupdError("--plot needs matplotlib; install dedupd with its `plot` extra")
     console.require_new_file(args.plot)
     synthetic = args.dir is None and not args.pairs
     with tools_for(args, settings) as tools:
