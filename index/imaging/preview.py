@@ -20,12 +20,17 @@ def raw_preview(data: bytes, side: int, limits: Limits) -> tuple[Reduced, tuple[
     """The camera's own preview, or a quick development; and the sensor's upright size."""
     from rawpy import _rawpy as libraw
 
-    if wholeness.is_cut_short(data, Format.RAW):
-        raise UnreadableError("it is cut short")
     with libraw.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
         size = raw.sizes.width, raw.sizes.height
         limits.admit_size(*size)
+        # Its preview comes first. Some cameras overstate the sensor's data, so LibRaw decides.
+        if wholeness.is_cut_short(data, Format.RAW):
+            limits.reserve(2 * len(data) + 8 * size[0] * size[1])
+            try:
+                raw.unpack()
+            except libraw.LibRawError:
+                raise UnreadableError("it is cut short") from None
         turn = _TURN_OF_LIBRAW_FLIP.get(raw.sizes.flip, 0)
         try:
             pixels = raw.extract_thumb().data

@@ -105,7 +105,7 @@ def _lacks_a_piece(data: bytes, format: Format) -> bool:
         return sum(int.from_bytes(data[at : at + 4], "big") for at in (100, 104)) > len(data)
     try:
         for directory in Tiff.of(data).pictures():
-            if any(end > len(data) for _, end in directory.pieces()):
+            if any(end > max(start, len(data)) for start, end in directory.pieces()):
                 return True
     except (ValueError, OverflowError):
         return format is Format.TIFF  # many RAW formats are only something like a TIFF

@@ -18,7 +18,7 @@ class _Layout:
     start: int  # of its directory
     base: int | None = None  # where in the note its offsets count from; None for the EXIF's start
     below: tuple[int, ...] = ()  # tags that lead to further directories
-    previews: tuple[int, ...] = ()  # tags that only place a preview, in any of its directories
+    previews: tuple[int, ...] = ()  # tags that only place a preview or other block in the file
     make: bytes = b""
 
 
@@ -40,8 +40,10 @@ _LAYOUTS = (
     _Layout(b"PENTAX \0", 10, 0, previews=(0x3, 0x4)),
     _Layout(b"QVC\0", 6, previews=(0x3, 0x4, 0x2000)),
     _Layout(b"SANYO\0", 8),
+    _Layout(b"MOT\0", 8, 0),
+    _Layout(b"JVC ", 4),
     _Layout(b"SIGMA\0", 10, previews=(0x1A, 0x1B)),
-    _Layout(b"", 0, make=b"canon", previews=(0xB6,)),
+    _Layout(b"", 0, make=b"canon", previews=(0x83, 0xB6, 0xD0)),
     _Layout(b"", 0, make=b"sony", previews=(0x2001,)),
     _Layout(b"", 0, make=b"minolta", previews=(0x81, 0x88, 0x89)),
     _Layout(b"", 0, make=b"nikon", previews=(0x11,)),

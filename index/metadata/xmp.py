@@ -118,7 +118,7 @@ def parse(packet: bytes) -> list[Property]:
     """Raises ValueError unless all of `packet` is XMP."""
     if len(packet) > MAX_PACKET_BYTES or b"<!DOCTYPE" in packet.replace(b"\0", b""):
         raise ValueError("XMP that is too large, or declares entities")
-    if not packet.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if not packet.startswith((b"\xff\xfe", b"\xfe\xff", b"\0<", b"<\0")):  # UTF-16
         packet = packet.strip(b"\0 \t\r\n")
     try:
         level = roots = [ElementTree.fromstring(packet)] if packet else []

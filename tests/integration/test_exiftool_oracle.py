@@ -79,8 +79,10 @@ def value_for(tag):
     kind, count = tag.get("type"), int(tag.get("count", 1))
     if kind == "date" or (tag.get("g2") == "Time" and kind in ("string", "digits", "?")):
         return "2003:05:04 10:11:12"
+    if kind == "double" and "Binary" in tag.get("flags", ""):
+        return "7" * 8
     if kind in ("string", "lang-alt", "undef", "?"):
-        return "7" * 8 if "Double" in tag.get("name") else "7777"
+        return "7777"
     return "True" if kind == "boolean" else " ".join(["7"] * (1 if kind == "digits" else count))
 
 

@@ -200,6 +200,10 @@ ADDS_NOTHING = {
         ),
     ),
     "xmp in another place": (raw_profile("xmp", packet(RATED)), with_extended_xmp(RATED)),
+    "xmp in utf-16": (
+        raw_profile("xmp", packet(RATED).decode().encode("utf-16-be")),
+        with_xmp(RATED),
+    ),
     "a later save": (with_exif(DateTime="2020:01:01 00:00:00"), with_exif(**TAKEN)),
     "a blanked position": (
         with_exif(
