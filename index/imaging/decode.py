@@ -215,7 +215,14 @@ class Source:
         image = self._open()
         if self.is_jpeg:
             image.draft(mode, (max(1, image.width // shrink), max(1, image.height // shrink)))
-            image.load()
+            try:
+                image.load()
+            except OSError:
+                # A trailer that ends in a JPEG of its own hides that the end marker is missing.
+                if not (closed := wholeness.with_end_marker(self.data)):
+                    raise
+                self.data = closed
+                return self.load(shrink, mode)
             return image
         image.load()
         ImageOps.exif_transpose(image, in_place=True)

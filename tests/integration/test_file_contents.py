@@ -284,7 +284,7 @@ def test_a_file_that_is_cut_short_is_not_whole_though_a_picture_in_it_decodes(ca
 
 @pytest.mark.parametrize("progressive", [False, True])
 @pytest.mark.parametrize(
-    "trailer", [SAMSUNG, b"some maker's notes" * 3, b"\1\xff\xe1\0\x09data" * 9]
+    "trailer", [SAMSUNG, b"some maker's notes" * 3, b"\1\xff\xe1\0\x09data" * 9, JPEG]
 )
 def test_a_trailer_may_stand_for_the_end_marker_but_not_for_the_last_blocks(trailer, progressive):
     whole = encode(photo(0), quality=95, progressive=progressive)
@@ -292,6 +292,20 @@ def test_a_trailer_may_stand_for_the_end_marker_but_not_for_the_last_blocks(trai
     assert "appended" in surplus(whole[:-2] + trailer, whole)
     for cut in (whole[:-2], whole[:-400] + trailer, whole[:-400] + bytes(400)):
         assert traits(cut) & (Trait.DAMAGED | Trait.UNREADABLE)
+
+
+def test_a_raw_file_that_is_cut_short_is_unreadable():
+    tags = {
+        262: 32803,
+        271: "Acme",
+        272: "X",
+        33421: (2, 2),
+        33422: b"\0\1\1\2",
+        50706: b"\1\4\0\0",
+    }
+    dng = encode(photo(0, (128, 128)).convert("L").convert("I;16"), "TIFF", tiffinfo=tags)
+    assert traits(dng) == Trait.EXACT_ONLY
+    assert read_bytes(dng[:-100], "a.dng", limits=Limits()).problem == "it is cut short"
 
 
 def test_a_panorama_without_an_end_marker_is_a_keeper(world):
