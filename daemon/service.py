@@ -112,6 +112,7 @@ class Daemon:
             pool = self._pool = stack.enter_context(pool_for(settings))
             self._start_others(state, stack)
             stack.enter_context(self._publisher.running())
+            stack.enter_context(self._systemd.alive_during_moves(state.mover.seconds_busy))
             self._systemd.send("READY=1")
             wait = min(TICK_SECONDS, self._systemd.ping_seconds)
             Loop(state, pool, args.once, args.dry_run).run(partial(self._goes_on, state), wait)

@@ -126,6 +126,10 @@ def _observer_for(exclusions: Exclusions) -> BaseObserver:
         from dedupd.daemon.pipeline.inotify import observer_for
 
         return observer_for(exclusions)
+    if sys.platform == "darwin":
+        from dedupd.daemon.pipeline.fsevents import observer
+
+        return observer()
     return Observer()
 
 

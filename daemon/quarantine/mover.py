@@ -51,6 +51,7 @@ class Mover:
         self._recovery = Recovery(self.journal, store, index_writer, held_table, roots, log)
         self._lock_path = os.path.join(state_dir, "moves.lock")
         self._turn, self._depth = threading.RLock(), 0
+        self._busy_since = 0.0
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -59,11 +60,16 @@ class Mover:
             self._depth += 1
             try:
                 if self._depth == 1:
+                    self._busy_since = time.monotonic()
                     stack.enter_context(locked(self._lock_path))
                     self._recovery.conclude_all()
                 yield
             finally:
                 self._depth -= 1
+
+    def seconds_busy(self) -> float:
+        """How long it has been moving files, or waiting for another process to. For any thread."""
+        return time.monotonic() - self._busy_since if self._depth else 0.0
 
     def recover(self) -> None:
         if self.journal.ids():

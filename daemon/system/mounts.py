@@ -38,19 +38,28 @@ class Mounts:
     def is_silent(self, path: str) -> bool:
         """Whether files can change there without an event."""
         kind = self.type_at(path)
-        return kind in _NETWORK or kind == "virtiofs" or kind.partition(".")[0] == "fuse"
+        return kind in _NETWORK or kind == "virtiofs" or _is_fuse(kind)
 
     def keeps_inodes(self, path: str) -> bool:
         """Whether a file has the same inode number after a remount."""
         kind = self.type_at(path)
-        return kind not in _INVENTED_INODES and not kind.startswith("fuse.")
+        return kind not in _INVENTED_INODES and not _is_fuse(kind)
+
+
+def _is_fuse(kind: str) -> bool:
+    """But not Linux's fuseblk, a local disk that only this machine writes to."""
+    return kind.partition(".")[0] == "fuse" or kind.startswith(("macfuse", "osxfuse", "fusefs"))
 
 
 def _read_table() -> dict[str, str]:
     with suppress(FileNotFoundError), open("/proc/self/mounts", "rb") as table:
         rows = (line.split() for line in table)
         return {_unescaped(row[1]): row[2].decode() for row in rows}
-    listing = os.fsdecode(subprocess.run(["/sbin/mount"], capture_output=True).stdout)
+    return parse_listing(os.fsdecode(subprocess.run(["/sbin/mount"], capture_output=True).stdout))
+
+
+def parse_listing(listing: str) -> dict[str, str]:
+    """As `mount` prints it on macOS."""
     return dict(re.findall(r" on (/.*) \((\w+)", listing))
 
 

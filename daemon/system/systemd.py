@@ -2,10 +2,14 @@
 
 import os
 import socket
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from dedupd.daemon.system.text import printable
+
+_LONGEST_MOVE_SECONDS = 6 * 3600.0  # 100 GB at 5 MB/s
 
 
 class Systemd:
@@ -38,3 +42,20 @@ class Systemd:
         if status != self._status:
             self._status = status
             self.send(f"STATUS={printable(status)}")
+
+    @contextmanager
+    def alive_during_moves(self, seconds_busy: Callable[[], float]) -> Iterator[None]:
+        """A copy to another disk holds up the loop. Neither the watchdog nor a stop may cut it."""
+        ended, seconds = threading.Event(), min(self.ping_seconds, 30.0)
+
+        def ping() -> None:
+            while not ended.wait(seconds):
+                if 0 < seconds_busy() < _LONGEST_MOVE_SECONDS:
+                    self.send("WATCHDOG=1", f"EXTEND_TIMEOUT_USEC={int(3e6 * seconds)}")
+
+        if self._address:
+            threading.Thread(target=ping, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()

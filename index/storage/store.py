@@ -1,18 +1,19 @@
 """The LMDB environment: its tables, transactions, growth and format version."""
 
 import errno
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import IO, Any
 
 import lmdb
 
-from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
+from dedupd.index.errors import DedupdError, NewerFormatError, StoreError, StoreFullError
 
 FORMAT = 2
 _OLDER_FORMATS = (b"1",)  # the catalog brings these up to date
@@ -39,8 +40,27 @@ with env.begin() as txn:
 
 def survives_reading(folder: str) -> bool:
     """Read every page in another process, since a damaged store can kill its reader."""
-    walk = subprocess.run([sys.executable, "-P", "-c", _WALK, folder], capture_output=True)
-    return walk.returncode == 0
+    command = [sys.executable, "-P", "-c", _WALK, folder]
+    # Twice, since the first may have had the id of a reader in another container.
+    return any(subprocess.run(command, capture_output=True).returncode == 0 for _ in range(2))
+
+
+def _claim_process_id(folder: str) -> IO[bytes]:
+    """LMDB tells readers and writers apart by their ids, which two containers can both give out.
+
+    The claim lasts until the file is closed. The error is no StoreError: nothing needs repair.
+    """
+    path = os.path.join(folder, "processes.lock")
+    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+    try:
+        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, os.getpid())
+    except (BlockingIOError, PermissionError):
+        file.close()
+        raise DedupdError(
+            f"the index in {folder} is open in another container, by a process with this one's id "
+            f"({os.getpid()}); run the command in that container, as with `docker exec`"
+        ) from None
+    return file
 
 
 class Store:
@@ -63,18 +83,17 @@ class Store:
         # LMDB dies of SIGBUS, not of an error, if it cannot fill its new lock file.
         if not os.path.exists(data) and shutil.disk_usage(folder).free < 1 << 20:
             raise StoreFullError(f"the disk that holds {folder} is full; free some space")
-        with self._translated():
+        with ExitStack() as opened, self._translated():
+            opened.enter_context(_claim_process_id(folder))
             self._env: Any = lmdb.open(
                 folder, 2 * _HEADROOM, max_dbs=64, mode=0o600, sync=durable, readahead=False
             )
-            try:
-                if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
-                    raise StoreError(f"the index in {folder} is cut short; {REPAIR}")
-                self._env.reader_check()
-                self._open_tables()
-            except BaseException:
-                self._env.close()
-                raise
+            opened.callback(self._env.close)
+            if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
+                raise StoreError(f"the index in {folder} is cut short; {REPAIR}")
+            self._env.reader_check()
+            self._open_tables()
+            self._opened = opened.pop_all()
 
     def _open_tables(self) -> None:
         with self.reading() as txn:
@@ -124,7 +143,7 @@ class Store:
             self._env.copy(folder, compact=True)
 
     def close(self) -> None:
-        self._env.close()
+        self._opened.close()
 
     def reading(self) -> AbstractContextManager[Any]:
         return self._joined if self._owner == threading.get_ident() else self._transaction(False)

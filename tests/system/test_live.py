@@ -13,6 +13,8 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import QUARANTINE, World, visible, wait_until
 
+from dedupd.daemon.system.locks import locked
+
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
@@ -163,6 +165,11 @@ def test_systemd_hears_of_readiness_life_reloads_and_the_stop(world, tmp_path_fa
             hear("STATUS=watching 1 file; 0 in quarantine")
             assert heard[0] == "READY=1"
             hear("WATCHDOG=1", times=3)
+            with locked(str(world.state / "moves.lock")):  # as during a long copy
+                copy = world.put("c.jpg", jpeg(0))
+                hear("EXTEND_TIMEOUT_USEC=1500000", times=2)
+                assert heard[-2] == "WATCHDOG=1"
+            wait_until(lambda: not copy.exists())
             world.config.write_text("nonsense = 1")
             daemon.send_signal(signal.SIGHUP)
             hear("READY=1", times=2)
@@ -171,7 +178,7 @@ def test_systemd_hears_of_readiness_life_reloads_and_the_stop(world, tmp_path_fa
             daemon.send_signal(signal.SIGHUP)
             hear("READY=1", times=3)
             world.put("safe/b.jpg", jpeg(0))
-            hear("STATUS=watching 2 files; 0 in quarantine")
+            hear("STATUS=watching 2 files; 1 in quarantine")
         hear("STOPPING=1")
     assert heard.count("RELOADING=1") == 2
 
@@ -215,3 +222,21 @@ def test_excluded_folders_take_no_watch_and_a_deleted_quarantine_is_noticed(worl
         wait_until(lambda: watches() == 2 and world.is_idle())
         shutil.rmtree(world.root / QUARANTINE)
         wait_until(lambda: len(world.events("missing")) == 2)
+
+
+@linux
+def test_a_command_with_the_daemons_process_id_is_refused_and_any_other_works(world):
+    """Each is the first process of a namespace, as in two containers."""
+    apart = ["unshare", "--user", "--map-root-user", "--pid", "--fork", "--kill-child"]
+    if subprocess.run([*apart, "true"]).returncode:
+        pytest.skip("needs user namespaces")
+    world.put("a.jpg", jpeg(0))
+    with subprocess.Popen([*apart, *world.command("run", world.root)]) as daemon:
+        try:
+            wait_until(world.is_idle)
+            twin = subprocess.run([*apart, *world.command("check")], capture_output=True, text=True)
+            assert (twin.returncode, "another container" in twin.stderr) == (2, True)
+            world.cli("check")
+            goes(world, "b.jpg")
+        finally:
+            daemon.kill()

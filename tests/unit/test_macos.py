@@ -1,0 +1,37 @@
+"""What can be checked of macOS without a Mac: its mount table, and FSEvents' flags."""
+
+import importlib
+import sys
+from unittest.mock import Mock
+
+import pytest
+
+from dedupd.daemon.pipeline.watcher import _WANTED, Hints
+from dedupd.daemon.system import mounts
+
+LISTING = """\
+/dev/disk3s1s1 on / (apfs, sealed, local, read-only, journaled)
+me@nas:/photos on /Users/me/NAS (old) (macfuse, nodev, nosuid, synchronous, mounted by me)
+Cryptomator@osxfuse0 on /Volumes/Vault (osxfuse, nodev, nosuid, synchronous, mounted by me)
+//me@nas/photos on /Volumes/photos (smbfs, nodev, nosuid, mounted by me)
+"""
+
+
+def test_macfuse_and_network_mounts_are_polled(monkeypatch):
+    monkeypatch.setattr(mounts, "_read_table", lambda: mounts.parse_listing(LISTING))
+    paths = ["/Users/me/a", "/Users/me/NAS (old)/a", "/Volumes/Vault/a", "/Volumes/photos/a"]
+    assert list(map(mounts.Mounts().is_silent, paths)) == [False, True, True, True]
+
+
+@pytest.mark.parametrize(("flags", "lost"), [(0x1, True), (0x3, True), (0x5, True), (0x100, False)])
+def test_dropped_events_bring_a_scan(monkeypatch, flags, lost):
+    if sys.platform != "darwin":
+        monkeypatch.setitem(sys.modules, "_watchdog_fsevents", Mock())
+    observer, hints = importlib.import_module("dedupd.daemon.pipeline.fsevents").observer(), Hints()
+    observer.schedule(Mock(), "/pictures", recursive=True, event_filter=_WANTED)
+    [emitter] = observer.emitters
+    emitter.queue_events = Mock()
+    emitter.events_callback([b"/pictures"], [1], [flags], [1])
+    while not observer.event_queue.empty():
+        hints.add(observer.event_queue.get()[0])
+    assert (hints.lost, emitter.queue_events.call_count) == (lost, 1)
