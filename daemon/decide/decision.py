@@ -87,7 +87,9 @@ def _twin_of(
     ours: Companion, file: File, keeper: File
 ) -> Task[tuple[Companion | None, Objection | None]]:
     """The keeper's companion with the same bytes, and what would be lost with ours."""
-    name, going = os.path.basename(ours.path), {each.path for each in file.companions}
+    if ours.shared_with and any(each.path == ours.path for each in keeper.companions):
+        return ours, None
+    name, going = os.path.basename(ours.path), {each.path for each in file.along}
     alike = [c for c in keeper.companions if role_of(c.path) == role_of(ours.path)]
     alike = [each for each in alike if each.path not in going]
     for theirs in alike:

@@ -26,6 +26,14 @@ def sidecar_among(picture: str, companions: Iterable[str]) -> str:
     return next((by_name[name] for name in wanted if name in by_name), "")
 
 
+def _sharers(companion: str, picture: str, others: tuple[str, ...]) -> tuple[str, ...]:
+    """`a.jpg.xmp` is not `a.png`'s, though it may be an edit's such as `a-edited.jpg`."""
+    if not names.folded(companion).startswith(names.folded(picture) + "."):
+        return others
+    stem = names.folded(os.path.splitext(picture)[0])
+    return tuple(each for each in others if names.folded(os.path.splitext(each)[0]) != stem)
+
+
 def _regular(path: str) -> os.stat_result:
     try:
         found = os.lstat(path)
@@ -88,15 +96,20 @@ class Facts:
     def _family(self, path: str, labels: Sequence[str]) -> tuple[tuple[Companion, ...], str, str]:
         """The companions, the sidecar among them, and the still that the file belongs to."""
         family = self.families.of(path)
-        sharer = family.others[0] if family.others else ""
+        companions = [
+            self.companion(c, _sharers(c, path, family.others)) for c in family.companions
+        ]
         # A label in a folder of labels is its picture's alone, or `prune` would not have given it.
-        companions = [self.companion(each, sharer) for each in family.companions]
         companions += [self.companion(each) for each in labels if each not in family.companions]
         companions = [replace(c, is_label=True) if c.path in labels else c for c in companions]
         sidecar = sidecar_among(path, family.companions)
-        return tuple(companions), sidecar, sharer if follows(path) else ""
+        return (
+            tuple(companions),
+            sidecar,
+            family.others[0] if family.others and follows(path) else "",
+        )
 
-    def companion(self, path: str, shared_with: str = "") -> Companion:
+    def companion(self, path: str, shared_with: tuple[str, ...] = ()) -> Companion:
         found, entry = os.lstat(path), self.catalog.entry(path)
         is_marked = bool(entry and entry.marks & (Mark.RESTORED | Mark.KEPT))
         return Companion(

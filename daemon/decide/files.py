@@ -37,7 +37,7 @@ class Companion:
     is_excluded: bool = False
     in_library: bool = False  # a clip or a RAW that is no arrival
     is_label: bool = False
-    shared_with: str = ""  # another picture that it belongs to
+    shared_with: tuple[str, ...] = ()  # the other pictures that it belongs to
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +72,13 @@ class File:
         return Side(self.source or self.path, self.fingerprint, self.data)
 
     @property
+    def along(self) -> list[Companion]:
+        """The companions that go where it goes. One that it shares stays with the other picture."""
+        return [companion for companion in self.companions if not companion.shared_with]
+
+    @property
     def size(self) -> int:
-        """With its companions."""
-        return self.stamp.size + sum(companion.stamp.size for companion in self.companions)
+        return self.stamp.size + sum(companion.stamp.size for companion in self.along)
 
 
 class Occasion(Enum):

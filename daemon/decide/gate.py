@@ -117,12 +117,15 @@ class Gate:
             if objection not in before:
                 raise RefusedError(objection)
         proof.require_unchanged()
-        paths = [file.path, *(companion.path for companion in file.companions)]
+        paths = [file.path, *(companion.path for companion in pair[0].along)]
+        if not {each.path for each in step.files()}.issuperset(paths):
+            raise ChangedError(file.path)
         parts = [proof.part(path, keeper_of(path, decision), path, "") for path in paths]
         relies_on = [keeper.sidecar] if decision.in_sidecar else []
         held = replace(
             self._record(parts, file.fingerprint, comparison.kind, next(step.files()).reason),
             chosen=step.is_choice,
+            left=tuple(each.path for each in file.companions if each.path not in paths),
             relies_on=(*relies_on, file.path) if keeper.source else tuple(relies_on),
             waived=tuple(o.details for o in decision.objections if o.why is Why.CONFLICT),
         )

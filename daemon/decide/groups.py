@@ -15,7 +15,7 @@ from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File, Place, Rules
 from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.merging import Merging
-from dedupd.daemon.decide.plan import Add, Hold, Plan, Share
+from dedupd.daemon.decide.plan import Add, Plan, Share, holding
 from dedupd.daemon.decide.preference import why_preferred
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Kind
@@ -48,7 +48,7 @@ class Group:
         files = [
             {"path": each.file.path, "match": each.keeper.path, **each.comparison.as_json()}
             | {"moves": not each.objection, "why_not": each.objection and str(each.objection)}
-            | {"companions": [companion.path for companion in each.file.companions]}
+            | {"companions": [companion.path for companion in each.file.along]}
             for each in self.decisions
         ]
         return {"keeper": self.keeper.path, "why_keeper": self.why, "files": files}
@@ -65,8 +65,7 @@ class Survey:
     def plan(self, command: str, share: bool = False) -> Plan:
         added = [step for group in self.groups for step in group.additions]
         going = [each for group in self.groups for each in group.movable]
-        holds = [Hold(each) for each in going if each.keeper.replaces != each.file.path]
-        holds.sort(key=lambda hold: os.path.split(hold.decision.file.path))
+        holds = holding(each for each in going if each.keeper.replaces != each.file.path)
         shares = list(self._shares()) if share else []
         return Plan((*added, *holds, *shares), "user", self.rules, command)
 
@@ -182,7 +181,7 @@ def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Gro
     for step in choice.additions:
         additions[top[step.companion_of or step.path].path].append(step)
     for path, decisions in members.items():
-        keeper, rival = top[path], next((d for d in decisions if not d.objections), decisions[0])
+        keeper, rival = top[path], decisions[0]
         why = "it is the better file" if keeper.source else why_preferred(keeper, rival.file, rules)
         yield Group(keeper, why, tuple(decisions), tuple(additions[path]))
 
@@ -197,7 +196,7 @@ def _is_listed(decision: Decision, with_similar: bool) -> bool:
 def _past_going_companions(groups: list[Group]) -> list[Group]:
     """A RAW or a clip that goes with its still keeps nothing; its twin does, in its stead."""
     going = (each for group in groups for each in group.movable)
-    twins = {c.path: each.twins.get(c.path, "") for each in going for c in each.file.companions}
+    twins = {c.path: each.twins.get(c.path, "") for each in going for c in each.file.along}
 
     def instead(file: File) -> File:
         return replace(file, path=twins[file.path]) if twins.get(file.path) else file

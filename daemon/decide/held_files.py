@@ -112,7 +112,7 @@ class HeldFiles:
         if held.replaced or held.is_old_sidecar:  # what is beside its place is its successor's
             return ""
         family = self.keepers.facts.families.of(held.lead.path)
-        keepers = {*held.relies_on, *(part.keeper for part in held.parts)}
+        keepers = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
         # One that was sent again, as the picture itself may be, is judged on its own.
         resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
         # A clip or a RAW belongs to a still of its stem, and not the other way round.

@@ -45,7 +45,6 @@ class Why(Enum):
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
     COMPANION_LINK = "its companion {name} is a link"
-    COMPANION_SHARED = "its companion {name} also belongs to {other}"
     COMPANION_KEPT = "its companion {name} is to be kept"
     COMPANION_IN_LIBRARY = "its companion {name} is part of the library"
 

@@ -1,6 +1,7 @@
 """A plan: every file that an action will touch, as a value that can be shown and then checked."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -43,6 +44,8 @@ class Hold:
 
     decision: Decision
     reason: str = ""  # in place of the comparison's
+    # Companions whose every picture goes in this plan. The last of those takes them along.
+    shared: frozenset[str] = frozenset()
 
     @property
     def is_choice(self) -> bool:
@@ -59,7 +62,7 @@ class Hold:
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
         keeper, only = decision.keeper.path, self.is_choice
         yield Touched("move", file.path, file.stamp.size, keeper, kind, reason, only_copy=only)
-        for each in file.companions:
+        for each in (c for c in file.companions if not c.shared_with or c.path in self.shared):
             only = self.is_only_copy(each.path)
             keeper = decision.twins.get(each.path, decision.keeper.path)
             yield Touched("move", each.path, each.stamp.size, keeper, kind, "", file.path, "", only)
@@ -154,4 +157,24 @@ class Plan:
     command: str = ""
 
     def files(self) -> Iterator[Touched]:
-        return (file for step in self.steps for file in step.files())
+        shared = {path for step in self.steps if isinstance(step, Hold) for path in step.shared}
+        named = set()
+        for file in (file for step in self.steps for file in step.files()):
+            if file.path not in named:
+                yield file
+            if file.path in shared:
+                named.add(file.path)
+
+
+def holding(
+    decisions: Iterable[Decision], reason: Callable[[Decision], str] | None = None
+) -> list[Hold]:
+    """A step for each, folder by folder."""
+    in_order = sorted(decisions, key=lambda decision: os.path.split(decision.file.path))
+    going = {decision.file.path for decision in in_order}
+    holds = []
+    for decision in in_order:
+        shared = (each for each in decision.file.companions if each.shared_with)
+        last = frozenset(each.path for each in shared if going.issuperset(each.shared_with))
+        holds.append(Hold(decision, reason(decision) if reason else "", last))
+    return holds

@@ -71,12 +71,10 @@ def why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
         yield because(Why.HARD_LINKS)
     if file.belongs_to:
         yield because(Why.BELONGS_TO, os.path.basename(file.belongs_to))
-    for companion in file.companions:
+    for companion in file.along:
         name = os.path.basename(companion.path)
         if companion.is_link:
             yield because(Why.COMPANION_LINK, name)
-        if companion.shared_with:
-            yield because(Why.COMPANION_SHARED, name, os.path.basename(companion.shared_with))
         if companion.is_kept:
             yield because(Why.COMPANION_KEPT, name)
         if companion.is_excluded:
@@ -137,7 +135,7 @@ def _why_not_by_itself(file: File, rules: Rules) -> Iterator[Objection]:
         yield because(Why.NOT_IN_INBOX)
     if file.times_quarantined >= MOST_TIMES_QUARANTINED:
         yield because(Why.KEEPS_RETURNING)
-    for companion in (each for each in file.companions if each.in_library):
+    for companion in (each for each in file.along if each.in_library):
         yield because(Why.COMPANION_IN_LIBRARY, os.path.basename(companion.path))
     if file.duplicate_of and rules.now < edited_by(file):
         yield because(Why.FRESH_DUPLICATE, file.duplicate_of)

@@ -12,7 +12,7 @@ from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File, Rules
 from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.objections import Why, because
-from dedupd.daemon.decide.plan import Hold, Plan
+from dedupd.daemon.decide.plan import Plan, holding
 from dedupd.index.comparison import Side
 from dedupd.index.datasets.pruning import CLONE, Verdict
 from dedupd.index.jobs import RunAll, Task
@@ -48,9 +48,9 @@ def checked(
     tasks = (thinned(verdict, instead.get(side.path, side)) for verdict, side in frames)
     decisions = clones | _decided(run_all(tasks))
     verdicts = [_as_decided(verdict, decisions.get(path)) for path, verdict in by_path.items()]
-    going = ((decisions[v.side.path], v.tier) for v in verdicts if v.keeper)
-    holds = tuple(Hold(decision, f"pruned: {tier}") for decision, tier in going)
-    return verdicts, Plan(holds, "user", rules, "prune")
+    tiers = {verdict.side.path: verdict.tier for verdict in verdicts if verdict.keeper}
+    holds = holding(map(decisions.__getitem__, tiers), lambda d: f"pruned: {tiers[d.file.path]}")
+    return verdicts, Plan(tuple(holds), "user", rules, "prune")
 
 
 def _clone_sets(verdicts: list[Verdict]) -> Iterator[list[Side]]:

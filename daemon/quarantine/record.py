@@ -79,6 +79,7 @@ class Held:
     relies_on: tuple[str, ...] = ()  # beside its keepers: a sidecar, or what is to take its place
     waived: tuple[tuple[str, ...], ...] = ()  # contradictions: a name, its value and the keeper's
     replaced: bool = False  # its keeper is a better file that took its place
+    left: tuple[str, ...] = ()  # companions that stayed, with another picture
 
     @property
     def is_old_sidecar(self) -> bool:
@@ -159,6 +160,7 @@ class Held:
             "relies_on": self.relies_on,
             "waived": self.waived,
             "replaced": self.replaced,
+            "left": self.left,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
         return json.dumps(record, indent=1).encode() + b"\n"
@@ -197,7 +199,8 @@ class Held:
             rules = _typed(record.get("rules", ""), str)
             relies_on = tuple(map(_absolute, record.get("relies_on", ())))
             waived = tuple(tuple(map(str, each)) for each in record.get("waived", ()))
-            judged = rules, relies_on, waived, _typed(record.get("replaced", False), bool)
+            left = tuple(map(_absolute, record.get("left", ())))
+            judged = rules, relies_on, waived, _typed(record.get("replaced", False), bool), left
         except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
         first = record["id"], float(record["time"]), root, quarantine, parts, kind, reason
@@ -219,7 +222,9 @@ class Held:
             for part in self.parts
         )
         relies_on = tuple(rebased(path, self.root, root) for path in self.relies_on)
-        return replace(self, root=root, quarantine=quarantine, parts=parts, relies_on=relies_on)
+        left = tuple(rebased(path, self.root, root) for path in self.left)
+        moved = replace(self, root=root, quarantine=quarantine, parts=parts)
+        return replace(moved, relies_on=relies_on, left=left)
 
 
 def _typed(value: Any, kind: type) -> Any:

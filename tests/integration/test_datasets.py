@@ -108,7 +108,7 @@ def test_prune_applies_through_the_quarantine_with_labels_and_is_undone(world):
         world.put(name, data)
     world.cli("prune", world.root / "images", "--yes")
     gone = files.keys() - visible(world.root).keys()
-    assert gone == {name for name in files if "/bb." in name}
+    assert gone == {name for name in files if "/bb." in name} | {"images/train/shared.png"}
     assert not world.findings()
     assert "nothing to watch" in world.cli("run", "--once", code=2).err
     world.cli("restore", world.root / "images")

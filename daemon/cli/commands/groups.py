@@ -64,5 +64,5 @@ def _lines(group: Group) -> list[str]:
         if objection and objection.why is not Why.DIFFERENT:
             why += f"; it stays: {objection}"
         lines.append(f"{decision.comparison.kind:8} {decision.file.path} ({why})")
-        lines += [f"{'':8} with {each.path}" for each in decision.file.companions if not objection]
+        lines += [f"{'':8} with {each.path}" for each in decision.file.along if not objection]
     return lines
