@@ -17,7 +17,7 @@ from dedupd.daemon.roots.companions import follows, name_beside
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.jobs import Task
-from dedupd.index.match import matching
+from dedupd.index.match import exact, matching
 from dedupd.index.match.comparer import Comparer
 from dedupd.index.rules import rules_version
 
@@ -51,6 +51,7 @@ class HeldKeepers:
 
     def _prove_copy(self, held: Held, trust_record: bool) -> Task[Proven | Objection]:
         file, lead = self.keepers.facts.of_held(held), held.lead
+        yield from exact.settle(self.keepers.catalog, file.side)
         rules, objection = self.keepers.rules(Occasion.CONTENT), None
         comparer = Comparer(file.side, self.keepers.settings.search)
         # What a sidecar holds for it can change while both pictures stay as they are.

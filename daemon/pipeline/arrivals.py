@@ -12,6 +12,7 @@ from dedupd.daemon.decide.objections import Objection, RefusedError, Why, becaus
 from dedupd.daemon.decide.plan import Hold, Plan
 from dedupd.daemon.decide.proof import prove
 from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.pipeline.collisions import CollisionQueue
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.postponed import Postponed
 from dedupd.daemon.pipeline.scanner import Scanner
@@ -49,18 +50,15 @@ class ArrivalQueue(TaskQueue):
         pool: Pool,
         intake: Intake,
         scanner: Scanner,
+        collisions: CollisionQueue,
         dry_run: bool,
         backoff: Backoff,
         clock: Clock,
     ) -> None:
         super().__init__(pool, 2 * pool.size, backoff)
-        self._gate, self._log, self._catalog, self._roots = (
-            gate,
-            log,
-            gate.keepers.catalog,
-            gate.keepers.roots,
-        )
-        self._intake, self._scanner = intake, scanner
+        self._gate, self._log = gate, log
+        self._catalog, self._roots = gate.keepers.catalog, gate.keepers.roots
+        self._intake, self._scanner, self._collisions = intake, scanner, collisions
         self._dry_run, self._clock = dry_run, clock
         self._arrivals: dict[str, _Arrival] = {}
         self._queue: dict[str, None] = {}
@@ -119,6 +117,9 @@ class ArrivalQueue(TaskQueue):
             return
         if not entry or entry.state is FileState.LIBRARY or not self._roots.is_online(path):
             del self._arrivals[path]
+            return
+        if self._collisions.is_busy_with(entry.stamp.size):
+            self._queue[path] = None
             return
         # A scan that is under way may yet find it a keeper.
         arrival.again = self._scanner.is_walking() or bool(self._intake.first_in_hand.total())

@@ -8,7 +8,7 @@ from dedupd.daemon.pipeline.departures import CHOICES, Departures
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
@@ -28,11 +28,13 @@ class Pending:
     seen: int
     live: bool  # an event brought it, not a scan of the whole root
     remote: bool = False  # it arrived on a network filesystem
+    has_links: bool = False
+    distrusted: bool = False  # its bytes are not as indexed, whatever its stamp says
     due: float | None = None  # None once it has settled
     delays: int = 0
     stale: bool = False  # it changed again while it was being read
     renamed_from: Entry | None = None
-    result: Reading | OSError | DedupdError | None = None  # None: not media
+    result: Reading | Exception | None = None  # None: not media
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Recorder:
             if former.path != path and self._catalog.entry(former.path) == former:
                 index_writer.remove(former.path)
         elif made := self._entry_for(pending, old, events):
-            index_writer.add(entry := made)
+            index_writer.add(entry := made, is_reread=bool(old))
         else:
             return None
         if not old:
@@ -84,7 +86,7 @@ class Recorder:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks = self._inherited(pending, result.digest, picture, returning)
             if result.fingerprint:
-                picture = self._catalog.add_picture(result.fingerprint)
+                picture = self._catalog.add_picture(result.fingerprint, result.sample)
             if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
                 return None
             marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE

@@ -12,6 +12,7 @@ from functools import partial
 
 from dedupd.daemon.event_log import Event, EventLog
 from dedupd.daemon.pipeline.entries import Pending, Recorder, was_unsteady
+from dedupd.daemon.pipeline.reader import Reader
 from dedupd.daemon.pipeline.settling import FINE_TICK, Settling
 from dedupd.daemon.roots.companions import Families
 from dedupd.daemon.roots.registry import Root, Roots
@@ -19,8 +20,7 @@ from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index import jobs
-from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
@@ -39,6 +39,7 @@ class Intake:
     _families: Families
     _log: EventLog
     _pool: Pool
+    _reader: Reader
     _recorder: Recorder
     _settling: Settling
     _clock: Clock
@@ -76,9 +77,8 @@ class Intake:
 
     def is_full(self, first: bool) -> bool:
         firsts = self.first_in_hand.total()
-        return (
-            firsts if first else len(self) - firsts - len(self._settling.restless)
-        ) >= _MOST_IN_HAND
+        others = len(self) - firsts - len(self._settling.restless)
+        return (firsts if first else others) >= _MOST_IN_HAND
 
     def is_current(self, entry: Entry | None, stamp: Stamp) -> bool:
         return entry is not None and entry.stamp == stamp and not entry.marks & self._retry
@@ -103,6 +103,7 @@ class Intake:
         self._last_seen = max(self._last_seen + 1, time.time_ns())
         pending = Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)
         pending.remote = not pending.first and self.mounts.is_network(path)
+        pending.has_links, pending.distrusted = found.st_nlink > 1, distrust
         self._in_hand[path] = pending
         self.first_in_hand[root.path] += pending.first
         pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
@@ -169,14 +170,9 @@ class Intake:
                 return self._finish(pending, None)
         except (OSError, ChangedError) as error:
             return self._finish(pending, error)
-        entry = self._catalog.entry(path) if not pending.first else None
-        # What did not decode before may now, with a decoder installed or a limit raised.
-        retried = entry and (entry.marks & Mark.NEEDS_DECODER or Mark.WAS_WHOLE not in entry.marks)
-        known = () if retried else tuple(self._catalog.digests_of_size(size))
-        done = partial(self._finish, pending)
-        self._pool.submit(jobs.reading(path, size, known), done, urgent=not pending.first)
+        self._reader.read(pending, partial(self._finish, pending))
 
-    def _finish(self, pending: Pending, result: Reading | OSError | DedupdError | None) -> None:
+    def _finish(self, pending: Pending, result: Reading | Exception | None) -> None:
         pending.result = result
         due = self._clock.now() + (_BATCH_SECONDS if pending.first else 0.05)
         self._commit_due = min(self._commit_due, due) if self._finished else due
@@ -188,6 +184,7 @@ class Intake:
         with self._catalog.store.writing():
             entries = [self._recorder.record(pending, events) for pending in batch]
         self._finished = []
+        self._reader.forget_results()
         self.recorded += len(batch)
         for pending, entry in zip(batch, entries, strict=True):
             self._release(pending)

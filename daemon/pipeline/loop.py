@@ -8,16 +8,18 @@ from functools import partial
 
 from dedupd.daemon.event_log import event
 from dedupd.daemon.pipeline.arrivals import ArrivalQueue
+from dedupd.daemon.pipeline.collisions import CollisionQueue
 from dedupd.daemon.pipeline.departures import Departures
 from dedupd.daemon.pipeline.entries import Recorder
 from dedupd.daemon.pipeline.intake import Intake
+from dedupd.daemon.pipeline.reader import Reader
 from dedupd.daemon.pipeline.rechecks import RecheckQueue
 from dedupd.daemon.pipeline.root_monitor import RootMonitor
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.settling import Settling
 from dedupd.daemon.pipeline.survey import Survey
 from dedupd.daemon.pipeline.sweeper import Sweeper
-from dedupd.daemon.pipeline.task_queue import Backoff
+from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
 from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.roots.registry import Root
 from dedupd.daemon.state.folder import StateFolder
@@ -48,7 +50,8 @@ class Loop:
         self._recorder = Recorder(
             catalog, state.index_writer, state.held_table, state.mover, self._departures
         )
-        reading = pool, self._recorder, Settling(clock, settings.settle_seconds), clock
+        reader = Reader(catalog, state.held_table, pool)
+        reading = pool, reader, self._recorder, Settling(clock, settings.settle_seconds), clock
         self._intake = Intake(catalog, roots, state.facts.families, log, *reading, self._entered)
         tree = catalog, state.folders, roots, state.exclusions
         grace = 0 if once else _RENAME_GRACE_SECONDS
@@ -57,13 +60,20 @@ class Loop:
         adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
         self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
         self._backoff = Backoff(clock, self._on_pause)
+        self._collisions = CollisionQueue(catalog, pool, self._backoff)
         stages = log, pool, self._intake, self._scanner
-        self._arrivals = ArrivalQueue(state.gate, *stages, dry_run, self._backoff, clock)
+        self._arrivals = ArrivalQueue(
+            state.gate, *stages, self._collisions, dry_run, self._backoff, clock
+        )
         self._rechecks = RecheckQueue(
             state.held_files, *stages, self._entered, self._backoff, clock
         )
         # A dry run moves nothing back, either.
-        self._deciders = (self._arrivals,) if dry_run else (self._rechecks, self._arrivals)
+        self._queues: list[TaskQueue] = [
+            self._collisions,
+            *([] if dry_run else [self._rechecks]),
+            self._arrivals,
+        ]
         survey = (lambda: None) if dry_run else self._survey.request
         watching = None if once else pool.wake, dry_run, self._came_online, survey
         self._monitor = RootMonitor(
@@ -99,8 +109,8 @@ class Loop:
             self._report_first_scan(root)
         if self._may_survey():
             self._survey.advance()
-        for decider in self._deciders:
-            decider.advance()
+        for queue in self._queues:
+            queue.advance()
 
     def _may_survey(self) -> bool:
         """Last, since a file that is gone from the quarantine may turn up in a root."""
@@ -126,28 +136,28 @@ class Loop:
         self._expiry_due = now + _RETENTION_SECONDS
         self._departures.expire()
         if not self._once:
-            self._rechecks.retry()
+            self._retry_stuck()
         if days:
             self._rechecks.expire(before=self._clock.date() - days * 86400)
         return True
 
     def _is_done(self) -> bool:
         """A file that is still being written is left for the next run."""
-        busy = len(self._scanner) or any(self._deciders) or self._intake.first_in_hand.total()
+        busy = len(self._scanner) or any(self._queues) or self._intake.first_in_hand.total()
         if busy or self._survey or not self._intake.is_quiet():
             return False
-        return not (self._expire(self._clock.now()) and any(self._deciders))
+        return not (self._expire(self._clock.now()) and any(self._queues))
 
     def _seconds_free(self) -> float:
         now = self._clock.now()
-        if self._may_survey() or any(decider.has_work_ready() for decider in self._deciders):
+        if self._may_survey() or any(queue.has_work_ready() for queue in self._queues):
             return 0.0
         dues = self._tick_due, self._monitor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
         return min(seconds, _BUSY_SECONDS) if self._pending() else seconds
 
     def _pending(self) -> int:
-        stages: tuple[Sized, ...] = self._scanner, self._intake, self._survey, *self._deciders
+        stages: tuple[Sized, ...] = self._scanner, self._intake, self._survey, *self._queues
         return sum(map(len, stages)) + self._monitor.starting()
 
     def activity(self) -> Activity:
@@ -173,7 +183,11 @@ class Loop:
         self._state.additions.recover()
         self._state.held_files.mark_outdated()
         self._arrivals.add_waiting(root.path)
+        self._retry_stuck()
+
+    def _retry_stuck(self) -> None:
         self._rechecks.retry()
+        self._collisions.retry()
 
     def _report_first_scan(self, root: Root) -> None:
         state, pictures = self._state, Counter[int]()

@@ -1,4 +1,4 @@
-"""What the arrival queue and the recheck queue share: starting tasks, and backing off."""
+"""What the daemon's queues share: starting tasks, and backing off."""
 
 import time
 from abc import ABC, abstractmethod
@@ -38,10 +38,16 @@ class Backoff:
 class TaskQueue(ABC):
     """Runs a task for each key that `_gather` makes ready, a few at once."""
 
+    _is_urgent = True
+
     def __init__(self, pool: Pool, at_once: int, backoff: Backoff) -> None:
         self._pool, self._at_once, self._backoff = pool, at_once, backoff
         self._ready: list[str] = []  # the next last
         self._running: set[str] = set()
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """How much is left to do."""
 
     @abstractmethod
     def _gather(self) -> None:
@@ -76,4 +82,4 @@ class TaskQueue(ABC):
             ended(error)
 
         self._running.add(key)
-        self._pool.start(task, end)
+        self._pool.start(task, end, self._is_urgent)

@@ -4,10 +4,20 @@ import os
 import time
 from collections.abc import Callable
 
+from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.folder_tree import FolderTree
+from dedupd.index.errors import ChangedError
+from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
+
+_LARGEST_SIDECAR = 1 << 20  # that is hashed on the spot, since the index has no digest for it
+
+
+def _tags_in(attributes: Attributes) -> set[tuple[str, bytes]]:
+    return {each for each in attributes.extended if each[0].startswith("user.")}
 
 
 class IndexWriter:
@@ -16,19 +26,41 @@ class IndexWriter:
     def __init__(self, catalog: Catalog, folders: FolderTree, held_table: HeldTable) -> None:
         self._catalog, self._folders, self._held_table = catalog, folders, held_table
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry, is_reread: bool = False) -> None:
         with self._catalog.store.writing():
             self._folders.add(os.path.dirname(entry.path))
             self._catalog.put(entry)
-            self._recheck_copies_of(entry.path)
+            ids = self._held_table.kept_by(entry.path)
+            if ids and is_reread:
+                ids = self._no_longer_covered(entry, ids)
+            self._held_table.mark_for_recheck(ids)
+
+    def _no_longer_covered(self, keeper: Entry, ids: list[str]) -> list[str]:
+        """After a chmod or a touch a keeper has the same bytes and tags, and nothing is reread."""
+        try:
+            digest, tags = self._digest_of(keeper), _tags_in(Attributes.of(keeper.path))
+
+            def is_covered(held: Held) -> bool:
+                parts = [part for part in held.parts if part.keeper == keeper.path]
+                return bool(parts) and all(
+                    part.keeper_digest == digest
+                    and _tags_in(held.attributes_of(part) or Attributes.of(part.held)) <= tags
+                    for part in parts
+                )
+
+            return [h.id for h in filter(None, map(self._held_table.get, ids)) if not is_covered(h)]
+        except (OSError, ChangedError):
+            return ids
+
+    def _digest_of(self, entry: Entry) -> bytes | None:
+        if fingerprint := self._catalog.picture(entry.picture):
+            return fingerprint.digest
+        return digest_of(entry.path)[0] if entry.stamp.size <= _LARGEST_SIDECAR else None
 
     def remove(self, path: str) -> None:
         with self._catalog.store.writing():
             self._catalog.remove(path)
-            self._recheck_copies_of(path)
-
-    def _recheck_copies_of(self, path: str) -> None:
-        self._held_table.mark_for_recheck(self._held_table.kept_by(path))
+            self._held_table.mark_for_recheck(self._held_table.kept_by(path))
 
     def remove_tree(self, top: str, spared: Callable[[str], bool]) -> None:
         for folder in reversed(list(self._folders.tree(top))):

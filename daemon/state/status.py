@@ -108,6 +108,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
     } | (activity.roots if activity else {})
     unscanned = sum(root.path in root.unscanned for root in shown.values())
     left_over = unscanned + state.catalog.waiting_count() + state.held_table.recheck_count()
+    left_over += state.catalog.samples.collision_count()
     files, size = state.held_table.totals()
     return {
         "running": activity is not None,

@@ -119,7 +119,9 @@ class Pool:
     def submit(self, job: Job, done: Callable[[Any], None], urgent: bool = True) -> None:
         (self._urgent if urgent else self._background).append(_Request(job, done, urgent))
 
-    def start(self, task: Task[T], done: Callable[[T | Exception], None]) -> None:
+    def start(
+        self, task: Task[T], done: Callable[[T | Exception], None], urgent: bool = True
+    ) -> None:
         """Run a task to its end, a job at a time."""
 
         def advance(result: Any) -> None:
@@ -130,7 +132,7 @@ class Pool:
             except (DedupdError, OSError) as error:
                 done(error)
             else:
-                self.submit(job, advance)
+                self.submit(job, advance, urgent)
 
         advance(None)
 

@@ -9,6 +9,7 @@ from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
+from dedupd.index.match import exact
 from dedupd.index.match.comparer import Comparer, unproven
 from dedupd.index.records import Entry, Fingerprint, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
@@ -63,13 +64,20 @@ def side_of_file(catalog: Catalog, path: str) -> Task[Side]:
     path = os.path.realpath(path)
     stamp, entry = Stamp.of(os.stat(path)), catalog.entry(path)
     stored = catalog.picture(entry.picture) if entry and entry.stamp == stamp else None
-    if stored and stored.hashes:
+    is_hashed_video = (
+        stored and stored.format is Format.VIDEO and Trait.SAMPLED not in stored.traits
+    )
+    if stored and (stored.hashes or is_hashed_video):
         return Side(path, stored)
-    return Side(path, _usable(catalog, (yield jobs.reading(path, stamp.size))))
+    side = Side(path, _usable(catalog, (yield jobs.reading(path, stamp.size))))
+    yield from exact.settle(catalog, side)
+    return side
 
 
 def side_of_bytes(catalog: Catalog, data: bytes, name: str = "") -> Task[Side]:
-    return Side("", _usable(catalog, (yield jobs.reading_bytes(data, name))), data)
+    side = Side("", _usable(catalog, (yield jobs.reading_bytes(data, name))), data)
+    yield from exact.settle(catalog, side)
+    return side
 
 
 def _usable(catalog: Catalog, reading: Reading) -> Fingerprint:

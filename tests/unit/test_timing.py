@@ -79,8 +79,11 @@ class Letters(TaskQueue):
 
     def __init__(self, clock):
         self.waiting, self.running, self.ended = list("cba"), {}, []
-        pool = SimpleNamespace(start=self.running.__setitem__)
+        pool = SimpleNamespace(start=lambda task, end, _: self.running.update({task: end}))
         super().__init__(pool, 2, Backoff(clock, lambda _: None))
+
+    def __len__(self):
+        return len(self.waiting)
 
     def _gather(self):
         self._ready, self.waiting = self.waiting, []
