@@ -143,6 +143,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def script() -> int:
     """The installed command."""
+    if "run" in sys.argv:  # a reload that comes early waits until the daemon can take it
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     # Imports make many objects and no garbage; collecting during them, and at exit, only costs.
     gc.set_threshold(50_000)
     status = main()
@@ -159,6 +161,8 @@ def main(argv: list[str] | None = None) -> int:
             from dedupd.daemon.workers.pool import start_workers_early
 
             start_workers_early()
+        elif argv is None:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
         from dedupd.daemon.settings import load
 
         command = importlib.import_module(f"dedupd.daemon.cli.commands.{args.command}")

@@ -199,6 +199,14 @@ def test_a_second_daemon_on_a_nested_root_is_refused(world):
 
 
 @linux
+def test_a_reload_signal_while_it_starts_does_not_end_it(world):
+    with world.daemon(wait=False) as daemon:
+        wait_until(lambda: children(daemon) or world.is_idle())  # workers start before most imports
+        daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: world.is_idle() or daemon.poll() is not None)
+
+
+@linux
 def test_excluded_folders_take_no_watch_and_a_deleted_quarantine_is_noticed(world):
     def watches():
         counts = [0]
