@@ -58,6 +58,7 @@ class Digest:
             ids = {event["id"] for event in self.named}
             which = ids.pop() if len(ids) == 1 and not more else "FILE or FOLDER"
             lines.append(f"Nothing was deleted. To get it back: dedupd restore {which}")
+            lines.append("To let copies made on purpose stay: dedupd keep FOLDER")
         return Message(f"dedupd {' and '.join(done)}", "\n".join(lines), False)
 
 

@@ -57,7 +57,7 @@ def test_a_slow_burst_gives_one_message_that_names_a_few(desktop):
         scene.hold(f"{number}.jpg")
         assert not scene.wait(5, busy=True)
     assert scene.wait(60) == ["quarantined 50 duplicates"]
-    *named, more, remedy = scene.sent[0].body.splitlines()
+    *named, more, remedy, _ = scene.sent[0].body.splitlines()
     assert named == [f"/new/{n}.jpg is a copy of /old/a.jpg, which stays" for n in range(3)]
     assert ("47 more" in more, "dedupd restore" in remedy) == (True, True)
 
@@ -69,6 +69,7 @@ def test_a_name_cannot_start_a_line(desktop):
     assert scene.sent[0].body.splitlines() == [
         "/a\\nb\\xff is a copy of /k, which stays",
         "Nothing was deleted. To get it back: dedupd restore 1f",
+        "To let copies made on purpose stay: dedupd keep FOLDER",
     ]
 
 
