@@ -109,6 +109,18 @@ def _held(state: StateFolder, held: Held) -> Iterator[Finding]:
             yield Finding(part.held, f"the held file cannot be read: {text.cause(error)}", restore)
         if not held.chosen and state.roots.is_online(part.keeper):
             yield from _keeper(state, part.keeper, part.keeper_digest, part.held, restore)
+    for path in held.relies_on:
+        if state.roots.is_online(path) and not os.path.lexists(path):
+            problem = f"{path}, which stands for some of what it holds, is gone"
+            yield Finding(
+                held.lead.held, problem, CATCH_UP if _scan_would_see(state, path) else restore
+            )
+
+
+def _scan_would_see(state: StateFolder, path: str) -> bool:
+    """A folder that was only pruned is never scanned, and a running daemon has had its chance."""
+    root = state.roots.of(path)
+    return bool(root and root.watched) and not is_running(state.state_dir)
 
 
 def _keeper(
@@ -121,7 +133,7 @@ def _keeper(
         found, stamp = b"", None
     if found != digest:
         # A scan sees a keeper that was deleted or edited, but not one that has rotted.
-        unseen = (entry and entry.stamp == stamp) or is_running(state.state_dir)
+        unseen = (entry and entry.stamp == stamp) or not _scan_would_see(state, path)
         problem = f"its keeper {path} is gone or has changed"
         yield Finding(held_path, problem, restore if unseen else CATCH_UP)
 

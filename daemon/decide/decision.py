@@ -55,7 +55,8 @@ def decide(
 ) -> Task[Decision]:
     """`in_full` lists every objection, as for a user who may overrule them."""
     found = policy.objections(file, keeper, comparison, rules)
-    if comparison.kind is Kind.SIMILAR and not in_full:
+    is_one_file = any(each.why is Why.SAME_FILE for each in found)
+    if (comparison.kind is Kind.SIMILAR or is_one_file) and not in_full:
         return Decision(file, keeper, comparison, tuple(found))
     twins, unmatched = {}, {}
     for ours in file.companions:

@@ -138,9 +138,17 @@ class ArrivalQueue(TaskQueue):
             if earlier and earlier.decided and earlier.decided < arrival.added:
                 earlier.again, earlier.tries = True, 0
 
+        # A second name for an indexed file, as from `cp -al`, cannot move: verify it against none.
+        links = {
+            e.path for e in self._catalog.with_inode(entry.stamp.inode) if e.stamp == entry.stamp
+        }
+
+        def is_passed_over(path: str) -> bool:
+            return path in self._would_move or (len(links) > 1 and path not in links)
+
         options = Options(
             with_similar=True,
-            passed_over=self._would_move.__contains__,
+            passed_over=is_passed_over,
             on_stale=on_stale,
             on_match=on_match,
         )
@@ -169,9 +177,8 @@ class ArrivalQueue(TaskQueue):
             except OSError as error:
                 if is_transient(error):
                     raise
-                self._say_kept(
-                    arrival, decision.refused(because(Why.MOVE_FAILED, text.cause(error)))
-                )
+                failure = because(Why.MOVE_FAILED, text.cause(error))
+                self._say_kept(arrival, decision.refused(failure))
 
     def _pretend(self, decision: Decision, plan: Plan) -> None:
         if decision.keeper.path in self._would_move:
@@ -183,10 +190,8 @@ class ArrivalQueue(TaskQueue):
 
     def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
         """A clip's fate is its still's, and the first of two equals is simply the keeper."""
-        if (
-            decision.objection in (arrival.said, because(Why.FIRST_SEEN))
-            or decision.file.belongs_to
-        ):
+        unsaid = arrival.said, because(Why.FIRST_SEEN)
+        if decision.objection in unsaid or decision.file.belongs_to:
             return
         kept, log = decision.as_event("kept"), self._log
         if self._dry_run:

@@ -38,6 +38,7 @@ class RecheckQueue(TaskQueue):
     ) -> None:
         super().__init__(pool, pool.size, backoff)
         self._held_files, self._held_table, self._log = held_files, held_files.held_table, log
+        self._catalog, self._roots = held_files.keepers.catalog, held_files.keepers.roots
         self._intake, self._scanner, self._returned, self._clock = intake, scanner, returned, clock
         self._due: dict[str, int] = {}  # how often each had been marked when it was gathered
         self._expired: set[str] = set()
@@ -54,11 +55,7 @@ class RecheckQueue(TaskQueue):
             rechecks = self._held_table.rechecks()
             return any(self._stuck.get(id) != times for id, times in rechecks)
 
-        return bool(
-            self._held_files.keepers.catalog.store.cached_count(
-                ("rechecks", len(self._stuck)), look
-            )
-        )
+        return bool(self._catalog.store.cached_count(("rechecks", len(self._stuck)), look))
 
     def retry(self) -> None:
         self._stuck.clear()
@@ -92,7 +89,7 @@ class RecheckQueue(TaskQueue):
 
     def _keeper_may_be_unread(self, held: Held) -> bool:
         """Its keeper may be there though it is not indexed, as while a lost index is rebuilt."""
-        root = self._held_files.keepers.roots.of(held.lead.keeper)
+        root = self._roots.of(held.lead.keeper)
         is_scanning = root and self._scanner.is_scanning(root)
         return bool(root and is_scanning and root.is_unscanned(held.lead.keeper))
 
@@ -115,7 +112,7 @@ class RecheckQueue(TaskQueue):
             self._held_table.clear_recheck(held.id, times)
             for part in held.parts:
                 self._scanner.look_at(part.path)
-            entry = self._held_files.keepers.catalog.entry(held.lead.path)
+            entry = self._catalog.entry(held.lead.path)
             if entry and entry.state is FileState.ARRIVAL and held.id not in self._held_table:
                 self._returned(entry)
         elif is_transient(error) or isinstance(error, ChangedError):

@@ -38,10 +38,13 @@ class IndexWriter:
     def _no_longer_covered(self, keeper: Entry, ids: list[str]) -> list[str]:
         """After a chmod or a touch a keeper has the same bytes and tags, and nothing is reread."""
         try:
-            digest, tags = self._digest_of(keeper), _tags_in(Attributes.of(keeper.path))
+            digest, attributes = self._digest_of(keeper), Attributes.of(keeper.path)
+            tags = _tags_in(attributes)
 
             def is_covered(held: Held) -> bool:
                 parts = [part for part in held.parts if part.keeper == keeper.path]
+                if held.lead in parts and held.owner != attributes.uid:
+                    return False  # for the recheck to note its new owner
                 return bool(parts) and all(
                     part.keeper_digest == digest
                     and _tags_in(held.attributes_of(part) or Attributes.of(part.held)) <= tags

@@ -163,6 +163,24 @@ def test_a_restored_file_keeps_its_mark_through_copy_and_delete(
     assert moved.exists() == stays
 
 
+def chown_tree(top, uid):
+    for path in (top, *top.rglob("*")):
+        os.chown(path, uid, uid)
+
+
+@as_root
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_new_owner_for_a_whole_root_changes_nothing(world, elsewhere):
+    world.configure(**{"quarantine_dir": world.base / "held"} if elsewhere else {})
+    assert not world.survivors({"a.jpg": jpeg(0)}, {"b.jpg": jpeg(0)})
+    chown_tree(world.root, 1234)
+    assert not world.once()
+    (world.root / "library").rename(world.root / "renamed")
+    assert not world.once()
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert not world.held()
+
+
 @as_root
 def test_another_users_copy_does_not_take_over_from_a_lost_keeper(world, held):
     keeper, copy = held
@@ -232,6 +250,15 @@ def test_attributes_that_the_quarantine_cannot_hold_are_restored(world, tagged, 
         world.once()
     world.cli("restore", "--all")
     assert Attributes.of(copy) == attributes
+
+
+@linux
+def test_recorded_attributes_bring_a_file_back_when_its_keeper_loses_them(world, tagged):
+    keeper, copy, _ = tagged
+    keeper.chmod(0o600)
+    os.removexattr(keeper, "user.xdg.tags")
+    world.once()
+    assert os.getxattr(copy, "user.xdg.tags") == b"wedding"
 
 
 @as_root
@@ -349,3 +376,20 @@ def test_a_first_run_that_is_dry_leaves_no_index(tmp_path):
     world = World(tmp_path, None)
     world.cli("run", "--once", "--dry-run", world.root)
     assert "no index" in world.cli("status", code=2).err
+
+
+def test_a_keeper_lost_from_a_folder_that_was_only_pruned_is_mended_by_a_restore(world):
+    paths = [world.put(f"{name}.jpg", jpeg(0)) for name in "ab"]
+    world.cli("prune", world.root, "--yes")
+    [record] = world.held()
+    next(filter(Path.exists, paths)).unlink()
+    assert [finding.remedy for finding in world.findings()] == [f"dedupd restore {record.id}"]
+
+
+def test_a_lost_sidecar_that_a_held_file_relies_on_is_a_finding(world, held):
+    sidecar = put(held[0].with_suffix(".jpg.xmp"), b"carried over")
+    with world.open_state() as state:
+        state.mover.relink(replace(next(iter(state.held_table)), relies_on=(str(sidecar),)))
+    assert not world.findings()
+    sidecar.unlink()
+    assert [str(sidecar) in finding.problem for finding in world.findings()] == [True]

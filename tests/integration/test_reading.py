@@ -131,6 +131,7 @@ def test_a_digest_that_came_without_a_sample_is_used(world, reads):
 @pytest.mark.parametrize("change", ["chmod", "touch", "link outside", "link inside"])
 def test_a_change_that_leaves_the_bytes_costs_one_read_at_most(world, reads, change):
     owned = {"a.jpg": jpeg(0), "a.xmp": b"rating", "b.jpg": jpeg(1), "v.mp4": video()}
+    owned["poorer.jpg"] = encode(decode(jpeg(1)), quality=80)
     arriving = {"c.jpg": jpeg(0), "c.xmp": b"rating", "w.mp4": video()}
     arriving["d.jpg"] = encode(decode(jpeg(1)), quality=70)
     assert not world.survivors(owned | {"alone.mp4": video(1)}, arriving)
@@ -143,6 +144,6 @@ def test_a_change_that_leaves_the_bytes_costs_one_read_at_most(world, reads, cha
         else:
             os.link(path, (world.root if change == "link inside" else world.base) / path.name)
     events = {event["event"] for event in world.once()}
-    assert reads == {"a.jpg": 1, "b.jpg": 1, "v.mp4": 1}
+    assert reads == {"a.jpg": 1, "b.jpg": 1, "poorer.jpg": 1, "v.mp4": 1}
     assert events == ({"kept"} if change == "link inside" else set())
     assert not world.findings()
