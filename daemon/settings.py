@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -56,6 +57,17 @@ def address_of(listen: str) -> tuple[str, int]:
 def _listen(listen: str) -> str:
     address_of(listen)
     return listen
+
+
+def _host(name: str) -> str:
+    """As a browser sends it. People paste a whole address, so that is taken too."""
+    if not (host := urlsplit(name if "//" in name else "//" + name).hostname) or "*" in host:
+        raise ValueError("must be a host's name, such as photos.example.com")
+    return host.rstrip(".").encode("idna").decode()
+
+
+def _base_path(path: str) -> str:
+    return "".join(f"/{step}" for step in path.split("/") if step)
 
 
 # Not pydantic's str, which refuses the surrogates that stand for a name's undecodable bytes.
@@ -112,6 +124,8 @@ class HttpSettings(_Section):
     listen: Annotated[str, AfterValidator(_listen)] | None = None
     inbox: Folder | None = None
     max_upload_mb: int = Field(256, gt=0, le=1024)
+    hosts: list[Annotated[str, AfterValidator(_host)]] = []
+    base_path: Annotated[str, AfterValidator(_base_path)] = ""
 
 
 class SemanticSettings(_Section):
