@@ -36,11 +36,10 @@ def main(folder):
         ) as server:
             link = urlsplit(server.stdout.readline().strip())
             connection = HTTPConnection(link.netloc)
+            token = (state / "token").read_text().strip()
 
             def get(path):
-                connection.request(
-                    "GET", path, headers={"Authorization": f"Bearer {link.query[6:]}"}
-                )
+                connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
                 reply = connection.getresponse()
                 assert reply.status == 200
                 reply.read()

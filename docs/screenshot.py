@@ -41,7 +41,9 @@ def main(target):
             route.fulfill(response=answer, body=answer.text().replace(str(world.base), ""))
 
         page.route("**/page/quarantine*", without_the_temporary_folder)
-        page.goto(link + "#quarantine", wait_until="networkidle")
+        page.goto(link)
+        page.get_by_role("link", name="Quarantine").click()
+        page.wait_for_timeout(2000)
         page.screenshot(path=target)
 
 

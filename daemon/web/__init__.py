@@ -1,1 +1,1 @@
-"""The review page and the HTTP API. Only `errand` and `secret` import without the web stack."""
+"""The review page and the HTTP API. Only `listener` and `tokens` import without the web stack."""

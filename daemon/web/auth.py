@@ -1,38 +1,59 @@
-"""Who may ask: the bearer of the token, or the browser that was sent a link with it."""
+"""Who may ask: the bearer of a token, or a browser that has signed in."""
 
 import hashlib
-import hmac
+import os
+from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
-from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dedupd.daemon.settings import HttpSettings
+from dedupd.daemon.web import hosts
+from dedupd.daemon.web.attempts import Attempts
+from dedupd.daemon.web.sessions import SESSION_SECONDS, Secrets
+from dedupd.daemon.web.tokens import Right, Tokens
+
 # No other site can set a header without asking first, and nothing here ever says yes.
 PAGE_HEADER = "x-dedupd-page"
-_POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'"
 _HEADERS = {
-    "content-security-policy": _POLICY + "; form-action 'self'",
+    "content-security-policy": (
+        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'"
+    ),
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-
-
-def _equal(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.strip().encode(errors="replace"), secret.encode())
+_FOR_SIGNING_IN = {"/static/sign-in.js", "/static/base.css"}
+_LONGEST_SECRET = 4096
+_CHALLENGE = {"www-authenticate": "Bearer"}
+_PLAIN = {"content-type": "text/plain; charset=utf-8"}
+_NO_TOKEN = "send a token from the state folder as `Authorization: Bearer TOKEN`"
+_OTHER_SITE = "a request from another site cannot change anything"
 
 
 class Access:
-    def __init__(self, app: ASGIApp, token: str, tickets: set[str]) -> None:
-        """A ticket stands in for the token once, where other users could see the link."""
-        self._app, self._token, self._tickets = app, token, tickets
-        # Browsers send a cookie to every port of a host, so it is not the token itself.
-        self._session = hmac.new(token.encode(), b"session", hashlib.sha256).hexdigest()
-        self._cookie = "dedupd-" + hashlib.sha256(self._session.encode()).hexdigest()[:8]
+    """Stands before every route. It answers `/session` itself: POST signs in, and DELETE out."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        state_dir: str,
+        settings: HttpSettings,
+        tickets: Secrets,
+        warn: Callable[[str, str], None],
+    ) -> None:
+        self._app, self._tokens, self._tickets = app, Tokens(state_dir), tickets
+        self._names, self._base_path = hosts.own_names(settings), settings.base_path
+        self._sessions = Secrets(SESSION_SECONDS)
+        self._attempts = Attempts(partial(warn, os.path.join(state_dir, Right.ALL.value)))
+        # Browsers send a cookie to every port of a host, so each state folder names its own.
+        self._cookie = "dedupd-" + hashlib.sha256(os.fsencode(state_dir)).hexdigest()[:8]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -42,49 +63,102 @@ class Access:
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._intercept(Request(scope)) or self._app)(scope, receive, send_guarded)
+        if self._base_path and scope["path"].startswith(self._base_path + "/"):
+            scope = {**scope, "path": scope["path"].removeprefix(self._base_path)}
+        answer = await self._intercept(Request(scope, receive))
+        await (answer or self._app)(scope, receive, send_guarded)
 
-    def _intercept(self, request: Request) -> Response | None:
-        is_page = request.method == "GET" and request.scope["path"] == "/"
-        if is_page and self._admits(request.query_params.get("token", "")):
-            response = RedirectResponse("./", 303)
-            secure = request.headers.get("x-forwarded-proto") == "https"
-            response.set_cookie(
-                self._cookie, self._session, httponly=True, samesite="lax", secure=secure
-            )
-            return response
-        if "authorization" in request.headers:
-            scheme, _, given = request.headers["authorization"].partition(" ")
-            if scheme.lower() == "bearer":
-                return None if _equal(given, self._token) else _refusal(is_page)
-        if not _equal(request.cookies.get(self._cookie, ""), self._session):
-            return _refusal(is_page)
-        if request.method not in ("GET", "HEAD") and not _is_from_our_page(request):
-            return JSONResponse(
-                {"detail": "a request from another site cannot change anything"}, 403
-            )
+    async def _intercept(self, request: Request) -> Response | None:
+        """None lets the request through."""
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        name = hosts.name_in(request.headers.get("host", ""))
+        # No other site has a token, so its bearer may call this server by any name.
+        if scheme.lower() == "bearer":
+            return await self._as_bearer(request, given)
+        if name not in self._names and not hosts.is_local(name):
+            remedy = f'if it is yours, set hosts = ["{name}"] under [http], and restart dedupd'
+            return Response(f"dedupd does not know the name {name}; {remedy}.\n", 403, _PLAIN)
+        return await self._as_browser(request)
+
+    async def _as_bearer(self, request: Request, given: str) -> Response | None:
+        check = partial(self._tokens.right_of, given)
+        if not (right := await self._attempts.checked(_client(request), check)):
+            return _refusal(401, _NO_TOKEN)
+        if not right.covers(request.scope["path"]):
+            return _refusal(403, f"the token in `{right.value}` does not allow this")
         return None
 
-    def _admits(self, given: str) -> bool:
-        ticket = next((ticket for ticket in self._tickets if _equal(given, ticket)), None)
-        self._tickets.discard(ticket or "")
-        return bool(ticket) or _equal(given, self._token)
+    async def _as_browser(self, request: Request) -> Response | None:
+        path, changes = request.scope["path"], request.method not in ("GET", "HEAD")
+        if path == self._base_path:
+            return RedirectResponse(path + "/")
+        if (request.method, path) == ("POST", "/session"):
+            return await self._sign_in(request)
+        if path in _FOR_SIGNING_IN and not changes:
+            return None
+        cookie = request.cookies.get(self._cookie, "")
+        if not (session := self._sessions.find(cookie)):
+            return _sign_in_form() if path == "/" else _refusal(401, _NO_TOKEN)
+        if changes and not _is_from_a_page_of_ours(request):
+            return _refusal(403, _OTHER_SITE)
+        # Not the Host header, which a proxy may rewrite: the origin that signed in.
+        if changes and request.headers.get("origin", "") != session.origin:
+            self._sessions.end(cookie)
+            return _refusal(403, "this session began at another address; sign in again")
+        if (request.method, path) == ("DELETE", "/session"):
+            self._sessions.end(cookie)
+            return self._with_cookie(request, "", 0)
+        return None
+
+    async def _sign_in(self, request: Request) -> Response:
+        """The body is the token, or a ticket."""
+        if not _is_from_a_page_of_ours(request):
+            return _refusal(403, _OTHER_SITE)
+        given = await _short_body(request)
+
+        def check() -> Right | None:
+            return Right.ALL if self._tickets.end(given) else self._tokens.right_of(given)
+
+        if not (right := await self._attempts.checked(_client(request), check)):
+            return _refusal(401, "that is not the token")
+        if right is not Right.ALL:
+            return _refusal(403, f"that is `{right.value}`, and the page needs `{Right.ALL.value}`")
+        self._sessions.end(request.cookies.get(self._cookie, ""))
+        secret = self._sessions.issue(request.headers.get("origin", ""))
+        return self._with_cookie(request, secret, SESSION_SECONDS)
+
+    def _with_cookie(self, request: Request, secret: str, seconds: int) -> Response:
+        """With no path, the browser keeps it to the page's own, whatever a proxy has made that."""
+        response, origin = JSONResponse({}), request.headers.get("origin", "")
+        secure = origin.startswith("https:") or request.scope["scheme"] == "https"
+        response.set_cookie(self._cookie, secret, seconds, path=None, secure=secure, httponly=True)
+        return response
 
 
-def _is_from_our_page(request: Request) -> bool:
-    headers = request.headers
-    if site := headers.get("sec-fetch-site"):
-        ours = site == "same-origin"
-    else:
-        ours = "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get("host")
-    return ours and PAGE_HEADER in headers
+async def _short_body(request: Request) -> str:
+    body = b""
+    try:
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _LONGEST_SECRET:
+                return ""
+    except ClientDisconnect:
+        return ""
+    return body.decode(errors="replace")
 
 
-def _refusal(is_page: bool) -> Response:
-    headers = {"www-authenticate": "Bearer"}
-    if is_page:
-        headers["content-security-policy"] = _POLICY + "; style-src 'unsafe-inline'"
-        page = files(__package__).joinpath("locked.html").read_bytes()
-        return HTMLResponse(page, 401, headers)
-    detail = "send the token from the state folder as `Authorization: Bearer TOKEN`"
-    return JSONResponse({"detail": detail}, 401, headers)
+def _client(request: Request) -> str:
+    return request.client.host if request.client else "an unknown address"
+
+
+def _is_from_a_page_of_ours(request: Request) -> bool:
+    """Browsers send Sec-Fetch-Site only over TLS and to localhost."""
+    site = request.headers.get("sec-fetch-site", "same-origin")
+    return site == "same-origin" and PAGE_HEADER in request.headers
+
+
+def _sign_in_form() -> Response:
+    return HTMLResponse(files(__package__).joinpath("sign-in.html").read_bytes(), 401, _CHALLENGE)
+
+
+def _refusal(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status, _CHALLENGE if status == 401 else None)

@@ -18,8 +18,8 @@ from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.web import api, page
 from dedupd.daemon.web.auth import Access
+from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.web.site import Json, Site
-from dedupd.daemon.web.tokens import token_in
 from dedupd.daemon.workers import child
 from dedupd.index.errors import ChangedError, DedupdError, StoreFullError, UnreadableError
 
@@ -44,6 +44,7 @@ def _error(_: Request, error: Exception) -> Response:
 def _app(state: StateFolder) -> FastAPI:
     # FastAPI's own pages for the schema load scripts from a CDN.
     app = FastAPI(title="dedupd", version=__version__, docs_url=None, redoc_url=None)
+    app.router.redirect_slashes = False  # behind a proxy it would name the wrong host
     app.state.site, app.state.bodies = Site(state), asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
     app.include_router(page.router)
@@ -59,19 +60,19 @@ def _app(state: StateFolder) -> FastAPI:
     return app
 
 
-def serve(state: StateFolder, listener: socket.socket, tickets: set[str]) -> None:
+def server_for(state: StateFolder, tickets: Secrets) -> uvicorn.Server:
     config = uvicorn.Config(
-        Access(_app(state), token_in(state.state_dir), tickets),
-        access_log=False,  # the link holds the token
+        Access(_app(state), state.state_dir, state.settings.http, tickets, state.log.warn),
+        access_log=False,
         log_level="error",
         lifespan="off",
         ws="none",
         server_header=False,
         timeout_graceful_shutdown=3,
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
 
 
 if __name__ == "__main__":
     with StateFolder(child.settings_from_parent()) as opened:
-        serve(opened, socket.socket(fileno=int(sys.argv[1])), set())
+        server_for(opened, Secrets(TICKET_SECONDS)).run([socket.socket(fileno=int(sys.argv[1]))])

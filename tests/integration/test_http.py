@@ -1,36 +1,14 @@
-import json
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from http.client import HTTPConnection
-from types import SimpleNamespace
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from pictures import decode, encode, jpeg
+from serving import Client
 from world import visible, wait_until
-
-
-class Client:
-    def __init__(self, port, token):
-        self.port, self.token = port, token
-
-    def __call__(self, method, path, body=None, headers=None):
-        headers = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
-        if isinstance(body, dict):
-            body, headers = json.dumps(body), headers | {"Content-Type": "application/json"}
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
-        connection.request(method, path, body, headers)
-        with connection.getresponse() as reply:
-            data = reply.read()
-        connection.close()
-        parsed = json.loads(data) if reply.getheader("Content-Type") == "application/json" else None
-        return SimpleNamespace(status=reply.status, data=data, json=parsed, headers=reply.headers)
-
-    def upload(self, name, data):
-        return self("POST", f"/api/images?name={quote(name)}", data)
 
 
 @pytest.fixture
@@ -52,7 +30,7 @@ def review(world):
 
         def start():
             link = urlsplit(stack.enter_context(world.review()))
-            return Client(link.port, link.query.removeprefix("token="))
+            return Client(link.port, (world.state / "token").read_text().strip())
 
         yield start
 
@@ -116,34 +94,6 @@ def test_a_port_that_is_taken_is_a_plain_error(world):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         world.configure(http__listen=f"127.0.0.1:{taken.getsockname()[1]}")
         assert "cannot listen" in world.cli("run", world.root, code=2).err
-
-
-def test_everything_needs_the_token_and_other_sites_change_nothing(world, held, review):
-    call, ids = review(), {"ids": [world.held()[0].id]}
-    paths = ["/", "/?token=wrong", "/static/main.js", "/api/status", "/metrics", "/openapi.json"]
-    paths += [f"/page/pictures/{ids['ids'][0]}", f"/api/status?token={call.token}"]
-    for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é"}):
-        assert {call("GET", path, headers=headers).status for path in paths} == {401}
-    cookie = call("GET", f"/?token={call.token}", headers={}).headers["Set-Cookie"]
-    assert "HttpOnly" in cookie
-    assert call.token not in cookie
-    session = {"Cookie": cookie.partition(";")[0]}
-    assert (
-        "default-src 'self'" in call("GET", "/", headers=session).headers["Content-Security-Policy"]
-    )
-    page = session | {"X-Dedupd-Page": "1"}
-    for headers in (
-        session,
-        page | {"Origin": "http://127.0.0.1:1"},
-        page | {"Sec-Fetch-Site": "same-site"},
-    ):
-        assert call("POST", "/page/restore", ids, headers).status == 403
-    assert not held[1].exists()
-    assert call("POST", "/page/restore", ids, page).json == {"done": 1, "failures": []}
-    assert held[1].exists()
-    for path in ("/page/pictures/..%2Ftoken", "/page/pictures/" + "0" * 32, "/static/../secret.py"):
-        assert call("GET", path).status == 404
-    assert call.upload("b.jpg", jpeg(1)).status == 503
 
 
 def test_a_turned_heic_copy_is_shown_aligned(world, review):

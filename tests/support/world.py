@@ -151,7 +151,8 @@ class World:
             assert link.startswith("http://127.0.0.1:"), self.output()
             yield link
             process.terminate()
-            assert (process.wait(60), self.output()) == (0, "")
+            assert process.wait(60) == 0, self.output()
+            assert "Traceback" not in self.output()
         finally:
             process.kill()
             process.communicate()

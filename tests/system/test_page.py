@@ -30,7 +30,8 @@ def page(browser):
 
 
 def go(page, link, section):
-    page.goto(link)
+    if page.url == "about:blank":
+        page.goto(link)
     page.get_by_role("navigation").get_by_role("link", name=section).click()
 
 
@@ -104,10 +105,10 @@ def test_keep_both_is_remembered_and_the_last_file_cannot_be_ticked_away(world, 
 def test_a_picture_is_queried_after_the_token_is_typed_in(world, page):
     world.survivors({TAG: jpeg(0)}, {})
     with world.review() as link:
-        start, _, token = link.partition("?token=")
+        start, token = link.partition("#")[0], (world.state / "token").read_text().strip()
         page.goto(start)
         page.get_by_label("Token").fill(token)
-        press(page, "Open")
+        press(page, "Sign in")
         page.get_by_role("link", name="Query").click()
         picker = page.locator("input[type=file]")
         picker.set_input_files(put(world.base / "q.jpg", encode(decode(jpeg(0)), quality=70)))

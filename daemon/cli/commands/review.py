@@ -1,37 +1,37 @@
 """`dedupd review`."""
 
 import os
-import secrets
 import signal
 import sys
 import threading
 import webbrowser
 from argparse import Namespace
 from contextlib import suppress
-from urllib.parse import quote
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.web.listener import listen
-from dedupd.daemon.web.server import serve
-from dedupd.daemon.web.tokens import token_in
+from dedupd.daemon.web.server import server_for
+from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 
 _LOOPBACK = "127.0.0.1"
 
 
 def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, listen(_LOOPBACK, args.port) as listener:
-        start = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token="
-        link = start + quote(token_in(state.state_dir))
-        console.emit({"url": link}) if args.json else console.say(link, "Ctrl-C stops it.")
-        tickets = set()
+        server = server_for(state, tickets := Secrets(TICKET_SECONDS))
+        start = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/#ticket="
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         if has_screen and not args.no_browser and sys.stdout.isatty():
-            # Other users can read a browser's command line, so it is not given the token.
-            tickets.add(ticket := secrets.token_urlsafe(24))
-            threading.Thread(target=webbrowser.open, args=(start + ticket,), daemon=True).start()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+            # With a ticket of its own, so that the printed link is left for another browser.
+            opened = start + tickets.issue()
+            threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
         with suppress(KeyboardInterrupt):
-            serve(state, listener, tickets)
+            if args.json:
+                console.emit({"url": start + tickets.issue()})
+            else:
+                console.say(start + tickets.issue(), "The link works once. Ctrl-C stops the page.")
+            server.run([listener])
     return 0
