@@ -7,15 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dedupd.daemon import event_log
+from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.journal import Journal
+from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
 from dedupd.daemon.roots.exclusions import is_litter
-from dedupd.daemon.roots.registry import was_deleted
+from dedupd.daemon.roots.registry import Roots, was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.state.status import without_keeper
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, walk
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
+from dedupd.index.storage.catalog import Catalog
 
 REPAIR = "dedupd check --repair"
 CATCH_UP = "dedupd run --once"
@@ -30,37 +35,122 @@ class Finding:
     remedy: str  # a command
 
 
+def audit_of(state: StateFolder) -> "Audit":
+    parts = state.catalog, state.held_table, state.roots, state.mover, state.log
+    return Audit(*parts, state.settings.quarantine_dir, is_running(state.state_dir))
+
+
 def audit(state: StateFolder) -> Iterator[Finding]:
-    # Under the lock, so that a move under way is not mistaken for one cut short.
-    with state.mover.exclusive():
-        records = list(state.held_table)
-        found = [*_journal(state), *_strays(state, records), *_log(state, records)]
-    yield from found
-    yield from _offline_keepers(state)
-    for held in records:
-        if state.mover.can_reach(held):
-            problems = list(_held(state, held))
-            if problems and state.held_table.get(held.id) == held:
-                yield from problems
+    return audit_of(state).findings()
 
 
-def _offline_keepers(state: StateFolder) -> Iterator[Finding]:
-    files, places = Counter[str](), state.roots.offline_places()
-    for held in without_keeper(state.held_table, state.roots):
-        keeper = held.lead.keeper
-        offline = (place for place in places if is_within(keeper, place))
-        files[next(offline, os.path.dirname(keeper))] += len(held.parts)
-    for place, count in files.items():
-        problem = f"it is offline, which leaves {text.count(count, 'held file')} without a keeper"
-        if (root := state.roots.of(place)) and not was_deleted(root):
-            problem += "; plug it in, unless it is gone for good"
-            yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
-        else:
-            yield Finding(place, problem, CATCH_UP)
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """The things that must agree with each other, and with the disk."""
+
+    catalog: Catalog
+    held_table: HeldTable
+    roots: Roots
+    mover: Mover
+    log: EventLog
+    quarantine_dir: str | None
+    daemon_is_running: bool
+
+    def findings(self) -> Iterator[Finding]:
+        # Under the lock, so that a move under way is not mistaken for one cut short.
+        with self.mover.exclusive():
+            records = list(self.held_table)
+            found = [
+                *_journal(self.mover.journal),
+                *self._strays(records),
+                *_log(self.log, records),
+            ]
+        yield from found
+        yield from self._offline_keepers()
+        for held in records:
+            if self.mover.can_reach(held):
+                problems = list(self._held(held))
+                if problems and self.held_table.get(held.id) == held:
+                    yield from problems
+
+    def _offline_keepers(self) -> Iterator[Finding]:
+        files, places = Counter[str](), self.roots.offline_places()
+        for held in without_keeper(self.held_table, self.roots):
+            keeper = held.lead.keeper
+            offline = (place for place in places if is_within(keeper, place))
+            files[next(offline, os.path.dirname(keeper))] += len(held.parts)
+        for place, count in files.items():
+            problem = (
+                f"it is offline, which leaves {text.count(count, 'held file')} without a keeper"
+            )
+            if (root := self.roots.of(place)) and not was_deleted(root):
+                problem += "; plug it in, unless it is gone for good"
+                yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
+            else:
+                yield Finding(place, problem, CATCH_UP)
+
+    def quarantines(self, records: list[Held]) -> dict[str, str]:
+        """Each quarantine that is online, and its root."""
+        found = {held.quarantine: held.root for held in records}
+        for root in self.roots.remembered():
+            for place in (None, self.quarantine_dir):
+                found[quarantine_of(root.path, place)] = root.path
+        online = self.roots.is_online
+        return {
+            place: root for place, root in found.items() if online(root) and os.path.isdir(place)
+        }
+
+    def _strays(self, records: list[Held]) -> Iterator[Finding]:
+        for folder in self.quarantines(records):
+            for path in unrecorded_files(records, folder):
+                is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
+                what = (
+                    "a record that the index lacks" if is_record else "a held file with no record"
+                )
+                yield Finding(path, what, REPAIR)
+
+    def _held(self, held: Held) -> Iterator[Finding]:
+        restore = f"dedupd restore {shlex.quote(held.id)}"
+        if not record_is_sound(held):
+            yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
+        for part in held.parts:
+            try:
+                if digest_of(part.held)[0] != part.digest:
+                    yield Finding(part.held, "the held file has changed", restore)
+            except FileNotFoundError:
+                yield Finding(part.held, "the held file is gone", REPAIR)
+            except (OSError, ChangedError) as error:
+                yield Finding(
+                    part.held, f"the held file cannot be read: {text.cause(error)}", restore
+                )
+            if not held.chosen and self.roots.is_online(part.keeper):
+                yield from self._keeper(part.keeper, part.keeper_digest, part.held, restore)
+        for path in held.relies_on:
+            if self.roots.is_online(path) and not os.path.lexists(path):
+                problem = f"{path}, which stands for some of what it holds, is gone"
+                yield Finding(
+                    held.lead.held, problem, CATCH_UP if self._scan_would_see(path) else restore
+                )
+
+    def _scan_would_see(self, path: str) -> bool:
+        """A folder that was only pruned is never scanned; a running daemon has had its chance."""
+        root = self.roots.of(path)
+        return bool(root and root.watched) and not self.daemon_is_running
+
+    def _keeper(self, path: str, digest: bytes, held_path: str, restore: str) -> Iterator[Finding]:
+        entry = self.catalog.entry(path)
+        try:
+            found, stamp = digest_of(path)
+        except (OSError, ChangedError):
+            found, stamp = b"", None
+        if found != digest:
+            # A scan sees a keeper that was deleted or edited, but not one that has rotted.
+            unseen = (entry and entry.stamp == stamp) or not self._scan_would_see(path)
+            problem = f"its keeper {path} is gone or has changed"
+            yield Finding(held_path, problem, restore if unseen else CATCH_UP)
 
 
-def _journal(state: StateFolder) -> Iterator[Finding]:
-    journal = state.mover.journal
+def _journal(journal: Journal) -> Iterator[Finding]:
     for id in journal.ids():
         try:
             intent = journal.read(id)
@@ -71,71 +161,10 @@ def _journal(state: StateFolder) -> Iterator[Finding]:
         yield Finding(intent.held.lead.path, problem, "dedupd check")
 
 
-def quarantines(state: StateFolder, records: list[Held]) -> dict[str, str]:
-    """Each quarantine that is online, and its root."""
-    found = {held.quarantine: held.root for held in records}
-    for root in state.roots.remembered():
-        for place in (None, state.settings.quarantine_dir):
-            found[quarantine_of(root.path, place)] = root.path
-    online = state.roots.is_online
-    return {place: root for place, root in found.items() if online(root) and os.path.isdir(place)}
-
-
-def unrecorded_files(state: StateFolder, records: list[Held], folder: str) -> Iterator[str]:
+def unrecorded_files(records: list[Held], folder: str) -> Iterator[str]:
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
     items = walk(folder, lambda item: is_litter(item.name, item.is_dir()))
     return (item.path for item in items if not item.is_dir() and item.path not in known)
-
-
-def _strays(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
-    for folder in quarantines(state, records):
-        for path in unrecorded_files(state, records, folder):
-            is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
-            what = "a record that the index lacks" if is_record else "a held file with no record"
-            yield Finding(path, what, REPAIR)
-
-
-def _held(state: StateFolder, held: Held) -> Iterator[Finding]:
-    restore = f"dedupd restore {shlex.quote(held.id)}"
-    if not record_is_sound(held):
-        yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
-    for part in held.parts:
-        try:
-            if digest_of(part.held)[0] != part.digest:
-                yield Finding(part.held, "the held file has changed", restore)
-        except FileNotFoundError:
-            yield Finding(part.held, "the held file is gone", REPAIR)
-        except (OSError, ChangedError) as error:
-            yield Finding(part.held, f"the held file cannot be read: {text.cause(error)}", restore)
-        if not held.chosen and state.roots.is_online(part.keeper):
-            yield from _keeper(state, part.keeper, part.keeper_digest, part.held, restore)
-    for path in held.relies_on:
-        if state.roots.is_online(path) and not os.path.lexists(path):
-            problem = f"{path}, which stands for some of what it holds, is gone"
-            yield Finding(
-                held.lead.held, problem, CATCH_UP if _scan_would_see(state, path) else restore
-            )
-
-
-def _scan_would_see(state: StateFolder, path: str) -> bool:
-    """A folder that was only pruned is never scanned, and a running daemon has had its chance."""
-    root = state.roots.of(path)
-    return bool(root and root.watched) and not is_running(state.state_dir)
-
-
-def _keeper(
-    state: StateFolder, path: str, digest: bytes, held_path: str, restore: str
-) -> Iterator[Finding]:
-    entry = state.catalog.entry(path)
-    try:
-        found, stamp = digest_of(path)
-    except (OSError, ChangedError):
-        found, stamp = b"", None
-    if found != digest:
-        # A scan sees a keeper that was deleted or edited, but not one that has rotted.
-        unseen = (entry and entry.stamp == stamp) or not _scan_would_see(state, path)
-        problem = f"its keeper {path} is gone or has changed"
-        yield Finding(held_path, problem, restore if unseen else CATCH_UP)
 
 
 def record_is_sound(held: Held) -> bool:
@@ -146,8 +175,8 @@ def record_is_sound(held: Held) -> bool:
         return False
 
 
-def _log(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
-    log, damaged = state.log, 0
+def _log(log: EventLog, records: list[Held]) -> Iterator[Finding]:
+    damaged = 0
     moves = Counter[tuple[str, str]]()
     for line in log.lines():
         if not (event := event_log.parse(line)):
@@ -159,13 +188,12 @@ def _log(state: StateFolder, records: list[Held]) -> Iterator[Finding]:
     for (_, path), times in moves.items():
         if times > 1:
             yield Finding(path, f"its move is in the log {times} times", REPAIR)
-    for held in unlogged(state, records):
+    for held in unlogged(log, records):
         yield Finding(held.lead.path, "its move is not in the log", REPAIR)
 
 
-def unlogged(state: StateFolder, records: list[Held]) -> list[Held]:
+def unlogged(log: EventLog, records: list[Held]) -> list[Held]:
     """But for moves so old that their part of the log has been rotated away."""
-    log = state.log
     oldest = next(log.read(), None) if os.path.exists(log.files()[0]) else None
     since = oldest["time"] if oldest else ""
     logged = {e.get("id") for e in log.read(b'"id"') if e["event"] in ("quarantined", "adopted")}

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dedupd.daemon import event_log
-from dedupd.daemon.check import audit
+from dedupd.daemon.check.audit import Audit, record_is_sound, unlogged, unrecorded_files
+from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.quarantine.adoption import adopt
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import FORMAT, RECORDS, RecordError
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
@@ -49,9 +52,9 @@ def start_new_index(settings: Settings) -> str:
     return aside
 
 
-def mend(state: StateFolder) -> Iterator[str]:
+def mend(audit: Audit) -> Iterator[str]:
     """Says what it did."""
-    mover, held_table = state.mover, state.held_table
+    mover, held_table = audit.mover, audit.held_table
     with mover.exclusive():
         for id in mover.journal.ids():
             try:
@@ -60,34 +63,34 @@ def mend(state: StateFolder) -> Iterator[str]:
                 _refuse_newer(path := mover.journal.path_of(id))
                 os.rename(path, path + _SET_ASIDE)
                 yield f"set aside the journal entry {id}"
-        for folder, root in audit.quarantines(state, list(held_table)).items():
+        for folder, root in audit.quarantines(list(held_table)).items():
             adopt(mover, held_table, root, folder)
-        yield from _mend_records(state)
-        yield from _return_strays(state)
-        yield from _mend_log(state)
+        yield from _mend_records(held_table, mover)
+        yield from _return_strays(audit)
+        yield from _mend_log(audit.log, held_table, mover)
 
 
-def _mend_records(state: StateFolder) -> Iterator[str]:
-    for held in state.held_table:
-        if not state.mover.can_reach(held):
+def _mend_records(held_table: HeldTable, mover: Mover) -> Iterator[str]:
+    for held in held_table:
+        if not mover.can_reach(held):
             continue
         present = [os.path.lexists(part.held) for part in held.parts]
         if not any(present):
-            state.mover.write_off(held)
+            mover.write_off(held)
             yield f"wrote off {held.lead.path}, which is gone from the quarantine"
         elif not all(present):
-            state.mover.restore(held, "user", "some of its files were gone")
+            mover.restore(held, "user", "some of its files were gone")
             yield f"put back what was left of {held.lead.path}"
-        elif not audit.record_is_sound(held):
-            state.mover.relink(held)
+        elif not record_is_sound(held):
+            mover.relink(held)
             yield f"rewrote {held.record_path}"
 
 
-def _return_strays(state: StateFolder) -> Iterator[str]:
+def _return_strays(audit: Audit) -> Iterator[str]:
     """With no record there is no known keeper, so the file goes back. Its place says where."""
-    records = list(state.held_table)
-    for folder, root in audit.quarantines(state, records).items():
-        strays = list(audit.unrecorded_files(state, records, folder))
+    records = list(audit.held_table)
+    for folder, root in audit.quarantines(records).items():
+        strays = list(unrecorded_files(records, folder))
         for path in [path for path in strays if os.path.dirname(path) == f"{folder}/{RECORDS}"]:
             _refuse_newer(path)
             os.rename(path, os.path.join(folder, RECORDS, f".{os.path.basename(path)}{_SET_ASIDE}"))
@@ -96,7 +99,7 @@ def _return_strays(state: StateFolder) -> Iterator[str]:
         for path in strays:
             steps = os.path.relpath(path, folder).split(os.sep)
             target = os.path.join(root, *(steps[1:] or steps))
-            yield f"put back {state.mover.return_stray(path, target, folder)}"
+            yield f"put back {audit.mover.return_stray(path, target, folder)}"
 
 
 def _refuse_newer(path: str) -> None:
@@ -105,8 +108,8 @@ def _refuse_newer(path: str) -> None:
             raise NewerFormatError(f"{path} is of a newer format; upgrade dedupd")
 
 
-def _mend_log(state: StateFolder) -> Iterator[str]:
-    log, moves = state.log, set()
+def _mend_log(log: EventLog, held_table: HeldTable, mover: Mover) -> Iterator[str]:
+    moves = set()
 
     def is_sound(line: bytes) -> bool:
         event = event_log.parse(line)
@@ -126,6 +129,6 @@ def _mend_log(state: StateFolder) -> Iterator[str]:
                     aside.writelines(bad)
                 durable.write_file(path, b"".join(line for line, sound in lines if sound))
                 yield f"moved damaged lines from {path} to {log.path}{_SET_ASIDE}"
-    if missing := audit.unlogged(state, list(state.held_table)):
-        state.mover.take_in(missing)
+    if missing := unlogged(log, list(held_table)):
+        mover.take_in(missing)
         yield f"logged {len(missing)} held files again"
