@@ -56,8 +56,9 @@ def _is_same_folder(root: Root) -> bool:
         return False
     if root.born:
         return birth_of(root.path) == root.born
-    # Else it may be a new folder with the old one's number, or another card in the same reader.
-    return Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
+    # Else it may be a new folder with the old one's number, or another card or share at its place.
+    is_told_apart = bool(root.identity[1]) or root.mount_point != root.path
+    return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
 
 
 def was_deleted(root: Root) -> bool:

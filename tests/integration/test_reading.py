@@ -9,9 +9,11 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import visible
 
+from dedupd.index.comparison import Search
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_file
 from dedupd.index.limits import Limits
+from dedupd.index.match import matching
 from dedupd.index.records import FileState, Mark, Reading
 from dedupd.index.storage.samples import LEAST_SAMPLED
 
@@ -85,6 +87,15 @@ def test_query_finds_a_video_that_was_only_sampled(world):
     assert [(match["path"], match["kind"]) for match in answer["matches"]] == [
         (str(owned), "exact")
     ]
+
+
+def test_an_uploaded_video_is_found_among_those_that_were_only_sampled(world):
+    world.put("a.mp4", video())
+    world.once()
+    with world.open_state() as state:
+        side = world.pool.run(matching.side_of_bytes(state.catalog, video(), "b.mp4"))
+        found = world.pool.run(matching.matches(state.catalog, side, Search(), 1))
+    assert [match.kind for match in found] == ["exact"]
 
 
 @pytest.mark.parametrize("accident", ["the index is lost", "the keeper is copied and deleted"])
