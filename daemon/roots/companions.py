@@ -2,6 +2,7 @@
 
 import errno
 import os
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -85,10 +86,12 @@ class _Listing:
             self._stamp, self._stamp_seen = stamp, now
         # A change in the same tick of the filesystem's clock leaves the stamp as it is.
         tick = 0.05 if stamp and stamp[0] % 10**9 else 2.0
-        self.trusted_until = now + _TRUSTED_SECONDS if now - self._stamp_seen > tick else 0.0
+        self.trusted_until = 0.0  # in case it cannot be read
         names = set(_names_in(self.folder))
         self.remove(self.names - names)
         self.add(names - self.names)
+        if now - self._stamp_seen > tick:
+            self.trusted_until = now + _TRUSTED_SECONDS
         return True
 
     def look_up(self, names: Iterable[str]) -> None:
@@ -149,15 +152,22 @@ class Families:
 
     def __init__(self) -> None:
         self._listings: dict[str, _Listing] = {}
+        self._lock = threading.Lock()  # the server's threads must never see half a listing
 
     def changed(self, folder: str) -> None:
-        if listing := self._listings.get(folder):
-            listing.trusted_until = 0.0
+        with self._lock:
+            if listing := self._listings.get(folder):
+                listing.trusted_until = 0.0
 
     def clear(self) -> None:
-        self._listings.clear()
+        with self._lock:
+            self._listings.clear()
 
     def of(self, path: str) -> Family:
+        with self._lock:
+            return self._family(path)
+
+    def _family(self, path: str) -> Family:
         name, main = os.path.basename(path), self._listing(picture_folder(path))
         if not main.refresh():
             main.look_up([*SIDECAR_FOLDERS, *likely_names(name), *_likely_stills(name)])

@@ -1,6 +1,7 @@
 """Finding companions in real folders, small and large."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pictures import jpeg
@@ -73,6 +74,13 @@ def test_a_large_folder_that_never_rests_is_not_read_for_each_file(tmp_path, nam
         families.changed(str(tmp_path))
         assert list(families.of(path).companions) == arrived
     assert len(names_read) < 400 / 3
+
+
+def test_threads_that_ask_at_once_each_see_the_whole_listing(tmp_path):
+    pictures = make(tmp_path, *(f"{n}.jpg" for n in range(1500)))
+    make(tmp_path, *(f"{n}.Jpg.Xmp" for n in range(1500)))
+    with ThreadPoolExecutor(4) as threads:
+        assert all(family.companions for family in threads.map(Families().of, pictures))
 
 
 def test_a_held_picture_returns_for_settings_that_arrive_in_a_subfolder(world, held):
