@@ -9,7 +9,7 @@ from PIL import Image
 from dedupd.index.imaging.orientation import TURNS
 from dedupd.index.records import SKETCH_SIDE
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 SIDE = 32
 _NOISE = 1.0  # what JPEG at quality 40 does to a coefficient, twice over
 _MOST_UNSTEADY_BITS = 12

@@ -1,6 +1,7 @@
 """Propose and rank the pictures that might match, from stored data alone."""
 
 import heapq
+from math import isclose
 
 import numpy as np
 
@@ -64,6 +65,8 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
     if not _same_shape(subject, other, turn):
         turn = min(TURNS, key=lambda turn: misfit(turn)[1])
     gaps = np.abs(_turned(other, turn) - ours)
+    # The strip that a lossless turn trims or leaves behind shifts every cell of the sketch.
+    gap = 0.0 if turn and _may_be_lossless_turn(subject, other, turn) else float(gaps.max())
     row, column = divmod(int(gaps.argmax()), SKETCH_SIDE)
     left, top, right, bottom = (n / SKETCH_SIDE for n in (column, row, column + 1, row + 1))
     return Candidate(
@@ -71,7 +74,7 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
         other,
         _distance(subject.hashes, other.hashes),
         turn,
-        float(gaps.max()),
+        gap,
         (left, top, right, bottom),
         _same_shape(subject, other, turn),
         _distance(subject.firm_hashes, other.firm_hashes),
@@ -88,11 +91,22 @@ def _turned(fingerprint: Fingerprint, turn: int) -> phash.Floats:
 
 
 def _same_shape(subject: Fingerprint, other: Fingerprint, turn: int) -> bool:
-    """Whether one is the other scaled, give or take the rounding of each side."""
+    """Whether one is the other scaled, give or take the rounding of each side, or trimmed."""
+    if _may_be_lossless_turn(subject, other, turn):
+        return True
     small, large = sorted(
         ((subject.width, subject.height), turn_size((other.width, other.height), turn)), key=sum
     )
     return abs(small[0] * large[1] - small[1] * large[0]) <= large[0] + large[1]
+
+
+def _may_be_lossless_turn(subject: Fingerprint, other: Fingerprint, turn: int) -> bool:
+    """Whether they are JPEGs of one quality, whose sides differ only by a last, partial block."""
+    sides = zip(
+        (subject.width, subject.height), turn_size((other.width, other.height), turn), strict=True
+    )
+    trimmed = all(a == b or (abs(a - b) < 16 and min(a, b) % 8 == 0) for a, b in sides)
+    return trimmed and subject.step > 0 and isclose(subject.step, other.step, rel_tol=1e-4)
 
 
 def _correlation(subject: Fingerprint, candidate: Candidate) -> float:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from dedupd.index.comparison import ORIENTATIONS, Candidate, Comparison, Kind, Side
-from dedupd.index.formats import Format
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of
@@ -14,13 +13,11 @@ from dedupd.index.imaging.orientation import turn_box, undo
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.records import Fingerprint, Trait
-from dedupd.index.verify.align import Difference, verify
+from dedupd.index.verify import Difference, direction, verify
 
-_STEP_TOLERANCE = 1.05
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
 _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
-_ONLY_8_BITS = "it has 16 bits a pixel, of which only 8 are verified"
 
 
 def compare(
@@ -39,17 +36,14 @@ def compare(
         else:
             found = _verified(a, b, ours, theirs, candidate.turn, recolour)
         if found.kind is not Kind.SIMILAR and not found.better:
-            if found.kind is Kind.COPY and ours.header.mode in colour.DEEP_GREY_MODES:
-                found = replace(found, better=_ONLY_8_BITS)
-            else:
-                found = replace(found, adds=facts.surplus(ours, theirs))
+            found = replace(found, adds=facts.surplus(ours, theirs))
     return replace(found, distance=candidate.distance), digests
 
 
 def _may_share_pixels(a: Fingerprint, b: Fingerprint, candidate: Candidate) -> bool:
     if (a.width, a.height) != (b.width, b.height) or candidate.turn:
         return False
-    if a.format is b.format is Format.JPEG:
+    if a.step and b.step:
         return a.step == b.step and candidate.gap <= _GAP_OF_EQUAL_JPEGS
     possible = a.format is b.format or Trait.LOSSLESS in a.traits | b.traits
     return possible and candidate.gap <= _GAP_OF_EQUAL_PIXELS
@@ -59,7 +53,9 @@ def pixel_digest(source: Source) -> bytes:
     """Of the upright RGBA pixels and the colour space that they are in."""
     source.limits.reserve(source.peak_bytes() * (2 if source.turn else 1))
     image = source.upright()
-    kind = "deep" if image.mode in colour.DEEP_GREY_MODES else "CMYK" * (image.mode == "CMYK")
+    kind = "deep" if image.mode in colour.DEEP_GREY_MODES else ""
+    if image.mode == "CMYK":
+        kind = "CMYK"
     digest = hashlib.sha256(f"{image.size}{kind}".encode() + colour.space_id(source.profile))
     for top in range(0, image.height, _STRIP_ROWS):
         strip = image.crop((0, top, image.width, min(image.height, top + _STRIP_ROWS)))
@@ -74,39 +70,28 @@ def pixel_digest(source: Source) -> bytes:
     return digest.digest()
 
 
-def _better(a: Fingerprint, b: Fingerprint, ours: Source, theirs: Source) -> str:
-    """In what way `a` is of better quality than `b`, if any."""
-    if Trait.DAMAGED in b.traits:
-        return "the other is damaged"
-    if a.pixels > b.pixels:
-        return f"it has more pixels ({a.width}×{a.height} against {b.width}×{b.height})"
-    if ours.header.mode == "CMYK" != theirs.header.mode:
-        return "it holds CMYK separations"
-    if a.step and b.step * (a.pixels / b.pixels) ** 0.5 > a.step * _STEP_TOLERANCE:
-        return "it is less compressed"
-    return ""
-
-
 def _verified(
     a: Fingerprint, b: Fingerprint, ours: Source, theirs: Source, turn: int, recolour: bool
 ) -> Comparison:
-    surplus = _better(a, b, ours, theirs)
-    difference: Difference | None = None
-    if a.pixels <= b.pixels and (not surplus or a.pixels < b.pixels):
-        difference = verify(theirs, ours, turn, recolour)
-        if difference is None:
-            return Comparison(Kind.COPY, _describe(a, b, turn), surplus, turn=turn)
-    # Between two JPEGs of one size, the tables have already said which could be the copy.
-    if difference is None or (a.pixels == b.pixels and not (a.step and b.step)):
-        reverse = verify(ours, theirs, undo(turn), recolour)
-        if reverse is None:
-            surplus = surplus or "the other was made from it"
-            return Comparison(
-                Kind.COPY, "the same picture, and the match is the poorer file", surplus, turn=turn
-            )
-        region = turn_box(reverse.region, turn) if reverse.region else None
-        difference = difference or replace(reverse, region=region)
-    return Comparison(Kind.SIMILAR, difference.reason, turn=turn, region=difference.region)
+    """Either may be the copy. The one that ranks lower is tried as that first."""
+    better = direction.plainly_better(a, b, ours, theirs)
+    ours_first = a.pixels < b.pixels or (a.pixels == b.pixels and not 0 < a.step < b.step)
+    found: list[Difference] = []
+    for ours_as_copy in (ours_first, not ours_first)[: 2 if a.pixels == b.pixels else 1]:
+        if ours_as_copy:
+            if not (difference := verify(theirs, ours, turn, recolour)):
+                return Comparison(Kind.COPY, _describe(a, b, turn), better, turn=turn)
+        elif not (difference := verify(ours, theirs, undo(turn), recolour)):
+            reason = "the same picture, and the match is the poorer file"
+            return Comparison(Kind.COPY, reason, better or "the other was made from it", turn=turn)
+        elif difference.region:
+            difference = replace(difference, region=turn_box(difference.region, turn))
+        found.insert(0 if ours_as_copy else len(found), difference)
+        # What the coarser of two JPEGs cannot explain, the finer cannot either.
+        if difference.region and a.step and b.step:
+            found = [difference]
+            break
+    return Comparison(Kind.SIMILAR, found[0].reason, turn=turn, region=found[0].region)
 
 
 def _describe(a: Fingerprint, b: Fingerprint, turn: int) -> str:

@@ -4,19 +4,23 @@ No single block tells a copy from its better original, or from the next frame on
 The whole picture does: compression only takes detail away.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from dedupd.index.hashing.phash import Floats, dct_matrix
 from dedupd.index.verify import blocks
-from dedupd.index.verify.blocks import FREQUENCY
-from dedupd.index.verify.residual import Residual
+from dedupd.index.verify.blocks import FREQUENCY, Indices, Plane
 
-_SAMPLE = 4096
 # Fewer coefficients than this prove nothing either way.
 _ENOUGH = 200
 _LOW = (FREQUENCY > 0) & (FREQUENCY < 0.6)
 _BUSY_CONTRAST = 24
+_ROUNDING = 0.8  # of pixels to whole levels, in a coefficient
+_ROUND_TRIP_SIDE = 256
 _COARSE_STEPS, _SIZES, _ON_STEPS = np.arange(5, 65), 256, 0.5
 _DCT_4 = np.kron(dct_matrix(4), dct_matrix(4)).T
 
@@ -32,48 +36,82 @@ def _quartered(spectra: Floats) -> Floats:
     return np.asarray(quarters.reshape(-1, 16) @ _DCT_4, np.float32)
 
 
+def _share(chosen: NDArray[np.bool_]) -> float:
+    return int(np.count_nonzero(chosen)) / max(len(chosen), _ENOUGH)
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """The AC coefficients that a JPEG stores, each beside its origin in the other picture."""
+
+    table: Floats
+    places: Indices
+    sizes: Floats
+    error: Floats  # the size less the origin's
+    unclipped: NDArray[np.bool_]  # elsewhere the decoder has changed them
+
+    def unfounded(self) -> float:
+        """The share that have no origin to speak of."""
+        return _share((np.abs(self.sizes - self.error) < 0.2 * self.sizes)[self.unclipped])
+
+    def too_far(self, steps: float = 0.5) -> float:
+        """The share rounded up by more than `steps`. One pass never does by more than a half."""
+        return _share((self.error > steps * self.table[self.places] + _ROUNDING)[self.unclipped])
+
+    def past(self, finer: Floats) -> float:
+        """The share whose origins are no mere rounding of them to the steps of `finer`."""
+        return _share(np.abs(self.error) > finer[self.places] / 2 + _ROUNDING)
+
+    def is_rounding_of(self, coarser: Floats) -> bool:
+        """Whether they hold nothing between the steps of `coarser`, where that would show."""
+        telling = (coarser >= 1.25 * self.table + 3)[self.places] & self.unclipped
+        astray = (np.abs(self.error) > self.table[self.places] / 2 + _ROUNDING)[telling]
+        return len(astray) >= _ENOUGH and _share(astray) <= 0.02
+
+    def shared(self, fine: bool = False) -> float:
+        """The share of small ones whose rounding the other picture has too: by chance, a half.
+
+        The `fine` count leaves out what raises that: clipping, and encoders' dropping the least.
+        """
+        steps = self.table[self.places]
+        chosen = (steps >= 4) & (self.sizes < (4.5 if fine else 2.5) * steps)
+        if fine:
+            chosen &= self.unclipped & (self.sizes > 1.5 * steps)
+        near = np.count_nonzero(chosen & (np.abs(self.error) < steps / 4))
+        return float((near + _ENOUGH / 4) / (np.count_nonzero(chosen) + _ENOUGH / 2))
+
+    def coarser_than(self, other: Floats) -> float:
+        """The mean ratio of the steps, at the frequencies that this picture has."""
+        return float(np.exp(np.log(self.table / other)[np.r_[0, 1, 8, self.places]].mean()))
+
+
 class Grain:
     """The spectra of the same blocks in the reference and in the copy."""
 
-    def __init__(self, residual: Residual) -> None:
-        self.sample = blocks.scattered(residual.plane.shape, _SAMPLE)
-        a, b = (blocks.picked(grid, self.sample) for grid in (residual.ours, residual.theirs))
-        self.ours, self.theirs = blocks.spectrum(a), blocks.spectrum(b)
-        self.unclipped = ((b.min(axis=1) > 0) & (b.max(axis=1) < 255))[:, None]
-        self.difference = self.theirs - self.ours
-        contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
-        self.busy = contrast >= max(np.quantile(contrast, 0.75), _BUSY_CONTRAST)
+    def __init__(self, ours: Floats, theirs: Floats) -> None:
+        self.ours, self.theirs = blocks.spectrum(ours), blocks.spectrum(theirs)
+        self._unclipped = ~blocks.any_in_row((theirs == 0) | (theirs == 255))
 
-    def _coded(self, steps: Floats) -> NDArray[np.bool_]:
-        """AC coefficients that a JPEG copy really stores, clear of rounding noise."""
-        stored = np.abs(self.theirs) > np.maximum(0.75 * steps, 2.5)
-        return np.asarray(stored & (FREQUENCY > 0) & self.unclipped)
+    def stored(self, table: Floats) -> Stored:
+        found = np.flatnonzero(
+            (np.abs(self.theirs) > np.maximum(0.75 * table, 2.5)) & (FREQUENCY > 0)
+        )
+        theirs, ours = self.theirs.take(found), self.ours.take(found)
+        error = (theirs - ours) * np.sign(theirs)
+        return Stored(table, found % 64, np.abs(theirs), error, self._unclipped[found // 64])
 
-    def new_detail(self, steps: Floats) -> float:
-        """The share of a JPEG copy's coefficients that have no origin in the reference."""
-        coded = self._coded(steps)
-        unfounded = coded & (np.abs(self.ours) < 0.2 * np.abs(self.theirs))
-        return float(unfounded.sum() / max(coded.sum(), _ENOUGH))
-
-    def error_over_rounding(self, steps: Floats) -> float | None:
-        """The error's energy over what rounding to `steps` makes: 1 for one pass from a source."""
-        coded = self._coded(steps) & _LOW
-        if coded.sum() < _ENOUGH:
-            return None
-        expected = np.broadcast_to(steps**2 / 12 + 0.15, coded.shape)[coded]
-        return float(np.mean(self.difference[coded] ** 2 / expected))
-
+    @cached_property
     def noise(self) -> float:
         """The typical error where there is detail, which a local edit cannot inflate."""
-        errors = np.sqrt(np.mean(self.difference[:, _LOW] ** 2, axis=1))
-        if self.busy.sum() < 8:
-            return float(np.median(errors))
-        return float(np.quantile(errors[self.busy], 0.7))
+        errors = np.sqrt(np.mean((self.theirs - self.ours)[:, _LOW] ** 2, axis=1))
+        contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
+        busy = contrast >= max(np.quantile(contrast, 0.75), _BUSY_CONTRAST)
+        return float(np.quantile(errors[busy], 0.7) if busy.sum() >= 8 else np.median(errors))
 
     def detail_lost(self) -> float:
         """Near 1 if the copy lost faint detail, near -1 if the reference did, else near 0."""
         ours, theirs = self.ours[:, 1:], self.theirs[:, 1:]
-        faint = np.abs(ours) + np.abs(theirs) < 8 * max(self.noise(), 1.0)
+        faint = np.abs(ours) + np.abs(theirs) < 8 * max(self.noise, 1.0)
         error = float(np.sum((theirs - ours)[faint] ** 2))
         return float(np.sum(ours[faint] ** 2) - np.sum(theirs[faint] ** 2)) / max(error, _ENOUGH)
 
@@ -82,7 +120,7 @@ class Grain:
 
         Counted in 8×8 blocks, where JPEG leaves its gaps, and in 4×4, where WebP does.
         """
-        clear = 1.5 * self.noise()
+        clear = 1.5 * self.noise
 
         def balance(ours: Floats, theirs: Floats) -> float:
             a, b = np.abs(ours[:, 1:]), np.abs(theirs[:, 1:])
@@ -105,3 +143,23 @@ class Grain:
         steps = np.where(fits > _ON_STEPS, _COARSE_STEPS, 0).max(axis=1)
         found = steps[steps > 0]  # a frequency that was nearly always dropped shows no step
         return float(np.median(found) / np.sqrt(12)) if 3 * len(found) >= len(steps) else 0.0
+
+
+def error_after_round_trip(larger: Plane, smaller: Plane) -> float:
+    """As a multiple of the error before it, in the middle of the picture.
+
+    Shrunk again, an enlargement gives its source back, but a little blurred. So the source comes
+    nearer to it by making the same round trip, and a copy does not.
+    """
+    left, top = (max(0, n - _ROUND_TRIP_SIDE) // 2 for n in smaller.shape[::-1])
+    theirs = Image.fromarray(smaller[top:, left:][:_ROUND_TRIP_SIDE, :_ROUND_TRIP_SIDE])
+    down, across = np.divide(larger.shape, smaller.shape)
+    right, bottom = (left + theirs.width) * across, (top + theirs.height) * down
+    box = left * across, top * down, min(right, larger.shape[1]), min(bottom, larger.shape[0])
+    lanczos, ratio = Image.Resampling.LANCZOS, min(2, across)  # beyond 2 nothing changes
+    ours = np.asarray(Image.fromarray(larger).resize(theirs.size, lanczos, box), np.float32)
+    large = round(theirs.width * ratio), round(theirs.height * ratio)
+    ups = lanczos, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR
+    trips = [theirs.resize(large, up).resize(theirs.size, lanczos) for up in ups]
+    before, *after = (np.mean((np.asarray(each) - ours) ** 2) + 1 / 12 for each in (theirs, *trips))
+    return float(np.sqrt(min(after) / before))

@@ -11,7 +11,7 @@ from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import content_of
 from dedupd.index.imaging.orientation import FROM_EXIF, TURNS, turn_image, undo
 from dedupd.index.limits import Limits
-from dedupd.index.verify import kernels, verify
+from dedupd.index.verify import verify
 
 Filter = Image.Resampling
 
@@ -160,17 +160,10 @@ def test_a_difference_is_located_in_the_upright_picture(orientation):
     assert "top right" in found.reason
 
 
-def test_a_reduced_decode_of_a_large_photo_still_shows_a_dot():
+def test_a_small_copy_of_a_large_photo_still_shows_a_dot():
     small = scaled(decode(large_photo()), 0.4)
     assert difference(large_photo(), encode(small, quality=75)) is None
     assert not is_copy(large_photo(), encode(dotted(small, side=4), quality=75))
-
-
-@pytest.mark.parametrize("filter", kernels.REACH)
-def test_resizing_by_matrices_agrees_with_pillow(filter):
-    grey, box = IMAGE.convert("L"), (0.5, 0, 480, 359.25)
-    ours = kernels.resized(np.asarray(grey), (333, 250), filter, box)
-    assert np.abs(ours - np.asarray(grey.resize((333, 250), filter, box), int)).max() <= 1
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 3), (9, 200), (300, 1), (17, 17)])
