@@ -83,7 +83,8 @@ def _verified(
                 return Comparison(Kind.COPY, _describe(a, b, turn), better, turn=turn)
         elif not (difference := verify(ours, theirs, undo(turn), recolour)):
             reason = "the same picture, and the match is the poorer file"
-            return Comparison(Kind.COPY, reason, better or "the other was made from it", turn=turn)
+            why = "it is less compressed" if 0 < a.step < b.step else "the other was made from it"
+            return Comparison(Kind.COPY, reason, better or why, turn=turn)
         elif difference.region:
             difference = replace(difference, region=turn_box(difference.region, turn))
         found.insert(0 if ours_as_copy else len(found), difference)

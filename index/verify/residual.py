@@ -22,6 +22,7 @@ _FLAT_ROUNDING = np.array([6.0] + [0.0] * 63, np.float32)
 # A coefficient's error is counted in units: its step, or a guess at it, plus these.
 _ROUNDING = np.array([24.0] + [12.0] * 63, np.float32)
 _PER_CONTRAST = 0.03 + 0.08 * FREQUENCY
+_PER_SIZE = np.array([0] + [0.06] * 63, np.float32)  # the fast integer DCT errs by a share
 _GUESSED_STEPS = 32 * (1 + 0.5 * FREQUENCY)
 _PIXEL_UNIT = 100.0
 # For each of a block's three scores: the allowance where there is no noise, the multiple of the
@@ -166,8 +167,9 @@ class Residual:
         beyond[cut] -= _CROPPED_BLOCK * np.sqrt(np.mean(dropped**2, axis=1, keepdims=True))
         peaks = np.abs(np.copysign(np.maximum(beyond, 0), error) @ DCT.T).max(axis=1)
         scores[2, astray] = peaks / (_PIXEL_UNIT + contrast[astray] * self._per_contrast[7])
-        beyond /= self._unit + contrast[astray, None] * self._per_contrast
-        lost = (error * spectra < 0) & (np.abs(error) < 1.25 * np.abs(spectra))
+        sizes = np.abs(spectra)
+        beyond /= self._unit + contrast[astray, None] * self._per_contrast + sizes * _PER_SIZE
+        lost = (error * spectra < 0) & (np.abs(error) < 1.25 * sizes)
         lost[:, 0] = False
         scores[:2, astray] = (beyond * ~lost).max(axis=1), (beyond * lost).max(axis=1)
         return scores, contrast
