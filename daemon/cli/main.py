@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import keyword
 import os
 import re
 import signal
@@ -103,6 +104,12 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("clean", "quarantine the duplicates that are already in the library", True)
     _add_choices(sub)
     sub.add_argument("--share", action="store_true", help="let copies that stay share their blocks")
+    sub = command("missing", "is it safe to wipe? name what would be lost; exit 1 if anything")
+    sub.add_argument("dirs", nargs="+", metavar="DIR")
+    sub = command("import", "copy in the pictures and videos that the library lacks", True)
+    sub.add_argument("dirs", nargs="+", metavar="DIR")
+    sub.add_argument("--to", required=True, metavar="FOLDER", help="a folder in a root")
+    sub.add_argument("--layout", metavar="FORMAT", help="file by date taken, as in %%Y/%%Y-%%m-%%d")
     command("undo", "reverse the last clean, import or prune", True)
     sub = command("keep", "never move these files, or what is in these folders")
     sub.add_argument("files", nargs="*", metavar="PATH", help="default: list what is kept")
@@ -165,7 +172,8 @@ def main(argv: list[str] | None = None) -> int:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
         from dedupd.daemon.settings import load
 
-        command = importlib.import_module(f"dedupd.daemon.cli.commands.{args.command}")
+        name = f"{args.command}_" if keyword.iskeyword(args.command) else args.command
+        command = importlib.import_module(f"dedupd.daemon.cli.commands.{name}")
         return int(command.main(args, load(args.config, state_dir=args.state_dir)))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

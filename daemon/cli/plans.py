@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -34,12 +35,25 @@ def show(plan: Plan, roots: list[str], args: Namespace) -> None:
     most = 10**9 if args.all else _MOST_FOLDERS
     if lines := [line.sentence(short) for line in by_folder(plan.files(), roots, most)]:
         console.say(*lines, "")
+    if plan.command == "import" and plan.steps:
+        console.say(*_gains(plan, short, most), "")
     long = is_long(plan, args)
     for file in plan.files():
         if file.only_copy or not (long or args.yes):
             console.say(_line(file, short))
     if long and not args.yes:
         console.say("Add --all, or --json, to list every file.")
+
+
+def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
+    added: dict[str, list[Touched]] = defaultdict(list)
+    for file in plan.files():
+        added[os.path.dirname(file.path)].append(file)
+    yield from (
+        f"{short(folder)}: gains {amount(added[folder])}" for folder in sorted(added)[:most]
+    )
+    if len(added) > most:
+        yield f"and {text.count(len(added) - most, 'more folder')}"
 
 
 def _line(file: Touched, short: Callable[[str], str]) -> str:

@@ -1,6 +1,7 @@
 """Find one file's keeper in the index: candidates, then verification, then the policy."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Self
@@ -8,13 +9,14 @@ from typing import Self
 from dedupd.daemon.decide import policy
 from dedupd.daemon.decide.decision import Decision, decide
 from dedupd.daemon.decide.facts import Facts
-from dedupd.daemon.decide.files import File, Occasion, Rules
+from dedupd.daemon.decide.files import File, Occasion, Place, Rules
 from dedupd.daemon.decide.objections import Why, because
+from dedupd.daemon.decide.proof import read_now
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import MatchSettings
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
 from dedupd.index.comparison import Candidate, Kind
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
@@ -69,9 +71,24 @@ class KeeperSearch:
         file = self.facts.of_entry(entry, fingerprint)
         return (yield from self._search(file, chain([first], pairs), rules))
 
-    def for_file(self, file: File, rules: Rules) -> Task[Decision | None]:
-        """For one that is not in the index."""
-        return self._search(file, self.pairs(file.fingerprint, file.path), rules)
+    def read_again_for(self, file: File, rules: Rules) -> Task[Decision | None]:
+        """For a file that does not move: a keeper counts only if it reads now as it was indexed."""
+        rotted, passed_over = set[str](), self.options.passed_over
+        sound = self.using(
+            replace(self.options, passed_over=lambda p: p in rotted or passed_over(p))
+        )
+        while True:
+            decision = yield from sound._search(
+                file, sound.pairs(file.fingerprint, file.path), rules
+            )
+            if not decision or decision.objections:
+                return decision
+            keeper = decision.keeper
+            with suppress(OSError, ChangedError, UnreadableError):
+                read = yield from read_now([keeper.path], keeper.stamp.size)
+                read.require(keeper.path, keeper.fingerprint.digest)
+                return decision
+            rotted.add(keeper.path)
 
     def pairs(self, fingerprint: Fingerprint, own: str) -> Pairs:
         """Library files before arrivals, which may yet move themselves."""
@@ -113,7 +130,8 @@ class KeeperSearch:
             if not self.roots.is_online(other.path):
                 continue
             try:
-                keeper = self.facts.of_entry(other, candidate.fingerprint)
+                place = Place() if rules.occasion is Occasion.CONTENT else None
+                keeper = self.facts.of_entry(other, candidate.fingerprint, place)
                 comparison = yield from comparer.against(candidate, keeper.path)
                 decision = yield from decide(file, keeper, comparison, rules)
                 if not decision.objections and (

@@ -1,21 +1,18 @@
 """Check a picture against the library and add it to the inbox, as one step."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File, Occasion
 from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.keeper_search import Options
 from dedupd.daemon.decide.plan import Add, Plan
-from dedupd.daemon.decide.proof import read_now
 from dedupd.daemon.quarantine.additions import free_names
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import below, is_within
 from dedupd.index.comparison import Side
-from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
+from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
 from dedupd.index.jobs import Task
 from dedupd.index.records import Stamp, Trait
@@ -89,14 +86,6 @@ class Uploads:
         place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
         stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
-        unsound: set[str] = set()
-        keepers = self.gate.keepers.using(Options(passed_over=unsound.__contains__))
-        rules = keepers.rules(Occasion.ARRIVAL)
-        while (decision := (yield from keepers.for_file(file, rules))) and not decision.objections:
-            keeper = decision.keeper
-            with suppress(OSError, ChangedError):
-                read = yield from read_now([keeper.path], keeper.stamp.size)
-                read.require(keeper.path, keeper.fingerprint.digest)
-                return decision
-            unsound.add(keeper.path)
-        return None
+        keepers = self.gate.keepers
+        decision = yield from keepers.read_again_for(file, keepers.rules(Occasion.ARRIVAL))
+        return None if not decision or decision.objections else decision
