@@ -1,4 +1,6 @@
 import os
+from contextlib import nullcontext
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +8,8 @@ from pictures import jpeg
 from world import World
 
 from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import DedupdError
+from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 
 settings.register_profile(
@@ -37,6 +41,27 @@ def pool():
 @pytest.fixture
 def world(tmp_path, pool):
     return World(tmp_path.resolve(), pool)
+
+
+class _JobsHere(nullcontext):
+    """A pool that runs its jobs in this process."""
+
+    def __init__(self, _workers, limits, _seconds):
+        super().__init__(self)
+        self.run = partial(run_here, limits=limits)
+
+    def map(self, tasks):
+        for task in tasks:
+            try:
+                yield self.run(task)
+            except (DedupdError, OSError) as error:
+                yield error
+
+
+@pytest.fixture
+def jobs_here(monkeypatch):
+    """Commands start no workers, which would take longer than the rest of a test."""
+    monkeypatch.setattr("dedupd.daemon.state.folder.Pool", _JobsHere)
 
 
 @pytest.fixture

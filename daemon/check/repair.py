@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from dedupd.daemon import event_log
 from dedupd.daemon.check.audit import Audit, record_is_sound, unlogged, unrecorded_files
+from dedupd.daemon.decide.gate import Gate
+from dedupd.daemon.decide.plan import Plan, Restore, RestoreStray
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -19,6 +21,8 @@ from dedupd.daemon.state.folder import INDEX, StateFolder, prepare_state_dir
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
 from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
+from dedupd.index.jobs import run_here
+from dedupd.index.limits import Limits
 from dedupd.index.storage.store import survives_reading
 
 _SET_ASIDE = ".damaged"
@@ -52,7 +56,7 @@ def start_new_index(settings: Settings) -> str:
     return aside
 
 
-def mend(audit: Audit) -> Iterator[str]:
+def mend(audit: Audit, gate: Gate) -> Iterator[str]:
     """Says what it did."""
     mover, held_table = audit.mover, audit.held_table
     with mover.exclusive():
@@ -65,12 +69,12 @@ def mend(audit: Audit) -> Iterator[str]:
                 yield f"set aside the journal entry {id}"
         for folder, root in audit.quarantines(list(held_table)).items():
             adopt(mover, held_table, root, folder)
-        yield from _mend_records(held_table, mover)
-        yield from _return_strays(audit)
+        yield from _mend_records(held_table, mover, gate)
+        yield from _return_strays(audit, gate)
         yield from _mend_log(audit.log, held_table, mover)
 
 
-def _mend_records(held_table: HeldTable, mover: Mover) -> Iterator[str]:
+def _mend_records(held_table: HeldTable, mover: Mover, gate: Gate) -> Iterator[str]:
     for held in held_table:
         if not mover.can_reach(held):
             continue
@@ -79,14 +83,14 @@ def _mend_records(held_table: HeldTable, mover: Mover) -> Iterator[str]:
             mover.write_off(held)
             yield f"wrote off {held.lead.path}, which is gone from the quarantine"
         elif not all(present):
-            mover.restore(held, "user", "some of its files were gone")
+            _put_back(gate, Restore(held, "some of its files were gone"))
             yield f"put back what was left of {held.lead.path}"
         elif not record_is_sound(held):
             mover.relink(held)
             yield f"rewrote {held.record_path}"
 
 
-def _return_strays(audit: Audit) -> Iterator[str]:
+def _return_strays(audit: Audit, gate: Gate) -> Iterator[str]:
     """With no record there is no known keeper, so the file goes back. Its place says where."""
     records = list(audit.held_table)
     for folder, root in audit.quarantines(records).items():
@@ -99,7 +103,11 @@ def _return_strays(audit: Audit) -> Iterator[str]:
         for path in strays:
             steps = os.path.relpath(path, folder).split(os.sep)
             target = os.path.join(root, *(steps[1:] or steps))
-            yield f"put back {audit.mover.return_stray(path, target, folder)}"
+            yield f"put back {_put_back(gate, RestoreStray(path, target, folder))}"
+
+
+def _put_back(gate: Gate, step: Restore | RestoreStray) -> str:
+    return run_here(gate.run(Plan((step,))), Limits())[0]
 
 
 def _refuse_newer(path: str) -> None:

@@ -156,6 +156,8 @@ def _given(files: int, missing: Missing) -> Task[tuple[int, list[Missing]]]:
 
 def _is_media(path: str) -> bool:
     with suppress(OSError, ChangedError):
+        if os.path.basename(path).startswith("._"):  # AppleDouble, under its picture's suffix
+            return format_of(path) not in (None, Format.UNKNOWN, Format.VIDEO, Format.RAW)
         return suffix_of(path) in MEDIA_SUFFIXES or format_of(path) is not None
     return False
 

@@ -13,7 +13,17 @@ from dedupd.daemon.decide.files import File, Rules
 from dedupd.daemon.decide.held_keepers import HeldKeepers
 from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.objections import WAIVABLE, Objection, RefusedError, Why, because
-from dedupd.daemon.decide.plan import Add, Hold, Plan, Purge, Remove, Restore, Share, Step
+from dedupd.daemon.decide.plan import (
+    Add,
+    Hold,
+    Plan,
+    Purge,
+    Remove,
+    Restore,
+    RestoreStray,
+    Share,
+    Step,
+)
 from dedupd.daemon.decide.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.decide.tags import tags_of
 from dedupd.daemon.quarantine import sharing
@@ -72,6 +82,8 @@ class Gate:
                     return self._hold(step, *checked, plan, batch).lead.held
             case Restore():
                 return self._restore(step, plan.by)
+            case RestoreStray():
+                return self.mover.return_stray(step.found_at, step.path, step.quarantine)
             case Purge():
                 return (yield from self._purge(step.held, plan.by, batch))
             case Add():
@@ -126,7 +138,7 @@ class Gate:
             self._record(parts, file.fingerprint, comparison.kind, next(step.files()).reason),
             chosen=step.is_choice,
             left=tuple(each.path for each in file.companions if each.path not in paths),
-            relies_on=(*relies_on, file.path) if keeper.source else tuple(relies_on),
+            relies_on=(*relies_on, file.path, keeper.path) if keeper.source else tuple(relies_on),
             waived=tuple(o.details for o in decision.objections if o.why is Why.CONFLICT),
         )
         named = (replace(part, named=step.is_only_copy(part.path)) for part in held.parts)
@@ -204,7 +216,7 @@ class Gate:
                         self.mover.restore(held, "daemon", "nothing has taken its place")
                     raise
                 if held and isinstance(old, Hold):
-                    self.mover.relink(_replaced_by(held, step.path))
+                    self.mover.relink(held.replaced_by(step.path))
         return step.path
 
     def _hold_sidecar(self, step: Add, old: bytes, read: Proof, by: str, batch: Batch) -> Held:
@@ -237,7 +249,7 @@ class Gate:
                 read.require(source, digest)
                 if read.stamps[source] == stamp:
                     raise ChangedError(source)
-            except (OSError, ChangedError):
+            except (NotADirectoryError, ChangedError):
                 raise RefusedError(because(Why.SOURCE_GONE, source)) from None
         with self.mover.exclusive():
             for read in (ours, *sources):
@@ -253,11 +265,3 @@ class Gate:
             raise ChangedError(step.path)
         sharing.share_blocks(step.keeper, step.path)
         return step.path
-
-
-def _replaced_by(held: Held, path: str) -> Held:
-    """Its keeper is now the copy in its own folder, and no longer that copy's source."""
-    source = held.lead.keeper
-    parts = tuple(replace(p, keeper=path) if p.keeper == source else p for p in held.parts)
-    relies_on = tuple(each for each in held.relies_on if each != held.lead.path)
-    return replace(held, parts=parts, relies_on=relies_on, replaced=True)

@@ -69,8 +69,10 @@ class HeldFiles:
             return (yield from self._put_back(held, "its picture has left the quarantine"))
         if held.chosen and not _is_plain_clone(held):
             return (yield from self._recheck_choice(held, finder))
-        if lead.path in held.relies_on and not os.path.lexists(lead.path) and not held.replaced:
+        if held.awaited and not os.path.lexists(held.awaited):
             return (yield from self._put_back(held, "nothing has taken its place"))
+        if held.awaited:
+            self.mover.relink(held := held.replaced_by(held.awaited))
         if late := self._late_companion(held):
             return (yield from self._put_back(held, f"{late} has arrived beside it", True))
         if self._keeper_is_merely_offline(held):
@@ -101,6 +103,10 @@ class HeldFiles:
             return
         self.mark_outdated()
         table = self.held_table
+        # Nothing tells of a lost keeper in a folder that was pruned, and is not watched.
+        if unwatched := {root.path for root in self.keepers.roots.active if not root.watched}:
+            copies = (held for held in table if held.root in unwatched and not held.chosen)
+            table.mark_for_recheck([h.id for h in copies if not os.path.lexists(h.lead.keeper)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
         for held, times in sorted(due, key=lambda each: each[0].fingerprint.rank):
             if self.mover.can_reach(held):

@@ -133,7 +133,11 @@ class HeldKeepers:
         """Its successor stands for it however that is edited, as if it had been edited in place."""
         lead, families = held.lead, self.keepers.facts.families
         for picture in (*self._files_with(lead), *families.of(lead.path).others):
-            successor = lead.path if picture == lead.keeper else picture + ".xmp"
+            successor = (
+                next(iter(held.relies_on), lead.path)
+                if picture == lead.keeper
+                else picture + ".xmp"
+            )
             with suppress(OSError):
                 if self.keepers.roots.is_online(picture) and os.lstat(successor).st_size:
                     size = os.lstat(picture).st_size

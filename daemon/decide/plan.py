@@ -83,6 +83,18 @@ class Restore:
 
 
 @dataclass(frozen=True, slots=True)
+class RestoreStray:
+    """Put back a file that lies in a quarantine with no record."""
+
+    found_at: str
+    path: str
+    quarantine: str
+
+    def files(self) -> Iterator[Touched]:
+        yield Touched("restore", self.path, 0, source=self.found_at)
+
+
+@dataclass(frozen=True, slots=True)
 class Purge:
     """Delete a held picture for good."""
 
@@ -144,7 +156,7 @@ class Share:
         yield Touched("share", self.path, self.size, self.keeper)
 
 
-Step = Hold | Restore | Purge | Add | Remove | Share
+Step = Hold | Restore | RestoreStray | Purge | Add | Remove | Share
 
 
 @dataclass(frozen=True, slots=True)

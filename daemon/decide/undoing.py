@@ -19,6 +19,7 @@ class Undo:
     batch: Batch
     plan: Plan
     purged: int  # of its held pictures, those that are neither held nor back
+    without_source: list[Made]  # these stay, since each may be the only copy now
 
 
 def last_undo(gate: Gate) -> Undo | None:
@@ -39,7 +40,12 @@ def last_undo(gate: Gate) -> Undo | None:
             steps.append(Restore(held))
         elif not os.path.lexists(done.path):
             purged += 1
-    return Undo(batch, Plan(tuple(steps), "undo"), purged)
+    returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
+    made = (step.made for step in steps if isinstance(step, Remove))
+    alone = [m for m in made if not all(s in returning or os.path.lexists(s) for s in m.sources)]
+    staying = {each.path for each in alone}
+    steps = [s for s in steps if not (isinstance(s, Remove) and s.made.path in staying)]
+    return Undo(batch, Plan(tuple(steps), "undo"), purged, alone)
 
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:

@@ -60,7 +60,9 @@ class Survey:
             if is_within_any(held.lead.keeper, deleted) and self._mover.can_reach(held):
                 # The root's other entries stay, since it may only have been renamed for a while.
                 self._sweeper.remove(held.lead.keeper)
-            if _is_gone(held) and self._mover.can_reach(held):
+            if (_is_gone(held.lead.held) or self._has_lost_keeper(held)) and self._mover.can_reach(
+                held
+            ):
                 self._held_table.mark_for_recheck([held.id])
             elif (since := held.since(self._clock)) > max(held.time, EARLIEST_DATE):
                 self._redate(held.id, since)
@@ -70,6 +72,11 @@ class Survey:
             self._log.warn(place, f"while it is offline, no keeper is in reach for {files}")
         self._warned_of = set(stranded)
 
+    def _has_lost_keeper(self, held: Held) -> bool:
+        """One that no index knew, as in a folder that was pruned before it was watched."""
+        keeper = held.lead.keeper
+        return not held.chosen and _is_gone(keeper) and self._roots.is_online(keeper)
+
     def _redate(self, id: str, since: float) -> None:
         """Once the machine restarts, nothing can tell any more how far behind its clock was."""
         with suppress(DedupdError, OSError), self._mover.exclusive():
@@ -78,9 +85,9 @@ class Survey:
                 self._mover.relink(replace(held, time=since, boot=boot))
 
 
-def _is_gone(held: Held) -> bool:
+def _is_gone(path: str) -> bool:
     try:
-        os.lstat(held.lead.held)
+        os.lstat(path)
     except OSError as error:
         return isinstance(error, FileNotFoundError)
     return False

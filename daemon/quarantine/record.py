@@ -87,6 +87,19 @@ class Held:
         return self.fingerprint.format is Format.UNKNOWN
 
     @property
+    def awaited(self) -> str:
+        """Where a better file was about to take its place, when the record was written."""
+        is_leaving = self.lead.path in self.relies_on and not self.is_old_sidecar
+        return self.relies_on[-1] if is_leaving else ""
+
+    def replaced_by(self, path: str) -> Self:
+        """Its keeper is now the copy at `path`, and no longer that copy's source."""
+        source = self.lead.keeper
+        parts = tuple(replace(p, keeper=path) if p.keeper == source else p for p in self.parts)
+        relies_on = tuple(each for each in self.relies_on if each not in (path, self.lead.path))
+        return replace(self, parts=parts, relies_on=relies_on, replaced=True)
+
+    @property
     def lead(self) -> Part:
         return self.parts[0]
 

@@ -1,15 +1,15 @@
 """Fail, or crash at, the Nth file or store operation of each action, and again in recovery."""
 
-import errno
 import itertools
 import os
 import re
 import shutil
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from faults import fault_at, force_moves_by
 from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
@@ -24,75 +24,16 @@ from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Mark
-from dedupd.index.storage import store
 
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
 FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
 KEEPERS = {"library/a.jpg": PICTURE, "library/a.xmp": SIDECAR}
 COPIES = {"inbox/b.jpg": PICTURE, "inbox/b.xmp": SIDECAR}
-OPERATIONS = [
-    *((os, name) for name in ("open", "write", "fsync", "replace", "rename", "link", "unlink")),
-    *((os, name) for name in ("mkdir", "rmdir", "ftruncate", "chmod", "utime")),
-    (transfer, "_rename_exclusively"),
-    (store.Store, "_commit"),
-]
-
-
-class Crash(BaseException):
-    """Nothing catches it, and no operation succeeds after it."""
-
-
-@contextmanager
-def fault_at(number, crash):
-    """Yields a list that is filled if the fault was reached."""
-    count, reached = itertools.count(1), []
-
-    def faulty(name, real):
-        def operation(*args, **options):
-            if next(count) == number:
-                reached.append(name)
-                if name == "write":
-                    real(args[0], args[1][: len(args[1]) // 2])
-                if not crash:
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            if reached and crash:
-                raise Crash
-            return real(*args, **options)
-
-        return operation
-
-    with pytest.MonkeyPatch.context() as patch, suppress(Crash, OSError, DedupdError):
-        for owner, name in OPERATIONS:
-            patch.setattr(owner, name, faulty(name, getattr(owner, name)))
-        yield reached
-
-
-def refuse(code):
-    def refusal(*_, **__):
-        raise OSError(code, os.strerror(code))
-
-    return refusal
 
 
 @pytest.fixture(params=["rename", "link", "placeholder", "copy"])
 def filesystem(request, monkeypatch):
-    """Each way in which a file is moved, as a filesystem would force it."""
-    rename, open_store = transfer._rename_exclusively, store.lmdb.open
-
-    def across_devices(source, target):
-        if (QUARANTINE in source) != (QUARANTINE in target):
-            refuse(errno.EXDEV)()
-        rename(source, target)
-
-    if request.param == "copy":
-        monkeypatch.setattr(transfer, "_rename_exclusively", across_devices)
-    elif request.param != "rename":
-        monkeypatch.setattr(transfer, "_rename_exclusively", refuse(errno.EINVAL))
-    if request.param == "placeholder":
-        monkeypatch.setattr(os, "link", refuse(errno.EPERM))
-    # These crashes spare the kernel, so syncing would only cost time.
-    monkeypatch.setattr(os, "fsync", lambda _: None)
-    monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k | {"sync": False}))
+    force_moves_by(request.param, monkeypatch)
     return request.param
 
 

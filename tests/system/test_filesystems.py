@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 CLONE_NEWNS = 0x20000
-SIZES = {"ext4": "32M", "btrfs": "120M", "exfat": "32M"}
+SIZES = {"ext4": "32M", "btrfs": "120M", "exfat": "32M", "xfs": "320M"}
 
 
 def run(*command):
@@ -247,3 +248,47 @@ def test_a_restored_file_stays_while_it_is_moved_to_another_filesystem(world, mo
     shutil.rmtree(world.root / "inbox")
     world.once()
     assert visible(drive) == {"inbox/b.jpg": jpeg(0)}
+
+
+def free_bytes(folder):
+    run("sync", "--file-system", folder)
+    return shutil.disk_usage(folder).free
+
+
+@pytest.mark.parametrize("kind", ["btrfs", "xfs", "ext4"])
+def test_copies_that_stay_share_their_blocks_where_the_filesystem_can(world, mount, kind):
+    mount(kind, world.root)
+    clip = b"\0\0\0\x18ftypmp42" + random.Random(0).randbytes(6_000_001)
+    files = {"Trips/a.mp4": clip, "Slides/a.mp4": clip}
+    for name, data in files.items():
+        os.utime(world.put(name, data), (1e9, 1e9))
+    world.once()
+    world.cli("keep", world.root / "Slides")
+    before = free_bytes(world.root)
+    said = world.cli("clean", "--share", "--yes")
+    if kind == "ext4":
+        assert len(said.err.splitlines()) == 1 and "filesystem cannot" in said.err
+    else:
+        wait_until(lambda: free_bytes(world.root) - before > 5_000_000)
+    assert visible(world.root) == files
+    assert (world.root / "Slides/a.mp4").stat().st_mtime == 1e9
+
+
+def test_missing_reads_a_read_only_card_and_trusts_no_second_view_of_the_library(world, mount):
+    for name in ("a.jpg", "b.jpg"):
+        world.put(f"trip/{name}", jpeg(0))
+    world.once()
+    card = mount("bind", world.base / "card", put(world.base / "real/a.jpg", jpeg(0)).parent)
+    run("mount", "-o", "remount,ro,bind", card)
+    assert "safe to wipe" in world.cli("missing", card).out
+    alias = mount("bind", world.base / "alias", world.root / "trip")
+    assert len(world.json("missing", alias, code=1)) == 2
+
+
+def test_an_import_checks_for_room_first(world, mount):
+    mount("tmpfs", world.root)
+    world.once()
+    card = put(world.base / "card/a.mp4", b"\0\0\0\x18ftypmp42" + bytes(9_000_000)).parent
+    said = world.cli("import", card, "--to", world.root / "new", "--yes", code=2)
+    assert "needs 10.1 MB" in said.err
+    assert not (world.root / "new").exists()

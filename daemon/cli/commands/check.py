@@ -23,7 +23,7 @@ def main(args: Namespace, settings: Settings) -> int:
                 report(f"{damage}; it is set aside as {repair.start_new_index(settings)}")
                 _rebuild(settings)
         with StateFolder(settings) as state:
-            for done in repair.mend(audit.audit_of(state)) if args.repair else ():
+            for done in repair.mend(audit.audit_of(state), state.gate) if args.repair else ():
                 report(done)
             findings = list(audit.audit(state))
     for finding in findings:

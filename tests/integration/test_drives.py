@@ -1,0 +1,279 @@
+"""`missing` and `import`."""
+
+import itertools
+import os
+import shutil
+import struct
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pictures import put
+from tagged import CLIP, RAW, dated, picture, sidecar, takeout
+from world import World, visible, wait_until
+
+from dedupd.daemon.cli.main import main
+from dedupd.daemon.quarantine.additions import Additions
+from dedupd.index.records import Stamp
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+def drive(world, library, files):
+    for name, data in library.items():
+        world.put(name, data)
+    world.once()
+    (card := world.base / "card").mkdir(exist_ok=True)
+    for name, data in files.items():
+        dated(put(card / name, data), 2005)
+    return card
+
+
+def lacks(world, card):
+    rows = world.json("missing", card, code=1)
+    assert len({row["file"] for row in rows}) == len(rows)
+    return {os.path.relpath(row["file"], card): row["why"] for row in rows}
+
+
+def imported(world, card, *options):
+    world.cli("import", card, "--to", world.root / "new", *options, "--yes")
+    after = visible(world.root / "new")
+    world.once()
+    assert (visible(world.root / "new"), world.findings()) == (after, [])
+    return after
+
+
+def apple_double(*attributes):
+    names = b"".join(bytes(11) + name + b"\0" for name in attributes)
+    block = b"ATTR" + bytes(30) + len(attributes).to_bytes(2) + names
+    return (b"\0\x05\x16\x07".ljust(84, b"\0") + block).ljust(4096, b"\0")
+
+
+LIBRARY = {"0.jpg": picture(0), "0.mov": CLIP, "1.jpg": picture(1), "2.jpg": picture(2, small=True)}
+SAFE = {
+    "DCIM/a.JPG": picture(0),
+    "DCIM/a.MOV": CLIP,
+    "DCIM/no suffix": picture(1, small=True),
+    "DCIM/Thumbs.db": b"litter",
+    "DCIM/._a.JPG": apple_double(b"com.apple.quarantine"),
+    ".Spotlight-V100/index": b"litter",
+}
+LACKING = {
+    "better.jpg": (picture(2), "better"),
+    "tagged.jpg": (picture(1, "beach"), "adds"),
+    "raw.jpg": (picture(1), "adds"),
+    "raw.CR2": (RAW, "adds"),
+    "new.jpg": (picture(3), "new"),
+    "CaptureOne/Settings153/new.jpg.cos": (b"edits", "new"),
+    ".Trashes/501/gone.jpg": (picture(4), "new"),
+    "Old.photoslibrary/originals/a.jpg": (picture(5), "new"),
+    "cut.jpg": (picture(6)[:900], "unreadable"),
+    "page.jpg": (b"<html>", "unreadable"),
+    "notes.doc": (b"text", "other"),
+    "orphan.xmp": (sidecar("alone"), "other"),
+    "._better.jpg": (apple_double(b"com.apple.metadata:_kMDItemUserTags"), "other"),
+}
+CARD = SAFE | {name: data for name, (data, _) in LACKING.items()}
+
+
+def test_missing_names_all_that_is_not_proven_safe_and_writes_nothing(world):
+    card = drive(world, LIBRARY, CARD)
+    (card / "link.jpg").symlink_to(world.root / "0.jpg")
+    os.mkfifo(card / "pipe.jpg")
+    before = {path: path.lstat().st_mtime_ns for path in [card, *card.rglob("*")]}
+    odd = {"link.jpg": "other", "pipe.jpg": "other"}
+    assert lacks(world, card) == {name: why for name, (_, why) in LACKING.items()} | odd
+    last = world.cli("missing", card, card / "DCIM", code=1).out.splitlines()[-1]
+    assert last.startswith(f"Do not wipe {card}: 15 of its 18 files would be lost")
+    assert before == {path: path.lstat().st_mtime_ns for path in [card, *card.rglob("*")]}
+    assert "safe to wipe" in world.cli("missing", card / "DCIM").out
+
+
+def test_missing_lists_a_folder_that_it_cannot_list(world, monkeypatch):
+    card, scandir = drive(world, LIBRARY, SAFE), os.scandir
+    monkeypatch.setattr(os, "scandir", lambda p: scandir("/absent" if "DCIM" in str(p) else p))
+    assert lacks(world, card) == {"DCIM": "unreadable"}
+
+
+@pytest.mark.parametrize("name", ["0.jpg", "0.mov"])
+def test_missing_reads_each_keeper_again(world, name):
+    card = drive(world, LIBRARY, SAFE)
+    path = world.put(name, LIBRARY[name][:-3] + b"rot")
+    with world.open_state() as state:  # as if the disk had changed it, leaving no trace
+        entry = state.catalog.entry(str(path))
+        state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))
+    assert set(lacks(world, card)) == {"DCIM/a.JPG", "DCIM/a.MOV"}
+
+
+def test_missing_counts_no_keeper_that_is_inside_or_offline(world):
+    drive(world, {"a/1.jpg": picture(), "a/2.jpg": picture()}, {})
+    assert len(lacks(world, world.root / "a")) == 2
+    card = put(world.base / "card/x.jpg", picture()).parent
+    world.root.rename(world.base / "unplugged")
+    assert "offline" in world.cli("missing", card, code=1).err
+
+
+def test_missing_decodes_nothing_on_a_copy_of_the_library(world, monkeypatch):
+    card = drive(world, LIBRARY, LIBRARY)
+    monkeypatch.setattr("dedupd.index.imaging.decode.Source.__init__", None)
+    world.cli("missing", card)
+
+
+# Each file, and the facts that it holds. A full-size picture holds its small one.
+FILES = {
+    picture(0): {"0", "0 in full"},
+    picture(0, small=True): {"0"},
+    picture(0, "beach"): {"0", "0 in full", "0 beach"},
+    picture(1): {"1", "1 in full"},
+}
+COMPANIONS = {".mov": CLIP, ".CR2": RAW, ".jpg.xmp": sidecar("beach"), ".txt": b"note"}
+families = st.tuples(
+    st.sampled_from(list(FILES)), st.sets(st.sampled_from(list(COMPANIONS)), max_size=2)
+)
+
+
+def files_of(chosen):
+    files = {}
+    for n, (data, suffixes) in enumerate(chosen):
+        files |= {f"{n}.jpg": data} | {f"{n}{suffix}": COMPANIONS[suffix] for suffix in suffixes}
+    return files
+
+
+def facts_in(files):
+    facts = set()
+    for name, data in files.items():
+        own = FILES[files[name.partition(".")[0] + ".jpg"]]
+        said = "beach" if name.endswith("xmp") else data
+        facts |= own if name.endswith(".jpg") else {f"{min(own)} {said}"}
+    return facts
+
+
+def test_whenever_missing_finds_nothing_a_wipe_loses_nothing(tmp_path, pool):
+    bases, verdicts = (tmp_path.resolve() / str(n) for n in itertools.count()), set()
+
+    @settings(max_examples=int(os.environ.get("EXAMPLES", 40)))
+    @given(st.lists(families, min_size=2, max_size=5), st.lists(families, min_size=1, max_size=2))
+    def holds(ours, theirs):
+        world = World(next(bases), pool)
+        card = drive(world, files_of(ours), files_of(theirs))
+        is_safe = main(["--config", str(world.config), "missing", str(card)]) == 0
+        verdicts.add(is_safe)
+        if not is_safe:
+            imported(world, card)
+            world.cli("missing", card)
+        assert facts_in(visible(card)) <= facts_in(visible(world.root))
+
+    holds()
+    assert verdicts == {True, False}
+
+
+def test_import_copies_the_missing_media_once_and_leaves_the_rest(world):
+    repeats = {"new - Copy.jpg": picture(3), "a small.jpg": picture(3, small=True)}
+    card = drive(world, LIBRARY, CARD | repeats)
+    os.setxattr(card / "new.jpg", "user.xdg.tags", b"trip")
+    before = visible(card)
+    assert "new: gains" in world.cli("import", card, "--to", world.root / "new").out
+    assert not (world.root / "new").exists()
+    renamed = {
+        ".Trashes/501/gone.jpg": "Trashes/501/gone.jpg",
+        "Old.photoslibrary/originals/a.jpg": "Old.photoslibrary (imported)/originals/a.jpg",
+    }
+    left = {"page.jpg": "unreadable"} | {
+        n: why for n, (_, why) in LACKING.items() if why == "other"
+    }
+    expected = {renamed.get(n, n): data for n, (data, _) in LACKING.items() if n not in left}
+    assert imported(world, card) == imported(world, card) == expected
+    assert (world.root / "new/new.jpg").stat().st_mtime == (card / "new.jpg").stat().st_mtime
+    assert (lacks(world, card), visible(card)) == (left, before)
+
+
+def test_import_never_overwrites_nor_gives_a_picture_anothers_companions(world):
+    there = {"a.jpg": picture(0), "b.webp": picture(1, format="WEBP"), "c.mov": CLIP}
+    files = {"a.jpg": picture(2), "a.jpg.xmp": b"2", "b.jpg": picture(3), "b.xmp": b"3"}
+    card = drive(world, {f"new/{k}": v for k, v in there.items()}, files | {"c.jpg": picture(4)})
+    second = {name.replace(".", " (2).", 1): data for name, data in visible(card).items()}
+    assert imported(world, card) == there | second
+
+
+def movie(seconds):
+    head = struct.pack(">I4sII", 108, b"mvhd", 0, seconds + 2_082_844_800).ljust(108, b"\0")
+    return (
+        CLIP[:20]
+        + struct.pack(">I4s", 12, b"mdat")
+        + b"data"
+        + struct.pack(">I4s", 116, b"moov")
+        + head
+    )
+
+
+def test_a_layout_files_by_the_date_taken_with_companions_beside_their_picture(world):
+    files = {
+        "2014/05/a.jpg": picture(0, taken="2014:05:04 10:11:12"),
+        "2014/05/a.mov": CLIP,
+        "2011/03/b.jpg": picture(1),
+        "2011/03/b.jpg.json": takeout("", photoTakenTime={"timestamp": "1300000000"}),
+        "2017/07/c.mov": movie(1_500_000_000),
+        "2005/04/d.jpg": picture(2, taken="0000:00:00 00:00:00"),
+    }
+    card = drive(world, {}, {f"DCIM/{os.path.basename(k)}": v for k, v in files.items()})
+    put(card / "other/a.jpg", second := picture(3, taken="2014:05:09 10:11:12"))
+    assert imported(world, card, "--layout", "%Y/%m") == files | {"2014/05/a (2).jpg": second}
+
+
+def test_undo_removes_an_import_but_for_what_is_edited_or_has_no_source(world):
+    files = {f"x/{n}.jpg": picture(n) for n in range(5)} | {
+        "y/z/5.jpg": picture(5),
+        "y/z/5.mov": CLIP,
+    }
+    card = drive(world, {}, files)
+    imported(world, card)
+    world.put("new/x/0.jpg", picture(9))
+    world.put("new/x/1.jpg.xmp", b"edits")
+    os.setxattr(world.root / "new/x/2.jpg", "user.xdg.tags", b"best")
+    (card / "x/3.jpg").write_bytes(b"reused")
+    assert len(world.cli("undo", "--yes").err.splitlines()) == 4
+    assert set(visible(world.root / "new")) == {"x/1.jpg.xmp", *(f"x/{n}.jpg" for n in range(4))}
+    assert not (world.root / "new/y").exists()
+
+
+def test_an_import_stops_when_the_card_is_pulled_and_goes_on_when_it_is_back(world, monkeypatch):
+    files = {f"{n}.jpg": picture(n) for n in range(4)}
+    card, publish = drive(world, {}, files), Additions.publish
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Additions, "publish", lambda *a: (publish(*a), card.rename(world.base / "out"))
+        )
+        said = world.cli("import", card, "--to", world.root / "new", "--yes", code=2)
+    assert len(said.err.splitlines()) == 1 and os.listdir(world.root / "new") == ["0.jpg"]
+    shutil.move(world.base / "out", card)
+    assert imported(world, card) == files
+
+
+@pytest.mark.parametrize(
+    ("to", "layout", "words"),
+    [
+        ("elsewhere", "%Y", "no root"),
+        ("pictures/.hidden", "%Y", "hidden"),
+        ("pictures/new", "../%Y", "no layout"),
+        ("pictures/new", "/%Y", "no layout"),
+        ("pictures/new", "YYYY-MM", "no layout"),
+    ],
+)
+def test_a_bad_destination_is_refused(world, to, layout, words):
+    card = drive(world, {}, {"a.jpg": picture()})
+    said = world.cli("import", card, "--to", world.base / to, "--layout", layout, "-y", code=2)
+    assert words in said.err and not visible(world.root)
+
+
+def test_a_running_daemon_leaves_what_an_import_and_a_merge_bring(world):
+    card = drive(world, {"Photos/a.jpg": picture(small=True)}, {"b.jpg": picture(), "b.mov": CLIP})
+    with world.daemon():
+        assert len(lacks(world, card)) == 2
+        world.cli("import", card, "--to", world.root / "Backup", "--yes")
+        wait_until(world.is_idle)
+        assert len(visible(world.root)) == 3
+        world.cli("clean", "--merge", "--yes")
+        wait_until(world.is_idle)
+    world.once()
+    assert visible(world.root) == {"Photos/a.jpg": picture(), "Photos/a.mov": CLIP}

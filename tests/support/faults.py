@@ -1,0 +1,77 @@
+"""Make the Nth file or store operation fail, or end the process."""
+
+import errno
+import itertools
+import os
+from contextlib import contextmanager, suppress
+
+import pytest
+from world import QUARANTINE
+
+from dedupd.daemon.quarantine import transfer
+from dedupd.index.errors import DedupdError
+from dedupd.index.storage import store
+
+OPERATIONS = [
+    *((os, name) for name in ("open", "write", "fsync", "replace", "rename", "link", "unlink")),
+    *((os, name) for name in ("mkdir", "rmdir", "ftruncate", "chmod", "utime")),
+    (transfer, "_rename_exclusively"),
+    (store.Store, "_commit"),
+]
+
+
+class Crash(BaseException):
+    """Nothing catches it, and no operation succeeds after it."""
+
+
+@contextmanager
+def fault_at(number, crash, only_changes=False):
+    """Yields a list that is filled if the fault was reached."""
+    count, reached = itertools.count(1), []
+
+    def faulty(name, real):
+        def operation(*args, **options):
+            is_idle = name == "fsync" or (name == "open" and not args[1] & os.O_CREAT)
+            if not (only_changes and is_idle) and next(count) == number:
+                reached.append(name)
+                if name == "write":
+                    real(args[0], args[1][: len(args[1]) // 2])
+                if not crash:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if reached and crash:
+                raise Crash
+            return real(*args, **options)
+
+        return operation
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Crash, OSError, DedupdError):
+        for owner, name in OPERATIONS:
+            patch.setattr(owner, name, faulty(name, getattr(owner, name)))
+        yield reached
+
+
+def refuse(code):
+    def refusal(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    return refusal
+
+
+def force_moves_by(way, monkeypatch):
+    """Each way in which a file is moved, as a filesystem would force it."""
+    rename, open_store = transfer._rename_exclusively, store.lmdb.open
+
+    def across_devices(source, target):
+        if (QUARANTINE in source) != (QUARANTINE in target):
+            refuse(errno.EXDEV)()
+        rename(source, target)
+
+    if way == "copy":
+        monkeypatch.setattr(transfer, "_rename_exclusively", across_devices)
+    elif way != "rename":
+        monkeypatch.setattr(transfer, "_rename_exclusively", refuse(errno.EINVAL))
+    if way == "placeholder":
+        monkeypatch.setattr(os, "link", refuse(errno.EPERM))
+    # These crashes spare the kernel, so syncing would only cost time.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k | {"sync": False}))

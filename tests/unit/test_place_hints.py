@@ -1,0 +1,85 @@
+"""Copy names, passing folders and albums."""
+
+# ruff: noqa: SIM905 - a name a line would bury the tests
+
+import unicodedata
+
+import pytest
+
+from dedupd.daemon.decide import names
+from dedupd.daemon.decide.albums import find_albums
+
+DUPLICATES = (
+    "IMG_1 - Copy|IMG_1 - Copy (2)|Copy of IMG_1|Copy (2) of IMG_1|IMG_1 - Kopie|IMG_1 - копия"
+    "|IMG_1 - Copie (3)|IMG_1 — kopia|IMG_1 - 副本|IMG_1 - コピー|IMG_1 - 복사본|Kopie von IMG_1"
+    "|Copia de IMG_1|Cópia de IMG_1|IMG_1 copy|IMG_1 copy 2|IMG_1 Kopie 2|IMG_1のコピー|IMG_1的副本"
+    "|IMG_1 (copy)|IMG_1 (another copy)|IMG_1 (3rd copy)|IMG_1 (Copy 2)|IMG_1 (copie)|IMG_1_COPY"
+).split("|")
+NUMBERED = (
+    "IMG_1234 (1)|IMG_1234(2)|IMG_1234[1]|IMG_1234 2|IMG_1234-1|IMG_1234~2|IMG_1234 (restored)"
+    "|IMG_1234.sync-conflict-20240101-120000-ABCDEFG|IMG_1234 (conflicted copy 2024-01-01 120000)"
+    "|IMG_1234 (laptop's conflicted copy 2024-01-01)|IMG_1234-DESKTOP-4F2K9QX"
+    "|IMG_1234 (In Konflikt stehende Kopie 2024-01-01)|IMG_1234_nas_Jan-05-101112-2024_Conflict"
+).split("|")
+PLAIN = "IMG_1234|copy|photocopy|Wedding (2019)|Day 2|2024-05-01|copyright|Kopenhagen".split("|")
+
+
+@pytest.mark.parametrize("name", DUPLICATES)
+def test_a_duplicates_name_gives_its_source(name):
+    assert names.source_of_duplicate(name) == "IMG_1"
+    assert names.is_copys(unicodedata.normalize("NFD", name).upper())
+
+
+@pytest.mark.parametrize("name", NUMBERED)
+def test_a_numbered_or_conflicted_name_gives_its_source(name):
+    assert names.source_of_numbered(name) == "IMG_1234"
+
+
+def test_ordinary_names_are_no_copies():
+    assert not list(filter(names.is_copys, PLAIN))
+
+
+PASSING = (
+    "Downloads|Download|Backup 2016|old_backups|PhoneBackup|Back-up|Takeout 2|takeout-20240101"
+    "|WhatsApp Images|WHATSAPP|Telegram Desktop|Téléchargements|Datensicherung|Sauvegarde 2019"
+    "|Descargas|Загрузки|下载|手机备份|ダウンロード|İndirilenler|Λήψεις|Desktop|tmp"
+    "|Old laptop|Signal"
+).split("|")
+ORDINARY = "Photos|Italy|Download Festival|Signal Hill|Temple|Backpacking|Baku|inbox|Old town"
+
+
+def test_passing_folders_are_known_in_the_main_languages():
+    assert [name for name in PASSING if not names.is_passing(name)] == []
+    assert not list(filter(names.is_passing, ORDINARY.split("|")))
+
+
+def albums(**folders):
+    return find_albums({name: frozenset(pictures) for name, pictures in folders.items()})
+
+
+TRIPS = {"italy": range(10), "beach": range(10, 20)}
+
+
+def test_a_pick_from_one_folder_or_several_is_an_album():
+    assert albums(**TRIPS, best=[1, 2, 11], few=[3, 4]) == {"best": "best", "few": "few"}
+
+
+def test_a_mirror_of_half_a_folder_or_more_is_none():
+    assert not albums(**TRIPS, whole=range(10), half=range(10, 15))
+
+
+def test_two_folders_that_have_drifted_apart_are_no_albums():
+    assert not albums(ours=range(20), theirs=range(2, 22))
+
+
+def test_an_album_may_hold_an_edit_of_its_own():
+    assert "best" in albums(**TRIPS, best=[1, 2, 11, 12, 99])
+
+
+def test_a_folder_with_pictures_of_its_own_is_none_for_having_been_copied_out():
+    assert not albums(trip=range(10), a=range(5), b=range(4, 9))
+
+
+def test_an_albums_backup_is_the_same_album():
+    found = albums(**TRIPS, best=[1, 2, 11, 12], again=[1, 2, 11, 12], older=[1, 2, 11])
+    assert found.keys() == {"best", "again", "older"} and len(set(found.values())) == 1

@@ -1,0 +1,130 @@
+"""The policy, as a table: what differs from a plain copy of a plain keeper, and why it stays."""
+
+from dataclasses import replace
+
+import pytest
+
+from dedupd.daemon.decide import policy
+from dedupd.daemon.decide.files import Companion, File, Occasion, Place, Rules
+from dedupd.daemon.decide.objections import WAIVABLE, Why, because
+from dedupd.daemon.decide.preference import preference, why_preferred
+from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
+from dedupd.index.formats import Format
+from dedupd.index.records import FileState, Fingerprint, Mark, Stamp, Trait
+
+PICTURE = Fingerprint(bytes(32), 9, Format.JPEG, Trait(0), 40, 30, 3.0)
+FILE = File("/r/b/x.jpg", PICTURE, Stamp(9, 5, 5, 1), Place("/r/b"))
+KEEPER = File("/r/a/x.jpg", PICTURE, Stamp(9, 5, 5, 2), Place("/r/a"))
+DAY = 86400
+ARRIVAL, COMMAND, CONTENT = Occasion
+ALWAYS, MOVES, BY_ITSELF, NEVER = set(Occasion), {ARRIVAL, COMMAND}, {ARRIVAL}, set()
+
+
+def at(folder, **place):
+    return {"place": Place(folder, **place)}
+
+
+def companion(**facts):
+    return {"companions": (Companion("/r/b/x.mov", Stamp(1, 1, 1, 3), **facts),)}
+
+
+def case(why, when, file=None, keeper=None, comparison=SAME_BYTES, **rules):
+    pair = replace(FILE, **file or {}), replace(KEEPER, **keeper or {})
+    return pytest.param(why, when, *pair, comparison, rules, id=why.name.lower())
+
+
+TAG = frozenset([("user.xdg.tags", b"trip")])
+TREE = at("/r/b", work_tree="/r/b")
+TABLE = [
+    case(Why.DIFFERENT, ALWAYS, comparison=Comparison(Kind.SIMILAR, "a dot")),
+    case(Why.BETTER, ALWAYS, comparison=Comparison(Kind.COPY, "", better="more pixels")),
+    case(Why.ADDS, ALWAYS, comparison=Comparison(Kind.PIXEL, "", adds="a caption")),
+    case(Why.ATTRIBUTES, ALWAYS, {"tags": TAG}),
+    case(Why.ATTRIBUTES, NEVER, {"tags": TAG}, {"tags": TAG}),
+    case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp._replace(ctime_ns=6)}),
+    case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp, "device": 7}),
+    case(Why.OTHER_OWNER, ALWAYS, {"owner": 1}),
+    case(Why.OTHER_OWNER, NEVER, {"owner": 1}, across_owners=True),
+    case(Why.PROTECTED, MOVES, {"is_protected": True}),
+    case(Why.PROTECTED, NEVER, keeper={"is_protected": True}),
+    case(Why.EXCLUDED, MOVES, {"is_excluded": True}),
+    case(Why.EXCLUDED, ALWAYS, keeper={"is_excluded": True}),
+    case(Why.READ_ONLY, MOVES, at("/r/b", is_writable=False)),
+    case(Why.RESTORED, MOVES, {"marks": Mark.RESTORED}),
+    case(Why.KEPT, MOVES, {"marks": Mark.KEPT}),
+    case(Why.KEPT_FOLDER, MOVES, at("/r/b", kept="/r/b"), only_in=("/r/b",)),
+    case(Why.HARD_LINKS, MOVES, {"links": 2}),
+    case(Why.BELONGS_TO, MOVES, {"belongs_to": "/r/b/x.heic"}),
+    case(Why.COMPANION_LINK, MOVES, companion(is_link=True)),
+    case(Why.COMPANION_KEPT, MOVES, companion(is_kept=True)),
+    case(Why.COMPANION_KEPT, NEVER, companion(is_kept=True, shared_with=("/r/b/x.heic",))),
+    case(Why.EXCLUDED, MOVES, companion(is_excluded=True)),
+    case(Why.COMPANION_IN_LIBRARY, BY_ITSELF, companion(in_library=True)),
+    case(Why.WORK_TREE, MOVES, TREE),
+    case(Why.WORK_TREE, MOVES, TREE, only_in=("/r",)),
+    case(Why.WORK_TREE, NEVER, TREE, only_in=("/r/b",)),
+    case(Why.NOT_NAMED, MOVES, only_in=("/r/bb",)),
+    case(Why.NOT_EXACT, ALWAYS, comparison=Comparison(Kind.PIXEL, ""), exact_only=True),
+    case(Why.PREFERRED, MOVES, prefer=("/r/b",)),
+    case(Why.PREFERRED, MOVES, prefer=("/r/b", "/r/a")),
+    case(Why.PREFERRED, NEVER, prefer=("/r/a", "/r/b")),
+    case(Why.KEEPER_PASSING, MOVES, keeper=at("/r/a", passing="/r/a")),
+    case(Why.KEEPER_PASSING, MOVES, keeper=at("/r/a", passing="/r/a"), prefer=("/r",)),
+    case(Why.KEEPER_PASSING, NEVER, keeper=at("/r/a", passing="/r/a"), prefer=("/r/a",)),
+    case(Why.KEEPER_PASSING, NEVER, at("/r/b", passing="/r"), at("/r/a", passing="/r")),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", kept="/r/a")),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r",)),
+    case(Why.KEEPER_ON_PURPOSE, NEVER, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r/a",)),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, albums={"/r/a": "/r/a"}),
+    case(Why.ALBUM, MOVES, albums={"/r/b": "/r/b"}),
+    case(Why.ALBUM, NEVER, albums={"/r/b": "/r/b"}, only_in=("/r/b",)),
+    case(Why.ALBUM, NEVER, albums={"/r/b": "/r/a", "/r/a": "/r/a"}),
+    case(Why.ALBUM, NEVER, at("/r/b", passing="/r/b"), albums={"/r/b": "/r/b"}),
+    case(Why.IN_LIBRARY, BY_ITSELF, {"state": FileState.LIBRARY}),
+    case(Why.CHANGED_IN_PLACE, BY_ITSELF, {"state": FileState.CHANGED}),
+    case(Why.NOT_IN_INBOX, BY_ITSELF, at("/r/b", is_inbox=False)),
+    case(Why.KEEPS_RETURNING, BY_ITSELF, {"times_quarantined": 3}),
+    case(Why.KEEPS_RETURNING, NEVER, {"times_quarantined": 2}),
+    case(Why.FRESH_DUPLICATE, BY_ITSELF, {"duplicate_of": "x.jpg"}, now=DAY - 1),
+    case(Why.FRESH_DUPLICATE, NEVER, {"duplicate_of": "x.jpg"}, now=DAY + 1),
+    case(Why.FRESH_DUPLICATE, BY_ITSELF, {"duplicate_of": "x", "seen": 10**10}, now=DAY + 1),
+]
+
+
+@pytest.mark.parametrize(("why", "when", "file", "keeper", "comparison", "rules"), TABLE)
+def test_an_objection_is_raised_just_when_it_applies(why, when, file, keeper, comparison, rules):
+    for occasion in Occasion:
+        found = policy.objections(file, keeper, comparison, Rules(occasion, **rules))
+        assert [each.why for each in found] == ([why] if occasion in when else [])
+        assert all("{" not in str(each) for each in found)
+
+
+def test_no_choice_waives_protection_an_exclusion_or_a_mark():
+    assert not WAIVABLE & {Why.PROTECTED, Why.EXCLUDED, Why.KEPT, Why.KEPT_FOLDER, Why.SAME_FILE}
+
+
+def test_braces_in_a_name_stay_text():
+    assert str(because(Why.BELONGS_TO, "{0.x}.jpg")) == "it belongs to {0.x}.jpg"
+
+
+WORSE = [
+    (at("/r/b", work_tree="/r/b"), "on purpose"),
+    (at("/r/b", passing="/r/b"), "passing"),
+    ({"fingerprint": replace(PICTURE, width=20)}, "more pixels"),
+    ({"fingerprint": replace(PICTURE, traits=Trait.LOSSLESS)}, "conversion"),
+    ({"marks": Mark.RESTORED}, "restored"),
+    (at("/r/b", root=1), "root"),
+    ({"path": "/r/b/x (1).jpg"}, "copy's name"),
+    (at("/r/b", untidy=1), "unsorted"),
+    ({"stamp": Stamp(9, 6, 5, 1)}, "older"),
+]
+
+
+@pytest.mark.parametrize("turn", range(len(WORSE)))
+def test_an_earlier_ground_for_keeping_outweighs_every_later_one(turn):
+    rules, (worse, words) = Rules(COMMAND), WORSE[turn]
+    other = replace(FILE, **worse)
+    for later, _ in [({}, ""), *WORSE[turn + 1 :]]:
+        keeper = replace(KEEPER, **later)
+        assert preference(keeper, rules) < preference(other, rules)
+        assert words in why_preferred(keeper, other, rules)
