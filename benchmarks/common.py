@@ -21,7 +21,11 @@ def pictures_in(folder):
 
 def environment(state, **settings):
     """Default settings but for those given, whatever this user has configured."""
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("DEDUPD_")}
+    clean = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("DEDUPD_", "DBUS_"))
+    }
     given = {f"DEDUPD_{key.upper()}": str(value) for key, value in settings.items()}
     return clean | {"XDG_CONFIG_HOME": str(state), "DEDUPD_STATE_DIR": str(state)} | given
 

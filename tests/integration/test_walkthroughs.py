@@ -1,0 +1,67 @@
+"""The commands of docs/walkthroughs.md, as they are written there."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from pictures import put
+from tagged import CLIP, picture, takeout
+from world import visible
+
+from dedupd.daemon.cli.main import main
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.limits import Limits
+
+PAGE = (Path(__file__).parents[2] / "docs/walkthroughs.md").read_text()
+BACKUPS, CARD, TAKEOUT = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+TAKEN = "2014:05:04 10:11:12"
+LIBRARY = {"Rome/a.jpg": picture(0), "Rome/b.jpg": picture(1, small=True)}
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch, jobs_here):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("dedupd.daemon.cli.console.can_ask", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda _: "y")
+    # Indexing needs real workers, and takes over the signals.
+    monkeypatch.setattr("dedupd.daemon.service.pool_for", lambda _: Pool(1, Limits(), 120))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def follow(commands, folder, files):
+        """Gives the library afterwards, and the exit status of each `missing`."""
+        for top, each in (("Pictures", LIBRARY), (folder, files)):
+            for name, data in each.items():
+                put(tmp_path / top / name, data)
+        verdicts = []
+        for line in commands.replace("/media", str(tmp_path)).splitlines():
+            program, *args = shlex.split(line, comments=True)
+            status = main(args)
+            assert program == "dedupd" and (status == 0 or args[0] == "missing"), line
+            verdicts += [status] if args[0] == "missing" else []
+        return visible(tmp_path / "Pictures"), verdicts
+
+    return follow
+
+
+def test_old_backups_are_cleared_into_the_library(follow):
+    files = {"2016/a.jpg": picture(0, "beach"), "2016/b.jpg": picture(1), "2016/c.jpg": picture(2)}
+    library, verdicts = follow(BACKUPS, "Old", files)
+    assert b"beach" in library.pop("Rome/a.jpg.xmp") and verdicts == [0]
+    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "From-old/2016/c.jpg": picture(2)}
+
+
+def test_a_card_is_emptied(follow):
+    new = {"c.jpg": picture(2, taken=TAKEN), "c.mov": CLIP}
+    library, verdicts = follow(CARD, "card", new | {"a.jpg": picture(0)})
+    assert library == LIBRARY | {f"2014/2014-05-04/{name}": data for name, data in new.items()}
+    assert verdicts == [1, 0]
+
+
+def test_a_takeout_is_taken_in(follow, capsys):
+    files = {"a.jpg": picture(0), "a.jpg.json": takeout("the forum"), "c.jpg": picture(2)}
+    files["c.jpg.json"] = takeout("new", photoTakenTime={"timestamp": "1300000000"})
+    library, verdicts = follow(TAKEOUT, "Takeout", files | {"archive_browser.html": b"<html>"})
+    assert b"the forum" in library["Rome/a.jpg.xmp"] and verdicts == [1]
+    assert {"Rome/a.jpg.json", "2011/03/c.jpg", "2011/03/c.jpg.json"} <= set(library)
+    assert "1 of its 3 files would be lost (1 of other kinds)" in capsys.readouterr().out
