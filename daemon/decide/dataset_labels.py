@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 
-from dedupd.daemon.roots.companions import follows, stems_of
+from dedupd.daemon.roots.companion_names import follows, whole_stems_of
 from dedupd.index.formats import suffix_of
 
 # As in YOLO's images/ and labels/, and VOC's JPEGImages/ and Annotations/.
@@ -50,7 +50,9 @@ class Labels:
         folder, name = os.path.split(picture)
         found = set()
         for place in (folder, *self._parallel(folder)):
-            names = (other for stem in stems_of(name) for other in self._names(place).get(stem, ()))
+            names = (
+                other for stem in whole_stems_of(name) for other in self._names(place).get(stem, ())
+            )
             found |= {
                 os.path.join(place, other)
                 for other in names
@@ -70,7 +72,7 @@ def _names_by_stem(folder: str) -> dict[str, list[str]]:
     by_stem = defaultdict(list)
     with os.scandir(folder) as listing:
         for item in listing:
-            for stem in stems_of(item.name) if item.is_file(follow_symlinks=False) else ():
+            for stem in whole_stems_of(item.name) if item.is_file(follow_symlinks=False) else ():
                 by_stem[stem].append(item.name)
     return by_stem
 
