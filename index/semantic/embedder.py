@@ -1,7 +1,8 @@
 """Turn pictures and words into unit vectors. The only module that imports torch."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,19 +20,27 @@ def _device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+@contextmanager
+def _loading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a damaged file raises what its format's library likes
+        cause = " ".join(str(error).split())[:200]
+        raise ModelError(f"{what} cannot be loaded ({cause})") from error
+
+
 class Embedder:
+    """A loaded model, which threads take turns at."""
+
     def __init__(self, model: Model) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.model, self._device = model, _device()
         self.batch_size = 8 if self._device == "cpu" else 64
         self._turn = threading.Lock()
-        try:
+        with _loading(f"the model {model.name}"):
             network: Any = transformers.AutoModel.from_pretrained(model.folder, dtype=torch.float32)
             self._network = network.to(self._device).eval()
-        except Exception as error:  # a damaged file raises what its format's library likes
-            cause = " ".join(str(error).split())[:200]
-            raise ModelError(f"the model {model.name} cannot be loaded ({cause})") from error
 
     def pictures(self, squares: Sequence[bytes]) -> Floats:
         """Each is RGB at the model's size, as `preview.square` gives it."""
@@ -44,7 +53,13 @@ class Embedder:
             return _unit(embed(pixel_values=batch))
 
     def text(self, words: str) -> Floats:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(self.model.folder)
+        name = self.model.name
+        with _loading(f"the tokenizer of {name}"):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.model.folder)
+        # Words that all become one token would rank the library the same, whatever they say.
+        known = set(tokenizer(words)["input_ids"]) - set(tokenizer.all_special_ids)
+        if not any(tokenizer.decode([token]).strip() for token in known):
+            raise ModelError(f"the tokenizer of {name} knows none of these words; try English ones")
         length = self._network.config.text_config.max_position_embeddings
         tokens = tokenizer(
             [words], padding="max_length", truncation=True, max_length=length, return_tensors="pt"

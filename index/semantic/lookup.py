@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Semantic:
-    """Raises ModelError, which says how to get what is missing."""
+    """A catalog's embeddings by one model. Raises ModelError, which says what is missing."""
 
     def __init__(self, catalog: Catalog, model: str, threshold: float | None = None) -> None:
         self._catalog, self.model = catalog, locate(model)
@@ -87,8 +87,8 @@ class Semantic:
     def vector_of_text(self, words: str) -> Floats:
         if not self.model.reads_text:
             raise ModelError(
-                f"{self.model.name} does not read text; set semantic.model to a CLIP model, "
-                "such as openai/clip-vit-base-patch32"
+                f"{self.model.name} does not read text; set semantic.model to a SigLIP or CLIP "
+                "model, such as google/siglip-base-patch16-224"
             )
         return self.embedder.text(words)
 

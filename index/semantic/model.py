@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 @dataclass(frozen=True, slots=True)
 class Cuts:
-    """Cosines. docs/semantic.md says where each comes from."""
+    """The cosines from which a model holds two pictures to be related; see docs/semantic.md."""
 
     similar: float  # an edit of the same picture
     near: float  # the next frame of a burst
@@ -26,13 +27,15 @@ class Cuts:
 
 _DINOV2 = Cuts(similar=0.85, near=0.95, sibling=0.85)
 _CLIP = Cuts(similar=0.95, near=0.985, sibling=0.94)
-_FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2} | dict.fromkeys(
-    ("clip", "chinese_clip", "metaclip_2", "siglip"), _CLIP
-)
+_SIGLIP = Cuts(similar=0.87, near=0.97, sibling=0.90)
+_READING_TEXT = {"clip": _CLIP, "chinese_clip": _CLIP, "metaclip_2": _CLIP, "siglip": _SIGLIP}
+_FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2} | _READING_TEXT
 
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """Where a model's files are, and how it wants its pictures."""
+
     name: str
     folder: str
     identity: str  # a digest of its weights and settings: vectors of two models do not mix
@@ -53,27 +56,47 @@ def locate(name: str) -> Model:
             raise ModelError(f"the model folder {folder} does not exist; check semantic.model")
         folder = _fetched(name)
     try:
-        config, prepare = (_json(folder, file) for file in ("config", "preprocessor_config"))
-        if not (cuts := _FAMILIES.get(config["model_type"])):
-            raise ModelError(f"{name} is a {config['model_type']} model; use DINOv2 or a CLIP")
+        family = _json(folder, "config")["model_type"]
+        if not (cuts := _FAMILIES.get(family)):
+            raise ModelError(f"{name} is a {family} model; use DINOv2, SigLIP or a CLIP")
         if not (weights := _weights_in(folder)):
             raise ModelError(f"there are no weights in {folder}; check semantic.model")
+        prepare = _preparation(folder)
         size = prepare.get("crop_size") or prepare["size"]
         side = size if isinstance(size, int) else size.get("height") or size["shortest_edge"]
         scaling = tuple(prepare["image_mean"]), tuple(prepare["image_std"])
         digest = hashlib.sha256(repr((side, scaling)).encode())
         for path in weights:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(_digest_of(path))
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise ModelError(
             f"the model {name} cannot be read ({error}); check semantic.model"
         ) from None
-    return Model(name, folder, digest.hexdigest()[:32], cuts, cuts is _CLIP, side, *scaling)
+    return Model(
+        name, folder, digest.hexdigest()[:32], cuts, family in _READING_TEXT, side, *scaling
+    )
 
 
 def _json(folder: str, name: str) -> Any:
     return json.loads(Path(folder, name + ".json").read_bytes())
+
+
+def _preparation(folder: str) -> Any:
+    """Transformers 5 saves it inside processor_config.json, and reads that first."""
+    if Path(folder, "processor_config.json").exists():
+        processor = _json(folder, "processor_config")
+        if "image_processor" in processor:
+            return processor["image_processor"]
+    return _json(folder, "preprocessor_config")
+
+
+def _digest_of(weights: Path) -> bytes:
+    """The download cache names weights by their SHA-256, which spares each command the reading."""
+    target = os.readlink(weights) if weights.is_symlink() else ""
+    if named := re.fullmatch(r"\.\./\.\./blobs/([0-9a-f]{64})", target):
+        return bytes.fromhex(named[1])
+    with weights.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _weights_in(folder: str) -> list[Path]:

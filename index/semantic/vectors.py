@@ -44,6 +44,8 @@ def _chunks(items: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[list[int], F
 
 
 class Vectors:
+    """The vectors of the model with this identity. Those of another count as absent."""
+
     def __init__(self, store: Store, identity: str) -> None:
         self._store, self._identity = store, identity.encode()
         self._meta, self._vectors = store.table("meta"), store.table("vectors")

@@ -1,5 +1,6 @@
 """`dedupd search`."""
 
+import os
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
@@ -26,7 +27,8 @@ def main(args: Namespace, settings: Settings) -> int:
             except UnreadableError as error:
                 raise DedupdError(f"cannot read {args.image}: {error}") from None
         else:
-            vector = semantic.vector_of_text(args.text) if args.text.strip() else None
+            words = os.fsencode(args.text).decode(errors="replace").strip()
+            vector = semantic.vector_of_text(words) if words else None
         if vector is None:
             raise DedupdError("give a still picture, or some words, to search for")
         if missing := catalog.hashed_count() - len(semantic.vectors):
