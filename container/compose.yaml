@@ -1,0 +1,34 @@
+# Set PUID, PGID and the photos' folder, then run `docker compose up -d` here.
+# docs/container.md has the values for Synology, Unraid and TrueNAS.
+name: dedupd
+
+services:
+  dedupd:
+    container_name: dedupd
+    image: dedupd
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: container/Containerfile
+    environment:
+      # Who owns the photos, as `id NAME` prints it.
+      PUID: "1000"
+      PGID: "1000"
+      TZ: Etc/UTC
+      # Any other setting goes here too:
+      # DEDUPD_INBOXES: '["/photos/Camera Uploads"]'
+    volumes:
+      - type: bind
+        source: /path/to/photos
+        target: /photos
+      - state:/state
+    ports:
+      - "8765:8765"
+    # To tell that a file of another user is still being written.
+    cap_add: [LEASE]
+    restart: unless-stopped
+    # A move that is under way is finished first.
+    stop_grace_period: 2m
+
+volumes:
+  state:

@@ -1,0 +1,57 @@
+#!/opt/dedupd/bin/python
+"""The container's entry: the daemon on what is mounted in /photos, or the command given."""
+
+import os
+import subprocess
+import sys
+
+import health
+from as_user import chosen_ids, refuse, run_dedupd
+
+from dedupd.daemon.settings import load
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index.errors import DedupdError
+
+_PHOTOS = "/photos"
+_STATE = "/state/dedupd"  # not /state itself, so that a wrong mount there keeps its owners
+
+
+def _mounted_roots(mounts: Mounts) -> list[str]:
+    """/photos is one only if it is mounted: else its quarantine would go with the container."""
+    roots: list[str] = []
+    for point in sorted(mounts.types):
+        if is_within(point, _PHOTOS) and os.path.isdir(point) and not is_within_any(point, roots):
+            roots.append(point)
+    if not roots:
+        refuse(f"mount your photos at {_PHOTOS}, or several folders at {_PHOTOS}/NAME")
+    return roots
+
+
+def _hand_over_state() -> None:
+    user, groups = chosen_ids()
+    os.makedirs(_STATE, 0o700, exist_ok=True)
+    # chown does the folder itself last, so one that is cut short is done again.
+    chown = ["chown", "-R", f"{user}:{groups[0]}", _STATE]
+    if os.stat(_STATE).st_uid != user and subprocess.run(chown).returncode:
+        refuse("/state cannot be given to PUID; mount a folder on a local disk there")
+
+
+def main(arguments: list[str]) -> None:
+    settings, mounts = load(), Mounts()
+    for folder in (settings.state_dir, settings.quarantine_dir, *settings.watch):
+        if folder and mounts.point_of(folder) == "/":
+            refuse(f"{folder} would be lost with the container; mount a volume at it or above it")
+    if os.geteuid() == 0:
+        _hand_over_state()
+    if not arguments:
+        arguments = ["run"] if settings.watch else ["run", *_mounted_roots(mounts)]
+    os.environ.update(health.daemon_environment())
+    run_dedupd(arguments)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except (DedupdError, OSError) as error:
+        refuse(str(error))
