@@ -1,56 +1,126 @@
-"""How fast the review page's lists answer with 50,000 held files.
+"""How fast the review page's lists answer with 50,000 held files and 10,000 groups.
 
-usage: review_page.py FOLDER      (the records are copies of one real move's)
+usage: review_page.py [HELD GROUPS]
+
+The groups are pairs of real files that a real scan has indexed. The held records are copies of one
+real move's, each with a path, a time and a size of its own.
 """
 
-import shutil
+import json
+import random
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from common import DEDUPD, dedupd, environment, fill, medians, pictures_in
+from common import DEDUPD, dedupd, environment, seconds
+from PIL import Image
 
+from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 
-HELD = 50_000
+ROUNDS, FILES_A_FOLDER = 9, 100
 
 
-def main(folder):
+def make_library(root, groups):
+    dice = random.Random(1)
+    for number in range(groups):
+        name = f"{2000 + number % 25}/trip {number // FILES_A_FOLDER}/IMG_{number:05}.jpg"
+        for top in ("Photos", "Backup"):
+            (root / top / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.frombytes("L", (32, 32), dice.randbytes(1024)).save(root / "Photos" / name)
+        (root / "Backup" / name).write_bytes((root / "Photos" / name).read_bytes())
+    return root / "Photos" / name
+
+
+def multiply_held(state_dir, root, number):
+    dice = random.Random(2)
+    with StateFolder(Settings(state_dir=str(state_dir))) as state, state.store.writing():
+        [held] = state.held_table
+        for turn in range(1, number):
+            path = f"{root}/Downloads/{turn // FILES_A_FOLDER}/DSC_{dice.randrange(10**6):06}.jpg"
+            lead = replace(held.lead, path=path, size=dice.randrange(10**7))
+            state.held_table.put(
+                replace(held, id=new_id(), time=held.time - 600 * (number - turn), parts=(lead,))
+            )
+
+
+def measure(ask, root):
+    def until_ready(route):
+        while (answer := ask(route)).get("reading") or not answer.get("found", True):
+            time.sleep(0.3)  # as the page does
+
+    print(f"{'quarantine, first answer':36}{seconds(ask, 'quarantine') * 1000:7.0f} ms")
+    print(f"{'reading the whole quarantine':36}{seconds(until_ready, 'quarantine'):7.1f} s")
+    print(f"{'finding the groups':36}{seconds(until_ready, 'duplicates'):7.1f} s")
+    cases = {"overview": ("overview", {}), "plan by folder": ("folders", {})}
+    for route, folder in (("quarantine", "Downloads"), ("duplicates", "Backup")):
+        for name, asked in {
+            "first page": {},
+            "next page": {"window": {"after": ask(route)["until"]}},
+            "last page": {"window": {"backwards": True}},
+            "search": {"filter": {"search": f"{folder} 12"}},
+            "folder": {"filter": {"folder": f"{root}/{folder}"}},
+            "kind and date": {"filter": {"kind": "exact", "since": time.time() - 100 * 86400}},
+            "reason": {"filter": {"reason": ask(route)["facets"]["reasons"][0]}},
+            "by name": {"window": {"sort": "name"}},
+            "by size": {"window": {"sort": "largest"}},
+        }.items():
+            cases[f"{route}, {name}"] = route, asked
+    times = {name: [] for name in cases}
+    for _ in range(ROUNDS):
+        for name, (route, asked) in cases.items():
+            times[name].append(seconds(ask, route, asked))
+    # The first list after a change is the costly one.
+    for route, verb in (("quarantine", "restore"), ("duplicates", "quarantine/duplicates")):
+        chosen = {"ids": [ask(route)["items"][0]["id"]]}
+        action = ask(f"plans/{verb}", chosen | {"selection": chosen})
+        while action["stage"] != "over":
+            action = ask(f"actions/{action['id']}", {"revision": 0})
+        assert action["result"]["totals"], action
+        times[f"{route}, after an action"] = [seconds(ask, route)]
+        if route == "quarantine":  # a restore has the groups found anew
+            while ask("duplicates")["searching"]:
+                time.sleep(0.3)
+    times["plan by folder, after an action"] = [seconds(ask, "folders")]
+    print(f"{'':36} median   worst")
+    for name, each in times.items():
+        print(f"{name:36}{sorted(each)[len(each) // 2] * 1000:7.0f}{max(each) * 1000:8.0f} ms")
+
+
+def main(held=50_000, groups=10_000):
     with tempfile.TemporaryDirectory() as scratch:
-        root, state = fill(Path(scratch, "photos"), pictures_in(folder), 1), Path(scratch, "state")
-        env, [keeper] = environment(state, settle_seconds=0), root.iterdir()
+        root, state = Path(scratch, "library").resolve(), Path(scratch, "state")
+        env, keeper = environment(state, settle_seconds=0), make_library(root, groups)
         dedupd(env, "run", "--once", root)
-        shutil.copy(keeper, keeper.with_stem("copy"))
+        (root / "arrival.jpg").write_bytes(keeper.read_bytes())
         dedupd(env, "run", "--once")
-        with StateFolder(Settings(state_dir=str(state))) as workspace, workspace.store.writing():
-            [held] = workspace.held_table
-            for number in range(1, HELD):
-                workspace.held_table.put(replace(held, id=f"{number:016x}"))
-        with subprocess.Popen(
-            [*DEDUPD, "review"], env=env, stdout=subprocess.PIPE, text=True
-        ) as server:
-            link = urlsplit(server.stdout.readline().strip())
-            connection = HTTPConnection(link.netloc)
+        multiply_held(state, root, held)
+        with subprocess.Popen([*DEDUPD, "review"], env=env, stdout=subprocess.PIPE) as server:
+            address = urlsplit(server.stdout.readline().decode()).netloc
             token = (state / "token").read_text().strip()
+            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
-            def get(path):
-                connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
-                reply = connection.getresponse()
-                assert reply.status == 200
-                reply.read()
+            def ask(route, asked=None):
+                connection = HTTPConnection(address)
+                connection.request("POST", f"/page/{route}", json.dumps(asked or {}), headers)
+                with connection.getresponse() as reply:
+                    answer = json.load(reply)
+                assert reply.status == 200, answer
+                assert answer.get("items") or not answer.get("all"), f"{asked} matches nothing"
+                return answer
 
-            paths = "/page/overview", "/page/quarantine", "/page/quarantine?page=9999"
             try:
-                for path, took in medians(15, **{p: lambda p=p: get(p) for p in paths}).items():
-                    print(f"{path:30}{took * 1000:6.1f} ms")
+                measure(ask, root)
+                print(f"{ask('quarantine')['all']:,} held, {ask('duplicates')['all']:,} groups")
             finally:
                 server.terminate()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
+    main(*map(int, sys.argv[1:])) if len(sys.argv) in (1, 3) else sys.exit(__doc__)

@@ -1,26 +1,35 @@
 """Put the routes together, and serve them."""
 
 import asyncio
+import signal
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from dedupd import __version__
 from dedupd.daemon.decide.uploads import BadNameError, NoInboxError
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import durable, text
-from dedupd.daemon.web import api, page
+from dedupd.daemon.web import api
 from dedupd.daemon.web.auth import Access
+from dedupd.daemon.web.page import picture_routes, routes
+from dedupd.daemon.web.page.background import Background
+from dedupd.daemon.web.page.pictures import GoneError
+from dedupd.daemon.web.page.review import Review
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.web.site import Json, Site
 from dedupd.daemon.workers import child
+from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.errors import ChangedError, DedupdError, StoreFullError, UnreadableError
 
 _STATIC = Path(__file__).with_name("static")
@@ -28,6 +37,7 @@ _STATUS = {
     BadNameError: 400,
     FileNotFoundError: 404,
     ChangedError: 404,
+    GoneError: 404,
     UnreadableError: 422,
     NoInboxError: 503,
     StoreFullError: 507,
@@ -41,17 +51,27 @@ def _error(_: Request, error: Exception) -> Response:
     return Json({"detail": text.cause(error)}, 507 if full else status)
 
 
-def _app(state: StateFolder) -> FastAPI:
+def _invalid(_: Request, error: Exception) -> Response:
+    """As FastAPI's own answer, which fails on a name that is no UTF-8."""
+    assert isinstance(error, RequestValidationError)
+    problems = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
+    return Json({"detail": problems}, 422)
+
+
+def _app(site: Site, review: Review) -> FastAPI:
     # FastAPI's own pages for the schema load scripts from a CDN.
     app = FastAPI(title="dedupd", version=__version__, docs_url=None, redoc_url=None)
     app.router.redirect_slashes = False  # behind a proxy it would name the wrong host
-    app.state.site, app.state.bodies = Site(state), asyncio.Semaphore(api.BODIES_AT_ONCE)
+    app.state.site, app.state.review = site, review
+    app.state.bodies = asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
-    app.include_router(page.router)
+    app.include_router(routes.router)
+    app.include_router(picture_routes.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     for kind in (DedupdError, OSError):
         app.add_exception_handler(kind, _error)
+    app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     schema: dict[str, Any] = app.openapi()
     bearer = {"type": "http", "scheme": "bearer"}
@@ -60,19 +80,37 @@ def _app(state: StateFolder) -> FastAPI:
     return app
 
 
-def server_for(state: StateFolder, tickets: Secrets) -> uvicorn.Server:
-    config = uvicorn.Config(
-        Access(_app(state), state.state_dir, state.settings.http, tickets, state.log.warn),
-        access_log=False,
-        log_level="error",
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=3,
-    )
-    return uvicorn.Server(config)
+@contextmanager
+def server_for(
+    state: StateFolder, runner: ThreadedPool, tickets: Secrets
+) -> Iterator[uvicorn.Server]:
+    """On leaving, the page's work in the background is stopped."""
+    with closing(Background()) as background:
+        app = _app(Site(state, runner), Review(state, runner, background))
+        config = uvicorn.Config(
+            Access(app, state.state_dir, state.settings.http, tickets, state.log.warn),
+            access_log=False,
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=3,
+        )
+        yield uvicorn.Server(config)
+
+
+def _serve_for_daemon(listener: socket.socket) -> None:
+    settings = child.settings_from_parent()
+    # Not the default, which would end the process in the middle of a move.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        StateFolder(settings) as state,
+        ThreadedPool(pool_for(settings)) as runner,
+        server_for(state, runner, Secrets(TICKET_SECONDS)) as server,
+    ):
+        server.run([listener])
 
 
 if __name__ == "__main__":
-    with StateFolder(child.settings_from_parent()) as opened:
-        server_for(opened, Secrets(TICKET_SECONDS)).run([socket.socket(fileno=int(sys.argv[1]))])
+    _serve_for_daemon(socket.socket(fileno=int(sys.argv[1])))

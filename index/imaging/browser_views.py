@@ -2,13 +2,9 @@
 
 import io
 
-from PIL import ExifTags, Image, ImageChops, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from dedupd.index.comparison import Side
-from dedupd.index.errors import UnreadableError
-from dedupd.index.formats import Format
-from dedupd.index.imaging.decode import Source, decoding
-from dedupd.index.imaging.files import bytes_of
 from dedupd.index.imaging.orientation import turn_image, undo
 from dedupd.index.imaging.preview import preview_of
 from dedupd.index.limits import Limits
@@ -60,20 +56,3 @@ def difference(picture: Side, other: Side, turn: int, side: int, *, limits: Limi
     if side:
         heat.thumbnail((side, side), Image.Resampling.BOX)
     return _encoded(ImageOps.colorize(heat, "black", "yellow", mid="#d02020"), lossless=not side)
-
-
-def capture_times(*pictures: Side, limits: Limits) -> list[str | None]:
-    return [_capture_time(picture, limits) for picture in pictures]
-
-
-def _capture_time(picture: Side, limits: Limits) -> str | None:
-    if picture.fingerprint.format in (Format.RAW, Format.VIDEO):
-        return None
-    data = bytes_of(picture, limits)
-    try:
-        with decoding():
-            exif = Source(data, picture.fingerprint.format, limits).header.getexif()
-            taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-    except UnreadableError:
-        return None
-    return taken[:19].replace(":", "-", 2) if isinstance(taken, str) else None

@@ -115,7 +115,7 @@ def test_a_browser_must_use_a_name_of_ours_and_a_token_may_use_any(call):
 
 def test_a_lesser_token_can_only_read_or_only_upload(world, call):
     requests = [("GET", "/metrics"), ("GET", "/api/status"), ("POST", "/api/query", jpeg(1))]
-    requests += [("POST", "/api/images?name=b.jpg", jpeg(1)), ("GET", "/page/overview")]
+    requests += [("POST", "/api/images?name=b.jpg", jpeg(1)), ("POST", "/page/overview")]
     for name, expected in {
         "token-read": [200, 200, 200, 403, 403],
         "token-upload": [403, 403, 403, 201, 403],

@@ -2,21 +2,18 @@ import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from pictures import decode, encode, jpeg
-from serving import Client
+from serving import Client, free_port, serving
 from world import visible, wait_until
 
 
 @pytest.fixture
 def served(world):
     """A daemon with http.listen."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    inbox = world.root / "inbox"
+    port, inbox = free_port(), world.root / "inbox"
     world.configure(http__listen=f"127.0.0.1:{port}", http__inbox=inbox, http__max_upload_mb=1)
     world.put("a.jpg", jpeg(0))
     with world.daemon():
@@ -25,14 +22,9 @@ def served(world):
 
 @pytest.fixture
 def review(world):
-    """Call it to start `dedupd review`, with no daemon."""
+    """Call it to start a server with no daemon."""
     with ExitStack() as stack:
-
-        def start():
-            link = urlsplit(stack.enter_context(world.review()))
-            return Client(link.port, (world.state / "token").read_text().strip())
-
-        yield start
+        yield lambda: stack.enter_context(serving(world))
 
 
 def poorer(seed=0):
@@ -90,6 +82,10 @@ def test_bad_uploads_are_refused_and_leave_nothing(world, served):
     assert not (world.base / "b.jpg").exists()
 
 
+def test_an_upload_needs_an_inbox(review):
+    assert review().upload("b.jpg", jpeg(1)).status == 503
+
+
 def test_a_port_that_is_taken_is_a_plain_error(world):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         world.configure(http__listen=f"127.0.0.1:{taken.getsockname()[1]}")
@@ -106,8 +102,8 @@ def test_a_turned_heic_copy_is_shown_aligned(world, review):
         {"a.heic": keeper}, {os.fsdecode(b"\xe9.jpg"): encode(turned, quality=85)}
     )
     call = review()
-    [item] = call("GET", "/page/quarantine?page=7").json["items"]
-    assert os.fsencode(item["path"]).endswith(b"\xe9.jpg")
+    [item] = call("POST", "/page/quarantine", {}).json["items"]
+    assert os.fsencode(item["file"]["path"]).endswith(b"\xe9.jpg")
     assert decode(call("GET", f"/page/pictures/{item['keeper']['id']}?side=120").data).size == (
         120,
         90,
@@ -116,30 +112,3 @@ def test_a_turned_heic_copy_is_shown_aligned(world, review):
     views = [decode(call("GET", f"{pair}/{view}").data) for view in ("file", "other", "difference")]
     assert [view.size for view in views] == [(320, 240), (480, 360), (320, 240)]
     assert np.asarray(views[2]).mean() < 25
-
-
-def groups_of(call, show):
-    wait_until(lambda: "items" in call("GET", f"/page/groups?show={show}").json)
-    return call("GET", f"/page/groups?show={show}").json["items"]
-
-
-def test_a_chosen_similar_picture_stays_held_and_the_last_of_a_group_cannot_go(world, review):
-    edited = decode(jpeg(0)).copy()
-    edited.paste((250, 0, 0), (400, 300, 420, 320))
-    world.survivors({"a.jpg": jpeg(0), "b.jpg": encode(edited, quality=90)}, {})
-    call = review()
-    [group] = groups_of(call, "similar")
-    a, b = (file["id"] for file in group["files"])
-    assert group["files"][1]["region"][0] > 0.75
-    assert call("POST", "/page/groups/quarantine", {"ids": [a, b], "keeper": a}).status == 400
-    assert call("POST", "/page/groups/quarantine", {"ids": [b], "keeper": a}).json["done"] == 1
-    assert call("POST", "/page/groups/quarantine", {"ids": [a], "keeper": b}).status == 404
-    assert not groups_of(call, "similar")
-    renamed = (world.root / "library/a.jpg").rename(world.root / "renamed.jpg")
-    world.configure(retention_days=1e-9)
-    world.once()
-    assert [held.lead.keeper for held in world.held()] == [str(renamed)]
-    renamed.unlink()
-    world.once()
-    [held] = world.held()
-    assert "not purged" in call("POST", "/page/purge", {"ids": [held.id]}).json["failures"][0]

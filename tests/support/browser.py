@@ -1,20 +1,56 @@
-"""Headless Chromium, for the tests of the page and for its screenshot."""
+"""Headless browsers, for the tests of the page and for its screenshot. They look up no names."""
 
 import os
 import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
+from serving import free_port
 
-NAMES = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
+
+def _program(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+CHROMIUM = _program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+FIREFOX = _program(os.environ.get("FIREFOX", "firefox-esr"), "firefox")
+NAS = "photos.example.com"  # to Chromium, a name of this machine
 
 
 @contextmanager
 def chromium():
+    names = f"--host-resolver-rules=MAP {NAS} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
+        flags = ["--disable-quic", "--disable-gpu", "--no-proxy-server", names]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         try:
             yield browser
         finally:
             browser.close()
+
+
+@contextmanager
+def firefox(folder):
+    """By Marionette, since Playwright drives only a Firefox of its own making."""
+    from marionette_driver.marionette import Marionette
+
+    folder.mkdir()
+    prefs = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5}
+    prefs |= {"fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False}
+    browser = Marionette(
+        port=free_port(),
+        bin=FIREFOX,
+        app="fxdesktop",
+        headless=True,
+        prefs=prefs,
+        workspace=str(folder),
+        gecko_log=str(folder / "gecko.log"),
+    )
+    try:
+        browser.start_session()
+        browser.timeout.implicit = 60
+        yield browser
+    finally:
+        browser.instance.close(clean=True)
+        browser.client.close()
+        browser.session = None

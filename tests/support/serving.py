@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.client import HTTPConnection, HTTPSConnection
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -17,6 +18,9 @@ from world import wait_until
 from dedupd.daemon.web.listener import listen
 from dedupd.daemon.web.server import server_for
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
+from dedupd.daemon.workers.pool import Pool
+from dedupd.daemon.workers.threaded import ThreadedPool
+from dedupd.index.limits import Limits
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 _NGINX_CONFIG = """
@@ -60,14 +64,23 @@ class Client:
         return self("POST", f"/api/images?name={quote(name)}", data)
 
 
+@cache
+def _shared_workers():
+    return ThreadedPool(Pool(1, Limits(), 120))
+
+
 @contextmanager
 def serving(world):
     """Yields a Client that also has the `state`, and `link()` for a fresh link.
 
     The store is open meanwhile, so this process cannot open it again.
     """
-    with world.open_state() as state, listen("127.0.0.1", 0) as listener:
-        server = server_for(state, tickets := Secrets(TICKET_SECONDS))
+    tickets = Secrets(TICKET_SECONDS)
+    with (
+        world.open_state() as state,
+        listen("127.0.0.1", 0) as listener,
+        server_for(state, _shared_workers(), tickets) as server,
+    ):
         call = Client(listener.getsockname()[1], (world.state / "token").read_text().strip())
         call.state, call.tickets = state, tickets
         call.link = lambda: f"http://127.0.0.1:{call.port}/#ticket={tickets.issue()}"

@@ -10,17 +10,23 @@ from contextlib import suppress
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.web.listener import listen
 from dedupd.daemon.web.server import server_for
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
+from dedupd.daemon.workers.threaded import ThreadedPool
 
 _LOOPBACK = "127.0.0.1"
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with StateFolder(settings) as state, listen(_LOOPBACK, args.port) as listener:
-        server = server_for(state, tickets := Secrets(TICKET_SECONDS))
+    tickets = Secrets(TICKET_SECONDS)
+    with (
+        StateFolder(settings) as state,
+        listen(_LOOPBACK, args.port) as listener,
+        ThreadedPool(pool_for(settings)) as runner,
+        server_for(state, runner, tickets) as server,
+    ):
         start = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/#ticket="
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)

@@ -1,111 +1,130 @@
-// Two pictures in one place: by flicker, as a difference map, fitted or at 100%.
+// Any two files: side by side, by flicker or as a difference map, with the facts in which they differ.
 
-import { ask, button, el, modal } from "./dom.js";
-import { canShow, facts, mark, nameOf } from "./cards.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "./vendor/htm-preact.js";
+import { Button, Check, Dialog, Region, Select, canShow } from "./parts.js";
+import { get } from "./server.js";
+import { go, state } from "./store.js";
+import { capital, dimensions, plain, sentence, size, when } from "./words.js";
 
 const FITTED_SIDE = 2000;
 const FLICKER_MS = 600;
+const MODES = [["both", "Side by side", "S"], ["other", "Left", "1"], ["file", "Right", "2"], ["flicker", "Flicker", "F"], ["difference", "Difference", "D"]];
 
-// The server undoes the file's turn, so a region of the file is turned back with it.
-function unturned([left, top, right, bottom], turn) {
-  if (turn & 2) [top, bottom] = [1 - bottom, 1 - top];
-  if (turn & 1) [left, right] = [1 - right, 1 - left];
-  return turn & 4 ? [top, left, bottom, right] : [left, top, right, bottom];
+// Opens on `left` and `right`, which are among `files`. Each of those has a `role` to be named by.
+export function CompareButton({ files, left, right, shortcut, ...rest }) {
+  const open = () => go({ compare: { files: files.filter(canShow), left: left.id, right: right.id } });
+  return html`<${Button} shortcut=${shortcut} disabled=${!canShow(left) || !canShow(right)} onClick=${open} ...${rest}>Compare<//>`;
 }
 
-export function compareButton(file, other, labels, region) {
-  const opener = button("Compare", () => compare(file, other, labels, region));
-  opener.disabled = !canShow(file) || !canShow(other);
-  return opener;
+const inWords = (label) => capital(label.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " "));
+
+function Facts({ left, right, pair }) {
+  const [all, setAll] = useState(false);
+  const own = {
+    Name: (file) => file.name,
+    Folder: (file) => file.folder.label,
+    Format: (file) => file.format,
+    Pixels: dimensions,
+    Size: (file) => size(file.bytes),
+    "File date": (file) => (file.modified ? when(file.modified) : ""),
+    Companions: (file) => file.companions?.map((each) => each.name).join(", ") ?? "",
+  };
+  const embedded = (pair?.facts ?? []).map(([label, ofRight, ofLeft]) => [inWords(label), ofLeft, ofRight]);
+  const rows = [...Object.entries(own).map(([label, of]) => [label, of(left), of(right)]), ...embedded];
+  const same = rows.filter(([, a, b]) => a === b && a);
+  const cell = (value) => html`<td>${value ? plain(value) : html`<span class="muted">none</span>`}</td>`;
+  return html`
+    <div class="facts" tabindex="0" role="region" aria-label="Facts">
+      ${!pair ? html`<p class="muted">Comparing…</p>` : pair.error ? html`<p class="bad">${sentence(pair.error)}</p>` : html`
+        <p><strong>The right against the left:</strong> ${plain(pair.verdict.join("; "))}.${pair.orientation && ` It is ${pair.orientation}, and shown aligned.`}</p>`}
+      <table>
+        <thead><tr><td /><th scope="col">Left</th><th scope="col">Right</th></tr></thead>
+        <tbody>
+          ${[...rows.filter(([, a, b]) => a !== b), ...(all ? same : [])].map(([label, a, b]) => html`
+            <tr class=${a === b ? "muted" : ""}><th scope="row">${plain(label)}</th>${cell(a)}${cell(b)}</tr>`)}
+        </tbody>
+      </table>
+      <${Check} checked=${all} onChange=${setAll}>Also the ${same.length} that are the same<//>
+    </div>`;
 }
 
-function compare(file, other, [fileLabel, otherLabel], region) {
-  const base = `page/pairs/${file.id}/${other.id}`;
-  const names = { file: fileLabel, other: otherLabel, flicker: "Flicker", difference: "Difference" };
-  const notes = {
-    file: `${fileLabel}: ${nameOf(file)} · ${facts(file)}`,
-    other: `${otherLabel}: ${nameOf(other)} · ${facts(other)}`,
-    difference: "Black is equal; red, then yellow, is more different. Faint speckle is compression.",
+// `layers` are all loaded, so that a flicker has no gap; `view` is the one that shows.
+function Stage({ view, layers, label, address, left, right, region, zoom, onZoom, onScroll }) {
+  const stage = useRef();
+  const [loaded, setLoaded] = useState({});
+  useLayoutEffect(() => {
+    const { scrollWidth, scrollHeight, clientWidth, clientHeight } = stage.current;
+    if (zoom) stage.current.scrollTo(zoom[0] * scrollWidth - clientWidth / 2, zoom[1] * scrollHeight - clientHeight / 2);
+  }, [zoom]);
+  const click = (event) => {
+    const box = event.currentTarget.getBoundingClientRect();
+    onZoom([(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height]);
   };
-  const layers = Object.fromEntries(Object.keys(notes).map((view) => [view, el("img", { alt: "" })]));
-  const frame = el("div.frame", {}, Object.values(layers));
-  const stage = el("div.stage", { tabIndex: 0, "aria-label": "The pictures" }, frame);
-  const caption = el("p.caption");
-  const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  let mode = still ? "file" : "flicker";
-  let shown = "file";
-  let zoomed = false;
-  let centre = [0.5, 0.5];
+  const longest = Math.max(left.width, left.height, right.width, right.height);
+  const style = { "--shape": String(left.width / left.height), width: zoom ? `${(longest * left.width) / Math.max(left.width, left.height)}px` : "" };
+  const note = (layer, outcome) => () => setLoaded((known) => ({ ...known, [address(layer)]: outcome }));
+  return html`
+    <figure>
+      <div ref=${stage} class="stage ${zoom ? "zoomed" : ""}" tabindex="0" role="group" aria-label=${label} onScroll=${onScroll}>
+        <span class="frame" style=${style} onClick=${click}>
+          ${layers.map((layer) => html`
+            <img key=${address(layer)} src=${address(layer)} alt="" hidden=${layer !== view} onLoad=${note(layer, "")} onError=${note(layer, " · it cannot be shown")} />`)}
+          <${Region} region=${region} />
+        </span>
+      </div>
+      <figcaption>${label}${loaded[address(view)] ?? " · loading…"}</figcaption>
+    </figure>`;
+}
 
-  const modes = Object.entries(names).map(([key, label]) => [key, button(label, () => choose(key))]);
-  const zoom = button("100%", () => setZoom(!zoomed));
-
-  function draw() {
-    for (const [view, image] of Object.entries(layers)) {
-      const address = `${base}/${view}?side=${zoomed ? 0 : FITTED_SIDE}&v=${file.version}${other.version}`;
-      const wanted = view === shown || (mode === "flicker" && view !== "difference");
-      if (wanted && image.getAttribute("src") !== address) image.src = address;
-      image.hidden = view !== shown;
-    }
-    for (const [key, control] of modes) control.setAttribute("aria-pressed", key === mode);
-    zoom.setAttribute("aria-pressed", zoomed);
-    const { complete, naturalWidth } = layers[shown];
-    caption.textContent = !complete ? "Loading…" : naturalWidth ? notes[shown] : "It cannot be shown.";
+function scrollTheOther({ target }) {
+  for (const other of target.closest(".stages").querySelectorAll(".stage")) {
+    const apart = Math.abs(other.scrollLeft - target.scrollLeft) + Math.abs(other.scrollTop - target.scrollTop);
+    if (apart > 1) other.scrollTo(target.scrollLeft, target.scrollTop);
   }
+}
 
-  function choose(key) {
-    mode = key;
-    shown = key === "flicker" ? "file" : key;
-    draw();
-  }
+export function Compare() {
+  const { files } = state.compare;
+  const [left, right] = ["left", "right"].map((side) => files.find((file) => file.id === state.compare[side]));
+  const base = `page/pairs/${right.id}/${left.id}`;
+  const [mode, setMode] = useState("both");
+  const [zoom, setZoom] = useState(null); // the point in the middle, in shares of the picture
+  const [flickering, setFlickering] = useState("file");
+  const [pairs, setPairs] = useState({});
+  const pair = pairs[base];
+  useEffect(() => {
+    get(base).catch((error) => ({ error: error.message })).then((found) => setPairs((known) => ({ ...known, [base]: found })));
+  }, [base]);
+  useEffect(() => {
+    const timer = mode === "flicker" && setInterval(() => setFlickering((view) => (view === "file" ? "other" : "file")), FLICKER_MS);
+    return () => clearInterval(timer);
+  }, [mode]);
 
-  function setZoom(on) {
-    zoomed = on;
-    const pixels = Math.max(file.width, file.height, other.width, other.height);
-    const width = (pixels * other.width) / Math.max(other.width, other.height);
-    frame.style.width = on ? `${width}px` : "";
-    stage.classList.toggle("zoomed", on);
-    const [x, y] = centre;
-    stage.scrollTo(x * stage.scrollWidth - stage.clientWidth / 2, y * stage.scrollHeight - stage.clientHeight / 2);
-    if (on) stage.focus();
-    draw();
-  }
-
-  frame.style.setProperty("--shape", other.width / other.height);
-  frame.onclick = (event) => {
-    const box = frame.getBoundingClientRect();
-    centre = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
-    setZoom(!zoomed);
-  };
-  for (const image of Object.values(layers)) image.onload = image.onerror = draw;
-
-  const tools = el("div.actions", {}, modes.map(([, control]) => control), zoom);
-  const keys = el("p.keys.muted", {}, "Keys: 1 and 2 show each, F flickers, D is the difference, Z zooms, Esc closes.");
-  const head = el("header", {}, tools, button("Close", () => dialog.close()));
-  const dialog = modal("compare", `Compare ${nameOf(file)}`, head, stage, caption, keys);
-  dialog.onkeydown = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = { 1: "file", 2: "other", f: "flicker", d: "difference" }[event.key.toLowerCase()];
-    if (key) choose(key);
-    if (event.key.toLowerCase() === "z") setZoom(!zoomed);
-  };
-  const timer = setInterval(() => {
-    if (mode !== "flicker") return;
-    shown = shown === "file" ? "other" : "file";
-    draw();
-  }, FLICKER_MS);
-  dialog.addEventListener("close", () => clearInterval(timer));
-  draw();
-
-  ask(base).then(({ turn, orientation, taken }) => {
-    if (taken[0]) notes.file += ` · taken ${taken[0]}`;
-    if (taken[1]) notes.other += ` · taken ${taken[1]}`;
-    if (turn) notes.file += ` · ${orientation}, shown aligned`;
-    if (region) {
-      const [left, top, right, bottom] = unturned(region, turn);
-      centre = [(left + right) / 2, (top + bottom) / 2];
-      frame.append(mark([left, top, right, bottom]));
-    }
-    draw();
-  }, draw);
+  const region = pair?.region;
+  const named = (file) => [file.role, plain(file.name)].filter(Boolean).join(": ");
+  const labels = { other: `Left · ${named(left)}`, file: `Right · ${named(right)}`, difference: "Black is equal; red, then yellow, is more different. Faint speckle is compression." };
+  const address = (view) => `${base}/${view}?side=${zoom ? 0 : FITTED_SIDE}&v=${right.version}${left.version}`;
+  const toggleZoom = (point) => setZoom(zoom ? null : point);
+  const stage = (view, layers = [view]) => html`
+    <${Stage} view=${view} layers=${layers} label=${labels[view]} ...${{ address, left, right, region, zoom }} onZoom=${toggleZoom} onScroll=${scrollTheOther} />`;
+  const chooser = (side, label) => html`
+    <${Select} label=${label} value=${state.compare[side]} options=${files.map((file) => [file.id, `${named(file)} (${file.folder.label})`])}
+      onChange=${(id) => go({ compare: { ...state.compare, [side]: id } }, true)} />`;
+  const close = () => state.compare && history.back();
+  return html`
+    <${Dialog} kind="compare" title="Compare" onClose=${close}>
+      <header>
+        <div class="actions">
+          ${MODES.map(([key, label, shortcut]) => html`<${Button} shortcut=${shortcut} aria-pressed=${String(key === mode)} onClick=${() => setMode(key)}>${label}<//>`)}
+          <${Button} shortcut="Z" aria-pressed=${String(Boolean(zoom))}
+            onClick=${() => toggleZoom(region ? [(region[0] + region[2]) / 2, (region[1] + region[3]) / 2] : [0.5, 0.5])}>100%<//>
+        </div>
+        <${Button} onClick=${close}>Close<//>
+      </header>
+      ${files.length > 2 && html`<div class="choosers">${chooser("left", "Left")}${chooser("right", "Right")}</div>`}
+      <div class="stages">
+        ${mode === "both" ? [stage("other"), stage("file")] : mode === "flicker" ? stage(flickering, ["other", "file"]) : stage(mode)}
+      </div>
+      <${Facts} left=${left} right=${right} pair=${pair} />
+    <//>`;
 }

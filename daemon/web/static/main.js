@@ -1,65 +1,85 @@
-// Show the section that the address names.
+// The frame of the page: its header, the section that the address names, and the dialogs.
 
-import { el } from "./dom.js";
-import { groups } from "./groups.js";
-import { overview } from "./overview.js";
-import { quarantine } from "./quarantine.js";
-import { lookUp, query } from "./query.js";
+import { html, render } from "./vendor/htm-preact.js";
+import { proposeUndo, watch } from "./actions.js";
+import { Compare } from "./compare.js";
+import { KEYS, keepFocus } from "./keyboard.js";
+import { Button, Dialog } from "./parts.js";
+import { PlanDialog } from "./plan-dialog.js";
+import { DuplicateGroups, Folders } from "./sections/duplicates.js";
+import { Similar } from "./sections/groups.js";
+import { Kept } from "./sections/kept.js";
+import { Overview } from "./sections/overview.js";
+import { Quarantine } from "./sections/quarantine.js";
+import { Query } from "./sections/query.js";
+import { remove } from "./server.js";
+import { start, state, update } from "./store.js";
+import { capital, number, plain, when } from "./words.js";
 
-const SECTIONS = {
-  overview,
-  quarantine,
-  duplicates: (page) => groups("duplicates", page),
-  similar: (page) => groups("similar", page),
-  query,
-};
-const main = document.querySelector("main");
-let latest = 0;
-let timer;
-let shownState;
+const VIEWS = { overview: Overview, quarantine: Quarantine, duplicates: Folders, "duplicates/groups": DuplicateGroups, similar: Similar, kept: Kept, query: Query };
+const TABS = ["overview", "quarantine", "duplicates", "similar", "kept", "query"];
 
-const controls = () => [...main.querySelectorAll("a, button, input")];
+const Link = ({ to, current = state.section === to, children }) => html`<a href="#${to}" aria-current=${current ? "page" : null}>${children}</a>`;
+const signOut = () => remove("session").finally(() => location.reload());
 
-async function show(navigated) {
-  const [wanted, page] = location.hash.slice(1).split("/");
-  const name = Object.hasOwn(SECTIONS, wanted) ? wanted : "overview";
-  const turn = ++latest;
-  clearTimeout(timer);
-  const { nodes, again, state } = await SECTIONS[name](Math.max(1, parseInt(page) || 1)).catch((error) => ({
-    nodes: [el("p.panel.failed", {}, error.message)],
-    again: 5000,
-  }));
-  if (turn !== latest) return;
-  for (const link of document.querySelectorAll(".top a")) {
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  }
-  if (navigated || !state || state !== shownState) {
-    const focused = controls().indexOf(document.activeElement);
-    main.replaceChildren(...nodes.filter(Boolean));
-    shownState = state;
-    if (navigated) scrollTo(0, 0);
-    else if (focused >= 0) (controls()[focused] ?? main).focus({ preventScroll: true });
-  }
-  if (again) timer = setTimeout(show, again);
+const Header = ({ tab, common: { held, batch } }) => html`
+  <header class="top">
+    <strong class="brand">dedupd</strong>
+    <nav aria-label="Sections">
+      ${TABS.map((name) => html`
+        <${Link} to=${name} current=${name === tab}>${capital(name)}${name === "quarantine" && held > 0 && html` <span class="count">${number(held)}</span>`}<//>`)}
+    </nav>
+    <div class="actions">
+      ${batch && html`<${Button} shortcut="U" title="It was made ${when(batch)}. Key: U" onClick=${proposeUndo}>Undo last batch<//>`}
+      <${Button} class="quiet wide-only" shortcut="?" onClick=${() => update({ help: true })}>Keys<//>
+      <${Button} class="quiet" onClick=${signOut}>Sign out<//>
+    </div>
+  </header>`;
+
+function Help() {
+  const close = () => update({ help: false });
+  return html`
+    <${Dialog} kind="plan" title="Keys" onClose=${close}>
+      <h2>Keys</h2>
+      <dl class="body keys">${KEYS.map(([key, meaning]) => html`<dt><kbd>${key}</kbd></dt><dd>${meaning}</dd>`)}</dl>
+      <footer class="actions"><${Button} onClick=${close}>Close<//></footer>
+    <//>`;
 }
 
-function take(event, [file]) {
-  if (!file) return;
-  event.preventDefault();
-  location.hash = "#query";
-  lookUp(file);
+const Notice = ({ notice }) => html`
+  <div id="notice" role="status">
+    ${notice && html`
+      <p class=${notice.failed ? "bad" : ""}>
+        <span>${plain(capital(notice.text))}</span>
+        ${notice.undo && html`<${Button} onClick=${notice.undo}>Undo<//>`}
+        ${notice.failed && html`<${Button} onClick=${() => update({ notice: null })}>Close<//>`}
+      </p>`}
+  </div>`;
+
+function Page({ section, data, common, error, action, compare, help, notice }) {
+  const [tab] = section.split("/");
+  document.title = `${capital(tab)} · dedupd`;
+  return html`
+    <${Header} tab=${tab} common=${common} />
+    <main>
+      <div class="heading">
+        <h1 tabindex="-1">${tab === "query" ? "Do I have this already?" : capital(tab)}</h1>
+        ${tab === "duplicates" && html`
+          <nav class="switch" aria-label="Views"><${Link} to="duplicates">By folder<//><${Link} to="duplicates/groups">By group<//></nav>`}
+      </div>
+      ${error && html`<p class="alert bad" role="alert">${plain(capital(error))}${data && " What is shown may be out of date."}</p>`}
+      ${common.working && !action && html`
+        <p class="alert"><span>Files are being moved.</span> <${Button} onClick=${() => watch(common.working)}>Show progress<//></p>`}
+      ${data ? html`<${VIEWS[section]} data=${data} />` : !error && html`<p class="empty">Loading…</p>`}
+    </main>
+    <${Notice} notice=${notice} />
+    ${compare && html`<${Compare} key="compare" />`}
+    ${action && html`<${PlanDialog} key="plan" action=${action} />`}
+    ${help && html`<${Help} key="help" />`}`;
 }
 
-addEventListener("hashchange", () => show(true));
-addEventListener("changed", async () => {
-  await show(false);
-  // The control that was used is gone, so the keyboard carries on from what is in view.
-  if (!main.contains(document.activeElement)) {
-    const inView = controls().find((node) => !node.disabled && node.getBoundingClientRect().top > 120);
-    (inView ?? main).focus({ preventScroll: true });
-  }
+start(() => {
+  const hadFocus = document.activeElement !== document.body;
+  render(html`<${Page} ...${state} />`, document.querySelector("#app"));
+  keepFocus(hadFocus);
 });
-addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => take(event, event.dataTransfer.files));
-addEventListener("paste", (event) => take(event, event.clipboardData.files));
-show(true);

@@ -1,6 +1,6 @@
 // Trades the token, or the ticket in a link, for a session.
 
-const field = document.querySelector("input");
+const field = document.querySelector("[type=password]");
 const problem = document.querySelector("#problem");
 
 async function signIn(secret, ifWrong) {

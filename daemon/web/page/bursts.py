@@ -1,0 +1,148 @@
+"""Find the bursts and look-alikes of a library, and say which frame of one to keep."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from dedupd.daemon.decide.choosing import Chooser, clusters
+from dedupd.daemon.decide.files import File, Rules
+from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.decide.preference import preference
+from dedupd.daemon.web.page.background import Work
+from dedupd.daemon.web.page.group_list import Disk
+from dedupd.index.comparison import Kind
+from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.hashing.phash import sketch_levels
+from dedupd.index.jobs import Job, RunAll, Task
+from dedupd.index.match.comparer import settled_without_decoding
+from dedupd.index.records import Entry, Fingerprint, Trait
+
+Burst = tuple[File, ...]
+# A camera that is held by hand moves between frames. A shift by 4% of the width takes a photo's
+# hash up to 16 bits away, and mostly leaves the sketches a correlation over 0.7. Unrelated photos
+# were 18 bits apart or more, with a correlation under 0.55.
+_NEXT_FRAME_BITS, _NEXT_FRAME_CORRELATION, _NEXT_FRAME_NS = 16, 0.7, 60 * 10**9
+# These are guesses. Noise and blocks raise the sharpness, so it decides only between like files.
+_NEARLY_AS_LARGE, _MUCH_COARSER, _NEARLY_AS_SHARP = 0.8, 1.5, 0.95
+
+
+class Frame(NamedTuple):
+    """What only the file itself can tell of a frame."""
+
+    sharpness: float = 0.0
+    taken: str = ""
+
+
+def find_bursts(keepers: KeeperSearch, rules: Rules, run_all: RunAll, work: Work) -> list[Burst]:
+    """Pictures that are alike, directly or through others. Copies are left to the duplicates."""
+    catalog, disk = keepers.catalog, Disk(keepers)
+    folders: dict[str, list[Entry]] = defaultdict(list)
+    paths: dict[int, list[str]] = defaultdict(list)
+    for entry in (each for each in catalog.all_entries() if each.picture):
+        folders[os.path.dirname(entry.path)].append(entry)
+        paths[entry.picture].append(entry.path)
+    links, copies, ids = _Links(), _Links(), dict[bytes, int]()
+    for picture in work.through("looking for matches", list(paths)):
+        if (ours := catalog.picture(picture)) and ours.hashes:
+            ids[ours.digest] = picture
+            for other in (each for each in keepers.near(ours, True) if each.picture != picture):
+                links.add(ours, other.fingerprint)
+                if not settled_without_decoding(ours, other, keepers.settings.search):
+                    copies.add(ours, other.fingerprint)
+    for entries in work.through("looking for bursts", list(folders.values())):
+        for pair in _next_frames(entries, keepers):
+            links.add(*pair)
+
+    def without_copies(cluster: set[bytes]) -> Task[Burst]:
+        named = (path for digest in cluster for path in paths.get(ids.get(digest, 0), ()))
+        files = [file for path in named if (file := disk.file(path)) and not file.belongs_to]
+        decisions = (yield from Chooser(keepers, rules, copies.by_digest).choose(files)).decisions
+        gone = {path for path, d in decisions.items() if d.comparison.kind is not Kind.SIMILAR}
+        return tuple(sorted((f for f in files if f.path not in gone), key=lambda f: _named(f.path)))
+
+    bursts, linked = [], clusters(links.by_digest)
+    for burst in run_all(map(without_copies, work.through("comparing", linked))):
+        if isinstance(burst, Exception):
+            raise burst
+        bursts.append(burst)
+    return [burst for burst in bursts if len(burst) > 1]
+
+
+class _Links:
+    def __init__(self) -> None:
+        self.by_digest: dict[bytes, set[bytes]] = {}
+
+    def add(self, a: Fingerprint, b: Fingerprint) -> None:
+        self.by_digest.setdefault(a.digest, set()).add(b.digest)
+        self.by_digest.setdefault(b.digest, set()).add(a.digest)
+
+
+def _named(path: str) -> list[str]:
+    """Sorts IMG_9 before IMG_10."""
+    return [part.zfill(20) for part in re.split(r"(\d+)", path.casefold())]
+
+
+def _next_frames(
+    entries: list[Entry], keepers: KeeperSearch
+) -> Iterator[tuple[Fingerprint, Fingerprint]]:
+    """Neighbours by name and by date in one folder, which need not be as close as other matches."""
+    in_order = sorted(entries, key=lambda entry: _named(entry.path))
+    by_suffix: dict[str, list[tuple[int, Fingerprint]]] = defaultdict(list)
+    for entry in in_order:  # a frame's clip or RAW stands between it and the next
+        if (known := keepers.catalog.picture(entry.picture)) and known.hashes:
+            by_suffix[os.path.splitext(entry.path)[1]].append((entry.stamp.mtime_ns, known))
+    for frames in by_suffix.values():
+        for (earlier, a), (later, b) in pairwise(frames):
+            bits = (a.hashes[0] ^ b.hashes[0]).bit_count()
+            is_near = abs(later - earlier) <= _NEXT_FRAME_NS and bits <= _NEXT_FRAME_BITS
+            if is_near and a.digest != b.digest and _correlation(a, b) >= _NEXT_FRAME_CORRELATION:
+                yield a, b
+
+
+def _correlation(a: Fingerprint, b: Fingerprint) -> float:
+    ours, theirs = (each - each.mean() for each in sketch_levels(a.sketch + b.sketch))
+    return float(np.mean(ours * theirs) / (ours.std() * theirs.std() + 1.0))
+
+
+def frame_of(file: File) -> Task[Frame]:
+    size = file.stamp.size
+    with suppress(UnreadableError, ChangedError, OSError):
+        look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
+        taken = yield Job("dedupd.index.metadata.listing:taken", (file.side,), size)
+        # By its contrast, or the brighter of two exposures would count as the sharper.
+        return Frame(look.sharpness / (look.contrast**2 + 1), taken)
+    return Frame()
+
+
+def in_time_order(burst: Burst, frames: Mapping[bytes, Frame]) -> list[File]:
+    """Those that do not say when they were taken come last. Ties stay in the order of names."""
+    return sorted(burst, key=lambda f: frames.get(f.fingerprint.digest, Frame()).taken or "~")
+
+
+def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[File, str]:
+    """The sharpest frame among the best files, and why in words."""
+    files = [f for f in burst if Trait.DAMAGED not in f.fingerprint.traits] or list(burst)
+    most = max(file.fingerprint.pixels for file in files)
+    files = [file for file in files if file.fingerprint.pixels >= _NEARLY_AS_LARGE * most]
+    finest = min((file.fingerprint.step for file in files if file.fingerprint.step), default=0)
+    files = [file for file in files if file.fingerprint.step <= _MUCH_COARSER * finest]
+    if len(files) == 1:
+        return files[0], "it is the better file: the rest are smaller, coarser or damaged"
+    sharpness = {f.path: frames.get(f.fingerprint.digest, Frame()).sharpness for f in files}
+    enough = _NEARLY_AS_SHARP * max(sharpness.values())
+    sharp = [file for file in files if sharpness[file.path] >= enough]
+
+    # Of those that the eye cannot tell apart, one in the best place and under no copy's name.
+    def wanted(file: File) -> tuple[object, ...]:
+        ranked = preference(file, rules)
+        return ranked.preferred, ranked.passing, ranked.copys_name, -sharpness[file.path]
+
+    best = min(sharp, key=wanted)
+    is_sharpest = sharpness[best.path] == max(sharpness.values())
+    return best, "it is the sharpest" if is_sharpest else "it is about as sharp as any"

@@ -1,0 +1,155 @@
+"""The library's duplicates as the page lists them: the groups, and their plan by folder."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from dedupd.daemon.decide.choosing import Chooser
+from dedupd.daemon.decide.decision import Decision
+from dedupd.daemon.decide.files import File, Occasion, Rules
+from dedupd.daemon.decide.groups import Group, Survey, survey
+from dedupd.daemon.decide.merging import Merging
+from dedupd.daemon.decide.objections import HOLDS_MORE, Why
+from dedupd.daemon.decide.preference import why_preferred
+from dedupd.daemon.decide.summary import FolderLine, by_folder
+from dedupd.daemon.web.page.background import Work
+from dedupd.daemon.web.page.group_list import GroupList, Listed, card_of, shown_of
+from dedupd.daemon.web.page.pictures import Card
+from dedupd.daemon.web.page.rows import Rows, Text, row_of
+from dedupd.index.comparison import Kind
+
+_MOST_FOLDERS = 100
+_PROVEN, _OTHER = "Goes: a proven copy", "Stays: for another reason"
+_ON_PURPOSE = Why.ALBUM, Why.WORK_TREE, Why.KEEPER_ON_PURPOSE
+_KEPT = Why.KEPT, Why.RESTORED, Why.KEPT_FOLDER, Why.PROTECTED, Why.COMPANION_KEPT
+_REASONS = {
+    **dict.fromkeys(HOLDS_MORE, "Stays: with tags or companions that the keeper lacks"),
+    Why.BETTER: "Stays: better than the keeper",
+    Why.CONFLICT: "Stays: with tags that contradict the keeper's",
+    **dict.fromkeys(_ON_PURPOSE, "Stays: in an album or a work tree"),
+    **dict.fromkeys(_KEPT, "Stays: kept or protected"),
+    **dict.fromkeys(
+        (Why.PREFERRED, Why.KEEPER_PASSING), "Stays: in a better place than the keeper"
+    ),
+    **dict.fromkeys((Why.NOT_NAMED, Why.NOT_EXACT), "Stays: left out by the options"),
+}
+
+
+class Options(BaseModel, frozen=True):
+    """The arguments of `dedupd clean`."""
+
+    prefer: tuple[Text, ...] = ()
+    only_in: tuple[Text, ...] = ()
+    exact_only: bool = False
+    merge: bool = False
+    keeper_wins: bool = False
+
+
+class Duplicates(GroupList[Group]):
+    """The groups that `dedupd clean` would go by. Every open page shares its options."""
+
+    options = Options()
+    _summary: tuple[Rows, dict[str, Any]] | None = None
+
+    def choose(self, options: Options) -> None:
+        with self._lock:
+            self.options = options
+            self.outdate(afresh=True)
+
+    @property
+    def _merging(self) -> Merging | None:
+        return Merging(self.options.keeper_wins) if self.options.merge else None
+
+    def find(self, work: Work) -> tuple[list[Group], Rules]:
+        rules = self.keepers.rules(Occasion.COMMAND, self.options.prefer)
+        rules = replace(rules, only_in=self.options.only_in, exact_only=self.options.exact_only)
+        found = survey(self.keepers, rules, self.runner.map, work.report, merging=self._merging)
+        return [*found.groups, *found.settled], found.rules
+
+    def files_of(self, group: Group) -> list[File]:
+        files = (group.keeper, *(decision.file for decision in group.decisions))
+        return [file for file in files if not file.source]
+
+    def regrouped(self, files: list[File]) -> Group | None:
+        digests = {file.fingerprint.digest for file in files}
+        neighbours = {digest: digests - {digest} for digest in digests}
+        chooser = Chooser(self.keepers, self.rules, neighbours, self._merging)
+        choice = self.runner.run(chooser.choose(files))
+        found = (choice.decisions.get(file.path) for file in choice.order if not file.source)
+        decisions = tuple(d for d in found if d and d.comparison.kind is not Kind.SIMILAR)
+        if not decisions:
+            return None
+        keeper, rival = decisions[0].keeper, decisions[0].file
+        why = "it is the better file" if keeper.source else why_preferred(keeper, rival, self.rules)
+        return Group(keeper, why, decisions, choice.additions)
+
+    def listing(self, id: str, group: Group) -> Listed[Group]:
+        paths = [file.path for file in self.files_of(group)]
+        paths += [each.path for decision in group.decisions for each in decision.file.along]
+        date, size = group.keeper.stamp.mtime_ns / 1e9, sum(d.file.size for d in group.movable)
+        kinds = (decision.comparison.kind for decision in group.decisions)
+        row = row_of(id, paths, date, size, kinds, map(_reason, group.decisions))
+        return Listed(group, row, group.is_settled)
+
+    def items(self, groups: list[Listed[Group]], expanded: Collection[str]) -> list[dict[str, Any]]:
+        return [self._item(each.row.id, each.group, expanded) for each in groups]
+
+    def _item(self, id: str, group: Group, expanded: Collection[str]) -> dict[str, Any]:
+        keeper, shown = card_of(group.keeper, self.pictures), shown_of(id, expanded) - 1
+        short, unseen = self.pictures.short, group.decisions[shown:]
+        return {
+            "id": id,
+            "files": [keeper, *(self._member(each, group) for each in group.decisions[:shown])],
+            "keeper": keeper["key"],
+            "why": group.why,
+            "unseen": len(unseen),
+            "unseen_going": sum(not each.objections for each in unseen),
+            "gains": [{"path": short(a.path), "reason": a.reason} for a in group.additions],
+        }
+
+    def _member(self, decision: Decision, group: Group) -> Card:
+        comparison, note = decision.comparison, decision.comparison.reason
+        if decision.keeper.path != group.keeper.path:
+            note += f", against {self.pictures.short(decision.keeper.path)}"
+        return card_of(decision.file, self.pictures) | {
+            "kind": comparison.kind,
+            "note": note,
+            "goes": not decision.objections,
+            "stays": decision.objection and str(decision.objection),
+            "replaced": decision.keeper.replaces == decision.file.path,
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """The plan by folder, and what it leaves."""
+        status, rows = self.status(), self.rows()
+        if not self._summary or self._summary[0] is not rows:
+            self._summary = rows, self._summed_up([each.group for each in self.shown()])
+        return status | self._summary[1]
+
+    def _summed_up(self, groups: list[Group]) -> dict[str, Any]:
+        files = list(Survey(groups, [], self.rules).plan("").files())
+        going = [file for file in files if file.action == "move"]
+        staying = Counter(_reason(d) for group in groups for d in group.decisions if d.objections)
+        lines = by_folder(going, self.pictures.root_paths, _MOST_FOLDERS)
+        return {
+            "files": len(going),
+            "bytes": sum(file.size for file in going),
+            "added": len(files) - len(going),
+            "lines": [self._line(line) for line in sorted(lines, key=lambda line: -line.size)],
+            "staying": staying.most_common(),
+            "facets": self.rows().facets(self.pictures.root_paths, self.pictures.short),
+        }
+
+    def _line(self, line: FolderLine) -> dict[str, Any]:
+        short = self.pictures.short
+        name = short(line.folder)
+        rest, _, sentence = line.sentence(short).removeprefix(name).partition(": ")
+        figures = {"files": line.files, "staying": line.staying, "tree": line.is_tree}
+        return {"path": line.folder, "label": name + rest, "sentence": sentence} | figures
+
+
+def _reason(decision: Decision) -> str:
+    return _REASONS.get(decision.objection.why, _OTHER) if decision.objection else _PROVEN

@@ -1,0 +1,235 @@
+"""What the lists of duplicates and of similar pictures share: finding groups, and checking them.
+
+A search of the whole library is slow, so it runs in the background and its result is kept. Each
+group is checked against the disk again whenever it is shown or planned.
+"""
+
+import os
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from dedupd.daemon.decide.files import File, Occasion, Place, Rules
+from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.web.page.background import Background, Work
+from dedupd.daemon.web.page.freshness import REST_FACTOR
+from dedupd.daemon.web.page.pictures import Card, Pictures
+from dedupd.daemon.web.page.rows import Filter, Row, Rows, Window, page_of
+from dedupd.daemon.web.site import file_id
+from dedupd.daemon.workers.threaded import ThreadedPool
+from dedupd.index.errors import ChangedError
+from dedupd.index.records import Mark
+
+PAGE_SIZE = 12
+FILES_SHOWN, FILES_EXPANDED = 12, 500
+_MOST_TRIES = 8
+_DECIDING = attrgetter("stamp", "marks", "companions", "place", "tags", "links", "belongs_to")
+G = TypeVar("G")
+
+
+class Disk:
+    """Reads files as they are now. It looks at each folder once, so it serves for one pass."""
+
+    def __init__(self, keepers: KeeperSearch) -> None:
+        self._keepers, self._place = keepers, cache(self._place_if_online)
+
+    def _place_if_online(self, folder: str) -> Place | None:
+        is_online = self._keepers.roots.is_online(folder)
+        return self._keepers.facts.places.of(folder) if is_online else None
+
+    def file(self, path: str) -> File | None:
+        """None if it is gone, offline, excluded, or not as it was indexed."""
+        catalog = self._keepers.catalog
+        with suppress(ChangedError, OSError):
+            entry, place = catalog.entry(path), self._place(os.path.dirname(path))
+            if entry and place and (fingerprint := catalog.picture(entry.picture)):
+                file = self._keepers.facts.of_entry(entry, fingerprint, place)
+                return None if file.is_excluded else file
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Listed(Generic[G]):
+    """A group in its list."""
+
+    group: G
+    row: Row
+    is_settled: bool  # the user has chosen to keep all of it, so it is not shown
+
+
+class GroupList(ABC, Generic[G]):
+    """The groups of one sort. A group keeps its id and its place in each order while it changes."""
+
+    def __init__(
+        self,
+        keepers: KeeperSearch,
+        runner: ThreadedPool,
+        background: Background,
+        pictures: Pictures,
+    ) -> None:
+        self.keepers, self.runner, self.pictures = keepers, runner, pictures
+        self.rules = keepers.rules(Occasion.COMMAND)
+        self._background, self._lock = background, threading.RLock()
+        self._listed: dict[str, Listed[G]] = {}
+        self._ids: dict[str, str] = {}  # by the path of each file
+        self._rows: Rows | None = None
+        self._search: Work | None = None
+        self._is_found, self._version, self._due = False, self._library_version(), 0.0
+        self._touched: set[str] = set()  # since the search began
+
+    @abstractmethod
+    def find(self, work: Work) -> tuple[list[G], Rules]:
+        """Search the whole library."""
+
+    @abstractmethod
+    def files_of(self, group: G) -> list[File]:
+        """Those that are on the disk."""
+
+    @abstractmethod
+    def regrouped(self, files: list[File]) -> G | None:
+        """What is left of a group, of which some file has changed."""
+
+    @abstractmethod
+    def listing(self, id: str, group: G) -> Listed[G]: ...
+
+    @abstractmethod
+    def items(self, groups: list[Listed[G]], expanded: Collection[str]) -> list[dict[str, Any]]:
+        """For the page."""
+
+    def _library_version(self) -> tuple[int, int, list[str]]:
+        catalog = self.keepers.catalog
+        return catalog.last_picture(), catalog.file_count(), self.keepers.roots.offline_places()
+
+    def outdate(self, afresh: bool = False) -> None:
+        """Search when the list is next asked for. `afresh` hides the old groups meanwhile."""
+        with self._lock:
+            self.stop()
+            self._search = None
+            if afresh:
+                self._is_found, self._listed, self._ids, self._rows = False, {}, {}, None
+
+    def stop(self) -> None:
+        if self._search and self._search.is_running:
+            self._search.stop()
+
+    def _look(self, work: Work) -> None:
+        start, version = time.monotonic(), self._library_version()
+        groups, rules = self.find(work)
+        listed: dict[str, Listed[G]] = {}
+        ids: dict[str, str] = {}
+        for group in groups:
+            paths = [file.path for file in self.files_of(group)]
+            known = (self._ids.get(path, "") for path in paths)
+            id = next((each for each in known if each and each not in listed), file_id(paths[0]))
+            while id in listed:  # a group has split
+                id += "+"
+            listed[id] = self._in_its_place(self.listing(id, group))
+            ids |= dict.fromkeys(paths, id)
+        with self._lock:
+            work.report("listing", 0, 0)
+            self.rules, self._listed, self._ids, self._rows = rules, listed, ids, None
+            self._is_found, self._version, end = True, version, time.monotonic()
+            self._due = end + REST_FACTOR * (end - start)
+            touched, self._touched = self._touched, set()
+        self.recheck(touched)
+
+    def _in_its_place(self, new: Listed[G]) -> Listed[G]:
+        if not (old := self._listed.get(new.row.id)):
+            return new
+        place = {name: getattr(old.row, name) for name in ("path", "name", "time", "size")}
+        return replace(new, row=replace(new.row, **place))
+
+    def current(self, id: str, disk: Disk, most: int | None = None) -> Listed[G] | None:
+        """The group as it is now, by the first `most` of its files."""
+        if not (listed := self._listed.get(id)):
+            return None
+        files = self.files_of(listed.group)
+        pairs = ((file, disk.file(file.path)) for file in files[:most])
+        if all(now and _DECIDING(now) == _DECIDING(then) for then, now in pairs):
+            return listed
+        left = [now for file in files if (now := disk.file(file.path))]
+        group = self.regrouped(left) if len(left) > 1 else None
+        with self._lock:
+            if self._listed.get(id) is listed:
+                self._rows = None
+                if group:
+                    self._listed[id] = self._in_its_place(self.listing(id, group))
+                else:
+                    del self._listed[id]
+            return self._listed.get(id)
+
+    def recheck(self, paths: Iterable[str], moved: int = 0) -> None:
+        """The page has just changed these files, and taken `moved` of them out of the index."""
+        with self._lock:
+            paths = set(paths)
+            if self._search and self._search.is_running:
+                self._touched |= paths
+            ids = {self._ids[path] for path in paths if path in self._ids}
+            pictures, files, offline = self._version
+            self._version = pictures, files - moved, offline
+        disk = Disk(self.keepers)
+        for id in ids:
+            self.current(id, disk)
+
+    def shown(self) -> list[Listed[G]]:
+        with self._lock:
+            return [each for each in self._listed.values() if not each.is_settled]
+
+    def rows(self) -> Rows:
+        """The same object, until a group changes."""
+        with self._lock:
+            if self._rows is None:
+                self._rows = Rows(each.row for each in self.shown())
+            return self._rows
+
+    def status(self) -> dict[str, Any]:
+        """Starts a search if none has been made, or if the library has changed and one is due."""
+        is_outdated = self._version != self._library_version()
+        with self._lock:
+            search = self._search
+            is_over = search and not (search.is_running or search.is_stopped or search.problem)
+            if not search or (is_over and is_outdated and time.monotonic() >= self._due):
+                self._touched = set()
+                search = self._search = self._background.start(self._look)
+            is_searching = search.is_running and not search.is_stopped
+            return {
+                "found": self._is_found,
+                "searching": search.as_json() if is_searching else None,
+                "outdated": is_outdated or search.is_stopped,
+                "problem": search.problem,
+            }
+
+    def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:
+        status, disk = self.status(), Disk(self.keepers)
+        for _ in range(_MOST_TRIES):  # until the page's groups are all found as they were
+            rows = self.rows()
+            shown, place = page_of(rows.matching(wanted, window.sort), window, PAGE_SIZE)
+            groups = [self.current(row.id, disk, shown_of(row.id, expanded)) for row in shown]
+            if rows is self._rows:
+                break
+        facets = rows.facets(self.pictures.root_paths, self.pictures.short)
+        items = self.items([each for each in groups if each and not each.is_settled], expanded)
+        return status | place | {"items": items, "all": len(rows), "facets": facets}
+
+
+def shown_of(id: str, expanded: Collection[str]) -> int:
+    """How many of a group's files the page shows."""
+    return FILES_EXPANDED if id in expanded else FILES_SHOWN
+
+
+def card_of(file: File, pictures: Pictures) -> Card:
+    """With the files that would move along with it. `key` tells it from the rest of its group."""
+    card = pictures.card(file.path, file_id(file.source or file.path))
+    along = [{"name": os.path.basename(c.path), "bytes": c.stamp.size} for c in file.along]
+    key = "new" if file.source else card["id"]
+    return card | {"key": key, "companions": along, "kept": is_kept(file)}
+
+
+def is_kept(file: File) -> bool:
+    return bool(file.marks & (Mark.KEPT | Mark.RESTORED) or file.place.kept)

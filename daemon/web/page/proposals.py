@@ -1,0 +1,168 @@
+"""Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from dedupd.daemon.decide import undoing
+from dedupd.daemon.decide.choices import given_up
+from dedupd.daemon.decide.decision import Decision
+from dedupd.daemon.decide.files import File
+from dedupd.daemon.decide.gate import Gate
+from dedupd.daemon.decide.groups import Group, Survey
+from dedupd.daemon.decide.held_keepers import never_named
+from dedupd.daemon.decide.objections import Why, because
+from dedupd.daemon.decide.plan import Plan, Purge, Restore
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.web.page.background import Work
+from dedupd.daemon.web.page.group_list import Disk, GroupList
+from dedupd.daemon.web.page.held_list import HeldList, Trouble
+from dedupd.daemon.web.site import file_id
+from dedupd.index.errors import DedupdError
+
+_CHECKING = "checking the files"
+
+
+class Verb(StrEnum):
+    """What a plan of the page does."""
+
+    QUARANTINE = "quarantine"
+    RESTORE = "restore"
+    PURGE = "purge"
+    UNDO = "undo"
+
+
+class Staying(NamedTuple):
+    """A file that was asked for and is left as it is."""
+
+    path: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A plan, and what the user should know beside it."""
+
+    plan: Plan
+    staying: tuple[Staying, ...] = ()
+    note: str = ""
+    undo: undoing.Undo | None = None
+
+    def is_same_as(self, other: "Proposal") -> bool:
+        batches = [each.undo and each.undo.batch.key for each in (self, other)]
+        return batches[0] == batches[1] and list(self.plan.files()) == list(other.plan.files())
+
+
+class Pick(BaseModel, frozen=True):
+    """How the user has departed from what is suggested for one group. Files go by their ids."""
+
+    keeper: str = ""
+    ticks: dict[str, bool] = {}
+    others: bool = False  # every file goes that has no tick of its own
+
+
+def restoring(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
+    """The latest first: of several that were taken from one path, it gets the name back."""
+    steps, staying, judge = [], [], held_list.judge()
+    for held in filter(None, map(table.get, work.through(_CHECKING, sorted(ids, reverse=True)))):
+        if (trouble := judge(held)[1]) in (Trouble.OUT_OF_REACH, Trouble.VANISHED):
+            staying.append(Staying(held.lead.path, trouble.what))
+        else:
+            steps.append(Restore(held))
+    gone = len(ids) - len(steps) - len(staying)
+    return Proposal(Plan(tuple(steps)), tuple(staying), _no_longer_held(gone))
+
+
+def purging(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
+    steps, staying, judge = [], [], held_list.judge()
+    for held, trouble in map(judge, filter(None, map(table.get, work.through(_CHECKING, ids)))):
+        if trouble:
+            staying.append(Staying(held.lead.path, trouble.what))
+        elif held.chosen and (part := never_named(held)):
+            why = because(Why.NEVER_NAMED, os.path.basename(part.path))
+            staying.append(Staying(held.lead.path, str(why)))
+        else:
+            steps.append(Purge(held))
+    gone = len(ids) - len(steps) - len(staying)
+    return Proposal(Plan(tuple(steps), command="purge"), tuple(staying), _no_longer_held(gone))
+
+
+def _no_longer_held(number: int) -> str:
+    return f"{text.count(number, 'picture')} had left the quarantine already" if number else ""
+
+
+def reversing(gate: Gate, _: Work) -> Proposal:
+    if not (undo := undoing.last_undo(gate)):
+        raise DedupdError("there is nothing to undo")
+    by = "this page" if undo.batch.command == "review" else f"dedupd {undo.batch.command}"
+    note = f"the last batch was made by {by}"
+    if undo.purged:
+        note += (
+            f"; {text.count(undo.purged, 'picture')} of it left the quarantine and cannot return"
+        )
+    return Proposal(undo.plan, note=note, undo=undo)
+
+
+def in_folder(folder: str, is_tree: bool) -> Callable[[File], bool]:
+    return lambda file: is_within(file.path, folder) if is_tree else file.place.folder == folder
+
+
+def quarantining(
+    groups: GroupList[Any],
+    ids: list[str],
+    picks: Mapping[str, Pick],
+    only: Callable[[File], bool],
+    work: Work,
+) -> Proposal:
+    """In each group, what is proven to be a copy; or what the user picked instead."""
+    disk, gone = Disk(groups.keepers), 0
+    planned: list[Group] = []
+    staying: list[Staying] = []
+    for id in work.through(_CHECKING, ids):
+        listed = groups.current(id, disk)
+        if not listed or not (picked := _picked(groups, listed.group, picks.get(id), only)):
+            gone += 1
+            continue
+        if picked.movable:
+            planned.append(picked)
+        refused = (each for each in picked.decisions if each.objection)
+        staying += [Staying(each.file.path, str(each.objection)) for each in refused]
+    note = f"the files of {text.count(gone, 'group')} have changed meanwhile" if gone else ""
+    return Proposal(Survey(planned, [], groups.rules).plan("review"), tuple(staying), note)
+
+
+def _picked(
+    groups: GroupList[Any], group: Any, pick: Pick | None, only: Callable[[File], bool]
+) -> Group | None:
+    """With a decision for each file that is asked to go. None if the keeper has left."""
+    suggested = group if isinstance(group, Group) else None
+    if not pick:
+        wanted = (each for each in (suggested.decisions if suggested else ()) if only(each.file))
+        return suggested and replace(suggested, decisions=tuple(wanted))
+    files = {file_id(file.path): file for file in groups.files_of(group)}
+    if not (keeper := files.get(pick.keeper) if pick.keeper else suggested and suggested.keeper):
+        return None
+    proven = {each.file.path: each for each in suggested.movable} if suggested else {}
+    going = {
+        file.path: file
+        for id, file in files.items()
+        if file is not keeper and pick.ticks.get(id, pick.others or file.path in proven)
+    }
+    as_suggested = suggested is not None and keeper is suggested.keeper
+
+    def decisions() -> Iterator[Decision]:
+        for path, file in going.items():
+            known = proven.get(path)
+            if as_suggested and known and (known.keeper.source or known.keeper.path not in going):
+                yield known
+            elif not keeper.source:
+                yield groups.runner.run(given_up(groups.keepers, file, keeper, groups.rules))
+
+    additions = suggested.additions if suggested and as_suggested else ()
+    return Group(keeper, "", tuple(decisions()), additions)

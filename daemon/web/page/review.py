@@ -1,0 +1,79 @@
+"""The parts behind the page, put together."""
+
+import os
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from dedupd.daemon.decide.held_keepers import HeldKeepers
+from dedupd.daemon.decide.plan import Hold, Plan, Purge
+from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.web.page.actions import Actions, Result
+from dedupd.daemon.web.page.background import Background
+from dedupd.daemon.web.page.duplicates import Duplicates
+from dedupd.daemon.web.page.group_list import GroupList
+from dedupd.daemon.web.page.held_list import HeldList
+from dedupd.daemon.web.page.kept_list import KeptList
+from dedupd.daemon.web.page.pictures import GoneError, Pictures
+from dedupd.daemon.web.page.similar import Similar
+from dedupd.daemon.web.site import OurSite
+from dedupd.daemon.workers.threaded import ThreadedPool
+
+
+class Review:
+    """The page's lists and actions. It tells each list of what an action or a mark has changed."""
+
+    def __init__(self, state: StateFolder, runner: ThreadedPool, background: Background) -> None:
+        self.state, self.runner = state, runner
+        self.pictures = Pictures(state.catalog, state.held_table, state.roots)
+        self.held = HeldList(HeldKeepers(state.keepers, state.held_table), self.pictures)
+        self.kept = KeptList(state.kept, self.pictures)
+        self.duplicates = Duplicates(state.keepers, runner, background, self.pictures)
+        self.similar = Similar(state.keepers, runner, background, self.pictures)
+        self.groups: dict[str, GroupList[Any]] = {
+            "duplicates": self.duplicates,
+            "similar": self.similar,
+        }
+        self.actions = Actions(state.gate, runner.map, background, self._after)
+
+    def _after(self, result: Result) -> None:
+        # What was held for a file that has just moved needs a keeper that stays.
+        self.state.held_files.recheck_all(self.runner.run)
+        self.kept.forget()
+        holds = [step for step in result.done if isinstance(step, Hold)]
+        paths = [file.path for file in Plan(tuple(result.done)).files() if file.action != "purge"]
+        for groups in self.groups.values():
+            groups.recheck(paths, moved=sum(map(_indexed_files, holds)))
+            if not all(isinstance(step, Hold | Purge) for step in result.done):
+                groups.outdate()
+
+    def set_kept(self, paths: list[str], kept: bool) -> None:
+        folders = [self.folder(path) for path in paths if os.path.isdir(path)]
+        try:
+            self.state.kept.set(paths, kept)
+        finally:
+            self.kept.forget()
+            for groups in self.groups.values():
+                groups.recheck(paths)
+                if folders:  # that changes which files may be keepers
+                    groups.outdate(afresh=True)
+
+    def folder(self, path: str) -> str:
+        """One that a request names: it must lie in a root."""
+        is_ours = any(is_within(path, root) for root in self.pictures.root_paths)
+        if not (is_ours and os.path.realpath(path) == path and os.path.isdir(path)):
+            raise GoneError(f"{path} is no folder of the library")
+        return path
+
+
+def _indexed_files(step: Hold) -> int:
+    return 1 + sum(bool(companion.picture) for companion in step.decision.file.along)
+
+
+def _review(request: Request, _: OurSite) -> Review:
+    review: Review = request.app.state.review
+    return review
+
+
+OurReview = Annotated[Review, Depends(_review)]

@@ -1,0 +1,198 @@
+"""Search, filter, sort and page a long list in memory. Every list of the page is one of these."""
+
+import os
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from operator import attrgetter
+from typing import Annotated, Any
+
+from pydantic import BaseModel, PlainValidator
+
+from dedupd.daemon.system.paths import below, is_within_any
+from dedupd.index.comparison import Kind
+
+_MOST_FOLDERS = 300
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("must be text")
+    return value
+
+
+# Not pydantic's str, which refuses the surrogates that stand for a name's undecodable bytes.
+Text = Annotated[str, PlainValidator(_text)]
+# A row's place in one order. Only one of the first two is in use; the last is its id.
+Cursor = tuple[float, Text, Text]
+
+
+class Sort(StrEnum):
+    """The orders of a list."""
+
+    NEWEST = "newest"
+    OLDEST = "oldest"
+    LARGEST = "largest"
+    NAME = "name"
+    FOLDER = "folder"
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """What a list knows of one item without looking at the disk."""
+
+    id: str
+    path: str
+    name: str  # folded
+    time: float
+    size: int
+    words: str  # all that a search looks in, folded
+    kinds: tuple[Kind, ...] = ()
+    reasons: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()  # each with a slash at its end
+
+
+def folded(words: str) -> str:
+    """A Mac writes é as two characters, and a keyboard as one."""
+    return unicodedata.normalize("NFC", words).casefold()
+
+
+def row_of(
+    id: str,
+    paths: list[str],
+    time: float,
+    size: int,
+    kinds: Iterable[Kind] = (),
+    reasons: Iterable[str] = (),
+    note: str = "",
+) -> Row:
+    """It is sorted by the first of its `paths`, and found by any."""
+    name, words = folded(os.path.basename(paths[0])), folded("\n".join([*paths, note]))
+    folders = tuple({path[: path.rindex("/") + 1] for path in paths})
+    return Row(id, paths[0], name, time, size, words, (*{*kinds},), (*{*reasons},), folders)
+
+
+class Filter(BaseModel, frozen=True):
+    """What a row must match. Each part that is left out matches all."""
+
+    search: Text = ""
+    folder: Text = ""
+    kind: Kind | None = None
+    reason: str = ""
+    since: float | None = None
+    before: float | None = None
+
+
+class Window(BaseModel, frozen=True):
+    """A page, as the stretch of the order between two rows: after one, up to the other.
+
+    A page keeps its ends while its rows are dealt with, so none slides in from the next page, there
+    to be skipped. One that is open at its end takes as many rows as fit.
+    """
+
+    sort: Sort = Sort.NEWEST
+    after: Cursor | None = None
+    until: Cursor | None = None
+    backwards: bool = False  # begin as far before `until` as fits
+
+
+class Selection(BaseModel, frozen=True):
+    """Just the `ids`; or, with a filter, all that match it but those."""
+
+    ids: list[Text] = []
+    matching: Filter | None = None
+
+
+# The field that each order goes by, and the sign of a number.
+_ORDERS = {
+    Sort.NEWEST: ("time", -1),
+    Sort.OLDEST: ("time", +1),
+    Sort.LARGEST: ("size", -1),
+    Sort.NAME: ("name", 0),
+    Sort.FOLDER: ("path", 0),
+}
+
+
+def _cursor(row: Row, sort: Sort) -> Cursor:
+    field, sign = _ORDERS[sort]
+    return (sign * getattr(row, field), "", row.id) if sign else (0, getattr(row, field), row.id)
+
+
+class Rows:
+    """A fixed set of rows. It keeps each order, and its facets, once they have been asked for."""
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self._by_id = sorted(rows, key=attrgetter("id"))
+        self._sorted: dict[Sort, list[Row]] = {}
+        self._facets: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def matching(self, wanted: Filter, sort: Sort = Sort.FOLDER) -> list[Row]:
+        if sort not in self._sorted:
+            field, sign = _ORDERS[sort]
+            self._sorted[sort] = sorted(self._by_id, key=attrgetter(field), reverse=sign < 0)
+        rows = self._sorted[sort]
+        if (since := wanted.since) is not None:
+            rows = [row for row in rows if row.time >= since]
+        if (before := wanted.before) is not None:
+            rows = [row for row in rows if row.time < before]
+        if kind := wanted.kind:
+            rows = [row for row in rows if kind in row.kinds]
+        if reason := wanted.reason:
+            rows = [row for row in rows if reason in row.reasons]
+        for word in {*folded(wanted.search).split()}:
+            rows = [row for row in rows if word in row.words]
+        if wanted.folder:
+            top = wanted.folder.rstrip("/") + "/"
+            inside = {each for row in rows for each in row.folders if each.startswith(top)}
+            rows = [row for row in rows if not inside.isdisjoint(row.folders)]
+        return rows
+
+    def facets(self, roots: Collection[str], short: Callable[[str], str]) -> dict[str, Any]:
+        """What there is to filter by. Of the folders, those with the most rows at or below them."""
+        if not self._facets:
+            trees = Counter[str]()
+            for folder, rows in Counter(f for row in self._by_id for f in row.folders).items():
+                for step in below(folder[:-1], "/"):
+                    trees[step] += rows
+            inside = (step for step, _ in trees.most_common() if is_within_any(step, roots))
+            chosen = [step for step, _ in zip(inside, range(_MOST_FOLDERS), strict=False)]
+            chosen.sort(key=lambda step: step.split("/"))
+            self._facets = {
+                "folders": [{"path": step, "label": short(step)} for step in chosen],
+                "kinds": sorted({kind for row in self._by_id for kind in row.kinds}),
+                "reasons": sorted({reason for row in self._by_id for reason in row.reasons}),
+            }
+        return self._facets
+
+
+def selected(selection: Selection, matching: Callable[[Filter], list[Row]]) -> list[str]:
+    if selection.matching is None:
+        return list(dict.fromkeys(selection.ids))
+    left_out = set(selection.ids)
+    return [row.id for row in matching(selection.matching) if row.id not in left_out]
+
+
+def page_of(rows: list[Row], window: Window, most: int) -> tuple[list[Row], dict[str, Any]]:
+    """The rows that a window shows, and for the page its place and its ends."""
+
+    def cursor(row: Row) -> Cursor:
+        return _cursor(row, window.sort)
+
+    after, until = window.after, window.until
+    start = bisect_right(rows, after, key=cursor) if after else 0
+    end = bisect_right(rows, until, key=cursor) if until else len(rows)
+    if window.backwards:
+        start = max(0, end - most)
+        after = cursor(rows[start - 1]) if start else None
+    if end > start + most:
+        end = start + most
+        until = cursor(rows[end - 1])
+    end = max(start, end)
+    place = {"total": len(rows), "before": start, "beyond": len(rows) - end}
+    return rows[start:end], place | {"after": after, "until": until}
