@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import shutil
+import tempfile
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,7 @@ from dedupd.index.errors import DedupdError
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
-from dedupd.index.records import FileState, Mark
+from dedupd.index.records import FileState, Mark, Stamp
 
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
 FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
@@ -37,10 +38,19 @@ def filesystem(request, monkeypatch):
     return request.param
 
 
+@pytest.fixture
+def in_memory():
+    """Making and deleting thousands of small trees is most of the cost on a disk."""
+    with tempfile.TemporaryDirectory(
+        dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    ) as folder:
+        yield Path(folder).resolve()
+
+
 class Scene:
     def __init__(self, base):
         self.world = World(base, None)
-        self.settings = load(str(self.world.config))
+        self.settings, self.record = load(str(self.world.config)), None
 
     @contextmanager
     def ready_for(self, action):
@@ -55,15 +65,21 @@ class Scene:
             for path in paths:
                 fingerprint = FINGERPRINT if path.endswith("jpg") else None
                 state.index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
-            entry = state.catalog.entry(paths[2])
-            rules = state.keepers.rules(Occasion.COMMAND)
-            plan = Plan((Hold(run_here(state.keepers.for_entry(entry, rules), Limits())),))
             if action == "hold":
+                plan = self.plan(state, paths[2])
                 yield state, lambda: run_here(state.gate.run(plan), Limits())
+                return
+            if self.record:  # the same files are held the same way, without being judged again
+                stamps = [Stamp.of(os.lstat(part.path)) for part in self.record.parts]
+                state.mover.hold(self.record, stamps, "user")
             else:
-                run_here(state.gate.run(plan), Limits())
-                [held] = state.held_table
-                yield state, lambda: getattr(state.mover, action)(held, "user")
+                run_here(state.gate.run(self.plan(state, paths[2])), Limits())
+                [self.record] = state.held_table
+            yield state, lambda: getattr(state.mover, action)(self.record, "user")
+
+    def plan(self, state, path):
+        entry, rules = state.catalog.entry(path), state.keepers.rules(Occasion.COMMAND)
+        return Plan((Hold(run_here(state.keepers.for_entry(entry, rules), Limits())),))
 
     def damage(self, state):
         """What a fault has left for recovery to work on. Only ids and times differ between runs."""
@@ -102,8 +118,8 @@ class Scene:
 
 @pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
 @pytest.mark.parametrize("action", ["hold", "restore", "purge"])
-def test_every_file_stays_whole_and_is_logged_once(tmp_path, filesystem, action, crash):
-    scene, outcomes, tried = Scene(tmp_path.resolve()), set(), {}
+def test_every_file_stays_whole_and_is_logged_once(in_memory, filesystem, action, crash):
+    scene, outcomes, tried = Scene(in_memory), set(), {}
     for first in itertools.count(1):
         for second in itertools.count(1):
             with scene.ready_for(action) as (state, act):
