@@ -7,7 +7,7 @@ ifeq ($(origin DIR),file)
 QUOTED_DIR = "$$HOME/Pictures"
 endif
 
-.PHONY: run test lint
+.PHONY: run test lint long
 
 run: $(VENV)/.base
 	$(VENV)/bin/dedupd run $(QUOTED_DIR) $(ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
+
+long:
+	LONG=1 .ci/run
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
