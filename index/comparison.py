@@ -38,6 +38,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Search:
+    """How far to look for matches: the `match` settings."""
+
     radius: int = 6  # for copies
     similar_radius: int = 6
     recoloured: bool = False
@@ -45,6 +47,8 @@ class Search:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
+    """An indexed picture whose hash is near, before its pixels are compared."""
+
     picture: int
     fingerprint: Fingerprint
     distance: int = 0

@@ -41,5 +41,7 @@ class ModelError(DedupdError):
 
 
 class DamagedRecordError(StoreError, ValueError):
+    """A stored record cannot be unpacked."""
+
     def __str__(self) -> str:
         return "a record in the index is damaged; run `dedupd check --repair`"

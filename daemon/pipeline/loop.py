@@ -11,13 +11,13 @@ from dedupd.daemon.pipeline.arrivals import ArrivalQueue
 from dedupd.daemon.pipeline.collisions import CollisionQueue
 from dedupd.daemon.pipeline.departures import Departures
 from dedupd.daemon.pipeline.entries import Recorder
+from dedupd.daemon.pipeline.inspection import Inspection
 from dedupd.daemon.pipeline.intake import Intake
 from dedupd.daemon.pipeline.reader import Reader
 from dedupd.daemon.pipeline.rechecks import RecheckQueue
 from dedupd.daemon.pipeline.root_monitor import RootMonitor
 from dedupd.daemon.pipeline.scanner import Scanner
 from dedupd.daemon.pipeline.settling import Settling
-from dedupd.daemon.pipeline.survey import Survey
 from dedupd.daemon.pipeline.sweeper import Sweeper
 from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
 from dedupd.daemon.quarantine.adoption import adopt
@@ -56,7 +56,7 @@ class Loop:
         tree = catalog, state.folders, roots, state.exclusions
         grace = 0 if once else _RENAME_GRACE_SECONDS
         sweeper = Sweeper(*tree, state.index_writer, self._departures, clock, grace)
-        self._survey = Survey(state.held_table, state.mover, roots, sweeper, log, clock)
+        self._inspection = Inspection(state.held_table, state.mover, roots, sweeper, log, clock)
         adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
         self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
         self._backoff = Backoff(clock, self._on_pause)
@@ -74,8 +74,8 @@ class Loop:
             *([] if dry_run else [self._rechecks]),
             self._arrivals,
         ]
-        survey = (lambda: None) if dry_run else self._survey.request
-        watching = None if once else pool.wake, dry_run, self._came_online, survey
+        inspect = (lambda: None) if dry_run else self._inspection.request
+        watching = None if once else pool.wake, dry_run, self._came_online, inspect
         self._monitor = RootMonitor(
             roots, state.exclusions, log, self._scanner, settings, clock, *watching
         )
@@ -107,15 +107,15 @@ class Loop:
         self._intake.advance()
         for root in self._scanner.finish_first_scans():
             self._report_first_scan(root)
-        if self._may_survey():
-            self._survey.advance()
+        if self._may_inspect():
+            self._inspection.advance()
         for queue in self._queues:
             queue.advance()
 
-    def _may_survey(self) -> bool:
+    def _may_inspect(self) -> bool:
         """Last, since a file that is gone from the quarantine may turn up in a root."""
         scanning = self._scanner.is_walking(first_scans_too=False) or self._monitor.starting()
-        return bool(self._survey) and not scanning and self._intake.is_quiet()
+        return bool(self._inspection) and not scanning and self._intake.is_quiet()
 
     def _tick(self, now: float) -> None:
         """Reads only what the kernel has cached, so that disks may sleep."""
@@ -144,20 +144,20 @@ class Loop:
     def _is_done(self) -> bool:
         """A file that is still being written is left for the next run."""
         busy = len(self._scanner) or any(self._queues) or self._intake.first_in_hand.total()
-        if busy or self._survey or not self._intake.is_quiet():
+        if busy or self._inspection or not self._intake.is_quiet():
             return False
         return not (self._expire(self._clock.now()) and any(self._queues))
 
     def _seconds_free(self) -> float:
         now = self._clock.now()
-        if self._may_survey() or any(queue.has_work_ready() for queue in self._queues):
+        if self._may_inspect() or any(queue.has_work_ready() for queue in self._queues):
             return 0.0
         dues = self._tick_due, self._monitor.next_due(), self._scanner.next_due()
         seconds = min(*dues, self._intake.next_due()) - now
         return min(seconds, _BUSY_SECONDS) if self._pending() else seconds
 
     def _pending(self) -> int:
-        stages: tuple[Sized, ...] = self._scanner, self._intake, self._survey, *self._queues
+        stages: tuple[Sized, ...] = self._scanner, self._intake, self._inspection, *self._queues
         return sum(map(len, stages)) + self._monitor.starting()
 
     def activity(self) -> Activity:

@@ -48,7 +48,7 @@ class RootMonitor:
     _wake: Callable[[], None] | None  # with none nothing is watched, and each root is scanned once
     _dry_run: bool
     _came_online: Callable[[Root], None]
-    _survey_held: Callable[[], None]
+    _inspect_held: Callable[[], None]
 
     def __post_init__(self) -> None:
         self.states = [RootState(root) for root in self._roots.active]
@@ -87,7 +87,7 @@ class RootMonitor:
                 log.append([event("online", root.path)])
             self._begin(state, mounts)
         if offline != state.offline:
-            self._survey_held()
+            self._inspect_held()
         state.offline = offline
 
     def _begin(self, state: RootState, mounts: Mounts) -> None:
@@ -131,7 +131,7 @@ class RootMonitor:
         # With jitter, so that roots on one disk drift apart.
         state.rescan_due = self._clock.now() + seconds * random.uniform(0.9, 1.0)
         self._scanner.request(state.root, state.root.path)
-        self._survey_held()
+        self._inspect_held()
 
     def next_due(self) -> float:
         return min((state.rescan_due for state in self.states), default=NEVER)
@@ -148,7 +148,7 @@ class RootMonitor:
                     if not self._exclusions.hides(root.path, folder, is_folder=True):
                         self._scanner.request(root, folder)
                     elif os.path.basename(folder) == QUARANTINE:
-                        self._survey_held()
+                        self._inspect_held()
                     elif is_too_deep(root.path, folder):
                         self._scanner.report_depth(root)
                 for path in hints.files:

@@ -16,6 +16,8 @@ from dedupd.index.limits import Limits
 
 @dataclass(frozen=True, slots=True)
 class Features:
+    """A picture as each of the methods that `calibrate` compares sees it."""
+
     side: Side
     average_hash: int
     difference_hash: int

@@ -24,6 +24,8 @@ Cells = NDArray[np.uint8]
 
 @dataclass(frozen=True, slots=True)
 class FrameFeatures:
+    """What `prune` ranks a frame by, and tells it from its neighbours by."""
+
     sharpness: float
     contrast: float
     cells: Cells

@@ -17,6 +17,8 @@ _KIND_HEADINGS = {"kind", "transformation"}
 
 @dataclass(frozen=True, slots=True)
 class LabelledPair:
+    """Two files, and whether the user says that they are one picture."""
+
     a: str
     b: str
     same: bool

@@ -28,6 +28,8 @@ class Tools:
 
 
 class TemporaryIndex:
+    """An index of plain folders that lasts for one command."""
+
     def __init__(self, tools: Tools) -> None:
         self.tools = tools
         self._temporary = tempfile.TemporaryDirectory(prefix="dedupd-")

@@ -23,9 +23,9 @@ def main(args: Namespace, settings: Settings) -> int:
 
 def _lines(held: Held) -> list[str]:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(held.time))
+    reason = f"{held.reason}; your choice" if held.chosen else held.reason
     return [
         f"{held.id}  {when}  {text.size(held.size):>9}  {held.lead.path}",
-        f"    {held.kind} match of {held.lead.keeper}: {held.reason}"
-        + "; your choice" * held.chosen,
+        f"    {held.kind} match of {held.lead.keeper}: {reason}",
         *(f"    with {os.path.basename(part.path)}" for part in held.parts[1:]),
     ]

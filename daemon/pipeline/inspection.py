@@ -22,7 +22,7 @@ _SLICE_SECONDS = 0.03
 
 
 @dataclass
-class Survey:
+class Inspection:
     """One pass over the held table whenever one is asked for, a slice of time at once."""
 
     _held_table: HeldTable
