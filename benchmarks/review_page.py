@@ -51,13 +51,20 @@ def multiply_held(state_dir, root, number):
 
 
 def measure(ask, root):
-    def until_ready(route):
-        while (answer := ask(route)).get("reading") or not answer.get("found", True):
-            time.sleep(0.3)  # as the page does
+    meanwhile = []
+
+    def read_all():
+        while ask("quarantine")["reading"]:
+            pass
+
+    def find_all():
+        while ask("duplicates")["searching"]:
+            meanwhile.append(seconds(ask, "quarantine"))
+            time.sleep(0.3)
 
     print(f"{'quarantine, first answer':36}{seconds(ask, 'quarantine') * 1000:7.0f} ms")
-    print(f"{'reading the whole quarantine':36}{seconds(until_ready, 'quarantine'):7.1f} s")
-    print(f"{'finding the groups':36}{seconds(until_ready, 'duplicates'):7.1f} s")
+    print(f"{'reading the whole quarantine':36}{seconds(read_all):7.1f} s")
+    print(f"{'finding the groups':36}{seconds(find_all):7.1f} s")
     cases = {"overview": ("overview", {}), "plan by folder": ("folders", {})}
     for route, folder in (("quarantine", "Downloads"), ("duplicates", "Backup")):
         for name, asked in {
@@ -72,7 +79,7 @@ def measure(ask, root):
             "by size": {"window": {"sort": "largest"}},
         }.items():
             cases[f"{route}, {name}"] = route, asked
-    times = {name: [] for name in cases}
+    times = {"quarantine, while groups are found": meanwhile or [0]} | {name: [] for name in cases}
     for _ in range(ROUNDS):
         for name, (route, asked) in cases.items():
             times[name].append(seconds(ask, route, asked))

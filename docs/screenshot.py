@@ -34,16 +34,11 @@ def sample_world():
 
 def main(target):
     with sample_world() as world, world.review() as link, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1120, "height": 790})
-
-        def without_the_temporary_folder(route):
-            answer = route.fetch()
-            route.fulfill(response=answer, body=answer.text().replace(str(world.base), ""))
-
-        page.route("**/page/quarantine*", without_the_temporary_folder)
+        page = browser.new_page(viewport={"width": 1200, "height": 920})
         page.goto(link)
         page.get_by_role("link", name="Quarantine").click()
-        page.wait_for_timeout(2000)
+        for picture in range(2 * len(world.events("quarantined"))):
+            page.locator(".thumb img").nth(picture).evaluate("(image) => image.decode()")
         page.screenshot(path=target)
 
 

@@ -145,7 +145,7 @@ def test_after_acting_on_a_page_the_next_skips_nothing(world, page, review):
     expect(items(page)).to_have_count(24)
     assert names_listed(page) == [f"{n}.jpg" for n in range(24, 48)]
 
-    button(page, "Select all 28 pictures").click()
+    button(page, "Select all 28").click()
     page.get_by_label("Select 30.jpg").uncheck()
     button(page, "Purge selected").click()
     expect(dialog(page)).to_contain_text("Delete 27 files")
@@ -166,7 +166,8 @@ def test_search_and_filters_narrow_what_select_all_takes(world, page, review):
     page.get_by_label("Search").fill("CAFÉ")
     expect(items(page)).to_have_count(2)
     page.get_by_label("Kind").select_option("copy")
-    button(page, "Select all 1 that match").click()
+    expect(items(page)).to_have_count(1)
+    page.get_by_label("Select this page").check()
     button(page, "Restore selected").click()
     answer(page, "Restore")
     assert set(visible(world.root)) == {"a.jpg", "Café/y.jpg"}
@@ -261,7 +262,7 @@ def test_keep_all_marks_all_of_a_large_group_and_the_marks_can_be_lifted(world, 
     assert len(list(call.state.kept.listed())) == 55
     go(page, "Kept")
     button(page, "Lift the mark of 0.jpg").click()
-    button(page, "Select all 54 marks").click()
+    button(page, "Select all 54").click()
     button(page, "Lift selected").click()
     expect(page.get_by_text("Nothing is marked to be kept.")).to_be_visible()
     go(page, "Duplicates")
@@ -365,7 +366,7 @@ def test_any_two_files_are_compared_and_back_closes_that(world, page, review):
     own(world, {"a.jpg": jpeg(0), "Backup/b.jpg": turned, "Backup/c.jpg": captioned})
     review("Duplicates", "By group")
     button(page, "Compare b.jpg").click()
-    page.get_by_role("combobox", name="Left").select_option(label="c.jpg (Backup)")
+    page.get_by_role("combobox", name="First").select_option(label="c.jpg (Backup)")
     expect(dialog(page)).to_contain_text("shown aligned")
     caption = page.get_by_role("row", name="Description").get_by_role("cell")
     expect(caption).to_have_text(["<b>Our hut</b>", "none"])
@@ -407,7 +408,7 @@ def test_folders_are_preferred_kept_merged_and_cleared_and_that_is_undone(world,
 def test_long_work_shows_its_progress_outlives_a_reload_and_can_be_stopped(world, page, review):
     hold(world, 4)
     call = review("Quarantine")
-    button(page, "Select all 4 pictures").click()
+    button(page, "Select all 4").click()
     button(page, "Restore selected").click()
     with call.state.mover.exclusive():  # so that the first step lasts
         button(dialog(page), "Restore").click()
@@ -434,6 +435,16 @@ def test_query_shows_the_picture_and_answers_in_a_sentence(world, page, review):
         page.locator("input[type=file]").set_input_files(given)
         expect(page.locator("main")).to_contain_text(said)
     expect(page.locator(".yours img")).to_have_js_property("naturalWidth", 480)
+    go(page, "Overview")
+    drop = """(bytes) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped.jpg"));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(drop, list(jpeg(1)))
+    button(page, "Compare small.jpg").click()
+    expect(dialog(page)).to_contain_text("Second · Yours: dropped.jpg")
+    expect(dialog(page)).to_contain_text("The second against the first")
 
 
 _UNFIT = """() => [...document.querySelectorAll("a, button, select, input, label.check")]
@@ -485,7 +496,7 @@ def test_all_fits_a_phone_and_axe_finds_nothing_serious(world, page, review, siz
                 button(page, "Filters").click()
         check(ready)
     button(item(page, long), "Compare").click()
-    check("The right against the left")
+    check("The second against the first")
     page.go_back()
     button(page, "Purge selected").click()
     check("This cannot be undone")
@@ -564,7 +575,7 @@ def test_the_main_flow_in_firefox(world):
         assert not visible(world.root / "Backup")
         click("nav/a", "Quarantine")
         click("button", "Compare")
-        find("strong", "The right against the left")
+        find("strong", "The second against the first")
         picture = browser.find_element("css selector", ".stage img")
         wait_until(lambda: picture.get_property("naturalWidth") == 480)
         browser.execute_script("history.back()")

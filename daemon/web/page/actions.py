@@ -10,16 +10,16 @@ from typing import Any
 
 from dedupd.daemon.decide import undoing
 from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.plan import Restore, Step
+from dedupd.daemon.decide.plan import Plan, Restore, Step
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work
 from dedupd.daemon.web.page.pictures import GoneError
-from dedupd.daemon.web.page.proposals import Proposal, Staying, Verb
+from dedupd.daemon.web.page.proposals import Proposal, Staying, Totals, Verb, totals_of
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 
-_MOST_KEPT = 8
+_MOST_KEPT = 5
 _DOING = {
     Verb.QUARANTINE: "quarantining",
     Verb.RESTORE: "restoring",
@@ -41,7 +41,7 @@ class Stage(StrEnum):
 class Result:
     """What became of a plan's steps."""
 
-    done: list[Step] = field(default_factory=list)
+    totals: Totals = field(default_factory=dict)
     failed: list[Staying] = field(default_factory=list)
     renamed: list[tuple[str, str]] = field(default_factory=list)  # the name was taken
     not_begun: int = 0
@@ -72,7 +72,7 @@ class Actions:
     """The latest actions. They go on when their page is closed."""
 
     def __init__(
-        self, gate: Gate, run_all: RunAll, background: Background, after: Callable[[Result], None]
+        self, gate: Gate, run_all: RunAll, background: Background, after: Callable[[Plan], None]
     ) -> None:
         self._gate, self._run_all, self._background, self._after = gate, run_all, background, after
         self._actions: dict[str, Action] = {}
@@ -115,17 +115,26 @@ class Actions:
                 action.is_confirmed = True
                 begun.set()
 
+    def stop(self, action: Action) -> None:
+        """A plan that was only shown is dropped, since a long one takes much memory."""
+        with self._lock:
+            if action.stage is Stage.SHOWN:
+                action.proposal = None
+            action.work.stop()
+
     def _carry_out(self, action: Action, work: Work) -> None:
         """The plan that was shown, unless the same request would give another by now."""
-        shown, fresh = action.proposal, action.propose(work)
+        shown = action.proposal
         assert shown
-        if not fresh.is_same_as(shown):
+        if not (fresh := action.propose(work)).is_same_as(shown):
             action.proposal, action.revision, action.is_confirmed = (
                 fresh,
                 action.revision + 1,
                 False,
             )
             return
+        action.proposal = None
+        del fresh
 
         def run_all(tasks: Iterable[Task[Any]]) -> Iterator[Any]:
             return self._run_all(_unless_stopped(task, work) for task in tasks)
@@ -134,17 +143,21 @@ class Actions:
             outcomes = undoing.carry_out(self._gate, shown.undo, run_all)
         else:
             outcomes = self._gate.carry_out(shown.plan, run_all)
-        action.result = result = Result()
+        result, done = Result(), list[Step]()
         work.progress = _DOING[action.verb], 0, len(shown.plan.steps)
         try:
             for number, (step, outcome) in enumerate(outcomes, 1):
                 if isinstance(outcome, StoreError | FolderTakenError):
                     work.problem, work.is_stopped = str(outcome), True
                 _note(step, outcome, result)
+                if isinstance(outcome, str):
+                    done.append(step)
                 if not work.is_stopped:
                     work.progress = _DOING[action.verb], number, len(shown.plan.steps)
         finally:
-            self._after(result)
+            carried_out = Plan(tuple(done))
+            result.totals, action.result = totals_of(carried_out.files()), result
+            self._after(carried_out)
 
 
 def _unless_stopped(task: Task[Any], work: Work) -> Task[Any]:
@@ -159,7 +172,5 @@ def _note(step: Step, outcome: str | Exception, result: Result) -> None:
         result.not_begun += 1
     elif isinstance(outcome, Exception):
         result.failed.append(Staying(next(step.files()).path, text.cause(outcome)))
-    else:
-        result.done.append(step)
-        if isinstance(step, Restore) and outcome != step.held.lead.path:
-            result.renamed.append((step.held.lead.path, os.path.basename(outcome)))
+    elif isinstance(step, Restore) and outcome != step.held.lead.path:
+        result.renamed.append((step.held.lead.path, os.path.basename(outcome)))

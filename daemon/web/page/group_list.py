@@ -29,6 +29,8 @@ from dedupd.index.records import Mark
 PAGE_SIZE = 12
 FILES_SHOWN, FILES_EXPANDED = 12, 500
 _MOST_TRIES = 8
+_CHECKING_SECONDS = 0.02  # of one request
+_SOON_SECONDS = 10  # a search that is due by then is not worth asking the user for
 _DECIDING = attrgetter("stamp", "marks", "companions", "place", "tags", "links", "belongs_to")
 G = TypeVar("G")
 
@@ -82,6 +84,8 @@ class GroupList(ABC, Generic[G]):
         self._search: Work | None = None
         self._is_found, self._version, self._due = False, self._library_version(), 0.0
         self._touched: set[str] = set()  # since the search began
+        self._unchecked: list[str] = []
+        self._is_incomplete = False
 
     @abstractmethod
     def find(self, work: Work) -> tuple[list[G], Rules]:
@@ -154,6 +158,8 @@ class GroupList(ABC, Generic[G]):
         if all(now and _DECIDING(now) == _DECIDING(then) for then, now in pairs):
             return listed
         left = [now for file in files if (now := disk.file(file.path))]
+        if self._has_other_paths(files, left):
+            self._is_incomplete = True
         group = self.regrouped(left) if len(left) > 1 else None
         with self._lock:
             if self._listed.get(id) is listed:
@@ -163,6 +169,24 @@ class GroupList(ABC, Generic[G]):
                 else:
                     del self._listed[id]
             return self._listed.get(id)
+
+    def _has_other_paths(self, files: list[File], left: list[File]) -> bool:
+        """Whether what has left a group is in the index elsewhere, as after a rename."""
+        catalog, present = self.keepers.catalog, {file.path for file in left}
+        gone = {(f.fingerprint.digest, f.fingerprint.size) for f in files if f.path not in present}
+        entries = (
+            entry for each in gone for entry in catalog.files_of(catalog.picture_with(*each))
+        )
+        return any(entry.path not in self._ids for entry in entries)
+
+    def _check_some(self) -> None:
+        """In turns, so that the totals come to follow a mark or a deletion made elsewhere."""
+        disk, deadline = Disk(self.keepers), time.monotonic() + _CHECKING_SECONDS
+        with self._lock:
+            ids = self._unchecked = self._unchecked or list(self._listed)
+        with suppress(IndexError):  # all have had their turn
+            while time.monotonic() < deadline:
+                self.current(ids.pop(), disk, FILES_SHOWN)
 
     def recheck(self, paths: Iterable[str], moved: int = 0) -> None:
         """The page has just changed these files, and taken `moved` of them out of the index."""
@@ -190,18 +214,20 @@ class GroupList(ABC, Generic[G]):
 
     def status(self) -> dict[str, Any]:
         """Starts a search if none has been made, or if the library has changed and one is due."""
-        is_outdated = self._version != self._library_version()
+        self._check_some()
+        is_outdated = self._is_incomplete or self._version != self._library_version()
         with self._lock:
             search = self._search
             is_over = search and not (search.is_running or search.is_stopped or search.problem)
             if not search or (is_over and is_outdated and time.monotonic() >= self._due):
-                self._touched = set()
+                self._touched, self._is_incomplete = set(), False
                 search = self._search = self._background.start(self._look)
             is_searching = search.is_running and not search.is_stopped
+            is_far_off = self._due > time.monotonic() + _SOON_SECONDS
             return {
                 "found": self._is_found,
                 "searching": search.as_json() if is_searching else None,
-                "outdated": is_outdated or search.is_stopped,
+                "outdated": (is_outdated and is_far_off) or search.is_stopped,
                 "problem": search.problem,
             }
 

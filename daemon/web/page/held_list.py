@@ -16,7 +16,7 @@ from dedupd.daemon.web.page.pictures import Pictures
 from dedupd.daemon.web.page.rows import Filter, Row, Rows, Sort, Window, page_of, row_of
 
 PAGE_SIZE = 24
-_READING_SECONDS = 0.1  # of one request. A large quarantine takes several, the newest first.
+_READING_SECONDS = 0.08  # of one request. A large quarantine takes several, the newest first.
 
 
 class Reason(StrEnum):

@@ -1,7 +1,7 @@
 """Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from dedupd.daemon.decide.gate import Gate
 from dedupd.daemon.decide.groups import Group, Survey
 from dedupd.daemon.decide.held_keepers import never_named
 from dedupd.daemon.decide.objections import Why, because
-from dedupd.daemon.decide.plan import Plan, Purge, Restore
+from dedupd.daemon.decide.plan import Plan, Purge, Restore, Touched
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within
@@ -26,6 +26,7 @@ from dedupd.daemon.web.page.held_list import HeldList, Trouble
 from dedupd.daemon.web.site import file_id
 from dedupd.index.errors import DedupdError
 
+Totals = dict[str, dict[str, int]]  # for each of move, purge, restore, add and remove
 _CHECKING = "checking the files"
 
 
@@ -65,6 +66,17 @@ class Pick(BaseModel, frozen=True):
     keeper: str = ""
     ticks: dict[str, bool] = {}
     others: bool = False  # every file goes that has no tick of its own
+
+
+def totals_of(files: Iterable[Touched]) -> Totals:
+    totals: Totals = {}
+    for file in files:
+        total = totals.setdefault(file.action, {"files": 0, "companions": 0, "bytes": 0})
+        total["files"] += 1
+        total["bytes"] += file.size
+        if file.companion_of:
+            total["companions"] += 1
+    return totals
 
 
 def restoring(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
@@ -126,7 +138,7 @@ def quarantining(
     staying: list[Staying] = []
     for id in work.through(_CHECKING, ids):
         listed = groups.current(id, disk)
-        if not listed or not (picked := _picked(groups, listed.group, picks.get(id), only)):
+        if not listed or not (picked := _picked(groups, listed.group, picks.get(id), only, work)):
             gone += 1
             continue
         if picked.movable:
@@ -138,7 +150,7 @@ def quarantining(
 
 
 def _picked(
-    groups: GroupList[Any], group: Any, pick: Pick | None, only: Callable[[File], bool]
+    groups: GroupList[Any], group: Any, pick: Pick | None, only: Callable[[File], bool], work: Work
 ) -> Group | None:
     """With a decision for each file that is asked to go. None if the keeper has left."""
     suggested = group if isinstance(group, Group) else None
@@ -157,7 +169,7 @@ def _picked(
     as_suggested = suggested is not None and keeper is suggested.keeper
 
     def decisions() -> Iterator[Decision]:
-        for path, file in going.items():
+        for path, file in work.through("comparing", list(going.items())):
             known = proven.get(path)
             if as_suggested and known and (known.keeper.source or known.keeper.path not in going):
                 yield known

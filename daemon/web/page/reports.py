@@ -1,14 +1,13 @@
 """An action as the page's dialogs show it."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from dedupd.daemon.decide.plan import Hold, Plan, Touched
+from dedupd.daemon.decide.plan import Hold, Touched
 from dedupd.daemon.decide.summary import by_folder, shortener
 from dedupd.daemon.web.page.actions import Action, Result, Stage
-from dedupd.daemon.web.page.proposals import Proposal, Staying
+from dedupd.daemon.web.page.proposals import Proposal, Staying, totals_of
 
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8
 Short = Callable[[str], str]
@@ -38,7 +37,7 @@ def _plan(proposal: Proposal, roots: list[str], most: int) -> dict[str, Any]:
     lines = by_folder(files, roots, _MOST_FOLDERS) if len(files) > _WORTH_SUMMING_UP else []
     leaving = {file.path for file in files if file.action == "remove"}
     return {
-        "totals": _totals(files),
+        "totals": totals_of(files),
         "only_copies": sum(file.only_copy for file in files),
         "folders": [line.sentence(short) for line in lines],
         "files": [_file(file, short, leaving) for file in (*first, *rest[:most])],
@@ -47,18 +46,6 @@ def _plan(proposal: Proposal, roots: list[str], most: int) -> dict[str, Any]:
         "note": proposal.note,
         "can_go_ahead": bool(plan.steps or proposal.undo),
     }
-
-
-def _totals(files: Iterable[Touched]) -> dict[str, dict[str, int]]:
-    """For each of move, purge, restore, add and remove."""
-    totals: dict[str, Counter[str]] = {}
-    for file in files:
-        total = totals.setdefault(file.action, Counter(files=0, companions=0, bytes=0))
-        total["files"] += 1
-        total["bytes"] += file.size
-        if file.companion_of:
-            total["companions"] += 1
-    return {action: dict(total) for action, total in totals.items()}
 
 
 def _file(file: Touched, short: Short, leaving: set[str]) -> dict[str, Any]:
@@ -83,7 +70,7 @@ def _staying(files: Sequence[Staying], short: Short, most: int) -> dict[str, Any
 
 def _result(result: Result, short: Short, most: int) -> dict[str, Any]:
     return {
-        "totals": _totals(Plan(tuple(result.done)).files()),
+        "totals": result.totals,
         "failed": _staying(result.failed, short, most),
         "renamed": [{"path": short(old), "name": new} for old, new in result.renamed],
         "not_begun": result.not_begun,

@@ -9,7 +9,7 @@ from dedupd.daemon.decide.held_keepers import HeldKeepers
 from dedupd.daemon.decide.plan import Hold, Plan, Purge
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import is_within
-from dedupd.daemon.web.page.actions import Actions, Result
+from dedupd.daemon.web.page.actions import Actions
 from dedupd.daemon.web.page.background import Background
 from dedupd.daemon.web.page.duplicates import Duplicates
 from dedupd.daemon.web.page.group_list import GroupList
@@ -37,15 +37,15 @@ class Review:
         }
         self.actions = Actions(state.gate, runner.map, background, self._after)
 
-    def _after(self, result: Result) -> None:
+    def _after(self, done: Plan) -> None:
         # What was held for a file that has just moved needs a keeper that stays.
         self.state.held_files.recheck_all(self.runner.run)
         self.kept.forget()
-        holds = [step for step in result.done if isinstance(step, Hold)]
-        paths = [file.path for file in Plan(tuple(result.done)).files() if file.action != "purge"]
+        holds = [step for step in done.steps if isinstance(step, Hold)]
+        paths = [file.path for file in done.files() if file.action != "purge"]
         for groups in self.groups.values():
             groups.recheck(paths, moved=sum(map(_indexed_files, holds)))
-            if not all(isinstance(step, Hold | Purge) for step in result.done):
+            if not all(isinstance(step, Hold | Purge) for step in done.steps):
                 groups.outdate()
 
     def set_kept(self, paths: list[str], kept: bool) -> None:

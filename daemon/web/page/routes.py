@@ -1,5 +1,6 @@
 """The page's lists, marks and actions. Lists go by POST, since a folder's name may be no UTF-8."""
 
+import os
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel
 
 from dedupd.daemon.event_log import details_of
+from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.web.page import proposals
 from dedupd.daemon.web.page.actions import Action
@@ -21,6 +23,7 @@ from dedupd.daemon.web.site import Json
 _EVENTS, _FILES_LISTED = 20, 100
 _QUICK_SECONDS = 0.4  # an action that is over by then needs no second request
 Groups = Literal["duplicates", "similar"]
+Ids = Annotated[list[Text], Body(embed=True)]
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 
@@ -121,11 +124,18 @@ def stop_looking(review: OurReview, name: Groups) -> Response:
     return Json({})
 
 
+@router.post("/{name}/ids")
+def selected_ids(review: OurReview, name: Groups | Literal["kept"], of: Selection) -> Response:
+    """The page marks them a few at a time."""
+    matching = review.kept.all_matching if name == "kept" else review.groups[name].rows().matching
+    return Json({"ids": selected(of, matching)})
+
+
 @router.post("/{name}/keep")
-def keep_groups(review: OurReview, name: Groups, selection: Selection) -> Response:
+def keep_groups(review: OurReview, name: Groups, ids: Ids) -> Response:
     """Gives the files that were not kept before, so that this can be taken back."""
     groups, disk = review.groups[name], Disk(review.state.keepers)
-    listed = (groups.current(id, disk) for id in selected(selection, groups.rows().matching))
+    listed = (groups.current(id, disk) for id in ids)
     files = [file for each in listed if each for file in groups.files_of(each.group)]
     paths = [file.path for file in files if not is_kept(file)]
     review.set_kept(paths, True)
@@ -139,8 +149,9 @@ def keep_folder(review: OurReview, path: Annotated[Text, Body(embed=True)]) -> R
 
 
 @router.post("/kept/lift")
-def lift(review: OurReview, selection: Selection) -> Response:
-    paths = selected(selection, review.kept.all_matching)
+def lift(review: OurReview, ids: Ids) -> Response:
+    """What has gone meanwhile is passed over."""
+    paths = [path for path in ids if review.state.catalog.entry(path) or os.path.isdir(path)]
     review.set_kept(paths, False)
     return Json({"paths": paths})
 
@@ -158,9 +169,9 @@ def plan_undo(review: OurReview) -> Response:
 
 @router.post("/plans/{verb}")
 def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Selection) -> Response:
-    ids, table = selected(of, review.held.all_matching), review.state.held_table
+    ids = list(filter(ID.fullmatch, selected(of, review.held.all_matching)))
     make = proposals.restoring if Verb(verb) is Verb.RESTORE else proposals.purging
-    propose = partial(make, table, review.held, ids)
+    propose = partial(make, review.state.held_table, review.held, ids)
     return _reported(review, review.actions.begin(Verb(verb), propose))
 
 
@@ -188,5 +199,5 @@ def confirm(review: OurReview, id: str, revision: Annotated[int, Body(embed=True
 
 @router.delete("/actions/{id}")
 def stop(review: OurReview, id: str) -> Response:
-    (action := review.actions.get(id)).work.stop()
+    review.actions.stop(action := review.actions.get(id))
     return _reported(review, action)

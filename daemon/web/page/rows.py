@@ -21,6 +21,7 @@ _MOST_FOLDERS = 300
 def _text(value: Any) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError("must be text")
+    os.fsencode(value)  # a ValueError, for a surrogate that stands for no byte
     return value
 
 

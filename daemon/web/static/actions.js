@@ -1,7 +1,7 @@
 // Whatever changes files: ask for a plan, follow it while it is made or carried out, say how it went.
 
 import { get, post, remove } from "./server.js";
-import { load, state, tell, update } from "./store.js";
+import { go, load, state, tell, update } from "./store.js";
 import { count, size } from "./words.js";
 
 const DONE = { move: "Quarantined", restore: "Restored", purge: "Deleted", add: "Added", remove: "Removed" };
@@ -13,7 +13,10 @@ export function amount({ files, companions, bytes }) {
   return `${count(files, "file")}${beside}, ${size(bytes)}`;
 }
 
-export const summary = (totals) => Object.entries(totals).map(([action, total]) => `${DONE[action]} ${amount(total)}.`).join(" ");
+export const summary = (totals) =>
+  Object.entries(totals)
+    .map(([action, total]) => `${DONE[action]} ${amount(total)}.`)
+    .join(" ");
 
 async function follow(first) {
   const turn = ++latest;
@@ -37,6 +40,9 @@ async function follow(first) {
 // What went as planned takes a line. All else stays open until it has been read.
 function conclude(report) {
   const { totals, failed, renamed } = report.result;
+  // What reached past this page has made its ends meaningless.
+  const wasWide = state.selection.all || report.verb === "undo";
+  if (wasWide && state.data?.items?.length === 0) go({ window: { sort: state.window.sort } }, true);
   if (Object.keys(totals).length) afterwards();
   if (report.problem || report.stopped || failed.count || renamed.length) return update({ action: report });
   update({ action: null });
@@ -47,7 +53,10 @@ function conclude(report) {
 export function propose(path, body, whenDone = () => {}) {
   if (state.action) return;
   afterwards = whenDone;
-  update({ notice: null, action: { verb: path.split("/")[0], stage: "planning", progress: { doing: "making the plan" } } });
+  update({
+    notice: null,
+    action: { verb: path.split("/")[0], stage: "planning", progress: { doing: "making the plan" } },
+  });
   follow(post(`page/plans/${path}`, body));
 }
 
@@ -71,7 +80,7 @@ export const stop = () => follow(remove(`page/actions/${state.action.id}`));
 export function dismiss() {
   const { id, stage } = state.action;
   latest++;
-  if (id && stage === "planning") remove(`page/actions/${id}`).catch(() => {});
+  if (id && ["planning", "shown"].includes(stage)) remove(`page/actions/${id}`).catch(() => {});
   update({ action: null });
   load();
 }

@@ -46,14 +46,14 @@ function press(event) {
   const dialog = document.querySelector("dialog[open]");
   const item = target.closest("[data-item]");
   const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
-  const by = { N: 1, J: 1, P: -1, ...(target === item && { ArrowDown: 1, ArrowUp: -1 }) }[key];
+  const by = { N: 1, P: -1, ...(target === item && { ArrowDown: 1, ArrowUp: -1 }) }[key];
   if (by && !dialog) {
     event.preventDefault();
     return step(item, by);
   }
   const answers = (control) => control.getAttribute("aria-keyshortcuts").split(" ").includes(key);
   const isInReach = (control) => [null, item].includes(control.closest("[data-item]"));
-  const control = [...(dialog ?? document).querySelectorAll("[aria-keyshortcuts]")].filter(answers).find(isInReach);
+  const control = [...(dialog ?? document).querySelectorAll("[aria-keyshortcuts]")].filter(answers).findLast(isInReach);
   if (!control || event.repeat) return;
   event.preventDefault();
   if (control.type === "search") control.focus();
@@ -73,7 +73,10 @@ addEventListener("focusin", remember);
 addEventListener("pointerdown", () => (byKeyboard = false));
 addEventListener("click", dropSecondClick, true);
 // Nor may that click move the focus, as from Cancel to Delete.
-addEventListener("mousedown", (event) => event.detail > 1 && event.target.closest("dialog.plan") && event.preventDefault());
+addEventListener(
+  "mousedown",
+  (event) => event.detail > 1 && event.target.closest("dialog.plan") && event.preventDefault(),
+);
 
 export const KEYS = [
   ["N or ↓", "Next item, and on to the next page"],
@@ -86,7 +89,7 @@ export const KEYS = [
   ["C", "Compare"],
   ["X", "Select the item"],
   ["A", "Select the page"],
-  ["U", "Undo the last batch"],
+  ["U", "Undo what was just done, or the last batch"],
   ["/", "Search; Enter leads to the results"],
   ["Enter, Esc", "Answer a question, or leave it"],
 ];

@@ -16,10 +16,19 @@ import { remove } from "./server.js";
 import { start, state, update } from "./store.js";
 import { capital, number, plain, when } from "./words.js";
 
-const VIEWS = { overview: Overview, quarantine: Quarantine, duplicates: Folders, "duplicates/groups": DuplicateGroups, similar: Similar, kept: Kept, query: Query };
+const VIEWS = {
+  overview: Overview,
+  quarantine: Quarantine,
+  duplicates: Folders,
+  "duplicates/groups": DuplicateGroups,
+  similar: Similar,
+  kept: Kept,
+  query: Query,
+};
 const TABS = ["overview", "quarantine", "duplicates", "similar", "kept", "query"];
 
-const Link = ({ to, current = state.section === to, children }) => html`<a href="#${to}" aria-current=${current ? "page" : null}>${children}</a>`;
+const Link = ({ to, current = state.section === to, children }) => html`
+  <a href="#${to}" aria-current=${current ? "page" : null}>${children}</a>`;
 const signOut = () => remove("session").finally(() => location.reload());
 
 const Header = ({ tab, common: { held, batch } }) => html`
@@ -27,10 +36,13 @@ const Header = ({ tab, common: { held, batch } }) => html`
     <strong class="brand">dedupd</strong>
     <nav aria-label="Sections">
       ${TABS.map((name) => html`
-        <${Link} to=${name} current=${name === tab}>${capital(name)}${name === "quarantine" && held > 0 && html` <span class="count">${number(held)}</span>`}<//>`)}
+        <${Link} to=${name} current=${name === tab}>
+          ${capital(name)} ${name === "quarantine" && held > 0 && html`<span class="count">${number(held)}</span>`}
+        <//>`)}
     </nav>
     <div class="actions">
-      ${batch && html`<${Button} shortcut="U" title="It was made ${when(batch)}. Key: U" onClick=${proposeUndo}>Undo last batch<//>`}
+      ${batch && html`
+        <${Button} shortcut="U" title="It was made ${when(batch)}. Key: U" onClick=${proposeUndo}>Undo last batch<//>`}
       <${Button} class="quiet wide-only" shortcut="?" onClick=${() => update({ help: true })}>Keys<//>
       <${Button} class="quiet" onClick=${signOut}>Sign out<//>
     </div>
@@ -51,7 +63,8 @@ const Notice = ({ notice }) => html`
     ${notice && html`
       <p class=${notice.failed ? "bad" : ""}>
         <span>${plain(capital(notice.text))}</span>
-        ${notice.undo && html`<${Button} onClick=${notice.undo}>Undo<//>`}
+        ${notice.undo && html`<${Button} shortcut="U" onClick=${notice.undo}>Undo<//>`}
+        ${notice.stop && html`<${Button} onClick=${notice.stop}>Stop<//>`}
         ${notice.failed && html`<${Button} onClick=${() => update({ notice: null })}>Close<//>`}
       </p>`}
   </div>`;
@@ -65,11 +78,18 @@ function Page({ section, data, common, error, action, compare, help, notice }) {
       <div class="heading">
         <h1 tabindex="-1">${tab === "query" ? "Do I have this already?" : capital(tab)}</h1>
         ${tab === "duplicates" && html`
-          <nav class="switch" aria-label="Views"><${Link} to="duplicates">By folder<//><${Link} to="duplicates/groups">By group<//></nav>`}
+          <nav class="switch" aria-label="Views">
+            <${Link} to="duplicates">By folder<//>
+            <${Link} to="duplicates/groups">By group<//>
+          </nav>`}
       </div>
-      ${error && html`<p class="alert bad" role="alert">${plain(capital(error))}${data && " What is shown may be out of date."}</p>`}
+      ${error && html`
+        <p class="alert bad" role="alert">${plain(capital(error))}${data && " What is shown may be out of date."}</p>`}
       ${common.working && !action && html`
-        <p class="alert"><span>Files are being moved.</span> <${Button} onClick=${() => watch(common.working)}>Show progress<//></p>`}
+        <p class="alert">
+          <span>Files are being moved.</span>
+          <${Button} onClick=${() => watch(common.working)}>Show progress<//>
+        </p>`}
       ${data ? html`<${VIEWS[section]} data=${data} />` : !error && html`<p class="empty">Loading…</p>`}
     </main>
     <${Notice} notice=${notice} />

@@ -12,7 +12,9 @@ async function request(method, address, body) {
   if (reply.status === 401) location.reload(); // to the sign-in form
   const content = await reply.json().catch(() => null);
   if (reply.ok && content) return content;
-  throw new Error(typeof content?.detail === "string" ? content.detail : `The server answered ${reply.status} ${reply.statusText}`);
+  throw new Error(
+    typeof content?.detail === "string" ? content.detail : `The server answered ${reply.status} ${reply.statusText}`,
+  );
 }
 
 export const get = (address) => request("GET", address);

@@ -49,7 +49,7 @@ export function update(changes) {
 
 export function tell(text, more = {}) {
   clearTimeout(noticeTimer);
-  if (!more.failed) noticeTimer = setTimeout(() => update({ notice: null }), NOTICE_MS);
+  if (!more.failed && !more.stop) noticeTimer = setTimeout(() => update({ notice: null }), NOTICE_MS);
   update({ notice: { text, ...more } });
 }
 
@@ -60,7 +60,10 @@ export function filterToSend() {
   return { ...rest, kind: rest.kind || null, since: seconds(since, "00:00"), before: seconds(until, "23:59:59.999") };
 }
 
-export const selectionToSend = () => ({ ids: state.selection.ids, matching: state.selection.all ? filterToSend() : null });
+export const selectionToSend = () => ({
+  ids: state.selection.ids,
+  matching: state.selection.all ? filterToSend() : null,
+});
 
 export async function load() {
   const turn = ++latestLoad;
@@ -68,11 +71,12 @@ export async function load() {
   const asked = { filter: filterToSend(), window: state.window, expanded: state.expanded };
   const data = await post(`page/${SECTIONS[state.section].route}`, asked).catch((error) => ({ error: error.message }));
   if (turn !== latestLoad) return;
-  const busy = data.searching || data.reading || data.items?.some((item) => item.measuring);
-  if (!document.hidden) pollTimer = setTimeout(load, busy ? BUSY_POLL_MS : POLL_MS);
+  const busy = data.searching || data.items?.some((item) => item.measuring);
+  if (!document.hidden) pollTimer = setTimeout(load, data.reading ? 0 : busy ? BUSY_POLL_MS : POLL_MS);
   if (data.error) return update({ error: data.error });
   // From here on the page keeps its ends, so that nothing slides into it from the next.
-  const window = data.items && !data.reading ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
+  const window =
+    data.items && !data.reading ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
   const moved = JSON.stringify(window) !== JSON.stringify(state.window);
   update({ data, common: data.common, error: "", window });
   if (moved) history.replaceState(place(), "");
@@ -86,7 +90,14 @@ function arrive(section, { filter = {}, window, compare = null }) {
   const elsewhere = section !== state.section;
   const refiltered = elsewhere || differs(filter, state.filter);
   const moved = refiltered || differs(window, state.window);
-  update({ section, filter, window, compare, ...(elsewhere && { data: null }), ...(refiltered && { selection: NOTHING_SELECTED }) });
+  update({
+    section,
+    filter,
+    window,
+    compare,
+    ...(elsewhere && { data: null }),
+    ...(refiltered && { selection: NOTHING_SELECTED }),
+  });
   if (elsewhere) scrollTo(0, 0);
   return moved ? load() : Promise.resolve();
 }
@@ -98,17 +109,14 @@ export function go({ section = state.section, ...changes }, replace = false) {
   return arrive(section, target);
 }
 
-export const refilter = (changes) => go({ filter: { ...state.filter, ...changes }, window: { sort: state.window.sort } }, true);
+export const refilter = (changes) =>
+  go({ filter: { ...state.filter, ...changes }, window: { sort: state.window.sort } }, true);
 
-// For what needs no plan: marks and options. `then` is given the answer, once the list shows it.
-export async function change(address, body, then = () => {}) {
-  try {
-    const answer = await post(address, body);
-    await load();
-    then(answer);
-  } catch (error) {
-    tell(error.message, { failed: true });
-  }
+// For what changes no file, and so needs no plan. Gives the answer once the list shows it, or nothing.
+export async function change(address, body) {
+  const answer = await post(address, body).catch((error) => tell(error.message, { failed: true }));
+  await load();
+  return answer;
 }
 
 export function start(onChange) {

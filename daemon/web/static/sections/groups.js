@@ -7,7 +7,7 @@ import { Item, List, forget, selectNothing } from "../lists.js";
 import { Badge, Button, Card, Check } from "../parts.js";
 import { load, selectionToSend, state, update } from "../store.js";
 import { KINDS, count, number, plain, sentence } from "../words.js";
-import { keep } from "./kept.js";
+import { keepGroups } from "./kept.js";
 import { Search } from "./search.js";
 
 // A group as the user has arranged it: the server's suggestion, with their own changes over it.
@@ -16,7 +16,8 @@ function arranged(name, group) {
   const suggested = group.files.find((file) => file.key === group.keeper);
   const keeper = group.files.find((file) => file.key === pick.keeper) ?? suggested;
   const isTicked = (file) => file !== keeper && file.key !== "new" && (pick.ticks[file.id] ?? Boolean(file.goes));
-  const save = (changes) => update({ picks: { ...state.picks, [name]: { ...state.picks[name], [group.id]: { ...pick, ...changes } } } });
+  const save = (changes) =>
+    update({ picks: { ...state.picks, [name]: { ...state.picks[name], [group.id]: { ...pick, ...changes } } } });
   return {
     keeper,
     isTicked,
@@ -27,7 +28,10 @@ function arranged(name, group) {
       const { [file.id]: _, [keeper.id]: __, ...ticks } = pick.ticks;
       // The two change places. Among duplicates, the old keeper is a copy from then on.
       const swapped = name === "similar" ? isTicked(file) : keeper === suggested || Boolean(keeper.goes);
-      save({ keeper: file.key === "new" ? "" : file.key, ticks: keeper.key === "new" ? ticks : { ...ticks, [keeper.id]: swapped } });
+      save({
+        keeper: file.key === "new" ? "" : file.key,
+        ticks: keeper.key === "new" ? ticks : { ...ticks, [keeper.id]: swapped },
+      });
     },
     // The frame that is suggested may change, so for similar pictures the one on show is named.
     toSend() {
@@ -45,69 +49,99 @@ function Member({ file, turn, files, mine, compareKey }) {
     !isKeeper && file.kind && mine.isSuggested && html`<${Badge}>${KINDS[file.kind]}<//>`,
     file.kept && html`<${Badge} tone="good">Kept<//>`,
   ].filter(Boolean);
-  const controls = mine.keeper && !isKeeper && html`
+  const controls =
+    mine.keeper &&
+    !isKeeper && html`
     ${file.key !== "new" && html`
-      <${Check} label="Quarantine ${name}" checked=${mine.isTicked(file)} disabled=${file.replaced && mine.isSuggested} onChange=${(on) => mine.tick(file, on)}>Quarantine<//>`}
+      <${Check} label="Quarantine ${name}" checked=${mine.isTicked(file)} disabled=${file.replaced && mine.isSuggested}
+        onChange=${(on) => mine.tick(file, on)}>Quarantine<//>`}
     <div>
-      <${Button} class="quiet" shortcut=${turn < 10 ? String(turn) : null} aria-label="Make keeper: ${name}" onClick=${() => mine.makeKeeper(file)}>Make keeper<//>
-      <${CompareButton} class="quiet" shortcut=${compareKey} aria-label="Compare ${name}" files=${files} left=${mine.keeper} right=${file} />
+      <${Button} class="quiet" shortcut=${turn < 10 ? String(turn) : null} aria-label="Make keeper: ${name}"
+        onClick=${() => mine.makeKeeper(file)}>Make keeper<//>
+      <${CompareButton} class="quiet" shortcut=${compareKey} aria-label="Compare ${name}"
+        files=${files} left=${mine.keeper} right=${file} />
     </div>`;
   return html`
-    <${Card} file=${file} badges=${badges.length > 0 && badges} controls=${controls} region=${mine.isSuggested && file.region}
-      tone=${isKeeper ? "keeper" : mine.isTicked(file) ? "going" : ""}>
+    <${Card} file=${file} badges=${badges.length > 0 && badges} controls=${controls}
+      region=${mine.isSuggested && file.region} tone=${isKeeper ? "keeper" : mine.isTicked(file) ? "going" : ""}>
       ${file.key === "new" && html`<span>The better file is copied here.</span>`}
       ${file.taken && html`<span class="muted">Taken ${plain(file.taken.replace("T", " "))}</span>`}
       ${"sharpness" in file && html`<span class="muted">Sharpness ${Math.round(file.sharpness * 100)}%</span>`}
-      ${mine.isSuggested && file.note && file.note !== `the ${KINDS[file.kind]?.toLowerCase()}` && html`<span>${sentence(file.note)}</span>`}
+      ${mine.isSuggested && file.note && file.note !== `the ${KINDS[file.kind]?.toLowerCase()}` && html`
+        <span>${sentence(file.note)}</span>`}
       ${mine.isSuggested && file.stays && html`<span class="warn">Stays, since ${plain(file.stays)}.</span>`}
     <//>`;
+}
+
+function whyKeeper(name, group, { keeper, isSuggested }) {
+  if (!keeper) return "Looking for the sharpest…";
+  if (!isSuggested) return "You have chosen the keeper.";
+  return `${name === "similar" ? plain(keeper.name) : "The keeper"} is suggested, since ${plain(group.why)}.`;
 }
 
 function Group({ name, group }) {
   const { id, files, unseen } = group;
   const mine = arranged(name, group);
   const total = files.filter((file) => file.key !== "new").length + unseen;
-  const named = files.filter((file) => file.key !== "new").map((file) => ({ ...file, role: file.id === mine.keeper?.id ? "Keeper" : "" }));
+  const named = files
+    .filter((file) => file.key !== "new")
+    .map((file) => ({ ...file, role: file.id === mine.keeper?.id ? "Keeper" : "" }));
   const firstOther = files.find((file) => file !== mine.keeper);
   const allOthers = name === "similar" && !mine.going;
-  const quarantine = () => propose(`quarantine/${name}`, { selection: { ids: [id] }, picks: mine.toSend() ? { [id]: mine.toSend() } : {} }, () => forget(id));
+  const quarantine = () =>
+    propose(
+      `quarantine/${name}`,
+      { selection: { ids: [id] }, picks: mine.toSend() ? { [id]: mine.toSend() } : {} },
+      () => forget(id),
+    );
   const expand = () => {
     update({ expanded: [...state.expanded, id] });
     load();
   };
-  const why = !mine.keeper ? "Looking for the sharpest…" : mine.isSuggested ? `${plain(mine.keeper.name)} is suggested, since ${plain(group.why)}.` : `You have made ${plain(mine.keeper.name)} the keeper.`;
+  const others = total > 2 ? `the other ${number(total - 1)}` : "the other";
+  const ticked = mine.going ? `${number(mine.going)} ticked` : "ticked";
+  const why = whyKeeper(name, group, mine);
   const head = html`
     <p><strong>${count(total, name === "similar" ? "similar picture" : "file")}.</strong> ${why}</p>
     <div class="actions">
-      <${Button} shortcut="K" onClick=${() => keep(`page/${name}/keep`, { ids: [id] }, () => forget(id))}>${total === 2 ? "Keep both" : `Keep all ${number(total)}`}<//>
-      <${Button} shortcut="Q" class=${mine.going ? "primary" : ""} disabled=${!mine.keeper || !(mine.going || allOthers)} onClick=${quarantine}>
-        ${allOthers ? `Quarantine the other${total > 2 ? ` ${number(total - 1)}` : ""}` : `Quarantine ${mine.going ? `${number(mine.going)} ` : ""}ticked`}
+      <${Button} shortcut="K"
+        onClick=${() => keepGroups(name, { ids: [id] }, () => forget(id))}>
+          ${total === 2 ? "Keep both" : `Keep all ${number(total)}`}<//>
+      <${Button} shortcut="Q" class=${mine.going ? "primary" : ""}
+        disabled=${!mine.keeper || !(mine.going || allOthers)} onClick=${quarantine}>
+        Quarantine ${allOthers ? others : ticked}
       <//>
     </div>`;
   return html`
     <${Item} id=${id} label="the group of ${plain(files[0].name)}" head=${head} class="group ${name}">
-      ${mine.isSuggested && group.gains.map((gain) => html`<p class="gain"><${Badge} tone="good">Merge<//> adds ${plain(gain.path)}${gain.reason && `: ${plain(gain.reason)}`}</p>`)}
+      ${mine.isSuggested && group.gains.map((gain) => html`
+        <p class="gain">
+          <${Badge} tone="good">Merge<//> adds ${plain(gain.path)}${gain.reason && `: ${plain(gain.reason)}`}
+        </p>`)}
       <div class="members">
         ${files.map((file, at) => html`
-          <${Member} key=${file.key} file=${file} turn=${at + 1} files=${named} mine=${mine} compareKey=${file === firstOther ? "C" : null} />`)}
+          <${Member} key=${file.key} file=${file} turn=${at + 1} files=${named} mine=${mine}
+            compareKey=${file === firstOther ? "C" : null} />`)}
       </div>
       ${unseen > 0 && html`
         <p class="muted">
-          ${count(unseen, "more file is", "more files are")} in this group${group.unseen_going ? `, ${number(group.unseen_going)} of them ticked` : ""}. ${" "}
+          ${count(unseen, "more file is", "more files are")} in this group
+          ${group.unseen_going ? `, ${number(group.unseen_going)} of them ticked. ` : ". "}
           ${!state.expanded.includes(id) && html`<${Button} onClick=${expand}>Show them<//>`}
         </p>`}
     <//>`;
 }
 
 export function Groups({ name, data, empty }) {
-  const quarantine = () => propose(`quarantine/${name}`, { selection: selectionToSend(), picks: state.picks[name] }, selectNothing);
+  const quarantine = () =>
+    propose(`quarantine/${name}`, { selection: selectionToSend(), picks: state.picks[name] }, selectNothing);
   const actions = html`
-    <${Button} onClick=${() => keep(`page/${name}/keep`, selectionToSend(), selectNothing)}>Keep all their files<//>
+    <${Button} onClick=${() => keepGroups(name, selectionToSend(), selectNothing)}>Keep all their files<//>
     ${name === "duplicates" && html`<${Button} class="primary" onClick=${quarantine}>Quarantine their copies<//>`}`;
   return html`
     <${Search} name=${name} data=${data} />
     ${data.found && html`
-      <${List} noun="group" dated="File date" empty=${empty} actions=${actions}>
+      <${List} dated="File date" empty=${empty} actions=${actions}>
         ${data.items.map((group) => html`<${Group} key=${group.id} name=${name} group=${group} />`)}
       <//>`}`;
 }

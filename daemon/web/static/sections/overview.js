@@ -14,7 +14,10 @@ const Tile = ({ label, figure, children }) =>
   html`<div class="panel tile"><span class="muted">${label}</span><strong>${figure}</strong>${children}</div>`;
 
 const Row = ({ label, path, note }) => html`
-  <li><${Badge} tone=${TONES[label]}>${label}<//><div>${plain(path)}${note && html`<div class="muted">${plain(note)}</div>`}</div></li>`;
+  <li>
+    <${Badge} tone=${TONES[label]}>${label}<//>
+    <div>${plain(path)}${note && html`<div class="muted">${plain(note)}</div>`}</div>
+  </li>`;
 
 function Activity({ running, pending, read, to_read: left }) {
   if (!running) return html`<span>Nothing moves by itself until <code>dedupd run</code> is started.</span>`;
@@ -25,16 +28,25 @@ function Activity({ running, pending, read, to_read: left }) {
 export const Overview = ({ data }) => html`
   ${data.paused && html`<p class="alert bad">${sentence(data.paused)}</p>`}
   ${data.without_keeper > 0 && html`
-    <p class="alert warn">The keeper of ${count(data.without_keeper, "held file")} is offline. Plug it in, or restore from the quarantine.</p>`}
+    <p class="alert warn">
+      The keeper of ${count(data.without_keeper, "held file")} is offline. Plug it in, or restore from the quarantine.
+    </p>`}
   <div class="tiles">
-    <${Tile} label="Daemon" figure=${data.paused ? "Paused" : data.running ? "Running" : "Not running"}><${Activity} ...${data} /><//>
+    <${Tile} label="Daemon" figure=${data.paused ? "Paused" : data.running ? "Running" : "Not running"}>
+      <${Activity} ...${data} />
+    <//>
     <${Tile} label="Indexed" figure=${count(data.files, "file")}><a href="#duplicates">See what is there twice</a><//>
-    <${Tile} label="Held" figure=${size(data.bytes_held)}><a href="#quarantine">Review ${count(data.quarantined, "file")}</a><//>
+    <${Tile} label="Held" figure=${size(data.bytes_held)}>
+      <a href="#quarantine">Review ${count(data.quarantined, "file")}</a>
+    <//>
   </div>
   <h2>Folders</h2>
-  <ul class="panel rows">${data.roots.map((root) => html`<${Row} label=${root.state} path=${root.path} note=${root.reason && sentence(root.reason)} />`)}</ul>
+  <ul class="panel rows">${data.roots.map((root) => html`
+    <${Row} label=${root.state} path=${root.path} note=${root.reason && sentence(root.reason)} />`)}</ul>
   <h2>Recent events</h2>
   ${!data.events.length ? html`<p class="empty">Nothing has happened yet.</p>` : html`
     <ul class="panel rows">
-      ${data.events.map((each) => html`<${Row} label=${each.event} path=${each.path} note=${[when(each.time), each.details].filter(Boolean).join(" · ")} />`)}
+      ${data.events.map((each) => html`
+        <${Row} label=${each.event} path=${each.path}
+          note=${[when(each.time), each.details].filter(Boolean).join(" · ")} />`)}
     </ul>`}`;

@@ -13,7 +13,10 @@ async function lookUp(changes) {
   if (!query.file) return;
   const parameters = new URLSearchParams({ name: query.file.name, limit: query.limit || 10 });
   if (query.threshold) parameters.set("threshold", query.threshold);
-  const outcome = await post(`page/matches?${parameters}`, query.file).then((found) => ({ found }), (error) => ({ error: error.message }));
+  const outcome = await post(`page/matches?${parameters}`, query.file).then(
+    (found) => ({ found }),
+    (error) => ({ error: error.message }),
+  );
   if (state.query === query) update({ query: { ...query, ...outcome } });
 }
 
@@ -35,10 +38,12 @@ function Answer({ found: { answer, sentence: words, file, matches } }) {
     <div class="panel answer">
       <p class="lead"><strong class=${{ Yes: "good", No: "" }[answer] ?? "warn"}>${answer}.</strong> ${plain(words)}</p>
       <div class="members">
-        <${Card} file=${yours} tone="yours" badges=${html`<${Badge} tone="warn">The one you gave<//>`} />
+        <${Card} file=${yours} tone="yours" badges=${html`<${Badge} tone="warn">Yours<//>`} />
         ${matches.map((match) => html`
           <${Card} key=${match.id} file=${match} badges=${html`<${Badge}>${KINDS[match.kind]}<//>`}
-            controls=${html`<div><${CompareButton} class="quiet" aria-label="Compare ${plain(match.name)}" files=${files} left=${match} right=${yours} /></div>`}>
+            controls=${html`
+              <div><${CompareButton} class="quiet" aria-label="Compare ${plain(match.name)}"
+                files=${files} left=${match} right=${yours} /></div>`}>
             ${match.kind !== "exact" && html`<span>Yours against it: ${plain(match.reason)}.</span>`}
             ${"cosine" in match && html`<span class="muted">Cosine ${match.cosine}</span>`}
           <//>`)}
@@ -50,7 +55,8 @@ export function Query({ data }) {
   const { file, found, error } = state.query;
   const field = (name, label, limits) => html`
     <label class="field"><span>${label}</span>
-      <input type="number" ...${limits} value=${state.query[name]} onInput=${(event) => event.target.validity.valid && lookUp({ [name]: event.target.value })} />
+      <input type="number" ...${limits} value=${state.query[name]}
+        onInput=${(event) => event.target.validity.valid && lookUp({ [name]: event.target.value })} />
     </label>`;
   return html`
     <label class="drop">

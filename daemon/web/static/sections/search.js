@@ -13,9 +13,18 @@ export function Search({ name, data }) {
   const address = `page/${name}/search`;
   if (data.searching) {
     if (data.found && data.searching.total < WORTH_SHOWING) return null;
-    return html`<div class="panel"><${Progress} ...${data.searching}><${Button} onClick=${() => remove(address).then(load, load)}>Stop<//><//></div>`;
+    const stop = html`<${Button} onClick=${() => remove(address).then(load, load)}>Stop<//>`;
+    return html`<div class="panel"><${Progress} ...${data.searching}>${stop}<//></div>`;
   }
   if (data.found && !data.outdated && !data.problem) return null;
-  const words = data.problem ? sentence(data.problem) : data.found ? "The library has changed since these groups were found, so there may be more." : "The search was stopped.";
-  return html`<p class="alert ${data.problem ? "bad" : ""}"><span>${words}</span> <${Button} onClick=${() => change(address)}>Look again<//></p>`;
+  const words = data.problem
+    ? sentence(data.problem)
+    : data.found
+      ? "The library has changed since these groups were found, so there may be more."
+      : "The search was stopped.";
+  return html`
+    <p class="alert ${data.problem ? "bad" : ""}">
+      <span>${words}</span>
+      <${Button} onClick=${() => change(address)}>Look again<//>
+    </p>`;
 }

@@ -1,0 +1,169 @@
+"""What lies behind the review page, asked as the page asks."""
+
+import subprocess
+
+import pytest
+from pictures import decode, encode, jpeg
+from serving import serving
+from world import visible, wait_until
+
+from dedupd.daemon.web.page import held_list
+
+EVERYTHING = {"selection": {"matching": {}}}
+
+
+def own(world, files):
+    for name, data in files.items():
+        world.put(name, data)
+    world.once()
+
+
+def groups(call, name="duplicates"):
+    def is_ready():
+        page = call("POST", f"/page/{name}", {}).json
+        return page["found"] and not any(group.get("measuring") for group in page["items"])
+
+    wait_until(is_ready)
+    return call("POST", f"/page/{name}", {}).json["items"]
+
+
+def settled(call, reply):
+    assert reply.status == 200, reply.data
+    while reply.json["stage"] in ("planning", "working"):
+        reply = call("GET", f"/page/actions/{reply.json['id']}")
+    return reply.json
+
+
+def plan(call, verb, asked):
+    return settled(call, call("POST", f"/page/plans/{verb}", asked))
+
+
+def confirm(call, action):
+    return settled(call, call("POST", f"/page/actions/{action['id']}", action))
+
+
+def pick(group, **picked):
+    return {"selection": {"ids": [group["id"]]}, "picks": {group["id"]: picked}}
+
+
+def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
+    own(world, {f"{top}/{n}.jpg": jpeg(n) for top in ("Photos", "Backup") for n in range(2)})
+    with serving(world) as call:
+        groups(call)
+        dropped, shown = (plan(call, "quarantine/duplicates", EVERYTHING) for _ in range(2))
+        call("DELETE", f"/page/actions/{dropped['id']}")
+        assert not confirm(call, dropped)["result"]["totals"]
+        world.put("Backup/0.jpg.xmp", b"a sidecar that has just been written")
+        anew = confirm(call, shown)
+        assert [file["path"] for file in anew["plan"]["files"]] == ["Backup/1.jpg"]
+        assert confirm(call, shown)["stage"] == "shown"
+        assert len(visible(world.root)) == 5
+        assert confirm(call, anew)["result"] == confirm(call, anew)["result"]
+    assert [event["path"] for event in world.events("quarantined")] == [
+        f"{world.root}/Backup/1.jpg"
+    ]
+
+
+def test_the_last_of_a_group_cannot_go_even_from_two_tabs(world):
+    edited = decode(jpeg(0)).copy()
+    edited.paste((250, 0, 0), (400, 300, 420, 320))
+    own(world, {"a.jpg": jpeg(0), "b.jpg": encode(edited, quality=92)})
+    with serving(world) as call:
+        [group] = groups(call, "similar")
+        [region] = [file["region"] for file in group["files"] if "region" in file]
+        assert region[0] > 0.75
+        ids = [file["id"] for file in group["files"]]
+        asked = (pick(group, keeper=id, ticks=dict.fromkeys(ids, True)) for id in ids)
+        first, second = [plan(call, "quarantine/similar", each) for each in asked]
+        assert confirm(call, first)["result"]["totals"]["move"]["files"] == 1
+        assert not confirm(call, second)["plan"]["can_go_ahead"]
+    assert set(visible(world.root)) == {"a.jpg"}
+
+
+def test_a_tick_from_an_older_tab_does_not_override_a_mark(world):
+    own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
+    with serving(world) as call:
+        [group] = groups(call)
+        call("POST", "/page/duplicates/keep", {"ids": [group["id"]]})
+        asked = pick(group, ticks={group["files"][1]["id"]: True})
+        shown = plan(call, "quarantine/duplicates", asked)["plan"]
+    assert shown["files"] == []
+    assert shown["staying"]["listed"] == [
+        {"path": "Backup/a.jpg", "why": "it is marked to be kept"}
+    ]
+
+
+def test_a_choice_never_waives_protect(world):
+    own(world, {"Library/a.jpg": jpeg(0), "b.jpg": jpeg(0)})
+    world.configure(protect=[world.root / "Library"])
+    with serving(world) as call:
+        [group] = groups(call)
+        asked = pick(group, keeper=group["files"][1]["id"], others=True)
+        shown = plan(call, "quarantine/duplicates", asked)["plan"]
+    assert (shown["files"], shown["can_go_ahead"]) == ([], False)
+    assert "protected" in shown["staying"]["listed"][0]["why"]
+
+
+@pytest.mark.parametrize("ticked", [False, True])
+def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
+    files = {"Photos/a.jpg": encode(decode(jpeg(0)), quality=70), "Downloads/b.jpg": jpeg(0)}
+    own(world, files)
+    with serving(world) as call:
+        call("POST", "/page/duplicates/options", {"merge": True})
+        [group] = groups(call)
+        assert all(file["available"] for file in group["files"])
+        asked = pick(group, ticks={group["files"][-1]["id"]: True}) if ticked else EVERYTHING
+        assert not confirm(call, plan(call, "quarantine/duplicates", asked))["result"]["failed"][
+            "count"
+        ]
+        assert visible(world.root) == {"Photos/a.jpg": jpeg(0)}
+        assert not groups(call)
+        confirm(call, plan(call, "undo", {}))
+    assert visible(world.root) == files
+
+
+def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(world):
+    own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
+    with serving(world) as call:
+
+        def comes_to_list(*folders):
+            def listed():
+                return [line["label"] for line in call("POST", "/page/folders").json["lines"]]
+
+            wait_until(lambda: listed() == list(folders))
+
+        comes_to_list("Backup")
+        marker = world.put("Backup/.dedupd-keep", b"")
+        comes_to_list()
+        marker.unlink()
+        comes_to_list("Backup")
+        (world.root / "Backup").rename(world.root / "Downloads")
+        subprocess.run(world.command("run", "--once"), check=True, capture_output=True)
+        comes_to_list("Downloads")
+
+
+def test_a_quarantine_that_is_read_in_parts_is_still_selected_whole(world, monkeypatch):
+    own(world, {"a.jpg": jpeg(0)})
+    own(world, {f"inbox/{n}.jpg": jpeg(0) for n in range(3)})
+    monkeypatch.setattr(held_list, "_READING_SECONDS", 0)
+    with serving(world) as call:
+        assert call("POST", "/page/quarantine", {}).json["reading"]["total"] == 3
+        assert plan(call, "purge", {"matching": {}})["plan"]["totals"]["purge"]["files"] == 3
+        assert not call("POST", "/page/quarantine", {}).json["reading"]
+
+
+def test_bad_requests_get_a_plain_refusal_and_touch_nothing_outside_the_library(world, held):
+    (outside := world.base / "outside").mkdir()
+    (outside / ".dedupd-keep").touch()
+    (world.root / "link").symlink_to(outside)
+    with serving(world) as call:
+        for path in (outside, world.root / "link", world.root / "../outside"):
+            assert call("POST", "/page/kept/folder", {"path": str(path)}).status == 404
+            assert call("POST", "/page/kept/lift", {"ids": [str(path)]}).status == 404
+            assert call("POST", "/page/duplicates/options", {"prefer": [str(path)]}).status == 404
+        for asked in ({"filter": {"search": "\ud800"}}, {"window": {"after": [1]}}):
+            assert call("POST", "/page/quarantine", asked).status == 422
+        assert not plan(call, "purge", {"ids": ["", "\udce9", "x" * 600]})["plan"]["can_go_ahead"]
+        assert "nothing to undo" in plan(call, "undo", {})["problem"]
+        assert call("GET", "/page/actions/none").status == 404
+    assert [path.name for path in outside.iterdir()] == [".dedupd-keep"]

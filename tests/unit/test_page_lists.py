@@ -1,0 +1,87 @@
+"""Filters and pages of the review page's lists, and the choice of a burst's frame."""
+
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dedupd.daemon.decide.files import File, Occasion, Place, Rules
+from dedupd.daemon.web.page.bursts import Frame, best_of, in_time_order
+from dedupd.daemon.web.page.rows import Filter, Rows, Sort, Window, page_of, row_of
+from dedupd.index.formats import Format
+from dedupd.index.records import Fingerprint, Stamp, Trait
+
+_FEW = st.integers(0, 3)
+
+
+@given(st.lists(st.tuples(_FEW, _FEW, _FEW, st.booleans()), max_size=30), st.sampled_from(Sort))
+def test_paging_shows_each_row_once_whatever_is_dealt_with_on_the_way(drawn, sort):
+    rows = {f"{n:02}": row_of(f"{n:02}", [f"/p/{a}"], b, c) for n, (a, b, c, _) in enumerate(drawn)}
+    everything, seen, window = sorted(rows), [], Window(sort=sort)
+
+    def page(window):
+        return page_of(Rows(rows.values()).matching(Filter(), sort), window, 4)
+
+    while True:
+        shown, ends = page(window)
+        seen += [row.id for row in shown]
+        for row in shown:
+            if drawn[int(row.id)][3]:
+                del rows[row.id]
+        left, ends = page(Window(sort=sort, after=ends["after"], until=ends["until"]))
+        assert left == [row for row in shown if row.id in rows]
+        if not ends["beyond"]:
+            break
+        window = Window(sort=sort, after=ends["until"])
+    assert sorted(seen) == everything
+    while ends["before"]:
+        earlier, ends = page(Window(sort=sort, until=ends["after"], backwards=True))
+        left = earlier + left
+    assert sorted(row.id for row in left) == sorted(rows)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        ({"folder": "/p/2020"}, "ab"),
+        ({"folder": "/p/2020/Zürich/"}, "b"),
+        ({"search": "ZÜRICH  img"}, "b"),
+        ({"search": "cr2"}, "c"),
+        ({"since": 20, "before": 30}, "b"),
+    ],
+)
+def test_a_filter_takes_whole_folders_any_spelling_and_companions(wanted, found):
+    mac = unicodedata.normalize("NFD", "/p/2020/Zürich/IMG.jpg")
+    paths = {"a": ["/p/2020/IMG.jpg"], "b": [mac, "/p/2020/Zürich/b.xmp"]}
+    paths["c"] = ["/p/2020 old/c.jpg", "/p/2020 old/c.CR2"]
+    rows = Rows(row_of(id, each, 10 * n, 0) for n, (id, each) in enumerate(paths.items(), 1))
+    assert "".join(row.id for row in rows.matching(Filter(**wanted), Sort.OLDEST)) == found
+
+
+def frame(name, width=4000, step=4.0, traits=Trait(0), passing=""):  # noqa: B008
+    known = Fingerprint(name.encode(), 1, Format.JPEG, traits, width, 3000, step)
+    return File(f"/p/{name}.jpg", known, Stamp(1, 0, 0, 0), Place("/p", passing=passing))
+
+
+@pytest.mark.parametrize(
+    ("rival", "sharpness", "best"),
+    [
+        (frame("b"), 1.02, "b"),
+        (frame("b", width=1600), 3.0, "a"),
+        (frame("b", step=20.0), 3.0, "a"),
+        (frame("b", traits=Trait.DAMAGED), 3.0, "a"),
+        (frame("b", passing="/p"), 1.02, "a"),
+        (frame("b", passing="/p"), 1.5, "b"),
+    ],
+)
+def test_the_sharpest_frame_is_suggested_unless_it_is_the_poorer_file(rival, sharpness, best):
+    frames = {b"a": Frame(1.0), b"b": Frame(sharpness)}
+    assert best_of((frame("a"), rival), frames, Rules(Occasion.COMMAND))[0].path == f"/p/{best}.jpg"
+
+
+def test_frames_of_one_second_go_by_its_fractions():
+    second = "2024-07-19T12:00:01"
+    frames = {b"b": Frame(1, second + ".5"), b"c": Frame(1, second + ".25"), b"d": Frame(1, second)}
+    ordered = in_time_order(tuple(map(frame, "abcd")), frames)
+    assert "".join(file.path[3] for file in ordered) == "dcba"
