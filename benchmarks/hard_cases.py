@@ -81,6 +81,14 @@ def twice(first: Program, second: Program) -> Program:
     return Program(first.scale * second.scale, run)
 
 
+def _as_chat_apps_do(image: Image.Image, size: tuple[int, int]) -> bytes:
+    """Halve, then sample without smoothing, with the first and last pixels lined up."""
+    half = image.reduce(2)
+    across, down = ((a - 1) / (b - 1) for a, b in zip(half.size, size, strict=True))
+    matrix = across, 0, (1 - across) / 2, 0, down, (1 - down) / 2
+    return encode(half.transform(size, Image.Transform.AFFINE, matrix, Filter.BILINEAR), quality=80)
+
+
 _FFMPEG = "ffmpeg -v error -i in.ppm"
 PROGRAMS = (
     {
@@ -99,6 +107,11 @@ PROGRAMS = (
             0.6, "convert in.ppm -resize $W -unsharp 0x0.75+0.75+0.008 -quality 85 out.jpg"
         ),
         "ffmpeg, shrunk": shell(0.6, f"{_FFMPEG} -vf scale=$W:$H -q:v 3 -pix_fmt yuvj420p out.jpg"),
+        "ffmpeg, trellis": shell(1, f"{_FFMPEG} -trellis 1 -q:v 4 -pix_fmt yuvj420p out.jpg"),
+        "chat app": Program(0.43, _as_chat_apps_do),
+        "ImageMagick, in linear light": shell(
+            0.55, "convert in.ppm -colorspace RGB -resize $W -colorspace sRGB -quality 85 out.jpg"
+        ),
         "cjpeg, fast DCT": shell(1, "cjpeg -dct fast -quality 80 in.ppm > out.jpg"),
     },
     {
@@ -249,12 +262,13 @@ def _better_pictures(
 
 
 def _page(rng: random.Random, size: int, colours: tuple[str, str]) -> tuple[Image.Image, ...]:
-    """A bill, and the same with one digit changed."""
+    """A bill, the same with one digit changed, and with the last digit of every line."""
     lines = [f"Item {rng.randrange(10**6)}   EUR {rng.random() * 99:.2f}" for _ in range(24)]
     row = rng.randrange(len(lines))
     digit = rng.choice([digit for digit in "0123456789" if digit != lines[row][-1]])
     pages = []
-    for text in (lines, [*lines[:row], lines[row][:-1] + digit, *lines[row + 1 :]]):
+    column = [line[:-1] + str((int(line[-1]) + 5) % 10) for line in lines]
+    for text in (lines, [*lines[:row], lines[row][:-1] + digit, *lines[row + 1 :]], column):
         pages.append(Image.new("RGB", (32 * size, 48 * size), colours[0]))
         draw, font = ImageDraw.Draw(pages[-1]), ImageFont.load_default(size)
         for n, line in enumerate(text):
@@ -267,12 +281,14 @@ def of_pages(seed: int, programs: dict[str, Program]) -> Iterator[Case]:
     for name, program in programs.items():
         colours = rng.choice((("white", "#191919"), ("#202c33", "silver"), ("#f0e8d8", "#504840")))
         for size, scale in ((12, program.scale), (18, program.scale), (18, rng.uniform(0.18, 0.4))):
-            page, changed = _page(rng, size, colours)
+            page, changed, column = _page(rng, size, colours)
             original = encode(page, rng.choice(("PNG", "JPEG")), quality=96)
             source = f"text of {size * scale:.0f} pixels"
             if scale == program.scale:
                 yield Case(COPY, name, source, original, program(decode(original)))
                 yield Case("one digit", name, source, original, program(changed))
+                if size == 12:
+                    yield Case("a column of digits", name, source, original, program(column))
             elif program.scale < 1 and "djpeg" not in name:
                 yield Case(
                     "one digit, in tiny text", name, source, original, program(changed, scale)

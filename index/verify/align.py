@@ -57,9 +57,9 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
     if ours.size != theirs.size:
         larger = planes_of(ours, (2, 2) if ours.width >= 2 * theirs.width else (1, 1))
         del ours, theirs
-        reference, gain = resampling.shrunk_like(larger, planes, steps_of(copy)[0], turn)
+        reference, gain = resampling.shrunk(larger, planes, steps_of(copy)[0], turn)
     elif copy.is_lossless() and same_space and not recolour:
-        return judge.any_change(ours, theirs, copy)
+        return judge.any_change(ours, theirs, copy.turn)
     else:
         reference = larger = planes_of(ours, sampling)
         gain = 1.0

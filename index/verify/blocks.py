@@ -1,4 +1,4 @@
-"""Planes of pixels as JPEG sees them: 8×8 blocks, numbered row by row, and their spectra."""
+"""Planes of pixels as JPEG sees them: 8×8 blocks, each named by its top and left, and spectra."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,47 +8,56 @@ from dedupd.index.hashing.phash import Floats, dct_matrix
 
 Plane = NDArray[np.uint8]
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 DCT = np.kron(dct_matrix(8), dct_matrix(8)).T.astype(np.float32)
 # 0 at DC, 1 at the finest detail along one axis.
 FREQUENCY = (np.hypot(*np.divmod(np.arange(64), 8)) / 7).astype(np.float32)
 NO_STEPS = np.zeros(64, np.float32)
-# For fitting only: what a codec without tables is taken to drop.
-ASSUMED_STEPS = np.full(64, 12, np.float32)
+_ASSUMED_STEPS = np.full(64, 12, np.float32)  # for fitting, where a codec has no tables
 _GOLDEN = (5**0.5 - 1) / 2
+_COLUMNS_AT_ONCE = 8192  # stays in the cache
 
 
-def band(plane: Plane, top: int, rows: int) -> Plane:
-    """The whole blocks of some rows of blocks, each as a row of 64 levels."""
-    part = plane[8 * top : 8 * (top + rows), : plane.shape[1] // 8 * 8]
-    # Copying eight pixels as one word is several times faster.
-    words = part.view(np.uint64).reshape(rows, 8, -1).swapaxes(1, 2)
-    return np.ascontiguousarray(words).view(np.uint8).reshape(-1, 64)
+def differing(ours: Plane, theirs: Plane, bounds: Floats, peak: float | None) -> Indices:
+    """The blocks cut off by an edge, or with a coefficient past `bounds` or a pixel past `peak`."""
+    rows, columns = (n // 8 for n in ours.shape)
+    screen, stride = (DCT / bounds).astype(np.float32), 1 + _COLUMNS_AT_ONCE // ours.shape[1]
+    found = np.ones([-(-n // 8) for n in ours.shape], bool)
+    for top in range(0, rows if columns else 0, stride):
+        part = np.s_[8 * top : 8 * min(rows, top + stride), : 8 * columns]
+        change = np.subtract(theirs[part], ours[part], dtype=np.int16)
+        # Copying eight pixels as one item is several times faster.
+        items = change.view("V16").reshape(-1, 8, columns).swapaxes(1, 2).copy()
+        error = items.view(np.int16).reshape(-1, 64).astype(np.float32)
+        over = np.abs(error @ screen) > 1
+        if peak:
+            over |= np.abs(error) > peak
+        found[top : top + len(items), :columns] = any_in_row(over).reshape(-1, columns)
+    return 8 * np.array(np.nonzero(found))
 
 
-def windows(plane: Plane, tops: Indices, lefts: Indices, height: int, width: int) -> Plane:
+def any_in_row(flags: Flags) -> Flags:
+    """For rows of 64. Eight flags at a time is several times faster than `any`."""
+    return np.asarray(np.bitwise_or.reduce(flags.view(np.uint64).T.copy()) != 0)
+
+
+def windows(plane: Plane, corners: Indices, shape: tuple[int, int]) -> Plane:
     """Rectangles from anywhere. Past the plane's edge its last pixels repeat, as in a JPEG."""
-    inside = (tops >= 0) & (tops <= plane.shape[0] - height)
-    inside &= (lefts >= 0) & (lefts <= plane.shape[1] - width)
+    inside = ((corners.T >= 0) & (corners.T + shape <= plane.shape)).all(axis=1)
+    found = np.empty((corners.shape[1], *shape), np.uint8)
     if inside.any():
-        found = sliding_window_view(plane, (height, width))[tops * inside, lefts * inside]
-    else:
-        found = np.empty((len(tops), height, width), np.uint8)
-    ys = (tops[~inside, None] + np.arange(height)).clip(0, plane.shape[0] - 1)
-    xs = (lefts[~inside, None] + np.arange(width)).clip(0, plane.shape[1] - 1)
-    found[~inside] = plane[ys[:, :, None], xs[:, None]]
-    return np.asarray(found)
+        found = sliding_window_view(plane, shape)[*(corners * inside)]
+    ys, xs = (corners[n, ~inside, None] + np.arange(shape[n]) for n in (0, 1))
+    last_row, last_column = plane.shape[0] - 1, plane.shape[1] - 1
+    found[~inside] = plane[ys.clip(0, last_row)[:, :, None], xs.clip(0, last_column)[:, None]]
+    return found
 
 
-def levels(plane: Plane, tops: Indices, lefts: Indices, margin: int = 0) -> Floats:
-    """The blocks with these corners, and `margin` pixels around each, as rows."""
+def levels(plane: Plane, corners: Indices, margin: int = 0) -> Floats:
+    """Blocks, with `margin` pixels around each, as rows."""
     side = 8 + 2 * margin
-    found = windows(plane, tops - margin, lefts - margin, side, side)
-    return found.reshape(-1, side**2).astype(np.float32)
-
-
-def spectrum(blocks: Floats) -> Floats:
-    return (blocks - 128) @ DCT
+    return windows(plane, corners - margin, (side, side)).reshape(-1, side**2).astype(np.float32)
 
 
 def contrast_of(blocks: Floats) -> Floats:
@@ -58,37 +67,13 @@ def contrast_of(blocks: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", centred, centred) * (64 / count)))
 
 
-def scattered(shape: tuple[int, ...], count: int) -> tuple[Indices, Indices]:
-    """The corners of up to `count` whole blocks, in step with no row or column."""
+def scattered(shape: tuple[int, ...], count: int) -> Indices:
+    """Up to `count` whole blocks, spread so that they fall in step with no row or column."""
     rows, columns = (max(1, n // 8) for n in shape)
-    total = rows * columns
-    chosen = np.arange(min(total, count))
-    if total > count:
-        chosen = ((chosen + chosen * _GOLDEN % 1) * (total / count)).astype(np.intp)
-    row, column = np.divmod(chosen, columns)
-    return 8 * row, 8 * column
-
-
-def fitted_change(terms: Floats, error: Floats, steps: Floats, stiffness: float) -> Floats:
-    """The mix of `terms` (term, block, coefficient) that best explains each block's `error`.
-
-    An error within half a step is the encoder's rounding and hardly counts, or every dropped
-    coefficient would speak for a blur. Blocks that fit far worse than most lose their say.
-    """
-    scale = 1 / (steps + 8)
-    rows = (terms * scale).reshape(len(terms), -1)
-    change = np.zeros(len(terms), np.float32)
-    error, half = error * scale, steps / 2 * scale
-    for _ in range(3):
-        left = error - (change @ rows).reshape(error.shape)
-        beyond = past(left, half)
-        misfit = np.abs(beyond).sum(axis=1, keepdims=True)
-        typical = np.sort(misfit, axis=0)[len(misfit) // 2]
-        trust = 1 / np.maximum(1, misfit / (2 * typical + 0.2)) ** 2
-        weighted = rows * (trust * ((beyond != 0) + np.float32(0.02))).ravel()
-        pull = rows @ (trust * (beyond + 0.02 * left)).ravel() - stiffness * change
-        change += np.linalg.solve(weighted @ rows.T + stiffness * np.eye(len(terms)), pull)
-    return change
+    chosen = np.arange(min(rows * columns, count))
+    if rows * columns > count:
+        chosen = ((chosen + chosen * _GOLDEN % 1) * (rows * columns / count)).astype(np.intp)
+    return np.array(np.divmod(chosen, columns), np.intp) * 8
 
 
 def past(values: Floats, bound: Floats) -> Floats:
@@ -96,6 +81,26 @@ def past(values: Floats, bound: Floats) -> Floats:
     return np.asarray(values - np.minimum(np.maximum(values, -bound), bound))
 
 
-def any_in_row(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """For rows of 64. Eight flags at a time is several times faster than `any`."""
-    return np.asarray(np.bitwise_or.reduce(flags.view(np.uint64).T.copy()) != 0)
+def unexplained(error: Floats, steps: Floats | None) -> Floats:
+    """What of the spectra `error` is no rounding to `steps`, in about steps."""
+    steps = _ASSUMED_STEPS if steps is None else steps
+    return past(error, steps / 2) / (steps + 8)
+
+
+def fitted(terms: Floats, error: Floats, steps: Floats | None, stiffness: float) -> Floats:
+    """The mix of `terms` (term, block, coefficient) that best explains each block's `error`.
+
+    An error within half a step is the encoder's rounding and hardly counts, or every dropped
+    coefficient would speak for a blur. Blocks that fit far worse than most lose their say.
+    """
+    scale = 1 / ((_ASSUMED_STEPS if steps is None else steps) + 8)
+    rows, mix = (terms * scale).reshape(len(terms), -1), np.zeros(len(terms), np.float32)
+    for _ in range(3):
+        left = error - np.tensordot(mix, terms, 1)
+        beyond = unexplained(left, steps)
+        misfit = np.abs(beyond).sum(axis=1, keepdims=True)
+        trust = 1 / np.maximum(1, misfit / (2 * np.sort(misfit, 0)[len(misfit) // 2] + 0.2)) ** 2
+        weighted = rows * (trust * ((beyond != 0) + np.float32(0.02))).ravel()
+        pull = rows @ (trust * (beyond + 0.02 * left * scale)).ravel() - stiffness * mix
+        mix += np.linalg.solve(weighted @ rows.T + stiffness * np.eye(len(terms)), pull)
+    return mix

@@ -17,7 +17,7 @@ _MAX_SHARED, _MAX_SHARED_IF_SHRUNK = 0.78, 0.57
 _MIN_PAST_FINER_STEP = 0.03
 _CLEARLY_COARSER = 1.5
 # Of a copy without tables.
-_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_TOTAL_LOSS = -0.75, -0.43, -0.48
+_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_TOTAL_LOSS = -0.75, -0.4, -0.48
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
 _MIN_ERROR_AFTER_ROUND_TRIP = 0.94
@@ -94,11 +94,11 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
             return None if one_pass else _BETTER
         if coarser < 1:
             return None if stored.is_rounding_of(before) else _LESS_COMPRESSED
-        if stored.past(before) < _MIN_PAST_FINER_STEP + 3 * stored.too_far():
+        if stored.past(before) < _MIN_PAST_FINER_STEP + min(0.2, 3 * stored.too_far()):
             return _SOURCE
     if stored.shared() > _MAX_SHARED:
         return _SOURCE
-    if stored.too_far(0.75) > _TWO_PASSES:
+    if stored.too_far(0.7, of_size=0.05) > _TWO_PASSES:  # the fast DCT errs by a share
         return _NEW_DETAIL
     poorer = coarser >= _CLEARLY_COARSER and not finer_colour and not _is_unrated(original)
     return None if one_pass or poorer else _BETTER

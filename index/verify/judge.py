@@ -7,21 +7,19 @@ from PIL import Image, ImageChops
 
 from dedupd.index.comparison import Region, place_of
 from dedupd.index.imaging import colour
-from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.orientation import turn_box
 from dedupd.index.verify import direction, pages
 from dedupd.index.verify.planes import Pair, steps_of
-from dedupd.index.verify.residual import Residual, Worst
+from dedupd.index.verify.residual import Residual
 from dedupd.index.verify.statistics import Grain
 
 # Shares of the allowance. The errors of text are so even that less will do.
 _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
-_MAX_SHIFT = 2.2
+_MAX_SHIFT = 1.5
 # Filters differ, and mild sharpening often follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
 _MIN_MARK_OVER_TOLERANCE = 4.0
 _RECOLOURED_ROUNDING = 6.0
-_REGION = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +36,17 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     slack = _RECOLOURED_ROUNDING if recoloured else 0.0
     luma = Residual(ours.luma, theirs.luma, steps[0], shrunk, slack, colours=(ours, theirs))
     mark = pages.least_mark(pair.larger.luma)
-    planes = [("brightness or detail", luma, (1, 1))]
+    planes = [("brightness or detail", luma)]
     for a, b, table in zip(ours.chroma, theirs.chroma, steps[1:], strict=True):
-        planes.append(("colour", Residual(a, b, table, True, slack), theirs.sampling))
+        planes.append(("colour", Residual(a, b, table, True, slack)))
     if ours.alpha is not None or theirs.alpha is not None:
         opaque = np.full_like(ours.luma, 255)
         a, b = (opaque if alpha is None else alpha for alpha in (ours.alpha, theirs.alpha))
-        planes.append(("transparency", Residual(a, b, steps[0], shrunk), (1, 1)))
-    for what, residual, sampling in planes:
+        planes.append(("transparency", Residual(a, b, steps[0], shrunk)))
+    for what, residual in planes:
         if worst := residual.past(_LIMIT_ON_A_PAGE if mark and residual is luma else _LIMIT):
-            return _located(what, worst, sampling, pair.copy, ours.luma.shape[::-1])
-    if any(residual.shift() > _MAX_SHIFT for _, residual, _ in planes):
+            return _located(what, worst, residual.ours.shape, pair.copy.turn)
+    if any(residual.shift() > _MAX_SHIFT for _, residual in planes):
         return Difference("its overall tone differs")
     least, most = _GAINS_IF_SHRUNK if shrunk else _GAINS
     if not least < pair.gain * luma.gain() < most:
@@ -59,7 +57,7 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     return Difference(doubt) if doubt else None
 
 
-def any_change(ours: Image.Image, theirs: Image.Image, copy: Source) -> Difference | None:
+def any_change(ours: Image.Image, theirs: Image.Image, turn: int) -> Difference | None:
     """A lossless file of the same size explains no difference at all."""
     mode = ours.mode if ours.mode == theirs.mode else "RGBA"
     ours = colour.in_mode(ours, mode)
@@ -71,15 +69,15 @@ def any_change(ours: Image.Image, theirs: Image.Image, copy: Source) -> Differen
         y, x = divmod(int(change.argmax()), ours.width)
         if change[y, x]:
             what = "transparency" if name == "A" else "brightness or detail"
-            return _located(what, Worst(1 + float(change[y, x]), x, y), (1, 1), copy, ours.size)
+            return _located(what, (1 + float(change[y, x]), y, x), change.shape, turn)
     return None
 
 
 def _located(
-    what: str, worst: Worst, sampling: tuple[int, int], copy: Source, size: tuple[int, ...]
+    what: str, worst: tuple[float, int, int], shape: tuple[int, ...], turn: int
 ) -> Difference:
-    width, height = size
-    left, top = max(0, worst.x * sampling[0] - 8), max(0, worst.y * sampling[1] - 8)
-    right, bottom = min(width, left + _REGION), min(height, top + _REGION)
-    region = turn_box((left / width, top / height, right / width, bottom / height), copy.turn)
-    return Difference(f"{what} differs at the {place_of(region)}", region, worst.excess)
+    """`worst` is the excess, top and left of a block in a plane of this `shape`."""
+    (excess, y, x), (height, width) = worst, shape
+    box = np.array([x - 8, y - 8, x + 16, y + 16]) / (width, height, width, height)
+    region = turn_box(box.clip(0, 1).tolist(), turn)
+    return Difference(f"{what} differs at the {place_of(region)}", region, excess)

@@ -15,7 +15,7 @@ _MARK_LENGTH = 3
 
 def least_mark(luma: Plane) -> float | None:
     """In levels times pixels; None unless much of the detail is thin strokes on plain ground."""
-    found = blocks.windows(luma, *blocks.scattered(luma.shape, _SAMPLE), _SIDE, _SIDE)
+    found = blocks.windows(luma, blocks.scattered(luma.shape, _SAMPLE), (_SIDE, _SIDE))
     found = found[np.ptp(found.reshape(len(found), -1), axis=1) >= _MIN_DEPTH]
     busy = found[:: 1 + len(found) // 128].astype(np.float32)
     low, high = (pick(busy, axis=(1, 2), keepdims=True) for pick in (np.min, np.max))

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from dedupd.index.hashing.phash import Floats, dct_matrix
 from dedupd.index.verify import blocks
-from dedupd.index.verify.blocks import FREQUENCY, Indices, Plane
+from dedupd.index.verify.blocks import FREQUENCY, Flags, Indices, Plane
 
 # Fewer coefficients than this prove nothing either way.
 _ENOUGH = 200
@@ -36,7 +35,7 @@ def _quartered(spectra: Floats) -> Floats:
     return np.asarray(quarters.reshape(-1, 16) @ _DCT_4, np.float32)
 
 
-def _share(chosen: NDArray[np.bool_]) -> float:
+def _share(chosen: Flags) -> float:
     return int(np.count_nonzero(chosen)) / max(len(chosen), _ENOUGH)
 
 
@@ -48,15 +47,16 @@ class Stored:
     places: Indices
     sizes: Floats
     error: Floats  # the size less the origin's
-    unclipped: NDArray[np.bool_]  # elsewhere the decoder has changed them
+    unclipped: Flags  # elsewhere the decoder has changed them
 
     def unfounded(self) -> float:
         """The share that have no origin to speak of."""
         return _share((np.abs(self.sizes - self.error) < 0.2 * self.sizes)[self.unclipped])
 
-    def too_far(self, steps: float = 0.5) -> float:
+    def too_far(self, steps: float = 0.5, of_size: float = 0.0) -> float:
         """The share rounded up by more than `steps`. One pass never does by more than a half."""
-        return _share((self.error > steps * self.table[self.places] + _ROUNDING)[self.unclipped])
+        bounds = steps * self.table[self.places] + of_size * self.sizes + _ROUNDING
+        return _share((self.error > bounds)[self.unclipped])
 
     def past(self, finer: Floats) -> float:
         """The share whose origins are no mere rounding of them to the steps of `finer`."""
@@ -89,7 +89,7 @@ class Grain:
     """The spectra of the same blocks in the reference and in the copy."""
 
     def __init__(self, ours: Floats, theirs: Floats) -> None:
-        self.ours, self.theirs = blocks.spectrum(ours), blocks.spectrum(theirs)
+        self.ours, self.theirs = (ours - 128) @ blocks.DCT, (theirs - 128) @ blocks.DCT
         self._unclipped = ~blocks.any_in_row((theirs == 0) | (theirs == 255))
 
     def stored(self, table: Floats) -> Stored:

@@ -1,17 +1,35 @@
 """Colour verification: what counts as a copy, and what does not."""
 
+import struct
+import subprocess
 from functools import cache
 
 import numpy as np
 import pytest
 from pictures import decode, encode, jpeg, photo
-from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont
+from PIL import (
+    ExifTags,
+    Image,
+    ImageChops,
+    ImageCms,
+    ImageDraw,
+    ImageEnhance,
+    ImageFilter,
+    ImageFont,
+)
+from pillow_heif import register_heif_opener
 
+from dedupd.index.comparison import Kind, Search, Side
+from dedupd.index.hashing.fingerprint import read_bytes
+from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import content_of
 from dedupd.index.imaging.orientation import FROM_EXIF, TURNS, turn_image, undo
 from dedupd.index.limits import Limits
+from dedupd.index.match.comparer import settled_without_decoding
+from dedupd.index.match.ranking import relate
 from dedupd.index.verify import verify
+from dedupd.index.verify.compare import compare
 
 Filter = Image.Resampling
 
@@ -23,6 +41,22 @@ def difference(original, copy, turn=0, recolour=False):
 
 def is_copy(original, copy, **options):
     return difference(original, copy, **options) is None
+
+
+def goes(subject, keeper):
+    """Through screening and comparison, as the daemon asks."""
+    ours, theirs = (
+        Side("", read_bytes(data, "", limits=Limits()).fingerprint, data)
+        for data in (subject, keeper)
+    )
+    candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
+    found = settled_without_decoding(ours.fingerprint, candidate, Search())
+    found = found or compare(ours, theirs, candidate, False, limits=Limits())[0]
+    return found.kind is not Kind.SIMILAR and not found.better
+
+
+def piped(data, *command):
+    return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 
 def png(image):
@@ -225,6 +259,133 @@ def test_a_better_encoding_of_the_same_source_is_no_copy(keeper, format, quality
 def test_a_picture_is_no_copy_of_its_own_enlargement(format, factor):
     source = encode(photo(2), format, quality=85)
     assert not is_copy(encode(scaled(decode(source), factor, Filter.BICUBIC), quality=95), source)
+
+
+def sampled(image, size, shift=0.0):
+    """Without smoothing first, as OpenCV and Android do."""
+    box = shift, shift, image.width, image.height
+    return image.transform(size, Image.Transform.EXTENT, box, Filter.BILINEAR)
+
+
+OTHER_PROGRAMS = {
+    "point sampled": lambda image: sampled(image, (211, 158)),
+    "halved first": lambda image: sampled(image.reduce(2), (200, 150)),
+    "half a pixel off": lambda image: sampled(image, (320, 240), shift=0.75),
+    "sharpened mildly": lambda image: scaled(image, 0.6).filter(
+        ImageFilter.UnsharpMask(0.75, 75, 0)
+    ),
+}
+
+
+@pytest.mark.parametrize("shrink", OTHER_PROGRAMS.values(), ids=OTHER_PROGRAMS)
+def test_a_filter_is_fitted_and_hides_no_dot(shrink):
+    assert difference(ORIGINAL, encode(shrink(IMAGE), quality=92)) is None
+    assert not is_copy(ORIGINAL, encode(shrink(dotted(IMAGE, side=8)), quality=92))
+
+
+@pytest.mark.parametrize(
+    "change", [ImageFilter.GaussianBlur(1), ImageFilter.UnsharpMask(2, 100, 0)]
+)
+def test_a_blur_or_strong_sharpening_is_no_filter(change):
+    assert not is_copy(ORIGINAL, encode(scaled(IMAGE, 0.6).filter(change), quality=85))
+
+
+def test_the_fast_integer_transform_makes_a_copy():
+    original = encode(ImageEnhance.Contrast(IMAGE).enhance(1.6), quality=98)
+    pixels = piped(original, "djpeg", "-dct", "fast")
+    assert difference(original, piped(pixels, "cjpeg", "-dct", "fast", "-quality", "80")) is None
+
+
+@pytest.mark.parametrize(("format", "quality"), [("WEBP", 75), ("AVIF", 60)])
+def test_a_red_dot_as_bright_as_its_ground_shows_in_a_small_copy(format, quality):
+    ground = photo(4).convert("RGB", (0.6, 0, 0, 20, 0, 0.5, 0, 0, 0, 0, 0.4, 0))
+    marked = ground.copy()
+    ImageDraw.Draw(marked).circle((200, 150), 4, (200, 20, 20))
+    clean, edit = (
+        encode(scaled(i, 0.6), format, quality=quality, speed=9) for i in (ground, marked)
+    )
+    assert difference(png(ground), clean) is None
+    assert not is_copy(png(ground), edit)
+
+
+def test_a_page_too_coarse_to_prove_stays_and_a_photo_of_that_size_goes():
+    def tiny(image):
+        return encode(
+            image.resize((100, 100 * image.height // image.width), Filter.LANCZOS), "WEBP"
+        )
+
+    assert "too coarse" in difference(png(bill(8)), tiny(bill(8))).reason
+    assert difference(ORIGINAL, tiny(IMAGE)) is None
+
+
+@pytest.mark.parametrize("render", [RENDITIONS["WebP"], RENDITIONS["forwarded"]])
+def test_a_change_to_every_line_does_not_pass_for_noise(render):
+    page = bill(8)
+    page.paste(page.crop((48, 0, 55, 260)), (55, 0))
+    assert not is_copy(png(bill(8)), render(page))
+
+
+def test_lossless_files_that_are_one_level_of_blue_apart_differ():
+    a, b = (png(Image.new("RGB", (32, 32), (0, 0, level))) for level in (1, 2))
+    assert not is_copy(a, b)
+
+
+@pytest.mark.parametrize("seed", [2, 5])
+@pytest.mark.parametrize(("first", "second"), [(90, 92), (75, 85), (75, 97), (92, 90), (92, 80)])
+def test_a_jpeg_never_goes_for_its_own_resave(seed, first, second):
+    source = encode(photo(seed), quality=first)
+    resave = encode(decode(source), quality=second)
+    assert not goes(source, resave)
+    assert goes(resave, source) or abs(first - second) == 2
+
+
+def test_a_jpeg_never_goes_for_its_resave_with_coarser_colour():
+    source = encode(photo(2), quality=90, subsampling=0)
+    resave = encode(decode(source), quality=90, subsampling=2)
+    assert goes(resave, source) and not goes(source, resave)
+
+
+def test_a_heic_never_goes_for_its_export():
+    register_heif_opener()
+    heic = encode(photo(2), "HEIF", quality=55, enc_params={"preset": "ultrafast"})
+    export = encode(decode(heic), quality=90)
+    assert goes(export, heic) and not goes(heic, export)
+
+
+@pytest.mark.parametrize("options", ["-rotate 90", "-rotate 180 -trim", "-rotate 270 -trim"])
+@pytest.mark.parametrize("subsampling", [1, 2])
+def test_a_lossless_turn_goes_whatever_became_of_its_edge(options, subsampling):
+    whole, edit = (
+        encode(image.crop((0, 0, 475, 355)), quality=90, subsampling=subsampling)
+        for image in (IMAGE, dotted(IMAGE))
+    )
+    turned, turned_edit = (piped(data, "jpegtran", *options.split()) for data in (whole, edit))
+    assert goes(turned, whole)
+    assert not goes(whole, turned) and not goes(turned_edit, whole)
+
+
+def test_a_crop_by_a_few_pixels_is_no_trim():
+    whole = encode(IMAGE.crop((0, 0, 475, 355)), quality=90)
+    assert not goes(piped(whole, "jpegtran", "-crop", "464x352+0+0"), whole)
+
+
+def wide_gamut_profile():
+    """sRGB's, with the primaries of Display P3."""
+    data = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = (0.5151, 0.2412, -0.0011), (0.292, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)
+    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries, strict=True):
+        (offset,) = struct.unpack_from(">I", data, data.index(tag) + 4)
+        struct.pack_into(">3i", data, offset + 8, *(round(n * 65536) for n in xyz))
+    return bytes(data)
+
+
+@pytest.mark.parametrize("convert", [False, True], ids=["dropped", "converted"])
+def test_a_file_that_lost_its_wide_profile_is_the_poorer(convert):
+    profile, image = wide_gamut_profile(), ImageEnhance.Color(IMAGE).enhance(1.5)
+    narrow = colour.converted(image, profile) if convert else image.copy()
+    narrow.info = {}
+    assert goes(encode(narrow, quality=75), encode(image, "PNG", icc_profile=profile))
+    assert not goes(encode(image, quality=75, icc_profile=profile), png(narrow))
 
 
 RECOLOURINGS = {

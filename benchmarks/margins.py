@@ -1,0 +1,145 @@
+"""Measure the margins of verification, and what each of its rules is for.
+
+usage: python benchmarks/margins.py DATA [--half 1|2] [--rules] [--cache FILE]
+
+DATA holds photos/ (JPEGs of about 512 pixels) and series/NAME/ (frames of one scene). The first
+half of the photos and programs is for setting thresholds, the second for reporting. The tables
+come out as docs/verification.md has them. Needs Debian's imagemagick, graphicsmagick, ffmpeg,
+netpbm, libjpeg-turbo-progs, jpegoptim, libvips-tools, webp, libavif-bin and libheif-examples.
+"""
+
+import argparse
+import os
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from unittest import mock
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import numpy as np
+from hard_cases import COPY, Case, cases
+
+from dedupd.index.imaging.decode import Source
+from dedupd.index.imaging.files import content_of
+from dedupd.index.limits import Limits
+from dedupd.index.verify import Difference, verify
+
+ALL = float("inf")
+# What lets a copy pass: the name to replace, and the value that turns it off.
+ALLOWANCES = {
+    "fitted filter": ("resampling._EXACT", ALL),
+    "fitted offsets": ("resampling._MAX_OFFSET", 0),
+    "averaged cells": ("resampling._CELLS", ()),
+    "linear light": ("resampling._GAMMAS", ()),
+    "last 3×3 filter": ("residual._TAP_RANGE", (0, 0)),
+    "share of contrast": ("residual._PER_CONTRAST", np.zeros(64, np.float32)),
+    "share of a coefficient": ("residual._PER_SIZE", 0),
+    "contrast nearby": ("residual._NEARBY", 1),
+    "busiest blocks": ("residual._IF_BUSIEST", 1),
+    "blocks cut by the edge": ("residual._CROPPED_BLOCK", 0),
+    "clipping": ("clipping.undo", lambda *_: None),
+}
+# What keeps a file: likewise, and words from the reason that it gives.
+GUARDS = {
+    "tone": ("judge._MAX_SHIFT", ALL, "overall tone"),
+    "sharpness, at full size": ("judge._GAINS", (-ALL, ALL), "sharpness"),
+    "sharpness, shrunk": ("judge._GAINS_IF_SHRUNK", (-ALL, ALL), "sharpness"),
+    "coarse text": ("judge._MIN_MARK_OVER_TOLERANCE", 0, "too coarse"),
+    "less allowance on a page": ("judge._LIMIT_ON_A_PAGE", 1, "differs at"),
+    "less for an exact plane": ("residual._IF_EXACT", 1, "differs at"),
+    "wide edits are no noise, with tables": ("residual._SPREAD_WITH_TABLES", 1e9, "differs at"),
+    "wide edits are no noise, without": ("residual._SPREAD_WITHOUT", 1e9, "differs at"),
+    "detail with no origin": ("direction._MAX_UNFOUNDED", ALL, "fine detail"),
+    "past two passes": ("direction._TWO_PASSES", ALL, "fine detail"),
+    "shared rounding": ("direction._MAX_SHARED", ALL, "the other may"),
+    "shared rounding, shrunk": ("direction._MAX_SHARED_IF_SHRUNK", ALL, "enlargement"),
+    "past the finer step": ("direction._MIN_PAST_FINER_STEP", -ALL, "made from it"),
+    "round trip": ("direction._MIN_ERROR_AFTER_ROUND_TRIP", 0, "enlargement"),
+    "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
+    "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),
+    "total loss": ("direction._MIN_TOTAL_LOSS", -ALL, "the better"),
+    "loss between two without tables": ("direction._MIN_LOST_BETWEEN_LOSSY", -ALL, "the better"),
+    "noise over the original's": ("direction._MIN_NOISE_OVER_JPEG", 0, "the better"),
+    "an earlier, hidden pass": ("statistics._ON_STEPS", ALL, "the better"),
+}
+# A block that is further out than this stays out whichever one guard is off.
+WITHIN_REACH = 2.0
+
+Results = list[tuple[Case, Difference | None]]
+
+
+def judged(some: Iterable[Case]) -> Results:
+    def source(data: bytes) -> Source:
+        return Source(data, content_of(data).format, Limits())
+
+    return [(case, verify(source(case.original), source(case.copy), 0)) for case in some]
+
+
+def table(heads: list[str], rows: Iterable[Iterable[object]]) -> None:
+    print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def report(results: Results) -> None:
+    copies, changes = defaultdict(list), defaultdict(list)
+    for case, found in results:
+        (copies[case.program] if case.change == COPY else changes[case.change]).append(found)
+    for groups in (copies, changes):
+        groups["all"] = [found for group in groups.values() for found in group]
+    rows = ((name, len(group), group.count(None)) for name, group in copies.items())
+    table(["true copies", "pairs", "accepted"], rows)
+
+    def excess(group: list[Difference | None]) -> list[str]:
+        located = [found.excess for found in group if found and found.region]
+        if len(located) < 0.9 * len(group):  # mostly refused as a whole, where there is no excess
+            return [""] * 3
+        return [f"{value:.1f}" for value in np.percentile(located, (0, 10, 50))]
+
+    rows = ((name, len(g), g.count(None), *excess(g)) for name, g in changes.items())
+    table(["changes", "pairs", "accepted", "least excess", "tenth", "median"], rows)
+
+
+def turned(name: str, value: object, results: Results) -> int:
+    """How many of the verdicts change."""
+    with mock.patch(f"dedupd.index.verify.{name}", value):
+        again = judged(case for case, _ in results)
+    return sum((a is None) != (b is None) for (_, a), (_, b) in zip(results, again, strict=True))
+
+
+def report_rules(results: Results) -> None:
+    accepted = [(case, found) for case, found in results if case.change == COPY and not found]
+    refused = [(c, d) for c, d in results if c.change != COPY and d and d.excess < WITHIN_REACH]
+    rows = ((rule, turned(*switch, accepted)) for rule, switch in ALLOWANCES.items())
+    table(["without", "more copies stay"], rows)
+    rows = (
+        (rule, turned(name, value, [(c, d) for c, d in refused if words in d.reason]))
+        for rule, (name, value, words) in GUARDS.items()
+    )
+    table(["without", "more changes pass"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--half", type=int, choices=(1, 2), default=2)
+    parser.add_argument("--rules", action="store_true", help="turn each rule off in turn")
+    parser.add_argument("--cache", type=Path, help="keep the cases in this file between runs")
+    arguments = parser.parse_args()
+    if not (arguments.data / "photos").is_dir():
+        parser.error(f"there is no folder {arguments.data / 'photos'}")
+    if arguments.cache and arguments.cache.exists():
+        made = pickle.loads(arguments.cache.read_bytes())
+    else:
+        made = list(cases(arguments.data, arguments.half - 1))
+        if arguments.cache:
+            arguments.cache.write_bytes(pickle.dumps(made))
+    report(results := judged(made))
+    if arguments.rules:
+        report_rules(results)
+
+
+if __name__ == "__main__":
+    main()
