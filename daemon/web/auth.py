@@ -53,7 +53,10 @@ class Access:
         self._sessions = Secrets(SESSION_SECONDS)
         self._attempts = Attempts(partial(warn, os.path.join(state_dir, Right.ALL.value)))
         # Browsers send a cookie to every port of a host, so each state folder names its own.
-        self._cookie = "dedupd-" + hashlib.sha256(os.fsencode(state_dir)).hexdigest()[:8]
+        # Not by its path alone, which two containers share.
+        folder = os.stat(state_dir)
+        identity = os.fsencode(f"{folder.st_dev} {folder.st_ino} {state_dir}")
+        self._cookie = "dedupd-" + hashlib.sha256(identity).hexdigest()[:8]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:

@@ -146,6 +146,7 @@ def test_a_quarantine_that_is_read_in_parts_is_still_selected_whole(world, monke
     own(world, {"a.jpg": jpeg(0)})
     own(world, {f"inbox/{n}.jpg": jpeg(0) for n in range(3)})
     monkeypatch.setattr(held_list, "_READING_SECONDS", 0)
+    monkeypatch.setattr(held_list, "PAGE_SIZE", 1)
     with serving(world) as call:
         assert call("POST", "/page/quarantine", {}).json["reading"]["total"] == 3
         assert plan(call, "purge", {"matching": {}})["plan"]["totals"]["purge"]["files"] == 3

@@ -124,10 +124,17 @@ class Duplicates(GroupList[Group]):
 
     def summary(self) -> dict[str, Any]:
         """The plan by folder, and what it leaves."""
-        status, rows = self.status(), self.rows()
+        return self.status() | self._latest_summary()
+
+    def _look(self, work: Work) -> None:
+        super()._look(work)
+        self._latest_summary()  # here, where no request waits for it
+
+    def _latest_summary(self) -> dict[str, Any]:
+        rows = self.rows()
         if not self._summary or self._summary[0] is not rows:
             self._summary = rows, self._summed_up([each.group for each in self.shown()])
-        return status | self._summary[1]
+        return self._summary[1]
 
     def _summed_up(self, groups: list[Group]) -> dict[str, Any]:
         files = list(Survey(groups, [], self.rules).plan("").files())

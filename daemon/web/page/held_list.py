@@ -16,7 +16,7 @@ from dedupd.daemon.web.page.pictures import Pictures
 from dedupd.daemon.web.page.rows import Filter, Row, Rows, Sort, Window, page_of, row_of
 
 PAGE_SIZE = 24
-_READING_SECONDS = 0.08  # of one request. A large quarantine takes several, the newest first.
+_READING_SECONDS = 0.1  # of one request. A large quarantine takes several, the newest first.
 
 
 class Reason(StrEnum):
@@ -74,7 +74,8 @@ class HeldList:
         self._without_keeper = Recent(self._find_without_keeper)
 
     def _current(self, seconds: float) -> Rows:
-        table = self._table
+        """Reads new records for about that long, and at least enough for a page."""
+        table, deadline = self._table, time.monotonic() + seconds
         with self._lock:
             version = len(table), table.totals(), [held.id for held in table.newest(1)]
             if version == self._version and not self._unread:
@@ -84,8 +85,8 @@ class HeldList:
                 for id in self._known.keys() - ids:
                     del self._known[id], self._keepers[id]
                 self._unread = [id for id in ids if id not in self._known]
-            deadline = time.monotonic() + seconds
-            while self._unread and time.monotonic() < deadline:
+            enough = len(self._known) + PAGE_SIZE
+            while self._unread and (len(self._known) < enough or time.monotonic() < deadline):
                 if held := table.get(self._unread.pop()):
                     self._known[held.id], self._keepers[held.id] = _row(held), held.lead.keeper
             self._rows = Rows(self._known.values())

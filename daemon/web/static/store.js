@@ -114,6 +114,8 @@ export const refilter = (changes) =>
 
 // For what changes no file, and so needs no plan. Gives the answer once the list shows it, or nothing.
 export async function change(address, body) {
+  latestLoad++; // a list that is on its way is from before the change
+  clearTimeout(pollTimer);
   const answer = await post(address, body).catch((error) => tell(error.message, { failed: true }));
   await load();
   return answer;
