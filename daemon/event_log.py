@@ -57,7 +57,7 @@ def describe(event: Event) -> str:
     line = f"{event['event']} {event['path']}"
     line += f" ({details})" if (details := details_of(event)) else ""
     if event["event"] == "scanned":
-        line += ". A first scan moves nothing: see `dedupd groups`, then `dedupd clean`."
+        line += ". A first scan moves none of these: see `dedupd groups`, then `dedupd clean`."
     return line
 
 

@@ -50,7 +50,9 @@ def confirmed(args: Namespace, question: str) -> bool:
     if args.json or not can_ask():
         warn(f"{question} Nothing was changed; add --yes to go ahead.")
         return False
-    return asked(question)
+    if not (agreed := asked(question)):
+        warn("Nothing was changed.")
+    return agreed
 
 
 def can_ask() -> bool:

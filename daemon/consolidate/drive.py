@@ -3,25 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from dedupd.daemon.decide.places import KEEP_FILE
 from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
-from dedupd.daemon.roots.registry import MARKER
+from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 
-# What a system or dedupd itself keeps, and can make again. The trash is no litter.
-_LITTER_FOLDERS = re.compile(
-    r"\.(?:spotlight-v100|fseventsd|@__thumb)|system volume information", re.IGNORECASE
-)
-_LITTER_FILES = re.compile(
-    rf"\.ds_store|(?:eh)?thumbs\.db|desktop\.ini|\.localized|\.nomedia|{re.escape(MARKER)}"
-    rf"|{re.escape(KEEP_FILE)}|\.metadata_never_index|syno(?:photo|file)_thumb_\w+\.jpg"
-    r"|synoindex_media_info",
-    re.IGNORECASE,
-)
-_APPLE_DOUBLE, _APPLE_DOUBLE_BYTES = b"\0\x05\x16\x07", 4096
-_APPLE_ATTRIBUTE = re.compile(rb"com\.apple\.([\w.:#]+)\0")
-_APPLE_BOOKKEEPING = {b"quarantine", b"provenance", b"macl", b"lastuseddate#PS"}
+# Where drives are mounted. An empty folder there is most likely one that is not.
+_MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
 
 
 @dataclass(slots=True)
@@ -50,7 +39,7 @@ def listings(top: str) -> Iterator[Listing]:
                             folders.append(item.path)
                     elif not item.is_file(follow_symlinks=False):
                         listing.others.append(item.path)
-                    elif not _is_litter_file(item):
+                    elif not is_litter_file(item.path):
                         listing.files.append(item.path)
         except OSError as error:
             listing.problem = f"the folder cannot be listed: {error.strerror}"
@@ -60,25 +49,12 @@ def listings(top: str) -> Iterator[Listing]:
 
 
 def _is_litter_folder(item: os.DirEntry[str]) -> bool:
-    is_records = item.path.endswith(f"/{QUARANTINE}/{RECORDS}")
-    return is_records or bool(_LITTER_FOLDERS.fullmatch(item.name))
+    return item.path.endswith(f"/{QUARANTINE}/{RECORDS}") or is_litter_folder(item.name)
 
 
-def _is_litter_file(item: os.DirEntry[str]) -> bool:
-    is_apple_double = item.name.startswith("._") and _is_bare_apple_double(item.path)
-    return is_apple_double or bool(_LITTER_FILES.fullmatch(item.name))
-
-
-def _is_bare_apple_double(path: str) -> bool:
-    """macOS leaves one beside each file on a card. It can hold Finder's tags and comments too."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_APPLE_DOUBLE_BYTES + 1)
-    except OSError:
-        return False
-    names, finder_info = _APPLE_ATTRIBUTE.findall(data), data[50:82]
-    # The count of its attributes follows the header of their block.
-    count = int.from_bytes(data[118:120]) if data[84:88] == b"ATTR" else 0
-    is_plain = len(names) == count and _APPLE_BOOKKEEPING.issuperset(names)
-    is_small = data.startswith(_APPLE_DOUBLE) and len(data) <= _APPLE_DOUBLE_BYTES
-    return is_small and is_plain and not any(finder_info[8:])
+def looks_unmounted(folder: str) -> bool:
+    with suppress(OSError):
+        return bool(_MOUNT_PLACES.fullmatch(folder)) and not (
+            os.listdir(folder) or os.path.ismount(folder)
+        )
+    return False

@@ -1,18 +1,21 @@
 """What would be lost with some folders. It errs one way: what is not proven safe is listed."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from dedupd.daemon.consolidate.drive import Listing, listings
+from dedupd.daemon.consolidate.drive import Listing, listings, looks_unmounted
+from dedupd.daemon.consolidate.library_parts import LibraryParts
 from dedupd.daemon.decide.choosing import Progress
 from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File, Occasion, Place
 from dedupd.daemon.decide.keeper_search import KeeperSearch, Options
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import jobs
 from dedupd.index.comparison import Kind, Side
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
@@ -58,15 +61,23 @@ class Inventory:
 
     keepers: KeeperSearch
     tops: tuple[str, ...]
+    destination: str = ""  # of an import, for which a copy in a worse place is none
     total: int = 0  # files, once `missing` has begun
+    found_in: Counter[str] = field(default_factory=Counter)  # safe pictures, by part of the library
     _done: int = 0
     _folders: set[tuple[int, int]] = field(default_factory=set)
+    _parts: LibraryParts = field(init=False)
     _claimed: set[str] = field(default_factory=set)  # companions, which their picture answers for
+
+    def __post_init__(self) -> None:
+        rules = replace(self.keepers.rules(Occasion.CONTENT), across_owners=True)
+        self._parts = LibraryParts(self.keepers.facts.places, rules, self.destination)
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         for listing in self._listings():
             self._folders.add(listing.identity)
             self.total += len(listing.files) + len(listing.others)
+        yield from self._unplugged()
         tasks = (task for listing in self._listings() for task in self._tasks(listing))
         folder, named = "", set[str]()
         for result in run_all(tasks):
@@ -79,6 +90,14 @@ class Inventory:
                 folder, named = os.path.dirname(found[0].path), set()
             yield from (each for each in found if each.path not in named)
             named.update(each.path for each in found)
+
+    def _unplugged(self) -> Iterator[Missing]:
+        known = (p for p in self.keepers.roots.offline_places() if is_within_any(p, self.tops))
+        for folder in dict.fromkeys([*known, *filter(looks_unmounted, self.tops)]):
+            if os.path.isdir(folder) and not os.listdir(folder):
+                yield Missing(
+                    folder, Lack.UNREADABLE, "it is empty, as if its drive were not mounted"
+                )
 
     def _listings(self) -> Iterator[Listing]:
         return (listing for top in self.tops for listing in listings(top))
@@ -108,9 +127,7 @@ class Inventory:
         kept: set[str] = set()
         try:
             file, problem = yield from self._read(path)
-            keepers = self.keepers.using(Options(passed_over=self._is_inside))
-            rules = replace(keepers.rules(Occasion.CONTENT), across_owners=True)
-            decision = yield from keepers.read_again_for(file, rules)
+            decision = yield from self._decide(file)
             if decision and not decision.objections:
                 ours, kept = None, {companion.path for companion in file.companions}
             else:
@@ -124,7 +141,26 @@ class Inventory:
         if ours and ours.why in (Lack.NEW, Lack.UNREADABLE):
             why = Lack.NEW
         along = [Missing(each, why, reason) for each in companions if each not in kept]
+        if ours and not ours.file:  # no import takes it, so its RAW and its clip stand alone
+            for each in filter(_is_media, companions):
+                alone = (yield from self._judge(each, (), 0))[1]
+                along = [*(other for other in along if other.path != each), *alone]
         return files, [ours, *along] if ours else along
+
+    def _decide(self, file: File) -> Task[Decision | None]:
+        """Notes where a picture is safe: in the library's main part, if that has it."""
+        parts = self._parts
+        decision = yield from self._search(file, parts.is_worse_than_destination)
+        if decision and not decision.objections:
+            if (part := parts.of(decision.keeper.path)) != (main := parts.main()):
+                there = yield from self._search(file, lambda path: parts.of(path) != main)
+                part = main if there and not there.objections else part
+            self.found_in[part.top] += 1
+        return decision
+
+    def _search(self, file: File, passed_over: Callable[[str], bool]) -> Task[Decision | None]:
+        options = Options(passed_over=lambda path: self._is_inside(path) or passed_over(path))
+        return self.keepers.using(options).read_again_for(file, self._parts.rules)
 
     def _read(self, path: str) -> Task[tuple[File, str]]:
         """Nothing is decoded whose bytes the index knows."""
@@ -179,4 +215,4 @@ def _lack_of(file: File, decision: Decision | None, problem: str) -> Missing:
         return Missing(file.path, Lack.UNREADABLE, reason, "", file if is_media else None)
     if decision:
         return Missing(file.path, Lack.NEW, str(decision.objection), decision.keeper.path, file)
-    return Missing(file.path, Lack.NEW, "the library has no copy in reach", "", file)
+    return Missing(file.path, Lack.NEW, "the library has no copy", "", file)

@@ -1,7 +1,7 @@
 """Tell albums, whose copies were picked on purpose, from mirrors, whose copies are redundant."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
@@ -13,10 +13,7 @@ def find_albums(folders: Mapping[str, Pictures]) -> dict[str, str]:
     alike: dict[Pictures, list[str]] = defaultdict(list)
     for folder, pictures in sorted(folders.items()):
         alike[pictures].append(folder)
-    holders: dict[int, list[Pictures]] = defaultdict(list)
-    for pictures in alike:
-        for picture in pictures:
-            holders[picture].append(pictures)
+    holders = _holders_of(alike)
     albums: dict[Pictures, str] = {}
     for pictures in sorted(alike, key=lambda each: (-len(each), alike[each][0])):
         copied = frozenset(picture for picture in pictures if len(holders[picture]) > 1)
@@ -40,10 +37,32 @@ def _is_picked(
     pictures: Pictures, mirrored: list[Pictures], holders: dict[int, list[Pictures]]
 ) -> bool:
     itself = {pictures, *mirrored}
-    sources = [[other for other in holders[each] if other not in itself] for each in pictures]
-    if all(sources):
+    if all(any(other not in itself for other in holders[each]) for each in pictures):
         return True
     # A folder with pictures of its own is no album merely because parts of it were copied out.
-    parts = {other for other in set[Pictures]().union(*sources) if other <= pictures}
-    picked = sum(not parts.issuperset(others) for others in sources)
+    picked = sum(
+        any(other not in itself and not other <= pictures for other in holders[each])
+        for each in pictures
+    )
     return picked >= _LEAST_PICKED * len(pictures)
+
+
+def find_named_albums(named: Mapping[str, Pictures], others: Iterable[Pictures]) -> dict[str, str]:
+    """Of the folders that are `named` like albums, those that were picked from the `others`.
+
+    A name is evidence enough for copies that were tagged or shrunk since, and for half an event.
+    """
+    holders, first = _holders_of(set(others)), dict[Pictures, str]()
+    for folder, pictures in sorted(named.items()):
+        picked = sum(any(not other <= pictures for other in holders[each]) for each in pictures)
+        if picked >= _LEAST_PICKED * len(pictures):
+            first.setdefault(pictures, folder)
+    return {folder: first[pictures] for folder, pictures in named.items() if pictures in first}
+
+
+def _holders_of(folders: Iterable[Pictures]) -> dict[int, list[Pictures]]:
+    holders: dict[int, list[Pictures]] = defaultdict(list)
+    for pictures in folders:
+        for picture in pictures:
+            holders[picture].append(pictures)
+    return holders

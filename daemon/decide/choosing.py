@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from dedupd.daemon.decide import policy
 from dedupd.daemon.decide.decision import Decision, decide
@@ -19,6 +20,7 @@ from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.match.comparer import Comparer
 
+Node = TypeVar("Node")
 Neighbours = Mapping[bytes, Set[bytes]]  # by digest, the other contents that may match
 # Past this many files with the same bytes that all stay, one more will keep nothing new.
 _MOST_KEEPERS = 16
@@ -128,8 +130,8 @@ class Chooser:
     def _ahead_of(self, rival: Decision, ahead: dict[str, list[File]]) -> Task[File | None]:
         """The file that holds more, or in a merge its copy, if its keeper could go for that."""
         better, poorer, merge = rival.file, rival.keeper, self._new_merge()
-        taken = (file.side.path for files in ahead.values() for file in files)
-        if poorer.source or poorer.path in ahead or better.path in taken:
+        taken = {file.side.path for files in ahead.values() for file in files}
+        if poorer.source or poorer.path in ahead or taken & {better.path, poorer.path}:
             return None
         with suppress(ChangedError, OSError):
             if policy.rank(better.place, self.rules) != policy.rank(poorer.place, self.rules):
@@ -149,9 +151,9 @@ def _holds_more(decision: Decision) -> bool:
     return is_copy and bool(whys & {*HOLDS_MORE, Why.BELONGS_TO})
 
 
-def clusters(neighbours: Neighbours) -> list[set[bytes]]:
-    """The contents that are linked, directly or through others."""
-    found, seen = [], set[bytes]()
+def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
+    """Those that are linked, directly or through others."""
+    found, seen = [], set[Node]()
     for start in neighbours:
         if start not in seen:
             cluster, stack = {start}, [start]

@@ -12,6 +12,7 @@ from dedupd.daemon.roots.companions import role_of
 from dedupd.index import jobs
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import suffix_of
 from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, Task
 from dedupd.index.metadata.merging_result import Merged
@@ -94,7 +95,7 @@ def _twin_of(
     alike = [c for c in keeper.companions if role_of(c.path) == role_of(ours.path)]
     alike = [each for each in alike if each.path not in going]
     for theirs in alike:
-        if (yield from are_identical(ours, theirs)):
+        if (yield from are_twins(ours, theirs)):
             lacking = ", ".join(sorted(name for name, _ in ours.tags - theirs.tags))
             return theirs, because(Why.ATTRIBUTES, name, lacking) if lacking else None
     if ours.is_label and alike:
@@ -104,7 +105,17 @@ def _twin_of(
     return None, because(Why.TWIN_DIFFERS if alike else Why.NO_TWIN, name)
 
 
-def are_identical(a: Companion, b: Companion) -> Task[bool]:
+def are_twins(a: Companion, b: Companion) -> Task[bool]:
+    """They have the same bytes, or are Takeout's JSON from two exports."""
+    if (yield from _are_identical(a, b)):
+        return True
+    if a.stamp == b.stamp or suffix_of(a.path) != ".json":
+        return False
+    notes = read_note(a.path), read_note(b.path)
+    return bool((yield Job("dedupd.index.metadata.takeout:say_the_same", notes, 0, True)))
+
+
+def _are_identical(a: Companion, b: Companion) -> Task[bool]:
     """By the index, where it knows both. The gate reads them again before anything moves."""
     if a.stamp.size != b.stamp.size or a.stamp == b.stamp:
         return False

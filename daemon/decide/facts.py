@@ -11,7 +11,7 @@ from dedupd.daemon.decide.places import Places
 from dedupd.daemon.decide.tags import personal, tags_of
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
-from dedupd.daemon.roots.companions import Families, follows, is_sidecar
+from dedupd.daemon.roots.companions import Families, follows, is_named_for, is_sidecar
 from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
 from dedupd.index.errors import ChangedError
@@ -28,7 +28,7 @@ def sidecar_among(picture: str, companions: Iterable[str]) -> str:
 
 def _sharers(companion: str, picture: str, others: tuple[str, ...]) -> tuple[str, ...]:
     """`a.jpg.xmp` is not `a.png`'s, though it may be an edit's such as `a-edited.jpg`."""
-    if not names.folded(companion).startswith(names.folded(picture) + "."):
+    if not is_named_for(companion, picture):
         return others
     stem = names.folded(os.path.splitext(picture)[0])
     return tuple(each for each in others if names.folded(os.path.splitext(each)[0]) != stem)
@@ -181,5 +181,5 @@ def _duplicated_from(path: str, is_passing: bool) -> str:
     stem, suffix = os.path.splitext(name)
     source = names.source_of_duplicate(stem)
     if not source and not is_passing:
-        source = names.source_of_numbered(stem)
+        source = names.source_of_numbered(stem) or names.source_of_edit(stem)
     return source + suffix if source and os.path.lexists(f"{folder}/{source}{suffix}") else ""

@@ -89,7 +89,7 @@ class Gate:
             case Add():
                 return (yield from self._add(step, plan, batch))
             case Remove():
-                return (yield from self._remove(step.made))
+                return (yield from self._remove(step))
             case Share():
                 return self._share(step)
 
@@ -101,7 +101,9 @@ class Gate:
         theirs = facts.of(path, keeper.fingerprint, rules.labels.get(path, ()))
         if replacing:
             ours, theirs = facts.in_place_of(ours, theirs, keeper.path, listed)
-        if ours.stamp != file.stamp or [each.path for each in ours.companions] != listed:
+        # One that it shares stays where it is, and may be what this very plan gave the keeper.
+        present = [c.path for c in ours.companions if c.path in listed or not c.shared_with]
+        if ours.stamp != file.stamp or present != listed:
             raise ChangedError(file.path)
         for each in (file.path, path):
             if not self.keepers.roots.is_online(each):
@@ -166,8 +168,10 @@ class Gate:
 
     def _restore(self, step: Restore, by: str) -> str:
         held = step.held
+        if by == "undo" and held.id not in self.held_table and os.path.lexists(held.lead.path):
+            return held.lead.path  # a running daemon was quicker
         if by == "undo" and (held.replaced or held.is_old_sidecar):
-            successor = held.lead.path if held.is_old_sidecar else held.lead.keeper
+            successor = held.relies_on[0] if held.is_old_sidecar else held.lead.keeper
             if os.path.lexists(successor):
                 raise RefusedError(because(Why.REPLACED, successor))
         return self.mover.restore(held, by, step.reason, step.as_arrival)
@@ -183,7 +187,7 @@ class Gate:
                 if not self.keepers.roots.is_online(part.keeper):
                     raise RefusedError(because(Why.KEEPER_LOST))
             found[1].require_unchanged()
-            batch.note_purge()
+            batch.note_purge(found[1].digests.values())
             self.mover.purge(found[0], by)
         return ""
 
@@ -208,7 +212,8 @@ class Gate:
                     held = self._hold(old, *checked, plan, batch)
                 elif isinstance(old, bytes):
                     held = self._hold_sidecar(step, old, read, plan.by, batch)
-                batch.note(staged.as_made(sources, alone=not old and not lead))
+                is_alone = not old and not lead
+                batch.note(staged.as_made(sources, is_alone, step.family, held.id if held else ""))
                 try:
                     self.additions.publish(staged, step.fingerprint)
                 except (OSError, DedupdError):
@@ -231,33 +236,44 @@ class Gate:
         held = replace(self._record([part], bare, Kind.COPY, why), relies_on=(path,))
         return self._move(held, read, by, batch)
 
-    def _remove(self, made: Made) -> Task[str]:
-        """Only what is unchanged, and only while all that it was made from is there."""
+    def _remove(self, step: Remove) -> Task[str]:
+        together, proofs = {made.path for made in step.made}, list[Proof]()
+        for made in step.made:
+            beside = self.keepers.facts.families.of(made.path).companions if made.alone else ()
+            if gained := [path for path in beside if path not in together]:
+                raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
+            proofs += yield from self._prove_spare(made)
+        with self.mover.exclusive():
+            for proof in proofs:
+                proof.require_unchanged()
+            if any(self.keepers.facts.companion(path).is_kept for path in together):
+                raise RefusedError(because(Why.KEPT))
+            for made in step.made:
+                self.additions.remove(made)
+        return ""
+
+    def _prove_spare(self, made: Made) -> Task[list[Proof]]:
+        """It is unchanged, and so is all that it was made from and all that it replaced."""
         ours = yield from read_now([made.path], made.size)
-        stamp = ours.stamps[made.path]
         is_tagged = tags_of(made.path).difference(
             *map(tags_of, filter(os.path.lexists, made.sources))
         )
         if ours.digests[made.path] != made.digest or is_tagged:
             raise RefusedError(because(Why.EDITED))
-        if made.alone and (beside := self.keepers.facts.families.of(made.path).companions):
-            raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(beside[0])))
-        sources = []
-        for source, digest in made.sources.items():
+        sources, proofs = dict(made.sources), [ours]
+        if made.replaced:
+            if not (old := self.held_table.get(made.replaced)):
+                raise RefusedError(because(Why.SOURCE_GONE, "the file that it replaced"))
+            sources |= {part.held: part.digest for part in old.parts}
+        for source, digest in sources.items():
             try:
-                sources.append(read := (yield from read_now([source], made.size)))
+                proofs.append(read := (yield from read_now([source], made.size)))
                 read.require(source, digest)
-                if read.stamps[source] == stamp:
+                if read.stamps[source] == ours.stamps[made.path]:
                     raise ChangedError(source)
             except (NotADirectoryError, ChangedError):
                 raise RefusedError(because(Why.SOURCE_GONE, source)) from None
-        with self.mover.exclusive():
-            for read in (ours, *sources):
-                read.require_unchanged()
-            if self.keepers.facts.companion(made.path).is_kept:
-                raise RefusedError(because(Why.KEPT))
-            self.additions.remove(made)
-        return ""
+        return proofs
 
     def _share(self, step: Share) -> str:
         """The kernel compares the two itself, and changes neither's content."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.albums import find_albums
+from dedupd.daemon.decide import names, policy
+from dedupd.daemon.decide.albums import find_albums, find_named_albums
 from dedupd.daemon.decide.choosing import Choice, Chooser, Progress, clusters
 from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File, Place, Rules
@@ -17,7 +17,7 @@ from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.merging import Merging
 from dedupd.daemon.decide.plan import Add, Plan, Share, holding
 from dedupd.daemon.decide.preference import why_preferred
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within_any, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
@@ -63,11 +63,13 @@ class Survey:
     rules: Rules
 
     def plan(self, command: str, share: bool = False) -> Plan:
-        added = [step for group in self.groups for step in group.additions]
+        added: dict[str, Add] = {}  # a clip that two pictures share is planned for each
+        for step in (step for group in self.groups for step in group.additions):
+            added.setdefault(step.path, step)
         going = [each for group in self.groups for each in group.movable]
         holds = holding(each for each in going if each.keeper.replaces != each.file.path)
         shares = list(self._shares()) if share else []
-        return Plan((*added, *holds, *shares), "user", self.rules, command)
+        return Plan((*added.values(), *holds, *shares), "user", self.rules, command)
 
     def _shares(self) -> Iterator[Share]:
         """Each copy that stays, with the first of those that have its bytes."""
@@ -89,15 +91,16 @@ def survey(
     merging: Merging | None = None,
 ) -> Survey:
     library = _Library(keepers, rules)
-    rules = replace(rules, albums=library.albums())
     neighbours = library.neighbours(with_similar, progress)
+    all_clusters = clusters(neighbours)
+    rules = replace(rules, albums=library.albums(all_clusters))
 
     def choose(cluster: set[bytes]) -> Task[list[Group]]:
         files = [file for digest in cluster for file in library.files_with(digest)]
         choice = yield from Chooser(keepers, rules, neighbours, merging).choose(files)
         return list(_groups_in(choice, rules, with_similar))
 
-    groups, all_clusters = [], clusters(neighbours)
+    groups = []
     for done, found in enumerate(run_all(map(choose, all_clusters)), 1):
         progress("comparing", done, len(all_clusters))
         if isinstance(found, Exception):
@@ -130,12 +133,22 @@ class _Library:
             return None
         return None if facts.exclusions.hides(root.path, folder, True) else facts.places.of(folder)
 
-    def albums(self) -> dict[str, str]:
+    def albums(self, matching: list[set[bytes]]) -> dict[str, str]:
         by_rank: dict[tuple[int, bool], dict[str, frozenset[int]]] = defaultdict(dict)
         for folder, pictures in self._pictures.items():
             if (place := self._place(folder)) and not policy.on_purpose(place, self._rules):
                 by_rank[policy.rank(place, self._rules)][folder] = frozenset(pictures)
-        return {f: name for each in by_rank.values() for f, name in find_albums(each).items()}
+        alike = {self._ids[d]: self._ids[first] for first, *rest in matching for d in rest}
+        albums: dict[str, str] = {}
+        for folders in by_rank.values():
+            seen = {f: frozenset(alike.get(p, p) for p in each) for f, each in folders.items()}
+            named = {folder: seen.pop(folder) for folder in folders if self._is_albums(folder)}
+            albums |= find_named_albums(named, seen.values()) | find_albums(folders)
+        return albums
+
+    def _is_albums(self, folder: str) -> bool:
+        root = self._keepers.roots.of(folder)
+        return bool(root and names.is_albums(relative(folder, root.path)))
 
     def neighbours(self, with_similar: bool, progress: Progress) -> dict[bytes, set[bytes]]:
         """For each content that has a match, or several files, the others that may match it."""

@@ -62,6 +62,12 @@ class HeldFiles:
 
     def recheck(self, held: Held, options: Options) -> Task[None]:
         """After a change to its keeper or its old folder: find it a keeper, or put it back."""
+        if held.relies_on:
+            # A merge holds a file and adds its successor under one lock; never judge in between.
+            with self.mover.exclusive():
+                if not (recorded := self.held_table.get(held.id)):
+                    return None
+                held = recorded
         lead, finder = held.lead, HeldKeepers(self.keepers.using(options), self.held_table)
         if not any(os.path.lexists(part.held) for part in held.parts):
             return self.mover.write_off(held)
@@ -83,7 +89,7 @@ class HeldFiles:
                 found[1].require_unchanged()
                 if found[0] != held:
                     self.mover.relink(found[0])
-        elif not self._keeper_is_merely_offline(held):
+        elif not (self._keeper_is_merely_offline(held) or self._has_later_version(held)):
             lost = f"its keeper {lead.keeper} is gone or has changed"
             yield from self._put_back(held, lost if found.why is Why.KEEPER_LOST else str(found))
 
@@ -124,6 +130,15 @@ class HeldFiles:
         # A clip or a RAW belongs to a still of its stem, and not the other way round.
         late = family.companions + (family.others if follows(held.lead.path) else ())
         return next((path for path in late if path not in keepers | resent), "")
+
+    def _has_later_version(self, held: Held) -> bool:
+        """That one goes back in its stead, or this one would pass for its successor."""
+        beside = map(self.held_table.get, self.held_table.named_like(held.lead.path))
+        return held.is_old_sidecar and any(
+            other.is_old_sidecar and other.lead.path == held.lead.path
+            for other in beside
+            if other and other.id > held.id
+        )
 
     def _keeper_is_merely_offline(self, held: Held) -> bool:
         entry = self.keepers.catalog.entry(held.lead.keeper)

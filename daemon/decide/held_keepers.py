@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.decide.dataset_labels import is_label_name
-from dedupd.daemon.decide.decision import Decision, decide
+from dedupd.daemon.decide.decision import Decision, decide, merging, read_note
 from dedupd.daemon.decide.files import File, Occasion
 from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.objections import Objection, Why, because
@@ -14,7 +14,7 @@ from dedupd.daemon.decide.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.roots.companions import follows, name_beside
-from dedupd.index.comparison import Comparison
+from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.jobs import Task
 from dedupd.index.match import exact, matching
@@ -130,21 +130,34 @@ class HeldKeepers:
         return held, proof
 
     def _prove_sidecar(self, held: Held) -> Task[Proven | Objection]:
-        """Its successor stands for it however that is edited, as if it had been edited in place."""
-        lead, families = held.lead, self.keepers.facts.families
-        for picture in (*self._files_with(lead), *families.of(lead.path).others):
-            successor = (
-                next(iter(held.relies_on), lead.path)
-                if picture == lead.keeper
-                else picture + ".xmp"
-            )
+        """Its successor stands for it however that is edited, as if it had been edited in place.
+
+        Any other sidecar of its picture must hold all that it does.
+        """
+        lead, recorded = held.lead, (held.lead.keeper, held.relies_on[0])
+        pictures = (
+            *self._files_with(lead),
+            *self.keepers.facts.families.of(lead.path).others,
+            self.followed(held).lead.keeper,
+        )
+        for picture, successor in dict.fromkeys([recorded, *((p, p + ".xmp") for p in pictures)]):
             with suppress(OSError):
-                if self.keepers.roots.is_online(picture) and os.lstat(successor).st_size:
-                    size = os.lstat(picture).st_size
-                    proof = yield from read_now([lead.held, picture, successor], size)
+                if not (self.keepers.roots.is_online(picture) and os.lstat(successor).st_size):
+                    continue
+                size = os.lstat(picture).st_size
+                proof = yield from read_now([lead.held, picture, successor], size)
+                if (picture, successor) == recorded or (
+                    yield from self._holds(successor, lead.held, picture)
+                ):
                     part = proof.part(lead.held, picture, lead.path, lead.held)
                     return replace(held, parts=(part,), relies_on=(successor,)), proof
         return because(Why.CHANGED, "the sidecar that replaced it")
+
+    def _holds(self, sidecar: str, old_sidecar: str, picture: str) -> Task[bool]:
+        side = yield from matching.side_of_file(self.keepers.catalog, picture)
+        file, same = self.keepers.facts.of(picture, side.fingerprint), Comparison(Kind.EXACT, "")
+        merged = yield from merging(file, file, same, [old_sidecar], read_note(sidecar))
+        return merged.holds and not merged.conflicts
 
 
 def _is_waived(objection: Objection, held: Held, keeper: File) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from dedupd.daemon.decide import names
 from dedupd.daemon.decide.decision import (
     Decision,
-    are_identical,
+    are_twins,
     conflicts_of,
     decide,
     merging,
@@ -17,7 +17,7 @@ from dedupd.daemon.decide.facts import Facts
 from dedupd.daemon.decide.files import Companion, File, Rules
 from dedupd.daemon.decide.objections import Objection, Why, because
 from dedupd.daemon.decide.plan import Add, Hold
-from dedupd.daemon.roots.companions import name_beside
+from dedupd.daemon.roots.companions import is_named_for, name_beside
 from dedupd.index.comparison import Comparison
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task
@@ -91,26 +91,31 @@ class Merge:
     ) -> Task[_Gains | Objection]:
         keeper = gains.keeper
         path = name_beside(companion.path, file.path, keeper.path)
+        stem = os.path.splitext(keeper.path)[0]
+        if names.folded(path) == names.folded(stem + ".xmp") and self._shares_stem(keeper):
+            path = keeper.path + ".xmp"
         present = {c.path: c for c in keeper.companions} | gains.copies
         taken = next((c for p, c in present.items() if names.folded(p) == names.folded(path)), None)
-        if (
-            taken
-            and not companion.tags - taken.tags
-            and (yield from are_identical(companion, taken))
-        ):
+        if taken and not companion.tags - taken.tags and (yield from are_twins(companion, taken)):
             return gains
         if taken or os.path.lexists(path):
             return because(Why.NAME_TAKEN, os.path.basename(companion.path), path)
         return replace(gains, copies=gains.copies | {path: companion})
 
+    def _shares_stem(self, keeper: File) -> bool:
+        return any(each != keeper.replaces for each in self.facts.families.of(keeper.path).others)
+
     def _with_facts(
         self, gains: _Gains, decision: Decision, lacking: list[Companion]
     ) -> Task[tuple[_Gains | Objection, tuple[Objection, ...]]]:
         """With what the file and its notes say, and the contradictions that are waived for it."""
-        file, wins = decision.file, self.asked.keeper_wins
+        file = decision.file
+        # Where the library's own file is the one to go, its values must not be the ones to lose.
+        wins = self.asked.keeper_wins and decision.keeper.replaces != file.path
         pair = file, decision.keeper, decision.comparison
         xmp = next((each for each in lacking if each.path == file.sidecar), None)
         notes = [each.path for each in lacking if suffix_of(each.path) == ".json"]
+        notes = [n for n in notes if not any(is_named_for(n, c.path) for c in file.companions)]
         if not (xmp or notes or decision.comparison.adds):
             return gains, ()
         all_notes = [*notes, xmp.path] if xmp else notes
@@ -204,6 +209,8 @@ def _steps_for(gains: _Gains) -> Iterator[Add]:
     sidecar = own.path if own else keeper.path + ".xmp"
     if made_from and (whole := copies.pop(sidecar, None)):
         made_from = (whole.path, *made_from)
+    elif made_from and keeper.sidecar and not own:
+        made_from = (keeper.sidecar, *made_from)
     for path, source in copies.items():
         yield Add(path, source.stamp.size, source.path, companion_of=keeper.path)
     if made_from and gains.sidecar is not None:

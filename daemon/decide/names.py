@@ -15,6 +15,8 @@ _HINTS = {
         "копия|копія|копие|αντίγραφο|עותק|نسخة|salinan|bản sao|สำเนา",
         "副本|複製|拷貝|拷贝|复件|コピー|복사본|사본",
     ),
+    # What people add to the name of a duplicate that they mean to work on.
+    "edit": ("edit|edited|retouch|work|draft|bearbeitet|retouche|editad[oa]|modific[ao]t[ao]",),
     # What older Windows and Google Drive put between that word and the name.
     "of": ("of|von|de|di|van|av|af",),
     # What sync clients, and dedupd itself, add to a name that was taken.
@@ -46,6 +48,13 @@ _HINTS = {
         "temp|tmp|cache|trash|papierkorb|corbeille|papelera|cestino|корзина",
         "signal|messenger|threema|line|skype|discord|slack|bluetooth|airdrop|attachments|received",
     ),
+    # Folders of picked pictures, by a word in their name or in their parent's.
+    "album word": (
+        "[aá]lbums?|alben|[aá]lbumes|álbuns|альбомы?|best of|highlights|portfolio|wallpapers",
+        "favou?rites|favoriten|favoris|favoritos|selections?|auswahl|sélection|selección",
+        "calendar(?:io)?|kalender|calendrier|photo ?book|fotobuch|slideshows?|diashow",
+        "prints?|drucken|abzüge|imprim[ie]r",
+    ),
     # Folders that were never sorted. They are ordinary places, and lose only a tie.
     "unsorted": (
         r"dcim|camera|camera roll|imports?|incoming|inbox|unsorted|to sort|misc|old|dump|sd ?card",
@@ -60,7 +69,8 @@ def _any(kind: str) -> str:
 
 _COPY = _any("copy")
 _NAMED_COPY = re.compile(
-    rf"(?:(?P<a>.+?)(?: [-–—] | ?\(|[ _-]|の|的)|(?P<b>.+)(?=[副拷])){_COPY}(?: ?\d+| \(\d+\))?\)?"
+    rf"(?:(?P<a>.+?)(?: [-–—] | ?\(|[ _-]| ?の| ?的)|(?P<b>.+)(?=[副拷]))"
+    rf"{_COPY}(?: ?\d+| \(\d+\))?\)?"
     rf"|{_COPY}(?: \(\d+\))? (?:{_any('of')} |[-~] )(?P<c>.+)",
     re.IGNORECASE,
 )
@@ -68,6 +78,8 @@ _NUMBERED = re.compile(rf"(.+?)(?:{_any('clash')}|{_any('counter')})", re.IGNORE
 _PASSING = re.compile(
     rf"(?:^| ){_any('passing word')}(?: |$)|{_any('passing part')}|^{_any('passing name')}$"
 )
+_TO_EDIT = re.compile(rf"(.+?)(?: - |[ _-]){_any('edit')}\d?", re.IGNORECASE)
+_ALBUM = re.compile(rf"(?:^| ){_any('album word')}(?: |$)|アルバム|相册|相簿|앨범")
 _UNSORTED = re.compile(_any("unsorted"))
 
 
@@ -84,6 +96,12 @@ def source_of_duplicate(name: str) -> str:
 def source_of_numbered(name: str) -> str:
     """`a` for `a (1)`, or for a sync client's conflicted copy of it."""
     found = _NUMBERED.fullmatch(unicodedata.normalize("NFC", name))
+    return found[1] if found else ""
+
+
+def source_of_edit(name: str) -> str:
+    """`a` for `a_edit`."""
+    found = _TO_EDIT.fullmatch(unicodedata.normalize("NFC", name))
     return found[1] if found else ""
 
 
@@ -111,3 +129,13 @@ def is_passing(folder_name: str) -> bool:
 def is_untidy(folder_name: str) -> bool:
     """A copy of another folder, or one that nobody has named."""
     return is_copys(folder_name) or bool(_UNSORTED.fullmatch(_words(folder_name)))
+
+
+def is_albums(folder: str) -> bool:
+    """Whether a folder, given from its root, is called what an album would be."""
+    return any(_ALBUM.search(_words(name)) for name in folder.split("/")[-2:])
+
+
+def is_only_a_date(folder: str) -> bool:
+    """As an import leaves it: `2021/11`, where a person would write `2021/Kyoto`."""
+    return not _words(os.path.basename(folder))

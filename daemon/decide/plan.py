@@ -10,6 +10,7 @@ from dedupd.daemon.decide.files import Occasion, Rules
 from dedupd.daemon.decide.objections import Why
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.batches import Made
+from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.index.records import Fingerprint
 
@@ -59,6 +60,8 @@ class Hold:
         said = [self.reason or decision.comparison.reason, *map(str, decision.waived)]
         if decision.is_merged:
             said.insert(1, "what it adds is carried over first")
+        if decision.keeper.replaces == file.path:
+            said.insert(0, f"the better {decision.keeper.source} takes its place")
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
         keeper, only = decision.keeper.path, self.is_choice
         yield Touched("move", file.path, file.stamp.size, keeper, kind, reason, only_copy=only)
@@ -122,6 +125,7 @@ class Add:
     companion_of: str = ""
     # What is at that place now, and is held first: a poorer picture, or the bytes of a sidecar.
     replaces: Hold | bytes | None = None
+    family: str = ""  # the first of the files that are added together with it
 
     def files(self) -> Iterator[Touched]:
         if isinstance(self.replaces, Hold):
@@ -135,13 +139,13 @@ class Add:
 
 @dataclass(frozen=True, slots=True)
 class Remove:
-    """Delete a file that a batch made, while its sources are there."""
+    """Delete files that a batch made together, while their sources are there."""
 
-    made: Made
+    made: tuple[Made, ...]
 
     def files(self) -> Iterator[Touched]:
-        source = next(iter(self.made.sources), "")
-        yield Touched("remove", self.made.path, self.made.size, source=source)
+        for made in self.made:
+            yield Touched("remove", made.path, made.size, source=next(iter(made.sources), ""))
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +180,17 @@ class Plan:
                 yield file
             if file.path in shared:
                 named.add(file.path)
+
+
+def restores(chosen: Iterable[Held], table: HeldTable) -> list[Restore]:
+    """With whatever went later and took along a companion that they shared."""
+    steps = {held.id: Restore(held) for held in chosen}
+    for held in [step.held for step in steps.values() if step.held.left]:
+        gone = {path for path in held.left if not os.path.lexists(path)}
+        for other in filter(None, map(table.get, table.named_like(held.lead.path))):
+            if any(part.path in gone for part in other.parts):
+                steps.setdefault(other.id, Restore(other))
+    return list(steps.values())
 
 
 def holding(

@@ -27,6 +27,7 @@ class Preference(NamedTuple):
     copys_name: bool
     untidy: int
     modified: int
+    unnamed: bool
     path: tuple[int, str]
 
 
@@ -46,6 +47,7 @@ _WHY_FIRST = {
     "copys_name": "the other has a copy's name",
     "untidy": "the other's folder looks copied or unsorted",
     "modified": "it is the older file",
+    "unnamed": "the other's folder is called only by a date",
     "path": "they are alike in every way, and its path comes first",
 }
 
@@ -67,6 +69,7 @@ def preference(file: File, rules: Rules) -> Preference:
         names.is_copys_file(file.path),
         place.untidy,
         file.stamp.mtime_ns,
+        names.is_only_a_date(place.folder),
         (len(file.path), file.path),
     )
 

@@ -9,6 +9,7 @@ from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.quarantine.record import Part
 from dedupd.index import jobs
 from dedupd.index.errors import ChangedError
+from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.records import Stamp
 
@@ -60,7 +61,8 @@ def prove(decision: Decision) -> Task[Proof]:
         if proof.stamps[path] != stamp:
             raise ChangedError(path)
     for ours, theirs in decision.twins.items():
-        proof.require(theirs, proof.digests[ours])
+        if suffix_of(ours) != ".json":  # those were read to decide, and have kept their stamps
+            proof.require(theirs, proof.digests[ours])
     return proof
 
 

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dedupd.daemon.decide.plan import Touched
-from dedupd.daemon.roots.exclusions import is_litter
+from dedupd.daemon.quarantine.record import QUARANTINE
+from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, relative
 
 _MOST_KEEPER_FOLDERS = 2
+_NOT_THE_USERS = (QUARANTINE, "@eaDir")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ class FolderLine:
     def _where(self, short: Callable[[str], str]) -> str:
         folders = self.keeper_folders
         if folders == (self.folder,):
-            return "in it already"
+            return "in this folder twice"
         if len(folders) <= _MOST_KEEPER_FOLDERS:
             return "in " + " and ".join(map(short, folders))
         return f"in {short(folders[0])} and {len(folders) - 1:,} other folders"
@@ -78,9 +80,11 @@ def by_folder(files: Iterable[Touched], roots: Iterable[str], most: int) -> list
 
 def _line(folder: str, is_tree: bool, files: list[Touched]) -> FolderLine:
     present, has_subfolders = 0, False
-    for _, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_litter(name, True)]
-        present += sum(not is_litter(name, False) for name in names)
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name for name in folders if not (name in _NOT_THE_USERS or is_litter_folder(name))
+        ]
+        present += sum(not is_litter_file(os.path.join(parent, name)) for name in names)
         if not is_tree:
             has_subfolders = bool(folders)
             break

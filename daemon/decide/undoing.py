@@ -1,11 +1,12 @@
 """Reverse the last batch. Each step looks at the disk, so one that was cut short just goes on."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dedupd.daemon.decide.gate import Gate, Outcome
-from dedupd.daemon.decide.objections import RefusedError
+from dedupd.daemon.decide.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.decide.plan import Plan, Remove, Restore, Step
 from dedupd.daemon.quarantine.batches import Batch, Made
 from dedupd.index.errors import DedupdError
@@ -19,7 +20,7 @@ class Undo:
     batch: Batch
     plan: Plan
     purged: int  # of its held pictures, those that are neither held nor back
-    without_source: list[Made]  # these stay, since each may be the only copy now
+    staying: dict[str, Objection]  # what it made, and may be the only copy now
 
 
 def last_undo(gate: Gate) -> Undo | None:
@@ -30,27 +31,44 @@ def last_undo(gate: Gate) -> Undo | None:
         return None
     if batch.is_purge:
         raise DedupdError("the last batch was a purge, which cannot be undone or gone past")
+    done, purged = batch.steps()[::-1], 0
+    families: dict[str, list[Made]] = defaultdict(list)
+    for made in (each for each in done if isinstance(each, Made)):
+        if os.path.lexists(made.path) or not gate.keepers.roots.is_online(made.path):
+            families[made.family or made.path].append(made)
     steps: list[Step] = []
-    purged = 0
-    for done in reversed(batch.steps()):
-        if isinstance(done, Made):
-            if os.path.lexists(done.path) or not gate.keepers.roots.is_online(done.path):
-                steps.append(Remove(done))
-        elif held := gate.held_table.get(done.id):
+    for each in done:
+        if isinstance(each, Made):
+            if family := families.pop(each.family or each.path, None):
+                steps.append(Remove(tuple(family)))
+        elif held := gate.held_table.get(each.id):
             steps.append(Restore(held))
-        elif not os.path.lexists(done.path):
+        elif not os.path.lexists(each.path):
             purged += 1
     returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
-    made = (step.made for step in steps if isinstance(step, Remove))
-    alone = [m for m in made if not all(s in returning or os.path.lexists(s) for s in m.sources)]
-    staying = {each.path for each in alone}
-    steps = [s for s in steps if not (isinstance(s, Remove) and s.made.path in staying)]
-    return Undo(batch, Plan(tuple(steps), "undo"), purged, alone)
+    staying: dict[str, Objection] = {}
+    for family_step in (step for step in steps if isinstance(step, Remove)):
+        if why := _why_it_stays(family_step, batch, returning):
+            staying |= {made.path: why for made in family_step.made}
+    steps = [s for s in steps if not (isinstance(s, Remove) and s.made[0].path in staying)]
+    return Undo(batch, Plan(tuple(steps), "undo"), purged, staying)
+
+
+def _why_it_stays(step: Remove, batch: Batch, returning: set[str]) -> Objection | None:
+    for made in step.made:
+        if batch.is_needed(made):
+            return because(Why.PURGED_FOR)
+        for source in made.sources:
+            if source not in returning and not os.path.lexists(source):
+                return because(Why.SOURCE_GONE, source)
+    return None
 
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
     """The batch is kept for another try if a step failed, and not if the gate refused it."""
-    failed = False
+    # A card may only be unplugged, and the next `undo` must not take an earlier batch for this one.
+    is_import = undo.batch.command == "import"
+    failed = is_import and any(each.why is Why.SOURCE_GONE for each in undo.staying.values())
     for step, result in gate.carry_out(undo.plan, run_all):
         failed |= isinstance(result, Exception) and not isinstance(result, RefusedError)
         yield step, result

@@ -36,8 +36,9 @@ class Staged:
     digest: bytes
     size: int
 
-    def as_made(self, sources: dict[str, bytes], alone: bool) -> Made:
-        return Made(self.intent["path"], self.digest, self.size, sources, self.intent["top"], alone)
+    def as_made(self, sources: dict[str, bytes], alone: bool, family: str, replaced: str) -> Made:
+        path, top = self.intent["path"], self.intent["top"]
+        return Made(path, self.digest, self.size, sources, top, alone, family, replaced)
 
 
 class Additions:

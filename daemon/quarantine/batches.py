@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from dedupd.daemon.quarantine.record import RecordError
 from dedupd.index.storage.store import Store, Table
 
 FORMAT = 1
+_NEEDED = bytes(8)  # in place of a batch's number, which is never 0
 
 
 class Moved(NamedTuple):
@@ -28,6 +30,8 @@ class Made:
     sources: dict[str, bytes]  # the digest of each file that it was made from
     top: str  # the nearest folder above it that was there before
     alone: bool  # it had no companion then
+    family: str = ""  # files that name the same one are taken away together, or not at all
+    replaced: str = ""  # the id of the held file whose place it took
 
 
 @dataclass(slots=True)
@@ -51,14 +55,22 @@ class Batch:
             number = self._store.table("meta").add(b"batch steps", 1)
             self._steps.put(self.key + number.to_bytes(8), json.dumps(fields).encode())
 
-    def note_purge(self) -> None:
-        """No undo reaches past a purge, so the batches before it are dropped."""
-        if self.command and not self.is_purge:
+    def note_purge(self, keepers: Iterable[bytes]) -> None:
+        """No undo reaches past a command's purge. Retention's protects just its `keepers`."""
+        if not self.command and len(self._heads):
+            with self._store.writing():
+                for digest in keepers:
+                    self._steps.put(_NEEDED + digest, repr(self.time).encode())
+        elif self.command and not self.is_purge:
             with self._store.writing():
                 self._heads.clear()
                 self._steps.clear()
                 self.is_purge = True
                 self._begin()
+
+    def is_needed(self, made: Made) -> bool:
+        """Whether a copy has been purged for it since."""
+        return float(self._steps.get(_NEEDED + made.digest) or 0) >= self.time
 
     def _begin(self) -> None:
         if not self.key or self._heads.get(self.key) is None:

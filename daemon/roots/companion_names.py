@@ -50,6 +50,11 @@ def follows(path: str) -> bool:
     return suffix_of(path) in FOLLOWING_SUFFIXES
 
 
+def is_named_for(companion: str, file: str) -> bool:
+    """Whether it bears the whole of that file's name, as `a.jpg.xmp` does."""
+    return _folded(os.path.basename(companion)).startswith(_folded(os.path.basename(file)) + ".")
+
+
 def role_of(path: str) -> str:
     """What a companion is to its picture, whatever the picture is called."""
     stem, suffix = os.path.splitext(_folded(os.path.basename(path)))
@@ -157,6 +162,11 @@ def _renamings(name: str, old: str, new: str) -> Iterator[str]:
     def rest(start: str) -> str:
         return name[len(start) :] if name[: len(start)].lower() == start.lower() else ""
 
+    if new == old:
+        yield name
+    inner = "." + rest(old_stem + ".").partition(".")[0].lower()
+    if inner in MEDIA_SUFFIXES and inner != old_suffix.lower():  # a.mp4.json, of the clip
+        yield new_stem + rest(old_stem)
     if suffix.lower() == ".json" and stem.lower() != old_stem.lower():
         yield new + ("" if stem.lower() == old.lower() else _SUPPLEMENT) + suffix
     if rest(old):

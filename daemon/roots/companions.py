@@ -12,6 +12,7 @@ from itertools import chain
 from dedupd.daemon.roots.companion_names import (
     SIDECAR_FOLDERS,
     follows,
+    is_named_for,
     is_sidecar,
     likely_names,
     name_beside,
@@ -27,6 +28,7 @@ __all__ = [
     "Families",
     "Family",
     "follows",
+    "is_named_for",
     "is_sidecar",
     "name_beside",
     "picture_folder",
@@ -185,7 +187,12 @@ class Families:
         shared = whole_stems_of(name) if follows(name) else {own_stem(name)}
         shared = shared.union(*(whole_stems_of(os.path.basename(each)) for each in found))
         others = {os.path.join(main.folder, n) for s in shared for n in main.stills.get(s, ())}
-        return Family(found, _existing(others - {path}))
+        stills = _existing(others - {path})
+        # `a.png.json` is not `a.jpg`'s, while there is an `a.png`.
+        stem = own_stem(path)
+        namesakes = [s for s in stills if own_stem(s) == stem and s.lower() != path.lower()]
+        theirs = {each for each in found if any(is_named_for(each, s) for s in namesakes)}
+        return Family(tuple(each for each in found if each not in theirs), stills)
 
     def _below(self, main: _Listing) -> Iterator[_Listing]:
         for name in sorted(main.subfolders):

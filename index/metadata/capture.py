@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -18,16 +19,19 @@ from dedupd.index.metadata.meanings import CREATED, SAVED, TAKEN, Fact, Moment, 
 
 _FROM_1904 = 2_082_844_800  # QuickTime's seconds at the Unix epoch
 _MOST_BOXES = 1000
+# As chat apps, screenshots and phones write it: IMG-20200109-WA0009, Screenshot 2018-03-04 at 10.
+_DATE_IN_NAME = re.compile(r"(?<!\d)(199\d|20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 _UNSET_YEARS = (1, 1904, 1970)  # what a camera with no clock writes
 
 
 def capture_time(picture: Side, notes: list[bytes], *, limits: Limits) -> datetime | None:
-    """By the file itself, or else by Takeout's JSON among its `notes`."""
+    """By the file itself, or else by Takeout's JSON among its `notes`, or else by its name."""
     times: list[datetime] = []
     with suppress(UnreadableError, ValueError, OverflowError):
         times += _embedded(picture, limits)
     for note in notes:
         times += _times_in(takeout.facts_in(note))
+    times += _times_named(os.path.basename(picture.path))
     return next((time for time in times if time.year not in _UNSET_YEARS), None)
 
 
@@ -52,6 +56,13 @@ def _times_in(facts: Iterable[Fact]) -> Iterator[datetime]:
         for clock in (moment.clock for name, moment in moments if name == wanted):
             with suppress(ValueError):
                 yield datetime.fromisoformat(clock + "-01-01"[max(0, len(clock) - 4) :])
+
+
+def _times_named(name: str) -> Iterator[datetime]:
+    for year, _, month, day in _DATE_IN_NAME.findall(name):
+        with suppress(ValueError):
+            if (time := datetime(int(year), int(month), int(day))) <= datetime.now():
+                yield time
 
 
 def _movie_time(path: str) -> Iterator[datetime]:

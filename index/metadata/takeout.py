@@ -8,11 +8,22 @@ from fractions import Fraction
 from typing import Any
 
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.limits import Limits
 from dedupd.index.metadata import xmp
 from dedupd.index.metadata.contents import Origin
 from dedupd.index.metadata.meanings import RATING, TAKEN, Fact, coordinate_text, property_facts
 
 FAVOURITE = "fstop:favorite"
+# These change from one export to the next, though nobody has touched the picture.
+_HARMLESS = ("imageViews", "photoLastModifiedTime", "modificationTime")
+
+
+def say_the_same(ours: bytes, theirs: bytes, *, limits: Limits) -> bool:
+    """Whether two of Takeout's files differ in nothing but its own counters."""
+    with suppress(ValueError, RecursionError, TypeError):
+        a, b = (json.loads(data) | dict.fromkeys(_HARMLESS) for data in (ours, theirs))
+        return "photoTakenTime" in a and a == b
+    return False
 
 
 def facts_in(data: bytes) -> list[Fact]:

@@ -2,15 +2,17 @@
 
 import itertools
 import os
+import re
 import shutil
 import struct
 from dataclasses import replace
 
 import pytest
+from commands import drive, imported, lacks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import put
-from tagged import CLIP, RAW, dated, picture, sidecar, takeout
+from tagged import CLIP, RAW, picture, sidecar, takeout
 from world import World, visible, wait_until
 
 from dedupd.daemon.cli.main import main
@@ -18,30 +20,6 @@ from dedupd.daemon.quarantine.additions import Additions
 from dedupd.index.records import Stamp
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def drive(world, library, files):
-    for name, data in library.items():
-        world.put(name, data)
-    world.once()
-    (card := world.base / "card").mkdir(exist_ok=True)
-    for name, data in files.items():
-        dated(put(card / name, data), 2005)
-    return card
-
-
-def lacks(world, card):
-    rows = world.json("missing", card, code=1)
-    assert len({row["file"] for row in rows}) == len(rows)
-    return {os.path.relpath(row["file"], card): row["why"] for row in rows}
-
-
-def imported(world, card, *options):
-    world.cli("import", card, "--to", world.root / "new", *options, "--yes")
-    after = visible(world.root / "new")
-    world.once()
-    assert (visible(world.root / "new"), world.findings()) == (after, [])
-    return after
 
 
 def apple_double(*attributes):
@@ -258,6 +236,8 @@ def test_an_import_stops_when_the_card_is_pulled_and_goes_on_when_it_is_back(wor
         ("pictures/new", "../%Y", "no layout"),
         ("pictures/new", "/%Y", "no layout"),
         ("pictures/new", "YYYY-MM", "no layout"),
+        ("pictures/new", "%Y/%M", "no layout"),
+        ("pictures/new", "%Y/%Q", "no layout"),
     ],
 )
 def test_a_bad_destination_is_refused(world, to, layout, words):
@@ -277,3 +257,32 @@ def test_a_running_daemon_leaves_what_an_import_and_a_merge_bring(world):
         wait_until(world.is_idle)
     world.once()
     assert visible(world.root) == {"Photos/a.jpg": picture(), "Photos/a.mov": CLIP}
+
+
+def test_the_verdict_says_where_the_copies_are(world):
+    library = {"Backup/0.jpg": picture(0), "Trip/0.jpg": picture(0), "Backup/1.jpg": picture(1)}
+    card = drive(world, library, {"0.jpg": picture(0), "1.jpg": picture(1), "M0100.CTG": b"list"})
+    verdict = world.cli("missing", card).out
+    assert f"1 in {world.root} and 1 in {world.root}/Backup." in verdict
+
+
+def test_import_takes_what_the_library_has_only_in_a_backup_or_a_work_tree(world):
+    library = {"Backup/0.jpg": picture(0), "site/1.jpg": picture(1), "site/.git/HEAD": b""}
+    files = {"0.jpg": picture(0), "1.jpg": picture(1)}
+    card = drive(world, library | {"Trip/2.jpg": picture(2)}, files | {"2.jpg": picture(2)})
+    assert imported(world, card) == files
+
+
+def test_the_mount_point_of_an_unplugged_root_is_not_safe_to_wipe(world):
+    card = drive(world, {"0.jpg": picture(0)}, {"1.jpg": picture(1)})
+    world.once(world.root, card)
+    card.rename(world.base / "unplugged")
+    card.mkdir()
+    assert [row["why"] for row in world.json("missing", card, code=1)] == ["unreadable"]
+
+
+def test_an_empty_folder_where_drives_are_mounted_is_not_safe_to_wipe(world, monkeypatch):
+    card = drive(world, {"0.jpg": picture(0)}, {})
+    world.cli("missing", card)
+    monkeypatch.setattr("dedupd.daemon.consolidate.drive._MOUNT_PLACES", re.compile(".*/card"))
+    assert "not mounted" in world.cli("missing", card, code=1).out

@@ -24,7 +24,7 @@ def make(folder, *names):
         ("a.jpg", "a_01.jpg.xmp", "a_01.jpg"),
         ("a.jpg", "a.xmp", "a.png"),
         ("x" * 50 + "1.jpg", "x" * 46 + ".json", "x" * 50 + "2.jpg"),
-        ("a.jpg", "CaptureOne/Settings153/a.jpg.cos", "a.tif"),
+        ("a.jpg", "CaptureOne/Settings153/a.jpg.cos", "a-edited.tif"),
     ],
 )
 def test_each_picture_that_shares_a_sidecar_is_shown(tmp_path, picture, sidecar, sharer):
@@ -32,6 +32,12 @@ def test_each_picture_that_shares_a_sidecar_is_shown(tmp_path, picture, sidecar,
     for one, other in ((picture, sharer), (sharer, picture)):
         family = Families().of(one)
         assert (family.companions, family.others) == ((sidecar,), (other,))
+
+
+def test_a_sidecar_with_one_pictures_whole_name_is_not_its_namesakes(tmp_path):
+    jpeg, png, notes = make(tmp_path, "a.jpg", "a.png", "A.PNG.json")
+    assert Families().of(jpeg) == Family((), (png,))
+    assert Families().of(png) == Family((notes,), (jpeg,))
 
 
 def test_long_names_that_begin_alike_are_not_one_family(tmp_path):

@@ -4,6 +4,7 @@ import os
 
 import exiftool
 import pytest
+from commands import EDITED, merged, purged, undone
 from tagged import CLIP, HISTORY, RAW, dated, picture, sidecar, takeout
 from world import visible
 
@@ -14,29 +15,6 @@ pytestmark = pytest.mark.usefixtures("jobs_here")
 def read(tmp_path_factory):
     with exiftool.running(tmp_path_factory.mktemp("exiftool")) as tool:
         yield tool.read
-
-
-def merged(world, files, *options):
-    for name, data in files.items():
-        dated(world.put(name, data), 2020)
-    world.once()
-    said = world.cli("clean", "--merge", *options, "--yes")
-    after = visible(world.root)
-    world.once()
-    assert (visible(world.root), said.err, world.findings()) == (after, "", [])
-    return after
-
-
-def undone(world):
-    world.cli("undo", "--yes")
-    world.once()
-    assert not world.findings()
-    return visible(world.root)
-
-
-def purged(world):
-    world.cli("purge", "--older-than", "0", "--yes")
-    return not world.held()
 
 
 MESS = {
@@ -80,13 +58,6 @@ def test_the_plan_lists_each_file_that_is_added_or_moved(world):
 def test_undo_reverses_it_to_the_byte(world):
     merged(world, MESS)
     assert undone(world) == MESS
-
-
-EDITED = {
-    "Photos/a.jpg": picture(),
-    "Photos/a.jpg.xmp": sidecar("ours", more=HISTORY),
-    "Backup/a.jpg": picture(0, "beach"),
-}
 
 
 @pytest.mark.parametrize("then", ["undo", "purge", "rename"])
@@ -133,7 +104,7 @@ def test_undo_leaves_a_sidecar_that_was_edited_and_a_clip_whose_source_was_purge
     world.put("Photos/a.jpg.xmp", edited := sidecar("ours", "beach", "new", more=HISTORY))
     world.configure(retention_days=1e-9)
     world.once()
-    assert "changed since" in world.cli("undo", "--yes").err
+    assert world.cli("undo", "--yes").err.count(" stays: ") == 2
     assert visible(world.root) == {
         "Photos/a.jpg": picture(),
         "Photos/a.jpg.xmp": edited,

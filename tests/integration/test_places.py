@@ -7,6 +7,7 @@ import shutil
 import time
 
 import pytest
+from commands import cleaned
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import decode, encode, put
@@ -16,15 +17,6 @@ from world import World, visible
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def cleaned(world, files, *options):
-    for name, data in files.items():
-        dated(world.put(name, data), 2020)
-    world.once()
-    world.cli("clean", *options, "--yes")
-    assert not world.findings()
-    return set(visible(world.root))
 
 
 def test_a_library_keeps_its_files_and_its_album_beside_a_backup_and_chats(world):
@@ -259,3 +251,38 @@ def test_undo_never_reaches_past_a_purge(world):
 def test_a_folder_that_is_not_there_or_in_no_root_is_an_error(world, option):
     world.once()
     assert option[-1] in world.cli("clean", *option, "--yes", code=2).err
+
+
+EVENT = {f"2019/Wedding/{n}.jpg": picture(n) for n in range(6)}
+
+
+@pytest.mark.parametrize(
+    "picked",
+    [
+        {f"Albums/For Ann/{n}.jpg": picture(n, "calendar") for n in range(2)},
+        {f"Alben/Best of/{n}.jpg": picture(n) for n in range(3)},
+        {f"2019/Wedding/To print/{n}.jpg": picture(n, small=True) for n in range(2)},
+    ],
+)
+def test_a_folder_that_is_called_an_album_may_be_tagged_shrunk_or_half_its_event(world, picked):
+    assert cleaned(world, EVENT | picked, "--merge") == {*EVENT, *picked}
+
+
+def test_a_library_that_is_all_below_albums_still_keeps_for_its_mirror(world):
+    library = {f"Albums/Wedding/{n}.jpg": picture(n) for n in range(6)}
+    mirror = {f"Laptop/Wedding/{n}.jpg": picture(n, small=True) for n in range(5)}
+    assert cleaned(world, library | mirror) == set(library)
+
+
+def test_a_folder_that_someone_named_wins_a_tie_with_a_date(world):
+    files = {"2021/11/a.jpg": picture(), "2021/Kyoto in autumn/a.jpg": picture()}
+    assert cleaned(world, files) == {"2021/Kyoto in autumn/a.jpg"}
+
+
+def test_a_folder_with_a_hidden_file_of_captions_is_not_said_to_be_left_empty(world):
+    world.put("Backup/.picasa.ini", b"[a.jpg]\nstar=yes")
+    world.put("Backup/Thumbs.db", b"")
+    world.put("Backup/a.jpg", picture())
+    world.put("Trip/a.jpg", picture())
+    world.once()
+    assert world.cli("clean").out.splitlines()[0].endswith("; 1 stays")

@@ -14,6 +14,7 @@ DUPLICATES = (
     "|IMG_1 - Copie (3)|IMG_1 — kopia|IMG_1 - 副本|IMG_1 - コピー|IMG_1 - 복사본|Kopie von IMG_1"
     "|Copia de IMG_1|Cópia de IMG_1|IMG_1 copy|IMG_1 copy 2|IMG_1 Kopie 2|IMG_1のコピー|IMG_1的副本"
     "|IMG_1 (copy)|IMG_1 (another copy)|IMG_1 (3rd copy)|IMG_1 (Copy 2)|IMG_1 (copie)|IMG_1_COPY"
+    "|IMG_1 のコピー"
 ).split("|")
 NUMBERED = (
     "IMG_1234 (1)|IMG_1234(2)|IMG_1234[1]|IMG_1234 2|IMG_1234-1|IMG_1234~2|IMG_1234 (restored)"

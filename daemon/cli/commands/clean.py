@@ -10,6 +10,7 @@ from dedupd.daemon.decide import policy
 from dedupd.daemon.decide.gate import Outcome
 from dedupd.daemon.decide.groups import Survey
 from dedupd.daemon.decide.objections import Why
+from dedupd.daemon.decide.plan import Add, Hold
 from dedupd.daemon.quarantine.sharing import CannotShareError
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
@@ -32,6 +33,8 @@ def main(args: Namespace, settings: Settings) -> int:
         plan = found.plan("clean", share=args.share)
         plans.show(plan, [root.path for root in state.roots.active], args)
         say = (lambda *_: None) if args.json else console.say
+        if better := [s for s in plan.steps if isinstance(s, Add) and isinstance(s.replaces, Hold)]:
+            say(f"{text.count(len(better), 'keeper')} would give way to a better file, and be held")
         if staying := list(_staying(found, args)):
             say(*staying)
         if not plan.steps:
@@ -75,8 +78,9 @@ def _staying(found: Survey, args: Namespace) -> Iterator[str]:
     if whys:
         stay = "stays" if len(whys) == 1 else "stay"
         yield f"{text.count(len(whys), 'duplicate')} {stay}; `{same_for('groups', args)}` says why."
-    advised = (
-        why for why in whys if not args.merge or why in (Why.CONFLICT, Why.ALBUM, Why.WORK_TREE)
-    )
-    for advice, number in Counter(_ADVICE[why] for why in advised if why in _ADVICE).most_common():
+    advised = (Why.CONFLICT, Why.ALBUM, Why.WORK_TREE) if args.merge else _ADVICE
+    counts = Counter(_ADVICE[why] for why in whys if why in advised)
+    for advice, number in counts.most_common():
         yield f"    {number:,} {advice}"
+    if 0 < counts.total() < len(whys):
+        yield f"    {len(whys) - counts.total():,} for other reasons"

@@ -1,41 +1,48 @@
 """`dedupd import`."""
 
 import os
+import re
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.cli.commands.missing import inventory_of
+from dedupd.daemon.cli.commands.missing import sources_of, whereabouts
 from dedupd.daemon.consolidate.importing import Destination, plan_import, require_room
-from dedupd.daemon.consolidate.missing import Lack
+from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
 from dedupd.daemon.decide.gate import Outcome
+from dedupd.daemon.decide.plan import Plan
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.durable import NO_ROOM
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import DedupdError
+from dedupd.index.records import Trait
+
+_DATE_CODES = set("YymdBbFjUWVGaAe")
 
 
 def main(args: Namespace, settings: Settings) -> int:
     say, progress = console.warn if args.json else console.say, console.Stages()
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        inventory = inventory_of(state, args.dirs)
-        to = _destination(state, inventory.tops, args)
+        to = _destination(state, sources_of(state, args.dirs), args)
+        inventory = Inventory(state.keepers, to.sources, to.folder)
         state.additions.recover()
-        files, left = [], Counter[Lack]()
+        wanted, left = [], Counter[Lack]()
         for missing in inventory.missing(pool.map, progress):
             if missing.file:
-                files.append(missing.file)
+                wanted.append(missing)
             elif missing.why in (Lack.OTHER, Lack.UNREADABLE):
                 left[missing.why] += 1
                 if missing.why is Lack.UNREADABLE:
                     console.warn(f"{missing.path} is not copied: {missing.reason}")
+        files = [missing.file for missing in wanted if missing.file]
         plan = plan_import(files, to, state.keepers, pool.map, progress)
         require_room(plan, to.folder)
         plans.show(plan, [root.path for root in state.roots.active], args)
+        if notes := list(_notes(plan, wanted, inventory.found_in)):
+            say(*notes)
         result = plans.Result()
         if not plan.steps:
             say("there is nothing to copy")
@@ -47,6 +54,20 @@ def main(args: Namespace, settings: Settings) -> int:
     if left:
         say(f"{text.count(left.total(), 'other file')} not taken; `dedupd missing` lists them all")
     return result.status
+
+
+def _notes(plan: Plan, wanted: list[Missing], found_in: Counter[str]) -> Iterator[str]:
+    sources = {file.source for file in plan.files()}
+    taken = [missing for missing in wanted if missing.path in sources]
+    for each in taken:
+        if each.file and each.file.fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+            yield f"{each.path} is damaged, and is copied as it is"
+    if found_in:
+        yield f"not copied, since the library has them: {whereabouts(found_in)}"
+    if again := sum(missing.why in (Lack.BETTER, Lack.ADDS) for missing in taken):
+        pictures = text.count(again, "picture")
+        yield f"copied though the library has a poorer file or lacks their tags: {pictures}"
+        yield "    `dedupd clean --merge` then makes one of each pair"
 
 
 def _destination(state: StateFolder, sources: tuple[str, ...], args: Namespace) -> Destination:
@@ -61,8 +82,8 @@ def _destination(state: StateFolder, sources: tuple[str, ...], args: Namespace) 
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise DedupdError(f"{folder} is not a folder")
     layout = (args.layout or "").rstrip("/")
-    sample = datetime(2001, 2, 3).strftime(layout)
-    if args.layout is not None and (sample == layout or {"", ".", ".."} & set(sample.split("/"))):
+    codes, steps = set(re.findall("%-?(.?)", layout)), set(layout.split("/"))
+    if args.layout is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
         raise DedupdError(f"{args.layout!r} is no layout of folders by date, such as %Y/%Y-%m-%d")
     return Destination(folder, sources, layout)
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.decide.plan import Plan, Restore
+from dedupd.daemon.decide.plan import Plan, restores
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.index.errors import DedupdError
@@ -19,7 +19,8 @@ def main(args: Namespace, settings: Settings) -> int:
         raise DedupdError("name the files, folders or ids to restore, or give --all")
     with StateFolder(settings) as state, pool_for(settings) as pool:
         # Of several that were taken from one path, the latest gets the name back.
-        plan = Plan(tuple(map(Restore, reversed(state.held_files.named(args.names)))))
+        named = reversed(state.held_files.named(args.names))
+        plan = Plan(tuple(restores(named, state.held_table)))
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "restoring", "was not restored")
         if not plan.steps and not args.json:

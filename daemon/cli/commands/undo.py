@@ -1,12 +1,10 @@
 """`dedupd undo`."""
 
-import os
 import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.decide import undoing
-from dedupd.daemon.decide.objections import Why, because
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -23,9 +21,8 @@ def main(args: Namespace, settings: Settings) -> int:
         say(f"the last batch: {undo.batch.command}, {when}, with {plans.amount(files)} to undo")
         if undo.purged:
             say(f"{text.count(undo.purged, 'picture')} of it no longer in quarantine cannot return")
-        for made in undo.without_source:
-            source = next(each for each in made.sources if not os.path.lexists(each))
-            console.warn(f"{made.path} stays: {because(Why.SOURCE_GONE, source)}")
+        for path, objection in undo.staying.items():
+            console.warn(f"{path} stays: {objection}")
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
         if not console.confirmed(args, "Undo it?"):
             return 0

@@ -16,7 +16,7 @@ from dedupd.daemon.decide.gate import Gate
 from dedupd.daemon.decide.groups import Group, Survey
 from dedupd.daemon.decide.held_keepers import never_named
 from dedupd.daemon.decide.objections import Why, because
-from dedupd.daemon.decide.plan import Plan, Purge, Restore, Touched
+from dedupd.daemon.decide.plan import Plan, Purge, Touched, restores
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within
@@ -81,14 +81,14 @@ def totals_of(files: Iterable[Touched]) -> Totals:
 
 def restoring(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
     """The latest first: of several that were taken from one path, it gets the name back."""
-    steps, staying, judge = [], [], held_list.judge()
+    chosen, staying, judge = [], [], held_list.judge()
     for held in filter(None, map(table.get, work.through(_CHECKING, sorted(ids, reverse=True)))):
         if (trouble := judge(held)[1]) in (Trouble.OUT_OF_REACH, Trouble.VANISHED):
             staying.append(Staying(held.lead.path, trouble.what))
         else:
-            steps.append(Restore(held))
-    gone = len(ids) - len(steps) - len(staying)
-    return Proposal(Plan(tuple(steps)), tuple(staying), _no_longer_held(gone))
+            chosen.append(held)
+    gone = len(ids) - len(chosen) - len(staying)
+    return Proposal(Plan(tuple(restores(chosen, table))), tuple(staying), _no_longer_held(gone))
 
 
 def purging(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
@@ -118,7 +118,8 @@ def reversing(gate: Gate, _: Work) -> Proposal:
         note += (
             f"; {text.count(undo.purged, 'picture')} of it left the quarantine and cannot return"
         )
-    return Proposal(undo.plan, note=note, undo=undo)
+    staying = tuple(Staying(path, str(why)) for path, why in undo.staying.items())
+    return Proposal(undo.plan, staying, note, undo=undo)
 
 
 def in_folder(folder: str, is_tree: bool) -> Callable[[File], bool]:

@@ -1,0 +1,162 @@
+"""Find names in the library for imported files, so that each family stays one, and no more."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from dedupd.daemon.decide import names
+from dedupd.daemon.decide.choosing import clusters
+from dedupd.daemon.decide.decision import are_twins
+from dedupd.daemon.decide.facts import Facts
+from dedupd.daemon.decide.files import Companion, File
+from dedupd.daemon.decide.plan import Add
+from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
+from dedupd.index.jobs import Task
+
+_LONGEST_STEM = 200
+Targets = dict[str, str]  # the new path of each file of a family
+
+
+def families_among(files: list[File], families: Families) -> list[list[File]]:
+    """Pictures that share a stem or a companion, as a photo and its edit do."""
+    by_path, ties = {file.path: file for file in files}, defaultdict[str, set[str]](set)
+    for path, file in by_path.items():
+        for other in (path, *families.of(path).others, *(c.path for c in file.companions)):
+            ties[path].add(other)
+            ties[other].add(path)
+    in_order = (sorted(each & by_path.keys(), key=_original_first) for each in clusters(ties))
+    return [[by_path[path] for path in paths] for paths in in_order]
+
+
+def _original_first(path: str) -> tuple[bool, int, str]:
+    return follows(path), len(os.path.splitext(path)[0]), path
+
+
+@dataclass(slots=True)
+class Filing:
+    """Remembers the names that it has given out."""
+
+    facts: Facts
+    top: str
+    _planned: set[str] = field(default_factory=set)  # folded paths
+    _stems: dict[tuple[str, str], bool] = field(default_factory=dict)  # whether any file follows
+
+    def add(self, family: list[File], folder: str, reason: str) -> Task[list[Add]]:
+        """`folder` is from the top. What an earlier run has copied is not copied again."""
+        pictures, owners = {file.path: file for file in family}, _owners(family)
+        sources = {path: Companion(path, file.stamp, file.tags) for path, file in pictures.items()}
+        sources |= {c.path: c for file in family for c in file.companions if c.path in owners}
+        for targets in _namings(family, owners, self._visible(folder.split("/"))):
+            needed = yield from self._not_there(targets, sources)
+            if needed is not None and not self._meets_strangers(family, targets, needed):
+                break
+        needed = needed or []
+        for path in (targets[each] for each in needed):
+            self._planned.add(names.folded(path))
+            self._stems |= {
+                key: follows(path) or self._stems.get(key, False) for key in _keys(path)
+            }
+        first = targets[family[0].path]
+        return [
+            Add(
+                targets[path],
+                sources[path].stamp.size,
+                path,
+                fingerprint=pictures[path].fingerprint if path in pictures else None,
+                reason=reason if path in pictures else "",
+                companion_of=targets[owners[path]] if path in owners else "",
+                family=first,
+            )
+            for path in needed
+        ]
+
+    def _not_there(self, targets: Targets, sources: dict[str, Companion]) -> Task[list[str] | None]:
+        """None if a name is another file's."""
+        needed = []
+        for source, path in targets.items():
+            if names.folded(path) in self._planned:
+                return None
+            if not os.path.lexists(path):
+                needed.append(source)
+            elif not (yield from are_twins(sources[source], self.facts.companion(path))):
+                return None
+        return needed
+
+    def _meets_strangers(self, family: list[File], targets: Targets, needed: list[str]) -> bool:
+        """Whether it would seem to own another picture's companions, or that one to own its."""
+        new, related = [targets[each] for each in needed], self.facts.families.of
+        gives = any(map(follows, new))
+        if any(key in self._stems and (gives or self._stems[key]) for p in new for key in _keys(p)):
+            return True
+        at_home = [related(file.path) for file in family]
+        kin = {_likeness(path) for each in at_home for path in (*each.others, *each.companions)}
+        for file in family:
+            there = related(targets[file.path])
+            met = (there.companions if file.path in needed else ()) + (
+                there.others if gives else ()
+            )
+            if any(path not in targets.values() and _likeness(path) not in kin for path in met):
+                return True
+        return False
+
+    def _visible(self, folders: Iterable[str]) -> str:
+        """What came out of a hidden folder or a bundle gets a name that a scan does not skip."""
+        root, path = self.facts.roots.of(self.top), self.top
+        skips, top = self.facts.exclusions.skips, root.path if root else self.top
+        for step in (each.lstrip(".") or "dots" for each in folders if each):
+            is_skipped = skips(top, os.path.join(path, step), step, True)
+            path = os.path.join(path, f"{step} (imported)" if is_skipped else step)
+        return path
+
+
+def _keys(path: str) -> set[tuple[str, str]]:
+    folder, name = os.path.split(path)
+    return {(names.folded(folder), stem) for stem in stems_of(name)}
+
+
+def _likeness(path: str) -> tuple[str, int, int]:
+    """A copy keeps all three, its date to within what FAT can store."""
+    found = os.lstat(path)
+    return os.path.basename(path), found.st_size, int(found.st_mtime) // 2
+
+
+def _owners(family: list[File]) -> dict[str, str]:
+    """For each companion, the picture that it is named after, or else the first."""
+    pictures, claims = {file.path for file in family}, defaultdict[str, list[str]](list)
+    for file in family:
+        for path in (each.path for each in file.companions):
+            if path not in pictures and not os.path.islink(path):
+                claims[path].append(file.path)
+    return {
+        path: min(owners, key=lambda owner: not is_named_for(path, os.path.splitext(owner)[0]))
+        for path, owners in claims.items()
+    }
+
+
+def _namings(family: list[File], owners: dict[str, str], folder: str) -> Iterator[Targets]:
+    """As they are called, and then numbered. A family that numbers would break gets a folder."""
+    yield _named(family, owners, folder, "")
+    for number in (f" ({each})" for each in count(2)):
+        targets = _named(family, owners, folder, number)
+        stems = {path: stems_of(os.path.basename(new)) for path, new in targets.items()}
+        pairs = ((f.path, c.path) for f in family for c in f.companions if c.path in targets)
+        if len(set(targets.values())) < len(targets) or not all(
+            stems[a] & stems[b] for a, b in pairs
+        ):
+            own_folder = os.path.splitext(targets[family[0].path])[0]
+            targets = _named(family, owners, own_folder, "")
+        yield targets
+
+
+def _named(family: list[File], owners: dict[str, str], folder: str, number: str) -> Targets:
+    targets = {}
+    for file in family:
+        stem, suffix = os.path.splitext(os.path.basename(file.path).lstrip(".") or "dots")
+        if number:
+            stem = os.fsdecode(os.fsencode(stem)[:_LONGEST_STEM])
+        targets[file.path] = new = os.path.join(folder, stem + number + suffix)
+        own = (path for path, owner in owners.items() if owner == file.path)
+        targets |= {path: name_beside(path, file.path, new) for path in own}
+    return targets

@@ -1,0 +1,69 @@
+"""Set a scene, run a command on it as a user would, and look at what is left."""
+
+import os
+
+from pictures import put
+from tagged import HISTORY, dated, picture, sidecar
+from world import visible
+
+EDITED = {
+    "Photos/a.jpg": picture(),
+    "Photos/a.jpg.xmp": sidecar("ours", more=HISTORY),
+    "Backup/a.jpg": picture(0, "beach"),
+}
+
+
+def cleaned(world, files, *options):
+    for name, data in files.items():
+        dated(world.put(name, data), 2020)
+    world.once()
+    world.cli("clean", *options, "--yes")
+    assert not world.findings()
+    return set(visible(world.root))
+
+
+def merged(world, files, *options):
+    for name, data in files.items():
+        dated(world.put(name, data), 2020)
+    world.once()
+    said = world.cli("clean", "--merge", *options, "--yes")
+    after = visible(world.root)
+    world.once()
+    assert (visible(world.root), said.err, world.findings()) == (after, "", [])
+    return after
+
+
+def undone(world):
+    world.cli("undo", "--yes")
+    world.once()
+    assert not world.findings()
+    return visible(world.root)
+
+
+def purged(world):
+    world.cli("purge", "--older-than", "0", "--yes")
+    return not world.held()
+
+
+def drive(world, library, files):
+    for name, data in library.items():
+        world.put(name, data)
+    world.once()
+    (card := world.base / "card").mkdir(exist_ok=True)
+    for name, data in files.items():
+        dated(put(card / name, data), 2005)
+    return card
+
+
+def lacks(world, card):
+    rows = world.json("missing", card, code=1)
+    assert len({row["file"] for row in rows}) == len(rows)
+    return {os.path.relpath(row["file"], card): row["why"] for row in rows}
+
+
+def imported(world, card, *options):
+    world.cli("import", card, "--to", world.root / "new", *options, "--yes")
+    after = visible(world.root / "new")
+    world.once()
+    assert (visible(world.root / "new"), world.findings()) == (after, [])
+    return after
