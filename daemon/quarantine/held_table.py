@@ -29,6 +29,9 @@ class HeldTable:
     def __contains__(self, id: str) -> bool:
         return self._held.get(id.encode()) is not None
 
+    def ids(self) -> list[str]:
+        return [key.decode() for key, _ in self._held.items()]
+
     def get(self, id: str) -> Held | None:
         packed = self._held.get(id.encode())
         return Held.unpack(packed) if packed else None

@@ -81,7 +81,7 @@ class HeldList:
             if version == self._version and not self._unread:
                 return self._rows
             if version != self._version:
-                self._version, ids = version, self._ids()
+                self._version, ids = version, self._finder.held_table.ids()
                 for id in self._known.keys() - ids:
                     del self._known[id], self._keepers[id]
                 self._unread = [id for id in ids if id not in self._known]
@@ -91,10 +91,6 @@ class HeldList:
                     self._known[held.id], self._keepers[held.id] = _row(held), held.lead.keeper
             self._rows = Rows(self._known.values())
             return self._rows
-
-    def _ids(self) -> list[str]:
-        records = self._finder.keepers.catalog.store.table("held")
-        return [key.decode() for key, _ in records.items()]
 
     def _matching(self, rows: Rows, wanted: Filter, sort: Sort) -> list[Row]:
         if wanted.reason != Reason.NO_KEEPER:
