@@ -151,6 +151,7 @@ class Mark(IntFlag):
     RETRY = 4  # the read failed for a reason that may pass
     NEEDS_DECODER = 8
     KEPT = 16  # the user wants it although it has a match
+    SECOND_COPY = 32  # imported for what it adds to the library's; lapses once it is changed
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,7 +110,10 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("dirs", nargs="+", metavar="DIR")
     sub.add_argument("--to", required=True, metavar="FOLDER", help="a folder in a root")
     sub.add_argument("--layout", metavar="FORMAT", help="file by date taken, as in %%Y/%%Y-%%m-%%d")
-    command("undo", "reverse the last clean, import or prune", True)
+    sub = command("undo", "reverse the last clean, import or prune", True)
+    sub.add_argument(
+        "--skip", action="store_true", help="leave it as it is, to reach the one before"
+    )
     sub = command("keep", "never move these files, or what is in these folders")
     sub.add_argument("files", nargs="*", metavar="PATH", help="default: list what is kept")
     sub.add_argument("--undo", action="store_true", help="treat them like any other file again")

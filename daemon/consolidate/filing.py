@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -12,10 +12,13 @@ from dedupd.daemon.decide.decision import are_twins
 from dedupd.daemon.decide.facts import Facts
 from dedupd.daemon.decide.files import Companion, File
 from dedupd.daemon.decide.plan import Add
+from dedupd.daemon.roots.companion_names import whole_stems_of
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
 from dedupd.index.jobs import Task
+from dedupd.index.records import Mark
 
 _LONGEST_STEM = 200
+Key = tuple[str, str]  # a folder and a stem
 Targets = dict[str, str]  # the new path of each file of a family
 
 
@@ -41,7 +44,8 @@ class Filing:
     facts: Facts
     top: str
     _planned: set[str] = field(default_factory=set)  # folded paths
-    _stems: dict[tuple[str, str], bool] = field(default_factory=dict)  # whether any file follows
+    _stems: set[Key] = field(default_factory=set)  # of all that is planned
+    _following: set[Key] = field(default_factory=set)  # of the sidecars, clips and RAWs among that
 
     def add(self, family: list[File], folder: str, reason: str) -> Task[list[Add]]:
         """`folder` is from the top. What an earlier run has copied is not copied again."""
@@ -55,9 +59,9 @@ class Filing:
         needed = needed or []
         for path in (targets[each] for each in needed):
             self._planned.add(names.folded(path))
-            self._stems |= {
-                key: follows(path) or self._stems.get(key, False) for key in _keys(path)
-            }
+            self._stems |= _keys(path, stems_of)
+            if follows(path):
+                self._following |= _keys(path, whole_stems_of)
         first = targets[family[0].path]
         return [
             Add(
@@ -68,6 +72,7 @@ class Filing:
                 reason=reason if path in pictures else "",
                 companion_of=targets[owners[path]] if path in owners else "",
                 family=first,
+                marks=pictures[path].marks & Mark.SECOND_COPY if path in pictures else Mark(0),
             )
             for path in needed
         ]
@@ -87,8 +92,10 @@ class Filing:
     def _meets_strangers(self, family: list[File], targets: Targets, needed: list[str]) -> bool:
         """Whether it would seem to own another picture's companions, or that one to own its."""
         new, related = [targets[each] for each in needed], self.facts.families.of
-        gives = any(map(follows, new))
-        if any(key in self._stems and (gives or self._stems[key]) for p in new for key in _keys(p)):
+        gives = list(filter(follows, new))
+        if any(_keys(path, stems_of) & self._following for path in new):
+            return True
+        if any(_keys(path, whole_stems_of) & self._stems for path in gives):
             return True
         at_home = [related(file.path) for file in family]
         kin = {_likeness(path) for each in at_home for path in (*each.others, *each.companions)}
@@ -107,13 +114,16 @@ class Filing:
         skips, top = self.facts.exclusions.skips, root.path if root else self.top
         for step in (each.lstrip(".") or "dots" for each in folders if each):
             is_skipped = skips(top, os.path.join(path, step), step, True)
-            path = os.path.join(path, f"{step} (imported)" if is_skipped else step)
+            is_taken = os.path.lexists(there := os.path.join(path, step)) and not os.path.isdir(
+                there
+            )
+            path = f"{there} (imported)" if is_skipped or is_taken else there
         return path
 
 
-def _keys(path: str) -> set[tuple[str, str]]:
+def _keys(path: str, stems: Callable[[str], set[str]]) -> set[Key]:
     folder, name = os.path.split(path)
-    return {(names.folded(folder), stem) for stem in stems_of(name)}
+    return {(names.folded(folder), stem) for stem in stems(name)}
 
 
 def _likeness(path: str) -> tuple[str, int, int]:
@@ -127,7 +137,7 @@ def _owners(family: list[File]) -> dict[str, str]:
     pictures, claims = {file.path for file in family}, defaultdict[str, list[str]](list)
     for file in family:
         for path in (each.path for each in file.companions):
-            if path not in pictures and not os.path.islink(path):
+            if path not in pictures and os.path.isfile(path) and not os.path.islink(path):
                 claims[path].append(file.path)
     return {
         path: min(owners, key=lambda owner: not is_named_for(path, os.path.splitext(owner)[0]))
@@ -142,12 +152,14 @@ def _namings(family: list[File], owners: dict[str, str], folder: str) -> Iterato
         targets = _named(family, owners, folder, number)
         stems = {path: stems_of(os.path.basename(new)) for path, new in targets.items()}
         pairs = ((f.path, c.path) for f in family for c in f.companions if c.path in targets)
-        if len(set(targets.values())) < len(targets) or not all(
+        holds_together = len(set(targets.values())) == len(targets) and all(
             stems[a] & stems[b] for a, b in pairs
-        ):
-            own_folder = os.path.splitext(targets[family[0].path])[0]
-            targets = _named(family, owners, own_folder, "")
-        yield targets
+        )
+        if holds_together:
+            yield targets
+        # Takeout ties long names by their beginnings, which a number at the end leaves as they are.
+        if not holds_together or any(stems[p] & stems_of(os.path.basename(p)) for p in stems):
+            yield _named(family, owners, os.path.splitext(targets[family[0].path])[0], "")
 
 
 def _named(family: list[File], owners: dict[str, str], folder: str, number: str) -> Targets:

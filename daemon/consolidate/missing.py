@@ -23,7 +23,7 @@ from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
 from dedupd.index.imaging.files import format_of
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import exact
-from dedupd.index.records import Reading, Trait
+from dedupd.index.records import Mark, Reading, Trait
 
 
 class Lack(StrEnum):
@@ -208,7 +208,8 @@ def _lack_of(file: File, decision: Decision | None, problem: str) -> Missing:
     fingerprint = file.fingerprint
     if decision and decision.comparison.kind is not Kind.SIMILAR:
         why = Lack.BETTER if decision.comparison.better else Lack.ADDS
-        return Missing(file.path, why, str(decision.objection), decision.keeper.path, file)
+        second = replace(file, marks=Mark.SECOND_COPY)
+        return Missing(file.path, why, str(decision.objection), decision.keeper.path, second)
     if Trait.UNREADABLE in fingerprint.traits:
         is_media = fingerprint.format is not Format.UNKNOWN
         reason = problem or "it does not decode"

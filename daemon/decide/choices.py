@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from dedupd.daemon.decide.decision import Decision, decide
 from dedupd.daemon.decide.files import File, Rules
 from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.objections import WAIVABLE
+from dedupd.daemon.decide.objections import WAIVABLE, Why, because
 from dedupd.daemon.decide.places import KEEP_FILE, KEEP_FILES
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
+from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import Task
+from dedupd.index.jobs import Job, Task
 from dedupd.index.match import matching
 from dedupd.index.records import Mark
 
@@ -26,6 +27,14 @@ def given_up(keepers: KeeperSearch, file: File, keeper: File, rules: Rules) -> T
     candidate = matching.relate(file.fingerprint, picture, keeper.fingerprint)
     comparison = yield from keepers.comparer(file).against(candidate, keeper.path)
     decision = yield from decide(file, keeper, comparison, rules, in_full=True)
+    if (
+        comparison.kind is Kind.SIMILAR
+        and file.fingerprint.comparable
+        and keeper.fingerprint.comparable
+    ):
+        name = "dedupd.index.metadata.frames:beyond_the_exposure"
+        if adds := (yield Job(name, (file.side, keeper.side), file.size + keeper.size)):
+            decision = replace(decision, objections=(*decision.objections, because(Why.ADDS, adds)))
     waived = tuple(each for each in decision.objections if each.why in WAIVABLE)
     standing = tuple(each for each in decision.objections if each not in waived)
     return replace(decision, objections=standing, waived=waived)

@@ -8,7 +8,7 @@ from dedupd.daemon.decide import policy
 from dedupd.daemon.decide.files import Companion, File, Rules
 from dedupd.daemon.decide.objections import HOLDS_MORE, Objection, Why, because
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.roots.companions import role_of
+from dedupd.daemon.roots.companions import name_beside, role_of
 from dedupd.index import jobs
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
@@ -95,7 +95,9 @@ def _twin_of(
     alike = [c for c in keeper.companions if role_of(c.path) == role_of(ours.path)]
     alike = [each for each in alike if each.path not in going]
     for theirs in alike:
-        if (yield from are_twins(ours, theirs)):
+        if (yield from are_twins(ours, theirs)) or (
+            yield from _has_grown(ours, theirs, file, keeper)
+        ):
             lacking = ", ".join(sorted(name for name, _ in ours.tags - theirs.tags))
             return theirs, because(Why.ATTRIBUTES, name, lacking) if lacking else None
     if ours.is_label and alike:
@@ -103,6 +105,20 @@ def _twin_of(
     if ours.is_label:
         return None, because(Why.ONLY_LABEL, ours.path)
     return None, because(Why.TWIN_DIFFERS if alike else Why.NO_TWIN, name)
+
+
+def _has_grown(ours: Companion, theirs: Companion, file: File, keeper: File) -> Task[bool]:
+    """Whether the sidecar of a RAW, say, is the other's as it was before tags were added."""
+    if suffix_of(ours.path) != ".xmp" or ours.path == file.sidecar or ours.stamp == theirs.stamp:
+        return False
+    is_alike = name_beside(ours.path, file.path, keeper.path).lower() == theirs.path.lower()
+    return is_alike and (yield from sidecar_holds(theirs.path, ours.path, file))
+
+
+def sidecar_holds(sidecar: str, other: str, picture: File) -> Task[bool]:
+    same = Comparison(Kind.EXACT, "")
+    merged = yield from merging(picture, picture, same, [other], read_note(sidecar))
+    return merged.holds and not merged.conflicts
 
 
 def are_twins(a: Companion, b: Companion) -> Task[bool]:

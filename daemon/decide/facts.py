@@ -74,6 +74,8 @@ class Facts:
         """Any file, indexed or not. Whether it has this `fingerprint` is for a proof to show."""
         found, entry = _regular(path), self.catalog.entry(path)
         place = place or self.places.of(os.path.dirname(path))
+        if entry and Mark.SECOND_COPY in entry.marks:
+            place = replace(place, passing=place.passing or place.folder)
         return File(
             path,
             fingerprint,

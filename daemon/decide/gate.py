@@ -143,7 +143,10 @@ class Gate:
             relies_on=(*relies_on, file.path, keeper.path) if keeper.source else tuple(relies_on),
             waived=tuple(o.details for o in decision.objections if o.why is Why.CONFLICT),
         )
-        named = (replace(part, named=step.is_only_copy(part.path)) for part in held.parts)
+        unlike = {
+            part.path for part in parts if step.is_choice and part.digest != part.keeper_digest
+        }
+        named = (replace(part, named=part.path in unlike) for part in held.parts)
         return self._move(replace(held, parts=tuple(named)), proof, plan.by, batch)
 
     def _record(self, parts: list[Part], fingerprint: Fingerprint, kind: Kind, why: str) -> Held:
@@ -215,7 +218,7 @@ class Gate:
                 is_alone = not old and not lead
                 batch.note(staged.as_made(sources, is_alone, step.family, held.id if held else ""))
                 try:
-                    self.additions.publish(staged, step.fingerprint)
+                    self.additions.publish(staged, step.fingerprint, step.marks)
                 except (OSError, DedupdError):
                     if held and not os.path.lexists(step.path):
                         self.mover.restore(held, "daemon", "nothing has taken its place")

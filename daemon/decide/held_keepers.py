@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.decide.dataset_labels import is_label_name
-from dedupd.daemon.decide.decision import Decision, decide, merging, read_note
+from dedupd.daemon.decide.decision import Decision, decide, sidecar_holds
 from dedupd.daemon.decide.files import File, Occasion
 from dedupd.daemon.decide.keeper_search import KeeperSearch
 from dedupd.daemon.decide.objections import Objection, Why, because
@@ -14,7 +14,7 @@ from dedupd.daemon.decide.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.roots.companions import follows, name_beside
-from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.jobs import Task
 from dedupd.index.match import exact, matching
@@ -155,9 +155,8 @@ class HeldKeepers:
 
     def _holds(self, sidecar: str, old_sidecar: str, picture: str) -> Task[bool]:
         side = yield from matching.side_of_file(self.keepers.catalog, picture)
-        file, same = self.keepers.facts.of(picture, side.fingerprint), Comparison(Kind.EXACT, "")
-        merged = yield from merging(file, file, same, [old_sidecar], read_note(sidecar))
-        return merged.holds and not merged.conflicts
+        file = self.keepers.facts.of(picture, side.fingerprint)
+        return (yield from sidecar_holds(sidecar, old_sidecar, file))
 
 
 def _is_waived(objection: Objection, held: Held, keeper: File) -> bool:

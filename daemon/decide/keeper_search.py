@@ -33,6 +33,7 @@ class Options:
     """How a search is run, and whom it tells of what it meets."""
 
     with_similar: bool = False  # decide even on matches that plainly differ
+    reads_again: bool = False  # a keeper's bytes are checked afterwards, so any stamp will do
     passed_over: Callable[[str], bool] = lambda _: False
     on_stale: Callable[[str], None] = lambda _: None
     on_match: Callable[[Entry], None] = lambda _: None
@@ -75,15 +76,19 @@ class KeeperSearch:
         """For a file that does not move: a keeper counts only if it reads now as it was indexed."""
         rotted, passed_over = set[str](), self.options.passed_over
         sound = self.using(
-            replace(self.options, passed_over=lambda p: p in rotted or passed_over(p))
+            replace(
+                self.options, reads_again=True, passed_over=lambda p: p in rotted or passed_over(p)
+            )
         )
         while True:
             decision = yield from sound._search(
                 file, sound.pairs(file.fingerprint, file.path), rules
             )
-            if not decision or decision.objections:
+            if not decision:
+                return None
+            keeper, entry = decision.keeper, self.catalog.entry(decision.keeper.path)
+            if decision.objections and entry and entry.stamp == keeper.stamp:
                 return decision
-            keeper = decision.keeper
             with suppress(OSError, ChangedError, UnreadableError):
                 read = yield from read_now([keeper.path], keeper.stamp.size)
                 read.require(keeper.path, keeper.fingerprint.digest)
@@ -131,7 +136,9 @@ class KeeperSearch:
                 continue
             try:
                 place = Place() if rules.occasion is Occasion.CONTENT else None
-                keeper = self.facts.of_entry(other, candidate.fingerprint, place)
+                keeper = self.facts.of(other.path, candidate.fingerprint, place=place)
+                if keeper.stamp != other.stamp and not self.options.reads_again:
+                    raise ChangedError(other.path)
                 comparison = yield from comparer.against(candidate, keeper.path)
                 decision = yield from decide(file, keeper, comparison, rules)
                 if not decision.objections and (

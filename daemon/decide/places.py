@@ -22,10 +22,12 @@ class Places:
 
     roots: Roots
     inboxes: Sequence[str]
+    future_root: str = ""  # a folder that is planned for before it is made a root
 
     def of(self, folder: str) -> Place:
         root = self.roots.of(folder)
-        top = root.path if root else folder
+        is_in_future_root = self.future_root and is_within(folder, self.future_root)
+        top = root.path if root else self.future_root if is_in_future_root else folder
         steps = [*below(folder, top), top]  # the innermost first
         inbox = next((each for each in self.inboxes if is_within(folder, each)), "")
         passing = (step for step in steps if names.is_passing(os.path.basename(step)))

@@ -12,7 +12,7 @@ from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.batches import Made
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
-from dedupd.index.records import Fingerprint
+from dedupd.index.records import Fingerprint, Mark
 
 # A file that goes in spite of one of these has no true copy, and is the user's own choice.
 _LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
@@ -126,6 +126,7 @@ class Add:
     # What is at that place now, and is held first: a poorer picture, or the bytes of a sidecar.
     replaces: Hold | bytes | None = None
     family: str = ""  # the first of the files that are added together with it
+    marks: Mark = Mark(0)  # noqa: RUF009 - a flag is immutable
 
     def files(self) -> Iterator[Touched]:
         if isinstance(self.replaces, Hold):

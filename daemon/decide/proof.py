@@ -61,7 +61,8 @@ def prove(decision: Decision) -> Task[Proof]:
         if proof.stamps[path] != stamp:
             raise ChangedError(path)
     for ours, theirs in decision.twins.items():
-        if suffix_of(ours) != ".json":  # those were read to decide, and have kept their stamps
+        # Those were read to decide, and have kept their stamps since.
+        if suffix_of(ours) not in (".json", ".xmp"):
             proof.require(theirs, proof.digests[ours])
     return proof
 

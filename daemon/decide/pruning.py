@@ -19,7 +19,8 @@ from dedupd.index.jobs import RunAll, Task
 
 # Thinning out frames gives up their differences, and their labels if the frame that stays has its
 # own. It gives up no RAW, clip, sidecar or tag.
-_GIVEN_UP = {Why.DIFFERENT, Why.BETTER, Why.ADDS, Why.LABELS_DISAGREE}
+_GIVEN_UP = {Why.DIFFERENT, Why.BETTER, Why.LABELS_DISAGREE}
+_LEAST_PIXELS = 0.7  # of a frame's, that the one which stays for it must have
 
 
 def checked(
@@ -40,6 +41,9 @@ def checked(
     def thinned(verdict: Verdict, keeper: Side) -> Task[list[Decision]]:
         decision = yield from given_up(keepers, file_of(verdict.side), file_of(keeper), rules)
         standing = (*(o for o in decision.waived if o.why not in _GIVEN_UP), *decision.objections)
+        ours, theirs = (s.fingerprint.width * s.fingerprint.height for s in (verdict.side, keeper))
+        if theirs < _LEAST_PIXELS * ours:
+            standing = (because(Why.BETTER, "it has far more pixels"), *standing)
         return [_within_its_class(replace(decision, objections=standing))]
 
     clones = _decided(run_all(map(among_clones, _clone_sets(verdicts))))

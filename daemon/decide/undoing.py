@@ -22,6 +22,12 @@ class Undo:
     purged: int  # of its held pictures, those that are neither held nor back
     staying: dict[str, Objection]  # what it made, and may be the only copy now
 
+    @property
+    def awaits_its_source(self) -> bool:
+        """A card may only be unplugged, so its import stays the last batch."""
+        whys = {objection.why for objection in self.staying.values()}
+        return self.batch.command == "import" and Why.SOURCE_GONE in whys
+
 
 def last_undo(gate: Gate) -> Undo | None:
     """Raises DedupdError if the last batch was a purge."""
@@ -66,9 +72,7 @@ def _why_it_stays(step: Remove, batch: Batch, returning: set[str]) -> Objection 
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
     """The batch is kept for another try if a step failed, and not if the gate refused it."""
-    # A card may only be unplugged, and the next `undo` must not take an earlier batch for this one.
-    is_import = undo.batch.command == "import"
-    failed = is_import and any(each.why is Why.SOURCE_GONE for each in undo.staying.values())
+    failed = undo.awaits_its_source
     for step, result in gate.carry_out(undo.plan, run_all):
         failed |= isinstance(result, Exception) and not isinstance(result, RefusedError)
         yield step, result

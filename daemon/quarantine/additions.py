@@ -72,12 +72,12 @@ class Additions:
                 raise DedupdError(f"the copy for {path} did not read back the same; check the disk")
             yield Staged(intent, digest, stamp.size)
 
-    def publish(self, staged: Staged, fingerprint: Fingerprint | None) -> None:
+    def publish(self, staged: Staged, fingerprint: Fingerprint | None, marks: Mark) -> None:
         """Raises FileExistsError rather than replace a file."""
         intent, path = staged.intent, staged.intent["path"]
         self._note(intent | {"ready": True})
         transfer.move(transfer.partial_name(path, intent["id"]), path, intent["id"])
-        self._index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE)
+        self._index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE | marks)
 
     def remove(self, made: Made) -> None:
         """The caller has checked it, inside the mover's `exclusive`."""

@@ -6,13 +6,11 @@ import re
 from dedupd.daemon.roots.registry import MARKER
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
-_LITTER_FOLDERS = re.compile(
-    r"\.(?:spotlight-v100|fseventsd|@__thumb)|system volume information", re.IGNORECASE
-)
+_LITTER_FOLDERS = re.compile(r"\.(?:spotlight-v100|fseventsd|@__thumb)", re.IGNORECASE)
 _LITTER_FILES = re.compile(
     rf"\.ds_store|(?:eh)?thumbs\.db|desktop\.ini|\.localized|\.nomedia|{re.escape(MARKER)}"
     r"|\.dedupd-keep|\.metadata_never_index|syno(?:photo|file)_thumb_\w+\.jpg"
-    r"|synoindex_media_info"
+    r"|synoindex_media_info|indexervolumeguid|wpsettings\.dat"
     # The lists that Canon's, Nikon's and Sony's cameras keep of a card.
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
     re.IGNORECASE,

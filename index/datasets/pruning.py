@@ -1,5 +1,6 @@
 """Plan to thin a folder out: clones go, a burst keeps one frame, a scene keeps a diverse few."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -107,7 +108,7 @@ def _look(side: Side) -> Task[FrameFeatures]:
 
 
 def _frames(scratch: TemporaryIndex, sides: list[Side]) -> list[_Frame]:
-    """Sharpest first. What is only seen in part, like an animation, is no frame."""
+    """The largest first, and of those the sharpest. What is seen only in part is no frame."""
     stills = {side.path: side for side in sides if side.fingerprint.comparable}
     frames = []
     for path, look in scratch.each("measuring", list(stills), map(_look, stills.values())):
@@ -115,7 +116,11 @@ def _frames(scratch: TemporaryIndex, sides: list[Side]) -> list[_Frame]:
         vector = semantic.vectors.get(scratch.picture_of(side)) if semantic else _sketch(side)
         if vector is not None:
             frames.append(_Frame(side, look, vector))
-    return sorted(frames, key=lambda frame: -frame.look.sharpness)
+    return sorted(frames, key=lambda frame: (-_size_class(frame.side), -frame.look.sharpness))
+
+
+def _size_class(side: Side) -> int:
+    return round(math.log2(side.fingerprint.width * side.fingerprint.height))
 
 
 def _sketch(side: Side) -> Floats:

@@ -71,7 +71,9 @@ def decoding() -> Iterator[None]:
     except UnidentifiedImageError:
         raise UnreadableError("its header is damaged") from None
     except Exception as error:
-        raise UnreadableError(" ".join(str(error).split()) or type(error).__name__) from error
+        said = error.args[0] if error.args else ""
+        words = said.decode(errors="replace") if isinstance(said, bytes) else str(error)  # LibRaw's
+        raise UnreadableError(" ".join(words.split()) or type(error).__name__) from error
 
 
 @cache

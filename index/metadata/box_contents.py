@@ -120,7 +120,7 @@ def read_jxl(data: bytes, contents: Contents) -> None:
 
 def _unpacked(packed: bytes, room: int) -> bytes:
     try:
-        import brotli  # type: ignore[import-untyped]
+        import brotli
     except ImportError:
         raise ValueError("Brotli comes with the `jxl` extra") from None
     unpacker = brotli.Decompressor()

@@ -64,6 +64,15 @@ def test_undo_waits_for_the_card_of_an_import(world):
     assert sorted(undone(world)) == ["Photos/x.jpg"]
 
 
+def test_undo_can_skip_an_import_whose_card_was_wiped(world):
+    merged(world, {"Photos/x.jpg": picture(5), "Backup/x.jpg": picture(5)})
+    imported(world, card := drive(world, {}, {"a.jpg": picture(0)}))
+    shutil.rmtree(card)
+    assert "--skip" in world.cli("undo").out
+    world.cli("undo", "--skip", "--yes")
+    assert sorted(undone(world)) == ["Backup/x.jpg", "Photos/x.jpg", "new/a.jpg"]
+
+
 def test_an_old_sidecar_is_not_purged_for_another_copys_sidecar(world):
     world.put("Album/.dedupd-keep", b"")
     merged(world, EDITED | {"Album/a.jpg": picture(), "Album/a.jpg.xmp": sidecar("album")})

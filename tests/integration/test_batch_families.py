@@ -134,3 +134,31 @@ def test_undo_leaves_the_raw_of_an_imported_picture_that_has_been_worked_on(worl
     imported(world, drive(world, LIBRARY, {"a.jpg": picture(0), "a.CR2": RAW}))
     put(world.root / "new/a.jpg.xmp", sidecar("mine"))
     assert len(undone(world)) == 4
+
+
+LONG = "2019 Summer holiday in Italy with the grandparents, part"
+
+
+def test_long_names_that_begin_alike_are_no_family(world):
+    files = {f"{LONG} 1.mp4": CLIP, f"{LONG} 2.mp4": CLIP + b"2", f"{LONG} 3.jpg": picture()}
+    assert imported(world, drive(world, LIBRARY, files)) == files
+
+
+def test_a_long_name_is_kept_from_a_strangers_json_by_a_folder(world):
+    there = {f"new/{LONG} 1.jpg": picture(), f"new/{LONG[:46]}.json": takeout("the first")}
+    after = imported(world, drive(world, there, {f"{LONG} 2.jpg": picture(1)}))
+    assert after[f"{LONG} 2 (2)/{LONG} 2.jpg"] == picture(1)
+
+
+def test_a_folder_is_no_companion_and_a_file_is_in_no_folders_way(world):
+    card = drive(world, {"new/a.mov": b"notes"}, {"a.jpg": picture(), "a.mov/b.jpg": picture(1)})
+    assert set(imported(world, card).values()) == {b"notes", picture(), picture(1)}
+
+
+def test_nothing_is_imported_again_for_a_raws_sidecar_that_has_gained_a_keyword(world):
+    card = drive(world, LIBRARY, {"a.jpg": picture(), "a.CR2": RAW, "a.CR2.xmp": sidecar("old")})
+    imported(world, card)
+    world.put("new/a.CR2.xmp", sidecar("old", "new"))
+    world.cli("missing", card)
+    world.put("new/a.CR2.xmp", sidecar("new"))
+    world.cli("missing", card, code=1)

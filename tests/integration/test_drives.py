@@ -12,7 +12,7 @@ from commands import drive, imported, lacks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import put
-from tagged import CLIP, RAW, picture, sidecar, takeout
+from tagged import CLIP, RAW, dated, picture, sidecar, takeout
 from world import World, visible, wait_until
 
 from dedupd.daemon.cli.main import main
@@ -286,3 +286,24 @@ def test_an_empty_folder_where_drives_are_mounted_is_not_safe_to_wipe(world, mon
     world.cli("missing", card)
     monkeypatch.setattr("dedupd.daemon.consolidate.drive._MOUNT_PLACES", re.compile(".*/card"))
     assert "not mounted" in world.cli("missing", card, code=1).out
+
+
+def test_a_keeper_counts_by_its_bytes_though_its_stamp_is_not_the_indexed_one(world):
+    card = drive(world, {"a.jpg": picture()}, {"a.jpg": picture()})
+    dated(world.root / "a.jpg", 2011)
+    world.cli("missing", card)
+    world.put("a.jpg", picture(1))
+    assert world.json("missing", card, code=1)[0]["why"] == "new"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(picture(small=True), picture()), (picture(), picture(0, "beach"))]
+)
+def test_what_an_import_brings_again_is_merged_into_the_file_that_was_there(world, ours, theirs):
+    card = drive(world, {"2019/Italy/a.jpg": ours}, {"IMG_1.jpg": theirs})
+    imported(world, card)
+    world.cli("clean", "--yes")
+    assert len(visible(world.root)) == 2
+    world.cli("clean", "--merge", "--yes")
+    assert {name.removesuffix(".xmp") for name in visible(world.root)} == {"2019/Italy/a.jpg"}
+    world.cli("missing", card)

@@ -12,6 +12,7 @@ from typing import Any
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.dataset_options import pictures_in, tools_for
+from dedupd.daemon.decide import names
 from dedupd.daemon.decide.dataset_labels import Labels, split_of
 from dedupd.daemon.decide.files import Occasion
 from dedupd.daemon.decide.plan import Plan, Touched
@@ -19,6 +20,7 @@ from dedupd.daemon.decide.pruning import checked
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import relative
 from dedupd.index.datasets import pruning
 from dedupd.index.datasets.pruning import Verdict
 from dedupd.index.errors import DedupdError
@@ -41,8 +43,12 @@ def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
         state.require_named_folders(settings)
         along = {v.side.path: tuple(labels.going_with(v.side.path)) for v in verdicts}
-        rules = replace(state.keepers.rules(Occasion.COMMAND), only_in=(folder,), labels=along)
-        verdicts, plan = checked(verdicts, state.keepers, rules, pool.map)
+        folders = {os.path.dirname(path) for path in along}
+        albums = {each: each for each in folders if names.is_albums(relative(each, folder))}
+        rules = state.keepers.rules(Occasion.COMMAND)
+        rules = replace(rules, only_in=(folder,), albums=albums, labels=along)
+        facts = replace(state.keepers.facts, places=replace(state.places, future_root=folder))
+        verdicts, plan = checked(verdicts, replace(state.keepers, facts=facts), rules, pool.map)
         _show(sorted(verdicts, key=lambda verdict: verdict.side.path), plan, labels, args)
         if plan.steps and not args.yes:
             console.warn("nothing was changed; add --yes to move them to the quarantine")
@@ -57,7 +63,8 @@ def main(args: Namespace, settings: Settings) -> int:
                 moved += 1
         state.held_files.recheck_all(pool.run)
     report = console.warn if args.json else console.say
-    report(f"{text.count(moved, 'picture')} quarantined; `dedupd undo` reverses this")
+    remedy = "; `dedupd undo` reverses this" if moved else ""
+    report(f"{text.count(moved, 'picture')} quarantined{remedy}")
     return 0 if moved == len(plan.steps) else 2
 
 

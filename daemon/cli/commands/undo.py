@@ -17,12 +17,20 @@ def main(args: Namespace, settings: Settings) -> int:
             say("there is nothing to undo; `dedupd restore` puts back what the daemon held")
             return 0
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(undo.batch.time))
+        if args.skip:
+            if console.confirmed(
+                args, f"Leave the {undo.batch.command} of {when} as it is for good?"
+            ):
+                undo.batch.drop()
+            return 0
         files = list(undo.plan.files())
         say(f"the last batch: {undo.batch.command}, {when}, with {plans.amount(files)} to undo")
         if undo.purged:
             say(f"{text.count(undo.purged, 'picture')} of it no longer in quarantine cannot return")
         for path, objection in undo.staying.items():
             console.warn(f"{path} stays: {objection}")
+        if undo.awaits_its_source:
+            say("plug its source in, or pass over this import with `dedupd undo --skip`")
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
         if not console.confirmed(args, "Undo it?"):
             return 0
