@@ -38,7 +38,6 @@ ALLOWANCES = {
     "share of a coefficient": ("residual._PER_SIZE", 0),
     "contrast nearby": ("residual._NEARBY", 1),
     "busiest blocks": ("residual._IF_BUSIEST", 1),
-    "blocks cut by the edge": ("residual._CROPPED_BLOCK", 0),
     "clipping": ("clipping.undo", lambda *_: None),
 }
 # What keeps a file: likewise, and words from the reason that it gives.
@@ -59,7 +58,6 @@ GUARDS = {
     "round trip": ("direction._MIN_ERROR_AFTER_ROUND_TRIP", 0, "enlargement"),
     "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
     "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),
-    "total loss": ("direction._MIN_TOTAL_LOSS", -ALL, "the better"),
     "loss between two without tables": ("direction._MIN_LOST_BETWEEN_LOSSY", -ALL, "the better"),
     "noise over the original's": ("direction._MIN_NOISE_OVER_JPEG", 0, "the better"),
     "an earlier, hidden pass": ("statistics._ON_STEPS", ALL, "the better"),

@@ -12,12 +12,12 @@ from dedupd.index.verify.statistics import Grain, error_after_round_trip, roundi
 
 # Of a JPEG copy: shares of the coefficients that it stores. docs/verification.md has the margins.
 _MAX_UNFOUNDED = 0.05
-_ONE_PASS, _NEARLY_ONE_PASS, _TWO_PASSES = 0.01, 0.05, 0.05
+_ONE_PASS, _NEARLY_ONE_PASS, _TWO_PASSES = 0.01, 0.05, 0.03
 _MAX_SHARED, _MAX_SHARED_IF_SHRUNK = 0.78, 0.57
 _MIN_PAST_FINER_STEP = 0.03
 _CLEARLY_COARSER = 1.5
 # Of a copy without tables.
-_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_TOTAL_LOSS = -0.75, -0.4, -0.48
+_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS = -0.75, -0.4
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
 _MIN_ERROR_AFTER_ROUND_TRIP = 0.94
@@ -106,12 +106,11 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
 
 def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     original, same_size = pair.original, pair.scale == 1
-    lost, (in_blocks, in_quarters) = grain.detail_lost(), grain.detail_dropped()
+    in_blocks, in_quarters = grain.detail_dropped()
     if in_blocks < _MIN_DROPPED_IN_BLOCKS or in_quarters < _MIN_DROPPED_IN_QUARTERS:
         return _BETTER
-    if same_size and lost + in_blocks + in_quarters / 2 < _MIN_TOTAL_LOSS:
-        return _BETTER
-    if same_size and _is_unrated(original) and min(lost, in_quarters) < _MIN_LOST_BETWEEN_LOSSY:
+    both_unrated = same_size and _is_unrated(original)
+    if both_unrated and min(grain.detail_lost(), in_quarters) < _MIN_LOST_BETWEEN_LOSSY:
         return _BETTER
     own = grain.earlier_noise() if same_size else 0.0
     if original.is_jpeg:

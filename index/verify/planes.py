@@ -58,13 +58,8 @@ def planes_of(image: Image.Image, sampling: tuple[int, int]) -> Planes:
     image = colour.flattened(image)
     luma = image.getchannel("Y") if image.mode == "YCbCr" else colour.in_mode(image, "L")
     small = image.reduce(sampling) if sampling != (1, 1) else image
-    return Planes(np.asarray(luma), _chroma(small), alpha, sampling)
-
-
-def _chroma(image: Image.Image) -> tuple[Plane, Plane]:
-    if image.mode == "L":
-        neutral = np.full((image.height, image.width), 128, np.uint8)
-        return neutral, neutral
-    if image.mode == "YCbCr":
-        return np.asarray(image.getchannel("Cb")), np.asarray(image.getchannel("Cr"))
-    return np.asarray(image.convert("L", _BLUE)), np.asarray(image.convert("L", _RED))
+    if small.mode == "YCbCr":
+        blue, red = small.getchannel("Cb"), small.getchannel("Cr")
+    else:
+        blue, red = (colour.in_mode(small, "RGB").convert("L", row) for row in (_BLUE, _RED))
+    return Planes(np.asarray(luma), (np.asarray(blue), np.asarray(red)), alpha, sampling)

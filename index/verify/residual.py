@@ -29,7 +29,7 @@ _OTHER_WITHOUT = np.array([[0.3, 0.3, 0.15], [2.3, 2.3, 1.5], [1.2, 1.2, 0.8]], 
 _IF_EXACT = 0.4  # the share of the least allowance for a plane in which next to nothing is astray
 _CONTRASTS, _FEWEST_ALIKE, _EDITED_BLOCKS = 4 * 2 ** np.arange(0, 8, 0.5), 60, 4
 _SPREAD_WITH_TABLES, _SPREAD_WITHOUT = 3.0, 1.4
-_NEARBY, _IF_BUSIEST, _CROPPED_BLOCK = 8, 1.5, 2.0
+_NEARBY, _IF_BUSIEST = 8, 1.5
 _TAP_RANGE = -0.25, 0.3
 # From a window of 10×10: its middle block, and how that changes if moved a pixel each way.
 _PIXELS = np.eye(100, dtype=np.float32).reshape(100, 10, 10)
@@ -138,17 +138,14 @@ class Residual:
         ours, contrast = self._expected(corners, around), blocks.contrast_of(around)
         error: Floats = theirs - ours
         rows, columns = np.arange(8) < (self.ours.shape - corners.T).T[:, :, None]
-        cropped = ~(rows[:, 7] & columns[:, 7])
+        cropped = ~(rows[:, 7] & columns[:, 7])  # by the picture's edge
         error[cropped] *= (rows[cropped, :, None] & columns[cropped, None]).reshape(-1, 64)
         astray = blocks.any_in_row(np.abs(error @ DCT) > self._half)
-        error, spectra, cropped = error[astray], ours[astray] @ DCT, cropped[astray]
+        error, spectra = error[astray], ours[astray] @ DCT
         if self.colours:
             clipping.undo(error, theirs[astray], corners[:, astray], self.colours, self._half)
         error, sizes = error @ DCT, np.abs(spectra)
         beyond = np.abs(error) - self._half
-        # A block cut off by the picture's edge spreads its error over all frequencies.
-        dropped = np.minimum(sizes[cropped], self._half)
-        beyond[cropped] -= _CROPPED_BLOCK * np.sqrt(np.mean(dropped**2, axis=1, keepdims=True))
         unfitted = contrast[astray, None] * self._per_contrast
         peaks = np.abs(np.copysign(np.maximum(beyond, 0), error) @ DCT.T).max(axis=1)
         beyond /= self._unit + unfitted + sizes * _PER_SIZE
