@@ -285,7 +285,10 @@ def of_pages(seed: int, programs: dict[str, Program]) -> Iterator[Case]:
             original = encode(page, rng.choice(("PNG", "JPEG")), quality=96)
             source = f"text of {size * scale:.0f} pixels"
             if scale == program.scale:
-                yield Case(COPY, name, source, original, program(decode(original)))
+                copy = program(decode(original))
+                yield Case(COPY, name, source, original, copy)
+                if scale == 1:
+                    yield Case("better original", name, source, copy, original)
                 yield Case("one digit", name, source, original, program(changed))
                 if size == 12:
                     yield Case("a column of digits", name, source, original, program(column))

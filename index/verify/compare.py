@@ -88,9 +88,8 @@ def _verified(
         elif difference.region:
             difference = replace(difference, region=turn_box(difference.region, turn))
         found.insert(0 if ours_as_copy else len(found), difference)
-        # What the coarser of two JPEGs cannot explain, the finer cannot either.
-        if difference.region and a.step and b.step:
-            found = [difference]
+        # What the coarser of two JPEGs cannot explain, the finer will not either.
+        if ours_as_copy and difference.region and a.step and b.step:
             break
     return Comparison(Kind.SIMILAR, found[0].reason, turn=turn, region=found[0].region)
 

@@ -79,13 +79,14 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
     if before is not None and pair.turn & 4:
         before = before.reshape(8, 8).T.ravel()
     coarser = np.inf if before is None else stored.coarser_than(before) / pair.scale
-    one_pass = stored.too_far() < _ONE_PASS
     if pair.scale < 1:
         # The noise of a coarse enlargement hides much of what it shares.
-        fine = one_pass or coarser >= _CLEARLY_COARSER
+        fine = stored.too_far() < _ONE_PASS or coarser >= _CLEARLY_COARSER
         if stored.shared() > _MAX_SHARED or stored.shared(fine) > _MAX_SHARED_IF_SHRUNK:
             return _ENLARGED
         return None if coarser > 1 or stored.too_far() < _NEARLY_ONE_PASS else _LESS_COMPRESSED
+    # On white paper every block is clipped, and no evidence is no proof.
+    one_pass = (stored.too_far() if stored.is_telling else stored.past(steps)) < _ONE_PASS
     finer_colour = np.prod(pair.copy.chroma_sampling()) < np.prod(original.chroma_sampling())
     if before is not None:
         if (before == steps).all():

@@ -49,6 +49,10 @@ class Stored:
     error: Floats  # the size less the origin's
     unclipped: Flags  # elsewhere the decoder has changed them
 
+    @property
+    def is_telling(self) -> bool:
+        return bool(self.unclipped.sum() >= _ENOUGH)
+
     def unfounded(self) -> float:
         """The share that have no origin to speak of."""
         return _share((np.abs(self.sizes - self.error) < 0.2 * self.sizes)[self.unclipped])

@@ -345,6 +345,13 @@ def test_a_jpeg_never_goes_for_its_resave_with_coarser_colour():
     assert goes(resave, source) and not goes(source, resave)
 
 
+def test_a_page_on_white_never_goes_for_its_heic():
+    register_heif_opener()
+    page = encode(bill(8), quality=96)
+    for quality in (50, 60, 70):
+        assert not goes(page, encode(decode(page), "HEIF", quality=quality))
+
+
 def test_a_heic_never_goes_for_its_export():
     register_heif_opener()
     heic = encode(photo(2), "HEIF", quality=55, enc_params={"preset": "ultrafast"})
