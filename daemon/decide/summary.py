@@ -27,18 +27,34 @@ class FolderLine:
     keeper_folders: tuple[str, ...]  # the one with the most keepers first
     staying: int
     has_subfolders: bool
+    replaced: int  # of the files, those whose place a better version takes
+    replaced_size: int
 
     def sentence(self, short: Callable[[str], str]) -> str:
-        total = self.files + self.staying
-        if self.staying:
-            going = f"{self.files:,} of {text.count(total, 'file')}"
-            left = f"{self.staying:,} {'stays' if self.staying == 1 else 'stay'}"
-        else:
-            going = f"all {self.files:,} files" if self.files > 1 else "its one file"
-            left = "only its subfolders stay" if self.has_subfolders else "it will be left empty"
         name = short(self.folder) + (" and its subfolders" if self.is_tree else "")
-        are = "is" if self.files == 1 else "are"
-        return f"{name}: {going}, {text.size(self.size)}, {are} {self._where(short)}; {left}"
+        copies, said = self.files - self.replaced, []
+        if copies:
+            said.append(self._these(copies, self.size - self.replaced_size, self._where(short)))
+        if self.replaced:
+            better = "replaced by " + (
+                "a better version" if self.replaced == 1 else "better versions"
+            )
+            more = f"{self.replaced:,} more {'is' if self.replaced == 1 else 'are'} {better}"
+            said.append(more if copies else self._these(self.replaced, self.size, better))
+        if self.staying:
+            said.append(f"{self.staying:,} {'stays' if self.staying == 1 else 'stay'}")
+        elif not self.replaced:
+            said.append(
+                "only its subfolders stay" if self.has_subfolders else "it will be left empty"
+            )
+        return f"{name}: {'; '.join(said)}"
+
+    def _these(self, number: int, size: int, what: str) -> str:
+        if number < (total := self.files + self.staying):
+            these = f"{number:,} of {text.count(total, 'file')}"
+        else:
+            these = f"all {number:,} files" if number > 1 else "its one file"
+        return f"{these}, {text.size(size)}, {'is' if number == 1 else 'are'} {what}"
 
     def _where(self, short: Callable[[str], str]) -> str:
         folders = self.keeper_folders
@@ -52,9 +68,12 @@ class FolderLine:
 def by_folder(files: Iterable[Touched], roots: Iterable[str], most: int) -> list[FolderLine]:
     """A line a folder. Where that makes more than `most`, whole trees get a line each."""
     going: dict[str, list[Touched]] = defaultdict(list)
+    added = set()
     for file in files:
-        if file.action == "move" and file.path != file.keeper:
+        if file.action == "move":
             going[os.path.dirname(file.path)].append(file)
+        elif file.action == "add":
+            added.add(file.path)
     tops, under, children = set(roots), defaultdict(list), defaultdict(set)
     for folder in going:
         for step in below(folder, "/"):
@@ -69,16 +88,25 @@ def by_folder(files: Iterable[Touched], roots: Iterable[str], most: int) -> list
         _, top = heapq.heappop(trees)
         parts = len(children[top]) + (top in going)
         if parts > 1 and len(lines) + len(trees) + parts > most:
-            lines.append(_line(top, True, [file for each in under[top] for file in going[each]]))
+            lines.append(
+                _line(top, True, [file for each in under[top] for file in going[each]], added)
+            )
             continue
         if top in going:
-            lines.append(_line(top, False, going[top]))
+            lines.append(_line(top, False, going[top], added))
         for child in children[top]:
             heapq.heappush(trees, (-len(under[child]), child))
     return sorted(lines, key=lambda line: line.folder.split("/"))
 
 
-def _line(folder: str, is_tree: bool, files: list[Touched]) -> FolderLine:
+def _is_replaced(file: Touched, added: set[str]) -> bool:
+    """A file of another format takes its place under another suffix."""
+    if file.keeper not in added:
+        return False
+    return os.path.splitext(file.companion_of or file.path)[0] == os.path.splitext(file.keeper)[0]
+
+
+def _line(folder: str, is_tree: bool, files: list[Touched], added: set[str]) -> FolderLine:
     present, has_subfolders = 0, False
     for parent, folders, names in os.walk(folder):
         folders[:] = [
@@ -88,10 +116,13 @@ def _line(folder: str, is_tree: bool, files: list[Touched]) -> FolderLine:
         if not is_tree:
             has_subfolders = bool(folders)
             break
-    keepers = Counter(os.path.dirname(file.keeper) for file in files if not file.companion_of)
+    replaced = {file.path: file.size for file in files if _is_replaced(file, added)}
+    copies = (file for file in files if not file.companion_of and file.path not in replaced)
+    keepers = Counter(os.path.dirname(file.keeper) for file in copies)
     most_first = tuple(sorted(keepers, key=lambda each: (-keepers[each], each)))
     size, staying = sum(file.size for file in files), max(0, present - len(files))
-    return FolderLine(folder, is_tree, len(files), size, most_first, staying, has_subfolders)
+    figures = len(files), size, most_first, staying, has_subfolders
+    return FolderLine(folder, is_tree, *figures, len(replaced), sum(replaced.values()))
 
 
 def shortener(roots: list[str]) -> Callable[[str], str]:

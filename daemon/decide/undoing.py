@@ -9,6 +9,7 @@ from dedupd.daemon.decide.gate import Gate, Outcome
 from dedupd.daemon.decide.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.decide.plan import Plan, Remove, Restore, Step
 from dedupd.daemon.quarantine.batches import Batch, Made
+from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -54,16 +55,20 @@ def last_undo(gate: Gate) -> Undo | None:
     returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
     staying: dict[str, Objection] = {}
     for family_step in (step for step in steps if isinstance(step, Remove)):
-        if why := _why_it_stays(family_step, batch, returning):
+        if why := _why_it_stays(family_step, batch, returning, gate.held_table):
             staying |= {made.path: why for made in family_step.made}
     steps = [s for s in steps if not (isinstance(s, Remove) and s.made[0].path in staying)]
     return Undo(batch, Plan(tuple(steps), "undo"), purged, staying)
 
 
-def _why_it_stays(step: Remove, batch: Batch, returning: set[str]) -> Objection | None:
+def _why_it_stays(
+    step: Remove, batch: Batch, returning: set[str], held: HeldTable
+) -> Objection | None:
     for made in step.made:
         if batch.is_needed(made):
             return because(Why.PURGED_FOR)
+        if made.replaced and made.replaced not in held:
+            return because(Why.REPLACED_NOT_HELD)
         for source in made.sources:
             if source not in returning and not os.path.lexists(source):
                 return because(Why.SOURCE_GONE, source)

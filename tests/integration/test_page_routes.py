@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from pictures import decode, encode, jpeg
 from serving import serving
+from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
 from dedupd.daemon.web.page import held_list
@@ -42,8 +43,9 @@ def confirm(call, action):
     return settled(call, call("POST", f"/page/actions/{action['id']}", action))
 
 
-def pick(group, **picked):
-    return {"selection": {"ids": [group["id"]]}, "picks": {group["id"]: picked}}
+def pick(group, keeper=None, **picks):
+    keepers = [keeper] if keeper else []
+    return {"selection": {"ids": [group["id"]]}, "picks": picks | {"keepers": keepers}}
 
 
 def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
@@ -120,6 +122,88 @@ def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
         assert not groups(call)
         confirm(call, plan(call, "undo", {}))
     assert visible(world.root) == files
+
+
+def planned(call, asked, name="duplicates"):
+    files = plan(call, f"quarantine/{name}", asked)["plan"]["files"]
+    return {(file["action"], file["path"]) for file in files}
+
+
+def id_of(group, name):
+    return next(f["id"] for f in group["files"] if f["key"] != "new" and f["path"].endswith(name))
+
+
+def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
+    files = {f"{top}/a.jpg": picture() for top in ("Photos", "Backup", "Takeout", "Downloads")}
+    files |= {"Takeout/a.jpg.json": takeout("Dance"), "Downloads/a.jpg.xmp": sidecar("Rome")}
+    own(world, files)
+    with serving(world) as call:
+        call("POST", "/page/duplicates/options", {"merge": True})
+        [group] = groups(call)
+
+        def only(top):
+            return {"selection": {"matching": {"folder": f"{world.root}/{top}"}}}
+
+        assert planned(call, only("Backup")) == {("move", "Backup/a.jpg")}
+        unticked = pick(group, ticks={id_of(group, "Takeout/a.jpg"): False})
+        assert not any("json" in path for _, path in planned(call, unticked))
+        done = confirm(call, plan(call, "quarantine/duplicates", only("Takeout")))
+        assert not done["result"]["failed"]["count"]
+    left = visible(world.root)
+    assert "Takeout/a.jpg" not in left
+    assert b"Dance" in left["Photos/a.jpg.xmp"]
+    assert b"Rome" not in left["Photos/a.jpg.xmp"]
+
+
+def test_a_chosen_file_is_held_for_a_copy_that_stays_and_not_for_a_poorer_keeper(world):
+    files = {"Photos/a.jpg": picture(), "Backup/a.jpg": picture()}
+    own(world, files | {"WhatsApp/b.jpg": picture(small=True)})
+    with serving(world) as call:
+        [group] = groups(call)
+        both = pick(group, keeper=id_of(group, "b.jpg"), others=True)
+        assert plan(call, "quarantine/duplicates", both)["plan"]["only_copies"] == 2
+        both["picks"]["ticks"] = {id_of(group, "Backup/a.jpg"): False}
+        shown = plan(call, "quarantine/duplicates", both)
+        assert not shown["plan"]["only_copies"]
+        confirm(call, shown)
+    [held] = world.held()
+    assert (held.chosen, held.lead.keeper) == (False, f"{world.root}/Backup/a.jpg")
+
+
+def test_similar_suggests_the_original_and_knows_of_its_copy_elsewhere(world):
+    files = {"Photos/z.jpg": jpeg(0), "Backup/z.jpg": jpeg(0)}
+    own(world, files | {"Photos/a.jpg": encode(decode(jpeg(0)).convert("L"), quality=92)})
+    with serving(world) as call:
+        [group] = groups(call, "similar")
+        assert group["keeper"] == id_of(group, "Photos/z.jpg")
+        assert "colour" in group["why"]
+        asked = pick(group, keeper=id_of(group, "a.jpg"), others=True)
+        [file] = plan(call, "quarantine/similar", asked)["plan"]["files"]
+    assert (file["other"], file["only_copy"]) == ("Backup/z.jpg", False)
+
+
+@pytest.mark.parametrize("better", ["b.jpg", "b.png"])
+def test_a_replaced_file_is_in_its_folders_line_and_undo_sees_that_it_was_restored(world, better):
+    small, large = picture(small=True), picture()
+    large = encode(decode(large), "PNG") if better == "b.png" else large
+    files = {"Photos/a.jpg": small, "Photos/z.jpg": picture(1), "WhatsApp/a.jpg": small}
+    own(world, files | {f"Backup/{better}": large})
+    with serving(world) as call:
+        call("POST", "/page/duplicates/options", {"merge": True})
+        groups(call)
+        summary = call("POST", "/page/folders").json
+        lines = {line["label"]: line for line in summary["lines"]}
+        assert sum(line["files"] for line in lines.values()) == summary["files"] == 3
+        assert lines["Photos"]["sentence"].endswith("is replaced by a better version; 1 stays")
+        chats = EVERYTHING | {"folder": f"{world.root}/WhatsApp"}
+        assert planned(call, chats) == {("move", "WhatsApp/a.jpg")}
+        confirm(call, plan(call, "quarantine/duplicates", EVERYTHING))
+        [replaced] = [held.id for held in call.state.held_table if held.replaced]
+        confirm(call, plan(call, "restore", {"ids": [replaced]}))
+        undo = plan(call, "undo", {})
+        assert "remove" not in undo["plan"]["totals"]
+        assert "no longer in the quarantine" in undo["plan"]["staying"]["listed"][0]["why"]
+        assert not confirm(call, undo)["result"]["failed"]["count"]
 
 
 def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(world):

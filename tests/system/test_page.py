@@ -195,6 +195,27 @@ def test_ticks_stay_while_another_group_is_acted_on(world, page, review):
     }
 
 
+def test_picks_outlast_a_reload_and_an_option_and_every_clear_follows_them(world, page, review):
+    pairs(world, 3)
+    review("Duplicates", "By group")
+    item(page, "0.jpg").get_by_label("Quarantine 0.jpg").uncheck()
+    button(item(page, "1.jpg"), "Make keeper: 1.jpg").click()
+    page.reload()
+    go(page, "By folder")
+    page.get_by_label("Only identical files").check()
+    button(page, "Clear Backup").click()
+    expect(dialog(page)).to_contain_text("Quarantine 1 file")
+    answer(page, "Cancel")
+    button(page, "Clear all that is proven").click()
+    answer(page, "Quarantine")
+    assert set(visible(world.root)) == {
+        "Photos/0.jpg",
+        "Backup/0.jpg",
+        "Backup/1.jpg",
+        "Photos/2.jpg",
+    }
+
+
 @pytest.mark.parametrize(("verb", "yes"), [("Restore", "Restore"), ("Purge", "Delete")])
 def test_a_double_click_is_one_action_and_the_question_is_seen(world, page, review, verb, yes):
     hold(world, 3)

@@ -1,42 +1,29 @@
-"""Find the bursts and look-alikes of a library, and say which frame of one to keep."""
+"""Find the bursts and look-alikes of a library."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from dedupd.daemon.decide.choosing import Chooser, clusters
 from dedupd.daemon.decide.files import File, Rules
 from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.preference import preference
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.group_list import Disk
 from dedupd.index.comparison import Kind
-from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.hashing.phash import sketch_levels
-from dedupd.index.jobs import Job, RunAll, Task
+from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match.comparer import settled_without_decoding
-from dedupd.index.records import Entry, Fingerprint, Trait
+from dedupd.index.records import Entry, Fingerprint
 
 Burst = tuple[File, ...]
 # A camera that is held by hand moves between frames. A shift by 4% of the width takes a photo's
 # hash up to 16 bits away, and mostly leaves the sketches a correlation over 0.7. Unrelated photos
 # were 18 bits apart or more, with a correlation under 0.55.
 _NEXT_FRAME_BITS, _NEXT_FRAME_CORRELATION, _NEXT_FRAME_NS = 16, 0.7, 60 * 10**9
-# These are guesses. Noise and blocks raise the sharpness, so it decides only between like files.
-_NEARLY_AS_LARGE, _MUCH_COARSER, _NEARLY_AS_SHARP = 0.8, 1.5, 0.95
-
-
-class Frame(NamedTuple):
-    """What only the file itself can tell of a frame."""
-
-    sharpness: float = 0.0
-    taken: str = ""
 
 
 def find_bursts(keepers: KeeperSearch, rules: Rules, run_all: RunAll, work: Work) -> list[Burst]:
@@ -108,41 +95,3 @@ def _next_frames(
 def _correlation(a: Fingerprint, b: Fingerprint) -> float:
     ours, theirs = (each - each.mean() for each in sketch_levels(a.sketch + b.sketch))
     return float(np.mean(ours * theirs) / (ours.std() * theirs.std() + 1.0))
-
-
-def frame_of(file: File) -> Task[Frame]:
-    size = file.stamp.size
-    with suppress(UnreadableError, ChangedError, OSError):
-        look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
-        taken = yield Job("dedupd.index.metadata.listing:taken", (file.side,), size)
-        # By its contrast, or the brighter of two exposures would count as the sharper.
-        return Frame(look.sharpness / (look.contrast**2 + 1), taken)
-    return Frame()
-
-
-def in_time_order(burst: Burst, frames: Mapping[bytes, Frame]) -> list[File]:
-    """Those that do not say when they were taken come last. Ties stay in the order of names."""
-    return sorted(burst, key=lambda f: frames.get(f.fingerprint.digest, Frame()).taken or "~")
-
-
-def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[File, str]:
-    """The sharpest frame among the best files, and why in words."""
-    files = [f for f in burst if Trait.DAMAGED not in f.fingerprint.traits] or list(burst)
-    most = max(file.fingerprint.pixels for file in files)
-    files = [file for file in files if file.fingerprint.pixels >= _NEARLY_AS_LARGE * most]
-    finest = min((file.fingerprint.step for file in files if file.fingerprint.step), default=0)
-    files = [file for file in files if file.fingerprint.step <= _MUCH_COARSER * finest]
-    if len(files) == 1:
-        return files[0], "it is the better file: the rest are smaller, coarser or damaged"
-    sharpness = {f.path: frames.get(f.fingerprint.digest, Frame()).sharpness for f in files}
-    enough = _NEARLY_AS_SHARP * max(sharpness.values())
-    sharp = [file for file in files if sharpness[file.path] >= enough]
-
-    # Of those that the eye cannot tell apart, one in the best place and under no copy's name.
-    def wanted(file: File) -> tuple[object, ...]:
-        ranked = preference(file, rules)
-        return ranked.preferred, ranked.passing, ranked.copys_name, -sharpness[file.path]
-
-    best = min(sharp, key=wanted)
-    is_sharpest = sharpness[best.path] == max(sharpness.values())
-    return best, "it is the sharpest" if is_sharpest else "it is about as sharp as any"

@@ -60,13 +60,13 @@ class Duplicates(GroupList[Group]):
             self.outdate(afresh=True)
 
     @property
-    def _merging(self) -> Merging | None:
+    def merging(self) -> Merging | None:
         return Merging(self.options.keeper_wins) if self.options.merge else None
 
     def find(self, work: Work) -> tuple[list[Group], Rules]:
         rules = self.keepers.rules(Occasion.COMMAND, self.options.prefer)
         rules = replace(rules, only_in=self.options.only_in, exact_only=self.options.exact_only)
-        found = survey(self.keepers, rules, self.runner.map, work.report, merging=self._merging)
+        found = survey(self.keepers, rules, self.runner.map, work.report, merging=self.merging)
         return [*found.groups, *found.settled], found.rules
 
     def files_of(self, group: Group) -> list[File]:
@@ -76,7 +76,7 @@ class Duplicates(GroupList[Group]):
     def regrouped(self, files: list[File]) -> Group | None:
         digests = {file.fingerprint.digest for file in files}
         neighbours = {digest: digests - {digest} for digest in digests}
-        chooser = Chooser(self.keepers, self.rules, neighbours, self._merging)
+        chooser = Chooser(self.keepers, self.rules, neighbours, self.merging)
         choice = self.runner.run(chooser.choose(files))
         found = (choice.decisions.get(file.path) for file in choice.order if not file.source)
         decisions = tuple(d for d in found if d and d.comparison.kind is not Kind.SIMILAR)
@@ -114,11 +114,13 @@ class Duplicates(GroupList[Group]):
         comparison, note = decision.comparison, decision.comparison.reason
         if decision.keeper.path != group.keeper.path:
             note += f", against {self.pictures.short(decision.keeper.path)}"
+        whys = {each.why for each in decision.objections}
         return card_of(decision.file, self.pictures) | {
             "kind": comparison.kind,
             "note": note,
             "goes": not decision.objections,
-            "stays": decision.objection and str(decision.objection),
+            "stays": decision.objection and self.pictures.reworded(str(decision.objection)),
+            "needs_naming": bool(whys) and whys <= {Why.ALBUM, Why.WORK_TREE},
             "replaced": decision.keeper.replaces == decision.file.path,
         }
 
@@ -140,13 +142,17 @@ class Duplicates(GroupList[Group]):
         files = list(Survey(groups, [], self.rules).plan("").files())
         going = [file for file in files if file.action == "move"]
         staying = Counter(_reason(d) for group in groups for d in group.decisions if d.objections)
-        lines = by_folder(going, self.pictures.root_paths, _MOST_FOLDERS)
+        settled = Counter(_reason(d) for each in self.settled() for d in each.group.decisions)
+        lines = by_folder(files, self.pictures.root_paths, _MOST_FOLDERS)
         return {
             "files": len(going),
             "bytes": sum(file.size for file in going),
             "added": len(files) - len(going),
             "lines": [self._line(line) for line in sorted(lines, key=lambda line: -line.size)],
-            "staying": staying.most_common(),
+            "staying": [
+                {"reason": reason, "files": number, "settled": settled[reason]}
+                for reason, number in (staying + settled).most_common()
+            ],
             "facets": self.rows().facets(self.pictures.root_paths, self.pictures.short),
         }
 

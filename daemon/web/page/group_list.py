@@ -17,6 +17,7 @@ from typing import Any, Generic, TypeVar
 
 from dedupd.daemon.decide.files import File, Occasion, Place, Rules
 from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.decide.merging import Merging
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.freshness import REST_FACTOR
 from dedupd.daemon.web.page.pictures import Card, Pictures
@@ -86,6 +87,10 @@ class GroupList(ABC, Generic[G]):
         self._touched: set[str] = set()  # since the search began
         self._unchecked: list[str] = []
         self._is_incomplete = False
+
+    @property
+    def merging(self) -> Merging | None:
+        return None
 
     @abstractmethod
     def find(self, work: Work) -> tuple[list[G], Rules]:
@@ -204,6 +209,10 @@ class GroupList(ABC, Generic[G]):
     def shown(self) -> list[Listed[G]]:
         with self._lock:
             return [each for each in self._listed.values() if not each.is_settled]
+
+    def settled(self) -> list[Listed[G]]:
+        with self._lock:
+            return [each for each in self._listed.values() if each.is_settled]
 
     def rows(self) -> Rows:
         """The same object, until a group changes."""

@@ -152,7 +152,7 @@ class HeldList:
             "id": held.id,
             "time": held.time,
             "kind": held.kind,
-            "reason": held.reason,
+            "reason": self._pictures.reworded(held.reason),
             "chosen": held.chosen,
             "file": self._pictures.card(held.lead.path, held.id) | {"companions": beside},
             "keeper": self._pictures.card(held.lead.keeper),

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from dedupd.daemon.web.api import Body
 from dedupd.daemon.web.page.pictures import Card
 from dedupd.daemon.web.page.review import OurReview, Review
+from dedupd.daemon.web.page.wording import readable
 from dedupd.daemon.web.site import Json, OurSite
 from dedupd.index.comparison import ORIENTATIONS, Kind, Side
 from dedupd.index.imaging.orientation import turn_box, undo
@@ -55,7 +56,9 @@ def pair(review: OurReview, id: str, other: str) -> Response:
             "orientation": ORIENTATIONS[candidate.turn] if candidate.turn else "",
             "verdict": [*filter(None, (verdict.reason, verdict.better, verdict.adds))],
             "region": verdict.region and turn_box(verdict.region, undo(candidate.turn)),
-            "facts": [(label, a.get(label, ""), b.get(label, "")) for label in labels],
+            "facts": [
+                (label, *readable(label, a.get(label, ""), b.get(label, ""))) for label in labels
+            ],
         }
     )
 

@@ -10,6 +10,7 @@ from dedupd.daemon.decide.summary import shortener
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.web.page.wording import rewording
 from dedupd.daemon.web.site import file_id
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
@@ -55,6 +56,10 @@ class Pictures:
     def short(self) -> Callable[[str], str]:
         """Gives a path as the terminal does, from its root."""
         return shortener(self.root_paths)
+
+    @property
+    def reworded(self) -> Callable[[str], str]:
+        return rewording(*self.root_paths)
 
     def card(self, path: str, id: str = "") -> Card:
         """`path` is the name to show it by. With no `id`, it is the indexed file there."""

@@ -1,16 +1,12 @@
 """Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
 from dedupd.daemon.decide import undoing
-from dedupd.daemon.decide.choices import given_up
-from dedupd.daemon.decide.decision import Decision
 from dedupd.daemon.decide.files import File
 from dedupd.daemon.decide.gate import Gate
 from dedupd.daemon.decide.groups import Group, Survey
@@ -23,11 +19,12 @@ from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.group_list import Disk, GroupList
 from dedupd.daemon.web.page.held_list import HeldList, Trouble
-from dedupd.daemon.web.site import file_id
+from dedupd.daemon.web.page.picks import Arranged, Judge, Picks, arrange
 from dedupd.index.errors import DedupdError
 
 Totals = dict[str, dict[str, int]]  # for each of move, purge, restore, add and remove
 _CHECKING = "checking the files"
+_KEEPER, _UNTICKED = "you have made it the keeper", "you have unticked it"
 
 
 class Verb(StrEnum):
@@ -58,14 +55,6 @@ class Proposal:
     def is_same_as(self, other: "Proposal") -> bool:
         batches = [each.undo and each.undo.batch.key for each in (self, other)]
         return batches[0] == batches[1] and list(self.plan.files()) == list(other.plan.files())
-
-
-class Pick(BaseModel, frozen=True):
-    """How the user has departed from what is suggested for one group. Files go by their ids."""
-
-    keeper: str = ""
-    ticks: dict[str, bool] = {}
-    others: bool = False  # every file goes that has no tick of its own
 
 
 def totals_of(files: Iterable[Touched]) -> Totals:
@@ -129,53 +118,26 @@ def in_folder(folder: str, is_tree: bool) -> Callable[[File], bool]:
 def quarantining(
     groups: GroupList[Any],
     ids: list[str],
-    picks: Mapping[str, Pick],
+    picks: Picks,
     only: Callable[[File], bool],
     work: Work,
 ) -> Proposal:
     """In each group, what is proven to be a copy; or what the user picked instead."""
-    disk, gone = Disk(groups.keepers), 0
+    disk, asked = Disk(groups.keepers), list[Arranged]()
+    for listed in filter(None, (groups.current(id, disk) for id in work.through(_CHECKING, ids))):
+        if arranged := arrange(groups.files_of(listed.group), listed.group, picks, only):
+            asked.append(arranged)
+    judge = Judge(groups, disk, {path for each in asked for path in each.going}, work)
     planned: list[Group] = []
     staying: list[Staying] = []
-    for id in work.through(_CHECKING, ids):
-        listed = groups.current(id, disk)
-        if not listed or not (picked := _picked(groups, listed.group, picks.get(id), only, work)):
-            gone += 1
-            continue
-        if picked.movable:
-            planned.append(picked)
-        refused = (each for each in picked.decisions if each.objection)
-        staying += [Staying(each.file.path, str(each.objection)) for each in refused]
+    for each in asked:
+        if (group := judge.decided(each)).movable:
+            planned.append(group)
+        refused = (d for d in (*group.decisions, *each.refused) if d.objection)
+        staying += [Staying(d.file.path, str(d.objection)) for d in refused]
+        staying += [
+            Staying(f.path, _KEEPER if f is each.keeper else _UNTICKED) for f in each.spared
+        ]
+    gone = len(ids) - len(asked)
     note = f"the files of {text.count(gone, 'group')} have changed meanwhile" if gone else ""
     return Proposal(Survey(planned, [], groups.rules).plan("review"), tuple(staying), note)
-
-
-def _picked(
-    groups: GroupList[Any], group: Any, pick: Pick | None, only: Callable[[File], bool], work: Work
-) -> Group | None:
-    """With a decision for each file that is asked to go. None if the keeper has left."""
-    suggested = group if isinstance(group, Group) else None
-    if not pick:
-        wanted = (each for each in (suggested.decisions if suggested else ()) if only(each.file))
-        return suggested and replace(suggested, decisions=tuple(wanted))
-    files = {file_id(file.path): file for file in groups.files_of(group)}
-    if not (keeper := files.get(pick.keeper) if pick.keeper else suggested and suggested.keeper):
-        return None
-    proven = {each.file.path: each for each in suggested.movable} if suggested else {}
-    going = {
-        file.path: file
-        for id, file in files.items()
-        if file is not keeper and pick.ticks.get(id, pick.others or file.path in proven)
-    }
-    as_suggested = suggested is not None and keeper is suggested.keeper
-
-    def decisions() -> Iterator[Decision]:
-        for path, file in work.through("comparing", list(going.items())):
-            known = proven.get(path)
-            if as_suggested and known and (known.keeper.source or known.keeper.path not in going):
-                yield known
-            elif not keeper.source:
-                yield groups.runner.run(given_up(groups.keepers, file, keeper, groups.rules))
-
-    additions = suggested.additions if suggested and as_suggested else ()
-    return Group(keeper, "", tuple(decisions()), additions)

@@ -8,6 +8,7 @@ from dedupd.daemon.decide.plan import Hold, Touched
 from dedupd.daemon.decide.summary import by_folder, shortener
 from dedupd.daemon.web.page.actions import Action, Result, Stage
 from dedupd.daemon.web.page.proposals import Proposal, Staying, totals_of
+from dedupd.daemon.web.page.wording import rewording
 
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8
 Short = Callable[[str], str]
@@ -21,13 +22,13 @@ def report(action: Action, roots: list[str], most: int) -> dict[str, Any]:
     if stage is Stage.SHOWN and action.proposal:
         said |= {"revision": action.revision, "plan": _plan(action.proposal, roots, most)}
     if stage is Stage.OVER:
-        result = _result(action.result or Result(), shortener(roots), most)
+        result = _result(action.result or Result(), roots, most)
         said |= {"problem": work.problem, "result": result}
     return said
 
 
 def _plan(proposal: Proposal, roots: list[str], most: int) -> dict[str, Any]:
-    plan, short = proposal.plan, shortener(roots)
+    plan, short, reworded = proposal.plan, shortener(roots), rewording(*roots)
     files = list(plan.files())
     holds = (step.decision for step in plan.steps if isinstance(step, Hold))
     weighty = {each.file.path for each in holds if each.waived}
@@ -40,15 +41,15 @@ def _plan(proposal: Proposal, roots: list[str], most: int) -> dict[str, Any]:
         "totals": totals_of(files),
         "only_copies": sum(file.only_copy for file in files),
         "folders": [line.sentence(short) for line in lines],
-        "files": [_file(file, short, leaving) for file in (*first, *rest[:most])],
+        "files": [_file(file, short, reworded, leaving) for file in (*first, *rest[:most])],
         "unlisted": len(rest[most:]),
-        "staying": _staying(proposal.staying, short, most),
+        "staying": _staying(proposal.staying, roots, most),
         "note": proposal.note,
         "can_go_ahead": bool(plan.steps or proposal.undo),
     }
 
 
-def _file(file: Touched, short: Short, leaving: set[str]) -> dict[str, Any]:
+def _file(file: Touched, short: Short, reworded: Short, leaving: set[str]) -> dict[str, Any]:
     other = file.source or file.keeper
     is_taken = file.action == "restore" and file.path not in leaving and os.path.lexists(file.path)
     return {
@@ -56,22 +57,24 @@ def _file(file: Touched, short: Short, leaving: set[str]) -> dict[str, Any]:
         "path": short(file.path),
         "bytes": file.size,
         "other": short(other) if other and other != file.path else "",
-        "reason": file.reason,
+        "reason": reworded(file.reason),
         "companion": bool(file.companion_of) and file.action != "add",
         "only_copy": file.only_copy,
         "taken": is_taken,
     }
 
 
-def _staying(files: Sequence[Staying], short: Short, most: int) -> dict[str, Any]:
-    listed = [{"path": short(each.path), "why": each.why} for each in files[:most]]
+def _staying(files: Sequence[Staying], roots: list[str], most: int) -> dict[str, Any]:
+    short, reworded = shortener(roots), rewording(*roots)
+    listed = [{"path": short(each.path), "why": reworded(each.why)} for each in files[:most]]
     return {"count": len(files), "listed": listed}
 
 
-def _result(result: Result, short: Short, most: int) -> dict[str, Any]:
+def _result(result: Result, roots: list[str], most: int) -> dict[str, Any]:
+    short = shortener(roots)
     return {
         "totals": result.totals,
-        "failed": _staying(result.failed, short, most),
+        "failed": _staying(result.failed, roots, most),
         "renamed": [{"path": short(old), "name": new} for old, new in result.renamed],
         "not_begun": result.not_begun,
     }

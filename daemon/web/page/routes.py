@@ -14,7 +14,8 @@ from dedupd.daemon.web.page import proposals
 from dedupd.daemon.web.page.actions import Action
 from dedupd.daemon.web.page.duplicates import Options
 from dedupd.daemon.web.page.group_list import Disk, is_kept
-from dedupd.daemon.web.page.proposals import Pick, Verb
+from dedupd.daemon.web.page.picks import Picks
+from dedupd.daemon.web.page.proposals import Verb
 from dedupd.daemon.web.page.reports import report
 from dedupd.daemon.web.page.review import OurReview, Review
 from dedupd.daemon.web.page.rows import Filter, Selection, Text, Window, selected
@@ -40,8 +41,8 @@ class Asked(BaseModel):
     """Which groups are to be cleared, and how."""
 
     selection: Selection
-    picks: dict[str, Pick] = {}
-    folder: Text = ""  # only the copies in it go
+    picks: Picks = Picks()
+    folder: Text = ""  # only the copies in it go; without it, those in the filter's folder
     tree: bool = False
 
 
@@ -58,9 +59,10 @@ def _answer(review: Review, content: dict[str, Any]) -> Response:
 
 @router.post("/overview")
 def overview(review: OurReview) -> Response:
+    short, reworded = review.pictures.short, review.pictures.reworded
     events = [
-        {"time": event["time"], "event": event["event"], "details": details_of(event)}
-        | {"path": review.pictures.short(event["path"])}
+        {"time": event["time"], "event": event["event"], "path": short(event["path"])}
+        | {"details": reworded(details_of(event))}
         for event in review.state.log.recent(_EVENTS)
     ]
     return _answer(review, status_of(review.state) | {"events": events})
@@ -179,7 +181,8 @@ def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Sele
 def plan_for_groups(review: OurReview, name: Groups, asked: Asked) -> Response:
     groups = review.groups[name]
     ids = selected(asked.selection, groups.rows().matching)
-    only = proposals.in_folder(asked.folder or "/", asked.tree or not asked.folder)
+    folder = asked.folder or (asked.selection.matching or Filter()).folder or "/"
+    only = proposals.in_folder(folder, asked.tree or not asked.folder)
     propose = partial(proposals.quarantining, groups, ids, asked.picks, only)
     return _reported(review, review.actions.begin(Verb.QUARANTINE, propose))
 

@@ -1,6 +1,7 @@
 """Search, filter, sort and page a long list in memory. Every list of the page is one of these."""
 
 import os
+import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
@@ -16,6 +17,7 @@ from dedupd.daemon.system.paths import below, is_within_any
 from dedupd.index.comparison import Kind
 
 _MOST_FOLDERS = 300
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def _text(value: Any) -> str:
@@ -57,8 +59,12 @@ class Row:
 
 
 def folded(words: str) -> str:
-    """A Mac writes é as two characters, and a keyboard as one."""
-    return unicodedata.normalize("NFC", words).casefold()
+    """Without letter case and accents, which a Mac writes as characters of their own."""
+    if words.isascii():
+        return words.lower()
+    return unicodedata.normalize(
+        "NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", words.casefold()))
+    )
 
 
 def row_of(

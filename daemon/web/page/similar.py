@@ -8,7 +8,8 @@ from typing import Any
 from dedupd.daemon.decide.files import File, Occasion, Rules
 from dedupd.daemon.web.page import bursts
 from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.bursts import Burst, Frame
+from dedupd.daemon.web.page.bursts import Burst
+from dedupd.daemon.web.page.frames import Frame, best_of, frame_of, in_time_order
 from dedupd.daemon.web.page.group_list import (
     FILES_EXPANDED,
     FILES_SHOWN,
@@ -72,8 +73,8 @@ class Similar(GroupList[Burst]):
 
     def _shown(self, burst: Burst, most: int) -> tuple[list[File], File, str]:
         """In time order, with the suggested frame among them."""
-        best, why = bursts.best_of(burst, self._frames, self.rules)
-        files = bursts.in_time_order(burst, self._frames)[:most]
+        best, why = best_of(burst, self._frames, self.rules)
+        files = in_time_order(burst, self._frames)[:most]
         return files if best in files else [*files[:-1], best], best, why
 
     def _uncompared(self, burst: Burst) -> list[tuple[File, File]]:
@@ -83,7 +84,7 @@ class Similar(GroupList[Burst]):
 
     def _measure(self, due: list[Burst], work: Work) -> None:
         def measure(file: File) -> Task[None]:
-            self._frames[file.fingerprint.digest] = yield from bursts.frame_of(file)
+            self._frames[file.fingerprint.digest] = yield from frame_of(file)
 
         def compare(file: File, best: File) -> Task[None]:
             ours, theirs, found = file.fingerprint, best.fingerprint, None

@@ -5,6 +5,7 @@ import { post } from "./server.js";
 const POLL_MS = 2000;
 const BUSY_POLL_MS = 300;
 const NOTICE_MS = 9000;
+const STORED = `picks of ${location.pathname}`;
 
 // By the address after the #: the route that feeds it, and its order at first.
 export const SECTIONS = {
@@ -17,6 +18,7 @@ export const SECTIONS = {
   query: { route: "query" },
 };
 export const NOTHING_SELECTED = { all: false, ids: [] }; // with `all`, the ids are those left out
+export const NO_PICKS = { keepers: [], ticks: {} }; // by file id, where the user departs from what is suggested
 
 export const state = {
   // Where the user is. The browser's history keeps these, for Back and for a reload.
@@ -30,8 +32,9 @@ export const state = {
   error: "",
   // What the user is in the middle of.
   selection: NOTHING_SELECTED,
-  picks: { duplicates: {}, similar: {} }, // by group: its keeper and ticks, where changed
+  picks: { duplicates: NO_PICKS, similar: NO_PICKS },
   expanded: [],
+  ...JSON.parse(sessionStorage.getItem(STORED)), // those two outlast a reload
   action: null,
   query: { limit: "10", threshold: "" },
   notice: null,
@@ -44,8 +47,12 @@ let pollTimer, noticeTimer;
 
 export function update(changes) {
   Object.assign(state, changes);
+  if (changes.picks || changes.expanded)
+    sessionStorage.setItem(STORED, JSON.stringify({ picks: state.picks, expanded: state.expanded }));
   draw();
 }
+
+export const setPicks = (name, picks) => update({ picks: { ...state.picks, [name]: picks } });
 
 export function tell(text, more = {}) {
   clearTimeout(noticeTimer);

@@ -16,7 +16,7 @@ const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "shor
 // Takes seconds since 1970, or an ISO time.
 export function when(time) {
   const date = new Date(typeof time === "number" ? time * 1000 : time);
-  return isNaN(date) ? "an unknown time" : DATE.format(date);
+  return isNaN(date) ? "an unknown time" : DATE.format(date).replace(/\s(?=[AP]M)/i, "\u00a0");
 }
 
 export function size(bytes) {

@@ -37,7 +37,9 @@ export const Overview = ({ data }) => html`
     <//>
     <${Tile} label="Indexed" figure=${count(data.files, "file")}><a href="#duplicates">See what is there twice</a><//>
     <${Tile} label="Held" figure=${size(data.bytes_held)}>
-      <a href="#quarantine">Review ${count(data.quarantined, "file")}</a>
+      <a href="#quarantine">Review ${count(data.common.held, "picture")}</a>
+      ${data.quarantined > data.common.held && html`
+        <span class="muted">with ${count(data.quarantined - data.common.held, "companion")}</span>`}
     <//>
   </div>
   <h2>Folders</h2>

@@ -1,0 +1,116 @@
+"""Measure the frames of a burst, and say which one to keep."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from dedupd.daemon.decide import names
+from dedupd.daemon.decide.files import File, Rules
+from dedupd.daemon.decide.preference import preference
+from dedupd.daemon.web.page.bursts import Burst
+from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.jobs import Job, Task
+from dedupd.index.records import Trait
+
+# These are guesses. Noise and blocks raise the sharpness, so it decides only between like files.
+_NEARLY_AS_LARGE, _MUCH_COARSER, _NEARLY_AS_SHARP, _AS_SHARP = 0.8, 1.5, 0.95, 0.99
+_GREY_LEVELS = 4
+# A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
+_ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
+_IPHONE_EDIT = re.compile(r"^img_e(?=\d)")
+_BETTER = "it is the better file: the rest are smaller, coarser or damaged"
+_ORIGINAL = "it looks like the original: "
+
+
+class Frame(NamedTuple):
+    """What only the file itself can tell of a frame."""
+
+    sharpness: float = 0.0
+    taken: str = ""
+    is_grey: bool = False
+
+
+def frame_of(file: File) -> Task[Frame]:
+    size = file.stamp.size
+    with suppress(UnreadableError, ChangedError, OSError):
+        look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
+        taken = yield Job("dedupd.index.metadata.listing:taken", (file.side,), size)
+        is_grey = bool(np.ptp(look.cells, axis=2).max() <= _GREY_LEVELS)
+        # By its contrast, or the brighter of two exposures would count as the sharper.
+        return Frame(look.sharpness / (look.contrast**2 + 1), taken, is_grey)
+    return Frame()
+
+
+def in_time_order(burst: Burst, frames: Mapping[bytes, Frame]) -> list[File]:
+    """Those that do not say when they were taken come last. Ties stay in the order of names."""
+    return sorted(burst, key=lambda f: frames.get(f.fingerprint.digest, Frame()).taken or "~")
+
+
+def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[File, str]:
+    """The sharpest frame among the originals and the best files, and why in words."""
+    frame = {file.path: frames.get(file.fingerprint.digest, Frame()) for file in burst}
+    files, why = _contenders(burst, frame)
+    if len(files) == 1:
+        return files[0], why
+    sharpness = {file.path: frame[file.path].sharpness for file in files}
+    most = max(sharpness.values())
+
+    # Of those that the eye cannot tell apart, one in the best place and under no copy's name.
+    # Where only noise is between them, the oldest.
+    def wanted(file: File) -> tuple[object, ...]:
+        ranked, ours = preference(file, rules), sharpness[file.path]
+        place = ranked.preferred, ranked.passing, ranked.copys_name
+        return *place, -most if ours >= _AS_SHARP * most else -ours, ranked.modified, ranked.path
+
+    best = min(
+        (file for file in files if sharpness[file.path] >= _NEARLY_AS_SHARP * most), key=wanted
+    )
+
+    def is_sharper_than(others: Burst | list[File]) -> bool:
+        rest = (frame[file.path].sharpness for file in others if file is not best)
+        return max(rest) < _AS_SHARP * sharpness[best.path]
+
+    if is_sharper_than(burst):
+        return best, "it is the sharpest"
+    if is_sharper_than(files):
+        return best, "it is the sharpest of those that are not edited, smaller or coarser"
+    return best, "it is about as sharp as any"
+
+
+def _contenders(burst: Burst, frame: Mapping[str, Frame]) -> tuple[list[File], str]:
+    """Without the poorer files and those made from another, and what last ruled one out."""
+    files, why = list(burst), ""
+
+    def narrow(passes: Callable[[File], object], words: str) -> None:
+        nonlocal files, why
+        if 0 < len(left := list(filter(passes, files))) < len(files):
+            files, why = left, words
+
+    narrow(lambda f: Trait.DAMAGED not in f.fingerprint.traits, _BETTER)
+    stems = set(map(_stem, files))
+    narrow(lambda f: stems.isdisjoint(_sources(f)), _ORIGINAL + "another is named as its edit")
+    most = max(file.fingerprint.pixels for file in files)
+    narrow(lambda f: f.fingerprint.pixels >= _NEARLY_AS_LARGE * most, _BETTER)
+    narrow(lambda f: not frame[f.path].is_grey, _ORIGINAL + "it alone is in colour")
+    narrow(lambda f: frame[f.path].taken, _ORIGINAL + "it alone has the camera's date")
+    finest = min((file.fingerprint.step for file in files if file.fingerprint.step), default=0)
+    narrow(lambda f: f.fingerprint.step <= _MUCH_COARSER * finest, _BETTER)
+    largest = max(file.fingerprint.pixels for file in files)
+    narrow(lambda f: f.fingerprint.pixels == largest, _ORIGINAL + "it has the most pixels")
+    return files, why
+
+
+def _stem(file: File) -> str:
+    return names.folded(os.path.splitext(os.path.basename(file.path))[0])
+
+
+def _sources(file: File) -> Iterator[str]:
+    """The stems of which its name would be an edit's."""
+    stem = _stem(file)
+    yield from (stem[: found.start()] for found in _ADDED_WORD.finditer(stem))
+    if _IPHONE_EDIT.match(stem):
+        yield _IPHONE_EDIT.sub("img_", stem)

@@ -1,0 +1,146 @@
+"""What goes from a group, once the user's own picks and a folder filter are laid over it."""
+
+from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel
+
+from dedupd.daemon.decide.choices import given_up
+from dedupd.daemon.decide.decision import Decision
+from dedupd.daemon.decide.files import File
+from dedupd.daemon.decide.groups import Group
+from dedupd.daemon.decide.merging import Merge
+from dedupd.daemon.decide.plan import Hold
+from dedupd.daemon.web.page.background import Work
+from dedupd.daemon.web.page.group_list import Disk, GroupList
+from dedupd.daemon.web.site import file_id
+from dedupd.index.errors import ChangedError
+
+_MOST_OTHER_COPIES = 8
+
+
+class Picks(BaseModel, frozen=True):
+    """How the user has departed from what is suggested. By file id, so it outlasts a regrouping."""
+
+    keepers: list[str] = []  # the latest first
+    ticks: dict[str, bool] = {}
+    others: bool = False  # every file goes that has no tick of its own
+
+
+@dataclass(frozen=True, slots=True)
+class Arranged:
+    """One group as the user wants it."""
+
+    suggested: Group | None  # None if the keeper is the user's choice
+    keeper: File
+    going: dict[str, File]
+    chosen: Set[str]  # those that may go though they are not proven
+    spared: list[File]  # proven copies that the user wants to stay
+    refused: list[Decision]
+
+
+def arrange(
+    files: list[File], group: Any, picks: Picks, only: Callable[[File], bool]
+) -> Arranged | None:
+    """None if it has no keeper, as when the one that was picked has left."""
+    suggested = group if isinstance(group, Group) else None
+    by_id = {file_id(file.path): file for file in files} if picks.keepers or picks.ticks else {}
+    picked = [by_id[id] for id in picks.keepers if id in by_id]
+    if not (keeper := picked[0] if picked else suggested and suggested.keeper):
+        return None
+    ticks = {file.path: picks.ticks[id] for id, file in by_id.items() if id in picks.ticks}
+    ticks |= {file.path: False for file in picked}
+    proven = {each.file.path for each in suggested.movable} if suggested else set()
+    inside = [file for file in files if only(file)]
+    wanted = (f for f in inside if ticks.get(f.path, picks.others or f.path in proven))
+    going = {file.path: file for file in wanted if file is not keeper}
+    spared = [file for file in inside if file.path in proven and file.path not in going]
+    if not suggested or keeper is not suggested.keeper:
+        return Arranged(None, keeper, going, going.keys(), spared, [])
+    for each in suggested.movable:  # a better file cannot go unless it takes the poorer one's place
+        is_displaced = each.keeper.replaces == each.file.path and each.keeper.source in going
+        if is_displaced and ticks.get(each.file.path, True):
+            going[each.file.path] = each.file
+    others = (each for each in suggested.decisions if each.file.path not in going)
+    refused = [each for each in others if each.objections and only(each.file)]
+    return Arranged(suggested, keeper, going, going.keys() - proven, spared, refused)
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """Decides each file that is asked to go, against files that stay."""
+
+    groups: GroupList[Any]
+    disk: Disk
+    leaving: Set[str]  # from every group of the plan
+    work: Work
+
+    def decided(self, asked: Arranged) -> Group:
+        """A merge carries over only what the files that go add."""
+        groups, suggested = self.groups, asked.suggested
+        proven = {each.file.path: each for each in suggested.movable} if suggested else {}
+        if suggested and asked.going.keys() == proven.keys():
+            return replace(suggested, decisions=tuple(proven.values()))
+        merging = groups.merging
+        merge = Merge(groups.keepers.facts, groups.rules, merging) if merging else None
+        decisions = {}
+        for path, file in self.work.through("comparing", list(asked.going.items())):
+            if (known := proven.get(path)) and self._is_there_afterwards(known.keeper):
+                if merge and known.is_merged:
+                    known = groups.runner.run(merge.decide(file, known.keeper, known.comparison))
+                decisions[path] = known
+            elif keeper := self._on_disk(asked.keeper):
+                decisions[path] = self._anew(file, keeper, merge, path in asked.chosen)
+            elif suggested:  # nothing to judge it by is on the disk yet, so its objections stand
+                standing = (d for d in suggested.decisions if d.file is file and d.objections)
+                decisions |= {each.file.path: each for each in standing}
+        additions = groups.runner.run(merge.additions(decisions)) if merge and decisions else ()
+        return Group(asked.keeper, "", tuple(decisions.values()), additions)
+
+    def _is_there_afterwards(self, keeper: File) -> bool:
+        return keeper.replaces in self.leaving if keeper.source else keeper.path not in self.leaving
+
+    def _on_disk(self, keeper: File) -> File | None:
+        """For one that a merge has yet to make, a file that shows its picture and stays."""
+        if not keeper.source:
+            return keeper
+        staying = (path for path in (keeper.replaces, keeper.source) if path not in self.leaving)
+        return next(filter(None, map(self.disk.file, staying)), None)
+
+    def _anew(self, file: File, keeper: File, merge: Merge | None, is_chosen: bool) -> Decision:
+        """Against the keeper, or if that would lose something, a file that holds it all."""
+        groups, run = self.groups, self.groups.runner.run
+        file = self.disk.file(file.path) or file  # one that was to be replaced lacks its companions
+
+        def against(other: File) -> Decision:
+            found = run(given_up(groups.keepers, file, other, groups.rules))
+            standing = (*found.objections, *found.waived)
+            return found if is_chosen else replace(found, objections=standing, waived=())
+
+        if _loses_nothing(first := against(keeper)):
+            return first
+        if merge and not (merged := run(merge.decide(file, keeper, first.comparison))).objections:
+            return merged
+        others = (each for each in self._staying_copies(file) if each.path != keeper.path)
+        for other in islice(others, _MOST_OTHER_COPIES):
+            with suppress(ChangedError, OSError):
+                if _loses_nothing(found := against(other)):
+                    return found
+        return first
+
+    def _staying_copies(self, file: File) -> Iterator[File]:
+        """From the whole library, since Similar lists no copies. The identical ones come first."""
+        keepers, ours = self.groups.keepers, file.fingerprint
+        near = sorted(keepers.near(ours, False), key=lambda candidate: candidate.gap)
+        pictures = keepers.catalog.picture_with(ours.digest, ours.size), *(c.picture for c in near)
+        for picture in dict.fromkeys(pictures):
+            paths = (entry.path for entry in keepers.catalog.files_of(picture))
+            copies = (self.disk.file(path) for path in paths if path not in self.leaving)
+            yield from (copy for copy in copies if copy and not copy.belongs_to)
+
+
+def _loses_nothing(decision: Decision) -> bool:
+    return not decision.objections and not Hold(decision).is_choice
