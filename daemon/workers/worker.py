@@ -1,5 +1,6 @@
 """A worker process: run jobs from a pipe until it closes. A decoder's crash ends only this."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -10,6 +11,16 @@ from multiprocessing.connection import Connection
 from dedupd.index.errors import DedupdError, UnreadableError
 
 _OUT_OF_MEMORY = "there was not enough memory to decode it"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_MOST_KEPT, _LARGEST_REUSED = 256 << 20, 32 << 20
+_mallopt = getattr(ctypes.CDLL(None), "mallopt", None)  # glibc alone has it
+
+
+def _keep_freed_memory(most: int) -> None:
+    """To get fresh pages for each picture's planes takes a fifth of verification's time."""
+    if _mallopt:
+        _mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
+        _mallopt(_M_TRIM_THRESHOLD, min(most, _MOST_KEPT))
 
 
 def main() -> None:
@@ -25,6 +36,7 @@ def main() -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             job, limits, seconds = pipe.recv()
+            _keep_freed_memory((limits.share or 0) // 8)
             # The default action of SIGALRM ends even a decoder that never returns to Python.
             signal.setitimer(signal.ITIMER_REAL, seconds)
             try:
