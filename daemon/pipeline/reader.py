@@ -28,18 +28,38 @@ class Reader:
         # By the stamp and suffix that hard links share: who waits, and what is not recorded yet.
         self._waiting: dict[tuple[Stamp, str], list[Done]] = {}
         self._results: dict[tuple[Stamp, str], Reading | Exception] = {}
+        # By size: files of a first scan that wait for one which may be their twin, and its result.
+        self._behind: dict[int, list[tuple[Pending, Done]]] = {}
+        self._leads: dict[int, Reading] = {}
 
     def read(self, pending: Pending, done: Done) -> None:
         key = pending.stamp, suffix_of(pending.path)
         if not pending.has_links or pending.distrusted:
-            self._pool.start(self._reading(pending), done, urgent=not pending.first)
+            self._start(pending, done)
         elif result := self._results.get(key) or self._indexed_link(*key):
             done(result)
         elif key in self._waiting:
             self._waiting[key].append(done)
         else:
             self._waiting[key] = [done]
-            self._pool.start(self._reading(pending), partial(self._share, key), not pending.first)
+            self._start(pending, partial(self._share, key))
+
+    def _start(self, pending: Pending, done: Done) -> None:
+        size = pending.stamp.size
+        if not pending.first or size in self._leads:
+            self._pool.start(self._reading(pending), done, urgent=not pending.first)
+        elif size in self._behind:
+            self._behind[size].append((pending, done))
+        else:
+            self._behind[size] = []
+            self._pool.start(self._reading(pending), partial(self._lead, size, done), urgent=False)
+
+    def _lead(self, size: int, done: Done, result: Reading | Exception) -> None:
+        done(result)
+        if isinstance(result, Reading) and not result.problem:
+            self._leads[size] = result
+        for pending, its_done in self._behind.pop(size):
+            self._pool.start(self._reading(pending), its_done, urgent=False)
 
     def _share(self, key: tuple[Stamp, str], result: Reading | Exception) -> None:
         self._results[key] = result
@@ -49,6 +69,7 @@ class Reader:
     def forget_results(self) -> None:
         """Once they are in the index."""
         self._results.clear()
+        self._leads.clear()
 
     def _indexed_link(self, stamp: Stamp, suffix: str) -> Reading | None:
         for entry in self._catalog.with_inode(stamp.inode):
@@ -64,13 +85,16 @@ class Reader:
             sample, stamp = yield jobs.sampling(path)
             if sample and (stand_in := self._stand_in(pending, sample)):
                 return Reading(stand_in.digest, stamp, stand_in, sample=sample)
-        known = self._catalog.digests_of_size(size)
+        twin = self._leads.get(size)
+        known = self._catalog.digests_of_size(size) + ([twin.digest] if twin else [])
         if old and (former := self._catalog.picture(old.picture)):
             known.append(former.digest)
         # What did not decode before may now, with a decoder installed or a limit raised.
         reading: Reading = yield jobs.reading(
             path, size, () if old and not _decoded(old) else (*known,)
         )
+        if twin and reading.digest == twin.digest:
+            reading = replace(reading, fingerprint=twin.fingerprint)
         return replace(reading, sample=sample) if sample else reading
 
     def _stand_in(self, pending: Pending, sample: bytes) -> Fingerprint | None:
