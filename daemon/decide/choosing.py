@@ -18,7 +18,7 @@ from dedupd.index.comparison import Candidate, Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
-from dedupd.index.match.comparer import Comparer
+from dedupd.index.match.comparer import Comparer, compare_ahead
 
 Node = TypeVar("Node")
 Neighbours = Mapping[bytes, Set[bytes]]  # by digest, the other contents that may match
@@ -52,6 +52,8 @@ class Chooser:
 
     def choose(self, files: list[File]) -> Task[Choice]:
         order = sorted(files, key=lambda file: preference(file, self.rules))
+        if order:
+            yield from self._compare_with_first(order)
         merge, tried = self._new_merge(), set[tuple[str, str]]()
         decisions, rivals = yield from self._one_pass(order, merge)
         for _ in range(_MOST_PASSES):
@@ -75,6 +77,23 @@ class Chooser:
             decisions, _ = yield from self._one_pass(order, merge := self._new_merge())
         additions = (yield from merge.additions(decisions)) if merge else ()
         return Choice(order, decisions, additions)
+
+    def _compare_with_first(self, order: list[File]) -> Task[None]:
+        """Most files will be held against it, so it is decoded once for them all."""
+        first, *rest = order
+        near = self.neighbours.get(first.fingerprint.digest, ())
+        copies = {
+            file.fingerprint.digest: (self._comparer(file), self._candidate(file, first))
+            for file in rest
+            if file.fingerprint.digest in near and self._is_asked_about(file, first)
+        }
+        yield from compare_ahead(first.side, list(copies.values()))
+
+    def _is_asked_about(self, *pair: File) -> bool:
+        return any(policy.is_named(file, self.rules) for file in pair)
+
+    def _comparer(self, file: File) -> Comparer:
+        return self._comparers.setdefault(file.fingerprint.digest, self.keepers.comparer(file))
 
     def _new_merge(self) -> Merge | None:
         return Merge(self.keepers.facts, self.rules, self.merging) if self.merging else None
@@ -109,7 +128,7 @@ class Chooser:
             (other != digest, self._candidate(file, keeper).gap, turn, keeper)
             for other in (digest, *self.neighbours.get(digest, ()))
             for turn, keeper in staying.get(other, ())
-            if policy.is_named(file, self.rules) or policy.is_named(keeper, self.rules)
+            if self._is_asked_about(file, keeper)
         ]
         return [keeper for *_, keeper in sorted(found, key=lambda each: each[:3])]
 
@@ -121,8 +140,8 @@ class Chooser:
         return self._candidates[key]
 
     def _decide(self, file: File, keeper: File, merge: Merge | None) -> Task[Decision]:
-        comparer = self._comparers.setdefault(file.fingerprint.digest, self.keepers.comparer(file))
-        comparison = yield from comparer.against(self._candidate(file, keeper), keeper.side.path)
+        candidate = self._candidate(file, keeper)
+        comparison = yield from self._comparer(file).against(candidate, keeper.side.path)
         if merge:
             return (yield from merge.decide(file, keeper, comparison))
         return (yield from decide(file, keeper, comparison, self.rules))

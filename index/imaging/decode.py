@@ -100,13 +100,17 @@ class Source:
 
     `data` and `format` are what a decoder is given. They differ from `stored` and
     `stored_format`, the file's own, for a JPEG inside a JPEG XL or without its end marker.
+    With `keeps_pixels`, to load it in the same way again costs nothing.
     """
 
-    def __init__(self, data: bytes, format: Format, limits: Limits) -> None:
+    def __init__(
+        self, data: bytes, format: Format, limits: Limits, keeps_pixels: bool = False
+    ) -> None:
         if format is Format.UNKNOWN:
             raise UnreadableError("its content is not a picture")
         self.stored, self.stored_format = data, format
         self.data, self.format, self.limits = data, format, limits
+        self._keeps_pixels, self._kept = keeps_pixels, dict[object, Image.Image]()
         _load_plugin(format)
         self._decoded = self._unpack_jxl() if format is Format.JXL else None
         self.header = self._open()
@@ -203,16 +207,26 @@ class Source:
 
     def peak_bytes(self, shrink: int = 1) -> float:
         pixels = self.header.width * self.header.height
+        besides = len(self.data) + (4 * pixels if self._keeps_pixels else 0)
         if not self.is_jpeg:
             spare = 0 if self.header.mode in ("RGB", "L") else 6
-            return len(self.data) + pixels * (_PEAK.get(self.format, 4) + spare)
+            return besides + pixels * (_PEAK.get(self.format, 4) + spare)
         across, down = self.chroma_sampling()
         # A progressive decoder holds every coefficient, at any scale.
         held = 2 + 4 / (across * down) if self.header.info.get("progressive") else 0
-        return len(self.data) + pixels * (held + 4 / shrink**2)
+        return besides + pixels * (held + 4 / shrink**2)
 
     def load(self, shrink: int = 1, mode: str | None = None) -> Image.Image:
         """The pixels, yet to be turned by `turn`. `shrink` and `mode` are offers to a JPEG."""
+        if image := self._kept.get((shrink, mode)):
+            return image
+        self._kept.clear()
+        image = self._decode(shrink, mode)
+        if self._keeps_pixels:
+            self._kept[shrink, mode] = image
+        return image
+
+    def _decode(self, shrink: int, mode: str | None) -> Image.Image:
         self.limits.reserve(self.peak_bytes(shrink))
         image = self._open()
         if self.is_jpeg:
@@ -224,7 +238,7 @@ class Source:
                 if not (closed := wholeness.with_end_marker(self.data)):
                     raise
                 self.data = closed
-                return self.load(shrink, mode)
+                return self._decode(shrink, mode)
             return image
         image.load()
         ImageOps.exif_transpose(image, in_place=True)

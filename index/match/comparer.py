@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
-from dedupd.index.errors import StoreFullError, UnreadableError
+from dedupd.index.errors import ChangedError, StoreFullError, UnreadableError
 from dedupd.index.jobs import Job, Task
 from dedupd.index.records import Fingerprint
 from dedupd.index.rules import rules_version
@@ -13,6 +13,7 @@ from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 
 # Candidates come best first, so after this many differ the rest will too.
 _MOST_REFUTED = 3
+_MOST_AHEAD = 6  # one job has one limit of time
 
 
 def settled_without_decoding(
@@ -60,26 +61,63 @@ class Comparer:
         self.known[digest] = found
         return found
 
+    def would_decode(self, candidate: Candidate) -> bool:
+        """Whether `against` would, and would then store its verdict."""
+        settled = settled_without_decoding(self._subject.fingerprint, candidate, self._search)
+        return bool(self._key(candidate)) and not (settled or self._stored(candidate))
+
     def _verified(self, candidate: Candidate, other: Side) -> Task[Comparison]:
-        subject, recoloured = self._subject, self._search.recoloured
-        catalog = self._catalog if candidate.picture else None
-        key = PICTURE_KEY.pack(candidate.picture) + subject.fingerprint.digest[:16]
-        key += f"{rules_version()} {recoloured}".encode() if catalog else b""
-        if catalog and (stored := catalog.store.table("verdicts").get(key)):
-            kind, *fields, region, _ = json.loads(stored)
-            return replace(Comparison(Kind(kind), *fields), region=region and tuple(region))
-        size = subject.fingerprint.size + other.fingerprint.size
-        arguments = subject, other, candidate, recoloured
+        if stored := self._stored(candidate):
+            return stored
         try:
-            result: tuple[Comparison, tuple[bytes, bytes]] = yield Job(
-                "dedupd.index.verify.compare:compare", arguments, size, subject.data is not None
-            )
+            [found] = yield from _compare(other, [(self, candidate)])
         except UnreadableError as error:
             return unproven(candidate, f"they could not be compared: {error}")
-        if catalog:
+        return found
+
+    def _key(self, candidate: Candidate) -> bytes:
+        """Empty where the verdict cannot be stored."""
+        if not (self._catalog and candidate.picture):
+            return b""
+        key = PICTURE_KEY.pack(candidate.picture) + self._subject.fingerprint.digest[:16]
+        return key + f"{rules_version()} {self._search.recoloured}".encode()
+
+    def _stored(self, candidate: Candidate) -> Comparison | None:
+        catalog, key = self._catalog, self._key(candidate)
+        if not (catalog and key and (stored := catalog.store.table("verdicts").get(key))):
+            return None
+        kind, *fields, region, _ = json.loads(stored)
+        return replace(Comparison(Kind(kind), *fields), region=region and tuple(region))
+
+    def _store(self, candidate: Candidate, found: Comparison, digests: tuple[bytes, bytes]) -> None:
+        if (catalog := self._catalog) and (key := self._key(candidate)):
+            both = self._subject.fingerprint, candidate.fingerprint
             with suppress(StoreFullError), catalog.store.writing():
-                catalog.store.table("verdicts").put(key, json.dumps(astuple(result[0])).encode())
-                for side, digest in zip((subject, other), result[1], strict=True):
-                    if digest != side.fingerprint.pixel_digest:
-                        catalog.set_pixel_digest(side.fingerprint, digest)
-        return result[0]
+                catalog.store.table("verdicts").put(key, json.dumps(astuple(found)).encode())
+                for fingerprint, digest in zip(both, digests, strict=True):
+                    if digest != fingerprint.pixel_digest:
+                        catalog.set_pixel_digest(fingerprint, digest)
+
+
+def compare_ahead(original: Side, copies: list[tuple[Comparer, Candidate]]) -> Task[None]:
+    """Store the verdicts on several copies from one decode of their original.
+
+    Whatever goes wrong is met again, and blamed on the right pair, when each is asked for.
+    """
+    wanted = [
+        (comparer, candidate) for comparer, candidate in copies if comparer.would_decode(candidate)
+    ]
+    if len(wanted) > 1:
+        with suppress(UnreadableError, ChangedError, OSError):
+            yield from _compare(original, wanted[:_MOST_AHEAD])
+
+
+def _compare(other: Side, pairs: list[tuple[Comparer, Candidate]]) -> Task[list[Comparison]]:
+    subjects = [(comparer._subject, candidate) for comparer, candidate in pairs]
+    size = other.fingerprint.size + sum(side.fingerprint.size for side, _ in subjects)
+    carries_bytes = any(side.data is not None for side, _ in subjects)
+    arguments = subjects, other, pairs[0][0]._search.recoloured
+    results = yield Job("dedupd.index.verify.compare:compare_each", arguments, size, carries_bytes)
+    for (comparer, candidate), (found, digests) in zip(pairs, results, strict=True):
+        comparer._store(candidate, found, digests)
+    return [found for found, _ in results]

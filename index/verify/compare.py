@@ -20,24 +20,30 @@ _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
 
 
-def compare(
-    subject: Side, other: Side, candidate: Candidate, recolour: bool, *, limits: Limits
-) -> tuple[Comparison, tuple[bytes, bytes]]:
-    """The comparison, and each side's pixel digest if it is known by now."""
-    a, b = subject.fingerprint, other.fingerprint
-    digests = a.pixel_digest, b.pixel_digest
-    contents = bytes_of(subject, limits), bytes_of(other, limits)
+def compare_each(
+    subjects: list[tuple[Side, Candidate]], other: Side, recolour: bool, *, limits: Limits
+) -> list[tuple[Comparison, tuple[bytes, bytes]]]:
+    """Each subject's comparison, and each side's pixel digest if it is known by now."""
+    b, results = other.fingerprint, []
+    content = bytes_of(other, limits)
     with decoding():
-        ours, theirs = Source(contents[0], a.format, limits), Source(contents[1], b.format, limits)
-        if _may_share_pixels(a, b, candidate):
-            digests = digests[0] or pixel_digest(ours), digests[1] or pixel_digest(theirs)
-        if digests[0] and digests[0] == digests[1]:
-            found = Comparison(Kind.PIXEL, "the same pixels")
-        else:
-            found = _verified(a, b, ours, theirs, candidate.turn, recolour)
-        if found.kind is not Kind.SIMILAR and not found.better:
-            found = replace(found, adds=facts.surplus(ours, theirs))
-    return replace(found, distance=candidate.distance), digests
+        theirs = Source(content, b.format, limits, keeps_pixels=len(subjects) > 1)
+    for subject, candidate in subjects:
+        a, content = subject.fingerprint, bytes_of(subject, limits)
+        digests = a.pixel_digest, b.pixel_digest
+        with decoding():
+            ours = Source(content, a.format, limits)
+            if _may_share_pixels(a, b, candidate):
+                digests = digests[0] or pixel_digest(ours), digests[1] or pixel_digest(theirs)
+            if digests[0] and digests[0] == digests[1]:
+                found = Comparison(Kind.PIXEL, "the same pixels")
+            else:
+                found = _verified(a, b, ours, theirs, candidate.turn, recolour)
+            if found.kind is not Kind.SIMILAR and not found.better:
+                found = replace(found, adds=facts.surplus(ours, theirs))
+        b = replace(b, pixel_digest=digests[1])
+        results.append((replace(found, distance=candidate.distance), digests))
+    return results
 
 
 def _may_share_pixels(a: Fingerprint, b: Fingerprint, candidate: Candidate) -> bool:

@@ -9,9 +9,11 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import visible
 
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.comparison import Search
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_file
+from dedupd.index.imaging.decode import Source
 from dedupd.index.limits import Limits
 from dedupd.index.match import matching
 from dedupd.index.records import FileState, Mark, Reading
@@ -158,3 +160,38 @@ def test_a_change_that_leaves_the_bytes_costs_one_read_at_most(world, reads, cha
     assert reads == {"a.jpg": 1, "b.jpg": 1, "poorer.jpg": 1, "v.mp4": 1}
     assert events == ({"kept"} if change == "link inside" else set())
     assert not world.findings()
+
+
+def test_a_first_scan_tells_apart_pictures_of_one_size(world):
+    for name, seed in {"a": 0, "b": 1, "c": 2, "c copy": 2}.items():
+        world.put(f"{name}.bmp", encode(decode(jpeg(seed)), "BMP"))
+    world.once()
+    assert movable(world) == ["c copy.bmp"]
+
+
+def test_a_first_scan_decodes_twins_once(world, reads):
+    for folder in "abc":
+        world.put(f"{folder}/twin.jpg", jpeg(0))
+    world.once()
+    assert reads == {"twin.jpg": 3, "decoded": 1}
+    assert (movable(world), world.findings()) == (["twin.jpg"] * 2, [])
+
+
+def test_an_original_is_decoded_once_for_all_its_copies(world, monkeypatch):
+    image = decode(jpeg(0))
+    edited = image.copy()
+    edited.paste((200, 20, 20), (100, 100, 108, 108))
+    copies = {"chat.jpg": image.reduce(2), "mail.jpg": image.resize((360, 270))}
+    for name, copy in (copies | {"edited.jpg": edited.reduce(2)}).items():
+        world.put(name, encode(copy, quality=80))
+    world.put("original.jpg", jpeg(0))
+    world.once()
+    decoded, real = Counter(), Source._decode
+
+    def counting(source, *how):
+        decoded[source.data] += 1
+        return real(source, *how)
+
+    monkeypatch.setattr(Source, "_decode", counting)
+    monkeypatch.setattr(Pool, "submit", lambda _, job, done, urgent: done(job.run(Limits())))
+    assert (sorted(movable(world)), decoded[jpeg(0)]) == (sorted(copies), 1)

@@ -29,7 +29,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.match.comparer import settled_without_decoding
 from dedupd.index.match.ranking import relate
 from dedupd.index.verify import verify
-from dedupd.index.verify.compare import compare
+from dedupd.index.verify.compare import compare_each
 
 Filter = Image.Resampling
 
@@ -51,7 +51,7 @@ def goes(subject, keeper):
     )
     candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
     found = settled_without_decoding(ours.fingerprint, candidate, Search())
-    found = found or compare(ours, theirs, candidate, False, limits=Limits())[0]
+    found = found or compare_each([(ours, candidate)], theirs, False, limits=Limits())[0][0]
     return found.kind is not Kind.SIMILAR and not found.better
 
 
