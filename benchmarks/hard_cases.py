@@ -120,7 +120,7 @@ PROGRAMS = (
         "GraphicsMagick thumbnail": shell(0.45, "gm convert in.ppm -thumbnail $W out.jpg"),
         "Netpbm, shrunk": shell(0.7, "pamscale -width $W in.ppm | pnmtojpeg -quality 80 > out.jpg"),
         "Netpbm PNG, shrunk": shell(
-            0.55, "pamscale -linear -filter mitchell -width $W in.ppm | pnmtopng > out.png"
+            0.55, "pamscale -filter mitchell -width $W in.ppm | pnmtopng > out.png"
         ),
         "jpegoptim, twice": shell(
             1, "cjpeg -quality 88 in.ppm > out.jpg && jpegoptim --max=70 out.jpg"

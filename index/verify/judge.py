@@ -18,7 +18,7 @@ _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
 _MAX_SHIFT = 1.5
 # Filters differ, and mild sharpening often follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
-_MIN_MARK_OVER_TOLERANCE = 4.0
+_MIN_MARK_OVER_TOLERANCE = 5.5
 _RECOLOURED_ROUNDING = 6.0
 
 

@@ -24,7 +24,7 @@ _PER_SIZE = np.array([0] + [0.06] * 63, np.float32)  # for the fast integer DCT
 _GUESSED_STEPS, _PIXEL_UNIT = 32 * (1 + 0.5 * FREQUENCY), 100.0
 # For each of a block's three scores: the least allowance, the multiple of noise, and the most.
 _WITH_TABLES = np.array([[0.45, 0.45, 0.13], [3.5, 3.5, 2.3], [1.5, 1.5, 0.6]], np.float32)
-_LUMA_WITHOUT = np.array([[0.3, 0.3, 0.35], [2.3, 2.3, 3.3], [1.0, 1.2, 1.2]], np.float32)
+_LUMA_WITHOUT = np.array([[0.3, 0.3, 0.35], [2.3, 2.3, 3.3], [0.8, 1.2, 1.2]], np.float32)
 _OTHER_WITHOUT = np.array([[0.3, 0.3, 0.15], [2.3, 2.3, 1.5], [1.2, 1.2, 0.8]], np.float32)
 _IF_EXACT = 0.4  # the share of the least allowance for a plane in which next to nothing is astray
 _CONTRASTS, _FEWEST_ALIKE, _EDITED_BLOCKS = 4 * 2 ** np.arange(0, 8, 0.5), 60, 4
