@@ -137,15 +137,17 @@ PROGRAMS = (
 )
 
 
-def _dotted(image: Image.Image, rng: random.Random, side: float, red: bool) -> Image.Image:
-    """A dot that stands at least 70 levels from its ground, in grey or in one channel."""
+def _dotted(
+    image: Image.Image, rng: random.Random, side: float, red: bool = False, levels: int = 70
+) -> Image.Image:
+    """A dot that stands at least `levels` from its ground, in grey or in one channel."""
     radius = side / 2
     for _ in range(100):
         x, y = (rng.randrange(20, n - 20) for n in image.size)
         ground = np.asarray(image.crop((x - 2, y - 2, x + 3, y + 3))).mean(axis=(0, 1))
-        if not red or np.abs(ground - (200, 20, 20)).max() >= 70:
+        if not red or np.abs(ground - (200, 20, 20)).max() >= levels:
             break
-    grey = round(ground.mean() + (70 if ground.mean() < 128 else -70))
+    grey = round(ground.mean() + (levels if ground.mean() < 128 else -levels))
     image = image.copy()
     ImageDraw.Draw(image).circle((x, y), radius - 0.5, (200, 20, 20) if red else (grey,) * 3)
     return image
@@ -196,7 +198,8 @@ def _noisy(image: Image.Image, rng: random.Random) -> Image.Image:
 # Sizes are in pixels of the copy, so each takes the size of one of those.
 EDITS: dict[str, Callable[[Image.Image, random.Random, float], Image.Image]] = {
     "red dot, 5 pixels": lambda image, rng, pixel: _dotted(image, rng, 5 * pixel, red=True),
-    "grey dot, 5 pixels": lambda image, rng, pixel: _dotted(image, rng, 5 * pixel, red=False),
+    "grey dot, 5 pixels": lambda image, rng, pixel: _dotted(image, rng, 5 * pixel),
+    "faint dot, 4 pixels": lambda image, rng, pixel: _dotted(image, rng, 4 * pixel, levels=30),
     "cloned patch, 12 pixels": lambda image, rng, pixel: _cloned(image, rng, round(12 * pixel)),
     "tinted patch, 24 pixels": lambda image, rng, pixel: _tinted(image, rng, round(24 * pixel)),
     "watermark at 10%": lambda image, rng, pixel: _watermarked(image),

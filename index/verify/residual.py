@@ -22,13 +22,15 @@ _ROUNDING = np.array([24.0] + [12.0] * 63, np.float32)
 _PER_CONTRAST = 0.03 + 0.08 * FREQUENCY  # for what a fitted filter leaves
 _PER_SIZE = np.array([0] + [0.06] * 63, np.float32)  # for the fast integer DCT
 _GUESSED_STEPS, _PIXEL_UNIT = 32 * (1 + 0.5 * FREQUENCY), 100.0
-# For each of a block's three scores: the least allowance, the multiple of noise, and the most.
-_WITH_TABLES = np.array([[0.45, 0.45, 0.13], [3.5, 3.5, 2.3], [1.5, 1.5, 0.6]], np.float32)
-_LUMA_WITHOUT = np.array([[0.3, 0.3, 0.35], [2.3, 2.3, 3.3], [0.8, 1.2, 1.2]], np.float32)
-_OTHER_WITHOUT = np.array([[0.3, 0.3, 0.15], [2.3, 2.3, 1.5], [1.2, 1.2, 0.8]], np.float32)
+_BLUR = np.exp(-34 * FREQUENCY**2)  # by three pixels
+_BLURRED_PER_CONTRAST = 0.4  # a strong edge that is slightly out of place outlasts the blur too
+# For each of a block's four scores: the least allowance, the multiple of noise, and the most.
+_WITH_TABLES = (0.45, 3.5, 1.5), (0.45, 3.5, 1.5), (0.13, 2.3, 0.6), (0.014, 3, 0.3)
+_LUMA_WITHOUT = (0.3, 2.3, 0.8), (0.3, 2.3, 1.2), (0.35, 3.3, 1.2), (0.045, 2.2, 0.3)
+_OTHER_WITHOUT = (0.3, 2.3, 1.2), (0.3, 2.3, 1.2), (0.15, 1.5, 0.8), (0.016, 1.8, 0.3)
 _IF_EXACT = 0.4  # the share of the least allowance for a plane in which next to nothing is astray
 _CONTRASTS, _FEWEST_ALIKE, _EDITED_BLOCKS = 4 * 2 ** np.arange(0, 8, 0.5), 60, 4
-_SPREAD_WITH_TABLES, _SPREAD_WITHOUT = 3.0, 1.4
+_SPREAD = 3.0
 _NEARBY, _IF_BUSIEST = 8, 1.5
 _TAP_RANGE = -0.25, 0.3
 # From a window of 10×10: its middle block, and how that changes if moved a pixel each way.
@@ -54,7 +56,7 @@ class Residual:
         steps, without = self.steps, _LUMA_WITHOUT if self.colours else _OTHER_WITHOUT
         self._half = (NO_STEPS if steps is None else steps / 2) + _FLAT_ROUNDING + self.slack
         self._unit = (_GUESSED_STEPS if steps is None else steps) + _ROUNDING
-        self._bounds = (without if steps is None else _WITH_TABLES)[..., None]
+        self._bounds = np.array(without if steps is None else _WITH_TABLES, np.float32).T[..., None]
         # Chroma is resampled by every encoder and decoder on its way, each in its own manner.
         per_contrast = _PER_CONTRAST if self.colours else 1.7 * _PER_CONTRAST
         self._per_contrast = per_contrast if self.resampled else NO_STEPS
@@ -91,7 +93,9 @@ class Residual:
         least = limit * _IF_EXACT * self._bounds[0]
         screen = limit * self._curve[1][:, :1] if self.steps is None else least
         peak = float(screen[2, 0]) * _PIXEL_UNIT if self.steps is None else None
-        bounds = self._half + screen[:2].min() * self._unit
+        # A blurred error is at most 0.4 of the largest low coefficient.
+        blurred = np.where(_BLUR > 0.1, screen[3] * _PIXEL_UNIT / 0.4, np.inf)
+        bounds = self._half + np.minimum(screen[:2].min() * self._unit, blurred)
         suspects = blocks.differing(self.ours, self.theirs, bounds, peak)
         for start in range(0, suspects.shape[1], _BLOCKS_AT_ONCE):
             corners = suspects[:, start : start + _BLOCKS_AT_ONCE]
@@ -131,9 +135,10 @@ class Residual:
         return np.asarray(levels.clip(0, 255))
 
     def _scores(self, corners: Indices, around: Floats, theirs: Floats) -> tuple[Floats, Floats]:
-        """For each block: the most that a coefficient gained, one lost, and a pixel moved.
+        """Each block's most: a coefficient gained, one lost, a pixel moved, and that after a blur.
 
-        Encoders that weigh bits against error drop much more than they add.
+        Encoders that weigh bits against error drop much more than they add. Their errors are
+        mostly fine ones, which a blur cancels, while a faint spot outlasts it.
         """
         ours, contrast = self._expected(corners, around), blocks.contrast_of(around)
         error: Floats = theirs - ours
@@ -147,12 +152,14 @@ class Residual:
         error, sizes = error @ DCT, np.abs(spectra)
         beyond = np.abs(error) - self._half
         unfitted = contrast[astray, None] * self._per_contrast
-        peaks = np.abs(np.copysign(np.maximum(beyond, 0), error) @ DCT.T).max(axis=1)
+        signed = np.copysign(np.maximum(beyond, 0), error)
+        peaks = np.abs(np.array([signed, signed * _BLUR]) @ DCT.T).max(axis=2)
         beyond /= self._unit + unfitted + sizes * _PER_SIZE
         lost = (error * spectra < 0) & (np.abs(error) < 1.25 * sizes) & (FREQUENCY > 0)
-        scores = np.zeros((3, len(ours)), np.float32)
+        scores = np.zeros((4, len(ours)), np.float32)
         scores[:2, astray] = (beyond * ~lost).max(axis=1), (beyond * lost).max(axis=1)
-        scores[2, astray] = peaks / (_PIXEL_UNIT + unfitted[:, 7])
+        spare = unfitted[:, 7], _BLURRED_PER_CONTRAST * contrast[astray]
+        scores[2:, astray] = peaks / (_PIXEL_UNIT + np.array(spare))
         return scores.clip(0), contrast
 
     @cached_property
@@ -164,12 +171,12 @@ class Residual:
         for end in np.searchsorted(contrast, _CONTRASTS[::-1]).tolist():
             if _FEWEST_ALIKE <= end <= ends[0] - _FEWEST_ALIKE:
                 ends.insert(0, end)
-        spread, noises = _SPREAD_WITHOUT if self.steps is None else _SPREAD_WITH_TABLES, []
+        noises = []
         for alike in map(np.sort, np.split(scores, ends[:-1], axis=1)):
             count = alike.shape[1]
             high = alike[:, max(0, count - 1 - max(_EDITED_BLOCKS, count // 25))]
             # An edit to many of the blocks, such as a column of figures, must not pass for noise.
-            noises.append(np.minimum(high, spread * alike[:, count * 3 // 4] + 0.03))
+            noises.append(np.minimum(high, _SPREAD * alike[:, count * 3 // 4] + 0.03))
         floors, times, caps = self._bounds
         astray = np.sort(scores[:2].max(axis=0))[max(0, len(order) - max(5, len(order) // 100))]
         noise = np.maximum.accumulate([*noises, noises[-1], noises[-1]]).T

@@ -308,6 +308,19 @@ def test_a_red_dot_as_bright_as_its_ground_shows_in_a_small_copy(format, quality
     assert not is_copy(png(ground), edit)
 
 
+def test_a_faint_patch_mostly_shows_through_the_finer_noise_of_a_small_webp():
+    def small(image):
+        return encode(scaled(image, 0.6), "WEBP", quality=75)
+
+    box, seen = (300, 100, 310, 110), 0
+    for original in map(jpeg, range(8)):
+        image = decode(original)
+        assert is_copy(original, small(image))
+        image.paste(image.crop(box).point(lambda level: level + 18), box)
+        seen += not is_copy(original, small(image))
+    assert seen >= 6  # 4 by the unblurred error alone
+
+
 def test_a_page_too_coarse_to_prove_stays_and_a_photo_of_that_size_goes():
     def tiny(image):
         return encode(
