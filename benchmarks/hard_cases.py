@@ -209,8 +209,8 @@ EDITS: dict[str, Callable[[Image.Image, random.Random, float], Image.Image]] = {
 }
 
 
-def of_photo(path: Path, programs: dict[str, Program]) -> Iterator[Case]:
-    rng = random.Random(path.name)
+def of_photo(path: Path, programs: dict[str, Program], seed: int) -> Iterator[Case]:
+    rng = random.Random(f"{path.name}{seed or ''}")
     image = decode(path.read_bytes())
     original = encode(image, quality=95)
     image = decode(original)
@@ -310,11 +310,11 @@ def of_series(folder: Path, programs: dict[str, Program]) -> Iterator[Case]:
             yield Case("next frame", name, folder.name, original, programs[name](second))
 
 
-def cases(data: Path, half: int) -> Iterator[Case]:
+def cases(data: Path, half: int, seed: int) -> Iterator[Case]:
     programs = PROGRAMS[half]
     for path in sorted(data.glob("photos/*"))[half::2]:
-        yield from of_photo(path, programs)
+        yield from of_photo(path, programs, seed)
     for folder in sorted(data.glob("series/*"))[half::2]:
         yield from of_series(folder, programs)
-    for seed in range(half, 16, 2):
-        yield from of_pages(seed, programs)
+    for number in range(half, 16, 2):
+        yield from of_pages(16 * seed + number, programs)

@@ -1,6 +1,6 @@
 """Measure the margins of verification, and what each of its rules is for.
 
-usage: python benchmarks/margins.py DATA [--half 1|2] [--rules] [--cache FILE]
+usage: python benchmarks/margins.py DATA [--half 1|2] [--seed N] [--rules] [--cache FILE]
 
 DATA holds photos/ (JPEGs of about 512 pixels) and series/NAME/ (frames of one scene). The first
 half of the photos and programs is for setting thresholds, the second for reporting. The tables
@@ -47,15 +47,18 @@ GUARDS = {
     "sharpness, shrunk": ("judge._GAINS_IF_SHRUNK", (-ALL, ALL), "sharpness"),
     "coarse text": ("judge._MIN_MARK_OVER_TOLERANCE", 0, "too coarse"),
     "less allowance on a page": ("judge._LIMIT_ON_A_PAGE", 1, "differs at"),
+    "less allowance if small": ("judge._LIMIT_IF_SMALL", 1, "differs at"),
     "less for an exact plane": ("residual._IF_EXACT", 1, "differs at"),
-    "wide edits are no noise": ("residual._SPREAD", 1e9, "differs at"),
+    "wide edits are no noise, with tables": ("residual._SPREAD_WITH_TABLES", 1e9, "differs at"),
+    "wide edits are no noise, without": ("residual._SPREAD_WITHOUT", 1e9, "differs at"),
     "blurred error": ("residual._BLURRED_PER_CONTRAST", 1e9, "differs at"),
     "detail with no origin": ("direction._MAX_UNFOUNDED", ALL, "fine detail"),
     "past two passes": ("direction._TWO_PASSES", ALL, "fine detail"),
     "shared rounding": ("direction._MAX_SHARED", ALL, "the other may"),
     "shared rounding, shrunk": ("direction._MAX_SHARED_IF_SHRUNK", ALL, "enlargement"),
     "past the finer step": ("direction._MIN_PAST_FINER_STEP", -ALL, "made from it"),
-    "round trip": ("direction._MIN_ERROR_AFTER_ROUND_TRIP", 0, "enlargement"),
+    "round trip": ("direction._MIN_AFTER_ROUND_TRIP", 0, "enlargement"),
+    "round trip of a JPEG": ("direction._MIN_AFTER_ROUND_TRIP_OF_JPEG", 0, "enlargement"),
     "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
     "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),
     "loss between two without tables": ("direction._MIN_LOST_BETWEEN_LOSSY", -ALL, "the better"),
@@ -123,6 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--half", type=int, choices=(1, 2), default=2)
+    parser.add_argument("--seed", type=int, default=0, help="for other edits and pages")
     parser.add_argument("--rules", action="store_true", help="turn each rule off in turn")
     parser.add_argument("--cache", type=Path, help="keep the cases in this file between runs")
     arguments = parser.parse_args()
@@ -131,7 +135,7 @@ def main() -> None:
     if arguments.cache and arguments.cache.exists():
         made = pickle.loads(arguments.cache.read_bytes())
     else:
-        made = list(cases(arguments.data, arguments.half - 1))
+        made = list(cases(arguments.data, arguments.half - 1, arguments.seed))
         if arguments.cache:
             arguments.cache.write_bytes(pickle.dumps(made))
     report(results := judged(made))

@@ -34,7 +34,7 @@ class Preference(NamedTuple):
 _WHY_FIRST = {
     "on_purpose": "the other is a copy made on purpose",
     "preferred": "it is in a preferred folder",
-    "passing": "the other is in a passing folder",
+    "passing": "the other is in a passing folder, like a backup or Downloads",
     "damaged": "the other is damaged",
     "album": "the other is in an album",
     "named": "it is outside the folders that were named",

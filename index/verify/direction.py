@@ -20,7 +20,8 @@ _CLEARLY_COARSER = 1.5
 _MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS = -0.75, -0.4
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
-_MIN_ERROR_AFTER_ROUND_TRIP = 0.94
+# A JPEG has other evidence, so less is asked of it, and one that was sharpened still passes.
+_MIN_AFTER_ROUND_TRIP, _MIN_AFTER_ROUND_TRIP_OF_JPEG = 0.9, 0.32
 _STEPS_IF_LOSSLESS = np.full(64, 8, np.float32)
 _BETTER = "it may be the better of the two"
 _ENLARGED = "the other may be an enlargement of it"
@@ -47,13 +48,14 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     if _has_wider_gamut(pair.copy.profile, pair.original.profile):
         return "its colours have a wider gamut"
     steps = steps_of(pair.copy)[0]
-    if steps is not None and steps.any():
-        return _doubt_of_jpeg(pair, grain, steps)
-    larger, smaller = pair.larger.luma, pair.theirs.luma
-    if pair.scale < 1 and error_after_round_trip(larger, smaller) < _MIN_ERROR_AFTER_ROUND_TRIP:
+    has_tables = steps is not None and steps.any()
+    least = _MIN_AFTER_ROUND_TRIP_OF_JPEG if has_tables else _MIN_AFTER_ROUND_TRIP
+    if pair.scale < 1 and error_after_round_trip(pair.larger.luma, pair.theirs.luma) < least:
         return _ENLARGED
     if steps is None:
         return _doubt_without_tables(pair, grain)
+    if has_tables:
+        return _doubt_of_jpeg(pair, grain, steps)
     return _NEW_DETAIL if grain.stored(_STEPS_IF_LOSSLESS).unfounded() > _MAX_UNFOUNDED else None
 
 

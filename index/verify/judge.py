@@ -15,7 +15,9 @@ from dedupd.index.verify.statistics import Grain
 
 # Shares of the allowance. The errors of text are so even that less will do.
 _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
-_MAX_SHIFT = 1.5
+# The worst of few blocks errs less, and a spot there stands for more of the original.
+_SMALL_PIXELS, _LIMIT_IF_SMALL = 200_000, 0.9
+_MAX_SHIFT = 1.2
 # Filters differ, and mild sharpening often follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
 _MIN_MARK_OVER_TOLERANCE = 5.5
@@ -43,8 +45,9 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
         opaque = np.full_like(ours.luma, 255)
         a, b = (opaque if alpha is None else alpha for alpha in (ours.alpha, theirs.alpha))
         planes.append(("transparency", Residual(a, b, steps[0], shrunk)))
+    limit = _LIMIT_IF_SMALL if theirs.luma.size < _SMALL_PIXELS else _LIMIT
     for what, residual in planes:
-        if worst := residual.past(_LIMIT_ON_A_PAGE if mark and residual is luma else _LIMIT):
+        if worst := residual.past(_LIMIT_ON_A_PAGE if mark and residual is luma else limit):
             return _located(what, worst, residual.ours.shape, pair.copy.turn)
     if any(residual.shift() > _MAX_SHIFT for _, residual in planes):
         return Difference("its overall tone differs")

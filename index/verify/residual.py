@@ -27,10 +27,10 @@ _BLURRED_PER_CONTRAST = 0.4  # a strong edge that is slightly out of place outla
 # For each of a block's four scores: the least allowance, the multiple of noise, and the most.
 _WITH_TABLES = (0.45, 3.5, 1.5), (0.45, 3.5, 1.5), (0.13, 2.3, 0.6), (0.014, 3, 0.3)
 _LUMA_WITHOUT = (0.3, 2.3, 0.8), (0.3, 2.3, 1.2), (0.35, 3.3, 1.2), (0.045, 2.2, 0.3)
-_OTHER_WITHOUT = (0.3, 2.3, 1.2), (0.3, 2.3, 1.2), (0.15, 1.5, 0.8), (0.016, 1.8, 0.3)
+_OTHER_WITHOUT = (0.3, 2.3, 1.2), (0.3, 2.3, 1.2), (0.15, 1.5, 0.8), (0.02, 2, 0.3)
 _IF_EXACT = 0.4  # the share of the least allowance for a plane in which next to nothing is astray
 _CONTRASTS, _FEWEST_ALIKE, _EDITED_BLOCKS = 4 * 2 ** np.arange(0, 8, 0.5), 60, 4
-_SPREAD = 3.0
+_SPREAD_WITH_TABLES, _SPREAD_WITHOUT = 3.0, 1.4
 _NEARBY, _IF_BUSIEST = 8, 1.5
 _TAP_RANGE = -0.25, 0.3
 # From a window of 10×10: its middle block, and how that changes if moved a pixel each way.
@@ -171,12 +171,12 @@ class Residual:
         for end in np.searchsorted(contrast, _CONTRASTS[::-1]).tolist():
             if _FEWEST_ALIKE <= end <= ends[0] - _FEWEST_ALIKE:
                 ends.insert(0, end)
-        noises = []
+        spread, noises = _SPREAD_WITHOUT if self.steps is None else _SPREAD_WITH_TABLES, []
         for alike in map(np.sort, np.split(scores, ends[:-1], axis=1)):
             count = alike.shape[1]
             high = alike[:, max(0, count - 1 - max(_EDITED_BLOCKS, count // 25))]
             # An edit to many of the blocks, such as a column of figures, must not pass for noise.
-            noises.append(np.minimum(high, _SPREAD * alike[:, count * 3 // 4] + 0.03))
+            noises.append(np.minimum(high, spread * alike[:, count * 3 // 4] + 0.03))
         floors, times, caps = self._bounds
         astray = np.sort(scores[:2].max(axis=0))[max(0, len(order) - max(5, len(order) // 100))]
         noise = np.maximum.accumulate([*noises, noises[-1], noises[-1]]).T
