@@ -57,7 +57,7 @@ GUARDS = {
     "shared rounding": ("direction._MAX_SHARED", ALL, "the other may"),
     "shared rounding, shrunk": ("direction._MAX_SHARED_IF_SHRUNK", ALL, "enlargement"),
     "past the finer step": ("direction._MIN_PAST_FINER_STEP", -ALL, "made from it"),
-    "round trip": ("direction._MIN_AFTER_ROUND_TRIP", 0, "enlargement"),
+    "round trip": ("direction._MIN_ERROR_AFTER_ROUND_TRIP", 0, "enlargement"),
     "round trip of a JPEG": ("direction._MIN_AFTER_ROUND_TRIP_OF_JPEG", 0, "enlargement"),
     "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
     "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),

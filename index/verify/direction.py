@@ -16,12 +16,12 @@ _ONE_PASS, _NEARLY_ONE_PASS, _TWO_PASSES = 0.01, 0.05, 0.03
 _MAX_SHARED, _MAX_SHARED_IF_SHRUNK = 0.78, 0.57
 _MIN_PAST_FINER_STEP = 0.03
 _CLEARLY_COARSER = 1.5
+_BARELY_SHRUNK, _MIN_AFTER_ROUND_TRIP_OF_JPEG = 0.6, 0.32  # a sharpened copy is at 0.38 or more
 # Of a copy without tables.
 _MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS = -0.75, -0.4
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
-# A JPEG has other evidence, so less is asked of it, and one that was sharpened still passes.
-_MIN_AFTER_ROUND_TRIP, _MIN_AFTER_ROUND_TRIP_OF_JPEG = 0.9, 0.32
+_MIN_ERROR_AFTER_ROUND_TRIP = 0.9
 _STEPS_IF_LOSSLESS = np.full(64, 8, np.float32)
 _BETTER = "it may be the better of the two"
 _ENLARGED = "the other may be an enlargement of it"
@@ -48,14 +48,13 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     if _has_wider_gamut(pair.copy.profile, pair.original.profile):
         return "its colours have a wider gamut"
     steps = steps_of(pair.copy)[0]
-    has_tables = steps is not None and steps.any()
-    least = _MIN_AFTER_ROUND_TRIP_OF_JPEG if has_tables else _MIN_AFTER_ROUND_TRIP
-    if pair.scale < 1 and error_after_round_trip(pair.larger.luma, pair.theirs.luma) < least:
+    if steps is not None and steps.any():
+        return _doubt_of_jpeg(pair, grain, steps)
+    larger, smaller = pair.larger.luma, pair.theirs.luma
+    if pair.scale < 1 and error_after_round_trip(larger, smaller) < _MIN_ERROR_AFTER_ROUND_TRIP:
         return _ENLARGED
     if steps is None:
         return _doubt_without_tables(pair, grain)
-    if has_tables:
-        return _doubt_of_jpeg(pair, grain, steps)
     return _NEW_DETAIL if grain.stored(_STEPS_IF_LOSSLESS).unfounded() > _MAX_UNFOUNDED else None
 
 
@@ -85,6 +84,11 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
         # The noise of a coarse enlargement hides much of what it shares.
         fine = stored.too_far() < _ONE_PASS or coarser >= _CLEARLY_COARSER
         if stored.shared() > _MAX_SHARED or stored.shared(fine) > _MAX_SHARED_IF_SHRUNK:
+            return _ENLARGED
+        # A slight enlargement of a graphic shares too little to tell.
+        planes = pair.larger.luma, pair.theirs.luma
+        is_slight = pair.scale > _BARELY_SHRUNK
+        if is_slight and error_after_round_trip(*planes) < _MIN_AFTER_ROUND_TRIP_OF_JPEG:
             return _ENLARGED
         return None if coarser > 1 or stored.too_far() < _NEARLY_ONE_PASS else _LESS_COMPRESSED
     # On white paper every block is clipped, and no evidence is no proof.
