@@ -33,7 +33,8 @@ RAW_SUFFIXES = _suffixes(
     " srf srw x3f"
 )
 VIDEO_SUFFIXES = _suffixes("3g2 3gp avi m2ts m4v mkv mov mp4 mpeg mpg webm wmv")
-MEDIA_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
+PICTURE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES
+MEDIA_SUFFIXES = PICTURE_SUFFIXES | VIDEO_SUFFIXES
 
 _MAGIC = (
     (b"\xff\xd8\xff", Format.JPEG),

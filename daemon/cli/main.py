@@ -167,7 +167,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         args = _parser().parse_args(argv)
-        if args.command in ("run", "groups", "clean") and argv is None:
+        if args.command in ("run", "groups", "clean", "missing") and argv is None:
             from dedupd.daemon.workers.pool import start_workers_early
 
             start_workers_early()

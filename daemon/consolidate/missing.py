@@ -19,11 +19,12 @@ from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import jobs
 from dedupd.index.comparison import Kind, Side
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
-from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
+from dedupd.index.formats import MEDIA_SUFFIXES, PICTURE_SUFFIXES, Format, suffix_of
 from dedupd.index.imaging.files import format_of
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import exact
 from dedupd.index.records import Mark, Reading, Trait
+from dedupd.index.storage.catalog import SAME_SIZE_DIGESTS
 
 
 class Lack(StrEnum):
@@ -163,9 +164,8 @@ class Inventory:
         return self.keepers.using(options).read_again_for(file, self._parts.rules)
 
     def _read(self, path: str) -> Task[tuple[File, str]]:
-        """Nothing is decoded whose bytes the index knows."""
         catalog, size = self.keepers.catalog, os.lstat(path).st_size
-        reading: Reading = yield jobs.reading(path, size, tuple(catalog.digests_of_size(size)))
+        reading = yield from self._reading(path, size)
         known = reading.fingerprint or catalog.picture(catalog.picture_with(reading.digest, size))
         if not known:
             raise ChangedError(path)
@@ -176,6 +176,18 @@ class Inventory:
         # Without what the index knows of them, its companions and their twins are read too.
         unread = tuple(replace(companion, picture=0) for companion in file.companions)
         return replace(file, companions=unread, seen=0), reading.problem
+
+    def _reading(self, path: str, size: int) -> Task[Reading]:
+        """Nothing is decoded whose bytes the index knows."""
+        catalog = self.keepers.catalog
+        known = tuple(catalog.digests_of_size(size))
+        # Uncompressed scans and RAWs all have one size, and are too many to hand to a worker.
+        if len(known) == SAME_SIZE_DIGESTS and suffix_of(path) in PICTURE_SUFFIXES:
+            [(digest, stamp)] = yield jobs.hashing([path], size)
+            if catalog.picture_with(digest, size):
+                return Reading(digest, stamp)
+        reading: Reading = yield jobs.reading(path, size, known)
+        return reading
 
     def _is_inside(self, path: str) -> bool:
         """By whatever path or mount the library sees it."""

@@ -10,14 +10,13 @@ from dedupd.daemon.pipeline.entries import Pending
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
-from dedupd.index.formats import RAW_SUFFIXES, STILL_SUFFIXES, Format, suffix_of
+from dedupd.index.formats import PICTURE_SUFFIXES, Format, suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.samples import LEAST_SAMPLED, UNKNOWN
 
 Done = Callable[[Reading | Exception], None]
-_PICTURE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES
 
 
 class Reader:
@@ -81,7 +80,7 @@ class Reader:
     def _reading(self, pending: Pending) -> Task[Reading]:
         path, size, sample = pending.path, pending.stamp.size, b""
         old = None if pending.first else self._catalog.entry(path)
-        if size >= LEAST_SAMPLED and suffix_of(path) not in _PICTURE_SUFFIXES:
+        if size >= LEAST_SAMPLED and suffix_of(path) not in PICTURE_SUFFIXES:
             sample, stamp = yield jobs.sampling(path)
             if sample and (stand_in := self._stand_in(pending, sample)):
                 return Reading(stand_in.digest, stamp, stand_in, sample=sample)

@@ -14,7 +14,7 @@ from dedupd.index.storage.store import FORMAT, Store
 
 PICTURE_KEY = struct.Struct(">I")
 _NUMBER = struct.Struct(">Q")
-_SAME_SIZE_DIGESTS = 32
+SAME_SIZE_DIGESTS = 32
 
 
 def short_hash(text: str) -> bytes:
@@ -76,7 +76,7 @@ class Catalog:
 
     def digests_of_size(self, size: int) -> list[bytes]:
         """Some contents that a file of this size might turn out to have."""
-        return [key[8:] for key, _ in self._digests.page(_NUMBER.pack(size), _SAME_SIZE_DIGESTS)]
+        return [key[8:] for key, _ in self._digests.page(_NUMBER.pack(size), SAME_SIZE_DIGESTS)]
 
     def add_picture(self, fingerprint: Fingerprint, sample: bytes = b"") -> int:
         """Its id. Give it a file in the same transaction: a picture goes with its last file."""

@@ -11,7 +11,7 @@ import pytest
 from commands import drive, imported, lacks
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pictures import put
+from pictures import encode, photo, put
 from tagged import CLIP, RAW, dated, picture, sidecar, takeout
 from world import World, visible, wait_until
 
@@ -93,9 +93,10 @@ def test_missing_counts_no_keeper_that_is_inside_or_offline(world):
 
 
 def test_missing_decodes_nothing_on_a_copy_of_the_library(world, monkeypatch):
-    card = drive(world, LIBRARY, LIBRARY)
+    scans = {f"scan {n}.bmp": encode(photo(n, (64, 48)), "BMP") for n in range(40)}  # of one size
+    card = drive(world, LIBRARY | scans, LIBRARY | scans)
     monkeypatch.setattr("dedupd.index.imaging.decode.Source.__init__", None)
-    world.cli("missing", card)
+    assert "It is safe to wipe" in world.cli("missing", card).out
 
 
 # Each file, and the facts that it holds. A full-size picture holds its small one.
