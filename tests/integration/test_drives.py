@@ -17,6 +17,7 @@ from world import World, visible, wait_until
 
 from dedupd.daemon.cli.main import main
 from dedupd.daemon.quarantine.additions import Additions
+from dedupd.index.hashing import fingerprint
 from dedupd.index.records import Stamp
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -95,7 +96,7 @@ def test_missing_counts_no_keeper_that_is_inside_or_offline(world):
 def test_missing_decodes_nothing_on_a_copy_of_the_library(world, monkeypatch):
     scans = {f"scan {n}.bmp": encode(photo(n, (64, 48)), "BMP") for n in range(40)}  # of one size
     card = drive(world, LIBRARY | scans, LIBRARY | scans)
-    monkeypatch.setattr("dedupd.index.imaging.decode.Source.__init__", None)
+    monkeypatch.setattr(fingerprint, "read_content", lambda *_, **__: pytest.fail("it decodes"))
     assert "It is safe to wipe" in world.cli("missing", card).out
 
 
