@@ -12,7 +12,7 @@ from dedupd.index.errors import DedupdError, UnreadableError
 
 _OUT_OF_MEMORY = "there was not enough memory to decode it"
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_MOST_KEPT, _LARGEST_REUSED = 256 << 20, 32 << 20
+_MOST_KEPT, _LARGEST_REUSED = 512 << 20, 32 << 20
 _mallopt = getattr(ctypes.CDLL(None), "mallopt", None)  # glibc alone has it
 
 

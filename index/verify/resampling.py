@@ -80,13 +80,14 @@ def shrunk(larger: Planes, copy: Planes, steps: Floats | None, turn: int) -> tup
     def apply(plane: Plane, filter: _Filter, is_chroma: bool = False) -> Plane:
         factor, (across, down) = (larger.sampling[0], copy.sampling) if is_chroma else (1, (1, 1))
         height, width = (copy.chroma[0] if is_chroma else copy.luma).shape
-        lower, result = (np.empty((height, n), np.float32) for n in (plane.shape[1], width))
+        lower = np.empty((height, plane.shape[1]), np.float32)
+        result = np.empty((width, height), np.float32)  # transposed, so that strips are whole rows
         for place, used, weights in _strips(*taps[0], plane.shape[0], factor, down):
             np.matmul(weights, filter.light(plane[used]), out=lower[place])
         for place, used, weights in _strips(*taps[1], plane.shape[1], factor, across):
-            np.matmul(lower[:, used], weights.T, out=result[:, place])
+            np.matmul(weights, lower[:, used].T, out=result[place])
         result = np.add(filter.level(result), 0.5, out=result)
-        return np.asarray(result.clip(0, 255, out=result), np.uint8)
+        return result.clip(0, 255, out=result).astype(np.uint8).T.copy()
 
     plain = replace(found, gamma=1)
     blue, red = (apply(plane, plain, is_chroma=True) for plane in larger.chroma)
