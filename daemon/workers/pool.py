@@ -113,6 +113,8 @@ class Pool:
         """Drop every job, unanswered."""
         self._urgent.clear()
         self._background.clear()
+        for worker in self._workers:  # so that they end side by side
+            worker.process.kill()
         for worker in list(self._workers):
             self._dismiss(worker)
 

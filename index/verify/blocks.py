@@ -11,6 +11,8 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 DCT = np.kron(dct_matrix(8), dct_matrix(8)).T.astype(np.float32)
+_DOWN = dct_matrix(8).astype(np.float32)
+_ACROSS = _DOWN.T.copy()
 # 0 at DC, 1 at the finest detail along one axis.
 FREQUENCY = (np.hypot(*np.divmod(np.arange(64), 8)) / 7).astype(np.float32)
 NO_STEPS = np.zeros(64, np.float32)
@@ -22,18 +24,21 @@ _COLUMNS_AT_ONCE = 8192  # stays in the cache
 def differing(ours: Plane, theirs: Plane, bounds: Floats, peak: float | None) -> Indices:
     """The blocks cut off by an edge, or with a coefficient past `bounds` or a pixel past `peak`."""
     rows, columns = (n // 8 for n in ours.shape)
-    screen, stride = (DCT / bounds).astype(np.float32), 1 + _COLUMNS_AT_ONCE // ours.shape[1]
-    found = np.ones([-(-n // 8) for n in ours.shape], bool)
+    bounds = np.tile(bounds.reshape(8, 8).astype(np.float32), columns)
+    stride, found = (
+        1 + _COLUMNS_AT_ONCE // ours.shape[1],
+        np.ones(-(-np.array(ours.shape) // 8), bool),
+    )
     for top in range(0, rows if columns else 0, stride):
         part = np.s_[8 * top : 8 * min(rows, top + stride), : 8 * columns]
-        change = np.subtract(theirs[part], ours[part], dtype=np.int16)
-        # Copying eight pixels as one item is several times faster.
-        items = change.view("V16").reshape(-1, 8, columns).swapaxes(1, 2).copy()
-        error = items.view(np.int16).reshape(-1, 64).astype(np.float32)
-        over = np.abs(error @ screen) > 1
+        change = np.subtract(theirs[part], ours[part], dtype=np.int16).astype(np.float32)
+        # Down and then across, with every block left in its place.
+        change = change.reshape(-1, 8, 8 * columns)
+        error = ((_DOWN @ change).reshape(-1, 8) @ _ACROSS).reshape(change.shape)
+        over = np.abs(error, out=error) > bounds
         if peak:
-            over |= np.abs(error) > peak
-        found[top : top + len(items), :columns] = any_in_row(over).reshape(-1, columns)
+            over |= np.abs(change) > peak
+        found[top : top + len(over), :columns] = np.bitwise_or.reduce(over.view(np.uint64), axis=1)
     return 8 * np.array(np.nonzero(found))
 
 
