@@ -61,6 +61,7 @@ GUARDS = {
     "round trip of a JPEG": ("direction._MIN_AFTER_ROUND_TRIP_OF_JPEG", 0, "enlargement"),
     "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
     "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),
+    "gaps, shrunk": ("direction._MIN_DROPPED_IF_SHRUNK", -ALL, "fine detail"),
     "loss between two without tables": ("direction._MIN_LOST_BETWEEN_LOSSY", -ALL, "the better"),
     "noise over the original's": ("direction._MIN_NOISE_OVER_JPEG", 0, "the better"),
     "an earlier, hidden pass": ("statistics._ON_STEPS", ALL, "the better"),

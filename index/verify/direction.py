@@ -18,7 +18,7 @@ _MIN_PAST_FINER_STEP = 0.03
 _CLEARLY_COARSER = 1.5
 _BARELY_SHRUNK, _MIN_AFTER_ROUND_TRIP_OF_JPEG = 0.6, 0.32  # a sharpened copy is at 0.38 or more
 # Of a copy without tables.
-_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS = -0.75, -0.4
+_MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_DROPPED_IF_SHRUNK = -0.75, -0.4, 0.0
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
 _MIN_ERROR_AFTER_ROUND_TRIP = 0.9
@@ -116,6 +116,9 @@ def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     in_blocks, in_quarters = grain.detail_dropped()
     if in_blocks < _MIN_DROPPED_IN_BLOCKS or in_quarters < _MIN_DROPPED_IN_QUARTERS:
         return _BETTER
+    # Shrinking leaves the original no gaps, so a copy has more. Another frame has as many.
+    if not same_size and in_blocks + in_quarters < _MIN_DROPPED_IF_SHRUNK:
+        return _NEW_DETAIL
     both_unrated = same_size and _is_unrated(original)
     if both_unrated and min(grain.detail_lost(), in_quarters) < _MIN_LOST_BETWEEN_LOSSY:
         return _BETTER
