@@ -20,7 +20,7 @@ _SMALL_PIXELS, _LIMIT_IF_SMALL = 200_000, 0.9
 _MAX_SHIFT = 1.2
 # Filters differ, and mild sharpening often follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
-_MIN_MARK_OVER_TOLERANCE = 7.5
+_MIN_MARK_OVER_TOLERANCE = 6.5
 _RECOLOURED_ROUNDING = 6.0
 
 
