@@ -81,7 +81,8 @@ class Gate:
                 with self.mover.exclusive():
                     return self._hold(step, *checked, plan, batch).lead.held
             case Restore():
-                return self._restore(step, plan.by)
+                with self.mover.exclusive():  # or a daemon could restore it after the check
+                    return self._restore(step, plan.by)
             case RestoreStray():
                 return self.mover.return_stray(step.found_at, step.path, step.quarantine)
             case Purge():
