@@ -25,10 +25,8 @@ def differing(ours: Plane, theirs: Plane, bounds: Floats, peak: float | None) ->
     """The blocks cut off by an edge, or with a coefficient past `bounds` or a pixel past `peak`."""
     rows, columns = (n // 8 for n in ours.shape)
     bounds = np.tile(bounds.reshape(8, 8).astype(np.float32), columns)
-    stride, found = (
-        1 + _COLUMNS_AT_ONCE // ours.shape[1],
-        np.ones(-(-np.array(ours.shape) // 8), bool),
-    )
+    stride = 1 + _COLUMNS_AT_ONCE // ours.shape[1]
+    found = np.ones([-(-n // 8) for n in ours.shape], bool)
     for top in range(0, rows if columns else 0, stride):
         part = np.s_[8 * top : 8 * min(rows, top + stride), : 8 * columns]
         change = np.subtract(theirs[part], ours[part], dtype=np.int16).astype(np.float32)
