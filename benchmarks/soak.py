@@ -60,7 +60,11 @@ def forked_daemon(env, *flags):
 
 
 def main(folder, kills=1000):
-    for module in ("daemon.cli.commands.run", "daemon.pipeline.watcher", "index.match.ranking"):
+    for module in (
+        "daemon.cli.commands.run",
+        "daemon.pipeline.watch.watcher",
+        "index.match.ranking",
+    ):
         importlib.import_module(f"dedupd.{module}")
     rng = random.Random(1)
     library = [

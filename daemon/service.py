@@ -9,8 +9,8 @@ from functools import partial
 
 from dedupd.daemon.event_log import Event
 from dedupd.daemon.notifications.notifier import Notifier, require_apprise
-from dedupd.daemon.pipeline.embedding import EmbeddingProcess, embed_all
 from dedupd.daemon.pipeline.loop import TICK_SECONDS, Loop
+from dedupd.daemon.pipeline.queues.embedding import EmbeddingProcess, embed_all
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for

@@ -83,6 +83,7 @@ class Comparison:
     turn: int = 0  # what turns the other into the subject
     region: Region | None = None  # of the upright subject
     cosine: float | None = None
+    likely: bool = False  # a similar video that is most likely a re-encode, which is not proven
 
     @property
     def surplus(self) -> str:
@@ -96,6 +97,8 @@ class Comparison:
             "orientation": ORIENTATIONS[self.turn],
             "reason": self.reason,
         }
+        if self.likely:
+            fields["likely"] = True
         if self.region:
             fields["region"] = [round(edge, 4) for edge in self.region]
         if self.cosine is not None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.decide.gate import Outcome
-from dedupd.daemon.decide.objections import RefusedError
-from dedupd.daemon.decide.plan import Plan, Step, Touched
-from dedupd.daemon.decide.summary import by_folder, shortener
 from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.gate.gate import Outcome
+from dedupd.daemon.gate.plan import Plan, Step, Touched
+from dedupd.daemon.policy.objections import RefusedError
+from dedupd.daemon.present.summary import by_folder, shortener
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.index.errors import ChangedError, DedupdError, StoreError

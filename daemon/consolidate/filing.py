@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from dedupd.daemon.decide import names
-from dedupd.daemon.decide.choosing import clusters
-from dedupd.daemon.decide.decision import are_twins
-from dedupd.daemon.decide.facts import Facts
-from dedupd.daemon.decide.files import Companion, File
-from dedupd.daemon.decide.plan import Add
+from dedupd.daemon.gate.plan import Add
+from dedupd.daemon.judge.decision import are_twins
+from dedupd.daemon.library.facts import Facts
+from dedupd.daemon.planners.choosing import clusters
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import Companion, File
 from dedupd.daemon.roots.companion_names import whole_stems_of
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
 from dedupd.index.jobs import Task

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dedupd.daemon.consolidate.filing import Filing, families_among
-from dedupd.daemon.decide import names
-from dedupd.daemon.decide.choosing import Choice, Chooser, Progress, clusters
-from dedupd.daemon.decide.decision import read_note
-from dedupd.daemon.decide.files import File, Occasion, Place
-from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.plan import Add, Plan
+from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.judge.decision import read_note
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import File, Occasion, Place
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, is_within, relative
 from dedupd.index.errors import DedupdError

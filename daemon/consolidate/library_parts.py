@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.files import Rules
-from dedupd.daemon.decide.places import Places
+from dedupd.daemon.library.places import Places
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import Rules
 
 
 class LibraryPart(NamedTuple):

@@ -9,10 +9,10 @@ from enum import StrEnum
 
 from dedupd.daemon.consolidate.drive import Listing, listings, looks_unmounted
 from dedupd.daemon.consolidate.library_parts import LibraryParts
-from dedupd.daemon.decide.choosing import Progress
-from dedupd.daemon.decide.decision import Decision
-from dedupd.daemon.decide.files import File, Occasion, Place
-from dedupd.daemon.decide.keeper_search import KeeperSearch, Options
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
+from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.policy.files import File, Occasion, Place
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within_any

@@ -7,19 +7,19 @@ from contextlib import closing
 from functools import partial
 
 from dedupd.daemon.event_log import event
-from dedupd.daemon.pipeline.arrivals import ArrivalQueue
-from dedupd.daemon.pipeline.collisions import CollisionQueue
-from dedupd.daemon.pipeline.departures import Departures
-from dedupd.daemon.pipeline.entries import Recorder
-from dedupd.daemon.pipeline.inspection import Inspection
-from dedupd.daemon.pipeline.intake import Intake
-from dedupd.daemon.pipeline.reader import Reader
-from dedupd.daemon.pipeline.rechecks import RecheckQueue
-from dedupd.daemon.pipeline.root_monitor import RootMonitor
-from dedupd.daemon.pipeline.scanner import Scanner
-from dedupd.daemon.pipeline.settling import Settling
-from dedupd.daemon.pipeline.sweeper import Sweeper
-from dedupd.daemon.pipeline.task_queue import Backoff, TaskQueue
+from dedupd.daemon.pipeline.intake.departures import Departures
+from dedupd.daemon.pipeline.intake.entries import Recorder
+from dedupd.daemon.pipeline.intake.intake import Intake
+from dedupd.daemon.pipeline.intake.reader import Reader
+from dedupd.daemon.pipeline.intake.settling import Settling
+from dedupd.daemon.pipeline.queues.arrivals import ArrivalQueue
+from dedupd.daemon.pipeline.queues.collisions import CollisionQueue
+from dedupd.daemon.pipeline.queues.inspection import Inspection
+from dedupd.daemon.pipeline.queues.rechecks import RecheckQueue
+from dedupd.daemon.pipeline.queues.task_queue import Backoff, TaskQueue
+from dedupd.daemon.pipeline.scan.scanner import Scanner
+from dedupd.daemon.pipeline.scan.sweeper import Sweeper
+from dedupd.daemon.pipeline.watch.root_monitor import RootMonitor
 from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.roots.registry import Root
 from dedupd.daemon.state.folder import StateFolder

@@ -4,13 +4,13 @@ import os
 from functools import partial
 from typing import Self
 
-from dedupd.daemon.decide.choices import Kept
-from dedupd.daemon.decide.facts import Facts
-from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.held_files import HeldFiles
-from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.places import Places
 from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.held_files import HeldFiles
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.library.facts import Facts
+from dedupd.daemon.library.places import Places
+from dedupd.daemon.planners.choices import Kept
 from dedupd.daemon.quarantine.additions import Additions
 from dedupd.daemon.quarantine.batches import Batches
 from dedupd.daemon.quarantine.held_table import HeldTable

@@ -17,7 +17,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from dedupd import __version__
-from dedupd.daemon.decide.uploads import BadNameError, NoInboxError
+from dedupd.daemon.planners.uploads import BadNameError, NoInboxError
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.web import api

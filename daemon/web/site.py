@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse
 
-from dedupd.daemon.decide.query import Answers
-from dedupd.daemon.decide.uploads import Uploads
+from dedupd.daemon.judge.query import Answers
+from dedupd.daemon.planners.uploads import Uploads
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.storage.catalog import path_key

@@ -86,8 +86,9 @@ class Comparer:
         catalog, key = self._catalog, self._key(candidate)
         if not (catalog and key and (stored := catalog.store.table("verdicts").get(key))):
             return None
-        kind, *fields, region, _ = json.loads(stored)
-        return replace(Comparison(Kind(kind), *fields), region=region and tuple(region))
+        kind, *fields = json.loads(stored)
+        found = Comparison(Kind(kind), *fields)
+        return replace(found, region=found.region and (*found.region,))
 
     def _store(self, candidate: Candidate, found: Comparison, digests: tuple[bytes, bytes]) -> None:
         if (catalog := self._catalog) and (key := self._key(candidate)):

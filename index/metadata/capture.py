@@ -13,9 +13,9 @@ from dedupd.index.formats import Format
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of, opened
 from dedupd.index.limits import Limits
-from dedupd.index.metadata import takeout
-from dedupd.index.metadata.file_contents import contents_of
-from dedupd.index.metadata.meanings import CREATED, SAVED, TAKEN, Fact, Moment, facts_of
+from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, Moment, facts_of
+from dedupd.index.metadata.read import takeout
+from dedupd.index.metadata.read.file_contents import contents_of
 
 _FROM_1904 = 2_082_844_800  # QuickTime's seconds at the Unix epoch
 _MOST_BOXES = 1000

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from dedupd.index.imaging.decode import Source
-from dedupd.index.metadata.contents import Contents
-from dedupd.index.metadata.file_contents import contents_of
-from dedupd.index.metadata.holdings import Holdings
-from dedupd.index.metadata.meanings import SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.model.contents import Contents
+from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.meanings import SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.read.file_contents import contents_of
 
 _MAX_NAMED, _MAX_SHOWN = 3, 40
 

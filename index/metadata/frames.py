@@ -4,11 +4,11 @@ from dedupd.index.comparison import Side
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.contents import COMMENT
 from dedupd.index.metadata.facts import facts_at_stake
-from dedupd.index.metadata.file_contents import contents_of
-from dedupd.index.metadata.holdings import Holdings
-from dedupd.index.metadata.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.model.contents import COMMENT
+from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.read.file_contents import contents_of
 
 # These describe one exposure. Beside them, so does whatever XMP has no property for.
 _OF_THE_EXPOSURE = (

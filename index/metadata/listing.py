@@ -9,8 +9,8 @@ from dedupd.index.formats import Format
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.file_contents import contents_of
-from dedupd.index.metadata.meanings import TAKEN, Fact, Moment, facts_of
+from dedupd.index.metadata.model.meanings import TAKEN, Fact, Moment, facts_of
+from dedupd.index.metadata.read.file_contents import contents_of
 
 _LONGEST = 200
 

@@ -24,7 +24,7 @@ _TABLES = (
     *("samples", "sampled", "collided"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
-    *("postponed", "batches", "steps"),
+    *("postponed", "batches", "steps", "merged", "damaged", "scrubbed"),
 )
 _HEADROOM = 256 << 20  # address space only: more than any one transaction writes
 _PAGE_OF_ITEMS = 1000

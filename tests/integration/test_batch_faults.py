@@ -12,10 +12,10 @@ from world import visible
 
 from dedupd.daemon.consolidate.importing import Destination, plan_import
 from dedupd.daemon.consolidate.missing import Inventory
-from dedupd.daemon.decide import undoing
-from dedupd.daemon.decide.files import Occasion
-from dedupd.daemon.decide.groups import survey
-from dedupd.daemon.decide.merging import Merging
+from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.groups import survey
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.state.folder import pool_for
 from dedupd.index import jobs
 from dedupd.index.hashing.fingerprint import read_bytes

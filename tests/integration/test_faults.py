@@ -15,8 +15,8 @@ from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
-from dedupd.daemon.decide.files import Occasion
-from dedupd.daemon.decide.plan import Hold, Plan
+from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder

@@ -24,7 +24,7 @@ from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
-from dedupd.index.metadata.merging import merge
+from dedupd.index.metadata.merge.merging import merge
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (

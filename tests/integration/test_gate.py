@@ -11,9 +11,9 @@ from scenes import still_scene
 from tagged import CLIP, RAW, picture
 from world import visible
 
-from dedupd.daemon.decide.choices import given_up
-from dedupd.daemon.decide.files import Occasion
-from dedupd.daemon.decide.plan import Hold, Plan
+from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.policy.files import Occasion
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits

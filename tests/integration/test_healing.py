@@ -8,8 +8,8 @@ import pytest
 from clocks import FakeClock
 from pictures import jpeg, put
 
-from dedupd.daemon.pipeline import watcher
 from dedupd.daemon.pipeline.loop import Loop
+from dedupd.daemon.pipeline.watch import watcher
 from dedupd.daemon.system import mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs

@@ -13,8 +13,8 @@ from PIL import Image
 from dedupd.index.comparison import Side
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
-from dedupd.index.metadata import merging
-from dedupd.index.metadata.merging_result import Conflict, Merged
+from dedupd.index.metadata.merge import merging
+from dedupd.index.metadata.merge.merging_result import Conflict, Merged
 
 LIMITS = Limits()
 IMAGE = photo(0, (96, 64))

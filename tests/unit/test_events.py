@@ -1,6 +1,6 @@
 from dedupd.daemon import event_log
 from dedupd.daemon.event_log import EventLog, event
-from dedupd.daemon.pipeline import watcher
+from dedupd.daemon.pipeline.watch import watcher
 
 
 def test_the_log_rotates_and_reads_back_in_order(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dedupd.daemon.pipeline.entries import state_after_reading
+from dedupd.daemon.pipeline.intake.entries import state_after_reading
 from dedupd.index.records import Entry, FileState, Mark, Stamp
 
 LIBRARY, ARRIVAL, CHANGED = FileState

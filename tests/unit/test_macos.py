@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from dedupd.daemon.pipeline.watcher import _WANTED, Hints
+from dedupd.daemon.pipeline.watch.watcher import _WANTED, Hints
 from dedupd.daemon.system import mounts
 
 LISTING = """\
@@ -27,7 +27,10 @@ def test_macfuse_and_network_mounts_are_polled(monkeypatch):
 def test_dropped_events_bring_a_scan(monkeypatch, flags, lost):
     if sys.platform != "darwin":
         monkeypatch.setitem(sys.modules, "_watchdog_fsevents", Mock())
-    observer, hints = importlib.import_module("dedupd.daemon.pipeline.fsevents").observer(), Hints()
+    observer, hints = (
+        importlib.import_module("dedupd.daemon.pipeline.watch.fsevents").observer(),
+        Hints(),
+    )
     observer.schedule(Mock(), "/pictures", recursive=True, event_filter=_WANTED)
     [emitter] = observer.emitters
     emitter.queue_events = Mock()

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dedupd.daemon.decide.files import File, Occasion, Place, Rules
-from dedupd.daemon.decide.objections import Why, because
+from dedupd.daemon.policy.files import File, Occasion, Place, Rules
+from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.web.page.frames import Frame, best_of, in_time_order
 from dedupd.daemon.web.page.rows import Filter, Rows, Sort, Window, page_of, row_of
 from dedupd.daemon.web.page.wording import readable, rewording

@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from dedupd.daemon.decide import names
-from dedupd.daemon.decide.albums import find_albums
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.albums import find_albums
 
 DUPLICATES = (
     "IMG_1 - Copy|IMG_1 - Copy (2)|Copy of IMG_1|Copy (2) of IMG_1|IMG_1 - Kopie|IMG_1 - копия"

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.files import Companion, File, Occasion, Place, Rules
-from dedupd.daemon.decide.objections import WAIVABLE, Why, because
-from dedupd.daemon.decide.preference import preference, why_preferred
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules
+from dedupd.daemon.policy.objections import WAIVABLE, Why, because
+from dedupd.daemon.policy.preference import preference, why_preferred
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import Format
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp, Trait

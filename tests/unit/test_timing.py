@@ -7,10 +7,10 @@ from unittest.mock import Mock
 import pytest
 from clocks import FakeClock
 
-from dedupd.daemon.pipeline.entries import Pending
-from dedupd.daemon.pipeline.root_monitor import RootMonitor
-from dedupd.daemon.pipeline.settling import Settling
-from dedupd.daemon.pipeline.task_queue import RETRY_SECONDS, Backoff, TaskQueue
+from dedupd.daemon.pipeline.intake.entries import Pending
+from dedupd.daemon.pipeline.intake.settling import Settling
+from dedupd.daemon.pipeline.queues.task_queue import RETRY_SECONDS, Backoff, TaskQueue
+from dedupd.daemon.pipeline.watch.root_monitor import RootMonitor
 from dedupd.daemon.roots.registry import Root
 from dedupd.index.errors import ChangedError, StoreError
 from dedupd.index.records import Stamp

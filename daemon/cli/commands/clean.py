@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.groups import same_for, surveyed
-from dedupd.daemon.decide import policy
-from dedupd.daemon.decide.gate import Outcome
-from dedupd.daemon.decide.groups import Survey
-from dedupd.daemon.decide.objections import Why
-from dedupd.daemon.decide.plan import Add, Hold
+from dedupd.daemon.gate.gate import Outcome
+from dedupd.daemon.gate.plan import Add, Hold
+from dedupd.daemon.planners.groups import Survey
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.quarantine.sharing import CannotShareError
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for

@@ -5,10 +5,10 @@ from argparse import Namespace
 from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.decide.files import Occasion
-from dedupd.daemon.decide.groups import Group, Survey, survey
-from dedupd.daemon.decide.merging import Merging
-from dedupd.daemon.decide.objections import Why
+from dedupd.daemon.planners.groups import Group, Survey, survey
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy.files import Occasion
+from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

@@ -10,8 +10,8 @@ from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import sources_of, whereabouts
 from dedupd.daemon.consolidate.importing import Destination, plan_import, require_room
 from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
-from dedupd.daemon.decide.gate import Outcome
-from dedupd.daemon.decide.plan import Plan
+from dedupd.daemon.gate.gate import Outcome
+from dedupd.daemon.gate.plan import Plan
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

@@ -12,11 +12,11 @@ from typing import Any
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.dataset_options import pictures_in, tools_for
-from dedupd.daemon.decide import names
-from dedupd.daemon.decide.dataset_labels import Labels, split_of
-from dedupd.daemon.decide.files import Occasion
-from dedupd.daemon.decide.plan import Plan, Touched
-from dedupd.daemon.decide.pruning import checked
+from dedupd.daemon.gate.plan import Plan, Touched
+from dedupd.daemon.library.dataset_labels import Labels, split_of
+from dedupd.daemon.planners.pruning import checked
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

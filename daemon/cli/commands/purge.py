@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.decide.plan import Plan, Purge
+from dedupd.daemon.gate.plan import Plan, Purge
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.decide.query import Answers
+from dedupd.daemon.judge.query import Answers
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

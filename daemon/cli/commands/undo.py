@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.decide import undoing
+from dedupd.daemon.planners import undoing
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

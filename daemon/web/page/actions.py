@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from dedupd.daemon.decide import undoing
-from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.plan import Plan, Restore, Step
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.plan import Plan, Restore, Step
+from dedupd.daemon.planners import undoing
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from dedupd.daemon.decide.choosing import Chooser, clusters
-from dedupd.daemon.decide.files import File, Rules
-from dedupd.daemon.decide.keeper_search import KeeperSearch
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.choosing import Chooser, clusters
+from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.group_list import Disk
 from dedupd.index.comparison import Kind

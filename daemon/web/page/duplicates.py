@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dedupd.daemon.decide.choosing import Chooser
-from dedupd.daemon.decide.decision import Decision
-from dedupd.daemon.decide.files import File, Occasion, Rules
-from dedupd.daemon.decide.groups import Group, Survey, survey
-from dedupd.daemon.decide.merging import Merging
-from dedupd.daemon.decide.objections import HOLDS_MORE, Why
-from dedupd.daemon.decide.preference import why_preferred
-from dedupd.daemon.decide.summary import FolderLine, by_folder
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.planners.choosing import Chooser
+from dedupd.daemon.planners.groups import Group, Survey, survey
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy.files import File, Occasion, Rules
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why
+from dedupd.daemon.policy.preference import why_preferred
+from dedupd.daemon.present.summary import FolderLine, by_folder
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.group_list import GroupList, Listed, card_of, shown_of
 from dedupd.daemon.web.page.pictures import Card

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedupd.daemon.decide import names
-from dedupd.daemon.decide.files import File, Rules
-from dedupd.daemon.decide.preference import preference
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.preference import preference
 from dedupd.daemon.web.page.bursts import Burst
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.jobs import Job, Task

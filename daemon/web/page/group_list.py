@@ -15,9 +15,9 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
-from dedupd.daemon.decide.files import File, Occasion, Place, Rules
-from dedupd.daemon.decide.keeper_search import KeeperSearch
-from dedupd.daemon.decide.merging import Merging
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy.files import File, Occasion, Place, Rules
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.freshness import REST_FACTOR
 from dedupd.daemon.web.page.pictures import Card, Pictures

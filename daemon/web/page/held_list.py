@@ -8,8 +8,8 @@ from enum import Enum, StrEnum
 from functools import cache
 from typing import Any
 
-from dedupd.daemon.decide.held_keepers import HeldKeepers
-from dedupd.daemon.decide.plan import Purge
+from dedupd.daemon.gate.plan import Purge
+from dedupd.daemon.judge.held_keepers import HeldKeepers
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.web.page.freshness import Recent
 from dedupd.daemon.web.page.pictures import Pictures

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from dedupd.daemon.decide.choices import Kept
+from dedupd.daemon.planners.choices import Kept
 from dedupd.daemon.web.page.freshness import Recent
 from dedupd.daemon.web.page.pictures import Pictures
 from dedupd.daemon.web.page.rows import Filter, Row, Rows, Window, page_of, row_of

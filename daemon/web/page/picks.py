@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dedupd.daemon.decide.choices import given_up
-from dedupd.daemon.decide.decision import Decision
-from dedupd.daemon.decide.files import File
-from dedupd.daemon.decide.groups import Group
-from dedupd.daemon.decide.merging import Merge
-from dedupd.daemon.decide.plan import Hold
+from dedupd.daemon.gate.plan import Hold
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.planners.groups import Group
+from dedupd.daemon.planners.merging import Merge
+from dedupd.daemon.policy.files import File
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.group_list import Disk, GroupList
 from dedupd.daemon.web.site import file_id

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from dedupd.daemon.decide.summary import shortener
+from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.roots.registry import Roots

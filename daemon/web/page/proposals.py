@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from dedupd.daemon.decide import undoing
-from dedupd.daemon.decide.files import File
-from dedupd.daemon.decide.gate import Gate
-from dedupd.daemon.decide.groups import Group, Survey
-from dedupd.daemon.decide.held_keepers import never_named
-from dedupd.daemon.decide.objections import Why, because
-from dedupd.daemon.decide.plan import Plan, Purge, Touched, restores
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.plan import Plan, Purge, Touched, restores
+from dedupd.daemon.judge.held_keepers import never_named
+from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.groups import Group, Survey
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dedupd.daemon.decide.plan import Hold, Touched
-from dedupd.daemon.decide.summary import by_folder, shortener
+from dedupd.daemon.gate.plan import Hold, Touched
+from dedupd.daemon.present.summary import by_folder, shortener
 from dedupd.daemon.web.page.actions import Action, Result, Stage
 from dedupd.daemon.web.page.proposals import Proposal, Staying, totals_of
 from dedupd.daemon.web.page.wording import rewording

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
-from dedupd.daemon.decide.held_keepers import HeldKeepers
-from dedupd.daemon.decide.plan import Hold, Plan, Purge
+from dedupd.daemon.gate.plan import Hold, Plan, Purge
+from dedupd.daemon.judge.held_keepers import HeldKeepers
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.web.page.actions import Actions

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
-from dedupd.daemon.decide.files import File, Occasion, Rules
+from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page import bursts
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.bursts import Burst

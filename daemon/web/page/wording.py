@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from dedupd.daemon.decide.summary import shortener
+from dedupd.daemon.present.summary import shortener
 
 _TERMINAL_ADVICE = "; name that folder to clean it"  # the page has a button for it
 _FRACTION = re.compile(r"(?<![^ ])(-?\d{1,12})/([1-9]\d{0,11})(?![^ ,])")

@@ -1,1 +1,0 @@
-"""From a file to a plan, and the gate that carries a plan out."""

@@ -1,0 +1,150 @@
+"""A held file depends on its keeper, and goes back without one."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.plan import Plan, Restore
+from dedupd.daemon.judge.held_keepers import HeldKeepers, never_named
+from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
+from dedupd.daemon.policy.objections import Objection, Why
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.mover import Mover
+from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.roots.companions import follows
+from dedupd.daemon.system.paths import as_indexed, below
+from dedupd.index.comparison import Kind
+from dedupd.index.errors import DedupdError
+from dedupd.index.jobs import Task
+from dedupd.index.rules import rules_version
+
+
+@dataclass(frozen=True, slots=True)
+class HeldFiles:
+    """Picks out and rechecks what is in quarantine."""
+
+    keepers: KeeperSearch
+    held_table: HeldTable
+    mover: Mover
+    gate: Gate
+    daemon_is_running: Callable[[], bool]
+
+    def named(self, names: list[str]) -> list[Held]:
+        """By id, or by a path or a folder, where it came from or where it is. Oldest first."""
+        self.mover.recover()
+        if not names:
+            return list(self.held_table)
+        wanted = {n: {n.lower(), as_indexed(n), os.path.realpath(n)} for n in names if n}
+        keys = set[str]().union(*wanted.values())
+        found, matched = [], set[str]()
+        for held in self.held_table:
+            paths = (path for part in held.parts for path in (part.path, part.held))
+            if hits := keys & {held.id, *(step for path in paths for step in below(path, "/"))}:
+                found.append(held)
+                matched |= hits
+        for name in names:
+            if not wanted.get(name, set()) & matched:
+                remedy = "`dedupd quarantine` lists it all"
+                raise DedupdError(f"nothing in quarantine is {name!r}; {remedy}")
+        return found
+
+    def mark_outdated(self) -> None:
+        """What was held under other rules than today's is judged again."""
+        store = self.keepers.catalog.store
+        if len(self.held_table) and store.table("meta").get(b"rules") != rules_version().encode():
+            outdated = [held.id for held in self.held_table if held.rules != rules_version()]
+            with store.writing():
+                self.held_table.mark_for_recheck(outdated)
+                store.table("verdicts").clear()
+                store.table("meta").put(b"rules", rules_version().encode())
+
+    def recheck(self, held: Held, options: Options) -> Task[None]:
+        """After a change to its keeper or its old folder: find it a keeper, or put it back."""
+        if held.relies_on:
+            # A merge holds a file and adds its successor under one lock; never judge in between.
+            with self.mover.exclusive():
+                if not (recorded := self.held_table.get(held.id)):
+                    return None
+                held = recorded
+        lead, finder = held.lead, HeldKeepers(self.keepers.using(options), self.held_table)
+        if not any(os.path.lexists(part.held) for part in held.parts):
+            return self.mover.write_off(held)
+        if not os.path.lexists(lead.held):
+            return (yield from self._put_back(held, "its picture has left the quarantine"))
+        if held.chosen and not _is_plain_clone(held):
+            return (yield from self._recheck_choice(held, finder))
+        if held.awaited and not os.path.lexists(held.awaited):
+            return (yield from self._put_back(held, "nothing has taken its place"))
+        if held.awaited:
+            self.mover.relink(held := held.replaced_by(held.awaited))
+        if late := self._late_companion(held):
+            return (yield from self._put_back(held, f"{late} has arrived beside it", True))
+        if self._keeper_is_merely_offline(held):
+            return None
+        found = yield from finder.prove(replace(held, chosen=False), trust_record=True)
+        if not isinstance(found, Objection):
+            with self.mover.exclusive():
+                found[1].require_unchanged()
+                if found[0] != held:
+                    self.mover.relink(found[0])
+        elif not (self._keeper_is_merely_offline(held) or self._has_later_version(held)):
+            lost = f"its keeper {lead.keeper} is gone or has changed"
+            yield from self._put_back(held, lost if found.why is Why.KEEPER_LOST else str(found))
+
+    def _recheck_choice(self, held: Held, finder: HeldKeepers) -> Task[None]:
+        """The user's choice stands whatever becomes of the keeper, but a purge must find that."""
+        if part := never_named(held):
+            yield from self._put_back(held, f"{part.path} went with it, and has no twin")
+        elif (followed := replace(finder.followed(held), rules=rules_version())) != held:
+            self.mover.relink(followed)
+
+    def _put_back(self, held: Held, reason: str, as_arrival: bool = False) -> Task[None]:
+        yield from self.gate.run(Plan((Restore(held, reason, as_arrival),), "daemon"))
+
+    def recheck_all(self, run: Callable[[Task[None]], None]) -> None:
+        """For commands. A running daemon does this itself, and what fails is left for the next."""
+        if self.daemon_is_running():
+            return
+        self.mark_outdated()
+        table = self.held_table
+        # Nothing tells of a lost keeper in a folder that was pruned, and is not watched.
+        if unwatched := {root.path for root in self.keepers.roots.active if not root.watched}:
+            copies = (held for held in table if held.root in unwatched and not held.chosen)
+            table.mark_for_recheck([h.id for h in copies if not os.path.lexists(h.lead.keeper)])
+        due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
+        for held, times in sorted(due, key=lambda each: each[0].fingerprint.rank):
+            if self.mover.can_reach(held):
+                with suppress(DedupdError, OSError):
+                    run(self.recheck(held, Options()))
+                    table.clear_recheck(held.id, times)
+
+    def _late_companion(self, held: Held) -> str:
+        if held.replaced or held.is_old_sidecar:  # what is beside its place is its successor's
+            return ""
+        family = self.keepers.facts.families.of(held.lead.path)
+        keepers = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
+        # One that was sent again, as the picture itself may be, is judged on its own.
+        resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
+        # A clip or a RAW belongs to a still of its stem, and not the other way round.
+        late = family.companions + (family.others if follows(held.lead.path) else ())
+        return next((path for path in late if path not in keepers | resent), "")
+
+    def _has_later_version(self, held: Held) -> bool:
+        """That one goes back in its stead, or this one would pass for its successor."""
+        beside = map(self.held_table.get, self.held_table.named_like(held.lead.path))
+        return held.is_old_sidecar and any(
+            other.is_old_sidecar and other.lead.path == held.lead.path
+            for other in beside
+            if other and other.id > held.id
+        )
+
+    def _keeper_is_merely_offline(self, held: Held) -> bool:
+        entry = self.keepers.catalog.entry(held.lead.keeper)
+        return bool(entry) and not self.keepers.roots.is_online(held.lead.keeper)
+
+
+def _is_plain_clone(held: Held) -> bool:
+    """A record from before rules were noted may call a clone with nothing of its own a choice."""
+    return not held.rules and held.kind is Kind.EXACT and len(held.parts) == 1

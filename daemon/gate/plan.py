@@ -1,0 +1,208 @@
+"""A plan: every file that an action will touch, as a value that can be shown and then checked."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.policy.files import Occasion, Rules
+from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.quarantine.batches import Made
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.record import Held
+from dedupd.index.records import Fingerprint, Mark
+
+# A file that goes in spite of one of these has no true copy, and is the user's own choice.
+_LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
+_LOSES_NOTHING |= {Why.WORK_TREE, Why.CONFLICT}
+
+
+class Touched(NamedTuple):
+    """One file of a plan, as the terminal, `--json` and the page show it."""
+
+    action: str  # move, purge, restore, add, remove or share
+    path: str
+    size: int
+    keeper: str = ""  # what stays in its stead
+    kind: str = ""
+    reason: str = ""
+    companion_of: str = ""
+    source: str = ""
+    only_copy: bool = False  # nothing that stays holds all that it does
+
+    def as_event(self) -> Event:
+        fields: dict[str, Any] = {name: value for name, value in self._asdict().items() if value}
+        del fields["action"], fields["path"]
+        fields.pop("size", None)
+        return event(f"would {self.action}", self.path, **fields, bytes=self.size)
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Move a picture, with its companions, to the quarantine."""
+
+    decision: Decision
+    reason: str = ""  # in place of the comparison's
+    # Companions whose every picture goes in this plan. The last of those takes them along.
+    shared: frozenset[str] = frozenset()
+
+    @property
+    def is_choice(self) -> bool:
+        return any(each.why not in _LOSES_NOTHING for each in self.decision.waived)
+
+    def is_only_copy(self, path: str) -> bool:
+        return self.is_choice and path not in self.decision.twins
+
+    def files(self) -> Iterator[Touched]:
+        decision, file = self.decision, self.decision.file
+        said = [self.reason or decision.comparison.reason, *map(str, decision.waived)]
+        if decision.is_merged:
+            said.insert(1, "what it adds is carried over first")
+        if decision.keeper.replaces == file.path:
+            said.insert(0, f"the better {decision.keeper.source} takes its place")
+        kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
+        keeper, only = decision.keeper.path, self.is_choice
+        yield Touched("move", file.path, file.stamp.size, keeper, kind, reason, only_copy=only)
+        for each in (c for c in file.companions if not c.shared_with or c.path in self.shared):
+            only = self.is_only_copy(each.path)
+            keeper = decision.twins.get(each.path, decision.keeper.path)
+            yield Touched("move", each.path, each.stamp.size, keeper, kind, "", file.path, "", only)
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """Put a held picture back."""
+
+    held: Held
+    reason: str = ""
+    as_arrival: bool = False
+
+    def files(self) -> Iterator[Touched]:
+        for part in self.held.parts:
+            lead = "" if part is self.held.lead else self.held.lead.path
+            yield Touched("restore", part.path, part.size, companion_of=lead)
+
+
+@dataclass(frozen=True, slots=True)
+class RestoreStray:
+    """Put back a file that lies in a quarantine with no record."""
+
+    found_at: str
+    path: str
+    quarantine: str
+
+    def files(self) -> Iterator[Touched]:
+        yield Touched("restore", self.path, 0, source=self.found_at)
+
+
+@dataclass(frozen=True, slots=True)
+class Purge:
+    """Delete a held picture for good."""
+
+    held: Held
+
+    def files(self) -> Iterator[Touched]:
+        held = self.held
+        for part in held.parts:
+            lead = "" if part is held.lead else held.lead.path
+            only = held.chosen and (not lead or part.digest != part.keeper_digest)
+            yield Touched("purge", part.path, part.size, part.keeper, "", "", lead, "", only)
+
+
+@dataclass(frozen=True, slots=True)
+class Add:
+    """Make a new file, from the file at `source` or from `data`."""
+
+    path: str
+    size: int
+    source: str = ""
+    data: bytes | None = None
+    fingerprint: Fingerprint | None = None
+    made_from: tuple[str, ...] = ()  # the files whose facts `data` holds
+    reason: str = ""
+    companion_of: str = ""
+    # What is at that place now, and is held first: a poorer picture, or the bytes of a sidecar.
+    replaces: Hold | bytes | None = None
+    family: str = ""  # the first of the files that are added together with it
+    marks: Mark = Mark(0)  # noqa: RUF009 - a flag is immutable
+
+    def files(self) -> Iterator[Touched]:
+        if isinstance(self.replaces, Hold):
+            yield from self.replaces.files()
+        elif self.replaces is not None:
+            reason = "the new sidecar holds all that it did"
+            yield Touched("move", self.path, len(self.replaces), self.path, reason=reason)
+        reason, lead = self.reason, self.companion_of
+        yield Touched("add", self.path, self.size, "", "", reason, lead, self.source)
+
+
+@dataclass(frozen=True, slots=True)
+class Remove:
+    """Delete files that a batch made together, while their sources are there."""
+
+    made: tuple[Made, ...]
+
+    def files(self) -> Iterator[Touched]:
+        for made in self.made:
+            yield Touched("remove", made.path, made.size, source=next(iter(made.sources), ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """Let an exact copy that stays use its keeper's blocks."""
+
+    path: str
+    keeper: str
+    size: int
+
+    def files(self) -> Iterator[Touched]:
+        yield Touched("share", self.path, self.size, self.keeper)
+
+
+Step = Hold | Restore | RestoreStray | Purge | Add | Remove | Share
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Steps in order. One that names its `command` is kept as a batch, for `undo`."""
+
+    steps: tuple[Step, ...]
+    by: str = "user"  # or daemon, retention, undo or upload
+    rules: Rules = Rules(Occasion.COMMAND)  # noqa: RUF009 - it is frozen
+    command: str = ""
+
+    def files(self) -> Iterator[Touched]:
+        shared = {path for step in self.steps if isinstance(step, Hold) for path in step.shared}
+        named = set()
+        for file in (file for step in self.steps for file in step.files()):
+            if file.path not in named:
+                yield file
+            if file.path in shared:
+                named.add(file.path)
+
+
+def restores(chosen: Iterable[Held], table: HeldTable) -> list[Restore]:
+    """With whatever went later and took along a companion that they shared."""
+    steps = {held.id: Restore(held) for held in chosen}
+    for held in [step.held for step in steps.values() if step.held.left]:
+        gone = {path for path in held.left if not os.path.lexists(path)}
+        for other in filter(None, map(table.get, table.named_like(held.lead.path))):
+            if any(part.path in gone for part in other.parts):
+                steps.setdefault(other.id, Restore(other))
+    return list(steps.values())
+
+
+def holding(
+    decisions: Iterable[Decision], reason: Callable[[Decision], str] | None = None
+) -> list[Hold]:
+    """A step for each, folder by folder."""
+    in_order = sorted(decisions, key=lambda decision: os.path.split(decision.file.path))
+    going = {decision.file.path for decision in in_order}
+    holds = []
+    for decision in in_order:
+        shared = (each for each in decision.file.companions if each.shared_with)
+        last = frozenset(each.path for each in shared if going.issuperset(each.shared_with))
+        holds.append(Hold(decision, reason(decision) if reason else "", last))
+    return holds

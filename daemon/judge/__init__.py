@@ -1,0 +1,1 @@
+"""Decide on one pair of files, and find one file's keeper."""

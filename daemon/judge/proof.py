@@ -1,0 +1,74 @@
+"""Read every file of a decision now, since a keeper may have rotted since it was indexed."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.quarantine.record import Part
+from dedupd.index import jobs
+from dedupd.index.errors import ChangedError
+from dedupd.index.formats import suffix_of
+from dedupd.index.jobs import Task
+from dedupd.index.records import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """The digest and the stamp of each file that was read."""
+
+    digests: Mapping[str, bytes]
+    stamps: Mapping[str, Stamp]
+
+    def require_unchanged(self) -> None:
+        for path, stamp in self.stamps.items():
+            with suppress(OSError):
+                if Stamp.of(os.lstat(path)) == stamp:
+                    continue
+            raise ChangedError(path)
+
+    def require(self, path: str, digest: bytes) -> None:
+        if self.digests[path] != digest:
+            raise ChangedError(path)
+
+    def part(self, read_at: str, keeper: str, path: str, held: str) -> Part:
+        """For the record: the file that was `read_at`, and the one that stays in its stead."""
+        ours = self.digests[read_at], self.stamps[read_at].size
+        return Part(path, held, *ours, keeper, self.digests[keeper], self.stamps[keeper].size)
+
+
+def read_now(paths: list[str], size: int) -> Task[Proof]:
+    paths = list(dict.fromkeys(paths))
+    try:
+        results = yield jobs.hashing(paths, size)
+    except FileNotFoundError as error:
+        raise ChangedError(error.filename or paths[0]) from None
+    digests, stamps = zip(*results, strict=True)
+    return Proof(dict(zip(paths, digests, strict=True)), dict(zip(paths, stamps, strict=True)))
+
+
+def prove(decision: Decision) -> Task[Proof]:
+    """Raises ChangedError unless each file is the one that was decided on."""
+    file, keeper = decision.file, decision.keeper
+    needed = {*decision.twins.values(), *([keeper.sidecar] if decision.in_sidecar else [])}
+    companions = [*file.companions, *(each for each in keeper.companions if each.path in needed)]
+    paths = [file.path, keeper.side.path, *(each.path for each in companions)]
+    proof = yield from read_now(paths, 2 * file.size + keeper.stamp.size)
+    proof.require(file.path, file.fingerprint.digest)
+    proof.require(keeper.side.path, keeper.fingerprint.digest)
+    for path, stamp in ((file.path, file.stamp), *((c.path, c.stamp) for c in companions)):
+        if proof.stamps[path] != stamp:
+            raise ChangedError(path)
+    for ours, theirs in decision.twins.items():
+        # Those were read to decide, and have kept their stamps since.
+        if suffix_of(ours) not in (".json", ".xmp"):
+            proof.require(theirs, proof.digests[ours])
+    return proof
+
+
+def keeper_of(path: str, decision: Decision) -> str:
+    """The file that stands for one of the decision's own."""
+    keeper = decision.keeper
+    in_sidecar = decision.in_sidecar and path == decision.file.sidecar
+    return decision.twins.get(path, keeper.sidecar if in_sidecar else keeper.side.path)

@@ -1,0 +1,1 @@
+"""Read the disk and the index into the values that the policy decides by."""

@@ -1,0 +1,1 @@
+"""The work that the daemon has waiting, one queue for each kind."""

@@ -1,0 +1,1 @@
+"""Compare the folders on disk with the index."""

@@ -1,0 +1,1 @@
+"""Hear from the operating system that a folder has changed."""

@@ -1,0 +1,89 @@
+"""The user's own choices: to keep a file or a folder, or to give up a file that is no mere copy."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dedupd.daemon.judge.decision import Decision, decide
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.library.places import KEEP_FILE, KEEP_FILES
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.objections import WAIVABLE, Why, because
+from dedupd.daemon.quarantine.mover import Mover
+from dedupd.daemon.roots.folder_tree import FolderTree
+from dedupd.daemon.system import durable
+from dedupd.index.comparison import Kind
+from dedupd.index.errors import DedupdError
+from dedupd.index.jobs import Job, Task
+from dedupd.index.match import matching
+from dedupd.index.records import Mark
+
+_NOTE = b"dedupd moves nothing out of this folder, or those below it, while this file is here.\n"
+
+
+def given_up(keepers: KeeperSearch, file: File, keeper: File, rules: Rules) -> Task[Decision]:
+    """With all that a user may overrule as `waived`: show that to them before it is carried out."""
+    picture = keepers.catalog.picture_with(keeper.fingerprint.digest, keeper.fingerprint.size)
+    candidate = matching.relate(file.fingerprint, picture, keeper.fingerprint)
+    comparison = yield from keepers.comparer(file).against(candidate, keeper.path)
+    decision = yield from decide(file, keeper, comparison, rules, in_full=True)
+    if (
+        comparison.kind is Kind.SIMILAR
+        and file.fingerprint.comparable
+        and keeper.fingerprint.comparable
+    ):
+        name = "dedupd.index.metadata.frames:beyond_the_exposure"
+        if adds := (yield Job(name, (file.side, keeper.side), file.size + keeper.size)):
+            decision = replace(decision, objections=(*decision.objections, because(Why.ADDS, adds)))
+    waived = tuple(each for each in decision.objections if each.why in WAIVABLE)
+    standing = tuple(each for each in decision.objections if each not in waived)
+    return replace(decision, objections=standing, waived=waived)
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """What the user wants to stay. A file is marked in the index, a folder by a file in it."""
+
+    keepers: KeeperSearch
+    folders: FolderTree
+    mover: Mover
+
+    def set(self, paths: list[str], kept: bool) -> None:
+        catalog = self.keepers.catalog
+        folders = [path for path in paths if os.path.isdir(path)]
+        for folder in folders:
+            if not self.keepers.roots.is_online(folder):
+                raise DedupdError(f"{folder} is in no root that is online")
+        with self.mover.exclusive(), catalog.store.writing():
+            for path in sorted({*paths} - {*folders}):
+                if not (entry := catalog.entry(path)) or not entry.picture:
+                    raise DedupdError(f"{path} is not in the index")
+                lifted = entry.marks & ~(Mark.KEPT | Mark.RESTORED)
+                catalog.put(replace(entry, marks=entry.marks | Mark.KEPT if kept else lifted))
+            for folder in folders:
+                self._keep_folder(folder) if kept else self._release_folder(folder)
+
+    def _keep_folder(self, folder: str) -> None:
+        self.folders.add(folder)
+        if not os.path.lexists(marker := os.path.join(folder, KEEP_FILE)):
+            durable.write_file(marker, _NOTE, 0o644)
+
+    def _release_folder(self, folder: str) -> None:
+        """A marker in which someone has written is theirs to delete."""
+        for marker in filter(os.path.lexists, (os.path.join(folder, n) for n in KEEP_FILES)):
+            with open(marker, "rb") as file:
+                if file.read(len(_NOTE) + 1) not in (_NOTE, b""):
+                    raise DedupdError(f"{marker} holds words of yours; delete it yourself")
+            durable.remove_file(marker)
+        if above := self.keepers.facts.places.of(folder).kept:
+            raise DedupdError(f"{folder} lies in the kept folder {above}; name that one")
+
+    def listed(self) -> Iterator[str]:
+        """The kept folders, then the marked files."""
+        for root in self.keepers.roots.active:
+            for folder in self.folders.tree(root.path):
+                if any(os.path.lexists(os.path.join(folder, name)) for name in KEEP_FILES):
+                    yield folder
+        for entry in self.keepers.catalog.all_entries():
+            if entry.picture and entry.marks & (Mark.KEPT | Mark.RESTORED):
+                yield entry.path

@@ -1,0 +1,188 @@
+"""Of files that may be copies of each other, choose which stay. Scan order has no part in it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from dedupd.daemon.gate.plan import Add
+from dedupd.daemon.judge.decision import Decision, decide
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.merging import Merge, Merging
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why
+from dedupd.daemon.policy.preference import preference
+from dedupd.index.comparison import Candidate, Kind
+from dedupd.index.errors import ChangedError
+from dedupd.index.jobs import Task
+from dedupd.index.match import matching
+from dedupd.index.match.comparer import Comparer, compare_ahead
+
+Node = TypeVar("Node")
+Neighbours = Mapping[bytes, Set[bytes]]  # by digest, the other contents that may match
+# Past this many files with the same bytes that all stay, one more will keep nothing new.
+_MOST_KEEPERS = 16
+_MOST_PASSES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The files from the most to the least wanted, and a decision for each that has a match."""
+
+    order: list[File]
+    decisions: dict[str, Decision]  # against a file that stays, never through a chain
+    additions: tuple[Add, ...] = ()  # what a merge has to write first
+
+
+@dataclass(slots=True)
+class Chooser:
+    """Goes through the files in order of preference: each goes for an earlier one, or stays.
+
+    A file that stays because it holds more is then put ahead of one that could go for it.
+    """
+
+    keepers: KeeperSearch
+    rules: Rules
+    neighbours: Neighbours
+    merging: Merging | None = None
+    _comparers: dict[bytes, Comparer] = field(default_factory=dict)
+    _candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
+
+    def choose(self, files: list[File]) -> Task[Choice]:
+        order = sorted(files, key=lambda file: preference(file, self.rules))
+        if order:
+            yield from self._compare_with_first(order)
+        merge, tried = self._new_merge(), set[tuple[str, str]]()
+        decisions, rivals = yield from self._one_pass(order, merge)
+        for _ in range(_MOST_PASSES):
+            ahead: dict[str, list[File]] = defaultdict(list)
+            for rival in rivals:
+                pair = rival.file.path, rival.keeper.path
+                if pair not in tried and (better := (yield from self._ahead_of(rival, ahead))):
+                    ahead[rival.keeper.path].append(better)
+                    tried.add(pair)
+            if not ahead:
+                break
+            moved = {file.path for each in ahead.values() for file in each if not file.source}
+            order = [
+                each
+                for file in order
+                for each in (*ahead.get(file.path, ()), *([] if file.path in moved else [file]))
+            ]
+            decisions, rivals = yield from self._one_pass(order, merge := self._new_merge())
+        if merge and not merge.completes(order, decisions):
+            order = [file for file in order if not file.source]
+            decisions, _ = yield from self._one_pass(order, merge := self._new_merge())
+        additions = (yield from merge.additions(decisions)) if merge else ()
+        return Choice(order, decisions, additions)
+
+    def _compare_with_first(self, order: list[File]) -> Task[None]:
+        """Most files will be held against it, so it is decoded once for them all."""
+        first, *rest = order
+        near = self.neighbours.get(first.fingerprint.digest, ())
+        copies = {
+            file.fingerprint.digest: (self._comparer(file), self._candidate(file, first))
+            for file in rest
+            if file.fingerprint.digest in near and self._is_asked_about(file, first)
+        }
+        yield from compare_ahead(first.side, list(copies.values()))
+
+    def _is_asked_about(self, *pair: File) -> bool:
+        return any(policy.is_named(file, self.rules) for file in pair)
+
+    def _comparer(self, file: File) -> Comparer:
+        return self._comparers.setdefault(file.fingerprint.digest, self.keepers.comparer(file))
+
+    def _new_merge(self) -> Merge | None:
+        return Merge(self.keepers.facts, self.rules, self.merging) if self.merging else None
+
+    def _one_pass(
+        self, order: list[File], merge: Merge | None
+    ) -> Task[tuple[dict[str, Decision], list[Decision]]]:
+        """The decisions, and those in which the file holds more than an earlier one."""
+        staying: dict[bytes, list[tuple[int, File]]] = defaultdict(list)
+        decisions, rivals = {}, []
+        for turn, file in enumerate(order):
+            against = []
+            for keeper in self._keepers_for(file, staying):
+                with suppress(ChangedError, OSError):
+                    against.append((yield from self._decide(file, keeper, merge)))
+                    if not against[-1].objections:
+                        break
+            if against and not file.source:
+                closest = min(against, key=lambda each: (bool(each.objections), each.closeness))
+                decisions[file.path] = closest
+                if not closest.objections:
+                    continue
+                rivals += [each for each in against if _holds_more(each)]
+            if len(alike := staying[file.fingerprint.digest]) < _MOST_KEEPERS:
+                alike.append((turn, file))
+        return decisions, rivals
+
+    def _keepers_for(self, file: File, staying: dict[bytes, list[tuple[int, File]]]) -> list[File]:
+        """The closest first, since only so many are decoded."""
+        digest = file.fingerprint.digest
+        found = [
+            (other != digest, self._candidate(file, keeper).gap, turn, keeper)
+            for other in (digest, *self.neighbours.get(digest, ()))
+            for turn, keeper in staying.get(other, ())
+            if self._is_asked_about(file, keeper)
+        ]
+        return [keeper for *_, keeper in sorted(found, key=lambda each: each[:3])]
+
+    def _candidate(self, file: File, keeper: File) -> Candidate:
+        ours, theirs = file.fingerprint, keeper.fingerprint
+        if (key := (ours.digest, theirs.digest)) not in self._candidates:
+            picture = self.keepers.catalog.picture_with(theirs.digest, theirs.size)
+            self._candidates[key] = matching.relate(ours, picture, theirs)
+        return self._candidates[key]
+
+    def _decide(self, file: File, keeper: File, merge: Merge | None) -> Task[Decision]:
+        candidate = self._candidate(file, keeper)
+        comparison = yield from self._comparer(file).against(candidate, keeper.side.path)
+        if merge:
+            return (yield from merge.decide(file, keeper, comparison))
+        return (yield from decide(file, keeper, comparison, self.rules))
+
+    def _ahead_of(self, rival: Decision, ahead: dict[str, list[File]]) -> Task[File | None]:
+        """The file that holds more, or in a merge its copy, if its keeper could go for that."""
+        better, poorer, merge = rival.file, rival.keeper, self._new_merge()
+        taken = {file.side.path for files in ahead.values() for file in files}
+        if poorer.source or poorer.path in ahead or taken & {better.path, poorer.path}:
+            return None
+        with suppress(ChangedError, OSError):
+            if policy.rank(better.place, self.rules) != policy.rank(poorer.place, self.rules):
+                if not merge or not (copy := merge.copy_in_place_of(rival)):
+                    return None
+                if (yield from self._decide(poorer, copy, merge)).objections:
+                    return None
+                return None if (yield from self._decide(better, copy, merge)).objections else copy
+            if not (yield from self._decide(poorer, better, merge)).objections:
+                return better
+        return None
+
+
+def _holds_more(decision: Decision) -> bool:
+    whys = {each.why for each in decision.objections}
+    is_copy = decision.comparison.kind is not Kind.SIMILAR
+    return is_copy and bool(whys & {*HOLDS_MORE, Why.BELONGS_TO})
+
+
+def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
+    """Those that are linked, directly or through others."""
+    found, seen = [], set[Node]()
+    for start in neighbours:
+        if start not in seen:
+            cluster, stack = {start}, [start]
+            while stack:
+                new = neighbours.get(stack.pop(), set()) - cluster
+                cluster |= new
+                stack += new
+            seen |= cluster
+            found.append(cluster)
+    return found
+
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is, and of how much

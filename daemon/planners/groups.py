@@ -1,0 +1,223 @@
+"""The duplicates that are already in the library, and the plan that would clear them."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from dedupd.daemon.gate.plan import Add, Plan, Share, holding
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy import names, policy
+from dedupd.daemon.policy.albums import find_albums, find_named_albums
+from dedupd.daemon.policy.files import File, Place, Rules
+from dedupd.daemon.policy.preference import why_preferred
+from dedupd.daemon.system.paths import is_within_any, relative
+from dedupd.index.comparison import Kind
+from dedupd.index.errors import ChangedError
+from dedupd.index.formats import Format
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.records import Mark
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A keeper, and the files that match it or one of the others that stay."""
+
+    keeper: File
+    why: str  # it is the keeper
+    decisions: tuple[Decision, ...]  # one for each other file
+    additions: tuple[Add, ...] = ()
+
+    @property
+    def movable(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not decision.objections]
+
+    @property
+    def is_settled(self) -> bool:
+        """The user has chosen to keep them all."""
+        files = (decision.file for decision in self.decisions)
+        return all(file.marks & (Mark.KEPT | Mark.RESTORED) or file.place.kept for file in files)
+
+    def as_json(self) -> dict[str, Any]:
+        files = [
+            {"path": each.file.path, "match": each.keeper.path, **each.comparison.as_json()}
+            | {"moves": not each.objection, "why_not": each.objection and str(each.objection)}
+            | {"companions": [companion.path for companion in each.file.along]}
+            for each in self.decisions
+        ]
+        return {"keeper": self.keeper.path, "why_keeper": self.why, "files": files}
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """The groups, those that would free the most space first, and the rules that made them."""
+
+    groups: list[Group]
+    settled: list[Group]  # those that the user has chosen to keep whole
+    rules: Rules
+
+    def plan(self, command: str, share: bool = False) -> Plan:
+        added: dict[str, Add] = {}  # a clip that two pictures share is planned for each
+        for step in (step for group in self.groups for step in group.additions):
+            added.setdefault(step.path, step)
+        going = [each for group in self.groups for each in group.movable]
+        holds = holding(each for each in going if each.keeper.replaces != each.file.path)
+        shares = list(self._shares()) if share else []
+        return Plan((*added.values(), *holds, *shares), "user", self.rules, command)
+
+    def _shares(self) -> Iterator[Share]:
+        """Each copy that stays, with the first of those that have its bytes."""
+        for group in (*self.groups, *self.settled):
+            first = {group.keeper.fingerprint.digest: group.keeper}
+            for file in (each.file for each in group.decisions if each.objections):
+                same = first.setdefault(file.fingerprint.digest, file)
+                is_ours = policy.is_named(file, self.rules) and not file.is_protected
+                if is_ours and file.place.is_writable and file.stamp.inode != same.stamp.inode:
+                    yield Share(file.path, same.path, file.stamp.size)
+
+
+def survey(
+    keepers: KeeperSearch,
+    rules: Rules,
+    run_all: RunAll,
+    progress: Progress,
+    with_similar: bool = False,
+    merging: Merging | None = None,
+) -> Survey:
+    library = _Library(keepers, rules)
+    neighbours = library.neighbours(with_similar, progress)
+    all_clusters = clusters(neighbours)
+    rules = replace(rules, albums=library.albums(all_clusters))
+
+    def choose(cluster: set[bytes]) -> Task[list[Group]]:
+        files = [file for digest in cluster for file in library.files_with(digest)]
+        choice = yield from Chooser(keepers, rules, neighbours, merging).choose(files)
+        return list(_groups_in(choice, rules, with_similar))
+
+    groups = []
+    for done, found in enumerate(run_all(map(choose, all_clusters)), 1):
+        progress("comparing", done, len(all_clusters))
+        if isinstance(found, Exception):
+            raise found
+        groups += found
+    groups = _past_going_companions(groups)
+    groups.sort(key=lambda g: (-sum(each.file.size for each in g.movable), g.keeper.path))
+    return Survey(
+        [g for g in groups if not g.is_settled], [g for g in groups if g.is_settled], rules
+    )
+
+
+class _Library:
+    """The pictures of each folder that is online, from one pass over the index."""
+
+    def __init__(self, keepers: KeeperSearch, rules: Rules) -> None:
+        self._keepers, self._catalog, self._rules = keepers, keepers.catalog, rules
+        self._pictures: dict[str, set[int]] = defaultdict(set)
+        self._copies = Counter[int]()
+        self._ids: dict[bytes, int] = {}
+        self._place = cache(self._place_if_online)
+        for entry in self._catalog.all_entries():
+            if entry.picture and self._place(folder := os.path.dirname(entry.path)):
+                self._pictures[folder].add(entry.picture)
+                self._copies[entry.picture] += 1
+
+    def _place_if_online(self, folder: str) -> Place | None:
+        roots, facts = self._keepers.roots, self._keepers.facts
+        if not (root := roots.of(folder)) or not roots.is_online(folder):
+            return None
+        return None if facts.exclusions.hides(root.path, folder, True) else facts.places.of(folder)
+
+    def albums(self, matching: list[set[bytes]]) -> dict[str, str]:
+        by_rank: dict[tuple[int, bool], dict[str, frozenset[int]]] = defaultdict(dict)
+        for folder, pictures in self._pictures.items():
+            if (place := self._place(folder)) and not policy.on_purpose(place, self._rules):
+                by_rank[policy.rank(place, self._rules)][folder] = frozenset(pictures)
+        alike = {self._ids[d]: self._ids[first] for first, *rest in matching for d in rest}
+        albums: dict[str, str] = {}
+        for folders in by_rank.values():
+            seen = {f: frozenset(alike.get(p, p) for p in each) for f, each in folders.items()}
+            named = {folder: seen.pop(folder) for folder in folders if self._is_albums(folder)}
+            albums |= find_named_albums(named, seen.values()) | find_albums(folders)
+        return albums
+
+    def _is_albums(self, folder: str) -> bool:
+        root = self._keepers.roots.of(folder)
+        return bool(root and names.is_albums(relative(folder, root.path)))
+
+    def neighbours(self, with_similar: bool, progress: Progress) -> dict[bytes, set[bytes]]:
+        """For each content that has a match, or several files, the others that may match it."""
+        only_in, found = self._rules.only_in, defaultdict[bytes, set[bytes]](set)
+        named = (p for f, p in self._pictures.items() if not only_in or is_within_any(f, only_in))
+        wanted = set[int]().union(*named)
+        for done, picture in enumerate(wanted, 1):
+            progress("looking for matches", done, len(wanted))
+            ours = self._catalog.picture(picture)
+            if not ours or ours.format is Format.UNKNOWN:
+                continue
+            near = () if self._rules.exact_only else self._keepers.near(ours, with_similar)
+            others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
+            if others or self._copies[picture] > 1:
+                self._ids |= others | {ours.digest: picture}
+                found[ours.digest] |= others.keys()
+                for digest in others:
+                    found[digest].add(ours.digest)
+        return found
+
+    def files_with(self, digest: bytes) -> Iterator[File]:
+        picture = self._ids[digest]
+        if fingerprint := self._catalog.picture(picture):
+            for entry in self._catalog.files_of(picture, self._copies[picture] + 64):
+                with suppress(ChangedError, OSError):
+                    if place := self._place(os.path.dirname(entry.path)):
+                        file = self._keepers.facts.of_entry(entry, fingerprint, place)
+                        if not file.is_excluded:
+                            yield file
+
+
+def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Group]:
+    top: dict[str, File] = {}
+    members: dict[str, list[Decision]] = defaultdict(list)
+    for file in choice.order:
+        decision = choice.decisions.get(file.path)
+        if file.source or not decision or not _is_listed(decision, with_similar):
+            top.setdefault(file.path, file)
+        else:
+            members[top[decision.keeper.path].path].append(decision)
+            top.setdefault(file.path, top[decision.keeper.path])
+    additions = defaultdict(list)
+    for step in choice.additions:
+        additions[top[step.companion_of or step.path].path].append(step)
+    for path, decisions in members.items():
+        keeper, rival = top[path], decisions[0]
+        why = "it is the better file" if keeper.source else why_preferred(keeper, rival.file, rules)
+        yield Group(keeper, why, tuple(decisions), tuple(additions[path]))
+
+
+def _is_listed(decision: Decision, with_similar: bool) -> bool:
+    """A clip or a RAW is shown with its still."""
+    if decision.comparison.kind is Kind.SIMILAR:
+        return with_similar and not (decision.file.belongs_to or decision.keeper.belongs_to)
+    return not decision.file.belongs_to
+
+
+def _past_going_companions(groups: list[Group]) -> list[Group]:
+    """A RAW or a clip that goes with its still keeps nothing; its twin does, in its stead."""
+    going = (each for group in groups for each in group.movable)
+    twins = {c.path: each.twins.get(c.path, "") for each in going for c in each.file.along}
+
+    def instead(file: File) -> File:
+        return replace(file, path=twins[file.path]) if twins.get(file.path) else file
+
+    def redirected(group: Group) -> Group:
+        decisions = (replace(each, keeper=instead(each.keeper)) for each in group.decisions)
+        left = tuple(each for each in decisions if each.keeper.path not in twins)
+        return replace(group, keeper=instead(group.keeper), decisions=left)
+
+    groups = [redirected(g) if g.keeper.belongs_to else g for g in groups]
+    return [group for group in groups if group.decisions]

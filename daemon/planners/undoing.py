@@ -1,0 +1,85 @@
+"""Reverse the last batch. Each step looks at the disk, so one that was cut short just goes on."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dedupd.daemon.gate.gate import Gate, Outcome
+from dedupd.daemon.gate.plan import Plan, Remove, Restore, Step
+from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
+from dedupd.daemon.quarantine.batches import Batch, Made
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.index.errors import DedupdError
+from dedupd.index.jobs import RunAll
+
+
+@dataclass(frozen=True, slots=True)
+class Undo:
+    """The plan that reverses a batch."""
+
+    batch: Batch
+    plan: Plan
+    purged: int  # of its held pictures, those that are neither held nor back
+    staying: dict[str, Objection]  # what it made, and may be the only copy now
+
+    @property
+    def awaits_its_source(self) -> bool:
+        """A card may only be unplugged, so its import stays the last batch."""
+        whys = {objection.why for objection in self.staying.values()}
+        return self.batch.command == "import" and Why.SOURCE_GONE in whys
+
+
+def last_undo(gate: Gate) -> Undo | None:
+    """Raises DedupdError if the last batch was a purge."""
+    gate.mover.recover()
+    gate.additions.recover()
+    if not (batch := gate.batches.last()):
+        return None
+    if batch.is_purge:
+        raise DedupdError("the last batch was a purge, which cannot be undone or gone past")
+    done, purged = batch.steps()[::-1], 0
+    families: dict[str, list[Made]] = defaultdict(list)
+    for made in (each for each in done if isinstance(each, Made)):
+        if os.path.lexists(made.path) or not gate.keepers.roots.is_online(made.path):
+            families[made.family or made.path].append(made)
+    steps: list[Step] = []
+    for each in done:
+        if isinstance(each, Made):
+            if family := families.pop(each.family or each.path, None):
+                steps.append(Remove(tuple(family)))
+        elif held := gate.held_table.get(each.id):
+            steps.append(Restore(held))
+        elif not os.path.lexists(each.path):
+            purged += 1
+    returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
+    staying: dict[str, Objection] = {}
+    for family_step in (step for step in steps if isinstance(step, Remove)):
+        if why := _why_it_stays(family_step, batch, returning, gate.held_table):
+            staying |= {made.path: why for made in family_step.made}
+    steps = [s for s in steps if not (isinstance(s, Remove) and s.made[0].path in staying)]
+    return Undo(batch, Plan(tuple(steps), "undo"), purged, staying)
+
+
+def _why_it_stays(
+    step: Remove, batch: Batch, returning: set[str], held: HeldTable
+) -> Objection | None:
+    for made in step.made:
+        if batch.is_needed(made):
+            return because(Why.PURGED_FOR)
+        if made.replaced and made.replaced not in held:
+            return because(Why.REPLACED_NOT_HELD)
+        for source in made.sources:
+            if source not in returning and not os.path.lexists(source):
+                return because(Why.SOURCE_GONE, source)
+    return None
+
+
+def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
+    """The batch is kept for another try if a step failed, and not if the gate refused it."""
+    failed = undo.awaits_its_source
+    for step, result in gate.carry_out(undo.plan, run_all):
+        failed |= isinstance(result, Exception) and not isinstance(result, RefusedError)
+        yield step, result
+    if not failed:
+        undo.batch.drop()

@@ -1,0 +1,91 @@
+"""Check a picture against the library and add it to the inbox, as one step."""
+
+import os
+from dataclasses import dataclass, replace
+
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.policy.files import File, Occasion
+from dedupd.daemon.quarantine.additions import free_names
+from dedupd.daemon.roots.companions import follows
+from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.paths import below, is_within
+from dedupd.index.comparison import Side
+from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.formats import Format, has_video_container
+from dedupd.index.jobs import Task
+from dedupd.index.records import Stamp, Trait
+
+_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
+
+
+class BadNameError(DedupdError):
+    """The name is not one that the inbox can hold."""
+
+
+class NoInboxError(DedupdError):
+    """There is no inbox, or it is offline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Uploads:
+    """Takes pictures into `http.inbox`."""
+
+    inbox: str | None
+    lock_path: str
+    gate: Gate
+
+    def place_of(self, name: str) -> str:
+        """Where `name` belongs. It may have folders in it, but never leads out of the inbox."""
+        inbox, roots = self.inbox, self.gate.keepers.roots
+        if not inbox:
+            raise NoInboxError("uploads are off; set http.inbox to a folder in a watched root")
+        if not (root := roots.of(inbox)) or not roots.is_online(inbox):
+            raise NoInboxError(f"the inbox {inbox} is offline, or in no watched root")
+        steps = name.split("/")
+        if {"", ".", ".."} & set(steps) or "\\" in name or any(c < " " for c in name):
+            raise BadNameError("name must be a file's name inside the inbox, such as ?name=a.jpg")
+        if (
+            len(os.fsencode(name)) > _MAX_PATH_BYTES
+            or max(map(len, map(os.fsencode, steps))) > _MAX_NAME_BYTES
+        ):
+            raise BadNameError("the name is too long")
+        path = os.path.join(inbox, name)
+        for folder in below(os.path.dirname(path), root.path):
+            if os.path.islink(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
+                raise BadNameError("the name leads through a link or a file")
+        if self.gate.keepers.facts.exclusions.hides(
+            root.path, path, is_folder=False
+        ) or not is_within(path, inbox):
+            raise BadNameError("the name is hidden or excluded, so it would never be indexed")
+        return path
+
+    def check_and_store(self, path: str, side: Side) -> Task[str | Decision]:
+        """Where it was stored, or the decision by which it is not needed."""
+        assert side.data is not None
+        fingerprint = side.fingerprint
+        video_by_name = fingerprint.format is Format.VIDEO and not has_video_container(side.data)
+        if video_by_name or fingerprint.traits & (Trait.UNREADABLE | Trait.DAMAGED):
+            raise UnreadableError("it does not decode, or is cut short")
+        with locked(self.lock_path):
+            if decision := (yield from self._keeper_for(path, side)):
+                return decision
+            [path] = free_names([path], "uploaded")
+            step = Add(path, fingerprint.size, data=side.data, fingerprint=fingerprint)
+            yield from self.gate.run(Plan((step,), "upload"))
+            return path
+
+    def _keeper_for(self, path: str, side: Side) -> Task[Decision | None]:
+        facts, folder = self.gate.keepers.facts, os.path.dirname(path)
+        facts.families.changed(folder)
+        family = facts.families.of(path)
+        if not os.path.lexists(path) and (family.companions or (follows(path) and family.others)):
+            return None  # it completes what is there: the still of a clip, or the clip of a still
+        home = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
+        place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
+        stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
+        file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
+        keepers = self.gate.keepers
+        decision = yield from keepers.read_again_for(file, keepers.rules(Occasion.ARRIVAL))
+        return None if not decision or decision.objections else decision

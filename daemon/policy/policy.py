@@ -1,0 +1,151 @@
+"""May this file move, given that keeper? Pure functions of the facts; docs/matching.md."""
+
+import os
+from collections.abc import Iterator
+
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import File, Occasion, Place, Rules
+from dedupd.daemon.policy.objections import Objection, Why, because
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.records import FileState, Mark
+
+MOST_TIMES_QUARANTINED = 3
+_EDITING_SECONDS = 86400
+
+
+def objections(file: File, keeper: File, comparison: Comparison, rules: Rules) -> list[Objection]:
+    """Every reason but the companions' content, with what would be lost first."""
+    found = [*why_no_copy(file, keeper, comparison), *_why_no_keeper(file, keeper, rules)]
+    if rules.occasion is not Occasion.CONTENT:
+        found += [*why_fixed(file, rules), *why_not_there(file, keeper, rules)]
+    if rules.exact_only and comparison.kind is not Kind.EXACT:
+        found.append(because(Why.NOT_EXACT))
+    if rules.occasion is Occasion.ARRIVAL:
+        found += _why_not_by_itself(file, rules)
+    return found
+
+
+def why_no_copy(file: File, keeper: File, comparison: Comparison) -> Iterator[Objection]:
+    if comparison.kind is Kind.SIMILAR:
+        yield because(Why.DIFFERENT, comparison.reason)
+    if comparison.better:
+        yield because(Why.BETTER, comparison.better)
+    if comparison.adds:
+        yield because(Why.ADDS, comparison.adds)
+    if lacking := file.tags - keeper.tags:
+        yield because(Why.ATTRIBUTES, "it", ", ".join(sorted(name for name, _ in lacking)))
+
+
+def _why_no_keeper(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
+    # Two mounts of one share have a device each, but show the same stamp.
+    same = (file.device, file.stamp.inode) == (keeper.device, keeper.stamp.inode)
+    if same or file.stamp == keeper.stamp or any(c.path == keeper.path for c in file.companions):
+        yield because(Why.SAME_FILE)
+    if file.owner != keeper.owner and not rules.across_owners:
+        yield because(Why.OTHER_OWNER)
+    if keeper.is_excluded:
+        yield because(Why.EXCLUDED, "the other")
+
+
+def why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
+    """Why `file` stays whatever it matches."""
+    place = file.place
+    if file.is_protected:
+        yield because(Why.PROTECTED)
+    if file.is_excluded:
+        yield because(Why.EXCLUDED, "it")
+    if not place.is_writable:
+        yield because(Why.READ_ONLY)
+    if Mark.RESTORED in file.marks:
+        yield because(Why.RESTORED)
+    if Mark.KEPT in file.marks:
+        yield because(Why.KEPT)
+    if place.kept:
+        yield because(Why.KEPT_FOLDER, place.kept)
+    if not is_named(file, rules):
+        yield because(Why.NOT_NAMED)
+    if place.work_tree and not _is_given(place, rules):
+        yield because(Why.WORK_TREE, place.work_tree)
+    if file.links > 1:
+        yield because(Why.HARD_LINKS)
+    if file.belongs_to:
+        yield because(Why.BELONGS_TO, os.path.basename(file.belongs_to))
+    for companion in file.along:
+        name = os.path.basename(companion.path)
+        if companion.is_link:
+            yield because(Why.COMPANION_LINK, name)
+        if companion.is_kept:
+            yield because(Why.COMPANION_KEPT, name)
+        if companion.is_excluded:
+            yield because(Why.EXCLUDED, f"its companion {name}")
+
+
+def is_named(file: File, rules: Rules) -> bool:
+    return not rules.only_in or is_within_any(file.place.folder, rules.only_in)
+
+
+def _is_given(place: Place, rules: Rules) -> bool:
+    """Naming a folder above a work tree is not naming the work tree."""
+    inside = (folder for folder in rules.only_in if is_within(folder, place.work_tree))
+    return is_within_any(place.folder, inside)
+
+
+def rank(place: Place, rules: Rules) -> tuple[int, bool]:
+    """The best place sorts first. Under one preferred folder, a passing one still comes last."""
+    turns = (n for n, folder in enumerate(rules.prefer) if is_within(place.folder, folder))
+    turn = next(turns, len(rules.prefer))
+    asked_for = turn < len(rules.prefer) and is_within(rules.prefer[turn], place.passing or "/")
+    return turn, bool(place.passing) and not asked_for
+
+
+def on_purpose(place: Place, rules: Rules) -> str:
+    """The kept folder or work tree whose files keep nothing outside it, unless it is preferred."""
+    top = max(place.kept, place.work_tree, key=len)
+    chosen = (folder for folder in rules.prefer if is_within(folder, top))
+    return "" if not top or is_within_any(place.folder, chosen) else top
+
+
+def album_of(place: Place, rules: Rules) -> str:
+    return "" if place.folder in rules.only_in else rules.albums.get(place.folder, "")
+
+
+def why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
+    """What speaks against the keeper's place."""
+    ours, theirs = rank(file.place, rules), rank(keeper.place, rules)
+    if ours[0] < theirs[0]:
+        yield because(Why.PREFERRED, rules.prefer[ours[0]])
+    elif ours < theirs:
+        yield because(Why.KEEPER_PASSING, keeper.place.passing)
+    elif ours == theirs and album_of(file.place, rules) != album_of(keeper.place, rules):
+        if album_of(file.place, rules):
+            yield because(Why.ALBUM)
+        else:
+            yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
+    if (top := on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
+        yield because(Why.KEEPER_ON_PURPOSE, top)
+
+
+def _why_not_by_itself(file: File, rules: Rules) -> Iterator[Objection]:
+    if file.state is FileState.LIBRARY:
+        yield because(Why.IN_LIBRARY)
+    if file.state is FileState.CHANGED:
+        yield because(Why.CHANGED_IN_PLACE)
+    if not file.place.is_inbox:
+        yield because(Why.NOT_IN_INBOX)
+    if file.times_quarantined >= MOST_TIMES_QUARANTINED:
+        yield because(Why.KEEPS_RETURNING)
+    for companion in (each for each in file.along if each.in_library):
+        yield because(Why.COMPANION_IN_LIBRARY, os.path.basename(companion.path))
+    if file.duplicate_of and rules.now < edited_by(file):
+        yield because(Why.FRESH_DUPLICATE, file.duplicate_of)
+
+
+def edited_by(file: File) -> float:
+    """Until when a duplicate is left alone. Its mtime is its original's, so it does not count."""
+    return max(file.seen, file.stamp.ctime_ns) / 1e9 + _EDITING_SECONDS
+
+
+def arrival_order(file: File) -> tuple[bool, int]:
+    """Of equal files that arrive together, the least stays."""
+    return names.is_copys_file(file.path), file.seen

@@ -1,0 +1,1 @@
+"""Put plans into words."""

@@ -1,0 +1,1 @@
+"""Carry the facts of a copy into its keeper's XMP sidecar."""

@@ -1,0 +1,1 @@
+"""The facts that a file can hold, and when one fact says all that another does."""

@@ -1,0 +1,72 @@
+"""What the readers find in one file, before it is turned into facts."""
+
+import hashlib
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from struct import error as StructError
+
+from dedupd.index.imaging.containers import is_padding
+from dedupd.index.metadata.model import xmp
+
+UNREADABLE = "metadata that cannot be read"
+APPENDED = "an appended clip, gain map or other data"
+COLOUR = "its colour space"
+COMMENT = "exif:UserComment"
+
+
+class Origin(Enum):
+    """Where a value was written. Copied from one of these to another, it may get rounded."""
+
+    XMP = auto()
+    EXIF = auto()
+    OTHER = auto()
+    SIDECAR = auto()
+
+
+@dataclass(slots=True)
+class Contents:
+    """XMP properties, into which EXIF and IPTC are translated, and all that has no such name."""
+
+    properties: list[tuple[Origin, xmp.Property]] = field(default_factory=list)
+    others: list[tuple[str, Hashable, str]] = field(default_factory=list)  # name, value, as shown
+    # Colour signals that count only if the file has no ICC profile, which overrides them.
+    colour_hints: list[str] = field(default_factory=list)
+    has_profile: bool = False
+    orientation: int = 1  # by its EXIF
+    own_orientation: int | None = None  # by a container that overrides EXIF; 0 if it is unknown
+
+    def add(self, origin: Origin, name: str, value: xmp.Value) -> None:
+        self.properties.append((origin, (name, value)))
+
+    def add_text(self, name: str, data: bytes) -> None:
+        self.add(Origin.OTHER, name, xmp.text(decoded(data)))
+
+    def add_value(self, name: str, value: str) -> None:
+        if value:
+            self.others.append((name, value, value))
+
+    def add_bytes(self, name: str, data: bytes) -> None:
+        """For what is not understood: only the same bytes hold it."""
+        if not is_padding(data):
+            self.others.append((name, hashlib.sha256(data.rstrip(b"\0")).digest(), ""))
+
+    def add_xmp(self, packet: bytes) -> None:
+        with self.or_unreadable(packet):
+            self.properties += [(Origin.XMP, found) for found in xmp.parse(packet)]
+
+    @contextmanager
+    def or_unreadable(self, block: bytes) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, LookupError, ArithmeticError, StructError):
+            self.add_bytes(UNREADABLE, block)
+
+
+def decoded(data: bytes) -> str:
+    """EXIF and IPTC name no reliable encoding: what is not UTF-8 is from an older Windows."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "surrogateescape")

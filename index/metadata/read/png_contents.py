@@ -1,0 +1,92 @@
+"""Account for every chunk of a PNG."""
+
+import zlib
+
+from dedupd.index.imaging import containers
+from dedupd.index.limits import MAX_TEXT_BYTES
+from dedupd.index.metadata.model import harmless, xmp
+from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents, decoded
+from dedupd.index.metadata.read import colour_signals, exif, photoshop
+
+_PROPERTIES = {
+    "comment": COMMENT,
+    "title": "dc:title",
+    "author": "dc:creator",
+    "description": "dc:description",
+    "copyright": "dc:rights",
+}
+_RAW_PROFILE = "raw profile type "  # ImageMagick's and Exiv2's blocks, in hex
+_EXIF_AS_TEXT = (b"raw profile type exif\0", b"raw profile type app1\0")
+_MAX_EXIF_BYTES = 1 << 16
+
+
+def read(data: bytes, contents: Contents) -> None:
+    chunks, room = list(containers.png_chunks(data)), MAX_TEXT_BYTES
+    contents.has_profile = any(chunk.name in ("iCCP", "sRGB") for chunk in chunks)
+    block = containers.first(chunks, "eXIf")[:_MAX_EXIF_BYTES]
+    has_exif = block or any(chunk.body[:22].lower() in _EXIF_AS_TEXT for chunk in chunks)
+    for name, body, _ in chunks:
+        with contents.or_unreadable(body):
+            if name in ("tEXt", "zTXt", "iTXt"):
+                key, language, value = _text_of(name, body, room)
+                room -= len(value)
+                # ImageMagick lists the EXIF that it writes once more, as text, some of it unnamed.
+                is_listed = key.startswith("exif:") or (key == "unknown" and value in block)
+                if not (has_exif and is_listed):
+                    _read_text(f"{key} in {language}" if language else key, value, contents)
+            elif name == "eXIf":
+                exif.read(body, contents)
+            elif name in ("gAMA", "cHRM", "cICP"):
+                colour_signals.read_png_chunk(name, body, contents)
+            elif name in (containers.TRAILER, containers.UNCLOSED):
+                contents.add_bytes(APPENDED, body)
+            elif name not in harmless.PNG_CHUNKS and (name, body) != ("orNT", b"\1"):
+                contents.add_bytes(f"{name} data", name.encode() + body)
+
+
+def _text_of(chunk: str, body: bytes, room: int) -> tuple[str, str, bytes]:
+    """Its key, its language and its text."""
+    key, _, value = body.partition(b"\0")
+    is_packed, language = chunk == "zTXt", b""
+    if chunk == "iTXt":
+        is_packed = value[0] != 0
+        language, _, value = value[2:].split(b"\0", 2)
+    elif is_packed:
+        value = value[1:]
+    if is_packed:
+        inflater = zlib.decompressobj()
+        try:
+            value = inflater.decompress(value, max(1, room))
+        except zlib.error as error:
+            raise ValueError(error) from None
+        if not inflater.eof:
+            raise ValueError("text that is cut short, or past the limit")
+    return key.decode("latin-1"), decoded(language).replace(xmp.DEFAULT_LANGUAGE, ""), value
+
+
+def _read_text(key: str, value: bytes, contents: Contents) -> None:
+    folded = key.lower()
+    if folded == "xml:com.adobe.xmp":
+        contents.add_xmp(value)
+    elif folded in _PROPERTIES:
+        contents.add_text(_PROPERTIES[folded], value)
+    elif harmless.PNG_TEXT_KEYS.fullmatch(key) or key in harmless.XMP_PROPERTIES:
+        return
+    elif folded.startswith(_RAW_PROFILE):
+        block = bytes.fromhex(value.strip().split(b"\n", 2)[2].decode())
+        _read_raw_profile(folded.removeprefix(_RAW_PROFILE), block, contents)
+    else:
+        contents.add_value(f"PNG text {key}", xmp.text(decoded(value)).text)
+
+
+def _read_raw_profile(kind: str, block: bytes, contents: Contents) -> None:
+    if kind in ("exif", "app1"):
+        exif.read(block, contents)
+    elif kind == "xmp":
+        contents.add_xmp(block)
+    elif kind in ("iptc", "8bim") and block.startswith(b"8BIM"):
+        photoshop.read_resources(block, contents)
+    elif kind == "iptc":
+        photoshop.read_iptc(block, contents)
+    else:
+        contents.add_bytes(f"{kind} data", block)
