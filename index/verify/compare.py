@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from dedupd.index.comparison import ORIENTATIONS, Candidate, Comparison, Kind, Side
+from dedupd.index.formats import Format
 from dedupd.index.imaging import colour
+from dedupd.index.imaging.coded import Coded, coded_picture, differ_in_places
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of
 from dedupd.index.imaging.orientation import turn_box, undo
@@ -18,6 +20,8 @@ from dedupd.index.verify import Difference, direction, verify
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
 _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
+_SAME_PIXELS = Comparison(Kind.PIXEL, "the same pixels")
+_TWINS = Comparison(Kind.SIMILAR, "they differ in only a few bytes, so one of them may be damaged")
 
 
 def compare_each(
@@ -28,22 +32,41 @@ def compare_each(
     content = bytes_of(other, limits)
     with decoding():
         theirs = Source(content, b.format, limits, keeps_pixels=len(subjects) > 1)
+        their_code = coded_picture(theirs)
     for subject, candidate in subjects:
         a, content = subject.fingerprint, bytes_of(subject, limits)
         digests = a.pixel_digest, b.pixel_digest
         with decoding():
             ours = Source(content, a.format, limits)
-            if _may_share_pixels(a, b, candidate):
+            our_code = coded_picture(ours)
+            found = _by_coded_data(ours, theirs, our_code, their_code)
+            if not found and _may_share_pixels(a, b, candidate):
                 digests = digests[0] or pixel_digest(ours), digests[1] or pixel_digest(theirs)
-            if digests[0] and digests[0] == digests[1]:
-                found = Comparison(Kind.PIXEL, "the same pixels")
-            else:
-                found = _verified(a, b, ours, theirs, candidate.turn, recolour)
+            if not found and digests[0] and digests[0] == digests[1]:
+                found = _SAME_PIXELS
+            if not found and not candidate.turn and _has_other_tables(our_code, their_code):
+                found = _TWINS
+            found = found or _verified(a, b, ours, theirs, candidate.turn, recolour)
             if found.kind is not Kind.SIMILAR and not found.better:
                 found = replace(found, adds=facts.surplus(ours, theirs))
         b = replace(b, pixel_digest=digests[1])
         results.append((replace(found, distance=candidate.distance), digests))
     return results
+
+
+def _by_coded_data(ours: Source, theirs: Source, a: Coded, b: Coded) -> Comparison | None:
+    """The verdict, if it needs no decoding. No encoder changes a few bytes and keeps the rest."""
+    if ours.format is not theirs.format:
+        return None
+    if a.data and a == b and ours.format in (Format.JPEG, Format.HEIF):
+        return _SAME_PIXELS if ours.turn == theirs.turn else None
+    # Damage to the file's structure can hide where the coded data ends.
+    compared = (a.data, b.data) if len(a.data) == len(b.data) else (ours.data, theirs.data)
+    return _TWINS if differ_in_places(*compared) else None
+
+
+def _has_other_tables(a: Coded, b: Coded) -> bool:
+    return a.data == b.data and differ_in_places(a.tables, b.tables)
 
 
 def _may_share_pixels(a: Fingerprint, b: Fingerprint, candidate: Candidate) -> bool:
