@@ -10,9 +10,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
-from dedupd.daemon.web.site import Json, OurSite, file_id
+from dedupd.daemon.web.site import Json, OurSite
 from dedupd.index.match import matching
 
 BODIES_AT_ONCE = 4

@@ -22,10 +22,10 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.web import api
 from dedupd.daemon.web.auth import Access
-from dedupd.daemon.web.page import picture_routes, routes
 from dedupd.daemon.web.page.background import Background
-from dedupd.daemon.web.page.pictures import GoneError
+from dedupd.daemon.web.page.pictures.cards import GoneError
 from dedupd.daemon.web.page.review import Review
+from dedupd.daemon.web.page.routes import lists, pictures
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.web.site import Json, Site
 from dedupd.daemon.workers import child
@@ -65,8 +65,8 @@ def _app(site: Site, review: Review) -> FastAPI:
     app.state.site, app.state.review = site, review
     app.state.bodies = asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
-    app.include_router(routes.router)
-    app.include_router(picture_routes.router)
+    app.include_router(lists.router)
+    app.include_router(pictures.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     for kind in (DedupdError, OSError):

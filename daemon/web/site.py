@@ -12,7 +12,6 @@ from dedupd.daemon.judge.query import Answers
 from dedupd.daemon.planners.uploads import Uploads
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.workers.threaded import ThreadedPool
-from dedupd.index.storage.catalog import path_key
 
 
 class Json(JSONResponse):
@@ -20,10 +19,6 @@ class Json(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content).encode()
-
-
-def file_id(path: str) -> str:
-    return path_key(path).hex()
 
 
 class Site:

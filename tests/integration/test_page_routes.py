@@ -8,7 +8,7 @@ from serving import serving
 from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
-from dedupd.daemon.web.page import held_list
+from dedupd.daemon.web.page.lists import held as held_list
 
 EVERYTHING = {"selection": {"matching": {}}}
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dedupd.daemon.planners.review.frames import Frame, best_of, in_time_order
 from dedupd.daemon.policy.files import File, Occasion, Place, Rules
 from dedupd.daemon.policy.objections import Why, because
-from dedupd.daemon.web.page.frames import Frame, best_of, in_time_order
-from dedupd.daemon.web.page.rows import Filter, Rows, Sort, Window, page_of, row_of
+from dedupd.daemon.web.page.lists.rows import Filter, Rows, Sort, Window, page_of, row_of
 from dedupd.daemon.web.page.wording import readable, rewording
 from dedupd.index.formats import Format
 from dedupd.index.records import Fingerprint, Stamp, Trait

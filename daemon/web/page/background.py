@@ -1,14 +1,13 @@
 """Work that outlasts a request: it tells its progress, and can be stopped."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
 _CLOSING_SECONDS = 3.0
-_T = TypeVar("_T")
 
 
 class StoppedError(DedupdError):
@@ -44,11 +43,6 @@ class Work:
         self.progress = doing, done, total
         if self.is_stopped:
             raise StoppedError
-
-    def through(self, doing: str, items: Sequence[_T]) -> Iterator[_T]:
-        for done, item in enumerate(items):
-            self.report(doing, done, len(items))
-            yield item
 
     def stop(self) -> None:
         self.is_stopped = True

@@ -9,14 +9,14 @@ from dedupd.daemon.gate.plan import Hold, Plan, Purge
 from dedupd.daemon.judge.held_keepers import HeldKeepers
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import is_within
-from dedupd.daemon.web.page.actions import Actions
+from dedupd.daemon.web.page.actions.running import Actions
 from dedupd.daemon.web.page.background import Background
-from dedupd.daemon.web.page.duplicates import Duplicates
-from dedupd.daemon.web.page.group_list import GroupList
-from dedupd.daemon.web.page.held_list import HeldList
-from dedupd.daemon.web.page.kept_list import KeptList
-from dedupd.daemon.web.page.pictures import GoneError, Pictures
-from dedupd.daemon.web.page.similar import Similar
+from dedupd.daemon.web.page.lists.duplicates import Duplicates
+from dedupd.daemon.web.page.lists.groups import GroupList
+from dedupd.daemon.web.page.lists.held import HeldList
+from dedupd.daemon.web.page.lists.kept import KeptList
+from dedupd.daemon.web.page.lists.similar import Similar
+from dedupd.daemon.web.page.pictures.cards import GoneError, Pictures
 from dedupd.daemon.web.site import OurSite
 from dedupd.daemon.workers.threaded import ThreadedPool
 
@@ -27,7 +27,8 @@ class Review:
     def __init__(self, state: StateFolder, runner: ThreadedPool, background: Background) -> None:
         self.state, self.runner = state, runner
         self.pictures = Pictures(state.catalog, state.held_table, state.roots)
-        self.held = HeldList(HeldKeepers(state.keepers, state.held_table), self.pictures)
+        self.finder = HeldKeepers(state.keepers, state.held_table)
+        self.held = HeldList(self.finder, self.pictures)
         self.kept = KeptList(state.kept, self.pictures)
         self.duplicates = Duplicates(state.keepers, runner, background, self.pictures)
         self.similar = Similar(state.keepers, runner, background, self.pictures)

@@ -16,9 +16,9 @@ from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.policy.preference import why_preferred
 from dedupd.daemon.present.summary import FolderLine, by_folder
 from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.group_list import GroupList, Listed, card_of, shown_of
-from dedupd.daemon.web.page.pictures import Card
-from dedupd.daemon.web.page.rows import Rows, Text, row_of
+from dedupd.daemon.web.page.lists.groups import GroupList, Listed, card_of, shown_of
+from dedupd.daemon.web.page.lists.rows import Rows, Text, row_of
+from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.index.comparison import Kind
 
 _MOST_FOLDERS = 100

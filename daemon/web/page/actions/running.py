@@ -11,11 +11,12 @@ from typing import Any
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Restore, Step
 from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.planners.review.proposals import Proposal, Staying, Totals, Verb, totals_of
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work
-from dedupd.daemon.web.page.pictures import GoneError
-from dedupd.daemon.web.page.proposals import Proposal, Staying, Totals, Verb, totals_of
+from dedupd.daemon.web.page.pictures.cards import GoneError
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 
@@ -52,7 +53,7 @@ class Action:
     """A plan that is made, shown, and once confirmed carried out."""
 
     verb: Verb
-    propose: Callable[[Work], Proposal]
+    propose: Callable[[Progress], Proposal]
     work: Work = field(init=False)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     proposal: Proposal | None = None
@@ -78,11 +79,11 @@ class Actions:
         self._actions: dict[str, Action] = {}
         self._lock = threading.Lock()
 
-    def begin(self, verb: Verb, propose: Callable[[Work], Proposal]) -> Action:
+    def begin(self, verb: Verb, propose: Callable[[Progress], Proposal]) -> Action:
         action = Action(verb, propose)
 
         def plan(work: Work) -> None:
-            action.proposal = propose(work)
+            action.proposal = propose(work.report)
 
         action.work = self._background.start(plan)
         with self._lock:
@@ -126,7 +127,7 @@ class Actions:
         """The plan that was shown, unless the same request would give another by now."""
         shown = action.proposal
         assert shown
-        if not (fresh := action.propose(work)).is_same_as(shown):
+        if not (fresh := action.propose(work.report)).is_same_as(shown):
             action.proposal, action.revision, action.is_confirmed = (
                 fresh,
                 action.revision + 1,

@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 from dedupd.daemon.planners.choices import Kept
-from dedupd.daemon.web.page.freshness import Recent
-from dedupd.daemon.web.page.pictures import Pictures
-from dedupd.daemon.web.page.rows import Filter, Row, Rows, Window, page_of, row_of
+from dedupd.daemon.web.page.lists.freshness import Recent
+from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of, row_of
+from dedupd.daemon.web.page.pictures.cards import Pictures
 from dedupd.index.records import Mark
 
 PAGE_SIZE = 48

@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Purge, Touched, restores
-from dedupd.daemon.judge.held_keepers import never_named
+from dedupd.daemon.judge.held_keepers import HeldKeepers, never_named
 from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.groups import Group, Survey
+from dedupd.daemon.planners.review.health import Trouble, health_check
+from dedupd.daemon.planners.review.picks import Arranged, Judge
+from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why, because
-from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within
-from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.group_list import Disk, GroupList
-from dedupd.daemon.web.page.held_list import HeldList, Trouble
-from dedupd.daemon.web.page.picks import Arranged, Judge, Picks, arrange
 from dedupd.index.errors import DedupdError
 
 Totals = dict[str, dict[str, int]]  # for each of move, purge, restore, add and remove
@@ -68,10 +68,16 @@ def totals_of(files: Iterable[Touched]) -> Totals:
     return totals
 
 
-def restoring(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
+def _records(finder: HeldKeepers, ids: list[str], progress: Progress) -> Iterable[Held]:
+    return filter(None, map(finder.held_table.get, counted(ids, _CHECKING, progress)))
+
+
+def restoring(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal:
     """The latest first: of several that were taken from one path, it gets the name back."""
-    chosen, staying, judge = [], [], held_list.judge()
-    for held in filter(None, map(table.get, work.through(_CHECKING, sorted(ids, reverse=True)))):
+    chosen, staying, judge, table = [], [], health_check(finder), finder.held_table
+    for held in filter(
+        None, map(table.get, counted(sorted(ids, reverse=True), _CHECKING, progress))
+    ):
         if (trouble := judge(held)[1]) in (Trouble.OUT_OF_REACH, Trouble.VANISHED):
             staying.append(Staying(held.lead.path, trouble.what))
         else:
@@ -80,9 +86,9 @@ def restoring(table: HeldTable, held_list: HeldList, ids: list[str], work: Work)
     return Proposal(Plan(tuple(restores(chosen, table))), tuple(staying), _no_longer_held(gone))
 
 
-def purging(table: HeldTable, held_list: HeldList, ids: list[str], work: Work) -> Proposal:
-    steps, staying, judge = [], [], held_list.judge()
-    for held, trouble in map(judge, filter(None, map(table.get, work.through(_CHECKING, ids)))):
+def purging(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal:
+    steps, staying, judge = [], [], health_check(finder)
+    for held, trouble in map(judge, _records(finder, ids, progress)):
         if trouble:
             staying.append(Staying(held.lead.path, trouble.what))
         elif held.chosen and (part := never_named(held)):
@@ -98,7 +104,7 @@ def _no_longer_held(number: int) -> str:
     return f"{text.count(number, 'picture')} had left the quarantine already" if number else ""
 
 
-def reversing(gate: Gate, _: Work) -> Proposal:
+def reversing(gate: Gate, _: Progress) -> Proposal:
     if not (undo := undoing.last_undo(gate)):
         raise DedupdError("there is nothing to undo")
     by = "this page" if undo.batch.command == "review" else f"dedupd {undo.batch.command}"
@@ -115,19 +121,9 @@ def in_folder(folder: str, is_tree: bool) -> Callable[[File], bool]:
     return lambda file: is_within(file.path, folder) if is_tree else file.place.folder == folder
 
 
-def quarantining(
-    groups: GroupList[Any],
-    ids: list[str],
-    picks: Picks,
-    only: Callable[[File], bool],
-    work: Work,
-) -> Proposal:
+def quarantining(asked: list[Arranged], judge: Judge, gone: int) -> Proposal:
     """In each group, what is proven to be a copy; or what the user picked instead."""
-    disk, asked = Disk(groups.keepers), list[Arranged]()
-    for listed in filter(None, (groups.current(id, disk) for id in work.through(_CHECKING, ids))):
-        if arranged := arrange(groups.files_of(listed.group), listed.group, picks, only):
-            asked.append(arranged)
-    judge = Judge(groups, disk, {path for each in asked for path in each.going}, work)
+    judge = replace(judge, leaving={path for each in asked for path in each.going})
     planned: list[Group] = []
     staying: list[Staying] = []
     for each in asked:
@@ -138,6 +134,5 @@ def quarantining(
         staying += [
             Staying(f.path, _KEEPER if f is each.keeper else _UNTICKED) for f in each.spared
         ]
-    gone = len(ids) - len(asked)
     note = f"the files of {text.count(gone, 'group')} have changed meanwhile" if gone else ""
-    return Proposal(Survey(planned, [], groups.rules).plan("review"), tuple(staying), note)
+    return Proposal(Survey(planned, [], judge.rules).plan("review"), tuple(staying), note)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.web.page.wording import rewording
-from dedupd.daemon.web.site import file_id
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
 from dedupd.index.records import Fingerprint

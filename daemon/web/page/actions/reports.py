@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dedupd.daemon.gate.plan import Hold, Touched
+from dedupd.daemon.planners.review.proposals import Proposal, Staying, totals_of
 from dedupd.daemon.present.summary import by_folder, shortener
-from dedupd.daemon.web.page.actions import Action, Result, Stage
-from dedupd.daemon.web.page.proposals import Proposal, Staying, totals_of
+from dedupd.daemon.web.page.actions.running import Action, Result, Stage
 from dedupd.daemon.web.page.wording import rewording
 
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8

@@ -8,23 +8,25 @@ import os
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.merging import Merging
-from dedupd.daemon.policy.files import File, Occasion, Place, Rules
+from dedupd.daemon.planners.review.disk import Disk, file_id
+from dedupd.daemon.planners.review.picks import Judge, Picks, arrange
+from dedupd.daemon.planners.review.progress import counted
+from dedupd.daemon.planners.review.proposals import Proposal, quarantining
+from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Background, Work
-from dedupd.daemon.web.page.freshness import REST_FACTOR
-from dedupd.daemon.web.page.pictures import Card, Pictures
-from dedupd.daemon.web.page.rows import Filter, Row, Rows, Window, page_of
-from dedupd.daemon.web.site import file_id
+from dedupd.daemon.web.page.lists.freshness import REST_FACTOR
+from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of
+from dedupd.daemon.web.page.pictures.cards import Card, Pictures
 from dedupd.daemon.workers.threaded import ThreadedPool
-from dedupd.index.errors import ChangedError
 from dedupd.index.records import Mark
 
 PAGE_SIZE = 12
@@ -34,27 +36,6 @@ _CHECKING_SECONDS = 0.02  # of one request
 _SOON_SECONDS = 10  # a search that is due by then is not worth asking the user for
 _DECIDING = attrgetter("stamp", "marks", "companions", "place", "tags", "links", "belongs_to")
 G = TypeVar("G")
-
-
-class Disk:
-    """Reads files as they are now. It looks at each folder once, so it serves for one pass."""
-
-    def __init__(self, keepers: KeeperSearch) -> None:
-        self._keepers, self._place = keepers, cache(self._place_if_online)
-
-    def _place_if_online(self, folder: str) -> Place | None:
-        is_online = self._keepers.roots.is_online(folder)
-        return self._keepers.facts.places.of(folder) if is_online else None
-
-    def file(self, path: str) -> File | None:
-        """None if it is gone, offline, excluded, or not as it was indexed."""
-        catalog = self._keepers.catalog
-        with suppress(ChangedError, OSError):
-            entry, place = catalog.entry(path), self._place(os.path.dirname(path))
-            if entry and place and (fingerprint := catalog.picture(entry.picture)):
-                file = self._keepers.facts.of_entry(entry, fingerprint, place)
-                return None if file.is_excluded else file
-        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -239,6 +220,16 @@ class GroupList(ABC, Generic[G]):
                 "outdated": (is_outdated and is_far_off) or search.is_stopped,
                 "problem": search.problem,
             }
+
+    def proposal(
+        self, ids: list[str], picks: Picks, only: Callable[[File], bool], progress: Progress
+    ) -> Proposal:
+        disk = Disk(self.keepers)
+        listed = (self.current(id, disk) for id in counted(ids, "checking the files", progress))
+        groups = (each.group for each in listed if each)
+        asked = [each for g in groups if (each := arrange(self.files_of(g), g, picks, only))]
+        judge = Judge(self.keepers, self.rules, self.merging, self.runner.run, disk, progress)
+        return quarantining(asked, judge, len(ids) - len(asked))
 
     def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:
         status, disk = self.status(), Disk(self.keepers)

@@ -2,31 +2,32 @@
 
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel
-
 from dedupd.daemon.gate.plan import Hold
 from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.groups import Group
-from dedupd.daemon.planners.merging import Merge
-from dedupd.daemon.policy.files import File
-from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.group_list import Disk, GroupList
-from dedupd.daemon.web.site import file_id
+from dedupd.daemon.planners.merging import Merge, Merging
+from dedupd.daemon.planners.review.disk import Disk, file_id
+from dedupd.daemon.planners.review.progress import counted
+from dedupd.daemon.policy.files import File, Rules
 from dedupd.index.errors import ChangedError
+from dedupd.index.jobs import Task
 
 _MOST_OTHER_COPIES = 8
 
 
-class Picks(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Picks:
     """How the user has departed from what is suggested. By file id, so it outlasts a regrouping."""
 
-    keepers: list[str] = []  # the latest first
-    ticks: dict[str, bool] = {}
+    keepers: tuple[str, ...] = ()  # the latest first
+    ticks: dict[str, bool] = field(default_factory=dict)
     others: bool = False  # every file goes that has no tick of its own
 
 
@@ -73,31 +74,33 @@ def arrange(
 class Judge:
     """Decides each file that is asked to go, against files that stay."""
 
-    groups: GroupList[Any]
+    keepers: KeeperSearch
+    rules: Rules
+    merging: Merging | None
+    run: Callable[[Task[Any]], Any]
     disk: Disk
-    leaving: Set[str]  # from every group of the plan
-    work: Work
+    progress: Progress
+    leaving: Set[str] = frozenset()  # from every group of the plan
 
     def decided(self, asked: Arranged) -> Group:
         """A merge carries over only what the files that go add."""
-        groups, suggested = self.groups, asked.suggested
+        suggested = asked.suggested
         proven = {each.file.path: each for each in suggested.movable} if suggested else {}
         if suggested and asked.going.keys() == proven.keys():
             return replace(suggested, decisions=tuple(proven.values()))
-        merging = groups.merging
-        merge = Merge(groups.keepers.facts, groups.rules, merging) if merging else None
+        merge = Merge(self.keepers.facts, self.rules, self.merging) if self.merging else None
         decisions = {}
-        for path, file in self.work.through("comparing", list(asked.going.items())):
+        for path, file in counted(list(asked.going.items()), "comparing", self.progress):
             if (known := proven.get(path)) and self._is_there_afterwards(known.keeper):
                 if merge and known.is_merged:
-                    known = groups.runner.run(merge.decide(file, known.keeper, known.comparison))
+                    known = self.run(merge.decide(file, known.keeper, known.comparison))
                 decisions[path] = known
             elif keeper := self._on_disk(asked.keeper):
                 decisions[path] = self._anew(file, keeper, merge, path in asked.chosen)
             elif suggested:  # nothing to judge it by is on the disk yet, so its objections stand
                 standing = (d for d in suggested.decisions if d.file is file and d.objections)
                 decisions |= {each.file.path: each for each in standing}
-        additions = groups.runner.run(merge.additions(decisions)) if merge and decisions else ()
+        additions = self.run(merge.additions(decisions)) if merge and decisions else ()
         return Group(asked.keeper, "", tuple(decisions.values()), additions)
 
     def _is_there_afterwards(self, keeper: File) -> bool:
@@ -112,18 +115,19 @@ class Judge:
 
     def _anew(self, file: File, keeper: File, merge: Merge | None, is_chosen: bool) -> Decision:
         """Against the keeper, or if that would lose something, a file that holds it all."""
-        groups, run = self.groups, self.groups.runner.run
         file = self.disk.file(file.path) or file  # one that was to be replaced lacks its companions
 
         def against(other: File) -> Decision:
-            found = run(given_up(groups.keepers, file, other, groups.rules))
+            found: Decision = self.run(given_up(self.keepers, file, other, self.rules))
             standing = (*found.objections, *found.waived)
             return found if is_chosen else replace(found, objections=standing, waived=())
 
         if _loses_nothing(first := against(keeper)):
             return first
-        if merge and not (merged := run(merge.decide(file, keeper, first.comparison))).objections:
-            return merged
+        if merge:
+            merged: Decision = self.run(merge.decide(file, keeper, first.comparison))
+            if not merged.objections:
+                return merged
         others = (each for each in self._staying_copies(file) if each.path != keeper.path)
         for other in islice(others, _MOST_OTHER_COPIES):
             with suppress(ChangedError, OSError):
@@ -133,7 +137,7 @@ class Judge:
 
     def _staying_copies(self, file: File) -> Iterator[File]:
         """From the whole library, since Similar lists no copies. The identical ones come first."""
-        keepers, ours = self.groups.keepers, file.fingerprint
+        keepers, ours = self.keepers, file.fingerprint
         near = sorted(keepers.near(ours, False), key=lambda candidate: candidate.gap)
         pictures = keepers.catalog.picture_with(ours.digest, ours.size), *(c.picture for c in near)
         for picture in dict.fromkeys(pictures):

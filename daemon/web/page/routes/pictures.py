@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 
 from dedupd.daemon.web.api import Body
-from dedupd.daemon.web.page.pictures import Card
+from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.daemon.web.page.review import OurReview, Review
 from dedupd.daemon.web.page.wording import readable
 from dedupd.daemon.web.site import Json, OurSite

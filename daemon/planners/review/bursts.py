@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.choosing import Chooser, clusters
+from dedupd.daemon.planners.choosing import Chooser, Progress, clusters
+from dedupd.daemon.planners.review.disk import Disk
+from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.files import File, Rules
-from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.group_list import Disk
 from dedupd.index.comparison import Kind
 from dedupd.index.hashing.phash import sketch_levels
 from dedupd.index.jobs import RunAll, Task
@@ -26,7 +26,9 @@ Burst = tuple[File, ...]
 _NEXT_FRAME_BITS, _NEXT_FRAME_CORRELATION, _NEXT_FRAME_NS = 16, 0.7, 60 * 10**9
 
 
-def find_bursts(keepers: KeeperSearch, rules: Rules, run_all: RunAll, work: Work) -> list[Burst]:
+def find_bursts(
+    keepers: KeeperSearch, rules: Rules, run_all: RunAll, progress: Progress
+) -> list[Burst]:
     """Pictures that are alike, directly or through others. Copies are left to the duplicates."""
     catalog, disk = keepers.catalog, Disk(keepers)
     folders: dict[str, list[Entry]] = defaultdict(list)
@@ -35,14 +37,14 @@ def find_bursts(keepers: KeeperSearch, rules: Rules, run_all: RunAll, work: Work
         folders[os.path.dirname(entry.path)].append(entry)
         paths[entry.picture].append(entry.path)
     links, copies, ids = _Links(), _Links(), dict[bytes, int]()
-    for picture in work.through("looking for matches", list(paths)):
+    for picture in counted(list(paths), "looking for matches", progress):
         if (ours := catalog.picture(picture)) and ours.hashes:
             ids[ours.digest] = picture
             for other in (each for each in keepers.near(ours, True) if each.picture != picture):
                 links.add(ours, other.fingerprint)
                 if not settled_without_decoding(ours, other, keepers.settings.search):
                     copies.add(ours, other.fingerprint)
-    for entries in work.through("looking for bursts", list(folders.values())):
+    for entries in counted(list(folders.values()), "looking for bursts", progress):
         for pair in _next_frames(entries, keepers):
             links.add(*pair)
 
@@ -54,7 +56,7 @@ def find_bursts(keepers: KeeperSearch, rules: Rules, run_all: RunAll, work: Work
         return tuple(sorted((f for f in files if f.path not in gone), key=lambda f: _named(f.path)))
 
     bursts, linked = [], clusters(links.by_digest)
-    for burst in run_all(map(without_copies, work.through("comparing", linked))):
+    for burst in run_all(map(without_copies, counted(linked, "comparing", progress))):
         if isinstance(burst, Exception):
             raise burst
         bursts.append(burst)

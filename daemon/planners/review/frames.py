@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dedupd.daemon.planners.review.bursts import Burst
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.preference import preference
-from dedupd.daemon.web.page.bursts import Burst
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.jobs import Job, Task
 from dedupd.index.records import Trait

@@ -3,17 +3,16 @@
 import os
 import threading
 import time
-from collections.abc import Callable
-from enum import Enum, StrEnum
-from functools import cache
+from enum import StrEnum
 from typing import Any
 
 from dedupd.daemon.gate.plan import Purge
 from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.planners.review.health import Trouble, health_check
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.web.page.freshness import Recent
-from dedupd.daemon.web.page.pictures import Pictures
-from dedupd.daemon.web.page.rows import Filter, Row, Rows, Sort, Window, page_of, row_of
+from dedupd.daemon.web.page.lists.freshness import Recent
+from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Sort, Window, page_of, row_of
+from dedupd.daemon.web.page.pictures.cards import Pictures
 
 PAGE_SIZE = 24
 _READING_SECONDS = 0.1  # of one request. A large quarantine takes several, the newest first.
@@ -27,37 +26,6 @@ class Reason(StrEnum):
     REPLACED = "Replaced by a merge"
     COMPANIONS = "It has companions"
     NO_KEEPER = "Its keeper is lost or offline"
-
-
-class Trouble(Enum):
-    """What is wrong with a held file: a heading, what happened, and what to do."""
-
-    OUT_OF_REACH = (
-        "Offline",
-        "The drive or folder that this file is held in is offline.",
-        "Plug it in or mount it. Until then it can be neither restored nor purged.",
-    )
-    VANISHED = (
-        "File missing",
-        "This file was taken out of the quarantine, or deleted, by hand or by another program.",
-        "Run dedupd check --repair to drop its record.",
-    )
-    KEEPER_OFFLINE = (
-        "Keeper offline",
-        "The drive or folder with its keeper is offline, so this may be the only copy at hand.",
-        "Plug that in or mount it, and this can be purged. If it is gone for good, restore this.",
-    )
-    KEEPER_LOST = (
-        "Keeper lost",
-        "Its keeper was deleted or moved away, so this may be the only copy.",
-        "Restore it, or put the keeper back. Until then it cannot be purged.",
-    )
-
-    def __init__(self, heading: str, what: str, remedy: str) -> None:
-        self.heading, self.what, self.remedy = heading, what, remedy
-
-    def as_json(self) -> dict[str, str]:
-        return {"heading": self.heading, "what": self.what, "remedy": self.remedy}
 
 
 class HeldList:
@@ -104,31 +72,13 @@ class HeldList:
         return self._matching(self._current(float("inf")), wanted, Sort.NEWEST)
 
     def _find_without_keeper(self) -> set[str]:
-        keepers, judge = dict(self._keepers), self.judge()
+        keepers, judge = dict(self._keepers), health_check(self._finder)
         absent = {path for path in {*keepers.values()} if not os.access(path, os.F_OK)}
         doubted = (self._table.get(id) for id, path in keepers.items() if path in absent)
         return {held.id for held in doubted if held and judge(held)[1]}
 
-    def judge(self) -> Callable[[Held], tuple[Held, Trouble | None]]:
-        """For one pass. It gives a record with its keeper where that is now, and its trouble."""
-        roots = self._finder.keepers.roots
-        is_online = cache(roots.is_online)
-
-        def judged(held: Held) -> tuple[Held, Trouble | None]:
-            if not os.path.lexists(held.lead.held):
-                in_reach = is_online(held.root) and os.path.isdir(held.quarantine)
-                return held, Trouble.VANISHED if in_reach else Trouble.OUT_OF_REACH
-            if not os.path.lexists(held.lead.keeper):
-                held = self._finder.followed(held)
-            folder = os.path.dirname(held.lead.keeper)
-            if roots.of(folder) and not is_online(folder):
-                return held, Trouble.KEEPER_OFFLINE
-            return held, None if os.path.lexists(held.lead.keeper) else Trouble.KEEPER_LOST
-
-        return judged
-
     def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
-        rows, judge = self._current(_READING_SECONDS), self.judge()
+        rows, judge = self._current(_READING_SECONDS), health_check(self._finder)
         found = self._matching(rows, wanted, window.sort)
         shown, place = page_of(found, window, PAGE_SIZE)
         records = filter(None, (self._table.get(row.id) for row in shown))

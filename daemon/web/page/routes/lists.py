@@ -8,17 +8,18 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel
 
 from dedupd.daemon.event_log import details_of
+from dedupd.daemon.planners.review import proposals
+from dedupd.daemon.planners.review.disk import Disk
+from dedupd.daemon.planners.review.picks import Picks
+from dedupd.daemon.planners.review.proposals import Verb
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.state.status import status_of
-from dedupd.daemon.web.page import proposals
-from dedupd.daemon.web.page.actions import Action
-from dedupd.daemon.web.page.duplicates import Options
-from dedupd.daemon.web.page.group_list import Disk, is_kept
-from dedupd.daemon.web.page.picks import Picks
-from dedupd.daemon.web.page.proposals import Verb
-from dedupd.daemon.web.page.reports import report
+from dedupd.daemon.web.page.actions.reports import report
+from dedupd.daemon.web.page.actions.running import Action
+from dedupd.daemon.web.page.lists.duplicates import Options
+from dedupd.daemon.web.page.lists.groups import is_kept
+from dedupd.daemon.web.page.lists.rows import Filter, Selection, Text, Window, selected
 from dedupd.daemon.web.page.review import OurReview, Review
-from dedupd.daemon.web.page.rows import Filter, Selection, Text, Window, selected
 from dedupd.daemon.web.site import Json
 
 _EVENTS, _FILES_LISTED = 20, 100
@@ -173,7 +174,7 @@ def plan_undo(review: OurReview) -> Response:
 def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Selection) -> Response:
     ids = list(filter(ID.fullmatch, selected(of, review.held.all_matching)))
     make = proposals.restoring if Verb(verb) is Verb.RESTORE else proposals.purging
-    propose = partial(make, review.state.held_table, review.held, ids)
+    propose = partial(make, review.finder, ids)
     return _reported(review, review.actions.begin(Verb(verb), propose))
 
 
@@ -183,7 +184,7 @@ def plan_for_groups(review: OurReview, name: Groups, asked: Asked) -> Response:
     ids = selected(asked.selection, groups.rows().matching)
     folder = asked.folder or (asked.selection.matching or Filter()).folder or "/"
     only = proposals.in_folder(folder, asked.tree or not asked.folder)
-    propose = partial(proposals.quarantining, groups, ids, asked.picks, only)
+    propose = partial(groups.proposal, ids, asked.picks, only)
     return _reported(review, review.actions.begin(Verb.QUARANTINE, propose))
 
 

@@ -5,12 +5,13 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
+from dedupd.daemon.planners.review import bursts
+from dedupd.daemon.planners.review.bursts import Burst
+from dedupd.daemon.planners.review.frames import Frame, best_of, frame_of, in_time_order
+from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.files import File, Occasion, Rules
-from dedupd.daemon.web.page import bursts
 from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.bursts import Burst
-from dedupd.daemon.web.page.frames import Frame, best_of, frame_of, in_time_order
-from dedupd.daemon.web.page.group_list import (
+from dedupd.daemon.web.page.lists.groups import (
     FILES_EXPANDED,
     FILES_SHOWN,
     GroupList,
@@ -19,8 +20,8 @@ from dedupd.daemon.web.page.group_list import (
     is_kept,
     shown_of,
 )
-from dedupd.daemon.web.page.pictures import Card
-from dedupd.daemon.web.page.rows import row_of
+from dedupd.daemon.web.page.lists.rows import row_of
+from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
@@ -45,7 +46,7 @@ class Similar(GroupList[Burst]):
 
     def find(self, work: Work) -> tuple[list[Burst], Rules]:
         rules = self.keepers.rules(Occasion.COMMAND)
-        return bursts.find_bursts(self.keepers, rules, self.runner.map, work), rules
+        return bursts.find_bursts(self.keepers, rules, self.runner.map, work.report), rules
 
     def files_of(self, group: Burst) -> list[File]:
         return list(group)
@@ -95,9 +96,9 @@ class Similar(GroupList[Burst]):
             self._comparisons[_pair(file, best)] = found
 
         files = [file for burst in due for file in self._unmeasured(burst)]
-        list(self.runner.map(map(measure, work.through("measuring", files))))
+        list(self.runner.map(map(measure, counted(files, "measuring", work.report))))
         pairs = [pair for burst in due for pair in self._uncompared(burst)]
-        list(self.runner.map(compare(*pair) for pair in work.through("comparing", pairs)))
+        list(self.runner.map(compare(*pair) for pair in counted(pairs, "comparing", work.report)))
 
     def _item(self, id: str, burst: Burst, expanded: Collection[str]) -> dict[str, Any]:
         is_measured = not self._unmeasured(burst)

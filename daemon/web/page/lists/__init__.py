@@ -1,0 +1,1 @@
+"""The lists that the page shows, with their filters and pages."""

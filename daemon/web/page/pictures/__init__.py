@@ -1,0 +1,1 @@
+"""The pictures that the page may show, and what it says about each."""
