@@ -1,16 +1,37 @@
 """A version of the rules that verdicts come from, which changes whenever their code does."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-_PACKAGES = ("imaging", "metadata", "verify")
+_PACKAGES = ("imaging", "metadata", "verify", "media", "video", "raw", "damage")
+# Parsing these packages would add a third of a second to every command, so one pattern finds the
+# comments and docstrings. It has to match other strings too, since they may contain a "#".
+_LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""'
+_STRING = rf"""{_LONG_STRING}|'''.*?'''|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_PROSE = re.compile(
+    rf"""(?=[:#"'])(?:(:)(?:[ ]*+\#[^\n]*+)?\n[ ]*+{_LONG_STRING}(?=\n)|\A{_LONG_STRING}"""
+    rf"|\#[^\n]*+|({_STRING}))",
+    re.DOTALL,
+)
 
 
 @cache
 def rules_version() -> str:
-    """A digest of the source, since a number that is raised by hand can be forgotten."""
-    here, digest = Path(__file__).parent, hashlib.sha256()
-    for path in sorted(path for name in _PACKAGES for path in (here / name).rglob("*.py")):
-        digest.update(path.read_bytes())
+    """This is a digest of the code, because a number that is raised by hand can be forgotten."""
+    return digest_of_code(Path(__file__).parent / name for name in _PACKAGES)
+
+
+def digest_of_code(packages: Iterable[Path], start: str = "") -> str:
+    """It stays the same when only comments, docstrings or blank lines change."""
+    digest = hashlib.sha256(start.encode())
+    for path in sorted(path for package in packages for path in package.rglob("*.py")):
+        digest.update(without_prose(path.read_text("utf-8")).encode())
     return digest.hexdigest()[:16]
+
+
+def without_prose(source: str) -> str:
+    lines = "".join(filter(None, _PROSE.split(source))).splitlines()
+    return "\n".join(filter(None, map(str.rstrip, lines)))

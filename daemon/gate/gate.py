@@ -19,7 +19,7 @@ from dedupd.daemon.gate.plan import (
     Step,
 )
 from dedupd.daemon.judge.decision import Decision, decide
-from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version, role_of_copy
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.library.tags import tags_of
@@ -32,6 +32,7 @@ from dedupd.daemon.quarantine.batches import Batch, Batches, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import Held, Part, new_id
+from dedupd.daemon.quarantine.roles import Choice, OldSidecar, Role
 from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import is_within
@@ -40,7 +41,6 @@ from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.records import Fingerprint, Stamp, Trait
-from dedupd.index.rules import rules_version
 
 # A step, and where its picture is now or why it was not carried out.
 Outcome = tuple[Step, str | Exception]
@@ -136,21 +136,14 @@ class Gate:
         if not {each.path for each in step.files()}.issuperset(paths):
             raise ChangedError(file.path)
         parts = [proof.part(path, keeper_of(path, decision), path, "") for path in paths]
-        relies_on = [keeper.sidecar] if decision.in_sidecar else []
-        held = replace(
-            self._record(parts, file.fingerprint, comparison.kind, next(step.files()).reason),
-            chosen=step.is_choice,
-            left=tuple(each.path for each in file.companions if each.path not in paths),
-            relies_on=(*relies_on, file.path, keeper.path) if keeper.source else tuple(relies_on),
-            waived=tuple(o.details for o in decision.objections if o.why is Why.CONFLICT),
-        )
-        unlike = {
-            part.path for part in parts if step.is_choice and part.digest != part.keeper_digest
-        }
-        named = (replace(part, named=part.path in unlike) for part in held.parts)
-        return self._move(replace(held, parts=tuple(named)), proof, plan.by, batch)
+        conflicts = tuple(o.details for o in decision.objections if o.why is Why.CONFLICT)
+        copy = role_of_copy(decision, conflicts, is_old_keeper=bool(keeper.source))
+        role = Choice(copy.sidecar) if step.is_choice else copy
+        held = self._record(parts, role, file.fingerprint, comparison.kind, next(step.files()).reason)
+        left = tuple(each.path for each in file.companions if each.path not in paths)
+        return self._move(replace(held, left=left), proof, plan.by, batch)
 
-    def _record(self, parts: list[Part], fingerprint: Fingerprint, kind: Kind, why: str) -> Held:
+    def _record(self, parts: list[Part], role: Role, fingerprint: Fingerprint, kind: Kind, why: str) -> Held:
         paths = [part.path for part in parts]
         if not (root := self.keepers.roots.of(paths[0])):
             raise ChangedError(paths[0])
@@ -159,11 +152,21 @@ class Gate:
                 raise ChangedError(path)
             if not is_within(path, root.path):
                 raise DedupdError(f"{path} lies outside the root {root.path}")
-        folder, owner = self.quarantine_for(root.path), os.lstat(paths[0]).st_uid
+        folder = self.quarantine_for(root.path)
         places = zip(parts, self.mover.place_for(root.path, folder, paths), strict=True)
-        placed = tuple(replace(part, held=place) for part, place in places)
-        fields = root.path, folder, placed, kind, why, fingerprint, owner
-        return Held(new_id(), time.time(), *fields, rules=rules_version())
+        return Held(
+            id=new_id(),
+            time=time.time(),
+            root=root.path,
+            quarantine=folder,
+            parts=tuple(replace(part, held=place) for part, place in places),
+            kind=kind,
+            reason=why,
+            fingerprint=fingerprint,
+            owner=os.lstat(paths[0]).st_uid,
+            role=role,
+            rules=held_rules_version(),
+        )
 
     def _move(self, held: Held, proof: Proof, by: str, batch: Batch) -> Held:
         batch.note(Moved(held.id, held.lead.path))
@@ -172,12 +175,10 @@ class Gate:
 
     def _restore(self, step: Restore, by: str) -> str:
         held = step.held
-        if by == "undo" and held.id not in self.held_table and os.path.lexists(held.lead.path):
+        if step.undoes and held.id not in self.held_table and os.path.lexists(held.lead.path):
             return held.lead.path  # a running daemon was quicker
-        if by == "undo" and (held.replaced or held.is_old_sidecar):
-            successor = held.relies_on[0] if held.is_old_sidecar else held.lead.keeper
-            if os.path.lexists(successor):
-                raise RefusedError(because(Why.REPLACED, successor))
+        if step.undoes and held.successor and os.path.lexists(held.successor):
+            raise RefusedError(because(Why.REPLACED, held.successor))
         return self.mover.restore(held, by, step.reason, step.as_arrival)
 
     def _purge(self, shown: Held, by: str, batch: Batch) -> Task[str]:
@@ -204,8 +205,7 @@ class Gate:
         )
         needed = [*step.made_from, *([step.path, lead] if isinstance(old, bytes) else [])]
         read = (yield from read_now(needed, step.size)) if needed else Proof({}, {})
-        name = "uploaded" if plan.by == "upload" else "added"
-        with self.additions.staged(name, step.path, step.source, step.data, lead) as staged:
+        with self.additions.staged(step.event, step.path, step.source, step.data, lead) as staged:
             if step.fingerprint and step.fingerprint.digest != staged.digest:
                 raise ChangedError(step.source)
             sources = {path: read.digests[path] for path in step.made_from}
@@ -225,7 +225,7 @@ class Gate:
                         self.mover.restore(held, "daemon", "nothing has taken its place")
                     raise
                 if held and isinstance(old, Hold):
-                    self.mover.relink(held.replaced_by(step.path))
+                    self.mover.relink(held.with_successor_in_place())
         return step.path
 
     def _hold_sidecar(self, step: Add, old: bytes, read: Proof, by: str, batch: Batch) -> Held:
@@ -237,7 +237,7 @@ class Gate:
             raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(path)))
         bare = Fingerprint(read.digests[path], len(old), Format.UNKNOWN, Trait.EXACT_ONLY)
         part, why = read.part(path, picture, path, ""), next(step.files()).reason
-        held = replace(self._record([part], bare, Kind.COPY, why), relies_on=(path,))
+        held = self._record([part], OldSidecar(path), bare, Kind.COPY, why)
         return self._move(held, read, by, batch)
 
     def _remove(self, step: Remove) -> Task[str]:

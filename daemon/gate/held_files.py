@@ -7,18 +7,17 @@ from dataclasses import dataclass, replace
 
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Restore
-from dedupd.daemon.judge.held_keepers import HeldKeepers, never_named
+from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version
 from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.roles import OldKeeper
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, below
-from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task
-from dedupd.index.rules import rules_version
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +52,13 @@ class HeldFiles:
     def mark_outdated(self) -> None:
         """What was held under other rules than today's is judged again."""
         store = self.keepers.catalog.store
-        if len(self.held_table) and store.table("meta").get(b"rules") != rules_version().encode():
-            outdated = [held.id for held in self.held_table if held.rules != rules_version()]
+        version = held_rules_version() if len(self.held_table) else ""
+        if version and store.table("meta").get(b"rules") != version.encode():
+            outdated = [held.id for held in self.held_table if held.rules != version]
             with store.writing():
                 self.held_table.mark_for_recheck(outdated)
                 store.table("verdicts").clear()
-                store.table("meta").put(b"rules", rules_version().encode())
+                store.table("meta").put(b"rules", version.encode())
 
     def recheck(self, held: Held, options: Options) -> Task[None]:
         """After a change to its keeper or its old folder: find it a keeper, or put it back."""
@@ -73,17 +73,17 @@ class HeldFiles:
             return self.mover.write_off(held)
         if not os.path.lexists(lead.held):
             return (yield from self._put_back(held, "its picture has left the quarantine"))
-        if held.chosen and not _is_plain_clone(held):
-            return (yield from self._recheck_choice(held, finder))
-        if held.awaited and not os.path.lexists(held.awaited):
-            return (yield from self._put_back(held, "nothing has taken its place"))
-        if held.awaited:
-            self.mover.relink(held := held.replaced_by(held.awaited))
+        if held.chosen:
+            return self._recheck_choice(held, finder)
+        if isinstance(held.role, OldKeeper) and held.role.awaited:
+            if not os.path.lexists(held.role.awaited):
+                return (yield from self._put_back(held, "nothing has taken its place"))
+            self.mover.relink(held := held.with_successor_in_place())
         if late := self._late_companion(held):
             return (yield from self._put_back(held, f"{late} has arrived beside it", True))
         if self._keeper_is_merely_offline(held):
             return None
-        found = yield from finder.prove(replace(held, chosen=False), trust_record=True)
+        found = yield from finder.prove(held, trust_record=True)
         if not isinstance(found, Objection):
             with self.mover.exclusive():
                 found[1].require_unchanged()
@@ -93,11 +93,9 @@ class HeldFiles:
             lost = f"its keeper {lead.keeper} is gone or has changed"
             yield from self._put_back(held, lost if found.why is Why.KEEPER_LOST else str(found))
 
-    def _recheck_choice(self, held: Held, finder: HeldKeepers) -> Task[None]:
+    def _recheck_choice(self, held: Held, finder: HeldKeepers) -> None:
         """The user's choice stands whatever becomes of the keeper, but a purge must find that."""
-        if part := never_named(held):
-            yield from self._put_back(held, f"{part.path} went with it, and has no twin")
-        elif (followed := replace(finder.followed(held), rules=rules_version())) != held:
+        if (followed := replace(finder.followed(held), rules=held_rules_version())) != held:
             self.mover.relink(followed)
 
     def _put_back(self, held: Held, reason: str, as_arrival: bool = False) -> Task[None]:
@@ -121,7 +119,7 @@ class HeldFiles:
                     table.clear_recheck(held.id, times)
 
     def _late_companion(self, held: Held) -> str:
-        if held.replaced or held.is_old_sidecar:  # what is beside its place is its successor's
+        if held.successor:  # what is beside its place is its successor's
             return ""
         family = self.keepers.facts.families.of(held.lead.path)
         keepers = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
@@ -143,8 +141,3 @@ class HeldFiles:
     def _keeper_is_merely_offline(self, held: Held) -> bool:
         entry = self.keepers.catalog.entry(held.lead.keeper)
         return bool(entry) and not self.keepers.roots.is_online(held.lead.keeper)
-
-
-def _is_plain_clone(held: Held) -> bool:
-    """A record from before rules were noted may call a clone with nothing of its own a choice."""
-    return not held.rules and held.kind is Kind.EXACT and len(held.parts) == 1

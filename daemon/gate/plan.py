@@ -12,6 +12,8 @@ from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.quarantine.batches import Made
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.roles import is_likely
+from dedupd.index.comparison import Kind
 from dedupd.index.records import Fingerprint, Mark
 
 # A file that goes in spite of one of these has no true copy, and is the user's own choice.
@@ -31,6 +33,7 @@ class Touched(NamedTuple):
     companion_of: str = ""
     source: str = ""
     only_copy: bool = False  # nothing that stays holds all that it does
+    likely: bool = False  # it is taken for a re-encode of its keeper, which is not proven
 
     def as_event(self) -> Event:
         fields: dict[str, Any] = {name: value for name, value in self._asdict().items() if value}
@@ -52,6 +55,10 @@ class Hold:
     def is_choice(self) -> bool:
         return any(each.why not in _LOSES_NOTHING for each in self.decision.waived)
 
+    @property
+    def is_likely(self) -> bool:
+        return self.decision.comparison.kind is Kind.SIMILAR and not self.is_choice
+
     def is_only_copy(self, path: str) -> bool:
         return self.is_choice and path not in self.decision.twins
 
@@ -63,8 +70,8 @@ class Hold:
         if decision.keeper.replaces == file.path:
             said.insert(0, f"the better {decision.keeper.source} takes its place")
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
-        keeper, only = decision.keeper.path, self.is_choice
-        yield Touched("move", file.path, file.stamp.size, keeper, kind, reason, only_copy=only)
+        lead = Touched("move", file.path, file.stamp.size, decision.keeper.path, kind, reason)
+        yield lead._replace(only_copy=self.is_choice, likely=self.is_likely)
         for each in (c for c in file.companions if not c.shared_with or c.path in self.shared):
             only = self.is_only_copy(each.path)
             keeper = decision.twins.get(each.path, decision.keeper.path)
@@ -78,6 +85,7 @@ class Restore:
     held: Held
     reason: str = ""
     as_arrival: bool = False
+    undoes: bool = False  # so it is refused while the file that replaced it is still there
 
     def files(self) -> Iterator[Touched]:
         for part in self.held.parts:
@@ -108,7 +116,8 @@ class Purge:
         for part in held.parts:
             lead = "" if part is held.lead else held.lead.path
             only = held.chosen and (not lead or part.digest != part.keeper_digest)
-            yield Touched("purge", part.path, part.size, part.keeper, "", "", lead, "", only)
+            file = Touched("purge", part.path, part.size, part.keeper, companion_of=lead)
+            yield file._replace(only_copy=only, likely=is_likely(held.role) and not lead)
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +136,7 @@ class Add:
     replaces: Hold | bytes | None = None
     family: str = ""  # the first of the files that are added together with it
     marks: Mark = Mark(0)  # noqa: RUF009 - a flag is immutable
+    event: str = "added"  # what the log calls it
 
     def files(self) -> Iterator[Touched]:
         if isinstance(self.replaces, Hold):

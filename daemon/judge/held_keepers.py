@@ -4,31 +4,35 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 from dedupd.daemon.judge.decision import Decision, decide, sidecar_holds
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.proof import Proof, keeper_of, prove, read_now
-from dedupd.daemon.library.dataset_labels import is_label_name
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
-from dedupd.daemon.roots.companions import follows, name_beside
-from dedupd.index.comparison import Comparison
+from dedupd.daemon.quarantine.record import never_named as never_named
+from dedupd.daemon.quarantine.roles import Choice, Copy, LikelyCopy, Conflicts, OldKeeper, OldSidecar, is_likely
+from dedupd.daemon.roots.companions import name_beside
+from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.jobs import Task
 from dedupd.index.match import exact, matching
 from dedupd.index.match.comparer import Comparer
-from dedupd.index.rules import rules_version
+from dedupd.index.rules import digest_of_code, rules_version
 
 Proven = tuple[Held, Proof]  # the record with its keepers as they are now, and what was read
 _LONGEST_CHAIN = 64
 
 
-def never_named(held: Held) -> Part | None:
-    """A RAW, clip or sidecar that went with a choice, though the user was never told."""
-    alone = (p for p in held.parts[1:] if p.digest != p.keeper_digest and not p.named)
-    return next((p for p in alone if follows(p.path) and not is_label_name(p.path)), None)
+@cache
+def held_rules_version() -> str:
+    """Changes with the code that decides whether a held file is redundant."""
+    packages = (Path(__file__).parents[1] / name for name in ("policy", "library", "judge"))
+    return digest_of_code(packages, start=rules_version())
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,24 +43,28 @@ class HeldKeepers:
     held_table: HeldTable
 
     def prove(self, held: Held, trust_record: bool) -> Task[Proven | Objection]:
-        """A trusted record saves decoding the pair, if today's rules wrote it."""
+        """With `trust_record`, the pair is not decoded again if today's rules wrote the record."""
         try:
-            if held.is_old_sidecar:
-                return (yield from self._prove_sidecar(held))
-            if held.chosen:
-                return (yield from self._prove_choice(held))
-            return (yield from self._prove_copy(held, trust_record))
+            match held.role:
+                case OldSidecar():
+                    return (yield from self._prove_sidecar(held, held.role))
+                case Choice():
+                    return (yield from self._prove_choice(held))
+                case Copy():
+                    return (yield from self._prove_copy(held, held.role, trust_record))
         except ChangedError as error:
             return because(Why.CHANGED, error.path)
 
-    def _prove_copy(self, held: Held, trust_record: bool) -> Task[Proven | Objection]:
+    def _prove_copy(self, held: Held, role: Copy, trust_record: bool) -> Task[Proven | Objection]:
         file, lead = self.keepers.facts.of_held(held), held.lead
         yield from exact.settle(self.keepers.catalog, file.side)
         rules, objection = self.keepers.rules(Occasion.CONTENT), None
         comparer = Comparer(file.side, self.keepers.settings.search)
         # What a sidecar holds for it can change while both pictures stay as they are.
-        if trust_record and held.rules == rules_version() and not (held.relies_on or held.waived):
-            comparer.known[lead.keeper_digest] = Comparison(held.kind, held.reason)
+        is_current = held.rules == held_rules_version() and not (held.relies_on or role.waived)
+        if trust_record and is_current:
+            recorded = Comparison(held.kind, held.reason, likely=is_likely(role))
+            comparer.known[lead.keeper_digest] = recorded
         for path in self._possible_keepers(held):
             try:
                 keeper = yield from self._keeper_at(path, held)
@@ -64,17 +72,21 @@ class HeldKeepers:
                 comparison = yield from comparer.against(candidate, path)
                 # Owners were judged at the move; since then the whole root may have changed hands.
                 owned = replace(file, owner=keeper.owner) if path == lead.keeper else file
-                decision = yield from decide(owned, keeper, comparison, rules, bool(held.waived))
-                left = [o for o in decision.objections if not _is_waived(o, held, keeper)]
+                is_same_keeper = keeper.fingerprint.digest == lead.keeper_digest
+                # The user accepted a likely match with one keeper, and with no other.
+                is_accepted = is_likely(role) and (is_same_keeper or path == lead.keeper)
+                asked = replace(rules, likely=is_accepted)
+                decision = yield from decide(owned, keeper, comparison, asked, bool(role.waived))
+                left = [o for o in decision.objections if not (is_same_keeper and _is_waived(o, role))]
                 if not left:
                     proof = yield from prove(decision)
-                    return _with_keepers(held, decision, proof), proof
+                    return _with_keepers(held, role, decision, proof), proof
             except StoreError:
                 raise
             except (DedupdError, OSError):
                 self.keepers.options.on_stale(path)
                 continue
-            if keeper.fingerprint.digest == lead.keeper_digest:
+            if is_same_keeper:
                 objection = objection or left[0]
         return objection or because(Why.KEEPER_LOST)
 
@@ -117,8 +129,6 @@ class HeldKeepers:
         return held
 
     def _prove_choice(self, held: Held) -> Task[Proven | Objection]:
-        if part := never_named(held):
-            return because(Why.NEVER_NAMED, os.path.basename(part.path))
         held = self.followed(held)
         if not all(self.keepers.roots.is_online(part.keeper) for part in held.parts):
             return because(Why.KEEPER_LOST)
@@ -129,12 +139,12 @@ class HeldKeepers:
             proof.require(part.keeper, part.keeper_digest)
         return held, proof
 
-    def _prove_sidecar(self, held: Held) -> Task[Proven | Objection]:
-        """Its successor stands for it however that is edited, as if it had been edited in place.
+    def _prove_sidecar(self, held: Held, role: OldSidecar) -> Task[Proven | Objection]:
+        """The sidecar that replaced it counts even if it has been edited since.
 
-        Any other sidecar of its picture must hold all that it does.
+        Any other sidecar of its picture counts only if it has everything that the old one has.
         """
-        lead, recorded = held.lead, (held.lead.keeper, held.relies_on[0])
+        lead, recorded = held.lead, (held.lead.keeper, role.sidecar)
         pictures = (
             *self._files_with(lead),
             *self.keepers.facts.families.of(lead.path).others,
@@ -150,7 +160,7 @@ class HeldKeepers:
                     yield from self._holds(successor, lead.held, picture)
                 ):
                     part = proof.part(lead.held, picture, lead.path, lead.held)
-                    return replace(held, parts=(part,), relies_on=(successor,)), proof
+                    return replace(held, parts=(part,), role=OldSidecar(successor)), proof
         return because(Why.CHANGED, "the sidecar that replaced it")
 
     def _holds(self, sidecar: str, old_sidecar: str, picture: str) -> Task[bool]:
@@ -159,10 +169,19 @@ class HeldKeepers:
         return (yield from sidecar_holds(sidecar, old_sidecar, file))
 
 
-def _is_waived(objection: Objection, held: Held, keeper: File) -> bool:
-    """A contradiction was waived for one keeper, and for just the values that were shown."""
-    is_same_keeper = keeper.fingerprint.digest == held.lead.keeper_digest
-    return objection.why is Why.CONFLICT and is_same_keeper and objection.details in held.waived
+def _is_waived(objection: Objection, role: Copy) -> bool:
+    """The user waived a conflict only between the two values that they were shown."""
+    return objection.why is Why.CONFLICT and objection.details in role.waived
+
+
+def role_of_copy(decision: Decision, waived: Conflicts, is_old_keeper: bool) -> Copy:
+    """The role of a file that goes to the quarantine because its keeper has all that it has."""
+    sidecar = decision.keeper.sidecar if decision.in_sidecar else ""
+    is_unproven = decision.comparison.kind is Kind.SIMILAR
+    if is_old_keeper:
+        awaited = decision.keeper.path if decision.keeper.source else ""
+        return OldKeeper(sidecar, waived, awaited, is_likely=is_unproven)
+    return LikelyCopy(sidecar, waived) if is_unproven else Copy(sidecar, waived)
 
 
 def _kept_by(held: Held, keeper: str, digest: bytes, size: int) -> Held:
@@ -178,7 +197,7 @@ def _kept_by(held: Held, keeper: str, digest: bytes, size: int) -> Held:
     return replace(held, parts=tuple(parts))
 
 
-def _with_keepers(held: Held, decision: Decision, proof: Proof) -> Held:
+def _with_keepers(held: Held, role: Copy, decision: Decision, proof: Proof) -> Held:
     for part in held.parts:
         proof.require(part.held, part.digest)
     parts = (proof.part(p.held, keeper_of(p.held, decision), p.path, p.held) for p in held.parts)
@@ -188,6 +207,6 @@ def _with_keepers(held: Held, decision: Decision, proof: Proof) -> Held:
         owner=decision.file.owner,
         kind=decision.comparison.kind,
         reason=decision.comparison.reason,
-        rules=rules_version(),
-        relies_on=(decision.keeper.sidecar,) if decision.in_sidecar else (),
+        rules=held_rules_version(),
+        role=role_of_copy(decision, role.waived, is_old_keeper=isinstance(role, OldKeeper)),
     )

@@ -49,7 +49,7 @@ def last_undo(gate: Gate) -> Undo | None:
             if family := families.pop(each.family or each.path, None):
                 steps.append(Remove(tuple(family)))
         elif held := gate.held_table.get(each.id):
-            steps.append(Restore(held))
+            steps.append(Restore(held, undoes=True))
         elif not os.path.lexists(each.path):
             purged += 1
     returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}

@@ -1,4 +1,4 @@
-"""The record of a held picture. It lies in the quarantine, so it outlives the index."""
+"""The record of a held picture. It is a file in the quarantine, so it outlives the index."""
 
 import base64
 import json
@@ -7,16 +7,19 @@ import re
 import secrets
 import struct
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
 from dedupd.daemon.quarantine.attributes import Attributes
+from dedupd.daemon.quarantine.roles import Choice, Copy, LikelyCopy, OldKeeper, OldSidecar, Role, is_likely
+from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
-from dedupd.index.formats import Format
+from dedupd.index.formats import Format, suffix_of
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import short_hash
 
@@ -26,7 +29,15 @@ RECORDS = "records"
 ID = re.compile(r"[0-9a-f]{16}")
 MOST_BYTES = 1 << 20
 _CLOCK_STEP_SECONDS = 60.0
+_LABELS_OF_FIRST_RELEASE = (".txt", ".json", ".xml", ".yml", ".yaml", ".caption")
 _DAMAGE = ValueError, TypeError, LookupError, ArithmeticError, RecursionError, struct.error
+_ROLE_NAMES = {
+    Copy: "copy",
+    LikelyCopy: "likely copy",
+    OldKeeper: "old keeper",
+    OldSidecar: "old sidecar",
+    Choice: "choice",
+}
 
 
 class RecordError(DedupdError):
@@ -34,7 +45,7 @@ class RecordError(DedupdError):
 
 
 def new_id() -> str:
-    """Sorts by time."""
+    """Ids sort by the time at which they were made."""
     return f"{time.time_ns() // 1000:013x}{secrets.randbits(12):03x}"
 
 
@@ -55,10 +66,9 @@ class Part:
     keeper: str
     keeper_digest: bytes
     keeper_size: int
-    named: bool = False  # to the user who chose to give it up, as the only one
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Held:
     """A picture in the quarantine, with its companions and the keeper of each."""
 
@@ -71,33 +81,51 @@ class Held:
     reason: str
     fingerprint: Fingerprint
     owner: int  # kept here, since the quarantine's filesystem may have no owners
-    chosen: bool = False  # by the user, so it does not depend on its keeper
+    role: Role
     # The mover fills these in: the attributes that each part had, and what `time` was measured by.
     attributes: tuple[Attributes, ...] = field(default=(), compare=False)
     boot: Boot = field(default=Boot(), compare=False)
     rules: str = ""  # the version of the rules that it was last judged by
-    relies_on: tuple[str, ...] = ()  # beside its keepers: a sidecar, or what is to take its place
-    waived: tuple[tuple[str, ...], ...] = ()  # contradictions: a name, its value and the keeper's
-    replaced: bool = False  # its keeper is a better file that took its place
     left: tuple[str, ...] = ()  # companions that stayed, with another picture
 
     @property
-    def is_old_sidecar(self) -> bool:
-        """One that a merge replaced. No other file that is no picture ever leads."""
-        return self.fingerprint.format is Format.UNKNOWN
+    def chosen(self) -> bool:
+        return isinstance(self.role, Choice)
 
     @property
-    def awaited(self) -> str:
-        """Where a better file was about to take its place, when the record was written."""
-        is_leaving = self.lead.path in self.relies_on and not self.is_old_sidecar
-        return self.relies_on[-1] if is_leaving else ""
+    def is_old_sidecar(self) -> bool:
+        return isinstance(self.role, OldSidecar)
 
-    def replaced_by(self, path: str) -> Self:
-        """Its keeper is now the copy at `path`, and no longer that copy's source."""
+    @property
+    def replaced(self) -> bool:
+        """Whether a better version has taken its place."""
+        return isinstance(self.role, OldKeeper) and not self.role.awaited
+
+    @property
+    def successor(self) -> str:
+        """The file that a merge put in its place, if any."""
+        if isinstance(self.role, OldSidecar):
+            return self.role.sidecar
+        return self.lead.keeper if self.replaced else ""
+
+    @property
+    def expires(self) -> bool:
+        """Retention deletes only what is proven to be redundant."""
+        return not (self.chosen or is_likely(self.role))
+
+    @property
+    def relies_on(self) -> tuple[str, ...]:
+        """The paths, other than its keepers, at which a change is a reason to judge it again."""
+        awaited = self.role.awaited if isinstance(self.role, OldKeeper) else ""
+        return tuple(filter(None, (self.role.sidecar, awaited and self.lead.path, awaited)))
+
+    def with_successor_in_place(self) -> Self:
+        """Once the better version is in the library, it is the keeper, and its source is not."""
+        if not (isinstance(self.role, OldKeeper) and (path := self.role.awaited)):
+            return self
         source = self.lead.keeper
         parts = tuple(replace(p, keeper=path) if p.keeper == source else p for p in self.parts)
-        relies_on = tuple(each for each in self.relies_on if each not in (path, self.lead.path))
-        return replace(self, parts=parts, relies_on=relies_on, replaced=True)
+        return replace(self, parts=parts, role=replace(self.role, awaited=""))
 
     @property
     def lead(self) -> Part:
@@ -113,7 +141,7 @@ class Held:
 
     @property
     def is_in_its_root(self) -> bool:
-        """And not in a quarantine_dir, whose drive can be unplugged by itself."""
+        """False for a file in a `quarantine_dir`, whose drive can be unplugged by itself."""
         return self.quarantine == quarantine_of(self.root, None)
 
     def attributes_of(self, part: Part) -> Attributes | None:
@@ -139,6 +167,7 @@ class Held:
             "reason": self.reason,
             "bytes": self.size,
             "chosen": self.chosen,
+            "likely": is_likely(self.role),
             "companions": [part.path for part in self.parts[1:]],
         }
 
@@ -152,7 +181,6 @@ class Held:
                 "keeper": part.keeper,
                 "keeper_sha256": part.keeper_digest.hex(),
                 "keeper_size": part.keeper_size,
-                "named": part.named,
             }
             for part in self.parts
         ]
@@ -171,7 +199,9 @@ class Held:
             "boot": self.boot,
             "rules": self.rules,
             "relies_on": self.relies_on,
-            "waived": self.waived,
+            "role": _ROLE_NAMES[type(self.role)],
+            "likely": is_likely(self.role),
+            "waived": self.role.waived if isinstance(self.role, Copy) else (),
             "replaced": self.replaced,
             "left": self.left,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
@@ -179,65 +209,112 @@ class Held:
         return json.dumps(record, indent=1).encode() + b"\n"
 
     @classmethod
-    def unpack(cls, data: bytes) -> Self:
-        """Trusts nothing: no record can name a file outside its root or its quarantine."""
+    def unpack(cls, data: bytes) -> "Held":
+        """Checks every field, so that no record can name a file outside its root or quarantine."""
         try:
             record = json.loads(data)
             if _typed(record["format"], int) != FORMAT:
                 raise RecordError(f"it has format {record['format']}; upgrade dedupd")
             root, quarantine = _absolute(record["root"]), _absolute(record["quarantine"])
-            parts = tuple(
-                Part(
-                    _inside(root, file["path"]),
-                    _inside(quarantine, file["held"]),
-                    bytes.fromhex(file["sha256"]),
-                    _size(file["size"]),
-                    _absolute(file["keeper"]),
-                    bytes.fromhex(file["keeper_sha256"]),
-                    _size(file["keeper_size"]),
-                    _typed(file.get("named", False), bool),
-                )
-                for file in record["files"]
-            )
+            parts = tuple(_part_from(file, root, quarantine) for file in record["files"])
             fingerprint = Fingerprint.unpack(base64.b64decode(record["fingerprint"]))
             if not ID.fullmatch(record["id"]) or fingerprint.digest != parts[0].digest:
                 raise ValueError("its id or digest is wrong")
             if not 0 <= record["time"] < 2**37:
                 raise ValueError("its time is wrong")
-            kind, reason = Kind(record["kind"]), _typed(record["reason"], str)
-            rest = fingerprint, _typed(record["owner"], int), _typed(record["chosen"], bool)
-            attributes = tuple(map(Attributes.from_json, record.get("attributes", ())))
             boot_id, boot_date = record.get("boot", Boot())
-            boot = Boot(_typed(boot_id, str), _typed(boot_date, float))
-            rules = _typed(record.get("rules", ""), str)
-            relies_on = tuple(map(_absolute, record.get("relies_on", ())))
-            waived = tuple(tuple(map(str, each)) for each in record.get("waived", ()))
-            left = tuple(map(_absolute, record.get("left", ())))
-            judged = rules, relies_on, waived, _typed(record.get("replaced", False), bool), left
+            held = cls(
+                id=record["id"],
+                time=float(record["time"]),
+                root=root,
+                quarantine=quarantine,
+                parts=parts,
+                kind=Kind(record["kind"]),
+                reason=_typed(record["reason"], str),
+                fingerprint=fingerprint,
+                owner=_typed(record["owner"], int),
+                role=_role_from(record, parts[0].path, fingerprint),
+                attributes=tuple(map(Attributes.from_json, record.get("attributes", ()))),
+                boot=Boot(_typed(boot_id, str), _typed(boot_date, float)),
+                rules=_typed(record.get("rules", ""), str),
+                left=tuple(map(_absolute, record.get("left", ()))),
+            )
         except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
-        first = record["id"], float(record["time"]), root, quarantine, parts, kind, reason
-        return cls(*(*first, *rest, attributes, boot, *judged))
+        return held if held.rules else _migrated(held)
 
     def found_in(self, root: str, quarantine: str) -> Self:
-        """The same record, where its drive is mounted now."""
-
-        def rebased(path: str, old: str, new: str) -> str:
-            return os.path.join(new, relative(path, old)) if is_within(path, old) else path
-
+        """The same record, for the place where its drive is mounted now."""
+        in_root = _rebasing(self.root, root)
+        in_quarantine = _rebasing(self.quarantine, quarantine)
         parts = tuple(
-            replace(
-                part,
-                path=rebased(part.path, self.root, root),
-                held=rebased(part.held, self.quarantine, quarantine),
-                keeper=rebased(part.keeper, self.root, root),
-            )
-            for part in self.parts
+            replace(p, path=in_root(p.path), held=in_quarantine(p.held), keeper=in_root(p.keeper))
+            for p in self.parts
         )
-        relies_on = tuple(rebased(path, self.root, root) for path in self.relies_on)
-        left = tuple(rebased(path, self.root, root) for path in self.left)
-        moved = replace(self, root=root, quarantine=quarantine, parts=parts)
-        return replace(moved, relies_on=relies_on, left=left)
+        role = replace(self.role, sidecar=in_root(self.role.sidecar))
+        if isinstance(role, OldKeeper):
+            role = replace(role, awaited=in_root(role.awaited))
+        left = tuple(map(in_root, self.left))
+        return replace(self, root=root, quarantine=quarantine, parts=parts, role=role, left=left)
+
+
+def _rebasing(old: str, new: str) -> Callable[[str], str]:
+    return lambda path: os.path.join(new, relative(path, old)) if is_within(path, old) else path
+
+
+def _part_from(file: Any, root: str, quarantine: str) -> Part:
+    return Part(
+        path=_inside(root, file["path"]),
+        held=_inside(quarantine, file["held"]),
+        digest=bytes.fromhex(file["sha256"]),
+        size=_size(file["size"]),
+        keeper=_absolute(file["keeper"]),
+        keeper_digest=bytes.fromhex(file["keeper_sha256"]),
+        keeper_size=_size(file["keeper_size"]),
+    )
+
+
+def _role_from(record: Any, path: str, fingerprint: Fingerprint) -> Role:
+    relies_on = list(map(_absolute, record.get("relies_on", ())))
+    name = record["role"] if "role" in record else _role_of_old_record(record, path, fingerprint)
+    if name == "old sidecar":
+        return OldSidecar(relies_on[0])
+    awaited = relies_on.pop() if path in relies_on else ""
+    sidecar = next((each for each in relies_on if each != path), "")
+    waived = tuple(tuple(map(str, each)) for each in record.get("waived", ()))
+    roles: dict[str, Role] = {
+        "copy": Copy(sidecar, waived),
+        "likely copy": LikelyCopy(sidecar, waived),
+        "old keeper": OldKeeper(sidecar, waived, awaited, bool(record.get("likely"))),
+        "choice": Choice(sidecar),
+    }
+    return roles[name]
+
+
+def _role_of_old_record(record: Any, path: str, fingerprint: Fingerprint) -> str:
+    """Earlier releases did not write the role down, but their other keys imply it."""
+    if fingerprint.format is Format.UNKNOWN:
+        return "old sidecar"
+    if _typed(record["chosen"], bool):
+        return "choice"
+    return "old keeper" if record.get("replaced") or path in record.get("relies_on", ()) else "copy"
+
+
+def _migrated(held: Held) -> Held:
+    """Release 0.1.0, which noted no rules, called two things a choice that were none.
+
+    One is a plain exact copy. The other took along a RAW, clip or sidecar that the keeper lacks,
+    and the user was never told. Both are judged as copies, so the second goes back. That check
+    writes today's rules into the record, so each record comes through here only until then.
+    """
+    is_clone = held.kind is Kind.EXACT and len(held.parts) == 1
+    return replace(held, role=Copy()) if held.chosen and (is_clone or never_named(held)) else held
+
+
+def never_named(held: Held) -> Part | None:
+    alone = (p for p in held.parts[1:] if p.digest != p.keeper_digest and follows(p.path))
+    unnamed = (p for p in alone if suffix_of(p.path) not in _LABELS_OF_FIRST_RELEASE)
+    return None if held.rules else next(unnamed, None)
 
 
 def _typed(value: Any, kind: type) -> Any:

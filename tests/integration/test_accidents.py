@@ -16,6 +16,7 @@ from pictures import jpeg, put
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine import transfer
+from dedupd.daemon.quarantine.roles import Copy
 from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.roots import registry
 from dedupd.daemon.system.access import is_open_for_writing
@@ -389,7 +390,7 @@ def test_a_keeper_lost_from_a_folder_that_was_only_pruned_is_mended_by_a_restore
 def test_a_lost_sidecar_that_a_held_file_relies_on_is_a_finding(world, held):
     sidecar = put(held[0].with_suffix(".jpg.xmp"), b"carried over")
     with world.open_state() as state:
-        state.mover.relink(replace(next(iter(state.held_table)), relies_on=(str(sidecar),)))
+        state.mover.relink(replace(next(iter(state.held_table)), role=Copy(str(sidecar))))
     assert not world.findings()
     sidecar.unlink()
     assert [str(sidecar) in finding.problem for finding in world.findings()] == [True]

@@ -14,6 +14,7 @@ from world import visible
 from dedupd.daemon.gate.plan import Hold, Plan
 from dedupd.daemon.planners.choices import given_up
 from dedupd.daemon.policy.files import Occasion
+from dedupd.daemon.quarantine.roles import Copy
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
@@ -106,8 +107,7 @@ def as_first_released(world, **changes):
     """The records as a release that noted no rules left them."""
     with world.open_state() as state:
         for held in state.held_table:
-            parts = tuple(replace(part, named=False) for part in held.parts)
-            state.mover.relink(replace(held, rules="", parts=parts, **changes))
+            state.mover.relink(replace(held, rules="", **changes))
         state.store.table("meta").delete(b"rules")
 
 
@@ -125,7 +125,7 @@ def test_what_earlier_rules_held_is_judged_again(world):
     indexed(world, {"a.jpg": picture(), "tagged.jpg": picture(0, "beach"), "plain.jpg": picture()})
     for name in ("tagged.jpg", "plain.jpg"):
         carry_out(world, choice(world, name, "a.jpg"))
-    as_first_released(world, chosen=False)
+    as_first_released(world, role=Copy())
     world.once()
     assert set(visible(world.root)) == {"a.jpg", "tagged.jpg"}
     assert "keywords" in world.events("restored")[0]["reason"]

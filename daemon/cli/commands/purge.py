@@ -4,7 +4,8 @@ import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.gate.plan import Plan, Purge
+from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.planners.purging import plan_purge
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -16,8 +17,11 @@ def main(args: Namespace, settings: Settings) -> int:
         raise DedupdError("say what to purge, as in --older-than 30d")
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
-        steps = tuple(Purge(held) for held in named if not age or held.since() <= time.time() - age)
-        plan = Plan(steps, command="purge")
+        old = (held for held in named if not age or held.since() <= time.time() - age)
+        purging = plan_purge(HeldKeepers(state.keepers, state.held_table), old)
+        plan, steps = purging.plan, purging.steps
+        for held, trouble in purging.staying:
+            console.warn(f"{held.lead.path} was not purged. {trouble.what} {trouble.remedy}")
         if not args.json:
             plans.show(plan, [root.path for root in state.roots.active], args)
         for step in steps if args.json and not args.yes else ():

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.roles import is_likely
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
@@ -23,7 +24,8 @@ def main(args: Namespace, settings: Settings) -> int:
 
 def _lines(held: Held) -> list[str]:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(held.time))
-    reason = f"{held.reason}; your choice" if held.chosen else held.reason
+    reason = held.reason + ("; you chose to give it up" if held.chosen else "")
+    reason += "; likely a re-encode, which is not proven" if is_likely(held.role) else ""
     return [
         f"{held.id}  {when}  {text.size(held.size):>9}  {held.lead.path}",
         f"    {held.kind} match of {held.lead.keeper}: {reason}",

@@ -61,9 +61,8 @@ class RecheckQueue(TaskQueue):
         self._stuck.clear()
 
     def expire(self, before: float) -> None:
-        """A similar picture that the user put away has no true copy, so it never expires."""
         old = (held for held in self._held_table if held.since(self._clock) < before)
-        self._expired = {held.id for held in old if not held.chosen}
+        self._expired = {held.id for held in old if held.expires}
 
     def _gather(self) -> None:
         if not self._running:

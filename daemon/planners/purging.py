@@ -1,0 +1,84 @@
+"""Plan to delete held files for good. The gate reads each file and its keeper again first."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+
+from dedupd.daemon.gate.plan import Plan, Purge
+from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.quarantine.record import Held
+
+
+class Trouble(Enum):
+    """What is wrong with a held file: a heading, what happened, and what to do."""
+
+    OUT_OF_REACH = (
+        "Offline",
+        "The drive or folder that this file is held in is offline.",
+        "Plug it in or mount it. Until then it can be neither restored nor purged.",
+    )
+    VANISHED = (
+        "File missing",
+        "This file was taken out of the quarantine, or deleted, by hand or by another program.",
+        "Run dedupd check --repair to drop its record.",
+    )
+    KEEPER_OFFLINE = (
+        "Keeper offline",
+        "The drive or folder with its keeper is offline, so this may be the only copy at hand.",
+        "Plug that in or mount it, and this can be purged. If it is gone for good, restore this.",
+    )
+    KEEPER_LOST = (
+        "Keeper lost",
+        "Its keeper was deleted or moved away, so this may be the only copy.",
+        "Restore it, or put the keeper back. Until then it cannot be purged.",
+    )
+
+    def __init__(self, heading: str, what: str, remedy: str) -> None:
+        self.heading, self.what, self.remedy = heading, what, remedy
+
+    def as_json(self) -> dict[str, str]:
+        return {"heading": self.heading, "what": self.what, "remedy": self.remedy}
+
+
+def trouble_finder(finder: HeldKeepers) -> Callable[[Held], tuple[Held, Trouble | None]]:
+    """Makes a function for one pass over the quarantine, which remembers what is online.
+
+    The function gives a record with its keeper where that is now, and the record's trouble.
+    """
+    roots = finder.keepers.roots
+    is_online = cache(roots.is_online)
+
+    def judged(held: Held) -> tuple[Held, Trouble | None]:
+        if not os.path.lexists(held.lead.held):
+            in_reach = is_online(held.root) and os.path.isdir(held.quarantine)
+            return held, Trouble.VANISHED if in_reach else Trouble.OUT_OF_REACH
+        if not os.path.lexists(held.lead.keeper):
+            held = finder.followed(held)
+        folder = os.path.dirname(held.lead.keeper)
+        if roots.of(folder) and not is_online(folder):
+            return held, Trouble.KEEPER_OFFLINE
+        return held, None if os.path.lexists(held.lead.keeper) else Trouble.KEEPER_LOST
+
+    return judged
+
+
+@dataclass(frozen=True, slots=True)
+class Purging:
+    """What can be purged, and what was asked for but stays."""
+
+    steps: tuple[Purge, ...]
+    staying: tuple[tuple[Held, Trouble], ...]
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(self.steps, command="purge")
+
+
+def plan_purge(finder: HeldKeepers, records: Iterable[Held]) -> Purging:
+    judged = list(map(trouble_finder(finder), records))
+    return Purging(
+        steps=tuple(Purge(held) for held, trouble in judged if not trouble),
+        staying=tuple((held, trouble) for held, trouble in judged if trouble),
+    )
