@@ -139,11 +139,15 @@ class Gate:
         conflicts = tuple(o.details for o in decision.objections if o.why is Why.CONFLICT)
         copy = role_of_copy(decision, conflicts, is_old_keeper=bool(keeper.source))
         role = Choice(copy.sidecar) if step.is_choice else copy
-        held = self._record(parts, role, file.fingerprint, comparison.kind, next(step.files()).reason)
+        held = self._record(
+            parts, role, file.fingerprint, comparison.kind, next(step.files()).reason
+        )
         left = tuple(each.path for each in file.companions if each.path not in paths)
         return self._move(replace(held, left=left), proof, plan.by, batch)
 
-    def _record(self, parts: list[Part], role: Role, fingerprint: Fingerprint, kind: Kind, why: str) -> Held:
+    def _record(
+        self, parts: list[Part], role: Role, fingerprint: Fingerprint, kind: Kind, why: str
+    ) -> Held:
         paths = [part.path for part in parts]
         if not (root := self.keepers.roots.of(paths[0])):
             raise ChangedError(paths[0])

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Restore
 from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version
+from dedupd.daemon.judge.proof import Proof
 from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.quarantine.roles import OldKeeper
+from dedupd.daemon.quarantine.roles import Choice, Copy, OldKeeper
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, below
 from dedupd.index.errors import DedupdError
@@ -73,8 +74,8 @@ class HeldFiles:
             return self.mover.write_off(held)
         if not os.path.lexists(lead.held):
             return (yield from self._put_back(held, "its picture has left the quarantine"))
-        if held.chosen:
-            return self._recheck_choice(held, finder)
+        if isinstance(held.role, Choice):
+            return (yield from self._recheck_choice(held, held.role, finder))
         if isinstance(held.role, OldKeeper) and held.role.awaited:
             if not os.path.lexists(held.role.awaited):
                 return (yield from self._put_back(held, "nothing has taken its place"))
@@ -85,16 +86,26 @@ class HeldFiles:
             return None
         found = yield from finder.prove(held, trust_record=True)
         if not isinstance(found, Objection):
-            with self.mover.exclusive():
-                found[1].require_unchanged()
-                if found[0] != held:
-                    self.mover.relink(found[0])
+            self._note(held, *found)
+        elif given_up := finder.given_up_with_keeper(held):
+            self.mover.relink(given_up)
         elif not (self._keeper_is_merely_offline(held) or self._has_later_version(held)):
             lost = f"its keeper {lead.keeper} is gone or has changed"
             yield from self._put_back(held, lost if found.why is Why.KEEPER_LOST else str(found))
 
-    def _recheck_choice(self, held: Held, finder: HeldKeepers) -> None:
+    def _note(self, held: Held, proven: Held, proof: Proof) -> None:
+        with self.mover.exclusive():
+            proof.require_unchanged()
+            if proven != held:
+                self.mover.relink(proven)
+
+    def _recheck_choice(self, held: Held, role: Choice, finder: HeldKeepers) -> Task[None]:
         """The user's choice stands whatever becomes of the keeper, but a purge must find that."""
+        if role.original and os.path.lexists(role.original):  # so it may be a plain copy again
+            parts = replace(held.lead, keeper=role.original), *held.parts[1:]
+            found = yield from finder.prove(replace(held, parts=parts, role=Copy()), False)
+            if not isinstance(found, Objection):
+                return self._note(held, *found)
         if (followed := replace(finder.followed(held), rules=held_rules_version())) != held:
             self.mover.relink(followed)
 

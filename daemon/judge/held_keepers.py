@@ -15,7 +15,15 @@ from dedupd.daemon.policy.objections import Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.quarantine.record import never_named as never_named
-from dedupd.daemon.quarantine.roles import Choice, Copy, LikelyCopy, Conflicts, OldKeeper, OldSidecar, is_likely
+from dedupd.daemon.quarantine.roles import (
+    Choice,
+    Conflicts,
+    Copy,
+    LikelyCopy,
+    OldKeeper,
+    OldSidecar,
+    is_likely,
+)
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
@@ -77,7 +85,9 @@ class HeldKeepers:
                 is_accepted = is_likely(role) and (is_same_keeper or path == lead.keeper)
                 asked = replace(rules, likely=is_accepted)
                 decision = yield from decide(owned, keeper, comparison, asked, bool(role.waived))
-                left = [o for o in decision.objections if not (is_same_keeper and _is_waived(o, role))]
+                left = [
+                    o for o in decision.objections if not (is_same_keeper and _is_waived(o, role))
+                ]
                 if not left:
                     proof = yield from prove(decision)
                     return _with_keepers(held, role, decision, proof), proof
@@ -127,6 +137,21 @@ class HeldKeepers:
                 break
             lead = gone_too.lead
         return held
+
+    def given_up_with_keeper(self, held: Held) -> Held | None:
+        """If the user has given up a copy's keeper, that choice covers the copy as well."""
+        if not isinstance(held.role, Copy) or is_likely(held.role):
+            return None
+        ids = self.held_table.named_like(held.lead.keeper)
+        wanted = held.lead.keeper, held.lead.keeper_digest
+        for choice in filter(None, map(self.held_table.get, ids)):
+            if choice.chosen and (choice.lead.path, choice.lead.digest) == wanted:
+                gone = {(part.path, part.digest): part for part in choice.parts}
+                parts = [_handed_on(p, gone.get((p.keeper, p.keeper_digest))) for p in held.parts]
+                if all(os.path.lexists(part.keeper) for part in parts):
+                    given_up = replace(held, kind=choice.kind, reason=choice.reason)
+                    return replace(given_up, parts=tuple(parts), role=Choice(original=wanted[0]))
+        return None
 
     def _prove_choice(self, held: Held) -> Task[Proven | Objection]:
         held = self.followed(held)
@@ -182,6 +207,13 @@ def role_of_copy(decision: Decision, waived: Conflicts, is_old_keeper: bool) -> 
         awaited = decision.keeper.path if decision.keeper.source else ""
         return OldKeeper(sidecar, waived, awaited, is_likely=is_unproven)
     return LikelyCopy(sidecar, waived) if is_unproven else Copy(sidecar, waived)
+
+
+def _handed_on(part: Part, keeper: Part | None) -> Part:
+    """If its keeper is held too, the file that stays for the keeper stays for this part."""
+    if not keeper:
+        return part
+    return replace(keeper, path=part.path, held=part.held, digest=part.digest, size=part.size)
 
 
 def _kept_by(held: Held, keeper: str, digest: bytes, size: int) -> Held:

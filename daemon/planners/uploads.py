@@ -72,7 +72,9 @@ class Uploads:
             if decision := (yield from self._keeper_for(path, side)):
                 return decision
             [path] = free_names([path], "uploaded")
-            step = Add(path, fingerprint.size, data=side.data, fingerprint=fingerprint, event="uploaded")
+            step = Add(
+                path, fingerprint.size, data=side.data, fingerprint=fingerprint, event="uploaded"
+            )
             yield from self.gate.run(Plan((step,), "upload"))
             return path
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.roles import Choice
 from dedupd.daemon.roots.companions import picture_folder, stems_of
 from dedupd.index.storage.catalog import path_key
 from dedupd.index.storage.store import Store
@@ -112,7 +113,9 @@ def _origin_keys(path: str) -> list[bytes]:
 
 
 def _links(held: Held) -> set[bytes]:
-    keepers = *held.relies_on, *(part.keeper for part in held.parts)
+    keepers = [*held.relies_on, *(part.keeper for part in held.parts)]
+    if isinstance(held.role, Choice) and held.role.original:
+        keepers.append(held.role.original)
     keys = [_KEEPER + path_key(keeper) for keeper in keepers]
     keys += [*_origin_keys(held.lead.path), _CONTENT + held.lead.digest[:16]]
     return {key + held.id.encode() for key in keys}

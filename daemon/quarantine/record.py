@@ -13,7 +13,15 @@ from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
 from dedupd.daemon.quarantine.attributes import Attributes
-from dedupd.daemon.quarantine.roles import Choice, Copy, LikelyCopy, OldKeeper, OldSidecar, Role, is_likely
+from dedupd.daemon.quarantine.roles import (
+    Choice,
+    Copy,
+    LikelyCopy,
+    OldKeeper,
+    OldSidecar,
+    Role,
+    is_likely,
+)
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
 from dedupd.daemon.system.paths import is_within, relative
@@ -203,6 +211,7 @@ class Held:
             "likely": is_likely(self.role),
             "waived": self.role.waived if isinstance(self.role, Copy) else (),
             "replaced": self.replaced,
+            "original": self.role.original if isinstance(self.role, Choice) else "",
             "left": self.left,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
@@ -254,6 +263,8 @@ class Held:
         role = replace(self.role, sidecar=in_root(self.role.sidecar))
         if isinstance(role, OldKeeper):
             role = replace(role, awaited=in_root(role.awaited))
+        elif isinstance(role, Choice):
+            role = replace(role, original=in_root(role.original))
         left = tuple(map(in_root, self.left))
         return replace(self, root=root, quarantine=quarantine, parts=parts, role=role, left=left)
 
@@ -286,7 +297,7 @@ def _role_from(record: Any, path: str, fingerprint: Fingerprint) -> Role:
         "copy": Copy(sidecar, waived),
         "likely copy": LikelyCopy(sidecar, waived),
         "old keeper": OldKeeper(sidecar, waived, awaited, bool(record.get("likely"))),
-        "choice": Choice(sidecar),
+        "choice": Choice(sidecar, _absolute(record["original"]) if record.get("original") else ""),
     }
     return roles[name]
 

@@ -40,6 +40,8 @@ class Choice:
     """The user gave it up although it is no copy, so it stays held if its keeper is lost."""
 
     sidecar: str = ""  # the keeper's sidecar, if some of its facts are only in there
+    # For a copy of the file that was given up: where that file was. It may be restored.
+    original: str = ""
 
 
 Role = Copy | OldSidecar | Choice

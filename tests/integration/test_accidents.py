@@ -16,8 +16,8 @@ from pictures import jpeg, put
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.roles import Copy
 from dedupd.daemon.quarantine.attributes import Attributes
+from dedupd.daemon.quarantine.roles import Copy
 from dedupd.daemon.roots import registry
 from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.claims import FolderTakenError, claimed

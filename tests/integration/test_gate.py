@@ -212,3 +212,21 @@ def test_a_pruned_clone_is_no_choice_and_is_purged_only_with_its_keeper(world):
     assert "not purged" in world.cli("purge", "--older-than", "0", "--yes").err
     world.once()
     assert visible(world.root) == {"b.jpg": picture()}
+
+
+@pytest.mark.parametrize("then", ["purge", "restore"])
+def test_a_held_copy_follows_the_choice_to_give_up_its_keeper(world, then):
+    indexed(world, {"Photos/b.jpg": picture(1), "Photos/d.jpg": picture(), "Backup/d.jpg": picture()})
+    world.cli("clean", "--yes")
+    carry_out(world, choice(world, "Photos/d.jpg", "Photos/b.jpg"))
+    world.once()
+    assert (set(visible(world.root)), world.findings()) == ({"Photos/b.jpg"}, [])
+    if then == "purge":
+        for name in ("Photos", "Backup"):
+            assert "NO COPY" in world.cli("purge", world.root / name, "--yes").out
+        assert not world.held()
+    else:
+        world.cli("restore", world.root / "Photos")
+        world.once()
+        [copy] = world.held()
+        assert (copy.role, copy.lead.keeper) == (Copy(), f"{world.root}/Photos/d.jpg")

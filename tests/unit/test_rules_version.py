@@ -42,7 +42,9 @@ def version_of(folder, source):
     ],
 )
 def test_only_a_change_to_the_code_changes_the_version(tmp_path, old, new, changes):
-    assert (version_of(tmp_path, SOURCE) != version_of(tmp_path, SOURCE.replace(old, new))) == changes
+    assert (
+        version_of(tmp_path, SOURCE) != version_of(tmp_path, SOURCE.replace(old, new))
+    ) == changes
 
 
 def code_by_pythons_own_parser(source):
