@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Restore
 from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version
-from dedupd.daemon.judge.proof import Proof
 from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
+from dedupd.daemon.judge.proof import Proof
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover

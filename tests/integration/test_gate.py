@@ -216,7 +216,9 @@ def test_a_pruned_clone_is_no_choice_and_is_purged_only_with_its_keeper(world):
 
 @pytest.mark.parametrize("then", ["purge", "restore"])
 def test_a_held_copy_follows_the_choice_to_give_up_its_keeper(world, then):
-    indexed(world, {"Photos/b.jpg": picture(1), "Photos/d.jpg": picture(), "Backup/d.jpg": picture()})
+    indexed(
+        world, {"Photos/b.jpg": picture(1), "Photos/d.jpg": picture(), "Backup/d.jpg": picture()}
+    )
     world.cli("clean", "--yes")
     carry_out(world, choice(world, "Photos/d.jpg", "Photos/b.jpg"))
     world.once()
