@@ -99,5 +99,6 @@ class Rules:
     now: float = 0.0
     only_in: tuple[str, ...] = ()  # the folders that a command was given
     exact_only: bool = False
+    likely: bool = False  # a video that is most likely a re-encode counts as a copy
     albums: Mapping[str, str] = field(default_factory=dict)  # see albums.find_albums
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by picture, for `prune`
