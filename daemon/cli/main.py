@@ -49,12 +49,25 @@ def _add_limits(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--threshold", type=_cosine, metavar="COSINE", help="least for an embedding")
 
 
+def _add_likely(sub: argparse.ArgumentParser) -> None:
+    words = "also treat a video as a copy if it is most likely a re-encode, which is not proven"
+    sub.add_argument("--likely", action="store_true", help=words)
+
+
+def _add_sources(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("dirs", nargs="+", metavar="SOURCE", help="a folder, or a zip or tar archive")
+    words = "count this folder as the library; you can give it several times"
+    sub.add_argument("--prefer", action="append", metavar="DIR", help=words)
+    _add_likely(sub)
+
+
 def _add_choices(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("dirs", nargs="*", metavar="DIR", help="only files in these move")
     sub.add_argument("--prefer", action="append", metavar="DIR", help="keep the copies in here")
     sub.add_argument("--kind", type=str.lower, choices=["exact", "all"], help="of copy (all)")
     sub.add_argument("--merge", action="store_true", help="first carry over what each copy adds")
     sub.add_argument("--keeper-wins", action="store_true", help="where two values contradict")
+    _add_likely(sub)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -105,10 +118,21 @@ def _parser() -> argparse.ArgumentParser:
     _add_choices(sub)
     sub.add_argument("--share", action="store_true", help="let copies that stay share their blocks")
     sub = command("missing", "is it safe to wipe? name what would be lost; exit 1 if anything")
-    sub.add_argument("dirs", nargs="+", metavar="DIR")
+    _add_sources(sub)
     sub = command("import", "copy in the pictures and videos that the library lacks", True)
-    sub.add_argument("dirs", nargs="+", metavar="DIR")
-    sub.add_argument("--to", required=True, metavar="FOLDER", help="a folder in a root")
+    _add_sources(sub)
+    sub.add_argument("--to", required=True, metavar="FOLDER", help="the library, or a folder in it")
+    words = "also give the library's files the tags, sidecars and better versions that they lack"
+    sub.add_argument("--merge", action="store_true", help=words)
+    words = "with --merge, keep the library's value where two tags contradict each other"
+    sub.add_argument("--keeper-wins", action="store_true", help=words)
+    sub.add_argument(
+        "--include",
+        action="append",
+        type=str.lower,
+        choices=["deleted", "private"],
+        help="also take the pictures that were deleted, or hidden; you can give both",
+    )
     sub.add_argument("--layout", metavar="FORMAT", help="file by date taken, as in %%Y/%%Y-%%m-%%d")
     sub = command("undo", "reverse the last clean, import or prune", True)
     sub.add_argument(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from dedupd.daemon.gate.plan import Add
-from dedupd.daemon.judge.decision import are_twins
+from dedupd.daemon.judge.losses import are_twins
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.planners.choosing import clusters
 from dedupd.daemon.policy import names

@@ -11,8 +11,8 @@ from datetime import datetime
 
 from dedupd.daemon.consolidate.filing import Filing, families_among
 from dedupd.daemon.gate.plan import Add, Plan
-from dedupd.daemon.judge.decision import read_note
 from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.judge.losses import read_note
 from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Occasion, Place

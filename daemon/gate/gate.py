@@ -190,6 +190,7 @@ class Gate:
             raise DedupdError("it is no longer in quarantine")
         found = yield from HeldKeepers(self.keepers, self.held_table).prove(held, False)
         if isinstance(found, Objection):
+            self.held_table.mark_for_recheck([held.id])  # so that it goes back, if it is needed
             raise RefusedError(found)
         with self.mover.exclusive():
             for part in found[0].parts:

@@ -1,23 +1,16 @@
-"""Decide on a pair: the policy's objections, then what the companions and the sidecar hold."""
+"""Decide on a pair: whether the keeper counts, what would be lost, and what the policy says."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.judge.keepers import why_no_keeper
+from dedupd.daemon.judge.losses import losses
 from dedupd.daemon.policy import policy
-from dedupd.daemon.policy.files import Companion, File, Rules
-from dedupd.daemon.policy.objections import HOLDS_MORE, Objection, Why, because
-from dedupd.daemon.roots.companions import name_beside, role_of
-from dedupd.index import jobs
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why
 from dedupd.index.comparison import Comparison, Kind
-from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.formats import suffix_of
-from dedupd.index.imaging.files import opened
-from dedupd.index.jobs import Job, Task
-from dedupd.index.metadata.merge.merging_result import Merged
-
-_MOST_NOTE_BYTES = 64 << 20
+from dedupd.index.jobs import Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +31,16 @@ class Decision:
         return self.objections[0] if self.objections else None
 
     @property
-    def closeness(self) -> tuple[bool, int, int]:
+    def keeper_counts(self) -> bool:
+        return not any(each.why in NO_KEEPER for each in self.objections)
+
+    @property
+    def closeness(self) -> tuple[bool, bool, bool, int, int]:
         """Sorts first the match that the file comes nearest to going for."""
         kind = self.comparison.kind
-        return kind is Kind.SIMILAR, len(self.objections), list(Kind).index(kind)
+        is_other = kind is Kind.SIMILAR and not self.comparison.likely
+        counts = len(self.objections), list(Kind).index(kind)
+        return is_other, not self.keeper_counts, kind is Kind.SIMILAR, *counts
 
     def as_event(self, name: str) -> Event:
         kind, reason = self.comparison.kind.value, str(self.objection or self.comparison.reason)
@@ -55,125 +54,14 @@ def decide(
     file: File, keeper: File, comparison: Comparison, rules: Rules, in_full: bool = False
 ) -> Task[Decision]:
     """`in_full` lists every objection, as for a user who may overrule them."""
-    found = policy.objections(file, keeper, comparison, rules)
-    is_one_file = any(each.why is Why.SAME_FILE for each in found)
-    if (comparison.kind is Kind.SIMILAR or is_one_file) and not in_full:
-        return Decision(file, keeper, comparison, tuple(found))
-    twins, unmatched = {}, {}
-    for ours in file.companions:
-        twin, objection = yield from _twin_of(ours, file, keeper)
-        if twin:
-            twins[ours.path] = twin.path
-        if objection:
-            unmatched[ours.path] = objection
-    notes = [c for c in file.companions if c.path == file.sidecar and c.path not in twins]
-    is_copy = comparison.kind is not Kind.SIMILAR and not comparison.better
-    in_sidecar = False
-    if is_copy and (notes or (comparison.adds and (keeper.sidecar or in_full))):
-        present = read_note(keeper.sidecar) if keeper.sidecar else None
-        merged = yield from merging(file, keeper, comparison, [c.path for c in notes], present)
-        if merged.holds and not any(note.tags for note in notes):
-            in_sidecar = bool(keeper.sidecar)
-            found = [*conflicts_of(merged), *(each for each in found if each.why is not Why.ADDS)]
-            for note in notes:
-                del unmatched[note.path]
-    ranked = sorted([*found, *unmatched.values()], key=_decides_later)
-    return Decision(file, keeper, comparison, tuple(ranked), twins, in_sidecar)
-
-
-def _decides_later(objection: Objection) -> bool:
-    return objection.why is not Why.DIFFERENT and objection.why not in HOLDS_MORE
-
-
-def _twin_of(
-    ours: Companion, file: File, keeper: File
-) -> Task[tuple[Companion | None, Objection | None]]:
-    """The keeper's companion with the same bytes, and what would be lost with ours."""
-    if ours.shared_with and any(each.path == ours.path for each in keeper.companions):
-        return ours, None
-    name, going = os.path.basename(ours.path), {each.path for each in file.along}
-    alike = [c for c in keeper.companions if role_of(c.path) == role_of(ours.path)]
-    alike = [each for each in alike if each.path not in going]
-    for theirs in alike:
-        if (yield from are_twins(ours, theirs)) or (
-            yield from _has_grown(ours, theirs, file, keeper)
-        ):
-            lacking = ", ".join(sorted(name for name, _ in ours.tags - theirs.tags))
-            return theirs, because(Why.ATTRIBUTES, name, lacking) if lacking else None
-    if ours.is_label and alike:
-        return None, because(Why.LABELS_DISAGREE, ours.path, alike[0].path)
-    if ours.is_label:
-        return None, because(Why.ONLY_LABEL, ours.path)
-    return None, because(Why.TWIN_DIFFERS if alike else Why.NO_TWIN, name)
-
-
-def _has_grown(ours: Companion, theirs: Companion, file: File, keeper: File) -> Task[bool]:
-    """Whether the sidecar of a RAW, say, is the other's as it was before tags were added."""
-    if suffix_of(ours.path) != ".xmp" or ours.path == file.sidecar or ours.stamp == theirs.stamp:
-        return False
-    is_alike = name_beside(ours.path, file.path, keeper.path).lower() == theirs.path.lower()
-    return is_alike and (yield from sidecar_holds(theirs.path, ours.path, file))
-
-
-def sidecar_holds(sidecar: str, other: str, picture: File) -> Task[bool]:
-    same = Comparison(Kind.EXACT, "")
-    merged = yield from merging(picture, picture, same, [other], read_note(sidecar))
-    return merged.holds and not merged.conflicts
-
-
-def are_twins(a: Companion, b: Companion) -> Task[bool]:
-    """They have the same bytes, or are Takeout's JSON from two exports."""
-    if (yield from _are_identical(a, b)):
-        return True
-    if a.stamp == b.stamp or suffix_of(a.path) != ".json":
-        return False
-    notes = read_note(a.path), read_note(b.path)
-    return bool((yield Job("dedupd.index.metadata.read.takeout:say_the_same", notes, 0, True)))
-
-
-def _are_identical(a: Companion, b: Companion) -> Task[bool]:
-    """By the index, where it knows both. The gate reads them again before anything moves."""
-    if a.stamp.size != b.stamp.size or a.stamp == b.stamp:
-        return False
-    if a.picture and b.picture:
-        return a.picture == b.picture
-    try:
-        (ours, _), (theirs, _) = yield jobs.hashing([a.path, b.path], 2 * a.stamp.size)
-    except (OSError, ChangedError):  # a link, or a file that has just gone
-        return False
-    return bool(ours == theirs)
-
-
-def read_note(path: str) -> bytes:
-    """A sidecar's bytes. One that is past the limit, or cannot be read, reads as no XMP at all."""
-    try:
-        with opened(path) as (file, stamp):
-            return file.readall() if stamp.size <= _MOST_NOTE_BYTES else b"?"
-    except (OSError, ChangedError):
-        return b"?"
-
-
-def merging(
-    file: File,
-    keeper: File,
-    comparison: Comparison,
-    notes: list[str],
-    sidecar: bytes | None,
-    keeper_wins: bool = False,
-    file_date: float | None = None,
-) -> Task[Merged]:
-    """What of `file` and its `notes` the keeper lacks, if it has this `sidecar`."""
-    read = [(os.path.basename(path), read_note(path)) for path in notes]
-    arguments = file.side, keeper.side, comparison.turn, read, sidecar, keeper_wins, file_date
-    size = file.stamp.size + keeper.stamp.size
-    try:
-        merged: Merged = yield Job(
-            "dedupd.index.metadata.merge.merging:merge", arguments, size, True
-        )
-    except UnreadableError as error:
-        return Merged(blocked=(f"what cannot be read ({error})",))
-    return merged
-
-
-def conflicts_of(merged: Merged) -> Iterator[Objection]:
-    return (because(Why.CONFLICT, each.name, each.ours, each.theirs) for each in merged.conflicts)
+    others = policy.objections(file, keeper, comparison, rules)
+    is_copy = comparison.kind is not Kind.SIMILAR or comparison.likely
+    refusal = why_no_keeper(file, keeper, rules) if is_copy or in_full else None
+    if refusal and refusal.why is not Why.KEEPER_DAMAGED and not in_full:
+        return Decision(file, keeper, comparison, (refusal, *others))
+    lost = yield from losses(file, keeper, comparison, in_full)
+    # The user has said that a likely re-encode is no different picture.
+    is_trusted = comparison.likely and rules.likely
+    found = (each for each in lost.found if not (is_trusted and each.why is Why.DIFFERENT))
+    objections = (*found, *filter(None, [refusal]), *others)
+    return Decision(file, keeper, comparison, objections, lost.twins, lost.in_sidecar)

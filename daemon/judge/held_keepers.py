@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from dedupd.daemon.judge.decision import Decision, decide, sidecar_holds
+from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.judge.keepers import why_no_keeper
+from dedupd.daemon.judge.losses import read_note, sidecar_holds
 from dedupd.daemon.judge.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.policy.files import File, Occasion
-from dedupd.daemon.policy.objections import Objection, Why, because
+from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.quarantine.record import never_named as never_named
@@ -25,11 +27,14 @@ from dedupd.daemon.quarantine.roles import (
     is_likely,
 )
 from dedupd.daemon.roots.companions import name_beside
+from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
-from dedupd.index.jobs import Task
+from dedupd.index.formats import Format
+from dedupd.index.jobs import Job, Task
 from dedupd.index.match import exact, matching
 from dedupd.index.match.comparer import Comparer
+from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.rules import digest_of_code, rules_version
 
 Proven = tuple[Held, Proof]  # the record with its keepers as they are now, and what was read
@@ -53,6 +58,8 @@ class HeldKeepers:
     def prove(self, held: Held, trust_record: bool) -> Task[Proven | Objection]:
         """With `trust_record`, the pair is not decoded again if today's rules wrote the record."""
         try:
+            if any(views.may_hide_another(p.held, os.lstat(p.held).st_dev) for p in held.parts):
+                return because(Why.HIDES_ANOTHER)
             match held.role:
                 case OldSidecar():
                     return (yield from self._prove_sidecar(held, held.role))
@@ -62,6 +69,27 @@ class HeldKeepers:
                     return (yield from self._prove_copy(held, held.role, trust_record))
         except ChangedError as error:
             return because(Why.CHANGED, error.path)
+        except FileNotFoundError as error:
+            return because(Why.CHANGED, error.filename)
+
+    def why_keeper_fails(self, held: Held) -> Objection | None:
+        """From the index and a look at the disk, with nothing read: for `check` and the page."""
+        lead, catalog, facts = held.lead, self.keepers.catalog, self.keepers.facts
+        if not self.keepers.roots.is_online(lead.keeper):
+            return because(Why.KEEPER_OFFLINE)
+        entry = catalog.entry(lead.keeper)
+        bare = Fingerprint(lead.keeper_digest, lead.keeper_size, Format.UNKNOWN, Trait.EXACT_ONLY)
+        known = (entry and catalog.picture(entry.picture)) or bare
+        try:
+            keeper = facts.of(lead.keeper, known)
+            is_as_indexed = not entry or entry.stamp[:2] == keeper.stamp[:2]
+            if not is_as_indexed or keeper.stamp.size != lead.keeper_size:
+                raise ChangedError(lead.keeper)
+            if known.digest != lead.keeper_digest and Trait.SAMPLED not in known.traits:
+                raise ChangedError(lead.keeper)
+            return why_no_keeper(facts.of_held(held), keeper, self.keepers.rules(Occasion.CONTENT))
+        except (ChangedError, OSError):
+            return because(Why.CHANGED, lead.keeper)
 
     def _prove_copy(self, held: Held, role: Copy, trust_record: bool) -> Task[Proven | Objection]:
         file, lead = self.keepers.facts.of_held(held), held.lead
@@ -162,10 +190,11 @@ class HeldKeepers:
         for part in held.parts:
             proof.require(part.held, part.digest)
             proof.require(part.keeper, part.keeper_digest)
-        return held, proof
+        failure = self.why_keeper_fails(held)
+        return failure if failure and failure.why in NO_KEEPER else (held, proof)
 
     def _prove_sidecar(self, held: Held, role: OldSidecar) -> Task[Proven | Objection]:
-        """The sidecar that replaced it counts even if it has been edited since.
+        """The sidecar that replaced it counts if it was edited since, but not if overwritten.
 
         Any other sidecar of its picture counts only if it has everything that the old one has.
         """
@@ -181,9 +210,13 @@ class HeldKeepers:
                     continue
                 size = os.lstat(picture).st_size
                 proof = yield from read_now([lead.held, picture, successor], size)
-                if (picture, successor) == recorded or (
-                    yield from self._holds(successor, lead.held, picture)
-                ):
+                if (picture, successor) == recorded:
+                    notes = read_note(successor), read_note(lead.held)
+                    name = "dedupd.index.metadata.merge.successors:has_properties_of"
+                    stands_for_it = yield Job(name, notes, 0, True)
+                else:
+                    stands_for_it = yield from self._holds(successor, lead.held, picture)
+                if stands_for_it:
                     part = proof.part(lead.held, picture, lead.path, lead.held)
                     return replace(held, parts=(part,), role=OldSidecar(successor)), proof
         return because(Why.CHANGED, "the sidecar that replaced it")

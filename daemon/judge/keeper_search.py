@@ -10,7 +10,7 @@ from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.proof import read_now
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.policy import policy
-from dedupd.daemon.policy.files import File, Occasion, Place, Rules
+from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import MatchSettings
@@ -135,8 +135,7 @@ class KeeperSearch:
             if not self.roots.is_online(other.path):
                 continue
             try:
-                place = Place() if rules.occasion is Occasion.CONTENT else None
-                keeper = self.facts.of(other.path, candidate.fingerprint, place=place)
+                keeper = self.facts.of(other.path, candidate.fingerprint)
                 if keeper.stamp != other.stamp and not self.options.reads_again:
                     raise ChangedError(other.path)
                 comparison = yield from comparer.against(candidate, keeper.path)

@@ -14,6 +14,7 @@ from dedupd.daemon.quarantine.record import Held, Part
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, is_sidecar
 from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index.errors import ChangedError
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
@@ -73,9 +74,11 @@ class Facts:
     ) -> File:
         """Any file, indexed or not. Whether it has this `fingerprint` is for a proof to show."""
         found, entry = _regular(path), self.catalog.entry(path)
-        place = place or self.places.of(os.path.dirname(path))
+        place = self.places.of_file(path, place)
         if entry and Mark.SECOND_COPY in entry.marks:
             place = replace(place, passing=place.passing or place.folder)
+        companions, sidecar, belongs_to = self._family(path, labels)
+        family = (path, *(each.path for each in companions))
         return File(
             path,
             fingerprint,
@@ -91,7 +94,10 @@ class Facts:
             self._is_protected(path),
             self._is_excluded(path),
             self.held_table.times_quarantined(path, fingerprint.digest),
-            *self._family(path, labels),
+            companions,
+            sidecar,
+            belongs_to,
+            hides_another=any(may_hide_another(each, found.st_dev) for each in family),
             duplicate_of=_duplicated_from(path, bool(place.passing)),
         )
 
@@ -141,6 +147,7 @@ class Facts:
             lead.path,
             held.fingerprint,
             lead.stamp,
+            Place(is_in_memory=is_in_memory(os.path.dirname(held.lead.path))),
             device=os.lstat(lead.path).st_dev,
             owner=held.owner,
             tags=lead.tags,

@@ -111,6 +111,9 @@ class Chooser:
                     against.append((yield from self._decide(file, keeper, merge)))
                     if not against[-1].objections:
                         break
+                    if against[-1].objections[0].why is Why.SAME_VIEW:
+                        against = against[-1:]  # if it went, a file that stays would go too
+                        break
             if against and not file.source:
                 closest = min(against, key=lambda each: (bool(each.objections), each.closeness))
                 decisions[file.path] = closest

@@ -16,6 +16,7 @@ from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.policy import names, policy
 from dedupd.daemon.policy.albums import find_albums, find_named_albums
 from dedupd.daemon.policy.files import File, Place, Rules
+from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.policy.preference import why_preferred
 from dedupd.daemon.system.paths import is_within_any, relative
 from dedupd.index.comparison import Kind
@@ -61,6 +62,7 @@ class Survey:
     groups: list[Group]
     settled: list[Group]  # those that the user has chosen to keep whole
     rules: Rules
+    mirrored: frozenset[tuple[str, str]] = frozenset()  # roots that show the same files
 
     def plan(self, command: str, share: bool = False) -> Plan:
         added: dict[str, Add] = {}  # a clip that two pictures share is planned for each
@@ -95,9 +97,14 @@ def survey(
     all_clusters = clusters(neighbours)
     rules = replace(rules, albums=library.albums(all_clusters))
 
+    mirrored = set[tuple[str, str]]()
+
     def choose(cluster: set[bytes]) -> Task[list[Group]]:
         files = [file for digest in cluster for file in library.files_with(digest)]
         choice = yield from Chooser(keepers, rules, neighbours, merging).choose(files)
+        for each in filter(_is_second_view, choice.decisions.values()):
+            first, second = sorted(_root_of(file, keepers) for file in (each.file, each.keeper))
+            mirrored.add((first, second))
         return list(_groups_in(choice, rules, with_similar))
 
     groups = []
@@ -108,9 +115,17 @@ def survey(
         groups += found
     groups = _past_going_companions(groups)
     groups.sort(key=lambda g: (-sum(each.file.size for each in g.movable), g.keeper.path))
-    return Survey(
-        [g for g in groups if not g.is_settled], [g for g in groups if g.is_settled], rules
-    )
+    unsettled, settled = ([g for g in groups if g.is_settled is want] for want in (False, True))
+    return Survey(unsettled, settled, rules, frozenset(mirrored))
+
+
+def _is_second_view(decision: Decision) -> bool:
+    return any(each.why is Why.SAME_VIEW for each in decision.objections)
+
+
+def _root_of(file: File, keepers: KeeperSearch) -> str:
+    root = keepers.roots.of(file.path)
+    return root.path if root else file.place.folder
 
 
 class _Library:
@@ -185,7 +200,7 @@ def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Gro
     members: dict[str, list[Decision]] = defaultdict(list)
     for file in choice.order:
         decision = choice.decisions.get(file.path)
-        if file.source or not decision or not _is_listed(decision, with_similar):
+        if file.source or not decision or not _is_listed(decision, with_similar, rules.likely):
             top.setdefault(file.path, file)
         else:
             members[top[decision.keeper.path].path].append(decision)
@@ -199,9 +214,11 @@ def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Gro
         yield Group(keeper, why, tuple(decisions), tuple(additions[path]))
 
 
-def _is_listed(decision: Decision, with_similar: bool) -> bool:
+def _is_listed(decision: Decision, with_similar: bool, likely: bool) -> bool:
     """A clip or a RAW is shown with its still."""
-    if decision.comparison.kind is Kind.SIMILAR:
+    if _is_second_view(decision):
+        return False
+    if decision.comparison.kind is Kind.SIMILAR and not (decision.comparison.likely and likely):
         return with_similar and not (decision.file.belongs_to or decision.keeper.belongs_to)
     return not decision.file.belongs_to
 

@@ -5,14 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.gate.plan import Add, Hold
-from dedupd.daemon.judge.decision import (
-    Decision,
-    are_twins,
-    conflicts_of,
-    decide,
-    merging,
-    read_note,
-)
+from dedupd.daemon.judge.decision import Decision, decide
+from dedupd.daemon.judge.losses import are_twins, conflicts_of, merging, read_note
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Companion, File, Rules

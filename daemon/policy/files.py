@@ -11,6 +11,16 @@ Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a per
 
 
 @dataclass(frozen=True, slots=True)
+class Store:
+    """A folder whose pictures another program manages."""
+
+    folder: str
+    program: str
+    has_originals: bool = False  # the program deletes none of them by itself
+    is_inbox: bool = False  # the user has put a folder of it in `inboxes`
+
+
+@dataclass(frozen=True, slots=True)
 class Place:
     """What is known of the folder that a file lies in."""
 
@@ -22,6 +32,9 @@ class Place:
     work_tree: str = ""
     is_inbox: bool = True  # arrivals here may move by themselves
     is_writable: bool = True
+    short_lived: str = ""  # the trash, cache or temporary folder that it lies in
+    store: Store | None = None
+    is_in_memory: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +75,7 @@ class File:
     sidecar: str = ""  # the companion that programs read its XMP from
     belongs_to: str = ""  # the still of which it is the clip or the RAW
     duplicate_of: str = ""  # the file beside it that its name says it was duplicated from
+    hides_another: bool = False  # in a pool, another disk has a file at its path or a companion's
     # For a file that is not at `path` yet: where its bytes are, or the bytes themselves.
     source: str = ""
     data: bytes | None = None

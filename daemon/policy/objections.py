@@ -24,6 +24,11 @@ class Why(Enum):
     LABELS_DISAGREE = "their labels disagree: {ours} against {theirs}"
 
     SAME_FILE = "the two are one file"
+    SAME_VIEW = "{keeper} may be this very file, shown again by a pool, a mount or a share"
+    KEEPER_SHORT_LIVED = "the other copy is in {folder}, a trash, cache or temporary folder"
+    KEEPER_IN_MEMORY = "the other copy is only in memory, and will be gone after a restart"
+    KEEPER_IN_STORE = "the other copy is in {folder}, which {program} manages and may change"
+    KEEPER_DAMAGED = "the other copy is damaged"
     OTHER_OWNER = "the other has another owner"
     KEEPER_OFFLINE = "the other is offline"
     KEEPER_READ_ONLY = "nothing can be carried to the other, whose folder is read-only"
@@ -42,6 +47,8 @@ class Why(Enum):
     KEPT_FOLDER = "it is in a kept folder, {folder}"
     WORK_TREE = "it is in the work tree {folder}; name that folder to clean it"
     ALBUM = "its folder looks like an album; name that folder to clean it"
+    IN_STORE = "it is in {folder}, which {program} manages; name a folder in there to clean it"
+    HIDES_ANOTHER = "another disk of its pool may have a file of the same name, which would go too"
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
     COMPANION_LINK = "its companion {name} is a link"
@@ -70,6 +77,11 @@ class Why(Enum):
 HOLDS_MORE = frozenset(
     {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
     | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
+)
+# The other file cannot stand in for this one, whatever it holds.
+NO_KEEPER = frozenset(
+    {Why.SAME_FILE, Why.SAME_VIEW, Why.KEEPER_SHORT_LIVED, Why.KEEPER_IN_MEMORY}
+    | {Why.KEEPER_IN_STORE, Why.KEEPER_DAMAGED}
 )
 # What a user who was shown it may overrule. All else stands, whoever asks.
 WAIVABLE = HOLDS_MORE | {

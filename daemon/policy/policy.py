@@ -15,8 +15,12 @@ _EDITING_SECONDS = 86400
 
 
 def objections(file: File, keeper: File, comparison: Comparison, rules: Rules) -> list[Objection]:
-    """Every reason but the companions' content, with what would be lost first."""
-    found = [*why_no_copy(file, keeper, comparison), *_why_no_keeper(file, keeper, rules)]
+    """Why the file stays even if its keeper counts and nothing would be lost."""
+    found = []
+    if file.owner != keeper.owner and not rules.across_owners:
+        found.append(because(Why.OTHER_OWNER))
+    if keeper.is_excluded:
+        found.append(because(Why.EXCLUDED, "the other"))
     if rules.occasion is not Occasion.CONTENT:
         found += [*why_fixed(file, rules), *why_not_there(file, keeper, rules)]
     if rules.exact_only and comparison.kind is not Kind.EXACT:
@@ -26,26 +30,14 @@ def objections(file: File, keeper: File, comparison: Comparison, rules: Rules) -
     return found
 
 
-def why_no_copy(file: File, keeper: File, comparison: Comparison) -> Iterator[Objection]:
-    if comparison.kind is Kind.SIMILAR:
-        yield because(Why.DIFFERENT, comparison.reason)
-    if comparison.better:
-        yield because(Why.BETTER, comparison.better)
-    if comparison.adds:
-        yield because(Why.ADDS, comparison.adds)
-    if lacking := file.tags - keeper.tags:
-        yield because(Why.ATTRIBUTES, "it", ", ".join(sorted(name for name, _ in lacking)))
-
-
-def _why_no_keeper(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
-    # Two mounts of one share have a device each, but show the same stamp.
-    same = (file.device, file.stamp.inode) == (keeper.device, keeper.stamp.inode)
-    if same or file.stamp == keeper.stamp or any(c.path == keeper.path for c in file.companions):
-        yield because(Why.SAME_FILE)
-    if file.owner != keeper.owner and not rules.across_owners:
-        yield because(Why.OTHER_OWNER)
-    if keeper.is_excluded:
-        yield because(Why.EXCLUDED, "the other")
+def why_keeps_nothing(place: Place, rules: Rules) -> Objection | None:
+    """Why a file in this place cannot be relied on to be there tomorrow."""
+    if place.short_lived:
+        return because(Why.KEEPER_SHORT_LIVED, place.short_lived)
+    store = place.store
+    if store and not store.has_originals and not _is_named_in(store.folder, place, rules.prefer):
+        return because(Why.KEEPER_IN_STORE, store.folder, store.program)
+    return None
 
 
 def why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
@@ -65,8 +57,13 @@ def why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
         yield because(Why.KEPT_FOLDER, place.kept)
     if not is_named(file, rules):
         yield because(Why.NOT_NAMED)
-    if place.work_tree and not _is_given(place, rules):
+    if place.work_tree and not _is_named_in(place.work_tree, place, rules.only_in):
         yield because(Why.WORK_TREE, place.work_tree)
+    store = place.store
+    if store and not (store.is_inbox or _is_named_in(store.folder, place, rules.only_in)):
+        yield because(Why.IN_STORE, store.folder, store.program)
+    if file.hides_another:
+        yield because(Why.HIDES_ANOTHER)
     if file.links > 1:
         yield because(Why.HARD_LINKS)
     if file.belongs_to:
@@ -85,10 +82,9 @@ def is_named(file: File, rules: Rules) -> bool:
     return not rules.only_in or is_within_any(file.place.folder, rules.only_in)
 
 
-def _is_given(place: Place, rules: Rules) -> bool:
-    """Naming a folder above a work tree is not naming the work tree."""
-    inside = (folder for folder in rules.only_in if is_within(folder, place.work_tree))
-    return is_within_any(place.folder, inside)
+def _is_named_in(top: str, place: Place, named: tuple[str, ...]) -> bool:
+    """Naming a folder above a work tree or a store is not naming the work tree or the store."""
+    return is_within_any(place.folder, (folder for folder in named if is_within(folder, top)))
 
 
 def rank(place: Place, rules: Rules) -> tuple[int, bool]:
@@ -102,8 +98,7 @@ def rank(place: Place, rules: Rules) -> tuple[int, bool]:
 def on_purpose(place: Place, rules: Rules) -> str:
     """The kept folder or work tree whose files keep nothing outside it, unless it is preferred."""
     top = max(place.kept, place.work_tree, key=len)
-    chosen = (folder for folder in rules.prefer if is_within(folder, top))
-    return "" if not top or is_within_any(place.folder, chosen) else top
+    return "" if not top or _is_named_in(top, place, rules.prefer) else top
 
 
 def album_of(place: Place, rules: Rules) -> str:

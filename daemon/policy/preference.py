@@ -10,6 +10,7 @@ from dedupd.index.records import Mark, Trait
 class Preference(NamedTuple):
     """Sorts the file to keep first. An earlier field outweighs all later ones."""
 
+    keeps_nothing: bool
     on_purpose: bool
     preferred: int
     passing: bool
@@ -32,9 +33,10 @@ class Preference(NamedTuple):
 
 
 _WHY_FIRST = {
+    "keeps_nothing": "the other copy is in a trash, a cache or another program's folder",
     "on_purpose": "the other is a copy made on purpose",
     "preferred": "it is in a preferred folder",
-    "passing": "the other is in a passing folder, like a backup or Downloads",
+    "passing": "the other copy is in a temporary place, such as a backup or Downloads",
     "damaged": "the other is damaged",
     "album": "the other is in an album",
     "named": "it is outside the folders that were named",
@@ -55,6 +57,7 @@ _WHY_FIRST = {
 def preference(file: File, rules: Rules) -> Preference:
     place, (damaged, pixels, step) = file.place, file.fingerprint.rank
     return Preference(
+        bool(policy.why_keeps_nothing(place, rules)),
         bool(policy.on_purpose(place, rules)),
         *policy.rank(place, rules),
         damaged,

@@ -29,6 +29,11 @@ def is_open_for_writing(path: str) -> bool:
     return False
 
 
+def exists(path: str) -> bool:
+    """Like os.path.lexists, and quicker where the answer is mostly no."""
+    return os.access(path, os.F_OK, effective_ids=True, follow_symlinks=False)
+
+
 def may_write_in(folder: str) -> bool:
     """access() ignores the capability that lets the system unit write in users' folders."""
     if os.access(folder, os.W_OK, effective_ids=True):

@@ -35,6 +35,14 @@ class Mounts:
     def is_network(self, path: str) -> bool:
         return self.type_at(path) in _NETWORK
 
+    def server_of(self, point: str) -> str:
+        """The numeric address of an NFS or SMB share's server, where the system gives it."""
+        with suppress(FileNotFoundError), open("/proc/self/mounts", "rb") as table:
+            options = {_unescaped(row[1]): row[3] for row in map(bytes.split, table)}
+            if found := re.search(rb"(?:^|,)addr=([\da-f.:]+)", options.get(point, b"")):
+                return found[1].decode()
+        return ""
+
     def is_silent(self, path: str) -> bool:
         """Whether files can change there without an event."""
         kind = self.type_at(path)

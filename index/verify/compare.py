@@ -47,7 +47,7 @@ def compare_each(
             if not found and not candidate.turn and _has_other_tables(our_code, their_code):
                 found = _TWINS
             found = found or _verified(a, b, ours, theirs, candidate.turn, recolour)
-            if found.kind is not Kind.SIMILAR and not found.better:
+            if found.kind is not Kind.SIMILAR:
                 found = replace(found, adds=facts.surplus(ours, theirs))
         b = replace(b, pixel_digest=digests[1])
         results.append((replace(found, distance=candidate.distance), digests))

@@ -41,8 +41,9 @@ def undone(world):
 
 
 def purged(world):
+    before = {held.id for held in world.held()}
     world.cli("purge", "--older-than", "0", "--yes")
-    return not world.held()
+    return before <= {event["id"] for event in world.events("purged")}
 
 
 def drive(world, library, files):

@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from dedupd.daemon.judge.keepers import why_no_keeper
+from dedupd.daemon.judge.losses import losses
 from dedupd.daemon.policy import policy
-from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules
+from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules, Store
 from dedupd.daemon.policy.objections import WAIVABLE, Why, because
 from dedupd.daemon.policy.preference import preference, why_preferred
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import Format
+from dedupd.index.jobs import run_here
+from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp, Trait
 
 PICTURE = Fingerprint(bytes(32), 9, Format.JPEG, Trait(0), 40, 30, 3.0)
@@ -35,6 +39,7 @@ def case(why, when, file=None, keeper=None, comparison=SAME_BYTES, **rules):
 
 TAG = frozenset([("user.xdg.tags", b"trip")])
 TREE = at("/r/b", work_tree="/r/b")
+IMMICH, CUT = Store("/r/a", "Immich"), replace(PICTURE, traits=Trait.DAMAGED)
 TABLE = [
     case(Why.DIFFERENT, ALWAYS, comparison=Comparison(Kind.SIMILAR, "a dot")),
     case(Why.BETTER, ALWAYS, comparison=Comparison(Kind.COPY, "", better="more pixels")),
@@ -43,6 +48,18 @@ TABLE = [
     case(Why.ATTRIBUTES, NEVER, {"tags": TAG}, {"tags": TAG}),
     case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp._replace(ctime_ns=6)}),
     case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp, "device": 7}),
+    case(Why.KEEPER_SHORT_LIVED, ALWAYS, keeper=at("/r/a", short_lived="/r/a")),
+    case(Why.KEEPER_IN_MEMORY, ALWAYS, keeper=at("/r/a", is_in_memory=True)),
+    case(Why.KEEPER_IN_MEMORY, NEVER, at("/r/b", is_in_memory=True), at("/r/a", is_in_memory=True)),
+    case(Why.KEEPER_IN_STORE, ALWAYS, keeper=at("/r/a", store=IMMICH), prefer=("/r",)),
+    case(Why.KEEPER_IN_STORE, NEVER, keeper=at("/r/a", store=IMMICH), prefer=("/r/a",)),
+    case(Why.KEEPER_IN_STORE, NEVER, keeper=at("/r/a", store=replace(IMMICH, has_originals=True))),
+    case(Why.KEEPER_DAMAGED, ALWAYS, keeper={"fingerprint": replace(CUT, digest=b"other")}),
+    case(Why.KEEPER_DAMAGED, NEVER, {"fingerprint": CUT}, {"fingerprint": CUT}),
+    case(Why.IN_STORE, MOVES, at("/r/a/b", store=IMMICH), only_in=("/r",)),
+    case(Why.IN_STORE, NEVER, at("/r/a/b", store=IMMICH), only_in=("/r/a/b",)),
+    case(Why.IN_STORE, NEVER, at("/r/a/b", store=replace(IMMICH, is_inbox=True))),
+    case(Why.HIDES_ANOTHER, MOVES, {"hides_another": True}),
     case(Why.OTHER_OWNER, ALWAYS, {"owner": 1}),
     case(Why.OTHER_OWNER, NEVER, {"owner": 1}, across_owners=True),
     case(Why.PROTECTED, MOVES, {"is_protected": True}),
@@ -94,7 +111,15 @@ TABLE = [
 @pytest.mark.parametrize(("why", "when", "file", "keeper", "comparison", "rules"), TABLE)
 def test_an_objection_is_raised_just_when_it_applies(why, when, file, keeper, comparison, rules):
     for occasion in Occasion:
-        found = policy.objections(file, keeper, comparison, Rules(occasion, **rules))
+        pair = (replace(each, companions=()) for each in (file, keeper))
+        lost = run_here(losses(*pair, comparison, in_full=False), Limits()).found
+        given = Rules(occasion, **rules)
+        refusal = why_no_keeper(replace(file, data=b""), keeper, given)
+        found = [
+            *lost,
+            *filter(None, [refusal]),
+            *policy.objections(file, keeper, comparison, given),
+        ]
         assert [each.why for each in found] == ([why] if occasion in when else [])
         assert all("{" not in str(each) for each in found)
 
@@ -109,7 +134,7 @@ def test_braces_in_a_name_stay_text():
 
 WORSE = [
     (at("/r/b", work_tree="/r/b"), "on purpose"),
-    (at("/r/b", passing="/r/b"), "passing"),
+    (at("/r/b", passing="/r/b"), "temporary"),
     ({"fingerprint": replace(PICTURE, width=20)}, "more pixels"),
     ({"fingerprint": replace(PICTURE, traits=Trait.LOSSLESS)}, "conversion"),
     ({"marks": Mark.RESTORED}, "restored"),

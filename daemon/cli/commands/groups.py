@@ -41,9 +41,16 @@ def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins goes with --merge")
     rules = state.keepers.rules(Occasion.COMMAND, prefer)
-    rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact")
+    rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = Merging(args.keeper_wins) if args.merge else None
-    return survey(state.keepers, rules, pool.map, console.Stages(), with_similar, merging)
+    found = survey(state.keepers, rules, pool.map, console.Stages(), with_similar, merging)
+    for first, second in sorted(found.mirrored):
+        where = f"two folders in {first}" if first == second else f"{first} and {second}"
+        console.warn(
+            f"{where} show the same files, as a pool and its disk do, or cannot be proven not to. "
+            "Those files are not duplicates, so they stay."
+        )
+    return found
 
 
 def same_for(command: str, args: Namespace) -> str:
@@ -51,7 +58,7 @@ def same_for(command: str, args: Namespace) -> str:
     words = ["dedupd", command, *args.dirs]
     words += [word for folder in args.prefer or () for word in ("--prefer", folder)]
     words += ["--kind", "exact"] if args.kind == "exact" else []
-    flags = {"--merge": args.merge, "--keeper-wins": args.keeper_wins}
+    flags = {"--merge": args.merge, "--keeper-wins": args.keeper_wins, "--likely": args.likely}
     return shlex.join([*words, *(flag for flag, is_set in flags.items() if is_set)])
 
 

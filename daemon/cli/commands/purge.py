@@ -34,6 +34,7 @@ def main(args: Namespace, settings: Settings) -> int:
             return 0
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "purging", "was not purged")
+        state.held_files.recheck_all(pool.run)
     if not args.json:
         console.say(f"{text.size(sum(file.size for file in result.files('purge')))} freed")
     return result.status

@@ -1,0 +1,81 @@
+"""Recognise the folders in which other programs keep pictures. docs/places.md lists them."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dedupd.daemon.policy.files import Store
+from dedupd.daemon.system.access import exists
+from dedupd.daemon.system.paths import below, is_within
+from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
+
+_DIGIKAM = "digiKam"
+_MARKERS = {
+    ".immich": "Immich",
+    ".ppstorage": "PhotoPrism",
+    ".ncdata": "Nextcloud",
+    ".ocdata": "Nextcloud or ownCloud",
+    ".obsidian": "Obsidian",
+    ".jellyfin-data": "Jellyfin",
+    "digikam4.db": _DIGIKAM,
+}
+_BY_NAME = re.compile(
+    r"(?P<Nextcloud>appdata_[a-z0-9]+)|(?P<Jellyfin>.+\.trickplay)"
+    r"|(?P<Kodi>extrafanart|extrathumbs)|(?P<Plex>Plex Media Server)"
+)
+# What browsers add to a saved page's name, for the folder of its pictures.
+_PAGE_FOLDER = re.compile(
+    r"(.+)[_.-](?:files|dateien|fichiers|bestanden|file|archivos|filer|tiedostot|pliki|soubory"
+    r"|elemei|ficheiros|arquivos|dosyalar|datoteke|fitxers|failid|fails|bylos|fajlovi|fitxategiak"
+    r"|файлы|文件)",
+    re.IGNORECASE,
+)
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".HTML", ".HTM")
+_ARTWORK = re.compile(
+    r"(?:.+[-.])?(?:poster|folder|cover|fanart|backdrop|banner|logo|thumb|landscape|clearlogo"
+    r"|clearart|discart|keyart)[-_]?\d{0,2}|albumart.*",
+    re.IGNORECASE,
+)
+_SONGS = ".mp3 .flac .m4a .m4b .ogg .opus .wma .aac .aiff .ape .wv .wav .dsf"
+_WITH_ARTWORK = VIDEO_SUFFIXES | {".nfo", ".strm", ".iso", *_SONGS.split()}
+_SEASON = re.compile(r"season ?\d+", re.IGNORECASE)
+
+
+def store_at(folder: str, inboxes: Sequence[str]) -> Store | None:
+    """The innermost store that `folder` lies in. A root may itself lie in one."""
+    for step in below(folder, "/"):
+        if program := program_of(step):
+            return _store(step, program, folder, inboxes)
+    return None
+
+
+def program_of(folder: str) -> str:
+    """The program whose store begins at this folder, or nothing."""
+    return program_by_name(folder) or next(
+        (program for marker, program in _MARKERS.items() if exists(f"{folder}/{marker}")), ""
+    )
+
+
+def program_by_name(folder: str) -> str:
+    if found := _BY_NAME.fullmatch(os.path.basename(folder)):
+        return found.lastgroup or ""
+    page = _PAGE_FOLDER.fullmatch(folder)
+    is_page = page and any(exists(page[1] + suffix) for suffix in _PAGE_SUFFIXES)
+    return "a saved web page" if is_page else ""
+
+
+def as_artwork(path: str, inboxes: Sequence[str]) -> Store | None:
+    """A poster or a cover belongs to the media player that shows the files beside it."""
+    folder, name = os.path.split(path)
+    if suffix_of(name) not in VIDEO_SUFFIXES and _ARTWORK.fullmatch(os.path.splitext(name)[0]):
+        with suppress(OSError), os.scandir(folder) as items:
+            names = (item.name for item in items)
+            if any(suffix_of(each) in _WITH_ARTWORK or _SEASON.fullmatch(each) for each in names):
+                return _store(folder, "a media player", folder, inboxes)
+    return None
+
+
+def _store(top: str, program: str, folder: str, inboxes: Sequence[str]) -> Store:
+    is_inbox = any(is_within(inbox, top) and is_within(folder, inbox) for inbox in inboxes)
+    return Store(top, program, has_originals=program == _DIGIKAM, is_inbox=is_inbox)

@@ -1,0 +1,43 @@
+"""The names of folders whose files may vanish: trashes, caches and temporary folders."""
+
+import re
+from functools import lru_cache
+
+from dedupd.daemon.policy.names import folded
+
+_TRASH = re.compile(
+    r"[.$#@_]?(?:"
+    r"trash(?:es|ed| ?can| ?box|-\d+)?|recycle(?:[dr]|[ ._]?bin)?|files_trashbin|wastebasket|bin"
+    r"|network trash folder|recently[ _-]deleted|deleted(?: (?:items|files|photos|pictures))?"
+    r"|papierkorb|zuletzt gelöscht|gelöschte (?:objekte|elemente)|corbeille"
+    r"|supprimés récemment|papelera(?: de reciclaje)?|eliminad[oa]s?(?: recientemente)?|cestino"
+    r"|eliminati(?: di recente)?|lixeira|lixo|reciclagem|apagad[oa]s|prullen(?:bak|mand)"
+    r"|recent verwijderd|papperskorg(?:en)?|papirkurv(?:en)?|roskakori|kosz|ostatnio usunięte"
+    r"|koš|lomtár|kuka|çöp kutusu|корзина|кошик|недавно удал[её]нные"
+    r"|ゴミ箱|ごみ箱|最近削除した項目|回收站|废纸篓|垃圾桶|資源回收筒|最近删除|最近刪除|휴지통"
+    r"|최근 삭제된 항목)"
+)
+_CACHE = re.compile(
+    r"[.@_]?(?:(?:\w+[ ._-]|image|photo|thumb|thumbnail|disk|web|media)?caches?|cachés?|cached"
+    r"|thumb(?:nail)?s|_thumb|eadir|zwischenspeicher|кэш|кеш|キャッシュ|缓存|快取|캐시)"
+    r"|.*\.lrdata"
+)
+_TEMPORARY = re.compile(
+    r"[.@_]?(?:te?mp|temporary(?: ?(?:items|files|internet files))?|temporär(?:e dateien)?"
+    r"|temporaires?|temporal(?:es)?|temporane[oi]|temporários?|tijdelijk|временные(?: файлы)?"
+    r"|一時ファイル|临时(?:文件)?|暫存|임시)(?:[ _-]?\d{1,2})?"
+)
+
+
+def is_trash(folder_name: str) -> bool:
+    return bool(_TRASH.fullmatch(folded(folder_name)))
+
+
+def is_cache(folder_name: str) -> bool:
+    return bool(_CACHE.fullmatch(folded(folder_name)))
+
+
+@lru_cache(maxsize=4096)
+def is_short_lived(folder_name: str) -> bool:
+    is_temporary = _TEMPORARY.fullmatch(folded(folder_name))
+    return is_trash(folder_name) or is_cache(folder_name) or bool(is_temporary)
