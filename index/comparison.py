@@ -1,7 +1,7 @@
 """The result of comparing two pictures. Imports no decoder."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from dedupd.index.records import Fingerprint
 
@@ -36,6 +36,14 @@ class Kind(StrEnum):
     SIMILAR = "similar"
 
 
+class VideoSearch(IntEnum):
+    """Which pairs of videos are read to compare them. Each value includes those before it."""
+
+    SAME_DATA = 0  # those that begin with the same coded frames; nothing is decoded
+    RE_ENCODES = 1  # those that look alike and are as long as each other
+    PARTS = 2  # those of which one may be a trimmed copy of the other
+
+
 @dataclass(frozen=True, slots=True)
 class Search:
     """How far to look for matches: the `match` settings."""
@@ -43,6 +51,7 @@ class Search:
     radius: int = 6  # for copies
     similar_radius: int = 6
     recoloured: bool = False
+    videos: VideoSearch = VideoSearch.SAME_DATA
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +93,7 @@ class Comparison:
     region: Region | None = None  # of the upright subject
     cosine: float | None = None
     likely: bool = False  # a similar video that is most likely a re-encode, which is not proven
+    damage: bool = False  # one is a damaged copy of the other: the subject, unless it is `better`
 
     @property
     def surplus(self) -> str:
@@ -105,5 +115,8 @@ class Comparison:
             fields["cosine"] = round(self.cosine, 4)
         return fields
 
+
+# A comparison, and the pixel digest of each side where that is known by now.
+Compared = tuple[Comparison, tuple[bytes, bytes]]
 
 SAME_BYTES = Comparison(Kind.EXACT, "the same bytes")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
 from dedupd.index.limits import Limits
 
@@ -20,6 +21,7 @@ class Job:
     arguments: tuple[Any, ...]
     size: int = 0  # bytes that it reads
     carries_bytes: bool = False
+    extra_seconds: float = 0.0  # added to its time limit, for work that its size does not show
 
     def run(self, limits: Limits) -> Any:
         module, name = self.function.split(":")
@@ -49,6 +51,17 @@ def hashing(paths: list[str], size: int) -> Job:
 def sampling(path: str) -> Job:
     """Gives a sample, which is empty for what is no video, and a Stamp."""
     return Job("dedupd.index.hashing.sampling:sample_of_file", (path,))
+
+
+def completing(side: Side) -> Job:
+    """Gives a Reading with a complete Fingerprint, for a side whose own is incomplete."""
+    return Job("dedupd.index.media.kinds:complete", (side,), 0, side.data is not None)
+
+
+def reading_contents(side: Side) -> Job:
+    """Gives the Contents of a file of any kind."""
+    size, carries_bytes = side.fingerprint.size, side.data is not None
+    return Job("dedupd.index.media.kinds:contents_of", (side,), size, carries_bytes)
 
 
 def run_here(task: Task[T], limits: Limits) -> T:

@@ -1,5 +1,7 @@
 """What the store keeps about a picture and about a file, and how each is packed."""
 
+import hashlib
+import io
 import os
 import struct
 from collections.abc import Callable
@@ -12,6 +14,8 @@ from dedupd.index.formats import Format
 
 SKETCH_SIDE = 16
 HISTOGRAM_BYTES = 3 * 16 * 2
+GLIMPSE_SIDE = 8
+_NOT_HASHED = b"not read"
 # For ranking only: codecs without tables count as a JPEG of quality 90 or so.
 _ASSUMED_STEP = 5.0
 _P = ParamSpec("_P")
@@ -37,14 +41,46 @@ class Trait(IntFlag):
     UNREADABLE = 8
     PALETTE = 16
     NO_DECODER = 32
-    SAMPLED = 64  # only a few blocks were read, so its digest is a stand-in that equals no other
+    SAMPLED = 64  # only a few blocks were read, so it has a placeholder in place of a digest
+
+
+class Glimpse(NamedTuple):
+    """One upright frame of a video, reduced to what a search needs."""
+
+    hash: int  # its pHash
+    sketch: bytes  # 8×8 grey levels
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """What is known of a video from a few of its frames. It is empty if none could be decoded."""
+
+    seconds: float = 0.0  # 0 if the file does not say how long it is
+    start: bytes = bytes(16)  # a digest of its first coded frames, the same in any container
+    glimpses: tuple[Glimpse, ...] = ()  # the first frame, then key frames from further on
+
+
+def placeholder_digest(sample: bytes, path: str, stamp: "Stamp") -> bytes:
+    """Names the content of one file that was only sampled. It says so, and is no file's SHA-256."""
+    identity = sample + os.fsencode(path) + repr(stamp).encode()
+    return _NOT_HASHED + hashlib.blake2b(identity, digest_size=32 - len(_NOT_HASHED)).digest()
+
+
+class _Section(IntFlag):
+    """The optional parts of a packed Fingerprint, in their order. Its last byte lists them."""
+
+    LOOK = 1  # the hashes, the histogram and the sketch
+    FIRM_HASHES = 2
+    PIXEL_DIGEST = 4
+    HEALTH = 8  # after a byte with its length
+    CLIP = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
     """All that is known of one content; files with the same bytes share it."""
 
-    digest: bytes
+    digest: bytes  # the SHA-256, or a placeholder if it has Trait.SAMPLED
     size: int
     format: Format
     traits: Trait
@@ -56,6 +92,18 @@ class Fingerprint:
     sketch: bytes = b""  # 16×16 grey levels in 8.8 fixed point
     pixel_digest: bytes = b""
     firm_hashes: tuple[int, ...] = ()  # only where the pHash is unsteady; see phash.hashes_of
+    clip: Clip | None = None  # a video's, once its frames have been looked at
+    health: bytes = b""  # what is known of its damage; see damage/health.py
+
+    @property
+    def is_hashed(self) -> bool:
+        """Whether `digest` is that of the file's bytes."""
+        return Trait.SAMPLED not in self.traits
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether its MediaKind has yet to look into the file."""
+        return self.format is Format.VIDEO and self.clip is None
 
     @property
     def filed_under(self) -> set[int]:
@@ -76,33 +124,90 @@ class Fingerprint:
         return Trait.DAMAGED in self.traits, -self.pixels, step
 
     def pack(self) -> bytes:
+        format = self.format | _LISTS_SECTIONS
         head = _PICTURE.pack(
-            self.digest, self.size, self.format, self.traits, self.width, self.height, self.step
+            self.digest, self.size, format, self.traits, self.width, self.height, self.step
         )
-        if not self.hashes:
-            return head
-        firm = _HASHES.pack(*self.firm_hashes) if self.firm_hashes else b""
-        optional = firm + self.pixel_digest
-        return head + _HASHES.pack(*self.hashes) + self.histogram + self.sketch + optional
+        sections = {
+            _Section.LOOK: _pack_hashes(self.hashes) + self.histogram + self.sketch,
+            _Section.FIRM_HASHES: _pack_hashes(self.firm_hashes),
+            _Section.PIXEL_DIGEST: self.pixel_digest,
+            _Section.HEALTH: self.health and bytes([len(self.health)]) + self.health,
+            _Section.CLIP: _pack_clip(self.clip) if self.clip else b"",
+        }
+        listed = sum(section for section, packed in sections.items() if packed)
+        return head + b"".join(sections.values()) + bytes([listed])
 
     @classmethod
     @_checked
     def unpack(cls, data: bytes) -> Self:
         digest, size, format, traits, width, height, step = _PICTURE.unpack_from(data)
-        head = digest, size, Format(format), Trait(traits), width, height, step
-        if len(data) == _PICTURE.size:
-            return cls(*head)
-        if len(data) - SKETCH_END not in (0, 32, _HASHES.size, _HASHES.size + 32):
-            raise ValueError(f"a picture record of {len(data)} bytes")
-        hashes = _HASHES.unpack_from(data, _PICTURE.size)
-        histogram = data[SKETCH_START - HISTOGRAM_BYTES : SKETCH_START]
-        sketch, rest = data[SKETCH_START:SKETCH_END], data[SKETCH_END:]
-        firm = _HASHES.unpack_from(rest) if len(rest) >= _HASHES.size else ()
-        return cls(*head, hashes, histogram, sketch, rest[8 * len(firm) :], firm)
+        if format & _LISTS_SECTIONS:
+            listed, body = data[-1], io.BytesIO(data[_PICTURE.size : -1])
+        else:
+            listed, body = _sections_in_old_record(data), io.BytesIO(data[_PICTURE.size :])
+
+        def take(section: _Section, length: int) -> bytes:
+            if not listed & section.value:
+                return b""
+            if len(packed := body.read(length)) < length:
+                raise ValueError("a picture record that is cut short")
+            return packed
+
+        fingerprint = cls(
+            digest=digest,
+            size=size,
+            format=Format(format & ~_LISTS_SECTIONS),
+            traits=Trait(traits),
+            width=width,
+            height=height,
+            step=step,
+            hashes=_unpack_hashes(take(_Section.LOOK, _HASHES.size)),
+            histogram=take(_Section.LOOK, HISTOGRAM_BYTES),
+            sketch=take(_Section.LOOK, SKETCH_END - SKETCH_START),
+            firm_hashes=_unpack_hashes(take(_Section.FIRM_HASHES, _HASHES.size)),
+            pixel_digest=take(_Section.PIXEL_DIGEST, 32),
+            health=take(_Section.HEALTH, int.from_bytes(take(_Section.HEALTH, 1))),
+            clip=_unpack_clip(body.read()) if listed & _Section.CLIP.value else None,
+        )
+        if body.read():
+            raise ValueError("a picture record that is too long")
+        return fingerprint
+
+
+def _sections_in_old_record(data: bytes) -> int:
+    """Index formats 1 and 2, and the quarantine records of that time, list no sections."""
+    optional = len(data) - SKETCH_END
+    if optional < 0:
+        return 0
+    firm = _Section.FIRM_HASHES if optional >= _HASHES.size else 0
+    return _Section.LOOK | firm | (_Section.PIXEL_DIGEST if optional % _HASHES.size else 0)
+
+
+def _pack_hashes(hashes: tuple[int, ...]) -> bytes:
+    return _HASHES.pack(*hashes) if hashes else b""
+
+
+def _unpack_hashes(packed: bytes) -> tuple[int, ...]:
+    return _HASHES.unpack(packed) if packed else ()
+
+
+def _pack_clip(clip: Clip) -> bytes:
+    glimpses = (_GLIMPSE.pack(glimpse.hash, glimpse.sketch) for glimpse in clip.glimpses)
+    return _CLIP.pack(clip.seconds, clip.start) + b"".join(glimpses)
+
+
+def _unpack_clip(packed: bytes) -> Clip:
+    seconds, start = _CLIP.unpack_from(packed)
+    glimpses = map(Glimpse._make, _GLIMPSE.iter_unpack(packed[_CLIP.size :]))
+    return Clip(seconds, start, tuple(glimpses))
 
 
 _PICTURE = struct.Struct("<32sQBBIIf")
+_LISTS_SECTIONS = 0x80  # set in the format's byte
 _HASHES = struct.Struct("<8Q")
+_CLIP = struct.Struct("<d16s")
+_GLIMPSE = struct.Struct(f"<Q{GLIMPSE_SIDE**2}s")
 SKETCH_START = _PICTURE.size + _HASHES.size + HISTOGRAM_BYTES
 SKETCH_END = SKETCH_START + 2 * SKETCH_SIDE**2
 

@@ -197,10 +197,11 @@ class Pool:
                         return
                     break
                 worker.requests.append(queue.popleft())
-                seconds = self._seconds + request.job.size / _SLOWEST_DISK
+                job = request.job
+                seconds = self._seconds + job.extra_seconds + job.size / _SLOWEST_DISK
                 limits = self._limits if request.alone else self._shared
                 with suppress(OSError):  # a dead worker is found by `_collect`
-                    worker.pipe.send((request.job, limits, seconds))
+                    worker.pipe.send((job, limits, seconds))
 
     def _worker_for(self, request: _Request) -> _Worker | None:
         busy = [worker for worker in self._workers if worker.requests]

@@ -46,7 +46,7 @@ def main() -> None:
             except MemoryError:
                 result = UnreadableError(_OUT_OF_MEMORY)
             except Exception as error:
-                result = UnreadableError(f"{type(error).__name__}: {error}")
+                result = UnreadableError(f"decoding failed ({str(error) or type(error).__name__})")
             signal.setitimer(signal.ITIMER_REAL, 0)
             pipe.send(result)
     os._exit(0)

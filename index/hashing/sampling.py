@@ -1,10 +1,9 @@
 """Hash a few blocks of a large video: enough to tell nearly any two apart, never to match them."""
 
 import hashlib
-import os
 
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
-from dedupd.index.imaging.files import opened
+from dedupd.index.imaging.files import opened, read_at
 from dedupd.index.limits import Limits
 from dedupd.index.records import Stamp
 
@@ -27,6 +26,6 @@ def sample_of_bytes(data: bytes) -> bytes:
 def sample_of_file(path: str, *, limits: Limits) -> tuple[bytes, Stamp]:
     """The sample is empty if the file is no video, whatever its name."""
     with opened(path) as (file, stamp):
-        blocks = [os.pread(file.fileno(), _BLOCK_BYTES, at) for at in _offsets(stamp.size)]
+        blocks = [read_at(file, at, _BLOCK_BYTES) for at in _offsets(stamp.size)]
     is_video = sniff(blocks[0][:HEAD_BYTES], path) is Format.VIDEO
     return _hashed(blocks) if is_video else b"", stamp

@@ -6,7 +6,8 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import FileIO
+from io import BytesIO, FileIO
+from typing import BinaryIO
 
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError
@@ -38,6 +39,23 @@ def opened(path: str) -> Iterator[tuple[FileIO, Stamp]]:
             raise ChangedError(path)
 
 
+@contextmanager
+def opened_side(side: Side) -> Iterator[BinaryIO]:
+    """For a file that is too large to hold in memory. Its digest is not checked."""
+    if side.data is not None:
+        yield BytesIO(side.data)
+        return
+    with opened(side.path) as (file, stamp):
+        if stamp.size != side.fingerprint.size:
+            raise ChangedError(side.path)
+        yield file
+
+
+def read_at(file: BinaryIO, start: int, length: int) -> bytes:
+    file.seek(start)
+    return file.read(length)
+
+
 def format_of(path: str) -> Format | None:
     with opened(path) as (file, _):
         return sniff(file.read(HEAD_BYTES), path)
@@ -54,7 +72,8 @@ def digests_of(paths: list[str], *, limits: Limits) -> list[tuple[bytes, Stamp]]
 
 def read(path: str, limits: Limits) -> Content:
     with opened(path) as (file, stamp):
-        format = sniff(os.pread(file.fileno(), HEAD_BYTES, 0), path) or Format.UNKNOWN
+        format = sniff(file.read(HEAD_BYTES), path) or Format.UNKNOWN
+        file.seek(0)
         if format in (Format.VIDEO, Format.UNKNOWN) or stamp.size > min(
             MAX_STILL_BYTES, limits.memory
         ):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
-ASCII, RATIONAL, UNDEFINED, SIGNED_RATIONAL, POINTER = 2, 5, 7, 10, 13
+ASCII, RATIONAL, SIGNED_RATIONAL, POINTER = 2, 5, 10, 13
 _CODES = dict(zip((*range(1, 14), 16, 17, 18, 129), "BBHIIbBhiifdIQqQB", strict=True))
 _SUB_DIRECTORIES = 330
 # Where the pieces of a picture start, and how long they are: strips, tiles, a whole JPEG.

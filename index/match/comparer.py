@@ -1,15 +1,15 @@
 """Compare one picture with its candidates in turn, decoding no more than is needed."""
 
-import json
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
-from dedupd.index.errors import ChangedError, StoreFullError, UnreadableError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.jobs import Job, Task
+from dedupd.index.match import videos
+from dedupd.index.match.verdicts import Verdicts
 from dedupd.index.records import Fingerprint
-from dedupd.index.rules import rules_version
-from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
+from dedupd.index.storage.catalog import Catalog
 
 # Candidates come best first, so after this many differ the rest will too.
 _MOST_REFUTED = 3
@@ -22,6 +22,10 @@ def settled_without_decoding(
     other = candidate.fingerprint
     if subject.digest == other.digest:
         return SAME_BYTES
+    if subject.clip and other.clip:
+        if videos.reach(subject, other) <= search.videos:
+            return None
+        return unproven(candidate, "they look alike, but their coded frames differ")
     if not (subject.comparable and other.comparable):
         return unproven(candidate, "one of them cannot be compared in full")
     if not candidate.same_shape:
@@ -42,7 +46,8 @@ class Comparer:
     """One subject's comparisons, each made once. With a `catalog`, verdicts are stored there."""
 
     def __init__(self, subject: Side, search: Search, catalog: Catalog | None = None) -> None:
-        self._subject, self._search, self._catalog = subject, search, catalog
+        self.subject, self._search = subject, search
+        self.verdicts = Verdicts(catalog, subject.fingerprint, search.recoloured)
         self.known: dict[bytes, Comparison] = {}  # by the other's digest
         self._refuted = 0
 
@@ -50,54 +55,30 @@ class Comparer:
         """Raises ChangedError or OSError if either file is not what its fingerprint says."""
         digest = candidate.fingerprint.digest
         found = self.known.get(digest) or settled_without_decoding(
-            self._subject.fingerprint, candidate, self._search
+            self.subject.fingerprint, candidate, self._search
         )
         if not found and self._refuted >= _MOST_REFUTED:
             found = unproven(candidate, "not verified, since closer matches differ")
         elif not found:
             found = yield from self._verified(candidate, Side(path, candidate.fingerprint))
-            if found.kind is Kind.SIMILAR:
+            if found.kind is Kind.SIMILAR and not found.likely:
                 self._refuted += 1
         self.known[digest] = found
         return found
 
     def would_decode(self, candidate: Candidate) -> bool:
         """Whether `against` would, and would then store its verdict."""
-        settled = settled_without_decoding(self._subject.fingerprint, candidate, self._search)
-        return bool(self._key(candidate)) and not (settled or self._stored(candidate))
+        settled = settled_without_decoding(self.subject.fingerprint, candidate, self._search)
+        return self.verdicts.can_store(candidate) and not (settled or self.verdicts.get(candidate))
 
     def _verified(self, candidate: Candidate, other: Side) -> Task[Comparison]:
-        if stored := self._stored(candidate):
+        if stored := self.verdicts.get(candidate):
             return stored
         try:
             [found] = yield from _compare(other, [(self, candidate)])
         except UnreadableError as error:
             return unproven(candidate, f"they could not be compared: {error}")
         return found
-
-    def _key(self, candidate: Candidate) -> bytes:
-        """Empty where the verdict cannot be stored."""
-        if not (self._catalog and candidate.picture):
-            return b""
-        key = PICTURE_KEY.pack(candidate.picture) + self._subject.fingerprint.digest[:16]
-        return key + f"{rules_version()} {self._search.recoloured}".encode()
-
-    def _stored(self, candidate: Candidate) -> Comparison | None:
-        catalog, key = self._catalog, self._key(candidate)
-        if not (catalog and key and (stored := catalog.store.table("verdicts").get(key))):
-            return None
-        kind, *fields = json.loads(stored)
-        found = Comparison(Kind(kind), *fields)
-        return replace(found, region=found.region and (*found.region,))
-
-    def _store(self, candidate: Candidate, found: Comparison, digests: tuple[bytes, bytes]) -> None:
-        if (catalog := self._catalog) and (key := self._key(candidate)):
-            both = self._subject.fingerprint, candidate.fingerprint
-            with suppress(StoreFullError), catalog.store.writing():
-                catalog.store.table("verdicts").put(key, json.dumps(astuple(found)).encode())
-                for fingerprint, digest in zip(both, digests, strict=True):
-                    if digest != fingerprint.pixel_digest:
-                        catalog.set_pixel_digest(fingerprint, digest)
 
 
 def compare_ahead(original: Side, copies: list[tuple[Comparer, Candidate]]) -> Task[None]:
@@ -108,17 +89,21 @@ def compare_ahead(original: Side, copies: list[tuple[Comparer, Candidate]]) -> T
     wanted = [
         (comparer, candidate) for comparer, candidate in copies if comparer.would_decode(candidate)
     ]
-    if len(wanted) > 1:
+    if len(wanted) > 1 and not original.fingerprint.clip:  # no decoded video is kept
         with suppress(UnreadableError, ChangedError, OSError):
             yield from _compare(original, wanted[:_MOST_AHEAD])
 
 
 def _compare(other: Side, pairs: list[tuple[Comparer, Candidate]]) -> Task[list[Comparison]]:
-    subjects = [(comparer._subject, candidate) for comparer, candidate in pairs]
-    size = other.fingerprint.size + sum(side.fingerprint.size for side, _ in subjects)
-    carries_bytes = any(side.data is not None for side, _ in subjects)
-    arguments = subjects, other, pairs[0][0]._search.recoloured
-    results = yield Job("dedupd.index.verify.compare:compare_each", arguments, size, carries_bytes)
+    subjects = [(comparer.subject, candidate) for comparer, candidate in pairs]
+    sides = [other, *(side for side, _ in subjects)]
+    results = yield Job(
+        "dedupd.index.media.kinds:compare_each",
+        (subjects, other, pairs[0][0].verdicts.recoloured),
+        size=sum(side.fingerprint.size for side in sides),
+        carries_bytes=any(side.data is not None for side in sides),
+        extra_seconds=sum(videos.seconds_to_decode(side.fingerprint) for side in sides),
+    )
     for (comparer, candidate), (found, digests) in zip(pairs, results, strict=True):
-        comparer._store(candidate, found, digests)
+        comparer.verdicts.put(candidate, found, digests)
     return [found for found, _ in results]

@@ -2,14 +2,14 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dedupd.index import jobs
-from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side
+from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, VideoSearch
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
-from dedupd.index.match import exact
+from dedupd.index.match import exact, reading, videos
 from dedupd.index.match.comparer import Comparer, unproven
 from dedupd.index.records import Entry, Fingerprint, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
@@ -50,10 +50,13 @@ class Match:
 def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) -> list[Candidate]:
     from dedupd.index.match import ranking  # NumPy, which an idle daemon does without
 
-    return ranking.candidates(catalog, subject, radius, limit)
+    found = ranking.candidates(catalog, subject, radius, limit)
+    return found + videos.candidates(catalog, subject)[:limit]
 
 
 def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
+    if subject.clip and other.clip:
+        return videos.relate(subject, picture, other)
     from dedupd.index.match import ranking
 
     return ranking.relate(subject, picture, other)
@@ -64,37 +67,34 @@ def side_of_file(catalog: Catalog, path: str) -> Task[Side]:
     path = os.path.realpath(path)
     stamp, entry = Stamp.of(os.stat(path)), catalog.entry(path)
     stored = catalog.picture(entry.picture) if entry and entry.stamp == stamp else None
-    is_hashed_video = (
-        stored and stored.format is Format.VIDEO and Trait.SAMPLED not in stored.traits
-    )
-    if stored and (stored.hashes or is_hashed_video):
+    if stored and (stored.hashes or (stored.clip and stored.is_hashed)):
         return Side(path, stored)
-    side = Side(path, _usable(catalog, (yield jobs.reading(path, stamp.size))))
-    yield from exact.settle(catalog, side)
-    return side
+    return (yield from _usable(catalog, path, None, (yield jobs.reading(path, stamp.size))))
 
 
 def side_of_bytes(catalog: Catalog, data: bytes, name: str = "") -> Task[Side]:
-    side = Side("", _usable(catalog, (yield jobs.reading_bytes(data, name))), data)
-    yield from exact.settle(catalog, side)
-    return side
+    return (yield from _usable(catalog, "", data, (yield jobs.reading_bytes(data, name))))
 
 
-def _usable(catalog: Catalog, reading: Reading) -> Fingerprint:
+def _usable(catalog: Catalog, path: str, data: bytes | None, read: Reading) -> Task[Side]:
     """What does not decode is an error, unless it can match by its digest."""
-    fingerprint = reading.fingerprint
+    read = yield from reading.with_complete_fingerprint(read, path, data)
+    fingerprint = read.fingerprint
     assert fingerprint
     known = catalog.picture_with(fingerprint.digest, fingerprint.size)
     if fingerprint.format is Format.UNKNOWN or (
         Trait.UNREADABLE in fingerprint.traits and not known
     ):
-        raise UnreadableError(reading.problem)
-    return fingerprint
+        raise UnreadableError(read.problem)
+    side = Side(path, fingerprint, data)
+    yield from exact.settle(catalog, side)
+    return side
 
 
 def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task[list[Match]]:
     """Best first, and never the subject's own file."""
     found: list[Match] = []
+    search = replace(search, videos=VideoSearch.PARTS)
     comparer, radius = Comparer(subject, search), max(search.radius, search.similar_radius)
     for candidate in candidates(catalog, subject.fingerprint, radius, max(limit, 16)):
         files = [
@@ -105,6 +105,7 @@ def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task
             with suppress(ChangedError, OSError):
                 comparison = yield from comparer.against(candidate, entry.path)
                 break
-        if comparison.kind is not Kind.SIMILAR or candidate.distance <= search.similar_radius:
+        is_near = bool(subject.fingerprint.clip) or candidate.distance <= search.similar_radius
+        if comparison.kind is not Kind.SIMILAR or is_near:
             found += [Match(entry, candidate.fingerprint, comparison) for entry in files]
     return sorted(found, key=lambda match: list(Kind).index(match.kind))[:limit]

@@ -28,8 +28,8 @@ def _probes(hash: int, radius: int) -> list[bytes]:
 class Bands:
     """The table that files each picture's hash under its four bands."""
 
-    def __init__(self, store: Store) -> None:
-        self._buckets = store.table("bands")
+    def __init__(self, store: Store, table: str = "bands") -> None:
+        self._buckets = store.table(table)
 
     def __len__(self) -> int:
         return len(self._buckets) // _BANDS

@@ -7,14 +7,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dedupd.index.errors import DamagedRecordError
-from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Trait
+from dedupd.index.formats import suffix_of
+from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.bands import Bands
+from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
 from dedupd.index.storage.store import FORMAT, Store
 
 PICTURE_KEY = struct.Struct(">I")
 _NUMBER = struct.Struct(">Q")
 SAME_SIZE_DIGESTS = 32
+# Index formats 1 and 2 took these for other files than videos.
+_LATER_VIDEO_SUFFIXES = (
+    *("", ".360", ".asf", ".divx", ".dv", ".f4v", ".flv", ".insv", ".m2t", ".mod", ".mp~2"),
+    *(".mts", ".mxf", ".tod", ".ts", ".vob"),
+)
 
 
 def short_hash(text: str) -> bytes:
@@ -32,7 +39,7 @@ class Catalog:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.bands, self.samples = Bands(store), Samples(store)
+        self.bands, self.samples, self.clips = Bands(store), Samples(store), Clips(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
@@ -42,11 +49,21 @@ class Catalog:
             self._migrate()
 
     def _migrate(self) -> None:
-        """Format 1 had no samples. Its digests stay in use, so no file is read."""
+        """No file is read here. The daemon later reads those that are marked.
+
+        Format 1 had no samples. Formats 1 and 2 had no clips, and knew fewer kinds of video.
+        """
         with self.store.writing():
+            has_samples = self._meta.number(b"format") >= 2
             for key, packed in self.pictures.items():
-                if len(packed) < SKETCH_START and is_large_video(old := Fingerprint.unpack(packed)):
-                    self.samples.put(PICTURE_KEY.unpack(key)[0], old.size, UNKNOWN, has_digest=True)
+                if len(packed) < SKETCH_START and (old := Fingerprint.unpack(packed)).is_incomplete:
+                    self.samples.mark(old.size)
+                    if is_large_video(old) and not has_samples:
+                        [picture] = PICTURE_KEY.unpack(key)
+                        self.samples.put(picture, old.size, UNKNOWN, has_digest=True)
+            for entry in self.all_entries():
+                if not entry.picture and suffix_of(entry.path) in _LATER_VIDEO_SUFFIXES:
+                    self.put(replace(entry, marks=entry.marks | Mark.RETRY | Mark.WAS_WHOLE))
             self._meta.put(b"format", b"%d" % FORMAT)
 
     def file_count(self) -> int:
@@ -78,6 +95,9 @@ class Catalog:
         """Some contents that a file of this size might turn out to have."""
         return [key[8:] for key, _ in self._digests.page(_NUMBER.pack(size), SAME_SIZE_DIGESTS)]
 
+    def pictures_of_size(self, size: int) -> list[int]:
+        return [PICTURE_KEY.unpack(key)[0] for _, key in self._digests.items(_NUMBER.pack(size))]
+
     def add_picture(self, fingerprint: Fingerprint, sample: bytes = b"") -> int:
         """Its id. Give it a file in the same transaction: a picture goes with its last file."""
         with self.store.writing():
@@ -88,8 +108,9 @@ class Catalog:
                 self.pictures.append(key, fingerprint.pack())
                 self._digests.put(_NUMBER.pack(fingerprint.size) + fingerprint.digest, key)
                 if is_large_video(fingerprint):
-                    has_digest = Trait.SAMPLED not in fingerprint.traits
-                    self.samples.put(picture, fingerprint.size, sample or UNKNOWN, has_digest)
+                    sample = sample or UNKNOWN
+                    self.samples.put(picture, fingerprint.size, sample, fingerprint.is_hashed)
+                self._file_clip(picture, fingerprint, sample)
             elif fingerprint.hashes and (old := self.picture(picture)) and not old.hashes:
                 self.pictures.put(PICTURE_KEY.pack(picture), fingerprint.pack())  # decodes now
             else:
@@ -99,10 +120,31 @@ class Catalog:
             self._meta.add(b"hashed", 1 if fingerprint.hashes else 0)
             return picture
 
+    def _file_clip(self, picture: int, fingerprint: Fingerprint, sample: bytes) -> None:
+        """Videos that may have the same coded data need true digests, since one may move."""
+        if fingerprint.is_incomplete:
+            self.samples.mark(fingerprint.size)
+        elif clip := fingerprint.clip:
+            partners = set(self.clips.with_same_start(clip))
+            if sample:  # those with the same sample are hashed in any case
+                partners -= {filed.picture for filed in self.samples.like(fingerprint.size, sample)}
+            for each in partners and (picture, *partners):
+                self.samples.want_digest(each)
+            self.clips.add(picture, clip)
+
+    def complete(self, picture: int, complete: Fingerprint) -> None:
+        """Store what an incomplete picture lacked."""
+        with self.store.writing():
+            if (old := self.picture(picture)) and old.is_incomplete:
+                new = replace(old, width=complete.width, height=complete.height, clip=complete.clip)
+                self.pictures.put(PICTURE_KEY.pack(picture), new.pack())
+                self._file_clip(picture, new, b"")
+
     def set_pixel_digest(self, fingerprint: Fingerprint, pixel_digest: bytes) -> None:
         with self.store.writing():
-            if picture := self.picture_with(fingerprint.digest, fingerprint.size):
-                packed = replace(fingerprint, pixel_digest=pixel_digest).pack()
+            picture = self.picture_with(fingerprint.digest, fingerprint.size)
+            if stored := self.picture(picture):
+                packed = replace(stored, pixel_digest=pixel_digest).pack()
                 self.pictures.put(PICTURE_KEY.pack(picture), packed)
 
     def _drop_if_unused(self, picture: int) -> None:
@@ -111,6 +153,8 @@ class Catalog:
             return
         self.pictures.delete(key)
         self.samples.remove(picture)
+        if fingerprint.clip:
+            self.clips.remove(picture, fingerprint.clip)
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
         for hash in fingerprint.filed_under:
             self.bands.remove(hash, picture)

@@ -1,7 +1,7 @@
 """File large videos by their size and a few of their blocks, so that few are ever read in full.
 
-A video can only match exactly. While no other has its size and sample, none can have its bytes,
-and its picture has Trait.SAMPLED in place of a true digest. `match/exact.py` settles the rest.
+While no other video has its size and sample, none can have its bytes, and its picture has
+Trait.SAMPLED and a placeholder for a digest. `match/exact.py` hashes those that need it.
 """
 
 import struct
@@ -15,6 +15,7 @@ from dedupd.index.storage.store import Store
 LEAST_SAMPLED = 1 << 20  # below this, reading it all costs no more than the seeks
 UNKNOWN = bytes(16)  # the sample of a picture that came with its digest alone
 _SIZE, _PICTURE = struct.Struct(">Q"), struct.Struct(">I")
+_SAMPLED, _HASHED, _WANTED = b"0", b"1", b"2"
 
 
 def is_large_video(fingerprint: Fingerprint) -> bool:
@@ -27,10 +28,11 @@ class Filed(NamedTuple):
     picture: int
     sample: bytes
     has_digest: bool
+    is_wanted: bool  # it has no digest, and needs one because another file may match it
 
 
 class Samples:
-    """The tables of samples, and of the sizes at which two may collide."""
+    """The tables of samples, and of the sizes at which some video has to be read."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._collided = store, store.table("collided")
@@ -46,10 +48,22 @@ class Samples:
                 lacking = (rival for rival in rivals if not rival.has_digest)
                 may_collide = any(lacking if has_digest else rivals)
             if may_collide:
-                self._collided.add(_SIZE.pack(size), 1)
+                self.mark(size)
             key = _SIZE.pack(size) + sample
             self._by_picture.put(_PICTURE.pack(picture), key)
-            self._by_sample.put(key + _PICTURE.pack(picture), b"1" if has_digest else b"0")
+            self._by_sample.put(key + _PICTURE.pack(picture), _HASHED if has_digest else _SAMPLED)
+
+    def mark(self, size: int) -> None:
+        """Have the daemon settle the videos of this size."""
+        self._collided.add(_SIZE.pack(size), 1)
+
+    def want_digest(self, picture: int) -> None:
+        """Have the daemon hash this picture in full, if it was only sampled."""
+        with self._store.writing():
+            key = self._by_picture.get(_PICTURE.pack(picture))
+            if key and self._by_sample.get(key + _PICTURE.pack(picture)) == _SAMPLED:
+                self._by_sample.put(key + _PICTURE.pack(picture), _WANTED)
+                self.mark(_SIZE.unpack_from(key)[0])
 
     def remove(self, picture: int) -> None:
         with self._store.writing():
@@ -57,14 +71,15 @@ class Samples:
                 self._by_picture.delete(_PICTURE.pack(picture))
                 self._by_sample.delete(key + _PICTURE.pack(picture))
 
-    def sample_of(self, picture: int) -> bytes | None:
-        key = self._by_picture.get(_PICTURE.pack(picture))
-        return key[_SIZE.size :] if key else None
-
     def like(self, size: int, sample: bytes = b"") -> Iterator[Filed]:
         """Those of this size, and of this sample if one is given. Equal samples come together."""
         for key, flag in self._by_sample.items(_SIZE.pack(size) + sample):
-            yield Filed(_PICTURE.unpack(key[-4:])[0], key[_SIZE.size : -4], flag == b"1")
+            [picture] = _PICTURE.unpack(key[-4:])
+            yield Filed(picture, key[_SIZE.size : -4], flag == _HASHED, flag == _WANTED)
+
+    def lacking_digests(self) -> list[int]:
+        found = self._by_sample.items()
+        return [_PICTURE.unpack(key[-4:])[0] for key, flag in found if flag != _HASHED]
 
     def any_lacks_digest(self, size: int) -> bool:
         return not all(filed.has_digest for filed in self.like(size))

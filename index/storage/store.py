@@ -15,13 +15,13 @@ import lmdb
 
 from dedupd.index.errors import DedupdError, NewerFormatError, StoreError, StoreFullError
 
-FORMAT = 2
-_OLDER_FORMATS = (b"1",)  # the catalog brings these up to date
+FORMAT = 3
+_OLDER_FORMATS = (b"1", b"2")  # the catalog brings these up to date
 REPAIR = "run `dedupd check --repair`"
 
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
-    *("samples", "sampled", "collided"),
+    *("samples", "sampled", "collided", "clips", "starts"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
     *("postponed", "batches", "steps", "merged", "damaged", "scrubbed"),
@@ -111,7 +111,8 @@ class Store:
                     )
                 raise StoreError(f"the index in {self.folder} has no format version; {REPAIR}")
             self._dbs |= {name: self._env.open_db(name.encode(), txn) for name in _TABLES}
-            self._dbs["bands"] = self._env.open_db(b"bands", txn, dupsort=True, dupfixed=True)
+            for name in ("bands", "glimpses"):
+                self._dbs[name] = self._env.open_db(name.encode(), txn, dupsort=True, dupfixed=True)
 
     def table(self, name: str) -> "Table":
         return Table(self, self._dbs[name])

@@ -93,6 +93,8 @@ class Recorder:
             marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
             if fingerprint.traits & (Trait.UNREADABLE | Trait.NO_DECODER):
                 problem = result.problem or "it has the same bytes as another unreadable file"
+            else:
+                problem = result.problem
         elif result:
             # What could not be read is not known to be incomplete, so it stays what it was.
             marks |= Mark.WAS_WHOLE if pending.first else Mark(0)

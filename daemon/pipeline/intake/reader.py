@@ -1,8 +1,7 @@
 """Read no more of a file than the index needs."""
 
 import os
-import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +11,8 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
 from dedupd.index.formats import PICTURE_SUFFIXES, Format, suffix_of
 from dedupd.index.jobs import Task
-from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp, Trait
+from dedupd.index.match import reading
+from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp, Trait, placeholder_digest
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.samples import LEAST_SAMPLED, UNKNOWN
 
@@ -24,51 +24,36 @@ class Reader:
 
     def __init__(self, catalog: Catalog, held_table: HeldTable, pool: Pool) -> None:
         self._catalog, self._held_table, self._pool = catalog, held_table, pool
-        # By the stamp and suffix that hard links share: who waits, and what is not recorded yet.
-        self._waiting: dict[tuple[Stamp, str], list[Done]] = {}
-        self._results: dict[tuple[Stamp, str], Reading | Exception] = {}
-        # By size: files of a first scan that wait for one which may be their twin, and its result.
-        self._behind: dict[int, list[tuple[Pending, Done]]] = {}
-        self._leads: dict[int, Reading] = {}
+        # Files that may have the same bytes share a key: hard links their stamp and suffix, and
+        # the files of a first scan their size. The first of them is read while the others wait.
+        self._waiting: dict[Hashable, list[tuple[Pending, Done]]] = {}
+        self._firsts: dict[Hashable, Reading | Exception] = {}  # until they are in the index
 
     def read(self, pending: Pending, done: Done) -> None:
-        key = pending.stamp, suffix_of(pending.path)
-        if not pending.has_links or pending.distrusted:
-            self._start(pending, done)
-        elif result := self._results.get(key) or self._indexed_link(*key):
-            done(result)
-        elif key in self._waiting:
-            self._waiting[key].append(done)
-        else:
-            self._waiting[key] = [done]
-            self._start(pending, partial(self._share, key))
+        keys: list[Hashable] = []
+        if pending.has_links and not pending.distrusted:
+            link = pending.stamp, suffix_of(pending.path)
+            if result := self._firsts.get(link) or self._indexed_link(*link):
+                return done(result)
+            keys.append(link)
+        if pending.first and pending.stamp.size not in self._firsts:
+            keys.append(pending.stamp.size)
+        for key in keys:
+            if key in self._waiting:
+                return self._waiting[key].append((pending, done))
+        self._waiting.update((key, []) for key in keys)
+        finished = partial(self._finished, keys, done)
+        self._pool.start(self._reading(pending), finished, urgent=not pending.first)
 
-    def _start(self, pending: Pending, done: Done) -> None:
-        size = pending.stamp.size
-        if not pending.first or size in self._leads:
-            self._pool.start(self._reading(pending), done, urgent=not pending.first)
-        elif size in self._behind:
-            self._behind[size].append((pending, done))
-        else:
-            self._behind[size] = []
-            self._pool.start(self._reading(pending), partial(self._lead, size, done), urgent=False)
-
-    def _lead(self, size: int, done: Done, result: Reading | Exception) -> None:
+    def _finished(self, keys: list[Hashable], done: Done, result: Reading | Exception) -> None:
+        self._firsts.update(dict.fromkeys(keys, result))
         done(result)
-        if isinstance(result, Reading) and not result.problem:
-            self._leads[size] = result
-        for pending, its_done in self._behind.pop(size):
-            self._pool.start(self._reading(pending), its_done, urgent=False)
-
-    def _share(self, key: tuple[Stamp, str], result: Reading | Exception) -> None:
-        self._results[key] = result
-        for done in self._waiting.pop(key):
-            done(result)
+        for pending, its_done in [each for key in keys for each in self._waiting.pop(key)]:
+            self.read(pending, its_done)
 
     def forget_results(self) -> None:
-        """Once they are in the index."""
-        self._results.clear()
-        self._leads.clear()
+        """Call it once they are in the index."""
+        self._firsts.clear()
 
     def _indexed_link(self, stamp: Stamp, suffix: str) -> Reading | None:
         for entry in self._catalog.with_inode(stamp.inode):
@@ -83,18 +68,19 @@ class Reader:
         if size >= LEAST_SAMPLED and suffix_of(path) not in PICTURE_SUFFIXES:
             sample, stamp = yield jobs.sampling(path)
             if sample and (stand_in := self._stand_in(pending, sample)):
-                return Reading(stand_in.digest, stamp, stand_in, sample=sample)
-        twin = self._leads.get(size)
-        known = self._catalog.digests_of_size(size) + ([twin.digest] if twin else [])
-        if old and (former := self._catalog.picture(old.picture)):
-            known.append(former.digest)
-        # What did not decode before may now, with a decoder installed or a limit raised.
-        reading: Reading = yield jobs.reading(
-            path, size, () if old and not _decoded(old) else (*known,)
-        )
-        if twin and reading.digest == twin.digest:
-            reading = replace(reading, fingerprint=twin.fingerprint)
-        return replace(reading, sample=sample) if sample else reading
+                sampled = Reading(stand_in.digest, stamp, stand_in, sample=sample)
+                return (yield from reading.with_complete_fingerprint(sampled, path))
+        first = self._firsts.get(size)
+        twin = first if isinstance(first, Reading) and not first.problem else None
+        if old and not _decoded(old):  # it may now, with a decoder installed or a limit raised
+            found = yield from reading.read_afresh(path, size)
+        else:
+            former = self._catalog.picture(old.picture) if old else None
+            likely = [each.digest for each in (twin, former) if each]
+            found = yield from reading.read_unless_known(self._catalog, path, size, likely)
+        if twin and found.digest == twin.digest:
+            found = replace(found, fingerprint=twin.fingerprint)
+        return replace(found, sample=sample)
 
     def _stand_in(self, pending: Pending, sample: bytes) -> Fingerprint | None:
         """None if a video's true digest is needed: for a file held for it, or to tell it apart."""
@@ -103,8 +89,8 @@ class Reader:
             return None
         alike = [*catalog.samples.like(size, sample), *catalog.samples.like(size, UNKNOWN)]
         if not alike:
-            traits = Trait.EXACT_ONLY | Trait.SAMPLED
-            return Fingerprint(secrets.token_bytes(32), size, Format.VIDEO, traits)
+            digest = placeholder_digest(sample, pending.path, pending.stamp)
+            return Fingerprint(digest, size, Format.VIDEO, Trait.EXACT_ONLY | Trait.SAMPLED)
         if len(alike) > 1 or alike[0].has_digest:
             return None
         is_own = all(_is_one_file(e.path, pending.path) for e in catalog.files_of(alike[0].picture))

@@ -22,6 +22,7 @@ from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError
+from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.records import Entry, FileState
 
@@ -118,7 +119,7 @@ class ArrivalQueue(TaskQueue):
         if not entry or entry.state is FileState.LIBRARY or not self._roots.is_online(path):
             del self._arrivals[path]
             return
-        if self._collisions.is_busy_with(entry.stamp.size):
+        if self._collisions and self._is_video(entry):  # it or its keeper may lack a digest yet
             self._queue[path] = None
             return
         # A scan that is under way may yet find it a keeper.
@@ -126,6 +127,10 @@ class ArrivalQueue(TaskQueue):
         arrival.decided = self._clock.now()
         arrival.tries += 1
         self._start(path, self._decide(entry, arrival), partial(self._decided, path, arrival))
+
+    def _is_video(self, entry: Entry) -> bool:
+        fingerprint = self._catalog.picture(entry.picture)
+        return fingerprint is not None and fingerprint.format is Format.VIDEO
 
     def _decide(self, entry: Entry, arrival: _Arrival) -> Task[None]:
         def on_stale(path: str) -> None:

@@ -1,4 +1,4 @@
-"""Have the videos hashed in full whose size and sample are another's too."""
+"""In the background, hash the videos that may match another, and look into old videos."""
 
 from functools import partial
 
@@ -21,17 +21,18 @@ class CollisionQueue(TaskQueue):
         self._turn = 0  # counts the changes to `_stuck`
 
     def __len__(self) -> int:
-        due = self._catalog.store.cached_count((self, self._turn), lambda: len(self._due()))
-        return max(due, len(self._running))
+        return max(
+            self._catalog.store.cached_count((self, self._turn), self._count), len(self._running)
+        )
+
+    def _count(self) -> int:
+        with self._catalog.store.reading():
+            stuck = (self._samples.times_collided(size) == n for size, n in self._stuck.items())
+            return self._samples.collision_count() - sum(stuck)
 
     def _due(self) -> list[int]:
         marked = self._samples.collisions()
         return [size for size, times in marked.items() if self._stuck.get(size) != times]
-
-    def is_busy_with(self, size: int) -> bool:
-        if not self._samples.collision_count():
-            return False
-        return self._samples.times_collided(size) not in (0, self._stuck.get(size))
 
     def retry(self) -> None:
         if self._stuck:

@@ -1,0 +1,1 @@
+"""The kinds of media, and what can be done with a file of each kind."""

@@ -1,0 +1,26 @@
+"""Videos."""
+
+from collections.abc import Sequence
+
+from PIL import Image
+
+from dedupd.index.comparison import Side
+from dedupd.index.limits import Limits
+from dedupd.index.media.kind import MediaKind
+from dedupd.index.records import Fingerprint
+from dedupd.index.video import frames, glimpses
+from dedupd.index.video.movie import opened_movie
+
+
+class Video(MediaKind):
+    """A file that is never held in memory, and is decoded only as far as a question needs."""
+
+    def fingerprint(self, side: Side, limits: Limits) -> Fingerprint:
+        with opened_movie(side, limits) as movie:
+            return glimpses.with_clip(side.fingerprint, movie)
+
+    def previews(
+        self, side: Side, shares: Sequence[float], short_side: int, limits: Limits
+    ) -> list[Image.Image]:
+        with opened_movie(side, limits) as movie:
+            return [frames.image_of(each, short_side) for each in frames.at_shares(movie, shares)]

@@ -1,0 +1,1 @@
+"""Videos: their frames, their coded data and all else that their files hold."""
