@@ -101,7 +101,7 @@ def test_a_rescan_of_an_unchanged_tree_reads_and_writes_nothing(world, held, mon
 
     before = times()
     monkeypatch.setattr(world.pool, "submit", None)
-    monkeypatch.setattr("dedupd.daemon.pipeline.intake.format_of", None)
+    monkeypatch.setattr("dedupd.daemon.pipeline.intake.intake.format_of", None)
     assert not world.once()
     assert times() == before
 
@@ -130,7 +130,7 @@ def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatc
             jobs.Job(f"bad_decoders:{function}", ()) if "bad" in path[-7:] else reading(path, *rest)
         )
 
-    monkeypatch.setenv("PYTHONPATH", os.path.dirname(bad_decoders.__file__))
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(bad_decoders.__file__), prepend=os.pathsep)
     monkeypatch.setattr(jobs, "reading", fatal_for_one)
     for seed, name in enumerate(["a.jpg", "bad.jpg", "c.jpg", "d.jpg"]):
         world.put(name, jpeg(seed))

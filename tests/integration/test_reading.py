@@ -43,7 +43,8 @@ def reads(world, monkeypatch):
             done(result)
 
         name, first = job.function.partition(":")[2], job.arguments[0]
-        paths = {"read_file": [first], "digests_of": first, "sample_of_file": []}.get(name, [name])
+        in_full = {"read_file": [first], "digests_of": first, "sample_of_file": [], "complete": []}
+        paths = in_full.get(name, [name])
         counts.update(map(os.path.basename, paths))
         submit(job, count, urgent)
 
