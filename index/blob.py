@@ -19,6 +19,9 @@ class Blob(Protocol):
     @property
     def archive(self) -> str: ...
 
+    @property
+    def path(self) -> str: ...
+
     def stat(self) -> os.stat_result: ...
 
     def open(self) -> AbstractContextManager[BinaryIO]: ...
@@ -48,6 +51,11 @@ def is_member(path: str) -> bool:
 def archive_of(path: str) -> str:
     """Empty for a plain file."""
     return _blobs[path].archive if path in _blobs else ""
+
+
+def true_path(path: str) -> str:
+    """Archives that make one source are shown as one. This names the one that a member is in."""
+    return _blobs[path].path if path in _blobs else path
 
 
 def recorded_digest(path: str) -> bytes | None:

@@ -1,6 +1,6 @@
 """The result of comparing two pictures. Imports no decoder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
 from dedupd.index.records import Fingerprint
@@ -78,6 +78,8 @@ class Side:
     path: str
     fingerprint: Fingerprint
     data: bytes | None = None
+    # What was read of it earlier, for the member of an archive that cannot be read again.
+    metadata: object = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

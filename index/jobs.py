@@ -28,6 +28,7 @@ class Job:
         return getattr(importlib.import_module(module), name)(*self.arguments, limits=limits)
 
 
+_HASHING = "dedupd.index.imaging.files:digests_of"
 T = TypeVar("T")
 Task = Generator[Job, Any, T]
 RunAll = Callable[[Iterable[Task[Any]]], Iterator[Any]]  # gives each result, or error, in order
@@ -45,7 +46,12 @@ def reading_bytes(data: bytes, name: str = "") -> Job:
 
 def hashing(paths: list[str], size: int) -> Job:
     """Gives a digest and a Stamp for each path."""
-    return Job("dedupd.index.imaging.files:digests_of", (paths,), size)
+    return Job(_HASHING, (paths,), size)
+
+
+def hashed_by(job: Job) -> list[str]:
+    """The paths, if it is a job of `hashing`."""
+    return list(job.arguments[0]) if job.function == _HASHING else []
 
 
 def sampling(path: str) -> Job:
@@ -62,6 +68,30 @@ def reading_contents(side: Side) -> Job:
     """Gives the Contents of a file of any kind."""
     size, carries_bytes = side.fingerprint.size, side.data is not None
     return Job("dedupd.index.media.kinds:contents_of", (side,), size, carries_bytes)
+
+
+def all_of(run_all: RunAll, tasks: Iterable[Task[T]]) -> Iterator[T]:
+    """Each result in order. The first error is raised."""
+    for result in run_all(tasks):
+        if isinstance(result, Exception):
+            raise result
+        yield result
+
+
+def through(task: Task[T], run: Callable[[Job], Task[Any]]) -> Task[T]:
+    """The same task, with each of its jobs left to `run`, which may change it or answer it."""
+    try:
+        job = next(task)
+        while True:
+            try:
+                result = yield from run(job)
+            except (DedupdError, OSError) as error:
+                job = task.throw(error)
+            else:
+                job = task.send(result)
+    except StopIteration as done:
+        value: T = done.value
+        return value
 
 
 def run_here(task: Task[T], limits: Limits) -> T:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from argparse import Namespace
-from typing import Any
+from typing import Any, Protocol
 
 from dedupd.daemon.event_log import Event, describe
 from dedupd.daemon.system import text
@@ -26,16 +26,28 @@ def clear_progress() -> None:
 
 def say(*lines: str) -> None:
     clear_progress()
-    print("\n".join(map(text.printable, lines)), flush=True)
+    if lines:
+        print("\n".join(map(text.printable, lines)), flush=True)
 
 
 def say_event(event: Event) -> None:
     say(describe(event))
 
 
-def warn(line: str) -> None:
+def warn(*lines: str) -> None:
+    """It takes what `say` does, since mypy does not count the arguments of a call with `*`."""
     clear_progress()
-    print(text.printable(f"dedupd: {line}"), file=sys.stderr, flush=True)
+    for line in lines:
+        print(text.printable(f"dedupd: {line}"), file=sys.stderr, flush=True)
+
+
+class Report(Protocol):
+    def __call__(self, *lines: str) -> None: ...
+
+
+def reporter(args: Namespace) -> Report:
+    """For lines that are meant for a person. With --json they go to the standard error."""
+    return warn if args.json else say
 
 
 def emit(value: Any) -> None:

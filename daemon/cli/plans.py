@@ -13,8 +13,10 @@ from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.gate.plan import Plan, Step, Touched
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.present.summary import by_folder, shortener
+from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
+from dedupd.daemon.system.paths import is_within
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 
 _MOST_FOLDERS, _MOST_FILES = 40, 100
@@ -106,6 +108,14 @@ def follow(
         else:
             result.done.append(step)
     return result
+
+
+def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:
+    """The folders as typed, each of which must be in a root or above one."""
+    for folder in (found := folders(names)):
+        if not (roots.of(folder) or any(is_within(root.path, folder) for root in roots.active)):
+            raise DedupdError(f"{folder} is in no root; index it with `dedupd run --once` first")
+    return found
 
 
 def folders(names: list[str] | None) -> tuple[str, ...]:

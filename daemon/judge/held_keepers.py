@@ -93,9 +93,10 @@ class HeldKeepers:
 
     def _prove_copy(self, held: Held, role: Copy, trust_record: bool) -> Task[Proven | Objection]:
         file, lead = self.keepers.facts.of_held(held), held.lead
-        yield from exact.settle(self.keepers.catalog, file.side)
+        search = self.keepers.trusting_likely(is_likely(role)).search
+        yield from exact.settle(self.keepers.catalog, file.side, search.videos)
         rules, objection = self.keepers.rules(Occasion.CONTENT), None
-        comparer = Comparer(file.side, self.keepers.settings.search)
+        comparer = Comparer(file.side, search)
         # What a sidecar holds for it can change while both pictures stay as they are.
         is_current = held.rules == held_rules_version() and not (held.relies_on or role.waived)
         if trust_record and is_current:

@@ -15,7 +15,7 @@ from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import MatchSettings
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
-from dedupd.index.comparison import Candidate, Kind
+from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, VideoSearch
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
@@ -49,6 +49,17 @@ class KeeperSearch:
     settings: MatchSettings
     prefer: tuple[str, ...]
     options: Options = field(default_factory=Options)
+    videos: VideoSearch = VideoSearch.SAME_DATA
+    # Comparisons by the two digests, for files that cannot be read again. Empty but for archives.
+    remembered: dict[bytes, dict[bytes, Comparison]] = field(default_factory=dict)
+
+    @property
+    def search(self) -> Search:
+        return replace(self.settings.search, videos=self.videos)
+
+    def trusting_likely(self, likely: bool) -> Self:
+        """Only then are videos decoded, to find their re-encodes."""
+        return replace(self, videos=VideoSearch.RE_ENCODES) if likely else self
 
     def using(self, options: Options) -> Self:
         return replace(self, options=options)
@@ -60,7 +71,12 @@ class KeeperSearch:
         return Rules(occasion, prefer + self.prefer, self.settings.across_owners, clock.date())
 
     def comparer(self, file: File) -> Comparer:
-        return Comparer(file.side, self.settings.search, self.catalog)
+        return self.comparer_of(file.side)
+
+    def comparer_of(self, side: Side) -> Comparer:
+        comparer = Comparer(side, self.search, self.catalog)
+        comparer.known = self.remembered.get(side.fingerprint.digest, comparer.known)
+        return comparer
 
     def for_entry(self, entry: Entry, rules: Rules) -> Task[Decision | None]:
         fingerprint = self.catalog.picture(entry.picture)
@@ -116,7 +132,7 @@ class KeeperSearch:
         yield from (candidate for candidate in near if candidate.picture != own)
 
     def near(self, fingerprint: Fingerprint, with_similar: bool) -> Iterator[Candidate]:
-        search = self.settings.search
+        search = self.search
         radius = max(search.radius, search.similar_radius if with_similar else 0)
         for candidate in matching.candidates(self.catalog, fingerprint, radius, CANDIDATES):
             quick = settled_without_decoding(fingerprint, candidate, search)
@@ -125,12 +141,13 @@ class KeeperSearch:
 
     def _search(self, file: File, pairs: Pairs, rules: Rules) -> Task[Decision | None]:
         closest: Decision | None = None
-        comparer = self.comparer(file)
+        comparer, different = self.comparer(file), set[bytes]()
         for candidate, other in pairs:
-            known = comparer.known.get(candidate.fingerprint.digest)
+            # One file is enough to show that a picture differs, unless it is a likely re-encode.
+            differs = candidate.fingerprint.digest in different
             # Whoever restores a copy wants both, not that one in place of the original.
             restored = Mark.RESTORED in other.marks and other.seen > file.seen > 0
-            if restored or (known and known.kind is Kind.SIMILAR):
+            if restored or differs:
                 continue
             if not self.roots.is_online(other.path):
                 continue
@@ -154,6 +171,8 @@ class KeeperSearch:
                 return decision
             if comparison.kind is not Kind.SIMILAR:
                 self.options.on_match(other)
+            elif not comparison.likely:
+                different.add(candidate.fingerprint.digest)
             if not closest or decision.closeness < closest.closeness:
                 closest = decision
         return closest

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dedupd.daemon.policy.files import Store
 from dedupd.daemon.system.access import exists
 from dedupd.daemon.system.paths import below, is_within
+from dedupd.index import blob
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 
-_DIGIKAM = "digiKam"
+_DIGIKAM, _DISC = "digiKam", "a video disc or camcorder"
 _MARKERS = {
     ".immich": "Immich",
     ".ppstorage": "PhotoPrism",
@@ -33,13 +34,18 @@ _PAGE_FOLDER = re.compile(
 )
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".HTML", ".HTM")
 _ARTWORK = re.compile(
-    r"(?:.+[-.])?(?:poster|folder|cover|fanart|backdrop|banner|logo|thumb|landscape|clearlogo"
+    r"(?:(?P<of>.+)[-.])?(?:poster|folder|cover|fanart|backdrop|banner|logo|thumb|landscape|clearlogo"
     r"|clearart|discart|keyart)[-_]?\d{0,2}|albumart.*",
     re.IGNORECASE,
 )
 _SONGS = ".mp3 .flac .m4a .m4b .ogg .opus .wma .aac .aiff .ape .wv .wav .dsf"
 _WITH_ARTWORK = VIDEO_SUFFIXES | {".nfo", ".strm", ".iso", *_SONGS.split()}
 _SEASON = re.compile(r"season ?\d+", re.IGNORECASE)
+
+
+def keeps_nothing(folder: str) -> bool:
+    """Whether a store begins at this folder, whose files would not count as keepers."""
+    return program_of(folder) not in ("", _DIGIKAM, _DISC)
 
 
 def store_at(folder: str, inboxes: Sequence[str]) -> Store | None:
@@ -60,6 +66,8 @@ def program_of(folder: str) -> str:
 def program_by_name(folder: str) -> str:
     if found := _BY_NAME.fullmatch(os.path.basename(folder)):
         return found.lastgroup or ""
+    if os.path.basename(folder).upper() in ("VIDEO_TS", "BDMV"):
+        return _DISC
     page = _PAGE_FOLDER.fullmatch(folder)
     is_page = page and any(exists(page[1] + suffix) for suffix in _PAGE_SUFFIXES)
     return "a saved web page" if is_page else ""
@@ -68,14 +76,22 @@ def program_by_name(folder: str) -> str:
 def as_artwork(path: str, inboxes: Sequence[str]) -> Store | None:
     """A poster or a cover belongs to the media player that shows the files beside it."""
     folder, name = os.path.split(path)
-    if suffix_of(name) not in VIDEO_SUFFIXES and _ARTWORK.fullmatch(os.path.splitext(name)[0]):
-        with suppress(OSError), os.scandir(folder) as items:
-            names = (item.name for item in items)
-            if any(suffix_of(each) in _WITH_ARTWORK or _SEASON.fullmatch(each) for each in names):
+    found = _ARTWORK.fullmatch(os.path.splitext(name)[0])
+    if found and suffix_of(name) not in VIDEO_SUFFIXES:
+        with suppress(OSError):
+            if any(_has_artwork(each, found["of"] or "") for each in blob.listdir(folder)):
                 return _store(folder, "a media player", folder, inboxes)
     return None
 
 
+def _has_artwork(name: str, of: str) -> bool:
+    """`of` is what the artwork's name says that it is for, as in `Home 2004-poster.jpg`."""
+    stem, suffix = os.path.splitext(name)
+    is_for_all = not of or _SEASON.fullmatch(of)
+    is_played = suffix.lower() in _WITH_ARTWORK or _SEASON.fullmatch(name)
+    return bool(is_played and (is_for_all or stem.lower() == of.lower()))
+
+
 def _store(top: str, program: str, folder: str, inboxes: Sequence[str]) -> Store:
     is_inbox = any(is_within(inbox, top) and is_within(folder, inbox) for inbox in inboxes)
-    return Store(top, program, has_originals=program == _DIGIKAM, is_inbox=is_inbox)
+    return Store(top, program, has_originals=program in (_DIGIKAM, _DISC), is_inbox=is_inbox)

@@ -47,6 +47,7 @@ class Chooser:
     rules: Rules
     neighbours: Neighbours
     merging: Merging | None = None
+    is_in_question: Callable[[File], bool] = lambda _: True  # two others are not compared
     _comparers: dict[bytes, Comparer] = field(default_factory=dict)
     _candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
 
@@ -90,7 +91,7 @@ class Chooser:
         yield from compare_ahead(first.side, list(copies.values()))
 
     def _is_asked_about(self, *pair: File) -> bool:
-        return any(policy.is_named(file, self.rules) for file in pair)
+        return any(policy.is_named(f, self.rules) and self.is_in_question(f) for f in pair)
 
     def _comparer(self, file: File) -> Comparer:
         return self._comparers.setdefault(file.fingerprint.digest, self.keepers.comparer(file))

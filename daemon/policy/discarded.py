@@ -7,7 +7,7 @@ from dedupd.daemon.policy.names import folded
 
 _TRASH = re.compile(
     r"[.$#@_]?(?:"
-    r"trash(?:es|ed| ?can| ?box|-\d+)?|recycle(?:[dr]|[ ._]?bin)?|files_trashbin|wastebasket|bin"
+    r"trash(?:es|ed| ?can| ?box|-\d+)?|recycle(?:[dr]|[ ._]?bin)?|files_trashbin|wastebasket"
     r"|network trash folder|recently[ _-]deleted|deleted(?: (?:items|files|photos|pictures))?"
     r"|papierkorb|zuletzt gelöscht|gelöschte (?:objekte|elemente)|corbeille"
     r"|supprimés récemment|papelera(?: de reciclaje)?|eliminad[oa]s?(?: recientemente)?|cestino"
@@ -30,7 +30,8 @@ _TEMPORARY = re.compile(
 
 
 def is_trash(folder_name: str) -> bool:
-    return bool(_TRASH.fullmatch(folded(folder_name)))
+    # "Bin" is the trash in British English, but `bin` holds programs.
+    return folder_name == "Bin" or bool(_TRASH.fullmatch(folded(folder_name)))
 
 
 def is_cache(folder_name: str) -> bool:

@@ -35,6 +35,7 @@ class Place:
     short_lived: str = ""  # the trash, cache or temporary folder that it lies in
     store: Store | None = None
     is_in_memory: bool = False
+    is_source: bool = False  # it is on a drive that is being checked or imported
 
 
 @dataclass(frozen=True, slots=True)

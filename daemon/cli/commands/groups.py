@@ -12,9 +12,9 @@ from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
+from dedupd.index.match import exact
 
 
 def main(args: Namespace, settings: Settings) -> int:
@@ -33,17 +33,16 @@ def main(args: Namespace, settings: Settings) -> int:
 def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool) -> Survey:
     """By the arguments that `groups` and `clean` share."""
     state.require_named_folders(state.settings)
-    only_in, prefer = plans.folders(args.dirs), plans.folders(args.prefer)
-    for folder in (*only_in, *prefer):
-        above_one = any(is_within(root.path, folder) for root in state.roots.active)
-        if not (above_one or state.roots.of(folder)):
-            raise DedupdError(f"{folder} is in no root; index it with `dedupd run --once` first")
+    only_in, prefer = (plans.indexed(each, state.roots) for each in (args.dirs, args.prefer))
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins goes with --merge")
     rules = state.keepers.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = Merging(args.keeper_wins) if args.merge else None
-    found = survey(state.keepers, rules, pool.map, console.Stages(), with_similar, merging)
+    for _ in pool.map(exact.settle_re_encodes(state.catalog) if args.likely else ()):
+        pass  # a video that cannot be read now simply has no match
+    keepers = state.keepers.trusting_likely(args.likely)
+    found = survey(keepers, rules, pool.map, console.Stages(), with_similar, merging)
     for first, second in sorted(found.mirrored):
         where = f"two folders in {first}" if first == second else f"{first} and {second}"
         console.warn(

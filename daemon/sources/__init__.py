@@ -1,0 +1,1 @@
+"""Read zip and tar archives as folders, without unpacking them."""

@@ -1,0 +1,93 @@
+"""What zip and tar archives have in common: their members, and the limits on those."""
+
+import lzma
+import os
+import stat
+import tarfile
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from dedupd.daemon.system import text
+from dedupd.index.errors import UnreadableError
+
+MOST_MEMBERS = 300_000  # a Takeout of 50 GB has about 100,000
+MOST_MEMBER_BYTES = 256 << 30
+# Pictures and videos hardly shrink, but a small scan of a blank page does.
+MOST_RATIO, BYTES_AT_ANY_RATIO = 200, 64 << 20
+# What the standard library raises for an archive that is damaged.
+DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(EOFError, OSError, ValueError, OverflowError, NotImplementedError),
+)
+TOO_MANY = f"it has more than {MOST_MEMBERS:,} members, which is past the limit"
+TOO_PACKED = f"it would expand more than {MOST_RATIO} times, which is past the limit"
+A_LINK = "it is a link or a special file"
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What an archive says of one of its members."""
+
+    name: str  # with forward slashes
+    size: int
+    mtime: float
+    position: int  # where it lies in the archive, and so its turn
+    problem: str = ""  # why it is not read
+
+
+def header_of(name: str, size: int, mtime: float, position: int, problem: str) -> Header:
+    """With the checks that hold for every kind of archive."""
+    steps = [step for step in name.split("/") if step not in ("", ".")]
+    has_drive = len(name) > 2 and name[0].isalpha() and name[1:3] == ":/"
+    if name.startswith("/") or has_drive or ".." in steps or not steps or "\0" in name:
+        return Header(name, size, 0, position, "its name leads out of the archive")
+    if size > MOST_MEMBER_BYTES:
+        problem = problem or f"it is larger than the limit of {text.size(MOST_MEMBER_BYTES)}"
+    return Header("/".join(steps), size, min(max(mtime, 0), 2**37), position, problem)
+
+
+def is_too_packed(size: int, packed_size: int) -> bool:
+    return size > max(BYTES_AT_ANY_RATIO, MOST_RATIO * packed_size)
+
+
+class Archive(ABC):
+    """One archive. Damage is raised as UnreadableError, or noted in `problem`."""
+
+    # Whether going back to an earlier member means reading the archive again from its start.
+    is_stream = False
+    may_start_again = False  # such an archive is read a second time only to copy from it
+
+    def __init__(self, path: str) -> None:
+        self.path, self.status = path, os.stat(path)
+        self.problem = ""  # why it may hold more than `headers` gives
+
+    @abstractmethod
+    def headers(self) -> Iterator[Header]:
+        """Its files in order. A member can be opened at no cost while it is the latest."""
+
+    @abstractmethod
+    def open(self, header: Header) -> IO[bytes]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def status_of(self, header: Header) -> os.stat_result:
+        """As if the member were a file with the archive's owner and permissions."""
+        own, mtime = self.status, int(header.mtime)
+        # No real file has a negative inode number, so a member is never taken for one.
+        inode = -1 - hash((own.st_ino, header.position)) % 2**62
+        mode = stat.S_IFREG | own.st_mode & 0o666
+        fields = mode, inode, own.st_dev, 1, own.st_uid, own.st_gid, header.size, mtime, mtime, 0
+        times = {"st_mtime": mtime, "st_mtime_ns": mtime * 10**9, "st_ctime_ns": own.st_ctime_ns}
+        return os.stat_result(fields, times)
+
+
+def damage(error: Exception) -> UnreadableError:
+    if isinstance(error, EOFError):
+        return UnreadableError("the archive is cut short")
+    cause = error.strerror if isinstance(error, OSError) else None
+    return UnreadableError(f"the archive is damaged or cannot be read ({cause or error})")

@@ -1,0 +1,153 @@
+"""The archives of one command: their members as folders, and as files for worker processes."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
+
+from dedupd.daemon.sources.archive import Archive
+from dedupd.daemon.sources.member import Member, OutOfReachError
+from dedupd.daemon.sources.spool import Spool
+from dedupd.daemon.sources.tars import COMPRESSIONS, Tar
+from dedupd.daemon.sources.zips import Zip
+from dedupd.index import blob, jobs
+from dedupd.index.comparison import Side
+from dedupd.index.imaging.files import opened
+from dedupd.index.jobs import Job, RunAll, T, Task
+from dedupd.index.records import Reading
+
+_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
+_RESOURCE_FORKS = "__MACOSX/"  # where macOS puts the `._` file of each member of a zip
+
+
+def without_suffix(name: str) -> str:
+    return _SUFFIX.sub("", name)
+
+
+def archive_at(path: str) -> Archive | None:
+    """By its content. What only has an archive's name is opened too, and reported as damaged."""
+    with opened(path) as (file, _):
+        head = file.read(512)
+    unpack = next((each for magic, each in COMPRESSIONS.items() if head.startswith(magic)), None)
+    if unpack or head[257:262] == b"ustar":
+        return Tar(path, unpack)
+    if head.startswith(b"PK") or path.lower().endswith(".zip"):
+        return Zip(path)
+    return Tar(path, None) if without_suffix(path) != path else None
+
+
+class Mounted:
+    """Makes the members of archives reachable through `blob`, until it is closed."""
+
+    def __init__(self, state_dir: str) -> None:
+        self.spool = Spool(state_dir)
+        self.members: dict[str, Member] = {}  # by each path that a member is reached at
+        self._archives: list[Archive] = []
+
+    def close(self) -> None:
+        blob.unmount_all()
+        self.spool.close()
+        for each in self._archives:
+            each.close()
+
+    def members_of(self, archive: Archive) -> Iterator[Member]:
+        self._archives.append(archive)
+        for header in archive.headers():
+            member = Member(archive, header, self.spool, header.problem)
+            if member.path in self.members:
+                member.problem = "an earlier member of the archive has the same name"
+            if not member.problem:
+                self._add({member.path: member})
+            yield member
+        archive.close()  # a drive may hold more archives than a process can have open
+
+    def _add(self, members: dict[str, Member]) -> None:
+        self.members |= members
+        blob.mount(members, {})
+
+    def as_folders(self, together: list[list[Member]]) -> dict[str, list[str]]:
+        """The files of each folder, for archives that make one source.
+
+        Takeout splits a folder over several archives, and a picture from its JSON. So all are
+        shown under the first archive's path, but for a folder in which two names would clash.
+        """
+        folders: dict[str, dict[str, Member]] = defaultdict(dict)
+        first = next((members[0].archive for members in together if members), "")
+        for members in together:
+            for inner, files in _by_folder(members).items():
+                folder = os.path.join(first, inner).rstrip("/")
+                if not folders[folder].keys().isdisjoint(files):
+                    folder = os.path.join(members[0].archive, inner).rstrip("/")
+                folders[folder] |= files
+        names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})
+        tops = {members[0].archive for members in together if members}
+        for folder, files in folders.items():
+            self._add({f"{folder}/{name}": member for name, member in files.items()})
+            while folder not in tops:
+                folder, name = os.path.split(folder)
+                names[folder].add(name)
+        blob.mount({}, {folder: sorted(each) for folder, each in names.items()})
+        return {f: sorted(f"{f}/{name}" for name in folders[f]) for f in sorted(folders)}
+
+    def let_streams_start_again(self, allowed: bool) -> None:
+        for each in self._archives:
+            each.may_start_again = allowed
+
+    def running_on(self, run_all: RunAll) -> RunAll:
+        """Like `run_all`, for tasks whose jobs may name members."""
+
+        def run(tasks: Iterable[Task[Any]]) -> Iterator[Any]:
+            remaining, paused = iter(tasks), [True]
+
+            def until_full() -> Iterator[Task[Any]]:
+                for task in remaining:
+                    yield jobs.through(task, self._run) if self.members else task
+                    if self.spool.is_full():  # let a large video be done with before the next
+                        return paused.append(True)
+
+            while paused and paused.pop():
+                yield from run_all(until_full())
+
+        return run
+
+    def _run(self, job: Job) -> Task[Any]:
+        if (paths := jobs.hashed_by(job)) and any(map(blob.is_member, paths)):
+            plain = [path for path in paths if not blob.is_member(path)]
+            read = iter((yield jobs.hashing(plain, job.size)) if plain else ())
+            known = ((blob.recorded_digest(path), path) for path in paths)
+            return [(digest, blob.stamp_of(p)) if digest else next(read) for digest, p in known]
+        with ExitStack() as in_use:
+            try:
+                result = yield replace(job, arguments=self._with_files(job.arguments, in_use))
+            except OSError as error:
+                raise OutOfReachError if error.filename in self.members else error from None
+        if isinstance(result, Reading) and job.arguments[0] in self.members:
+            return replace(result, stamp=blob.stamp_of(job.arguments[0]))
+        return result
+
+    def _with_files(self, value: T, in_use: ExitStack) -> T | Any:
+        """A job's arguments, with a temporary file in the place of each member."""
+        if isinstance(value, Side) and (member := self.members.get(value.path)):
+            side = replace(value, metadata=member.metadata)
+            with suppress(OutOfReachError):  # its metadata may be all that the job needs
+                return replace(side, path=self._with_files(value.path, in_use))
+            return side
+        if isinstance(value, str) and (member := self.members.get(value)):
+            in_use.enter_context(self.spool.using(member.path))
+            return member.as_file()
+        if isinstance(value, list | tuple) and type(value) in (list, tuple):
+            return type(value)(self._with_files(each, in_use) for each in value)
+        return value
+
+
+def _by_folder(members: list[Member]) -> dict[str, dict[str, Member]]:
+    found: dict[str, dict[str, Member]] = defaultdict(dict)
+    for member in sorted(members, key=lambda each: each.header.name.startswith(_RESOURCE_FORKS)):
+        folder, name = os.path.split(member.header.name)
+        beside = (folder + "/").removeprefix(_RESOURCE_FORKS).rstrip("/")
+        is_fork = name.startswith("._") and name not in found.get(beside, ())
+        found[beside if is_fork else folder][name] = member
+    return found
