@@ -81,10 +81,24 @@ _PASSING = re.compile(
 _TO_EDIT = re.compile(rf"(.+?)(?: - |[ _-]){_any('edit')}\d?", re.IGNORECASE)
 _ALBUM = re.compile(rf"(?:^| ){_any('album word')}(?: |$)|アルバム|相册|相簿|앨범")
 _UNSORTED = re.compile(_any("unsorted"))
+# A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
+_ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
+_IPHONE_EDIT = re.compile(r"^img_e(?=\d)")
 
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def folded_stem(path: str) -> str:
+    return folded(os.path.splitext(os.path.basename(path))[0])
+
+
+def possible_originals(path: str) -> set[str]:
+    """The folded stems of which this file's name would be an edit's: `a` for `a-bw.jpg`."""
+    stem = folded_stem(path)
+    stems = {stem[: found.start()] for found in _ADDED_WORD.finditer(stem)}
+    return (stems | {_IPHONE_EDIT.sub("img_", stem)}) - {stem}
 
 
 def source_of_duplicate(name: str) -> str:

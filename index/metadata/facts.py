@@ -3,35 +3,55 @@
 from dataclasses import replace
 
 from dedupd.index.imaging.decode import Source
-from dedupd.index.metadata.model.contents import Contents
+from dedupd.index.metadata.model.contents import COMMENT, Contents
 from dedupd.index.metadata.model.holdings import Holdings
-from dedupd.index.metadata.model.meanings import SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
+from dedupd.index.metadata.model.turns import is_turned_by_its_tag
 from dedupd.index.metadata.read.file_contents import contents_of
 
 _MAX_NAMED, _MAX_SHOWN = 3, 40
+_OF_THE_EXPOSURE = (
+    *("exif:", "exifEX:", "tiff:", "aux:", TAKEN, CREATED, SAVED),
+    *("GCamera:", "GContainer:", "Container:", "hdrgm:", "drone-dji:"),
+)
 
 
-def surplus(subject: Source, other: Source) -> str:
-    """What `subject` holds that `other` lacks or contradicts, in words; or nothing."""
-    if not (ours := facts_at_stake(contents_of(subject))):
-        return ""
-    theirs = Holdings(facts_of(contents_of(other)))
-    contradicted: dict[str, str] = {}
-    lacking: set[str] = set()
-    for fact in ours:
-        if fact.label in contradicted or theirs.holds(fact):
+def surplus(subject: Source, other: Source, turn: int = 0) -> str:
+    """What `subject` holds that `other` lacks or contradicts, in words; or nothing.
+
+    `turn` turns the other, as it is shown, into the subject.
+    """
+    ours = contents_of(subject)
+    return surplus_of(ours, contents_of(other), turn) if turn or facts_at_stake(ours) else ""
+
+
+def surplus_of(subject: Contents, other: Contents, turn: int = 0, most: int = _MAX_NAMED) -> str:
+    """Names at most `most` facts, and those that a person wrote come first."""
+    theirs = Holdings(facts_of(other))
+    extra: dict[str, str] = {}  # by label
+    if is_turned_by_its_tag(subject, other, turn):
+        extra["Orientation"] = "an Orientation tag that turns it another way"
+    for fact in sorted(
+        facts_at_stake(subject), key=lambda fact: (is_the_cameras(fact), fact.label)
+    ):
+        if extra.get(fact.label, fact.label) != fact.label or theirs.holds(fact):
             continue
+        extra[fact.label] = fact.label
         if fact.shown and (rival := theirs.rival_of(fact)) and rival.shown:
             here, there = briefly(fact.shown, rival.shown)
-            contradicted[fact.label] = f"{fact.label} is {here} here and {there} in the other"
-        else:
-            lacking.add(fact.label)
-    extra = [*contradicted.values(), *sorted(lacking - contradicted.keys())]
+            extra[fact.label] = f"{fact.label} is {here} here and {there} in the other"
     if not extra:
         return ""
-    named = ("; " if contradicted else ", ").join(extra[:_MAX_NAMED])
-    more = f" and {len(extra) - _MAX_NAMED} more" if len(extra) > _MAX_NAMED else ""
+    # A contradiction says more than a bare name, so it is never the one that is left out.
+    in_order = sorted(extra.values(), key=lambda words: words in extra)
+    named = (", " if in_order[0] in extra else "; ").join(in_order[:most])
+    more = f" and {len(extra) - most} more" if len(extra) > most else ""
     return f"it holds what the other lacks or contradicts: {named}{more}"
+
+
+def is_the_cameras(fact: Fact) -> bool:
+    """Whether it describes one exposure. So does whatever XMP has no property for."""
+    return (fact.value is None or fact.name.startswith(_OF_THE_EXPOSURE)) and fact.name != COMMENT
 
 
 def facts_at_stake(contents: Contents) -> list[Fact]:

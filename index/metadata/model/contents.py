@@ -35,6 +35,7 @@ class Contents:
     colour_hints: list[str] = field(default_factory=list)
     has_profile: bool = False
     orientation: int = 1  # by its EXIF
+    has_orientation_tag: bool = False
     own_orientation: int | None = None  # by a container that overrides EXIF; 0 if it is unknown
 
     def add(self, origin: Origin, name: str, value: xmp.Value) -> None:

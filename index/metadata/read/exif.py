@@ -78,6 +78,13 @@ def read(block: bytes, contents: Contents, *, counted_from: int = SEGMENT_BYTES)
         contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
 
 
+def read_directory(tiff: Tiff, directory: Directory, contents: Contents) -> list[Span]:
+    """Reads one picture's tags, with its EXIF and GPS. Gives the bytes that those two take up."""
+    reader = _Reader(tiff, contents)
+    reader.picture(directory)
+    return reader.covered
+
+
 class _Reader:
     def __init__(self, tiff: Tiff, contents: Contents) -> None:
         self._tiff, self._contents = tiff, contents
@@ -87,9 +94,10 @@ class _Reader:
     def read(self) -> None:
         main = self._directory(self._tiff.first)
         self._contents.orientation = int(next(iter(main.numbers(Tag.Orientation)), 1))
-        self._picture(main)
+        self._contents.has_orientation_tag = bool(main.numbers(Tag.Orientation))
+        self.picture(main)
         if 0 < main.next < len(self._tiff.data):  # the thumbnail's, which may repeat some tags
-            self._picture(self._directory(main.next))
+            self.picture(self._directory(main.next))
 
     def _directory(self, at: int) -> Directory:
         directory = self._tiff.directory(at)
@@ -105,9 +113,11 @@ class _Reader:
         """Takes the pointers of that tag out of `entries`, and follows them."""
         starts = [int(at) for e in entries if e.tag == tag for at in e.numbers() if at]
         entries[:] = [entry for entry in entries if entry.tag != tag]
-        return [entry for at in starts for entry in self._directory(at).entries]
+        with self._contents.or_unreadable(self._tiff.data):  # the other tags can still be read
+            return [entry for at in starts for entry in self._directory(at).entries]
+        return []
 
-    def _picture(self, directory: Directory) -> None:
+    def picture(self, directory: Directory) -> None:
         entries, contents = list(directory.entries), self._contents
         entries += self._below(entries, Tag.ExifOffset)
         _Position(self._below(entries, Tag.GPSInfo), contents).read()
