@@ -14,7 +14,7 @@ from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.quarantine.roles import Choice, Copy, OldKeeper
+from dedupd.daemon.quarantine.roles import Choice, Copy
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, below
 from dedupd.index.errors import DedupdError
@@ -76,8 +76,8 @@ class HeldFiles:
             return (yield from self._put_back(held, "its picture has left the quarantine"))
         if isinstance(held.role, Choice):
             return (yield from self._recheck_choice(held, held.role, finder))
-        if isinstance(held.role, OldKeeper) and held.role.awaited:
-            if not os.path.lexists(held.role.awaited):
+        if held.awaited:
+            if not os.path.lexists(held.awaited):
                 return (yield from self._put_back(held, "nothing has taken its place"))
             self.mover.relink(held := held.with_successor_in_place())
         if late := self._late_companion(held):

@@ -87,7 +87,9 @@ class HeldKeepers:
                 raise ChangedError(lead.keeper)
             if known.digest != lead.keeper_digest and Trait.SAMPLED not in known.traits:
                 raise ChangedError(lead.keeper)
-            return why_no_keeper(facts.of_held(held), keeper, self.keepers.rules(Occasion.CONTENT))
+            return why_no_keeper(
+                facts.of_held(held), keeper, self.keepers.rules(Occasion.CONTENT, held.prefer)
+            )
         except (ChangedError, OSError):
             return because(Why.CHANGED, lead.keeper)
 
@@ -95,7 +97,7 @@ class HeldKeepers:
         file, lead = self.keepers.facts.of_held(held), held.lead
         search = self.keepers.trusting_likely(is_likely(role)).search
         yield from exact.settle(self.keepers.catalog, file.side, search.videos)
-        rules, objection = self.keepers.rules(Occasion.CONTENT), None
+        rules, objection = self.keepers.rules(Occasion.CONTENT, held.prefer), None
         comparer = Comparer(file.side, search)
         # What a sidecar holds for it can change while both pictures stay as they are.
         is_current = held.rules == held_rules_version() and not (held.relies_on or role.waived)
@@ -183,7 +185,7 @@ class HeldKeepers:
         return None
 
     def _prove_choice(self, held: Held) -> Task[Proven | Objection]:
-        held = self.followed(held)
+        held, catalog = self.followed(held), self.keepers.catalog
         if not all(self.keepers.roots.is_online(part.keeper) for part in held.parts):
             return because(Why.KEEPER_LOST)
         paths = [path for part in held.parts for path in (part.held, part.keeper)]
@@ -191,6 +193,9 @@ class HeldKeepers:
         for part in held.parts:
             proof.require(part.held, part.digest)
             proof.require(part.keeper, part.keeper_digest)
+            kept = catalog.picture(catalog.picture_with(part.keeper_digest, part.keeper_size))
+            if kept and Trait.DAMAGED in kept.traits and part.digest != part.keeper_digest:
+                return because(Why.KEEPER_DAMAGED)
         failure = self.why_keeper_fails(held)
         return failure if failure and failure.why in NO_KEEPER else (held, proof)
 

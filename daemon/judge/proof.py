@@ -1,11 +1,10 @@
 """Read every file of a decision now, since a keeper may have rotted since it was indexed."""
 
-import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.quarantine.mover import require_unchanged
 from dedupd.daemon.quarantine.record import Part
 from dedupd.index import jobs
 from dedupd.index.errors import ChangedError
@@ -22,11 +21,7 @@ class Proof:
     stamps: Mapping[str, Stamp]
 
     def require_unchanged(self) -> None:
-        for path, stamp in self.stamps.items():
-            with suppress(OSError):
-                if Stamp.of(os.lstat(path)) == stamp:
-                    continue
-            raise ChangedError(path)
+        require_unchanged(self.stamps)
 
     def require(self, path: str, digest: bytes) -> None:
         if self.digests[path] != digest:
@@ -39,7 +34,8 @@ class Proof:
 
 
 def read_now(paths: list[str], size: int) -> Task[Proof]:
-    paths = list(dict.fromkeys(paths))
+    if not (paths := list(dict.fromkeys(paths))):
+        return Proof({}, {})
     try:
         results = yield jobs.hashing(paths, size)
     except FileNotFoundError as error:

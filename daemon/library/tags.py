@@ -1,12 +1,12 @@
 """A file's extended attributes, but for those known to be a program's bookkeeping."""
 
-import errno
 import os
 import re
-import sys
 from collections.abc import Iterable
 
 from dedupd.daemon.policy.files import Tags
+from dedupd.daemon.system.attributes import USER, attribute_names, attribute_of
+from dedupd.index import blob
 
 _BOOKKEEPING = re.compile(
     r"user\.(?:"
@@ -26,17 +26,15 @@ def personal(attributes: Iterable[tuple[str, bytes]]) -> Tags:
     return frozenset(
         (name, value)
         for name, value in attributes
-        if name.startswith("user.") and not _BOOKKEEPING.fullmatch(name)
+        if name.startswith(USER) and not _BOOKKEEPING.fullmatch(name)
     )
 
 
 def tags_of(path: str) -> Tags:
-    if sys.platform != "linux":
+    if blob.is_member(path):
         return frozenset()
     try:
-        names = [n for n in os.listxattr(path, follow_symlinks=False) if n.startswith("user.")]
-        return personal((n, os.getxattr(path, n, follow_symlinks=False)) for n in names)
-    except OSError as error:
-        if error.errno in (errno.ENOTSUP, errno.ENOSYS):
-            return frozenset()
+        names = (name for name in attribute_names(path) if name.startswith(USER))
+        return personal((name, attribute_of(path, name)) for name in names)
+    except OSError:
         return frozenset([("attributes that cannot be read", os.fsencode(path))])

@@ -15,31 +15,28 @@ class Trouble(Enum):
     """What is wrong with a held file: a heading, what happened, and what to do."""
 
     OUT_OF_REACH = (
-        "Offline",
-        "The drive or folder that this file is held in is offline.",
-        "Plug it in or mount it. Until then it can be neither restored nor purged.",
+        "Drive offline",
+        "The drive or folder with this part of the quarantine is offline.",
+        "Plug it in or mount it. Until then its files cannot be restored or deleted.",
     )
     VANISHED = (
         "File missing",
-        "This file was taken out of the quarantine, or deleted, by hand or by another program.",
-        "Run dedupd check --repair to drop its record.",
+        "Someone, or another program, has taken the file out of the quarantine.",
+        "Run dedupd check --repair to remove it from the list.",
     )
     KEEPER_OFFLINE = (
         "Keeper offline",
-        "The drive or folder with its keeper is offline, so this may be the only copy at hand.",
-        "Plug that in or mount it, and this can be purged. If it is gone for good, restore this.",
+        "The drive or folder with the keeper is offline.",
+        "Plug it in or mount it. If it is gone for good, restore the file from the quarantine.",
     )
     KEEPER_LOST = (
-        "Keeper lost",
-        "Its keeper was deleted or moved away, so this may be the only copy.",
-        "Restore it, or put the keeper back. Until then it cannot be purged.",
+        "Keeper missing",
+        "The keeper was deleted or moved away, so the quarantine may have the only copy.",
+        "Restore it, or put the keeper back.",
     )
 
     def __init__(self, heading: str, what: str, remedy: str) -> None:
         self.heading, self.what, self.remedy = heading, what, remedy
-
-    def as_json(self) -> dict[str, str]:
-        return {"heading": self.heading, "what": self.what, "remedy": self.remedy}
 
 
 def trouble_finder(finder: HeldKeepers) -> Callable[[Held], tuple[Held, Trouble | None]]:

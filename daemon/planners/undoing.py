@@ -69,6 +69,8 @@ def _why_it_stays(
             return because(Why.PURGED_FOR)
         if made.replaced and made.replaced not in held:
             return because(Why.REPLACED_NOT_HELD)
+        if archive := made.lost_archive():
+            return because(Why.SOURCE_GONE, archive)
         for source in made.sources:
             if source not in returning and not os.path.lexists(source):
                 return because(Why.SOURCE_GONE, source)

@@ -1,48 +1,68 @@
-"""Make a new file in a user's folder, whole or not at all, and take such a file away again."""
+"""Make new files in a user's folders, each whole or not at all, and take such files away again."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.batches import Made
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import ACL, Attributes, Extended
 from dedupd.daemon.system.claims import claimed
+from dedupd.daemon.system.errors import all_of, each_of
 from dedupd.daemon.system.locks import is_locked, locked
 from dedupd.daemon.system.paths import below
-from dedupd.index.errors import DedupdError
-from dedupd.index.imaging.files import digest_of, opened
+from dedupd.index import blob
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Fingerprint, Mark
+from dedupd.index.system import open_file
 
 FORMAT = 1
+_CHUNK_BYTES = 1 << 20
 free_names = transfer.free_names
-Intent = dict[str, Any]  # the fields of the event that is to be logged, and `top`
+Intent = dict[str, Any]  # the fields of the event that is to be logged, `top` and `ready`
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewFile:
+    """A file to make, as a copy of `source` or else from `data`."""
+
+    path: str
+    event: str  # what the log calls it
+    source: str
+    data: bytes
+    like: str  # the file whose owner, group and mode it takes, if any
+    tags: Extended  # extended attributes that it gets in addition to its source's
+    is_companion: bool
+    fingerprint: Fingerprint | None
+    marks: Mark
 
 
 @dataclass(frozen=True, slots=True)
 class Staged:
     """A new file under a hidden name, written and read back."""
 
+    file: NewFile
     intent: Intent
+    entry: list[Intent]  # the intents of its whole group
     digest: bytes
     size: int
 
-    def as_made(self, sources: dict[str, bytes], alone: bool, family: str, replaced: str) -> Made:
-        path, top = self.intent["path"], self.intent["top"]
-        return Made(path, self.digest, self.size, sources, top, alone, family, replaced)
-
 
 class Additions:
-    """Each action has an intent that its process keeps locked, so a dead one's can be told."""
+    """The intents of a group of files share one entry, which its process keeps locked.
+
+    So an entry that is not locked was left by a process that died.
+    """
 
     def __init__(
         self, state_dir: str, index_writer: IndexWriter, roots: Roots, log: EventLog
@@ -51,117 +71,190 @@ class Additions:
         self._index_writer, self._roots, self._log = index_writer, roots, log
 
     @contextmanager
-    def staged(
-        self, name: str, path: str, source: str, data: bytes | None, like: str
-    ) -> Iterator[Staged]:
-        """From `source`, or from `data` and then no more readable than the file that it is `like`.
+    def staged(self, files: list[NewFile]) -> Iterator[list[Staged | Exception]]:
+        """Reads the sources in the order given. What is not published is removed at the end."""
+        entry = [_intent(each.event, each.path, _top_of(each.path), each.source) for each in files]
+        intents = {intent["path"]: intent for intent in entry}
 
-        `name` is the event's. Copying takes no lock, so a long one holds nothing up.
-        """
-        top = next(
-            each for each in (*below(os.path.dirname(path), "/"), "/") if os.path.isdir(each)
-        )
-        fields = {"event": name, "path": path, "top": top} | ({"source": source} if source else {})
-        with self._intent(fields) as intent:
-            transfer.make_way(path)
-            transfer.refuse_links(os.path.dirname(path))
-            partial = transfer.partial_name(path, intent["id"])
-            digest = _write(partial, source, data, like)
-            found, stamp = digest_of(partial)
-            if found != digest:
-                raise DedupdError(f"the copy for {path} did not read back the same; check the disk")
-            yield Staged(intent, digest, stamp.size)
+        def write(file: NewFile) -> tuple[Staged, int]:
+            transfer.make_way(file.path)
+            transfer.refuse_links(os.path.dirname(file.path))
+            is_new_too = file.like in intents and not os.path.lexists(file.like)
+            model = _partial(intents[file.like]) if is_new_too else file.like
+            intent = intents[file.path]
+            descriptor = _create(_partial(intent), model or file.source)
+            opened.callback(os.close, descriptor)
+            try:
+                digest, size = _fill(descriptor, file)
+            except OSError:
+                os.ftruncate(descriptor, 0)  # on a full disk, the others need room to be recorded
+                raise
+            _attributes_for(descriptor, file, model).give_to(descriptor)
+            durable.release_cache(descriptor)
+            return Staged(file, intent, entry, digest, size), descriptor
 
-    def publish(self, staged: Staged, fingerprint: Fingerprint | None, marks: Mark) -> None:
-        """Raises FileExistsError rather than replace a file."""
-        intent, path = staged.intent, staged.intent["path"]
-        self._note(intent | {"ready": True})
-        transfer.move(transfer.partial_name(path, intent["id"]), path, intent["id"])
-        self._index_writer.add_placed(path, fingerprint, FileState.LIBRARY, Mark.WAS_WHOLE | marks)
+        with self._intended(entry):
+            with ExitStack() as opened:
+                staged = each_of(each_of(files, write), lambda each: _read_back(each[0], each[1]))
+            yield staged
 
-    def remove(self, made: Made) -> None:
-        """The caller has checked it, inside the mover's `exclusive`."""
-        with self._intent({"event": "removed", "path": made.path, "top": made.top, "ready": True}):
-            durable.remove_file(made.path)
+    def publish(self, staged: list[Staged]) -> list[str | Exception]:
+        """Gives each file its name. That fails with FileExistsError rather than replace a file."""
+
+        def rename(each: Staged) -> Staged:
+            transfer.move(_partial(each.intent), each.file.path, each.intent["id"])
+            return each
+
+        def index(renamed: list[Staged]) -> list[str | Exception]:
+            durable.sync_folders_of(each.file.path for each in renamed)
+            with self._index_writer.together():
+                return each_of([each.file for each in renamed], self._index)
+
+        # Once it is `ready`, a hidden file that is gone counts as renamed. So it must be on disk.
+        durable.sync_folders_of(each.file.path for each in staged)
+        for each in staged:
+            each.intent["ready"] = True
+        self._note(staged[0].entry)
+        return all_of(each_of(staged, rename), index)
+
+    def _index(self, file: NewFile) -> str:
+        marks = Mark.WAS_WHOLE | file.marks
+        self._index_writer.add_placed(file.path, file.fingerprint, FileState.LIBRARY, marks)
+        return file.path
+
+    def remove(self, files: Sequence[Made]) -> None:
+        """The caller has checked them, inside the mover's `exclusive`."""
+        with self._intended([_intent("removed", m.path, m.top) | {"ready": True} for m in files]):
+            durable.remove_files(made.path for made in files)
 
     def recover(self) -> None:
         with suppress(FileNotFoundError):
             for id in {name.partition(".")[0] for name in os.listdir(self._folder)}:
                 if not is_locked(self._path(id, "lock")):
                     with suppress(OSError, DedupdError):
-                        self._conclude(id, recovering=True)
+                        self._conclude(id, is_repeat=True)
 
     def _path(self, id: str, suffix: str) -> str:
         return os.path.join(self._folder, f"{id}.{suffix}")
 
-    def _note(self, intent: Intent) -> None:
-        durable.write_file(self._path(intent["id"], "json"), json.dumps(intent).encode())
+    def _note(self, entry: list[Intent]) -> None:
+        lines = "".join(json.dumps(intent) + "\n" for intent in entry)
+        durable.write_file(self._path(entry[0]["id"], "json"), lines.encode())
 
     @contextmanager
-    def _intent(self, fields: Intent) -> Iterator[Intent]:
-        intent: Intent = fields | {"format": FORMAT, "id": new_id()}
+    def _intended(self, entry: list[Intent]) -> Iterator[None]:
+        id, tops = entry[0]["id"], list({intent["top"] for intent in entry})
         durable.make_folders(self._folder, 0o700)
-        with claimed([intent["top"]], self._state_dir), locked(self._path(intent["id"], "lock")):
+        with claimed(tops, self._state_dir), locked(self._path(id, "lock")):
             try:
-                self._note(intent)
-                yield intent
+                self._note(entry)
+                yield
             except (OSError, DedupdError, KeyboardInterrupt):
                 with suppress(OSError, DedupdError):
-                    self._conclude(intent["id"], recovering=True)
+                    self._conclude(id, is_repeat=False)
                 raise
-            self._conclude(intent["id"], recovering=False)
+            self._conclude(id, is_repeat=False)
 
-    def _conclude(self, id: str, recovering: bool) -> None:
+    def _conclude(self, id: str, is_repeat: bool) -> None:
         """By what is on disk. One of a later format, or on an unplugged drive, is left alone."""
         with suppress(FileNotFoundError, ValueError), open(self._path(id, "json"), "rb") as file:
-            intent = json.load(file)
-            if intent["format"] != FORMAT or not self._roots.is_online(intent["path"]):
+            entry = list(map(json.loads, file))
+            if any(intent["format"] != FORMAT for intent in entry):
                 return
-            self._finish(intent, recovering)
-        for suffix in ("json" + durable.TEMPORARY, "json", "lock"):
-            durable.remove_file(self._path(id, suffix))
+            if not all(map(self._roots.is_online, {os.path.dirname(i["path"]) for i in entry})):
+                return
+            self._finish(entry, is_repeat)
+        durable.remove_files(
+            self._path(id, s) for s in ("json" + durable.TEMPORARY, "json", "lock")
+        )
 
-    def _finish(self, intent: Intent, recovering: bool) -> None:
-        path, is_removal = intent["path"], intent["event"] == "removed"
-        partial = transfer.partial_name(path, intent["id"])
-        if intent.get("ready") and os.path.lexists(partial) and os.path.lexists(path):
-            _drop_claim(partial, path)
-        is_done = intent.get("ready") and os.path.lexists(path) != is_removal
-        if is_done and not os.path.lexists(partial):
-            if is_removal:
-                self._index_writer.remove(path)
-            fields = {key: intent[key] for key in ("id", "source") if key in intent}
-            done = [event(intent["event"], path, **fields)]
-            self._log.append_once(done) if recovering else self._log.append(done, sync=True)
-        elif intent.get("ready"):
-            self._note(intent | {"ready": False})  # or the partial's absence would read as success
-        durable.remove_file(partial)
-        transfer.prune_folders(os.path.dirname(path), intent["top"])
-
-
-def _drop_claim(partial: str, path: str) -> None:
-    """With no exclusive rename, a cut leaves a second link, or an empty claim on the name."""
-    if os.path.samefile(partial, path):
-        durable.remove_file(partial)
-    elif os.path.getsize(partial) and not os.path.getsize(path):
-        durable.remove_file(path)
+    def _finish(self, entry: list[Intent], is_repeat: bool) -> None:
+        ready = [intent for intent in entry if intent.get("ready")]
+        done = list(filter(_is_done, ready))
+        durable.sync_folders_of(intent["path"] for intent in ready)
+        for intent in done:
+            if intent["event"] == "removed":
+                self._index_writer.remove(intent["path"])
+        events = [
+            event(
+                each["event"], each["path"], **{k: each[k] for k in ("id", "source") if k in each}
+            )
+            for each in done
+        ]
+        self._log.append_once(events) if is_repeat else self._log.append(events, sync=True)
+        if len(done) < len(ready):  # or a hidden file's absence would later read as success
+            self._note([intent | {"ready": False} for intent in entry])
+        durable.remove_files(map(_partial, entry))
+        for folder, top in sorted({(os.path.dirname(i["path"]), i["top"]) for i in entry})[::-1]:
+            transfer.prune_folders(folder, top)
 
 
-def _write(partial: str, source: str, data: bytes | None, like: str) -> bytes:
-    """Gives the digest of what was written. A copy keeps its source's date and tags."""
-    model = source or (like if os.path.lexists(like) else "")
-    mode = os.lstat(model).st_mode & 0o666 | 0o600 if model else 0o666
-    digest, owner = hashlib.sha256(), os.lstat(os.path.dirname(partial))
+def _intent(event: str, path: str, top: str, source: str = "") -> Intent:
+    fields = {"format": FORMAT, "id": new_id(), "event": event, "path": path, "top": top}
+    return fields | ({"source": source} if source else {})
+
+
+def _top_of(path: str) -> str:
+    """The nearest folder above it that exists."""
+    return next(filter(os.path.isdir, (*below(os.path.dirname(path), "/"), "/")))
+
+
+def _partial(intent: Intent) -> str:
+    return transfer.partial_name(intent["path"], intent["id"])
+
+
+def _is_done(intent: Intent) -> bool:
+    """With no exclusive rename, a crash leaves a second link, or an empty claim on the name."""
+    path, partial = intent["path"], _partial(intent)
+    if os.path.lexists(partial) and os.path.lexists(path):
+        if os.path.samefile(partial, path):
+            durable.sync_folders_of([path])
+            durable.remove_file(partial)
+        elif os.path.getsize(partial) and not os.path.getsize(path):
+            durable.remove_file(path)
+    return os.path.lexists(path) != (intent["event"] == "removed") and not os.path.lexists(partial)
+
+
+def _create(partial: str, model: str) -> int:
+    """Even while it is being written, it is no more open than its model."""
+    mode = blob.lstat(model).st_mode & 0o666 | 0o600 if blob.exists(model) else 0o666
+    return open_file(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+
+
+def _fill(descriptor: int, file: NewFile) -> tuple[bytes, int]:
+    """Gives the digest and the size of what was written."""
+    digest = hashlib.sha256()
     with ExitStack() as stack:
-        descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW, mode)
-        stack.callback(os.close, descriptor)
-        file = stack.enter_context(opened(source))[0] if source else None
-        for chunk in iter(lambda: file.read(1 << 20), b"") if file else [data or b""]:
+        source = stack.enter_context(blob.opened(file.source))[0] if file.source else None
+        for chunk in iter(lambda: source.read(_CHUNK_BYTES), b"") if source else [file.data]:
             digest.update(chunk)
             durable.write_all(descriptor, chunk)
-        kept = Attributes.of(source or partial).as_set_by(owner.st_uid, owner.st_gid)
-        replace(kept, mode=os.fstat(descriptor).st_mode & 0o777).give_to(descriptor)
-        durable.sync(descriptor)
-        if hasattr(os, "posix_fadvise"):  # so that it is read back from the disk, not the cache
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-    return digest.digest()
+    if file.fingerprint and file.fingerprint.digest != digest.digest():
+        raise ChangedError(file.source)
+    return digest.digest(), os.fstat(descriptor).st_size
+
+
+def _attributes_for(descriptor: int, file: NewFile, model: str) -> Attributes:
+    """A copy keeps its source's date and tags. With no model, it belongs to its folder's owner."""
+    made, folder = os.fstat(descriptor), os.lstat(os.path.dirname(file.path))
+    date = blob.lstat(file.source).st_mtime_ns if file.source else made.st_mtime_ns
+    is_file = file.source and not blob.is_member(file.source)
+    tags = (*(Attributes.of(file.source).ordinary if is_file else ()), *file.tags)
+    own = Attributes(folder.st_uid, folder.st_gid, made.st_mode & 0o777, date, tags)
+    if not os.path.lexists(model):
+        return own
+    like = Attributes.of(model)
+    # Where an inherited ACL gives both the same mode, a change of mode would only remove that.
+    is_plain_companion = file.is_companion and like.mode != own.mode
+    mode = like.mode & 0o666 | 0o600 if is_plain_companion else like.mode
+    acl = tuple(each for each in like.extended if each[0] == ACL)
+    return replace(own, uid=like.uid, gid=like.gid, mode=mode, extended=(*tags, *acl))
+
+
+def _read_back(staged: Staged, descriptor: int) -> Staged:
+    durable.sync(descriptor)
+    durable.release_cache(descriptor)
+    if digest_of(_partial(staged.intent))[0] != staged.digest:
+        problem = f"the copy for {staged.file.path} did not read back the same"
+        raise DedupdError(f"{problem}; check the disk")
+    return staged

@@ -6,6 +6,7 @@ from dataclasses import replace
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, Held, RecordError
+from dedupd.daemon.system.attributes import own_user
 
 
 def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[tuple[str, str]]:
@@ -14,7 +15,7 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
     if os.path.realpath(records) != records or not _can_list(records):
         return []
     with mover.exclusive():
-        unfinished = mover.journal.ids()
+        unfinished = mover.journal.unfinished()
         found = []
         for name in sorted(os.listdir(records)):
             id, path = name.removesuffix(".json"), os.path.join(records, name)
@@ -46,7 +47,7 @@ def _can_list(folder: str) -> bool:
 def _read(path: str) -> Held:
     with open(path, "rb") as file:
         held, writer = Held.unpack(file.read(MOST_BYTES)), os.fstat(file.fileno())
-    if writer.st_uid in (0, os.geteuid()):
+    if writer.st_uid in (0, own_user()):
         return held
     theirs = (each.as_set_by(writer.st_uid, writer.st_gid) for each in held.attributes)
     return replace(held, attributes=tuple(theirs))

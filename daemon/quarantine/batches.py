@@ -1,8 +1,10 @@
 """What each plan of a command or the page did, step by step, so that it can be undone."""
 
 import json
+import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -32,6 +34,20 @@ class Made:
     alone: bool  # it had no companion then
     family: str = ""  # files that name the same one are taken away together, or not at all
     replaced: str = ""  # the id of the held file whose place it took
+    archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
+
+    def lost_archive(self) -> str:
+        """An archive that it was made from, and that is gone or has changed."""
+        changed = (path for path, stamp in self.archives.items() if archive_stamp(path) != stamp)
+        return next(changed, "")
+
+
+def archive_stamp(path: str) -> list[int]:
+    """Its size and date, or nothing if it is gone."""
+    with suppress(OSError):
+        found = os.stat(path)
+        return [found.st_size, found.st_mtime_ns]
+    return []
 
 
 @dataclass(slots=True)
@@ -46,14 +62,15 @@ class Batch:
     is_purge: bool = False
     key: bytes = b""  # until the first step, it is not stored
 
-    def note(self, step: Moved | Made) -> None:
-        if not self.command:
+    def note(self, steps: Sequence[Moved | Made]) -> None:
+        if not (self.command and steps):
             return
-        fields = step._asdict() if isinstance(step, Moved) else _made_as_json(step)
         with self._store.writing():
             self._begin()
-            number = self._store.table("meta").add(b"batch steps", 1)
-            self._steps.put(self.key + number.to_bytes(8), json.dumps(fields).encode())
+            last = self._store.table("meta").add(b"batch steps", len(steps))
+            for number, step in enumerate(steps, last - len(steps) + 1):
+                fields = step._asdict() if isinstance(step, Moved) else _made_as_json(step)
+                self._steps.put(self.key + number.to_bytes(8), json.dumps(fields).encode())
 
     def note_purge(self, keepers: Iterable[bytes]) -> None:
         """No undo reaches past a command's purge. Retention's protects just its `keepers`."""

@@ -3,32 +3,38 @@
 import errno
 import os
 import stat
-from contextlib import suppress
 
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.record import RECORDS, Held, Part
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import own_user, restrict_folder
 from dedupd.daemon.system.paths import below
 
 _SPARE_BYTES = 32  # of a path: for the name of a partial copy, or a note such as " (restored)"
 
 
-def make_quarantine(held: Held) -> None:
-    """Raises OSError if these files could not be held there, or not in private."""
+def make_quarantine(root: str, quarantine: str) -> None:
+    records = os.path.join(quarantine, RECORDS)
+    transfer.refuse_links(records)
+    durable.make_folders(records, 0o700)
+    owner = os.stat(root)
+    # The quarantine itself goes last: as long as it is ours, so may be the folders in it.
+    if os.stat(quarantine).st_uid == own_user() != owner.st_uid:
+        for name in (*os.listdir(quarantine), ""):
+            restrict_folder(os.path.join(quarantine, name), 0o700, owner)
+    restrict_folder(quarantine, 0o700)
+    restrict_folder(records, 0o700, os.stat(quarantine))
+
+
+def require_short_paths(held: Held) -> None:
     longest = max(len(os.fsencode(path)) for part in held.parts for path in (part.path, part.held))
     if longest + _SPARE_BYTES > os.pathconf("/", "PC_PATH_MAX"):
         raise OSError(errno.ENAMETOOLONG, "its path in the quarantine would be too long")
-    records = os.path.join(held.quarantine, RECORDS)
-    transfer.refuse_links(records)
-    durable.make_folders(records, 0o700)
-    owner = os.stat(held.root)
-    # The quarantine itself goes last: as long as it is ours, so may be the folders in it.
-    if os.stat(held.quarantine).st_uid == os.geteuid() != owner.st_uid:
-        for name in (*os.listdir(held.quarantine), ""):
-            _restrict(os.path.join(held.quarantine, name), 0o700, owner)
-    _restrict(held.quarantine, 0o700)
-    _restrict(records, 0o700, os.stat(held.quarantine))
-    for part in held.parts:
+
+
+def require_privacy(held: Held) -> None:
+    """A filesystem without modes, such as exFAT, leaves the quarantine open to every user."""
+    for part in held.parts if os.stat(held.quarantine).st_mode & stat.S_IXOTH else ():
         shared = os.path.commonpath([part.path, held.quarantine])
         if _is_open_to_all(held.quarantine, shared) and not _is_open_to_all(part.path, shared):
             raise OSError(errno.EACCES, "it is private, and the quarantine's filesystem is not")
@@ -40,21 +46,7 @@ def make_way(held: Held, part: Part) -> None:
     ours = below(os.path.dirname(part.held), held.quarantine)
     for folder, model in zip(ours, below(os.path.dirname(part.path), held.root), strict=False):
         found = os.stat(model)
-        _restrict(folder, found.st_mode | stat.S_IRWXU, found)
-
-
-def _restrict(folder: str, most: int, owner: os.stat_result | None = None) -> None:
-    """By a descriptor, since the folder's owner could swap it for a link meanwhile."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
-            found = os.fstat(descriptor)
-            if found.st_mode & ~most & 0o777:
-                os.chmod(descriptor, found.st_mode & most & 0o777)
-            if owner and (found.st_uid, found.st_gid) != (owner.st_uid, owner.st_gid):
-                os.chown(descriptor, owner.st_uid, owner.st_gid)
-        finally:
-            os.close(descriptor)
+        restrict_folder(folder, found.st_mode | stat.S_IRWXU, found)
 
 
 def _is_open_to_all(path: str, top: str) -> bool:

@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.folder_tree import FolderTree
+from dedupd.daemon.system.attributes import Attributes
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
@@ -16,15 +17,15 @@ from dedupd.index.storage.catalog import Catalog
 _LARGEST_SIDECAR = 1 << 20  # that is hashed on the spot, since the index has no digest for it
 
 
-def _tags_in(attributes: Attributes) -> set[tuple[str, bytes]]:
-    return {each for each in attributes.extended if each[0].startswith("user.")}
-
-
 class IndexWriter:
     """Adds and removes entries, and marks for recheck the held files that they keep."""
 
     def __init__(self, catalog: Catalog, folders: FolderTree, held_table: HeldTable) -> None:
         self._catalog, self._folders, self._held_table = catalog, folders, held_table
+
+    def together(self) -> AbstractContextManager[object]:
+        """The changes that are made inside this are one commit."""
+        return self._catalog.store.writing()
 
     def add(self, entry: Entry, is_reread: bool = False) -> None:
         with self._catalog.store.writing():
@@ -39,7 +40,7 @@ class IndexWriter:
         """After a chmod or a touch a keeper has the same bytes and tags, and nothing is reread."""
         try:
             digest, attributes = self._digest_of(keeper), Attributes.of(keeper.path)
-            tags = _tags_in(attributes)
+            tags = set(attributes.ordinary)
 
             def is_covered(held: Held) -> bool:
                 parts = [part for part in held.parts if part.keeper == keeper.path]
@@ -47,7 +48,7 @@ class IndexWriter:
                     return False  # for the recheck to note its new owner
                 return bool(parts) and all(
                     part.keeper_digest == digest
-                    and _tags_in(held.attributes_of(part) or Attributes.of(part.held)) <= tags
+                    and tags >= {*(held.attributes_of(part) or Attributes.of(part.held)).ordinary}
                     for part in parts
                 )
 
@@ -79,6 +80,8 @@ class IndexWriter:
         self, path: str, fingerprint: Fingerprint | None, state: FileState, marks: Mark
     ) -> None:
         """A file that dedupd has just put at `path`. With no fingerprint, it is yet to be read."""
+        if os.path.basename(path).startswith("._"):
+            return  # macOS keeps a picture's attributes in it, and scans pass over it
         stamp = Stamp.of(os.lstat(path))
         with self._catalog.store.writing():
             if fingerprint and fingerprint.size == stamp.size:

@@ -1,4 +1,4 @@
-"""Durable intents: a file for each move, restore or purge that has begun and not ended."""
+"""The moves, restores and purges that have begun and not ended, kept on disk for recovery."""
 
 import json
 import os
@@ -34,6 +34,11 @@ class Intent:
     targets: tuple[str, ...] = ()  # where a restore puts each part
     as_arrival: bool = False
 
+    @property
+    def is_wanted_back(self) -> bool:
+        """A file that the user restores by name is never moved again."""
+        return self.by == "user"
+
     def pack(self) -> bytes:
         fields = {
             "format": FORMAT,
@@ -42,7 +47,7 @@ class Intent:
             "reason": self.reason,
             "targets": self.targets,
             "as_arrival": self.as_arrival,
-            "record": json.loads(self.held.pack()),
+            "record": self.held.as_stored(),
         }
         return json.dumps(fields).encode() + b"\n"
 
@@ -64,7 +69,7 @@ class Intent:
 
 
 class Journal:
-    """The folder of intents in a state folder."""
+    """A folder of entries. Each is a file with one line for each intent of a group."""
 
     def __init__(self, state_dir: str) -> None:
         self.folder = os.path.join(state_dir, "journal")
@@ -77,15 +82,28 @@ class Journal:
     def ids(self) -> list[str]:
         return sorted(name[:-5] for name in os.listdir(self.folder) if name.endswith(".json"))
 
-    def read(self, id: str) -> Intent:
+    def read_all(self, id: str) -> list[Intent]:
         with open(self.path_of(id), "rb") as file:
-            return Intent.unpack(file.read())
+            return [Intent.unpack(line) for line in file.readlines() or [b""]]
 
-    def write(self, intent: Intent) -> None:
-        durable.write_file(self.path_of(intent.held.id), intent.pack())
+    def read(self, id: str) -> Intent:
+        """The first intent of an entry. Raises RecordError if any of them is damaged."""
+        return self.read_all(id)[0]
 
-    def close(self, intent: Intent) -> None:
-        durable.remove_file(self.path_of(intent.held.id))
+    def unfinished(self) -> set[str]:
+        """The ids of the held files that any entry is about."""
+        found = set(ids := self.ids())
+        for id in ids:
+            with suppress(RecordError):
+                found.update(intent.held.id for intent in self.read_all(id))
+        return found
+
+    def write(self, id: str, intents: list[Intent]) -> None:
+        """An entry with no intents left is removed."""
+        if intents:
+            durable.write_file(self.path_of(id), b"".join(map(Intent.pack, intents)))
+        else:
+            durable.remove_file(self.path_of(id))
 
     def keep_reserve(self) -> None:
         """Set room aside, so that a full disk cannot block the purge that would free it."""

@@ -1,6 +1,7 @@
 """The one place where users' files move. docs/architecture.md gives the order of writes.
 
-Each action is: a durable intent, the files, then its conclusion in `recovery`.
+An action takes a group of pictures. It writes their intents, then moves the files, and then has
+`recovery` conclude them. So a group needs hardly more syncs of the disk than one picture does.
 """
 
 import errno
@@ -8,13 +9,14 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.quarantine import folders, transfer
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
@@ -22,15 +24,33 @@ from dedupd.daemon.quarantine.record import MOST_BYTES, Held
 from dedupd.daemon.quarantine.recovery import Recovery, bring_back, is_intact
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import Attributes, give_to_owner_of
 from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.clock import this_boot
+from dedupd.daemon.system.errors import all_of, each_of, only
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
+from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.records import FileState, Mark, Stamp
 from dedupd.index.storage.store import Store
 
 _LOW_ON_ROOM = 1 << 20
+
+
+class Move(NamedTuple):
+    """A picture to hold or purge, and the stamp of each file that its proof relies on."""
+
+    held: Held
+    stamps: Mapping[str, Stamp]
+
+
+class Return(NamedTuple):
+    """A held picture to put back."""
+
+    held: Held
+    reason: str = ""
+    as_arrival: bool = False
 
 
 class Mover:
@@ -77,7 +97,7 @@ class Mover:
                 pass
 
     def can_reach(self, held: Held) -> bool:
-        return self._recovery.can_reach(held)
+        return self._recovery.reach()(held)
 
     def place_for(self, root: str, quarantine: str, paths: list[str]) -> list[str]:
         """Free places in the quarantine, in a folder for the day, with their tree kept."""
@@ -89,61 +109,100 @@ class Mover:
                 return places
             attempt += 1
 
-    def hold(self, held: Held, stamps: list[Stamp], by: str) -> None:
-        """The caller has checked the files against `stamps`, inside the same `exclusive`."""
-        with self.exclusive(), claimed([held.root], self._state_dir):
-            attributes = tuple(Attributes.of(part.path) for part in held.parts)
-            held = replace(held, attributes=attributes, boot=this_boot(held.time))
-            if len(held.pack()) > MOST_BYTES // 2:
-                raise OSError(errno.E2BIG, "its extended attributes are too large to be recorded")
-            self.journal.keep_reserve()
-            folders.make_quarantine(held)
-            with self._intent(Intent(Action.HOLD, held, by)):
-                _write_record(held)
-                for part, stamp in zip(held.parts, stamps, strict=True):
-                    folders.make_way(held, part)
-                    transfer.move(part.path, part.held, held.id)
-                    # Another file may have taken its name between the check and the rename.
-                    same = stamp.survives_rename_as(Stamp.of(os.lstat(part.held)))
-                    if not same and not is_intact(part):
-                        raise ChangedError(part.path)
-            if held.id not in self._held_table:
-                raise ChangedError(held.lead.keeper)
+    def hold(self, moves: list[Move], by: str) -> list[str | Exception]:
+        """Gives each picture's place in the quarantine, or why it stayed where it was.
 
-    def restore(self, held: Held, by: str, reason: str = "", as_arrival: bool = False) -> str:
-        """Where the picture is now: beside its old place, if that is taken."""
-        with self.exclusive(), claimed([held.root], self._state_dir):
-            held = self._require(held)
+        The caller has checked the files inside the same `exclusive`. No file of one move may be
+        a file or a keeper of another.
+        """
+        make_quarantine, made_ways = cache(folders.make_quarantine), set[tuple[str, str]]()
+        stamps, boot = {move.held.id: move.stamps for move in moves}, this_boot(time.time())
+
+        def intend(move: Move) -> Intent:
+            attributes = tuple(Attributes.of(part.path) for part in move.held.parts)
+            held = replace(move.held, attributes=attributes, boot=boot)
+            if any(each.extended for each in attributes) and len(held.pack()) > MOST_BYTES // 2:
+                raise OSError(errno.E2BIG, "its extended attributes are too large to be recorded")
+            folders.require_short_paths(held)
+            claim(held.root)
+            make_quarantine(held.root, held.quarantine)
+            folders.require_privacy(held)
+            return Intent(Action.HOLD, held, by)
+
+        def act(intent: Intent) -> None:
+            held = intent.held
+            require_unchanged(stamps[held.id])
+            for part in held.parts:
+                if (way := (held.quarantine, os.path.dirname(part.held))) not in made_ways:
+                    folders.make_way(held, part)
+                    made_ways.add(way)
+                transfer.move(part.path, part.held, held.id)
+                # Another file may have taken its name between the check and the rename.
+                same = stamps[held.id][part.path].survives_rename_as(Stamp.of(os.lstat(part.held)))
+                if not same and not is_intact(part):
+                    raise ChangedError(part.path)
+
+        def place_of(intent: Intent) -> str:
+            if intent.held.id not in self._held_table:
+                raise ChangedError(intent.held.lead.keeper)
+            return intent.held.lead.held
+
+        with self._working() as claim:
+            self.journal.keep_reserve()
+            return each_of(all_of(each_of(moves, intend), partial(self._carry_out, act)), place_of)
+
+    def restore(self, returns: list[Return], by: str) -> list[str | Exception]:
+        """Gives where each picture is now: beside its old place, if that is taken."""
+
+        def intend(wanted: Return) -> Intent:
+            held = require(wanted.held)
+            claim(held.root)
             if not (paths := [part.path for part in held.parts if os.path.lexists(part.held)]):
                 raise DedupdError(f"{held.lead.held} is gone; run `dedupd check --repair`")
             free = dict(zip(paths, transfer.free_names(paths, "restored"), strict=True))
             targets = tuple(free.get(part.path, part.path) for part in held.parts)
-            with self._intent(Intent(Action.RESTORE, held, by, reason, targets, as_arrival)):
-                for part, target in zip(held.parts, targets, strict=True):
-                    bring_back(held, part, target)
-            return targets[0]
+            return Intent(Action.RESTORE, held, by, wanted.reason, targets, wanted.as_arrival)
 
-    def purge(self, held: Held, by: str) -> None:
-        """The caller has verified the keeper, inside the same `exclusive`."""
-        with self.exclusive(), claimed([held.root], self._state_dir):
-            self._require(held)
-            with self._intent(Intent(Action.PURGE, held, by)):
-                for part in held.parts:
-                    durable.remove_file(part.held)
+        def act(intent: Intent) -> None:
+            for part, target in zip(intent.held.parts, intent.targets, strict=True):
+                bring_back(intent.held, part, target)
+
+        with self._working() as claim:
+            require = self._requirer()
+            done = all_of(each_of(returns, intend), partial(self._carry_out, act))
+            return each_of(done, lambda intent: intent.targets[0])
+
+    def purge(self, moves: list[Move], by: str) -> list[str | Exception]:
+        """The caller has verified the keepers, inside the same `exclusive`."""
+
+        stamps = {move.held.id: move.stamps for move in moves}
+
+        def intend(move: Move) -> Intent:
+            claim(require(move.held).root)
+            return Intent(Action.PURGE, move.held, by)
+
+        def act(intent: Intent) -> None:
+            require_unchanged(stamps[intent.held.id])
+            for part in intent.held.parts:
+                durable.unlink(part.held)
+
+        with self._working() as claim:
+            require = self._requirer()
+            done = all_of(each_of(moves, intend), partial(self._carry_out, act))
+            return each_of(done, lambda _: "")
 
     def write_off(self, held: Held) -> None:
         with self.exclusive():
-            self._require(held)
+            self._requirer()(held)
             reason = "it was taken out of the quarantine, or deleted, by hand or by another program"
-            with self._intent(Intent(Action.WRITE_OFF, held, "user", reason)):
-                pass
+            only(self._carry_out(lambda _: None, [Intent(Action.WRITE_OFF, held, "user", reason)]))
 
     def relink(self, held: Held) -> None:
         """Record another keeper, or a truer time."""
         with self.exclusive():
-            held = self._require(held)
+            held = self._requirer()(held)
             durable.make_folders(os.path.dirname(held.record_path), 0o700)
-            _write_record(held)
+            _write_records([held])
             self._held_table.put(held)
 
     def take_in(self, records: list[Held]) -> None:
@@ -162,37 +221,67 @@ class Mover:
             [target] = transfer.free_names([target], "restored")
             transfer.make_way(target, path)
             transfer.move(path, target, "stray")
+            durable.sync_folders_of([target, path])
             transfer.prune_folders(os.path.dirname(path), quarantine)
             marks = Mark.WAS_WHOLE | Mark.RESTORED
             self._index_writer.add_placed(target, None, FileState.LIBRARY, marks)
             self._log.append([event("restored", target, by="user", reason="it had no record")])
             return target
 
-    def _require(self, held: Held) -> Held:
-        """`held`, with the attributes that were recorded for it."""
-        if not (recorded := self._held_table.get(held.id)):
-            raise DedupdError(f"{held.lead.path} is no longer in quarantine")
-        if not self.can_reach(held):
-            raise DedupdError(f"{held.root} or its quarantine is offline; plug it in and try again")
-        if held.id in self.journal.ids():
-            raise DedupdError(f"a move of {held.lead.path} is unfinished; run `dedupd check`")
-        return replace(held, attributes=recorded.attributes)
-
     @contextmanager
-    def _intent(self, intent: Intent) -> Iterator[None]:
-        frees_room = intent.action is not Action.HOLD
-        if frees_room and shutil.disk_usage(self.journal.folder).free < _LOW_ON_ROOM:
+    def _working(self) -> Iterator[Callable[[str], None]]:
+        """Takes the lock. Yields a function that claims a root for as long as that is held."""
+        with self.exclusive(), ExitStack() as claims:
+            yield cache(lambda root: claims.enter_context(claimed([root], self._state_dir)))
+
+    def _requirer(self) -> Callable[[Held], Held]:
+        """Makes a function that checks that a held file can be acted on, under the lock.
+
+        The function gives the record with the attributes that were stored for it.
+        """
+        can_reach, unfinished = self._recovery.reach(), self.journal.unfinished()
+
+        def require(held: Held) -> Held:
+            if not (recorded := self._held_table.get(held.id)):
+                raise DedupdError(f"{held.lead.path} is no longer in the quarantine")
+            if not can_reach(held):
+                remedy = "plug it in and try again"
+                raise DedupdError(f"{held.root} or its quarantine is offline; {remedy}")
+            if held.id in unfinished:
+                raise DedupdError(f"a move of {held.lead.path} is unfinished; run `dedupd check`")
+            return replace(held, attributes=recorded.attributes)
+
+        return require
+
+    def _carry_out(
+        self, act: Callable[[Intent], None], intents: list[Intent]
+    ) -> list[Intent | Exception]:
+        """All the intents are written at once, then each is acted on, then all are concluded."""
+        name, is_hold = intents[0].held.id, intents[0].action is Action.HOLD
+        if not is_hold and shutil.disk_usage(self.journal.folder).free < _LOW_ON_ROOM:
             self.journal.spend_reserve()
         try:
-            self.journal.write(intent)
-            yield
-        except (OSError, DedupdError):
+            self.journal.write(name, intents)
+            _write_records([intent.held for intent in intents if is_hold])
+        except OSError:
             with suppress(OSError, DedupdError):
-                self._recovery.conclude(intent, recovering=True)
+                self._recovery.conclude(name, intents, {each.held.id for each in intents})
             raise
-        self._recovery.conclude(intent, recovering=False)
+        results = zip(intents, each_of(intents, act), strict=True)
+        failed = {intent.held.id: error for intent, error in results if error}
+        errors = self._recovery.conclude(name, intents, failed) | failed
+        return [errors.get(intent.held.id, intent) for intent in intents]
 
 
-def _write_record(held: Held) -> None:
-    durable.write_file(held.record_path, held.pack())
-    transfer.give_to_owner_of(held.record_path, held.quarantine)
+def require_unchanged(stamps: Mapping[str, Stamp]) -> None:
+    for path, stamp in stamps.items():
+        with suppress(OSError):
+            if blob.stamp_of(path) == stamp:
+                continue
+        raise ChangedError(path)
+
+
+def _write_records(records: list[Held]) -> None:
+    durable.write_files({held.record_path: held.pack() for held in records})
+    for held in records:
+        give_to_owner_of(held.record_path, held.quarantine)

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.roles import (
     Choice,
     Copy,
@@ -23,6 +22,7 @@ from dedupd.daemon.quarantine.roles import (
     is_likely,
 )
 from dedupd.daemon.roots.companions import follows
+from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.comparison import Kind
@@ -94,6 +94,7 @@ class Held:
     attributes: tuple[Attributes, ...] = field(default=(), compare=False)
     boot: Boot = field(default=Boot(), compare=False)
     rules: str = ""  # the version of the rules that it was last judged by
+    prefer: tuple[str, ...] = ()  # the folders with its keeper that the command preferred
     left: tuple[str, ...] = ()  # companions that stayed, with another picture
 
     @property
@@ -124,8 +125,13 @@ class Held:
     @property
     def relies_on(self) -> tuple[str, ...]:
         """The paths, other than its keepers, at which a change is a reason to judge it again."""
-        awaited = self.role.awaited if isinstance(self.role, OldKeeper) else ""
-        return tuple(filter(None, (self.role.sidecar, awaited and self.lead.path, awaited)))
+        places = (self.lead.path, self.awaited) if self.awaited else ()
+        return (self.role.sidecar, *places) if self.role.sidecar else places
+
+    @property
+    def awaited(self) -> str:
+        """Where a better version is about to be put in its stead, if one is."""
+        return self.role.awaited if isinstance(self.role, OldKeeper) else ""
 
     def with_successor_in_place(self) -> Self:
         """Once the better version is in the library, it is the keeper, and its source is not."""
@@ -180,6 +186,9 @@ class Held:
         }
 
     def pack(self) -> bytes:
+        return json.dumps(self.as_stored()).encode() + b"\n"
+
+    def as_stored(self) -> dict[str, Any]:
         files = [
             {
                 "path": relative(part.path, self.root),
@@ -192,7 +201,7 @@ class Held:
             }
             for part in self.parts
         ]
-        record = {
+        return {
             "format": FORMAT,
             "id": self.id,
             "time": self.time,
@@ -213,9 +222,9 @@ class Held:
             "replaced": self.replaced,
             "original": self.role.original if isinstance(self.role, Choice) else "",
             "left": self.left,
+            "prefer": self.prefer,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
-        return json.dumps(record, indent=1).encode() + b"\n"
 
     @classmethod
     def unpack(cls, data: bytes) -> "Held":
@@ -247,6 +256,7 @@ class Held:
                 boot=Boot(_typed(boot_id, str), _typed(boot_date, float)),
                 rules=_typed(record.get("rules", ""), str),
                 left=tuple(map(_absolute, record.get("left", ()))),
+                prefer=tuple(map(_absolute, record.get("prefer", ()))),
             )
         except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
@@ -265,8 +275,9 @@ class Held:
             role = replace(role, awaited=in_root(role.awaited))
         elif isinstance(role, Choice):
             role = replace(role, original=in_root(role.original))
-        left = tuple(map(in_root, self.left))
-        return replace(self, root=root, quarantine=quarantine, parts=parts, role=role, left=left)
+        left, prefer = (tuple(map(in_root, paths)) for paths in (self.left, self.prefer))
+        moved = replace(self, root=root, quarantine=quarantine, parts=parts, role=role)
+        return replace(moved, left=left, prefer=prefer)
 
 
 def _rebasing(old: str, new: str) -> Callable[[str], str]:

@@ -1,41 +1,26 @@
 """Move one file without ever overwriting another. Only the mover calls this."""
 
-import ctypes
 import errno
 import os
 import stat
 from contextlib import suppress
 
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.system import durable
-from dedupd.daemon.system.paths import below
+from dedupd.daemon.system.attributes import Attributes, give_to_owner_of, set_mode
+from dedupd.daemon.system.kernel import rename_exclusively
+from dedupd.daemon.system.paths import below, leads_through_link
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of, opened
 from dedupd.index.records import Stamp
 
-_LIBC = ctypes.CDLL(None, use_errno=True)
-_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCL = -100, 1, 4
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 _MAX_NAME_BYTES = 255
-
-
-def _rename_exclusively(source: str, target: str) -> None:
-    old, new = os.fsencode(source), os.fsencode(target)
-    if hasattr(_LIBC, "renameat2"):
-        failed = _LIBC.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE)
-    elif hasattr(_LIBC, "renamex_np"):
-        failed = _LIBC.renamex_np(old, new, _RENAME_EXCL)
-    else:
-        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
-    if failed:
-        code = ctypes.get_errno()
-        raise OSError(code, os.strerror(code), source, None, target)
 
 
 def rename(source: str, target: str) -> None:
     """Raises FileExistsError rather than replace `target`."""
     try:
-        return _rename_exclusively(source, target)
+        return rename_exclusively(source, target)
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
@@ -47,6 +32,7 @@ def rename(source: str, target: str) -> None:
         # exFAT has no links either: claim the name, then replace only our own empty file.
         os.close(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         return os.rename(source, target)
+    durable.sync_folders_of([target])
     os.unlink(source)
 
 
@@ -55,14 +41,15 @@ def partial_name(target: str, id: str) -> str:
 
 
 def refuse_links(folder: str) -> None:
-    if os.path.realpath(folder) != folder:
+    if leads_through_link(folder):
         raise OSError(errno.ELOOP, "a folder on the way is a link", folder)
 
 
 def move(source: str, target: str, id: str, attributes: Attributes | None = None) -> None:
     """If this is cut short the file may be in both places, but it is whole in one.
 
-    A copy to another filesystem is given `attributes`, or else what it can hold of its source's.
+    The caller syncs both folders afterwards. A copy to another filesystem is given `attributes`,
+    or else as many of its source's as that filesystem can keep.
     """
     refuse_links(os.path.dirname(source))
     refuse_links(os.path.dirname(target))
@@ -72,8 +59,6 @@ def move(source: str, target: str, id: str, attributes: Attributes | None = None
         if error.errno != errno.EXDEV:
             raise
         _copy_then_remove(source, target, partial_name(target, id), attributes)
-    durable.sync_folder(os.path.dirname(target))
-    durable.sync_folder(os.path.dirname(source))
 
 
 def _copy_then_remove(
@@ -91,8 +76,7 @@ def _copy_then_remove(
                 with suppress(OSError):  # ext4 has room for 4 kB of them; the record has them all
                     Attributes.of(source).give_to(descriptor)
             durable.sync(descriptor)
-            if hasattr(os, "posix_fadvise"):  # so that the check reads the disk, not the cache
-                os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+            durable.release_cache(descriptor)
         finally:
             os.close(descriptor)
     if not same_content(source, partial):
@@ -111,12 +95,6 @@ def same_content(a: str, b: str) -> bool:
     return comparable and first.st_size == second.st_size and digest_of(a)[0] == digest_of(b)[0]
 
 
-def give_to_owner_of(path: str, model: str) -> None:
-    like = os.lstat(model)
-    with suppress(OSError):
-        os.chown(path, like.st_uid, like.st_gid, follow_symlinks=False)
-
-
 def make_way(target: str, source: str = "") -> None:
     """Make the folders above `target`, each like its twin above `source`, or else its parent."""
     folder, twin = os.path.dirname(target), os.path.dirname(source)
@@ -128,7 +106,7 @@ def make_way(target: str, source: str = "") -> None:
     model = twin if os.path.basename(folder) == os.path.basename(twin) else os.path.dirname(folder)
     give_to_owner_of(folder, model)
     with suppress(OSError):
-        os.chmod(folder, stat.S_IMODE(os.stat(model).st_mode) | stat.S_IRWXU)
+        set_mode(folder, stat.S_IMODE(os.stat(model).st_mode) | stat.S_IRWXU)
     durable.sync_folder(os.path.dirname(folder))
 
 

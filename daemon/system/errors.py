@@ -1,7 +1,13 @@
-"""The errors for which work waits, and then resumes by itself."""
+"""Errors for which work waits and then resumes, and errors that stop one item of many."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from dedupd.daemon.system import durable
 from dedupd.index.errors import DedupdError, StoreFullError
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class QuarantineOfflineError(DedupdError):
@@ -11,3 +17,34 @@ class QuarantineOfflineError(DedupdError):
 def is_transient(error: BaseException) -> bool:
     no_room = isinstance(error, OSError) and error.errno in durable.NO_ROOM
     return no_room or isinstance(error, StoreFullError | QuarantineOfflineError)
+
+
+def each_of(
+    items: Iterable[_Item | Exception], action: Callable[[_Item], _Result]
+) -> list[_Result | Exception]:
+    """The result or the error for each item. An item that is an error already stays that error."""
+    results: list[_Result | Exception] = []
+    for item in items:
+        try:
+            results.append(item if isinstance(item, Exception) else action(item))
+        except (OSError, DedupdError) as error:
+            results.append(error)
+    return results
+
+
+def all_of(
+    items: list[_Item | Exception], action: Callable[[list[_Item]], list[_Result | Exception]]
+) -> list[_Result | Exception]:
+    """Like `each_of`, with one call for all the items. If that call fails, they all do."""
+    good = [item for item in items if not isinstance(item, Exception)]
+    [done] = each_of([good], action) if good else [[]]
+    results = iter([done] * len(good) if isinstance(done, Exception) else done)
+    return [item if isinstance(item, Exception) else next(results) for item in items]
+
+
+def only(results: list[_Result | Exception]) -> _Result:
+    """The result for a single item. Raises its error."""
+    [result] = results
+    if isinstance(result, Exception):
+        raise result
+    return result

@@ -26,6 +26,13 @@ def below(path: str, folder: str) -> Iterator[str]:
         path = os.path.dirname(path)
 
 
+def leads_through_link(path: str) -> bool:
+    """Whether it, or a folder above it, is a symbolic link. This is quicker than `realpath`."""
+    while len(path) > 1 and not os.path.islink(path):
+        path = path.rpartition("/")[0]
+    return len(path) > 1
+
+
 def as_indexed(path: str) -> str:
     """What a user typed, with every symlink resolved but a final one."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))

@@ -16,10 +16,10 @@ from pictures import jpeg, put
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.attributes import Attributes
 from dedupd.daemon.quarantine.roles import Copy
 from dedupd.daemon.roots import registry
 from dedupd.daemon.system.access import is_open_for_writing
+from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.claims import FolderTakenError, claimed
 from dedupd.daemon.system.clock import Boot
 
@@ -214,7 +214,7 @@ def test_nothing_is_written_to_the_mount_point_of_a_former_quarantine_dir(world)
 @pytest.fixture
 def bare_quarantine(world, monkeypatch):
     """A quarantine_dir on another filesystem, which keeps nothing of a file but its bytes."""
-    rename, folder = transfer._rename_exclusively, str(world.base / "held")
+    rename, folder = transfer.rename_exclusively, str(world.base / "held")
 
     def across_devices(source, target):
         if source.startswith(folder) != target.startswith(folder):
@@ -224,7 +224,7 @@ def bare_quarantine(world, monkeypatch):
             return os.unlink(source)
         rename(source, target)
 
-    monkeypatch.setattr(transfer, "_rename_exclusively", across_devices)
+    monkeypatch.setattr(transfer, "rename_exclusively", across_devices)
     world.configure(quarantine_dir=folder)
 
 

@@ -18,8 +18,10 @@ from dedupd.daemon.check.audit import audit
 from dedupd.daemon.gate.plan import Hold, Plan
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine import transfer
+from dedupd.daemon.quarantine.mover import Move, Return
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.system.errors import only
 from dedupd.index.errors import DedupdError
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
@@ -70,12 +72,13 @@ class Scene:
                 yield state, lambda: run_here(state.gate.run(plan), Limits())
                 return
             if self.record:  # the same files are held the same way, without being judged again
-                stamps = [Stamp.of(os.lstat(part.path)) for part in self.record.parts]
-                state.mover.hold(self.record, stamps, "user")
+                stamps = {part.path: Stamp.of(os.lstat(part.path)) for part in self.record.parts}
+                only(state.mover.hold([Move(self.record, stamps)], "user"))
             else:
                 run_here(state.gate.run(self.plan(state, paths[2])), Limits())
                 [self.record] = state.held_table
-            yield state, lambda: getattr(state.mover, action)(self.record, "user")
+            wanted = Move(self.record, {}) if action == "purge" else Return(self.record)
+            yield state, lambda: getattr(state.mover, action)([wanted], "user")
 
     def plan(self, state, path):
         entry, rules = state.catalog.entry(path), state.keepers.rules(Occasion.COMMAND)
@@ -144,7 +147,7 @@ def test_every_file_stays_whole_and_is_logged_once(in_memory, filesystem, action
 
 
 def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch):
-    scene, rename = Scene(tmp_path.resolve()), transfer._rename_exclusively
+    scene, rename = Scene(tmp_path.resolve()), transfer.rename_exclusively
 
     def swap_then_rename(source, target):
         if source.endswith("inbox/b.jpg") and QUARANTINE not in source:
@@ -152,7 +155,7 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
         rename(source, target)
 
     with scene.ready_for("hold") as (state, act):
-        monkeypatch.setattr(transfer, "_rename_exclusively", swap_then_rename)
+        monkeypatch.setattr(transfer, "rename_exclusively", swap_then_rename)
         with pytest.raises(DedupdError):
             act()
         assert not len(state.held_table)
@@ -161,14 +164,14 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
 
 def test_a_copy_whose_keeper_vanishes_with_it_is_put_back(tmp_path, monkeypatch):
     """As when one share is mounted twice, and the two files were one."""
-    scene, rename = Scene(tmp_path.resolve()), transfer._rename_exclusively
+    scene, rename = Scene(tmp_path.resolve()), transfer.rename_exclusively
 
     def rename_both(source, target):
         (scene.world.root / "library/a.jpg").unlink(missing_ok=True)
         rename(source, target)
 
     with scene.ready_for("hold") as (_, act):
-        monkeypatch.setattr(transfer, "_rename_exclusively", rename_both)
+        monkeypatch.setattr(transfer, "rename_exclusively", rename_both)
         with pytest.raises(DedupdError):
             act()
     assert COPIES.items() <= visible(scene.world.root).items()

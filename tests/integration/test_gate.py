@@ -25,8 +25,8 @@ pytestmark = pytest.mark.usefixtures("jobs_here")
 def test_only_the_gate_has_the_mover_hold_restore_purge_or_add():
     daemon = Path(__file__).parents[2] / "daemon"
     call = re.compile(r"mover\.(hold|restore|purge|return_stray)\(|additions\.(publish|remove)\(")
-    callers = {path.name for path in daemon.rglob("*.py") if call.search(path.read_text())}
-    assert callers == {"gate.py"}
+    callers = {path.parent.name for path in daemon.rglob("*.py") if call.search(path.read_text())}
+    assert callers == {"gate"}
 
 
 def choice(world, name, keeper):
@@ -136,7 +136,7 @@ def test_a_stored_verdict_counts_only_under_the_rules_that_gave_it(world, monkey
     assert world.json("clean")
     monkeypatch.setattr("dedupd.index.verify.compare.facts.surplus", lambda *_: "a mended fault")
     assert world.json("clean")
-    monkeypatch.setattr("dedupd.index.match.comparer.rules_version", lambda: "mended")
+    monkeypatch.setattr("dedupd.index.match.verdicts.rules_version", lambda: "mended")
     assert not world.json("clean")
 
 

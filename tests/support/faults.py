@@ -15,7 +15,7 @@ from dedupd.index.storage import store
 OPERATIONS = [
     *((os, name) for name in ("open", "write", "fsync", "replace", "rename", "link", "unlink")),
     *((os, name) for name in ("mkdir", "rmdir", "ftruncate", "chmod", "utime")),
-    (transfer, "_rename_exclusively"),
+    (transfer, "rename_exclusively"),
     (store.Store, "_commit"),
 ]
 
@@ -59,7 +59,7 @@ def refuse(code):
 
 def force_moves_by(way, monkeypatch):
     """Each way in which a file is moved, as a filesystem would force it."""
-    rename, open_store = transfer._rename_exclusively, store.lmdb.open
+    rename, open_store = transfer.rename_exclusively, store.lmdb.open
 
     def across_devices(source, target):
         if (QUARANTINE in source) != (QUARANTINE in target):
@@ -67,9 +67,9 @@ def force_moves_by(way, monkeypatch):
         rename(source, target)
 
     if way == "copy":
-        monkeypatch.setattr(transfer, "_rename_exclusively", across_devices)
+        monkeypatch.setattr(transfer, "rename_exclusively", across_devices)
     elif way != "rename":
-        monkeypatch.setattr(transfer, "_rename_exclusively", refuse(errno.EINVAL))
+        monkeypatch.setattr(transfer, "rename_exclusively", refuse(errno.EINVAL))
     if way == "placeholder":
         monkeypatch.setattr(os, "link", refuse(errno.EPERM))
     # These crashes spare the kernel, so syncing would only cost time.

@@ -11,10 +11,10 @@ from dedupd.daemon.gate.plan import Add, Hold
 from dedupd.daemon.planners.groups import Survey
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.objections import Why
-from dedupd.daemon.quarantine.sharing import CannotShareError
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
+from dedupd.daemon.system.kernel import CannotShareError
 
 # For the files that stay: what they have in common, and what would clear them.
 _ADDS = "with tags or companions that the keeper lacks (--merge carries those over)"

@@ -1,6 +1,5 @@
 """Filesystem events, boiled down to paths worth a look. They are hints and no more."""
 
-import ctypes
 import errno
 import logging
 import os
@@ -16,6 +15,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.system.kernel import sentinel_on
 
 MOST_HINTS = 20_000
 WATCH_LIMIT = (
@@ -28,7 +28,6 @@ _WANTED = [
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent, events.DirAttribEvent),
     events.EventsLostEvent,
 ]
-_IN_DELETE_SELF, _IN_MOVE_SELF = 0x400, 0x800
 _WHOLE_TREE = sys.platform != "linux"  # there our own emitter chooses the folders
 
 
@@ -76,7 +75,7 @@ class Watch(events.FileSystemEventHandler):
         self.problem = ""  # why some changes may give no event
         self._hints, self._lock = Hints(), threading.Lock()
         self._observer, self._listener = _observer_for(exclusions), _LimitListener(self)
-        self._sentinel = _sentinel_on(root)
+        self._sentinel = sentinel_on(root)
         logging.getLogger("watchdog").addHandler(self._listener)
         self._starter = threading.Thread(target=self._start, daemon=True)
         self._starter.start()
@@ -131,14 +130,3 @@ def _observer_for(exclusions: Exclusions) -> BaseObserver:
 
         return observer()
     return Observer()
-
-
-def _sentinel_on(root: str) -> int | None:
-    """Becomes readable when the root is unmounted, moved or deleted; watchdog does not tell."""
-    if sys.platform != "linux":
-        return None
-    libc = ctypes.CDLL(None)
-    if (descriptor := libc.inotify_init1(os.O_CLOEXEC)) < 0:
-        return None
-    libc.inotify_add_watch(descriptor, os.fsencode(root), _IN_DELETE_SELF | _IN_MOVE_SELF)
-    return int(descriptor)

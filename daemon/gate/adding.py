@@ -1,0 +1,196 @@
+"""The gate's checks before a file is added to a user's folder, or taken away again by `undo`."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+
+from dedupd.daemon.gate.holding import CheckedHold, Holding
+from dedupd.daemon.gate.plan import Add, Hold, Plan, Remove
+from dedupd.daemon.judge.proof import Proof, read_now
+from dedupd.daemon.library.facts import Facts
+from dedupd.daemon.library.tags import personal, tags_of
+from dedupd.daemon.policy.objections import RefusedError, Why, because
+from dedupd.daemon.quarantine.additions import Additions, NewFile, Staged
+from dedupd.daemon.quarantine.batches import Batch, Made, archive_stamp
+from dedupd.daemon.quarantine.mover import Move, Mover, Return
+from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.roles import OldSidecar
+from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.index import blob
+from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.formats import Format
+from dedupd.index.jobs import Task
+from dedupd.index.records import Fingerprint, Trait
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedAdd:
+    """A step, with what was read of the files that it is made from or replaces."""
+
+    step: Add
+    read: Proof
+    replaced: CheckedHold | None
+
+
+class Adding:
+    """Carries out the Add steps of one plan."""
+
+    def __init__(
+        self,
+        facts: Facts,
+        mover: Mover,
+        additions: Additions,
+        holding: Holding,
+        plan: Plan,
+        batch: Batch,
+    ) -> None:
+        self._facts, self._mover, self._additions = facts, mover, additions
+        self._holding, self._batch = holding, batch
+        replacing = (step for step in plan.steps if isinstance(step, Add))
+        self._replaced = {
+            step.path: step.replaces.decision.file.path
+            for step in replacing
+            if isinstance(step.replaces, Hold)
+        }
+
+    def check(self, step: Add) -> Task[CheckedAdd]:
+        old = step.replaces
+        if not self._facts.roots.is_online(step.path):
+            raise DedupdError(f"{step.path} is in no root that is online")
+        replaced = (yield from self._holding.check(old, True)) if isinstance(old, Hold) else None
+        needed = [
+            *step.made_from,
+            *([step.path, step.companion_of] if isinstance(old, bytes) else []),
+        ]
+        return CheckedAdd(step, (yield from read_now(needed, step.size)), replaced)
+
+    def commit(self, checked: list[CheckedAdd]) -> list[str | Exception]:
+        """A step that replaces a file comes alone. Copying takes no lock, since it may be long."""
+        new_files = [self._new_file(each.step) for each in checked]
+        with self._additions.staged(new_files) as staged, self._mover.exclusive():
+            if checked[0].step.replaces is not None:
+                return [self._replace(checked[0], only(staged))]
+            pairs = zip(checked, staged, strict=True)
+            self._batch.note([_made(c, s, "") for c, s in pairs if not isinstance(s, Exception)])
+            return all_of(staged, self._additions.publish)
+
+    def _new_file(self, step: Add) -> NewFile:
+        picture = step.companion_of or step.path
+        replaced = self._replaced.get(picture, "")
+        # A sidecar that we write must be no more open than its picture.
+        like = replaced if os.path.lexists(replaced) else "" if step.source else step.companion_of
+        return NewFile(
+            path=step.path,
+            event=step.event,
+            source=step.source,
+            data=step.data or b"",
+            like=like,
+            tags=tuple(tags_of(like)) if isinstance(step.replaces, Hold) and like else (),
+            is_companion=bool(step.companion_of),
+            fingerprint=step.fingerprint,
+            marks=step.marks,
+        )
+
+    def _replace(self, checked: CheckedAdd, staged: Staged) -> str:
+        """The old file goes to the quarantine just before, and comes back if nothing follows."""
+        if checked.replaced:
+            held = only(self._holding.hold([checked.replaced]))
+        else:
+            held = self._hold_sidecar(checked.step, checked.read)
+        try:
+            self._batch.note([_made(checked, staged, held.id)])
+            path = only(self._additions.publish([staged]))
+        except (OSError, DedupdError):
+            if not os.path.lexists(checked.step.path):
+                self._mover.restore([Return(held, "nothing has taken its place")], "daemon")
+            raise
+        if held.awaited:
+            self._mover.relink(held.with_successor_in_place())
+        return path
+
+    def _hold_sidecar(self, step: Add, read: Proof) -> Held:
+        path = step.path
+        assert isinstance(step.replaces, bytes)
+        read.require(path, hashlib.sha256(step.replaces).digest())
+        sidecar = self._facts.companion(path)
+        if sidecar.is_kept or sidecar.is_link or sidecar.is_excluded:
+            raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(path)))
+        bare = Fingerprint(read.digests[path], len(step.replaces), Format.UNKNOWN, Trait.EXACT_ONLY)
+        part = read.part(path, step.companion_of, path, "")
+        why = Comparison(Kind.COPY, next(step.files()).reason)
+        held = self._holding.record([part], OldSidecar(path), bare, why)
+        return only(self._holding.move([Move(held, read.stamps)]))
+
+
+def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
+    step = checked.step
+    sources = {path: checked.read.digests[path] for path in step.made_from}
+    sources |= {step.source: staged.digest} if step.source else {}
+    archives = filter(None, map(blob.archive_of, sources))
+    return Made(
+        path=step.path,
+        digest=staged.digest,
+        size=staged.size,
+        sources={path: digest for path, digest in sources.items() if not blob.is_member(path)},
+        top=staged.intent["top"],
+        alone=step.replaces is None and not step.companion_of,
+        family=step.family,
+        replaced=replaced,
+        archives={path: archive_stamp(path) for path in archives},
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Removing:
+    """Carries out Remove steps, which delete a file only while it is certain to be a spare."""
+
+    _facts: Facts
+    _mover: Mover
+    _additions: Additions
+
+    def check(self, step: Remove) -> Task[tuple[Remove, list[Proof]]]:
+        together, proofs = {made.path for made in step.made}, list[Proof]()
+        for made in step.made:
+            beside = self._facts.families.of(made.path).companions if made.alone else ()
+            if gained := [path for path in beside if path not in together]:
+                raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
+            proofs += yield from self._prove_spare(made)
+        return step, proofs
+
+    def commit(self, checked: list[tuple[Remove, list[Proof]]]) -> list[str | Exception]:
+        with self._mover.exclusive():
+            return each_of(checked, lambda each: self._remove(each[0], each[1]))
+
+    def _remove(self, step: Remove, proofs: list[Proof]) -> str:
+        for proof in proofs:
+            proof.require_unchanged()
+        if any(self._facts.companion(made.path).is_kept for made in step.made):
+            raise RefusedError(because(Why.KEPT))
+        self._additions.remove(step.made)
+        return ""
+
+    def _prove_spare(self, made: Made) -> Task[list[Proof]]:
+        """It is unchanged, and so is all that it was made from and all that it replaced."""
+        ours = yield from read_now([made.path], made.size)
+        old = self._facts.held_table.get(made.replaced) if made.replaced else None
+        inherited = [tags_of(path) for path in made.sources if os.path.lexists(path)]
+        inherited += [personal(each.extended) for each in (old.attributes[:1] if old else ())]
+        if ours.digests[made.path] != made.digest or tags_of(made.path).difference(*inherited):
+            raise RefusedError(because(Why.EDITED))
+        if archive := made.lost_archive():
+            raise RefusedError(because(Why.SOURCE_GONE, archive))
+        sources, proofs = dict(made.sources), [ours]
+        if made.replaced:
+            if not old:
+                raise RefusedError(because(Why.SOURCE_GONE, "the file that it replaced"))
+            sources |= {part.held: part.digest for part in old.parts}
+        for source, digest in sources.items():
+            try:
+                proofs.append(read := (yield from read_now([source], made.size)))
+                read.require(source, digest)
+                if read.stamps[source] == ours.stamps[made.path]:
+                    raise ChangedError(source)
+            except (NotADirectoryError, ChangedError):
+                raise RefusedError(because(Why.SOURCE_GONE, source)) from None
+        return proofs

@@ -1,0 +1,153 @@
+"""The gate's checks before a picture goes to the quarantine."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.judge.decision import Decision, decide
+from dedupd.daemon.judge.held_keepers import held_rules_version, role_of_copy
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.judge.proof import Proof, keeper_of, prove
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.objections import WAIVABLE, RefusedError, Why
+from dedupd.daemon.quarantine.batches import Batch, Moved
+from dedupd.daemon.quarantine.mover import Move, Mover
+from dedupd.daemon.quarantine.record import Held, Part, new_id
+from dedupd.daemon.quarantine.roles import Choice, Role
+from dedupd.daemon.system.access import is_open_for_writing
+from dedupd.daemon.system.errors import all_of, each_of
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import is_within
+from dedupd.index.comparison import Comparison
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.jobs import Task
+from dedupd.index.records import Fingerprint
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedHold:
+    """A step that was decided anew, and whose files were read again."""
+
+    step: Hold
+    decision: Decision
+    proof: Proof
+
+
+class Holding:
+    """Carries out the Hold steps of one plan."""
+
+    def __init__(
+        self,
+        keepers: KeeperSearch,
+        mover: Mover,
+        quarantine_for: Callable[[str], str],
+        plan: Plan,
+        batch: Batch,
+    ) -> None:
+        self._facts, self._roots, self._mover = keepers.facts, keepers.roots, mover
+        self._plan, self._batch = plan, batch
+        # What is true of a whole folder is looked up once for each group of moves.
+        self._place_of, self._is_online = cache(self._facts.places.of), cache(self._roots.is_online)
+        self._quarantine_for = cache(quarantine_for)
+
+    def check(self, step: Hold, replacing: bool = False) -> Task[CheckedHold]:
+        """Decides anew, on the files as they are. Only the pixels' verdict is taken over."""
+        planned = step.decision
+        file, keeper = self._as_now(planned, replacing)
+        rules, in_full = self._plan.rules, bool(planned.waived)
+        decision = yield from decide(file, keeper, planned.comparison, rules, in_full)
+        for objection in decision.objections:
+            if objection not in planned.waived or objection.why not in WAIVABLE:
+                raise RefusedError(objection)
+        return CheckedHold(step, decision, (yield from prove(decision)))
+
+    def commit(self, checked: list[CheckedHold]) -> list[str | Exception]:
+        with self._mover.exclusive():
+            return each_of(self.hold(checked), lambda held: held.lead.held)
+
+    def hold(self, checked: list[CheckedHold]) -> list[Held | Exception]:
+        """The caller has the mover's lock, so marks and settings cannot change any more."""
+        for looked_up in (self._place_of, self._is_online, self._quarantine_for):
+            looked_up.cache_clear()
+        return all_of(each_of(checked, self._last_check), self.move)
+
+    def move(self, moves: list[Move]) -> list[Held | Exception]:
+        self._batch.note([Moved(held.id, held.lead.path) for held, _ in moves])
+        results = zip(moves, self._mover.hold(moves, self._plan.by), strict=True)
+        return [each if isinstance(each, Exception) else move.held for move, each in results]
+
+    def _as_now(self, planned: Decision, replacing: bool) -> tuple[File, File]:
+        file, keeper = planned.file, planned.keeper
+        listed = [companion.path for companion in file.companions]
+        ours = self._read(file.path, file.fingerprint)
+        if replacing:  # the better file is only read, so it may be on a card or in an archive
+            better = self._facts.of(keeper.source, keeper.fingerprint)
+            ours, theirs = self._facts.in_place_of(ours, better, keeper.path, listed)
+        else:
+            theirs = self._read(keeper.path, keeper.fingerprint)
+        # One that it shares stays where it is, and may be what this very plan gave the keeper.
+        present = [c.path for c in ours.companions if c.path in listed or not c.shared_with]
+        if ours.stamp != file.stamp or present != listed:
+            raise ChangedError(file.path)
+        return ours, theirs
+
+    def _read(self, path: str, fingerprint: Fingerprint) -> File:
+        if not self._is_online(folder := os.path.dirname(path)):
+            raise ChangedError(path)
+        labels = self._plan.rules.labels.get(path, ())
+        return self._facts.of(path, fingerprint, labels, self._place_of(folder))
+
+    def _last_check(self, checked: CheckedHold) -> Move:
+        step, decision, proof = checked.step, checked.decision, checked.proof
+        file, keeper, comparison = decision.file, decision.keeper, decision.comparison
+        ours, theirs = self._as_now(decision, replacing=bool(keeper.source))
+        rules = self._plan.rules
+        for objection in policy.objections(ours, theirs, comparison, rules):
+            if objection not in policy.objections(file, keeper, comparison, rules):
+                raise RefusedError(objection)
+        if theirs.place != keeper.place:
+            raise ChangedError(keeper.path)
+        paths, shown = [file.path, *(each.path for each in ours.along)], list(step.files())
+        if not {each.path for each in shown}.issuperset(paths):
+            raise ChangedError(file.path)
+        parts = [proof.part(path, keeper_of(path, decision), path, "") for path in paths]
+        conflicts = tuple(o.details for o in decision.objections if o.why is Why.CONFLICT)
+        copy = role_of_copy(decision, conflicts, is_old_keeper=bool(keeper.source))
+        role = Choice(copy.sidecar) if step.is_choice else copy
+        why = Comparison(comparison.kind, shown[0].reason)
+        held = self.record(parts, role, file.fingerprint, why)
+        left = tuple(each.path for each in file.companions if each.path not in paths)
+        prefer = tuple(folder for folder in rules.prefer if is_within(keeper.path, folder))
+        return Move(replace(held, left=left, prefer=prefer), proof.stamps)
+
+    def record(
+        self, parts: list[Part], role: Role, fingerprint: Fingerprint, why: Comparison
+    ) -> Held:
+        """Gives each part its place in the quarantine."""
+        paths = [part.path for part in parts]
+        if not (root := self._roots.of(paths[0])):
+            raise ChangedError(paths[0])
+        for path in paths:
+            if is_open_for_writing(path) and not Mounts().is_network(path):
+                raise ChangedError(path)
+            if not is_within(path, root.path):
+                raise DedupdError(f"{path} lies outside the root {root.path}")
+        folder = self._quarantine_for(root.path)
+        places = zip(parts, self._mover.place_for(root.path, folder, paths), strict=True)
+        return Held(
+            id=new_id(),
+            time=time.time(),
+            root=root.path,
+            quarantine=folder,
+            parts=tuple(replace(part, held=place) for part, place in places),
+            kind=why.kind,
+            reason=why.reason,
+            fingerprint=fingerprint,
+            owner=os.lstat(paths[0]).st_uid,
+            role=role,
+            rules=held_rules_version(),
+        )

@@ -1,0 +1,151 @@
+"""A file's owner, mode and extended attributes. Some filesystems cannot keep all of them."""
+
+import base64
+import errno
+import importlib
+import os
+import stat
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from dedupd.daemon.system import durable
+from dedupd.index.system import open_file
+
+Extended = tuple[tuple[str, bytes], ...]
+# Linux starts the names of ordinary attributes with this. macOS has no prefix, so we add it.
+USER = "user."
+ACL = "system.posix_acl_access"
+_GRANTS_RIGHTS = "security.capability"
+_IS_MACOS = sys.platform == "darwin"
+
+
+def _macos() -> Any:
+    """Python has functions for extended attributes only on Linux."""
+    return importlib.import_module("xattr")
+
+
+def attribute_of(path: str, name: str) -> bytes:
+    """Raises OSError if the file has no such extended attribute."""
+    if sys.platform == "linux" and not _IS_MACOS:
+        return os.getxattr(path, name, follow_symlinks=False)
+    return bytes(_macos().getxattr(path, name.removeprefix(USER), symlink=True))
+
+
+def attribute_names(path: str) -> list[str]:
+    try:
+        if sys.platform == "linux" and not _IS_MACOS:
+            return sorted(os.listxattr(path, follow_symlinks=False))
+        return sorted(USER + name for name in _macos().listxattr(path, symlink=True))
+    except OSError as error:
+        if error.errno in (errno.ENOTSUP, errno.ENOSYS):
+            return []
+        raise
+
+
+def _set_attribute(descriptor: int, name: str, value: bytes) -> None:
+    try:
+        if sys.platform == "linux" and not _IS_MACOS:
+            os.setxattr(descriptor, name, value)
+        elif name.startswith(USER):
+            _macos().setxattr(descriptor, name.removeprefix(USER), value)
+    except (OSError, ValueError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno in durable.NO_ROOM:
+            raise
+
+
+def own_user() -> int:
+    return os.geteuid()
+
+
+def set_mode(file: str | int, mode: int) -> None:
+    """On a Synology any chmod replaces the ACL, so it is called only if the mode differs."""
+    if stat.S_IMODE(os.stat(file).st_mode) != mode:
+        os.chmod(file, mode)
+
+
+def set_owner(file: str | int, uid: int, gid: int) -> None:
+    """As far as our rights allow: an ordinary user may change only the group."""
+    with suppress(OSError, OverflowError):
+        is_open = isinstance(file, int)
+        found = os.stat(file, follow_symlinks=is_open)
+        if found.st_gid != gid:
+            os.chown(file, -1, gid, follow_symlinks=is_open)
+        if found.st_uid != uid:
+            os.chown(file, uid, -1, follow_symlinks=is_open)
+
+
+def give_to_owner_of(path: str, model: str) -> None:
+    like = os.lstat(model)
+    set_owner(path, like.st_uid, like.st_gid)
+
+
+def restrict_folder(folder: str, most: int, owner: os.stat_result | None = None) -> None:
+    """Takes away the rights that are not in the mode `most`, and gives the folder to `owner`.
+
+    It works on a descriptor, since the folder's owner could swap it for a link meanwhile.
+    """
+    with suppress(OSError):
+        descriptor = open_file(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            if (mode := os.fstat(descriptor).st_mode) & ~most & 0o777:
+                set_mode(descriptor, mode & most & 0o777)
+            if owner:
+                set_owner(descriptor, owner.st_uid, owner.st_gid)
+        finally:
+            os.close(descriptor)
+
+
+@dataclass(frozen=True, slots=True)
+class Attributes:
+    """A file's owner, mode, date and extended attributes, which include its ACL."""
+
+    uid: int
+    gid: int
+    mode: int
+    mtime_ns: int
+    extended: Extended = ()
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        found, extended = os.lstat(path), []
+        with suppress(OSError):
+            for name in attribute_names(path):
+                with suppress(OSError):
+                    extended.append((name, attribute_of(path, name)))
+        mode = found.st_mode & (0o7777 if stat.S_ISDIR(found.st_mode) else 0o777)
+        return cls(found.st_uid, found.st_gid, mode, found.st_mtime_ns, tuple(extended))
+
+    def give_to(self, descriptor: int) -> None:
+        """As far as its filesystem and our rights allow. Only a lack of room is an error."""
+        try:
+            for name, value in self.extended:
+                if name != _GRANTS_RIGHTS:
+                    _set_attribute(descriptor, name, value)
+        finally:
+            set_owner(descriptor, self.uid, self.gid)
+            with suppress(OSError):
+                set_mode(descriptor, self.mode)
+            with suppress(OSError, OverflowError):
+                os.utime(descriptor, ns=(self.mtime_ns, self.mtime_ns))
+
+    @property
+    def ordinary(self) -> Extended:
+        """The extended attributes that any user may set, such as Finder's tags."""
+        return tuple(each for each in self.extended if each[0].startswith(USER))
+
+    def as_set_by(self, uid: int, gid: int) -> Self:
+        """No more than that user could have set, for a record that they could have written."""
+        return replace(self, uid=uid, gid=gid, extended=self.ordinary)
+
+    def as_json(self) -> dict[str, Any]:
+        extended = {name: base64.b64encode(value).decode() for name, value in self.extended}
+        owner = {"uid": self.uid, "gid": self.gid}
+        return owner | {"mode": self.mode, "mtime_ns": self.mtime_ns, "extended": extended}
+
+    @classmethod
+    def from_json(cls, fields: Any, is_folder: bool = False) -> Self:
+        uid, gid, mode, mtime_ns = (int(fields[key]) for key in ("uid", "gid", "mode", "mtime_ns"))
+        extended = tuple((k, base64.b64decode(v)) for k, v in dict(fields["extended"]).items())
+        return cls(uid, gid, mode & (0o7777 if is_folder else 0o777), mtime_ns, extended)
