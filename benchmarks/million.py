@@ -23,8 +23,8 @@ from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.index import Index
 from dedupd.index.hashing import phash
-from dedupd.index.hashing.fingerprint import read_file
 from dedupd.index.limits import Limits
+from dedupd.index.media.kinds import read_file
 from dedupd.index.records import Entry, Stamp
 
 IMPORTS = "import lmdb, numpy, PIL.Image, pydantic_settings, simplejpeg"

@@ -11,6 +11,7 @@ from dedupd.daemon.event_log import Event
 from dedupd.daemon.notifications.notifier import Notifier, require_apprise
 from dedupd.daemon.pipeline.loop import TICK_SECONDS, Loop
 from dedupd.daemon.pipeline.queues.embedding import EmbeddingProcess, embed_all
+from dedupd.daemon.pipeline.queues.scrubbing import ScrubProcess
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for
@@ -77,6 +78,7 @@ class Daemon:
         self._stopping = self._reloading = self._announced = False
         self._pool: Pool | None = None
         self._embedding: EmbeddingProcess | None = None
+        self._scrub: ScrubProcess | None = None
         self._server: ServerProcess | None = None
         self._notifier: Notifier | None = None
         self._moved = 0
@@ -149,7 +151,7 @@ class Daemon:
 
     def _start_others(self, state: StateFolder, stack: ExitStack) -> None:
         settings, stays = state.settings, not self._args.once
-        self._embedding = self._server = self._notifier = None
+        self._embedding = self._scrub = self._server = self._notifier = None
         if not self._args.dry_run:
             warn = partial(state.log.warn, state.state_dir)
             self._notifier = Notifier(settings, stays, SYSTEM_CLOCK, warn)
@@ -157,6 +159,9 @@ class Daemon:
         if settings.semantic.enabled and stays:
             self._embedding = EmbeddingProcess(state.catalog, settings, SYSTEM_CLOCK)
             stack.callback(self._embedding.child.stop)
+        if settings.scrub_days and stays and not self._args.dry_run:
+            self._scrub = ScrubProcess(settings, settings.scrub_days, SYSTEM_CLOCK)
+            stack.callback(self._scrub.child.stop)
         if settings.http.listen and stays:
             self._server = ServerProcess(settings, SYSTEM_CLOCK)
             stack.callback(self._server.stop)
@@ -172,6 +177,8 @@ class Daemon:
             self._server.poll()
         if self._embedding:
             self._embedding.poll(sum(state != "offline" for state, _ in activity.roots.values()))
+        if self._scrub and not activity.pending:
+            self._scrub.poll()
         if self._notifier:
             self._notifier.poll(busy=bool(activity.pending))
         self._publisher.publish(activity)

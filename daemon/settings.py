@@ -158,6 +158,7 @@ class Settings(BaseSettings):
     rescan_seconds: Seconds = 3600
     poll_seconds: Seconds = 120
     retention_days: float | None = Field(None, gt=0, le=1e5)
+    scrub_days: float | None = Field(None, gt=0, le=1e5)
     workers: int = Field(0, ge=0, le=256)
     memory_mb: int | None = Field(None, ge=64)
     decode_seconds: Seconds = 120

@@ -36,12 +36,12 @@ RunAll = Callable[[Iterable[Task[Any]]], Iterator[Any]]  # gives each result, or
 
 def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:
     """Gives a Reading."""
-    return Job("dedupd.index.hashing.fingerprint:read_file", (path, known), size)
+    return Job("dedupd.index.media.kinds:read_file", (path, known), size)
 
 
 def reading_bytes(data: bytes, name: str = "") -> Job:
     """Gives a Reading."""
-    return Job("dedupd.index.hashing.fingerprint:read_bytes", (data, name), len(data), True)
+    return Job("dedupd.index.media.kinds:read_bytes", (data, name), len(data), True)
 
 
 def hashing(paths: list[str], size: int) -> Job:

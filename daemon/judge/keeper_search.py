@@ -21,6 +21,7 @@ from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
 from dedupd.index.match.comparer import Comparer, settled_without_decoding
+from dedupd.index.match.related import related
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog
 
@@ -132,11 +133,15 @@ class KeeperSearch:
         yield from (candidate for candidate in near if candidate.picture != own)
 
     def near(self, fingerprint: Fingerprint, with_similar: bool) -> Iterator[Candidate]:
+        """A damaged file and its good copy come first. They need not look alike."""
         search = self.search
         radius = max(search.radius, search.similar_radius if with_similar else 0)
+        proposed = related(self.catalog, fingerprint)
+        yield from (matching.relate(fingerprint, *each) for each in proposed.items())
         for candidate in matching.candidates(self.catalog, fingerprint, radius, CANDIDATES):
             quick = settled_without_decoding(fingerprint, candidate, search)
-            if with_similar or not quick or quick.kind is not Kind.SIMILAR:
+            may_match = with_similar or not quick or quick.kind is not Kind.SIMILAR
+            if may_match and candidate.picture not in proposed:
                 yield candidate
 
     def _search(self, file: File, pairs: Pairs, rules: Rules) -> Task[Decision | None]:
@@ -156,6 +161,9 @@ class KeeperSearch:
                 if keeper.stamp != other.stamp and not self.options.reads_again:
                     raise ChangedError(other.path)
                 comparison = yield from comparer.against(candidate, keeper.path)
+                if comparison.damage and rules.occasion is Occasion.ARRIVAL:
+                    # A file that is cut short may be an upload that is yet to be resumed.
+                    comparison = Comparison(Kind.SIMILAR, comparison.better or comparison.reason)
                 decision = yield from decide(file, keeper, comparison, rules)
                 if not decision.objections and (
                     yield from self._should_go_instead(decision, rules)

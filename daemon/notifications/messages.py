@@ -25,7 +25,7 @@ def is_news(event: Event) -> bool:
 
 
 def is_trouble(event: Event) -> bool:
-    return event["event"] in ("offline", "missing", "warning")
+    return event["event"] in ("offline", "missing", "warning", "damaged")
 
 
 @dataclass
@@ -49,6 +49,11 @@ class Digest:
         lines = [text.printable(_line(event)) for event in self.named]
         if more := self.counts.total() - len(self.named):
             lines.append(f"and {more:,} more; `dedupd log` lists them")
+        if damaged := self.counts["damaged"]:
+            lines.append("To see whether there is a good copy, run: dedupd damaged")
+            if damaged == self.counts.total():
+                title = f"dedupd found {text.count(damaged, 'damaged file')}"
+                return Message(title, "\n".join(lines), True)
         if any(map(is_trouble, self.named)):
             return Message("dedupd needs attention", "\n".join(lines), True)
         held, restored = self.counts["quarantined"], self.counts["restored"]
@@ -71,6 +76,8 @@ def _line(event: Event) -> str:
             return f"{path} is back: {event.get('reason', 'it has no keeper')}"
         case "offline":
             return f"{path} is offline: {event['reason']}"
+        case "damaged":
+            return f"{path} is damaged: {event['reason']}"
         case "missing":
             return f"{path} is gone from the quarantine: {event['reason']}"
     return f"{path}: {event['reason']}"

@@ -4,6 +4,7 @@ import os
 from functools import partial
 from typing import Self
 
+from dedupd.daemon.damage.scrub import Scrub
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.held_files import HeldFiles
@@ -88,13 +89,37 @@ class StateFolder:
         )
         self.additions = Additions(self.state_dir, self.index_writer, self.roots, self.log)
         self.places = Places(self.roots, settings.inboxes)
-        limits = self.exclusions, Protection(settings.protect)
-        self.facts = Facts(self.catalog, self.held_table, self.roots, self.places, *limits)
-        choosing = settings.match, tuple(settings.prefer)
-        self.keepers = KeeperSearch(self.catalog, self.roots, self.facts, *choosing)
-        parts = self.keepers, self.held_table, self.mover
-        self.gate = Gate(*parts, self.additions, Batches(self.store), self.quarantine_for)
-        self.held_files = HeldFiles(*parts, self.gate, partial(is_running, self.state_dir))
+        self.facts = Facts(
+            catalog=self.catalog,
+            held_table=self.held_table,
+            roots=self.roots,
+            places=self.places,
+            exclusions=self.exclusions,
+            protection=Protection(settings.protect),
+        )
+        self.keepers = KeeperSearch(
+            catalog=self.catalog,
+            roots=self.roots,
+            facts=self.facts,
+            settings=settings.match,
+            prefer=tuple(settings.prefer),
+        )
+        self.gate = Gate(
+            keepers=self.keepers,
+            held_table=self.held_table,
+            mover=self.mover,
+            additions=self.additions,
+            batches=Batches(self.store),
+            quarantine_for=self.quarantine_for,
+        )
+        self.held_files = HeldFiles(
+            keepers=self.keepers,
+            held_table=self.held_table,
+            mover=self.mover,
+            gate=self.gate,
+            daemon_is_running=partial(is_running, self.state_dir),
+        )
+        self.scrub = Scrub(self.catalog, self.index_writer, self.roots, self.log)
         self.kept = Kept(self.keepers, self.folders, self.mover)
 
     def path(self, name: str) -> str:

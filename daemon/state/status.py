@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
 
+from dedupd.daemon.damage.listing import damaged_count
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.registry import Roots
@@ -120,6 +121,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
         "quarantined": files,
         "bytes_held": size,
         "without_keeper": _count_without_keeper(state),
+        "damaged": damaged_count(state.catalog),
         "paused": (activity and activity.paused) or None,
         "state_dir": state.state_dir,
         "roots": [

@@ -77,7 +77,7 @@ def _new_worker() -> _Worker:
 
 
 def _require_importable() -> None:
-    imports = "import dedupd.daemon.workers.worker, dedupd.index.hashing.fingerprint"
+    imports = "import dedupd.daemon.workers.worker, dedupd.index.media.kinds"
     tried = subprocess.run([sys.executable, "-P", "-c", imports], capture_output=True, text=True)
     if tried.returncode:
         cause = tried.stderr.strip().rpartition("\n")[2]

@@ -31,7 +31,7 @@ def main() -> None:
         score.write("500")
     gc.set_threshold(50_000)
     pipe = Connection(int(sys.argv[1]))
-    import dedupd.index.hashing.fingerprint  # noqa: F401 - nearly every job needs it; load it meanwhile
+    import dedupd.index.media.kinds  # noqa: F401 - nearly every job needs it; load it meanwhile
 
     with suppress(EOFError, ConnectionError):
         while True:

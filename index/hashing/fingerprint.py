@@ -1,14 +1,13 @@
 """Fingerprint a file from one read and one reduced decode."""
 
 import struct
-from collections.abc import Collection
 
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing import phash
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import NoDecoderError, decoding
-from dedupd.index.imaging.files import Content, content_of, read
+from dedupd.index.imaging.files import Content, content_of
 from dedupd.index.imaging.orientation import turn_array
 from dedupd.index.imaging.preview import reduce
 from dedupd.index.limits import Limits
@@ -18,14 +17,6 @@ from dedupd.index.records import Fingerprint, Reading, Trait
 _REDUCED_SIDE = 128
 # Low frequencies weigh most, as they do to the eye.
 _STEP_WEIGHTS = [1 / (1 + row + column) ** 2 for row in range(8) for column in range(8)]
-
-
-def read_file(path: str, known: Collection[bytes], *, limits: Limits) -> Reading:
-    """Fingerprint `path`, unless its digest is among the `known`: then nothing is decoded."""
-    content = read(path, limits)
-    if content.digest in known:
-        return Reading(content.digest, content.stamp)
-    return read_content(content, limits=limits)
 
 
 def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:

@@ -7,6 +7,7 @@ from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Sea
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.jobs import Job, Task
 from dedupd.index.match import videos
+from dedupd.index.match.related import verdict_on
 from dedupd.index.match.verdicts import Verdicts
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
@@ -54,13 +55,15 @@ class Comparer:
     def against(self, candidate: Candidate, path: str) -> Task[Comparison]:
         """Raises ChangedError or OSError if either file is not what its fingerprint says."""
         digest = candidate.fingerprint.digest
-        found = self.known.get(digest) or settled_without_decoding(
-            self.subject.fingerprint, candidate, self._search
-        )
+        found, other = self.known.get(digest), Side(path, candidate.fingerprint)
+        # This verdict is never stored, since it depends on what is known of each file's damage.
+        if not found and (verdict := (yield from verdict_on(self.subject, other))):
+            found = verdict.as_comparison()
+        found = found or settled_without_decoding(self.subject.fingerprint, candidate, self._search)
         if not found and self._refuted >= _MOST_REFUTED:
             found = unproven(candidate, "not verified, since closer matches differ")
         elif not found:
-            found = yield from self._verified(candidate, Side(path, candidate.fingerprint))
+            found = yield from self._verified(candidate, other)
             if found.kind is Kind.SIMILAR and not found.likely:
                 self._refuted += 1
         self.known[digest] = found

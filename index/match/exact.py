@@ -14,6 +14,7 @@ from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.hashing.sampling import sample_of_bytes
 from dedupd.index.jobs import Task
 from dedupd.index.match import reading, videos
+from dedupd.index.match.related import related, want_digests
 from dedupd.index.records import Fingerprint, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.samples import UNKNOWN, Filed, is_large_video
@@ -35,6 +36,8 @@ def settle(
         else:
             sample, _ = yield jobs.sampling(subject.path)
         rivals += [filed.picture for filed in catalog.samples.like(size, sample) if sample]
+    if subject.fingerprint.clip:
+        rivals += related(catalog, subject.fingerprint)
     own = catalog.entry(subject.path) if rivals else None
     yield from hash_in_full(catalog, [r for r in rivals if not own or r != own.picture])
 
@@ -78,7 +81,8 @@ def _complete(catalog: Catalog, picture: int, fingerprint: Fingerprint) -> Task[
         with suppress(*_OUT_OF_REACH):
             found = yield from reading.completed(Side(entry.path, fingerprint))
             if found.fingerprint and found.stamp in (entry.stamp, None):
-                return catalog.complete(picture, found.fingerprint)
+                catalog.complete(picture, found.fingerprint)
+                return want_digests(catalog, picture)
 
 
 def _collide(all_of_a_size: Iterable[Filed]) -> bool:

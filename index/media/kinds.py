@@ -3,13 +3,19 @@
 A new kind needs its format in `formats.py`, a module beside this one, and a line in `kind_of`.
 """
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from dedupd.index.comparison import Candidate, Compared, Side
+from dedupd.index.damage.examining import first_look
+from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging.files import opened
+from dedupd.index.hashing.fingerprint import read_content
+from dedupd.index.imaging.files import content_of, opened, read
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
 from dedupd.index.metadata.model.contents import Contents
-from dedupd.index.records import Reading
+from dedupd.index.records import Clip, Reading, Stamp
 
 
 def kind_of(format: Format) -> MediaKind:
@@ -25,12 +31,40 @@ def kind_of(format: Format) -> MediaKind:
     return Still()
 
 
+def read_file(path: str, known: Collection[bytes], *, limits: Limits) -> Reading:
+    """Fingerprint `path`, unless its digest is among the `known`: then nothing is decoded."""
+    content = read(path, limits)
+    if content.digest in known:
+        return Reading(content.digest, content.stamp)
+    return _with_health(read_content(content, limits=limits), path, content.data or None, limits)
+
+
+def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:
+    return _with_health(read_content(content_of(data, name), limits=limits), "", data, limits)
+
+
+def _with_health(reading: Reading, path: str, data: bytes | None, limits: Limits) -> Reading:
+    """A fingerprint that is incomplete gets its health in `complete`."""
+    if not reading.fingerprint or reading.fingerprint.is_incomplete:
+        return reading
+    return replace(reading, fingerprint=first_look(Side(path, reading.fingerprint, data), limits))
+
+
 def complete(side: Side, *, limits: Limits) -> Reading:
-    kind, digest = kind_of(side.fingerprint.format), side.fingerprint.digest
     if side.data is not None:
-        return Reading(digest, None, kind.fingerprint(side, limits))
+        return _completed(side, None, limits)
     with opened(side.path) as (_, stamp):
-        return Reading(digest, stamp, kind.fingerprint(side, limits))
+        return _completed(side, stamp, limits)
+
+
+def _completed(side: Side, stamp: Stamp | None, limits: Limits) -> Reading:
+    """A video that does not open still has its health, which may say why."""
+    known = first_look(side, limits)
+    try:
+        found = kind_of(known.format).fingerprint(replace(side, fingerprint=known), limits)
+    except UnreadableError as error:
+        return Reading(known.digest, stamp, replace(known, clip=Clip()), str(error))
+    return Reading(known.digest, stamp, found)
 
 
 def compare_each(

@@ -6,11 +6,13 @@ import struct
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dedupd.index.damage.health import Health
 from dedupd.index.errors import DamagedRecordError
 from dedupd.index.formats import suffix_of
 from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.bands import Bands
 from dedupd.index.storage.clips import Clips
+from dedupd.index.storage.damage import DamageTables
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
 from dedupd.index.storage.store import FORMAT, Store
 
@@ -40,6 +42,7 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.bands, self.samples, self.clips = Bands(store), Samples(store), Clips(store)
+        self.damage = DamageTables(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
@@ -106,13 +109,14 @@ class Catalog:
                 picture = self._meta.add(b"pictures", 1)
                 key = PICTURE_KEY.pack(picture)
                 self.pictures.append(key, fingerprint.pack())
+                self.damage.add(picture, fingerprint)
                 self._digests.put(_NUMBER.pack(fingerprint.size) + fingerprint.digest, key)
                 if is_large_video(fingerprint):
                     sample = sample or UNKNOWN
                     self.samples.put(picture, fingerprint.size, sample, fingerprint.is_hashed)
                 self._file_clip(picture, fingerprint, sample)
             elif fingerprint.hashes and (old := self.picture(picture)) and not old.hashes:
-                self.pictures.put(PICTURE_KEY.pack(picture), fingerprint.pack())  # decodes now
+                self._replace(picture, old, fingerprint)  # it decodes now
             else:
                 return picture
             for hash in fingerprint.filed_under:
@@ -137,8 +141,23 @@ class Catalog:
         with self.store.writing():
             if (old := self.picture(picture)) and old.is_incomplete:
                 new = replace(old, width=complete.width, height=complete.height, clip=complete.clip)
-                self.pictures.put(PICTURE_KEY.pack(picture), new.pack())
+                self._replace(picture, old, new)
                 self._file_clip(picture, new, b"")
+                if complete.health and not old.health:
+                    self.set_health(complete)
+
+    def set_health(self, examined: Fingerprint) -> None:
+        """Store what has been found out about this content's damage."""
+        with self.store.writing():
+            picture = self.picture_with(examined.digest, examined.size)
+            if old := self.picture(picture):
+                new = Health.of(examined).given_to(replace(old, format=examined.format))
+                self._replace(picture, old, new)
+
+    def _replace(self, picture: int, old: Fingerprint, new: Fingerprint) -> None:
+        self.damage.remove(picture, old)
+        self.pictures.put(PICTURE_KEY.pack(picture), new.pack())
+        self.damage.add(picture, new)
 
     def set_pixel_digest(self, fingerprint: Fingerprint, pixel_digest: bytes) -> None:
         with self.store.writing():
@@ -153,6 +172,7 @@ class Catalog:
             return
         self.pictures.delete(key)
         self.samples.remove(picture)
+        self.damage.remove(picture, fingerprint)
         if fingerprint.clip:
             self.clips.remove(picture, fingerprint.clip)
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)
@@ -227,6 +247,7 @@ class Catalog:
         with self.store.writing():
             old = self._unlink(key)
             self._files.put(key, entry.pack())
+            self.damage.add_file(key, entry)
             if entry.picture:
                 self._copies.put(_copy_key(entry, key))
                 self._inodes.put(_NUMBER.pack(entry.stamp.inode) + key)
@@ -249,6 +270,7 @@ class Catalog:
         self._copies.delete(_copy_key(old, key))
         self._inodes.delete(_NUMBER.pack(old.stamp.inode) + key)
         self._waiting.delete(key)
+        self.damage.remove_file(key)
         return old
 
 

@@ -12,10 +12,10 @@ from world import visible
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.comparison import Search
 from dedupd.index.formats import Format
-from dedupd.index.hashing.fingerprint import read_file
 from dedupd.index.imaging.decode import Source
 from dedupd.index.limits import Limits
 from dedupd.index.match import matching
+from dedupd.index.media.kinds import read_file
 from dedupd.index.records import FileState, Mark, Reading
 from dedupd.index.storage.samples import LEAST_SAMPLED
 

@@ -18,6 +18,9 @@ def main(args: Namespace, settings: Settings) -> int:
     held = f"{text.count(status['quarantined'], 'file')}, {text.size(status['bytes_held'])}"
     if status["without_keeper"]:
         held += f"; {status['without_keeper']:,} without a keeper in reach, see `dedupd check`"
+    damaged = "none known"
+    if status["damaged"]:
+        damaged = f"{text.count(status['damaged'], 'file')}; `dedupd damaged` lists them"
     embedded = f"embedded    {text.count(status['embedded'], 'picture')}"
     console.say(
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
@@ -25,6 +28,7 @@ def main(args: Namespace, settings: Settings) -> int:
         f"pending     {max(status['pending'], status['to_read']):,}",
         *([embedded] if settings.semantic.enabled else []),
         f"quarantine  {held}",
+        f"damaged     {damaged}",
         f"state       {status['state_dir']}",
         *(
             f"root        {root['path']}: {root['state']}"

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 
+from dedupd.daemon.damage.changes import note_change
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -10,6 +11,7 @@ from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.match.related import want_digests
 from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 
@@ -87,6 +89,10 @@ class Recorder:
                 marks = self._inherited(pending, result.digest, picture, returning)
             if result.fingerprint:
                 picture = self._catalog.add_picture(result.fingerprint, result.sample)
+            if old:
+                events += note_change(self._catalog, old, pending.stamp, picture)
+            if result.fingerprint and result.fingerprint.clip:
+                want_digests(self._catalog, picture)
             if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
                 return None
             marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE

@@ -98,7 +98,7 @@ class Intake:
             return
         if not entry:
             self._families.changed(os.path.dirname(path))
-            if not stamp.size:
+            if not stamp.size and suffix_of(path) not in MEDIA_SUFFIXES:
                 return self._recorder.note_companion(path)
         self._last_seen = max(self._last_seen + 1, time.time_ns())
         pending = Pending(path, stamp, root.path, root.is_unscanned(path), self._last_seen, live)

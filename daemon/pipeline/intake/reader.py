@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
+from dedupd.daemon.damage.changes import ready_to_compare
 from dedupd.daemon.pipeline.intake.entries import Pending
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
+from dedupd.index.damage.health import keeps_size_and_date
 from dedupd.index.formats import PICTURE_SUFFIXES, Format, suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.match import reading
@@ -65,9 +67,14 @@ class Reader:
     def _reading(self, pending: Pending) -> Task[Reading]:
         path, size, sample = pending.path, pending.stamp.size, b""
         old = None if pending.first else self._catalog.entry(path)
+        former = self._catalog.picture(old.picture) if old else None
+        # Only its digest can show that it has changed in spite of its size and date.
+        may_have_rotted = (
+            old and former and former.is_hashed and keeps_size_and_date(old.stamp, pending.stamp)
+        )
         if size >= LEAST_SAMPLED and suffix_of(path) not in PICTURE_SUFFIXES:
             sample, stamp = yield jobs.sampling(path)
-            if sample and (stand_in := self._stand_in(pending, sample)):
+            if sample and not may_have_rotted and (stand_in := self._stand_in(pending, sample)):
                 sampled = Reading(stand_in.digest, stamp, stand_in, sample=sample)
                 return (yield from reading.with_complete_fingerprint(sampled, path))
         first = self._firsts.get(size)
@@ -75,11 +82,12 @@ class Reader:
         if old and not _decoded(old):  # it may now, with a decoder installed or a limit raised
             found = yield from reading.read_afresh(path, size)
         else:
-            former = self._catalog.picture(old.picture) if old else None
             likely = [each.digest for each in (twin, former) if each]
             found = yield from reading.read_unless_known(self._catalog, path, size, likely)
         if twin and found.digest == twin.digest:
             found = replace(found, fingerprint=twin.fingerprint)
+        if old:
+            found = yield from ready_to_compare(self._catalog, old, found)
         return replace(found, sample=sample)
 
     def _stand_in(self, pending: Pending, sample: bytes) -> Fingerprint | None:

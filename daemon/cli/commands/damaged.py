@@ -1,0 +1,118 @@
+"""`dedupd damaged`."""
+
+import os
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.damage.listing import DamagedFile, Found, damaged_files, known_damage
+from dedupd.daemon.damage.suspects import accept, settle_suspects
+from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import ChangedError, DedupdError
+
+_ADVICE = {
+    Found.BY_CONTENT: "can be healed: `dedupd clean --merge` puts the good copy in its place.",
+    Found.IN_QUARANTINE: (
+        "can be healed once the good copy is back from the quarantine. "
+        "Run `dedupd run --once`, and then `dedupd clean --merge`."
+    ),
+    Found.BY_DIGEST: "could not be read. Check the disk, and copy the good file by hand.",
+    Found.BY_NAME: "can be matched only by a guess. Look at the other file, and copy it by hand.",
+    Found.NOWHERE: (
+        "cannot be healed from these folders. "
+        "If an old drive may have a good copy, run `dedupd import DRIVE --to FOLDER --merge`."
+    ),
+}
+
+
+def main(args: Namespace, settings: Settings) -> int:
+    with StateFolder(settings) as state, pool_for(settings) as pool:
+        paths = _indexed(args.dirs, state)
+        if args.accept:
+            return _accept(state, paths, args)
+        is_complete = _scrub(state, pool, paths, args) if args.scrub else True
+        settle_suspects(state.scrub, pool.map)
+        found = pool.run(damaged_files(state.keepers, state.held_table, paths))
+    for file in found:
+        console.emit(file.as_json()) if args.json else console.say(*_lines(file))
+    if not args.json:
+        console.say(*_summary(found, args.scrub))
+    return 1 if found else 0 if is_complete else 2
+
+
+def _indexed(names: list[str], state: StateFolder) -> tuple[str, ...]:
+    """Of anything outside the roots, "no damage" would be untrue."""
+    paths = tuple(os.path.realpath(os.path.expanduser(name)) for name in names)
+    for name, path in zip(names, paths, strict=True):
+        if not name or not os.path.lexists(path):
+            raise DedupdError(f"{name!r} does not exist; check the name")
+        holds_a_root = any(is_within(root.path, path) for root in state.roots.active)
+        if not (state.roots.of(path) or holds_a_root):
+            raise DedupdError(f"{path} is not indexed; index it first with `dedupd run --once`")
+    return paths
+
+
+def _accept(state: StateFolder, paths: tuple[str, ...], args: Namespace) -> int:
+    if not paths:
+        raise DedupdError("name the files to accept, as in `dedupd damaged --accept a.jpg`")
+    known = known_damage(state.catalog)
+    entries = [entry for entry, _ in known if entry.picture and is_within_any(entry.path, paths)]
+    accept(state.catalog, entries)
+    if not args.json:
+        console.say(f"Accepted {text.count(len(entries), 'file')}, which will no longer be listed.")
+    return 0
+
+
+def _scrub(state: StateFolder, pool: Pool, paths: tuple[str, ...], args: Namespace) -> bool:
+    """Whether every file that is online could be read."""
+    began, is_resumed = state.scrub.begin(paths)
+    due, progress = state.scrub.due(began, paths), console.Progress("scrubbing")
+    if is_resumed:
+        console.warn(f"going on with the scrub that was stopped; {len(due):,} still to read")
+    for place in state.roots.offline_places():
+        if not paths or is_within_any(place, paths):
+            console.warn(f"{place} is offline, so it is not scrubbed")
+    read = size = changed = failed = 0
+    try:
+        with closing(state.scrub.run(due, pool.map)) as outcomes:
+            for done, (entry, error) in enumerate(outcomes, 1):
+                progress(done, len(due))
+                if isinstance(error, ChangedError | FileNotFoundError):
+                    changed += 1
+                elif error:
+                    failed += 1
+                    console.warn(f"{entry.path} was not scrubbed: {text.cause(error)}")
+                else:
+                    read, size = read + 1, size + entry.stamp.size
+    except KeyboardInterrupt:
+        console.warn("the scrub is stopped; the same command goes on from here")
+        raise
+    state.scrub.end(paths)
+    if changed:
+        files = text.count(changed, "file")
+        console.warn(f"skipped {files} changed or removed since the last `dedupd run`")
+    if not args.json:
+        console.say(f"Read {text.count(read, 'file')} in full, {text.size(size)}.")
+    return not failed
+
+
+def _lines(file: DamagedFile) -> Iterator[str]:
+    yield f"{file.path}: {file.why}"
+    if file.good_copy:
+        yield f"    good copy: {file.good_copy}"
+
+
+def _summary(found: list[DamagedFile], was_scrubbed: bool) -> Iterator[str]:
+    yield f"Found {text.count(len(found), 'damaged file')}." if found else "No damage was found."
+    counts = Counter(file.found for file in found if not file.twin)
+    yield from (f"    {counts[how]:,} {_ADVICE[how]}" for how in _ADVICE if counts[how])
+    if twins := sum(bool(file.twin) for file in found):
+        yield f"    {twins:,} cannot be told from a twin. Look at both, and delete the damaged one."
+    if not was_scrubbed:
+        yield "Some damage shows only when a file is read in full. Add --scrub to do that."

@@ -1,0 +1,1 @@
+"""Find the damaged files of a library, and their good copies."""

@@ -1,0 +1,42 @@
+"""Notice a file whose bytes have changed while its size and date have not."""
+
+from dataclasses import replace
+
+from dedupd.daemon.event_log import Event, event
+from dedupd.index.comparison import Side
+from dedupd.index.damage.health import Fault, Health, after_change, is_damaged, keeps_size_and_date
+from dedupd.index.errors import ChangedError
+from dedupd.index.jobs import Job, Task
+from dedupd.index.records import Entry, Reading, Stamp
+from dedupd.index.storage.catalog import Catalog
+
+
+def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Reading]:
+    """A large video is read once more if its sums may show how much of it has changed."""
+    before, now = catalog.picture(old.picture), reading.fingerprint
+    if not (before and now and reading.stamp and keeps_size_and_date(old.stamp, reading.stamp)):
+        return reading
+    if not now.is_hashed or Health.of(now).sums or not Health.of(before).sums:
+        return reading
+    side = Side(old.path, now)
+    now, stamp = yield Job("dedupd.index.damage.examining:with_sums", (side,), now.size)
+    if stamp != reading.stamp:
+        raise ChangedError(old.path)
+    return replace(reading, fingerprint=now)
+
+
+def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> list[Event]:
+    """Call it before the file's `old` entry is replaced by one with this stamp and picture."""
+    before, now = catalog.picture(old.picture), catalog.picture(picture)
+    if not (before and now) or picture == old.picture:
+        return []
+    # Bytes that another file has had all along may have been copied over this one to repair it.
+    if not catalog.files_of(picture, limit=1):
+        now = after_change(before, old.stamp, now, stamp)
+        catalog.set_health(now)
+    is_news = is_damaged(now) and not is_damaged(before)
+    return [damage_event(old.path, Health.of(now).fault)] if is_news else []
+
+
+def damage_event(path: str, fault: Fault) -> Event:
+    return event("damaged", path, reason=str(fault))

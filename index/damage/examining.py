@@ -1,0 +1,86 @@
+"""Give a fingerprint its health: at first sight cheaply, and in a scrub thoroughly."""
+
+import zlib
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from dedupd.index.comparison import Side
+from dedupd.index.damage import faults
+from dedupd.index.damage.health import BLOCK_BYTES, SUMS, Fault, Health, is_damaged
+from dedupd.index.damage.layout import Pieces, all_of, coded_data
+from dedupd.index.formats import Format
+from dedupd.index.imaging.files import opened, opened_side
+from dedupd.index.limits import Limits
+from dedupd.index.records import Fingerprint, Stamp, Trait
+
+# These are stored, so they never change. A JPEG's tables take about 600 bytes of its coded data.
+_START_BYTES, _CODED_START_BYTES, _END_BYTES = 1024, 2048, 1024
+_LARGEST_VIDEO_SUMMED_AT_ONCE = 1 << 20
+
+
+def first_look(side: Side, limits: Limits) -> Fingerprint:
+    """Decodes only what has failed to decode, and reads little of a large video."""
+    fingerprint, format = side.fingerprint, side.fingerprint.format
+    is_summed = format is not Format.VIDEO or fingerprint.size < _LARGEST_VIDEO_SUMMED_AT_ONCE
+    with opened_side(side) as file:
+        health = _with_checksums(Health(), file, format, is_summed)
+        fault = faults.plain_fault(file, format)
+    if not fault and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+        fault = _fault_in_full(side, limits)
+    return _as_media(replace(health, fault=fault).given_to(fingerprint))
+
+
+def examine(side: Side, *, limits: Limits) -> tuple[Fingerprint, Stamp]:
+    """Decode all of the file. A fault that only its history or its twin showed is kept."""
+    fingerprint = side.fingerprint
+    with opened(side.path) as (file, stamp):
+        health = _with_checksums(Health.of(fingerprint), file, fingerprint.format, is_summed=True)
+        if health.fault in (Fault.NONE, Fault.TWIN):
+            health = replace(health, fault=_fault_in_full(side, limits) or health.fault)
+    return _as_media(replace(health, is_decoded=True).given_to(fingerprint)), stamp
+
+
+def with_sums(side: Side, *, limits: Limits) -> tuple[Fingerprint, Stamp]:
+    with opened(side.path) as (file, stamp):
+        sums = _sums(coded_data(file, side.fingerprint.format))
+    return replace(Health.of(side.fingerprint), sums=sums).given_to(side.fingerprint), stamp
+
+
+def _fault_in_full(side: Side, limits: Limits) -> Fault:
+    fault = faults.decode_in_full(side, limits).fault
+    return fault or (Fault.DECODER_ERROR if is_damaged(side.fingerprint) else Fault.NONE)
+
+
+def _as_media(fingerprint: Fingerprint) -> Fingerprint:
+    """A picture that has lost its beginning has lost its format too, but is still a picture."""
+    is_formless = fingerprint.format is Format.UNKNOWN and is_damaged(fingerprint)
+    return replace(fingerprint, format=Format.JPEG) if is_formless else fingerprint
+
+
+def _with_checksums(health: Health, file: BinaryIO, format: Format, is_summed: bool) -> Health:
+    whole, coded = all_of(file), coded_data(file, format)
+    return replace(
+        health,
+        start=_checksum(whole, 0, _START_BYTES),
+        coded_start=_checksum(coded, 0, _CODED_START_BYTES),
+        end=_checksum(whole, max(0, whole.size - _END_BYTES), _END_BYTES),
+        coded_size=coded.size,
+        sums=_sums(coded) if is_summed else b"",
+    )
+
+
+def _checksum(pieces: Pieces, at: int, length: int) -> int:
+    """0 if there are too few bytes, or if they are all the same and so tell no files apart."""
+    data = pieces.read(at, length)
+    return zlib.crc32(data) if len(data) == length and data.strip(data[:1]) else 0
+
+
+def _sums(coded: Pieces) -> bytes:
+    """Plain sums are many times as quick as any digest, and every flipped bit changes one."""
+    sums = np.zeros(SUMS, "<u2")
+    for chunk in coded.chunks():
+        words = np.frombuffer(chunk + bytes(-len(chunk) % (SUMS * BLOCK_BYTES)), "<u2")
+        sums += words.reshape(-1, SUMS, BLOCK_BYTES // 2).sum(axis=(0, 2), dtype="<u2")
+    return sums.tobytes()

@@ -1,0 +1,187 @@
+"""Look for damage in one file. A file that a decoder merely does not support has none."""
+
+import re
+import warnings
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+from typing import BinaryIO
+
+import simplejpeg
+from PIL import ImageSequence
+
+from dedupd.index.comparison import Side
+from dedupd.index.damage import video_faults
+from dedupd.index.damage.health import Fault
+from dedupd.index.damage.layout import all_of, coded_data
+from dedupd.index.errors import NeedsRoomError, UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.imaging import containers, wholeness
+from dedupd.index.imaging.decode import Source
+from dedupd.index.imaging.files import opened_side, read_at
+from dedupd.index.limits import MAX_STILL_BYTES, Limits
+
+SECTOR_BYTES = 512
+_UNSUPPORTED = re.compile(r"unsupported|not supported|unknown|not compiled|could not det", re.I)
+# libheif also refuses some whole files for the way that their boxes are arranged.
+_HEIF_DATA_ERROR = re.compile(r"decoder plugin generated an error|unexpected end", re.I)
+_COMMON_TIFF_CODECS = "raw", "tiff_lzw", "tiff_adobe_deflate", "tiff_deflate", "packbits", "jpeg"
+_PNG_PICTURE_CHUNKS = "IHDR", "PLTE", "IDAT", "fdAT"
+_SMALLEST_DECODE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a full decode showed.
+
+    Whole files also draw complaints from decoders, so one counts only against a twin without any.
+    """
+
+    fault: Fault = Fault.NONE
+    has_complaint: bool = False
+
+
+_WHOLE, _ODD = Finding(), Finding(has_complaint=True)
+_ERRORS, _BAD_HEADER = Finding(Fault.DECODER_ERROR, True), Finding(Fault.BAD_HEADER, True)
+
+
+def plain_fault(file: BinaryIO, format: Format) -> Fault:
+    """What shows without decoding. Zeros and ones are what failing disks and cards leave."""
+    start = read_at(file, 0, SECTOR_BYTES)
+    if not start or (start.strip(b"\0") and start.strip(b"\xff")):
+        return video_faults.container_fault(file) if format is Format.VIDEO else Fault.NONE
+    is_blank = not any(chunk.strip(start[:1]) for chunk in all_of(file).chunks())
+    return Fault.ZEROS if is_blank else Fault.START_LOST
+
+
+def decode_in_full(side: Side, limits: Limits) -> Finding:
+    """A file that is past the limits is checked only as far as it can be without decoding."""
+    format, size = side.fingerprint.format, side.fingerprint.size
+    with opened_side(side) as file, suppress(UnreadableError):
+        if fault := plain_fault(file, format):
+            return Finding(fault, True)
+        if format is Format.VIDEO:
+            return _ERRORS if video_faults.has_broken_frames(side, limits) else _WHOLE
+        if format is not Format.UNKNOWN and size <= MAX_STILL_BYTES:
+            limits.reserve(size)
+            with warnings.catch_warnings(action="ignore"):
+                return _of_still(read_at(file, 0, size), format, limits)
+    return _ODD
+
+
+def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
+    if format is Format.RAW:
+        return _of_raw(data, limits)
+    if _is_cut_short(data, format):
+        return Finding(Fault.CUT_SHORT, True)
+    if format is Format.JPEG:
+        return _of_jpeg(data, limits)
+    return _of_png(data) if format is Format.PNG else _of_frames(data, format, limits)
+
+
+def _is_cut_short(data: bytes, format: Format) -> bool:
+    if format is Format.BMP:  # some programs overstate the size by that of the header
+        return int.from_bytes(data[2:6], "little") > len(data) + int.from_bytes(
+            data[10:14], "little"
+        )
+    return wholeness.is_cut_short(data, format)
+
+
+def _of_jpeg(data: bytes, limits: Limits) -> Finding:
+    # libjpeg gives only its first warning, so a harmless one about a tag would hide the rest.
+    plain = b"".join(coded_data(BytesIO(data), Format.JPEG).chunks())
+    *segments, end = containers.jpeg_segments(plain)
+    frame = next((part for part in segments if part.name in ("C0", "C1", "C2")), None)
+    if frame:
+        height, width = (int.from_bytes(frame.body[at : at + 2], "big") for at in (1, 3))
+        limits.admit_size(width, height)
+        limits.reserve(2 * len(data) + width * height * (6 if frame.name == "C2" else 0.1))
+        if frame.body[:1] != b"\x08" or not height:  # 12 bits, or a height that is stated later
+            return _ODD
+    try:
+        closed = wholeness.with_end_marker(plain) or plain
+        simplejpeg.decode_jpeg(closed, "GRAY", min_width=1, min_height=1, strict=True)
+    except ValueError as error:
+        if end.name == containers.UNCLOSED and not end.body:
+            return Finding(Fault.CUT_SHORT, True)
+        if wholeness.tells_of_loss(str(error)):
+            return _ERRORS
+        return _ODD if _UNSUPPORTED.search(str(error)) else _of_odd_jpeg(data, limits)
+    if frame and frame.name == "C2":
+        channels = int.from_bytes(frame.body[5:6], "big")
+        return _WHOLE if containers.progression_is_complete(plain, channels) else _ERRORS
+    return _WHOLE
+
+
+def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
+    """libjpeg did not like it. That is damage if no picture comes out either."""
+    try:
+        Source(data, Format.JPEG, limits).load(_SMALLEST_DECODE)
+    except (UnreadableError, NeedsRoomError, MemoryError):
+        raise
+    except Exception:
+        return _BAD_HEADER
+    return _ODD
+
+
+def _of_png(data: bytes) -> Finding:
+    """Its own checksums say more than a decoder would. Some programs get those of tags wrong."""
+    found, view = _WHOLE, memoryview(data)
+    for name, _, start in list(containers.png_chunks(data))[:-1]:
+        end = start + int.from_bytes(data[start - 8 : start - 4], "big")
+        if zlib.crc32(view[start - 4 : end]) != int.from_bytes(data[end : end + 4], "big"):
+            if name in _PNG_PICTURE_CHUNKS:
+                return _ERRORS
+            found = _ODD
+    return found
+
+
+def _of_raw(data: bytes, limits: Limits) -> Finding:
+    """LibRaw reports the same errors for a camera that is too new for it as for broken data."""
+    from rawpy import _rawpy as libraw
+
+    try:
+        with libraw.RawPy() as raw:
+            raw.open_buffer(BytesIO(data))
+            limits.admit_size(raw.sizes.width, raw.sizes.height)
+            limits.reserve(2 * len(data) + 8 * raw.sizes.width * raw.sizes.height)
+            raw.unpack()
+    except libraw.LibRawError:
+        return Finding(Fault.CUT_SHORT, True) if _lacks_sensor_data(data) else _ODD
+    return _WHOLE
+
+
+def _lacks_sensor_data(data: bytes) -> bool:
+    """In a RAW file that is a true TIFF, a directory past the end counts too."""
+    is_tiff = data.startswith((b"II*\0", b"MM\0*"))
+    return wholeness.is_cut_short(data, Format.TIFF if is_tiff else Format.RAW)
+
+
+def _of_frames(data: bytes, format: Format, limits: Limits) -> Finding:
+    source = None
+    try:
+        source = Source(data, format, limits)
+        if source.is_raw:
+            return _of_raw(data, limits)
+        if source.is_jpeg:  # inside a JPEG XL
+            return _of_jpeg(source.data, limits)
+        for frame in ImageSequence.Iterator(source.header):
+            limits.admit_size(*frame.size)
+            limits.reserve(source.peak_bytes())
+            frame.load()
+    except (UnreadableError, NeedsRoomError, MemoryError):
+        raise
+    except Exception as error:  # decoders raise almost anything
+        return _ERRORS if _is_data_error(str(error), format, source) else _ODD
+    return _WHOLE
+
+
+def _is_data_error(message: str, format: Format, source: Source | None) -> bool:
+    if format is Format.HEIF:
+        return bool(_HEIF_DATA_ERROR.search(message))
+    if _UNSUPPORTED.search(message):
+        return False
+    if not source:  # for these two, opening is decoding, and every valid file opens
+        return format in (Format.WEBP, Format.JXL)
+    return format is not Format.TIFF or source.header.info.get("compression") in _COMMON_TIFF_CODECS

@@ -1,0 +1,155 @@
+"""Find where a file's coded data lies, apart from the tags that programs rewrite."""
+
+import io
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import accumulate, takewhile
+from typing import BinaryIO, NamedTuple
+
+from dedupd.index.formats import HEAD_BYTES, Container, Format, container_of
+from dedupd.index.imaging import containers
+from dedupd.index.imaging.files import read_at
+from dedupd.index.imaging.heif_items import items_of
+from dedupd.index.imaging.tiff_directories import Span, Tiff
+from dedupd.index.limits import MAX_STILL_BYTES
+
+CHUNK_BYTES = 1 << 20
+_MOST_BOXES = 64  # each one costs a seek
+_FIRST_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free", b"JXL "
+_CODED_BOXES = b"mdat", b"mpvd", b"jxlc", b"jxlp", b"jbrd"
+_PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "iCCP"
+_WEBP_PICTURES = "VP8 ", "VP8L", "ALPH", "ANMF"
+_GIF_TAGS = "FE", "FF"
+_WITHOUT_TAGS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM, Container.DV
+# Where a layout is not known, this much of each end may be tags: a guess, on the generous side.
+_MOST_LEADING_TAG_BYTES, _MOST_TRAILING_TAG_BYTES = 256 << 10, 64 << 10
+
+
+class Box(NamedTuple):
+    """A top-level box of an MP4, QuickTime, HEIF, CR3 or JPEG XL file."""
+
+    name: bytes
+    body: int
+    end: int  # as it claims, which may be past the end of the file
+
+
+class Pieces:
+    """Some spans of a file, read as if they lay end to end."""
+
+    def __init__(self, file: BinaryIO, spans: list[Span]) -> None:
+        self._file, self.spans = file, spans
+        self._offsets = [0, *accumulate(end - start for start, end in spans)]
+        self.size = self._offsets[-1]
+
+    def read(self, at: int, length: int) -> bytes:
+        parts, stop = [], min(at + length, self.size)
+        while at < stop:
+            n = bisect_right(self._offsets, at) - 1
+            count = min(stop, self._offsets[n + 1]) - at
+            parts.append(read_at(self._file, self.spans[n][0] + at - self._offsets[n], count))
+            at += count
+        return b"".join(parts)
+
+    def chunks(self) -> Iterator[bytes]:
+        return (self.read(at, CHUNK_BYTES) for at in range(0, self.size, CHUNK_BYTES))
+
+
+def size_of(file: BinaryIO) -> int:
+    return file.seek(0, io.SEEK_END)
+
+
+def all_of(file: BinaryIO) -> Pieces:
+    return Pieces(file, [(0, size_of(file))])
+
+
+def coded_data(file: BinaryIO, format: Format) -> Pieces:
+    size, head = size_of(file), read_at(file, 0, HEAD_BYTES)
+    if format in (Format.VIDEO, Format.UNKNOWN) or size > MAX_STILL_BYTES:
+        spans = _in_boxes(file) or (
+            [(0, size)] if container_of(head) in _WITHOUT_TAGS else _middle(size)
+        )
+    else:
+        spans = _of_still(file, read_at(file, 0, size), format)
+    return Pieces(file, _without(_without(spans, size), size))
+
+
+def top_boxes(file: BinaryIO) -> list[Box]:
+    """The first ones. A fragmented video is followed only as far as its first fragment."""
+    boxes, at, size = list[Box](), 0, size_of(file)
+    while at + 8 <= size and len(boxes) < _MOST_BOXES:
+        header = read_at(file, at, 16)
+        name, length, body = header[4:8], int.from_bytes(header[:4], "big") or size - at, at + 8
+        if length == 1:
+            length, body = int.from_bytes(header[8:], "big"), at + 16
+        if at + length < body or not (boxes or name in _FIRST_BOXES):
+            break
+        boxes.append(Box(name, body, at := at + length))
+        if name == b"moof":
+            break
+    return boxes
+
+
+def _in_boxes(file: BinaryIO) -> list[Span]:
+    boxes = top_boxes(file)
+    fragments = [(box.end, size_of(file)) for box in boxes if box.name == b"moof"]
+    return [(box.body, box.end) for box in boxes if box.name in _CODED_BOXES] + fragments
+
+
+def _middle(size: int) -> list[Span]:
+    leading = min(size // 8, _MOST_LEADING_TAG_BYTES)
+    return [(leading, size - min(size // 32, _MOST_TRAILING_TAG_BYTES))]
+
+
+def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
+    size = len(data)
+    match format:
+        case Format.JPEG:
+            header = takewhile(lambda p: p.name != containers.SCAN, containers.jpeg_segments(data))
+            tags = (p for p in header if p.name == "FE" or p.name.startswith("E"))
+            return _without(_spans_of(tags, before=4, after=0), size)
+        case Format.PNG:
+            tags = (p for p in containers.png_chunks(data) if p.name in _PNG_TAGS)
+            return _without(_spans_of(tags, before=8, after=4), size)
+        case Format.GIF:
+            tags = (p for p in containers.gif_blocks(data) if p.name in _GIF_TAGS)
+            return _without(_spans_of(tags, before=2, after=1), size)
+        case Format.WEBP:
+            pictures = (p for p in containers.riff_chunks(data) if p.name in _WEBP_PICTURES)
+            return _spans_of(pictures, before=0, after=0)
+        case Format.HEIF | Format.AVIF:
+            return _without([*_without(_in_boxes(file), size), *_tag_items(data)], size)
+        case Format.TIFF | Format.RAW:
+            return _in_boxes(file) or _strips(data) or _middle(size)
+    return _in_boxes(file) or [(0, size)]
+
+
+def _spans_of(parts: Iterable[containers.Part], before: int, after: int) -> list[Span]:
+    """With the bytes that frame each body."""
+    return [(part.start - before, part.start + len(part.body) + after) for part in parts]
+
+
+def _tag_items(data: bytes) -> list[Span]:
+    with suppress(ValueError):
+        tags = (item for item in items_of(data) if item.type in ("Exif", "mime"))
+        return [span for item in tags for span in item.spans]
+    return []
+
+
+def _strips(data: bytes) -> list[Span]:
+    """Nothing if they are only a small part of the file, as the preview of some RAW files is."""
+    spans: list[Span] = []
+    with suppress(ValueError, OverflowError):
+        for directory in Tiff.of(data).pictures():
+            spans += directory.pieces()
+    return spans if 2 * sum(end - start for start, end in spans) >= len(data) else []
+
+
+def _without(spans: list[Span], size: int) -> list[Span]:
+    """The rest of a file, in order. Applied twice, it sorts, joins and clips the spans."""
+    gaps, at = [], 0
+    for start, end in sorted([*spans, (size, size)]):
+        if at < min(start, size):
+            gaps.append((at, min(start, size)))
+        at = max(at, start, end)
+    return gaps

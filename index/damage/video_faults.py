@@ -1,0 +1,79 @@
+"""Look for damage in a video: in what its container promises, and by decoding it."""
+
+from typing import BinaryIO
+
+from dedupd.index.comparison import Side
+from dedupd.index.damage.health import Fault
+from dedupd.index.damage.layout import size_of, top_boxes
+from dedupd.index.errors import UnreadableError
+from dedupd.index.formats import HEAD_BYTES, Container, container_of, transport_layout
+from dedupd.index.imaging.files import read_at
+from dedupd.index.limits import Limits
+
+_HEAD_BYTES = 4096
+_NEEDED_BOXES = b"mdat", b"moov", b"moof"
+_MATROSKA_SEGMENT = b"\x18S\x80g"
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_RIFF_SLACK_BYTES = 16  # some cameras count the header, or the padding, twice
+# A recording may begin in the middle of a group of frames, which then cannot be decoded.
+_SETTLING_FRAMES = 16
+_STREAMS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM
+
+
+def container_fault(file: BinaryIO) -> Fault:
+    """Reads only a few headers."""
+    size, head = size_of(file), read_at(file, 0, _HEAD_BYTES)
+    if boxes := top_boxes(file):
+        if boxes[-1].end > size and boxes[-1].name in _NEEDED_BOXES:
+            return Fault.CUT_SHORT
+        names = {box.name for box in boxes}
+        has_no_index = b"mdat" in names and not names & {b"moov", b"moof", b"meta"}
+        return Fault.NO_INDEX if has_no_index else Fault.NONE
+    return Fault.CUT_SHORT if _promised_size(file, head, size) > size else Fault.NONE
+
+
+def _promised_size(file: BinaryIO, head: bytes, size: int) -> int:
+    """0 where the container does not say."""
+    container = container_of(head[:HEAD_BYTES])
+    if container is Container.AVI:
+        end = 0
+        while (header := read_at(file, end, 8)).startswith(b"RIFF"):  # a large AVI has several
+            if (length := int.from_bytes(header[4:], "little")) == 0xFFFFFFFF:  # left open
+                return 0
+            end += 8 + length + length % 2
+        return end - _RIFF_SLACK_BYTES
+    if container is Container.MATROSKA and (at := head.find(_MATROSKA_SEGMENT) + 4) >= 4:
+        width = 9 - int.from_bytes(head[at : at + 1], "big").bit_length()
+        left_open = (1 << 7 * width) - 1
+        length = int.from_bytes(head[at : at + width], "big") & left_open
+        return 0 if length == left_open else at + width + length
+    if container is Container.ASF and (at := head.find(_ASF_FILE_PROPERTIES)) >= 0:
+        is_broadcast = int.from_bytes(head[at + 88 : at + 89], "little") & 1
+        return 0 if is_broadcast else int.from_bytes(head[at + 40 : at + 48], "little")
+    if container is Container.TRANSPORT_STREAM and (layout := transport_layout(head[:HEAD_BYTES])):
+        return size + -size % layout[0]  # it ends with a whole packet
+    return 0
+
+
+def has_broken_frames(video: Side, limits: Limits) -> bool:
+    """Raises UnreadableError if no frame can be decoded, which may be for want of a codec."""
+    import av
+
+    from dedupd.index.video.movie import opened_movie
+
+    frames = 0
+    with opened_movie(video, limits) as movie:
+        decoder = movie.picture.codec_context
+        decoder.options |= {"err_detect": "explode", "skip_loop_filter": "all"}
+        first_counted = _SETTLING_FRAMES if movie.container in _STREAMS else 0
+        is_broken = False
+        for number, packet in enumerate(movie.demuxer.demux(movie.picture)):
+            try:
+                frames += len(packet.decode())
+            except av.FFmpegError:
+                is_broken |= number >= first_counted
+            if is_broken and frames:
+                return True
+    if not frames:
+        raise UnreadableError("none of its frames can be decoded")
+    return False
