@@ -1,0 +1,57 @@
+"""Put a good copy in a damaged file's place, under its name."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.merging import Merge, Merging
+from dedupd.daemon.policy.files import File, Occasion, Rules
+from dedupd.daemon.policy.objections import Why, because
+from dedupd.index.comparison import Comparison
+from dedupd.index.errors import ChangedError
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.match import matching
+from dedupd.index.match.related import related
+
+
+def healed_by(
+    damaged: File, good: File, comparison: Comparison, merge: Merge
+) -> Task[Decision | None]:
+    """The decision that `damaged` goes for a copy of `good` in its place, if nothing forbids it."""
+    if not comparison.damage or comparison.better:
+        return None
+    rival = Decision(good, damaged, comparison, (because(Why.BETTER, "it is whole"),))
+    if not (copy := merge.copy_in_place_of(rival)):
+        return None
+    decision = yield from merge.decide(damaged, copy, comparison)
+    return None if decision.objections else decision
+
+
+def healing_plan(keepers: KeeperSearch, paths: Iterable[str], run_all: RunAll) -> Plan:
+    """It heals those of the files that can be healed. Their good copies stay where they are."""
+    rules, steps = keepers.rules(Occasion.COMMAND), list[Add]()
+    for found in run_all(_steps_for(path, keepers, rules) for path in dict.fromkeys(paths)):
+        if not isinstance(found, Exception):
+            steps += found
+        elif not isinstance(found, ChangedError | OSError):
+            raise found
+    return Plan(tuple(steps), "user", rules, "clean")
+
+
+def _steps_for(path: str, keepers: KeeperSearch, rules: Rules) -> Task[tuple[Add, ...]]:
+    catalog, facts = keepers.catalog, keepers.facts
+    if not (entry := catalog.entry(path)) or not (ours := catalog.picture(entry.picture)):
+        return ()
+    damaged = facts.of_entry(entry, ours)
+    comparer = keepers.comparer(damaged)
+    for picture, theirs in related(catalog, ours).items():
+        candidate = matching.relate(ours, picture, theirs)
+        for other in catalog.files_of(picture):
+            with suppress(ChangedError, OSError):
+                good, merge = facts.of_entry(other, theirs), Merge(facts, rules, Merging())
+                comparison = yield from comparer.against(candidate, good.path)
+                if decision := (yield from healed_by(damaged, good, comparison, merge)):
+                    return (yield from merge.additions({path: decision}))
+    return ()
