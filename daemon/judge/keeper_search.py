@@ -161,9 +161,6 @@ class KeeperSearch:
                 if keeper.stamp != other.stamp and not self.options.reads_again:
                     raise ChangedError(other.path)
                 comparison = yield from comparer.against(candidate, keeper.path)
-                if comparison.damage and rules.occasion is Occasion.ARRIVAL:
-                    # A file that is cut short may be an upload that is yet to be resumed.
-                    comparison = Comparison(Kind.SIMILAR, comparison.better or comparison.reason)
                 decision = yield from decide(file, keeper, comparison, rules)
                 if not decision.objections and (
                     yield from self._should_go_instead(decision, rules)

@@ -9,12 +9,14 @@ from typing import TypeVar
 from dedupd.daemon.gate.plan import Add
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.planners.healing import ahead_of_its_equals, healed_by
 from dedupd.daemon.planners.merging import Merge, Merging
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.policy.preference import preference
 from dedupd.index.comparison import Candidate, Kind
+from dedupd.index.damage.health import may_be_damaged_pair
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
@@ -55,6 +57,8 @@ class Chooser:
         order = sorted(files, key=lambda file: preference(file, self.rules))
         if order:
             yield from self._compare_with_first(order)
+        for file in list(order) if self.merging else ():
+            order = yield from self._with_healed(file, order)
         merge, tried = self._new_merge(), set[tuple[str, str]]()
         decisions, rivals = yield from self._one_pass(order, merge)
         for _ in range(_MOST_PASSES):
@@ -89,6 +93,21 @@ class Chooser:
             if file.fingerprint.digest in near and self._is_asked_about(file, first)
         }
         yield from compare_ahead(first.side, list(copies.values()))
+
+    def _with_healed(self, file: File, order: list[File]) -> Task[list[File]]:
+        """If the file is damaged and cannot simply go, its good copy is put in its place."""
+        near = self.neighbours.get(file.fingerprint.digest, ())
+        for good in [each for each in order if each.fingerprint.digest in near] if near else ():
+            may_heal = may_be_damaged_pair(file.fingerprint, good.fingerprint)
+            if not (may_heal and self._is_asked_about(file, good) and (merge := self._new_merge())):
+                continue
+            with suppress(ChangedError, OSError):
+                plain = yield from self._decide(file, good, self._new_merge())
+                if plain.comparison.damage and not plain.objections:
+                    break
+                if healed := (yield from healed_by(file, good, plain.comparison, merge)):
+                    return ahead_of_its_equals(healed, order, self.rules)
+        return order
 
     def _is_asked_about(self, *pair: File) -> bool:
         return any(policy.is_named(f, self.rules) and self.is_in_question(f) for f in pair)
@@ -129,12 +148,18 @@ class Chooser:
         """The closest first, since only so many are decoded."""
         digest = file.fingerprint.digest
         found = [
-            (other != digest, self._candidate(file, keeper).gap, turn, keeper)
+            (
+                keeper.replaces != file.path,
+                other != digest,
+                self._candidate(file, keeper).gap,
+                turn,
+                keeper,
+            )
             for other in (digest, *self.neighbours.get(digest, ()))
             for turn, keeper in staying.get(other, ())
             if self._is_asked_about(file, keeper)
         ]
-        return [keeper for *_, keeper in sorted(found, key=lambda each: each[:3])]
+        return [keeper for *_, keeper in sorted(found, key=lambda each: each[:-1])]
 
     def _candidate(self, file: File, keeper: File) -> Candidate:
         ours, theirs = file.fingerprint, keeper.fingerprint

@@ -220,7 +220,7 @@ def _is_listed(decision: Decision, with_similar: bool, likely: bool) -> bool:
         return False
     if decision.comparison.kind is Kind.SIMILAR and not (decision.comparison.likely and likely):
         return with_similar and not (decision.file.belongs_to or decision.keeper.belongs_to)
-    return not decision.file.belongs_to
+    return not decision.file.belongs_to or decision.keeper.replaces == decision.file.path
 
 
 def _past_going_companions(groups: list[Group]) -> list[Group]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 
 from dedupd.daemon.gate.plan import Add, Plan
 from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners.merging import Merge, Merging
+from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import Why, because
 from dedupd.index.comparison import Comparison
@@ -27,6 +29,20 @@ def healed_by(
         return None
     decision = yield from merge.decide(damaged, copy, comparison)
     return None if decision.objections else decision
+
+
+def ahead_of_its_equals(healed: Decision, order: list[File], rules: Rules) -> list[File]:
+    """The order of preference with the new copy in it, ahead of the file that it is made from."""
+    copy, rest = healed.keeper, [file for file in order if file.path != healed.file.path]
+    damaged = [file for file in order if file.path == healed.file.path]
+
+    def stays_ahead(file: File) -> bool:
+        is_better = file.fingerprint.rank < copy.fingerprint.rank
+        is_as_well_placed = not policy.is_better_placed(copy, file, rules)
+        return policy.is_better_placed(file, copy, rules) or (is_better and is_as_well_placed)
+
+    ahead = list(takewhile(stays_ahead, rest))
+    return [*ahead, copy, *damaged, *rest[len(ahead) :]]
 
 
 def healing_plan(keepers: KeeperSearch, paths: Iterable[str], run_all: RunAll) -> Plan:

@@ -150,7 +150,12 @@ class Merge:
         """Whether, for each better file that is to be copied, it and the poorer one do go."""
         going = {p: each.keeper for p, each in decisions.items() if not each.objections}
         copies = (file for file in order if file.source)
-        return all(going.get(c.source) is c and going.get(c.replaces) is c for c in copies)
+        return all(
+            going.get(copy.replaces) is copy
+            # A damaged file is healed even if its good copy has to stay.
+            and (going.get(copy.source) is copy or decisions[copy.replaces].comparison.damage)
+            for copy in copies
+        )
 
     def additions(self, decisions: dict[str, Decision]) -> Task[tuple[Add, ...]]:
         """Companions and sidecars first, then each better file in its poorer one's place."""

@@ -49,6 +49,7 @@ class Why(Enum):
     ALBUM = "its folder looks like an album; name that folder to clean it"
     IN_STORE = "it is in {folder}, which {program} manages; name a folder in there to clean it"
     HIDES_ANOTHER = "another disk of its pool may have a file of the same name, which would go too"
+    DAMAGED = "it is damaged; `dedupd clean --merge` puts the good copy in its place"
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
     COMPANION_LINK = "its companion {name} is a link"

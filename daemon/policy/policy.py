@@ -23,11 +23,33 @@ def objections(file: File, keeper: File, comparison: Comparison, rules: Rules) -
         found.append(because(Why.EXCLUDED, "the other"))
     if rules.occasion is not Occasion.CONTENT:
         found += [*why_fixed(file, rules), *why_not_there(file, keeper, rules)]
+        if comparison.damage and not comparison.better:
+            found = _for_damaged(found, file, keeper, rules)
     if rules.exact_only and comparison.kind is not Kind.EXACT:
         found.append(because(Why.NOT_EXACT))
     if rules.occasion is Occasion.ARRIVAL:
         found += _why_not_by_itself(file, rules)
     return found
+
+
+def _for_damaged(found: list[Objection], file: File, keeper: File, rules: Rules) -> list[Objection]:
+    """It must leave no gap in the library. As an arrival, it may be an unfinished upload."""
+    if keeper.replaces == file.path:  # a healed RAW or clip is still beside its picture
+        return [each for each in found if each.why is not Why.BELONGS_TO]
+    if rules.occasion is Occasion.ARRIVAL or not is_better_placed(keeper, file, rules):
+        return [*found, because(Why.DAMAGED)]
+    return found
+
+
+def is_better_placed(file: File, other: File, rules: Rules) -> bool:
+    """Going by their folders and names alone."""
+
+    def standing(each: File) -> tuple[object, ...]:
+        place, has_copys_name = each.place, names.is_copys_file(each.path)
+        may_vanish = bool(why_keeps_nothing(place, rules))
+        return may_vanish, rank(place, rules), place.root, has_copys_name, place.untidy
+
+    return standing(file) < standing(other)
 
 
 def why_keeps_nothing(place: Place, rules: Rules) -> Objection | None:
