@@ -11,10 +11,12 @@ from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.access import birth_of
+from dedupd.daemon.system.attributes import give_to_owner_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within, is_within_any
 from dedupd.index.errors import DedupdError, NewerFormatError
+from dedupd.index.system import open_file
 
 MARKER = ".dedupd-root"
 _ROOTS_FILE, _FORMAT = "roots.json", 2
@@ -79,7 +81,7 @@ def was_deleted(root: Root) -> bool:
 
 def _read_marker(path: str) -> str:
     with suppress(OSError):
-        descriptor = os.open(os.path.join(path, MARKER), os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = open_file(os.path.join(path, MARKER))
         with open(descriptor, "rb") as file:
             return file.readline(64).strip().decode("latin-1")
     return ""
@@ -221,8 +223,8 @@ class Roots:
                 fresh = root.marker or secrets.token_hex(16)
                 note = "\nBy this file dedupd tells this folder from an unplugged drive.\n"
                 durable.write_file(os.path.join(root.path, MARKER), (fresh + note).encode(), 0o644)
-                marker, owner = fresh, os.stat(root.path)
-                os.lchown(os.path.join(root.path, MARKER), owner.st_uid, owner.st_gid)
+                marker = fresh
+                give_to_owner_of(os.path.join(root.path, MARKER), root.path)
         before, root.marker = replace(root), marker
         _note_identity(root)
         if root != before:
