@@ -7,20 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from dedupd.daemon.consolidate.filing import Filing, families_among
 from dedupd.daemon.gate.plan import Add, Plan
 from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.judge.losses import read_note
+from dedupd.daemon.judge.notes import time_taken
 from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Occasion, Place
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, is_within, relative
 from dedupd.index.errors import DedupdError
-from dedupd.index.formats import suffix_of
-from dedupd.index.jobs import Job, RunAll, Task
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.metadata.dates.taken import DateSource
 from dedupd.index.records import Entry
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.store import Store
@@ -121,12 +120,7 @@ def _folder_for(file: File, to: Destination) -> Task[tuple[str, str]]:
     """From the destination, and what the user should know of that."""
     if not to.layout:
         return relative(os.path.dirname(file.path), to.sources[_source_of(file, to.sources)]), ""
-    notes = [read_note(c.path) for c in file.companions if suffix_of(c.path) == ".json"]
-    job = Job(
-        "dedupd.index.metadata.capture:capture_time", (file.side, notes), file.stamp.size, True
-    )
-    taken: datetime | None = yield job
-    if taken:
-        return taken.strftime(to.layout), ""
-    modified = datetime.fromtimestamp(min(max(0, file.stamp.mtime_ns // 10**9), 2**37))
-    return modified.strftime(to.layout), "it holds no date, so it is filed by the file's"
+    taken = yield from time_taken(file)
+    is_guess = taken.source is DateSource.FILE
+    why = "it holds no date, so it is filed by the file's" if is_guess else ""
+    return taken.time.strftime(to.layout), why

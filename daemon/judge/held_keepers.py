@@ -10,7 +10,8 @@ from pathlib import Path
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.keepers import why_no_keeper
-from dedupd.daemon.judge.losses import read_note, sidecar_holds
+from dedupd.daemon.judge.losses import sidecar_holds
+from dedupd.daemon.judge.notes import read_note
 from dedupd.daemon.judge.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because

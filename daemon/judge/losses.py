@@ -1,23 +1,26 @@
 """All that the owner would lose with a file, if only its keeper were left."""
 
-import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from dedupd.daemon.judge.notes import described, merging, notes_among, read_note, read_notes
+from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Companion, File
 from dedupd.daemon.policy.objections import Objection, Why, because
-from dedupd.daemon.roots.companions import name_beside, role_of
+from dedupd.daemon.roots.companion_names import is_apple_double, name_beside, role_of
 from dedupd.index import jobs
-from dedupd.index.comparison import Comparison, Kind
-from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
+from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
-from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, Task
+from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.model.described import Described
 
-_MOST_NOTE_BYTES = 64 << 20
+# The keeper may hold these in another form, which only reading its metadata shows.
+_FACTS = (Why.ADDS, Why.NAME, Why.LISTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Losses:
 
 
 def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> Task[Losses]:
-    """Pixels, tags, attributes and companions.
+    """Pixels, tags, attributes, companions, a descriptive name, and what its folder says of it.
 
     Of a different picture only the difference is given, unless the list is wanted `in_full`.
     """
@@ -38,24 +41,51 @@ def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> T
     is_copy = comparison.kind is not Kind.SIMILAR or comparison.likely
     if not (is_copy or in_full):
         return Losses(tuple(found))
+    found += _in_words(beside := said_only_of(file, keeper))
     twins, unmatched = {}, {}
-    for ours in file.companions:
+    # The tags in a `._` file are counted among those of the file that it is named for.
+    for ours in (each for each in file.companions if not is_apple_double(each.path)):
         twin, objection = yield from _twin_of(ours, file, keeper)
         if twin:
             twins[ours.path] = twin.path
         if objection:
             unmatched[ours.path] = objection
-    notes = [c for c in file.companions if c.path == file.sidecar and c.path not in twins]
-    in_sidecar, may_be_held = False, is_copy and (in_full or not comparison.better)
-    if may_be_held and (notes or (comparison.adds and (keeper.sidecar or in_full))):
+    lacking = (c for c in file.companions if c.path not in twins and suffix_of(c.path) == ".xmp")
+    notes, in_sidecar = notes_among(file, lacking), False
+    may_hold_tags = comparison.adds and (in_full or _says_more_than_its_file(keeper))
+    is_worth_reading = notes or beside.title or beside.listed or may_hold_tags
+    if is_copy and is_worth_reading and (in_full or not comparison.better):
         present = read_note(keeper.sidecar) if keeper.sidecar else None
-        merged = yield from merging(file, keeper, comparison, [c.path for c in notes], present)
+        copy, theirs = replace(beside, notes=read_notes(notes)), described(keeper, with_xmp=False)
+        merged = yield from merging(copy, theirs, comparison, present)
         if merged.holds and not any(note.tags for note in notes):
             in_sidecar = bool(keeper.sidecar)
-            found = [*conflicts_of(merged), *(each for each in found if each.why is not Why.ADDS)]
+            found = [*conflicts_of(merged), *(each for each in found if each.why not in _FACTS)]
             for note in notes:
                 del unmatched[note.path]
     return Losses((*found, *unmatched.values()), twins, in_sidecar)
+
+
+def said_only_of(file: File, keeper: File) -> Described:
+    """What the file's name and its folder's notes say, and the keeper's do not."""
+    title = names.title_in(file.origin or file.path)
+    listed = tuple(each for each in file.listed if each.label and each not in keeper.listed)
+    is_in_name = names.says_all_of(keeper.path, title)
+    return Described(file.side, listed=listed, title="" if is_in_name else title)
+
+
+def _in_words(said: Described) -> Iterator[Objection]:
+    if said.title:
+        yield because(Why.NAME, said.title)
+    by_source: dict[str, dict[str, None]] = defaultdict(dict)
+    for each in said.listed:
+        by_source[os.path.basename(each.source)][each.label] = None
+    yield from (because(Why.LISTED, name, ", ".join(labels)) for name, labels in by_source.items())
+
+
+def _says_more_than_its_file(keeper: File) -> bool:
+    has_notes = keeper.sidecar or keeper.listed or notes_among(keeper, keeper.companions)
+    return bool(has_notes) or has_date(os.path.basename(keeper.path))
 
 
 def _in_the_file(file: File, keeper: File, comparison: Comparison) -> Iterator[Objection]:
@@ -93,15 +123,16 @@ def _twin_of(
 
 def _has_grown(ours: Companion, theirs: Companion, file: File, keeper: File) -> Task[bool]:
     """Whether the sidecar of a RAW, say, is the other's as it was before tags were added."""
-    if suffix_of(ours.path) != ".xmp" or ours.path == file.sidecar or ours.stamp == theirs.stamp:
+    is_its_own = ours.is_note and ours.path == file.sidecar
+    if suffix_of(ours.path) != ".xmp" or is_its_own or ours.stamp == theirs.stamp:
         return False
     is_alike = name_beside(ours.path, file.path, keeper.path).lower() == theirs.path.lower()
     return is_alike and (yield from sidecar_holds(theirs.path, ours.path, file))
 
 
 def sidecar_holds(sidecar: str, other: str, picture: File) -> Task[bool]:
-    same = Comparison(Kind.EXACT, "")
-    merged = yield from merging(picture, picture, same, [other], read_note(sidecar))
+    copy = Described(picture.side, notes=((other, read_note(other)),))
+    merged = yield from merging(copy, Described(picture.side), SAME_BYTES, read_note(sidecar))
     return merged.holds and not merged.conflicts
 
 
@@ -126,36 +157,6 @@ def _are_identical(a: Companion, b: Companion) -> Task[bool]:
     except (OSError, ChangedError):  # a link, or a file that has just gone
         return False
     return bool(ours == theirs)
-
-
-def read_note(path: str) -> bytes:
-    """A sidecar's bytes. One that is too large or unreadable gives bytes that equal no other's."""
-    with suppress(OSError, ChangedError), opened(path) as (file, stamp):
-        if stamp.size <= _MOST_NOTE_BYTES:
-            return file.read()
-    return b"?" + hashlib.sha256(os.fsencode(path)).hexdigest().encode()
-
-
-def merging(
-    file: File,
-    keeper: File,
-    comparison: Comparison,
-    notes: list[str],
-    sidecar: bytes | None,
-    keeper_wins: bool = False,
-    file_date: float | None = None,
-) -> Task[Merged]:
-    """What of `file` and its `notes` the keeper lacks, if it has this `sidecar`."""
-    read = [(os.path.basename(path), read_note(path)) for path in notes]
-    arguments = file.side, keeper.side, comparison.turn, read, sidecar, keeper_wins, file_date
-    size = file.stamp.size + keeper.stamp.size
-    try:
-        merged: Merged = yield Job(
-            "dedupd.index.metadata.merge.merging:merge", arguments, size, True
-        )
-    except UnreadableError as error:
-        return Merged(blocked=(f"what cannot be read ({error})",))
-    return merged
 
 
 def conflicts_of(merged: Merged) -> Iterator[Objection]:

@@ -2,20 +2,25 @@
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from dedupd.daemon.library.folder_notes import listed_for
 from dedupd.daemon.library.places import Places
 from dedupd.daemon.library.tags import personal, tags_of
 from dedupd.daemon.policy import names
-from dedupd.daemon.policy.files import Companion, File, Place
+from dedupd.daemon.policy.files import Companion, File, Place, Tags
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
-from dedupd.daemon.roots.companions import Families, follows, is_named_for, is_sidecar
+from dedupd.daemon.roots.apple_double import attributes_in
+from dedupd.daemon.roots.companion_names import apple_double_of, is_apple_double, is_sidecar
+from dedupd.daemon.roots.companions import Families, Family, is_named_for
 from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.views import is_in_memory, may_hide_another
+from dedupd.index import blob
 from dedupd.index.errors import ChangedError
+from dedupd.index.formats import suffix_of
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
 
@@ -27,12 +32,29 @@ def sidecar_among(picture: str, companions: Iterable[str]) -> str:
     return next((by_name[name] for name in wanted if name in by_name), "")
 
 
-def _sharers(companion: str, picture: str, others: tuple[str, ...]) -> tuple[str, ...]:
-    """`a.jpg.xmp` is not `a.png`'s, though it may be an edit's such as `a-edited.jpg`."""
-    if not is_named_for(companion, picture):
-        return others
-    stem = names.folded(os.path.splitext(picture)[0])
-    return tuple(each for each in others if names.folded(os.path.splitext(each)[0]) != stem)
+def _sidecar_in(family: Family, picture: str, leaving: Sequence[str] = ()) -> str:
+    """An `a.xmp` may be another file's. Programs read `a.jpg.xmp` whatever it says inside."""
+    staying = (each for each in family.companions if each not in leaving)
+    own = (e for e in staying if family.ties[e].owner == picture or is_named_for(e, picture))
+    return sidecar_among(picture, own)
+
+
+def _is_note(companion: str, picture: str) -> bool:
+    """Of the XMP files, darktable's `a_01.jpg.xmp` describes another version of the picture."""
+    if not is_sidecar(companion) or is_apple_double(companion):
+        return False
+    return suffix_of(companion) != ".xmp" or bool(sidecar_among(picture, [companion]))
+
+
+def _tags_in(apple_double: str) -> Tags:
+    """Under the names that they would have as real attributes."""
+    return personal((f"user.{name}", value) for name, value in attributes_in(apple_double) or ())
+
+
+def _with_apple_doubles(path: str, tags: Tags, companions: Mapping[str, Companion]) -> Tags:
+    """`companions` are by the paths that they have, or had before they were held."""
+    double = companions.get(apple_double_of(path))
+    return tags | double.tags if double else tags
 
 
 def _regular(path: str) -> os.stat_result:
@@ -77,8 +99,8 @@ class Facts:
         place = self.places.of_file(path, place)
         if entry and Mark.SECOND_COPY in entry.marks:
             place = replace(place, passing=place.passing or place.folder)
-        companions, sidecar, belongs_to = self._family(path, labels)
-        family = (path, *(each.path for each in companions))
+        family = self.families.of(path)
+        companions = self._companions(path, family, labels)
         return File(
             path,
             fingerprint,
@@ -87,49 +109,53 @@ class Facts:
             found.st_dev,
             found.st_nlink,
             found.st_uid,
-            tags_of(path),
+            _with_apple_doubles(path, tags_of(path), companions),
             entry.marks if entry else Mark(0),
             entry.state if entry else FileState.ARRIVAL,
             entry.seen if entry else 0,
             self._is_protected(path),
             self._is_excluded(path),
             self.held_table.times_quarantined(path, fingerprint.digest),
-            companions,
-            sidecar,
-            belongs_to,
-            hides_another=any(may_hide_another(each, found.st_dev) for each in family),
+            companions=tuple(companions.values()),
+            sidecar=_sidecar_in(family, path),
+            listed=listed_for(path, family.folder_files),
+            belongs_to=family.lead,
+            hides_another=any(may_hide_another(each, found.st_dev) for each in (path, *companions)),
             duplicate_of=_duplicated_from(path, bool(place.passing)),
         )
 
-    def _family(self, path: str, labels: Sequence[str]) -> tuple[tuple[Companion, ...], str, str]:
-        """The companions, the sidecar among them, and the still that the file belongs to."""
-        family = self.families.of(path)
-        companions = [
-            self.companion(c, _sharers(c, path, family.others)) for c in family.companions
-        ]
+    def _companions(
+        self, path: str, family: Family, labels: Sequence[str] = ()
+    ) -> dict[str, Companion]:
+        found = {}
+        for each, tie in sorted(family.ties.items()):
+            found[each] = replace(
+                self.companion(each),
+                shared_with=tie.shared_with,
+                is_doubtful=not tie.owner,
+                is_note=tie.owner == path and _is_note(each, path),
+                is_litter=each in family.litter,
+                is_label=each in labels,
+            )
         # A label in a folder of labels is its picture's alone, or `prune` would not have given it.
-        companions += [self.companion(each) for each in labels if each not in family.companions]
-        companions = [replace(c, is_label=True) if c.path in labels else c for c in companions]
-        sidecar = sidecar_among(path, family.companions)
-        return (
-            tuple(companions),
-            sidecar,
-            family.others[0] if family.others and follows(path) else "",
-        )
+        for each in (each for each in labels if each not in found):
+            found[each] = replace(self.companion(each), is_label=True)
+        return {p: replace(c, tags=_with_apple_doubles(p, c.tags, found)) for p, c in found.items()}
 
-    def companion(self, path: str, shared_with: tuple[str, ...] = ()) -> Companion:
-        found, entry = os.lstat(path), self.catalog.entry(path)
+    def companion(self, path: str) -> Companion:
+        found, entry = blob.lstat(path), self.catalog.entry(path)
         is_marked = bool(entry and entry.marks & (Mark.RESTORED | Mark.KEPT))
+        is_double = is_apple_double(path)  # which no scan sees, since its name is hidden
+        is_media = not (is_double or is_sidecar(path))
         return Companion(
             path,
             Stamp.of(found),
-            tags_of(path),
-            entry.picture if entry and entry.stamp == Stamp.of(found) else 0,
-            not stat.S_ISREG(found.st_mode) or found.st_nlink > 1,
-            is_marked or self._is_protected(path),
-            self._is_excluded(path),
-            not is_sidecar(path) and not (entry and entry.state is FileState.ARRIVAL),
-            shared_with=shared_with,
+            tags=_tags_in(path) if is_double else tags_of(path),
+            picture=entry.picture if entry and entry.stamp == Stamp.of(found) else 0,
+            is_link=not stat.S_ISREG(found.st_mode) or found.st_nlink > 1,
+            is_kept=is_marked or self._is_protected(path),
+            is_excluded=not is_double and self._is_excluded(path),
+            in_library=is_media and not (entry and entry.state is FileState.ARRIVAL),
         )
 
     def _is_protected(self, path: str) -> bool:
@@ -141,24 +167,30 @@ class Facts:
         return bool(root and self.exclusions.hides(root.path, path, is_folder=False))
 
     def of_held(self, held: Held) -> File:
-        lead, *rest = (self._held_part(held, part) for part in held.parts)
-        inside = {part.path: part.held for part in held.parts[1:]}
+        origin = held.lead.path
+        parts = {part.path: self._held_part(held, part) for part in held.parts}
+        tagged = [replace(c, tags=_with_apple_doubles(p, c.tags, parts)) for p, c in parts.items()]
+        lead, sidecar = tagged[0], sidecar_among(origin, parts)
         return File(
             lead.path,
             held.fingerprint,
             lead.stamp,
-            Place(is_in_memory=is_in_memory(os.path.dirname(held.lead.path))),
+            Place(is_in_memory=is_in_memory(os.path.dirname(origin))),
             device=os.lstat(lead.path).st_dev,
             owner=held.owner,
             tags=lead.tags,
-            companions=tuple(rest),
-            sidecar=inside.get(sidecar_among(held.lead.path, inside), ""),
+            companions=tuple(tagged[1:]),
+            sidecar=parts[sidecar].path if sidecar else "",
+            listed=listed_for(origin, self.families.folder_files(origin)),
+            origin=origin,
         )
 
     def _held_part(self, held: Held, part: Part) -> Companion:
         stamp, recorded = Stamp.of(_regular(part.held)), held.attributes_of(part)
         tags = personal(recorded.extended) if recorded else tags_of(part.held)
-        return Companion(part.held, stamp, tags)
+        if is_apple_double(part.path):
+            tags = _tags_in(part.held)
+        return Companion(part.held, stamp, tags, is_note=_is_note(part.path, held.lead.path))
 
     def in_place_of(
         self, poorer: File, better: File, path: str, leaving: Sequence[str]
@@ -167,7 +199,8 @@ class Facts:
 
         The companions that are `leaving` go with the poorer file, and the rest stay where they are.
         """
-        staying = [each for each in self.families.of(path).companions if each not in leaving]
+        family, source = self.families.of(path, read_at=poorer.path), better.source or better.path
+        staying = {p: c for p, c in self._companions(path, family).items() if p not in leaving}
         if any(c.path not in (*staying, *leaving) for c in poorer.companions):
             raise ChangedError(poorer.path)
         going = tuple(each for each in poorer.companions if each.path in leaving)
@@ -175,12 +208,14 @@ class Facts:
         return replace(poorer, companions=going, sidecar=sidecar), replace(
             better,
             path=path,
-            source=better.source or better.path,
+            source=source,
             replaces=poorer.path,
             stamp=better.stamp._replace(inode=0),
             place=poorer.place,
-            companions=tuple(map(self.companion, staying)),
-            sidecar=sidecar_among(path, staying),
+            tags=_with_apple_doubles(path, tags_of(source), staying),
+            companions=tuple(replace(each, shared_with=()) for each in staying.values()),
+            sidecar=_sidecar_in(family, path, leaving),
+            listed=listed_for(path, family.folder_files),
         )
 
 

@@ -26,6 +26,12 @@ def given_up(keepers: KeeperSearch, file: File, keeper: File, rules: Rules) -> T
     picture = keepers.catalog.picture_with(keeper.fingerprint.digest, keeper.fingerprint.size)
     candidate = matching.relate(file.fingerprint, picture, keeper.fingerprint)
     comparison = yield from keepers.comparer(file).against(candidate, keeper.path)
+    if comparison.adds:  # it names only the first few facts
+        arguments = file.side, keeper.side, comparison.turn
+        whole = Job(
+            "dedupd.index.metadata.frames:whole_surplus", arguments, file.size + keeper.size
+        )
+        comparison = replace(comparison, adds=(yield whole) or comparison.adds)
     decision = yield from decide(file, keeper, comparison, rules, in_full=True)
     if (
         comparison.kind is Kind.SIMILAR

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from dedupd.index.comparison import Side
+from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
 
 Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
@@ -52,6 +53,9 @@ class Companion:
     in_library: bool = False  # a clip or a RAW that is no arrival
     is_label: bool = False
     shared_with: tuple[str, ...] = ()  # the other pictures that it belongs to
+    is_doubtful: bool = False  # it only might belong, so a merge neither reads nor copies it
+    is_note: bool = False  # a sidecar that does belong, and describes the picture and not its RAW
+    is_litter: bool = False  # a `._` file with no tags, which goes along but keeps nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +78,7 @@ class File:
     times_quarantined: int = 0  # this content, from this path
     companions: tuple[Companion, ...] = ()
     sidecar: str = ""  # the companion that programs read its XMP from
+    listed: tuple[Listed, ...] = ()  # what the files that describe its folder say of it
     belongs_to: str = ""  # the still of which it is the clip or the RAW
     duplicate_of: str = ""  # the file beside it that its name says it was duplicated from
     hides_another: bool = False  # in a pool, another disk has a file at its path or a companion's
@@ -81,6 +86,7 @@ class File:
     source: str = ""
     data: bytes | None = None
     replaces: str = ""  # the poorer file whose place it is to take
+    origin: str = ""  # for a file in the quarantine, where it was
 
     @property
     def side(self) -> Side:

@@ -55,6 +55,25 @@ _HINTS = {
         "calendar(?:io)?|kalender|calendrier|photo ?book|fotobuch|slideshows?|diashow",
         "prints?|drucken|abzüge|imprim[ie]r",
     ),
+    # The words in the names that cameras, phones, scanners and apps give their files.
+    "machine word": (
+        "img|image|images|imagen|imagem|immagine|bild|pic|picture|photo|foto|video|vid|mvi|mov",
+        "movie|clip|dsc[a-z]?|dscn|imgp|pict|pxl|mvimg|gopr|dji|cimg|burst|cover|top|pano|hdr",
+        "mp|raw|original|orig|hevc|jpe?g|png|heic|tiff?|wp|win|pro",
+        "scan|scanned|document|untitled|unnamed|file|download|export|exported|output|capture",
+        "whatsapp|wa|signal|telegram|viber|snapchat|received|fb|messenger|facebook|instagram|ios",
+        "fullsizerender|fullsizeoutput|rpreplay|final|vlcsnap|pasted|clipboard|ezgif|com|temp|tmp",
+        "edit|edited|effects|collage|animation|enhanced|nr|sr|resized|scaled|cropped|compressed",
+        "small|medium|large|thumb|preview|lr|hd|px|min|at|on|am|pm|um|om|alle|às|à|a las|las",
+    ),
+    # Names in which every word is a machine's, such as the title of the app in a screenshot.
+    "machine name": (
+        r"(?:screen ?(?:shot|recording|record)|cleanshot|bildschirm(?:foto|aufnahme)|schermata"
+        r"|capture d.[eé]cran|captura de (?:pantalla|tela|ecrã)|schermafbeelding|skärmavbild"
+        r"|zrzut ekranu|снимок экрана|スクリーンショット|屏幕截图|螢幕擷取畫面|微信图片|스크린샷)"
+        r"(?:[ _-]+\w{1,4})?[ _(-]*\d{4}.*",
+        r"pxl_\d{8}_\d+(?:[.~-][\w-]+)*|pexels-.*|.*-unsplash|.*[_-][0-9a-f]{20,}.*",
+    ),
     # Folders that were never sorted. They are ordinary places, and lose only a tie.
     "unsorted": (
         r"dcim|camera|camera roll|imports?|incoming|inbox|unsorted|to sort|misc|old|dump|sd ?card",
@@ -81,6 +100,12 @@ _PASSING = re.compile(
 _TO_EDIT = re.compile(rf"(.+?)(?: - |[ _-]){_any('edit')}\d?", re.IGNORECASE)
 _ALBUM = re.compile(rf"(?:^| ){_any('album word')}(?: |$)|アルバム|相册|相簿|앨범")
 _UNSORTED = re.compile(_any("unsorted"))
+_MACHINE_WORD = re.compile(f"{_any('machine word')}|{_COPY}")
+_MACHINE_NAME = re.compile(_any("machine name"))
+# Two letters or more, or a year. A run of letters and digits such as `a3f9` is neither.
+_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0e7f]){2,}|(?:19|20)\d\d")
+_UNSPACED_LETTERS = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\u0e00-\u0e7f]")
+_FEWEST_WORDS, _LETTERS_A_WORD = 3, 2  # the second is for scripts that leave no spaces
 # A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
 _ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
 _IPHONE_EDIT = re.compile(r"^img_e(?=\d)")
@@ -126,6 +151,39 @@ def is_copys(name: str) -> bool:
 
 def is_copys_file(path: str) -> bool:
     return is_copys(os.path.splitext(os.path.basename(path))[0])
+
+
+def title_in(path: str) -> str:
+    """A name that a person gave, such as `Grandma and Joe at the lake`; or nothing."""
+    title = _without_copy_marks(path)
+    if _MACHINE_NAME.fullmatch(folded(title)):
+        return ""
+    words = [word for word in _words_in(title) if not word.isdigit()]
+    spoken = [word for word in words if not _MACHINE_WORD.fullmatch(word)]
+    unspaced = len(_UNSPACED_LETTERS.findall("".join(spoken))) // _LETTERS_A_WORD
+    # `Ann at home` is three words, but `IMG_1 Rome edited HDR` is only one of a person's.
+    is_sentence = len(words) >= _FEWEST_WORDS and len(spoken) * 2 > len(words)
+    if not (is_sentence or max(len(spoken), unspaced) >= _FEWEST_WORDS):
+        return ""
+    return title if " " in title else title.replace("_", " ")
+
+
+def says_all_of(path: str, title: str) -> bool:
+    """Whether a file's name has every word of `title` that a person chose."""
+    name = set(_words_in(folded_stem(path)))
+    return all(word in name or _MACHINE_WORD.fullmatch(word) for word in _words_in(title))
+
+
+def _without_copy_marks(path: str) -> str:
+    stem = unicodedata.normalize("NFC", os.path.splitext(os.path.basename(path))[0])
+    while source := source_of_duplicate(stem) or source_of_numbered(stem):
+        stem = source
+    return stem.strip()
+
+
+def _words_in(name: str) -> list[str]:
+    runs = re.findall(r"(?:[^\W_]|[\u0900-\u0e7f])+", folded(name))
+    return [run for run in runs if _WORD.fullmatch(run)]
 
 
 def _words(name: str) -> str:

@@ -16,10 +16,13 @@ class Why(Enum):
     ADDS = "{facts}"
     CONFLICT = "its {fact} is {ours}, and the other's is {theirs}"
     CANNOT_CARRY = "no sidecar can carry {facts}"
-    NAME_TAKEN = "its companion {name} cannot follow, since another file is at {path}"
+    NAME = "its name says “{title}”, and neither the other's name nor its title does"
+    LISTED = "{name} gives it {facts}, which the other lacks"
+    MIGHT_BELONG = "{name} may be its sidecar or another picture's, so it is not merged"
+    NAME_TAKEN = "its related file {name} cannot follow, since another file is at {path}"
     ATTRIBUTES = "{name} has tags or comments in its attributes that the other lacks: {names}"
-    NO_TWIN = "the other has no companion like {name}"
-    TWIN_DIFFERS = "the other's companion differs from {name}"
+    NO_TWIN = "the other has no related file like {name}"
+    TWIN_DIFFERS = "the other's related file differs from {name}"
     ONLY_LABEL = "it has the label {name}, and the other has none like it"
     LABELS_DISAGREE = "their labels disagree: {ours} against {theirs}"
 
@@ -34,7 +37,7 @@ class Why(Enum):
     KEEPER_READ_ONLY = "nothing can be carried to the other, whose folder is read-only"
     SIDECAR_FIXED = "the other's sidecar {path} is not to be replaced"
     KEEPER_LOST = "its keeper is gone, changed or offline"
-    KEEPER_PASSING = "the other is only in a passing folder, {folder}"
+    KEEPER_PASSING = "the other copy is in {folder}, which looks like a temporary place"
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
     FIRST_SEEN = "it was seen first, and the other is no better"
@@ -52,16 +55,16 @@ class Why(Enum):
     DAMAGED = "it is damaged; `dedupd clean --merge` puts the good copy in its place"
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
-    COMPANION_LINK = "its companion {name} is a link"
-    COMPANION_KEPT = "its companion {name} is to be kept"
-    COMPANION_IN_LIBRARY = "its companion {name} is part of the library"
+    COMPANION_LINK = "its related file {name} is a link"
+    COMPANION_KEPT = "its related file {name} is to be kept"
+    COMPANION_IN_LIBRARY = "its related file {name} is part of the library"
 
     NOT_NAMED = "it is outside the folders that were named"
-    NOT_EXACT = "it is no exact copy"
+    NOT_EXACT = "it is not an exact copy"
     NOT_IN_INBOX = "it is outside the inboxes, where only `dedupd clean` moves files"
     KEEPS_RETURNING = "it keeps coming back, as from a sync client; remove it at the source"
     FRESH_DUPLICATE = "it was duplicated beside {name}, so it is left for a day to be edited"
-    CHANGED_IN_PLACE = "it was changed in place, so it is no arrival"
+    CHANGED_IN_PLACE = "it was changed in place, so it does not count as a new file"
     IN_LIBRARY = "it is part of the library, where only `dedupd clean` moves files"
 
     CHANGED = "{path} is gone or has changed"
@@ -78,6 +81,7 @@ class Why(Enum):
 HOLDS_MORE = frozenset(
     {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
     | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
+    | {Why.NAME, Why.LISTED, Why.MIGHT_BELONG}
 )
 # The other file cannot stand in for this one, whatever it holds.
 NO_KEEPER = frozenset(

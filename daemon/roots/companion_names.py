@@ -1,19 +1,25 @@
 """The names that programs give to a picture's sidecars, clips and RAW files.
 
-A name that could be a variant of the picture's counts: a false companion only keeps a file,
-and a missed one orphans it. docs/metadata.md lists the programs.
+Any name that could be a variant of the picture's counts here, since a file that is missed would
+be orphaned. `claims` then decides which of them do belong. docs/metadata.md lists the programs.
 """
 
 import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from enum import IntEnum
 
 from dedupd.index.formats import MEDIA_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 
-_SIDECARS = """xmp aae json txt xml yml yaml pp3 dop on1 acr cos comask icm lcc arp nksc dr4 vrd mie
-    exv rrdata thm lrv srt wav mp mv caption tfw jgw pgw wld"""
-SIDECAR_SUFFIXES = frozenset("." + name for name in _SIDECARS.split())
+_EDITS = "xmp aae pp3 dop on1 acr cos comask arp nksc dr4 vrd rrdata dtdata"
+_VIDEO_NOTES = "thm lrv lrf moi srt"  # thumbnails, small proxies, and the camera's notes
+_OTHER_SIDECARS = "json txt xml yml yaml icm lcc mie exv wav mp mv caption tfw jgw pgw wld"
+EDIT_SUFFIXES, _VIDEO_NOTE_SUFFIXES, SIDECAR_SUFFIXES = (
+    frozenset("." + name for name in each.split())
+    for each in (_EDITS, _VIDEO_NOTES, f"{_EDITS} {_VIDEO_NOTES} {_OTHER_SIDECARS}")
+)
+APPLE_DOUBLE = "._"  # macOS puts this before a file's name, for a file with its attributes
 FOLLOWING_SUFFIXES = SIDECAR_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 # The folders beside a picture in which Capture One, NX Studio and gThumb keep its sidecars.
 SIDECAR_FOLDERS = ("CaptureOne", "NKSC_PARAM", ".comments")
@@ -22,6 +28,7 @@ _SIDECAR_FOLDER = re.compile(r"(?:^|/)(captureone/settings\d*|nksc_param|\.comme
 _SUPPLEMENT = ".supplemental-metadata"
 _TAKEOUT_LIMIT = 46  # characters before ".json"
 _TAKEOUT_LIMITS = (45, 46, 47)  # exports differ by one
+SHORTEST_CUT = min(_TAKEOUT_LIMITS)
 _EDITED = (
     "edited|effects|smile|mix|bearbeitet|bewerkt|edytowane|modificato|modifié|ha editado|editado"
     "|editat|redigeret|redigert|redigerad|muokattu|編集済み|已修改|изменено"
@@ -35,29 +42,73 @@ _PIXEL_MARKS = re.compile(
 _CLIP = re.compile(r"_hevc$")
 _DARKTABLE_VERSION = re.compile(r"_\d\d$")
 _ORIGINAL_ADJUSTMENTS = re.compile(r"^img_o|_o$")
+_NUMBERED_CLIP = re.compile(r"(?<=^\.m[pv])~\d+$")  # Takeout's PXL_1.MP~2
+_GOPRO_PROXY = re.compile(r"gl(\w\w\d{4})")  # GL010001.LRV is of GX010001.MP4 or GH010001.MP4
+_SONY_NOTES = re.compile(r"(?<=.)m\d\d$")  # C0001M01.XML is of C0001.MP4
 
 
-def _folded(name: str) -> str:
+class Rank(IntEnum):
+    """A file goes where a file of a lower rank and the same name goes."""
+
+    STILL = 0
+    RAW = 1
+    VIDEO = 2
+    SIDECAR = 3
+
+
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def _suffix(path: str) -> str:
+    suffix = suffix_of(path)
+    return _NUMBERED_CLIP.sub("", suffix) if "~" in suffix else suffix
+
+
+def rank_of(path: str) -> Rank:
+    if (suffix := _suffix(path)) in SIDECAR_SUFFIXES:
+        return Rank.SIDECAR
+    return (
+        Rank.RAW
+        if suffix in RAW_SUFFIXES
+        else Rank.VIDEO
+        if suffix in VIDEO_SUFFIXES
+        else Rank.STILL
+    )
+
+
 def is_sidecar(path: str) -> bool:
-    return suffix_of(path) in SIDECAR_SUFFIXES
+    return _suffix(path) in SIDECAR_SUFFIXES
 
 
 def follows(path: str) -> bool:
     """Whether this kind of file goes where a still of its name goes."""
-    return suffix_of(path) in FOLLOWING_SUFFIXES
+    return _suffix(path) in FOLLOWING_SUFFIXES
+
+
+def is_a_videos_note(path: str) -> bool:
+    return suffix_of(path) in _VIDEO_NOTE_SUFFIXES
+
+
+def is_apple_double(path: str) -> bool:
+    return os.path.basename(path).startswith(APPLE_DOUBLE)
+
+
+def apple_double_of(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, APPLE_DOUBLE + name)
 
 
 def is_named_for(companion: str, file: str) -> bool:
     """Whether it bears the whole of that file's name, as `a.jpg.xmp` does."""
-    return _folded(os.path.basename(companion)).startswith(_folded(os.path.basename(file)) + ".")
+    return folded(os.path.basename(companion)).startswith(folded(os.path.basename(file)) + ".")
 
 
 def role_of(path: str) -> str:
     """What a companion is to its picture, whatever the picture is called."""
-    stem, suffix = os.path.splitext(_folded(os.path.basename(path)))
+    if is_apple_double(path):
+        return APPLE_DOUBLE
+    stem, suffix = own_stem(os.path.basename(path)), _suffix(path)
     is_original = suffix == ".aae" and _ORIGINAL_ADJUSTMENTS.search(stem)
     return f"{suffix} original" if is_original else suffix
 
@@ -71,7 +122,60 @@ def picture_folder(path: str) -> str:
 
 
 def own_stem(name: str) -> str:
-    return os.path.splitext(_folded(name))[0]
+    return os.path.splitext(folded(name))[0]
+
+
+def is_edit_of(edit: str, original: str) -> bool:
+    """As `a-edited.jpg` is of `a.jpg`, and `IMG_E1.JPG` of `IMG_1.HEIC`."""
+    name, stem = os.path.basename(edit), own_stem(os.path.basename(original))
+    return stem != own_stem(name) and stem in whole_stems_of(name)
+
+
+def is_version_of(stem: str, pictures_stem: str) -> bool:
+    """Whether it is the picture's stem, or that of one of darktable's duplicates of it."""
+    return os.path.basename(pictures_stem) in (stem, _DARKTABLE_VERSION.sub("", stem))
+
+
+def file_named_by(sidecar: str) -> tuple[str, str]:
+    """The stem and suffix of the picture in a name such as `a.jpg.xmp`; or two empty texts."""
+    stem = own_stem(os.path.basename(sidecar))
+    inner = [each for each in re.finditer(r"\.[^\W_]+", stem) if each[0] in MEDIA_SUFFIXES]
+    return (stem[: inner[-1].start()], inner[-1][0]) if inner else ("", "")
+
+
+def number_of(path: str) -> str:
+    """The `(2)` by which Takeout tells apart files that would have one name."""
+    return found[0] if (found := _NUMBER.search(os.path.splitext(path)[0])) else ""
+
+
+def is_cut_short(path: str) -> bool:
+    """Whether it is a JSON file whose name is as long as Takeout lets one be."""
+    stem, suffix = os.path.splitext(unicodedata.normalize("NFC", os.path.basename(path)))
+    if suffix.lower() != ".json":
+        return False
+    plain = _NUMBER.sub("", stem)
+    is_at_limit = len(plain) in _TAKEOUT_LIMITS or _utf16_units(plain) in _TAKEOUT_LIMITS
+    return is_at_limit and not file_named_by(path)[1]
+
+
+def _utf16_units(name: str) -> int:
+    return len(name) + sum(letter > "\uffff" for letter in name)
+
+
+def stems_before_takeout(picture: str) -> set[str]:
+    """What it may have been called before Takeout numbered it, or marked it as an edit."""
+    stems = whole_stems_of(os.path.basename(picture))
+    return stems | {_NUMBER.sub("", stem) for stem in stems}
+
+
+def names_after_takeout(title: str, notes: str) -> list[str]:
+    """What Takeout may have called the picture that `notes` gives this title, likeliest first."""
+    if not own_stem(title + ".").startswith(_NUMBER.sub("", own_stem(notes))):
+        return []
+    stem, suffix = os.path.splitext(title)
+    stems = stem, stem[: max(_TAKEOUT_LIMITS)], stem[:_TAKEOUT_LIMIT]
+    found = (each + number + suffix for each in stems for number in (number_of(notes), ""))
+    return list(dict.fromkeys(found))
 
 
 def stems_of(name: str) -> set[str]:
@@ -80,14 +184,14 @@ def stems_of(name: str) -> set[str]:
     The store files held pictures under their stems, so a name may gain stems but never lose one.
     """
     stems = whole_stems_of(name)
-    if len(name) >= min(_TAKEOUT_LIMITS) and not is_sidecar(name):
-        stems.update(map(_folded, _cut_by_takeout(name)), [_folded(name)[:_TAKEOUT_LIMIT]])
+    if _utf16_units(name) >= SHORTEST_CUT and not is_sidecar(name):
+        stems.update(map(folded, _cut_by_takeout(name)), [folded(name)[:_TAKEOUT_LIMIT]])
     return stems
 
 
 def whole_stems_of(name: str) -> set[str]:
     """Without the beginnings of a long name, by which it is tied only to Takeout's JSON."""
-    stem, suffix = os.path.splitext(_folded(name))
+    stem, suffix = own_stem(name), _suffix(name)
     stems = {stem}
     if suffix in SIDECAR_SUFFIXES:
         stems.update(_stems_in_sidecar(stem, suffix))
@@ -106,6 +210,10 @@ def _stems_in_sidecar(stem: str, suffix: str) -> Iterator[str]:
             yield stem[: inner.start()] + number
             if suffix == ".xmp":
                 yield _DARKTABLE_VERSION.sub("", stem[: inner.start()])
+    if suffix in (".lrv", ".thm") and (proxy := _GOPRO_PROXY.fullmatch(stem)):
+        yield from (start + proxy[1] for start in ("gx", "gh"))
+    if suffix == ".xml":
+        yield _SONY_NOTES.sub("", stem)
     if suffix == ".aae":
         yield stem.removesuffix("_o").replace("img_o", "img_", 1)
     if suffix == ".json":
@@ -113,14 +221,16 @@ def _stems_in_sidecar(stem: str, suffix: str) -> Iterator[str]:
         before, dot, last = plain.rpartition(".")
         if dot and _SUPPLEMENT.startswith(dot + last):
             yield before + number
-        if len(plain) >= min(_TAKEOUT_LIMITS):  # names that were cut alike are numbered
+        if _utf16_units(plain) >= SHORTEST_CUT:  # names that were cut alike are numbered
             yield plain
 
 
 def _cut_by_takeout(name: str) -> Iterator[str]:
     stem, suffix = os.path.splitext(unicodedata.normalize("NFC", name))
     for whole in {stem + suffix, _EDIT.sub("", _NUMBER.sub("", stem)) + suffix}:
-        yield from (whole[:limit] for limit in _TAKEOUT_LIMITS if len(whole) >= limit)
+        units = whole.encode("utf-16-le", "surrogatepass")  # in which an emoji counts twice
+        for limit in (limit for limit in _TAKEOUT_LIMITS if len(units) >= 2 * limit):
+            yield from (whole[:limit], units[: 2 * limit].decode("utf-16-le", "ignore"))
 
 
 def likely_names(picture: str) -> set[str]:
@@ -131,7 +241,7 @@ def likely_names(picture: str) -> set[str]:
     names = {start + end for start in (stem, plain) for end in FOLLOWING_SUFFIXES}
     names |= {picture + end for end in SIDECAR_SUFFIXES}
     names |= {f"{stem}_01{suffix}.xmp", f"{stem}_HEVC.mov", f"{plain}.RAW-02.ORIGINAL.dng"}
-    names.add(stem.replace("IMG_", "IMG_O", 1) + ".aae")
+    names |= {stem.replace("IMG_", "IMG_O", 1) + ".aae", f"GL{stem[2:]}.lrv", f"{stem}M01.xml"}
     names |= {start + end.upper() for start, end in map(os.path.splitext, names)}
     for start in (unnumbered + suffix, unnumbered):
         for whole in (start, start + _SUPPLEMENT):
@@ -141,6 +251,13 @@ def likely_names(picture: str) -> set[str]:
 
 def name_beside(companion: str, picture: str, new_picture: str) -> str:
     """The path at which `companion` is to `new_picture` what it is to `picture`."""
+    if is_apple_double(companion):
+        folder, name = os.path.split(companion)
+        owner = os.path.join(folder, name.removeprefix(APPLE_DOUBLE))
+        is_the_pictures = folded(owner) == folded(picture)
+        return apple_double_of(
+            new_picture if is_the_pictures else name_beside(owner, picture, new_picture)
+        )
     name, old = (unicodedata.normalize("NFC", os.path.basename(p)) for p in (companion, picture))
     new = os.path.basename(new_picture)  # as it is spelt on its disk
     below = os.path.dirname(companion).removeprefix(picture_folder(companion)).lstrip("/")

@@ -1,28 +1,32 @@
 """Find the files that belong to a picture: sidecars, a Live Photo's clip, the RAW of a JPEG."""
 
-import errno
 import os
 import threading
-import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
+from dedupd.daemon.roots import apple_double, claims
 from dedupd.daemon.roots.companion_names import (
+    APPLE_DOUBLE,
     SIDECAR_FOLDERS,
+    Rank,
+    apple_double_of,
     follows,
+    is_cut_short,
     is_named_for,
     is_sidecar,
     likely_names,
     name_beside,
     own_stem,
     picture_folder,
+    rank_of,
     role_of,
     stems_of,
     whole_stems_of,
 )
-from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.daemon.roots.listings import NAMES_A_QUESTION, Listing, names_in
+from dedupd.index import blob
+from dedupd.index.metadata.dates.headers import Header
 
 __all__ = [
     "Families",
@@ -36,124 +40,36 @@ __all__ = [
     "stems_of",
 ]
 
-# Each question earns the reading of this many names, so a smaller folder is always read anew.
-_NAMES_A_QUESTION = 256
-_SAVED_LISTINGS = 16  # how many readings of a large folder can be saved up
-_TRUSTED_SECONDS = 60.0  # some filesystems do not stamp a folder when it changes
 _KEPT_NAMES, _KEPT_FOLDERS = 500_000, 64
-_FOLDED_SIDECAR_FOLDERS = {name.lower() for name in SIDECAR_FOLDERS}
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """How one companion stands to a picture."""
+
+    owner: str  # the picture, or the clip or RAW of it, that it does belong to; or else nothing
+    shared_with: tuple[str, ...] = ()  # the other pictures that it might belong to
 
 
 @dataclass(frozen=True, slots=True)
 class Family:
     """The files that a file's name ties it to."""
 
-    companions: tuple[str, ...] = ()
+    companions: tuple[str, ...] = ()  # all that might belong to it
     others: tuple[str, ...] = ()  # pictures that share its stem, or one of those companions
-
-
-class _Listing:
-    """A folder's names by stem, kept true at a cost that does not grow with the folder.
-
-    A large folder is read again when its stamp shows a change. If it changes so often that
-    this would take quadratic time, the likely names are looked up between the readings.
-    """
-
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self.names: set[str] = set()
-        self.followers: dict[str, set[str]] = defaultdict(set)
-        self.stills: dict[str, set[str]] = defaultdict(set)
-        self.subfolders: set[str] = set()
-        self.trusted_until = 0.0
-        self._stamp: tuple[int, ...] | None = None
-        self._stamp_seen = self._asked = self._credit = 0.0
-
-    def refresh(self) -> bool:
-        """Whether the names are known to be all that the folder has."""
-        now, size = time.monotonic(), len(self.names)
-        earned = _NAMES_A_QUESTION + (now - self._asked) * 10_000  # about 1% of idle time
-        self._credit, self._asked = min(self._credit + earned, _SAVED_LISTINGS * size), now
-        stamp = _stamp_of(self.folder)
-        if size <= _NAMES_A_QUESTION:
-            self._credit = float("inf")
-        elif stamp == self._stamp and now < self.trusted_until:
-            return True
-        # A mere doubt leaves half of the credit for changes that are certain.
-        elif self._credit < size * (_SAVED_LISTINGS // 2 if stamp == self._stamp else 1):
-            self.trusted_until = 0.0
-            return False
-        self._credit -= size
-        if stamp != self._stamp:
-            self._stamp, self._stamp_seen = stamp, now
-        # A change in the same tick of the filesystem's clock leaves the stamp as it is.
-        tick = 0.05 if stamp and stamp[0] % 10**9 else 2.0
-        self.trusted_until = 0.0  # in case it cannot be read
-        names = set(_names_in(self.folder))
-        self.remove(self.names - names)
-        self.add(names - self.names)
-        if now - self._stamp_seen > tick:
-            self.trusted_until = now + _TRUSTED_SECONDS
-        return True
-
-    def look_up(self, names: Iterable[str]) -> None:
-        """Add those that exist."""
-        for name in names:
-            if name not in self.names and os.path.lexists(os.path.join(self.folder, name)):
-                # Where any letter case opens a file, it must not be listed under two.
-                alike = (table.get(stem, ()) for table, stem in self._places(name))
-                if name.lower() not in map(str.lower, chain(self.subfolders, *alike)):
-                    self.add([name])
-
-    def related(self, stems: Iterable[str]) -> set[str]:
-        return {name for stem in stems for name in self.followers.get(stem, ())}
-
-    def add(self, names: Iterable[str]) -> None:
-        for name in names:
-            self.names.add(name)
-            if name.lower() in _FOLDED_SIDECAR_FOLDERS:
-                self.subfolders.add(name)
-            for table, stem in self._places(name):
-                table[stem].add(name)
-
-    def remove(self, names: Iterable[str]) -> None:
-        for name in names:
-            self.names.discard(name)
-            self.subfolders.discard(name)
-            for table, stem in self._places(name):
-                table[stem].discard(name)
-                if not table[stem]:
-                    del table[stem]
-
-    def _places(self, name: str) -> list[tuple[dict[str, set[str]], str]]:
-        if follows(name):
-            return [(self.followers, stem) for stem in whole_stems_of(name)]
-        is_still = suffix_of(name) in MEDIA_SUFFIXES
-        return [(self.stills, stem) for stem in stems_of(name)] if is_still else []
-
-
-def _stamp_of(folder: str) -> tuple[int, ...]:
-    try:
-        found = os.stat(folder or ".")
-    except OSError:
-        return ()
-    return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder or ".")
-    except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-            return []
-        raise
+    lead: str = ""  # the picture or the video of which it is itself a companion
+    ties: Mapping[str, Tie] = field(default_factory=dict)  # for each companion, and for the litter
+    litter: tuple[str, ...] = ()  # `._` files with no tags, which go along but keep nothing
+    folder_files: tuple[str, ...] = ()  # those that describe the whole folder, and never go along
 
 
 class Families:
     """Finds each file's Family, in time that does not depend on the size of its folder."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, _Listing] = {}
+        self._listings: dict[str, Listing] = {}
+        # An archive is read only once, so whoever reads it leaves the headers of its members here.
+        self.member_headers: dict[str, Header] = {}
         self._lock = threading.Lock()  # the server's threads must never see half a listing
 
     def changed(self, folder: str) -> None:
@@ -165,50 +81,94 @@ class Families:
         with self._lock:
             self._listings.clear()
 
-    def of(self, path: str) -> Family:
+    def of(self, path: str, read_at: str = "") -> Family:
+        """`read_at` is where the file's bytes are, if it is not at `path` now."""
         with self._lock:
-            return self._family(path)
+            return self._family(path, read_at or path)
 
-    def _family(self, path: str) -> Family:
+    def folder_files(self, path: str) -> tuple[str, ...]:
+        with self._lock:
+            (main := self._listing(picture_folder(path))).refresh()
+            return _folder_files(main)
+
+    def _family(self, path: str, read_at: str) -> Family:
         name, main = os.path.basename(path), self._listing(picture_folder(path))
         if not main.refresh():
-            main.look_up([*SIDECAR_FOLDERS, *likely_names(name), *_likely_stills(name)])
+            likely = [*likely_names(name), *_likely_stills(name), APPLE_DOUBLE + name]
+            main.look_up([*SIDECAR_FOLDERS, *likely])
+        found = self._named_like(path, main)
+        namesakes = _namesakes(path, found, main)
+        related = [each for each in namesakes if self._go_together(path, read_at, each)]
+        rank, stems = rank_of(path), stems_of(name)
+        followers = [each for each in related if each in found and rank_of(each) > rank]
+        rivals = [each for each in namesakes if each not in followers]
+        ties = {each: Tie(path, self._other_leads(each, rivals, main)) for each in followers}
+        sidecars = [each for each in found if rank_of(each) is Rank.SIDECAR]
+        if rank is Rank.SIDECAR:  # a proxy or a thumbnail, which is media too
+            sidecars = [each for each in sidecars if is_named_for(each, path)]
+        ties |= _sidecar_ties(path, sidecars, followers, rivals, main)
+        bare = _add_apple_doubles(path, ties, main)
+        leads = (
+            each
+            for each in sorted(related, key=rank_of)
+            if rank_of(each) < rank and stems_of(os.path.basename(each)) & stems
+        )
+        sharers = {each for tie in ties.values() for each in tie.shared_with}
+        return Family(
+            companions=tuple(sorted(ties.keys() - bare)),
+            others=tuple(
+                each
+                for each in rivals
+                if each in related and (rank_of(each) < max(rank, Rank.RAW) or each in sharers)
+            ),
+            lead=next(leads, ""),
+            ties=ties,
+            litter=tuple(sorted(bare)),
+            folder_files=_folder_files(main),
+        )
+
+    def _named_like(self, path: str, main: Listing) -> tuple[str, ...]:
+        """The sidecars, clips and RAW files that share one of its stems."""
+        name = os.path.basename(path)
         stems = stems_of(name)
-        companions = {os.path.join(main.folder, each) for each in main.related(stems)}
+        found = {os.path.join(main.folder, each) for each in main.related(stems)}
         for listing in self._below(main):
             if not listing.refresh():
                 listing.look_up(filter(is_sidecar, likely_names(name)))
-            companions.update(
-                os.path.join(listing.folder, each)
-                for each in listing.related(stems)
-                if is_sidecar(each)
-            )
-        found = _existing(companions - {path})
-        shared = whole_stems_of(name) if follows(name) else {own_stem(name)}
-        shared = shared.union(*(whole_stems_of(os.path.basename(each)) for each in found))
-        others = {os.path.join(main.folder, n) for s in shared for n in main.stills.get(s, ())}
-        stills = _existing(others - {path})
-        # `a.png.json` is not `a.jpg`'s, while there is an `a.png`.
-        stem = own_stem(path)
-        namesakes = [s for s in stills if own_stem(s) == stem and s.lower() != path.lower()]
-        theirs = {each for each in found if any(is_named_for(each, s) for s in namesakes)}
-        return Family(tuple(each for each in found if each not in theirs), stills)
+            sidecars = filter(is_sidecar, listing.related(stems))
+            found.update(os.path.join(listing.folder, each) for each in sidecars)
+        return _existing(found - {path})
 
-    def _below(self, main: _Listing) -> Iterator[_Listing]:
+    def _go_together(self, path: str, read_at: str, other: str) -> bool:
+        """False for a photo and a video that only happen to have one name."""
+        ranks = rank_of(path), rank_of(other)
+        if max(ranks) is not Rank.VIDEO or min(ranks) is Rank.VIDEO:
+            return True
+        ours, theirs = self._header(read_at), self._header(other)
+        return claims.is_clip_of(*((ours, theirs) if ranks[0] is Rank.VIDEO else (theirs, ours)))
+
+    def _other_leads(self, follower: str, rivals: list[str], main: Listing) -> tuple[str, ...]:
+        leads = (e for e in _fitting(follower, rivals, main) if rank_of(e) < rank_of(follower))
+        return tuple(each for each in leads if self._go_together(follower, follower, each))
+
+    def _header(self, path: str) -> Header | None:
+        return self.member_headers.get(path) if blob.is_member(path) else claims.header_at(path)
+
+    def _below(self, main: Listing) -> Iterator[Listing]:
         for name in sorted(main.subfolders):
             folder = os.path.join(main.folder, name)
             # Capture One keeps a folder for each of its versions.
-            inner = _names_in(folder) if name.lower() == "captureone" else []
+            inner = names_in(folder) if name.lower() == "captureone" else []
             for each in (folder, *(os.path.join(folder, n) for n in inner)):
                 if picture_folder(os.path.join(each, "any.xmp")) != each:
                     yield self._listing(each)
 
-    def _listing(self, folder: str) -> _Listing:
+    def _listing(self, folder: str) -> Listing:
         """Small listings make way first: a large one is what is costly to read again."""
         if (listing := self._listings.pop(folder, None)) is None:
-            listing, kept = _Listing(folder), self._listings
+            listing, kept = Listing(folder), self._listings
             if len(kept) >= _KEPT_FOLDERS:
-                kept = {f: each for f, each in kept.items() if len(each.names) > _NAMES_A_QUESTION}
+                kept = {f: each for f, each in kept.items() if len(each.names) > NAMES_A_QUESTION}
             while len(kept) > 4 and (
                 len(kept) >= _KEPT_FOLDERS or sum(len(e.names) for e in kept.values()) > _KEPT_NAMES
             ):
@@ -219,7 +179,53 @@ class Families:
 
 
 def _existing(paths: set[str]) -> tuple[str, ...]:
-    return tuple(filter(os.path.lexists, sorted(paths)))
+    return tuple(filter(blob.exists, sorted(paths)))
+
+
+def _folder_files(listing: Listing) -> tuple[str, ...]:
+    return tuple(os.path.join(listing.folder, name) for name in sorted(listing.folder_files))
+
+
+def _namesakes(path: str, found: Iterable[str], main: Listing) -> tuple[str, ...]:
+    """The other pictures and videos that share its stem, or that of a file `found` beside it."""
+    name = os.path.basename(path)
+    stems = whole_stems_of(name) if follows(name) else {own_stem(name)}
+    stems = stems.union(*(main.stems_filed(os.path.basename(each)) for each in found))
+    media = {each for stem in stems for each in main.stills.get(stem, ())}
+    media.update(each for each in main.related(stems) if not is_sidecar(each))
+    return _existing({os.path.join(main.folder, each) for each in media} - {path})
+
+
+def _fitting(companion: str, pictures: Iterable[str], main: Listing) -> list[str]:
+    stems = main.stems_filed(os.path.basename(companion))
+    return [each for each in pictures if stems & stems_of(os.path.basename(each))]
+
+
+def _sidecar_ties(
+    path: str, sidecars: list[str], followers: list[str], rivals: list[str], main: Listing
+) -> dict[str, Tie]:
+    ties, is_alone = {}, sum(map(is_cut_short, sidecars)) == 1
+    for sidecar in sidecars:
+        fitting = _fitting(sidecar, rivals, main)
+        if not claims.is_a_rivals(sidecar, path, fitting):
+            # `a.jpg.xmp` is not `a.png`'s, though it may be an edit's such as `a-edited.jpg`.
+            sharers = (each for each in fitting if not claims.is_a_rivals(sidecar, each, [path]))
+            owner = claims.owner_of(sidecar, path, followers, fitting, is_alone)
+            ties[sidecar] = Tie(owner, tuple(sharers))
+    return ties
+
+
+def _add_apple_doubles(path: str, ties: dict[str, Tie], main: Listing) -> set[str]:
+    """Each goes where the file of its name goes. Gives those that hold no tags."""
+    bare = set()
+    for owner, tie in ((path, Tie(path)), *ties.items()):
+        folder, name = os.path.split(double := apple_double_of(owner))
+        is_there = (folder != main.folder or name in main.names) and blob.exists(double)
+        if is_there and (attributes := apple_double.attributes_in(double)) is not None:
+            ties[double] = Tie(tie.owner and owner, tie.shared_with)
+            if not attributes:
+                bare.add(double)
+    return bare
 
 
 def _likely_stills(name: str) -> list[str]:

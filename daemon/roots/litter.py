@@ -3,6 +3,8 @@
 import os
 import re
 
+from dedupd.daemon.roots.apple_double import attributes_in
+from dedupd.daemon.roots.companion_names import is_apple_double
 from dedupd.daemon.roots.registry import MARKER
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
@@ -15,9 +17,6 @@ _LITTER_FILES = re.compile(
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
     re.IGNORECASE,
 )
-_APPLE_DOUBLE, _APPLE_DOUBLE_BYTES = b"\0\x05\x16\x07", 4096
-_APPLE_ATTRIBUTE = re.compile(rb"com\.apple\.([\w.:#]+)\0")
-_APPLE_BOOKKEEPING = {b"quarantine", b"provenance", b"macl", b"lastuseddate#PS"}
 
 
 def is_litter_folder(name: str) -> bool:
@@ -25,21 +24,6 @@ def is_litter_folder(name: str) -> bool:
 
 
 def is_litter_file(path: str) -> bool:
-    name = os.path.basename(path)
-    is_apple_double = name.startswith("._") and _is_bare_apple_double(path)
-    return is_apple_double or bool(_LITTER_FILES.fullmatch(name))
-
-
-def _is_bare_apple_double(path: str) -> bool:
-    """macOS leaves one beside each file on a card. It can hold Finder's tags and comments too."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_APPLE_DOUBLE_BYTES + 1)
-    except OSError:
-        return False
-    names, finder_info = _APPLE_ATTRIBUTE.findall(data), data[50:82]
-    # The count of its attributes follows the header of their block.
-    count = int.from_bytes(data[118:120]) if data[84:88] == b"ATTR" else 0
-    is_plain = len(names) == count and _APPLE_BOOKKEEPING.issuperset(names)
-    is_small = data.startswith(_APPLE_DOUBLE) and len(data) <= _APPLE_DOUBLE_BYTES
-    return is_small and is_plain and not any(finder_info[8:])
+    """macOS leaves a `._` file beside each file on a card, but some hold tags and comments."""
+    is_bare = is_apple_double(path) and attributes_in(path) == ()
+    return is_bare or bool(_LITTER_FILES.fullmatch(os.path.basename(path)))

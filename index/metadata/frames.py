@@ -1,35 +1,25 @@
-"""Say what one frame of a scene holds that is more than its camera writes into every frame."""
+"""Name everything that a user gives up with a file, since they may waive only what they see."""
+
+import sys
 
 from dedupd.index.comparison import Side
-from dedupd.index.imaging.decode import Source, decoding
-from dedupd.index.imaging.files import bytes_of
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.facts import facts_at_stake
-from dedupd.index.metadata.model.contents import COMMENT
+from dedupd.index.metadata.facts import facts_at_stake, is_the_cameras, surplus_of
 from dedupd.index.metadata.model.holdings import Holdings
-from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
-from dedupd.index.metadata.read.file_contents import contents_of
+from dedupd.index.metadata.model.meanings import facts_of
+from dedupd.index.metadata.pictures import metadata_of
 
-# These describe one exposure. Beside them, so does whatever XMP has no property for.
-_OF_THE_EXPOSURE = (
-    *("exif:", "exifEX:", "tiff:", "aux:", TAKEN, CREATED, SAVED),
-    *("GCamera:", "GContainer:", "Container:", "hdrgm:", "drone-dji:"),
-)
+
+def whole_surplus(copy: Side, other: Side, turn: int, *, limits: Limits) -> str:
+    """All that a copy holds and the other lacks, in words; or nothing."""
+    ours, theirs = (metadata_of(side, limits=limits).contents for side in (copy, other))
+    return surplus_of(ours, theirs, turn, most=sys.maxsize)
 
 
 def beyond_the_exposure(frame: Side, other: Side, *, limits: Limits) -> str:
-    """In words, with the values; or nothing."""
-    with decoding():
-        ours, theirs = (
-            contents_of(Source(bytes_of(side, limits), side.fingerprint.format, limits))
-            for side in (frame, other)
-        )
+    """What one frame of a scene holds that is more than its camera writes into every frame."""
+    ours, theirs = (metadata_of(side, limits=limits).contents for side in (frame, other))
     held = Holdings(facts_of(theirs))
-    extra = [fact for fact in facts_at_stake(ours) if not _may_go(fact, held)]
+    extra = [f for f in facts_at_stake(ours) if not (is_the_cameras(f) or held.holds(f))]
     said = dict.fromkeys(f"{fact.label} {fact.shown[:60]}".strip() for fact in extra)
     return f"it holds what the other lacks: {', '.join(said)}" if said else ""
-
-
-def _may_go(fact: Fact, other: Holdings) -> bool:
-    is_of_exposure = fact.value is None or fact.name.startswith(_OF_THE_EXPOSURE)
-    return other.holds(fact) or (is_of_exposure and fact.name != COMMENT)

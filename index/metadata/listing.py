@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from dataclasses import replace
 
 from dedupd.index.comparison import Side
 from dedupd.index.errors import UnreadableError
@@ -9,7 +10,9 @@ from dedupd.index.formats import Format
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import bytes_of
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.model.meanings import TAKEN, Fact, Moment, facts_of
+from dedupd.index.metadata.dates.capture import time_taken
+from dedupd.index.metadata.model.described import Described
+from dedupd.index.metadata.model.meanings import Fact, facts_of
 from dedupd.index.metadata.read.file_contents import contents_of
 
 _LONGEST = 200
@@ -29,9 +32,8 @@ def listed(picture: Side, *, limits: Limits) -> dict[str, str]:
 
 def taken(picture: Side, *, limits: Limits) -> str:
     """By the camera's clock, in a form that sorts; or nothing."""
-    moments = (fact.meaning for fact in _facts(picture, limits) if fact.name == TAKEN)
-    moment = next((each for each in moments if isinstance(each, Moment)), None)
-    return str(Moment(moment.clock, moment.fraction)) if moment else ""
+    found = time_taken(Described(picture), limits=limits)
+    return "" if found.source.is_guess else str(replace(found.moment, zone=""))
 
 
 def _facts(picture: Side, limits: Limits) -> list[Fact]:

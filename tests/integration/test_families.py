@@ -6,7 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pictures import jpeg
 
-from dedupd.daemon.roots.companions import Families, Family
+from dedupd.daemon.roots.companions import Families
+
+
+def related(path):
+    family = Families().of(path)
+    return family.companions, family.others
 
 
 def make(folder, *names):
@@ -21,7 +26,6 @@ def make(folder, *names):
     [
         ("IMG_1234.HEIC", "IMG_1234.AAE", "IMG_E1234.JPG"),
         ("a.jpg", "a.jpg.supplemental-metadata.json", "a-edited.jpg"),
-        ("a.jpg", "a_01.jpg.xmp", "a_01.jpg"),
         ("a.jpg", "a.xmp", "a.png"),
         ("x" * 50 + "1.jpg", "x" * 46 + ".json", "x" * 50 + "2.jpg"),
         ("a.jpg", "CaptureOne/Settings153/a.jpg.cos", "a-edited.tif"),
@@ -36,15 +40,15 @@ def test_each_picture_that_shares_a_sidecar_is_shown(tmp_path, picture, sidecar,
 
 def test_a_sidecar_with_one_pictures_whole_name_is_not_its_namesakes(tmp_path):
     jpeg, png, notes = make(tmp_path, "a.jpg", "a.png", "A.PNG.json")
-    assert Families().of(jpeg) == Family((), (png,))
-    assert Families().of(png) == Family((notes,), (jpeg,))
+    assert related(jpeg) == ((), (png,))
+    assert related(png) == ((notes,), (jpeg,))
 
 
 def test_long_names_that_begin_alike_are_not_one_family(tmp_path):
     names = (f"{'long name ' * 5}{n}.{suffix}" for n in range(3) for suffix in ("jpg", "CR2"))
     picture, raw, *_ = make(tmp_path, *names)
-    assert Families().of(picture) == Family((raw,), ())
-    assert Families().of(raw) == Family((), (picture,))
+    assert related(picture) == ((raw,), ())
+    assert related(raw) == ((), (picture,))
 
 
 @pytest.fixture

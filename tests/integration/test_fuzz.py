@@ -17,7 +17,7 @@ from dedupd.daemon.quarantine.record import Held, RecordError
 from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
-from dedupd.index.comparison import Side
+from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import containers
@@ -25,6 +25,7 @@ from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.merge.merging import merge
+from dedupd.index.metadata.model.described import Described
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
@@ -103,9 +104,11 @@ def test_a_merge_of_damaged_files_and_sidecars_holds_once_it_is_written():
         for notes, before in (
             (([("a.xmp", note)], XMP), ([], sidecar)) if copy.fingerprint.hashes else ()
         ):
-            merged = merge(copy, keeper, 0, notes, before, True, 1e9, limits=limits)
+            ours = Described(copy, modified=1e9, notes=tuple(notes))
+            pair = ours, Described(keeper), Comparison(Kind.COPY, "")
+            merged = merge(*pair, before, True, limits=limits)
             if merged.sidecar:
-                again = merge(copy, keeper, 0, notes, merged.sidecar, True, 1e9, limits=limits)
+                again = merge(*pair, merged.sidecar, True, limits=limits)
                 assert (again.sidecar, again.holds) == (None, not merged.blocked)
                 written += 1
     assert written

@@ -26,7 +26,7 @@ MESS = {
     "Backup 2/y.CR2": RAW,
     "Backup 2/y.jpg.xmp": sidecar("summer"),
     "Takeout/z.jpg": picture(0, small=True),
-    "Takeout/z.jpg.supplemental-metadata.json": takeout("the lake"),
+    "Takeout/z.jpg.supplemental-metadata.json": takeout("the lake", title="z.jpg"),
 }
 
 
@@ -39,7 +39,7 @@ def test_tags_and_companions_follow_to_the_keeper_and_outlast_a_purge(world, rea
         "Photos/a.jpg": picture(0, "ours"),
         "Photos/a.MOV": CLIP,
         "Photos/a.CR2": RAW,
-        "Photos/a.jpg.supplemental-metadata.json": takeout("the lake"),
+        "Photos/a.jpg.supplemental-metadata.json": takeout("the lake", title="z.jpg"),
     }
     assert not world.json("clean", "--merge")
     assert purged(world)
@@ -112,15 +112,17 @@ def test_undo_leaves_a_sidecar_that_was_edited_and_a_clip_whose_source_was_purge
     }
 
 
-def test_a_history_of_edits_is_copied_whole_but_never_merged_into_another(world):
+def test_a_history_of_edits_follows_only_to_the_same_pixels_and_never_into_another(world, read):
     edits, other = sidecar(more=HISTORY), sidecar(more=HISTORY.replace("0a1b", "ffff"))
     files = {"Photos/a.jpg": picture(0), "Backup/a.jpg": picture(0), "Backup/a.jpg.xmp": edits}
     both = {"Photos/b.jpg": picture(1), "Photos/b.jpg.xmp": other}
     both |= {"Backup/b.jpg": picture(1), "Backup/b.jpg.xmp": edits}
-    assert merged(world, files | both) == both | {
-        "Photos/a.jpg": picture(0),
-        "Photos/a.jpg.xmp": edits,
-    }
+    both |= {"Photos/c.jpg": picture(2), "Backup/c.jpg": picture(2, small=True)}
+    both |= {"Backup/c.jpg.xmp": edits}
+    after = merged(world, files | both)
+    history = read(after.pop("Photos/a.jpg.xmp"))["XMP-darktable:History"]
+    assert history == read(edits)["XMP-darktable:History"]
+    assert after == both | {"Photos/a.jpg": picture(0)}
 
 
 def test_a_copy_stays_if_its_companions_name_is_taken(world):

@@ -10,11 +10,12 @@ from exiftool import running
 from pictures import encode, photo
 from PIL import Image
 
-from dedupd.index.comparison import Side
+from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.merge import merging
 from dedupd.index.metadata.merge.merging_result import Conflict, Merged
+from dedupd.index.metadata.model.described import Described
 
 LIMITS = Limits()
 IMAGE = photo(0, (96, 64))
@@ -53,12 +54,17 @@ def tool(tmp_path_factory):
         yield exiftool
 
 
-def merge(copy, keeper=PLAIN, *, turn=0, notes=(), sidecar=None, wins=False, date=None):
-    def side(data):
-        return Side("", read_bytes(data, "", limits=LIMITS).fingerprint, data)
+def side(data):
+    return Side("", read_bytes(data, "", limits=LIMITS).fingerprint, data)
 
-    arguments = turn, list(notes), sidecar, wins, date
-    return merging.merge(side(copy), side(keeper), *arguments, limits=LIMITS)
+
+def merge(copy, keeper=PLAIN, *, turn=0, notes=(), sidecar=None, wins=False, date=0, **more):
+    ours = Described(
+        side(copy), more.get("name", ""), date, tuple(notes), (), more.get("title", "")
+    )
+    theirs = Described(side(keeper), more.get("keepers_name", ""), more.get("keepers_date", 0))
+    comparison = Comparison(more.get("kind", Kind.COPY), "", turn=turn)
+    return merging.merge(ours, theirs, comparison, sidecar, wins, limits=LIMITS)
 
 
 def read_back(tool, merged):
@@ -124,7 +130,7 @@ def test_a_sidecar_keeps_all_that_it_had_and_hides_no_entry_of_its_picture(tool)
 def test_takeout_fills_the_gaps(tool):
     found = read_back(tool, merge(PLAIN, notes=takeout()))
     assert found["dc:Description"] == TAKEOUT["description"]
-    assert found["exif:DateTimeOriginal"] == "2014:05:04 10:11:12+00:00"
+    assert found["exif:DateTimeOriginal"] == "2014:05:04 20:11:12+10:00"  # in Sydney
     place = [found[f"exif:GPS{n}"] for n in ("Latitude", "Longitude", "Altitude", "AltitudeRef")]
     assert place == pytest.approx([-33.8567844, 151.213108, 2.5, 1], abs=1e-9)
     assert (found["iptcExt:PersonInImage"], found["digiKam:TagsList"]) == (["Ann"], ["People/Ann"])
@@ -135,12 +141,12 @@ def test_takeouts_time_and_place_yield_to_a_pictures_own_and_to_what_cannot_be_r
     dated = tool.tagged(PLAIN, TAKEN, *PLACE)
     raw = tool.tagged(encode(IMAGE, "TIFF"), TAKEN, *PLACE, suffix=".tif")
     raw = b"IIRO" + raw[4:]  # Olympus's
-    for file in (dated, raw, VIDEO):
+    for file in (dated, raw):
         merged = merge(file, file, notes=takeout(), date=1e9)
         assert not merged.conflicts
         assert not [name for name in read_back(tool, merged) if "GPS" in name or "Date" in name]
-    note = merge(dated).sidecar
-    assert "cannot be checked" in merge(VIDEO, VIDEO, notes=[("a.XMP", note)]).blocked[0]
+    note, unread = merge(dated).sidecar, PLAIN[:2] + b"\xff\xe1\0\x0aExif\0\0II" + PLAIN[2:]
+    assert "cannot be checked" in merge(unread, unread, notes=[("a.XMP", note)]).blocked[0]
 
 
 @pytest.mark.parametrize("data", [b"{", b"[]", b'{"title": "x", "description": "y"}', b"[" * 9999])
@@ -182,10 +188,10 @@ def test_a_zone_refines_a_date_and_is_no_conflict(tool):
 
 def test_a_file_date_is_written_only_where_there_is_no_other(tool):
     merged = merge(PLAIN, date=1e9)
-    assert merged.holds and read_back(tool, merged)["exif:DateTimeOriginal"].startswith("2001:09:0")
+    assert read_back(tool, merged)["exif:DateTimeOriginal"].startswith("2001:09:0")
     assert merge(PLAIN, sidecar=merged.sidecar, date=1e9) == Merged(holds=True)
     assert merge(PLAIN, tool.tagged(PLAIN, TAKEN), date=1e9) == Merged(holds=True)
-    assert merge(PLAIN, sidecar=b"broken", date=1e9) == merge(PLAIN, date=0) == Merged(holds=True)
+    assert merge(PLAIN, date=86400) == Merged(holds=True)
     assert b"2001" not in merge(PLAIN, notes=takeout(), date=1e9).sidecar
 
 
@@ -206,14 +212,10 @@ def test_two_names_for_one_face_conflict(tool):
 
 
 def test_what_a_sidecar_cannot_carry_is_named(tool):
-    turned = DARKTABLE.replace(
-        b"xap:Rating='0'", b'xmlns:t="http://ns.adobe.com/tiff/1.0/" t:Orientation="6"'
-    )
     in_pixels = face("Ann").replace("normalized", "pixel")
     cases = {
         "an appended clip": merge(PLAIN + b"gain map"),
-        "an edit history": merge(PLAIN, notes=[("a.xmp", DARKTABLE)]),
-        "a rotation": merge(PLAIN, notes=[("a.xmp", turned)], sidecar=DARKTABLE),
+        "an edit history": merge(encode(IMAGE, quality=60), notes=[("a.xmp", DARKTABLE)]),
         "regions": merge(tool.tagged(PLAIN, in_pixels)),
         "XMP ProjectionType": merge(tool.tagged(PLAIN, "-XMP-GPano:ProjectionType=x")),
         "its sidecar": merge(PLAIN, notes=[("a.xmp", b"edits")]),

@@ -21,5 +21,6 @@ class Merged:
     carried: tuple[str, ...] = ()  # the names of the facts that `sidecar` gains
     conflicts: tuple[Conflict, ...] = ()  # never written, whether waived or not
     blocked: tuple[str, ...] = ()  # what no sidecar can carry, in words
-    # Whether the keeper and its present sidecar hold every fact, but for conflicts and a file date.
+    # Whether the keeper and its present sidecar hold every fact, but for the conflicts.
     holds: bool = False
+    gained: bytes = b""  # an XMP packet with only what `sidecar` gains

@@ -10,17 +10,17 @@ from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import Origin
 from dedupd.index.metadata.model.holdings import Holdings
 from dedupd.index.metadata.model.meanings import (
+    CAPTION,
     FACES,
+    FAVOURITE,
     KEYWORD,
     KEYWORD_LISTS,
     PAIRS,
     REGION_LISTS,
-    TAKEN,
     Fact,
     property_facts,
 )
 from dedupd.index.metadata.model.xmp import Form, Value
-from dedupd.index.metadata.read.takeout import FAVOURITE
 
 _BLANK = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="dedupd">
@@ -38,23 +38,32 @@ _KEYWORD_FORMS = {
 _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 
-def with_facts(sidecar: bytes, added: list[Fact], held: Holdings, size: tuple[int, int]) -> bytes:
-    """`held` has all that the picture and the sidecar say, and `added` too.
+def with_facts(
+    sidecar: bytes,
+    added: list[Fact],
+    held: Holdings,
+    size: tuple[int, int],
+    replacing: Mapping[str, Value],
+) -> bytes:
+    """The only writer of sidecars.
 
-    Raises ValueError unless the result reads back with every old fact and every new one.
+    `held` has all that the picture and the sidecar say, and `added` too. The properties in
+    `replacing` are written as they are. Raises ValueError unless the result reads back with
+    every new fact, and with every old one that was not replaced.
     """
     present = xmp.parse(sidecar)
     by_name: dict[str, list[Fact]] = defaultdict(list)
     for fact in added:
         by_name[fact.name].append(fact)
-    changed = {
+    changed = dict(replacing) | {
         name: value
         for facts in by_name.values()
         for name, value in _properties(facts, dict(present), held, size)
     }
     written = _replaced(sidecar.strip(b"\0 \t\r\n") + b"\n" if present else _BLANK, changed)
     read_back = Holdings(property_facts(xmp.parse(written), Origin.SIDECAR))
-    if not all(map(read_back.holds, (*property_facts(present, Origin.SIDECAR), *added))):
+    expected = [*(each for each in present if each[0] not in replacing), *replacing.items()]
+    if not all(map(read_back.holds, (*property_facts(expected, Origin.SIDECAR), *added))):
         raise ValueError("it would not read back")
     return written
 
@@ -78,9 +87,7 @@ def _properties(
         new = [f.value for f in held.named(name) if f.value and not placed.holds(f)]
         fields = dict(before.fields) | {REGION_LISTS[name]: _united(listed, new, Form.BAG)}
         if name == FACES:
-            measures = {"stDim:w": size[0], "stDim:h": size[1], "stDim:unit": "pixel"}
-            dimensions = xmp.struct({key: Value(str(n)) for key, n in measures.items()})
-            fields.setdefault("mwg-rs:AppliedToDimensions", dimensions)
+            fields.setdefault(*dimensions(size))
         yield name, xmp.struct(fields)
     elif within is Form.ALT:
         by_language = {item.language: item for item in reversed(known)}
@@ -89,15 +96,23 @@ def _properties(
                 language = item.language or xmp.DEFAULT_LANGUAGE
                 by_language[language] = replace(item, language=language)
         order = sorted(by_language, key=lambda each: (each != xmp.DEFAULT_LANGUAGE, each))
-        yield name, xmp.array(Form.ALT, (by_language[language] for language in order))
+        texts = xmp.array(Form.ALT, (by_language[language] for language in order))
+        yield name, texts
+        if name == CAPTION:  # or Immich would show the one in the picture's EXIF
+            yield "tiff:ImageDescription", texts
     elif within:
         yield name, _united(before, known, within)
     elif name in PAIRS:
         yield from value.fields
     else:
         yield name, value
-        if name == TAKEN:
-            yield "photoshop:DateCreated", value
+
+
+def dimensions(size: tuple[int, int]) -> xmp.Property:
+    """The field that says for which picture a list of faces was written."""
+    measures = {"stDim:w": size[0], "stDim:h": size[1], "stDim:unit": "pixel"}
+    value = xmp.struct({key: Value(str(n)) for key, n in measures.items()})
+    return "mwg-rs:AppliedToDimensions", value
 
 
 def _items(value: Value) -> tuple[Value, ...]:

@@ -42,6 +42,7 @@ XMP_PROPERTIES = (
     | _words("xmp_version auto_presets_applied iop_order_version", "darktable:")
     | _words("import_timestamp change_timestamp export_timestamp print_timestamp", "darktable:")
     | _words("history_basic_hash history_auto_hash history_current_hash", "darktable:")
+    | _words("DateSource TurnedFor", "dedupd:")
     | _words("dc:format xmpNote:HasExtendedXMP exifEX:InteroperabilityIndex")
 )
 # What cameras and programs write for "not set".

@@ -19,8 +19,8 @@ from dedupd.index.metadata.model.meanings import (
     SAVED,
     TAKEN,
     Fact,
-    Moment,
 )
+from dedupd.index.metadata.model.moments import Moment
 
 # In degrees, about 2 cm: XMP writes a position with fewer digits than EXIF may have.
 _ROUNDING = Fraction(2, 10**7)

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from xml.etree import ElementTree
 
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import COLOUR, COMMENT, Contents, Origin
+from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.model.xmp import Form, Value
 
 TAKEN, CREATED = "exif:DateTimeOriginal", "xmp:CreateDate"
 SAVED = "exif:DateTime"  # EXIF's time of the last save; no XMP property is read as this
 KEYWORD, RATING, POSITION = "dc:subject", "xmp:Rating", "exif:GPSPosition"
+TITLE, CAPTION, FAVOURITE = "dc:title", "dc:description", "fstop:favorite"
 FACES, WINDOWS_FACES = "mwg-rs:Regions", "MP:RegionInfo"
 REGION_LISTS = {FACES: "mwg-rs:RegionList", WINDOWS_FACES: "MPRI:Regions"}
 # Each list of keywords, and what parts a keyword from its parent there.
@@ -62,30 +64,6 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,29})(/[1-9]\d{0,29}|\.\d{1,30})?", re.A
 _COORDINATE = re.compile(
     r"(\d{1,9}),(\d{1,2}(?:\.\d{1,30})?)(?:,(\d{1,2}(?:\.\d{1,30})?))?([NESW]?)"
 )
-_TIME = re.compile(
-    r"(\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d)?)?)?)?)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", re.A
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Moment:
-    """A time as the clock showed it, to any precision, and its zone if that is known."""
-
-    clock: str
-    fraction: str = ""
-    zone: str = ""
-
-    def is_within(self, other: "Moment") -> bool:
-        same_rest = self.fraction in ("", other.fraction) and self.zone in ("", other.zone)
-        return same_rest and other.clock.startswith(self.clock)
-
-    def united(self, other: "Moment") -> "Moment | None":
-        """What both say, unless they disagree."""
-        both = Moment(*map(max, astuple(self), astuple(other)))
-        return both if self.is_within(both) and other.is_within(both) else None
-
-    def __str__(self) -> str:
-        return self.clock + (f".{self.fraction}" if self.fraction else "") + self.zone
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +99,8 @@ def facts_of(contents: Contents) -> list[Fact]:
         for origin in Origin
         for fact in property_facts([p for o, p in contents.properties if o is origin], origin)
     ]
+    # Only in a sidecar does the first day of an epoch count as a date.
+    facts = [f for f in facts if not (isinstance(f.meaning, Moment) and f.meaning.is_epoch)]
     facts += [Fact(*other) for other in contents.others]
     return facts + [Fact(COLOUR, hint, hint) for hint in contents.colour_hints]
 
@@ -161,6 +141,15 @@ def _pairs(found: dict[str, Value]) -> Iterator[Fact]:
             yield Fact(name, (_number(first.text), second.text), " ".join(value.texts()), value)
 
 
+def position_properties(north: Fraction, east: Fraction) -> list[xmp.Property]:
+    """None for a position of zero, which means "not set", or for one that is not on the globe."""
+    if not (north or east) or abs(north) > 90 or abs(east) > 180:
+        return []
+    latitude = coordinate_text(abs(north), "S" if north < 0 else "N")
+    longitude = coordinate_text(abs(east), "W" if east < 0 else "E")
+    return list(zip(PAIRS[POSITION], map(Value, (latitude, longitude)), strict=True))
+
+
 def coordinate_text(degrees: Fraction, side: str) -> str:
     """As XMP writes it, to well below a millimetre."""
     whole, rest = divmod(round(degrees * 60 * 10**12), 60 * 10**12)
@@ -193,12 +182,11 @@ def _facts(name: str, value: Value) -> Iterator[Fact]:
         yield from map(keyword, paths)
     elif name in REGION_LISTS and _has_plain_regions(name, value):
         yield from (item_fact(name, i) for i in value.field(REGION_LISTS[name]).items)
-    elif name in _TIMES and is_text and (time := _TIME.fullmatch(value.text)):
-        zone = "+00:00" if time[3] == "Z" or name == GPS_TIME else time[3] or ""
-        if not time[1].startswith("0000"):
-            yield moment_fact(
-                name, Moment(time[1], (time[2] or "").rstrip("0"), zone if "T" in time[1] else "")
-            )
+    elif name in _TIMES and is_text and (time := Moment.parse(value.text)):
+        if name == GPS_TIME and "T" in time.clock:
+            time = replace(time, zone="+00:00")
+        if not time.clock.startswith("0000"):
+            yield moment_fact(name, time)
     elif (within := _list_form(name, value)) and (is_text or (items and not value.text)):
         for item in items:
             if within is Form.ALT and not item.language:

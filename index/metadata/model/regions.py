@@ -43,6 +43,17 @@ def person_of(region: Value) -> str:
     return region.field("mwg-rs:Name").text or region.field("MPReg:PersonDisplayName").text
 
 
+def face(name: str, box: tuple[float, ...]) -> Value:
+    area = xmp.struct(_measures(box) | {"stArea:unit": Value("normalized")})
+    return xmp.struct({_AREA: area, "mwg-rs:Name": xmp.text(name), "mwg-rs:Type": Value("Face")})
+
+
+def _measures(box: tuple[float, ...]) -> dict[str, Value]:
+    left, top, right, bottom = box
+    numbers = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+    return {m: Value(f"{n:.6f}") for m, n in zip(_MEASURES, numbers, strict=True)}
+
+
 def turned(region: Value, turn: int) -> Value | None:
     """None for a point, a circle, or a region with measures that are not understood."""
     if not turn or len(_without_box(region)) == len(region.fields):
@@ -52,12 +63,10 @@ def turned(region: Value, turn: int) -> Value | None:
         return None
     if not region.field("mwg-rs:Extensions").is_empty:
         return None
-    left, top, right, bottom = turn_box(box, turn)
+    left, top, right, bottom = box = turn_box(box, turn)
     width, height, fields = right - left, bottom - top, dict(region.fields)
     if _RECTANGLE in fields:
         fields[_RECTANGLE] = Value(", ".join(f"{n:.6f}" for n in (left, top, width, height)))
     else:
-        numbers = left + width / 2, top + height / 2, width, height
-        measures = {m: Value(f"{n:.6f}") for m, n in zip(_MEASURES, numbers, strict=True)}
-        fields[_AREA] = xmp.struct(dict(fields[_AREA].fields) | measures)
+        fields[_AREA] = xmp.struct(dict(fields[_AREA].fields) | _measures(box))
     return replace(region, fields=xmp.struct(fields).fields)

@@ -46,6 +46,7 @@ NAMESPACES = {
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
     "fstop": "http://www.fstopapp.com/xmp/",
     "GIMP": "http://www.gimp.org/xmp/",
+    "dedupd": "urn:x-dedupd:xmp/1.0/",
 }
 # Writers disagree on a namespace's last slash.
 _PREFIXES = {uri.rstrip("/"): prefix for prefix, uri in NAMESPACES.items()}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any
 
@@ -11,15 +10,10 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.meanings import (
-    RATING,
-    TAKEN,
-    Fact,
-    coordinate_text,
-    property_facts,
-)
+from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.model.meanings import Fact, position_properties, property_facts
+from dedupd.index.metadata.read.listed import person_properties, properties_of
 
-FAVOURITE = "fstop:favorite"
 # These change from one export to the next, though nobody has touched the picture.
 _HARMLESS = ("imageViews", "photoLastModifiedTime", "modificationTime")
 
@@ -33,53 +27,52 @@ def say_the_same(ours: bytes, theirs: bytes, *, limits: Limits) -> bool:
 
 
 def facts_in(data: bytes) -> list[Fact]:
-    """None for any other JSON, and none of what is malformed."""
-    try:
-        notes = json.loads(data)
-    except (ValueError, RecursionError):
-        return []
-    if not isinstance(notes, dict):
-        return []
-    if "photoTakenTime" not in notes and suffix_of(str(notes.get("title"))) not in MEDIA_SUFFIXES:
-        return []
-    properties: list[tuple[str, str]] = []
-    for reader in (_caption, _people, _favourite, _time, _place):
-        with suppress(LookupError, TypeError, ValueError, OverflowError, OSError):
+    """All but the time. None for any other JSON, and none of what is malformed."""
+    notes, properties = _notes(data), list[xmp.Property]()
+    for reader in (_caption, _people, _favourite, _place):
+        with suppress(LookupError, TypeError, ValueError, OverflowError):
             properties += list(reader(notes))
-    values = ((name, xmp.text(words)) for name, words in properties if isinstance(words, str))
-    return property_facts([each for each in values if xmp.can_be_written(each[1])], Origin.SIDECAR)
+    return property_facts([p for p in properties if xmp.can_be_written(p[1])], Origin.SIDECAR)
 
 
-def _caption(notes: Any) -> Iterator[tuple[str, str]]:
-    yield "dc:description", notes["description"]
+def seconds_in(data: bytes) -> int:
+    """When the picture was taken, counted in UTC from 1970; or 0."""
+    with suppress(LookupError, TypeError, ValueError, OverflowError):
+        return int(_notes(data)["photoTakenTime"]["timestamp"])
+    return 0
 
 
-def _people(notes: Any) -> Iterator[tuple[str, str]]:
+def _notes(data: bytes) -> Any:
+    with suppress(ValueError, RecursionError, AttributeError):
+        notes = json.loads(data)
+        if suffix_of(str(notes.get("title"))) in MEDIA_SUFFIXES or "photoTakenTime" in notes:
+            return notes
+    return {}
+
+
+def _caption(notes: Any) -> Iterator[xmp.Property]:
+    if isinstance(caption := notes["description"], str):
+        yield from properties_of(Listed(caption=caption))
+
+
+def _people(notes: Any) -> Iterator[xmp.Property]:
     for name in (person["name"] for person in notes["people"] if "name" in person):
         if isinstance(name, str) and name.strip():
-            yield "Iptc4xmpExt:PersonInImage", name
-            yield "lr:hierarchicalSubject", f"People|{name}"
+            yield from person_properties(name)
 
 
-def _favourite(notes: Any) -> Iterator[tuple[str, str]]:
-    if notes["favorited"] is True:
-        yield from ((FAVOURITE, "1"), (RATING, "5"))
+def _favourite(notes: Any) -> Iterator[xmp.Property]:
+    yield from properties_of(Listed(is_favourite=notes["favorited"] is True))
 
 
-def _time(notes: Any) -> Iterator[tuple[str, str]]:
-    if seconds := int(notes["photoTakenTime"]["timestamp"]):
-        yield TAKEN, datetime.fromtimestamp(seconds, UTC).isoformat()
-
-
-def _place(notes: Any) -> Iterator[tuple[str, str]]:
+def _place(notes: Any) -> Iterator[xmp.Property]:
     for place in (notes[key] for key in ("geoData", "geoDataExif") if key in notes):
         north, east, up = (_decimal(place, key) for key in ("latitude", "longitude", "altitude"))
-        if (north or east) and abs(north) <= 90 and abs(east) <= 180:
-            yield "exif:GPSLatitude", coordinate_text(abs(north), "S" if north < 0 else "N")
-            yield "exif:GPSLongitude", coordinate_text(abs(east), "W" if east < 0 else "E")
+        if position := position_properties(north, east):
+            yield from position
             if millimetres := round(up * 1000):
-                yield "exif:GPSAltitude", f"{abs(millimetres)}/1000"
-                yield "exif:GPSAltitudeRef", "1" if up < 0 else "0"
+                yield "exif:GPSAltitude", xmp.Value(f"{abs(millimetres)}/1000")
+                yield "exif:GPSAltitudeRef", xmp.Value("1" if up < 0 else "0")
             return
 
 

@@ -1,0 +1,77 @@
+"""Remember what each merge wrote into a sidecar, since other programs overwrite sidecars."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dedupd.index.records import Fingerprint
+from dedupd.index.storage.catalog import short_hash
+from dedupd.index.storage.store import Store
+
+_TABLE = "merged"  # the sidecar's path and the digest that it was written with: JSON
+_SAME_PICTURE_BITS = 4  # of the hash, which may differ once a program has saved it again
+
+
+@dataclass(frozen=True, slots=True)
+class MergedFacts:
+    """What one merge added to one picture's sidecar."""
+
+    picture: str
+    digest: bytes
+    size: int
+    hashes: tuple[int, ...]  # the picture's perceptual hash, if it has one
+    packets: tuple[bytes, ...]  # XMP with nothing but the facts that were added
+
+    @staticmethod
+    def of(picture: str, known: Fingerprint, packets: tuple[bytes, ...]) -> "MergedFacts":
+        return MergedFacts(picture, known.digest, known.size, known.hashes[:1], packets)
+
+    def is_about(self, found: Fingerprint) -> bool:
+        """Whether a file is still that picture, though it may have been tagged or replaced."""
+        pairs = ((ours, theirs) for ours in self.hashes for theirs in found.hashes)
+        is_alike = any((a ^ b).bit_count() <= _SAME_PICTURE_BITS for a, b in pairs)
+        return found.digest == self.digest or is_alike
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """Merged facts as the store has them."""
+
+    key: bytes
+    facts: MergedFacts
+    written: bytes  # the digest that the sidecar had
+    time: float
+
+
+def remember(store: Store, sidecar: str, written: bytes, facts: MergedFacts) -> None:
+    fields = {
+        "picture": facts.picture,
+        "digest": facts.digest.hex(),
+        "size": facts.size,
+        "hashes": facts.hashes,
+        "packets": [packet.decode() for packet in facts.packets],
+        "time": time.time(),
+    }
+    store.table(_TABLE).put(short_hash(sidecar) + written, json.dumps(fields).encode())
+
+
+def forget(store: Store, sidecar: str, written: bytes) -> None:
+    store.table(_TABLE).delete(short_hash(sidecar) + written)
+
+
+def drop(store: Store, record: Record) -> None:
+    store.table(_TABLE).delete(record.key)
+
+
+def records(store: Store) -> Iterator[Record]:
+    for key, value in store.table(_TABLE).items():
+        fields = json.loads(value)
+        facts = MergedFacts(
+            picture=fields["picture"],
+            digest=bytes.fromhex(fields["digest"]),
+            size=fields["size"],
+            hashes=tuple(fields["hashes"]),
+            packets=tuple(packet.encode() for packet in fields["packets"]),
+        )
+        yield Record(key, facts, key[-32:], fields["time"])

@@ -1,0 +1,86 @@
+"""What a picture's notes say of it: its sidecars, and the files that describe its folder."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from dedupd.daemon.policy.files import Companion, File
+from dedupd.index import blob
+from dedupd.index.comparison import Comparison
+from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import suffix_of
+from dedupd.index.jobs import Job, Task
+from dedupd.index.metadata.dates.taken import Taken
+from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
+
+_MOST_NOTE_BYTES = 64 << 20
+_WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
+_WITHHELD_BY_TAKEOUT = {"trashed": DELETED, "inLockedFolder": PRIVATE}
+
+
+def read_note(path: str) -> bytes:
+    """A sidecar's bytes. One that is too large or unreadable gives bytes that equal no other's."""
+    with suppress(OSError, ChangedError), blob.opened(path) as (file, stamp):
+        if stamp.size <= _MOST_NOTE_BYTES:
+            return file.read()
+    return b"?" + hashlib.sha256(os.fsencode(path)).hexdigest().encode()
+
+
+def notes_among(file: File, companions: Iterable[Companion]) -> list[Companion]:
+    """Those that facts can be read from, the sidecar that programs prefer first."""
+    notes = (c for c in companions if c.is_note and suffix_of(c.path) in _WITH_FACTS)
+    return sorted(notes, key=lambda note: note.path != file.sidecar)
+
+
+def read_notes(notes: Iterable[Companion]) -> tuple[tuple[str, bytes], ...]:
+    return tuple((os.path.basename(note.path), read_note(note.path)) for note in notes)
+
+
+def described(file: File, with_xmp: bool = True) -> Described:
+    notes = notes_among(file, file.companions)
+    wanted = (note for note in notes if with_xmp or suffix_of(note.path) != ".xmp")
+    name, modified = os.path.basename(file.path), file.stamp.mtime_ns / 1e9
+    return Described(file.side, name, modified, read_notes(wanted), file.listed)
+
+
+def time_taken(file: File) -> Task[Taken]:
+    """In local time, by the most trusted source that the file and its notes have."""
+    name = "dedupd.index.metadata.dates.capture:time_taken"
+    taken: Taken = yield Job(name, (described(file),), file.stamp.size, True)
+    return taken
+
+
+def withheld(file: File) -> str:
+    """DELETED or PRIVATE if its notes say that its owner put it out of sight; or nothing."""
+    said = {each.withheld for each in file.listed}
+    for note in notes_among(file, file.companions):
+        with suppress(ValueError, RecursionError, AttributeError):
+            flags = json.loads(read_note(note.path)) if suffix_of(note.path) == ".json" else {}
+            said.update(
+                why for flag, why in _WITHHELD_BY_TAKEOUT.items() if flags.get(flag) is True
+            )
+    return next((why for why in (DELETED, PRIVATE) if why in said), "")
+
+
+def merging(
+    copy: Described,
+    keeper: Described,
+    comparison: Comparison,
+    sidecar: bytes | None,
+    keeper_wins: bool = False,
+) -> Task[Merged]:
+    """What of the copy and its notes the keeper lacks, if it has this `sidecar`."""
+    size = copy.side.fingerprint.size + keeper.side.fingerprint.size
+    return merge_job("merge", (copy, keeper, comparison, sidecar, keeper_wins), size)
+
+
+def merge_job(function: str, arguments: tuple[object, ...], size: int) -> Task[Merged]:
+    name = f"dedupd.index.metadata.merge.merging:{function}"
+    try:
+        merged: Merged = yield Job(name, arguments, size, True)
+    except UnreadableError as error:
+        return Merged(blocked=(f"what cannot be read ({error})",))
+    return merged

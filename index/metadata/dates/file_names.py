@@ -1,0 +1,50 @@
+"""The date in a file's name, as phones, chat apps and people write it. Imports no decoder."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
+from dedupd.index.metadata.model.moments import Moment
+
+# IMG_20140504_101112, 20140504101112, IMG-20140504-WA0001, Screenshot 2018-03-04 at 9.11.12 PM.
+# Eight digits with nothing between them count only from 1990, since they may be a serial number.
+_DATE = re.compile(
+    r"""(?<!\d)(?P<year>199\d|20\d\d|19\d\d(?=[-_.]))(?P<mark>[-_.]?)(?P<month>\d\d)(?P=mark)
+    (?P<day>\d\d)
+    (?:(?:[-_T\ ]|\ \w{1,3}\ |,\ )?
+        (?P<hour>[01]\d|2[0-3]|\d(?=[-_.:h]))(?P<colon>[-_.:h]?)(?P<minute>[0-5]\d)
+        (?:(?P=colon)|m)(?P<second>[0-5]\d)(?:\d{1,3})?(?:\s?(?P<half>[AP]M))?
+    )?(?!\d)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Digits that look like a date turn up by chance in hashes, UUIDs and Facebook's ids.
+_RANDOM = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+_\d{9,}_\d+_[no]\b"
+    r"|(?<![0-9a-z])(?=\d*[a-f])[0-9a-f]{12,}(?![0-9a-z])",
+    re.IGNORECASE,
+)
+_IN_UTC = "PXL_"  # Google's camera
+
+
+def by_name(name: str, position: Position | None = None) -> Iterator[Taken]:
+    for found in _DATE.finditer(_RANDOM.sub(" ", os.path.splitext(name)[0])):
+        clock = "{year}-{month}-{day}".format_map(found)
+        if found["hour"]:
+            hour, half = int(found["hour"]), (found["half"] or "").upper()
+            if half:
+                hour = hour % 12 + (12 if half == "PM" else 0)
+            clock += f"T{hour:02}:{found['minute']}:{found['second']}"
+        for taken in by_clock(Moment(clock), DateSource.NAME):
+            if taken.time > datetime.now() + timedelta(days=1):
+                continue
+            if name.startswith(_IN_UTC) and found["hour"]:
+                local = by_utc(taken.time.replace(tzinfo=UTC).timestamp(), position)
+                yield from (Taken(each.moment, DateSource.NAME) for each in local)
+            else:
+                yield taken
+
+
+def has_date(name: str) -> bool:
+    return any(by_name(name))

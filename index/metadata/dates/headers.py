@@ -1,0 +1,253 @@
+"""Find the dates in a file's headers, even if the rest of it cannot be read. Imports no decoder.
+
+The readers in `read` account for every byte of a picture. These only look for a few values, in a
+bounded part of the file, so that they are quick on a video of any size.
+"""
+
+import re
+import struct
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import islice
+from typing import BinaryIO
+
+from dedupd.index.imaging import containers
+from dedupd.index.imaging.tiff_directories import Entry, Tiff
+from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
+from dedupd.index.metadata.model.moments import Moment
+
+HEAD_BYTES = 256 << 10
+_MOST_BOXES, _MOST_METADATA_BYTES, _MOST_EXIF_BLOCKS = 1000, 4 << 20, 8
+# The seconds from the start of each format's clock to 1970.
+_QUICKTIME_EPOCH, _MATROSKA_EPOCH, _WINDOWS_EPOCH = 2_082_844_800, -978_307_200, 11_644_473_600
+
+# EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; in a CR3; and in an MRW.
+_EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....)(?=II\*\0|MM\0\*)", re.S)
+_EXIF_POINTER, _MAKER_NOTE, _APPLE_CONTENT_ID = 0x8769, 0x927C, 0x11
+# The tags of each date, of its fraction of a second and of its zone.
+_EXIF_DATES = (
+    (DateSource.CAMERA, (0x9003, 0x9291, 0x9011)),
+    (DateSource.CAMERA, (0x9004, 0x9292, 0x9012)),
+    (DateSource.SAVE, (0x0132, 0x9290, 0x9010)),
+)
+_WRITTEN_TIME = re.compile(
+    rb"(\d{4})[-:/] ?(\d\d?)[-:/] ?(\d\d?)"
+    rb"(?:/?[T ] ?(\d\d?):(\d\d)(?::(\d\d))?(?:\.(\d+))?(Z|[+-]\d\d:?\d\d)?)?"
+)
+# What comes before a video's own date: in XMP, in Sony's XML, and in QuickTime's user data.
+_BEFORE_A_DATE = re.compile(
+    rb"exif:DateTimeOriginal(?:>|=.)|<CreationDate value=.|\0(?:\xa9day|date).{0,16}?(?=\d{4}-)",
+    re.S,
+)
+_COORDINATES = re.compile(rb"([+-]\d{1,2}\.\d+)([+-]\d{1,3}\.\d+)[-+/]")  # ISO 6709
+_AVI_TIME = re.compile(rb"IDIT.{4}\w{3} (\w{3}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})", re.S)
+_MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
+_AVCHD_DATE = re.compile(rb"\x9a\x66MDPM.(?:.{5})*?\x18.(.{3})\x19(.{4})", re.S)
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+
+
+@dataclass(slots=True)
+class Header:
+    """What a file's headers say of when and where it was taken."""
+
+    clocks: list[Taken] = field(default_factory=list)  # in local time; of one source, best first
+    utc: list[float] = field(default_factory=list)  # seconds since 1970
+    position: Position | None = None
+    length: float = 0.0  # a video's, in seconds
+    content_id: bytes = b""  # Apple gives a Live Photo's still and clip the same one
+
+    def dates(self, position: Position | None) -> Iterator[Taken]:
+        yield from self.clocks
+        for seconds in self.utc:
+            yield from by_utc(seconds, self.position or position)
+
+    @property
+    def cameras_dates(self) -> list[Taken]:
+        return [taken for taken in self.clocks if taken.source is DateSource.CAMERA]
+
+    @property
+    def roughly_taken(self) -> datetime | None:
+        """To within a time zone, which saves looking that up."""
+        if self.cameras_dates:
+            return self.cameras_dates[0].time
+        with suppress(IndexError, ValueError, OverflowError, OSError):
+            time = datetime.fromtimestamp(self.utc[0], UTC).replace(tzinfo=None)
+            return None if Moment(time.isoformat()).is_epoch else time
+        return None
+
+
+def header_of(file: BinaryIO, size: int) -> Header:
+    """Of a video, a picture, or a video's THM, XML or MOI file."""
+    header, head = Header(), file.read(HEAD_BYTES)
+    with suppress(ValueError, LookupError, OverflowError, struct.error):
+        if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip"):
+            _read_boxes(file, size, header)
+            if head[8:12] in (b"heic", b"heix", b"mif1", b"avif"):
+                read_exif(head, header)
+        elif head[8:12] == b"AVI ":
+            _read_avi(head.partition(b"movi")[0], header)
+        elif head[4:5] == head[196:197] == b"G" or head[:1] == head[188:189] == b"G":
+            _read_avchd(head, header)
+        elif head.startswith(b"\x1aE\xdf\xa3"):
+            if found := re.search(rb"\x44\x61\x88(.{8})", head[:4096], re.S):
+                header.utc.append(int.from_bytes(found[1], signed=True) / 1e9 - _MATROSKA_EPOCH)
+        elif head.startswith(b"0&\xb2u"):
+            at = head.index(_ASF_FILE_PROPERTIES) + 48
+            header.utc.append(struct.unpack_from("<Q", head, at)[0] / 1e7 - _WINDOWS_EPOCH)
+            header.utc[:] = [seconds for seconds in header.utc if seconds > 0]
+        elif head.startswith(b"V6"):  # MOI
+            *clock, milliseconds = struct.unpack_from(">H4BH", head, 6)
+            _read_clock(b"%d-%d-%d %d:%02d:%02d" % (*clock, milliseconds // 1000), header)
+        elif b"<NonRealTimeMeta" in head[:1024]:
+            _read_marked_dates(head, header)
+        else:
+            read_exif(head, header)
+    return header
+
+
+def read_exif(data: bytes, header: Header) -> None:
+    """`data` is a TIFF, as most RAW files are, or has EXIF somewhere in it."""
+    starts = [found.end() for found in islice(_EXIF_START.finditer(data), _MOST_EXIF_BLOCKS)]
+    blocks = [data[start : start + HEAD_BYTES] for start in starts]
+    for block in [data, *blocks] if data[:2] in (b"II", b"MM") else blocks:
+        tags = _exif_tags(block)
+        for source, parts in _EXIF_DATES:
+            date, fraction, zone = (
+                bytes(tags[tag].raw[:32]).strip(b"\0 ") if tag in tags else b"" for tag in parts
+            )
+            _read_clock(
+                date + (b"." + fraction if fraction.isdigit() else b"") + zone, header, source
+            )
+        if (note := tags.get(_MAKER_NOTE)) and bytes(note.raw[:9]) == b"Apple iOS":
+            with suppress(ValueError):
+                entries = Tiff(bytes(note.raw), ">").directory(14).entries
+                ids = (bytes(each.raw) for each in entries if each.tag == _APPLE_CONTENT_ID)
+                header.content_id = next(ids, b"").rstrip(b"\0")
+
+
+def _exif_tags(block: bytes) -> dict[int, Entry]:
+    """As many as can be read before a bad pointer."""
+    tags: dict[int, Entry] = {}
+    with suppress(ValueError):
+        main = (tiff := Tiff.of(block)).directory(tiff.first)
+        tags |= {entry.tag: entry for entry in main.entries}
+        for at in main.numbers(_EXIF_POINTER)[:1]:
+            tags |= {entry.tag: entry for entry in tiff.directory(int(at)).entries}
+    return tags
+
+
+def _read_clock(text: bytes, header: Header, source: DateSource = DateSource.CAMERA) -> None:
+    """Reads the date with which `text` begins."""
+    if not (found := _WRITTEN_TIME.match(text)):
+        return
+    year, month, day, hour, minute, second = (int(each or 0) for each in found.groups()[:6])
+    clock = f"{year:04}-{month:02}-{day:02}"
+    clock += f"T{hour:02}:{minute:02}:{second:02}" if found[4] else ""
+    fraction, zone = (found[7] or b"").decode().rstrip("0"), (found[8] or b"").decode()
+    moment = Moment(clock, fraction, f"{zone[:3]}:{zone[-2:]}" if zone[1:] else "")
+    for taken in by_clock(moment, source):
+        if zone == "Z":
+            header.utc.append(taken.time.replace(tzinfo=UTC).timestamp())
+        else:
+            header.clocks.append(taken)
+
+
+def _read_marked_dates(data: bytes, header: Header) -> None:
+    for found in islice(_BEFORE_A_DATE.finditer(data), _MOST_BOXES):
+        _read_clock(data[found.end() : found.end() + 64], header)
+
+
+def _boxes(file: BinaryIO, at: int, end: int) -> Iterator[tuple[bytes, int, int]]:
+    """The name of each box, and where its body starts and ends."""
+    for _ in range(_MOST_BOXES):
+        file.seek(at)
+        if at + 8 > end or len(start := file.read(16)) < 8:
+            return
+        length, body = int.from_bytes(start[:4]) or end - at, at + 8
+        if length == 1:
+            length, body = int.from_bytes(start[8:]), at + 16
+        if at + length < body:
+            return
+        yield start[4:8], body, min(at := at + length, end)
+
+
+def _read_boxes(file: BinaryIO, size: int, header: Header) -> None:
+    """MP4, MOV, 3GP and CR3."""
+    room, metadata = _MOST_METADATA_BYTES, []
+    for outer in _boxes(file, 0, size):
+        for name, start, end in _boxes(file, *outer[1:]) if outer[0] == b"moov" else [outer]:
+            if name in (b"mvhd", b"udta", b"meta", b"uuid"):
+                file.seek(start)
+                body = file.read(min(end - start, room // 2))
+                room -= len(body)
+                if name == b"mvhd":
+                    _read_movie_header(body, header)
+                else:
+                    metadata.append(body)
+    for body in metadata:
+        keyed = _keyed_values(body)
+        _read_clock(keyed.get(b"com.apple.quicktime.creationdate", b""), header)
+        header.content_id += keyed.get(b"com.apple.quicktime.content.identifier", b"")
+    for body in metadata:
+        read_exif(body, header)
+        _read_marked_dates(body, header)
+        header.position = header.position or _position_in(body)
+
+
+def _read_movie_header(body: bytes, header: Header) -> None:
+    created, _, scale, length = struct.unpack_from(">QQIQ" if body[0] else ">4I", body, 4)
+    if created:
+        # Some programs count from 1970. No video is older than that, so the two cannot be confused.
+        header.utc.append(created - _QUICKTIME_EPOCH if created >= _QUICKTIME_EPOCH else created)
+    header.length = length / scale if scale and length != 0xFFFFFFFF else 0.0
+
+
+def _keyed_values(body: bytes) -> dict[bytes, bytes]:
+    """QuickTime lists the names in one box, and their values by number in the next."""
+    if (at := body.find(b"keys\0\0\0\0")) < 4:
+        return {}
+    boxes = list(islice(containers.iso_boxes(body[at - 4 :]), 8))
+    keys = islice(containers.iso_boxes(containers.first(boxes, "keys")[8:]), _MOST_BOXES)
+    names = {number.to_bytes(4).decode("latin-1"): key.body for number, key in enumerate(keys, 1)}
+    items = islice(containers.iso_boxes(containers.first(boxes, "ilst")), _MOST_BOXES)
+    return {names[item.name]: item.body[16:] for item in items if item.name in names}
+
+
+def _position_in(body: bytes) -> Position | None:
+    north = east = 0.0
+    if found := _COORDINATES.search(body):
+        north, east = float(found[1]), float(found[2])
+    elif found := re.search(rb"\0loci.{6}[^\0]{0,255}\0.(.{8})", body, re.S):  # 3GP's and FFmpeg's
+        east, north = (number / 65536 for number in struct.unpack(">ii", found[1]))
+    return (north, east) if north or east else None
+
+
+def _read_avi(head: bytes, header: Header) -> None:
+    """Each maker puts the date somewhere else before the frames, and spells it another way."""
+    if found := _AVI_TIME.search(head):
+        month = _MONTHS.index(found[1].lower()) + 1
+        _read_clock(b"%s-%d-%s %s" % (found[4], month, found[2], found[3]), header)
+    for pattern in (rb"IDIT.{4}", rb"(?=\d{4}:\d\d:\d\d \d\d:)", rb"ICRD.{4}"):
+        if found := re.search(pattern, head, re.S):
+            _read_clock(head[found.end() : found.end() + 64], header)
+    microseconds, frames = struct.unpack_from("<I12xI", head, head.index(b"avih") + 8)
+    header.length = microseconds * frames / 1e6
+
+
+def _read_avchd(head: bytes, header: Header) -> None:
+    """The date is in the first frame, in decimal digits, and may span two packets of the stream."""
+    first, step = (4, 192) if head[4:5] == head[196:197] == b"G" else (0, 188)
+    streams: dict[int, bytearray] = defaultdict(bytearray)
+    for at in range(first, len(head) - 187, step):
+        payload = at + 4 + (1 + head[at + 4] if head[at + 3] & 0x20 else 0)
+        streams[int.from_bytes(head[at + 1 : at + 3]) & 0x1FFF] += head[payload : at + 188]
+    for stream in streams.values():
+        if (at := stream.find(b"\x9a\x66MDPM")) >= 0:
+            notes = bytes(stream[at : at + 1024]).replace(b"\0\0\3", b"\0\0")
+            if found := _AVCHD_DATE.match(notes):
+                digits = (found[1] + found[2]).hex()
+                clock = re.sub("(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6", digits)
+                _read_clock(clock.encode(), header)

@@ -1,0 +1,45 @@
+"""Read and write a date in XMP, with its source, so that a guess never passes for a person's."""
+
+from collections.abc import Iterator
+
+from dedupd.index.metadata.dates.taken import DateSource, Taken, by_clock
+from dedupd.index.metadata.model import xmp
+from dedupd.index.metadata.model.contents import Contents, Origin
+from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN
+from dedupd.index.metadata.model.moments import Moment
+
+DATE_PROPERTIES = (TAKEN, "photoshop:DateCreated")  # PhotoPrism reads the second
+# The source, and the date that it is the source of. Once someone changes the date, it is theirs.
+_SOURCE = "dedupd:DateSource"
+
+
+def properties_for(taken: Taken) -> dict[str, xmp.Value]:
+    source = xmp.Value(f"{taken.source.name.lower()} {taken.moment.clock}")
+    return dict.fromkeys(DATE_PROPERTIES, xmp.Value(str(taken.moment))) | {_SOURCE: source}
+
+
+def source_of(date: xmp.Value, sidecar: list[xmp.Property]) -> DateSource:
+    source, _, clock = dict(sidecar).get(_SOURCE, xmp.Value()).text.partition(" ")
+    if (moment := Moment.parse(date.text)) and moment.time == Moment(clock).time:
+        return DateSource.__members__.get(source.upper(), DateSource.PERSON)
+    return DateSource.PERSON
+
+
+def in_sidecar(properties: list[xmp.Property]) -> list[Taken]:
+    values = dict(properties)
+    return [
+        Taken(moment, DateSource.SAVE if name == CREATED else source_of(values[name], properties))
+        for name in (*DATE_PROPERTIES, CREATED)
+        if name in values and (moment := Moment.parse(values[name].text)) and moment.time
+    ]
+
+
+def embedded(contents: Contents) -> Iterator[Taken]:
+    """EXIF's before XMP's and IPTC's. An editor writes its own time as XMP's CreateDate."""
+    exif_first = sorted(contents.properties, key=lambda each: each[0] is not Origin.EXIF)
+    for wanted in (*DATE_PROPERTIES, "exif:DateTimeDigitized", CREATED, SAVED):
+        for origin, (name, value) in exif_first:
+            if name == wanted:
+                is_save = name == SAVED or (name == CREATED and origin is not Origin.EXIF)
+                source = DateSource.SAVE if is_save else DateSource.CAMERA
+                yield from by_clock(Moment.parse(value.text), source)

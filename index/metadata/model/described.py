@@ -1,0 +1,49 @@
+"""A picture with all that other files say of it, as a value for a worker. Imports no decoder."""
+
+from dataclasses import dataclass, field
+
+from dedupd.index.comparison import Region, Side
+
+DELETED, PRIVATE = "deleted", "private"
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """One thing that a file such as `.picasa.ini` says of one picture in its folder."""
+
+    caption: str = ""
+    keyword: str = ""
+    album: str = ""
+    is_favourite: bool = False
+    face: tuple[str, Region] | None = None  # a name, and where it is in the stored pixels
+    position: tuple[float, float] | None = None  # degrees north and east
+    seconds: int = 0  # when it was taken, counted in UTC from 1970
+    uncarried: tuple[str, str] | None = None  # what XMP cannot hold, in words, and its value
+    withheld: str = ""  # DELETED or PRIVATE, which is no fact that a keeper needs
+    source: str = field(default="", compare=False)  # the path of the file that says it
+
+    @property
+    def label(self) -> str:
+        labels = {
+            "a caption": self.caption,
+            f"the keyword {self.keyword}": self.keyword,
+            f"the album {self.album}": self.album,
+            "a star": self.is_favourite,
+            "a face": self.face,
+            "a position": self.position,
+            "a date": self.seconds,
+        }
+        other = self.uncarried[0] if self.uncarried else ""
+        return next((label for label, value in labels.items() if value), other)
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """A picture or a video, and its notes. Only notes that do belong to it may be given."""
+
+    side: Side
+    name: str = ""  # the file's, without its folder
+    modified: float = 0.0  # the file's own date, in seconds
+    notes: tuple[tuple[str, bytes], ...] = ()  # the name and bytes of each XMP, JSON, THM or XML
+    listed: tuple[Listed, ...] = ()
+    title: str = ""  # its name, if a person gave it

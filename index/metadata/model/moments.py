@@ -1,0 +1,55 @@
+"""A time as a clock showed it. Imports no decoder."""
+
+import re
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from datetime import datetime
+
+_ISO_TIME = re.compile(
+    r"(\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d)?)?)?)?)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", re.A
+)
+_EXIF_DAY = re.compile(r"^(\d{4}):(\d\d):(\d\d) ")
+# The first day of the calendar, and of QuickTime's, Unix's and FAT's clocks.
+_EPOCHS = ("0001-01-01", "1904-01-01", "1970-01-01", "1980-01-01")
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A time as the clock showed it, to any precision, and its zone if that is known."""
+
+    clock: str
+    fraction: str = ""
+    zone: str = ""
+
+    @staticmethod
+    def parse(words: str) -> "Moment | None":
+        """Reads a time as XMP writes it, or as darktable does."""
+        words = _EXIF_DAY.sub(r"\1-\2-\3T", words)
+        if not (found := _ISO_TIME.fullmatch(words)):
+            return None
+        zone = "+00:00" if found[3] == "Z" else found[3] or ""
+        return Moment(found[1], (found[2] or "").rstrip("0"), zone if "T" in found[1] else "")
+
+    @property
+    def time(self) -> datetime | None:
+        """The start of the year, day or second that it names. None if there is no such date."""
+        with suppress(ValueError):
+            return datetime.fromisoformat(self.clock + "-01-01"[max(0, len(self.clock) - 4) :])
+        return None
+
+    @property
+    def is_epoch(self) -> bool:
+        """Whether it is on a day that a camera writes when nobody has set its clock."""
+        return self.clock.startswith(_EPOCHS)
+
+    def is_within(self, other: "Moment") -> bool:
+        same_rest = self.fraction in ("", other.fraction) and self.zone in ("", other.zone)
+        return same_rest and other.clock.startswith(self.clock)
+
+    def united(self, other: "Moment") -> "Moment | None":
+        """What both say, unless they disagree."""
+        both = Moment(*map(max, astuple(self), astuple(other)))
+        return both if self.is_within(both) and other.is_within(both) else None
+
+    def __str__(self) -> str:
+        return self.clock + (f".{self.fraction}" if self.fraction else "") + self.zone

@@ -1,0 +1,48 @@
+"""Turn what a folder's files say of a picture into the XMP properties that galleries read."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dedupd.index.metadata.model import regions, xmp
+from dedupd.index.metadata.model.contents import Origin
+from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.model.meanings import (
+    CAPTION,
+    FACES,
+    FAVOURITE,
+    KEYWORD,
+    RATING,
+    Fact,
+    item_fact,
+    keyword,
+    position_properties,
+    property_facts,
+)
+
+
+def facts_in(listed: Listed) -> list[Fact]:
+    """All but the time."""
+    facts = property_facts(properties_of(listed), Origin.SIDECAR)
+    if listed.album:
+        facts.append(keyword(["Albums", listed.album]))
+    if listed.face:
+        facts.append(item_fact(FACES, regions.face(*listed.face)))
+    if listed.uncarried:
+        facts.append(Fact(*listed.uncarried, shown=""))
+    return facts
+
+
+def properties_of(listed: Listed) -> Iterator[xmp.Property]:
+    yield from ((CAPTION, xmp.text(listed.caption)), (KEYWORD, xmp.text(listed.keyword)))
+    if listed.face:
+        yield from person_properties(listed.face[0])
+    if listed.is_favourite:
+        yield from ((FAVOURITE, xmp.Value("1")), (RATING, xmp.Value("5")))
+    if listed.position:
+        north, east = (Fraction(str(degrees)) for degrees in listed.position)
+        yield from position_properties(north, east)
+
+
+def person_properties(name: str) -> Iterator[xmp.Property]:
+    yield "Iptc4xmpExt:PersonInImage", xmp.text(name)
+    yield "lr:hierarchicalSubject", xmp.text(f"People|{name}")
