@@ -94,6 +94,12 @@ def through(task: Task[T], run: Callable[[Job], Task[Any]]) -> Task[T]:
         return value
 
 
+def describing(side: Side) -> Job:
+    """Gives all the metadata that a merge or a date needs, for `Side.metadata`."""
+    size, carries_bytes = side.fingerprint.size, side.data is not None
+    return Job("dedupd.index.metadata.pictures:metadata_of", (side,), size, carries_bytes)
+
+
 def run_here(task: Task[T], limits: Limits) -> T:
     return drive(task, lambda job: job.run(limits))
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 
+from dedupd.daemon.gate import merged_facts
 from dedupd.daemon.gate.holding import CheckedHold, Holding
 from dedupd.daemon.gate.plan import Add, Hold, Plan, Remove
 from dedupd.daemon.judge.proof import Proof, read_now
@@ -73,7 +75,23 @@ class Adding:
                 return [self._replace(checked[0], only(staged))]
             pairs = zip(checked, staged, strict=True)
             self._batch.note([_made(c, s, "") for c, s in pairs if not isinstance(s, Exception)])
-            return all_of(staged, self._additions.publish)
+            return self._publish([each.step for each in checked], staged)
+
+    def _publish(self, steps: list[Add], staged: list[Staged | Exception]) -> list[str | Exception]:
+        """Merged facts are remembered first, so that no crash leaves them unguarded."""
+        store, pairs = self._facts.catalog.store, zip(steps, staged, strict=True)
+        sidecars = [
+            (step, new.digest) for step, new in pairs if step.merged and isinstance(new, Staged)
+        ]
+        with store.writing() if sidecars else nullcontext():
+            for step, digest in sidecars:
+                assert step.merged
+                merged_facts.remember(store, step.path, digest, step.companion_of, step.merged)
+        results = all_of(staged, self._additions.publish)
+        for step, digest in sidecars:
+            if step.path not in results:
+                merged_facts.forget(store, step.path, digest)
+        return results
 
     def _new_file(self, step: Add) -> NewFile:
         picture = step.companion_of or step.path
@@ -100,7 +118,7 @@ class Adding:
             held = self._hold_sidecar(checked.step, checked.read)
         try:
             self._batch.note([_made(checked, staged, held.id)])
-            path = only(self._additions.publish([staged]))
+            path = only(self._publish([checked.step], [staged]))
         except (OSError, DedupdError):
             if not os.path.lexists(checked.step.path):
                 self._mover.restore([Return(held, "nothing has taken its place")], "daemon")
@@ -168,6 +186,8 @@ class Removing:
         if any(self._facts.companion(made.path).is_kept for made in step.made):
             raise RefusedError(because(Why.KEPT))
         self._additions.remove(step.made)
+        for made in (made for made in step.made if made.path.lower().endswith(".xmp")):
+            merged_facts.forget(self._facts.catalog.store, made.path, made.digest)
         return ""
 
     def _prove_spare(self, made: Made) -> Task[list[Proof]]:

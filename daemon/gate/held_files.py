@@ -132,7 +132,7 @@ class HeldFiles:
     def _late_companion(self, held: Held) -> str:
         if held.successor:  # what is beside its place is its successor's
             return ""
-        family = self.keepers.facts.families.of(held.lead.path)
+        family = self.keepers.facts.families.of(held.lead.path, read_at=held.lead.held)
         keepers = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
         # One that was sent again, as the picture itself may be, is judged on its own.
         resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()

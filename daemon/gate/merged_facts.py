@@ -17,15 +17,14 @@ _SAME_PICTURE_BITS = 4  # of the hash, which may differ once a program has saved
 class MergedFacts:
     """What one merge added to one picture's sidecar."""
 
-    picture: str
     digest: bytes
     size: int
     hashes: tuple[int, ...]  # the picture's perceptual hash, if it has one
     packets: tuple[bytes, ...]  # XMP with nothing but the facts that were added
 
     @staticmethod
-    def of(picture: str, known: Fingerprint, packets: tuple[bytes, ...]) -> "MergedFacts":
-        return MergedFacts(picture, known.digest, known.size, known.hashes[:1], packets)
+    def of(known: Fingerprint, packets: tuple[bytes, ...]) -> "MergedFacts":
+        return MergedFacts(known.digest, known.size, known.hashes[:1], packets)
 
     def is_about(self, found: Fingerprint) -> bool:
         """Whether a file is still that picture, though it may have been tagged or replaced."""
@@ -39,14 +38,15 @@ class Record:
     """Merged facts as the store has them."""
 
     key: bytes
+    picture: str  # where it was then
     facts: MergedFacts
     written: bytes  # the digest that the sidecar had
     time: float
 
 
-def remember(store: Store, sidecar: str, written: bytes, facts: MergedFacts) -> None:
+def remember(store: Store, sidecar: str, written: bytes, picture: str, facts: MergedFacts) -> None:
     fields = {
-        "picture": facts.picture,
+        "picture": picture,
         "digest": facts.digest.hex(),
         "size": facts.size,
         "hashes": facts.hashes,
@@ -68,10 +68,9 @@ def records(store: Store) -> Iterator[Record]:
     for key, value in store.table(_TABLE).items():
         fields = json.loads(value)
         facts = MergedFacts(
-            picture=fields["picture"],
             digest=bytes.fromhex(fields["digest"]),
             size=fields["size"],
             hashes=tuple(fields["hashes"]),
             packets=tuple(packet.encode() for packet in fields["packets"]),
         )
-        yield Record(key, facts, key[-32:], fields["time"])
+        yield Record(key, fields["picture"], facts, key[-32:], fields["time"])

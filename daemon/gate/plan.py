@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.gate.merged_facts import MergedFacts
 from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Why
@@ -137,6 +138,7 @@ class Add:
     family: str = ""  # the first of the files that are added together with it
     marks: Mark = Mark(0)  # noqa: RUF009 - a flag is immutable
     event: str = "added"  # what the log calls it
+    merged: MergedFacts | None = None  # what a sidecar gains, which `check` looks for later
 
     def files(self) -> Iterator[Touched]:
         if isinstance(self.replaces, Hold):

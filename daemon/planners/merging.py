@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from dedupd.daemon.gate.merged_facts import MergedFacts
 from dedupd.daemon.gate.plan import Add, Hold
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.losses import are_twins, conflicts_of, said_only_of
@@ -214,6 +215,7 @@ def sidecar_for(file: File, target: str, base: Add | None = None) -> Task[Add | 
     gains = _Gains(replace(file, path=target, companions=(), sidecar=""), None)
     if base:
         gains = replace(gains, sidecar=base.data, made_from=base.made_from)
+        gains = replace(gains, packets=base.merged.packets if base.merged else ())
     elif file.sidecar:
         gains = replace(gains, sidecar=read_note(file.sidecar), made_from=(file.sidecar,))
     merged = yield from merging(copy, own, SAME_BYTES, gains.sidecar, keeper_wins=True)
@@ -318,4 +320,5 @@ def _steps_for(gains: _Gains) -> Iterator[Add]:
             reason="with " + ", ".join(dict.fromkeys(gains.carried)),
             companion_of=keeper.path,
             replaces=read_note(sidecar) if own else None,
+            merged=MergedFacts.of(keeper.fingerprint, gains.packets),
         )

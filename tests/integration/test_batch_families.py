@@ -105,7 +105,7 @@ def test_a_merge_takes_nothing_from_a_namesakes_sidecar(world):
 def test_a_merge_gives_nothing_to_the_keepers_namesake(world):
     library = {"Photos/a.jpg": picture(0), "Photos/a.png": PNG}
     after = merged(world, library | {"Backup/x.jpg": picture(0), "Backup/x.xmp": sidecar("beach")})
-    assert after == library | {"Photos/a.jpg.xmp": sidecar("beach")}
+    assert b"beach" in after.pop("Photos/a.jpg.xmp") and after == library
 
 
 def test_a_copy_merges_into_the_keeper_whose_stem_it_shares(world):

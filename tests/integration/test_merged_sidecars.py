@@ -216,7 +216,7 @@ def test_what_a_sidecar_cannot_carry_is_named(tool):
     cases = {
         "an appended clip": merge(PLAIN + b"gain map"),
         "an edit history": merge(encode(IMAGE, quality=60), notes=[("a.xmp", DARKTABLE)]),
-        "regions": merge(tool.tagged(PLAIN, in_pixels)),
+        "faces or regions": merge(tool.tagged(PLAIN, in_pixels)),
         "XMP ProjectionType": merge(tool.tagged(PLAIN, "-XMP-GPano:ProjectionType=x")),
         "its sidecar": merge(PLAIN, notes=[("a.xmp", b"edits")]),
         "the keeper's sidecar": merge(tool.tagged(PLAIN, "-Rating=1"), sidecar=b"edits"),
