@@ -16,6 +16,7 @@ FORMAT = 1
 ROTATE_BYTES = 16 << 20
 ROTATED_FILES = 9
 _TAIL_BYTES = 1 << 18
+_RELATIONS = {"exact": "it is identical to", "similar": "it looks like"}
 
 Event = dict[str, Any]
 
@@ -41,23 +42,28 @@ def parse(line: bytes) -> Event | None:
 
 def details_of(event: Event) -> str:
     if event["event"] == "scanned":
-        copies = text.count(event.get("exact_copies", 0), "exact copy", "exact copies")
-        return f"{text.count(event.get('files', 0), 'file')} indexed, {copies} among them"
+        indexed = f"indexed {text.count(event.get('files', 0), 'file')}"
+        if copies := event.get("exact_copies", 0):
+            return f"{indexed}, including {text.count(copies, 'exact duplicate')}"
+        return indexed
     if companion := event.get("companion_of"):
         return f"with {companion}"
     if source := event.get("source"):
         return f"from {source}"
     reason = str(event.get("reason", ""))
     if origin := event.get("origin"):
-        reason = f"{origin} was taken" + (f"; {reason}" if reason else "")
-    return f"{event['kind']}, for {event.get('keeper')}: {reason}" if "kind" in event else reason
+        reason = f"another file is now at {origin}" + (f"; {reason}" if reason else "")
+    if "kind" not in event:
+        return reason
+    relation = _RELATIONS.get(str(event["kind"]), "it shows the same picture as")
+    return f"{relation} {event.get('keeper')}: {reason}"
 
 
 def describe(event: Event) -> str:
     line = f"{event['event']} {event['path']}"
     line += f" ({details})" if (details := details_of(event)) else ""
     if event["event"] == "scanned":
-        line += ". A first scan moves none of these: see `dedupd groups`, then `dedupd clean`."
+        line += ". A first scan moves nothing. Run `dedupd clean` to see the duplicates."
     return line
 
 
@@ -101,13 +107,13 @@ class EventLog:
 
     def append_once(self, events: list[Event]) -> None:
         """For a move that was cut short, and may or may not have been logged."""
-        logged = {
-            (found["event"], found["path"])
-            for id in {each["id"] for each in events}
-            for found in self.read(containing=id.encode())
-            if found.get("id") == id
-        }
-        self.append([e for e in events if (e["event"], e["path"]) not in logged], sync=True)
+        ids = {each["id"] for each in events}
+        # An id begins with its time, so few other lines have what these ids have in common.
+        prefix = os.path.commonprefix(list(ids)).encode()  # noqa: RUF071 - they are not paths
+        found = self.read(containing=prefix) if ids else ()
+        logged = {(e["id"], e["event"], e["path"]) for e in found if str(e.get("id")) in ids}
+        new = [e for e in events if (e["id"], e["event"], e["path"]) not in logged]
+        self.append(new, sync=True)
 
     def _open_for_appending(self) -> int:
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT

@@ -64,9 +64,9 @@ def _check(dirs: list[str], settings: Settings) -> None:
             raise DedupdError(f"{root} {problem}; check the name, or mount the drive")
         for key in ("state_dir", "quarantine_dir"):
             if (folder := getattr(settings, key)) and is_within(root, folder):
-                raise DedupdError(f"the root {root} lies in {key}; give {key} a folder of its own")
+                raise DedupdError(f"{root} is inside {key}; give {key} a folder of its own")
     if (inbox := settings.http.inbox) and not is_within_any(inbox, roots):
-        raise DedupdError(f"http.inbox {inbox} is in no watched folder; move it into one")
+        raise DedupdError(f"http.inbox {inbox} is not in a watched folder; choose one that is")
 
 
 class Daemon:
@@ -124,9 +124,14 @@ class Daemon:
                 embed_all(state.catalog, state.log, settings, self._embeds_on)
             if args.once and not args.json and not self._stopping:
                 files = text.count(state.catalog.file_count(), "file")
-                moved = f"{self._moved:,} {'would move' if args.dry_run else 'quarantined'}"
-                args.say(f"{files} indexed, {moved}")
+                args.say(f"The index has {files}. {self._what_moved()}")
         return not self._stopping and self._settings is not in_force
+
+    def _what_moved(self) -> str:
+        files = text.count(self._moved, "file") if self._moved else "no files"
+        if self._args.dry_run:
+            return f"Without --dry-run, this would move {files} to the quarantine."
+        return f"Moved {files} to the quarantine." if self._moved else "Nothing was moved."
 
     def _open_state(self, stack: ExitStack) -> StateFolder:
         settings, dry_run = self._settings, self._args.dry_run
@@ -138,7 +143,7 @@ class Daemon:
             stack.enter_context(claimed(roots, settings.state_dir))
         elif new:
             settings = stack.enter_context(trial_settings(settings))
-            self._note(f"a dry run does not remember {', '.join(sorted(new))}")
+            self._note(f"this is a dry run, so {', '.join(sorted(new))} will not stay in the index")
         state = stack.enter_context(StateFolder(settings, create=True))
         state.roots.activate(roots)
         state.require_named_folders(settings)
@@ -189,7 +194,7 @@ class Daemon:
             files, held = state.catalog.file_count(), state.held_table.totals()[0]
             offline = sum(state == "offline" for state, _ in activity.roots.values())
             line = f"watching {text.count(files, 'file')}; {held:,} in quarantine"
-            line += f"; {text.count(offline, 'root')} offline" if offline else ""
+            line += f"; {text.count(offline, 'folder')} offline" if offline else ""
             self._systemd.alive(line)
             if not (self._announced or self._args.once):
                 self._announced = True

@@ -63,7 +63,7 @@ class Digest:
             ids = {event["id"] for event in self.named}
             which = ids.pop() if len(ids) == 1 and not more else "FILE or FOLDER"
             lines.append(f"Nothing was deleted. To get it back: dedupd restore {which}")
-            lines.append("To let copies made on purpose stay: dedupd keep FOLDER")
+            lines.append("If you put copies there on purpose: dedupd keep FOLDER")
         return Message(f"dedupd {' and '.join(done)}", "\n".join(lines), False)
 
 
@@ -73,7 +73,7 @@ def _line(event: Event) -> str:
         case "quarantined":
             return f"{path} is a copy of {_short(event['keeper'])}, which stays"
         case "restored":
-            return f"{path} is back: {event.get('reason', 'it has no keeper')}"
+            return f"{path} is back: {event.get('reason', 'the copy that was kept is gone')}"
         case "offline":
             return f"{path} is offline: {event['reason']}"
         case "damaged":

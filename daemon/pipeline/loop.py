@@ -45,41 +45,95 @@ class Loop:
         self, state: StateFolder, pool: Pool, once: bool, dry_run: bool, clock: Clock = SYSTEM_CLOCK
     ) -> None:
         self._state, self._pool, self._once, self._clock = state, pool, once, clock
-        settings, catalog, roots, log = state.settings, state.catalog, state.roots, state.log
-        self._departures = Departures(catalog, state.held_table, clock)
-        self._recorder = Recorder(
-            catalog, state.index_writer, state.held_table, state.mover, self._departures
-        )
-        reader = Reader(catalog, state.held_table, pool)
-        reading = pool, reader, self._recorder, Settling(clock, settings.settle_seconds), clock
-        self._intake = Intake(catalog, roots, state.facts.families, log, *reading, self._entered)
-        tree = catalog, state.folders, roots, state.exclusions
-        grace = 0 if once else _RENAME_GRACE_SECONDS
-        sweeper = Sweeper(*tree, state.index_writer, self._departures, clock, grace)
-        self._inspection = Inspection(state.held_table, state.mover, roots, sweeper, log, clock)
-        adoption = settings.quarantine_dir, partial(adopt, state.mover, state.held_table)
-        self._scanner = Scanner(*tree, log, self._intake, sweeper, *adoption)
+        self._tick_due = self._expiry_due = 0.0
         self._backoff = Backoff(clock, self._on_pause)
-        self._collisions = CollisionQueue(catalog, pool, self._backoff)
-        stages = log, pool, self._intake, self._scanner
+        self._build_intake(state)
+        self._build_scanning(state)
+        self._build_queues(state, dry_run)
+        self._monitor = RootMonitor(
+            _roots=state.roots,
+            _exclusions=state.exclusions,
+            _log=state.log,
+            _scanner=self._scanner,
+            _settings=state.settings,
+            _clock=clock,
+            _wake=None if once else pool.wake,
+            _dry_run=dry_run,
+            _came_online=self._came_online,
+            _inspect_held=(lambda: None) if dry_run else self._inspection.request,
+        )
+
+    def _build_intake(self, state: StateFolder) -> None:
+        catalog, held_table, clock = state.catalog, state.held_table, self._clock
+        self._departures = Departures(catalog, held_table, clock)
+        self._recorder = Recorder(
+            catalog, state.index_writer, held_table, state.mover, self._departures
+        )
+        self._intake = Intake(
+            _catalog=catalog,
+            _roots=state.roots,
+            _families=state.facts.families,
+            _log=state.log,
+            _pool=self._pool,
+            _reader=Reader(catalog, held_table, self._pool),
+            _recorder=self._recorder,
+            _settling=Settling(clock, state.settings.settle_seconds),
+            _clock=clock,
+            _entered=self._entered,
+        )
+
+    def _build_scanning(self, state: StateFolder) -> None:
+        sweeper = Sweeper(
+            _catalog=state.catalog,
+            _folders=state.folders,
+            _roots=state.roots,
+            _exclusions=state.exclusions,
+            _index_writer=state.index_writer,
+            _departures=self._departures,
+            _clock=self._clock,
+            _grace_seconds=0 if self._once else _RENAME_GRACE_SECONDS,
+        )
+        self._inspection = Inspection(
+            state.held_table, state.mover, state.roots, sweeper, state.log, self._clock
+        )
+        self._scanner = Scanner(
+            _catalog=state.catalog,
+            _folders=state.folders,
+            _roots=state.roots,
+            _exclusions=state.exclusions,
+            _log=state.log,
+            _intake=self._intake,
+            _sweeper=sweeper,
+            _quarantine_dir=state.settings.quarantine_dir,
+            _adopt_records=partial(adopt, state.mover, state.held_table),
+        )
+
+    def _build_queues(self, state: StateFolder, dry_run: bool) -> None:
+        self._collisions = CollisionQueue(state.catalog, self._pool, self._backoff)
         self._arrivals = ArrivalQueue(
-            state.gate, *stages, self._collisions, dry_run, self._backoff, clock
+            gate=state.gate,
+            log=state.log,
+            pool=self._pool,
+            intake=self._intake,
+            scanner=self._scanner,
+            collisions=self._collisions,
+            dry_run=dry_run,
+            backoff=self._backoff,
+            clock=self._clock,
         )
         self._rechecks = RecheckQueue(
-            state.held_files, *stages, self._entered, self._backoff, clock
+            held_files=state.held_files,
+            log=state.log,
+            pool=self._pool,
+            intake=self._intake,
+            scanner=self._scanner,
+            returned=self._entered,
+            backoff=self._backoff,
+            clock=self._clock,
         )
         # A dry run moves nothing back, either.
-        self._queues: list[TaskQueue] = [
-            self._collisions,
-            *([] if dry_run else [self._rechecks]),
-            self._arrivals,
-        ]
-        inspect = (lambda: None) if dry_run else self._inspection.request
-        watching = None if once else pool.wake, dry_run, self._came_online, inspect
-        self._monitor = RootMonitor(
-            roots, state.exclusions, log, self._scanner, settings, clock, *watching
-        )
-        self._tick_due = self._expiry_due = 0.0
+        rechecks = [] if dry_run else [self._rechecks]
+        self._queues: list[TaskQueue] = [self._collisions, *rechecks, self._arrivals]
 
     def run(self, goes_on: Callable[[Activity], bool], longest_wait: float = TICK_SECONDS) -> None:
         """Until `goes_on` says no or, with `once`, until all is caught up."""
@@ -199,9 +253,9 @@ class Loop:
 
     def _on_pause(self, error: Exception) -> None:
         if self._once:
-            raise DedupdError(f"{text.cause(error)}; nothing is lost, so mend that and run again")
+            raise DedupdError(f"{text.cause(error)}; nothing is lost, so fix that and run again")
         self._state.log.warn(self._state.state_dir, _pause_for(error))
 
 
 def _pause_for(error: Exception) -> str:
-    return f"moves are paused until this passes: {text.cause(error)}"
+    return f"moves are paused until this is fixed: {text.cause(error)}"

@@ -23,6 +23,7 @@ from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import Settings, is_pattern
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import set_mode
 from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.locks import is_locked
 from dedupd.daemon.system.mounts import Mounts
@@ -41,14 +42,14 @@ def is_running(state_dir: str) -> bool:
 def prepare_state_dir(folder: str) -> None:
     if Mounts().is_network(folder):
         raise DedupdError(
-            f"the state folder {folder} is on a network filesystem, where LMDB's locks and "
-            "memory map corrupt the index; set state_dir to a local disk"
+            f"the state folder {folder} is on a network filesystem, where the index would be "
+            "corrupted; set state_dir to a folder on a local disk"
         )
     if not os.path.isdir(folder):
         durable.make_folders(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
     if not os.listdir(folder):  # one that holds other things is not ours to close
-        os.chmod(folder, 0o700)
+        set_mode(folder, 0o700)
 
 
 def require_home_for(quarantine_dir: str) -> None:
@@ -135,7 +136,7 @@ class StateFolder:
             durable.make_folders(folder, 0o700)
             meta.put(made, b"1")
         if elsewhere and not os.path.isdir(folder):
-            raise QuarantineOfflineError(f"{folder} is missing: plug in its drive, or make it anew")
+            raise QuarantineOfflineError(f"{folder} is missing; plug in its drive, or create it")
         return folder
 
     def require_named_folders(self, settings: Settings) -> None:

@@ -69,7 +69,7 @@ def test_a_name_cannot_start_a_line(desktop):
     assert scene.sent[0].body.splitlines() == [
         "/a\\nb\\xff is a copy of /k, which stays",
         "Nothing was deleted. To get it back: dedupd restore 1f",
-        "To let copies made on purpose stay: dedupd keep FOLDER",
+        "If you put copies there on purpose: dedupd keep FOLDER",
     ]
 
 

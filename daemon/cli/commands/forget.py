@@ -13,7 +13,12 @@ from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    folder = os.path.realpath(os.path.expanduser(args.dir))
+    for name in args.dirs:
+        _forget_one(os.path.realpath(os.path.expanduser(name)), args, settings)
+    return 0
+
+
+def _forget_one(folder: str, args: Namespace, settings: Settings) -> None:
     with StateFolder(settings) as state, pool_for(settings) as pool:
         activity = activity_of(state.state_dir)
         if activity and any(is_within(folder, r) or is_within(r, folder) for r in activity.roots):
@@ -28,7 +33,6 @@ def main(args: Namespace, settings: Settings) -> int:
                 f"{text.count(left, 'file')} stay in its quarantine; "
                 "`dedupd run` on that folder takes them up again"
             )
-    return 0
 
 
 def _forget(state: StateFolder, folder: str) -> int:

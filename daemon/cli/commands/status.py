@@ -17,7 +17,8 @@ def main(args: Namespace, settings: Settings) -> int:
         return 0
     held = f"{text.count(status['quarantined'], 'file')}, {text.size(status['bytes_held'])}"
     if status["without_keeper"]:
-        held += f"; {status['without_keeper']:,} without a keeper in reach, see `dedupd check`"
+        held += f"; {status['without_keeper']:,} whose keeper is offline, see `dedupd check`"
+    pending = max(status["pending"], status["to_read"])
     damaged = "none known"
     if status["damaged"]:
         damaged = f"{text.count(status['damaged'], 'file')}; `dedupd damaged` lists them"
@@ -25,13 +26,13 @@ def main(args: Namespace, settings: Settings) -> int:
     console.say(
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
         f"indexed     {text.count(status['files'], 'file')}",
-        f"pending     {max(status['pending'], status['to_read']):,}",
+        f"pending     {pending:,} still to be looked at" if pending else "pending     nothing",
         *([embedded] if settings.semantic.enabled else []),
         f"quarantine  {held}",
         f"damaged     {damaged}",
         f"state       {status['state_dir']}",
         *(
-            f"root        {root['path']}: {root['state']}"
+            f"folder      {root['path']}: {root['state']}"
             + (f" ({root['reason']})" if root["reason"] else "")
             for root in status["roots"]
         ),
