@@ -96,6 +96,7 @@ class Comparison:
     cosine: float | None = None
     likely: bool = False  # a similar video that is most likely a re-encode, which is not proven
     damage: bool = False  # one is a damaged copy of the other: the subject, unless it is `better`
+    covers: tuple[float, float] | None = None  # of a trimmed video: seconds into the other
 
     @property
     def surplus(self) -> str:
@@ -111,6 +112,8 @@ class Comparison:
         }
         if self.likely:
             fields["likely"] = True
+        if self.covers:
+            fields["covers"] = [round(seconds, 1) for seconds in self.covers]
         if self.region:
             fields["region"] = [round(edge, 4) for edge in self.region]
         if self.cosine is not None:

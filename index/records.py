@@ -15,6 +15,7 @@ from dedupd.index.formats import Format
 SKETCH_SIDE = 16
 HISTOGRAM_BYTES = 3 * 16 * 2
 GLIMPSE_SIDE = 8
+_LENGTH_LEEWAY_SECONDS, _LENGTH_LEEWAY_SHARE = 0.5, 0.001
 _NOT_HASHED = b"not read"
 # For ranking only: codecs without tables count as a JPEG of quality 90 or so.
 _ASSUMED_STEP = 5.0
@@ -58,6 +59,15 @@ class Clip:
     seconds: float = 0.0  # 0 if the file does not say how long it is
     start: bytes = bytes(16)  # a digest of its first coded frames, the same in any container
     glimpses: tuple[Glimpse, ...] = ()  # the first frame, then key frames from further on
+
+    @property
+    def leeway(self) -> float:
+        """Seconds. Containers count a video's length in different ways, and apps drop frames."""
+        return _LENGTH_LEEWAY_SECONDS + _LENGTH_LEEWAY_SHARE * self.seconds
+
+    def is_as_long_as(self, seconds: float) -> bool:
+        """A length that is not known may be any."""
+        return not (self.seconds and seconds) or abs(self.seconds - seconds) <= self.leeway
 
 
 def placeholder_digest(sample: bytes, path: str, stamp: "Stamp") -> bytes:

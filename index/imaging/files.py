@@ -51,6 +51,13 @@ def opened_side(side: Side) -> Iterator[BinaryIO]:
         yield file
 
 
+def require_digest(side: Side) -> None:
+    """Raises ChangedError unless the file has the bytes that were hashed, if it was hashed."""
+    known = side.fingerprint
+    if side.data is None and known.is_hashed and digest_of(side.path)[0] != known.digest:
+        raise ChangedError(side.path)
+
+
 def read_at(file: BinaryIO, start: int, length: int) -> bytes:
     file.seek(start)
     return file.read(length)

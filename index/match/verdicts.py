@@ -29,7 +29,8 @@ class Verdicts:
             return None
         kind, *fields = json.loads(stored)
         found = Comparison(Kind(kind), *fields)
-        return replace(found, region=found.region and (*found.region,))
+        region, covers = found.region and (*found.region,), found.covers and (*found.covers,)
+        return replace(found, region=region, covers=covers)
 
     def put(self, candidate: Candidate, found: Comparison, digests: tuple[bytes, bytes]) -> None:
         """`digests` are the pixel digests of the subject and of the candidate."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dedupd.index.comparison import Candidate, VideoSearch
 from dedupd.index.records import GLIMPSE_SIDE, Clip, Fingerprint
 from dedupd.index.storage.catalog import Catalog
-from dedupd.index.storage.clips import are_as_long
 
 _MOST_RANKED = 64  # a fixed camera makes thousands of clips that look alike
 # Two sketches look alike if they differ by less than this share of their contrast.
@@ -49,7 +48,7 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
         return Candidate(picture, other, distance=63, gap=1.0, same_shape=False)
     if ours.start == theirs.start:
         return Candidate(picture, other)
-    count = 1 if are_as_long(ours.seconds, theirs.seconds) else None
+    count = 1 if ours.is_as_long_as(theirs.seconds) else None
     a, b = ours.glimpses[:count], theirs.glimpses[:count]
     distance = min((one.hash ^ another.hash).bit_count() for one in a for another in b)
     gap = min(_unlikeness([each.sketch for each in a], [each.sketch for each in b]))
@@ -61,7 +60,7 @@ def reach(subject: Fingerprint, other: Fingerprint) -> int:
     ours, theirs = subject.clip, other.clip
     if not (ours and theirs and ours.glimpses and theirs.glimpses):
         return max(VideoSearch) + 1
-    if not are_as_long(ours.seconds, theirs.seconds):
+    if not ours.is_as_long_as(theirs.seconds):
         return VideoSearch.PARTS
     return VideoSearch.SAME_DATA if ours.start == theirs.start else VideoSearch.RE_ENCODES
 

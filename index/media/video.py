@@ -1,12 +1,14 @@
 """Videos."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PIL import Image
 
-from dedupd.index.comparison import Side
+from dedupd.index.comparison import Candidate, Compared, Side
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
+from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.records import Fingerprint
 from dedupd.index.video import frames, glimpses
 from dedupd.index.video.movie import opened_movie
@@ -18,6 +20,22 @@ class Video(MediaKind):
     def fingerprint(self, side: Side, limits: Limits) -> Fingerprint:
         with opened_movie(side, limits) as movie:
             return glimpses.with_clip(side.fingerprint, movie)
+
+    def compare(
+        self, subjects: list[tuple[Side, Candidate]], other: Side, recolour: bool, limits: Limits
+    ) -> list[Compared]:
+        from dedupd.index.video.compare import compare  # a scan does without all that it imports
+
+        return [
+            (replace(compare(subject, other, limits), distance=candidate.distance), (b"", b""))
+            for subject, candidate in subjects
+        ]
+
+    def contents(self, side: Side, limits: Limits) -> Contents:
+        from dedupd.index.video.contents import header_of
+
+        with opened_movie(side, limits) as movie:
+            return header_of(movie, side.fingerprint.digest).contents
 
     def previews(
         self, side: Side, shares: Sequence[float], short_side: int, limits: Limits

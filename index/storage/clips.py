@@ -9,21 +9,10 @@ from dedupd.index.storage.store import Store
 
 _NUMBER = struct.Struct(">I")
 _BY_START, _BY_LENGTH = b"s", b"l"
-# Containers count a video's length in different ways, and apps drop a few frames.
-_LENGTH_SECONDS, _LENGTH_SHARE = 0.5, 0.005
 _MOST_OF_ONE_START = 64
 # Thousands of Live Photo clips are as long as each other. Their hashes still find them.
 _MOST_OF_ONE_LENGTH = 1000
 _HASH_RADIUS = 7
-
-
-def are_as_long(a: float, b: float) -> bool:
-    """A length of 0 is unknown, and may be any."""
-    return not (a and b) or abs(a - b) <= _leeway(max(a, b))
-
-
-def _leeway(seconds: float) -> float:
-    return _LENGTH_SECONDS + _LENGTH_SHARE * seconds
 
 
 def _milliseconds(seconds: float) -> bytes:
@@ -61,12 +50,12 @@ class Clips:
     def with_same_start(self, clip: Clip) -> Iterator[int]:
         """Those that may have the same coded data."""
         for key, length in self._table.page(_BY_START + clip.start, _MOST_OF_ONE_START):
-            if are_as_long(clip.seconds, int.from_bytes(length) / 1000):
+            if clip.is_as_long_as(int.from_bytes(length) / 1000):
                 yield int.from_bytes(key[-_NUMBER.size :])
 
     def as_long_as(self, clip: Clip) -> dict[int, bytes]:
         """The sketch of the first frame of each."""
-        leeway = _leeway(clip.seconds)
+        leeway = clip.leeway
         first, last = (_BY_LENGTH + _milliseconds(clip.seconds + n) for n in (-leeway, leeway))
         found = self._table.page(_BY_LENGTH, _MOST_OF_ONE_LENGTH, after=first)
         size = _NUMBER.size

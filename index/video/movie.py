@@ -68,6 +68,12 @@ class Movie:
         whole = (self.demuxer.duration or 0) / av.time_base
         return max(0.0, max(lengths) if self.picture.duration and lengths else whole)
 
+    @property
+    def pixel_shape(self) -> float:
+        """The width of a pixel over its height."""
+        stream = self.picture
+        return float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+
     def admit(self, width: int, height: int) -> None:
         self.limits.admit_size(width, height)
         self.limits.reserve(_BYTES_A_PIXEL * width * height)

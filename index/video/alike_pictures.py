@@ -1,0 +1,234 @@
+"""Decode two videos side by side, and say whether they show the same throughout.
+
+docs/video.md has the measurements behind the thresholds.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dedupd.index.video import frames
+from dedupd.index.video.movie import Movie
+
+Floats = NDArray[np.float32]
+Size = tuple[int, int]
+
+_MOST_SIDE = 320  # pixels; frames are compared at this size, or at half the smaller video's
+_CELL = 8  # pixels a side
+LEEWAY_SECONDS = 0.25  # apps drop or repeat a few frames at the start
+_MOST_FRAMES_IN_HAND = 256
+_SECONDS_AVERAGED = 0.5
+_SECONDS_TO_FIND_A_PART = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Tolerance:
+    """How far a place may differ: so many levels, and a share of the contrast around it."""
+
+    levels: float
+    share: float
+
+    def used(self, difference: Floats, contrast: Floats) -> float:
+        return float((np.abs(difference) / (self.levels + self.share * contrast)).max())
+
+
+_IN_ONE_FRAME = _Tolerance(levels=16, share=0.5)
+_OVER_TIME = _Tolerance(levels=8, share=0.25)
+_OF_DETAIL = _Tolerance(levels=4, share=0.5)
+_MAX_SHIFT_LEVELS = 2.0  # of the mean brightness, or of either colour
+_MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
+_LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
+_NEW_FRAME_LEVELS = 0.5  # a frame that differs by less only repeats the one before
+_MAX_SHARE_OF_NEW_FRAMES = 0.1
+
+
+class Shot(NamedTuple):
+    """One frame, reduced."""
+
+    time: float  # seconds since the first
+    planes: NDArray[np.uint8]
+    cells: Floats  # the brightness of each
+
+
+class Agreement(NamedTuple):
+    """How two videos' pictures compare."""
+
+    difference: str = ""  # the first that was found
+    doubt: str = ""  # why a re-encode is not likely, although no difference was found
+    lag: float = 0.0  # how many seconds later the other shows the same
+
+
+def working_size(smaller: Size) -> Size:
+    scale = min(0.5, _MOST_SIDE / max(smaller)) / _CELL
+    width, height = (_CELL * max(2, round(side * scale)) for side in smaller)
+    return width, height
+
+
+def shots(movie: Movie, size: Size) -> Iterator[Shot]:
+    shrinker, start, time = None, 0.0, 0.0
+    for frame in frames.decoded(movie):
+        if not shrinker:
+            shrinker, start = frames.Shrinker(size, frames.turn_of(frame)), frame.time or 0.0
+        # In an AVI, frames can come with each other's times.
+        time = max(time, (frame.time or 0.0) - start)
+        planes = shrinker.planes(frame)
+        yield Shot(time, planes, _pooled(planes[0].astype(np.float32), _CELL))
+
+
+def _pooled(planes: Floats, side: int) -> Floats:
+    """The means of squares. `side` is a power of two."""
+    for _ in range(side.bit_length() - 1):
+        planes = planes[..., ::2, :] + planes[..., 1::2, :]
+        planes = planes[..., ::2] + planes[..., 1::2]
+    return planes / np.float32(side * side)
+
+
+def _around(planes: Floats) -> Floats:
+    """The mean of each two by two neighbours."""
+    rows = planes[..., 1:, :] + planes[..., :-1, :]
+    return (rows[..., 1:] + rows[..., :-1]) / np.float32(4)
+
+
+def _gap(a: Shot, b: Shot) -> float:
+    return float(np.abs(a.cells - b.cells).mean())
+
+
+def place_of_part(part: Iterator[Shot], whole: Iterator[Shot]) -> float:
+    """The time in the whole at which the part most likely begins."""
+    opening: list[Shot] = []
+    for shot in part:
+        if shot.time > _SECONDS_TO_FIND_A_PART or len(opening) == _MOST_FRAMES_IN_HAND:
+            break
+        opening.append(shot)
+    if not opening:
+        return 0.0
+    # Its first frame alone fits many places if little moves, so a later one has to fit too.
+    first, later = opening[0], opening[-1]
+    starts, best = deque[tuple[float, float]](maxlen=_MOST_FRAMES_IN_HAND), (np.inf, 0.0)
+    for shot in whole:
+        starts.append((_gap(first, shot), shot.time))
+        while starts and starts[0][1] + later.time <= shot.time + 0.01:
+            gap, time = starts.popleft()
+            best = min(best, (gap + _gap(later, shot), time))
+    return best[1]
+
+
+def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None) -> Agreement:
+    """Hold each of our frames against the closest of theirs from about the same time.
+
+    With an `offset`, ours are only a part of theirs, which begins so many seconds into them.
+    """
+    window, tally = deque[Shot](maxlen=_MOST_FRAMES_IN_HAND), _Tally()
+    coming, time = next(theirs, None), 0.0
+    for shot in ours:
+        time = shot.time + (offset or 0.0)
+        while coming and (not window or coming.time <= time + LEEWAY_SECONDS):
+            window.append(coming)
+            coming = next(theirs, None)
+        # A frame is on show until the next, however long that is.
+        while len(window) > 1 and window[1].time < time - LEEWAY_SECONDS:
+            window.popleft()
+        if not window or (not coming and time > window[-1].time + 2 * LEEWAY_SECONDS):
+            return Agreement("it goes on after the other has ended")
+        match = min(window, key=lambda each: _gap(shot, each))
+        if difference := tally.add(shot, match):
+            return Agreement(f"{difference} at {clock(shot.time)}")
+    rest = chain([coming] if coming else [], theirs)
+    if not tally.count or (
+        offset is None and any(s.time > time + 2 * LEEWAY_SECONDS for s in rest)
+    ):
+        return Agreement("it ends before the other does")
+    return tally.result()
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(max(0.0, seconds) * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+@dataclass(slots=True)
+class _Tally:
+    """What is known of the pairs of frames so far."""
+
+    count: int = 0
+    worst: dict[str, float] = field(default_factory=dict)  # the share of each tolerance used
+    _new_frames: int = 0  # ours that show a moment which the other has no frame for
+    _lags: float = 0.0
+    _motion: float = 0.0
+    _first: Shot | None = None
+    _last: tuple[Shot, Shot] | None = None
+    _averages: list[Floats] = field(default_factory=list)
+
+    def add(self, ours: Shot, theirs: Shot) -> str:
+        """What differs, if anything."""
+        self._first = self._first or theirs
+        self._motion = max(self._motion, float(np.abs(theirs.cells - self._first.cells).max()))
+        self.count, self._lags = self.count + 1, self._lags + theirs.time - ours.time
+        elapsed = ours.time - self._last[0].time if self._last else 0.0
+        if self._last and self._last[1] is theirs:
+            self._new_frames += _gap(ours, self._last[0]) > _NEW_FRAME_LEVELS
+        self._last = ours, theirs
+        used = self._measure(ours, theirs, elapsed)
+        self.worst = {name: max(share, self.worst.get(name, 0)) for name, share in used.items()}
+        return next((name for name, share in used.items() if share > 1), "")
+
+    def _measure(self, ours: Shot, theirs: Shot, elapsed: float) -> dict[str, float]:
+        a, b = ours.planes.astype(np.float32), theirs.planes.astype(np.float32)
+        small_a, small_b = _pooled(a, 2), _pooled(b, 2)
+        difference = _around(small_a - small_b)
+        contrast = np.minimum(_contrast(small_a[0]), _contrast(small_b[0]))
+        detail = _pooled(np.maximum(_detail(a[0]), _detail(b[0])), _CELL)
+        misfit = _pooled(np.abs(a[0] - b[0]), _CELL)
+        now = [difference, contrast, misfit, detail, _tones(small_a, small_b)]
+        # The mean starts at nothing, since a first frame's noise has not yet averaged out.
+        weight = np.float32(min(1.0, max(elapsed, 1 / 240) / _SECONDS_AVERAGED))
+        before = self._averages or [0 * difference, contrast, 0 * misfit, detail, 0 * now[-1]]
+        self._averages = [old + weight * (new - old) for old, new in zip(before, now, strict=True)]
+        lasting, usual_contrast, usual_misfit, usual_detail, tones = self._averages
+        return {
+            "their brightness or colour differs": float(np.abs(tones).max()),
+            "a part of the picture differs": _IN_ONE_FRAME.used(difference, contrast),
+            "a part of the picture differs for a while": _OVER_TIME.used(lasting, usual_contrast),
+            "a part of the picture is blurred in one": _OF_DETAIL.used(usual_misfit, usual_detail),
+        }
+
+    def result(self) -> Agreement:
+        doubt = ""
+        if self._motion < _LEAST_MOTION_LEVELS:
+            doubt = "so little moves that it could be another take"
+        elif self._new_frames > _MAX_SHARE_OF_NEW_FRAMES * self.count:
+            doubt = "it has more frames a second"
+        return Agreement(doubt=doubt, lag=self._lags / self.count)
+
+
+def _contrast(plane: Floats) -> Floats:
+    """The range of levels around each place of `_around`."""
+    padded = np.pad(plane, 1, mode="edge")
+    high, low = padded, padded
+    for step in (1, 2):
+        high, low = np.maximum(high[step:], high[:-step]), np.minimum(low[step:], low[:-step])
+        high = np.maximum(high[:, step:], high[:, :-step])
+        low = np.minimum(low[:, step:], low[:, :-step])
+    return high - low
+
+
+def _detail(plane: Floats) -> Floats:
+    """How far each pixel is from the mean of its cell."""
+    means = _pooled(plane, _CELL).repeat(_CELL, axis=0).repeat(_CELL, axis=1)
+    return np.asarray(np.abs(plane - means))
+
+
+def _tones(a: Floats, b: Floats) -> Floats:
+    """For each plane, the change in its mean and in its contrast, as shares of what is allowed."""
+    a, b = (_pooled(planes, _CELL // 2).reshape(3, -1) for planes in (a, b))
+    shifts = (a - b).mean(axis=1) / _MAX_SHIFT_LEVELS
+    # Colour is measured from grey. A few levels are added, so that a flat picture passes.
+    centres = np.array([[b[0].mean()], [128], [128]], np.float32)
+    spread_a, spread_b = (np.sqrt(np.square(each - centres).mean(axis=1)) for each in (a, b))
+    allowed = spread_b * [_MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE, _MAX_COLOUR_CHANGE] + 0.7
+    return np.concatenate([shifts, (spread_a - spread_b) / allowed], dtype=np.float32)

@@ -1,0 +1,129 @@
+"""Decode the sound of two videos side by side, and say whether it is the same throughout."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.audio.frame import AudioFrame
+from av.audio.resampler import AudioResampler
+from numpy.typing import NDArray
+
+from dedupd.index.video.alike_pictures import clock
+from dedupd.index.video.movie import Movie
+
+Samples = NDArray[np.float32]  # a row for each channel
+
+_RATE = 16_000
+_WINDOW = _RATE // 2
+_REACH = _RATE * 15 // 100  # how far the sound may be shifted against the picture
+_EDGE = _RATE * 15 // 100  # at each end, which apps cut, pad or fade
+# Encoders keep the shape of the wave in this band. Above it they may keep only the loudness.
+_LOW_HZ, _HIGH_HZ = 100, 2000
+_QUIET = 10 ** (-60 / 10)  # the power of what counts as silence: -60 dB of full scale
+_MAX_UNEXPLAINED = 0.25  # the share of a window's power that is not in the other
+_MAX_GAIN_ABOVE_THE_BAND = 3.0
+_MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time
+
+
+class Fit(NamedTuple):
+    """How a window of our sound fits theirs, as shares of what is allowed."""
+
+    in_the_band: float
+    above_the_band: float
+
+
+def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
+    """The first that is found, in words. Both movies must be newly opened."""
+    a, b = ours.demuxer.streams.audio, theirs.demuxer.streams.audio
+    if not (a and b):
+        return "only one of them has sound" if a or b else ""
+    if not (a[0].codec_context and b[0].codec_context):
+        return "their sound cannot be decoded"
+    for seconds, fit in fits(ours, theirs, picture_lag):
+        if max(fit) > 1:
+            return f"their sound differs at {clock(seconds)}"
+    return ""
+
+
+def fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
+    channels = min(2, *(movie.demuxer.streams.audio[0].channels for movie in (ours, theirs)))
+    a, b = _Sound(ours, channels, 0.0), _Sound(theirs, channels, picture_lag)
+    for start in count(_EDGE, _WINDOW):
+        window, around = a.take(start, _WINDOW), b.take(start - _REACH, _WINDOW + 2 * _REACH)
+        length = _WINDOW
+        if abs(a.end - b.end) <= 2 * _EDGE and a.has_ended and b.has_ended:
+            length = min(length, min(a.end, b.end) - _EDGE - start)
+        if length < _EDGE or (a.has_ended and b.has_ended and start > max(a.end, b.end)):
+            return
+        yield start / _RATE, _fit(window[:, :length], around[:, : length + 2 * _REACH])
+
+
+def _fit(window: Samples, around: Samples) -> Fit:
+    """At the shift where it fits best."""
+    length, padded = window.shape[1], 2 * _WINDOW
+    ours, our_rest = _bands(window, padded)
+    theirs, their_rest = _bands(around, padded)
+    ours = ours[:, :length]
+    spectrum = np.fft.rfft(theirs) * np.fft.rfft(ours, padded).conj()
+    products = np.fft.irfft(spectrum.sum(axis=0))[: 2 * _REACH + 1]
+    running = np.append(0, np.square(theirs, dtype=np.float64).sum(axis=0).cumsum())
+    powers = np.square(ours).sum() + (running[length:] - running[:-length])[: len(products)]
+    quiet = _QUIET * ours.size
+    shares = (powers - 2 * products) / (powers / 2 * _MAX_UNEXPLAINED + quiet)
+    shift = int(shares.argmin())
+    above = np.square(their_rest[:, shift : shift + length]).sum() + powers[shift] / 200
+    gain = np.square(our_rest[:, :length]).sum() / (above * _MAX_GAIN_ABOVE_THE_BAND + quiet)
+    return Fit(float(shares[shift]), float(gain))
+
+
+def _bands(samples: Samples, padded: int) -> tuple[Samples, Samples]:
+    """The sound in the band, and above it."""
+    spectrum, hertz = np.fft.rfft(samples, padded), np.fft.rfftfreq(padded, 1 / _RATE)
+    inside, above = (hertz >= _LOW_HZ) & (hertz <= _HIGH_HZ), hertz > _HIGH_HZ
+    band, rest = (np.fft.irfft(spectrum * mask).astype(np.float32) for mask in (inside, above))
+    return band, rest
+
+
+class _Sound:
+    """A movie's first sound track, by samples since its first frame. Beyond it lies silence."""
+
+    def __init__(self, movie: Movie, channels: int, lag: float) -> None:
+        self._movie, self._channels, self._lag = movie, channels, lag
+        self._pieces = self._decoded()
+        self._samples: Samples = np.zeros((channels, 0), np.float32)
+        self.end, self.has_ended = 0, False  # where the samples in hand end
+
+    def take(self, start: int, length: int) -> Samples:
+        """`start` may only grow."""
+        pieces = [self._samples]
+        while self.end < start + length + _WINDOW and not self.has_ended:
+            if (piece := next(self._pieces, None)) is None:
+                self.has_ended = True
+            else:
+                pieces = [*pieces, piece] if self.end > start else [piece]
+                self.end += piece.shape[1]
+        samples = np.concatenate(pieces, axis=1)
+        self._samples = samples[:, max(0, samples.shape[1] - (self.end - start)) :]
+        taken = np.zeros((self._channels, length), np.float32)
+        if (at := self.end - self._samples.shape[1] - start) in range(length):
+            taken[:, at : at + self._samples.shape[1]] = self._samples[:, : length - at]
+        return taken
+
+    def _decoded(self) -> Iterator[Samples]:
+        picture = self._movie.picture
+        first_frame = float((picture.start_time or 0) * (picture.time_base or 0)) + self._lag
+        resampler = AudioResampler("fltp", "stereo" if self._channels > 1 else "mono", _RATE)
+        for number, frame in enumerate(self._frames()):
+            if not number:
+                seconds = (frame.time or 0.0) - first_frame
+                self.end = round(_RATE * min(seconds, _MOST_SECONDS))
+            for piece in resampler.resample(frame):
+                yield np.asarray(piece.to_ndarray(), np.float32)
+
+    def _frames(self) -> Iterator[AudioFrame]:
+        for packet in self._movie.demuxer.demux(self._movie.demuxer.streams.audio[0]):
+            with suppress(av.InvalidDataError):
+                yield from packet.decode()

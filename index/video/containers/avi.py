@@ -1,0 +1,67 @@
+"""Account for every chunk of an AVI file."""
+
+import re
+from collections.abc import Iterator
+
+from dedupd.index.metadata.model.contents import APPENDED, decoded
+from dedupd.index.video.containers import tags
+from dedupd.index.video.containers.header import TRACK_NAME, Header, Stretch
+
+_LOOSE_BYTES = "loose"
+_PARENTS = ("AVI ", "AVIX", "hdrl", "strl", "odml")
+_HARMLESS = ("avih", "strh", "strf", "vprp", "indx", "idx1", "dmlh")
+_PACKET_OR_INDEX = re.compile(r"\d\d(dc|db|wb|tx|ix)|ix\d\d")
+# Room that FFmpeg leaves for an index, and the signatures of programs.
+_STOCK_FILLER = re.compile(
+    rb"(\x04\0{7}\d\d(dc|wb|db)|odmldmlh\xf8|VirtualDub(Mod)? build [\w /.]{1,40})\0*"
+    rb"|(\[= MPlayer junk data! =\])+[ -~]{0,24}"
+)
+_LONGEST_FILLER = 1 << 16
+_MOST_DEPTH = 4
+
+
+def read(parent: Stretch, header: Header, depth: int = 0) -> None:
+    for chunk in _chunks(parent):
+        if chunk.name in _PARENTS and depth < _MOST_DEPTH:
+            read(chunk, header, depth + 1)
+        elif chunk.name == "movi":
+            header.media.append(chunk)
+        elif chunk.name == "INFO":
+            for tag in _chunks(chunk):
+                tags.add_tag(header.contents, tag.name, decoded(tag.body()))
+        elif chunk.name == "IDIT":
+            tags.add_tag(header.contents, chunk.name, decoded(chunk.body()))
+        elif chunk.name == "strn":
+            header.contents.add_value(TRACK_NAME, decoded(chunk.body()).rstrip("\0"))
+        elif chunk.name == "_PMX":
+            header.contents.add_xmp(chunk.body())
+        elif chunk.name == _LOOSE_BYTES:
+            header.add_unknown(chunk, APPENDED)
+        elif chunk.name not in _HARMLESS and not _is_stock_filler(chunk):
+            header.add_unknown(chunk)
+
+
+def between_packets(movie_list: Stretch) -> Iterator[Stretch]:
+    for chunk in _chunks(movie_list):
+        for each in _chunks(chunk) if chunk.name == "rec " else [chunk]:
+            if not _PACKET_OR_INDEX.fullmatch(each.name):
+                yield each
+
+
+def _is_stock_filler(chunk: Stretch) -> bool:
+    is_small_filler = chunk.name == "JUNK" and chunk.size <= _LONGEST_FILLER
+    return is_small_filler and bool(_STOCK_FILLER.fullmatch(chunk.body()))
+
+
+def _chunks(parent: Stretch) -> Iterator[Stretch]:
+    """One level. A list is named by its type."""
+    rest = parent
+    while len(head := rest.head(12)) >= 8 and any(head[:4]):
+        length = 8 + int.from_bytes(head[4:8], "little")
+        name, skipped = (head[8:], 12) if head[:4] in (b"RIFF", b"LIST") else (head[:4], 8)
+        if not skipped <= length <= rest.size:
+            break
+        yield Stretch(name.decode("latin-1"), rest.file, rest.start + skipped, rest.start + length)
+        rest = rest.after(length + length % 2)
+    if rest.size:
+        yield rest._replace(name=_LOOSE_BYTES)

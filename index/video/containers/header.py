@@ -1,0 +1,94 @@
+"""What the readers of containers share: a stretch of the file, and what they find in it."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+from dedupd.index.errors import UnreadableError
+from dedupd.index.imaging.containers import is_padding
+from dedupd.index.imaging.files import read_at
+from dedupd.index.metadata.model.contents import Contents
+
+CHAPTERS, TRACK_NAME = "chapters", "a track's name"
+PRIMARIES, TRANSFER, MATRIX, RANGE = "primaries", "transfer", "matrix", "range"
+_BLOCK_BYTES = 1 << 20
+_MOST_BODY_BYTES = 16 << 20
+_MOST_FACTS = 100_000
+# Programs write English where nobody chose a language.
+_NO_LANGUAGE = ("", "und", "eng", "en")
+
+
+class Stretch(NamedTuple):
+    """The body of a box, chunk or element. It is read only when asked for."""
+
+    name: str
+    file: BinaryIO
+    start: int
+    end: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def head(self, length: int) -> bytes:
+        return read_at(self.file, self.start, max(0, min(length, self.size)))
+
+    def body(self) -> bytes:
+        if self.size > _MOST_BODY_BYTES:
+            raise ValueError("a part that is too large to hold a tag")
+        return self.head(self.size)
+
+    def after(self, length: int) -> "Stretch":
+        return self._replace(start=min(self.start + length, self.end))
+
+    def blocks(self) -> Iterator[bytes]:
+        for at in range(0, self.size, _BLOCK_BYTES):
+            yield self.after(at).head(_BLOCK_BYTES)
+
+
+def digest_unless_padding(stretches: Iterable[Stretch]) -> bytes:
+    """Empty if they hold nothing but padding."""
+    digest, is_empty = hashlib.sha256(), True
+    for stretch in stretches:
+        for block in stretch.blocks():
+            if not is_padding(block):
+                digest.update(block)
+                is_empty = False
+    return b"" if is_empty else digest.digest()
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Which part of a track is shown, and when. All is in seconds."""
+
+    delay: float = 0.0
+    skipped: float = 0.0
+    length: float = math.inf
+    cuts: tuple[tuple[float, ...], ...] = ()  # the whole list, if it says more than that
+
+
+@dataclass(slots=True)
+class Header:
+    """What a container says."""
+
+    contents: Contents = field(default_factory=Contents)
+    colour: dict[str, int] = field(default_factory=dict)  # in the code points of ITU-T H.273
+    edits: dict[int, Edit] = field(default_factory=dict)  # by the id of the track
+    media: list[Stretch] = field(default_factory=list)  # where the packets lie
+
+    def add_unknown(self, part: Stretch, name: str = "") -> None:
+        """Only a file with the same bytes in such a part holds it too."""
+        if len(self.contents.others) > _MOST_FACTS:
+            raise UnreadableError(f"it has over {_MOST_FACTS:,} parts that dedupd does not know")
+        if digest := digest_unless_padding([part]):
+            self.contents.others.append((name or f"{part.name.strip()} data", digest, ""))
+
+    def add_chapter(self, seconds: float, title: str = "") -> None:
+        for words in {"one", title or "one"}:
+            self.contents.others.append((CHAPTERS, f"{words} at {seconds:.1f} s", ""))
+
+    def add_language(self, code: str) -> None:
+        if code not in _NO_LANGUAGE:
+            self.contents.add_value("a track's language", code)

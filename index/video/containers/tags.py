@@ -1,0 +1,99 @@
+"""Turn a video's tags into the XMP properties that mean the same, whatever its container."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+
+from dedupd.index.metadata.model import xmp
+from dedupd.index.metadata.model.contents import COMMENT, Contents, Origin
+from dedupd.index.metadata.model.meanings import CREATED, KEYWORD, TAKEN, coordinate_text
+
+_POSITION = "position"
+# Each property, and its names in QuickTime, 3GP, Matroska and AVI, in lower case.
+_NAMES = {
+    "dc:title": "title displayname ©nam titl inam",
+    "dc:description": "description desc ©des dscp isbj",
+    "dc:creator": "artist author ©art ©aut auth iart",
+    "dc:rights": "copyright ©cpy cprt icop",
+    COMMENT: "comment ©cmt icmt",
+    KEYWORD: "keywords keyw ikey",
+    "tiff:Make": "make ©mak com.android.manufacturer",
+    "tiff:Model": "model ©mod com.android.model",
+    "xmpDM:album": "album ©alb albm iprd",
+    "xmpDM:genre": "genre ©gen ignr",
+    "exif:GPSHPositioningError": "location.accuracy.horizontal",
+    TAKEN: "creationdate date date_recorded ©day icrd idit",
+    CREATED: "creation_time",
+    _POSITION: "location location-eng location.iso6709 ©xyz",
+}
+_PROPERTIES = {name: property for property, names in _NAMES.items() for name in names.split()}
+# The program that wrote the file, and what it worked out from the packets.
+_HARMLESS = re.compile(
+    r"encoder|software|©too|©swr|©enc|isft|com\.android\.version|vendor_id"
+    r"|major_brand|minor_version|compatible_brands"
+    r"|(duration|bps|number_of_(frames|bytes)|_statistics_\w+)(-eng)?"
+)
+# What programs call a track when nobody has named it.
+_STOCK_TRACK_NAME = re.compile(
+    r"(Core Media|GoPro|Ambarella|Apple|Mainconcept|L-SMASH|Bento4|GPAC|DJI|Alias Data)\b[\w .]*"
+    r"|(\w+ ?)?(Media )?Handler?|ISO Media file produced by Google Inc\.( Created on: [\d/]+\.)?",
+    re.I,
+)
+_ISO_6709 = re.compile(
+    r"([+-]\d\d(?:\.\d{1,20})?)([+-]\d\d\d(?:\.\d{1,20})?)([+-]\d{1,9}(?:\.\d{1,20})?)?/?", re.A
+)
+_TIME = re.compile(
+    r"(\d{4})[-:/](\d\d)[-:/](\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-]\d\d:?\d\d)?", re.A
+)
+_UNSET_DAYS = ("1904-01-01", "1970-01-01", "2001-01-01")
+
+
+def add_tag(contents: Contents, name: str, words: str) -> None:
+    key, words = name.lower().removeprefix("com.apple.quicktime."), xmp.text(words).text
+    property = _PROPERTIES.get(key)
+    if not words or _HARMLESS.fullmatch(key):
+        return
+    if key == "handler_name":
+        if not _STOCK_TRACK_NAME.fullmatch(words):
+            contents.add_value("a track's description", words)
+    elif property == _POSITION and (place := _ISO_6709.fullmatch(words)):
+        add_position(contents, *(Fraction(number or 0) for number in place.groups()))
+    elif property in (TAKEN, CREATED) and (time := _xmp_time(words)):
+        # A time in UTC is not what the camera's clock showed.
+        contents.add(Origin.OTHER, CREATED if time.endswith("Z") else property, xmp.text(time))
+    elif property == KEYWORD:
+        for keyword in re.split("[,;]", words):
+            contents.add(Origin.OTHER, KEYWORD, xmp.text(keyword))
+    elif property and property not in (_POSITION, TAKEN, CREATED):
+        contents.add(Origin.OTHER, property, xmp.text(words))
+    else:
+        contents.add_value(f"the tag {key}", words)
+
+
+def add_position(contents: Contents, north: Fraction, east: Fraction, metres: Fraction) -> None:
+    """Phones that have no fix write zeros."""
+    if north or east:
+        for name, degrees, sides in (("Latitude", north, "NS"), ("Longitude", east, "EW")):
+            text = coordinate_text(abs(degrees), sides[degrees < 0])
+            contents.add(Origin.OTHER, f"exif:GPS{name}", xmp.text(text))
+    if metres:
+        height = "{}/{}".format(*abs(metres).as_integer_ratio())
+        contents.add(Origin.OTHER, "exif:GPSAltitude", xmp.text(height))
+        contents.add(Origin.OTHER, "exif:GPSAltitudeRef", xmp.text(str(int(metres < 0))))
+
+
+def utc_time(year: int, seconds: float) -> str:
+    """So many seconds after the start of that year. Empty if the clock was never set."""
+    time = datetime(year, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
+    return "" if str(time.date()) in _UNSET_DAYS else time.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _xmp_time(words: str) -> str:
+    if found := _TIME.fullmatch(words):
+        zone = found[5] or ""
+        zone = f"{zone[:3]}:{zone[-2:]}" if len(zone) > 1 else zone
+        return f"{found[1]}-{found[2]}-{found[3]}T{found[4]}{zone}"
+    with suppress(ValueError):  # as cameras write it in an AVI
+        return datetime.strptime(words, "%a %b %d %H:%M:%S %Y").isoformat()
+    return ""

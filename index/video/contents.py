@@ -1,0 +1,81 @@
+"""Read all that a video file holds beside its packets."""
+
+import math
+import struct
+from dataclasses import replace
+
+from av.sidedata.sidedata import Type
+from av.video.frame import VideoFrame
+
+from dedupd.index.formats import Container
+from dedupd.index.metadata.model.contents import UNREADABLE, Contents
+from dedupd.index.video import frames
+from dedupd.index.video.containers import avi, matroska, quicktime
+from dedupd.index.video.containers.header import (
+    MATRIX,
+    PRIMARIES,
+    RANGE,
+    TRANSFER,
+    Header,
+    Stretch,
+)
+from dedupd.index.video.movie import Movie
+
+_READERS = {
+    Container.QUICKTIME: quicktime.read,
+    Container.MATROSKA: matroska.read,
+    Container.AVI: avi.read,
+}
+_UNSPECIFIED, _FULL_RANGE = 2, 2
+_ROTATION, _SHAPE = "its rotation", "the shape of its pixels"
+_COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX, RANGE)}
+
+
+def header_of(movie: Movie, digest: bytes) -> Header:
+    """It decodes the first frame. `digest` is the file's own."""
+    header, whole = Header(), Stretch("", movie.file, 0, movie.size)
+    if reader := _READERS.get(movie.container):
+        try:
+            reader(whole, header)
+        except ValueError:
+            header.contents.others.append((UNREADABLE, digest, ""))
+    elif movie.container is Container.TRANSPORT_STREAM:
+        for stream in movie.demuxer.streams:
+            header.add_language(stream.language or "")
+    else:
+        header.contents.others.append(("a container that dedupd does not read in full", digest, ""))
+    for chapter in movie.demuxer.chapters():
+        start = float(chapter["start"] * (chapter["time_base"] or 0))
+        header.add_chapter(start, chapter["metadata"].get("title", ""))
+    first = frames.first_frame(movie)
+    _add_geometry(header, movie, first)
+    _add_colour(header, first)
+    return header
+
+
+def beyond_encoding(contents: Contents) -> Contents:
+    """Without what a re-encode changes, and what comparing its frames has covered."""
+    covered = (_ROTATION, _SHAPE, *_COLOURS.values())
+    return replace(contents, others=[each for each in contents.others if each[0] not in covered])
+
+
+def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
+    """Every video has these facts, so that two which differ in one of them both stay."""
+    matrix = first.side_data.get(Type.DISPLAYMATRIX)
+    a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+    mirrored = " and mirrored" if a * d < b * c else ""
+    degrees = round(math.degrees(math.atan2(b, a))) % 360
+    header.contents.add_value(_ROTATION, f"{degrees}°{mirrored}")
+    header.contents.add_value(_SHAPE, f"{movie.pixel_shape:.2f}:1")
+
+
+def _add_colour(header: Header, first: VideoFrame) -> None:
+    """The coded frames and the container may each name the colours, and players differ on which."""
+    coded = {PRIMARIES: first.color_primaries, TRANSFER: first.color_trc, MATRIX: first.colorspace}
+    for name, point in coded.items():
+        if (named := header.colour.get(name, _UNSPECIFIED)) == _UNSPECIFIED:
+            named = int(point)
+        if named != _UNSPECIFIED:
+            header.contents.add_value(_COLOURS[name], f"number {named}")
+    is_full = _FULL_RANGE in (header.colour.get(RANGE), first.color_range)
+    header.contents.add_value(_COLOURS[RANGE], "full" if is_full else "limited")

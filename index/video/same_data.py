@@ -1,0 +1,96 @@
+"""Tell whether two videos have the same coded data, and what one has beyond the other."""
+
+import numpy as np
+
+from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.video.tracks import DIGEST_BYTES, Track, Tracks
+
+_HARMLESS_SECONDS = 0.05
+_PRIMING_SAMPLES = 2112  # of silence, that an AAC encoder puts first and a container may hide
+_MOST_PRIMING_PACKETS = 4
+_TRACK_NAMES = {"audio": "sound", "video": "further video", "subtitle": "subtitle"}
+
+
+def have_same_frames(ours: Tracks, theirs: Tracks) -> bool:
+    return (ours.picture.codec, ours.picture.packets) == (
+        theirs.picture.codec,
+        theirs.picture.packets,
+    )
+
+
+def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
+    """For two that have the same frames. None if their sound has to be decoded to say more."""
+    a, b = ours.picture, theirs.picture
+    if not _decode_alike(a, b):
+        return _similar("with other settings for the decoder")
+    if np.abs(np.sort(a.times) - a.times.min() - np.sort(b.times) + b.times.min()).max() > (
+        _HARMLESS_SECONDS
+    ):
+        return _similar("played at another speed")
+    if not _show_the_same(a, b, a.times.min() - b.times.min(), _HARMLESS_SECONDS):
+        return _similar("but they show different parts of them")
+    extra, lacking = extra_tracks(ours, theirs), extra_tracks(theirs, ours)
+    if all(any(track.kind == "audio" for track in each) for each in (extra, lacking)):
+        return None
+    more = [f"a {_TRACK_NAMES.get(track.kind, 'data')} track" for track in extra]
+    if not np.isin(a.notes, b.notes).all():
+        more.append("notes inside its frames, such as captions or dates")
+    if ours.between not in (b"", theirs.between):
+        more.append("data between its frames")
+    better = f"it has {' and '.join(dict.fromkeys(more))} that the other lacks" if more else ""
+    return Comparison(Kind.PIXEL, "the same coded video", better)
+
+
+def _similar(how: str) -> Comparison:
+    return Comparison(Kind.SIMILAR, f"the same coded frames, {how}")
+
+
+def extra_tracks(ours: Tracks, theirs: Tracks) -> list[Track]:
+    """Those beside our picture that none of theirs holds."""
+    lead = float(ours.picture.times.min() - theirs.picture.times.min())
+    return [a for a in ours.others if not any(_holds(b, a, lead) for b in theirs.others)]
+
+
+def _holds(theirs: Track, ours: Track, lead: float) -> bool:
+    """`lead` is how far our clock is ahead of theirs."""
+    if (ours.kind, ours.codec) != (theirs.kind, theirs.codec) or not _decode_alike(ours, theirs):
+        return False
+    priming = _PRIMING_SAMPLES / ours.sample_rate if ours.sample_rate else 0.0
+    if not np.isin(ours.notes, theirs.notes).all():
+        return False
+    if ours.kind != "data" and not _show_the_same(ours, theirs, lead, _HARMLESS_SECONDS + priming):
+        return False
+    most = _MOST_PRIMING_PACKETS if priming else 0
+    return any(
+        _lines_up(ours, theirs, shift, lead, max(_HARMLESS_SECONDS, priming + 0.001))
+        for shift in sorted(range(-most, most + 1), key=abs)
+    )
+
+
+def _lines_up(ours: Track, theirs: Track, shift: int, lead: float, leeway: float) -> bool:
+    """Whether our packets are theirs if `shift` are left out at our start, or -`shift` at theirs."""
+    a, b = max(0, shift), max(0, -shift)
+    count = min(len(ours.times) - a, len(theirs.times) - b)
+    if count <= 0 or _digests(ours, a, count) != _digests(theirs, b, count):
+        return False
+    times = ours.times[a : a + count]
+    if not ours.sample_rate and count < len(ours.times):
+        return False
+    left_out = max(times[0] - ours.times[0], ours.times[-1] - times[-1])
+    return bool(max(left_out, np.abs(times - lead - theirs.times[b : b + count]).max()) <= leeway)
+
+
+def _digests(track: Track, first: int, count: int) -> bytes:
+    return track.packets[first * DIGEST_BYTES : (first + count) * DIGEST_BYTES]
+
+
+def _decode_alike(a: Track, b: Track) -> bool:
+    """Some containers leave out a codec's header, or its optional end."""
+    if a.codec in ("h264", "hevc"):
+        return a.parameters == b.parameters
+    return all(x.startswith(y) or y.startswith(x) for x in a.parameters for y in b.parameters)
+
+
+def _show_the_same(ours: Track, theirs: Track, lead: float, leeway: float) -> bool:
+    gaps = (abs(a - lead - b) for a, b in zip(ours.shown(), theirs.shown(), strict=True))
+    return ours.edit.cuts == theirs.edit.cuts and max(gaps) <= leeway

@@ -1,0 +1,154 @@
+"""Read every packet of a video, and keep a digest and the time of each."""
+
+import hashlib
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from av.audio.stream import AudioStream
+from av.packet import Packet
+from av.stream import Stream
+from numpy.typing import NDArray
+
+from dedupd.index.formats import Container
+from dedupd.index.video.containers import avi, transport
+from dedupd.index.video.containers.header import Edit, Header, Stretch, digest_unless_padding
+from dedupd.index.video.movie import Movie, is_cover
+from dedupd.index.video.packets import Splitter
+
+DIGEST_BYTES = 16
+_MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two files
+_PACKETS_BETWEEN_CHECKS = 1 << 16
+# What a container adds to a packet to say how it is stored.
+_WRAPPING = ("skip_samples", "mpegts_stream_id")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Track:
+    """The packets of one track, in the order in which they are stored."""
+
+    kind: str  # video, audio, subtitle or data
+    codec: str
+    sample_rate: int
+    packets: bytes  # a digest of each; or one for all, of sound that is not compressed
+    times: NDArray[np.float64]  # when each is played, in seconds
+    edit: Edit
+    parameters: frozenset[bytes]
+    notes: NDArray[np.uint64]  # a hash of each
+    size: int  # of the coded data, in bytes
+    is_signed: bool  # whether it names an encoder that programs use and cameras do not
+
+    def shown(self) -> tuple[float, float]:
+        """The times of the first and the last packet that are not hidden."""
+        start, end = self.edit.delay, self.edit.delay + self.edit.length
+        is_shown = (self.times > start - 0.001) & (self.times < end - 0.001)
+        times = self.times[is_shown] if self.edit != Edit() and is_shown.any() else self.times
+        return float(times.min()), float(times.max())
+
+
+@dataclass(frozen=True, slots=True)
+class Tracks:
+    """All that lies where a file keeps its packets."""
+
+    picture: Track
+    others: tuple[Track, ...]
+    between: bytes  # a digest of what lies between the packets, if anything does
+
+
+class _Collector:
+    def __init__(self, stream: Stream, edit: Edit) -> None:
+        self._stream, self._edit, self._splitter = stream, edit, Splitter(stream)
+        self._tick = float(stream.time_base or 0)
+        self._packets, self._times, self._notes = bytearray(), array("d"), array("Q")
+        header = self._splitter.header()
+        self._parameters, self._size = set(header.parameters), 0
+        self._is_signed = "Lavc" in str(stream.metadata)
+        self._add_notes(header.notes)
+        # Containers cut uncompressed sound into packets as they like.
+        self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None
+        if self._samples and isinstance(stream, AudioStream):
+            self._samples.update(f"{stream.sample_rate} {stream.channels}".encode())
+
+    def add(self, packet: "Packet[Any]") -> None:
+        pieces = self._splitter.split(packet)
+        self._parameters.update(pieces.parameters)
+        extras = (each for each in packet.iter_sidedata() if each.data_type not in _WRAPPING)
+        self._add_notes([*pieces.notes, *map(bytes, extras)])
+        if not (coded := b"".join(pieces.coded)):
+            return
+        self._size += len(coded)
+        if self._stream.type == "subtitle":
+            coded += b"%.1f" % ((packet.duration or 0) * self._tick)
+        if self._samples:
+            self._samples.update(coded)
+            if self._times:
+                return
+        ticks = packet.dts if packet.pts is None else packet.pts
+        self._times.append((ticks or 0) * self._tick)
+        self._packets += _digest(coded)
+
+    def _add_notes(self, notes: list[bytes]) -> None:
+        for note in notes:
+            self._is_signed |= b"x264 - core" in note or b"x265 (build" in note
+            self._notes.append(int.from_bytes(_digest(note)[:8]))
+
+    def track(self) -> Track:
+        stream, edit = self._stream, self._edit
+        return Track(
+            kind=stream.type,
+            codec=self._splitter.codec,
+            sample_rate=stream.sample_rate if isinstance(stream, AudioStream) else 0,
+            packets=self._samples.digest()[:DIGEST_BYTES]
+            if self._samples
+            else bytes(self._packets),
+            times=np.array(self._times) + edit.delay - edit.skipped,
+            edit=edit,
+            parameters=frozenset(self._parameters),
+            notes=np.array(self._notes, np.uint64),
+            size=self._size,
+            is_signed=self._is_signed,
+        )
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:DIGEST_BYTES]
+
+
+def tracks_of(movie: Movie, header: Header) -> Tracks:
+    """The movie must be newly opened, as it is stored."""
+    streams = [stream for stream in movie.demuxer.streams if not is_cover(stream)]
+    collectors = {s.index: _Collector(s, header.edits.get(s.id, Edit())) for s in streams}
+    spans = array("q")
+    for count, packet in enumerate(movie.demuxer.demux(streams), 1):
+        collectors[packet.stream_index].add(packet)
+        if packet.size and packet.pos is not None:
+            spans.extend((packet.pos, packet.pos + packet.size))
+        if not count % _PACKETS_BETWEEN_CHECKS:
+            movie.limits.reserve(count * _MEMORY_A_PACKET)
+    picture = collectors.pop(movie.picture.index).track()
+    others = (collector.track() for collector in collectors.values())
+    between = _between_packets(movie, header, np.array(spans).reshape(-1, 2))
+    return Tracks(picture, tuple(track for track in others if track.size), between)
+
+
+def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> bytes:
+    """Dashboard cameras keep their positions there, for example."""
+    if movie.container is Container.TRANSPORT_STREAM:
+        ids = [stream.id for stream in movie.demuxer.streams if stream.codec_context]
+        return transport.digest_outside_tracks(Stretch("", movie.file, 0, movie.size), ids)
+    if movie.container is Container.AVI:
+        return digest_unless_padding(c for each in header.media for c in avi.between_packets(each))
+    return digest_unless_padding(_gaps(header.media, spans[np.argsort(spans[:, 0])]))
+
+
+def _gaps(media: list[Stretch], spans: NDArray[np.int64]) -> Iterator[Stretch]:
+    """What none of the sorted spans covers."""
+    firsts = np.ascontiguousarray(spans[:, 0])
+    for box in media:
+        inside = spans[slice(*np.searchsorted(firsts, (box.start, box.end)))]
+        starts = np.maximum.accumulate(np.append(box.start, inside[:, 1]))
+        ends = np.append(inside[:, 0], box.end)
+        for start, end in zip(starts[starts < ends], ends[starts < ends], strict=True):
+            yield box._replace(start=int(start), end=int(end))
