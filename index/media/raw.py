@@ -1,0 +1,40 @@
+"""RAW files."""
+
+from dedupd.index.comparison import Candidate, Compared, Comparison, Kind, Side
+from dedupd.index.errors import UnreadableError
+from dedupd.index.imaging.files import bytes_of
+from dedupd.index.limits import Limits
+from dedupd.index.media.still import Still
+from dedupd.index.metadata import facts
+from dedupd.index.metadata.model.contents import Contents
+from dedupd.index.raw.parts import Parts, parts_of
+
+_COPIES_IN_MEMORY = 3  # the file, its sensor data, and what is left over
+
+
+class Raw(Still):
+    """A still that is found by its preview, and matches only a file with the same sensor data."""
+
+    def compare(
+        self, subjects: list[tuple[Side, Candidate]], other: Side, recolour: bool, limits: Limits
+    ) -> list[Compared]:
+        theirs, results = _parts(other, limits), []
+        for subject, candidate in subjects:
+            ours = _parts(subject, limits)
+            kind, reason, adds = Kind.SIMILAR, "their sensor data differs", ""
+            if ours.sensor == theirs.sensor:
+                kind, reason = Kind.PIXEL, "the same sensor data"
+                adds = facts.surplus_of(ours.contents, theirs.contents)
+            found = Comparison(kind, reason, adds=adds, distance=candidate.distance)
+            results.append((found, (b"", b"")))
+        return results
+
+    def contents(self, side: Side, limits: Limits) -> Contents:
+        return _parts(side, limits).contents
+
+
+def _parts(side: Side, limits: Limits) -> Parts:
+    limits.reserve(_COPIES_IN_MEMORY * side.fingerprint.size)
+    if not (data := bytes_of(side, limits)):
+        raise UnreadableError("it is past the size limit for a picture")
+    return parts_of(data)

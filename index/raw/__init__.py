@@ -1,0 +1,1 @@
+"""RAW files: their sensor data, and all else that they hold."""
