@@ -13,6 +13,7 @@ UNCLOSED = "unclosed"
 STRAY = "stray"  # bytes between a JPEG's segments
 SCAN = "DA"
 GIF_PICTURE = "picture"
+XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")  # begins a `uuid` box that holds XMP
 GIF_XMP = b"\x0bXMP DataXMP"
 
 # Inside entropy-coded data, FF is followed by 00, by a restart marker or by more fill.

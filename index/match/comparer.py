@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
 from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import Format
 from dedupd.index.jobs import Job, Task
 from dedupd.index.match import videos
 from dedupd.index.match.related import verdict_on
@@ -15,6 +16,7 @@ from dedupd.index.storage.catalog import Catalog
 # Candidates come best first, so after this many differ the rest will too.
 _MOST_REFUTED = 3
 _MOST_AHEAD = 6  # one job has one limit of time
+_GAP_OF_ONE_RAW = 1.0  # grey levels; tagging a RAW file leaves its preview as it was
 
 
 def settled_without_decoding(
@@ -27,6 +29,10 @@ def settled_without_decoding(
         if videos.reach(subject, other) <= search.videos:
             return None
         return unproven(candidate, "they look alike, but their coded frames differ")
+    if subject.format is other.format is Format.RAW and subject.hashes and other.hashes:
+        if subject.pixels == other.pixels and candidate.gap <= _GAP_OF_ONE_RAW:
+            return None
+        return unproven(candidate, "they are RAW files with different previews")
     if not (subject.comparable and other.comparable):
         return unproven(candidate, "one of them cannot be compared in full")
     if not candidate.same_shape:

@@ -24,6 +24,10 @@ def kind_of(format: Format) -> MediaKind:
         from dedupd.index.media.video import Video
 
         return Video()
+    if format is Format.RAW:
+        from dedupd.index.media.raw import Raw
+
+        return Raw()
     if format is Format.UNKNOWN:
         return MediaKind()
     from dedupd.index.media.still import Still

@@ -16,7 +16,10 @@ def read_private_data(tiff: Tiff, pointer: Entry, contents: Contents) -> list[Sp
     """Gives the bytes that it takes up."""
     private = tiff.directory(struct.unpack(tiff.order + "I", pointer.raw)[0])
     add_entries(private, contents, but=(_START, _LENGTH))
-    covered = [private.span, *((entry.start, entry.start + entry.size) for entry in private.entries)]
+    covered = [
+        private.span,
+        *((entry.start, entry.start + entry.size) for entry in private.entries),
+    ]
     if not private.numbers(_START):
         return covered
     [start], [length] = private.numbers(_START), private.numbers(_LENGTH)
@@ -40,7 +43,8 @@ def add_entries(directory: Directory, contents: Contents, but: Collection[int] =
         if not entry.is_whole:
             raise ValueError("a value outside the data")
         if entry.tag not in but:
-            contents.add_bytes("the camera's private data", b"%d=%b." % (entry.tag, entry.raw))
+            value = b"%d=%b." % (entry.tag, bytes(entry.raw))
+            contents.add_bytes("the camera's private data", value)
 
 
 def unscrambled(data: bytes, key: int) -> bytes:

@@ -25,7 +25,9 @@ def read(data: bytes, contents: Contents) -> list[bytes]:
     tiff = Tiff.of(data)
     directories = list(tiff.pictures())
     covered: list[Span] = [(0, 16 if tiff.big or data[8:10] == b"CR" else 8)]
-    if sum(end - start for each in directories for start, end in _pieces(each, data)) > 4 * len(data):
+    if sum(end - start for each in directories for start, end in _pieces(each, data)) > 4 * len(
+        data
+    ):
         raise ValueError("pictures that overlap")
     sensor = max(directories, key=lambda directory: _likeness_to_a_sensor(directory, data))
     for directory in directories:

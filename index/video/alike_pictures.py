@@ -21,6 +21,7 @@ Size = tuple[int, int]
 _MOST_SIDE = 320  # pixels; frames are compared at this size, or at half the smaller video's
 _CELL = 8  # pixels a side
 LEEWAY_SECONDS = 0.25  # apps drop or repeat a few frames at the start
+_LEVELS_A_SECOND = 0.2  # of two frames that fit as well, the nearer in time is the match
 _MOST_FRAMES_IN_HAND = 256
 _SECONDS_AVERAGED = 0.5
 _SECONDS_TO_FIND_A_PART = 1.0
@@ -38,8 +39,8 @@ class _Tolerance:
 
 
 _IN_ONE_FRAME = _Tolerance(levels=16, share=0.5)
-_OVER_TIME = _Tolerance(levels=8, share=0.25)
-_OF_DETAIL = _Tolerance(levels=4, share=0.5)
+_OVER_TIME = _Tolerance(levels=6, share=0.2)
+_OF_DETAIL = _Tolerance(levels=3.5, share=0.45)
 _MAX_SHIFT_LEVELS = 2.0  # of the mean brightness, or of either colour
 _MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
@@ -85,13 +86,13 @@ def _pooled(planes: Floats, side: int) -> Floats:
     for _ in range(side.bit_length() - 1):
         planes = planes[..., ::2, :] + planes[..., 1::2, :]
         planes = planes[..., ::2] + planes[..., 1::2]
-    return planes / np.float32(side * side)
+    return np.asarray(planes / (side * side), np.float32)
 
 
 def _around(planes: Floats) -> Floats:
     """The mean of each two by two neighbours."""
     rows = planes[..., 1:, :] + planes[..., :-1, :]
-    return (rows[..., 1:] + rows[..., :-1]) / np.float32(4)
+    return np.asarray((rows[..., 1:] + rows[..., :-1]) / 4, np.float32)
 
 
 def _gap(a: Shot, b: Shot) -> float:
@@ -129,13 +130,14 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         time = shot.time + (offset or 0.0)
         while coming and (not window or coming.time <= time + LEEWAY_SECONDS):
             window.append(coming)
+            tally.their_count += 1
             coming = next(theirs, None)
         # A frame is on show until the next, however long that is.
         while len(window) > 1 and window[1].time < time - LEEWAY_SECONDS:
             window.popleft()
         if not window or (not coming and time > window[-1].time + 2 * LEEWAY_SECONDS):
             return Agreement("it goes on after the other has ended")
-        match = min(window, key=lambda each: _gap(shot, each))
+        match = min(window, key=lambda s: _gap(shot, s) + _LEVELS_A_SECOND * abs(s.time - time))
         if difference := tally.add(shot, match):
             return Agreement(f"{difference} at {clock(shot.time)}")
     rest = chain([coming] if coming else [], theirs)
@@ -156,6 +158,7 @@ class _Tally:
     """What is known of the pairs of frames so far."""
 
     count: int = 0
+    their_count: int = 0
     worst: dict[str, float] = field(default_factory=dict)  # the share of each tolerance used
     _new_frames: int = 0  # ours that show a moment which the other has no frame for
     _lags: float = 0.0
@@ -201,7 +204,10 @@ class _Tally:
         doubt = ""
         if self._motion < _LEAST_MOTION_LEVELS:
             doubt = "so little moves that it could be another take"
-        elif self._new_frames > _MAX_SHARE_OF_NEW_FRAMES * self.count:
+        elif (
+            min(self._new_frames, self.count - self.their_count)
+            > _MAX_SHARE_OF_NEW_FRAMES * self.count
+        ):
             doubt = "it has more frames a second"
         return Agreement(doubt=doubt, lag=self._lags / self.count)
 

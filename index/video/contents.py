@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Callable
 from dataclasses import replace
 
 from av.sidedata.sidedata import Type
@@ -21,7 +22,7 @@ from dedupd.index.video.containers.header import (
 )
 from dedupd.index.video.movie import Movie
 
-_READERS = {
+_READERS: dict[Container, Callable[[Stretch, Header], None]] = {
     Container.QUICKTIME: quicktime.read,
     Container.MATROSKA: matroska.read,
     Container.AVI: avi.read,

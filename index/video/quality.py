@@ -71,4 +71,5 @@ def _depth(frame: VideoFrame) -> int:
 
 
 def _channels(movie: Movie) -> int:
-    return sum(stream.channels for stream in movie.demuxer.streams.audio if stream.codec_context)
+    contexts = [stream.codec_context for stream in movie.demuxer.streams.audio]
+    return sum(context.layout.nb_channels for context in contexts if context)

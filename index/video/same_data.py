@@ -68,7 +68,7 @@ def _holds(theirs: Track, ours: Track, lead: float) -> bool:
 
 
 def _lines_up(ours: Track, theirs: Track, shift: int, lead: float, leeway: float) -> bool:
-    """Whether our packets are theirs if `shift` are left out at our start, or -`shift` at theirs."""
+    """Whether the packets are the same without our first `shift`, or their first -`shift`."""
     a, b = max(0, shift), max(0, -shift)
     count = min(len(ours.times) - a, len(theirs.times) - b)
     if count <= 0 or _digests(ours, a, count) != _digests(theirs, b, count):

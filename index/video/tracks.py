@@ -138,9 +138,10 @@ def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> 
     if movie.container is Container.TRANSPORT_STREAM:
         ids = [stream.id for stream in movie.demuxer.streams if stream.codec_context]
         return transport.digest_outside_tracks(Stretch("", movie.file, 0, movie.size), ids)
+    media = [each._replace(file=movie.file) for each in header.media]  # as it is open now
     if movie.container is Container.AVI:
-        return digest_unless_padding(c for each in header.media for c in avi.between_packets(each))
-    return digest_unless_padding(_gaps(header.media, spans[np.argsort(spans[:, 0])]))
+        return digest_unless_padding(chunk for each in media for chunk in avi.between_packets(each))
+    return digest_unless_padding(_gaps(media, spans[np.argsort(spans[:, 0])]))
 
 
 def _gaps(media: list[Stretch], spans: NDArray[np.int64]) -> Iterator[Stretch]:

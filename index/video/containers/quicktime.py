@@ -42,7 +42,7 @@ _DECODER_SETTINGS = _words(
     "avcC hvcC av1C vpcC d263 esds glbl btrt pasp wave damr dac3 dec3 dOps dfLa alac pcmC srat"
 )
 _PROGRESSIVE = b"\1\0"
-_MONO_OR_STEREO = re.compile(rb"\0{4}(\0\x64\0\1|\0\x65\0\2|\0\1\0\0\0\0\0[\3\4])\0*")
+_MONO_OR_STEREO = re.compile(rb"\0{5}(\x64\0\x01|\x65\0\x02|\x01\0{5}[\x03\x04])\0*")
 _STOCK_FILLER = re.compile(rb"IsoMedia File Produced with GPAC [\w .+~-]{1,80}\0*")
 _PICTURE_ENTRY_BYTES = 78
 _SOUND_ENTRY_BYTES = {0: 28, 1: 44, 2: 64}  # by its version

@@ -3,12 +3,12 @@
 import struct
 from fractions import Fraction
 
+from dedupd.index.imaging.containers import XMP_UUID
 from dedupd.index.metadata.model.contents import decoded
 from dedupd.index.video.containers import tags
 from dedupd.index.video.containers.boxes import boxes
 from dedupd.index.video.containers.header import TRACK_NAME, Header, Stretch
 
-XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _TEXTS_OF_3GP = ("titl", "dscp", "auth", "cprt", "perf", "gnre", "albm")
 _UTF_8 = b"\0\0\0\1"  # the type of a value
 _FIXED_POINT = 1 << 16
