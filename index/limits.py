@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.index.errors import NeedsRoomError, UnreadableError
+from dedupd.index.system import OWN_CGROUPS, OWN_MOUNTS
 
 MAX_PIXELS = 300_000_000
 MAX_SIDE = 500_000  # each row and column costs memory of its own, however short it is
@@ -31,10 +32,10 @@ def _lines(system: str, path: str) -> list[str]:
 def _cgroup_limit_files(system: str) -> Iterator[str]:
     """Those of this process's cgroup and of each parent that is in sight, in v2 and v1."""
     groups = {}
-    for line in filter(None, _lines(system, "/proc/self/cgroup")):
+    for line in filter(None, _lines(system, OWN_CGROUPS)):
         _, controllers, group = line.split(":", 2)
         groups.update(dict.fromkeys(controllers.split(","), group))
-    for line in filter(None, _lines(system, "/proc/self/mountinfo")):
+    for line in filter(None, _lines(system, OWN_MOUNTS)):
         fields = line.split(" ")
         (top, mount), kind, options = fields[3:5], fields[-3], fields[-1].split(",")
         if kind == "cgroup2":

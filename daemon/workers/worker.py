@@ -1,6 +1,5 @@
 """A worker process: run jobs from a pipe until it closes. A decoder's crash ends only this."""
 
-import ctypes
 import gc
 import os
 import signal
@@ -8,27 +7,19 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from dedupd.daemon.system import kernel
 from dedupd.index.errors import DedupdError, UnreadableError
 
 _OUT_OF_MEMORY = "there was not enough memory to decode it"
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+# To get fresh pages for each picture's planes would take a fifth of verification's time.
 _MOST_KEPT, _LARGEST_REUSED = 512 << 20, 32 << 20
-_mallopt = getattr(ctypes.CDLL(None), "mallopt", None)  # glibc alone has it
-
-
-def _keep_freed_memory(most: int) -> None:
-    """To get fresh pages for each picture's planes takes a fifth of verification's time."""
-    if _mallopt:
-        _mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
-        _mallopt(_M_TRIM_THRESHOLD, min(most, _MOST_KEPT))
 
 
 def main() -> None:
     # The parent decides when to stop, also when a terminal signals the whole group.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-        score.write("500")
+    kernel.be_ended_first()
     gc.set_threshold(50_000)
     pipe = Connection(int(sys.argv[1]))
     import dedupd.index.media.kinds  # noqa: F401 - nearly every job needs it; load it meanwhile
@@ -36,7 +27,7 @@ def main() -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             job, limits, seconds = pipe.recv()
-            _keep_freed_memory((limits.share or 0) // 8)
+            kernel.keep_freed_memory(_LARGEST_REUSED, min((limits.share or 0) // 8, _MOST_KEPT))
             # The default action of SIGALRM ends even a decoder that never returns to Python.
             signal.setitimer(signal.ITIMER_REAL, seconds)
             try:

@@ -14,6 +14,7 @@ from dedupd.index.errors import ChangedError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 from dedupd.index.records import Stamp
+from dedupd.index.system import open_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Content:
 @contextmanager
 def opened(path: str) -> Iterator[tuple[FileIO, Stamp]]:
     """A regular file, never through a symlink and never blocking on a FIFO."""
-    with FileIO(path, opener=lambda p, f: os.open(p, f | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
+    with FileIO(path, opener=open_file) as file:
         before = os.fstat(file.fileno())
         if not stat.S_ISREG(before.st_mode):
             raise ChangedError(path)

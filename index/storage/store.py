@@ -1,7 +1,6 @@
 """The LMDB environment: its tables, transactions, growth and format version."""
 
 import errno
-import fcntl
 import os
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from typing import IO, Any
 import lmdb
 
 from dedupd.index.errors import DedupdError, NewerFormatError, StoreError, StoreFullError
+from dedupd.index.system import lock_byte
 
 FORMAT = 3
 _OLDER_FORMATS = (b"1", b"2")  # the catalog brings these up to date
@@ -52,14 +52,12 @@ def _claim_process_id(folder: str) -> IO[bytes]:
     """
     path = os.path.join(folder, "processes.lock")
     file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
-    try:
-        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, os.getpid())
-    except (BlockingIOError, PermissionError):
+    if not lock_byte(file.fileno(), os.getpid()):
         file.close()
         raise DedupdError(
             f"the index in {folder} is open in another container, by a process with this one's id "
             f"({os.getpid()}); run the command in that container, as with `docker exec`"
-        ) from None
+        )
     return file
 
 

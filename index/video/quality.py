@@ -71,5 +71,5 @@ def _depth(frame: VideoFrame) -> int:
 
 
 def _channels(movie: Movie) -> int:
-    contexts = [stream.codec_context for stream in movie.demuxer.streams.audio]
-    return sum(context.layout.nb_channels for context in contexts if context)
+    counts = [stream.channels for stream in movie.demuxer.streams.audio if stream.codec_context]
+    return sum(counts)
