@@ -28,7 +28,7 @@ _FEW_BLOCKS = 4
 # Unrelated pictures from one program share their tables and their colour profile, but no more.
 _MIN_EQUAL_BYTES, _MIN_BYTES_OF_EXIF = 2048, 4096
 # A blank sector is lost if the twin has this much there. If not, it may be silence or paper.
-_LOST_SECTOR_BYTES, _LOST_SECTOR_BYTES_IF_UNCOMPRESSED = 256, 448
+_LOST_SECTOR_BYTES = 256
 # With these faults, changed tags are part of the damage and no edit.
 _HARMS_TAGS = Fault.START_LOST, Fault.BAD_HEADER, Fault.NO_INDEX, Fault.ROTTED
 
@@ -136,10 +136,9 @@ def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
 
 
 def _has_lost_sectors(found: Difference, format: Format) -> bool:
-    """What someone has erased from an uncompressed picture does not end where a sector does."""
-    if format in UNCOMPRESSED:
-        return bool(found.blank) and found.least_lost >= _LOST_SECTOR_BYTES_IF_UNCOMPRESSED
-    return found.most_lost >= _LOST_SECTOR_BYTES
+    """What someone has erased from an uncompressed picture does not begin where a sector does."""
+    is_erased = format in UNCOMPRESSED and not found.is_lost_cleanly
+    return found.most_lost >= _LOST_SECTOR_BYTES and not is_erased
 
 
 def _is_good(good: _File, suspect: _File, found: Difference) -> bool:

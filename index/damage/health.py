@@ -147,9 +147,13 @@ def may_be_damaged_pair(a: Fingerprint, b: Fingerprint) -> bool:
     if is_damaged(a) or is_damaged(b):
         # An index that an older release wrote has no checksums until it is scrubbed.
         return likeness(a, b) > 0 or not (a.health and b.health)
-    return (
-        may_be_twins(a, b) or a.digest == Health.of(b).earlier or b.digest == Health.of(a).earlier
-    )
+    ours, theirs = Health.of(a), Health.of(b)
+    if a.digest == theirs.earlier or b.digest == ours.earlier:
+        return True
+    one_ends_blank = bool(ours.end) != bool(theirs.end)
+    if a.size == b.size and ours.start == theirs.start != 0 and one_ends_blank:
+        return True
+    return may_be_twins(a, b)
 
 
 def keeps_size_and_date(old: Stamp, new: Stamp) -> bool:
