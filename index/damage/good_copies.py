@@ -73,7 +73,8 @@ def judge(subject: Side, other: Side, *, limits: Limits) -> Verdict | None:
 
 def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
     """Whether no program would have made this difference between two files that both decode."""
-    if is_damaged(suspect.fingerprint) or not found.changed:
+    is_accepted = suspect.health.is_accepted or other.health.is_accepted
+    if is_damaged(suspect.fingerprint) or is_accepted or not found.changed:
         return False
     if found.changed == 1 or other.format in UNCOMPRESSED:  # there, even one pixel can be an edit
         return found.changed == 1

@@ -13,7 +13,7 @@ import pytest
 import simplejpeg
 from commands import drive, lacks, merged, undone
 from harm import KINDS, cut, flipped, lost_block, rewrite, whole
-from pictures import decode, encode, jpeg, photo
+from pictures import encode, jpeg, photo
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar
 from world import visible
