@@ -20,6 +20,8 @@ from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import opened_side, read_at
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
+from dedupd.index.metadata.model.contents import APPENDED
+from dedupd.index.metadata.read.file_contents import contents_of
 from dedupd.index.verify.compare import pixel_digest
 
 _FEW_BYTES = 16
@@ -155,5 +157,8 @@ def _adds(damaged: _File, good: _File, found: Difference, fault: Fault) -> str:
         return ""
     if good.format not in (Format.VIDEO, Format.RAW):
         with suppress(UnreadableError), decoding():
-            return facts.surplus(damaged.source(), good.source())
+            ours = contents_of(damaged.source())
+            if damaged.format is Format.JPEG:  # all that follows its tags has been compared
+                ours.others = [each for each in ours.others if each[0] != APPENDED]
+            return facts.surplus_of(ours, contents_of(good.source()))
     return "its tags differ from those of the good copy"
