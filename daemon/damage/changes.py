@@ -1,5 +1,6 @@
 """Notice a file whose bytes have changed while its size and date have not."""
 
+import os
 from dataclasses import replace
 
 from dedupd.daemon.event_log import Event, event
@@ -19,10 +20,14 @@ def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Rea
     if not now.is_hashed or Health.of(now).sums or not Health.of(before).sums:
         return reading
     side = Side(old.path, now)
-    now, stamp = yield Job("dedupd.index.damage.examining:with_sums", (side,), now.size)
-    if stamp != reading.stamp:
-        raise ChangedError(old.path)
+    now = yield Job("dedupd.index.damage.examining:with_sums", (side,), now.size)
+    require_stamp(old.path, reading.stamp)
     return replace(reading, fingerprint=now)
+
+
+def require_stamp(path: str, stamp: Stamp) -> None:
+    if Stamp.of(os.lstat(path)) != stamp:
+        raise ChangedError(path)
 
 
 def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> list[Event]:

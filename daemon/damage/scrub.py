@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-from dedupd.daemon.damage.changes import damage_event, note_change, ready_to_compare
+from dedupd.daemon.damage.changes import damage_event, note_change, ready_to_compare, require_stamp
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.roots.registry import Roots
@@ -145,9 +145,8 @@ class Scrub:
         size, seconds = side.fingerprint.size, seconds_to_decode(side.fingerprint)
         job = Job("dedupd.index.damage.examining:examine", (side,), size, extra_seconds=seconds)
         with suppress(UnreadableError):
-            found, read = yield job
-            if read != stamp:
-                raise ChangedError(side.path)
+            found = yield job
+            require_stamp(side.path, stamp)
             self.record(found)
 
     def record(self, found: Fingerprint) -> None:

@@ -11,9 +11,9 @@ from dedupd.index.damage import faults
 from dedupd.index.damage.health import BLOCK_BYTES, SUMS, Fault, Health, is_damaged
 from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.formats import Format
-from dedupd.index.imaging.files import opened, opened_side
+from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import Limits
-from dedupd.index.records import Fingerprint, Stamp, Trait
+from dedupd.index.records import Fingerprint, Trait
 
 # These are stored, so they never change. A JPEG's tables take about 600 bytes of its coded data.
 _START_BYTES, _CODED_START_BYTES, _END_BYTES = 1024, 2048, 1024
@@ -32,20 +32,20 @@ def first_look(side: Side, limits: Limits) -> Fingerprint:
     return _as_media(replace(health, fault=fault).given_to(fingerprint))
 
 
-def examine(side: Side, *, limits: Limits) -> tuple[Fingerprint, Stamp]:
+def examine(side: Side, *, limits: Limits) -> Fingerprint:
     """Decode all of the file. A fault that only its history or its twin showed is kept."""
     fingerprint = side.fingerprint
-    with opened(side.path) as (file, stamp):
+    with opened_side(side) as file:
         health = _with_checksums(Health.of(fingerprint), file, fingerprint.format, is_summed=True)
-        if health.fault in (Fault.NONE, Fault.TWIN):
-            health = replace(health, fault=_fault_in_full(side, limits) or health.fault)
-    return _as_media(replace(health, is_decoded=True).given_to(fingerprint)), stamp
+    if health.fault in (Fault.NONE, Fault.TWIN):
+        health = replace(health, fault=_fault_in_full(side, limits) or health.fault)
+    return _as_media(replace(health, is_decoded=True).given_to(fingerprint))
 
 
-def with_sums(side: Side, *, limits: Limits) -> tuple[Fingerprint, Stamp]:
-    with opened(side.path) as (file, stamp):
+def with_sums(side: Side, *, limits: Limits) -> Fingerprint:
+    with opened_side(side) as file:
         sums = _sums(coded_data(file, side.fingerprint.format))
-    return replace(Health.of(side.fingerprint), sums=sums).given_to(side.fingerprint), stamp
+    return replace(Health.of(side.fingerprint), sums=sums).given_to(side.fingerprint)
 
 
 def _fault_in_full(side: Side, limits: Limits) -> Fault:
