@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from dedupd.daemon import event_log
 from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.policy.objections import NO_KEEPER
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.journal import Journal
 from dedupd.daemon.quarantine.mover import Mover
@@ -36,8 +38,16 @@ class Finding:
 
 
 def audit_of(state: StateFolder) -> "Audit":
-    parts = state.catalog, state.held_table, state.roots, state.mover, state.log
-    return Audit(*parts, state.settings.quarantine_dir, is_running(state.state_dir))
+    return Audit(
+        catalog=state.catalog,
+        held_table=state.held_table,
+        held_keepers=HeldKeepers(state.keepers, state.held_table),
+        roots=state.roots,
+        mover=state.mover,
+        log=state.log,
+        quarantine_dir=state.settings.quarantine_dir,
+        daemon_is_running=is_running(state.state_dir),
+    )
 
 
 def audit(state: StateFolder) -> Iterator[Finding]:
@@ -50,6 +60,7 @@ class Audit:
 
     catalog: Catalog
     held_table: HeldTable
+    held_keepers: HeldKeepers
     roots: Roots
     mover: Mover
     log: EventLog
@@ -125,6 +136,10 @@ class Audit:
                 )
             if not held.chosen and self.roots.is_online(part.keeper):
                 yield from self._keeper(part.keeper, part.keeper_digest, part.held, restore)
+        failure = None if held.chosen else self.held_keepers.why_keeper_fails(held)
+        if failure and failure.why in NO_KEEPER:
+            problem = f"its keeper {held.lead.keeper} cannot stand in for it: {failure}"
+            yield Finding(held.lead.held, problem, restore)
         for path in held.relies_on:
             if self.roots.is_online(path) and not os.path.lexists(path):
                 problem = f"{path}, which stands for some of what it holds, is gone"

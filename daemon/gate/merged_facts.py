@@ -1,12 +1,13 @@
 """Remember what each merge wrote into a sidecar, since other programs overwrite sidecars."""
 
 import json
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from dedupd.index.records import Fingerprint
-from dedupd.index.storage.catalog import short_hash
+from dedupd.index.storage.catalog import Catalog, short_hash
 from dedupd.index.storage.store import Store
 
 _TABLE = "merged"  # the sidecar's path and the digest that it was written with: JSON
@@ -43,6 +44,14 @@ class Record:
     written: bytes  # the digest that the sidecar had
     time: float
 
+    def picture_now(self, catalog: Catalog) -> str:
+        """If it was moved or renamed, a file with its bytes stands for it: one with a sidecar."""
+        if os.path.lexists(self.picture):
+            return self.picture
+        entries = catalog.files_of(catalog.picture_with(self.facts.digest, self.facts.size))
+        paths = sorted(entry.path for entry in entries)
+        return min(paths, key=lambda path: not os.path.lexists(path + ".xmp"), default=self.picture)
+
 
 def remember(store: Store, sidecar: str, written: bytes, picture: str, facts: MergedFacts) -> None:
     fields = {
@@ -60,8 +69,11 @@ def forget(store: Store, sidecar: str, written: bytes) -> None:
     store.table(_TABLE).delete(short_hash(sidecar) + written)
 
 
-def drop(store: Store, record: Record) -> None:
-    store.table(_TABLE).delete(record.key)
+def accept(catalog: Catalog, pictures: Set[str]) -> None:
+    """Stop looking after the sidecars of these pictures."""
+    for record in records(catalog.store) if pictures else ():
+        if record.picture_now(catalog) in pictures:
+            catalog.store.table(_TABLE).delete(record.key)
 
 
 def records(store: Store) -> Iterator[Record]:

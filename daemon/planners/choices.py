@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from dedupd.daemon.event_log import EventLog, event
+from dedupd.daemon.gate import merged_facts
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.library.places import KEEP_FILE, KEEP_FILES
@@ -53,8 +55,10 @@ class Kept:
     keepers: KeeperSearch
     folders: FolderTree
     mover: Mover
+    log: EventLog
 
     def set(self, paths: list[str], kept: bool) -> None:
+        """Keeping a picture also accepts its sidecar as it is now."""
         catalog = self.keepers.catalog
         folders = [path for path in paths if os.path.isdir(path)]
         for folder in folders:
@@ -66,8 +70,15 @@ class Kept:
                     raise DedupdError(f"{path} is not in the index")
                 lifted = entry.marks & ~(Mark.KEPT | Mark.RESTORED)
                 catalog.put(replace(entry, marks=entry.marks | Mark.KEPT if kept else lifted))
-            for folder in folders:
+            if kept:
+                merged_facts.accept(catalog, {*paths} - {*folders})
+            for folder in sorted(folders):  # the outer one first
                 self._keep_folder(folder) if kept else self._release_folder(folder)
+        self.log.append([event("kept" if kept else "released", path) for path in paths])
+
+    def kept_folder_around(self, path: str) -> str:
+        """A file or a folder stays while it is in one, whatever was said of itself."""
+        return self.keepers.facts.places.of(os.path.dirname(path)).kept
 
     def _keep_folder(self, folder: str) -> None:
         self.folders.add(folder)
@@ -75,13 +86,16 @@ class Kept:
             durable.write_file(marker, _NOTE, 0o644)
 
     def _release_folder(self, folder: str) -> None:
-        """A marker in which someone has written is theirs to delete."""
-        for marker in filter(os.path.lexists, (os.path.join(folder, n) for n in KEEP_FILES)):
+        """If someone has written in the marker file, only they may delete it."""
+        markers = list(filter(os.path.lexists, (os.path.join(folder, n) for n in KEEP_FILES)))
+        for marker in markers:
             with open(marker, "rb") as file:
                 if file.read(len(_NOTE) + 1) not in (_NOTE, b""):
-                    raise DedupdError(f"{marker} holds words of yours; delete it yourself")
+                    raise DedupdError(
+                        f"{marker} has text that dedupd did not write; delete it yourself"
+                    )
             durable.remove_file(marker)
-        if above := self.keepers.facts.places.of(folder).kept:
+        if not markers and (above := self.kept_folder_around(folder)):
             raise DedupdError(f"{folder} lies in the kept folder {above}; name that one")
 
     def listed(self) -> Iterator[str]:

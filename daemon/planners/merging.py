@@ -224,6 +224,15 @@ def sidecar_for(file: File, target: str, base: Add | None = None) -> Task[Add | 
     return next(_steps_for(gains.with_facts(merged, [n.path for n in notes] or [file.path])))
 
 
+def new_sidecar(keeper: File, merged: Merged) -> Add:
+    """The step that writes what `merged` has worked out. Raises RefusedError if none may."""
+    if not keeper.place.is_writable:
+        raise RefusedError(because(Why.READ_ONLY))
+    if fixed := _why_no_new_sidecar(keeper):
+        raise RefusedError(fixed)
+    return next(_steps_for(_Gains(keeper, None).with_facts(merged, [keeper.path])))
+
+
 def _described(keeper: File) -> Described:
     return described(keeper, with_xmp=False)
 

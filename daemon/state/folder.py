@@ -121,7 +121,7 @@ class StateFolder:
             daemon_is_running=partial(is_running, self.state_dir),
         )
         self.scrub = Scrub(self.catalog, self.index_writer, self.roots, self.log)
-        self.kept = Kept(self.keepers, self.folders, self.mover)
+        self.kept = Kept(self.keepers, self.folders, self.mover, self.log)
 
     def path(self, name: str) -> str:
         return os.path.join(self.state_dir, name)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from dedupd.daemon.check import audit, repair
+from dedupd.daemon.check import audit, repair, sidecars
 from dedupd.daemon.cli import console
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import Settings
@@ -22,10 +22,15 @@ def main(args: Namespace, settings: Settings) -> int:
             with sole_daemon(settings.state_dir):
                 report(f"{damage}; it is set aside as {repair.start_new_index(settings)}")
                 _rebuild(settings)
-        with StateFolder(settings) as state:
+        with StateFolder(settings) as state, pool_for(settings) as pool:
             for done in repair.mend(audit.audit_of(state), state.gate) if args.repair else ():
                 report(done)
-            findings = list(audit.audit(state))
+            overwritten = sidecars.overwritten(state.keepers, pool.map)
+            if args.repair and overwritten:
+                for done in sidecars.mend(overwritten, state.gate, pool.map):
+                    report(done)
+                overwritten = sidecars.overwritten(state.keepers, pool.map)
+            findings = [*audit.audit(state), *(each.finding for each in overwritten)]
     for finding in findings:
         if args.json:
             console.emit(asdict(finding))

@@ -22,5 +22,10 @@ def main(args: Namespace, settings: Settings) -> int:
             if args.json:
                 console.emit({"path": path, "kept": not args.undo})
             else:
-                console.say(f"{name} {'may move again' if args.undo else 'will stay'}")
+                console.say(f"{name} {_fate(state, path) if args.undo else 'will stay'}")
     return 0
+
+
+def _fate(state: StateFolder, path: str) -> str:
+    around = state.kept.kept_folder_around(path)
+    return f"is still inside the kept folder {around}" if around else "may move again"

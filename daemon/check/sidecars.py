@@ -1,0 +1,92 @@
+"""Find the sidecars from which another program has dropped the facts that a merge wrote."""
+
+import hashlib
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dedupd.daemon.check.audit import REPAIR, Finding
+from dedupd.daemon.gate import merged_facts
+from dedupd.daemon.gate.gate import Gate
+from dedupd.daemon.gate.merged_facts import Record
+from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.judge.notes import described, merge_job, read_note
+from dedupd.daemon.planners.merging import new_sidecar
+from dedupd.daemon.policy.objections import RefusedError
+from dedupd.daemon.system import text
+from dedupd.index.errors import StoreError
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.match import matching
+
+
+@dataclass(frozen=True, slots=True)
+class Overwritten:
+    """A picture whose sidecar lacks merged facts, and the step that adds them again, if any can."""
+
+    finding: Finding
+    step: Add | None = None
+
+
+def overwritten(keepers: KeeperSearch, run_all: RunAll) -> list[Overwritten]:
+    by_picture: dict[str, list[Record]] = defaultdict(list)
+    for record in merged_facts.records(keepers.catalog.store):
+        if keepers.roots.is_online(path := record.picture_now(keepers.catalog)):
+            by_picture[path].append(record)
+    changed = sorted(path for path, each in by_picture.items() if not _is_as_written(path, each))
+    found = []
+    for result in run_all(_examined(path, by_picture[path], keepers) for path in changed):
+        if isinstance(result, StoreError):
+            raise result
+        if isinstance(result, Overwritten):  # a picture that is gone has no sidecar to look after
+            found.append(result)
+    return found
+
+
+def mend(found: list[Overwritten], gate: Gate, run_all: RunAll) -> Iterator[str]:
+    """Says what it did. The other program's sidecar goes to the quarantine, as in any merge."""
+    plan = Plan(tuple(each.step for each in found if each.step), command="repair")
+    for step, outcome in gate.carry_out(plan, run_all) if plan.steps else ():
+        assert isinstance(step, Add)
+        if isinstance(outcome, Exception):
+            yield f"could not write {step.path}: {text.cause(outcome)}"
+        else:
+            yield f"wrote {step.path} again, {step.reason}"
+
+
+def _is_as_written(picture: str, records: list[Record]) -> bool:
+    """A later merge may have begun from an overwritten sidecar, so each must be the last."""
+    digest = hashlib.sha256(read_note(picture + ".xmp")).digest()
+    return all(record.written == digest for record in records)
+
+
+def _examined(path: str, records: list[Record], keepers: KeeperSearch) -> Task[Overwritten | None]:
+    fingerprint = (yield from matching.side_of_file(keepers.catalog, path)).fingerprint
+    file = keepers.facts.of(path, fingerprint)
+    gained = [
+        (packet, record.facts.digest == fingerprint.digest)
+        for record in sorted(records, key=lambda record: -record.time)
+        if record.facts.is_about(fingerprint)
+        for packet in reversed(record.facts.packets)
+    ]
+    if not gained:  # another picture has its name now
+        return None
+    present = read_note(file.sidecar) if file.sidecar else b""
+    arguments = described(file, with_xmp=False), present, gained
+    merged = yield from merge_job("restore", arguments, file.stamp.size)
+    accept = f"dedupd keep {shlex.quote(path)}"
+    if merged.blocked:
+        problem = "its sidecar held merged facts, and can no longer be read"
+        aside = shlex.join(["mv", file.sidecar, file.sidecar + ".unreadable"])
+        remedy = f"{aside} && {REPAIR}" if os.path.lexists(file.sidecar) else accept
+        return Overwritten(Finding(path, problem, remedy))
+    if merged.sidecar is None:
+        return None
+    problem = f"its sidecar has lost what a merge wrote there: {', '.join(merged.carried)}"
+    try:
+        step = new_sidecar(file, merged)
+    except RefusedError as error:
+        return Overwritten(Finding(path, f"{problem}; {error}", accept))
+    return Overwritten(Finding(path, f"{problem}; if you meant that, run `{accept}`", REPAIR), step)
