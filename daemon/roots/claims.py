@@ -25,7 +25,7 @@ _MOST_JSON_BYTES, _MOST_XMP_BYTES = 1 << 20, 1 << 20
 # Where darktable, Lightroom and Photoshop say which file an XMP sidecar is for.
 _NAMED_IN_XMP = re.compile(
     rb"""\w:(DerivedFrom|RawFileName|SidecarForExtension)"""
-    rb"""(?:\s*=\s*(?:"([^"]+)"|'([^']+)')|>\s*([^<\s][^<]*)<)"""
+    rb"""(?:\s*=\s*(?:"([^"]+)"|'([^']+)')|(?:\s+xmlns[^<>]*)?>\s*([^<\s][^<]*)<)"""
 )
 _SAME_FORMAT = {".jpeg": ".jpg", ".jpe": ".jpg", ".tiff": ".tif", ".heif": ".heic"}
 
@@ -83,9 +83,11 @@ def owner_of(
         return ""
     said = _named_inside(sidecar) or "" if suffix in (".json", ".xmp") else ""
     if names.is_cut_short(sidecar) and claim(sidecar, picture) is Claim.VARIANT:
-        is_numbered_alike = names.number_of(sidecar) == names.number_of(picture)
+        is_numbered_alike = (number := names.number_of(sidecar)) == names.number_of(picture)
         is_exact = folded(said) == folded(os.path.basename(picture))
-        has_rival = any(not said or _fits(said, rival) for rival in rivals)
+        has_rival = any(
+            names.number_of(r) == number and (not said or _fits(said, r)) for r in rivals
+        )
         if not ((is_numbered_alike and not has_rival) or (is_exact and is_alone)):
             return ""
     for owner in (picture, *followers):

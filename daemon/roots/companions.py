@@ -110,7 +110,7 @@ class Families:
         bare = _add_apple_doubles(path, ties, main)
         leads = (
             each
-            for each in sorted(related, key=rank_of)
+            for each in sorted(related, key=lambda each: (rank_of(each), -claims.claim(path, each)))
             if rank_of(each) < rank and stems_of(os.path.basename(each)) & stems
         )
         sharers = {each for tie in ties.values() for each in tie.shared_with}

@@ -10,8 +10,8 @@ from exiftool import running
 from pictures import encode, photo
 from PIL import Image
 
+from dedupd.index import jobs
 from dedupd.index.comparison import Comparison, Kind, Side
-from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.merge import merging
 from dedupd.index.metadata.merge.merging_result import Conflict, Merged
@@ -55,7 +55,7 @@ def tool(tmp_path_factory):
 
 
 def side(data):
-    return Side("", read_bytes(data, "", limits=LIMITS).fingerprint, data)
+    return Side("", jobs.reading_bytes(data).run(LIMITS).fingerprint, data)
 
 
 def merge(copy, keeper=PLAIN, *, turn=0, notes=(), sidecar=None, wins=False, date=0, **more):

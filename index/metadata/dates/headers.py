@@ -19,7 +19,7 @@ from dedupd.index.imaging.tiff_directories import Entry, Tiff
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
 from dedupd.index.metadata.model.moments import Moment
 
-HEAD_BYTES = 256 << 10
+_HEAD_BYTES, _TAIL_BYTES = 256 << 10, 4 << 10
 _MOST_BOXES, _MOST_METADATA_BYTES, _MOST_EXIF_BLOCKS = 1000, 4 << 20, 8
 # The seconds from the start of each format's clock to 1970.
 _QUICKTIME_EPOCH, _MATROSKA_EPOCH, _WINDOWS_EPOCH = 2_082_844_800, -978_307_200, 11_644_473_600
@@ -81,14 +81,15 @@ class Header:
 
 def header_of(file: BinaryIO, size: int) -> Header:
     """Of a video, a picture, or a video's THM, XML or MOI file."""
-    header, head = Header(), file.read(HEAD_BYTES)
+    header, head = Header(), file.read(_HEAD_BYTES)
     with suppress(ValueError, LookupError, OverflowError, struct.error):
         if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip"):
             _read_boxes(file, size, header)
             if head[8:12] in (b"heic", b"heix", b"mif1", b"avif"):
                 read_exif(head, header)
         elif head[8:12] == b"AVI ":
-            _read_avi(head.partition(b"movi")[0], header)
+            file.seek(max(0, size - _TAIL_BYTES))
+            _read_avi(head.partition(b"movi")[0], file.read(_TAIL_BYTES), header)
         elif head[4:5] == head[196:197] == b"G" or head[:1] == head[188:189] == b"G":
             _read_avchd(head, header)
         elif head.startswith(b"\x1aE\xdf\xa3"):
@@ -101,6 +102,9 @@ def header_of(file: BinaryIO, size: int) -> Header:
         elif head.startswith(b"V6"):  # MOI
             *clock, milliseconds = struct.unpack_from(">H4BH", head, 6)
             _read_clock(b"%d-%d-%d %d:%02d:%02d" % (*clock, milliseconds // 1000), header)
+        elif head.startswith(b"\x89PNG"):  # its EXIF and XMP are left to the full reader
+            saved = struct.unpack_from(">H5B", head, head.index(b"\0\0\0\7tIME") + 8)
+            _read_clock(b"%d-%d-%d %d:%02d:%02d" % saved, header, DateSource.SAVE)
         elif b"<NonRealTimeMeta" in head[:1024]:
             _read_marked_dates(head, header)
         else:
@@ -111,7 +115,7 @@ def header_of(file: BinaryIO, size: int) -> Header:
 def read_exif(data: bytes, header: Header) -> None:
     """`data` is a TIFF, as most RAW files are, or has EXIF somewhere in it."""
     starts = [found.end() for found in islice(_EXIF_START.finditer(data), _MOST_EXIF_BLOCKS)]
-    blocks = [data[start : start + HEAD_BYTES] for start in starts]
+    blocks = [data[start : start + _HEAD_BYTES] for start in starts]
     for block in [data, *blocks] if data[:2] in (b"II", b"MM") else blocks:
         tags = _exif_tags(block)
         for source, parts in _EXIF_DATES:
@@ -145,7 +149,8 @@ def _read_clock(text: bytes, header: Header, source: DateSource = DateSource.CAM
         return
     year, month, day, hour, minute, second = (int(each or 0) for each in found.groups()[:6])
     clock = f"{year:04}-{month:02}-{day:02}"
-    clock += f"T{hour:02}:{minute:02}:{second:02}" if found[4] else ""
+    if found[4] and hour < 24 and max(minute, second) < 60:  # the day may be right all the same
+        clock += f"T{hour:02}:{minute:02}:{second:02}"
     fraction, zone = (found[7] or b"").decode().rstrip("0"), (found[8] or b"").decode()
     moment = Moment(clock, fraction, f"{zone[:3]}:{zone[-2:]}" if zone[1:] else "")
     for taken in by_clock(moment, source):
@@ -225,14 +230,14 @@ def _position_in(body: bytes) -> Position | None:
     return (north, east) if north or east else None
 
 
-def _read_avi(head: bytes, header: Header) -> None:
-    """Each maker puts the date somewhere else before the frames, and spells it another way."""
+def _read_avi(head: bytes, tail: bytes, header: Header) -> None:
+    """Each maker puts the date somewhere else around the frames, and spells it another way."""
     if found := _AVI_TIME.search(head):
         month = _MONTHS.index(found[1].lower()) + 1
         _read_clock(b"%s-%d-%s %s" % (found[4], month, found[2], found[3]), header)
     for pattern in (rb"IDIT.{4}", rb"(?=\d{4}:\d\d:\d\d \d\d:)", rb"ICRD.{4}"):
-        if found := re.search(pattern, head, re.S):
-            _read_clock(head[found.end() : found.end() + 64], header)
+        if found := re.search(pattern, both := head + tail, re.S):
+            _read_clock(both[found.end() : found.end() + 64], header)
     microseconds, frames = struct.unpack_from("<I12xI", head, head.index(b"avih") + 8)
     header.length = microseconds * frames / 1e6
 

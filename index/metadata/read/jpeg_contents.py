@@ -12,6 +12,7 @@ from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents
 from dedupd.index.metadata.read import exif, photoshop
 
 _XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
+_MISSPELT_XMP = b"XMP\0" + _XMP[4:]  # as in many photos that passed through Flickr
 _EXIF, _PHOTOSHOP = b"Exif\0", b"Photoshop 3.0\0"
 _PREVIEW_TYPES = range(0x010001, 0x010006)
 _DUCKY_QUALITY, _DUCKY_PROPERTIES = 1, {2: COMMENT, 3: "dc:rights"}
@@ -25,8 +26,8 @@ def read(data: bytes, contents: Contents) -> None:
     for name, body, start in _with_exif_joined(containers.jpeg_segments(data)):
         if name == "E1" and body.startswith(_EXIF):
             exif.read(body, contents)
-        elif name == "E1" and body.startswith(_XMP):
-            contents.add_xmp(body.removeprefix(_XMP))
+        elif name == "E1" and body.startswith((_XMP, _MISSPELT_XMP)):
+            contents.add_xmp(body[len(_XMP) :])
         elif name == "E1" and body.startswith(_MORE_XMP):
             body = body.removeprefix(_MORE_XMP)
             extensions[body[:32]].append((body[36:40], body[40:]))
