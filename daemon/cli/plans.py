@@ -21,6 +21,10 @@ from dedupd.index.errors import ChangedError, DedupdError, StoreError
 
 _MOST_FOLDERS, _MOST_FILES = 40, 100
 _RELATION = {"move": "for", "purge": "for", "share": "with", "add": "from", "remove": "made from"}
+_NOT_PROVEN = (
+    "These videos look like re-encodes of the ones that are kept, but that is not proven. "
+    "Watch any that matter to you before you purge them."
+)
 
 
 def is_long(plan: Plan, args: Namespace) -> bool:
@@ -28,21 +32,28 @@ def is_long(plan: Plan, args: Namespace) -> bool:
 
 
 def show(plan: Plan, roots: list[str], args: Namespace) -> None:
-    """With --yes the files are named as they are dealt with, but for those that have no copy."""
+    """With --yes, files are named later, as they are dealt with, unless a loss is possible."""
     if args.json:
         for file in () if args.yes else plan.files():
             console.emit(file.as_event())
         return
     short = shortener(roots)
     most = 10**9 if args.all else _MOST_FOLDERS
-    if lines := [line.sentence(short) for line in by_folder(plan.files(), roots, most)]:
+    emptied, summary = set(plan.emptied), by_folder(plan.files(), roots, most)
+    if lines := [line.sentence(short, line.folder in emptied) for line in summary]:
         console.say(*lines, "")
     if plan.command == "import" and plan.steps:
         console.say(*_gains(plan, short, most), "")
     long = is_long(plan, args)
+    likely, is_likely = [], False
     for file in plan.files():
-        if file.only_copy or not (long or args.yes):
+        is_likely = is_likely if file.companion_of else file.likely
+        if is_likely:
+            likely.append(_line(file, short))
+        elif file.only_copy or not (long or args.yes):
             console.say(_line(file, short))
+    if likely:
+        console.say("", _NOT_PROVEN, *likely, "")
     if long and not args.yes:
         console.say("Add --all, or --json, to list every file.")
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from dedupd.daemon.gate.adding import Adding, Removing
@@ -23,7 +24,9 @@ from dedupd.daemon.judge.held_keepers import HeldKeepers, Proven
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.quarantine.additions import Additions
-from dedupd.daemon.quarantine.batches import Batch, Batches
+from dedupd.daemon.quarantine.batches import Batch, Batches, Emptied
+from dedupd.daemon.quarantine import emptied
+from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.system import kernel
@@ -67,11 +70,32 @@ class Gate:
         self.additions.recover()
         batch = self.batches.begin(plan.command)
         handlers = self._handlers(plan, batch)
+        # If a folder cannot be made, the steps that put files into it fail and say why.
+        in_reach = [each for each in plan.returning if self.keepers.roots.is_online(each.folder)]
+        each_of(in_reach, emptied.bring_back)
         for run in runs_of(plan.steps):
             check, commit = handlers[type(run[0])]
             for group in groups_of(zip(run, run_all(map(check, run)), strict=True)):
                 results = all_of([checked for _, checked in group], commit)
                 yield from zip((step for step, _ in group), results, strict=True)
+        if plan.emptied and batch.key:
+            self._remove_folders(plan.emptied, batch)
+
+    def _remove_folders(self, folders: tuple[str, ...], batch: Batch) -> None:
+        """A folder that cannot be removed simply stays."""
+        roots = self.keepers.roots
+
+        def noted(folder: str) -> Emptied:
+            if not (root := roots.of(os.path.dirname(folder))) or not roots.is_online(folder):
+                raise ChangedError(folder)
+            return emptied.noted(folder, root.path, self.quarantine_for(root.path), new_id())
+
+        def remove(noted: list[Emptied]) -> list[str | Exception]:
+            batch.note(noted)
+            return each_of(noted, emptied.remove)
+
+        with self.mover.exclusive():
+            all_of(each_of(folders, noted), remove)
 
     def _handlers(self, plan: Plan, batch: Batch) -> dict[type[Step], _Handler]:
         facts = self.keepers.facts
@@ -118,15 +142,19 @@ class Gate:
         return found
 
     def _purge(self, checked: list[Proven], by: str, batch: Batch) -> list[str | Exception]:
+        is_online = cache(self.keepers.roots.is_online)
+
         def still_true(proven: Proven) -> Proven:
             held, proof = proven
-            if not all(self.keepers.roots.is_online(part.keeper) for part in held.parts):
+            if not all(is_online(os.path.dirname(part.keeper)) for part in held.parts):
                 raise RefusedError(because(Why.KEEPER_LOST))
             proof.require_unchanged()
             return proven
 
         def purge(proven: list[Proven]) -> list[str | Exception]:
             batch.note_purge(digest for _, proof in proven for digest in proof.digests.values())
+            for quarantine in {held.quarantine for held, _ in proven if batch.is_purge}:
+                emptied.delete_litter(quarantine)
             return self.mover.purge([Move(held, proof.stamps) for held, proof in proven], by)
 
         with self.mover.exclusive():

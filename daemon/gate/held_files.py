@@ -52,13 +52,13 @@ class HeldFiles:
 
     def mark_outdated(self) -> None:
         """What was held under other rules than today's is judged again."""
-        store = self.keepers.catalog.store
-        version = held_rules_version() if len(self.held_table) else ""
-        if version and store.table("meta").get(b"rules") != version.encode():
+        store, version = self.keepers.catalog.store, held_rules_version()
+        if (earlier := store.table("meta").get(b"rules")) != version.encode():
             outdated = [held.id for held in self.held_table if held.rules != version]
             with store.writing():
                 self.held_table.mark_for_recheck(outdated)
-                store.table("verdicts").clear()
+                if earlier or outdated:
+                    store.table("verdicts").clear()
                 store.table("meta").put(b"rules", version.encode())
 
     def recheck(self, held: Held, options: Options) -> Task[None]:

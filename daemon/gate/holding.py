@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -25,7 +26,7 @@ from dedupd.daemon.system.paths import is_within
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import Task
-from dedupd.index.records import Fingerprint
+from dedupd.index.records import Fingerprint, Stamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,9 @@ class Holding:
     def check(self, step: Hold, replacing: bool = False) -> Task[CheckedHold]:
         """Decides anew, on the files as they are. Only the pixels' verdict is taken over."""
         planned = step.decision
-        file, keeper = self._as_now(planned, replacing)
+        file, keeper = planned.file, planned.keeper
+        if replacing or not self._is_as_planned(planned):
+            file, keeper = self._as_now(planned, replacing)
         rules, in_full = self._plan.rules, bool(planned.waived)
         decision = yield from decide(file, keeper, planned.comparison, rules, in_full)
         for objection in decision.objections:
@@ -73,12 +76,26 @@ class Holding:
         """The caller has the mover's lock, so marks and settings cannot change any more."""
         for looked_up in (self._place_of, self._is_online, self._quarantine_for):
             looked_up.cache_clear()
-        return all_of(each_of(checked, self._last_check), self.move)
+        with self._facts.catalog.store.reading():
+            pairs = each_of(checked, self._last_check)
+        return all_of(each_of(pairs, lambda pair: self._move_for(pair[0], pair[1])), self.move)
 
     def move(self, moves: list[Move]) -> list[Held | Exception]:
         self._batch.note([Moved(held.id, held.lead.path) for held, _ in moves])
         results = zip(moves, self._mover.hold(moves, self._plan.by), strict=True)
         return [each if isinstance(each, Exception) else move.held for move, each in results]
+
+    def _is_as_planned(self, planned: Decision) -> bool:
+        """Two lone files that kept their stamps need no new look before the last one."""
+        pair = planned.file, planned.keeper
+        is_plain = not (planned.waived or planned.is_merged or any(f.companions for f in pair))
+        with suppress(OSError):
+            return is_plain and all(
+                each.stamp == Stamp.of(os.lstat(each.path))
+                and each.place == self._place_of(os.path.dirname(each.path))
+                for each in pair
+            )
+        return False
 
     def _as_now(self, planned: Decision, replacing: bool) -> tuple[File, File]:
         file, keeper = planned.file, planned.keeper
@@ -101,8 +118,9 @@ class Holding:
         labels = self._plan.rules.labels.get(path, ())
         return self._facts.of(path, fingerprint, labels, self._place_of(folder))
 
-    def _last_check(self, checked: CheckedHold) -> Move:
-        step, decision, proof = checked.step, checked.decision, checked.proof
+    def _last_check(self, checked: CheckedHold) -> tuple[CheckedHold, File]:
+        """Gives the file as it is now too."""
+        decision = checked.decision
         file, keeper, comparison = decision.file, decision.keeper, decision.comparison
         ours, theirs = self._as_now(decision, replacing=bool(keeper.source))
         rules = self._plan.rules
@@ -111,6 +129,11 @@ class Holding:
                 raise RefusedError(objection)
         if theirs.place != keeper.place:
             raise ChangedError(keeper.path)
+        return checked, ours
+
+    def _move_for(self, checked: CheckedHold, ours: File) -> Move:
+        step, decision, proof = checked.step, checked.decision, checked.proof
+        file, keeper, comparison = decision.file, decision.keeper, decision.comparison
         paths, shown = [file.path, *(each.path for each in ours.along)], list(step.files())
         if not {each.path for each in shown}.issuperset(paths):
             raise ChangedError(file.path)
@@ -121,7 +144,7 @@ class Holding:
         why = Comparison(comparison.kind, shown[0].reason)
         held = self.record(parts, role, file.fingerprint, why)
         left = tuple(each.path for each in file.companions if each.path not in paths)
-        prefer = tuple(folder for folder in rules.prefer if is_within(keeper.path, folder))
+        prefer = tuple(folder for folder in self._plan.rules.prefer if is_within(keeper.path, folder))
         return Move(replace(held, left=left, prefer=prefer), proof.stamps)
 
     def record(

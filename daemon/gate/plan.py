@@ -10,7 +10,7 @@ from dedupd.daemon.gate.merged_facts import MergedFacts
 from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Why
-from dedupd.daemon.quarantine.batches import Made
+from dedupd.daemon.quarantine.batches import Emptied, Made
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.quarantine.roles import is_likely
@@ -20,6 +20,7 @@ from dedupd.index.records import Fingerprint, Mark
 # A file that goes in spite of one of these has no true copy, and is the user's own choice.
 _LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
 _LOSES_NOTHING |= {Why.WORK_TREE, Why.CONFLICT}
+_NO_PATHS = frozenset[str]()  # one for all steps, since each empty set takes 200 bytes
 
 
 class Touched(NamedTuple):
@@ -50,7 +51,7 @@ class Hold:
     decision: Decision
     reason: str = ""  # in place of the comparison's
     # Companions whose every picture goes in this plan. The last of those takes them along.
-    shared: frozenset[str] = frozenset()
+    shared: frozenset[str] = _NO_PATHS
 
     @property
     def is_choice(self) -> bool:
@@ -184,6 +185,8 @@ class Plan:
     by: str = "user"  # or daemon, retention, undo or upload
     rules: Rules = Rules(Occasion.COMMAND)  # noqa: RUF009 - it is frozen
     command: str = ""
+    emptied: tuple[str, ...] = ()  # folders to remove at the end, if they are empty by then
+    returning: tuple[Emptied, ...] = ()  # folders to bring back first, the outermost first
 
     def files(self) -> Iterator[Touched]:
         shared = {path for step in self.steps if isinstance(step, Hold) for path in step.shared}
@@ -216,5 +219,5 @@ def holding(
     for decision in in_order:
         shared = (each for each in decision.file.companions if each.shared_with)
         last = frozenset(each.path for each in shared if going.issuperset(each.shared_with))
-        holds.append(Hold(decision, reason(decision) if reason else "", last))
+        holds.append(Hold(decision, reason(decision) if reason else "", last or _NO_PATHS))
     return holds

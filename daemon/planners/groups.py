@@ -18,7 +18,7 @@ from dedupd.daemon.policy.albums import find_albums, find_named_albums
 from dedupd.daemon.policy.files import File, Place, Rules
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.policy.preference import why_preferred
-from dedupd.daemon.system.paths import is_within_any, relative
+from dedupd.daemon.system.paths import below, is_within_any, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
@@ -158,8 +158,16 @@ class _Library:
         for folders in by_rank.values():
             seen = {f: frozenset(alike.get(p, p) for p in each) for f, each in folders.items()}
             named = {folder: seen.pop(folder) for folder in folders if self._is_albums(folder)}
-            albums |= find_named_albums(named, seen.values()) | find_albums(folders)
+            picked = find_albums(folders)
+            albums |= find_named_albums(named, seen.values())
+            albums |= {f: name for f, name in picked.items() if f in named or self._is_tidy(f)}
         return albums
+
+    def _is_tidy(self, folder: str) -> bool:
+        """Copies in `Unsorted` or `New folder` were dropped there, and not picked for an album."""
+        root = self._keepers.roots.of(folder)
+        steps = below(folder, root.path if root else folder)
+        return not any(names.is_untidy(os.path.basename(step)) for step in steps)
 
     def _is_albums(self, folder: str) -> bool:
         root = self._keepers.roots.of(folder)

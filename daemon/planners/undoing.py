@@ -58,7 +58,8 @@ def last_undo(gate: Gate) -> Undo | None:
         if why := _why_it_stays(family_step, batch, returning, gate.held_table):
             staying |= {made.path: why for made in family_step.made}
     steps = [s for s in steps if not (isinstance(s, Remove) and s.made[0].path in staying)]
-    return Undo(batch, Plan(tuple(steps), "undo"), purged, staying)
+    plan = Plan(tuple(steps), "undo", returning=tuple(reversed(batch.emptied())))
+    return Undo(batch, plan, purged, staying)
 
 
 def _why_it_stays(

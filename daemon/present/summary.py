@@ -3,10 +3,11 @@
 import heapq
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from dedupd.daemon.gate.plan import Touched
+from dedupd.daemon.planners.folders import SameFolders
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.system import text
@@ -16,9 +17,9 @@ _MOST_KEEPER_FOLDERS = 2
 _NOT_THE_USERS = (QUARANTINE, "@eaDir")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FolderLine:
-    """What a plan takes from one folder, or from a whole tree."""
+    """What a plan takes from one folder, or from a folder and its subfolders."""
 
     folder: str
     is_tree: bool
@@ -28,49 +29,68 @@ class FolderLine:
     staying: int
     has_subfolders: bool
     replaced: int  # of the files, those whose place a better version takes
-    replaced_size: int
+    given_up: int  # of the files, those of which no copy stays
+    likely: int  # of the files, the videos that are taken for re-encodes without proof
+    is_purge: bool  # the files are in the quarantine already, and came from this folder
 
-    def sentence(self, short: Callable[[str], str]) -> str:
+    def sentence(self, short: Callable[[str], str], is_removed: bool = False) -> str:
         name = short(self.folder) + (" and its subfolders" if self.is_tree else "")
-        copies, said = self.files - self.replaced, []
-        if copies:
-            said.append(self._these(copies, self.size - self.replaced_size, self._where(short)))
-        if self.replaced:
-            better = "replaced by " + (
-                "a better version" if self.replaced == 1 else "better versions"
-            )
-            more = f"{self.replaced:,} more {'is' if self.replaced == 1 else 'are'} {better}"
-            said.append(more if copies else self._these(self.replaced, self.size, better))
+        said = [self._going(), *self._reasons(short)]
         if self.staying:
-            said.append(f"{self.staying:,} {'stays' if self.staying == 1 else 'stay'}")
-        elif not self.replaced:
-            said.append(
-                "only its subfolders stay" if self.has_subfolders else "it will be left empty"
-            )
-        return f"{name}: {'; '.join(said)}"
+            others = text.count(self.staying, "other file")
+            said.append(f"{others} will stay in the folder.")
+        elif is_removed:
+            said.append("Nothing else is in the folder, so it will be removed.")
+        elif not (self.replaced or self.is_purge):
+            but = ", apart from its subfolders" if self.has_subfolders else ""
+            said.append(f"The folder will then be empty{but}.")
+        return f"{name}: {' '.join(said)}"
 
-    def _these(self, number: int, size: int, what: str) -> str:
-        if number < (total := self.files + self.staying):
-            these = f"{number:,} of {text.count(total, 'file')}"
-        else:
-            these = f"all {number:,} files" if number > 1 else "its one file"
-        return f"{these}, {text.size(size)}, {'is' if number == 1 else 'are'} {what}"
+    def _going(self) -> str:
+        these = f"{text.count(self.files, 'file')} ({text.size(self.size)})"
+        if self.is_purge:
+            return f"{these} that came from here will be deleted from the quarantine."
+        return f"{these} will move to the quarantine."
+
+    def _reasons(self, short: Callable[[str], str]) -> Iterator[str]:
+        copies = self.files - self.replaced - self.given_up - self.likely
+        kinds = (
+            (copies, "has a copy", "have a copy", f" in {self._where(short)}"),
+            (self.likely, "is likely a re-encoded video", "are likely re-encoded videos", ""),
+            (self.replaced, "is", "are", " replaced by a better version"),
+            (self.given_up, "has no copy", "have no copy", " that stays"),
+        )
+        for number, one, several, rest in kinds:
+            if number:
+                whole = "It" if number == 1 else "They all"
+                these = whole if number == self.files else f"{number:,} of them"
+                yield f"{these} {one if number == 1 else several}{rest}."
 
     def _where(self, short: Callable[[str], str]) -> str:
         folders = self.keeper_folders
-        if folders == (self.folder,):
-            return "in this folder twice"
+        if folders in ((), (self.folder,)):
+            return "the same folder"
         if len(folders) <= _MOST_KEEPER_FOLDERS:
-            return "in " + " and ".join(map(short, folders))
-        return f"in {short(folders[0])} and {len(folders) - 1:,} other folders"
+            return " and ".join(map(short, folders))
+        return f"{short(folders[0])} and {len(folders) - 1:,} other folders"
+
+
+def same_sentence(same: SameFolders, short: Callable[[str], str]) -> str:
+    but = f" but for {text.count(same.different, 'file')}" if same.different else ""
+    said = f"{short(same.copy)} is the same as {short(same.original)}{but}."
+    said += f" They share {text.count(same.files, 'file')} ({text.size(same.size)})"
+    if same.inexact:
+        copies = "is a copy" if same.inexact == 1 else "are copies"
+        said += f", of which {same.inexact:,} {copies} saved at another size or in another way"
+    return said + "."
 
 
 def by_folder(files: Iterable[Touched], roots: Iterable[str], most: int) -> list[FolderLine]:
-    """A line a folder. Where that makes more than `most`, whole trees get a line each."""
+    """One line for each folder. If that makes more than `most`, whole trees get a line each."""
     going: dict[str, list[Touched]] = defaultdict(list)
     added = set()
     for file in files:
-        if file.action == "move":
+        if file.action in ("move", "purge"):
             going[os.path.dirname(file.path)].append(file)
         elif file.action == "add":
             added.add(file.path)
@@ -107,26 +127,40 @@ def _is_replaced(file: Touched, added: set[str]) -> bool:
 
 
 def _line(folder: str, is_tree: bool, files: list[Touched], added: set[str]) -> FolderLine:
-    present, has_subfolders = 0, False
+    is_purge = files[0].action == "purge"
+    present, has_subfolders = (0, False) if is_purge else _count_files(folder, is_tree)
+    copies = [each for each in files if not (each.only_copy or each.likely)]
+    replaced = {file.path for file in copies if _is_replaced(file, added)}
+    leads = [file for file in copies if not file.companion_of] or copies
+    keepers = Counter(os.path.dirname(file.keeper) for file in leads if file.path not in replaced)
+    return FolderLine(
+        folder=folder,
+        is_tree=is_tree,
+        files=len(files),
+        size=sum(file.size for file in files),
+        keeper_folders=tuple(sorted(keepers, key=lambda each: (-keepers[each], each))),
+        staying=max(0, present - len(files)),
+        has_subfolders=has_subfolders,
+        replaced=len(replaced),
+        given_up=sum(file.only_copy for file in files),
+        likely=sum(file.likely for file in files),
+        is_purge=is_purge,
+    )
+
+
+def _count_files(folder: str, is_tree: bool) -> tuple[int, bool]:
+    """How many files its owner has in it, and whether it has subfolders that were not counted."""
+    present = 0
     for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name for name in folders if not (name in _NOT_THE_USERS or is_litter_folder(name))
-        ]
+        folders[:] = [n for n in folders if not (n in _NOT_THE_USERS or is_litter_folder(n))]
         present += sum(not is_litter_file(os.path.join(parent, name)) for name in names)
         if not is_tree:
-            has_subfolders = bool(folders)
-            break
-    replaced = {file.path: file.size for file in files if _is_replaced(file, added)}
-    copies = (file for file in files if not file.companion_of and file.path not in replaced)
-    keepers = Counter(os.path.dirname(file.keeper) for file in copies)
-    most_first = tuple(sorted(keepers, key=lambda each: (-keepers[each], each)))
-    size, staying = sum(file.size for file in files), max(0, present - len(files))
-    figures = len(files), size, most_first, staying, has_subfolders
-    return FolderLine(folder, is_tree, *figures, len(replaced), sum(replaced.values()))
+            return present, bool(folders)
+    return present, False
 
 
 def shortener(roots: list[str]) -> Callable[[str], str]:
-    """Gives a path from its root; from the root's name too, if there are several that differ."""
+    """Makes a function that leaves a path's root out. Of several roots, it keeps the name."""
     names = {os.path.basename(root) for root in roots}
     starts = roots if len(roots) == 1 else list(map(os.path.dirname, roots))
     tops = dict(zip(roots, starts, strict=True)) if len(names) == len(roots) else {}

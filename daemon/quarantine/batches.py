@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from dedupd.daemon.quarantine.record import RecordError
+from dedupd.daemon.system.attributes import Attributes
 from dedupd.index.storage.store import Store, Table
 
 FORMAT = 1
@@ -50,6 +51,14 @@ def archive_stamp(path: str) -> list[int]:
     return []
 
 
+class Emptied(NamedTuple):
+    """A folder that a batch removed, because it had moved all of its files away."""
+
+    folder: str
+    litter: str  # the folder in the quarantine that has its .DS_Store and the like
+    attributes: Attributes
+
+
 @dataclass(slots=True)
 class Batch:
     """One plan's steps. Each is noted before it is taken, so the disk says whether it was."""
@@ -62,15 +71,14 @@ class Batch:
     is_purge: bool = False
     key: bytes = b""  # until the first step, it is not stored
 
-    def note(self, steps: Sequence[Moved | Made]) -> None:
+    def note(self, steps: Sequence[Moved | Made | Emptied]) -> None:
         if not (self.command and steps):
             return
         with self._store.writing():
             self._begin()
             last = self._store.table("meta").add(b"batch steps", len(steps))
             for number, step in enumerate(steps, last - len(steps) + 1):
-                fields = step._asdict() if isinstance(step, Moved) else _made_as_json(step)
-                self._steps.put(self.key + number.to_bytes(8), json.dumps(fields).encode())
+                self._steps.put(self.key + number.to_bytes(8), json.dumps(_as_json(step)).encode())
 
     def note_purge(self, keepers: Iterable[bytes]) -> None:
         """No undo reaches past a command's purge. Retention's protects just its `keepers`."""
@@ -96,8 +104,18 @@ class Batch:
             self._heads.put(self.key, json.dumps({"format": FORMAT} | head).encode())
 
     def steps(self) -> list[Moved | Made]:
-        stored = (json.loads(packed) for _, packed in self._steps.items(self.key))
+        stored = (each for each in self._stored() if "folder" not in each)
         return [Moved(**each) if "id" in each else _made_from_json(each) for each in stored]
+
+    def emptied(self) -> list[Emptied]:
+        return [
+            Emptied(each["folder"], each["litter"], Attributes.from_json(each["attributes"], True))
+            for each in self._stored()
+            if "folder" in each
+        ]
+
+    def _stored(self) -> Iterable[dict[str, Any]]:
+        return (json.loads(packed) for _, packed in self._steps.items(self.key))
 
     def drop(self) -> None:
         with self._store.writing():
@@ -122,9 +140,13 @@ class Batches:
         return None
 
 
-def _made_as_json(made: Made) -> dict[str, Any]:
-    sources = {path: digest.hex() for path, digest in made.sources.items()}
-    return asdict(made) | {"digest": made.digest.hex(), "sources": sources}
+def _as_json(step: Moved | Made | Emptied) -> dict[str, Any]:
+    if isinstance(step, Moved):
+        return step._asdict()
+    if isinstance(step, Emptied):
+        return step._asdict() | {"attributes": step.attributes.as_json()}
+    sources = {path: digest.hex() for path, digest in step.sources.items()}
+    return asdict(step) | {"digest": step.digest.hex(), "sources": sources}
 
 
 def _made_from_json(fields: dict[str, Any]) -> Made:

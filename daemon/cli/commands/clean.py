@@ -1,13 +1,17 @@
 """`dedupd clean`."""
 
+import os
+from dataclasses import replace
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.cli.commands.groups import same_for, surveyed
+from dedupd.daemon.cli.commands.groups import same_for, say_same_folders, surveyed
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Add, Hold
+from dedupd.daemon.gate.plan import Plan
+from dedupd.daemon.planners.folders import emptied_by
+from dedupd.daemon.policy.files import Rules
 from dedupd.daemon.planners.groups import Survey
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.objections import Why
@@ -16,50 +20,73 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.kernel import CannotShareError
 
-# For the files that stay: what they have in common, and what would clear them.
-_ADDS = "with tags or companions that the keeper lacks (--merge carries those over)"
+# For the duplicates that stay: what they have in common, and what would let them go.
+_ADDS = "tags or related files that the keeper lacks. --merge adds those to the keeper."
 _ADVICE = {
     **dict.fromkeys((Why.ADDS, Why.NO_TWIN, Why.TWIN_DIFFERS), _ADDS),
-    Why.BETTER: "better than the keeper (--merge puts it in that one's place)",
-    Why.CONFLICT: "at odds with the keeper (--merge --keeper-wins overrules that)",
-    Why.ALBUM: "in albums (name an album's folder to clean it)",
-    Why.WORK_TREE: "in work trees (name the folder to clean it)",
+    Why.BETTER: "a better picture than the keeper. --merge puts it in the keeper's place.",
+    Why.CONFLICT: "tags that contradict the keeper's. --merge --keeper-wins keeps the keeper's.",
+    Why.ALBUM: "a place in an album. To clean an album, name its folder.",
+    Why.WORK_TREE: "a place in a Git folder or the like. To clean it, name that folder.",
+}
+_ASKED = {
+    "add": "add {}, to the library",
+    "move": "move {}, to the quarantine",
+    "share": "let {}, share disk space with their keepers",
 }
 
 
 def main(args: Namespace, settings: Settings) -> int:
+    say = (lambda *_: None) if args.json else console.say
     with StateFolder(settings) as state, pool_for(settings) as pool:
         found = surveyed(state, pool, args, with_similar=False)
-        plan = found.plan("clean", share=args.share)
-        plans.show(plan, [root.path for root in state.roots.active], args)
-        say = (lambda *_: None) if args.json else console.say
-        if better := [s for s in plan.steps if isinstance(s, Add) and isinstance(s.replaces, Hold)]:
-            say(f"{text.count(len(better), 'keeper')} would give way to a better file, and be held")
+        plan, roots = found.plan("clean", share=args.share), [r.path for r in state.roots.active]
+        plan = replace(plan, emptied=emptied_by(plan, roots, _lasting_folders(state, found.rules)))
+        if not args.json:
+            say_same_folders(found, roots)
+        plans.show(plan, roots, args)
         if staying := list(_staying(found, args)):
             say(*staying)
         if not plan.steps:
-            say("there are no duplicates to move")
+            say("There are no duplicates to move.")
             return 0
-        verbs = {"add": "add", "move": "quarantine", "share": "share the blocks of"}
-        asked = ((verb, plans.files_of(plan, action)) for action, verb in verbs.items())
-        question = "; ".join(f"{verb} {plans.amount(files)}" for verb, files in asked if files)
-        if not console.confirmed(args, question[0].upper() + question[1:] + "?"):
+        if not (args.yes or console.confirmed(args, _question(plan))):
             return 0
+        state.held_files.mark_outdated()  # now, so that it need not read the new records too
         unshared: list[Outcome] = []
         outcomes = _but_unshared(state.gate.carry_out(plan, pool.map), unshared)
         result = plans.follow(plan, outcomes, state.log, args, "cleaning", "is left as it is")
         # What was held for a file that has just moved needs a keeper that stays.
         state.held_files.recheck_all(pool.run)
     if unshared:
-        files = text.count(len(unshared), "file")
-        console.warn(f"{files} not shared: the filesystem cannot, or the keeper is on another")
+        console.warn(
+            f"{text.count(len(unshared), 'file')} could not share disk space. The filesystem "
+            "cannot do that, or the keeper is on another filesystem."
+        )
     if shared := result.files("share"):
-        say(f"now sharing blocks: {plans.amount(shared)}")
+        say(f"Disk space is now shared by {plans.amount(shared)}.")
     if added := result.files("add"):
-        say(f"added {plans.amount(added)}")
-    if (moved := result.files("move")) or added:
-        say(f"quarantined {plans.amount(moved)}; `dedupd undo` reverses this")
+        say(f"Added {plans.amount(added)}.")
+    if moved := result.files("move"):
+        say(f"Moved {plans.amount(moved)}, to the quarantine.")
+    if removed := sum(not os.path.lexists(folder) for folder in plan.emptied):
+        say(f"Removed {text.count(removed, 'empty folder')}.")
+    if moved or added:
+        say("`dedupd undo` reverses this. The space is freed only when you run `dedupd purge`.")
     return result.status
+
+
+def _lasting_folders(state: StateFolder, rules: Rules) -> list[str]:
+    """A folder that a setting or this command names must still be there the next time."""
+    settings = state.settings
+    named = [*settings.inboxes, *settings.protect, settings.http.inbox or "", os.getcwd()]
+    return [*named, *rules.prefer, *rules.only_in, *(r.path for r in state.roots.remembered())]
+
+
+def _question(plan: Plan) -> str:
+    asked = ((words, plans.files_of(plan, action)) for action, words in _ASKED.items())
+    said = ", and ".join(words.format(plans.amount(files)) for words, files in asked if files)
+    return f"{said[0].upper()}{said[1:]}?"
 
 
 def _but_unshared(outcomes: Iterator[Outcome], unshared: list[Outcome]) -> Iterator[Outcome]:
@@ -76,11 +103,9 @@ def _staying(found: Survey, args: Namespace) -> Iterator[str]:
         d.objection.why for d in decisions if d.objection and policy.is_named(d.file, found.rules)
     ]
     if whys:
-        stay = "stays" if len(whys) == 1 else "stay"
-        yield f"{text.count(len(whys), 'duplicate')} {stay}; `{same_for('groups', args)}` says why."
+        duplicates, command = text.count(len(whys), "duplicate"), same_for("groups", args)
+        yield f"{duplicates} will not be moved. `{command}` gives the reason for each."
     advised = (Why.CONFLICT, Why.ALBUM, Why.WORK_TREE) if args.merge else _ADVICE
     counts = Counter(_ADVICE[why] for why in whys if why in advised)
     for advice, number in counts.most_common():
-        yield f"    {number:,} {advice}"
-    if 0 < counts.total() < len(whys):
-        yield f"    {len(whys) - counts.total():,} for other reasons"
+        yield f"    {number:,} {'has' if number == 1 else 'have'} {advice}"

@@ -9,6 +9,8 @@ from dedupd.daemon.planners.groups import Group, Survey, survey
 from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.planners.folders import same_folders
+from dedupd.daemon.present.summary import same_sentence, shortener
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -16,18 +18,30 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 from dedupd.index.match import exact
 
+_MOST_SAME_FOLDERS = 20
+
 
 def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, pool_for(settings) as pool:
         found = surveyed(state, pool, args, args.similar)
+        if not args.json:
+            say_same_folders(found, [root.path for root in state.roots.active])
     for group in found.groups:
         console.emit(group.as_json()) if args.json else console.say(*_lines(group), "")
     if not args.json:
-        summary = text.count(len(found.groups), "group")
+        summary = f"Found {text.count(len(found.groups), 'group')} of files that match."
         if going := plans.files_of(found.plan(""), "move"):
-            summary += f"; `{same_for('clean', args)}` would quarantine {plans.amount(going)}"
+            command, amount = same_for("clean", args), plans.amount(going)
+            summary += f" `{command}` would move {amount}, to the quarantine."
         console.say(summary)
     return 0
+
+
+def say_same_folders(found: Survey, roots: list[str]) -> None:
+    decisions = (each for group in found.groups for each in group.decisions)
+    short = shortener(roots)
+    if same := same_folders(decisions, roots, _MOST_SAME_FOLDERS):
+        console.say(*(same_sentence(each, short) for each in same), "")
 
 
 def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool) -> Survey:
@@ -35,7 +49,7 @@ def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool
     state.require_named_folders(state.settings)
     only_in, prefer = (plans.indexed(each, state.roots) for each in (args.dirs, args.prefer))
     if args.keeper_wins and not args.merge:
-        raise DedupdError("--keeper-wins goes with --merge")
+        raise DedupdError("--keeper-wins works only together with --merge")
     rules = state.keepers.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = Merging(args.keeper_wins) if args.merge else None
@@ -65,6 +79,8 @@ def _lines(group: Group) -> list[str]:
     lines = [f"keeper   {group.keeper.path} ({group.why})"]
     for decision in group.decisions:
         why, objection = decision.comparison.reason, decision.objection
+        if decision.comparison.likely:
+            why += "; likely a re-encode, which is not proven"
         if decision.keeper.path != group.keeper.path:
             why += f", against {decision.keeper.path}"
         if objection and objection.why is not Why.DIFFERENT:

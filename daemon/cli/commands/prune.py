@@ -26,6 +26,12 @@ from dedupd.index.datasets.pruning import Verdict
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import suffix_of
 
+_MEANINGS = (  # of the tiers, in their order
+    "a copy of a picture that stays",
+    "almost the same as a picture that stays",
+    "the same scene as pictures that stay",
+)
+
 
 def main(args: Namespace, settings: Settings) -> int:
     if args.export and suffix_of(args.export) not in (".csv", ".jsonl"):
@@ -51,7 +57,7 @@ def main(args: Namespace, settings: Settings) -> int:
         verdicts, plan = checked(verdicts, replace(state.keepers, facts=facts), rules, pool.map)
         _show(sorted(verdicts, key=lambda verdict: verdict.side.path), plan, labels, args)
         if plan.steps and not args.yes:
-            console.warn("nothing was changed; add --yes to move them to the quarantine")
+            console.warn("Nothing was changed. Add --yes to move them to the quarantine.")
         if not plan.steps or not args.yes:
             return 0
         state.roots.include(os.path.commonpath([folder, *(file.path for file in plan.files())]))
@@ -62,9 +68,8 @@ def main(args: Namespace, settings: Settings) -> int:
             else:
                 moved += 1
         state.held_files.recheck_all(pool.run)
-    report = console.warn if args.json else console.say
-    remedy = "; `dedupd undo` reverses this" if moved else ""
-    report(f"{text.count(moved, 'picture')} quarantined{remedy}")
+    remedy = " `dedupd undo` reverses this." if moved else ""
+    console.reporter(args)(f"Moved {text.count(moved, 'picture')} to the quarantine.{remedy}")
     return 0 if moved == len(plan.steps) else 2
 
 
@@ -81,9 +86,11 @@ def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) 
         elif not args.export and row["tier"] != pruning.DISTINCT:
             console.say(*_lines(row))
     tiers = Counter(verdict.tier for verdict in verdicts if verdict.keeper)
-    counted = ", ".join(text.count(tiers[tier], tier) for tier in pruning.TIERS[:3])
-    staying = f"{len(verdicts) - tiers.total():,} of {text.count(len(verdicts), 'picture')} stay"
-    (console.warn if args.json else console.say)(f"{staying}; to go: {counted}")
+    report, going = console.reporter(args), tiers.total()
+    report(f"Of {text.count(len(verdicts), 'picture')}, {going:,} would move to the quarantine.")
+    for tier, meaning in zip(pruning.TIERS, _MEANINGS, strict=False):
+        if tiers[tier]:
+            report(f"    {tier}: {tiers[tier]:,} ({meaning})")
 
 
 def _row(verdict: Verdict, labels: Labels, along: list[Touched]) -> dict[str, Any]:

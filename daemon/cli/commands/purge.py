@@ -8,13 +8,12 @@ from dedupd.daemon.judge.held_keepers import HeldKeepers
 from dedupd.daemon.planners.purging import plan_purge
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.system import text
 from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
     if args.older_than is None and not args.names:
-        raise DedupdError("say what to purge, as in --older-than 30d")
+        raise DedupdError("say what to purge: name files or folders, or give --older-than 30d")
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
         old = (held for held in named if not age or held.since() <= time.time() - age)
@@ -28,13 +27,13 @@ def main(args: Namespace, settings: Settings) -> int:
             alone = [file.path for file in step.files() if file.only_copy]
             console.emit(step.held.as_json() | {"only_copies": alone})
         if not steps and not args.json:
-            console.say("nothing to purge")
-        question = f"Delete {plans.amount(list(plan.files()))}, for good?"
+            console.say("There is nothing to purge.")
+        question = f"Delete {plans.amount(list(plan.files()))}, for good? This cannot be undone."
         if not steps or not console.confirmed(args, question):
             return 0
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "purging", "was not purged")
         state.held_files.recheck_all(pool.run)
     if not args.json:
-        console.say(f"{text.size(sum(file.size for file in result.files('purge')))} freed")
+        console.say(f"Deleted {plans.amount(result.files('purge'))}.")
     return result.status

@@ -18,7 +18,7 @@ def main(args: Namespace, settings: Settings) -> int:
             console.emit(held.as_json()) if args.json else console.say(*_lines(held))
         if not args.json:
             files, size = state.held_table.totals()
-            console.say(f"{text.count(files, 'file')} in quarantine, {text.size(size)}")
+            console.say(f"The quarantine has {text.count(files, 'file')}, {text.size(size)}.")
     return 0
 
 
@@ -28,6 +28,6 @@ def _lines(held: Held) -> list[str]:
     reason += "; likely a re-encode, which is not proven" if is_likely(held.role) else ""
     return [
         f"{held.id}  {when}  {text.size(held.size):>9}  {held.lead.path}",
-        f"    {held.kind} match of {held.lead.keeper}: {reason}",
+        f"    kept instead: {held.lead.keeper} ({held.kind} match: {reason})",
         *(f"    with {os.path.basename(part.path)}" for part in held.parts[1:]),
     ]

@@ -24,7 +24,7 @@ def main(args: Namespace, settings: Settings) -> int:
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "restoring", "was not restored")
         if not plan.steps and not args.json:
-            console.say("the quarantine is empty")
+            console.say("The quarantine is empty.")
         pictures = (file.path for file in result.files("restore") if not file.companion_of)
         for folder, number in Counter(map(os.path.dirname, pictures)).most_common(_MOST_OFFERS):
             is_root = any(root.path == folder for root in state.roots.active)
@@ -36,6 +36,6 @@ def main(args: Namespace, settings: Settings) -> int:
 def _offer_to_keep(state: StateFolder, folder: str, args: Namespace) -> None:
     if args.yes or not console.can_ask():
         command = f"dedupd keep {shlex.quote(folder)}"
-        console.say(f"if copies are put in {folder} on purpose, `{command}` lets them all stay")
-    elif console.asked(f"Let all copies that are put in {folder} stay, from now on?"):
+        console.say(f"If you put copies in {folder} on purpose, run `{command}` to keep them.")
+    elif console.asked(f"From now on, keep every copy that is put in {folder}?"):
         state.kept.set([folder], True)

@@ -11,10 +11,10 @@ from dedupd.daemon.system import text
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    say = console.warn if args.json else console.say
+    say = console.reporter(args)
     with StateFolder(settings) as state, pool_for(settings) as pool:
         if not (undo := undoing.last_undo(state.gate)):
-            say("there is nothing to undo; `dedupd restore` puts back what the daemon held")
+            say("There is nothing to undo. `dedupd restore` puts back files that the daemon moved.")
             return 0
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(undo.batch.time))
         if args.skip:
@@ -24,13 +24,14 @@ def main(args: Namespace, settings: Settings) -> int:
                 undo.batch.drop()
             return 0
         files = list(undo.plan.files())
-        say(f"the last batch: {undo.batch.command}, {when}, with {plans.amount(files)} to undo")
+        say(f"The last change was the {undo.batch.command} of {when}: {plans.amount(files)}.")
         if undo.purged:
-            say(f"{text.count(undo.purged, 'picture')} of it no longer in quarantine cannot return")
+            gone = text.count(undo.purged, "picture")
+            say(f"The quarantine no longer has {gone} that it moved, so not all can come back.")
         for path, objection in undo.staying.items():
             console.warn(f"{path} stays: {objection}")
         if undo.awaits_its_source:
-            say("plug its source in, or pass over this import with `dedupd undo --skip`")
+            say("Plug in the drive that it came from, or skip this import with `dedupd undo --skip`.")
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
         if not console.confirmed(args, "Undo it?"):
             return 0
@@ -39,8 +40,6 @@ def main(args: Namespace, settings: Settings) -> int:
         state.held_files.recheck_all(pool.run)
     if not args.json:
         restored, removed = (len(result.files(action)) for action in ("restore", "remove"))
-        say(
-            f"{text.count(restored, 'file')} put back"
-            + (f", {removed:,} removed" if removed else "")
-        )
+        and_removed = f", and removed {removed:,} that had been added" if removed else ""
+        say(f"Put back {text.count(restored, 'file')}{and_removed}.")
     return result.status

@@ -1,0 +1,144 @@
+"""Whole folders: those that are the same as another, and those that a plan leaves empty."""
+
+import filecmp
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dedupd.daemon.gate.plan import Plan
+from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.quarantine.emptied import is_litter
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import below, is_within, is_within_any, relative, walk
+from dedupd.index.comparison import Kind
+
+# How many files may differ, for each file that two folders share, if they are to be called the
+# same. Folders above several such pairs must be closer, or else the pairs say more.
+_MOST_DIFFERENT, _MOST_DIFFERENT_ABOVE = 0.75, 0.1
+_MOST_TRIES = 20  # pairs of folders that are compared, for each that is asked for
+
+
+@dataclass(frozen=True, slots=True)
+class SameFolders:
+    """Two folders that, with their subfolders, have the same files or nearly so."""
+
+    copy: str
+    original: str
+    files: int  # of the copy's, those that the original has too
+    size: int  # of the pictures among those, with their sidecars, in bytes
+    inexact: int  # the shared files that show the same picture with other bytes
+    different: int  # the files that only one of the two has
+
+
+def same_folders(
+    decisions: Iterable[Decision], roots: Collection[str], most: int
+) -> list[SameFolders]:
+    """Largest first. The folders are listed on disk, so a document that differs counts too."""
+    matches = _Matches(decisions, roots)
+    found: list[SameFolders] = []
+    # Of two pairs with the same files, the inner one comes first and stands for both.
+    ranked = sorted(matches.sizes, key=lambda p: (-matches.sizes[p], -len(p[0]), p))
+    listed = ((p, q) for p, q in ranked if not any(_overlap(p, q, each) for each in found))
+    for _, (copy, original) in zip(range(_MOST_TRIES * most), listed, strict=False):
+        same = matches.compare(copy, original)
+        share = _MOST_DIFFERENT if (copy, original) in matches.innermost else _MOST_DIFFERENT_ABOVE
+        if same.files > 1 and same.different <= share * same.files:
+            found.append(same)
+        if len(found) == most:
+            break
+    return found
+
+
+def _overlap(copy: str, original: str, other: SameFolders) -> bool:
+    is_inside = is_within(copy, other.copy) and is_within(original, other.original)
+    return is_inside or (is_within(other.copy, copy) and is_within(other.original, original))
+
+
+class _Matches:
+    """Which files stand for which, and the pairs of folders that they lie in."""
+
+    def __init__(self, decisions: Iterable[Decision], roots: Collection[str]) -> None:
+        self._keeper_of: dict[str, str] = {}
+        self._inexact: set[str] = set()
+        self.innermost = Counter[tuple[str, str]]()
+        for each in filter(_is_redundant, decisions):
+            file, keeper = each.file, each.keeper.side.path
+            self._keeper_of |= {file.path: keeper, **each.twins}
+            if each.comparison.kind is not Kind.EXACT:
+                self._inexact.add(file.path)
+            self.innermost[os.path.dirname(file.path), os.path.dirname(keeper)] += file.size
+        self.sizes = Counter[tuple[str, str]]()
+        for (copy, original), size in self.innermost.items():
+            for pair in _pairs_from(copy, original, roots):
+                self.sizes[pair] += size
+
+    def compare(self, copy: str, original: str) -> SameFolders:
+        ours, theirs = _files_in(copy), _files_in(original)
+        shared = {self._keeper_of.get(path, path) for path in ours}
+        shared &= {self._keeper_of.get(path, path) for path in theirs}
+        only_ours, only_theirs = (
+            {relative(path, top) for path in paths if self._keeper_of.get(path, path) not in shared}
+            for top, paths in ((copy, ours), (original, theirs))
+        )
+        equal = {n for n in only_ours & only_theirs if _are_equal(f"{copy}/{n}", f"{original}/{n}")}
+        only_ours, different = only_ours - equal, (only_ours | only_theirs) - equal
+        same = [path for path in ours if relative(path, copy) not in only_ours]
+        inexact = self._inexact.intersection((*ours, *theirs))
+        return SameFolders(
+            copy=copy,
+            original=original,
+            files=len(same),
+            size=self.sizes[copy, original],
+            inexact=sum(self._keeper_of[path] in shared for path in inexact),
+            different=len(different),
+        )
+
+
+def _is_redundant(decision: Decision) -> bool:
+    if decision.comparison.kind is Kind.EXACT:
+        return True
+    is_proven = decision.comparison.kind is not Kind.SIMILAR
+    return is_proven and not (decision.objections or decision.is_merged or decision.keeper.source)
+
+
+def _pairs_from(copy: str, original: str, roots: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The two folders, and the two above them for as long as the names are the same."""
+    while not (is_within(copy, original) or is_within(original, copy)):
+        yield copy, original
+        if os.path.basename(copy) != os.path.basename(original) or {copy, original} & {*roots}:
+            return
+        copy, original = os.path.dirname(copy), os.path.dirname(original)
+
+
+def _files_in(folder: str) -> list[str]:
+    items = walk(folder, lambda item: item.name.startswith(".dedupd") or is_litter(item))
+    return [item.path for item in items if not item.is_dir(follow_symlinks=False)]
+
+
+def _are_equal(first: str, second: str) -> bool:
+    with suppress(OSError):
+        return filecmp.cmp(first, second, shallow=False)
+    return False
+
+
+def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tuple[str, ...]:
+    """The folders in which the plan leaves nothing but litter, the innermost first.
+
+    A folder that is empty already has no file in the plan, so it stays, and so do those above it.
+    """
+    fixed, going, gaining = {*roots, *spared, *Mounts().types}, set[str](), set[str]()
+    for file in plan.files():
+        if file.action == "move":
+            going.add(file.path)
+        elif file.action == "add":
+            gaining.add(os.path.dirname(file.path))
+    folders = {step for each in set(map(os.path.dirname, going)) for step in below(each, "/")}
+    emptied = []
+    for folder in sorted(folders - fixed - gaining, reverse=True):
+        with suppress(OSError), os.scandir(folder) as listing:
+            if is_within_any(folder, roots) and all(i.path in going or is_litter(i) for i in listing):
+                going.add(folder)
+                emptied.append(folder)
+    return tuple(emptied)

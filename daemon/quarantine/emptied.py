@@ -1,0 +1,83 @@
+"""Remove a folder that `clean` has emptied, and bring it back for `undo`.
+
+Litter such as .DS_Store waits in the quarantine until a purge. The folder itself is only ever
+removed by rmdir, which fails if a file has arrived in it meanwhile.
+"""
+
+import os
+import shutil
+from contextlib import suppress
+
+from dedupd.daemon.quarantine import folders, transfer
+from dedupd.daemon.quarantine.batches import Emptied
+from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
+from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import Attributes
+from dedupd.daemon.system.paths import relative, walk
+from dedupd.index.system import open_file
+
+_LITTER = ".litter"
+
+
+def is_litter(item: os.DirEntry[str]) -> bool:
+    """Whether nobody would miss this file, or anything in this folder."""
+    if not item.is_dir(follow_symlinks=False):
+        is_plain = item.is_file(follow_symlinks=False) and not item.name.startswith(".dedupd")
+        return is_plain and is_litter_file(item.path)
+    if item.name == "@eaDir":  # a Synology keeps thumbnails here, but also people's attributes
+        inside = walk(item.path, lambda _: False)
+        return all(each.is_dir(follow_symlinks=False) or is_litter(each) for each in inside)
+    return is_litter_folder(item.name)
+
+
+def noted(folder: str, root: str, quarantine: str, id: str) -> Emptied:
+    """What `undo` will need to know of a folder that is about to be removed."""
+    folders.make_quarantine(root, quarantine)
+    return Emptied(folder, os.path.join(quarantine, _LITTER, id), Attributes.of(folder))
+
+
+def remove(emptied: Emptied) -> str:
+    """Raises OSError, and leaves the folder as it was, if it has anything but litter."""
+    transfer.refuse_links(emptied.folder)
+    with os.scandir(emptied.folder) as listing:
+        litter = list(listing)
+    try:
+        if litter and all(map(is_litter, litter)):
+            _move_contents(emptied.folder, emptied.litter)
+        os.rmdir(emptied.folder)
+    except OSError:
+        _move_contents(emptied.litter, emptied.folder)
+        raise
+    return emptied.folder
+
+
+def bring_back(emptied: Emptied) -> None:
+    if not os.path.lexists(emptied.folder):
+        transfer.make_way(emptied.folder)
+        transfer.refuse_links(os.path.dirname(emptied.folder))
+        os.mkdir(emptied.folder, emptied.attributes.mode)
+        descriptor = open_file(emptied.folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            emptied.attributes.give_to(descriptor)
+        finally:
+            os.close(descriptor)
+        durable.sync_folders_of([emptied.folder])
+    _move_contents(emptied.litter, emptied.folder)
+    transfer.prune_folders(emptied.litter, os.path.dirname(os.path.dirname(emptied.litter)))
+
+
+def delete_litter(quarantine: str) -> None:
+    """For a purge, after which no earlier batch can be undone."""
+    shutil.rmtree(os.path.join(quarantine, _LITTER), ignore_errors=True)
+
+
+def _move_contents(source: str, target: str) -> None:
+    """A file whose name is taken in `target` stays where it is."""
+    for item in reversed(list(walk(source, lambda _: False))):
+        place = os.path.join(target, relative(item.path, source))
+        if item.is_dir(follow_symlinks=False):
+            transfer.prune_folders(item.path, os.path.dirname(item.path))
+            continue
+        transfer.make_way(place, item.path)
+        with suppress(FileExistsError):
+            transfer.move(item.path, place, "litter")
