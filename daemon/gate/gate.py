@@ -23,12 +23,12 @@ from dedupd.daemon.gate.plan import (
 from dedupd.daemon.judge.held_keepers import HeldKeepers, Proven
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
+from dedupd.daemon.quarantine import emptied
 from dedupd.daemon.quarantine.additions import Additions
 from dedupd.daemon.quarantine.batches import Batch, Batches, Emptied
-from dedupd.daemon.quarantine import emptied
-from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
+from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.system import kernel
 from dedupd.daemon.system.errors import all_of, each_of, only
 from dedupd.index.errors import ChangedError, DedupdError

@@ -144,7 +144,9 @@ class Holding:
         why = Comparison(comparison.kind, shown[0].reason)
         held = self.record(parts, role, file.fingerprint, why)
         left = tuple(each.path for each in file.companions if each.path not in paths)
-        prefer = tuple(folder for folder in self._plan.rules.prefer if is_within(keeper.path, folder))
+        prefer = tuple(
+            folder for folder in self._plan.rules.prefer if is_within(keeper.path, folder)
+        )
         return Move(replace(held, left=left, prefer=prefer), proof.stamps)
 
     def record(

@@ -138,7 +138,9 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
     emptied = []
     for folder in sorted(folders - fixed - gaining, reverse=True):
         with suppress(OSError), os.scandir(folder) as listing:
-            if is_within_any(folder, roots) and all(i.path in going or is_litter(i) for i in listing):
+            if is_within_any(folder, roots) and all(
+                i.path in going or is_litter(i) for i in listing
+            ):
                 going.add(folder)
                 emptied.append(folder)
     return tuple(emptied)

@@ -1,19 +1,19 @@
 """`dedupd clean`."""
 
 import os
-from dataclasses import replace
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.groups import same_for, say_same_folders, surveyed
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.gate.plan import Plan
 from dedupd.daemon.planners.folders import emptied_by
-from dedupd.daemon.policy.files import Rules
 from dedupd.daemon.planners.groups import Survey
 from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import Rules
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for

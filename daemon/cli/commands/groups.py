@@ -5,11 +5,11 @@ from argparse import Namespace
 from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
+from dedupd.daemon.planners.folders import same_folders
 from dedupd.daemon.planners.groups import Group, Survey, survey
 from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.policy.objections import Why
-from dedupd.daemon.planners.folders import same_folders
 from dedupd.daemon.present.summary import same_sentence, shortener
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
