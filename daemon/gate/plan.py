@@ -68,9 +68,10 @@ class Hold:
         decision, file = self.decision, self.decision.file
         said = [self.reason or decision.comparison.reason, *map(str, decision.waived)]
         if decision.is_merged:
-            said.insert(1, "what it adds is carried over first")
+            said.insert(1, "what it adds goes to the keeper first")
         if decision.keeper.replaces == file.path:
-            said.insert(0, f"the better {decision.keeper.source} takes its place")
+            how = "heals it" if decision.comparison.damage else "is better, and takes its place"
+            said.insert(0, f"{decision.keeper.source} {how}")
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
         lead = Touched("move", file.path, file.stamp.size, decision.keeper.path, kind, reason)
         yield lead._replace(only_copy=self.is_choice, likely=self.is_likely)

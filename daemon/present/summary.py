@@ -57,7 +57,7 @@ class FolderLine:
         kinds = (
             (copies, "has a copy", "have a copy", f" in {self._where(short)}"),
             (self.likely, "is likely a re-encoded video", "are likely re-encoded videos", ""),
-            (self.replaced, "is", "are", " replaced by a better version"),
+            (self.replaced, "is", "are", " replaced by a better or undamaged version"),
             (self.given_up, "has no copy", "have no copy", " that stays"),
         )
         for number, one, several, rest in kinds:

@@ -211,10 +211,11 @@ def test_the_plan_opens_with_a_line_a_folder(world):
     for name, data in files.items():
         world.put(name, data)
     world.once()
-    first, second, *_ = world.cli("clean").out.splitlines()
-    assert first.startswith("Backup/Italy: all 2 files, ")
-    assert first.endswith("are in Photos/Italy; it will be left empty")
-    assert second.startswith("Downloads: 1 of 2 files") and second.endswith("1 stays")
+    same, _, first, second, *_ = world.cli("clean").out.splitlines()
+    assert same.startswith("Backup/Italy is the same as Photos/Italy. ")
+    assert first.startswith("Backup/Italy: 2 files ") and "a copy in Photos/Italy." in first
+    assert first.endswith("it will be removed.")
+    assert second.startswith("Downloads: 1 file ") and "1 other file will stay" in second
 
 
 def test_a_long_plan_is_summed_up_by_trees_and_listed_on_request(world):
@@ -223,7 +224,7 @@ def test_a_long_plan_is_summed_up_by_trees_and_listed_on_request(world):
         world.put(f"Backup/{n % 2}/{n}/a.jpg", picture())
     world.once()
     lines = world.cli("clean").out.splitlines()
-    assert len(lines) < 10 and lines[0].startswith("Backup/0 and its subfolders: all 55 files")
+    assert len(lines) < 10 and lines[0].startswith("Backup/0 and its subfolders: 55 files")
     assert world.cli("clean", "--all").out.count("would move") == len(world.json("clean")) == 110
 
 
@@ -285,4 +286,4 @@ def test_a_folder_with_a_hidden_file_of_captions_is_not_said_to_be_left_empty(wo
     world.put("Backup/a.jpg", picture())
     world.put("Trip/a.jpg", picture())
     world.once()
-    assert world.cli("clean").out.splitlines()[0].endswith("; 1 stays")
+    assert world.cli("clean").out.splitlines()[0].endswith("will stay in the folder.")

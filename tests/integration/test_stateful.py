@@ -21,7 +21,7 @@ from pictures import put
 from tagged import CLIP, picture, sidecar
 from world import World
 
-from dedupd.daemon.cli.main import main
+from dedupd.daemon.quarantine.batches import Moved
 
 FOLDERS = ("pictures", "pictures/inbox", "pictures/Backup", "drive")
 WORDS = ("beach", "summer")
@@ -83,9 +83,6 @@ class People(RuleBasedStateMachine):
         folder = "pictures" if folder == "drive" and self.away.exists() else folder
         (self.world.base / folder).mkdir(exist_ok=True)
         return self.world.base / folder / f"{next(self.names)}.jpg"
-
-    def command(self, *args):
-        assert main(["--config", str(self.world.config), *map(str, args)]) in (0, 2)
 
     def write(self, path, content, extra):
         put(path, file_of(*content))
@@ -158,14 +155,21 @@ class People(RuleBasedStateMachine):
         self.restart()
         self.world.cli("clean", *options, "--yes")
 
-    @precondition(seen)
+    @precondition(lambda self: any(path.is_relative_to(self.world.root) for path in self.seen()))
     @rule()
     def prune(self):
-        self.command("prune", self.world.root, "--yes")
+        self.world.cli("prune", self.world.root, "--yes")
 
     @rule()
     def undo(self):
-        self.command("undo", "--yes")
+        """It must succeed, unless the last batch is a purge or has files on the unplugged drive."""
+        with self.world.open_state() as state:
+            batch = state.gate.batches.last()
+            moved = (each for each in batch.steps() if isinstance(each, Moved)) if batch else ()
+            held = [each.path for each in moved if each.id in state.held_table]
+        is_away = not self.is_plugged_in() and any(Path(p).is_relative_to(self.drive) for p in held)
+        why = "purge" if batch and batch.is_purge else "offline" if is_away else ""
+        assert why in self.world.cli("undo", "--yes", code=2 if why else 0).err
 
     @precondition(is_plugged_in)
     @rule()

@@ -25,14 +25,15 @@ class Crash(BaseException):
 
 
 @contextmanager
-def fault_at(number, crash, only_changes=False):
+def fault_at(number, crash, only_changes=False, only_syncs=False):
     """Yields a list that is filled if the fault was reached."""
     count, reached = itertools.count(1), []
 
     def faulty(name, real):
         def operation(*args, **options):
             is_idle = name == "fsync" or (name == "open" and not args[1] & os.O_CREAT)
-            if not (only_changes and is_idle) and next(count) == number:
+            counts = name in ("fsync", "_commit") if only_syncs else not (only_changes and is_idle)
+            if counts and next(count) == number:
                 reached.append(name)
                 if name == "write":
                     real(args[0], args[1][: len(args[1]) // 2])

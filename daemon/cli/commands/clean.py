@@ -21,13 +21,15 @@ from dedupd.daemon.system import text
 from dedupd.daemon.system.kernel import CannotShareError
 
 # For the duplicates that stay: what they have in common, and what would let them go.
-_ADDS = "tags or related files that the keeper lacks. --merge adds those to the keeper."
+_ADDS = "with tags or related files that the keeper lacks. --merge adds those to the keeper."
+_DAMAGE = "that cannot go while one of the copies is damaged. --merge heals the damaged one."
 _ADVICE = {
     **dict.fromkeys((Why.ADDS, Why.NO_TWIN, Why.TWIN_DIFFERS), _ADDS),
-    Why.BETTER: "a better picture than the keeper. --merge puts it in the keeper's place.",
-    Why.CONFLICT: "tags that contradict the keeper's. --merge --keeper-wins keeps the keeper's.",
-    Why.ALBUM: "a place in an album. To clean an album, name its folder.",
-    Why.WORK_TREE: "a place in a Git folder or the like. To clean it, name that folder.",
+    **dict.fromkeys((Why.DAMAGED, Why.KEEPER_DAMAGED), _DAMAGE),
+    Why.BETTER: "of better quality than the keeper. --merge puts it in the keeper's place.",
+    Why.CONFLICT: "with tags that contradict the keeper's. --merge --keeper-wins drops those.",
+    Why.ALBUM: "in an album. To clean an album, name its folder.",
+    Why.WORK_TREE: "in a Git repository or the like. To clean one, name its folder.",
 }
 _ASKED = {
     "add": "add {}, to the library",
@@ -39,6 +41,8 @@ _ASKED = {
 def main(args: Namespace, settings: Settings) -> int:
     say = (lambda *_: None) if args.json else console.say
     with StateFolder(settings) as state, pool_for(settings) as pool:
+        if args.merge and args.yes:  # the good copy of a damaged keeper may be waiting to go back
+            state.held_files.recheck_all(pool.run)
         found = surveyed(state, pool, args, with_similar=False)
         plan, roots = found.plan("clean", share=args.share), [r.path for r in state.roots.active]
         plan = replace(plan, emptied=emptied_by(plan, roots, _lasting_folders(state, found.rules)))
@@ -108,4 +112,6 @@ def _staying(found: Survey, args: Namespace) -> Iterator[str]:
     advised = (Why.CONFLICT, Why.ALBUM, Why.WORK_TREE) if args.merge else _ADVICE
     counts = Counter(_ADVICE[why] for why in whys if why in advised)
     for advice, number in counts.most_common():
-        yield f"    {number:,} {'has' if number == 1 else 'have'} {advice}"
+        yield f"    {text.count(number, 'file')} {advice}"
+    if 0 < counts.total() < len(whys):
+        yield f"    {text.count(len(whys) - counts.total(), 'file')} for other reasons."

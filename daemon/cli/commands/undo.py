@@ -32,7 +32,7 @@ def main(args: Namespace, settings: Settings) -> int:
             console.warn(f"{path} stays: {objection}")
         if undo.awaits_its_source:
             say(
-                "Plug in the drive that it came from, or skip this import with `dedupd undo --skip`."
+                "Plug in the drive that it came from, or skip the import with `dedupd undo --skip`."
             )
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
         if not console.confirmed(args, "Undo it?"):
