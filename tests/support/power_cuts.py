@@ -8,6 +8,7 @@ import os
 import shutil
 import stat
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,7 @@ class _Unsynced:
 
     def install(self, patch):
         real = {name: getattr(os, name) for name in ("open", "write", "link", "unlink", "mkdir")}
+        linked = {}
 
         def bytes_back(path):
             """Puts back what is at `path` now."""
@@ -65,9 +67,10 @@ class _Unsynced:
         def link(source, target, **options):
             real["link"](source, target, **options)
             self.changed(lambda: os.unlink(target), target)
+            linked[source] = target
 
         def unlink(path, **options):
-            back = bytes_back(path)
+            back = partial(os.link, linked.pop(path), path) if path in linked else bytes_back(path)
             real["unlink"](path, **options)
             self.changed(back, path)
 

@@ -13,9 +13,29 @@ from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    for name in args.dirs:
-        _forget_one(os.path.realpath(os.path.expanduser(name)), args, settings)
+    folders = dict.fromkeys(os.path.realpath(os.path.expanduser(name)) for name in args.dirs)
+    with StateFolder(settings) as state, pool_for(settings) as pool:
+        for folder in folders:  # so that a misspelt name changes nothing
+            _require_forgettable(state, folder)
+        state.log.listener = console.emit if args.json else console.say_event
+        left = {folder: _forget(state, folder) for folder in folders}
+        state.held_files.recheck_all(pool.run)
+    for folder, files in left.items() if not args.json else ():
+        console.say(f"Forgot {folder}. Its files are untouched.")
+        if files:
+            console.say(
+                f"Its quarantine still has {text.count(files, 'file')}. "
+                "To restore or purge anything there, run `dedupd run --once` on that folder first."
+            )
     return 0
+
+
+def _require_forgettable(state: StateFolder, folder: str) -> None:
+    activity = activity_of(state.state_dir)
+    if activity and any(is_within(folder, r) or is_within(r, folder) for r in activity.roots):
+        raise DedupdError(f"the daemon is watching {folder}; stop it first")
+    if not any(folder in (root.path, *root.mounts) for root in state.roots.remembered()):
+        raise DedupdError(f"{folder} is not a root; `dedupd status` lists them")
 
 
 def _forget_one(folder: str, args: Namespace, settings: Settings) -> None:
@@ -40,8 +60,6 @@ def _forget(state: StateFolder, folder: str) -> int:
     roots, left = state.roots.remembered(), 0
     own = [root for root in roots if root.path == folder]
     hosts = [root for root in roots if folder in root.mounts]
-    if not own and not hosts:
-        raise DedupdError(f"{folder} is not a root; `dedupd status` lists them")
     with state.mover.exclusive():
         for root in own:
             state.roots.drop(root)
