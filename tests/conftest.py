@@ -1,4 +1,5 @@
 import os
+import time
 from contextlib import nullcontext
 from functools import partial
 
@@ -49,6 +50,20 @@ class _JobsHere(nullcontext):
     def __init__(self, _workers, limits, _seconds):
         super().__init__(self)
         self.run = partial(run_here, limits=limits)
+        self.size, self._started = 1, []
+
+    def start(self, task, done, urgent=True):
+        self._started.append((task, done))
+
+    def warm(self):
+        pass
+
+    def wait(self, seconds):
+        if not self._started:
+            time.sleep(min(max(seconds, 0), 0.01))
+        while self._started:
+            task, done = self._started.pop(0)
+            done(next(self.map([task])))
 
     def map(self, tasks):
         for task in tasks:

@@ -1,1 +1,1 @@
-"""Take a drive into the library: what it has that the library lacks, and copying that in."""
+"""Compare an old drive or an archive with the library, and take in what the library lacks."""

@@ -1,16 +1,26 @@
-"""List all that is on a drive, hidden or not, but for known litter."""
+"""List everything on a drive or in an archive, hidden or not, except for known litter."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
+from dedupd.daemon.sources.member import Member
+from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within, relative
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
+from dedupd.index.imaging.files import format_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
+_PART_NUMBER = re.compile(r"(?:[-_ ]\d{1,3})+$| part \d+ of \d+$", re.IGNORECASE)
+ReadStream = Callable[[Iterator[Member]], None]
 
 
 @dataclass(slots=True)
@@ -21,11 +31,94 @@ class Listing:
     identity: tuple[int, int] = (0, 0)  # its device and inode
     files: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)  # links, pipes and the like
-    problem: str = ""  # why there may be more in it
+    archives: list[str] = field(default_factory=list)
+    problems: list[tuple[str, str]] = field(default_factory=list)  # what cannot be read, and why
 
 
-def listings(top: str) -> Iterator[Listing]:
-    """Parents before their children, in the order of their names."""
+class Drive:
+    """The folders and archives that a command was given."""
+
+    def __init__(self, tops: tuple[str, ...], mounted: Mounted) -> None:
+        self.tops, self.mounted = tops, mounted
+        self.folders = tuple(filter(os.path.isdir, tops))
+        self._in_archives: list[Listing] = []
+
+    def listings(self) -> Iterator[Listing]:
+        """Parents come before their children. Archives come last, once they have been opened."""
+        for top in self.folders:
+            yield from _listings(top)
+        yield from self._in_archives
+
+    def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
+        """`read_streams` is given the files that can be read at any time, if there is a stream."""
+        sets = [[top for top in self.tops if top not in self.folders]]
+        sets += [parts for each in self.listings() for parts in _in_sets(each.archives)]
+        members, problems = dict[str, list[Member]](), Listing("")
+        archives = {}
+        for path in (path for parts in sets for path in parts):
+            try:
+                archives[path] = archive_at(path)
+            except (OSError, ChangedError) as error:
+                problems.problems.append((path, text.cause(error)))
+        if unknown := [path for path, archive in archives.items() if not archive]:
+            raise DedupdError(f"{unknown[0]} is no folder, and no zip or tar archive")
+        read_stream = None
+        for archive in sorted(filter(None, archives.values()), key=lambda each: each.is_stream):
+            listed = members[archive.path] = []
+            found = _noting(self.mounted.members_of(archive), listed)
+            if archive.is_stream:
+                at_hand = (path for each in self.listings() for path in each.files)
+                read_stream = read_stream or read_streams([*at_hand, *self.mounted.members])
+                read_stream(found)
+            for _ in found:
+                pass
+            problems.problems += [(each.path, each.problem) for each in listed if each.problem]
+            problems.problems += [(archive.path, archive.problem)] if archive.problem else []
+        for parts in sets:
+            readable = [[m for m in members.get(path, ()) if not m.problem] for path in parts]
+            for folder, files in self.mounted.as_folders(readable).items():
+                if not any(map(is_litter_folder, self.steps_to(folder))):
+                    kept = [path for path in files if not is_litter_file(path)]
+                    self._in_archives.append(Listing(folder, files=kept))
+        self._in_archives.append(problems)
+
+    def turn_of(self, path: str) -> int:
+        """Which of the named folders and archives it is in."""
+        return next(turn for turn, top in enumerate(self.tops) if is_within(path, top))
+
+    def steps_to(self, folder: str) -> list[str]:
+        """The names of the folders on the way to it, from the one that was named."""
+        return [
+            step for step in relative(folder, self.tops[self.turn_of(folder)]).split("/") if step
+        ]
+
+    def is_media(self, path: str) -> bool:
+        member = self.mounted.members.get(path)
+        is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
+        if suffix_of(path) in MEDIA_SUFFIXES and not is_apple_double:
+            return True
+        with suppress(OSError, DedupdError):
+            found = member.format() if member else format_of(path)
+            by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
+            return found not in (None, *by_suffix)
+        return False
+
+
+def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]:
+    for member in members:
+        listed.append(member)
+        yield member
+
+
+def _in_sets(archives: list[str]) -> Iterable[list[str]]:
+    """Those that are parts of one export, as `takeout-001.zip` and `takeout-002.zip` are."""
+    sets = defaultdict(list)
+    for path in sorted(archives):
+        sets[_PART_NUMBER.sub("", without_suffix(path))].append(path)
+    return sets.values()
+
+
+def _listings(top: str) -> Iterator[Listing]:
     stack = [top]
     while stack:
         listing, folders = Listing(stack.pop()), []
@@ -40,9 +133,12 @@ def listings(top: str) -> Iterator[Listing]:
                     elif not item.is_file(follow_symlinks=False):
                         listing.others.append(item.path)
                     elif not is_litter_file(item.path):
-                        listing.files.append(item.path)
+                        is_archive = without_suffix(item.name) != item.name
+                        is_archive &= not item.name.startswith("._")
+                        (listing.archives if is_archive else listing.files).append(item.path)
         except OSError as error:
-            listing.problem = f"the folder cannot be listed: {error.strerror}"
+            problem = f"the folder cannot be listed: {error.strerror}"
+            listing.problems.append((listing.folder, problem))
         listing.files.sort()
         stack += sorted(folders, reverse=True)
         yield listing

@@ -1,6 +1,7 @@
 """Find names in the library for imported files, so that each family stays one, and no more."""
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,16 +9,23 @@ from itertools import count
 
 from dedupd.daemon.gate.plan import Add
 from dedupd.daemon.judge.losses import are_twins
+from dedupd.daemon.library import stores
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.planners.choosing import clusters
 from dedupd.daemon.policy import names
+from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import Companion, File
 from dedupd.daemon.roots.companion_names import whole_stems_of
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
+from dedupd.daemon.system.attributes import can_have_attributes
+from dedupd.index import blob
+from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.records import Mark
 
 _LONGEST_STEM = 200
+_RENAMED = " (imported)"
+_SUFFIXES = {Format.JPEG: ".jpg", Format.HEIF: ".heic", Format.VIDEO: ".mp4"}
 Key = tuple[str, str]  # a folder and a stem
 Targets = dict[str, str]  # the new path of each file of a family
 
@@ -43,27 +51,37 @@ class Filing:
 
     facts: Facts
     top: str
-    _planned: set[str] = field(default_factory=set)  # folded paths
-    _stems: set[Key] = field(default_factory=set)  # of all that is planned
-    _following: set[Key] = field(default_factory=set)  # of the sidecars, clips and RAWs among that
+    _planned: set[str]  # the folded paths of all that the plan writes
+    # The stems of all that is planned, and of the sidecars, clips and RAW files among that. Each
+    # has the folders that such files came from.
+    _stems: dict[Key, set[str]] = field(default_factory=dict)
+    _following: dict[Key, set[str]] = field(default_factory=dict)
+    _numbers: dict[Key, int] = field(default_factory=dict)  # the last that each name was given
 
-    def add(self, family: list[File], folder: str, reason: str) -> Task[list[Add]]:
-        """`folder` is from the top. What an earlier run has copied is not copied again."""
+    def add(self, family: list[File], folder: str, reason: str) -> Task[tuple[Targets, list[Add]]]:
+        """What an earlier run has copied is not copied again."""
         pictures, owners = {file.path: file for file in family}, _owners(family)
         sources = {path: Companion(path, file.stamp, file.tags) for path, file in pictures.items()}
         sources |= {c.path: c for file in family for c in file.companions if c.path in owners}
-        for targets in _namings(family, owners, self._visible(folder.split("/"))):
+        stems = {file.path: self._name_for(file, folder) for file in family}
+        key = folder, names.folded(stems[family[0].path][0])
+        # An earlier run may have left it under any number. All others can skip the numbers in use.
+        may_be_there = any(Mark.SECOND_COPY in file.marks for file in family)
+        start = 2 if may_be_there else self._numbers.get(key, 2)
+        for number, targets in _namings(family, _Naming(stems, owners), folder, start):
+            self._numbers[key] = max(number, self._numbers.get(key, 2))
             needed = yield from self._not_there(targets, sources)
             if needed is not None and not self._meets_strangers(family, targets, needed):
                 break
         needed = needed or []
-        for path in (targets[each] for each in needed):
+        for source, path in ((each, targets[each]) for each in needed):
             self._planned.add(names.folded(path))
-            self._stems |= _keys(path, stems_of)
-            if follows(path):
-                self._following |= _keys(path, whole_stems_of)
+            for key in _keys(path, stems_of):
+                self._stems.setdefault(key, set()).add(_origin(source, path))
+            for key in _keys(path, whole_stems_of) if follows(path) else ():
+                self._following.setdefault(key, set()).add(_origin(source, path))
         first = targets[family[0].path]
-        return [
+        return targets, [
             Add(
                 targets[path],
                 sources[path].stamp.size,
@@ -85,7 +103,11 @@ class Filing:
                 return None
             if not os.path.lexists(path):
                 needed.append(source)
-            elif not (yield from are_twins(sources[source], self.facts.companion(path))):
+                continue
+            ours, theirs = sources[source], self.facts.companion(path)
+            # Where no file can have tags, one more copy would not have them either.
+            lacks_tags = ours.tags - theirs.tags and can_have_attributes(path)
+            if lacks_tags or not (yield from are_twins(ours, theirs)):
                 return None
         return needed
 
@@ -93,10 +115,12 @@ class Filing:
         """Whether it would seem to own another picture's companions, or that one to own its."""
         new, related = [targets[each] for each in needed], self.facts.families.of
         gives = list(filter(follows, new))
-        if any(_keys(path, stems_of) & self._following for path in new):
-            return True
-        if any(_keys(path, whole_stems_of) & self._stems for path in gives):
-            return True
+        for source, path in zip(needed, new, strict=True):
+            met_from = [self._following.get(key) for key in _keys(path, stems_of)]
+            met_from += [self._stems.get(k) for k in _keys(path, whole_stems_of) if follows(path)]
+            # Files that lay side by side under these names were told apart, and will be again.
+            if any(origins - {_origin(source, path)} for origins in met_from if origins):
+                return True
         at_home = [related(file.path) for file in family]
         kin = {_likeness(path) for each in at_home for path in (*each.others, *each.companions)}
         for file in family:
@@ -108,17 +132,40 @@ class Filing:
                 return True
         return False
 
-    def _visible(self, folders: Iterable[str]) -> str:
-        """What came out of a hidden folder or a bundle gets a name that a scan does not skip."""
-        root, path = self.facts.roots.of(self.top), self.top
-        skips, top = self.facts.exclusions.skips, root.path if root else self.top
-        for step in (each.lstrip(".") or "dots" for each in folders if each):
-            is_skipped = skips(top, os.path.join(path, step), step, True)
-            is_taken = os.path.lexists(there := os.path.join(path, step)) and not os.path.isdir(
-                there
+    def folder_for(self, steps: Iterable[str]) -> str:
+        """A folder whose files would be skipped, or would not count, gets another name."""
+        path = self.top
+        for step in (each.lstrip(".") or "dots" for each in steps if each):
+            there = os.path.join(path, step)
+            is_taken = os.path.lexists(there) and (
+                os.path.islink(there) or not os.path.isdir(there)
             )
-            path = f"{there} (imported)" if is_skipped or is_taken else there
+            would_not_count = is_short_lived(step) or stores.keeps_nothing(there)
+            is_unfit = is_taken or would_not_count or self._is_skipped(there, is_folder=True)
+            path = there + _RENAMED if is_unfit else there
         return path
+
+    def _name_for(self, file: File, folder: str) -> tuple[str, str]:
+        """A stem and a suffix, under which the file is indexed and counts as a keeper."""
+        stem, suffix = os.path.splitext(os.path.basename(file.path).lstrip(".") or "dots")
+        path = os.path.join(folder, stem + suffix)
+        if self._is_skipped(path, is_folder=False):
+            return stem + suffix + _RENAMED, usual_suffix(file.fingerprint.format)
+        is_artwork = stores.as_artwork(file.path, ()) or stores.as_artwork(path, ())
+        return stem + _RENAMED if is_artwork else stem, suffix
+
+    def _is_skipped(self, path: str, is_folder: bool) -> bool:
+        root, name = self.facts.roots.of(self.top), os.path.basename(path)
+        return self.facts.exclusions.skips(root.path if root else self.top, path, name, is_folder)
+
+
+def usual_suffix(format: Format) -> str:
+    return _SUFFIXES.get(format, f".{format.name.lower()}")
+
+
+def _origin(source: str, path: str) -> str:
+    """The folder that it comes from, if it keeps its name."""
+    return os.path.dirname(source) if os.path.basename(source) == os.path.basename(path) else source
 
 
 def _keys(path: str, stems: Callable[[str], set[str]]) -> set[Key]:
@@ -128,7 +175,7 @@ def _keys(path: str, stems: Callable[[str], set[str]]) -> set[Key]:
 
 def _likeness(path: str) -> tuple[str, int, int]:
     """A copy keeps all three, its date to within what FAT can store."""
-    found = os.lstat(path)
+    found = blob.lstat(path)
     return os.path.basename(path), found.st_size, int(found.st_mtime) // 2
 
 
@@ -137,7 +184,7 @@ def _owners(family: list[File]) -> dict[str, str]:
     pictures, claims = {file.path for file in family}, defaultdict[str, list[str]](list)
     for file in family:
         for path in (each.path for each in file.companions):
-            if path not in pictures and os.path.isfile(path) and not os.path.islink(path):
+            if path not in pictures and stat.S_ISREG(blob.lstat(path).st_mode):
                 claims[path].append(file.path)
     return {
         path: min(owners, key=lambda owner: not is_named_for(path, os.path.splitext(owner)[0]))
@@ -145,30 +192,38 @@ def _owners(family: list[File]) -> dict[str, str]:
     }
 
 
-def _namings(family: list[File], owners: dict[str, str], folder: str) -> Iterator[Targets]:
+@dataclass(frozen=True, slots=True)
+class _Naming:
+    """Each picture's stem and suffix, and the picture that each companion is named after."""
+
+    names: dict[str, tuple[str, str]]
+    owners: dict[str, str]
+
+    def targets(self, folder: str, number: str) -> Targets:
+        targets = {}
+        for picture, (stem, suffix) in self.names.items():
+            if number:
+                stem = os.fsdecode(os.fsencode(stem)[:_LONGEST_STEM])
+            targets[picture] = new = os.path.join(folder, stem + number + suffix)
+            own = (path for path, owner in self.owners.items() if owner == picture)
+            targets |= {path: name_beside(path, picture, new) for path in own}
+        return targets
+
+
+def _namings(
+    family: list[File], naming: _Naming, folder: str, start: int
+) -> Iterator[tuple[int, Targets]]:
     """As they are called, and then numbered. A family that numbers would break gets a folder."""
-    yield _named(family, owners, folder, "")
-    for number in (f" ({each})" for each in count(2)):
-        targets = _named(family, owners, folder, number)
+    yield 1, naming.targets(folder, "")
+    for number in count(start):
+        targets = naming.targets(folder, f" ({number})")
         stems = {path: stems_of(os.path.basename(new)) for path, new in targets.items()}
         pairs = ((f.path, c.path) for f in family for c in f.companions if c.path in targets)
         holds_together = len(set(targets.values())) == len(targets) and all(
             stems[a] & stems[b] for a, b in pairs
         )
         if holds_together:
-            yield targets
+            yield number, targets
         # Takeout ties long names by their beginnings, which a number at the end leaves as they are.
         if not holds_together or any(stems[p] & stems_of(os.path.basename(p)) for p in stems):
-            yield _named(family, owners, os.path.splitext(targets[family[0].path])[0], "")
-
-
-def _named(family: list[File], owners: dict[str, str], folder: str, number: str) -> Targets:
-    targets = {}
-    for file in family:
-        stem, suffix = os.path.splitext(os.path.basename(file.path).lstrip(".") or "dots")
-        if number:
-            stem = os.fsdecode(os.fsencode(stem)[:_LONGEST_STEM])
-        targets[file.path] = new = os.path.join(folder, stem + number + suffix)
-        own = (path for path, owner in owners.items() if owner == file.path)
-        targets |= {path: name_beside(path, file.path, new) for path in own}
-    return targets
+            yield number, naming.targets(os.path.splitext(targets[family[0].path])[0], "")

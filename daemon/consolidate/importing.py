@@ -1,126 +1,127 @@
-"""Plan to copy what is missing into the library: the best of each picture, with its companions."""
+"""Plan an import: where each new file goes, and in which order everything is copied."""
 
 import os
 import shutil
-import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from dedupd.daemon.consolidate.filing import Filing, families_among
+from dedupd.daemon.consolidate.choosing import Chosen
+from dedupd.daemon.consolidate.drive import Drive
+from dedupd.daemon.consolidate.filing import Filing, Targets, families_among
 from dedupd.daemon.gate.plan import Add, Plan
-from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.notes import time_taken
-from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
-from dedupd.daemon.policy import names
-from dedupd.daemon.policy.files import File, Occasion, Place
+from dedupd.daemon.library.facts import Facts
+from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.planners.merging import sidecar_for
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.names import folded
+from dedupd.daemon.roots.companions import name_beside
+from dedupd.daemon.sources.mounted import without_suffix
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import below, is_within, relative
+from dedupd.daemon.system.paths import below, is_within
+from dedupd.index import blob
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import RunAll, Task
+from dedupd.index.jobs import RunAll, Task, all_of
 from dedupd.index.metadata.dates.taken import DateSource
-from dedupd.index.records import Entry
-from dedupd.index.storage.catalog import Catalog
-from dedupd.index.storage.store import Store
 
 _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Destination:
-    """Where an import files its pictures: by `layout`, or else as they lie below `sources`."""
+class Importing:
+    """Files the new pictures of `drive` under `folder`."""
 
+    drive: Drive
+    facts: Facts
     folder: str
-    sources: tuple[str, ...]
-    layout: str = ""  # for strftime
+    layout: str  # for strftime
+    homes: Mapping[str, str]  # see `homes_of`
+
+    def steps(self, chosen: Chosen, run_all: RunAll, progress: Progress) -> list[Add]:
+        families = families_among(chosen.new, self.facts.families)
+        filing = Filing(self.facts, self.folder, {folded(step.path) for step in chosen.for_library})
+        filed: list[tuple[list[File], Targets, list[Add]]] = []
+        places = list(all_of(run_all, (self._place_for(family[0], filing) for family in families)))
+        for done, (family, (folder, note)) in enumerate(zip(families, places, strict=True), 1):
+            progress("filing", done, len(families))
+            [(targets, copies)] = all_of(run_all, [filing.add(family, folder, note)])
+            filed.append((family, targets, copies))
+        tasks = (_with_sidecars(*each, chosen.with_new) for each in filed)
+        steps = [*chosen.for_library, *(step for each in all_of(run_all, tasks) for step in each)]
+        return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
+
+    def _place_for(self, file: File, filing: Filing) -> Task[tuple[str, str]]:
+        """A folder, and what the user should know of that choice."""
+        source = os.path.dirname(file.path)
+        if self.layout:
+            taken = yield from time_taken(file)
+            is_guess = taken.source is DateSource.FILE
+            note = "it holds no date, so it is filed by the file's own date" if is_guess else ""
+            return filing.folder_for(taken.time.strftime(self.layout).split("/")), note
+        if home := self.homes.get(source):
+            return home, "the other pictures of its folder are here"
+        return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
+
+    def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
+        """A compressed tar archive is read in one pass. Other steps follow the one before them."""
+        turns, last = [], ("", 0)
+        for step in steps:
+            member = self.drive.mounted.members.get(step.source)
+            if member and member.source.is_stream and not member.is_note:
+                last = member.archive, member.header.position
+            turns.append(last)
+        return [step for _, step in sorted(zip(turns, steps, strict=True), key=lambda p: p[0])]
 
 
-def plan_import(
-    files: list[File], to: Destination, keepers: KeeperSearch, run_all: RunAll, progress: Progress
-) -> Plan:
-    best = _without_repeats(files, to.sources, keepers, run_all, progress)
-    families = families_among(best, keepers.facts.families)
-    folders = list(run_all(_folder_for(family[0], to) for family in families))
-    filing, steps = Filing(keepers.facts, to.folder), list[Add]()
-    for done, (family, folder) in enumerate(zip(families, folders, strict=True), 1):
-        progress("filing", done, len(families))
-        [placed] = (
-            [folder] if isinstance(folder, Exception) else run_all([filing.add(family, *folder)])
-        )
-        if isinstance(placed, Exception):
-            raise placed
-        steps += placed
-    return Plan(tuple(steps), command="import")
+def homes_of(keepers: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:
+    """For a folder of the drive, the folder under `top` that has at least half of its pictures.
+
+    `keepers` has each picture of the drive, and the library's file of it or nothing.
+    """
+    counts = defaultdict[str, Counter[str]](Counter)
+    for path, keeper in keepers:
+        counts[os.path.dirname(path)][os.path.dirname(keeper)] += 1
+    homes = {}
+    for source, count in counts.items():
+        inside = [folder for folder in count if is_within(folder, top)]
+        home = max(sorted(inside), key=count.__getitem__, default="")
+        if home and 2 * count[home] >= count.total():
+            place = facts.places.of(home)
+            special = place.passing, place.kept, place.work_tree, place.store and place.store.folder
+            if all(is_within(top, folder) for folder in special if folder):
+                homes[source] = home
+    return homes
+
+
+def _with_sidecars(
+    family: list[File], targets: Targets, copies: list[Add], gained: Mapping[str, list[Add]]
+) -> Task[list[Add]]:
+    """Pictures first and their JSON last, so that an import that is cut short is seen to be."""
+    lead, added = targets[family[0].path], dict[str, Add]()
+    for file in family:
+        target, gains = targets[file.path], gained.get(file.path, [])
+        merged = next((step for step in gains if step.data is not None), None)
+        sidecar = yield from sidecar_for(file, target, merged)
+        for step in (*filter(None, [sidecar]), *(step for step in gains if step.data is None)):
+            path = target + ".xmp" if step is sidecar else name_beside(step.path, file.path, target)
+            if not os.path.lexists(path):
+                step = replace(step, path=path, companion_of=target, family=lead, replaces=None)
+                added.setdefault(folded(path), step)
+    pictures = [step for step in copies if step.fingerprint]
+    rest = (step for step in copies if not step.fingerprint and folded(step.path) not in added)
+    return [*pictures, *added.values(), *rest]
+
+
+def _with_true_paths(step: Add) -> Add:
+    made_from = tuple(map(blob.true_path, step.made_from))
+    return replace(step, source=blob.true_path(step.source), made_from=made_from)
 
 
 def require_room(plan: Plan, folder: str) -> None:
     there = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
-    needed = _SPARE_BYTES + sum(file.size + _BLOCK_BYTES for file in plan.files())
+    added = (file for file in plan.files() if file.action == "add")
+    needed = _SPARE_BYTES + sum(file.size + _BLOCK_BYTES for file in added)
     if plan.steps and needed > (free := shutil.disk_usage(there).free):
         problem = f"the import needs {text.size(needed)}, and {there} has {text.size(free)} free"
         raise DedupdError(f"{problem}; nothing was copied")
-
-
-def _without_repeats(
-    files: list[File],
-    sources: tuple[str, ...],
-    keepers: KeeperSearch,
-    run_all: RunAll,
-    progress: Progress,
-) -> list[File]:
-    """Chosen as `clean` would, in an index of their own."""
-    by_digest: dict[bytes, list[File]] = defaultdict(list)
-    for file in files:
-        by_digest[file.fingerprint.digest].append(replace(file, place=_place_of(file, sources)))
-    with tempfile.TemporaryDirectory() as folder, closing(Store(folder, durable=False)) as store:
-        among = replace(keepers, catalog=Catalog(store))
-        for first, *_ in by_digest.values():
-            picture = among.catalog.add_picture(first.fingerprint)
-            among.catalog.put(Entry(first.path, first.stamp, picture, 0))
-        neighbours: dict[bytes, set[bytes]] = {digest: set() for digest in by_digest}
-        for done, (digest, (first, *_)) in enumerate(by_digest.items(), 1):
-            progress("looking for repeats", done, len(by_digest))
-            near = {each.fingerprint.digest for each in among.near(first.fingerprint, False)}
-            for other in near - {digest}:
-                neighbours[digest].add(other)
-                neighbours[other].add(digest)
-        rules = replace(among.rules(Occasion.CONTENT), across_owners=True, prefer=())
-        tasks = (
-            Chooser(among, rules, neighbours).choose([f for d in cluster for f in by_digest[d]])
-            for cluster in clusters(neighbours)
-        )
-        best = [file for choice in run_all(tasks) for file in _staying(choice)]
-    return sorted(best, key=lambda file: os.path.split(file.path))
-
-
-def _place_of(file: File, sources: tuple[str, ...]) -> Place:
-    """Of repeats, one in the trash or in a backup is the last to be taken."""
-    folder, turn = os.path.dirname(file.path), _source_of(file, sources)
-    steps = [os.path.basename(step) for step in below(folder, sources[turn])]
-    hints = (
-        names.is_untidy(s) or names.is_passing(s) or s.startswith((".", "$", "#")) for s in steps
-    )
-    return Place(folder, turn, untidy=sum(hints))
-
-
-def _source_of(file: File, sources: tuple[str, ...]) -> int:
-    return next(turn for turn, top in enumerate(sources) if is_within(file.path, top))
-
-
-def _staying(choice: Choice | Exception) -> Iterator[File]:
-    if isinstance(choice, Exception):
-        raise choice
-    for file in choice.order:
-        if not (decision := choice.decisions.get(file.path)) or decision.objections:
-            yield file
-
-
-def _folder_for(file: File, to: Destination) -> Task[tuple[str, str]]:
-    """From the destination, and what the user should know of that."""
-    if not to.layout:
-        return relative(os.path.dirname(file.path), to.sources[_source_of(file, to.sources)]), ""
-    taken = yield from time_taken(file)
-    is_guess = taken.source is DateSource.FILE
-    why = "it holds no date, so it is filed by the file's" if is_guess else ""
-    return taken.time.strftime(to.layout), why

@@ -59,7 +59,7 @@ def _with_apple_doubles(path: str, tags: Tags, companions: Mapping[str, Companio
 
 def _regular(path: str) -> os.stat_result:
     try:
-        found = os.lstat(path)
+        found = blob.lstat(path)
     except OSError:
         raise ChangedError(path) from None
     folder = os.path.dirname(path)
@@ -205,8 +205,6 @@ class Facts:
             raise ChangedError(poorer.path)
         going = tuple(each for each in poorer.companions if each.path in leaving)
         sidecar = poorer.sidecar if poorer.sidecar in leaving else ""
-        # The new file gets the old one's attributes too, unless its own have another value.
-        tags = frozenset((dict(tags_of(poorer.path)) | dict(tags_of(source))).items())
         return replace(poorer, companions=going, sidecar=sidecar), replace(
             better,
             path=path,
@@ -214,7 +212,7 @@ class Facts:
             replaces=poorer.path,
             stamp=better.stamp._replace(inode=0),
             place=poorer.place,
-            tags=_with_apple_doubles(path, tags, staying),
+            tags=_with_apple_doubles(path, tags_of(source), staying),
             companions=tuple(replace(each, shared_with=()) for each in staying.values()),
             sidecar=_sidecar_in(family, path, leaving),
             listed=listed_for(path, family.folder_files),

@@ -139,10 +139,16 @@ class Chooser:
                 decisions[file.path] = closest
                 if not closest.objections:
                     continue
-                rivals += [each for each in against if _holds_more(each)]
+                rivals += [
+                    each for each in against if _holds_more(each) or self._may_be_source(each)
+                ]
             if len(alike := staying[file.fingerprint.digest]) < _MOST_KEEPERS:
                 alike.append((turn, file))
         return decisions, rivals
+
+    def _may_be_source(self, decision: Decision) -> bool:
+        """Of two videos, only the re-encode is a likely copy of the other, whichever is first."""
+        return self.rules.likely and bool(decision.file.fingerprint.clip)
 
     def _keepers_for(self, file: File, staying: dict[bytes, list[tuple[int, File]]]) -> list[File]:
         """The closest first, since only so many are decoded."""

@@ -281,7 +281,9 @@ class Held:
 
 
 def _rebasing(old: str, new: str) -> Callable[[str], str]:
-    return lambda path: os.path.join(new, relative(path, old)) if is_within(path, old) else path
+    return lambda path: (
+        os.path.normpath(f"{new}/{relative(path, old)}") if is_within(path, old) else path
+    )
 
 
 def _part_from(file: Any, root: str, quarantine: str) -> Part:

@@ -9,6 +9,7 @@ from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes, give_to_owner_of, set_mode
 from dedupd.daemon.system.kernel import rename_exclusively
 from dedupd.daemon.system.paths import below, leads_through_link
+from dedupd.daemon.system.views import require_one_on_disk
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of, opened
 from dedupd.index.records import Stamp
@@ -53,6 +54,7 @@ def move(source: str, target: str, id: str, attributes: Attributes | None = None
     """
     refuse_links(os.path.dirname(source))
     refuse_links(os.path.dirname(target))
+    require_one_on_disk(source)
     try:
         rename(source, target)
     except OSError as error:

@@ -152,7 +152,7 @@ class Families:
         return tuple(each for each in leads if self._go_together(follower, follower, each))
 
     def _header(self, path: str) -> Header | None:
-        return self.member_headers.get(path) if blob.is_member(path) else claims.header_at(path)
+        return self.member_headers.get(blob.true_path(path)) or claims.header_at(path)
 
     def _below(self, main: Listing) -> Iterator[Listing]:
         for name in sorted(main.subfolders):

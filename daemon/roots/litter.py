@@ -13,6 +13,7 @@ _LITTER_FILES = re.compile(
     rf"\.ds_store|(?:eh)?thumbs\.db|desktop\.ini|\.localized|\.nomedia|{re.escape(MARKER)}"
     r"|\.dedupd-keep|\.metadata_never_index|syno(?:photo|file)_thumb_\w+\.jpg"
     r"|synoindex_media_info|indexervolumeguid|wpsettings\.dat"
+    r"|archive_browser\.html"  # Takeout's table of its own contents
     # The lists that Canon's, Nikon's and Sony's cameras keep of a card.
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
     re.IGNORECASE,

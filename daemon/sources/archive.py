@@ -78,8 +78,7 @@ class Archive(ABC):
     def status_of(self, header: Header) -> os.stat_result:
         """As if the member were a file with the archive's owner and permissions."""
         own, mtime = self.status, int(header.mtime)
-        # No real file has a negative inode number, so a member is never taken for one.
-        inode = -1 - hash((own.st_ino, header.position)) % 2**62
+        inode = 2**63 + hash((own.st_ino, header.position)) % 2**62  # far from any real file's
         mode = stat.S_IFREG | own.st_mode & 0o666
         fields = mode, inode, own.st_dev, 1, own.st_uid, own.st_gid, header.size, mtime, mtime, 0
         times = {"st_mtime": mtime, "st_mtime_ns": mtime * 10**9, "st_ctime_ns": own.st_ctime_ns}

@@ -17,6 +17,7 @@ from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
 from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, RunAll, T, Task
+from dedupd.index.metadata.model.described import Described
 from dedupd.index.records import Reading
 
 _SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
@@ -124,8 +125,9 @@ class Mounted:
                 result = yield replace(job, arguments=self._with_files(job.arguments, in_use))
             except OSError as error:
                 raise OutOfReachError if error.filename in self.members else error from None
-        if isinstance(result, Reading) and job.arguments[0] in self.members:
-            return replace(result, stamp=blob.stamp_of(job.arguments[0]))
+        first = job.arguments[0].path if isinstance(job.arguments[0], Side) else job.arguments[0]
+        if isinstance(result, Reading) and result.stamp and blob.is_member(first):
+            return replace(result, stamp=blob.stamp_of(first))
         return result
 
     def _with_files(self, value: T, in_use: ExitStack) -> T | Any:
@@ -135,6 +137,8 @@ class Mounted:
             with suppress(OutOfReachError):  # its metadata may be all that the job needs
                 return replace(side, path=self._with_files(value.path, in_use))
             return side
+        if isinstance(value, Described):
+            return replace(value, side=self._with_files(value.side, in_use))
         if isinstance(value, str) and (member := self.members.get(value)):
             in_use.enter_context(self.spool.using(member.path))
             return member.as_file()

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.mounts import Mounts
 from dedupd.index.system import open_file
 
 Extended = tuple[tuple[str, bytes], ...]
@@ -39,9 +40,23 @@ def attribute_names(path: str) -> list[str]:
             return sorted(os.listxattr(path, follow_symlinks=False))
         return sorted(USER + name for name in _macos().listxattr(path, symlink=True))
     except OSError as error:
-        if error.errno in (errno.ENOTSUP, errno.ENOSYS):
+        if _has_no_attributes(path, error):
             return []
         raise
+
+
+def _has_no_attributes(path: str, error: OSError) -> bool:
+    """rclone has none, and says so with an I/O error."""
+    is_rclone = error.errno == errno.EIO and Mounts().type_at(path) == "fuse.rclone"
+    return is_rclone or error.errno in (errno.ENOTSUP, errno.ENOSYS)
+
+
+def can_have_attributes(path: str) -> bool:
+    try:
+        attribute_of(path, USER + "dedupd.test")
+    except OSError as error:
+        return not _has_no_attributes(path, error)
+    return True
 
 
 def _set_attribute(descriptor: int, name: str, value: bytes) -> None:

@@ -8,12 +8,12 @@ import errno
 import os
 import secrets
 import socket
-import sys
 import time
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from dedupd.daemon.system.attributes import attribute_of
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import relative
 
@@ -33,7 +33,7 @@ _MERGERFS = "fuse.mergerfs"
 _POOLS = _kinds(f"{_MERGERFS} fuse.shfs overlay fuse.fuse-overlayfs fuse.unionfs aufs")
 _SHARES = _kinds("nfs nfs4 cifs smb3 smbfs afpfs fuse.sshfs fuse.bindfs virtiofs 9p")
 # These ask what is behind them about a name that they have not seen. rclone, for one, does not.
-_NOTICE_NEW_NAMES = _DISKS | _POOLS | _SHARES
+_NOTICE_NEW_NAMES = (_DISKS | _POOLS | _SHARES) - {"fuse.fuse-overlayfs"}
 _WRITE_STRAIGHT_THROUGH = _DISKS | _SHARES | {"fuse.rclone"}
 _REMEMBERED_SECONDS = 60
 _SAME_TIME_NS = 2 * 10**9  # FAT keeps times to two seconds
@@ -78,12 +78,18 @@ def may_hide_another(path: str, device: int) -> bool:
     return _folder_of(path, device).kind == _MERGERFS and len(_paths_on_disks(path)) != 1
 
 
+def require_one_on_disk(path: str) -> None:
+    """A rename in the pool can fail on one of its disks, and mergerfs then deletes that file."""
+    if len(stored := _paths_on_disks(path)) > 1:
+        problem = f"its pool has several files at this path ({', '.join(stored)})"
+        raise OSError(errno.EEXIST, f"{problem}; move them yourself, on their disks", path)
+
+
 def _paths_on_disks(path: str) -> list[str]:
     """Where mergerfs stores a file. It is empty if the pool does not say."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            listed = os.getxattr(path, "user.mergerfs.allpaths", follow_symlinks=False)
-            return [os.fsdecode(each) for each in listed.split(b"\0") if each]
+    with suppress(OSError):
+        listed = attribute_of(path, "user.mergerfs.allpaths")
+        return [os.fsdecode(each) for each in listed.split(b"\0") if each]
     return []
 
 
@@ -129,15 +135,14 @@ def _as_stored(path: str) -> tuple[str, os.stat_result]:
 @lru_cache(maxsize=4096)
 def _is_one_folder(keepers: _Folder, others: _Folder, period: int) -> bool | None:
     """None if there is no telling. The other folder is written in only as a last resort."""
-    tried = 0
-    for made_in, sought_in in ((keepers, others), (others, keepers)):
+    directions, unseen = ((keepers, others), (others, keepers)), 0
+    for made_in, sought_in in directions:
         shows = _shows_in(made_in.path, sought_in.path)
         if shows or (shows is False and _is_proof(made_in, sought_in)):
             return shows
-        tried += shows is False
-    is_one_mount = keepers.mount_point == others.mount_point
-    would_notice = is_one_mount or {keepers.kind, others.kind} & _NOTICE_NEW_NAMES
-    if tried == 2 and would_notice:
+        unseen += shows is False
+    would_show = any(a.kind not in _POOLS and b.kind in _NOTICE_NEW_NAMES for a, b in directions)
+    if unseen == len(directions) and (would_show or keepers.mount_point == others.mount_point):
         return False
     return False if _is_on_another_machine(keepers, others) else None
 

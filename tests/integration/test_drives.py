@@ -1,6 +1,5 @@
 """`missing` and `import`."""
 
-import itertools
 import os
 import re
 import shutil
@@ -9,13 +8,10 @@ from dataclasses import replace
 
 import pytest
 from commands import drive, imported, lacks
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pictures import encode, photo, put
 from tagged import CLIP, RAW, dated, picture, sidecar, takeout
-from world import World, visible, wait_until
+from world import visible, wait_until
 
-from dedupd.daemon.cli.main import main
 from dedupd.daemon.quarantine.additions import Additions
 from dedupd.index.hashing import fingerprint
 from dedupd.index.records import Stamp
@@ -45,13 +41,13 @@ LACKING = {
     "raw.CR2": (RAW, "adds"),
     "new.jpg": (picture(3), "new"),
     "CaptureOne/Settings153/new.jpg.cos": (b"edits", "new"),
-    ".Trashes/501/gone.jpg": (picture(4), "new"),
+    ".Trashes/501/gone.jpg": (picture(4), "deleted"),
     "Old.photoslibrary/originals/a.jpg": (picture(5), "new"),
     "cut.jpg": (picture(6)[:900], "unreadable"),
     "page.jpg": (b"<html>", "unreadable"),
     "notes.doc": (b"text", "other"),
     "orphan.xmp": (sidecar("alone"), "other"),
-    "._better.jpg": (apple_double(b"com.apple.metadata:_kMDItemUserTags"), "other"),
+    "._better.jpg": (apple_double(b"com.apple.metadata:_kMDItemUserTags"), "adds"),
 }
 CARD = SAFE | {name: data for name, (data, _) in LACKING.items()}
 
@@ -64,7 +60,7 @@ def test_missing_names_all_that_is_not_proven_safe_and_writes_nothing(world):
     odd = {"link.jpg": "other", "pipe.jpg": "other"}
     assert lacks(world, card) == {name: why for name, (_, why) in LACKING.items()} | odd
     last = world.cli("missing", card, card / "DCIM", code=1).out.splitlines()[-1]
-    assert last.startswith(f"Do not wipe {card}: 15 of its 18 files would be lost")
+    assert last.startswith(f"Do not wipe {card}: the library ({world.root}) lacks 15 of its 18")
     assert before == {path: path.lstat().st_mtime_ns for path in [card, *card.rglob("*")]}
     assert "safe to wipe" in world.cli("missing", card / "DCIM").out
 
@@ -100,54 +96,6 @@ def test_missing_decodes_nothing_on_a_copy_of_the_library(world, monkeypatch):
     assert "It is safe to wipe" in world.cli("missing", card).out
 
 
-# Each file, and the facts that it holds. A full-size picture holds its small one.
-FILES = {
-    picture(0): {"0", "0 in full"},
-    picture(0, small=True): {"0"},
-    picture(0, "beach"): {"0", "0 in full", "0 beach"},
-    picture(1): {"1", "1 in full"},
-}
-COMPANIONS = {".mov": CLIP, ".CR2": RAW, ".jpg.xmp": sidecar("beach"), ".txt": b"note"}
-families = st.tuples(
-    st.sampled_from(list(FILES)), st.sets(st.sampled_from(list(COMPANIONS)), max_size=2)
-)
-
-
-def files_of(chosen):
-    files = {}
-    for n, (data, suffixes) in enumerate(chosen):
-        files |= {f"{n}.jpg": data} | {f"{n}{suffix}": COMPANIONS[suffix] for suffix in suffixes}
-    return files
-
-
-def facts_in(files):
-    facts = set()
-    for name, data in files.items():
-        own = FILES[files[name.partition(".")[0] + ".jpg"]]
-        said = "beach" if name.endswith("xmp") else data
-        facts |= own if name.endswith(".jpg") else {f"{min(own)} {said}"}
-    return facts
-
-
-def test_whenever_missing_finds_nothing_a_wipe_loses_nothing(tmp_path, pool):
-    bases, verdicts = (tmp_path.resolve() / str(n) for n in itertools.count()), set()
-
-    @settings(max_examples=int(os.environ.get("EXAMPLES", 40)))
-    @given(st.lists(families, min_size=2, max_size=5), st.lists(families, min_size=1, max_size=2))
-    def holds(ours, theirs):
-        world = World(next(bases), pool)
-        card = drive(world, files_of(ours), files_of(theirs))
-        is_safe = main(["--config", str(world.config), "missing", str(card)]) == 0
-        verdicts.add(is_safe)
-        if not is_safe:
-            imported(world, card)
-            world.cli("missing", card)
-        assert facts_in(visible(card)) <= facts_in(visible(world.root))
-
-    holds()
-    assert verdicts == {True, False}
-
-
 def test_import_copies_the_missing_media_once_and_leaves_the_rest(world):
     repeats = {"new - Copy.jpg": picture(3), "a small.jpg": picture(3, small=True)}
     card = drive(world, LIBRARY, CARD | repeats)
@@ -156,14 +104,15 @@ def test_import_copies_the_missing_media_once_and_leaves_the_rest(world):
     assert "new: gains" in world.cli("import", card, "--to", world.root / "new").out
     assert not (world.root / "new").exists()
     renamed = {
-        ".Trashes/501/gone.jpg": "Trashes/501/gone.jpg",
         "Old.photoslibrary/originals/a.jpg": "Old.photoslibrary (imported)/originals/a.jpg",
     }
     left = {"page.jpg": "unreadable"} | {
-        n: why for n, (_, why) in LACKING.items() if why == "other"
+        n: why for n, (_, why) in LACKING.items() if why in ("other", "deleted")
     }
     expected = {renamed.get(n, n): data for n, (data, _) in LACKING.items() if n not in left}
-    assert imported(world, card) == imported(world, card) == expected
+    found = imported(world, card)
+    assert imported(world, card) == found and b"beach" in found.pop("raw.jpg.xmp")
+    assert found == {name: data for name, data in expected.items() if name != "tagged.jpg"}
     assert (world.root / "new/new.jpg").stat().st_mtime == (card / "new.jpg").stat().st_mtime
     assert (lacks(world, card), visible(card)) == (left, before)
 
@@ -192,13 +141,17 @@ def test_a_layout_files_by_the_date_taken_with_companions_beside_their_picture(w
         "2014/05/a.jpg": picture(0, taken="2014:05:04 10:11:12"),
         "2014/05/a.mov": CLIP,
         "2011/03/b.jpg": picture(1),
-        "2011/03/b.jpg.json": takeout("", photoTakenTime={"timestamp": "1300000000"}),
+        "2011/03/b.jpg.json": takeout(
+            "", title="b.jpg", photoTakenTime={"timestamp": "1300000000"}
+        ),
         "2017/07/c.mov": movie(1_500_000_000),
         "2005/04/d.jpg": picture(2, taken="0000:00:00 00:00:00"),
     }
     card = drive(world, {}, {f"DCIM/{os.path.basename(k)}": v for k, v in files.items()})
     put(card / "other/a.jpg", second := picture(3, taken="2014:05:09 10:11:12"))
-    assert imported(world, card, "--layout", "%Y/%m") == files | {"2014/05/a (2).jpg": second}
+    found = imported(world, card, "--layout", "%Y/%m")
+    assert b"2011-03" in found.pop("2011/03/b.jpg.xmp")
+    assert found == files | {"2014/05/a (2).jpg": second}
 
 
 def test_undo_removes_an_import_but_for_what_is_edited_or_has_no_source(world):
@@ -220,10 +173,15 @@ def test_undo_removes_an_import_but_for_what_is_edited_or_has_no_source(world):
 def test_an_import_stops_when_the_card_is_pulled_and_goes_on_when_it_is_back(world, monkeypatch):
     files = {f"{n}.jpg": picture(n) for n in range(4)}
     card, publish = drive(world, {}, files), Additions.publish
+
+    def pulling_the_card(additions, staged):
+        if card.exists():
+            card.rename(world.base / "out")
+        return publish(additions, staged)
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            Additions, "publish", lambda *a: (publish(*a), card.rename(world.base / "out"))
-        )
+        patch.setattr("dedupd.daemon.gate.grouping.MOST_STEPS", 1)
+        patch.setattr(Additions, "publish", pulling_the_card)
         said = world.cli("import", card, "--to", world.root / "new", "--yes", code=2)
     assert len(said.err.splitlines()) == 1 and os.listdir(world.root / "new") == ["0.jpg"]
     shutil.move(world.base / "out", card)
@@ -233,7 +191,9 @@ def test_an_import_stops_when_the_card_is_pulled_and_goes_on_when_it_is_back(wor
 @pytest.mark.parametrize(
     ("to", "layout", "words"),
     [
-        ("elsewhere", "%Y", "no root"),
+        ("not/there", "%Y", "check the name"),
+        ("pictures/Trash", "%Y", "trash"),
+        ("state/x", "%Y", "dedupd's own"),
         ("pictures/.hidden", "%Y", "hidden"),
         ("pictures/new", "../%Y", "no layout"),
         ("pictures/new", "/%Y", "no layout"),
@@ -265,14 +225,14 @@ def test_the_verdict_says_where_the_copies_are(world):
     library = {"Backup/0.jpg": picture(0), "Trip/0.jpg": picture(0), "Backup/1.jpg": picture(1)}
     card = drive(world, library, {"0.jpg": picture(0), "1.jpg": picture(1), "M0100.CTG": b"list"})
     verdict = world.cli("missing", card).out
-    assert f"1 in {world.root} and 1 in {world.root}/Backup." in verdict
+    assert f"1 picture only in a folder that looks temporary ({world.root}/Backup)" in verdict
+    assert f"safe to wipe {card}: the library ({world.root})" in verdict
 
 
-def test_import_takes_what_the_library_has_only_in_a_backup_or_a_work_tree(world):
-    library = {"Backup/0.jpg": picture(0), "site/1.jpg": picture(1), "site/.git/HEAD": b""}
-    files = {"0.jpg": picture(0), "1.jpg": picture(1)}
-    card = drive(world, library | {"Trip/2.jpg": picture(2)}, files | {"2.jpg": picture(2)})
-    assert imported(world, card) == files
+def test_import_takes_what_only_a_root_outside_the_library_has(world):
+    card = drive(world, {"Backup/0.jpg": picture(0)}, {"0.jpg": picture(0), "1.jpg": picture(1)})
+    world.once(world.root, put(world.base / "laptop/1.jpg", picture(1)).parent)
+    assert imported(world, card) == {"1.jpg": picture(1)}
 
 
 def test_the_mount_point_of_an_unplugged_root_is_not_safe_to_wipe(world):

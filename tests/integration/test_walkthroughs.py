@@ -2,9 +2,12 @@
 
 import re
 import shlex
+from glob import glob
+from os.path import expanduser
 from pathlib import Path
 
 import pytest
+from archives import tarred, zipped
 from pictures import put
 from tagged import CLIP, picture, takeout
 from world import visible
@@ -14,7 +17,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 PAGE = (Path(__file__).parents[2] / "docs/walkthroughs.md").read_text()
-BACKUPS, CARD, TAKEOUT = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+DRIVE, CARD, TAKEOUT, BACKUPS = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
 TAKEN = "2014:05:04 10:11:12"
 LIBRARY = {"Rome/a.jpg": picture(0), "Rome/b.jpg": picture(1, small=True)}
 
@@ -36,6 +39,7 @@ def follow(tmp_path, monkeypatch, jobs_here):
         verdicts = []
         for line in commands.replace("/media", str(tmp_path)).splitlines():
             program, *args = shlex.split(line, comments=True)
+            args = [each for arg in args for each in sorted(glob(expanduser(arg))) or [arg]]
             status = main(args)
             assert program == "dedupd" and (status == 0 or args[0] == "missing"), line
             verdicts += [status] if args[0] == "missing" else []
@@ -44,24 +48,34 @@ def follow(tmp_path, monkeypatch, jobs_here):
     return follow
 
 
-def test_old_backups_are_cleared_into_the_library(follow):
-    files = {"2016/a.jpg": picture(0, "beach"), "2016/b.jpg": picture(1), "2016/c.jpg": picture(2)}
-    library, verdicts = follow(BACKUPS, "Old", files)
-    assert b"beach" in library.pop("Rome/a.jpg.xmp") and verdicts == [0]
-    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "From-old/2016/c.jpg": picture(2)}
+OLD = {"2016/a.jpg": picture(0, "beach"), "2016/b.jpg": picture(1), "2016/c.jpg": picture(2)}
+
+
+def test_an_old_drive_is_taken_in(follow, capsys):
+    library, _ = follow(DRIVE, "old-drive", OLD)
+    assert b"beach" in library.pop("Rome/a.jpg.xmp") and "safe to wipe" in capsys.readouterr().out
+    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "Rome/c.jpg": picture(2)}
+
+
+def test_copies_in_the_library_are_cleared(follow):
+    library, _ = follow(BACKUPS, "Pictures/Backup", OLD)
+    assert b"beach" in library.pop("Rome/a.jpg.xmp")
+    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "Backup/2016/c.jpg": picture(2)}
 
 
 def test_a_card_is_emptied(follow):
     new = {"c.jpg": picture(2, taken=TAKEN), "c.mov": CLIP}
     library, verdicts = follow(CARD, "card", new | {"a.jpg": picture(0)})
     assert library == LIBRARY | {f"2014/2014-05-04/{name}": data for name, data in new.items()}
-    assert verdicts == [1, 0]
+    assert verdicts == [0]
 
 
 def test_a_takeout_is_taken_in(follow, capsys):
     files = {"a.jpg": picture(0), "a.jpg.json": takeout("the forum"), "c.jpg": picture(2)}
-    files["c.jpg.json"] = takeout("new", photoTakenTime={"timestamp": "1300000000"})
-    library, verdicts = follow(TAKEOUT, "Takeout", files | {"archive_browser.html": b"<html>"})
-    assert b"the forum" in library["Rome/a.jpg.xmp"] and verdicts == [1]
-    assert {"Rome/a.jpg.json", "2011/03/c.jpg", "2011/03/c.jpg.json"} <= set(library)
-    assert "1 of its 3 files would be lost (1 of other kinds)" in capsys.readouterr().out
+    files["c.jpg.json"] = takeout("new", title="c.jpg", photoTakenTime={"timestamp": "1300000000"})
+    pictures = {name: files.pop(name) for name in ("a.jpg", "c.jpg")}
+    files["Takeout/archive_browser.html"] = b"<html>"
+    parts = {"takeout-001.zip": zipped(files), "takeout-002.tgz": tarred(pictures)}
+    library, _ = follow(TAKEOUT, "Downloads", parts)
+    assert b"the forum" in library["Rome/a.jpg.xmp"] and b"new" in library["2011/03/c.jpg.xmp"]
+    assert "2011/03/c.jpg" in library and "safe to wipe" in capsys.readouterr().out

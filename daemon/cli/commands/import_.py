@@ -5,103 +5,187 @@ import re
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.cli.commands.missing import sources_of, whereabouts
-from dedupd.daemon.consolidate.importing import Destination, plan_import, require_room
+from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
+from dedupd.daemon.cli.destination import Destination
+from dedupd.daemon.consolidate.choosing import Choosing, Chosen
+from dedupd.daemon.consolidate.importing import Importing, homes_of, require_room
 from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
+from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Plan
+from dedupd.daemon.gate.plan import Add, Hold, Plan
+from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.durable import NO_ROOM
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.index import blob
 from dedupd.index.errors import DedupdError
-from dedupd.index.records import Trait
+from dedupd.index.jobs import RunAll
+from dedupd.index.records import Mark, Trait
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
+_MOST_LISTED = 20
+_TAKEN_IF_ASKED = (Lack.DELETED, Lack.PRIVATE)
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    say, progress = console.warn if args.json else console.say, console.Stages()
-    with StateFolder(settings) as state, pool_for(settings) as pool:
-        to = _destination(state, sources_of(state, args.dirs), args)
-        inventory = Inventory(state.keepers, to.sources, to.folder)
-        state.additions.recover()
-        wanted, left = [], Counter[Lack]()
-        for missing in inventory.missing(pool.map, progress):
-            if missing.file:
-                wanted.append(missing)
-            elif missing.why in (Lack.OTHER, Lack.UNREADABLE):
-                left[missing.why] += 1
-                if missing.why is Lack.UNREADABLE:
-                    console.warn(f"{missing.path} is not copied: {missing.reason}")
-        files = [missing.file for missing in wanted if missing.file]
-        plan = plan_import(files, to, state.keepers, pool.map, progress)
-        require_room(plan, to.folder)
-        plans.show(plan, [root.path for root in state.roots.active], args)
-        if notes := list(_notes(plan, wanted, inventory.found_in)):
-            say(*notes)
-        result = plans.Result()
-        if not plan.steps:
-            say("there is nothing to copy")
-        elif console.confirmed(args, f"Copy {plans.amount(list(plan.files()))} into {to.folder}?"):
-            outcomes = _while_it_can(state.gate.carry_out(plan, pool.map), to)
-            result = plans.follow(plan, outcomes, state.log, args, "copying", "was not copied")
-            result.failed |= len(result.done) < len(plan.steps)
-            say(f"copied {plans.amount(result.files('add'))}, and read each back")
-    if left:
-        say(f"{text.count(left.total(), 'other file')} not taken; `dedupd missing` lists them all")
+    sources, layout, report = sources_of(args.dirs), _layout(args.layout), console.reporter(args)
+    if args.keeper_wins and not args.merge:
+        raise DedupdError("--keeper-wins goes with --merge")
+    with (
+        StateFolder(settings, create=True) as state,
+        pool_for(settings) as pool,
+        Destination(state, args.to, sources) as to,
+    ):
+        to.index(pool, plans.indexed(args.prefer, state.roots))
+        with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
+            left = list(inventory.missing(run_all, console.Stages()))
+            plan, chosen = _plan(inventory, left, to.folder, layout, run_all, args)
+            require_room(plan, to.folder)
+            if to.is_new:
+                report(f"{to.folder} becomes a folder that dedupd looks after.")
+            plans.show(plan, [root.path for root in state.roots.active], args)
+            report(*_notes(inventory, left, plan, chosen, args))
+            result = plans.Result()
+            if plan.steps and not console.confirmed(args, _question(plan, to.folder)):
+                return 0
+            if plan.steps or args.yes:
+                to.keep()
+            if plan.steps:
+                result = _carry_out(plan, inventory, state, pool.map, to.folder, args)
+                state.held_files.recheck_all(pool.run)
+                left = list(inventory.missing(run_all, console.Stages()))
+            _tell_what_is_left(left, args)
+            report(*verdict_on(inventory))
     return result.status
 
 
-def _notes(plan: Plan, wanted: list[Missing], found_in: Counter[str]) -> Iterator[str]:
-    sources = {file.source for file in plan.files()}
-    taken = [missing for missing in wanted if missing.path in sources]
-    for each in taken:
-        if each.file and each.file.fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
-            yield f"{each.path} is damaged, and is copied as it is"
-    if found_in:
-        yield f"not copied, since the library has them: {whereabouts(found_in)}"
-    if again := sum(missing.why in (Lack.BETTER, Lack.ADDS) for missing in taken):
-        pictures = text.count(again, "picture")
-        yield f"copied though the library has a poorer file or lacks their tags: {pictures}"
-        yield "    `dedupd clean --merge` then makes one of each pair"
-
-
-def _destination(state: StateFolder, sources: tuple[str, ...], args: Namespace) -> Destination:
-    folder = os.path.realpath(os.path.expanduser(args.to))
-    root = state.roots.of(folder)
-    if not args.to or not root or not root.watched or not state.roots.is_online(folder):
-        raise DedupdError(f"{folder} is in no root that is online; `dedupd status` lists them")
-    if state.exclusions.hides(root.path, folder, is_folder=True):
-        raise DedupdError(f"{folder} is hidden or excluded, so its pictures would not be indexed")
-    if is_within_any(folder, sources):
-        raise DedupdError(f"{folder} lies in a folder that is to be imported; choose another")
-    if os.path.lexists(folder) and not os.path.isdir(folder):
-        raise DedupdError(f"{folder} is not a folder")
-    layout = (args.layout or "").rstrip("/")
+def _layout(typed: str | None) -> str:
+    layout = (typed or "").rstrip("/")
     codes, steps = set(re.findall("%-?(.?)", layout)), set(layout.split("/"))
-    if args.layout is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
-        raise DedupdError(f"{args.layout!r} is no layout of folders by date, such as %Y/%Y-%m-%d")
-    return Destination(folder, sources, layout)
+    if typed is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
+        raise DedupdError(f"{typed!r} is no layout of folders by date, such as %Y/%Y-%m-%d")
+    return layout
 
 
-def _while_it_can(outcomes: Iterator[Outcome], to: Destination) -> Iterator[Outcome]:
+def _plan(
+    inventory: Inventory,
+    found: list[Missing],
+    to: str,
+    layout: str,
+    run_all: RunAll,
+    args: Namespace,
+) -> tuple[Plan, Chosen]:
+    drive, keepers, progress = inventory.drive, inventory.readings.keepers, console.Stages()
+    rules = inventory.library.rules
+    rules = replace(
+        rules, occasion=Occasion.COMMAND, prefer=(*rules.prefer, *inventory.library.folders)
+    )
+    wanted = [each for each in found if each.file and not _is_left_out(each, args)]
+    choosing = Choosing(drive, keepers, rules, Merging(args.keeper_wins), args.merge)
+    chosen = choosing.among(wanted, run_all, progress)
+    pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
+    pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
+    homes = homes_of(pairs, to, keepers.facts)
+    steps = Importing(drive, keepers.facts, to, layout, homes).steps(chosen, run_all, progress)
+    return Plan(tuple(steps), rules=rules, command="import"), chosen
+
+
+def _is_left_out(missing: Missing, args: Namespace) -> bool:
+    return missing.why in _TAKEN_IF_ASKED and missing.why not in (args.include or ())
+
+
+def _notes(
+    inventory: Inventory, found: list[Missing], plan: Plan, chosen: Chosen, args: Namespace
+) -> Iterator[str]:
+    copied = {file.source for file in plan.files()}
+    new = [file for file in chosen.new if blob.true_path(file.path) in copied]
+    for file in new:
+        if file.fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+            yield f"{blob.true_path(file.path)} is damaged, and is copied as it is."
+    if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
+        yield f"Not copied, because the library has them already: {text.count(known, 'picture')}."
+    if chosen.repeats:
+        repeats = text.count(chosen.repeats, "picture")
+        yield f"Not copied, because they repeat another file: {repeats}."
+    if likely := inventory.tally.likely | chosen.trusted:
+        yield "Not copied, because they are most likely re-encodes, which is not proven:"
+        yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
+    left_out = Counter(each.why for each in found if each.file and _is_left_out(each, args))
+    for why, number in left_out.items():
+        pictures = text.count(number, f"{why} picture")
+        yield f"Left out: {pictures}. Add --include {why} to take those too."
+    if again := sum(Mark.SECOND_COPY in file.marks for file in new):
+        pictures = text.count(again, "picture")
+        yield f"Copied although the library has a poorer file, or lacks their tags: {pictures}."
+        if args.merge:
+            yield "    They could not be merged. Afterwards, `dedupd groups --merge` says why."
+        else:
+            yield "    With --merge, the library gets what it lacks and keeps one file of each."
+    if not plan.steps:
+        yield "There is nothing to copy."
+
+
+def _question(plan: Plan, to: str) -> str:
+    question = f"Add {plans.amount(plans.files_of(plan, 'add'))} to {to}"
+    if better := sum(isinstance(s, Add) and isinstance(s.replaces, Hold) for s in plan.steps):
+        question += f", and move {text.count(better, 'poorer picture')} to the quarantine"
+    return question + "?"
+
+
+def _carry_out(
+    plan: Plan, inventory: Inventory, state: StateFolder, pool_map: RunAll, to: str, args: Namespace
+) -> plans.Result:
+    mounted = inventory.drive.mounted
+    mounted.let_streams_start_again(True)
+    outcomes = state.gate.carry_out(plan, mounted.running_on(pool_map))
+    outcomes = _while_it_can(outcomes, to, inventory.drive.tops)
+    result = plans.follow(plan, outcomes, state.log, args, "copying", "was not copied")
+    mounted.let_streams_start_again(False)
+    result.failed |= len(result.done) < len(plan.steps)
+    console.reporter(args)(
+        f"Added {plans.amount(result.files('add'))}, and read each file back to check it. "
+        "`dedupd undo` reverses this."
+    )
+    changed = {
+        path for step in plan.steps for f in step.files() for path in (f.path, f.companion_of)
+    }
+    inventory.safe = {p: safe for p, safe in inventory.safe.items() if safe.keeper not in changed}
+    for step in result.done:
+        if isinstance(step, Add) and step.fingerprint and (entry := state.catalog.entry(step.path)):
+            inventory.readings.note_digest(step.path, step.fingerprint.digest, entry.stamp)
+    return result
+
+
+def _tell_what_is_left(left: list[Missing], args: Namespace) -> None:
+    most = len(left) if args.all else _MOST_LISTED
+    in_order = sorted(left, key=lambda each: each.why is Lack.OTHER)
+    if left:
+        console.reporter(args)(
+            "These files are not in the library:", *map(line_of, in_order[:most])
+        )
+    if len(left) > most:
+        more = f"and {len(left) - most:,} more, which `dedupd missing` lists."
+        console.reporter(args)(more)
+
+
+def _while_it_can(outcomes: Iterator[Outcome], to: str, tops: tuple[str, ...]) -> Iterator[Outcome]:
     """A full disk or a pulled card would fail every file that is left, so it says so once."""
     remedy = "what was copied is whole, and the same command goes on from there"
     for step, outcome in outcomes:
-        if isinstance(outcome, OSError):
-            if outcome.errno in NO_ROOM:
-                raise DedupdError(f"the disk of {to.folder} is full; {remedy}")
-            if gone := [top for top in to.sources if not _has_files(top)]:
-                raise DedupdError(f"{gone[0]} has gone; {remedy}")
+        if isinstance(outcome, OSError) and outcome.errno in NO_ROOM:
+            raise DedupdError(f"the disk of {to} is full; {remedy}")
+        if isinstance(outcome, Exception) and (gone := [top for top in tops if _is_gone(top)]):
+            raise DedupdError(f"{gone[0]} has gone; {remedy}")
         yield step, outcome
 
 
-def _has_files(folder: str) -> bool:
+def _is_gone(source: str) -> bool:
     try:
-        return bool(os.listdir(folder))
+        return not (os.path.isfile(source) or os.listdir(source))
     except OSError:
-        return False
+        return True

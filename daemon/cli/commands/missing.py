@@ -1,68 +1,73 @@
-"""`dedupd missing`."""
+"""`dedupd missing`, and the parts of it that `dedupd import` uses too."""
 
+import os
 from argparse import Namespace
-from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.consolidate.missing import Inventory, Lack
+from dedupd.daemon.consolidate.drive import Drive
+from dedupd.daemon.consolidate.library import library_of
+from dedupd.daemon.consolidate.missing import Inventory, Missing
+from dedupd.daemon.consolidate.readings import Readings, repeats_for
+from dedupd.daemon.consolidate.streams import Streams
+from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.settings import Settings
+from dedupd.daemon.sources.mounted import Mounted
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within
-
-_MOST_PLACES = 4
-_COUNTED = {
-    Lack.NEW: "new",
-    Lack.BETTER: "better than the library's",
-    Lack.ADDS: "with tags or companions that it lacks",
-    Lack.OTHER: "of other kinds",
-    Lack.UNREADABLE: "unreadable",
-}
+from dedupd.daemon.system.paths import is_within_any
+from dedupd.index import blob
+from dedupd.index.errors import DedupdError
+from dedupd.index.jobs import RunAll
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    lacks = Counter[Lack]()
-    with StateFolder(settings) as state, pool_for(settings) as pool:
-        inventory = Inventory(state.keepers, sources_of(state, args.dirs))
-        for missing in inventory.missing(pool.map, console.Stages()):
-            lacks[missing.why] += 1
-            if args.json:
-                console.emit(missing.as_json())
-            else:
-                against = f", against {missing.match}" if missing.match else ""
-                console.say(f"{missing.why:10} {missing.path} ({missing.reason}{against})")
-    name, files = " and ".join(inventory.tops), text.count(inventory.total, "file")
-    if lacks and not inventory.total:
-        verdict = f"Do not wipe {name}: it could not be read."
-    elif lacks:
-        kinds = ", ".join(
-            f"{lacks[why]:,} {words}" for why, words in _COUNTED.items() if lacks[why]
-        )
-        verdict = f"Do not wipe {name}: {lacks.total():,} of its {files} would be lost ({kinds})."
-    elif inventory.total:
-        kept = f"copies of its pictures and videos stay, {whereabouts(inventory.found_in)}"
-        verdict = f"It is safe to wipe {name}, with its {files}: {kept}."
-    else:
-        verdict = f"There are no files in {name}; if it is a drive, check that it is mounted."
-    (console.warn if args.json else console.say)(verdict)
-    return 1 if lacks else 0
+    sources = sources_of(args.dirs)
+    with (
+        StateFolder(settings) as state,
+        pool_for(settings) as pool,
+        inventory_of(sources, state, pool.map, args) as (inventory, run_all),
+    ):
+        for missing in inventory.missing(run_all, console.Stages()):
+            missing = replace(missing, path=blob.true_path(missing.path))
+            console.emit(missing.as_json()) if args.json else console.say(line_of(missing))
+        console.reporter(args)(*verdict_on(inventory))
+    return 1 if inventory.tally.lacks else 0
 
 
-def sources_of(state: StateFolder, names: list[str]) -> tuple[str, ...]:
-    """The folders as typed, each counted once."""
-    named = list(dict.fromkeys(plans.folders(names)))
-    tops = [a for a in named if not any(a != b and is_within(a, b) for b in named)]
+def line_of(missing: Missing) -> str:
+    match = f"; the closest match is {missing.match}" if missing.match else ""
+    return f"{missing.why:10} {blob.true_path(missing.path)} ({missing.reason}{match})"
+
+
+def sources_of(names: list[str]) -> tuple[str, ...]:
+    """The folders and archives as typed, each counted once."""
+    named = {os.path.realpath(os.path.expanduser(name)): name for name in names}
+    for path, name in named.items():
+        if not name or not (os.path.isdir(path) or os.path.isfile(path)):
+            raise DedupdError(f"{name!r} is not a folder or an archive; check the name")
+    return tuple(path for path in named if not is_within_any(path, named.keys() - {path}))
+
+
+@contextmanager
+def inventory_of(
+    sources: tuple[str, ...], state: StateFolder, pool_map: RunAll, args: Namespace, to: str = ""
+) -> Iterator[tuple[Inventory, RunAll]]:
+    """With the archives open. `to` is the destination of an import."""
+    keepers = state.keepers.trusting_likely(args.likely)
+    library = library_of(keepers, plans.indexed(args.prefer, state.roots), state.settings.watch, to)
+    library = replace(library, rules=replace(library.rules, likely=args.likely))
     for root in state.roots.active:
         if state.roots.why_offline(root):
             console.warn(f"{root.path} is offline, so the copies in it do not count")
         elif root.path in root.unscanned:
             console.warn(f"{root.path} is not all indexed yet; `dedupd run --once` finishes that")
-    return tuple(tops)
-
-
-def whereabouts(found_in: Counter[str]) -> str:
-    """As in "40 in /Pictures and 3 in /Laptop"."""
-    places = [f"{number:,} in {top}" for top, number in found_in.most_common(_MOST_PLACES)]
-    if rest := sum(number for _, number in found_in.most_common()[_MOST_PLACES:]):
-        places.append(f"{rest:,} elsewhere")
-    return " and ".join(filter(None, (", ".join(places[:-1]), places[-1])))
+    with closing(Mounted(state.state_dir)) as mounted:
+        drive, readings = Drive(sources, mounted), Readings(keepers, keeps_all=bool(to))
+        run_all = mounted.running_on(readings.running_on(pool_map))
+        with ExitStack() as stack:
+            repeats = stack.enter_context(repeats_for(keepers)) if to else None
+            streams = Streams(readings, repeats, drive.is_media, run_all, console.Stages())
+            drive.open_archives(streams.after)
+        yield Inventory(drive, library, readings), run_all
