@@ -3,6 +3,7 @@
 import re
 import warnings
 import zlib
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
@@ -18,8 +19,10 @@ from dedupd.index.damage.layout import all_of, coded_data
 from dedupd.index.errors import NeedsRoomError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.imaging import containers, wholeness
+from dedupd.index.imaging.containers import Part
 from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import opened_side, read_at
+from dedupd.index.imaging.heif_items import items_of
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 
 SECTOR_BYTES = 512
@@ -29,6 +32,7 @@ _HEIF_DATA_ERROR = re.compile(r"decoder plugin generated an error|unexpected end
 _COMMON_TIFF_CODECS = "raw", "tiff_lzw", "tiff_adobe_deflate", "tiff_deflate", "packbits", "jpeg"
 _PNG_PICTURE_CHUNKS = "IHDR", "PLTE", "IDAT", "fdAT"
 _SMALLEST_DECODE = 8
+_BLANK_RUN = bytes(4 * SECTOR_BYTES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +81,10 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
         return Finding(Fault.CUT_SHORT, True)
     if format is Format.JPEG:
         return _of_jpeg(data, limits)
-    return _of_png(data) if format is Format.PNG else _of_frames(data, format, limits)
+    if format is Format.PNG:
+        return _of_png(data)
+    found = _of_frames(data, format, limits)
+    return _of_tiles(data) if format is Format.HEIF and found is _WHOLE else found
 
 
 def _is_cut_short(data: bytes, format: Format) -> bool:
@@ -99,6 +106,8 @@ def _of_jpeg(data: bytes, limits: Limits) -> Finding:
         limits.reserve(2 * len(data) + width * height * (6 if frame.name == "C2" else 0.1))
         if frame.body[:1] != b"\x08" or not height:  # 12 bits, or a height that is stated later
             return _ODD
+    if frame and frame.name != "C2" and _has_blank_run(plain, segments, end):
+        return Finding(Fault.BLANK_BLOCKS, True)
     try:
         closed = wholeness.with_end_marker(plain) or plain
         simplejpeg.decode_jpeg(closed, "GRAY", min_width=1, min_height=1, strict=True)
@@ -112,6 +121,19 @@ def _of_jpeg(data: bytes, limits: Limits) -> Finding:
         channels = int.from_bytes(frame.body[5:6], "big")
         return _WHOLE if containers.progression_is_complete(plain, channels) else _ERRORS
     return _WHOLE
+
+
+def _has_blank_run(plain: bytes, segments: list[Part], end: Part) -> bool:
+    """Zeros decode as the commonest symbol. Only "end of block" repeats so, in a flat picture."""
+    scan = next((part.start for part in segments if part.name == containers.SCAN), end.start)
+    if _BLANK_RUN not in plain[scan : end.start].removesuffix(wholeness.END_MARKER).rstrip(b"\0"):
+        return False
+    tables = b"".join(part.body for part in segments if part.name == "C4")
+    while len(tables) > 17:  # each has its class, 16 counts and then its symbols
+        if tables[0] >> 4:  # the first table for detail is that of the brightness
+            return tables[17] != 0
+        tables = tables[17 + sum(tables[1:17]) :]
+    return False
 
 
 def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
@@ -135,6 +157,18 @@ def _of_png(data: bytes) -> Finding:
                 return _ERRORS
             found = _ODD
     return found
+
+
+def _of_tiles(data: bytes) -> Finding:
+    """If no tile of a size passes, FFmpeg may just not support the way that they are coded."""
+    results: dict[bytes, set[bool]] = defaultdict(set)
+    with suppress(ValueError):
+        for item in (each for each in items_of(data) if each.type == "hvc1"):
+            setup = containers.first(item.properties, "hvcC")
+            results[setup].add(video_faults.is_broken_frame("hevc", item.content(data), setup))
+    if {True, False} in results.values():
+        return _ERRORS
+    return _ODD if {True} in results.values() else _WHOLE
 
 
 def _of_raw(data: bytes, limits: Limits) -> Finding:

@@ -14,6 +14,7 @@ from dedupd.index.damage.differences import Difference, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
 from dedupd.index.damage.layout import all_of, coded_data
 from dedupd.index.damage.verdicts import Verdict
+from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
 from dedupd.index.imaging.decode import Source, decoding
@@ -54,6 +55,12 @@ class _File:
         ):
             return faults.Finding()
         return faults.decode_in_full(self.side, self.limits)
+
+    @cached_property
+    def has_complaint(self) -> bool:
+        if self.finding.has_complaint or self.format is not Format.JPEG:
+            return self.finding.has_complaint
+        return is_broken_frame("mjpeg", b"".join(self.coded.chunks()))
 
     def source(self) -> Source:
         return Source(read_at(self.file, 0, self.size), self.format, self.limits)
@@ -116,9 +123,10 @@ def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
         return False
     if found.equal >= min(_MIN_EQUAL_BYTES, good.coded.size // 2):
         return True
-    # It is cut short within its tags, and a camera's tags are those of one photo alone.
-    is_beginning = not (found.changed_blocks or found.blank) and suspect.size >= _MIN_BYTES_OF_EXIF
-    return is_beginning and b"Exif\0\0" in suspect.whole.read(0, HEAD_BYTES)
+    # Only tags are left of it, but a camera's tags are those of one photo alone.
+    start = good.whole.read(0, _MIN_BYTES_OF_EXIF)
+    is_beginning = not found.changed_blocks and start == suspect.whole.read(0, len(start))
+    return is_beginning and b"Exif\0\0" in start[:HEAD_BYTES]
 
 
 def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
@@ -133,7 +141,7 @@ def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
         return Fault.NONE
     if suspect.health.earlier == good.fingerprint.digest and not suspect.health.fault:
         return Fault.CHANGED
-    if suspect.finding.fault or not suspect.finding.has_complaint or good.finding.has_complaint:
+    if suspect.finding.fault or not suspect.has_complaint or good.has_complaint:
         return suspect.finding.fault
     return Fault.DECODER_ERROR if _looks_like_rot(suspect, good, found) else Fault.NONE
 
@@ -148,7 +156,7 @@ def _is_good(good: _File, suspect: _File, found: Difference) -> bool:
     """A video that has every byte of the other is not decoded, since that can take an hour."""
     if not found.changed:
         return good.format is Format.VIDEO or not good.finding.fault
-    is_worse = good.finding.has_complaint and not suspect.finding.has_complaint
+    is_worse = good.has_complaint and not suspect.has_complaint
     return not good.finding.fault and not is_worse
 
 

@@ -8,7 +8,7 @@ from dedupd.index.damage.layout import size_of, top_boxes
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Container, container_of, transport_layout
 from dedupd.index.imaging.files import read_at
-from dedupd.index.limits import Limits
+from dedupd.index.limits import MAX_PIXELS, Limits
 
 _HEAD_BYTES = 4096
 _NEEDED_BOXES = b"mdat", b"moov", b"moof"
@@ -17,6 +17,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _RIFF_SLACK_BYTES = 16  # some cameras count the header, or the padding, twice
 # A recording may begin in the middle of a group of frames, which then cannot be decoded.
 _SETTLING_FRAMES = 16
+_STRICTLY = {"err_detect": "explode", "skip_loop_filter": "all", "max_pixels": str(MAX_PIXELS)}
 _STREAMS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM
 
 
@@ -64,7 +65,7 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
     frames = 0
     with opened_movie(video, limits) as movie:
         decoder = movie.picture.codec_context
-        decoder.options |= {"err_detect": "explode", "skip_loop_filter": "all"}
+        decoder.options = _STRICTLY | decoder.options
         first_counted = _SETTLING_FRAMES if movie.container in _STREAMS else 0
         is_broken = False
         for number, packet in enumerate(movie.demuxer.demux(movie.picture)):
@@ -76,4 +77,20 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
                 return True
     if not frames:
         raise UnreadableError("none of its frames can be decoded")
+    return False
+
+
+def is_broken_frame(codec: str, frame: bytes, configuration: bytes = b"") -> bool:
+    """For stills too: FFmpeg notices errors that libjpeg and libheif pass over in silence."""
+    import av
+
+    decoder = av.CodecContext.create(codec, "r")
+    assert isinstance(decoder, av.VideoCodecContext)
+    decoder.options, decoder.thread_count = dict(_STRICTLY), 1
+    decoder.extradata = configuration or None
+    try:
+        for packet in (av.Packet(frame), None):
+            decoder.decode(packet)
+    except av.FFmpegError:
+        return True
     return False

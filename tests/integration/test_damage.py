@@ -74,11 +74,14 @@ def silent_flip(data=GOOD):
 
 def test_whole_files_and_odd_ones_are_not_damaged(world):
     stray = GOOD[:20] + b"\0\0\0" + GOOD[20:]
+    half_flat = Image.new("RGB", (2000, 2000), "white")
+    half_flat.paste(photo(7), (0, 1600))
     odd = {
         "trailer.jpg": jpeg(1) + b"written by a camera" * 50,
         "padded.jpg": jpeg(2) + bytes(8192),
         "stray.jpg": stray,
         "flat.jpg": encode(Image.new("L", (2000, 2000), 128), optimize=True),
+        "half flat.jpg": encode(half_flat, optimize=True),
         "black.bmp": encode(Image.new("RGB", (99, 99)), "BMP"),
         "trailer.mp4": whole("mp4", 50) + b"signed by a phone" * 9,
         "page.jpg": b"<html>Not found</html>",
@@ -102,6 +105,13 @@ def test_a_scan_alone_finds_what_is_cut_short_or_blank(world):
     world.put("a.jpg", GOOD)
     world.once()
     assert world.json("status")[0]["damaged"] == 0
+
+
+def test_a_scrub_finds_a_lost_block_without_a_twin(world):
+    kinds = ["jpg"] * 8 + ["png", "mp4"]
+    broken = {f"{n}.{kind}": lost_block(whole(kind, n), rng(n)) for n, kind in enumerate(kinds)}
+    indexed(world, broken)
+    assert listed(world, "--scrub") == dict.fromkeys(broken)
 
 
 def test_a_folder_outside_the_index_is_not_called_whole(world):

@@ -1,11 +1,14 @@
 """A real daemon's messages, to a session bus and a server that the test starts."""
 
 import json
+import os
 import queue
 import shutil
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from pictures import jpeg
@@ -107,3 +110,24 @@ def test_a_single_run_tells_its_urls_of_trouble_and_nothing_else(world, server):
     trouble = posted.get(timeout=60)
     assert (trouble["type"], f"{world.root} is offline" in trouble["message"]) == ("warning", True)
     assert posted.empty()
+
+
+def test_the_daemon_scrubs_at_the_lowest_priority_and_tells_of_damage(world, server):
+    url, posted = server
+    world.configure(notify=[url], scrub_days=30)
+    cut, _ = world.put("cut.jpg", jpeg(0)[:9000]), world.put("whole.jpg", jpeg(1))
+    with world.daemon() as daemon:
+        children = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children")
+        wait_until(lambda: os.SCHED_IDLE in policies_of(children.read_text().split()), 200)
+        message = posted.get(timeout=200)
+        with world.open_state() as state:
+            wait_until(lambda: not state.scrub.due(since=0.5), 200)
+    assert message["title"] == "dedupd found 1 damaged file"
+    assert f"{cut} is damaged: it is cut short" in message["message"]
+    assert [event["path"] for event in world.events("damaged")] == [str(cut)]
+
+
+def policies_of(processes):
+    for process in processes:
+        with suppress(ProcessLookupError):
+            yield os.sched_getscheduler(int(process))
