@@ -41,6 +41,7 @@ class _Tolerance:
 _IN_ONE_FRAME = _Tolerance(levels=16, share=0.5)
 _OVER_TIME = _Tolerance(levels=6, share=0.2)
 _OF_DETAIL = _Tolerance(levels=3.5, share=0.45)
+_BLEEDING_SHARE = 0.3  # of the contrast in brightness, which counts as contrast in colour too
 _MAX_SHIFT_LEVELS = 2.0  # of the mean brightness, or of either colour
 _MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
@@ -96,7 +97,7 @@ def _around(planes: Floats) -> Floats:
 
 
 def _gap(a: Shot, b: Shot) -> float:
-    return float(np.abs(a.cells - b.cells).mean())
+    return float(np.sqrt(np.square(a.cells - b.cells).mean()))
 
 
 def place_of_part(part: Iterator[Shot], whole: Iterator[Shot]) -> float:
@@ -184,7 +185,7 @@ class _Tally:
         a, b = ours.planes.astype(np.float32), theirs.planes.astype(np.float32)
         small_a, small_b = _pooled(a, 2), _pooled(b, 2)
         difference = _around(small_a - small_b)
-        contrast = np.minimum(_contrast(small_a[0]), _contrast(small_b[0]))
+        contrast = np.minimum(_contrast(small_a), _contrast(small_b))
         detail = _pooled(np.maximum(_detail(a[0]), _detail(b[0])), _CELL)
         misfit = _pooled(np.abs(a[0] - b[0]), _CELL)
         now = [difference, contrast, misfit, detail, _tones(small_a, small_b)]
@@ -212,15 +213,16 @@ class _Tally:
         return Agreement(doubt=doubt, lag=self._lags / self.count)
 
 
-def _contrast(plane: Floats) -> Floats:
-    """The range of levels around each place of `_around`."""
-    padded = np.pad(plane, 1, mode="edge")
-    high, low = padded, padded
+def _contrast(planes: Floats) -> Floats:
+    """The range of levels around each place of `_around`. Colour also bleeds at bright edges."""
+    high = low = np.pad(planes, ((0, 0), (1, 1), (1, 1)), mode="edge")
     for step in (1, 2):
-        high, low = np.maximum(high[step:], high[:-step]), np.minimum(low[step:], low[:-step])
         high = np.maximum(high[:, step:], high[:, :-step])
+        high = np.maximum(high[..., step:], high[..., :-step])
         low = np.minimum(low[:, step:], low[:, :-step])
-    return high - low
+        low = np.minimum(low[..., step:], low[..., :-step])
+    ranges = high - low
+    return np.asarray(np.maximum(ranges, _BLEEDING_SHARE * ranges[0]), np.float32)
 
 
 def _detail(plane: Floats) -> Floats:

@@ -1,0 +1,70 @@
+"""A RAW file is a copy if it has the same sensor data, and holds nothing that the other lacks."""
+
+import pytest
+import raws
+from exiftool import running
+
+from dedupd.index.metadata.facts import surplus_of
+from dedupd.index.raw.parts import parts_of
+
+KINDS = ["dng", "cr2", "cr3", "nef", "arw", "raf", "orf", "rw2"]
+
+
+@pytest.fixture(scope="module")
+def tool(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("exiftool")) as exiftool:
+        yield exiftool
+
+
+def adds(data, other):
+    ours, theirs = parts_of(data), parts_of(other)
+    assert ours.sensor == theirs.sensor
+    return surplus_of(ours.contents, theirs.contents)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_tagging_leaves_the_sensor_data_and_adds_only_the_tags(tool, kind):
+    plain = getattr(raws, kind)()
+    tagged = tool.tagged(plain, "-XMP:Subject=lake", "-Artist=Ann Smith", suffix=f".{kind}")
+    assert adds(tagged, plain).endswith(": creator, keywords")
+    assert not adds(plain, tagged)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_byte_of_the_sensor_data_or_after_it_goes_unnoticed(kind):
+    plain = getattr(raws, kind)()
+    assert (
+        parts_of(plain[:-9] + bytes([plain[-9] ^ 1]) + plain[-8:]).sensor != parts_of(plain).sensor
+    )
+    longer = plain + b"a voice memo"
+    assert parts_of(longer).sensor != parts_of(plain).sensor or adds(longer, plain)
+
+
+def test_sonys_scrambled_tags_are_read_as_exiftool_reads_them(tool):
+    assert tool.read(raws.arw(), suffix=".arw")["SR2SubIFD:BlackLevel"] == "512 512 512 512"
+    assert "private data" in adds(raws.arw(black=600), raws.arw())
+
+
+def test_a_conversion_with_the_same_values_is_another_file():
+    assert adds(raws.dng(), raws.nef()) and adds(raws.nef(), raws.dng())
+
+
+def test_only_the_raw_file_that_adds_nothing_moves(world, tool):
+    def tagged(*tags):
+        return tool.tagged(raws.dng(), *tags, suffix=".dng")
+
+    rotted = raws.dng()[:-2] + b"\1\1"
+    arriving = {"before.dng": raws.dng(), "own.dng": tagged("-XMP:Subject=own"), "rot.dng": rotted}
+    arriving["turned.dng"] = tagged("-IFD0:Orientation#=3")
+    stayed = world.survivors({"a.dng": tagged("-XMP:Subject=lake")}, arriving)
+    assert stayed == {"own.dng", "rot.dng", "turned.dng"}
+    assert [held.kind for held in world.held()] == ["pixel"]
+
+
+def test_a_merge_carries_a_raw_files_tags(world, tool):
+    world.put("Photos/a.dng", raws.dng())
+    copy = world.put("Backup/a.dng", tool.tagged(raws.dng(), "-XMP:Subject=lake", suffix=".dng"))
+    world.once()
+    world.cli("clean", "--merge", "--yes")
+    assert not copy.exists()
+    assert b"lake" in (world.root / "Photos/a.dng.xmp").read_bytes()

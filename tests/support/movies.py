@@ -1,0 +1,82 @@
+"""Generated videos, so that the tests need no files and no ffmpeg program."""
+
+import io
+from fractions import Fraction
+from functools import cache
+
+import av
+import numpy as np
+from pictures import photo
+
+SIZE, RATE, SAMPLE_RATE = (192, 144), 20, 48_000
+
+
+@cache
+def frames(seed=0, seconds=2, walk=1):
+    """A fixed camera's view of a small thing that moves. Another `walk` is another take."""
+    view, rng = np.asarray(photo(seed, SIZE), np.float32), np.random.default_rng([seed, walk])
+    made = []
+    for number in range(seconds * RATE):
+        frame = view + rng.normal(0, 1.5, view.shape)
+        left, top = 5 + number * 160 // (seconds * RATE), 20 + 30 * walk
+        frame[top : top + 16, left : left + 10] = (250, 240, 20) if walk else view[top, left]
+        made.append(frame.clip(0, 255).astype(np.uint8))
+    return tuple(made)
+
+
+def sound(seed=0, seconds=2):
+    """A few notes that swell and fade."""
+    rng, time = np.random.default_rng(seed), np.arange(seconds * SAMPLE_RATE) / SAMPLE_RATE
+    notes = (
+        np.sin(time * rng.uniform(1e3, 8e3)) * np.sin(time * rng.uniform(1, 9)) for _ in "abcd"
+    )
+    return (sum(notes) / 10).astype(np.float32)
+
+
+def encoded(pictures, samples=None, *, format="mp4", codec="libx264", crf=14, **how):
+    """`how` may give a `size`, a frame `rate` and a `sound_codec`."""
+    with av.open(file := io.BytesIO(), "w", format) as out:
+        options = {"crf": str(crf), "preset": "veryfast", "threads": "1", "g": "10"}
+        stream = out.add_stream(codec, how.get("rate", RATE), options)
+        stream.width, stream.height = how.get("size", pictures[0].shape[1::-1])
+        if samples is not None:
+            track = out.add_stream(how.get("sound_codec", "aac"), SAMPLE_RATE, layout="mono")
+        for picture in pictures:
+            out.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
+        out.mux(stream.encode())
+        if samples is not None:
+            whole = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+            whole.sample_rate, whole.pts, whole.time_base = SAMPLE_RATE, 0, Fraction(1, SAMPLE_RATE)
+            out.mux([*track.encode(whole), *track.encode()])
+    return file.getvalue()
+
+
+@cache
+def movie(seed=0, **how):
+    return encoded(frames(seed), sound(seed), **how)
+
+
+def shrunk(pictures, samples=None, **how):
+    """As a chat app sends it."""
+    return encoded(pictures, samples, **{"size": (128, 96), "crf": 20} | how)
+
+
+def remuxed(data, format="mp4", *, kinds=("video", "audio"), prepare=None, change=None, **options):
+    """The same packets. `prepare` is given the new file, and `change` each packet."""
+    file = io.BytesIO()
+    with av.open(io.BytesIO(data)) as source, av.open(file, "w", format, options=options) as out:
+        wanted = [stream for stream in source.streams if stream.type in kinds]
+        streams = {each.index: out.add_stream_from_template(each) for each in wanted}
+        if prepare:
+            prepare(out)
+        for packet in source.demux(wanted):
+            if packet.size:
+                if change:
+                    change(packet)
+                packet.stream = streams[packet.stream_index]
+                out.mux(packet)
+    return file.getvalue()
+
+
+def box(name, body=b""):
+    return (8 + len(body)).to_bytes(4) + name + body
