@@ -39,7 +39,7 @@ class Kind(StrEnum):
 class VideoSearch(IntEnum):
     """Which pairs of videos are read to compare them. Each value includes those before it."""
 
-    SAME_DATA = 0  # those that begin with the same coded frames; nothing is decoded
+    SAME_DATA = 0  # those that are as long as each other, and begin with the same coded frames
     RE_ENCODES = 1  # those that look alike and are as long as each other
     PARTS = 2  # those of which one may be a trimmed copy of the other
 
@@ -96,7 +96,7 @@ class Comparison:
     cosine: float | None = None
     likely: bool = False  # a similar video that is most likely a re-encode, which is not proven
     damage: bool = False  # one is a damaged copy of the other: the subject, unless it is `better`
-    covers: tuple[float, float] | None = None  # of a trimmed video: seconds into the other
+    covers: tuple[float, float] | None = None  # of a trimmed pair: seconds of the other
 
     @property
     def surplus(self) -> str:

@@ -28,7 +28,7 @@ def settled_without_decoding(
     if subject.clip and other.clip:
         if videos.reach(subject, other) <= search.videos:
             return None
-        return unproven(candidate, "they look alike, but their coded frames differ")
+        return unproven(candidate, "they look alike, but are not the same coded video")
     if subject.format is other.format is Format.RAW and subject.hashes and other.hashes:
         if subject.pixels == other.pixels and candidate.gap <= _GAP_OF_ONE_RAW:
             return None

@@ -96,7 +96,9 @@ def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task
     found: list[Match] = []
     search = replace(search, videos=VideoSearch.PARTS)
     comparer, radius = Comparer(subject, search), max(search.radius, search.similar_radius)
-    for candidate in candidates(catalog, subject.fingerprint, radius, max(limit, 16)):
+    near = candidates(catalog, subject.fingerprint, radius, max(limit, 16))
+    far = [each for each in videos.possible_parts(catalog, subject.fingerprint) if each not in near]
+    for candidate in (*near, *far):
         files = [
             e for e in catalog.files_of(candidate.picture, limit + 1) if e.path != subject.path
         ]
@@ -105,7 +107,9 @@ def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task
             with suppress(ChangedError, OSError):
                 comparison = yield from comparer.against(candidate, entry.path)
                 break
-        is_near = bool(subject.fingerprint.clip) or candidate.distance <= search.similar_radius
+        is_near = candidate.distance <= search.similar_radius
+        if subject.fingerprint.clip:
+            is_near = candidate in near or bool(comparison.covers)
         if comparison.kind is not Kind.SIMILAR or is_near:
             found += [Match(entry, candidate.fingerprint, comparison) for entry in files]
     return sorted(found, key=lambda match: list(Kind).index(match.kind))[:limit]

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from itertools import islice
 
 from dedupd.index.comparison import Candidate, VideoSearch
 from dedupd.index.records import GLIMPSE_SIDE, Clip, Fingerprint
@@ -9,7 +10,9 @@ from dedupd.index.storage.catalog import Catalog
 
 _MOST_RANKED = 64  # a fixed camera makes thousands of clips that look alike
 # Two sketches look alike if they differ by less than this share of their contrast.
-_MAX_UNLIKENESS = 0.35
+_MAX_UNLIKENESS, _MAX_UNLIKENESS_OF_A_PART = 0.35, 0.5
+_MOST_POSSIBLE_PARTS = 3
+_SKETCHES_AT_ONCE = 4096
 _LEAST_CONTRAST = 4.0  # grey levels; it is added, so that two blank frames can look alike
 _BRIGHTNESS_WEIGHT = 0.2
 # A slow NAS, decoding 30 frames a second of video. It sets a time limit, so it errs on that side.
@@ -39,6 +42,29 @@ def candidates(catalog: Catalog, subject: Fingerprint) -> list[Candidate]:
         (each for each in found if each.gap <= _MAX_UNLIKENESS),
         key=lambda each: (reach(subject, each.fingerprint), each.gap),
     )
+
+
+def possible_parts(catalog: Catalog, subject: Fingerprint) -> list[Candidate]:
+    """A few of another length with a frame that is only roughly like one of the subject's.
+
+    A trimmed copy seldom shares a stored frame with its original. This looks at every video,
+    and proposes unrelated ones too, so it is for one file that someone has asked about.
+    """
+    if not (clip := subject.clip) or not clip.glimpses:
+        return []
+    ours, sketches = [each.sketch for each in clip.glimpses], catalog.clips.all_sketches()
+    gaps: dict[int, float] = {}
+    while batch := list(islice(sketches, _SKETCHES_AT_ONCE)):
+        for (picture, _), gap in zip(batch, _unlikeness(ours, [s for _, s in batch]), strict=True):
+            if gap <= gaps.get(picture, _MAX_UNLIKENESS_OF_A_PART):
+                gaps[picture] = gap
+    known = ((picture, catalog.picture(picture)) for picture in sorted(gaps, key=gaps.__getitem__))
+    found = (
+        relate(subject, picture, other)
+        for picture, other in known
+        if other and reach(subject, other) is VideoSearch.PARTS
+    )
+    return list(islice(found, _MOST_POSSIBLE_PARTS))
 
 
 def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:

@@ -43,14 +43,9 @@ class Video:
 
 def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
     ours, theirs = Video(subject, limits), Video(other, limits)
-    found = None
     if not ours.clip.is_as_long_as(theirs.clip.seconds):
         return _as_part_and_whole(ours, theirs)
-    if ours.clip.start == theirs.clip.start and same_data.have_same_frames(
-        ours.tracks, theirs.tracks
-    ):
-        found = same_data.compare(ours.tracks, theirs.tracks)
-    found = found or _as_re_encode(ours, theirs)
+    found = _as_same_data(ours, theirs) or _as_re_encode(ours, theirs)
     if found.kind is Kind.SIMILAR and not found.likely:
         return found
     for side in (subject, other):  # the verdict is stored under their digests
@@ -65,6 +60,12 @@ def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
 
 def _similar(reason: str) -> Comparison:
     return Comparison(Kind.SIMILAR, reason)
+
+
+def _as_same_data(ours: Video, theirs: Video) -> Comparison | None:
+    if ours.clip.start != theirs.clip.start:
+        return None
+    return same_data.compare(ours.tracks, theirs.tracks)
 
 
 def _as_re_encode(ours: Video, theirs: Video) -> Comparison:
@@ -91,8 +92,9 @@ def _as_part_and_whole(ours: Video, theirs: Video) -> Comparison:
     span = offset, min(offset + part.clip.seconds, whole.clip.seconds)
     times = f"{clock(span[0])} to {clock(span[1])}"
     if part is ours:
-        return replace(_similar(f"it is trimmed: it covers {times} of the other"), covers=span)
-    return _similar(f"the other is trimmed: it covers {times} of this one")
+        return Comparison(Kind.SIMILAR, f"it is trimmed to {times} of the other", covers=span)
+    reason = f"the other is trimmed to {times} of this one"
+    return Comparison(Kind.SIMILAR, reason, covers=(0.0, part.clip.seconds))
 
 
 def _pictures(ours: Video, theirs: Video, offset: float | None) -> Agreement:

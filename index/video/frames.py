@@ -29,7 +29,6 @@ _TURN_OF_MATRIX = {
 }
 _MOST_PACKETS_FOR_A_FRAME = 1000
 _MOST_FRAMES_TO_A_PREVIEW = 60  # after the key frame before it
-NO_FRAME = "it is a video in which no frame can be decoded"
 
 
 def decoded(movie: Movie) -> Iterator[VideoFrame]:
@@ -48,7 +47,13 @@ def decoded(movie: Movie) -> Iterator[VideoFrame]:
 def first_frame(movie: Movie) -> VideoFrame:
     if frame := next(decoded(movie), None):
         return frame
-    raise UnreadableError(NO_FRAME)
+    raise no_frame_error(movie)
+
+
+def no_frame_error(movie: Movie) -> UnreadableError:
+    decoder = movie.picture.codec_context
+    movie.admit(decoder.width, decoder.height)  # it refuses frames that are too large, too
+    return UnreadableError("it is a video in which no frame can be decoded")
 
 
 def seek(movie: Movie, seconds: float) -> None:

@@ -10,7 +10,6 @@ import av
 import numpy as np
 from av.video.frame import VideoFrame
 
-from dedupd.index.errors import UnreadableError
 from dedupd.index.hashing import phash
 from dedupd.index.records import GLIMPSE_SIDE, Clip, Fingerprint, Glimpse
 from dedupd.index.video import frames
@@ -50,7 +49,7 @@ def _opening(movie: Movie) -> tuple[bytes, VideoFrame]:
         if shown and count == _START_PACKETS:
             break
     if not shown:
-        raise UnreadableError(frames.NO_FRAME)
+        raise frames.no_frame_error(movie)
     movie.admit(shown[0].width, shown[0].height)
     return start.digest()[:16], shown[0]
 

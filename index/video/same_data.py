@@ -12,22 +12,21 @@ _TRACK_NAMES = {"audio": "sound", "video": "further video", "subtitle": "subtitl
 
 
 def have_same_frames(ours: Tracks, theirs: Tracks) -> bool:
-    return (ours.picture.codec, ours.picture.packets) == (
-        theirs.picture.codec,
-        theirs.picture.packets,
-    )
+    a, b = ours.picture, theirs.picture
+    return bool(a.packets) and (a.codec, a.packets) == (b.codec, b.packets)
 
 
 def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
-    """For two that have the same frames. None if their sound has to be decoded to say more."""
+    """None if their frames or their sound differ, so that only decoding can say more."""
+    if not have_same_frames(ours, theirs):
+        return None
     a, b = ours.picture, theirs.picture
     if not _decode_alike(a, b):
         return _similar("with other settings for the decoder")
-    if np.abs(np.sort(a.times) - a.times.min() - np.sort(b.times) + b.times.min()).max() > (
-        _HARMLESS_SECONDS
-    ):
+    lead = float(a.times.min() - b.times.min())
+    if np.abs(np.sort(a.times) - lead - np.sort(b.times)).max() > _HARMLESS_SECONDS:
         return _similar("played at another speed")
-    if not _show_the_same(a, b, a.times.min() - b.times.min(), _HARMLESS_SECONDS):
+    if not _show_the_same(a, b, lead, _HARMLESS_SECONDS):
         return _similar("but they show different parts of them")
     extra, lacking = extra_tracks(ours, theirs), extra_tracks(theirs, ours)
     if all(any(track.kind == "audio" for track in each) for each in (extra, lacking)):

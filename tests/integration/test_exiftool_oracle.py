@@ -7,13 +7,16 @@ from xml.etree import ElementTree
 
 import pillow_heif
 import pytest
+import raws
 from exiftool import running
+from movies import movie, side
 from pictures import encode, photo
 
 from dedupd.index.formats import sniff
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.facts import surplus
+from dedupd.index.media.kinds import contents_of
+from dedupd.index.metadata.facts import surplus, surplus_of
 
 # A long run sets this past the number of tags.
 XMP_TAGS_A_GROUP = int(os.environ.get("ORACLE_TAGS", 4))
@@ -27,6 +30,7 @@ GROUPS = {
     "JXL": "EXIF XMP",
     "GIF": "XMP File",
 }
+GROUPS_IN_OTHER_MEDIA = {"mp4": "QuickTime XMP", "mov": "QuickTime XMP", "dng": "EXIF IPTC XMP"}
 # Kept apart from the product's own list, in ExifTool's names.
 HARMLESS = re.compile(
     r"""(EXIF|XMP-tiff|XMP-exif|XMP-exifEX):(
@@ -45,6 +49,8 @@ HARMLESS = re.compile(
         |ProgramVersion)
     |Photoshop:(IPTCDigest|[XY]Resolution|DisplayedUnits[XY]|Global(Angle|Altitude)
         |PhotoshopQuality|Photoshop(BGR)?Thumbnail)
+    |(ItemList|UserData|Keys):(Encoder|EncoderID|Software|SoftwareVersion|AndroidVersion)
+    |QuickTime:(ModifyDate|MediaModifyDate|TrackModifyDate)
     |Ducky:Quality|JFIF:\w+|PNG:(Software|ModifyDate|Pixel(sPerUnit[XY]|Units)|SRGBRendering)""",
     re.X,
 )
@@ -61,7 +67,7 @@ def tool(tmp_path_factory):
 def writable(tool):
     """For each group, its tags that ExifTool writes, and a value for each."""
     found = {"File": [("File:Comment", "word")]}
-    for group in {name for names in GROUPS.values() for name in names.split()} - {"File"}:
+    for group in set(" ".join((GROUPS | GROUPS_IN_OTHER_MEDIA).values()).split()) - {"File"}:
         tags = {}
         for table in ElementTree.fromstring(tool.run("-listx", "-s", "-f", f"-{group}:All")):
             for tag in table.iter("tag") if table.get("g0") == group else ():
@@ -69,7 +75,7 @@ def writable(tool):
                     "flags", ""
                 )
                 if tag.get("writable") == "true" and is_whole_value:
-                    family = table.get("g1") if group == "XMP" else group
+                    family = table.get("g1") if group in ("XMP", "QuickTime") else group
                     tags.setdefault(f"{family}:{tag.get('name')}", value_for(tag))
         found[group] = sorted(tags.items())
     return found
@@ -89,7 +95,7 @@ def value_for(tag):
 def chosen(writable, format):
     """A JPEG gets some of every XMP namespace and most other tags; the rest get samples."""
     rng = random.Random(format)
-    for group in GROUPS[format].split():
+    for group in (GROUPS | GROUPS_IN_OTHER_MEDIA)[format].split():
         tags, most = writable[group], 40 if format == "JPEG" or group == "PNG" else 5
         if group == "XMP" and format == "JPEG":
             for family in sorted({name.split(":")[0] for name, _ in tags}):
@@ -123,3 +129,23 @@ def test_a_written_tag_keeps_its_picture_or_is_harmless(tool, writable, format):
                 assert not surplus(source(plain), source(tagged)), name
     assert not dropped
     assert kept >= (300 if format == "JPEG" else 10)
+
+
+@pytest.mark.parametrize("suffix", GROUPS_IN_OTHER_MEDIA)
+def test_a_written_tag_keeps_its_video_or_raw_file_or_is_harmless(tool, writable, suffix):
+    def contents(data):
+        return contents_of(side(data, f"a.{suffix}"), limits=Limits())
+
+    plain = raws.dng() if suffix == "dng" else movie(format=suffix)
+    # Once rewritten, so that a tag which ExifTool refuses leaves the bytes as they are.
+    plain = tool.tagged(plain, "-XMP:CreatorTool=a", suffix=f".{suffix}")
+    theirs, dropped, kept = contents(plain), [], 0
+    for name, value in chosen(writable, suffix):
+        tagged = tool.tagged(plain, f"-{name}#={value}", suffix=f".{suffix}")
+        if tagged != plain and not HARMLESS.fullmatch(name):
+            if surplus_of(contents(tagged), theirs):
+                kept += 1
+            else:
+                dropped.append(name)
+    assert not dropped
+    assert kept >= 20

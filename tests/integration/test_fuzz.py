@@ -3,11 +3,16 @@
 import json
 import os
 import random
+from contextlib import suppress
+from itertools import islice
 
 import pillow_heif
 import pytest
+import raws
 from hypothesis import given
 from hypothesis import strategies as st
+from movies import compared, encoded, frames, remuxed, sound
+from movies import side as movie_side
 from pictures import encode, photo
 from PIL import Image
 
@@ -18,6 +23,7 @@ from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
 from dedupd.index.comparison import Comparison, Kind, Side
+from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import containers
@@ -26,6 +32,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.merge.merging import merge
 from dedupd.index.metadata.model.described import Described
+from dedupd.index.raw.parts import parts_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
@@ -87,6 +94,26 @@ def test_a_damaged_picture_is_read_or_called_unreadable(format):
                 twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
                 outcomes.add(facts.surplus(*twins))
     assert outcomes == {True, False, ""}
+
+
+@pytest.mark.parametrize("format", ["mp4", "matroska", "avi", "mpegts"])
+def test_a_damaged_video_is_compared_or_called_unreadable(format):
+    codec = "mpeg4" if format == "avi" else "libx264"
+    made = encoded(frames()[:4], sound()[:6000], size=(32, 32), codec=codec, format=format)
+    whole = remuxed(made, format, prepare=lambda out: out.metadata.update(title="a"))
+    outcomes = set()
+    for data in islice(mutations(whole, format), ROUNDS // 3):
+        if (clip := movie_side(data).fingerprint.clip) and clip.glimpses:
+            with suppress(UnreadableError):
+                outcomes.add(compared(data, whole).kind)
+    assert outcomes == {Kind.PIXEL, Kind.SIMILAR}
+
+
+@pytest.mark.parametrize("kind", ["dng", "cr2", "cr3", "arw", "raf", "rw2"])
+def test_a_damaged_raw_file_is_split_into_its_parts(kind):
+    whole = getattr(raws, kind)()
+    are_same = {parts_of(data).sensor == parts_of(whole).sensor for data in mutations(whole, kind)}
+    assert are_same == {True, False}
 
 
 def test_a_merge_of_damaged_files_and_sidecars_holds_once_it_is_written():

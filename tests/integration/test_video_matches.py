@@ -1,30 +1,25 @@
 """How one video stands to another: the same coded data, a likely re-encode, or only alike."""
 
 import struct
-from functools import cache
 
 import numpy as np
 import pytest
-from movies import RATE, SAMPLE_RATE, box, encoded, frames, movie, remuxed, shrunk, sound
+from movies import (
+    RATE,
+    SAMPLE_RATE,
+    box,
+    compared,
+    encoded,
+    frames,
+    movie,
+    remuxed,
+    shrunk,
+    side,
+    sound,
+)
 
-from dedupd.index.comparison import Kind, Side, VideoSearch
-from dedupd.index.limits import Limits
+from dedupd.index.comparison import Kind, VideoSearch
 from dedupd.index.match import videos
-from dedupd.index.media import kinds
-
-
-@cache
-def side(data):
-    bare = kinds.read_bytes(data, "a.mp4", limits=Limits()).fingerprint
-    return Side("", kinds.complete(Side("", bare, data), limits=Limits()).fingerprint, data)
-
-
-def compared(data, other):
-    candidate = videos.relate(side(data).fingerprint, 0, side(other).fingerprint)
-    [(found, _)] = kinds.compare_each(
-        [(side(data), candidate)], side(other), False, limits=Limits()
-    )
-    return found
 
 
 def could_go(data, other):
@@ -74,7 +69,7 @@ FACTS = {
     "comment": tags(comment="by the lake"),
     "date": tags(creation_time="2014-05-04T10:11:12Z"),
     "position": tags(location="+48.1234+011.5678/"),
-    "language": track_tags(language="deu"),
+    "language": track_tags(language="ita"),
     "name of a track": track_tags(handler_name="Grandpa talks"),
     "chapters": chapters,
 }
@@ -150,7 +145,7 @@ def test_two_that_name_other_colours_both_stay():
 
 
 def test_a_track_that_the_other_lacks_makes_a_video_the_better_one():
-    silent = remuxed(movie(), kinds=["video"])
+    silent = remuxed(movie(), tracks=["video"])
     assert "sound track" in compared(movie(), silent).better and could_go(silent, movie())
 
 
@@ -263,5 +258,5 @@ def test_a_trimmed_copy_says_which_part_it_covers():
     whole, part = encoded(frames(seconds=4)), shrunk(frames(seconds=4)[30:60])
     found = compared(part, whole)
     assert (found.kind, found.likely, found.as_json()["covers"]) == (Kind.SIMILAR, False, [1.5, 3])
-    assert compared(whole, part).reason.endswith("covers 0:01.5 to 0:03.0 of this one")
+    assert compared(whole, part).reason.endswith("trimmed to 0:01.5 to 0:03.0 of this one")
     assert not compared(shrunk(frames(seconds=4, walk=2)[30:60]), whole).covers

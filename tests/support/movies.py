@@ -2,11 +2,15 @@
 
 import io
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 import av
 import numpy as np
 from pictures import photo
+
+from dedupd.index.comparison import Candidate, Side
+from dedupd.index.limits import Limits
+from dedupd.index.media import kinds
 
 SIZE, RATE, SAMPLE_RATE = (192, 144), 20, 48_000
 
@@ -19,7 +23,7 @@ def frames(seed=0, seconds=2, walk=1):
     for number in range(seconds * RATE):
         frame = view + rng.normal(0, 1.5, view.shape)
         left, top = 5 + number * 160 // (seconds * RATE), 20 + 30 * walk
-        frame[top : top + 16, left : left + 10] = (250, 240, 20) if walk else view[top, left]
+        frame[top : top + 16, left : left + 10] = (235, 225, 200) if walk else view[top, left]
         made.append(frame.clip(0, 255).astype(np.uint8))
     return tuple(made)
 
@@ -61,11 +65,11 @@ def shrunk(pictures, samples=None, **how):
     return encoded(pictures, samples, **{"size": (128, 96), "crf": 20} | how)
 
 
-def remuxed(data, format="mp4", *, kinds=("video", "audio"), prepare=None, change=None, **options):
+def remuxed(data, format="mp4", *, tracks=("video", "audio"), prepare=None, change=None, **options):
     """The same packets. `prepare` is given the new file, and `change` each packet."""
     file = io.BytesIO()
     with av.open(io.BytesIO(data)) as source, av.open(file, "w", format, options=options) as out:
-        wanted = [stream for stream in source.streams if stream.type in kinds]
+        wanted = [stream for stream in source.streams if stream.type in tracks]
         streams = {each.index: out.add_stream_from_template(each) for each in wanted}
         if prepare:
             prepare(out)
@@ -80,3 +84,15 @@ def remuxed(data, format="mp4", *, kinds=("video", "audio"), prepare=None, chang
 
 def box(name, body=b""):
     return (8 + len(body)).to_bytes(4) + name + body
+
+
+@lru_cache(maxsize=16)
+def side(data, name="a.mp4"):
+    bare = kinds.read_bytes(data, name, limits=Limits()).fingerprint
+    return Side("", kinds.complete(Side("", bare, data), limits=Limits()).fingerprint, data)
+
+
+def compared(data, other):
+    subjects = [(side(data), Candidate(0, side(other).fingerprint))]
+    [(found, _)] = kinds.compare_each(subjects, side(other), False, limits=Limits())
+    return found

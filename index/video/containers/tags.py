@@ -30,7 +30,7 @@ _NAMES = {
 _PROPERTIES = {name: property for property, names in _NAMES.items() for name in names.split()}
 # The program that wrote the file, and what it worked out from the packets.
 _HARMLESS = re.compile(
-    r"encoder|software|©too|©swr|©enc|isft|com\.android\.version|vendor_id"
+    r"encoder|software|©too|©swr|isft|com\.android\.version|vendor_id"
     r"|major_brand|minor_version|compatible_brands"
     r"|(duration|bps|number_of_(frames|bytes)|_statistics_\w+)(-eng)?"
 )
