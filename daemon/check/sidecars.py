@@ -75,7 +75,7 @@ def _examined(path: str, records: list[Record], keepers: KeeperSearch) -> Task[O
         return None
     present = read_note(file.sidecar) if file.sidecar else b""
     arguments = described(file, with_xmp=False), present, gained
-    merged = yield from merge_job("restore", arguments, file.stamp.size)
+    merged = yield from merge_job("restoring:restore", arguments, file.stamp.size)
     accept = f"dedupd keep {shlex.quote(path)}"
     if merged.blocked:
         problem = "its sidecar held merged facts, and can no longer be read"

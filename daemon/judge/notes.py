@@ -74,11 +74,11 @@ def merging(
 ) -> Task[Merged]:
     """What of the copy and its notes the keeper lacks, if it has this `sidecar`."""
     size = copy.side.fingerprint.size + keeper.side.fingerprint.size
-    return merge_job("merge", (copy, keeper, comparison, sidecar, keeper_wins), size)
+    return merge_job("merging:merge", (copy, keeper, comparison, sidecar, keeper_wins), size)
 
 
 def merge_job(function: str, arguments: tuple[object, ...], size: int) -> Task[Merged]:
-    name = f"dedupd.index.metadata.merge.merging:{function}"
+    name = f"dedupd.index.metadata.merge.{function}"
     try:
         merged: Merged = yield Job(name, arguments, size, True)
     except UnreadableError as error:

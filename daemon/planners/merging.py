@@ -101,6 +101,10 @@ class Merge:
         is_merged = bool(decision.objections)
         return replace(decision, objections=(), waived=conflicts, is_merged=is_merged)
 
+    def has_given(self, keeper: File) -> bool:
+        """Whether the keeper is to gain anything so far."""
+        return keeper.path in self._gains
+
     def _gains_of(self, keeper: File) -> _Gains:
         if found := self._gains.get(keeper.path):
             return found
@@ -289,7 +293,9 @@ def _reframed(gains: _Gains, decision: Decision) -> Task[_Gains]:
     """The sidecar stays where it is, so it must be made to fit the file that takes the place."""
     poorer, better = decision.file, decision.keeper
     arguments = poorer.side, better.side, decision.comparison.turn, gains.sidecar
-    merged = yield from merge_job("reframe", arguments, poorer.stamp.size + better.stamp.size)
+    merged = yield from merge_job(
+        "merging:reframe", arguments, poorer.stamp.size + better.stamp.size
+    )
     _require_unblocked(merged)
     return gains.with_facts(merged, [better.source])
 

@@ -347,7 +347,9 @@ def test_finder_tags_are_the_same_in_an_apple_double_and_in_attributes(world):
 @pytest.fixture
 def captioned(world, tool):
     """A keeper's sidecar, whose merged facts nothing else holds any more."""
-    copy = tool.tagged(picture(), "-Description=grandma", "-Subject=lake", "-Subject=boat")
+    copy = tool.tagged(
+        picture(), "-Description=grandma", "-Subject=lake", "-Subject=boat", "-Rating=3"
+    )
     merged(world, {"Photos/a.jpg": picture(), "Backup/IMG_20140504_101112.jpg": copy})
     assert purged(world) and not world.json("check")
     return world.root / "Photos/a.jpg.xmp"
@@ -378,10 +380,21 @@ def test_merged_facts_that_a_sidecar_has_lost_are_reported_and_written_again(
         assert undone(world)[f"{name}.xmp"] == theirs
 
 
+def test_facts_are_written_again_where_darktable_dropped_them(world, captioned, tool, said):
+    dropped = "-Description=", "-Subject=", "-HierarchicalSubject=", "-DateTimeOriginal="
+    captioned.write_bytes(tool.tagged(captioned.read_bytes(), *dropped, "-Rating=0", suffix=".xmp"))
+    world.cli("check", code=1)
+    world.cli("check", "--repair")
+    assert (said()["Description"], sorted(said()["Subject"])) == ("grandma", ["boat", "lake"])
+    assert (said()["DateTimeOriginal"], said()["Rating"]) == ("2014:05:04 10:11:12", 3)
+
+
 def test_the_owners_changes_to_merged_facts_are_left_alone(world, captioned, tool):
     changes = "-Description=mother", "-ImageDescription=", "-DateTimeOriginal=1999:01:01 01:01:01"
     lists = (f"-{name}-=boat" for name in ("Subject", "TagsList", "HierarchicalSubject"))
-    captioned.write_bytes(tool.tagged(captioned.read_bytes(), *changes, *lists, suffix=".xmp"))
+    captioned.write_bytes(
+        tool.tagged(captioned.read_bytes(), *changes, *lists, "-Rating=0", suffix=".xmp")
+    )
     assert not world.json("check")
 
 

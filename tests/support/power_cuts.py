@@ -70,7 +70,11 @@ class _Unsynced:
             linked[source] = target
 
         def unlink(path, **options):
-            back = partial(real["link"], linked.pop(path), path) if path in linked else bytes_back(path)
+            back = (
+                partial(real["link"], linked.pop(path), path)
+                if path in linked
+                else bytes_back(path)
+            )
             real["unlink"](path, **options)
             self.changed(back, path)
 

@@ -1,5 +1,6 @@
 """Sort each fact of a copy: the keeper holds it, gains it, contradicts it, or cannot take it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -42,7 +43,7 @@ _CARRIED_NAMESPACES = (
 )
 _ALSO_CARRIED = ("xmpMM:PreservedFileName", "darktable:colorlabels")
 _EDITS = ("crs:", "darktable:", "xmpMM:History", "digiKam:ImageHistory", "photoshop:History")
-OTHER_REGIONS = "Iptc4xmpExt:ImageRegion"
+_OTHER_REGIONS = "Iptc4xmpExt:ImageRegion"
 _DATES = (TAKEN, CREATED, SAVED)
 UNMAPPED = "faces or regions that cannot be placed on the keeper"
 UNTURNED = "a rotation that cannot be applied to the keeper"
@@ -57,6 +58,10 @@ def why_not_carried(name: str) -> str:
     if name.startswith(_EDITS):
         return "an edit history"
     return "" if name.partition(":")[0] in _CARRIED_NAMESPACES else f"XMP {xmp.local_name(name)}"
+
+
+def depends_on_frame(name: str) -> bool:
+    return name in (*REGION_LISTS, _OTHER_REGIONS, ORIENTATION) or bool(why_not_carried(name))
 
 
 class Merger:
@@ -96,6 +101,10 @@ class Merger:
         return Merged(None, (), conflicts, (*self.blocked,), holds)
 
     @property
+    def has_changes(self) -> bool:
+        return bool(self._carried)
+
+    @property
     def position(self) -> Position | None:
         return capture.position_among(self.held.named(POSITION))
 
@@ -116,11 +125,17 @@ class Merger:
             self._is_elsewhere |= fact.name == POSITION
             self._conflicts[Conflict(fact.label, *briefly(fact.shown, rival))] = None
         elif fact.name == TAKEN and isinstance(placed.meaning, Moment):
-            self._write_date(Taken(placed.meaning, source))
+            self.write_date(Taken(placed.meaning, source))
             self.held.add(placed)
         else:
             self._added.append(placed)
             self.held.add(placed)
+            self._carried[fact.label] = None
+
+    def repeat(self, facts: Iterable[Fact]) -> None:
+        """Write facts under all their names, though the sidecar has them under one."""
+        for fact in facts:
+            self._added.append(fact)
             self._carried[fact.label] = None
 
     def take_from_a_cloud(self, facts: list[Fact]) -> None:
@@ -192,7 +207,7 @@ class Merger:
             is_same_day = best.time.date() == guess.time.date()
             is_better = is_in_name_only and is_same_day and guess.source is DateSource.UTC
         if is_better:
-            self._write_date(guess)
+            self.write_date(guess)
 
     def _take_save(self, saved: Moment) -> None:
         """When the copy was last saved, which is at stake only if it has no other date."""
@@ -204,9 +219,9 @@ class Merger:
             ours, theirs = (moment_fact(SAVED, each).shown for each in (saved, best.moment))
             self._conflicts[Conflict("DateTime", ours, theirs)] = None
         else:
-            self._write_date(Taken(saved, DateSource.SAVE))
+            self.write_date(Taken(saved, DateSource.SAVE))
 
-    def _write_date(self, taken: Taken) -> None:
+    def write_date(self, taken: Taken) -> None:
         self._replacing |= in_xmp.properties_for(taken)
         self._new_dates = [taken]
         self._carried["DateTimeOriginal"] = None
@@ -231,7 +246,7 @@ class Merger:
             region = regions.turned(fact.value, self._turn)
             return item_fact(fact.name, region) if region else None
         is_same_grid = self._turn == 0 and self._ours.size == self._theirs.size
-        return fact if is_same_grid or fact.name != OTHER_REGIONS else None
+        return fact if is_same_grid or fact.name != _OTHER_REGIONS else None
 
     def _obstacle(self, fact: Fact) -> str:
         if fact.value is None:

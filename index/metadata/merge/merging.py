@@ -1,6 +1,4 @@
-"""Work out what a keeper's XMP sidecar must say. These are the jobs that a worker runs."""
-
-from dataclasses import replace
+"""Work out what a keeper's XMP sidecar must say. A worker runs these as jobs."""
 
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.formats import suffix_of
@@ -11,12 +9,11 @@ from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.facts import facts_at_stake
 from dedupd.index.metadata.merge import sidecars
 from dedupd.index.metadata.merge.merger import (
-    OTHER_REGIONS,
     UNMAPPED,
     UNTURNED,
     UNWRITABLE,
     Merger,
-    why_not_carried,
+    depends_on_frame,
 )
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
@@ -116,7 +113,7 @@ def reframe(
     values = dict(said.properties)
     if values.get(_TURNED_FOR) == mark:  # by a merge that was cut short
         return Merged(holds=True)
-    if not (turn or ORIENTATION in values or any(_depends_on_frame(f.name) for f in said.facts)):
+    if not (turn or ORIENTATION in values or any(depends_on_frame(f.name) for f in said.facts)):
         return Merged(holds=True)
     shown = turn_to_show(ours.contents) if said.turn is None else said.turn
     if stored is None or shown is None:
@@ -135,16 +132,12 @@ def reframe(
     return Merged(written, ("rotation",), gained=gained)
 
 
-def _depends_on_frame(name: str) -> bool:
-    return name in (*REGION_LISTS, OTHER_REGIONS, ORIENTATION) or bool(why_not_carried(name))
-
-
 def _with_regions_turned(
     sidecar: Sidecar, turn: int, size: tuple[int, int]
 ) -> dict[str, xmp.Value] | None:
     """The new lists of faces. None if the sidecar has something that cannot be turned."""
     turned: dict[str, list[xmp.Value]] = {}
-    for fact in (fact for fact in sidecar.facts if _depends_on_frame(fact.name)):
+    for fact in (fact for fact in sidecar.facts if depends_on_frame(fact.name)):
         is_region = fact.name in REGION_LISTS and fact.within
         if not (region := is_region and fact.value and regions.turned(fact.value, turn)):
             return None
@@ -157,39 +150,3 @@ def _with_regions_turned(
             fields | dict([sidecars.dimensions(size)] if name == FACES else [])
         )
     return lists
-
-
-def restore(
-    picture: Described, sidecar: bytes, gained: list[tuple[bytes, bool]], *, limits: Limits
-) -> Merged:
-    """Add again what earlier merges wrote, and another program has since dropped.
-
-    `gained` has each merge's packet, newest first, and whether it was written for these very
-    bytes. A property that now has another value is the owner's change, and is left alone.
-    """
-    read = metadata_of(picture.side, limits=limits)
-    merger = Merger(read, read, 0, picture, sidecar)
-    try:
-        now = read_sidecar(sidecar, read)
-    except ValueError:
-        return Merged(blocked=(UNWRITABLE,))
-    present = {name for name, value in now.properties if not value.is_empty}
-    in_sidecar = Holdings(now.facts)
-    for packet, is_same_file in gained:
-        said = read_sidecar(packet, read)
-        said = replace(
-            said,
-            properties=[p for p in said.properties if is_same_file or not _depends_on_frame(p[0])],
-        )
-        merger.take_edits(said)
-        # A list that still has one of the merged entries was edited, not overwritten.
-        edited = {fact.name for fact in said.facts if in_sidecar.holds(fact)}
-        best = capture.most_trusted(said.dates)
-        for fact in said.facts:
-            if fact.name not in (edited if fact.slot is None else present):
-                merger.take(fact, best.source if best else DateSource.PERSON)
-        if said.turn is not None and is_same_file and ORIENTATION not in present:
-            merger.take_turn(said.turn, is_from_sidecar=True)
-        _take_guesses(merger, [] if now.dates else said.dates, [])
-    merger.blocked.clear()
-    return merger.result(keeper_wins=True)
