@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from dedupd.daemon.gate.plan import Hold, Plan
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.held_keepers import held_rules_version, role_of_copy
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.proof import Proof, keeper_of, prove
+from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import WAIVABLE, RefusedError, Why
@@ -60,7 +61,7 @@ class Holding:
         planned = step.decision
         file, keeper = planned.file, planned.keeper
         if replacing or not self._is_as_planned(planned):
-            file, keeper = self._as_now(planned, replacing)
+            file, keeper = self._as_now(planned, replacing, self._facts)
         rules, in_full = self._plan.rules, bool(planned.waived)
         decision = yield from decide(file, keeper, planned.comparison, rules, in_full)
         for objection in decision.objections:
@@ -77,7 +78,7 @@ class Holding:
         for looked_up in (self._place_of, self._is_online, self._quarantine_for):
             looked_up.cache_clear()
         with self._facts.catalog.store.reading():
-            pairs = each_of(checked, self._last_check)
+            pairs = each_of(checked, partial(self._last_check, self._facts.for_one_pass()))
         return all_of(each_of(pairs, lambda pair: self._move_for(pair[0], pair[1])), self.move)
 
     def move(self, moves: list[Move]) -> list[Held | Exception]:
@@ -97,38 +98,41 @@ class Holding:
             )
         return False
 
-    def _as_now(self, planned: Decision, replacing: bool) -> tuple[File, File]:
+    def _as_now(self, planned: Decision, replacing: bool, facts: Facts) -> tuple[File, File]:
         file, keeper = planned.file, planned.keeper
         listed = [companion.path for companion in file.companions]
-        ours = self._read(file.path, file.fingerprint)
+        ours = self._read(file, facts)
         if replacing:  # the better file is only read, so it may be on a card or in an archive
             better = self._facts.of(keeper.source, keeper.fingerprint)
             ours, theirs = self._facts.in_place_of(ours, better, keeper.path, listed)
         else:
-            theirs = self._read(keeper.path, keeper.fingerprint)
+            theirs = self._read(keeper, facts)
         # One that it shares stays where it is, and may be what this very plan gave the keeper.
         present = [c.path for c in ours.companions if c.path in listed or not c.shared_with]
         if ours.stamp != file.stamp or present != listed:
             raise ChangedError(file.path)
         return ours, theirs
 
-    def _read(self, path: str, fingerprint: Fingerprint) -> File:
+    def _read(self, planned: File, facts: Facts) -> File:
+        path = planned.path
         if not self._is_online(folder := os.path.dirname(path)):
             raise ChangedError(path)
         labels = self._plan.rules.labels.get(path, ())
-        return self._facts.of(path, fingerprint, labels, self._place_of(folder))
+        return facts.of(path, planned.fingerprint, labels, self._place_of(folder))
 
-    def _last_check(self, checked: CheckedHold) -> tuple[CheckedHold, File]:
+    def _last_check(self, facts: Facts, checked: CheckedHold) -> tuple[CheckedHold, File]:
         """Gives the file as it is now too."""
         decision = checked.decision
         file, keeper, comparison = decision.file, decision.keeper, decision.comparison
-        ours, theirs = self._as_now(decision, replacing=bool(keeper.source))
+        ours, theirs = self._as_now(decision, bool(keeper.source), facts)
         rules = self._plan.rules
         for objection in policy.objections(ours, theirs, comparison, rules):
             if objection not in policy.objections(file, keeper, comparison, rules):
                 raise RefusedError(objection)
-        if theirs.place != keeper.place:
+        if (theirs.place, theirs.listed) != (keeper.place, keeper.listed):
             raise ChangedError(keeper.path)
+        if ours.listed != file.listed:
+            raise ChangedError(file.path)
         return checked, ours
 
     def _move_for(self, checked: CheckedHold, ours: File) -> Move:

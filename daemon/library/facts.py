@@ -2,8 +2,11 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Self
 
 from dedupd.daemon.library.folder_notes import listed_for
 from dedupd.daemon.library.places import Places
@@ -17,6 +20,8 @@ from dedupd.daemon.roots.companion_names import apple_double_of, is_apple_double
 from dedupd.daemon.roots.companions import Families, Family, is_named_for
 from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.system.clock import NEVER
+from dedupd.daemon.system.paths import leads_through_link
 from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError
@@ -57,13 +62,12 @@ def _with_apple_doubles(path: str, tags: Tags, companions: Mapping[str, Companio
     return tags | double.tags if double else tags
 
 
-def _regular(path: str) -> os.stat_result:
+def _regular(path: str, has_link: Callable[[str], bool] = leads_through_link) -> os.stat_result:
     try:
         found = blob.lstat(path)
     except OSError:
         raise ChangedError(path) from None
-    folder = os.path.dirname(path)
-    if not stat.S_ISREG(found.st_mode) or os.path.realpath(folder) != folder:
+    if not stat.S_ISREG(found.st_mode) or has_link(os.path.dirname(path)):
         raise ChangedError(path)
     return found
 
@@ -79,6 +83,15 @@ class Facts:
     exclusions: Exclusions
     protection: Protection
     families: Families = field(default_factory=Families)
+    _as_of: float = NEVER
+    _has_link: Callable[[str], bool] = leads_through_link
+    _is_hidden: Callable[[str], bool] | None = None
+
+    def for_one_pass(self) -> Self:
+        """For many files at once: it reads what is true of a whole folder only once."""
+        is_hidden = cache(lambda folder: self._is_excluded(folder, is_folder=True))
+        has_link = cache(leads_through_link)
+        return replace(self, _as_of=time.monotonic(), _has_link=has_link, _is_hidden=is_hidden)
 
     def of_entry(self, entry: Entry, fingerprint: Fingerprint, place: Place | None = None) -> File:
         """Raises ChangedError if the file is not as it was indexed."""
@@ -95,11 +108,11 @@ class Facts:
         place: Place | None = None,
     ) -> File:
         """Any file, indexed or not. Whether it has this `fingerprint` is for a proof to show."""
-        found, entry = _regular(path), self.catalog.entry(path)
+        found, entry = _regular(path, self._has_link), self.catalog.entry(path)
         place = self.places.of_file(path, place)
         if entry and Mark.SECOND_COPY in entry.marks:
             place = replace(place, passing=place.passing or place.folder)
-        family = self.families.of(path)
+        family = self.families.of(path, as_of=self._as_of)
         companions = self._companions(path, family, labels)
         return File(
             path,
@@ -162,9 +175,13 @@ class Facts:
         root = self.roots.of(path)
         return self.protection.covers(root.path if root else os.path.dirname(path), path)
 
-    def _is_excluded(self, path: str) -> bool:
-        root = self.roots.of(path)
-        return bool(root and self.exclusions.hides(root.path, path, is_folder=False))
+    def _is_excluded(self, path: str, is_folder: bool = False) -> bool:
+        if not (root := self.roots.of(path)):
+            return False
+        if not self._is_hidden:
+            return self.exclusions.hides(root.path, path, is_folder)
+        folder, name = os.path.split(path)
+        return self._is_hidden(folder) or self.exclusions.skips(root.path, path, name, is_folder)
 
     def of_held(self, held: Held) -> File:
         origin = held.lead.path

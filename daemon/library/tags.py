@@ -20,6 +20,7 @@ _BOOKKEEPING = re.compile(
     r")",
     re.IGNORECASE,
 )
+_NO_TAGS: Tags = frozenset()  # one for all files, since each empty set takes 200 bytes
 
 
 def personal(attributes: Iterable[tuple[str, bytes]]) -> Tags:
@@ -34,7 +35,7 @@ def tags_of(path: str) -> Tags:
     if blob.is_member(path):
         return frozenset()
     try:
-        names = (name for name in attribute_names(path) if name.startswith(USER))
-        return personal((name, attribute_of(path, name)) for name in names)
+        names = [name for name in attribute_names(path) if name.startswith(USER)]
+        return personal((name, attribute_of(path, name)) for name in names) if names else _NO_TAGS
     except OSError:
         return frozenset([("attributes that cannot be read", os.fsencode(path))])

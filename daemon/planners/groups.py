@@ -94,13 +94,14 @@ def survey(
 ) -> Survey:
     library = _Library(keepers, rules)
     neighbours = library.neighbours(with_similar, progress)
-    all_clusters = clusters(neighbours)
+    all_clusters = list(map(tuple, clusters(neighbours)))  # a tuple takes a quarter of a set
     rules = replace(rules, albums=library.albums(all_clusters))
 
     mirrored = set[tuple[str, str]]()
 
-    def choose(cluster: set[bytes]) -> Task[list[Group]]:
-        files = [file for digest in cluster for file in library.files_with(digest)]
+    def choose(cluster: tuple[bytes, ...]) -> Task[list[Group]]:
+        with keepers.catalog.store.reading():
+            files = [file for digest in cluster for file in library.files_with(digest)]
         choice = yield from Chooser(keepers, rules, neighbours, merging).choose(files)
         for each in filter(_is_second_view, choice.decisions.values()):
             first, second = sorted(_root_of(file, keepers) for file in (each.file, each.keeper))
@@ -134,6 +135,7 @@ class _Library:
     def __init__(self, keepers: KeeperSearch, rules: Rules) -> None:
         self._keepers, self._catalog, self._rules = keepers, keepers.catalog, rules
         self._pictures: dict[str, set[int]] = defaultdict(set)
+        self._facts = keepers.facts.for_one_pass()
         self._copies = Counter[int]()
         self._ids: dict[bytes, int] = {}
         self._place = cache(self._place_if_online)
@@ -148,7 +150,7 @@ class _Library:
             return None
         return None if facts.exclusions.hides(root.path, folder, True) else facts.places.of(folder)
 
-    def albums(self, matching: list[set[bytes]]) -> dict[str, str]:
+    def albums(self, matching: list[tuple[bytes, ...]]) -> dict[str, str]:
         by_rank: dict[tuple[int, bool], dict[str, frozenset[int]]] = defaultdict(dict)
         for folder, pictures in self._pictures.items():
             if (place := self._place(folder)) and not policy.on_purpose(place, self._rules):
@@ -180,11 +182,12 @@ class _Library:
         wanted = set[int]().union(*named)
         for done, picture in enumerate(wanted, 1):
             progress("looking for matches", done, len(wanted))
-            ours = self._catalog.picture(picture)
-            if not ours or ours.format is Format.UNKNOWN:
-                continue
-            near = () if self._rules.exact_only else self._keepers.near(ours, with_similar)
-            others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
+            with self._catalog.store.reading():
+                ours = self._catalog.picture(picture)
+                if not ours or ours.format is Format.UNKNOWN:
+                    continue
+                near = () if self._rules.exact_only else self._keepers.near(ours, with_similar)
+                others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
             if others or self._copies[picture] > 1:
                 self._ids |= others | {ours.digest: picture}
                 found[ours.digest] |= others.keys()
@@ -198,7 +201,7 @@ class _Library:
             for entry in self._catalog.files_of(picture, self._copies[picture] + 64):
                 with suppress(ChangedError, OSError):
                     if place := self._place(os.path.dirname(entry.path)):
-                        file = self._keepers.facts.of_entry(entry, fingerprint, place)
+                        file = self._facts.of_entry(entry, fingerprint, place)
                         if not file.is_excluded:
                             yield file
 

@@ -25,6 +25,7 @@ from dedupd.daemon.roots.companion_names import (
     whole_stems_of,
 )
 from dedupd.daemon.roots.listings import NAMES_A_QUESTION, Listing, names_in
+from dedupd.daemon.system.clock import NEVER
 from dedupd.index import blob
 from dedupd.index.metadata.dates.headers import Header
 
@@ -81,23 +82,28 @@ class Families:
         with self._lock:
             self._listings.clear()
 
-    def of(self, path: str, read_at: str = "") -> Family:
-        """`read_at` is where the file's bytes are, if it is not at `path` now."""
+    def of(self, path: str, read_at: str = "", as_of: float = NEVER) -> Family:
+        """`read_at` is where the file's bytes are, if it is not at `path` now.
+
+        A listing of its folder that was read after the monotonic time `as_of` is not read again.
+        """
         with self._lock:
-            return self._family(path, read_at or path)
+            return self._family(path, read_at or path, as_of)
 
     def folder_files(self, path: str) -> tuple[str, ...]:
         with self._lock:
             (main := self._listing(picture_folder(path))).refresh()
             return _folder_files(main)
 
-    def _family(self, path: str, read_at: str) -> Family:
+    def _family(self, path: str, read_at: str, as_of: float) -> Family:
         name, main = os.path.basename(path), self._listing(picture_folder(path))
-        if not main.refresh():
+        if not main.refresh(as_of):
             likely = [*likely_names(name), *_likely_stills(name), APPLE_DOUBLE + name]
             main.look_up([*SIDECAR_FOLDERS, *likely])
         found = self._named_like(path, main)
         namesakes = _namesakes(path, found, main)
+        if not (found or namesakes or APPLE_DOUBLE + name in main.names):
+            return Family(folder_files=_folder_files(main))
         related = [each for each in namesakes if self._go_together(path, read_at, each)]
         rank, stems = rank_of(path), stems_of(name)
         followers = [each for each in related if each in found and rank_of(each) > rank]

@@ -18,6 +18,7 @@ from dedupd.daemon.roots.companion_names import (
     stems_of,
     whole_stems_of,
 )
+from dedupd.daemon.system.clock import NEVER
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.read.folder_files import describes_its_folder
@@ -49,10 +50,12 @@ class Listing:
         self._filed: dict[str, set[str]] = {}  # a JSON: the stems that it is filed under now
         self.trusted_until = 0.0
         self._stamp: tuple[int, ...] | None = None
-        self._stamp_seen = self._asked = self._credit = 0.0
+        self._stamp_seen = self._asked = self._credit = self._read_at = 0.0
 
-    def refresh(self) -> bool:
-        """Whether the names are known to be all that the folder has."""
+    def refresh(self, as_of: float = NEVER) -> bool:
+        """Whether the names are known to be all that the folder has, or had at `as_of` or later."""
+        if self._read_at > as_of:
+            return True
         now, size = time.monotonic(), len(self.names)
         earned = NAMES_A_QUESTION + (now - self._asked) * 10_000  # about 1% of idle time
         self._credit, self._asked = min(self._credit + earned, _SAVED_LISTINGS * size), now
@@ -74,6 +77,7 @@ class Listing:
         names = set(names_in(self.folder))
         self.remove(self.names - names)
         self.add(names - self.names)
+        self._read_at = now
         if now - self._stamp_seen > tick:
             self.trusted_until = now + _TRUSTED_SECONDS
         return True
