@@ -1,4 +1,4 @@
-"""What commit 35194b1 stored opens whole. tests/fixtures/make_released_state.py made it."""
+"""What the commits 35194b1 and f7c129b stored opens whole. tests/fixtures has their makers."""
 
 import hashlib
 import json
@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from world import QUARANTINE, World, visible
 
+from dedupd.daemon.quarantine.roles import Choice, Copy, OldKeeper, OldSidecar
 from dedupd.daemon.system.locks import locked
 from dedupd.index.records import Mark
 
-ARCHIVE = Path(__file__).parents[1] / "fixtures/released_state.tar.gz"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 BASE = Path("/tmp/dedupd-released-state")  # the index holds hashes of its paths
 HELD = {
     *("inbox/exact.jpg", "inbox/poorer.jpg", "inbox/pair.jpg", "inbox/pair.xmp", "inbox/v.mp4"),
@@ -22,13 +23,22 @@ CUT_SHORT = {"inbox/cut.jpg", "inbox/cut.xmp"}
 pytestmark = pytest.mark.skipif(BASE.resolve() != BASE, reason="needs a /tmp that is no link")
 
 
-@pytest.fixture
-def released(pool):
-    with locked(f"{BASE}.lock"), tarfile.open(ARCHIVE) as archive:
+def unpacked(name, pool):
+    with locked(f"{BASE}.lock"), tarfile.open(FIXTURES / name) as archive:
         shutil.rmtree(BASE, ignore_errors=True)
         archive.extractall(BASE, filter="data")
         yield World(BASE, pool)
         shutil.rmtree(BASE)
+
+
+@pytest.fixture
+def released(pool):
+    yield from unpacked("released_state.tar.gz", pool)
+
+
+@pytest.fixture
+def second(pool):
+    yield from unpacked("second_release.tar.gz", pool)
 
 
 def held_names(world):
@@ -78,3 +88,43 @@ def test_its_quarantine_opens_without_its_state_folder(released):
     released.once()
     released.cli("restore", "--all")
     assert set(visible(released.root)) >= HELD | CUT_SHORT
+
+
+ROLES = {
+    "inbox/a.jpg": Copy(),
+    "Photos/chosen.jpg": Choice(),
+    "Photos/merged.jpg.xmp": OldSidecar(f"{BASE}/pictures/Photos/merged.jpg.xmp"),
+    "Backup/merged.jpg": Copy(f"{BASE}/pictures/Photos/merged.jpg.xmp"),
+    "Photos/replaced.jpg": OldKeeper(),
+    "Backup/replaced.jpg": Copy(),
+}
+
+
+def roles_in(world):
+    return {str(Path(held.lead.path).relative_to(world.root)): held.role for held in world.held()}
+
+
+def test_the_second_releases_holds_keep_their_roles_and_each_batch_can_be_undone(second):
+    log, digests = (second.state / "events.jsonl").read_text(), recorded_digests(second)
+    assert roles_in(second) == ROLES and list(second.root.rglob(".dedupd-part*"))
+    assert not second.once()
+    assert (roles_in(second), second.findings()) == (ROLES, [])
+    assert not (second.root / "Cut").exists() and "New/new.jpg" in visible(second.root)
+    for _ in ("import", "clean", "review"):
+        assert not second.cli("undo", "--yes").err
+    second.cli("restore", "--all")
+    back = {name: hashlib.sha256(data).hexdigest() for name, data in visible(second.root).items()}
+    assert back.items() >= digests.items()
+    assert back.keys() - digests.keys() == {"Photos/a.jpg", "Photos/a.xmp", "Photos/merged.jpg"}
+    assert (second.state / "events.jsonl").read_text().startswith(log)
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+def test_the_second_releases_quarantine_can_be_purged(second, has_state):
+    if not has_state:
+        shutil.rmtree(second.state)
+    second.once()
+    before = visible(second.root)
+    assert roles_in(second) == ROLES
+    assert "chosen.mov; NO COPY" in second.cli("purge", "--older-than", "0", "--yes").out
+    assert (second.held(), visible(second.root)) == ([], before)

@@ -1,0 +1,47 @@
+"""A video that is only likely a re-encode: shown apart, never expired, and back if need be."""
+
+from dataclasses import replace
+
+import pytest
+from movies import frames, movie, shrunk, sound
+from world import visible
+
+from dedupd.daemon.quarantine.roles import LikelyCopy
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+@pytest.fixture
+def cleaned(world):
+    """Gives what `clean --likely` said."""
+    world.put("Photos/a.mp4", movie())
+    world.put("Chat/a.mp4", shrunk(frames(), sound()))
+    world.once()
+    assert not world.json("clean")
+    [planned] = world.json("clean", "--likely")
+    assert (planned["kind"], planned["likely"]) == ("similar", True)
+    said = world.cli("clean", "--likely", "--yes").out
+    assert [held.role for held in world.held()] == [LikelyCopy()]
+    return said
+
+
+def test_it_is_listed_apart_and_only_a_purge_that_was_asked_for_deletes_it(world, cleaned):
+    assert "would move Chat/a.mp4" in cleaned.partition("not proven")[2]
+    with world.open_state() as state:
+        [held] = state.held_table
+        state.mover.relink(replace(held, time=held.time - 40 * 86400, rules="earlier"))
+        state.held_table.mark_for_recheck([held.id])
+    world.configure(retention_days=30)
+    world.once()
+    assert [held.role for held in world.held()] == [LikelyCopy()] and not world.findings()
+    assert "not proven" in world.cli("purge", "--older-than", "0", "--yes").out
+    assert not world.held() and set(visible(world.root)) == {"Photos/a.mp4"}
+
+
+def test_it_follows_a_keeper_that_is_moved_and_goes_back_when_that_is_lost(world, cleaned):
+    keeper = (world.root / "Photos/a.mp4").rename(world.root / "Photos/b.mp4")
+    world.once()
+    assert [held.lead.keeper for held in world.held()] == [str(keeper)]
+    keeper.unlink()
+    world.once()
+    assert set(visible(world.root)) == {"Chat/a.mp4"}
