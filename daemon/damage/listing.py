@@ -11,9 +11,15 @@ from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Side
-from dedupd.index.damage.health import Fault, Health, is_damaged, may_be_damaged_pair
+from dedupd.index.damage.health import (
+    Fault,
+    Health,
+    is_damaged,
+    keeps_size_and_date,
+    may_be_damaged_pair,
+)
 from dedupd.index.jobs import Task
-from dedupd.index.records import Entry, Fingerprint
+from dedupd.index.records import Entry, Fingerprint, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 _ALL_FILES = 1 << 30
@@ -84,7 +90,7 @@ def damaged_files(
         (entry, fault)
         for entry, fault in known_damage(catalog)
         if (not folders or is_within_any(entry.path, folders))
-        and (os.path.lexists(entry.path) or not roots.is_online(entry.path))
+        and (not roots.is_online(entry.path) or _is_still_there(entry))
     ]
     if not known:
         return []
@@ -101,6 +107,14 @@ def damaged_files(
             file = _with_copy(file, _best_guess(entry, fault, namesakes), Found.BY_NAME)
         listed.append(file)
     return listed
+
+
+def _is_still_there(entry: Entry) -> bool:
+    """It may have been deleted or replaced since it was indexed."""
+    try:
+        return keeps_size_and_date(entry.stamp, Stamp.of(os.lstat(entry.path)))
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def _with_copy(file: DamagedFile, path: str, found: Found) -> DamagedFile:

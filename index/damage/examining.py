@@ -12,7 +12,7 @@ from dedupd.index.damage.health import BLOCK_BYTES, SUMS, Fault, Health, is_dama
 from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.formats import Format
 from dedupd.index.imaging.files import opened_side
-from dedupd.index.limits import Limits
+from dedupd.index.limits import MAX_STILL_BYTES, Limits
 from dedupd.index.records import Fingerprint, Trait
 
 # These are stored, so they never change. A JPEG's tables take about 600 bytes of its coded data.
@@ -25,32 +25,46 @@ def first_look(side: Side, limits: Limits) -> Fingerprint:
     fingerprint, format = side.fingerprint, side.fingerprint.format
     is_summed = format is not Format.VIDEO or fingerprint.size < _LARGEST_VIDEO_SUMMED_AT_ONCE
     with opened_side(side) as file:
-        health = _with_checksums(Health(), file, format, is_summed)
-        fault = faults.plain_fault(file, format)
-    if not fault and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
-        fault = _fault_in_full(side, limits)
-    return _as_media(replace(health, fault=fault).given_to(fingerprint))
+        health = _with_checksums(Health(), file, _readable_as(side, limits), is_summed)
+        health = replace(health, fault=faults.plain_fault(file, format))
+    if not health.fault and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+        health = _decoded(health, side, limits)
+    return _as_media(health.given_to(fingerprint))
 
 
 def examine(side: Side, *, limits: Limits) -> Fingerprint:
     """Decode all of the file. A fault that only its history or its twin showed is kept."""
-    fingerprint = side.fingerprint
+    fingerprint, format = side.fingerprint, _readable_as(side, limits)
     with opened_side(side) as file:
-        health = _with_checksums(Health.of(fingerprint), file, fingerprint.format, is_summed=True)
+        health = _with_checksums(Health.of(fingerprint), file, format, is_summed=True)
     if health.fault in (Fault.NONE, Fault.TWIN):
-        health = replace(health, fault=_fault_in_full(side, limits) or health.fault)
+        health = _decoded(health, side, limits)
     return _as_media(replace(health, is_decoded=True).given_to(fingerprint))
 
 
 def with_sums(side: Side, *, limits: Limits) -> Fingerprint:
     with opened_side(side) as file:
-        sums = _sums(coded_data(file, side.fingerprint.format))
+        sums = _sums(coded_data(file, _readable_as(side, limits)))
     return replace(Health.of(side.fingerprint), sums=sums).given_to(side.fingerprint)
 
 
-def _fault_in_full(side: Side, limits: Limits) -> Fault:
-    fault = faults.decode_in_full(side, limits).fault
-    return fault or (Fault.DECODER_ERROR if is_damaged(side.fingerprint) else Fault.NONE)
+def _readable_as(side: Side, limits: Limits) -> Format:
+    """A picture's tags are found only if all of it fits in memory."""
+    format, size = side.fingerprint.format, side.fingerprint.size
+    if format is Format.VIDEO or side.data is not None:
+        return format
+    if size > min(MAX_STILL_BYTES, limits.memory):
+        return Format.UNKNOWN
+    limits.reserve(size)
+    return format
+
+
+def _decoded(health: Health, side: Side, limits: Limits) -> Health:
+    """A harmless fault is not reported, but the file still gives way to a complete copy."""
+    found = faults.decode_in_full(side, limits)
+    suspected = Fault.DECODER_ERROR if is_damaged(side.fingerprint) else health.fault
+    is_accepted = health.is_accepted or found.is_harmless
+    return replace(health, fault=found.fault or suspected, is_accepted=is_accepted)
 
 
 def _as_media(fingerprint: Fingerprint) -> Fingerprint:

@@ -5,7 +5,7 @@ import warnings
 import zlib
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import BinaryIO
 
@@ -32,6 +32,11 @@ _HEIF_DATA_ERROR = re.compile(r"decoder plugin generated an error|unexpected end
 _COMMON_TIFF_CODECS = "raw", "tiff_lzw", "tiff_adobe_deflate", "tiff_deflate", "packbits", "jpeg"
 _PNG_PICTURE_CHUNKS = "IHDR", "PLTE", "IDAT", "fdAT"
 _SMALLEST_DECODE = 8
+_ENDINGS = {
+    Format.JPEG: wholeness.END_MARKER,
+    Format.PNG: b"\0\0\0\0IEND\xaeB`\x82",
+    Format.GIF: b";",
+}
 _BLANK_RUN = bytes(4 * SECTOR_BYTES)
 
 
@@ -44,6 +49,7 @@ class Finding:
 
     fault: Fault = Fault.NONE
     has_complaint: bool = False
+    is_harmless: bool = False  # all that it lacks is the mark of its end
 
 
 _WHOLE, _ODD = Finding(), Finding(has_complaint=True)
@@ -70,7 +76,10 @@ def decode_in_full(side: Side, limits: Limits) -> Finding:
         if format is not Format.UNKNOWN and size <= MAX_STILL_BYTES:
             limits.reserve(size)
             with warnings.catch_warnings(action="ignore"):
-                return _of_still(read_at(file, 0, size), format, limits)
+                found = _of_still(data := read_at(file, 0, size), format, limits)
+                if found.fault is Fault.CUT_SHORT and _lacks_only_its_end(data, format, limits):
+                    return replace(found, is_harmless=True)
+                return found
     return _ODD
 
 
@@ -85,6 +94,13 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
         return _of_png(data)
     found = _of_frames(data, format, limits)
     return _of_tiles(data) if format is Format.HEIF and found is _WHOLE else found
+
+
+def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
+    """Some cameras and programs never write one."""
+    if not (ending := _ENDINGS.get(format)) or _of_still(data + ending, format, limits) != _WHOLE:
+        return False
+    return format is not Format.PNG or _of_frames(data + ending, format, limits) == _WHOLE
 
 
 def _is_cut_short(data: bytes, format: Format) -> bool:

@@ -65,7 +65,7 @@ class Health:
 
     fault: Fault = Fault.NONE
     is_decoded: bool = False  # in full, by a scrub
-    is_accepted: bool = False  # its owner no longer wants to hear of the fault
+    is_accepted: bool = False  # the fault is harmless, or its owner no longer wants to hear of it
     start: int = 0  # a checksum of the file's first bytes
     coded_start: int = 0
     end: int = 0
@@ -174,16 +174,17 @@ def after_change(old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: St
     # Every write changes the ctime, except on a filesystem that reports the mtime in its place.
     if stamp == old_stamp and stamp.ctime_ns != stamp.mtime_ns:
         fault = Fault.ROTTED
-    elif before.fault:
+    elif before.fault and not before.is_accepted:
         # It may just have been repaired. If only its tags changed, it is as damaged as it was.
         is_retagged = bool(before.sums) and before.sums == now.sums
-        kept = replace(now, fault=before.fault, is_accepted=before.is_accepted)
-        return replace(kept, earlier=before.earlier).given_to(new) if is_retagged else new
+        kept = replace(now, fault=before.fault, earlier=before.earlier)
+        return kept.given_to(new) if is_retagged else new
     elif not (before.sums and now.sums):
-        fault = now.fault  # a file with the earlier bytes may yet show what has changed
-    elif now.fault or may_be_twins(old, new):
+        # A file with the earlier bytes may yet show what has changed.
+        return replace(now, earlier=old.digest).given_to(new)
+    elif (now.fault and not before.fault) or may_be_twins(old, new):
         fault = now.fault or Fault.CHANGED
     else:
         return new
     earlier = before.earlier if is_damaged(old) else old.digest
-    return replace(now, fault=fault, earlier=earlier).given_to(new)
+    return replace(now, fault=fault, earlier=earlier, is_accepted=False).given_to(new)

@@ -12,7 +12,6 @@ from dedupd.index.imaging import containers
 from dedupd.index.imaging.files import read_at
 from dedupd.index.imaging.heif_items import items_of
 from dedupd.index.imaging.tiff_directories import Span, Tiff
-from dedupd.index.limits import MAX_STILL_BYTES
 
 CHUNK_BYTES = 1 << 20
 _MOST_BOXES = 64  # each one costs a seek
@@ -64,8 +63,9 @@ def all_of(file: BinaryIO) -> Pieces:
 
 
 def coded_data(file: BinaryIO, format: Format) -> Pieces:
+    """It reads all of a still into memory, and only a few headers of any other file."""
     size, head = size_of(file), read_at(file, 0, HEAD_BYTES)
-    if format in (Format.VIDEO, Format.UNKNOWN) or size > MAX_STILL_BYTES:
+    if format in (Format.VIDEO, Format.UNKNOWN):
         spans = _in_boxes(file) or (
             [(0, size)] if container_of(head) in _WITHOUT_TAGS else _middle(size)
         )

@@ -15,10 +15,9 @@ _NEEDED_BOXES = b"mdat", b"moov", b"moof"
 _MATROSKA_SEGMENT = b"\x18S\x80g"
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _RIFF_SLACK_BYTES = 16  # some cameras count the header, or the padding, twice
-# A recording may begin in the middle of a group of frames, which then cannot be decoded.
+# The first frames of a trimmed video may refer to frames that were cut away.
 _SETTLING_FRAMES = 16
 _STRICTLY = {"err_detect": "explode", "skip_loop_filter": "all", "max_pixels": str(MAX_PIXELS)}
-_STREAMS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM
 
 
 def container_fault(file: BinaryIO) -> Fault:
@@ -57,26 +56,27 @@ def _promised_size(file: BinaryIO, head: bytes, size: int) -> int:
 
 
 def has_broken_frames(video: Side, limits: Limits) -> bool:
-    """Raises UnreadableError if no frame can be decoded, which may be for want of a codec."""
+    """Raises UnreadableError for trouble that may have another cause, such as a missing codec."""
     import av
 
     from dedupd.index.video.movie import opened_movie
 
-    frames = 0
+    frames, is_broken, is_odd = 0, False, False
     with opened_movie(video, limits) as movie:
-        decoder = movie.picture.codec_context
+        decoder, settled_at = movie.picture.codec_context, None
         decoder.options = _STRICTLY | decoder.options
-        first_counted = _SETTLING_FRAMES if movie.container in _STREAMS else 0
-        is_broken = False
         for number, packet in enumerate(movie.demuxer.demux(movie.picture)):
+            if settled_at is None and packet.is_keyframe:
+                settled_at = number + _SETTLING_FRAMES
             try:
                 frames += len(packet.decode())
             except av.FFmpegError:
-                is_broken |= number >= first_counted
+                is_odd = True
+                is_broken |= settled_at is not None and number >= settled_at
             if is_broken and frames:
                 return True
-    if not frames:
-        raise UnreadableError("none of its frames can be decoded")
+    if is_odd or not frames:
+        raise UnreadableError("its first frames cannot be decoded")
     return False
 
 

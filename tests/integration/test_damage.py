@@ -8,6 +8,7 @@ import random
 from contextlib import redirect_stdout
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 import simplejpeg
@@ -72,6 +73,19 @@ def silent_flip(data=GOOD):
     raise AssertionError("every flip was noticed")
 
 
+def without_its_start():
+    """A video that was trimmed at a key frame from which later frames look back."""
+    options = {"preset": "veryfast", "x264-params": "open-gop=1:keyint=12:bframes=3:b-adapt=0"}
+    pixels = np.asarray(photo(9, (160, 96)))
+    with av.open(file := io.BytesIO(), "w", format="matroska") as container:
+        stream = container.add_stream("libx264", 24, options, width=160, height=96)
+        frames = (av.VideoFrame.from_ndarray(np.roll(pixels, n, axis=1)) for n in range(60))
+        packets = [packet for frame in (*frames, None) for packet in stream.encode(frame)]
+        keys = [n for n, packet in enumerate(packets) if packet.is_keyframe]
+        container.mux(packets[keys[1] :])
+    return file.getvalue()
+
+
 def test_whole_files_and_odd_ones_are_not_damaged(world):
     stray = GOOD[:20] + b"\0\0\0" + GOOD[20:]
     half_flat = Image.new("RGB", (2000, 2000), "white")
@@ -79,6 +93,9 @@ def test_whole_files_and_odd_ones_are_not_damaged(world):
     odd = {
         "trailer.jpg": jpeg(1) + b"written by a camera" * 50,
         "padded.jpg": jpeg(2) + bytes(8192),
+        "no end marker.jpg": jpeg(3)[:-2],
+        "no end marker.png": whole("png", 51)[:-12],
+        "trimmed.mkv": without_its_start(),
         "stray.jpg": stray,
         "flat.jpg": encode(Image.new("L", (2000, 2000), 128), optimize=True),
         "half flat.jpg": encode(half_flat, optimize=True),

@@ -2,10 +2,17 @@
 
 import os
 import random
+from dataclasses import replace
 
 import pytest
 from harm import HARMS, KINDS, emptied, flipped, foreign_block, rewrite, whole, zeros
 from world import visible
+
+from dedupd.index.comparison import Side
+from dedupd.index.damage.examining import examine
+from dedupd.index.damage.good_copies import judge
+from dedupd.index.limits import Limits
+from dedupd.index.media.kinds import complete, read_bytes
 
 ROUNDS = max(1, int(os.environ.get("EXAMPLES", "0")) // 100)
 # Harm that comes after a scan is tried only where that makes a difference, unless there is time.
@@ -58,3 +65,21 @@ def test_no_good_file_goes_and_healing_loses_nothing(world, harm, was_indexed_wh
     if healed:
         world.cli("undo", "--yes")
         assert visible(world.root) == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_good_file_is_never_called_the_damaged_one_whatever_its_twin_holds(kind):
+    def examined(data):
+        side = Side("", read_bytes(data, f"a.{kind}", limits=Limits()).fingerprint, data)
+        if side.fingerprint.is_incomplete:
+            side = replace(side, fingerprint=complete(side, limits=Limits()).fingerprint)
+        return replace(side, fingerprint=examine(side, limits=Limits()))
+
+    rng, good = random.Random(kind), examined(whole(kind))
+    for _ in range(8 * ROUNDS):
+        data = bytearray(good.data[: rng.choice([None, None, 3, 40, 700, 9000])])
+        for _ in range(rng.randint(1, 4)):  # headers are where parsers go wrong
+            at = rng.randrange(min(len(data), rng.choice([40, 400, 4000])))
+            data[rng.choice([at, at, -at])] = rng.choice([0, 255, rng.randrange(256)])
+        verdict = judge(examined(bytes(data)), good, limits=Limits())
+        assert not verdict or verdict.is_subject_damaged

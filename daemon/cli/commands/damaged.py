@@ -17,7 +17,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError
 
 _ADVICE = {
-    Found.BY_CONTENT: "can be healed: `dedupd clean --merge` puts the good copy in its place.",
+    Found.BY_CONTENT: "can be healed from a good copy. Run `dedupd clean --merge` to do that.",
     Found.IN_QUARANTINE: (
         "can be healed once the good copy is back from the quarantine. "
         "Run `dedupd run --once`, and then `dedupd clean --merge`."
