@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dedupd.index import jobs
 from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, VideoSearch
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.formats import Format
+from dedupd.index.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, Format, suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.match import exact, reading, videos
 from dedupd.index.match.comparer import Comparer, unproven
@@ -89,6 +89,20 @@ def _usable(catalog: Catalog, path: str, data: bytes | None, read: Reading) -> T
     side = Side(path, fingerprint, data)
     yield from exact.settle(catalog, side)
     return side
+
+
+def holds_all_of(keeper: str, path: str) -> Task[bool]:
+    """Whether a RAW file or a clip has the other's coded data, and every tag and track of it."""
+    if suffix_of(path) not in RAW_SUFFIXES | VIDEO_SUFFIXES:
+        return False
+    with suppress(ChangedError, UnreadableError, OSError):
+        ours = (yield from reading.read_afresh(path, os.lstat(path).st_size)).fingerprint
+        theirs = (yield from reading.read_afresh(keeper, os.lstat(keeper).st_size)).fingerprint
+        if ours and theirs:
+            comparer = Comparer(Side(path, ours), Search())
+            found = yield from comparer.against(relate(ours, 0, theirs), keeper)
+            return found.kind in (Kind.EXACT, Kind.PIXEL) and not found.surplus
+    return False
 
 
 def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task[list[Match]]:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from dedupd.index.comparison import Candidate, Compared, Comparison, Kind, Side
 from dedupd.index.errors import UnreadableError
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.records import Fingerprint
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from dedupd.index.metadata.model.contents import Contents
 
 _UNKNOWN = "it is no picture or video that dedupd can read"
 
@@ -31,7 +32,7 @@ class MediaKind:
         """How each subject stands to `other`. All are of this kind, and have other bytes."""
         return [(Comparison(Kind.SIMILAR, "their bytes differ"), (b"", b"")) for _ in subjects]
 
-    def contents(self, side: Side, limits: Limits) -> Contents:
+    def contents(self, side: Side, limits: Limits) -> "Contents":
         """All that the file holds beside its picture."""
         raise UnreadableError(_UNKNOWN)
 

@@ -5,6 +5,7 @@ A new kind needs its format in `formats.py`, a module beside this one, and a lin
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dedupd.index.comparison import Candidate, Compared, Side
 from dedupd.index.damage.examining import first_look
@@ -14,8 +15,10 @@ from dedupd.index.hashing.fingerprint import read_content
 from dedupd.index.imaging.files import content_of, opened, read
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
-from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.records import Clip, Reading, Stamp
+
+if TYPE_CHECKING:  # a scan starts sooner without the XML parser
+    from dedupd.index.metadata.model.contents import Contents
 
 
 def kind_of(format: Format) -> MediaKind:
@@ -77,5 +80,5 @@ def compare_each(
     return kind_of(other.fingerprint.format).compare(subjects, other, recolour, limits)
 
 
-def contents_of(side: Side, *, limits: Limits) -> Contents:
+def contents_of(side: Side, *, limits: Limits) -> "Contents":
     return kind_of(side.fingerprint.format).contents(side, limits)

@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from dedupd.index.comparison import Candidate, Compared, Side
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
-from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.records import Fingerprint
 from dedupd.index.video import frames, glimpses
 from dedupd.index.video.movie import opened_movie
+
+if TYPE_CHECKING:  # a scan starts sooner without the XML parser
+    from dedupd.index.metadata.model.contents import Contents
 
 
 class Video(MediaKind):
     """A file that is never held in memory, and is decoded only as far as a question needs."""
 
     def fingerprint(self, side: Side, limits: Limits) -> Fingerprint:
-        with opened_movie(side, limits) as movie:
+        with opened_movie(side, limits, for_frames=True) as movie:
             return glimpses.with_clip(side.fingerprint, movie)
 
     def compare(
@@ -31,7 +34,7 @@ class Video(MediaKind):
             for subject, candidate in subjects
         ]
 
-    def contents(self, side: Side, limits: Limits) -> Contents:
+    def contents(self, side: Side, limits: Limits) -> "Contents":
         from dedupd.index.video.contents import header_of
 
         with opened_movie(side, limits) as movie:
@@ -40,5 +43,5 @@ class Video(MediaKind):
     def previews(
         self, side: Side, shares: Sequence[float], short_side: int, limits: Limits
     ) -> list[Image.Image]:
-        with opened_movie(side, limits) as movie:
+        with opened_movie(side, limits, for_frames=True) as movie:
             return [frames.image_of(each, short_side) for each in frames.at_shares(movie, shares)]

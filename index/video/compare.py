@@ -24,7 +24,7 @@ class Video:
     limits: Limits
 
     def opened(self, as_stored: bool = False) -> AbstractContextManager[Movie]:
-        return opened_movie(self.side, self.limits, as_stored)
+        return opened_movie(self.side, self.limits, as_stored=as_stored)
 
     @property
     def clip(self) -> Clip:

@@ -20,7 +20,7 @@ from dedupd.index.video.containers.header import (
     Header,
     Stretch,
 )
-from dedupd.index.video.movie import Movie
+from dedupd.index.video.movie import Movie, is_cover
 
 _READERS: dict[Container, Callable[[Stretch, Header], None]] = {
     Container.QUICKTIME: quicktime.read,
@@ -45,6 +45,9 @@ def header_of(movie: Movie, digest: bytes) -> Header:
             header.add_language(stream.language or "")
     else:
         header.contents.others.append(("a container that dedupd does not read in full", digest, ""))
+    streams = movie.demuxer.streams
+    if header.track_count > sum(s.type != "attachment" and not is_cover(s) for s in streams):
+        header.contents.others.append(("a track that cannot be read", digest, ""))
     for chapter in movie.demuxer.chapters():
         start = float(chapter["start"] * (chapter["time_base"] or 0))
         header.add_chapter(start, chapter["metadata"].get("title", ""))

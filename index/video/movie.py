@@ -20,6 +20,7 @@ from dedupd.index.limits import MAX_PIXELS, Limits
 _BYTES_A_PIXEL = 64
 # These describe their tracks in a header. In the others FFmpeg has to read on to find them.
 _WITH_HEADERS = (Container.QUICKTIME, Container.MATROSKA)
+_BYTES_TO_FIND_THE_PICTURE = 1 << 19
 
 
 class _Source:
@@ -80,16 +81,23 @@ class Movie:
 
 
 @contextmanager
-def opened_movie(side: Side, limits: Limits, as_stored: bool = False) -> Iterator[Movie]:
-    """FFmpeg's errors become UnreadableError. `as_stored` gives the packets that edits hide too."""
+def opened_movie(
+    side: Side, limits: Limits, *, for_frames: bool = False, as_stored: bool = False
+) -> Iterator[Movie]:
+    """FFmpeg's errors become UnreadableError.
+
+    `for_frames` reads less, and may miss other tracks. `as_stored` gives hidden packets too.
+    """
     size = side.fingerprint.size
     with opened_side(side) as file:
         if not (container := container_of(file.read(HEAD_BYTES))):
             raise UnreadableError("it does not begin as any kind of video does")
         most_pixels = min(MAX_PIXELS, limits.memory // _BYTES_A_PIXEL)
         options = {"protocol_whitelist": "none", "max_pixels": str(most_pixels), "threads": "1"}
-        if container in _WITH_HEADERS:
+        if for_frames and container in _WITH_HEADERS:
             options |= {"probesize": "32", "skip_frame": "all"}
+        elif for_frames:
+            options |= {"probesize": str(_BYTES_TO_FIND_THE_PICTURE)}
         if as_stored:
             options |= {"ignore_editlist": "1"}
         source = _Source(file, size)

@@ -37,12 +37,14 @@ def why_not_poorer(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks:
     extra = same_data.extra_tracks(our_tracks, their_tracks)
     if any(track is not first_sound and track.size > _TIMECODE_BYTES for track in extra):
         return "it has a track that the other lacks"
+    if our_tracks.between not in (b"", their_tracks.between):
+        return "it has data between its frames"
     if same_data.have_same_frames(our_tracks, their_tracks):
         is_poorer = _sound_bytes(our_tracks) < _MAX_SHARE_OF_DATA * _sound_bytes(their_tracks)
-    elif a.width * a.height < b.width * b.height:
-        is_poorer = our_tracks.picture.is_signed or _has_less_data(our_tracks, their_tracks)
     elif their_tracks.picture.is_signed > our_tracks.picture.is_signed:
         is_poorer = False  # an encoder can make a file larger than the camera's own
+    elif a.width * a.height < b.width * b.height:
+        is_poorer = our_tracks.picture.is_signed or _has_less_data(our_tracks, their_tracks)
     else:
         is_poorer = _has_less_data(our_tracks, their_tracks)
     return "" if is_poorer else "it may be the better of the two"

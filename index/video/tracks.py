@@ -64,7 +64,7 @@ class _Collector:
         self._packets, self._times, self._notes = bytearray(), array("d"), array("Q")
         header = self._splitter.header()
         self._parameters, self._size = set(header.parameters), 0
-        self._is_signed = "Lavc" in str(stream.metadata)
+        self._is_signed = "Lavc" in str(stream.metadata) or self._splitter.codec in ("vp8", "vp9")
         self._add_notes(header.notes)
         # Containers cut uncompressed sound into packets as they like.
         self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None

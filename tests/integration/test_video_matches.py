@@ -173,6 +173,12 @@ def test_what_is_unknown_keeps_a_video(what):
     assert (could_go(extended(plain), plain), could_go(plain, extended(plain))) == (False, True)
 
 
+def test_a_track_that_ffmpeg_passes_over_keeps_a_video():
+    sound_track, logo_track = b"\x83\x81\x02", b"\x83\x81\x10"
+    odd = remuxed(movie(), "matroska", write_crc32="0").replace(sound_track, logo_track, 1)
+    assert "a track that cannot be read" in compared(odd, movie()).adds
+
+
 def test_a_container_that_is_not_read_in_full_never_goes():
     flv = remuxed(movie(), "flv")
     assert "does not read in full" in compared(flv, movie()).adds

@@ -77,6 +77,7 @@ class Header:
     colour: dict[str, int] = field(default_factory=dict)  # in the code points of ITU-T H.273
     edits: dict[int, Edit] = field(default_factory=dict)  # by the id of the track
     media: list[Stretch] = field(default_factory=list)  # where the packets lie
+    track_count: int = 0  # where only FFmpeg finds the packets, so that none is passed over
 
     def add_unknown(self, part: Stretch, name: str = "") -> None:
         """Only a file with the same bytes in such a part holds it too."""

@@ -29,7 +29,7 @@ _HARMLESS = (
     _ids("1a45dfa3 114d9b74 1c53bb6b bf")  # the file's own header, indexes and checksums
     | _ids("2ad7b1 4489 4d80 5741 73a4")  # the clock, the length, the writer and a random id
     | _ids("1f43b675 e7 a7 ab a3 a0")  # clusters of packets
-    | _ids("d7 73c5 83 88 9c 6de7 23e383 55ee 86 63a2 258688 56aa 56bb aa")  # a track's codec
+    | _ids("73c5 83 88 9c 6de7 23e383 55ee 86 63a2 258688 56aa 56bb aa")  # a track's codec
     | _ids("b0 ba 54b0 54ba 54b2 9a 9d 55b7 55b8 55b2 53c0")  # the size and layout of a picture
     | _ids("7673 7674 7675")  # its rotation, which is read from the first frame
     | _ids("b5 78b5 9f 6264")  # the rate and the channels of sound
@@ -40,6 +40,7 @@ _SWITCHED_ON = _ids("b9 4598")  # flags of a track and a chapter; any other is 0
 _COLOUR = {"55bb": PRIMARIES, "55ba": TRANSFER, "55b1": MATRIX, "55b9": RANGE}
 _NAMES = {"1941a469": "attached files", "55d0": "HDR levels", _LOOSE_BYTES: APPENDED}
 _TITLE, _DATE, _TRACK_NAME, _LANGUAGES = "7ba9", "4461", "536e", ("22b59c", "22b59d")
+_TRACK_NUMBER = "d7"
 _TAG_NAME, _TAG_TEXT, _CHAPTER_START, _CHAPTER_TITLE = "45a3", "4487", "91", "85"
 
 
@@ -50,7 +51,9 @@ def read(whole: Stretch, header: Header) -> None:
         if id in _HARMLESS or (id in _SWITCHED_ON and element.head(2) == b"\1"):
             continue
         try:
-            if id == _TAG_NAME:
+            if id == _TRACK_NUMBER:
+                header.track_count += 1
+            elif id == _TAG_NAME:
                 tag = decoded(element.body())
             elif id in (_TAG_TEXT, _TITLE):
                 tags.add_tag(contents, tag if id == _TAG_TEXT else "title", decoded(element.body()))
