@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from functools import cache
 
 from dedupd.index.storage.store import Store
 
@@ -16,13 +17,15 @@ def _band(hash: int, band: int) -> int:
     return hash >> 16 * band & 0xFFFF
 
 
-def _probes(hash: int, radius: int) -> list[bytes]:
-    """By pigeonhole, a hash that is in none of these buckets differs in over `radius` bits."""
-    keys = []
-    for band in range(min(_BANDS, radius + 1)):
-        flips = _NEIGHBOURS if band < radius - 3 else (0,)
-        keys += [_KEY.pack(band, _band(hash, band) ^ flip) for flip in flips]
-    return keys
+@cache
+def _flips(radius: int) -> tuple[list[int], list[int]]:
+    """The band of each probe, and the bit that it flips.
+
+    By pigeonhole, a hash that is in none of these buckets differs in over `radius` bits.
+    """
+    bands = range(min(_BANDS, radius + 1))
+    probes = [(b, flip) for b in bands for flip in (_NEIGHBOURS if b < radius - 3 else (0,))]
+    return [band for band, _ in probes], [flip for _, flip in probes]
 
 
 class Bands:
@@ -53,10 +56,13 @@ class Bands:
 
         if not 0 <= radius <= MAX_RADIUS:
             raise ValueError(f"the radius must be 0 to {MAX_RADIUS}")
-        keys = sorted({key for hash in hashes for key in _probes(hash, radius)})
+        wanted = np.array(hashes, np.uint64)[:, None]
+        bands, flips = np.array(_flips(radius), np.uint64)
+        numbers = np.sort(bands << 16 | (wanted >> 16 * bands & 0xFFFF) ^ flips, axis=None)
+        probes = numbers.astype(">u4").view([("unused", "u1"), ("key", f"V{_KEY.size}")])
+        keys = list(dict.fromkeys(probes["key"].tolist()))
         layout = np.dtype([("key", f"V{_KEY.size}"), ("hash", "<u8"), ("picture", "<u4")])
         members = np.frombuffer(self._buckets.buckets(keys, _MEMBER.size), layout)
-        wanted = np.array(hashes, np.uint64)[:, None]
         distances = np.bitwise_count(wanted ^ members["hash"].copy()).min(axis=0)
         close = distances <= radius
         return dict(zip(members["picture"][close].tolist(), distances[close].tolist(), strict=True))
