@@ -127,7 +127,7 @@ def test_a_file_that_hides_another_in_a_pool_stays(world, mount):
     for name in ("Photos/a.jpg", "Backup/b.jpg", "Backup/c.jpg"):
         put(world.base / "disk1" / name, picture())
     hidden = put(world.base / "disk2/Backup/b.jpg", picture(1))
-    world.once(pool := pooled(world, mount))
+    world.once(pool := pooled(world, mount, "-o", "category.create=ff"))
     world.cli("clean", "--yes")
     assert purged(world) and hidden.read_bytes() == picture(1)
     assert visible(pool).keys() == {"Photos/a.jpg", "Backup/b.jpg"}
@@ -136,7 +136,7 @@ def test_a_file_that_hides_another_in_a_pool_stays(world, mount):
 def test_a_held_file_that_hides_another_is_neither_purged_nor_moved(world, mount):
     for name in ("Photos/a.jpg", "Backup/b.jpg"):
         put(world.base / "disk1" / name, picture())
-    world.once(pool := pooled(world, mount))
+    world.once(pool := pooled(world, mount, "-o", "category.create=ff"))
     world.cli("clean", "--yes")
     [held] = world.held()  # an earlier release would have moved the other disk's file along
     put(world.base / "disk2" / os.path.relpath(held.lead.held, pool), picture(1))
