@@ -1,19 +1,22 @@
-"""Cut the power before each sync of a group of moves, restores, purges or additions."""
+"""Cut the power, crash or fail at each step of a group of moves, restores, purges or additions."""
 
 import itertools
 import os
 import shutil
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import pytest
-from faults import force_moves_by
+from faults import fault_at, force_moves_by
 from pictures import encode, photo, put
 from power_cuts import power_cut_at
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
 from dedupd.daemon.gate.plan import Add, Plan, Purge, Restore
+from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.folders import emptied_by
 from dedupd.daemon.planners.groups import survey
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.state.folder import pool_for
@@ -45,12 +48,18 @@ def fresh(world, action):
         shutil.rmtree(folder, ignore_errors=True)
     put(world.state / "reserve", b"")
     files = KEEPERS if action == "add" else KEEPERS | COPIES
-    paths = {str(world.put(name, data)): data for name, data in files.items()}
+    for name, data in files.items():
+        world.put(name, data)
     state = world.open_state()
     state.roots.activate([str(world.root)])
-    for path, data in paths.items():
-        state.index_writer.add_placed(path, PRINTS.get(data), FileState.LIBRARY, Mark.WAS_WHOLE)
+    scan(world, state)
     return state
+
+
+def scan(world, state):
+    for name, data in visible(world.root).items():
+        path = str(world.root / name)
+        state.index_writer.add_placed(path, PRINTS.get(data), FileState.LIBRARY, Mark.WAS_WHOLE)
 
 
 def plan_for(world, state, action):
@@ -60,7 +69,8 @@ def plan_for(world, state, action):
         steps = [Add(str(world.root / n), len(COPIES[n]), data=COPIES[n]) for n in absent]
     elif action == "hold":
         rules, run_all = state.keepers.rules(Occasion.COMMAND), pool_for(state.settings).map
-        return survey(state.keepers, rules, run_all, lambda *_: None).plan("clean")
+        plan = survey(state.keepers, rules, run_all, lambda *_: None).plan("clean")
+        return replace(plan, emptied=emptied_by(plan, [str(world.root)], []))
     else:
         steps = map(Purge if action == "purge" else Restore, state.held_table)
     return Plan(tuple(steps), command=action)
@@ -108,6 +118,48 @@ def test_a_group_is_whole_and_logged_once_after_any_cut(tmp_path, monkeypatch, a
             if not reached:
                 break
     assert {0, len(COPIES)} <= outcomes
+
+
+@pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
+@pytest.mark.parametrize("action", ["hold", "restore", "purge"])
+def test_a_fault_in_one_move_of_a_group_harms_none_and_the_rest_can_follow(
+    tmp_path, monkeypatch, action, crash
+):
+    force_moves_by("rename", monkeypatch)
+    world, outcomes = World(tmp_path.resolve(), None), set()
+    for number in itertools.count(1):
+        with fresh(world, action) as state:
+            if action != "hold":
+                carry_out(state, plan_for(world, state, "hold"))
+            plan = plan_for(world, state, action)
+            with fault_at(number, crash, only_changes=True) as reached:
+                carry_out(state, plan)
+            outcomes.add(require_whole(world, state, action))
+            if action == "hold":  # a move that was undone has changed its file's ctime
+                scan(world, state)
+            carry_out(state, plan_for(world, state, action))
+            assert require_whole(world, state, action) == len(COPIES)
+        if not reached:
+            break
+    assert outcomes > {0, len(COPIES)}
+
+
+@pytest.mark.parametrize("crash", [False, True], ids=["fail", "crash"])
+def test_undo_brings_back_every_folder_and_its_litter_after_any_fault(tmp_path, monkeypatch, crash):
+    force_moves_by("rename", monkeypatch)
+    world, litter = World(tmp_path.resolve(), None), {"Backup/more/.DS_Store": b"view"}
+    for number in itertools.count(1):
+        with fresh(world, "hold") as state:
+            world.put(*next(iter(litter.items())))
+            plan = plan_for(world, state, "hold")
+            with fault_at(number, crash, only_changes=True) as reached:
+                carry_out(state, plan)
+            assert reached or not (world.root / "Backup").exists()
+            if undo := undoing.last_undo(state.gate):
+                carry_out(state, undo.plan)
+            assert visible(world.root) == KEEPERS | COPIES | litter
+        if not reached:
+            break
 
 
 def test_a_group_needs_one_more_sync_for_each_picture_and_no_more(world, monkeypatch):
