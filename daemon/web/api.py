@@ -114,8 +114,9 @@ class _Metrics(Collector):
             ("files", "files", "Indexed files outside the quarantine."),
             ("pending", "pending", "Scans and files that are not dealt with yet."),
             ("embedded", "embedded", "Pictures that have an embedding."),
-            ("quarantined_files", "quarantined", "Held files."),
-            ("quarantined_bytes", "bytes_held", "The size of the held files."),
+            ("quarantined_files", "quarantined", "Files in the quarantine."),
+            ("quarantined_bytes", "bytes_held", "The size of the files in the quarantine."),
+            ("damaged_files", "damaged", "Files that are known to be damaged."),
         ):
             value = self._status[key]
             yield GaugeMetricFamily(

@@ -15,7 +15,7 @@ from dedupd.daemon.settings import HttpSettings
 from dedupd.daemon.web import hosts
 from dedupd.daemon.web.attempts import Attempts
 from dedupd.daemon.web.sessions import SESSION_SECONDS, Secrets
-from dedupd.daemon.web.tokens import Right, Tokens
+from dedupd.daemon.web.tokens import Right, Tokens, token_in
 
 # No other site can set a header without asking first, and nothing here ever says yes.
 PAGE_HEADER = "x-dedupd-page"
@@ -29,7 +29,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-_FOR_SIGNING_IN = {"/static/sign-in.js", "/static/base.css"}
+_FOR_SIGNING_IN = {"/static/sign-in.js", "/static/server.js", "/static/base.css"}
 _LONGEST_SECRET = 4096
 _CHALLENGE = {"www-authenticate": "Bearer"}
 _PLAIN = {"content-type": "text/plain; charset=utf-8"}
@@ -50,12 +50,13 @@ class Access:
     ) -> None:
         self._app, self._tokens, self._tickets = app, Tokens(state_dir), tickets
         self._names, self._base_path = hosts.own_names(settings), settings.base_path
-        self._sessions = Secrets(SESSION_SECONDS)
+        # Keyed by the token, so that a new token signs every browser out.
+        sessions, token = os.path.join(state_dir, "sessions"), token_in(state_dir).encode()
+        self._sessions = Secrets(SESSION_SECONDS, folder=sessions, key=token)
         self._attempts = Attempts(partial(warn, os.path.join(state_dir, Right.ALL.value)))
         # Browsers send a cookie to every port of a host, so each state folder names its own.
-        # Not by its path alone, which two containers share.
-        folder = os.stat(state_dir)
-        identity = os.fsencode(f"{folder.st_dev} {folder.st_ino} {state_dir}")
+        # Not by its path alone, which two containers share; nor by its device, which can change.
+        identity = os.fsencode(f"{os.stat(state_dir).st_ino} {state_dir}")
         self._cookie = "dedupd-" + hashlib.sha256(identity).hexdigest()[:8]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

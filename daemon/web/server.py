@@ -25,7 +25,7 @@ from dedupd.daemon.web.auth import Access
 from dedupd.daemon.web.page.background import Background
 from dedupd.daemon.web.page.pictures.cards import GoneError
 from dedupd.daemon.web.page.review import Review
-from dedupd.daemon.web.page.routes import lists, pictures
+from dedupd.daemon.web.page.routes import actions, lists, pictures
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.web.site import Json, Site
 from dedupd.daemon.workers import child
@@ -65,8 +65,8 @@ def _app(site: Site, review: Review) -> FastAPI:
     app.state.site, app.state.review = site, review
     app.state.bodies = asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
-    app.include_router(lists.router)
-    app.include_router(pictures.router)
+    for page_routes in (lists, actions, pictures):
+        app.include_router(page_routes.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     for kind in (DedupdError, OSError):
@@ -86,7 +86,8 @@ def server_for(
 ) -> Iterator[uvicorn.Server]:
     """On leaving, the page's work in the background is stopped."""
     with closing(Background()) as background:
-        app = _app(Site(state, runner), Review(state, runner, background))
+        site = Site(state, runner)
+        app = _app(site, Review(site, background))
         config = uvicorn.Config(
             Access(app, state.state_dir, state.settings.http, tickets, state.log.warn),
             access_log=False,

@@ -7,6 +7,7 @@ from enum import Enum
 from pathlib import Path
 
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import set_mode
 from dedupd.daemon.system.locks import locked
 from dedupd.index.errors import DedupdError
 
@@ -36,7 +37,7 @@ def token_in(state_dir: str, right: Right = Right.ALL) -> str:
         if not os.path.exists(path):
             durable.write_file(path, secrets.token_urlsafe(32).encode() + b"\n")
     if os.stat(path).st_mode & 0o077:
-        os.chmod(path, 0o600)
+        set_mode(path, 0o600)
     token = Path(path).read_text("utf-8-sig", "replace").strip()
     if len(token) < _SHORTEST or not token.isascii():
         raise DedupdError(

@@ -11,7 +11,9 @@ from dedupd.index.imaging.preview import preview_of
 from dedupd.index.limits import Limits
 
 GRID = 48
-_SHARPNESS_SIDE = 384
+_SHARPNESS_SIDE, _TILE_SIDE = 384, 12  # pixels
+_FLAT_SHARE = 0.15  # of the tiles
+_NEXT_TO_NOTHING = 1e-6  # so that a blank frame has a sharpness too
 # In levels of one colour: more than noise and compression do to a cell.
 _PLAIN_CHANGE = 20
 # Something new stands this far above the largest change that the scene's frames usually show.
@@ -20,6 +22,7 @@ _RARE, _ENOUGH_FRAMES = 2.5, 3
 _LOCAL = 5
 
 Cells = NDArray[np.uint8]
+Grey = NDArray[np.floating]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +38,36 @@ def features_of(side: Side, *, limits: Limits) -> FrameFeatures:
     image = preview_of(side, _SHARPNESS_SIDE, limits)
     # At one size for all, or a small frame would count as a sharp one.
     grey = np.asarray(image.convert("L").resize((_SHARPNESS_SIDE,) * 2), np.float32)
-    laplacian = grey[2:, 1:-1] + grey[:-2, 1:-1] + grey[1:-1, 2:] + grey[1:-1, :-2]
-    laplacian -= 4 * grey[1:-1, 1:-1]
     cells = np.asarray(image.resize((GRID, GRID), Image.Resampling.BOX))
-    return FrameFeatures(float(laplacian.var()), float(grey.std()), cells)
+    return FrameFeatures(_sharpness(grey), float(grey.std()), cells)
+
+
+def _sharpness(grey: Grey) -> float:
+    """The energy that a blur takes from its edges, over what is left. Exposure cancels out.
+
+    Noise stays as strong when a picture gets darker, so it would make the darkest frame seem the
+    sharpest. So it is smoothed, what the flattest parts have left of it is taken off, and the
+    strongest edges count the most.
+    """
+    smooth = _blurred(grey)
+    fine, coarse = _edge_energy(smooth), _edge_energy(_blurred(_blurred(smooth)))
+    flat = coarse <= np.quantile(coarse, _FLAT_SHARE)
+    fine, coarse = ((each - each[flat].mean()).clip(0) for each in (fine, coarse))
+    taken, left = (coarse * (fine - coarse)).mean(), (coarse * coarse).mean()
+    return max(0.0, float(taken / (left + _NEXT_TO_NOTHING)))
+
+
+def _blurred(grey: Grey) -> Grey:
+    padded = np.pad(grey, 1, mode="edge")
+    rows = padded[2:] + 2 * padded[1:-1] + padded[:-2]
+    return (rows[:, 2:] + 2 * rows[:, 1:-1] + rows[:, :-2]) / 16
+
+
+def _edge_energy(grey: Grey) -> Grey:
+    """The mean squared step between neighbouring pixels, for each tile."""
+    steps = np.diff(grey, axis=0, append=grey[-1:]) ** 2 + np.diff(grey, append=grey[:, -1:]) ** 2
+    tiles = _SHARPNESS_SIDE // _TILE_SIDE
+    return np.asarray(steps.reshape(tiles, _TILE_SIDE, tiles, _TILE_SIDE).mean(axis=(1, 3)))
 
 
 def _change(frames: NDArray[np.int16], kept: Cells) -> NDArray[np.int16]:

@@ -108,7 +108,7 @@ def test_a_turned_heic_copy_is_shown_aligned(world, review):
         120,
         90,
     )
-    pair = f"/page/pairs/{item['id']}/{item['keeper']['id']}"
-    views = [decode(call("GET", f"{pair}/{view}").data) for view in ("file", "other", "difference")]
-    assert [view.size for view in views] == [(320, 240), (480, 360), (320, 240)]
-    assert np.asarray(views[2]).mean() < 25
+    pair = f"/page/pairs/{item['keeper']['id']}/{item['id']}"
+    views = [decode(call("GET", f"{pair}/{view}").data) for view in ("aligned", "difference")]
+    assert [view.size for view in views] == [(320, 240)] * 2
+    assert np.asarray(views[1]).mean() < 25

@@ -3,11 +3,12 @@
 import subprocess
 
 import pytest
-from pictures import decode, encode, jpeg
+from pictures import decode, encode, jpeg, put
 from serving import serving
 from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
+from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.web.page.lists import held as held_list
 
 EVERYTHING = {"selection": {"matching": {}}}
@@ -21,11 +22,11 @@ def own(world, files):
 
 def groups(call, name="duplicates"):
     def is_ready():
-        page = call("POST", f"/page/{name}", {}).json
+        page = call("POST", f"/page/groups/{name}", {}).json
         return page["found"] and not any(group.get("measuring") for group in page["items"])
 
     wait_until(is_ready)
-    return call("POST", f"/page/{name}", {}).json["items"]
+    return call("POST", f"/page/groups/{name}", {}).json["items"]
 
 
 def settled(call, reply):
@@ -43,9 +44,10 @@ def confirm(call, action):
     return settled(call, call("POST", f"/page/actions/{action['id']}", action))
 
 
-def pick(group, keeper=None, **picks):
-    keepers = [keeper] if keeper else []
-    return {"selection": {"ids": [group["id"]]}, "picks": picks | {"keepers": keepers}}
+def pick(group, keeper=None, ticks=None, others=False):
+    files = {id: "goes" if goes else "stays" for id, goes in (ticks or {}).items()}
+    files |= {keeper: "keeper"} if keeper else {}
+    return {"selection": {"ids": [group["as_shown"]]}, "picks": {"files": files, "others": others}}
 
 
 def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
@@ -86,13 +88,11 @@ def test_a_tick_from_an_older_tab_does_not_override_a_mark(world):
     own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
     with serving(world) as call:
         [group] = groups(call)
-        call("POST", "/page/duplicates/keep", {"ids": [group["id"]]})
+        call("POST", "/page/duplicates/keep", {"ids": [group["as_shown"]]})
         asked = pick(group, ticks={group["files"][1]["id"]: True})
         shown = plan(call, "quarantine/duplicates", asked)["plan"]
     assert shown["files"] == []
-    assert shown["staying"]["listed"] == [
-        {"path": "Backup/a.jpg", "why": "it is marked to be kept"}
-    ]
+    assert shown["staying"]["listed"] == [{"path": "Backup/a.jpg", "why": str(because(Why.KEPT))}]
 
 
 def test_a_choice_never_waives_protect(world):
@@ -113,7 +113,7 @@ def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
-        assert all(file["available"] for file in group["files"])
+        assert all(file["state"] == "there" for file in group["files"])
         asked = pick(group, ticks={group["files"][-1]["id"]: True}) if ticked else EVERYTHING
         assert not confirm(call, plan(call, "quarantine/duplicates", asked))["result"]["failed"][
             "count"
@@ -142,7 +142,7 @@ def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
         [group] = groups(call)
 
         def only(top):
-            return {"selection": {"matching": {"folder": f"{world.root}/{top}"}}}
+            return EVERYTHING | {"folder": f"{world.root}/{top}"}
 
         assert planned(call, only("Backup")) == {("move", "Backup/a.jpg")}
         unticked = pick(group, ticks={id_of(group, "Takeout/a.jpg"): False})
@@ -162,7 +162,7 @@ def test_a_chosen_file_is_held_for_a_copy_that_stays_and_not_for_a_poorer_keeper
         [group] = groups(call)
         both = pick(group, keeper=id_of(group, "b.jpg"), others=True)
         assert plan(call, "quarantine/duplicates", both)["plan"]["only_copies"] == 2
-        both["picks"]["ticks"] = {id_of(group, "Backup/a.jpg"): False}
+        both["picks"]["files"][id_of(group, "Backup/a.jpg")] = "stays"
         shown = plan(call, "quarantine/duplicates", both)
         assert not shown["plan"]["only_copies"]
         confirm(call, shown)
@@ -191,10 +191,10 @@ def test_a_replaced_file_is_in_its_folders_line_and_undo_sees_that_it_was_restor
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         groups(call)
-        summary = call("POST", "/page/folders").json
+        summary = call("POST", "/page/duplicates/folders").json
         lines = {line["label"]: line for line in summary["lines"]}
         assert sum(line["files"] for line in lines.values()) == summary["files"] == 3
-        assert lines["Photos"]["sentence"].endswith("is replaced by a better version; 1 stays")
+        assert (lines["Photos"]["replaced"], lines["Photos"]["staying"]) == (1, 1)
         chats = EVERYTHING | {"folder": f"{world.root}/WhatsApp"}
         assert planned(call, chats) == {("move", "WhatsApp/a.jpg")}
         confirm(call, plan(call, "quarantine/duplicates", EVERYTHING))
@@ -212,7 +212,9 @@ def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(worl
 
         def comes_to_list(*folders):
             def listed():
-                return [line["label"] for line in call("POST", "/page/folders").json["lines"]]
+                return [
+                    line["label"] for line in call("POST", "/page/duplicates/folders").json["lines"]
+                ]
 
             wait_until(lambda: listed() == list(folders))
 
@@ -224,6 +226,53 @@ def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(worl
         (world.root / "Backup").rename(world.root / "Downloads")
         subprocess.run(world.command("run", "--once"), check=True, capture_output=True)
         comes_to_list("Downloads")
+
+
+def test_a_poorer_keeper_gets_the_tags_of_the_better_file_that_is_given_up(world):
+    own(world, {"Photos/a.jpg": picture(0, "Grandma"), "Backup/b.jpg": picture(small=True)})
+    with serving(world) as call:
+        call("POST", "/page/duplicates/options", {"merge": True})
+        [group] = groups(call)
+        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, "b.jpg"), others=True))
+        assert shown["plan"]["only_copies"] == 1
+        assert not confirm(call, shown)["result"]["failed"]["count"]
+    assert b"Grandma" in visible(world.root)["Backup/b.jpg.xmp"]
+
+
+def test_a_drive_is_unplugged_and_comes_back_while_the_page_is_open(world):
+    drive, away = world.base / "drive", world.base / "away"
+    for name, seed in {"Photos/a.jpg": 0, "Photos/b.jpg": 1, "Backup/b.jpg": 1}.items():
+        put(drive / name, jpeg(seed))
+    world.once(world.root, drive)
+    put(drive / "inbox/a.jpg", jpeg(0)), world.put("inbox/a.jpg", jpeg(0))
+    world.once(world.root, drive)
+    with serving(world) as call:
+
+        def troubles():
+            held = call("POST", "/page/quarantine", {}).json["items"]
+            return {each["trouble"] and each["trouble"]["heading"] for each in held}
+
+        [group] = groups(call)
+        clearing = plan(call, "quarantine/duplicates", EVERYTHING)
+        deleting = plan(call, "purge", {"matching": {}})
+        drive.rename(away)
+        drive.mkdir()
+        assert troubles() == {"Drive offline", "Keeper offline"}
+        assert not groups(call)
+        assert call("GET", f"/page/pictures/{group['keeper']}").status == 404
+        assert not any(confirm(call, each)["plan"]["can_go_ahead"] for each in (clearing, deleting))
+        drive.rmdir()
+        away.rename(drive)
+        assert troubles() == {None}
+        wait_until(lambda: groups(call))
+    assert (len(visible(drive)), len(world.held())) == (3, 2)
+
+
+def test_only_a_video_is_served_as_it_is(world, held):
+    with serving(world) as call:
+        [item] = call("POST", "/page/quarantine", {}).json["items"]
+        for id in (item["id"], item["keeper"]["id"], "none"):
+            assert call("GET", f"/page/videos/{id}").status == 404
 
 
 def test_a_quarantine_that_is_read_in_parts_is_still_selected_whole(world, monkeypatch):
@@ -244,7 +293,7 @@ def test_bad_requests_get_a_plain_refusal_and_touch_nothing_outside_the_library(
     with serving(world) as call:
         for path in (outside, world.root / "link", world.root / "../outside"):
             assert call("POST", "/page/kept/folder", {"path": str(path)}).status == 404
-            assert call("POST", "/page/kept/lift", {"ids": [str(path)]}).status == 404
+            assert call("POST", "/page/kept/release", {"ids": [str(path)]}).status == 409
             assert call("POST", "/page/duplicates/options", {"prefer": [str(path)]}).status == 404
         for asked in ({"filter": {"search": "\ud800"}}, {"window": {"after": [1]}}):
             assert call("POST", "/page/quarantine", asked).status == 422

@@ -70,7 +70,7 @@ def _shared_workers():
 
 
 @contextmanager
-def serving(world):
+def serving(world, port=0):
     """Yields a Client that also has the `state`, and `link()` for a fresh link.
 
     The store is open meanwhile, so this process cannot open it again.
@@ -78,7 +78,7 @@ def serving(world):
     tickets = Secrets(TICKET_SECONDS)
     with (
         world.open_state() as state,
-        listen("127.0.0.1", 0) as listener,
+        listen("127.0.0.1", port) as listener,
         server_for(state, _shared_workers(), tickets) as server,
     ):
         call = Client(listener.getsockname()[1], (world.state / "token").read_text().strip())

@@ -1,17 +1,25 @@
 """Filters and pages of the review page's lists, and the choice of a burst's frame."""
 
+import errno
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pictures import encode, photo
+from PIL import Image, ImageFilter
 
 from dedupd.daemon.planners.review.frames import Frame, best_of, in_time_order
 from dedupd.daemon.policy.files import File, Occasion, Place, Rules
 from dedupd.daemon.policy.objections import Why, because
+from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.web.page.lists.rows import Filter, Rows, Sort, Window, page_of, row_of
-from dedupd.daemon.web.page.wording import readable, rewording
+from dedupd.daemon.web.page.wording import readable, worded
+from dedupd.index.comparison import Side
+from dedupd.index.datasets.frame_features import features_of
 from dedupd.index.formats import Format
+from dedupd.index.limits import Limits
 from dedupd.index.records import Fingerprint, Stamp, Trait
 
 _FEW = st.integers(0, 3)
@@ -31,16 +39,19 @@ def test_paging_shows_each_row_once_whatever_is_dealt_with_on_the_way(drawn, sor
         for row in shown:
             if drawn[int(row.id)][3]:
                 del rows[row.id]
-        left, ends = page(Window(sort=sort, after=ends["after"], until=ends["until"]))
-        assert left == [row for row in shown if row.id in rows]
+        if staying := [row for row in shown if row.id in rows]:
+            assert page(Window(sort=sort, after=ends["after"], until=ends["until"]))[0] == staying
         if not ends["beyond"]:
             break
         window = Window(sort=sort, after=ends["until"])
     assert sorted(seen) == everything
+    shown, ends = page(Window(sort=sort, backwards=True))
+    left = {row.id for row in shown}
     while ends["before"]:
-        earlier, ends = page(Window(sort=sort, until=ends["after"], backwards=True))
-        left = earlier + left
-    assert sorted(row.id for row in left) == sorted(rows)
+        shown, ends = page(Window(sort=sort, until=ends["after"], backwards=True))
+        left |= {row.id for row in shown}
+    assert left == rows.keys()
+    assert len(shown) == min(4, len(rows))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +69,7 @@ def test_a_filter_takes_whole_folders_any_spelling_and_companions(wanted, found)
     mac = unicodedata.normalize("NFD", "/p/2020/Zürich/IMG.jpg")
     paths = {"a": ["/p/2020/IMG.jpg"], "b": [mac, "/p/2020/Zürich/b.xmp"]}
     paths["c"] = ["/p/2020 old/c.jpg", "/p/2020 old/c.CR2"]
-    rows = Rows(row_of(id, each, 10 * n, 0) for n, (id, each) in enumerate(paths.items(), 1))
+    rows = Rows(row_of(id, each, 10 * n, 0, each) for n, (id, each) in enumerate(paths.items(), 1))
     assert "".join(row.id for row in rows.matching(Filter(**wanted), Sort.OLDEST)) == found
 
 
@@ -81,10 +92,26 @@ def test_tags_are_readable_and_two_that_differ_still_do(label, raw, shown):
     assert readable(label, *raw) == shown
 
 
-def test_a_sentence_gives_its_paths_from_their_roots():
-    reworded = rewording("/mnt/Old", "/mnt/Pictures")
-    assert reworded("/mnt/Old/a b.jpg, not /x/mnt/Old/c") == "Old/a b.jpg, not /x/mnt/Old/c"
-    assert reworded(str(because(Why.ALBUM))) == "its folder looks like an album"
+def test_a_reason_has_short_paths_and_neither_advice_for_the_terminal_nor_an_error_number():
+    short = shortener(["/mnt/Old", "/mnt/Pictures"])
+    assert "/mnt" not in worded(because(Why.KEPT_FOLDER, "/mnt/Old/a b"), short)
+    assert worded(because(Why.ALBUM), short) == "its folder looks like an album"
+    refused = OSError(errno.EACCES, "Permission denied", "/mnt/Old/a.jpg")
+    assert worded(refused, short) == "Old/a.jpg: Permission denied"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sharpness_falls_with_blur_and_does_not_follow_the_exposure(seed):
+    def sharpness(light, blur=0.7):
+        pixels = np.asarray(photo(seed).filter(ImageFilter.GaussianBlur(blur))) * light
+        pixels += np.random.default_rng(seed).normal(0, 2, pixels.shape)
+        data = encode(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), quality=90)
+        side = Side("", Fingerprint(b"", len(data), Format.JPEG, Trait(0), 480, 360), data)
+        return features_of(side, limits=Limits()).sharpness
+
+    usual = sharpness(1.0)
+    assert [sharpness(light) for light in (0.35, 0.6, 1.2)] == pytest.approx([usual] * 3, rel=0.15)
+    assert sharpness(0.35, blur=1.4) < 0.75 * usual
 
 
 def frame(name, width=4000, step=4.0, traits=Trait(0), passing=""):  # noqa: B008

@@ -19,6 +19,7 @@ class Disk:
 
     def __init__(self, keepers: KeeperSearch) -> None:
         self._keepers, self._place = keepers, cache(self._place_if_online)
+        self._facts = keepers.facts.for_one_pass()
 
     def _place_if_online(self, folder: str) -> Place | None:
         is_online = self._keepers.roots.is_online(folder)
@@ -30,6 +31,6 @@ class Disk:
         with suppress(ChangedError, OSError):
             entry, place = catalog.entry(path), self._place(os.path.dirname(path))
             if entry and place and (fingerprint := catalog.picture(entry.picture)):
-                file = self._keepers.facts.of_entry(entry, fingerprint, place)
+                file = self._facts.of_entry(entry, fingerprint, place)
                 return None if file.is_excluded else file
         return None

@@ -1,8 +1,6 @@
 """Measure the frames of a burst, and say which one to keep."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,12 +16,13 @@ from dedupd.index.records import Trait
 
 # These are guesses. Noise and blocks raise the sharpness, so it decides only between like files.
 _NEARLY_AS_LARGE, _MUCH_COARSER, _NEARLY_AS_SHARP, _AS_SHARP = 0.8, 1.5, 0.95, 0.99
-_GREY_LEVELS = 4
-# A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
-_ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
-_IPHONE_EDIT = re.compile(r"^img_e(?=\d)")
+_GREY_LEVELS, _MIDDLE_GREY = 4, 118.0
+# Half a stop changes the brightness by this factor. Between such frames the measure of sharpness is
+# off by up to a tenth where highlights are clipped. A blur of one pixel takes off a third.
+_OTHER_EXPOSURE, _AS_SHARP_IN_OTHER_LIGHT = 1.17, 0.85
 _BETTER = "it is the better file: the rest are smaller, coarser or damaged"
 _ORIGINAL = "it looks like the original: "
+_NAMED_AS_EDIT = _ORIGINAL + "another is named as its edit"
 
 
 class Frame(NamedTuple):
@@ -32,6 +31,7 @@ class Frame(NamedTuple):
     sharpness: float = 0.0
     taken: str = ""
     is_grey: bool = False
+    brightness: float = _MIDDLE_GREY
 
 
 def frame_of(file: File) -> Task[Frame]:
@@ -40,8 +40,7 @@ def frame_of(file: File) -> Task[Frame]:
         look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
         taken = yield Job("dedupd.index.metadata.listing:taken", (file.side,), size)
         is_grey = bool(np.ptp(look.cells, axis=2).max() <= _GREY_LEVELS)
-        # By its contrast, or the brighter of two exposures would count as the sharper.
-        return Frame(look.sharpness / (look.contrast**2 + 1), taken, is_grey)
+        return Frame(look.sharpness, taken, is_grey, float(look.cells.mean()))
     return Frame()
 
 
@@ -58,6 +57,11 @@ def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[
         return files[0], why
     sharpness = {file.path: frame[file.path].sharpness for file in files}
     most = max(sharpness.values())
+    sharp = [file for file in files if sharpness[file.path] >= _AS_SHARP_IN_OTHER_LIGHT * most]
+    levels = {file.path: frame[file.path].brightness for file in sharp}
+    if max(levels.values()) > _OTHER_EXPOSURE * min(levels.values()):
+        best = min(sharp, key=lambda file: abs(levels[file.path] - _MIDDLE_GREY))
+        return best, "it is about as sharp as any, and the best exposed"
 
     # Of those that the eye cannot tell apart, one in the best place and under no copy's name.
     # Where only noise is between them, the oldest.
@@ -91,8 +95,8 @@ def _contenders(burst: Burst, frame: Mapping[str, Frame]) -> tuple[list[File], s
             files, why = left, words
 
     narrow(lambda f: Trait.DAMAGED not in f.fingerprint.traits, _BETTER)
-    stems = set(map(_stem, files))
-    narrow(lambda f: stems.isdisjoint(_sources(f)), _ORIGINAL + "another is named as its edit")
+    stems = {names.folded_stem(file.path) for file in files}
+    narrow(lambda f: stems.isdisjoint(names.possible_originals(f.path)), _NAMED_AS_EDIT)
     most = max(file.fingerprint.pixels for file in files)
     narrow(lambda f: f.fingerprint.pixels >= _NEARLY_AS_LARGE * most, _BETTER)
     narrow(lambda f: not frame[f.path].is_grey, _ORIGINAL + "it alone is in colour")
@@ -102,15 +106,3 @@ def _contenders(burst: Burst, frame: Mapping[str, Frame]) -> tuple[list[File], s
     largest = max(file.fingerprint.pixels for file in files)
     narrow(lambda f: f.fingerprint.pixels == largest, _ORIGINAL + "it has the most pixels")
     return files, why
-
-
-def _stem(file: File) -> str:
-    return names.folded(os.path.splitext(os.path.basename(file.path))[0])
-
-
-def _sources(file: File) -> Iterator[str]:
-    """The stems of which its name would be an edit's."""
-    stem = _stem(file)
-    yield from (stem[: found.start()] for found in _ADDED_WORD.finditer(stem))
-    if _IPHONE_EDIT.match(stem):
-        yield _IPHONE_EDIT.sub("img_", stem)

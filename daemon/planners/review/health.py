@@ -1,59 +1,60 @@
-"""Say what is wrong with a held file or with its keeper, without reading either."""
+"""Say what has happened to a held file or to its keeper, without reading either."""
 
 import os
 from collections.abc import Callable
-from enum import Enum
-from functools import cache
+from contextlib import suppress
+from enum import Enum, auto
 
 from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.planners.purging import Trouble, trouble_finder
+from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.quarantine.record import Held
+from dedupd.index.records import Stamp
 
 
-class Trouble(Enum):
-    """What is wrong with a held file: a heading, what happened, and what to do."""
+class KeeperFault(Enum):
+    """Why a keeper that is there does not count. The gate reads it again before any purge."""
 
-    OUT_OF_REACH = (
-        "Offline",
-        "The drive or folder that this file is held in is offline.",
-        "Plug it in or mount it. Until then it can be neither restored nor purged.",
-    )
-    VANISHED = (
-        "File missing",
-        "This file was taken out of the quarantine, or deleted, by hand or by another program.",
-        "Run dedupd check --repair to drop its record.",
-    )
-    KEEPER_OFFLINE = (
-        "Keeper offline",
-        "The drive or folder with its keeper is offline, so this may be the only copy at hand.",
-        "Plug that in or mount it, and this can be purged. If it is gone for good, restore this.",
-    )
-    KEEPER_LOST = (
-        "Keeper lost",
-        "Its keeper was deleted or moved away, so this may be the only copy.",
-        "Restore it, or put the keeper back. Until then it cannot be purged.",
-    )
-
-    def __init__(self, heading: str, what: str, remedy: str) -> None:
-        self.heading, self.what, self.remedy = heading, what, remedy
-
-    def as_json(self) -> dict[str, str]:
-        return {"heading": self.heading, "what": self.what, "remedy": self.remedy}
+    EMPTIED = auto()
+    CHANGED = auto()
+    UNRELIABLE = auto()
 
 
-def health_check(finder: HeldKeepers) -> Callable[[Held], tuple[Held, Trouble | None]]:
-    """For one pass. It gives a record with its keeper where that is now, and its trouble."""
-    roots = finder.keepers.roots
-    is_online = cache(roots.is_online)
+Finding = Trouble | KeeperFault
 
-    def judged(held: Held) -> tuple[Held, Trouble | None]:
-        if not os.path.lexists(held.lead.held):
-            in_reach = is_online(held.root) and os.path.isdir(held.quarantine)
-            return held, Trouble.VANISHED if in_reach else Trouble.OUT_OF_REACH
-        if not os.path.lexists(held.lead.keeper):
-            held = finder.followed(held)
-        folder = os.path.dirname(held.lead.keeper)
-        if roots.of(folder) and not is_online(folder):
-            return held, Trouble.KEEPER_OFFLINE
-        return held, None if os.path.lexists(held.lead.keeper) else Trouble.KEEPER_LOST
 
-    return judged
+def prevents_restore(finding: Finding | None) -> bool:
+    return finding in (Trouble.OUT_OF_REACH, Trouble.VANISHED)
+
+
+class Health:
+    """Asks whether each keeper counts, and remembers those that do until they change."""
+
+    def __init__(self, finder: HeldKeepers) -> None:
+        self._finder = finder
+        self._sound: dict[str, int] = {}  # by a record's id, a hash of how its keeper was then
+
+    def check(self) -> Callable[[Held], tuple[Held, Finding | None]]:
+        """For one pass. It gives a record with its keeper where that is now, and what is wrong."""
+        find_trouble = trouble_finder(self._finder)
+
+        def judged(held: Held) -> tuple[Held, Finding | None]:
+            held, trouble = find_trouble(held)
+            with suppress(OSError):
+                return held, trouble or self._fault_of_keeper(held)
+            return held, Trouble.KEEPER_LOST
+
+        return judged
+
+    def _fault_of_keeper(self, held: Held) -> KeeperFault | None:
+        path = held.lead.keeper
+        stamp = Stamp.of(os.lstat(path))
+        state = hash((path, stamp, self._finder.keepers.catalog.entry(path)))
+        if self._sound.get(held.id) == state:
+            return None
+        if not (objection := self._finder.why_keeper_fails(held)):
+            self._sound[held.id] = state
+            return None
+        if objection.why is not Why.CHANGED:
+            return KeeperFault.UNRELIABLE
+        return KeeperFault.CHANGED if stamp.size else KeeperFault.EMPTIED

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from itertools import islice
 from typing import Any
 
@@ -15,20 +16,31 @@ from dedupd.daemon.planners.groups import Group
 from dedupd.daemon.planners.merging import Merge, Merging
 from dedupd.daemon.planners.review.disk import Disk, file_id
 from dedupd.daemon.planners.review.progress import counted
-from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.files import File, Occasion, Rules
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why
+from dedupd.daemon.system.paths import is_within
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
 
 _MOST_OTHER_COPIES = 8
+_MAY_BE_CARRIED = HOLDS_MORE - {Why.BETTER}
+
+
+class Pick(StrEnum):
+    """What the user has said of one file."""
+
+    KEEPER = auto()
+    GOES = auto()
+    STAYS = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Picks:
-    """How the user has departed from what is suggested. By file id, so it outlasts a regrouping."""
+    """How the user has departed from what is suggested."""
 
-    keepers: tuple[str, ...] = ()  # the latest first
-    ticks: dict[str, bool] = field(default_factory=dict)
-    others: bool = False  # every file goes that has no tick of its own
+    # By file id, so that it outlasts a regrouping. Of two keepers in one group, the later counts.
+    files: dict[str, Pick] = field(default_factory=dict)
+    others: bool = False  # every file goes that has no pick of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,17 +55,23 @@ class Arranged:
     refused: list[Decision]
 
 
+def in_folder(folder: str, subfolders: bool) -> Callable[[File], bool]:
+    return lambda file: is_within(file.path, folder) if subfolders else file.place.folder == folder
+
+
 def arrange(
     files: list[File], group: Any, picks: Picks, only: Callable[[File], bool]
 ) -> Arranged | None:
     """None if it has no keeper, as when the one that was picked has left."""
     suggested = group if isinstance(group, Group) else None
-    by_id = {file_id(file.path): file for file in files} if picks.keepers or picks.ticks else {}
-    picked = [by_id[id] for id in picks.keepers if id in by_id]
-    if not (keeper := picked[0] if picked else suggested and suggested.keeper):
+    by_id = {file_id(file.path): file for file in files} if picks.files else {}
+    ours = {id: picks.files[id] for id in by_id if id in picks.files}
+    picked = [id for id, pick in ours.items() if pick is Pick.KEEPER]
+    if len(picked) > 1:
+        picked.sort(key=list(picks.files).index)
+    if not (keeper := by_id[picked[-1]] if picked else suggested and suggested.keeper):
         return None
-    ticks = {file.path: picks.ticks[id] for id, file in by_id.items() if id in picks.ticks}
-    ticks |= {file.path: False for file in picked}
+    ticks = {by_id[id].path: pick is Pick.GOES for id, pick in ours.items()}
     proven = {each.file.path for each in suggested.movable} if suggested else set()
     inside = [file for file in files if only(file)]
     wanted = (f for f in inside if ticks.get(f.path, picks.others or f.path in proven))
@@ -88,7 +106,9 @@ class Judge:
         proven = {each.file.path: each for each in suggested.movable} if suggested else {}
         if suggested and asked.going.keys() == proven.keys():
             return replace(suggested, decisions=tuple(proven.values()))
-        merge = Merge(self.keepers.facts, self.rules, self.merging) if self.merging else None
+        # Where a keeper lies has no bearing on a merge. `_anew` sees to the places.
+        by_content = replace(self.rules, occasion=Occasion.CONTENT)
+        merge = Merge(self.keepers.facts, by_content, self.merging) if self.merging else None
         decisions = {}
         for path, file in counted(list(asked.going.items()), "comparing", self.progress):
             if (known := proven.get(path)) and self._is_there_afterwards(known.keeper):
@@ -124,10 +144,13 @@ class Judge:
 
         if _loses_nothing(first := against(keeper)):
             return first
-        if merge:
-            merged: Decision = self.run(merge.decide(file, keeper, first.comparison))
+        if merge and all(each.why in _MAY_BE_CARRIED for each in first.objections):
+            # The tags are carried even where the user gives up the better pixels.
+            as_good = replace(first.comparison, better="")
+            merged: Decision = self.run(merge.decide(file, keeper, as_good))
             if not merged.objections:
-                return merged
+                rest = (each for each in first.waived if each.why not in _MAY_BE_CARRIED)
+                return replace(merged, comparison=first.comparison, waived=(*merged.waived, *rest))
         others = (each for each in self._staying_copies(file) if each.path != keeper.path)
         for other in islice(others, _MOST_OTHER_COPIES):
             with suppress(ChangedError, OSError):

@@ -1,46 +1,43 @@
 """Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, Purge, Touched, restores
-from dedupd.daemon.judge.held_keepers import HeldKeepers, never_named
+from dedupd.daemon.gate.plan import Plan, restores
+from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.groups import Group, Survey
-from dedupd.daemon.planners.review.health import Trouble, health_check
+from dedupd.daemon.planners.healing import healing_plan
+from dedupd.daemon.planners.purging import Trouble, plan_purge, trouble_finder
+from dedupd.daemon.planners.review.health import prevents_restore
 from dedupd.daemon.planners.review.picks import Arranged, Judge
 from dedupd.daemon.planners.review.progress import counted
-from dedupd.daemon.policy.files import File
-from dedupd.daemon.policy.objections import Why, because
+from dedupd.daemon.policy.objections import Objection
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within
 from dedupd.index.errors import DedupdError
-
-Totals = dict[str, dict[str, int]]  # for each of move, purge, restore, add and remove
-_CHECKING = "checking the files"
-_KEEPER, _UNTICKED = "you have made it the keeper", "you have unticked it"
+from dedupd.index.jobs import RunAll
 
 
-class Verb(StrEnum):
-    """What a plan of the page does."""
+class Spared(Enum):
+    """Why a proven copy stays by the user's own wish."""
 
-    QUARANTINE = "quarantine"
-    RESTORE = "restore"
-    PURGE = "purge"
-    UNDO = "undo"
+    MADE_KEEPER = auto()
+    UNTICKED = auto()
+
+
+Reason = Objection | Trouble | Spared | Exception
 
 
 class Staying(NamedTuple):
     """A file that was asked for and is left as it is."""
 
     path: str
-    why: str
+    why: Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +46,7 @@ class Proposal:
 
     plan: Plan
     staying: tuple[Staying, ...] = ()
-    note: str = ""
+    gone: int = 0  # how many of the things asked for are no longer there
     undo: undoing.Undo | None = None
 
     def is_same_as(self, other: "Proposal") -> bool:
@@ -57,68 +54,41 @@ class Proposal:
         return batches[0] == batches[1] and list(self.plan.files()) == list(other.plan.files())
 
 
-def totals_of(files: Iterable[Touched]) -> Totals:
-    totals: Totals = {}
-    for file in files:
-        total = totals.setdefault(file.action, {"files": 0, "companions": 0, "bytes": 0})
-        total["files"] += 1
-        total["bytes"] += file.size
-        if file.companion_of:
-            total["companions"] += 1
-    return totals
-
-
-def _records(finder: HeldKeepers, ids: list[str], progress: Progress) -> Iterable[Held]:
-    return filter(None, map(finder.held_table.get, counted(ids, _CHECKING, progress)))
+def _records(finder: HeldKeepers, ids: list[str], progress: Progress) -> Iterator[Held]:
+    return filter(None, map(finder.held_table.get, counted(ids, "checking the files", progress)))
 
 
 def restoring(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal:
     """The latest first: of several that were taken from one path, it gets the name back."""
-    chosen, staying, judge, table = [], [], health_check(finder), finder.held_table
-    for held in filter(
-        None, map(table.get, counted(sorted(ids, reverse=True), _CHECKING, progress))
-    ):
-        if (trouble := judge(held)[1]) in (Trouble.OUT_OF_REACH, Trouble.VANISHED):
-            staying.append(Staying(held.lead.path, trouble.what))
+    chosen, staying = [], []
+    records = _records(finder, sorted(ids, reverse=True), progress)
+    for held, trouble in map(trouble_finder(finder), records):
+        if trouble and prevents_restore(trouble):
+            staying.append(Staying(held.lead.path, trouble))
         else:
             chosen.append(held)
-    gone = len(ids) - len(chosen) - len(staying)
-    return Proposal(Plan(tuple(restores(chosen, table))), tuple(staying), _no_longer_held(gone))
+    plan = Plan(tuple(restores(chosen, finder.held_table)))
+    return Proposal(plan, tuple(staying), gone=len(ids) - len(chosen) - len(staying))
 
 
 def purging(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal:
-    steps, staying, judge = [], [], health_check(finder)
-    for held, trouble in map(judge, _records(finder, ids, progress)):
-        if trouble:
-            staying.append(Staying(held.lead.path, trouble.what))
-        elif held.chosen and (part := never_named(held)):
-            why = because(Why.NEVER_NAMED, os.path.basename(part.path))
-            staying.append(Staying(held.lead.path, str(why)))
-        else:
-            steps.append(Purge(held))
-    gone = len(ids) - len(steps) - len(staying)
-    return Proposal(Plan(tuple(steps), command="purge"), tuple(staying), _no_longer_held(gone))
+    found = plan_purge(finder, _records(finder, ids, progress))
+    staying = tuple(Staying(held.lead.path, trouble) for held, trouble in found.staying)
+    return Proposal(found.plan, staying, gone=len(ids) - len(found.steps) - len(staying))
 
 
-def _no_longer_held(number: int) -> str:
-    return f"{text.count(number, 'picture')} had left the quarantine already" if number else ""
+def healing(keepers: KeeperSearch, paths: list[str], run_all: RunAll, _: Progress) -> Proposal:
+    plan = replace(healing_plan(keepers, paths, run_all), command="review")
+    healed = {file.path for file in plan.files() if file.action == "move"}
+    why = DedupdError("it has no good copy that may take its place")
+    return Proposal(plan, tuple(Staying(path, why) for path in paths if path not in healed))
 
 
 def reversing(gate: Gate, _: Progress) -> Proposal:
     if not (undo := undoing.last_undo(gate)):
         raise DedupdError("there is nothing to undo")
-    by = "this page" if undo.batch.command == "review" else f"dedupd {undo.batch.command}"
-    note = f"the last batch was made by {by}"
-    if undo.purged:
-        note += (
-            f"; {text.count(undo.purged, 'picture')} of it left the quarantine and cannot return"
-        )
-    staying = tuple(Staying(path, str(why)) for path, why in undo.staying.items())
-    return Proposal(undo.plan, staying, note, undo=undo)
-
-
-def in_folder(folder: str, is_tree: bool) -> Callable[[File], bool]:
-    return lambda file: is_within(file.path, folder) if is_tree else file.place.folder == folder
+    staying = tuple(Staying(path, why) for path, why in undo.staying.items())
+    return Proposal(undo.plan, staying, gone=undo.purged, undo=undo)
 
 
 def quarantining(asked: list[Arranged], judge: Judge, gone: int) -> Proposal:
@@ -129,10 +99,9 @@ def quarantining(asked: list[Arranged], judge: Judge, gone: int) -> Proposal:
     for each in asked:
         if (group := judge.decided(each)).movable:
             planned.append(group)
-        refused = (d for d in (*group.decisions, *each.refused) if d.objection)
-        staying += [Staying(d.file.path, str(d.objection)) for d in refused]
-        staying += [
-            Staying(f.path, _KEEPER if f is each.keeper else _UNTICKED) for f in each.spared
-        ]
-    note = f"the files of {text.count(gone, 'group')} have changed meanwhile" if gone else ""
-    return Proposal(Survey(planned, [], judge.rules).plan("review"), tuple(staying), note)
+        decisions = (*group.decisions, *each.refused)
+        staying += [Staying(d.file.path, d.objection) for d in decisions if d.objection]
+        for file in each.spared:
+            why = Spared.MADE_KEEPER if file is each.keeper else Spared.UNTICKED
+            staying.append(Staying(file.path, why))
+    return Proposal(Survey(planned, [], judge.rules).plan("review"), tuple(staying), gone)

@@ -30,8 +30,8 @@ class Work:
             pass
         except (DedupdError, OSError) as error:
             self.problem = text.cause(error)
-        except Exception as error:
-            self.problem = f"dedupd has a fault ({error!r}); its output has the details"
+        except Exception:
+            self.problem = "dedupd has met a fault of its own; its output has the details"
             raise
 
     @property

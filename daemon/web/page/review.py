@@ -1,47 +1,78 @@
 """The parts behind the page, put together."""
 
 import os
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
 
 from dedupd.daemon.gate.plan import Hold, Plan, Purge
 from dedupd.daemon.judge.held_keepers import HeldKeepers
-from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Actions
 from dedupd.daemon.web.page.background import Background
-from dedupd.daemon.web.page.lists.duplicates import Duplicates
+from dedupd.daemon.web.page.lists.damaged import DamagedList
+from dedupd.daemon.web.page.lists.duplicates import Duplicates, LikelyCopies, Options
+from dedupd.daemon.web.page.lists.freshness import Recent
 from dedupd.daemon.web.page.lists.groups import GroupList
 from dedupd.daemon.web.page.lists.held import HeldList
 from dedupd.daemon.web.page.lists.kept import KeptList
 from dedupd.daemon.web.page.lists.similar import Similar
 from dedupd.daemon.web.page.pictures.cards import GoneError, Pictures
-from dedupd.daemon.web.site import OurSite
-from dedupd.daemon.workers.threaded import ThreadedPool
+from dedupd.daemon.web.page.pictures.lookup import Lookup
+from dedupd.daemon.web.page.pictures.renditions import Renditions
+from dedupd.daemon.web.page.saved import Saved
+from dedupd.daemon.web.site import OurSite, Site
+
+GroupListName = Literal["duplicates", "likely", "similar"]
 
 
 class Review:
-    """The page's lists and actions. It tells each list of what an action or a mark has changed."""
+    """The page's lists and actions. It tells each list of what an action has changed."""
 
-    def __init__(self, state: StateFolder, runner: ThreadedPool, background: Background) -> None:
-        self.state, self.runner = state, runner
-        self.pictures = Pictures(state.catalog, state.held_table, state.roots)
+    def __init__(self, site: Site, background: Background) -> None:
+        self.state, self.runner = state, runner = site.state, site.runner
+        self.saved = Saved(state.path("review.json"), state.catalog)
+        self.pictures, self.renditions = (
+            Pictures(state.keepers, state.held_table),
+            Renditions(runner),
+        )
+        self.lookup = Lookup(site, self.pictures)
         self.finder = HeldKeepers(state.keepers, state.held_table)
-        self.held = HeldList(self.finder, self.pictures)
+        self.held = HeldList(self.finder, self.pictures, background)
         self.kept = KeptList(state.kept, self.pictures)
+        self.damaged = DamagedList(state, runner, background, self.pictures)
         self.duplicates = Duplicates(state.keepers, runner, background, self.pictures)
+        self.likely = LikelyCopies(
+            state.keepers.trusting_likely(True), runner, background, self.pictures
+        )
         self.similar = Similar(state.keepers, runner, background, self.pictures)
         self.groups: dict[str, GroupList[Any]] = {
             "duplicates": self.duplicates,
+            "likely": self.likely,
             "similar": self.similar,
         }
         self.actions = Actions(state.gate, runner.map, background, self._after)
+        self.last_batch = Recent(lambda: undoable(state.gate.batches.last(), state.held_table))
+        with suppress(ValueError):
+            self._follow(Options.model_validate(self.saved.options()))
+
+    def choose(self, options: Options) -> None:
+        self.saved.set_options(dict(options))
+        self._follow(options)
+
+    def _follow(self, options: Options) -> None:
+        self.duplicates.choose(options)
+        self.likely.choose(Options(prefer=options.prefer))
 
     def _after(self, done: Plan) -> None:
         # What was held for a file that has just moved needs a keeper that stays.
         self.state.held_files.recheck_all(self.runner.run)
         self.kept.forget()
+        self.last_batch.forget()
+        with suppress(OSError):  # a full disk is when people come to delete
+            self.saved.drop_outdated_picks()
         holds = [step for step in done.steps if isinstance(step, Hold)]
         paths = [file.path for file in done.files() if file.action != "purge"]
         for groups in self.groups.values():

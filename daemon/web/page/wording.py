@@ -1,12 +1,37 @@
-"""The terminal's sentences, and a picture's tags, as the page words them."""
+"""Reasons, events and a picture's tags in the page's words."""
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import replace
+from typing import NamedTuple
 
-from dedupd.daemon.present.summary import shortener
+from dedupd.daemon.event_log import Event, details_of
+from dedupd.daemon.planners.purging import Trouble
+from dedupd.daemon.planners.review.health import Finding, KeeperFault
+from dedupd.daemon.planners.review.proposals import Reason, Spared
+from dedupd.daemon.policy.objections import Objection, RefusedError, Why
+from dedupd.daemon.system import text
+from dedupd.index.comparison import Kind
 
-_TERMINAL_ADVICE = "; name that folder to clean it"  # the page has a button for it
+Short = Callable[[str], str]  # gives a path from its root
+
+_KINDS = {
+    Kind.EXACT: "Identical file",
+    Kind.PIXEL: "Same pixels",
+    Kind.COPY: "Same picture",
+    Kind.SIMILAR: "Similar",
+}
+# The terminal tells people which option to give here. The page has a button instead.
+_OBJECTIONS = {
+    Why.ALBUM: "its folder looks like an album",
+    Why.WORK_TREE: "it is part of the project in {}",
+    Why.IN_STORE: "it is in {}, which {} manages",
+}
+_SPARED = {
+    Spared.MADE_KEEPER: "you have made it the keeper",
+    Spared.UNTICKED: "you have unticked it",
+}
+_PATHS_IN_EVENTS = {"companion_of": "Together with {}", "keeper": "Keeper: {}", "source": "From {}"}
 _FRACTION = re.compile(r"(?<![^ ])(-?\d{1,12})/([1-9]\d{0,11})(?![^ ,])")
 _MEASURES = re.compile(
     r"(Value|Resolution|Ratio|Length|Distance|Index|Energy|Altitude|Direction|Bearing|Speed|Error"
@@ -18,19 +43,61 @@ _FLASH = re.compile(r"(True|False), (?:True|False), ([0-3]), (?:True|False), [0-
 _FLASH_MODES = "", ", forced on", ", off", ", auto"
 
 
-@lru_cache(maxsize=4)
-def rewording(*roots: str) -> Callable[[str], str]:
-    """Gives a sentence with each path in it from its root, as the lists show paths."""
-    short = shortener(list(roots))
-    starts = {root + "/": short(root + "/x").removesuffix("x") for root in roots}
-    any_root = "|".join(map(re.escape, sorted(starts, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<!\S)(?:{any_root})")
+class Advice(NamedTuple):
+    """A trouble in words."""
 
-    def reworded(words: str) -> str:
-        words = words.replace(_TERMINAL_ADVICE, "")
-        return pattern.sub(lambda found: starts.get(found[0], found[0]), words)
+    heading: str
+    what: str
+    remedy: str
 
-    return reworded
+
+ADVICE: dict[Finding, Advice] = {
+    **{each: Advice(each.heading, each.what, each.remedy) for each in Trouble},
+    KeeperFault.EMPTIED: Advice(
+        "Keeper is empty",
+        "The keeper is now an empty file, so the quarantine may have the only copy.",
+        "Restore it, and then delete the empty file.",
+    ),
+    KeeperFault.CHANGED: Advice(
+        "Keeper changed",
+        "The keeper was edited or overwritten, so the quarantine may have the only copy.",
+        "Restore it, unless you meant to change the keeper.",
+    ),
+    KeeperFault.UNRELIABLE: Advice(
+        "Keeper not safe",
+        "The keeper is damaged, is in a place where files do not last, or is no second copy.",
+        "Restore the file from the quarantine. dedupd check says what is wrong.",
+    ),
+}
+
+
+def label_of(kind: Kind, is_likely: bool) -> str:
+    return "Likely copy" if is_likely else _KINDS[kind]
+
+
+def worded(reason: Reason, short: Short) -> str:
+    match reason:
+        case RefusedError():
+            return worded(reason.objection, short)
+        case Objection():
+            details = tuple(short(each) if each[:1] == "/" else each for each in reason.details)
+            ours = _OBJECTIONS.get(reason.why)
+            return ours.format(*details) if ours else str(replace(reason, details=details))
+        case Trouble():
+            return reason.what
+        case Spared():
+            return _SPARED[reason]
+        case OSError(filename=str(path), strerror=str(cause)):
+            return f"{short(path)}: {cause}"
+        case _:
+            return text.cause(reason)
+
+
+def about_event(event: Event, short: Short) -> str:
+    for field, sentence in _PATHS_IN_EVENTS.items():
+        if path := event.get(field):
+            return sentence.format(short(str(path)))
+    return details_of(event)
 
 
 def readable(label: str, ours: str, theirs: str) -> tuple[str, str]:

@@ -1,24 +1,31 @@
 // Whatever changes files: ask for a plan, follow it while it is made or carried out, say how it went.
 
 import { get, post, remove } from "./server.js";
-import { go, load, state, tell, update } from "./store.js";
+import { complain, load, state, tell, update } from "./store.js";
 import { count, size } from "./words.js";
 
-const DONE = { move: "Quarantined", restore: "Restored", purge: "Deleted", add: "Added", remove: "Removed" };
-let afterwards = () => {};
+const DONE = {
+  move: (files) => `Moved ${files} to the quarantine.`,
+  restore: (files) => `Restored ${files}.`,
+  purge: (files) => `Deleted ${files}.`,
+  add: (files) => `Added ${files}.`,
+  remove: (files) => `Removed ${files}.`,
+};
+const CAN_BE_UNDONE = ["quarantine", "heal"];
 let latest = 0;
 
-export function amount({ files, companions, bytes }) {
-  const beside = companions && companions < files ? ` (${count(companions, "companion")} among them)` : "";
-  return `${count(files, "file")}${beside}, ${size(bytes)}`;
+export function amount({ files, related, bytes }) {
+  const among = related && related < files ? `, including ${count(related, "related file")}` : "";
+  return `${count(files, "file")} (${size(bytes)}${among})`;
 }
 
 export const summary = (totals) =>
   Object.entries(totals)
-    .map(([action, total]) => `${DONE[action]} ${amount(total)}.`)
+    .map(([action, total]) => DONE[action](amount(total)))
     .join(" ");
 
-async function follow(first) {
+// `isAgreed` says of a plan that it holds nothing but what the user has just seen and accepted.
+async function follow(first, isAgreed = () => false) {
   const turn = ++latest;
   try {
     let report = await first;
@@ -28,56 +35,48 @@ async function follow(first) {
     }
     if (turn !== latest) return;
     if (report.stage === "over" || report.revision) await load();
+    if (turn !== latest) return;
     if (report.stage === "over") conclude(report);
+    else if (report.plan?.can_go_ahead && isAgreed(report.plan)) goAhead(report);
     else update({ action: report });
   } catch (error) {
     if (turn !== latest) return;
     update({ action: null });
-    tell(error.message, { failed: true });
+    complain(error);
   }
 }
 
 // What went as planned takes a line. All else stays open until it has been read.
 function conclude(report) {
   const { totals, failed, renamed } = report.result;
-  // What reached past this page has made its ends meaningless.
-  const wasWide = state.selection.all || report.verb === "undo";
-  if (wasWide && state.data?.items?.length === 0) go({ window: { sort: state.window.sort } }, true);
-  if (Object.keys(totals).length) afterwards();
   if (report.problem || report.stopped || failed.count || renamed.length) return update({ action: report });
   update({ action: null });
-  tell(summary(totals) || "Nothing was left to do.", { undo: report.verb === "quarantine" && proposeUndo });
+  const undo = CAN_BE_UNDONE.includes(report.verb) && Object.keys(totals).length > 0 && proposeUndo;
+  tell(summary(totals) || "Nothing was left to do.", { undo });
 }
 
 // `path` is under page/plans/, and begins with the verb.
-export function propose(path, body, whenDone = () => {}) {
+export function propose(path, body, isAgreed) {
   if (state.action) return;
-  afterwards = whenDone;
-  update({
-    notice: null,
-    action: { verb: path.split("/")[0], stage: "planning", progress: { doing: "making the plan" } },
-  });
-  follow(post(`page/plans/${path}`, body));
+  const action = { verb: path.split("/")[0], stage: "planning", progress: { doing: "making the plan" } };
+  update({ notice: null, action });
+  follow(post(`page/plans/${path}`, body), isAgreed);
 }
 
 export const proposeUndo = () => propose("undo");
 
-export function goAhead() {
-  const { id, revision } = state.action;
-  update({ action: { ...state.action, stage: "working", progress: { doing: "starting" } } });
-  follow(post(`page/actions/${id}`, { revision }));
+export function goAhead(action) {
+  update({ action: { ...action, stage: "working", progress: { doing: "starting" } } });
+  follow(post(`page/actions/${action.id}`, { revision: action.revision }));
 }
 
-export function watch(id) {
-  afterwards = () => {};
-  follow(get(`page/actions/${id}`));
-}
-
+export const watch = (id) => follow(get(`page/actions/${id}`));
 export const listMore = (most) => follow(get(`page/actions/${state.action.id}?most=${most}`));
 export const stop = () => follow(remove(`page/actions/${state.action.id}`));
 
 // Work that has begun goes on, and the page offers to show it again.
 export function dismiss() {
+  if (!state.action) return;
   const { id, stage } = state.action;
   latest++;
   if (id && ["planning", "shown"].includes(stage)) remove(`page/actions/${id}`).catch(() => {});

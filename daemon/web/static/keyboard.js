@@ -37,24 +37,60 @@ function step(item, by) {
   else pageButton(by > 0 ? "next-page" : "previous-page")?.click();
 }
 
+// To the nearest item in the row below or above.
+function stepRow(item, by) {
+  const { top, left } = item.getBoundingClientRect();
+  const distance = (box) => 100 * Math.abs(box.top - top) + Math.abs(box.left - left);
+  const beyond = items()
+    .map((each) => [each, each.getBoundingClientRect()])
+    .filter(([, box]) => (box.top - top) * by > 1)
+    .sort(([, a], [, b]) => distance(a) - distance(b));
+  if (beyond.length) focus(beyond[0][0]);
+  else step(item, by);
+}
+
+// Through the pictures of a group, and then on to the next item.
+function stepPicture(item, target, by) {
+  const pictures = [...item.querySelectorAll(".members .open")];
+  const next = pictures[pictures.findIndex((each) => each.closest(".tile").contains(target)) + by];
+  if (next) focus(next);
+  else step(item, by);
+}
+
+function moveFocus(key, target, item) {
+  const along = { N: 1, P: -1 }[key];
+  const down = item && { ArrowDown: 1, ArrowUp: -1 }[key];
+  const across = item && { ArrowRight: 1, ArrowLeft: -1 }[key];
+  if (along) step(item, along);
+  else if (down) stepRow(item, down);
+  else if (across) stepPicture(item, target, across);
+  return along || down || across;
+}
+
+function keyOf({ key, shiftKey }) {
+  if (key === " ") return "Space";
+  if (shiftKey && key.startsWith("Arrow")) return `Shift+${key}`;
+  return key.length === 1 ? key.toUpperCase() : key;
+}
+
 function press(event) {
   byKeyboard = true;
   const { target } = event;
   // A key that is held down must not answer the question that it has just raised.
   if (event.repeat && event.key === "Enter") event.preventDefault();
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("select, input:not([type=checkbox])")) return;
-  const dialog = document.querySelector("dialog[open]");
-  const item = target.closest("[data-item]");
-  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
-  const by = { N: 1, P: -1, ...(target === item && { ArrowDown: 1, ArrowUp: -1 }) }[key];
-  if (by && !dialog) {
-    event.preventDefault();
-    return step(item, by);
-  }
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (target.matches("select, input:not([type=checkbox], [type=range])")) return;
+  const key = keyOf(event);
+  if (key.startsWith("Arrow") && target.type === "range") return;
+  if (key === "Enter" && target.matches("a, button, summary")) return;
+  if (key === "Space" && target.matches("button:not(.open), summary, [type=checkbox]")) return;
+  const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
+  if (!dialog && moveFocus(key, target, target.closest("[data-item]"))) return event.preventDefault();
   const answers = (control) => control.getAttribute("aria-keyshortcuts").split(" ").includes(key);
-  const isInReach = (control) => [null, item].includes(control.closest("[data-item]"));
+  // A control answers while the focus is in its item. Space goes only to the picture that has the focus.
+  const isInReach = (control) => control.closest(key === "Space" ? ".tile" : "[data-item]")?.contains(target) ?? true;
   const control = [...(dialog ?? document).querySelectorAll("[aria-keyshortcuts]")].filter(answers).findLast(isInReach);
-  if (!control || event.repeat) return;
+  if (!control || (event.repeat && !("repeats" in control.dataset))) return;
   event.preventDefault();
   if (control.type === "search") control.focus();
   else control.click();
@@ -62,13 +98,15 @@ function press(event) {
 
 // By the second click of a double one, another row or a question may lie under the pointer.
 function dropSecondClick(event) {
-  if (event.detail > 1 && event.target.closest("button")) {
+  if (event.detail > 1 && event.target.closest("button:not([data-repeats])")) {
     event.stopPropagation();
     event.preventDefault();
   }
 }
 
 addEventListener("keydown", press);
+// Space has ticked the picture, and must not open it as well.
+addEventListener("keyup", (event) => event.key === " " && event.target.matches(".open") && event.preventDefault());
 addEventListener("focusin", remember);
 addEventListener("pointerdown", () => (byKeyboard = false));
 addEventListener("click", dropSecondClick, true);
@@ -78,18 +116,30 @@ addEventListener(
   (event) => event.detail > 1 && event.target.closest("dialog.plan") && event.preventDefault(),
 );
 
-export const KEYS = [
-  ["N or ↓", "Next item, and on to the next page"],
-  ["P or ↑", "Previous item"],
-  ["K", "Keep all of a group, or a folder; lift a mark"],
-  ["Q", "Quarantine a group's ticked files, or a folder's copies"],
-  ["1 to 9", "Make that file the keeper"],
-  ["R", "Restore"],
-  ["Delete", "Purge"],
-  ["C", "Compare"],
-  ["X", "Select the item"],
-  ["A", "Select the page"],
-  ["U", "Undo what was just done, or the last batch"],
-  ["/", "Search; Enter leads to the results"],
-  ["Enter, Esc", "Answer a question, or leave it"],
-];
+export const KEYS = {
+  "In a list": [
+    ["N, P", "Go to the next or the previous item"],
+    ["Arrows", "Go from picture to picture"],
+    ["Enter", "Open the picture in the viewer"],
+    ["Space", "Tick the picture"],
+    ["1 to 9", "Make that picture the keeper"],
+    ["Q", "Move the ticked files to the quarantine"],
+    ["K", "Always keep the group or folder, or stop keeping it"],
+    ["Y", "Accept a likely copy"],
+    ["H", "Heal a damaged file"],
+    ["R, Delete", "Restore a file, or delete it"],
+    ["X, A", "Select the item, or the whole page"],
+    ["U", "Undo"],
+    ["/", "Search"],
+  ],
+  "In the viewer": [
+    ["←, →", "Go to the previous or the next picture"],
+    ["Space, M", "Tick the picture, or make it the keeper"],
+    ["F", "Flip between the two files"],
+    ["O, S, D", "Show one file, both side by side, or their difference"],
+    ["Z, +, −", "Zoom. Shift and an arrow move the picture"],
+    ["P", "Play or pause videos"],
+    ["I", "Show or hide the details"],
+    ["Esc", "Close"],
+  ],
+};

@@ -2,14 +2,14 @@
 
 import { html, useState } from "./vendor/htm-preact.js";
 import { focusFirstItem } from "./keyboard.js";
-import { Button, Check, Progress, Select } from "./parts.js";
-import { NOTHING_SELECTED, go, refilter, state, update } from "./store.js";
-import { KINDS, number } from "./words.js";
+import { Button, Check, Empty, Progress, Select } from "./parts.js";
+import { allThatMatch, complain, go, refilter, state, turnPage, update } from "./store.js";
+import { KINDS, number, plain } from "./words.js";
 
 const SORTS = [
   ["newest", "Newest first"],
   ["oldest", "Oldest first"],
-  ["largest", "Most space"],
+  ["largest", "Largest first"],
   ["name", "By name"],
   ["folder", "By folder"],
 ];
@@ -23,7 +23,7 @@ function Facet({ label, name, any, options }) {
   const missing = value && !options.some(([key]) => key === value) ? [[value, KINDS[value] ?? value]] : [];
   if (!options.length && !value) return null;
   return html`<${Select} label=${label} value=${value} options=${[["", any], ...missing, ...options]}
-    onChange=${(chosen) => refilter({ [name]: chosen })} />`;
+    onChange=${(chosen) => refilter({ [name]: chosen, ...(name === "folder" && { subfolders: undefined }) })} />`;
 }
 
 const Day = ({ label, name }) => html`
@@ -32,111 +32,125 @@ const Day = ({ label, name }) => html`
       onChange=${(event) => refilter({ [name]: event.target.value })} />
   </label>`;
 
+export const Chip = ({ words, onRemove }) => html`
+  <${Button} class="chip" title="Remove" onClick=${onRemove}>${words} <span aria-hidden="true">×</span><//>`;
+
+// Each filter that is in force, so that it is in sight while its field is not.
+function Chips() {
+  const { folder, subfolders = true, kind, reason, since, until } = state.filter;
+  const label = state.data.facets.folders.find((each) => each.path === folder)?.label ?? folder?.split("/").at(-1);
+  const words = {
+    folder: folder && `${subfolders ? "In" : "Directly in"} ${label}`,
+    kind: KINDS[kind],
+    reason,
+    since: since && `From ${since}`,
+    until: until && `Until ${until}`,
+  };
+  return Object.keys(words).filter((name) => words[name]).map((name) => html`
+    <${Chip} key=${name} words=${plain(words[name])} onRemove=${() => refilter({ [name]: "" })} />`);
+}
+
 function Filters({ dated }) {
   const { folders, kinds, reasons } = state.data.facets;
   const [open, setOpen] = useState(false);
-  const active = Object.entries(state.filter).filter(([name, value]) => value && name !== "search").length;
   const submit = (event) => {
     event.preventDefault();
     focusFirstItem();
   };
   return html`
-    <form class="filters ${open ? "open" : ""}" role="search" onSubmit=${submit}>
-      <label class="field search"><span>Search</span>
-        <input type="search" aria-keyshortcuts="/" placeholder="Name or folder" value=${state.filter.search ?? ""}
-          onInput=${(event) => refilter({ search: event.target.value })} />
-      </label>
+    <form class="filters" role="search" onSubmit=${submit}>
+      <input type="search" aria-label="Search" aria-keyshortcuts="/" placeholder="Search names and folders"
+        value=${state.filter.search ?? ""} onInput=${(event) => refilter({ search: event.target.value })} />
       <button hidden />
-      <${Button} class="narrow-only" aria-expanded=${open}
-        onClick=${() => setOpen(!open)}>Filters${active ? ` (${active})` : ""}<//>
-      <div class="facets">
-        <${Facet} label="Folder" name="folder" any="All folders"
-          options=${folders.map((each) => [each.path, each.label])} />
-        <${Facet} label="Kind" name="kind" any="Any kind" options=${kinds.map((kind) => [kind, KINDS[kind]])} />
-        <${Facet} label="Reason" name="reason" any="Any reason" options=${reasons.map((reason) => [reason, reason])} />
-        <${Day} label="${dated} from" name="since" />
-        <${Day} label="${dated} until" name="until" />
-        <${Select} label="Sort" value=${state.window.sort} options=${SORTS}
-          onChange=${(sort) => go({ window: { sort } }, true)} />
-      </div>
+      <${Button} icon="filter" aria-expanded=${String(open)} onClick=${() => setOpen(!open)}>Filter and sort<//>
+      <${Chips} />
+      ${open && html`
+        <div class="facets">
+          <${Facet} label="Folder" name="folder" any="All folders"
+            options=${folders.map((each) => [each.path, each.label])} />
+          <${Facet} label="Kind" name="kind" any="Any kind" options=${kinds.map((kind) => [kind, KINDS[kind]])} />
+          <${Facet} label="Reason" name="reason" any="Any reason" options=${reasons.map((each) => [each, each])} />
+          <${Day} label="${dated} from" name="since" />
+          <${Day} label="${dated} until" name="until" />
+          <${Select} label="Sort" value=${state.window.sort} options=${SORTS}
+            onChange=${(sort) => go({ window: { sort } }, true)} />
+        </div>`}
     </form>`;
 }
 
-const isSelected = (id) => state.selection.all !== state.selection.ids.includes(id);
+export const asShown = (item) => item.as_shown ?? item.id;
+export const selected = () => ({ ids: [...state.selection.values()] });
+const isSelected = (item) => state.selection.has(item.id);
 
-function select(ids, on) {
-  const { all, ids: listed } = state.selection;
-  const others = listed.filter((id) => !ids.includes(id));
-  update({ selection: { all, ids: on !== all ? [...others, ...ids] : others } });
+function select(items, on) {
+  const selection = new Map(state.selection);
+  for (const item of items) {
+    if (on) selection.set(item.id, asShown(item));
+    else selection.delete(item.id);
+  }
+  update({ selection });
 }
 
-// After an action on one item, which has left the list.
-export const forget = (id) =>
-  update({ selection: { ...state.selection, ids: state.selection.ids.filter((each) => each !== id) } });
-export const selectNothing = () => update({ selection: NOTHING_SELECTED });
+function selectAll() {
+  const { section, filter } = state;
+  const take = (selection) => section === state.section && filter === state.filter && update({ selection });
+  allThatMatch().then(take, complain);
+}
 
 function SelectionBar({ actions }) {
   const { items, total } = state.data;
-  const { all, ids } = state.selection;
-  const chosen = all ? Math.max(0, total - ids.length) : ids.length;
-  const here = items.map((item) => item.id);
-  const wholePage = here.length > 0 && here.every(isSelected);
+  const chosen = state.selection.size;
+  const wholePage = items.every(isSelected);
   return html`
     <div class="selection ${chosen ? "active" : ""}">
       <${Check} label="Select this page" shortcut="A" checked=${wholePage}
-        indeterminate=${!wholePage && here.some(isSelected)} onChange=${(on) => select(here, on)}>
+        indeterminate=${!wholePage && items.some(isSelected)} onChange=${(on) => select(items, on)}>
         <span aria-live="polite">${chosen ? `${number(chosen)} selected` : "Select this page"}</span>
       <//>
       ${chosen < total && total > 1 && html`
-        <${Button} class="quiet" onClick=${() => update({ selection: { all: true, ids: [] } })}>
-          Select all ${number(total)}${isFiltered() && " that match"}
-        <//>`}
+        <${Button} class="quiet" onClick=${selectAll}>Select all ${number(total)}${isFiltered() && " that match"}<//>`}
       ${chosen > 0 && html`
-        <${Button} class="quiet" aria-label="Select none"
-          onClick=${selectNothing}>None<//><div class="actions">${actions}</div>`}
+        <${Button} class="quiet" aria-label="Select none" onClick=${() => update({ selection: new Map() })}>None<//>
+        <div class="actions">${actions}</div>`}
     </div>`;
 }
 
 function Pager() {
-  const { before, beyond, total, items, after, until } = state.data;
-  const turn = async (ends) => {
-    await go({ window: { sort: state.window.sort, ...ends } });
+  const { before, beyond, items } = state.data;
+  const turn = (by) => async () => {
+    await turnPage(by);
     scrollTo(0, 0);
     focusFirstItem();
   };
   if (!before && !beyond) return null;
+  const counts = [before && `${number(before)} before`, `${number(items.length)} here`, beyond && `${number(beyond)} more`];
   return html`
     <nav class="pager" aria-label="Pages">
-      <${Button} id="previous-page" disabled=${!before}
-        onClick=${() => turn({ until: after, backwards: true })}>Previous<//>
-      <span class="muted">
-        ${items.length ? `${number(before + 1)}–${number(before + items.length)} of ${number(total)}`
-          : `${number(total)} left`}</span>
-      <${Button} id="next-page" class=${items.length ? "" : "primary"} disabled=${!beyond}
-        onClick=${() => turn({ after: until })}>Next<//>
+      <${Button} id="previous-page" disabled=${!before} onClick=${turn(-1)}>Previous<//>
+      <span class="muted">${counts.filter(Boolean).join(" · ")}</span>
+      <${Button} id="next-page" disabled=${!beyond} onClick=${turn(1)}>Next<//>
     </nav>`;
 }
 
-// One thing in a list. It takes the focus, and the keys act on it.
-export const Item = ({ id, label, head, children, class: kind = "" }) => html`
-  <article class="panel item ${kind} ${isSelected(id) ? "selected" : ""}" data-item=${id} tabindex="-1"
-    aria-label=${label}>
-    <header>
-      <${Check} label="Select ${label}" shortcut="X" checked=${isSelected(id)} onChange=${(on) => select([id], on)} />
-      ${head}
-    </header>
-    ${children}
-  </article>`;
+export const Selector = ({ item, label, ...rest }) => html`
+  <${Check} label="Select ${label}" shortcut="X" checked=${isSelected(item)} onChange=${(on) => select([item], on)}
+    ...${rest} />`;
 
+// One thing in a list. It takes the focus, and the keys act on it.
+export const Item = ({ item, label, class: kind = "", children, ...rest }) => html`
+  <article class="item ${kind} ${isSelected(item) ? "selected" : ""}" data-item=${item.id} tabindex="-1"
+    aria-label=${label} ...${rest}>${children}</article>`;
+
+// Without `actions`, its items cannot be selected.
 export function List({ dated, empty, actions, class: kind = "", children }) {
-  const { all, total, items, reading } = state.data;
-  if (!all && !isFiltered()) return html`<p class="empty">${empty}</p>`;
+  const { all, total, reading, searching } = state.data;
+  if (!all && !isFiltered()) return searching ? null : empty;
   return html`
     <${Filters} dated=${dated} />
+    ${total > 0 && actions && html`<${SelectionBar} actions=${actions} />`}
     ${reading && html`<${Progress} ...${reading} />`}
-    ${total > 0 && html`<${SelectionBar} actions=${actions} />`}
     <div class="items ${kind}">${children}</div>
-    ${!total && html`<p class="empty">Nothing matches. <${Button} onClick=${clearFilter}>Clear the filters<//></p>`}
-    ${total > 0 && !items.length && html`<p class="empty">All that was on this page is dealt with.</p>`}
+    ${!total && !searching && !reading && html`
+      <${Empty} icon="find" title="Nothing matches."><${Button} onClick=${clearFilter}>Clear the filters<//><//>`}
     <${Pager} />`;
 }

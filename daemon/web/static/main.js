@@ -1,105 +1,153 @@
-// The frame of the page: its header, the section that the address names, and the dialogs.
+// The frame of the page: its navigation, the section that the address names, and the dialogs.
 
 import { html, render } from "./vendor/htm-preact.js";
-import { proposeUndo, watch } from "./actions.js";
-import { Compare } from "./compare.js";
+import { dismiss, proposeUndo, watch } from "./actions.js";
+import { Icon } from "./icons.js";
 import { KEYS, keepFocus } from "./keyboard.js";
+import { Notice } from "./notice.js";
 import { Button, Dialog } from "./parts.js";
 import { PlanDialog } from "./plan-dialog.js";
-import { DuplicateGroups, Folders } from "./sections/duplicates.js";
-import { Similar } from "./sections/groups.js";
+import { Damaged } from "./sections/damaged.js";
+import { DuplicateFolders, DuplicateGroups } from "./sections/duplicates.js";
+import { Find } from "./sections/find.js";
+import { Likely, Similar } from "./sections/groups.js";
 import { Kept } from "./sections/kept.js";
 import { Overview } from "./sections/overview.js";
-import { Quarantine } from "./sections/quarantine.js";
-import { Query } from "./sections/query.js";
+import { Quarantine, QuarantineFolders } from "./sections/quarantine.js";
 import { remove } from "./server.js";
-import { start, state, update } from "./store.js";
-import { capital, number, plain, when } from "./words.js";
+import { start, state, tell, update } from "./store.js";
+import { capital, number, plain, undoable, when } from "./words.js";
 
-const VIEWS = {
-  overview: Overview,
-  quarantine: Quarantine,
-  duplicates: Folders,
-  "duplicates/groups": DuplicateGroups,
-  similar: Similar,
-  kept: Kept,
-  query: Query,
+const TABS = {
+  overview: "Overview",
+  duplicates: "Duplicates",
+  similar: "Similar",
+  quarantine: "Quarantine",
+  damaged: "Damaged",
+  kept: "Always kept",
+  find: "Find a picture",
 };
-const TABS = ["overview", "quarantine", "duplicates", "similar", "kept", "query"];
+const TABS_ON_A_PHONE = 4; // the rest are behind "More"
+// By the address after the #: what draws it, and its name among the views of its tab.
+const VIEWS = {
+  overview: [Overview],
+  duplicates: [DuplicateFolders, "By folder"],
+  "duplicates/groups": [DuplicateGroups, "By picture"],
+  "duplicates/likely": [Likely, "Likely copies"],
+  similar: [Similar],
+  quarantine: [Quarantine, "By picture"],
+  "quarantine/folders": [QuarantineFolders, "By folder"],
+  damaged: [Damaged],
+  kept: [Kept],
+  find: [Find],
+};
 
-const Link = ({ to, current = state.section === to, children }) => html`
-  <a href="#${to}" aria-current=${current ? "page" : null}>${children}</a>`;
-const signOut = () => remove("session").finally(() => location.reload());
+const Link = ({ to, current, children }) => html`<a href="#${to}" aria-current=${current ? "page" : null}>${children}</a>`;
 
-const Header = ({ tab, common: { held, batch } }) => html`
-  <header class="top">
-    <strong class="brand">dedupd</strong>
-    <nav aria-label="Sections">
-      ${TABS.map((name) => html`
-        <${Link} to=${name} current=${name === tab}>
-          ${capital(name)} ${name === "quarantine" && held > 0 && html`<span class="count">${number(held)}</span>`}
-        <//>`)}
-    </nav>
-    <div class="actions">
-      ${batch && html`
-        <${Button} shortcut="U" title="It was made ${when(batch)}. Key: U" onClick=${proposeUndo}>Undo last batch<//>`}
-      <${Button} class="quiet wide-only" shortcut="?" onClick=${() => update({ help: true })}>Keys<//>
-      <${Button} class="quiet" onClick=${signOut}>Sign out<//>
-    </div>
-  </header>`;
+const signOut = () =>
+  remove("session").then(
+    () => location.reload(),
+    (error) => tell(`You are still signed in. ${capital(error.message)}`, { failed: true }),
+  );
+
+function Navigation({ tab, common, menu }) {
+  const counts = { quarantine: common.held, damaged: common.damaged };
+  const links = Object.entries(TABS).map(([name, label]) => html`
+    <${Link} to=${name} current=${name === tab}>
+      <${Icon} name=${name} /><span>${label}</span>
+      ${counts[name] > 0 && html`<span class="count">${number(counts[name])}</span>`}
+    <//>`);
+  return html`
+    <nav class="sections" aria-label="Sections">
+      <strong class="brand">dedupd</strong>
+      ${links.slice(0, TABS_ON_A_PHONE)}
+      <${Button} class="more" icon="more" aria-expanded=${String(menu)} onClick=${() => update({ menu: !menu })}>More<//>
+      <div class="rest ${menu ? "shown" : ""}" onClick=${() => update({ menu: false })}>
+        ${links.slice(TABS_ON_A_PHONE)}
+        <${Button} class="keys-button" shortcut="?" onClick=${() => update({ help: true })}>Keyboard shortcuts<//>
+        <${Button} onClick=${signOut}>Sign out<//>
+      </div>
+    </nav>`;
+}
+
+function Heading({ tab, section, undo }) {
+  const views = Object.keys(VIEWS).filter((name) => name.split("/")[0] === tab);
+  return html`
+    <div class="heading">
+      <h1 tabindex="-1">${TABS[tab]}</h1>
+      ${views.length > 1 && html`
+        <nav class="switch" aria-label="Views">
+          ${views.map((name) => html`<${Link} to=${name} current=${name === section}>${VIEWS[name][1]}<//>`)}
+        </nav>`}
+      ${undo && html`
+        <${Button} class="quiet undo" icon="undo" shortcut="U" title="That was on ${when(undo.time)}"
+          onClick=${proposeUndo}>Undo ${undoable(undo)}<//>`}
+    </div>`;
+}
 
 function Help() {
   const close = () => update({ help: false });
   return html`
-    <${Dialog} kind="plan" title="Keys" onClose=${close}>
-      <h2>Keys</h2>
-      <dl class="body keys">${KEYS.map(([key, meaning]) => html`<dt><kbd>${key}</kbd></dt><dd>${meaning}</dd>`)}</dl>
+    <${Dialog} kind="plan" title="Keyboard shortcuts" onClose=${close}>
+      <h2>Keyboard shortcuts</h2>
+      <div class="body" tabindex="0">
+        ${Object.entries(KEYS).map(([where, keys]) => html`
+          <h3>${where}</h3>
+          <dl class="keys">${keys.map(([key, meaning]) => html`<dt><kbd>${key}</kbd></dt><dd>${meaning}</dd>`)}</dl>`)}
+      </div>
       <footer class="actions"><${Button} onClick=${close}>Close<//></footer>
     <//>`;
 }
 
-const Notice = ({ notice }) => html`
-  <div id="notice" role="status">
-    ${notice && html`
-      <p class=${notice.failed ? "bad" : ""}>
-        <span>${plain(capital(notice.text))}</span>
-        ${notice.undo && html`<${Button} shortcut="U" onClick=${notice.undo}>Undo<//>`}
-        ${notice.stop && html`<${Button} onClick=${notice.stop}>Stop<//>`}
-        ${notice.failed && html`<${Button} onClick=${() => update({ notice: null })}>Close<//>`}
-      </p>`}
-  </div>`;
-
-function Page({ section, data, common, error, action, compare, help, notice }) {
-  const [tab] = section.split("/");
-  document.title = `${capital(tab)} · dedupd`;
+// For a change that moves no file, and so has no plan.
+function Question({ title, words, yes, onYes }) {
+  const close = () => update({ question: null });
+  const agree = () => {
+    close();
+    onYes();
+  };
   return html`
-    <${Header} tab=${tab} common=${common} />
+    <${Dialog} kind="plan" title=${title} onClose=${close}>
+      <h2>${title}</h2>
+      <p>${words}</p>
+      <footer class="actions">
+        <${Button} onClick=${close}>Cancel<//>
+        <${Button} class="primary" autofocus onClick=${agree}>${yes}<//>
+      </footer>
+    <//>`;
+}
+
+function Page({ section, data, common, error, action, question, help, menu }) {
+  const [tab] = section.split("/");
+  document.title = `${TABS[tab]} · dedupd`;
+  return html`
+    <${Navigation} tab=${tab} common=${common} menu=${menu} />
     <main>
-      <div class="heading">
-        <h1 tabindex="-1">${tab === "query" ? "Do I have this already?" : capital(tab)}</h1>
-        ${tab === "duplicates" && html`
-          <nav class="switch" aria-label="Views">
-            <${Link} to="duplicates">By folder<//>
-            <${Link} to="duplicates/groups">By group<//>
-          </nav>`}
-      </div>
+      <${Heading} tab=${tab} section=${section} undo=${common.undo} />
       ${error && html`
-        <p class="alert bad" role="alert">${plain(capital(error))}${data && " What is shown may be out of date."}</p>`}
+        <p class="alert bad" role="alert">${plain(capital(error))}${data && " What you see may be out of date."}</p>`}
       ${common.working && !action && html`
         <p class="alert">
           <span>Files are being moved.</span>
           <${Button} onClick=${() => watch(common.working)}>Show progress<//>
         </p>`}
-      ${data ? html`<${VIEWS[section]} data=${data} />` : !error && html`<p class="empty">Loading…</p>`}
+      ${data ? html`<${VIEWS[section][0]} data=${data} />` : !error && html`<p class="empty">Loading…</p>`}
     </main>
-    <${Notice} notice=${notice} />
-    ${compare && html`<${Compare} key="compare" />`}
+    ${!state.viewing && html`<${Notice} />`}
     ${action && html`<${PlanDialog} key="plan" action=${action} />`}
+    ${question && html`<${Question} key="question" ...${question} />`}
     ${help && html`<${Help} key="help" />`}`;
 }
 
-start(() => {
+function draw() {
   const hadFocus = document.activeElement !== document.body;
   render(html`<${Page} ...${state} />`, document.querySelector("#app"));
   keepFocus(hadFocus);
-});
+}
+
+function leaveDialogs() {
+  dismiss();
+  update({ question: null, help: false, menu: false });
+}
+
+start(draw, leaveDialogs);

@@ -3,42 +3,69 @@
 import { html, useLayoutEffect, useRef } from "./vendor/htm-preact.js";
 import { amount, dismiss, goAhead, listMore, stop, summary } from "./actions.js";
 import { Badge, Button, Dialog, Progress } from "./parts.js";
-import { count, number, plain, sentence, size } from "./words.js";
+import { Thumb, canShow } from "./pictures.js";
+import { count, number, plain, sentence, size, undoable, when } from "./words.js";
 
+const PICTURES_ON_TOP = 6;
 const VERBS = {
   quarantine: {
     title: "Move to the quarantine?",
-    go: "Quarantine",
-    says: "Nothing is deleted, and Undo brings them back.",
+    go: "Move to the quarantine",
+    nothing: "Nothing to move",
+    says: "Nothing is deleted. You can undo this, or restore a file later.",
   },
-  restore: { title: "Put back?", go: "Restore", says: "What is restored is marked, and stays from then on." },
+  restore: {
+    title: "Restore?",
+    go: "Restore",
+    nothing: "Nothing to restore",
+    says: "A restored file goes back to its folder, and is always kept from then on.",
+  },
   purge: {
     title: "Delete for good?",
     go: "Delete",
-    says: "Each keeper is verified again first. This cannot be undone, and nor can any batch before it.",
+    nothing: "Nothing to delete",
+    says: "dedupd checks each keeper again first. You cannot undo this, or anything that you did before it.",
   },
-  undo: { title: "Undo the last batch?", go: "Undo", says: "No marks are left, so you can try again." },
+  heal: {
+    title: "Heal?",
+    go: "Heal",
+    nothing: "Nothing to heal",
+    says: "The good copy takes the damaged file's place, and the damaged file goes to the quarantine.",
+  },
+  undo: { title: "Undo?", go: "Undo", nothing: "Nothing to undo", says: "Nothing that you did since then is undone." },
 };
 const ACTIONS = {
-  move: ["Quarantine", "warn", "for"],
-  purge: ["Delete", "bad", "for"],
-  restore: ["Restore", "good", ""],
-  add: ["Add", "good", "from"],
-  remove: ["Remove", "warn", "made from"],
+  move: { label: "Move", tone: "warn", other: "Keeper:", to: " to the quarantine" },
+  purge: { label: "Delete", tone: "bad", other: "Keeper:" },
+  restore: { label: "Restore", tone: "good", other: "From" },
+  add: { label: "Add", tone: "good", other: "Copied from" },
+  remove: { label: "Remove", tone: "warn", other: "It was made from" },
 };
 
+function onlyCopy({ is_frame: isFrame, related }) {
+  if (isFrame) return "This is the only copy of this picture. The keeper shows a different one.";
+  return related ? "This is the only copy." : "No other file has all that this one has.";
+}
+
 function FileLine({ file, labelled }) {
-  const [label, tone, relation] = ACTIONS[file.action];
-  const notes = [file.other && `${relation} ${file.other}`, file.reason].filter(Boolean).join(": ");
+  const { label, tone, other } = ACTIONS[file.action];
   return html`
-    <li class=${file.companion ? "companion" : ""}>
+    <li class=${file.related ? "related" : ""}>
+      ${file.picture && html`<${Thumb} file=${file.picture} />`}
       <div>
-        ${labelled && !file.companion && html`<${Badge} tone=${tone}>${label}<//> `}
-        ${file.companion && "with "}<strong>${plain(file.path)}</strong> <span class="muted">${size(file.bytes)}</span>
+        <div>
+          ${labelled && !file.related && html`<${Badge} tone=${tone}>${label}<//> `}
+          ${file.related && "with "}<strong>${plain(file.path)}</strong> <span class="muted">${size(file.bytes)}</span>
+        </div>
+        ${!file.related && html`
+          <div class="muted">${file.other && `${other} ${plain(file.other)}. `}${file.notes.map(sentence).join(" ")}</div>`}
+        ${file.only_copy && html`<div class="bad">${onlyCopy(file)}</div>`}
+        ${file.likely && html`<div class="warn">It is likely a copy, but that is not proven.</div>`}
+        ${file.waived.length > 0 && html`
+          <div class="warn">It would normally stay, because:</div>
+          <ul class="waived warn">${file.waived.map((words) => html`<li>${sentence(words)}</li>`)}</ul>`}
+        ${file.taken && html`<div class="warn">Its name is taken, so it will get another.</div>`}
       </div>
-      ${notes && !file.companion && html`<div class="muted">${plain(notes)}</div>`}
-      ${file.only_copy && html`<div class="bad">No copy of it stays.</div>`}
-      ${file.taken && html`<div class="warn">Its name is taken, so it will get another.</div>`}
     </li>`;
 }
 
@@ -52,25 +79,34 @@ const Left = ({ heading, files: { count: total, listed } }) =>
   <h3>${heading}</h3>
   <ul class="files">
     ${listed.map((each) => html`
-      <li><strong>${plain(each.path)}</strong><div class="muted">${sentence(each.why)}</div></li>`)}
+      <li><div><strong>${plain(each.path)}</strong><div class="muted">${sentence(each.why)}</div></div></li>`)}
     <${More} left=${total - listed.length} listed=${listed.length} />
   </ul>`;
 
+const madeBy = ({ command, time }) =>
+  `That was done ${command === "review" ? "on this page" : `by dedupd ${command}`}, on ${when(time)}.`;
+
 function Plan({ verb, revision, plan }) {
   const totals = Object.entries(plan.totals);
+  const pictures = plan.files.map((file) => file.picture).filter((file) => file && canShow(file));
   return html`
     ${revision > 0 && html`
       <p class="alert warn" role="alert">
-        Nothing was done, because the files have changed since that plan was made. This is how it stands.</p>`}
-    ${totals.map(([action, total]) => html`<p class="lead">${ACTIONS[action][0]} ${amount(total)}.</p>`)}
+        Nothing was done, because the files have changed since that plan was made. This is the new plan.</p>`}
+    ${pictures.length > 0 && html`
+      <div class="strip">${pictures.slice(0, PICTURES_ON_TOP).map((file) => html`<${Thumb} file=${file} />`)}</div>`}
+    ${totals.map(([action, total]) => html`
+      <p class="lead">${ACTIONS[action].label} ${amount(total)}${ACTIONS[action].to}.</p>`)}
     ${plan.can_go_ahead && plan.staying.count > 0 && html`
-      <p>${count(plan.staying.count, "other file stays", "other files stay")}; the end of the list says why.</p>`}
-    ${plan.note && html`<p>${sentence(plan.note)}</p>`}
+      <p>${count(plan.staying.count, "other file stays", "other files stay")}. The end of the list says why.</p>`}
+    ${plan.batch && html`<p>${madeBy(plan.batch)}</p>`}
+    ${plan.gone > 0 && html`
+      <p>${count(plan.gone, "item has", "items have")} changed or gone in the meantime, and will be left out.</p>`}
     ${plan.can_go_ahead && html`<p class="muted">${VERBS[verb].says}</p>`}
     ${plan.only_copies > 0 && html`
       <p class="alert bad">
-        ${count(plan.only_copies, "file has", "files have")} no true copy in your library.
-        ${verb === "purge" ? " What is deleted is then gone." : " This is your own choice."}
+        ${plan.only_copies === 1 ? "One file here is not a duplicate." : `${number(plan.only_copies)} files here are not duplicates.`}
+        ${verb === "purge" ? " What you delete is then gone." : " If you delete them later, what only they have is gone."}
       </p>`}
     ${plan.folders.length > 0 && html`
       <h3>By folder</h3>
@@ -93,7 +129,7 @@ const Result = ({ problem, result }) => html`
     <h3>Under a new name</h3>
     <ul class="files">
       ${result.renamed.map((each) => html`
-        <li>${plain(each.path)} was taken, so the file is back beside it as <strong>${plain(each.name)}</strong></li>`)}
+        <li><p>${plain(each.path)} was taken, so the file is back beside it as <strong>${plain(each.name)}</strong></p></li>`)}
     </ul>`}
   <${Left} heading="${count(result.failed.count, "file was left as it is", "files were left as they are")}"
     files=${result.failed} />`;
@@ -101,11 +137,14 @@ const Result = ({ problem, result }) => html`
 function titleOf({ verb, stage, plan, stopped, problem }) {
   if (stage === "over") return problem ? "It did not work" : stopped ? "Stopped" : "Done";
   if (stage === "working") return "Working";
-  return stage === "shown" && !plan.can_go_ahead ? `Nothing to ${verb}` : VERBS[verb].title;
+  if (stage !== "shown") return VERBS[verb].title;
+  if (plan.batch) return `Undo ${undoable(plan.batch)}?`;
+  return plan.can_go_ahead ? VERBS[verb].title : VERBS[verb].nothing;
 }
 
 // It is drawn anew for each stage and each plan, and for a moment takes no clicks; see style.css.
-function Answers({ verb, stage, plan, stopped }) {
+function Answers({ action }) {
+  const { verb, stage, plan, stopped } = action;
   const footer = useRef();
   useLayoutEffect(() => queueMicrotask(() => footer.current?.querySelector("[data-default]").focus()), []);
   const leave = (words, isDefault = true) => html`
@@ -119,7 +158,7 @@ function Answers({ verb, stage, plan, stopped }) {
         : html`
       ${leave("Cancel", isFinal)}
       <${Button} class="primary ${isFinal ? "danger" : ""}" data-default=${!isFinal || null}
-        onClick=${goAhead}>${VERBS[verb].go}<//>`,
+        onClick=${() => goAhead(action)}>${VERBS[verb].go}<//>`,
     working: () => html`${leave("Hide")}<${Button} disabled=${stopped}
       onClick=${stop}>${stopped ? "Stopping…" : "Stop"}<//>`,
     over: () => leave("Close"),
@@ -138,6 +177,6 @@ export function PlanDialog({ action }) {
         ${action.stage === "shown" && html`<${Plan} ...${action} />`}
         ${action.stage === "over" && html`<${Result} ...${action} />`}
       </div>
-      <${Answers} key=${action.stage + action.revision} ...${action} />
+      <${Answers} key=${action.stage + action.revision} action=${action} />
     <//>`;
 }

@@ -1,64 +1,68 @@
 // All the page's state. Components draw it, and change it only through `update`.
 
-import { post } from "./server.js";
+import { post, signIn, takeTicket } from "./server.js";
 
 const POLL_MS = 2000;
 const BUSY_POLL_MS = 300;
 const NOTICE_MS = 9000;
-const STORED = `picks of ${location.pathname}`;
 
-// By the address after the #: the route that feeds it, and its order at first.
+// By the address after the #: the route that feeds it, the list that it shows, and its order at first.
 export const SECTIONS = {
   overview: { route: "overview" },
-  quarantine: { route: "quarantine", sort: "newest" },
-  duplicates: { route: "folders" },
-  "duplicates/groups": { route: "duplicates", sort: "largest" },
-  similar: { route: "similar", sort: "newest" },
-  kept: { route: "kept", sort: "folder" },
-  query: { route: "query" },
+  duplicates: { route: "duplicates/folders", list: "duplicates" },
+  "duplicates/groups": { route: "groups/duplicates", list: "duplicates", sort: "largest" },
+  "duplicates/likely": { route: "groups/likely", list: "likely", sort: "largest" },
+  similar: { route: "groups/similar", list: "similar", sort: "newest" },
+  quarantine: { route: "quarantine", list: "quarantine", sort: "newest" },
+  "quarantine/folders": { route: "quarantine/folders", sort: "largest" },
+  damaged: { route: "damaged", list: "damaged", sort: "folder" },
+  kept: { route: "kept", list: "kept", sort: "folder" },
+  find: { route: "find" },
 };
-export const NOTHING_SELECTED = { all: false, ids: [] }; // with `all`, the ids are those left out
-export const NO_PICKS = { keepers: [], ticks: {} }; // by file id, where the user departs from what is suggested
 
 export const state = {
   // Where the user is. The browser's history keeps these, for Back and for a reload.
   section: "",
   filter: {},
   window: {},
-  compare: null,
+  viewing: null,
   // What the server last said.
   data: null,
   common: {},
   error: "",
+  picks: {}, // by file id: "keeper", "goes" or "stays", where the user departs from what is suggested
   // What the user is in the middle of.
-  selection: NOTHING_SELECTED,
-  picks: { duplicates: NO_PICKS, similar: NO_PICKS },
+  selection: new Map(), // by an item's id, the name by which the server knows it as it was shown
   expanded: [],
-  ...JSON.parse(sessionStorage.getItem(STORED)), // those two outlast a reload
+  lookup: { limit: "10", threshold: "" },
   action: null,
-  query: { limit: "10", threshold: "" },
-  notice: null,
+  question: null,
   help: false,
+  menu: false,
+  notice: null,
 };
 
+export const listName = () => SECTIONS[state.section].list;
+
 let draw = () => {};
+let leaveDialogs = () => {};
 let latestLoad = 0;
+let changesUnderWay = 0;
+let lastChange = Promise.resolve();
 let pollTimer, noticeTimer;
 
 export function update(changes) {
   Object.assign(state, changes);
-  if (changes.picks || changes.expanded)
-    sessionStorage.setItem(STORED, JSON.stringify({ picks: state.picks, expanded: state.expanded }));
   draw();
 }
-
-export const setPicks = (name, picks) => update({ picks: { ...state.picks, [name]: picks } });
 
 export function tell(text, more = {}) {
   clearTimeout(noticeTimer);
   if (!more.failed && !more.stop) noticeTimer = setTimeout(() => update({ notice: null }), NOTICE_MS);
   update({ notice: { text, ...more } });
 }
+
+export const complain = (error) => tell(error.message, { failed: true });
 
 // The filter as the server takes it: days are the browser's own.
 export function filterToSend() {
@@ -67,31 +71,47 @@ export function filterToSend() {
   return { ...rest, kind: rest.kind || null, since: seconds(since, "00:00"), before: seconds(until, "23:59:59.999") };
 }
 
-export const selectionToSend = () => ({
-  ids: state.selection.ids,
-  matching: state.selection.all ? filterToSend() : null,
-});
+// All that the filter matches at this moment, in the form of a selection.
+export async function allThatMatch() {
+  const { ids } = await post(`page/${listName()}/ids`, filterToSend());
+  const isGroups = SECTIONS[state.section].route.startsWith("groups/");
+  return new Map(ids.map((asShown) => [isGroups ? asShown.split("@")[0] : asShown, asShown]));
+}
+
+async function dropWhatHasLeft() {
+  const { section } = state;
+  const present = await allThatMatch();
+  if (section === state.section) update({ selection: new Map([...state.selection].filter(([id]) => present.has(id))) });
+}
+
+function question() {
+  const { id = "", file, limit, threshold } = state.lookup;
+  if (state.section === "find") return { id, name: file?.name, limit: limit || 10, threshold: threshold || null };
+  return { filter: filterToSend(), window: state.window, expanded: state.expanded };
+}
 
 export async function load() {
+  if (changesUnderWay) return; // the last of them loads the list
   const turn = ++latestLoad;
   clearTimeout(pollTimer);
-  const asked = { filter: filterToSend(), window: state.window, expanded: state.expanded };
-  const data = await post(`page/${SECTIONS[state.section].route}`, asked).catch((error) => ({ error: error.message }));
+  const data = await post(`page/${SECTIONS[state.section].route}`, question()).catch((error) => ({ error }));
   if (turn !== latestLoad) return;
-  const busy = data.searching || data.items?.some((item) => item.measuring);
+  const busy = data.searching || data.troubles === null || data.items?.some((item) => item.measuring);
   if (!document.hidden) pollTimer = setTimeout(load, data.reading ? 0 : busy ? BUSY_POLL_MS : POLL_MS);
-  if (data.error) return update({ error: data.error });
+  if (data.error?.status === 404 && state.lookup.id) return state.lookup.sendAgain(); // as after a restart
+  if (data.error) return update({ error: data.error.message });
+  if (state.selection.size && data.all !== state.data?.all) dropWhatHasLeft().catch(() => {});
   // From here on the page keeps its ends, so that nothing slides into it from the next.
-  const window =
-    data.items && !data.reading ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
+  const isSettled = data.items && !data.reading && !data.searching;
+  const window = isSettled ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
   const moved = JSON.stringify(window) !== JSON.stringify(state.window);
-  update({ data, common: data.common, error: "", window });
+  update({ data, common: data.common, picks: data.picks ?? {}, error: "", window });
   if (moved) history.replaceState(place(), "");
 }
 
-const place = () => ({ filter: state.filter, window: state.window, compare: state.compare });
+const place = () => ({ filter: state.filter, window: state.window, viewing: state.viewing });
 
-function arrive(section, { filter = {}, window, compare = null }) {
+function arrive(section, { filter = {}, window, viewing = null }) {
   window ??= { sort: SECTIONS[section].sort };
   const differs = (now, then) => JSON.stringify(now) !== JSON.stringify(then);
   const elsewhere = section !== state.section;
@@ -101,9 +121,9 @@ function arrive(section, { filter = {}, window, compare = null }) {
     section,
     filter,
     window,
-    compare,
-    ...(elsewhere && { data: null }),
-    ...(refiltered && { selection: NOTHING_SELECTED }),
+    viewing,
+    ...(elsewhere && { data: null, error: "" }),
+    ...(refiltered && { selection: new Map() }),
   });
   if (elsewhere) scrollTo(0, 0);
   return moved ? load() : Promise.resolve();
@@ -116,27 +136,51 @@ export function go({ section = state.section, ...changes }, replace = false) {
   return arrive(section, target);
 }
 
-export const refilter = (changes) =>
-  go({ filter: { ...state.filter, ...changes }, window: { sort: state.window.sort } }, true);
+export const refilter = (changes, replace = true) =>
+  go({ filter: { ...state.filter, ...changes }, window: { sort: state.window.sort } }, replace);
 
-// For what changes no file, and so needs no plan. Gives the answer once the list shows it, or nothing.
+export function turnPage(by, replace = false) {
+  const { after, until } = state.data;
+  const ends = by > 0 ? { after: until } : { until: after, backwards: true };
+  return go({ window: { sort: state.window.sort, ...ends } }, replace);
+}
+
+// For what changes no file, and so needs no plan. Changes reach the server in the order made.
+// Gives the answer once the list shows it, or nothing.
 export async function change(address, body) {
   latestLoad++; // a list that is on its way is from before the change
-  clearTimeout(pollTimer);
-  const answer = await post(address, body).catch((error) => tell(error.message, { failed: true }));
+  changesUnderWay++;
+  lastChange = lastChange.then(() => post(address, body)).catch(complain);
+  const answer = await lastChange;
+  changesUnderWay--;
   await load();
   return answer;
 }
 
-export function start(onChange) {
-  draw = onChange;
-  const readAddress = () => {
-    const wanted = location.hash.slice(1);
-    const section = Object.hasOwn(SECTIONS, wanted) ? wanted : "overview";
-    history.replaceState(history.state, "", `${location.pathname}#${section}`);
-    arrive(section, history.state ?? {});
-  };
+// Takes picks by file id. A null takes one back.
+export function pick(changes) {
+  const others = Object.entries(state.picks).filter(([id]) => !(id in changes));
+  update({ picks: Object.fromEntries([...others, ...Object.entries(changes).filter(([, made]) => made)]) });
+  change(`page/${listName()}/picks`, changes);
+}
+
+async function readAddress() {
+  // A session that is left from another port or name allows no changes, so a link's ticket comes first.
+  const ticket = takeTicket();
+  if (ticket) await signIn(ticket).catch(() => {});
+  const wanted = location.hash.slice(1);
+  const section = Object.hasOwn(SECTIONS, wanted) ? wanted : "overview";
+  const known = history.state ?? {};
+  // A page that is opened anew is filled up again.
+  if (section !== state.section && known.window) known.window = { ...known.window, until: null };
+  history.replaceState(known, "", `${location.pathname}#${section}`);
+  arrive(section, known);
+  leaveDialogs();
+}
+
+export function start(onChange, onLeave) {
+  [draw, leaveDialogs] = [onChange, onLeave];
   addEventListener("popstate", readAddress);
-  document.addEventListener("visibilitychange", () => document.hidden || load());
+  document.addEventListener("visibilitychange", () => document.hidden || !state.section || load());
   readAddress();
 }

@@ -26,9 +26,38 @@ export function size(bytes) {
 
 export const dimensions = (file) => (file.width ? `${file.width}\u00a0×\u00a0${file.height}` : "");
 
-export function facts(file) {
-  const format = file.format !== "UNKNOWN" && file.format;
-  return [format, dimensions(file), file.bytes && size(file.bytes)].filter(Boolean).join(" · ");
+export const isVideo = (file) => file.format === "VIDEO";
+
+export function length(seconds) {
+  const whole = Math.round(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const two = (value) => String(value).padStart(2, "0");
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
 
-export const KINDS = { exact: "Same bytes", pixel: "Same pixels", copy: "Same picture", similar: "Similar" };
+export const formatOf = (file) => ({ UNKNOWN: "", VIDEO: "Video" })[file.format] ?? file.format ?? "";
+export const facts = (file) =>
+  [formatOf(file), dimensions(file), file.bytes && size(file.bytes)].filter(Boolean).join(" · ");
+export const pathOf = (file) => plain([file.folder.label, file.name].filter(Boolean).join("/"));
+
+export const KINDS = { exact: "Identical file", pixel: "Same pixels", copy: "Same picture", similar: "Similar" };
+
+// What a plan takes from one folder.
+export function aboutFolder({ label, files, staying, replaced, keepers_in: places }) {
+  const copies = files - replaced;
+  const all = files + staying;
+  const these = copies < all ? `${number(copies)} of its ${count(all, "file")}` : `All ${count(all, "file")}`;
+  const elsewhere = places.length > 2 ? `${places[0]} and ${count(places.length - 1, "other folder")}` : places.join(" and ");
+  const where = elsewhere === label ? "in this folder twice" : `also in ${plain(elsewhere)}`;
+  return [
+    copies > 0 && `${all === 1 ? "Its only file" : these} ${copies === 1 ? "is" : "are"} ${where}.`,
+    replaced > 0 && `${count(replaced, "file")} will be replaced by a better version.`,
+    staying > 0 ? `${count(staying, "file")} will stay.` : !replaced && "No file will be left in it.",
+  ].filter(Boolean).join(" ");
+}
+
+// What Undo would undo.
+export function undoable({ command, moved, added }) {
+  if (!moved) return `the ${command === "import" ? "import" : "adding"} of ${count(added, "file")}`;
+  return `the quarantine of ${count(moved, "picture")}${added ? ` and the adding of ${count(added, "file")}` : ""}`;
+}

@@ -1,80 +1,133 @@
-"""An action as the page's dialogs show it."""
+"""An action as the page's dialog shows it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dedupd.daemon.gate.plan import Hold, Touched
-from dedupd.daemon.planners.review.proposals import Proposal, Staying, totals_of
-from dedupd.daemon.present.summary import by_folder, shortener
+from dedupd.daemon.gate.plan import Add, Hold, Plan, Purge, Restore, Touched
+from dedupd.daemon.planners.review.disk import file_id
+from dedupd.daemon.planners.review.proposals import Proposal, Staying
+from dedupd.daemon.present.summary import by_folder
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Action, Result, Stage
-from dedupd.daemon.web.page.wording import rewording
+from dedupd.daemon.web.page.pictures.cards import Pictures
+from dedupd.daemon.web.page.wording import Short, worded
+from dedupd.index.comparison import Kind
 
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8
-Short = Callable[[str], str]
 
 
-def report(action: Action, roots: list[str], most: int) -> dict[str, Any]:
+def report(action: Action, pictures: Pictures, held_table: HeldTable, most: int) -> dict[str, Any]:
     """`most` limits each list, but for the files of which something would be lost."""
     stage, work = action.stage, action.work
     said: dict[str, Any] = {"id": action.id, "verb": action.verb, "stage": stage}
     said |= {"progress": work.as_json(), "stopped": work.is_stopped}
     if stage is Stage.SHOWN and action.proposal:
-        said |= {"revision": action.revision, "plan": _plan(action.proposal, roots, most)}
+        said |= {
+            "revision": action.revision,
+            "plan": _plan(action.proposal, pictures, held_table, most),
+        }
     if stage is Stage.OVER:
-        result = _result(action.result or Result(), roots, most)
+        result = _result(action.result or Result(), pictures.short, most)
         said |= {"problem": work.problem, "result": result}
     return said
 
 
-def _plan(proposal: Proposal, roots: list[str], most: int) -> dict[str, Any]:
-    plan, short, reworded = proposal.plan, shortener(roots), rewording(*roots)
-    files = list(plan.files())
-    holds = (step.decision for step in plan.steps if isinstance(step, Hold))
-    weighty = {each.file.path for each in holds if each.waived}
+def _totals(files: Iterable[Touched]) -> dict[str, dict[str, int]]:
+    """For each of move, purge, restore, add and remove."""
+    totals: dict[str, dict[str, int]] = {}
+    for file in files:
+        total = totals.setdefault(file.action, {"files": 0, "related": 0, "bytes": 0})
+        total["files"] += 1
+        total["bytes"] += file.size
+        total["related"] += bool(file.companion_of)
+    return totals
+
+
+def _plan(
+    proposal: Proposal, pictures: Pictures, held_table: HeldTable, most: int
+) -> dict[str, Any]:
+    files, short = list(proposal.plan.files()), pictures.short
+    lines = _Lines(proposal.plan, files, pictures)
+    weighty = {path for path, hold in lines.holds.items() if hold.decision.waived}
     weighty |= {file.companion_of or file.path for file in files if file.only_copy}
     first = [file for file in files if (file.companion_of or file.path) in weighty]
     rest = [file for file in files if (file.companion_of or file.path) not in weighty]
-    lines = by_folder(files, roots, _MOST_FOLDERS) if len(files) > _WORTH_SUMMING_UP else []
-    leaving = {file.path for file in files if file.action == "remove"}
+    is_long = len(files) > _WORTH_SUMMING_UP
+    folders = by_folder(files, pictures.root_paths, _MOST_FOLDERS) if is_long else []
     return {
-        "totals": totals_of(files),
+        "totals": _totals(files),
         "only_copies": sum(file.only_copy for file in files),
-        "folders": [line.sentence(short) for line in lines],
-        "files": [_file(file, short, reworded, leaving) for file in (*first, *rest[:most])],
+        "folders": [line.sentence(short) for line in folders],
+        "files": [lines.of(file) for file in (*first, *rest[:most])],
         "unlisted": len(rest[most:]),
-        "staying": _staying(proposal.staying, roots, most),
-        "note": proposal.note,
-        "can_go_ahead": bool(plan.steps or proposal.undo),
+        "staying": _staying(proposal.staying, short, most),
+        "gone": proposal.gone,
+        "batch": undoable(proposal.undo.batch, held_table) if proposal.undo else None,
+        "can_go_ahead": bool(proposal.plan.steps or proposal.undo),
     }
 
 
-def _file(file: Touched, short: Short, reworded: Short, leaving: set[str]) -> dict[str, Any]:
-    other = file.source or file.keeper
-    is_taken = file.action == "restore" and file.path not in leaving and os.path.lexists(file.path)
+class _Lines:
+    """Words each file of one plan, from the step that touches it."""
+
+    def __init__(self, plan: Plan, files: list[Touched], pictures: Pictures) -> None:
+        self._pictures = pictures
+        self._leaving = {file.path for file in files if file.action == "remove"}
+        steps = (step.replaces if isinstance(step, Add) else step for step in plan.steps)
+        self.holds = {step.decision.file.path: step for step in steps if isinstance(step, Hold)}
+        held = (step for step in plan.steps if isinstance(step, Restore | Purge))
+        self._held_ids = {next(step.files()): step.held.id for step in held}
+
+    def of(self, file: Touched) -> dict[str, Any]:
+        short, other = self._pictures.short, file.source or file.keeper
+        is_taken = file.path not in self._leaving and os.path.lexists(file.path)
+        line: dict[str, Any] = {
+            "action": file.action,
+            "path": short(file.path),
+            "bytes": file.size,
+            "other": short(other) if other and other != file.path else "",
+            "notes": [file.reason] if file.reason else [],
+            "waived": [],
+            "related": bool(file.companion_of) and file.action != "add",
+            "only_copy": file.only_copy,
+            "likely": file.likely,
+            "taken": file.action == "restore" and is_taken,
+        }
+        if not file.companion_of:
+            shown = file.source if file.action == "add" else file.path
+            id = self._held_ids.get(file) or file_id(shown)
+            line["picture"] = self._pictures.card(file.path, id)
+        if file.action == "move" and (hold := self.holds.get(file.path)):
+            line |= _about(hold, short)
+        return line
+
+
+def _about(hold: Hold, short: Short) -> dict[str, Any]:
+    decision, keeper = hold.decision, hold.decision.keeper
+    waived = [worded(objection, short) for objection in decision.waived]
+    notes = [hold.reason or decision.comparison.reason]
+    if decision.is_merged:
+        notes.append("what it adds is copied to the keeper first")
+    if keeper.replaces == decision.file.path:
+        notes.append(f"{short(keeper.source)} takes its place")
     return {
-        "action": file.action,
-        "path": short(file.path),
-        "bytes": file.size,
-        "other": short(other) if other and other != file.path else "",
-        "reason": reworded(file.reason),
-        "companion": bool(file.companion_of) and file.action != "add",
-        "only_copy": file.only_copy,
-        "taken": is_taken,
+        "notes": [note for note in notes if note not in waived],
+        "waived": waived,
+        "is_frame": decision.comparison.kind is Kind.SIMILAR and not decision.comparison.likely,
     }
 
 
-def _staying(files: Sequence[Staying], roots: list[str], most: int) -> dict[str, Any]:
-    short, reworded = shortener(roots), rewording(*roots)
-    listed = [{"path": short(each.path), "why": reworded(each.why)} for each in files[:most]]
+def _staying(files: Sequence[Staying], short: Short, most: int) -> dict[str, Any]:
+    listed = [{"path": short(each.path), "why": worded(each.why, short)} for each in files[:most]]
     return {"count": len(files), "listed": listed}
 
 
-def _result(result: Result, roots: list[str], most: int) -> dict[str, Any]:
-    short = shortener(roots)
+def _result(result: Result, short: Short, most: int) -> dict[str, Any]:
     return {
-        "totals": result.totals,
-        "failed": _staying(result.failed, roots, most),
+        "totals": _totals(result.done),
+        "failed": _staying(result.failed, short, most),
         "renamed": [{"path": short(old), "name": new} for old, new in result.renamed],
         "not_begun": result.not_begun,
     }

@@ -9,11 +9,10 @@ from enum import StrEnum
 from typing import Any
 
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, Restore, Step
+from dedupd.daemon.gate.plan import Plan, Restore, Step, Touched
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.choosing import Progress
-from dedupd.daemon.planners.review.proposals import Proposal, Staying, Totals, Verb, totals_of
-from dedupd.daemon.system import text
+from dedupd.daemon.planners.review.proposals import Proposal, Staying
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work
 from dedupd.daemon.web.page.pictures.cards import GoneError
@@ -21,10 +20,23 @@ from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 
 _MOST_KEPT = 5
+
+
+class Verb(StrEnum):
+    """What a plan of the page does."""
+
+    QUARANTINE = "quarantine"
+    RESTORE = "restore"
+    PURGE = "purge"
+    HEAL = "heal"
+    UNDO = "undo"
+
+
 _DOING = {
-    Verb.QUARANTINE: "quarantining",
+    Verb.QUARANTINE: "moving to the quarantine",
     Verb.RESTORE: "restoring",
-    Verb.PURGE: "purging",
+    Verb.PURGE: "deleting",
+    Verb.HEAL: "healing",
     Verb.UNDO: "undoing",
 }
 
@@ -42,7 +54,7 @@ class Stage(StrEnum):
 class Result:
     """What became of a plan's steps."""
 
-    totals: Totals = field(default_factory=dict)
+    done: list[Touched] = field(default_factory=list)
     failed: list[Staying] = field(default_factory=list)
     renamed: list[tuple[str, str]] = field(default_factory=list)  # the name was taken
     not_begun: int = 0
@@ -157,7 +169,7 @@ class Actions:
                     work.progress = _DOING[action.verb], number, len(shown.plan.steps)
         finally:
             carried_out = Plan(tuple(done))
-            result.totals, action.result = totals_of(carried_out.files()), result
+            result.done, action.result = list(carried_out.files()), result
             self._after(carried_out)
 
 
@@ -172,6 +184,6 @@ def _note(step: Step, outcome: str | Exception, result: Result) -> None:
     if isinstance(outcome, StoppedError):
         result.not_begun += 1
     elif isinstance(outcome, Exception):
-        result.failed.append(Staying(next(step.files()).path, text.cause(outcome)))
+        result.failed.append(Staying(next(step.files()).path, outcome.with_traceback(None)))
     elif isinstance(step, Restore) and outcome != step.held.lead.path:
         result.renamed.append((step.held.lead.path, os.path.basename(outcome)))

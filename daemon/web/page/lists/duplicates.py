@@ -1,8 +1,9 @@
 """The library's duplicates as the page lists them: the groups, and their plan by folder."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,30 +12,32 @@ from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.planners.choosing import Chooser
 from dedupd.daemon.planners.groups import Group, Survey, survey
 from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.planners.review.disk import file_id
+from dedupd.daemon.planners.review.picks import in_folder
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.policy.preference import why_preferred
 from dedupd.daemon.present.summary import FolderLine, by_folder
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.lists.groups import GroupList, Listed, card_of, shown_of
-from dedupd.daemon.web.page.lists.rows import Rows, Text, row_of
-from dedupd.daemon.web.page.pictures.cards import Card
-from dedupd.index.comparison import Kind
+from dedupd.daemon.web.page.lists.rows import PICTURES_OF_A_FOLDER, Rows, Text, row_of
+from dedupd.daemon.web.page.pictures.cards import Card, thumbnail_card
+from dedupd.daemon.web.page.wording import label_of, worded
+from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.match import exact
 
 _MOST_FOLDERS = 100
-_PROVEN, _OTHER = "Goes: a proven copy", "Stays: for another reason"
+_PROVEN, _LIKELY, _OTHER = "Proven copies", "Likely copies", "Staying for another reason"
 _ON_PURPOSE = Why.ALBUM, Why.WORK_TREE, Why.KEEPER_ON_PURPOSE
 _KEPT = Why.KEPT, Why.RESTORED, Why.KEPT_FOLDER, Why.PROTECTED, Why.COMPANION_KEPT
 _REASONS = {
-    **dict.fromkeys(HOLDS_MORE, "Stays: with tags or companions that the keeper lacks"),
-    Why.BETTER: "Stays: better than the keeper",
-    Why.CONFLICT: "Stays: with tags that contradict the keeper's",
-    **dict.fromkeys(_ON_PURPOSE, "Stays: in an album or a work tree"),
-    **dict.fromkeys(_KEPT, "Stays: kept or protected"),
-    **dict.fromkeys(
-        (Why.PREFERRED, Why.KEEPER_PASSING), "Stays: in a better place than the keeper"
-    ),
-    **dict.fromkeys((Why.NOT_NAMED, Why.NOT_EXACT), "Stays: left out by the options"),
+    **dict.fromkeys(HOLDS_MORE, "With tags or related files that the keeper lacks"),
+    Why.BETTER: "Better than the keeper",
+    Why.CONFLICT: "With tags that contradict the keeper's",
+    **dict.fromkeys(_ON_PURPOSE, "In an album or a project"),
+    **dict.fromkeys(_KEPT, "Always kept, or protected"),
+    **dict.fromkeys((Why.PREFERRED, Why.KEEPER_PASSING), "In a better place than the keeper"),
+    **dict.fromkeys((Why.NOT_NAMED, Why.NOT_EXACT), "Left out by the options"),
 }
 
 
@@ -69,6 +72,9 @@ class Duplicates(GroupList[Group]):
         found = survey(self.keepers, rules, self.runner.map, work.report, merging=self.merging)
         return [*found.groups, *found.settled], found.rules
 
+    def lists(self, comparison: Comparison) -> bool:
+        return comparison.kind is not Kind.SIMILAR
+
     def files_of(self, group: Group) -> list[File]:
         files = (group.keeper, *(decision.file for decision in group.decisions))
         return [file for file in files if not file.source]
@@ -79,7 +85,7 @@ class Duplicates(GroupList[Group]):
         chooser = Chooser(self.keepers, self.rules, neighbours, self.merging)
         choice = self.runner.run(chooser.choose(files))
         found = (choice.decisions.get(file.path) for file in choice.order if not file.source)
-        decisions = tuple(d for d in found if d and d.comparison.kind is not Kind.SIMILAR)
+        decisions = tuple(d for d in found if d and self.lists(d.comparison))
         if not decisions:
             return None
         keeper, rival = decisions[0].keeper, decisions[0].file
@@ -91,7 +97,8 @@ class Duplicates(GroupList[Group]):
         paths += [each.path for decision in group.decisions for each in decision.file.along]
         date, size = group.keeper.stamp.mtime_ns / 1e9, sum(d.file.size for d in group.movable)
         kinds = (decision.comparison.kind for decision in group.decisions)
-        row = row_of(id, paths, date, size, kinds, map(_reason, group.decisions))
+        reasons, shown = map(_reason, group.decisions), map(self.pictures.short, paths)
+        row = row_of(id, paths, date, size, shown, kinds, reasons)
         return Listed(group, row, group.is_settled)
 
     def items(self, groups: list[Listed[Group]], expanded: Collection[str]) -> list[dict[str, Any]]:
@@ -117,10 +124,11 @@ class Duplicates(GroupList[Group]):
         whys = {each.why for each in decision.objections}
         return card_of(decision.file, self.pictures) | {
             "kind": comparison.kind,
+            "label": label_of(comparison.kind, comparison.likely),
             "note": note,
             "goes": not decision.objections,
-            "stays": decision.objection and self.pictures.reworded(str(decision.objection)),
-            "needs_naming": bool(whys) and whys <= {Why.ALBUM, Why.WORK_TREE},
+            "stays": [worded(each, self.pictures.short) for each in decision.objections],
+            "needs_naming": bool(whys) and whys <= {Why.ALBUM, Why.WORK_TREE, Why.IN_STORE},
             "replaced": decision.keeper.replaces == decision.file.path,
         }
 
@@ -144,11 +152,14 @@ class Duplicates(GroupList[Group]):
         staying = Counter(_reason(d) for group in groups for d in group.decisions if d.objections)
         settled = Counter(_reason(d) for each in self.settled() for d in each.group.decisions)
         lines = by_folder(files, self.pictures.root_paths, _MOST_FOLDERS)
+        examples: dict[str, list[File]] = defaultdict(list)
+        for file in (decision.file for group in groups for decision in group.movable):
+            examples[file.place.folder].append(file)
         return {
             "files": len(going),
             "bytes": sum(file.size for file in going),
             "added": len(files) - len(going),
-            "lines": [self._line(line) for line in sorted(lines, key=lambda line: -line.size)],
+            "lines": [self._line(line, examples) for line in sorted(lines, key=lambda f: -f.size)],
             "staying": [
                 {"reason": reason, "files": number, "settled": settled[reason]}
                 for reason, number in (staying + settled).most_common()
@@ -156,13 +167,43 @@ class Duplicates(GroupList[Group]):
             "facets": self.rows().facets(self.pictures.root_paths, self.pictures.short),
         }
 
-    def _line(self, line: FolderLine) -> dict[str, Any]:
-        short = self.pictures.short
-        name = short(line.folder)
-        rest, _, sentence = line.sentence(short).removeprefix(name).partition(": ")
-        figures = {"files": line.files, "staying": line.staying, "tree": line.is_tree}
-        return {"path": line.folder, "label": name + rest, "sentence": sentence} | figures
+    def _line(self, line: FolderLine, examples: dict[str, list[File]]) -> dict[str, Any]:
+        is_inside = in_folder(line.folder, line.is_tree)
+        files = (file for alike in examples.values() if is_inside(alike[0]) for file in alike)
+        some = islice(files, PICTURES_OF_A_FOLDER)
+        pictures = [thumbnail_card(file_id(file.path), file.fingerprint) for file in some]
+        return {
+            "path": line.folder,
+            "label": self.pictures.short(line.folder),
+            "subfolders": line.is_tree,
+            "files": line.files,
+            "bytes": line.size,
+            "staying": line.staying,
+            "replaced": line.replaced,
+            "keepers_in": [self.pictures.short(folder) for folder in line.keeper_folders],
+            "pictures": pictures,
+        }
+
+
+class LikelyCopies(Duplicates):
+    """The videos that `dedupd clean --likely` would take for copies as well."""
+
+    def find(self, work: Work) -> tuple[list[Group], Rules]:
+        rules = replace(self.keepers.rules(Occasion.COMMAND, self.options.prefer), likely=True)
+        for _ in self.runner.map(exact.settle_re_encodes(self.keepers.catalog)):
+            work.report("reading videos", 0, 0)
+        found = survey(self.keepers, rules, self.runner.map, work.report)
+        groups = []
+        for group in (*found.groups, *found.settled):
+            if likely := tuple(each for each in group.decisions if self.lists(each.comparison)):
+                groups.append(replace(group, decisions=likely))
+        return groups, found.rules
+
+    def lists(self, comparison: Comparison) -> bool:
+        return comparison.likely
 
 
 def _reason(decision: Decision) -> str:
-    return _REASONS.get(decision.objection.why, _OTHER) if decision.objection else _PROVEN
+    if decision.objection:
+        return _REASONS.get(decision.objection.why, _OTHER)
+    return _LIKELY if decision.comparison.likely else _PROVEN

@@ -4,11 +4,10 @@ A search of the whole library is slow, so it runs in the background and its resu
 group is checked against the disk again whenever it is shown or planned.
 """
 
-import os
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -23,9 +22,9 @@ from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.planners.review.proposals import Proposal, quarantining
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Background, Work
-from dedupd.daemon.web.page.lists.freshness import REST_FACTOR
+from dedupd.daemon.web.page.lists.freshness import next_due
 from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of
-from dedupd.daemon.web.page.pictures.cards import Card, Pictures
+from dedupd.daemon.web.page.pictures.cards import Card, Pictures, related_cards
 from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.records import Mark
 
@@ -124,8 +123,7 @@ class GroupList(ABC, Generic[G]):
         with self._lock:
             work.report("listing", 0, 0)
             self.rules, self._listed, self._ids, self._rows = rules, listed, ids, None
-            self._is_found, self._version, end = True, version, time.monotonic()
-            self._due = end + REST_FACTOR * (end - start)
+            self._is_found, self._version, self._due = True, version, next_due(start)
             touched, self._touched = self._touched, set()
         self.recheck(touched)
 
@@ -221,13 +219,31 @@ class GroupList(ABC, Generic[G]):
                 "problem": search.problem,
             }
 
+    def _as_shown(self, listed: Listed[G]) -> str:
+        """A group's id, with when its newest file was first seen. An action takes none newer."""
+        return f"{listed.row.id}@{max(file.seen for file in self.files_of(listed.group))}"
+
+    def ids_matching(self, wanted: Filter) -> list[str]:
+        with self._lock:
+            return [self._as_shown(self._listed[row.id]) for row in self.rows().matching(wanted)]
+
+    def _selected(self, ids: Iterable[str], disk: Disk) -> Iterator[tuple[G, list[File]]]:
+        """Each group that is still there, and those of its files that were in it when shown."""
+        for id, _, newest in (each.partition("@") for each in ids):
+            if newest.isdecimal() and (listed := self.current(id, disk)):
+                files = self.files_of(listed.group)
+                yield listed.group, [file for file in files if file.seen <= int(newest[:20])]
+
+    def paths_not_kept(self, ids: list[str]) -> list[str]:
+        groups = self._selected(ids, Disk(self.keepers))
+        return [file.path for _, files in groups for file in files if not is_kept(file)]
+
     def proposal(
         self, ids: list[str], picks: Picks, only: Callable[[File], bool], progress: Progress
     ) -> Proposal:
         disk = Disk(self.keepers)
-        listed = (self.current(id, disk) for id in counted(ids, "checking the files", progress))
-        groups = (each.group for each in listed if each)
-        asked = [each for g in groups if (each := arrange(self.files_of(g), g, picks, only))]
+        groups = self._selected(counted(ids, "checking the files", progress), disk)
+        asked = [each for group, files in groups if (each := arrange(files, group, picks, only))]
         judge = Judge(self.keepers, self.rules, self.merging, self.runner.run, disk, progress)
         return quarantining(asked, judge, len(ids) - len(asked))
 
@@ -240,7 +256,10 @@ class GroupList(ABC, Generic[G]):
             if rows is self._rows:
                 break
         facets = rows.facets(self.pictures.root_paths, self.pictures.short)
-        items = self.items([each for each in groups if each and not each.is_settled], expanded)
+        listed = [each for each in groups if each and not each.is_settled]
+        items = self.items(listed, expanded)
+        for each, item in zip(listed, items, strict=True):
+            item["as_shown"] = self._as_shown(each)
         return status | place | {"items": items, "all": len(rows), "facets": facets}
 
 
@@ -252,9 +271,9 @@ def shown_of(id: str, expanded: Collection[str]) -> int:
 def card_of(file: File, pictures: Pictures) -> Card:
     """With the files that would move along with it. `key` tells it from the rest of its group."""
     card = pictures.card(file.path, file_id(file.source or file.path))
-    along = [{"name": os.path.basename(c.path), "bytes": c.stamp.size} for c in file.along]
+    along = related_cards((each.path, each.stamp.size) for each in file.along)
     key = "new" if file.source else card["id"]
-    return card | {"key": key, "companions": along, "kept": is_kept(file)}
+    return card | {"key": key, "related": along, "kept": is_kept(file)}
 
 
 def is_kept(file: File) -> bool:

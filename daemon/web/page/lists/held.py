@@ -1,120 +1,220 @@
-"""The quarantine as the page lists it."""
+"""The quarantine as the page lists it: picture by picture, and summed up by folder."""
 
 import os
 import threading
 import time
+from collections import Counter, defaultdict
 from enum import StrEnum
 from typing import Any
 
 from dedupd.daemon.gate.plan import Purge
 from dedupd.daemon.judge.held_keepers import HeldKeepers
-from dedupd.daemon.planners.review.health import Trouble, health_check
+from dedupd.daemon.planners.purging import Trouble
+from dedupd.daemon.planners.review.health import Finding, Health, prevents_restore
+from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.web.page.lists.freshness import Recent
-from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Sort, Window, page_of, row_of
-from dedupd.daemon.web.page.pictures.cards import Pictures
+from dedupd.daemon.quarantine.roles import is_likely
+from dedupd.daemon.system.paths import below, is_within, relative
+from dedupd.daemon.web.page.background import Background, Work
+from dedupd.daemon.web.page.lists.freshness import Watched
+from dedupd.daemon.web.page.lists.rows import (
+    PICTURES_OF_A_FOLDER,
+    Filter,
+    Row,
+    Rows,
+    Sort,
+    Window,
+    page_of,
+    row_of,
+)
+from dedupd.daemon.web.page.pictures.cards import Card, Pictures, thumbnail_card
+from dedupd.daemon.web.page.wording import ADVICE, Short, label_of
 
-PAGE_SIZE = 24
+PAGE_SIZE, _FOLDERS_A_PAGE, _LATEST = 48, 24, 8
 _READING_SECONDS = 0.1  # of one request. A large quarantine takes several, the newest first.
+_TROUBLES = {advice.heading: trouble for trouble, advice in ADVICE.items()}
 
 
 class Reason(StrEnum):
     """Why a file is held, to filter by."""
 
-    PROVEN = "A proven copy"
-    CHOSEN = "Your own choice"
-    REPLACED = "Replaced by a merge"
-    COMPANIONS = "It has companions"
-    NO_KEEPER = "Its keeper is lost or offline"
+    PROVEN = "Proven copy"
+    LIKELY = "Likely copy"
+    CHOSEN = "Your choice"
+    REPLACED = "Replaced"
+    RELATED = "Has related files"
 
 
 class HeldList:
     """Keeps a row for each record. What a page shows is read from the store and the disk anew."""
 
-    def __init__(self, finder: HeldKeepers, pictures: Pictures) -> None:
-        self._finder, self._table, self._pictures = finder, finder.held_table, pictures
+    def __init__(self, finder: HeldKeepers, pictures: Pictures, background: Background) -> None:
+        self._health, self._table, self._pictures = Health(finder), finder.held_table, pictures
         self._lock = threading.Lock()
         self._version: object = None
         self._known: dict[str, Row] = {}
-        self._keepers: dict[str, str] = {}  # by id
         self._unread: list[str] = []
         self._rows = Rows()
-        self._without_keeper = Recent(self._find_without_keeper)
+        self._troubles = Watched(self._check_all, background)
 
     def _current(self, seconds: float) -> Rows:
         """Reads new records for about that long, and at least enough for a page."""
-        table, deadline = self._table, time.monotonic() + seconds
+        table, short, deadline = self._table, self._pictures.short, time.monotonic() + seconds
         with self._lock:
             version = len(table), table.totals(), [held.id for held in table.newest(1)]
             if version == self._version and not self._unread:
                 return self._rows
             if version != self._version:
-                self._version, ids = version, self._finder.held_table.ids()
+                self._version, ids = version, table.ids()
                 for id in self._known.keys() - ids:
-                    del self._known[id], self._keepers[id]
+                    del self._known[id]
                 self._unread = [id for id in ids if id not in self._known]
             enough = len(self._known) + PAGE_SIZE
             while self._unread and (len(self._known) < enough or time.monotonic() < deadline):
                 if held := table.get(self._unread.pop()):
-                    self._known[held.id], self._keepers[held.id] = _row(held), held.lead.keeper
+                    self._known[held.id] = _row(held, short)
             self._rows = Rows(self._known.values())
             return self._rows
 
+    def _check_all(self, work: Work) -> dict[str, Finding]:
+        """It also renews the rows of those that have got another keeper."""
+        judge, short, troubles = self._health.check(), self._pictures.short, {}
+        ids = counted(self._table.ids(), "checking the keepers", work.report)
+        for held, trouble in map(judge, filter(None, map(self._table.get, ids))):
+            if trouble:
+                troubles[held.id] = trouble
+            if (old := self._known.get(held.id)) and old != (new := _row(held, short)):
+                with self._lock:
+                    self._known[held.id], self._version = new, None
+        return troubles
+
+    def troubles(self) -> list[dict[str, Any]] | None:
+        """How many files have each trouble. None until all have been looked at once."""
+        if (found := self._troubles.get()) is None:
+            return None
+        counts = Counter(trouble for id, trouble in found.items() if id in self._table)
+        return [ADVICE[trouble]._asdict() | {"files": n} for trouble, n in counts.most_common()]
+
     def _matching(self, rows: Rows, wanted: Filter, sort: Sort) -> list[Row]:
-        if wanted.reason != Reason.NO_KEEPER:
+        if not (trouble := _TROUBLES.get(wanted.reason)):
             return rows.matching(wanted, sort)
-        ids = self._without_keeper.get()
-        others = wanted.model_copy(update={"reason": ""})
-        return [row for row in rows.matching(others, sort) if row.id in ids]
+        found, others = self._troubles.get() or {}, wanted.model_copy(update={"reason": ""})
+        return [row for row in rows.matching(others, sort) if found.get(row.id) is trouble]
 
-    def all_matching(self, wanted: Filter) -> list[Row]:
-        self._without_keeper.forget()
-        return self._matching(self._current(float("inf")), wanted, Sort.NEWEST)
+    def ids_matching(self, wanted: Filter) -> list[str]:
+        return [row.id for row in self._matching(self._current(float("inf")), wanted, Sort.NEWEST)]
 
-    def _find_without_keeper(self) -> set[str]:
-        keepers, judge = dict(self._keepers), health_check(self._finder)
-        absent = {path for path in {*keepers.values()} if not os.access(path, os.F_OK)}
-        doubted = (self._table.get(id) for id, path in keepers.items() if path in absent)
-        return {held.id for held in doubted if held and judge(held)[1]}
+    def latest(self) -> list[Card]:
+        return _thumbnails(self._table.newest(_LATEST))
 
-    def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
-        rows, judge = self._current(_READING_SECONDS), health_check(self._finder)
-        found = self._matching(rows, wanted, window.sort)
-        shown, place = page_of(found, window, PAGE_SIZE)
-        records = filter(None, (self._table.get(row.id) for row in shown))
+    def _about(self, rows: Rows, found: list[Row]) -> dict[str, Any]:
+        """What both views say of the quarantine as a whole."""
         reading = {"doing": "reading the quarantine", "done": len(rows), "total": len(self._table)}
         facets = rows.facets(self._pictures.root_paths, self._pictures.short)
-        return place | {
-            "items": [self._item(*judge(held)) for held in records],
-            "bytes": sum(row.size for row in found),
+        troubles = None if self._unread else self.troubles()
+        reasons = [*facets["reasons"], *(each["heading"] for each in troubles or ())]
+        return {
             "all": len(rows),
-            "facets": facets | {"reasons": [*facets["reasons"], Reason.NO_KEEPER]},
+            "files": len(found),
+            "bytes": sum(row.size for row in found),
+            "facets": facets | {"reasons": reasons},
+            "troubles": troubles,
             "reading": reading if self._unread else None,
         }
 
-    def _item(self, held: Held, trouble: Trouble | None) -> dict[str, Any]:
-        _, *companions = Purge(held).files()
-        beside = [
+    def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
+        rows, judge = self._current(_READING_SECONDS), self._health.check()
+        found = self._matching(rows, wanted, window.sort)
+        shown, place = page_of(found, window, PAGE_SIZE)
+        items = [self._item(*judge(held)) for held in self._records(shown)]
+        return place | self._about(rows, found) | {"items": items}
+
+    def _records(self, rows: list[Row]) -> list[Held]:
+        return [held for row in rows if (held := self._table.get(row.id))]
+
+    def _item(self, held: Held, trouble: Finding | None) -> dict[str, Any]:
+        pictures, lead = self._pictures, held.lead
+        _, *along = Purge(held).files()
+        related = [
             {"name": os.path.basename(file.path), "bytes": file.size, "only": file.only_copy}
-            for file in companions
+            for file in along
         ]
         return {
             "id": held.id,
             "time": held.time,
-            "kind": held.kind,
-            "reason": self._pictures.reworded(held.reason),
-            "chosen": held.chosen,
-            "file": self._pictures.card(held.lead.path, held.id) | {"companions": beside},
-            "keeper": self._pictures.card(held.lead.keeper),
-            "trouble": trouble and trouble.as_json(),
+            "label": _label(held),
+            "reason": held.reason,
+            "is_proven": _reason(held) is Reason.PROVEN,
+            "file": pictures.card(lead.path, held.id) | {"related": related},
+            "keeper": pictures.card(lead.keeper),
+            "trouble": trouble and ADVICE[trouble]._asdict(),
+            "can_restore": not prevents_restore(trouble),
+            "can_delete": not isinstance(trouble, Trouble),
         }
 
+    def folders(self, wanted: Filter, window: Window) -> dict[str, Any]:
+        """A line for each subfolder of the one that is asked for, and one for its own files."""
+        rows, short = self._current(_READING_SECONDS), self._pictures.short
+        found = self._matching(rows, wanted, Sort.NEWEST)
+        top, parts = _split(found, self._pictures.root_paths)
+        lines = Rows(
+            row_of(folder, [folder], inside[0].time, sum(row.size for row in inside))
+            for folder, inside in parts.items()
+        )
+        shown, place = page_of(lines.matching(Filter(), window.sort), window, _FOLDERS_A_PAGE)
+        items = [
+            {"id": line.id, "label": short(line.id), "subfolders": line.id != top}
+            | {"files": len(parts[line.id]), "bytes": line.size, "time": line.time}
+            | {"can_open": line.id != top and _has_subfolders(line.id, parts[line.id])}
+            | {"pictures": _thumbnails(self._records(parts[line.id][:PICTURES_OF_A_FOLDER]))}
+            for line in shown
+        ]
+        return place | self._about(rows, found) | {"items": items}
 
-def _row(held: Held) -> Row:
-    reasons = [Reason.CHOSEN if held.chosen else Reason.PROVEN]
+
+def _split(rows: list[Row], roots: list[str]) -> tuple[str, dict[str, list[Row]]]:
+    """The deepest folder that holds all the rows, and the rows by the folders just below it."""
+    by_folder: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_folder[row.path.rpartition("/")[0]].append(row)
+    shared = os.path.commonpath(by_folder) if by_folder else ""
+    top = shared if any(is_within(shared, root) for root in roots) else ""
+
+    def part_of(folder: str) -> str:
+        if not top:
+            return next((step for step in below(folder, "/") if step in roots), folder)
+        return os.path.join(top, relative(folder, top).partition("/")[0]).rstrip("/")
+
+    parts: dict[str, list[Row]] = defaultdict(list)
+    for folder, inside in by_folder.items():
+        parts[part_of(folder)] += inside
+    return top, parts
+
+
+def _has_subfolders(folder: str, rows: list[Row]) -> bool:
+    return any("/" in relative(row.path, folder) for row in rows)
+
+
+def _thumbnails(records: list[Held]) -> list[Card]:
+    pictures = (held for held in records if not held.is_old_sidecar)
+    return [thumbnail_card(held.id, held.fingerprint) for held in pictures]
+
+
+def _reason(held: Held) -> Reason:
     if held.replaced or held.is_old_sidecar:
-        reasons = [Reason.REPLACED]
-    if len(held.parts) > 1:
-        reasons.append(Reason.COMPANIONS)
+        return Reason.REPLACED
+    if is_likely(held.role):
+        return Reason.LIKELY
+    return Reason.CHOSEN if held.chosen else Reason.PROVEN
+
+
+def _label(held: Held) -> str:
+    reason = _reason(held)
+    return label_of(held.kind, is_likely=False) if reason is Reason.PROVEN else reason
+
+
+def _row(held: Held, short: Short) -> Row:
     paths = [part.path for part in held.parts]
-    return row_of(held.id, paths, held.time, held.size, [held.kind], reasons, held.reason)
+    reasons = [_reason(held), Reason.RELATED] if len(paths) > 1 else [_reason(held)]
+    shown = [*map(short, paths), short(held.lead.keeper), _label(held)]
+    return row_of(held.id, paths, held.time, held.size, shown, [held.kind], reasons)

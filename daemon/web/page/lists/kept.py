@@ -1,16 +1,25 @@
-"""What the user has marked to be kept, as the page lists it."""
+"""What the user wants always to be kept, as the page lists it."""
 
 import os
+from itertools import islice
 from typing import Any
 
 from dedupd.daemon.planners.choices import Kept
 from dedupd.daemon.web.page.lists.freshness import Recent
-from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of, row_of
+from dedupd.daemon.web.page.lists.rows import (
+    PICTURES_OF_A_FOLDER,
+    Filter,
+    Row,
+    Rows,
+    Window,
+    page_of,
+    row_of,
+)
 from dedupd.daemon.web.page.pictures.cards import Pictures
 from dedupd.index.records import Mark
 
 PAGE_SIZE = 48
-_FOLDER, _MARKED, _RESTORED = "A kept folder", "Marked to be kept", "Restored from the quarantine"
+_FOLDER, _CHOSEN, _RESTORED = "Folder", "Kept by you", "Restored"
 
 
 class KeptList:
@@ -24,21 +33,28 @@ class KeptList:
         self._rows.forget()
 
     def _row(self, path: str) -> Row:
+        shown = [self._pictures.short(path)]
         if not (entry := self._kept.keepers.catalog.entry(path)):
-            return row_of(path, [path + "/"], 0, 0, reasons=[_FOLDER])
-        reason = _MARKED if Mark.KEPT in entry.marks else _RESTORED
-        return row_of(path, [path], entry.stamp.mtime_ns / 1e9, entry.stamp.size, reasons=[reason])
+            return row_of(path, [path + "/"], 0, 0, shown, reasons=[_FOLDER])
+        reason = _CHOSEN if Mark.KEPT in entry.marks else _RESTORED
+        date = entry.stamp.mtime_ns / 1e9
+        return row_of(path, [path], date, entry.stamp.size, shown, reasons=[reason])
 
-    def all_matching(self, wanted: Filter) -> list[Row]:
-        return self._rows.get().matching(wanted)
+    def ids_matching(self, wanted: Filter) -> list[str]:
+        return [row.id for row in self._rows.get().matching(wanted)]
 
     def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
         rows, pictures = self._rows.get(), self._pictures
         shown, place = page_of(rows.matching(wanted, window.sort), window, PAGE_SIZE)
-        items = [
-            {"id": row.id, "reason": row.reasons[0], "is_folder": os.path.isdir(row.id)}
-            | {"label": pictures.short(row.id), "file": pictures.card(row.id)}
-            for row in shown
-        ]
         facets = rows.facets(pictures.root_paths, pictures.short)
-        return place | {"items": items, "all": len(rows), "facets": facets}
+        return place | {"items": [*map(self._item, shown)], "all": len(rows), "facets": facets}
+
+    def _item(self, row: Row) -> dict[str, Any]:
+        pictures, keepers, path = self._pictures, self._kept.keepers, row.id
+        item: dict[str, Any] = {"id": path, "reason": row.reasons[0], "label": pictures.short(path)}
+        if outer := keepers.facts.places.of(os.path.dirname(path)).kept:
+            item["inside"] = pictures.short(outer)
+        if row.reasons[0] != _FOLDER:
+            return item | {"file": pictures.card(path)}
+        paths = (entry.path for entry in keepers.catalog.entries_in(path) if entry.picture)
+        return item | {"pictures": [*map(pictures.card, islice(paths, PICTURES_OF_A_FOLDER))]}

@@ -16,6 +16,7 @@ from pydantic import BaseModel, PlainValidator
 from dedupd.daemon.system.paths import below, is_within_any
 from dedupd.index.comparison import Kind
 
+PICTURES_OF_A_FOLDER = 4
 _MOST_FOLDERS = 300
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -72,13 +73,13 @@ def row_of(
     paths: list[str],
     time: float,
     size: int,
+    shown: Iterable[str] = (),
     kinds: Iterable[Kind] = (),
     reasons: Iterable[str] = (),
-    note: str = "",
 ) -> Row:
-    """It is sorted by the first of its `paths`, and found by any."""
-    name, words = folded(os.path.basename(paths[0])), folded("\n".join([*paths, note]))
-    folders = tuple({path[: path.rindex("/") + 1] for path in paths})
+    """It is sorted by the first of its `paths`. A search looks in the words that are `shown`."""
+    name, words = folded(os.path.basename(paths[0])), folded("\n".join(shown))
+    folders = tuple(dict.fromkeys(path[: path.rindex("/") + 1] for path in paths))
     return Row(id, paths[0], name, time, size, words, (*{*kinds},), (*{*reasons},), folders)
 
 
@@ -87,6 +88,7 @@ class Filter(BaseModel, frozen=True):
 
     search: Text = ""
     folder: Text = ""
+    subfolders: bool = True
     kind: Kind | None = None
     reason: str = ""
     since: float | None = None
@@ -107,10 +109,13 @@ class Window(BaseModel, frozen=True):
 
 
 class Selection(BaseModel, frozen=True):
-    """Just the `ids`; or, with a filter, all that match it but those."""
+    """Just the `ids`, or all that match a filter."""
 
     ids: list[Text] = []
     matching: Filter | None = None
+
+    def among(self, ids_matching: Callable[[Filter], list[str]]) -> list[str]:
+        return ids_matching(self.matching) if self.matching else list(dict.fromkeys(self.ids))
 
 
 # The field that each order goes by, and the sign of a number.
@@ -157,6 +162,7 @@ class Rows:
         if wanted.folder:
             top = wanted.folder.rstrip("/") + "/"
             inside = {each for row in rows for each in row.folders if each.startswith(top)}
+            inside = inside if wanted.subfolders else {top}
             rows = [row for row in rows if not inside.isdisjoint(row.folders)]
         return rows
 
@@ -178,13 +184,6 @@ class Rows:
         return self._facets
 
 
-def selected(selection: Selection, matching: Callable[[Filter], list[Row]]) -> list[str]:
-    if selection.matching is None:
-        return list(dict.fromkeys(selection.ids))
-    left_out = set(selection.ids)
-    return [row.id for row in matching(selection.matching) if row.id not in left_out]
-
-
 def page_of(rows: list[Row], window: Window, most: int) -> tuple[list[Row], dict[str, Any]]:
     """The rows that a window shows, and for the page its place and its ends."""
 
@@ -197,9 +196,12 @@ def page_of(rows: list[Row], window: Window, most: int) -> tuple[list[Row], dict
     if window.backwards:
         start = max(0, end - most)
         after = cursor(rows[start - 1]) if start else None
+    if window.backwards or start >= end:  # a first page is filled up, and an empty one moves on
+        end, until = len(rows), None
+    if rows and start >= end:  # nothing is left from here on
+        return page_of(rows, Window(sort=window.sort, backwards=True), most)
     if end > start + most:
         end = start + most
         until = cursor(rows[end - 1])
-    end = max(start, end)
     place = {"total": len(rows), "before": start, "beyond": len(rows) - end}
     return rows[start:end], place | {"after": after, "until": until}

@@ -57,8 +57,8 @@ class Similar(GroupList[Burst]):
     def listing(self, id: str, group: Burst) -> Listed[Burst]:
         paths, sizes = [file.path for file in group], [file.size for file in group]
         reason = _SAME_FOLDER if len({file.place.folder for file in group}) == 1 else _ACROSS
-        date = group[0].stamp.mtime_ns / 1e9
-        row = row_of(id, paths, date, sum(sizes) - max(sizes), reasons=[reason])
+        date, shown = group[0].stamp.mtime_ns / 1e9, map(self.pictures.short, paths)
+        row = row_of(id, paths, date, sum(sizes) - max(sizes), shown, reasons=[reason])
         return Listed(group, row, sum(not is_kept(file) for file in group) < 2)
 
     def items(self, groups: list[Listed[Burst]], expanded: Collection[str]) -> list[dict[str, Any]]:

@@ -2,20 +2,21 @@
 
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any
 
+from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners.review.disk import file_id
+from dedupd.daemon.policy.files import File
 from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
-from dedupd.daemon.roots.registry import Roots
-from dedupd.daemon.web.page.wording import rewording
+from dedupd.daemon.web.page.wording import Short
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
-from dedupd.index.records import Fingerprint
-from dedupd.index.storage.catalog import Catalog
+from dedupd.index.records import Fingerprint, Stamp
 
 Card = dict[str, Any]  # what the page shows of one file
 _DROPPED_KEPT = 2
@@ -26,10 +27,10 @@ class GoneError(DedupdError):
 
 
 class Pictures:
-    """An id names a held picture, an indexed file, or one that was just dropped on Query."""
+    """An id names a held picture, an indexed file, or one that the user has just looked up."""
 
-    def __init__(self, catalog: Catalog, held_table: HeldTable, roots: Roots) -> None:
-        self._catalog, self._held_table, self._roots = catalog, held_table, roots
+    def __init__(self, keepers: KeeperSearch, held_table: HeldTable) -> None:
+        self._keepers, self._catalog, self._held_table = keepers, keepers.catalog, held_table
         self._dropped: dict[str, Side] = {}
 
     def remember(self, dropped: Side) -> str:
@@ -38,43 +39,81 @@ class Pictures:
         return id
 
     def side(self, id: str) -> Side:
+        return self._found(id)[0]
+
+    def _found(self, id: str) -> tuple[Side, Stamp | None]:
+        """With the stamp that the index has for it."""
         if dropped := self._dropped.get(id):
-            return dropped
+            return dropped, None
         if ID.fullmatch(id) and (held := self._held_table.get(id)):
-            return Side(held.lead.held, held.fingerprint)
+            return Side(held.lead.held, held.fingerprint), None
         with suppress(ValueError):
             entry = self._catalog.entry_at(bytes.fromhex(id)) if len(id) == 32 else None
             if entry and (fingerprint := self._catalog.picture(entry.picture)):
-                return Side(entry.path, fingerprint)
+                return Side(entry.path, fingerprint), entry.stamp
         raise GoneError("that file is no longer there")
+
+    def file(self, id: str) -> File:
+        """With its related files, which for a held picture lie in the quarantine."""
+        side, facts = self.side(id), self._keepers.facts
+        if side.data is not None:
+            return File("", side.fingerprint, Stamp(len(side.data), 0, 0, 0), data=side.data)
+        held = self._held_table.get(id) if ID.fullmatch(id) else None
+        return facts.of_held(held) if held else facts.of(side.path, side.fingerprint)
 
     @property
     def root_paths(self) -> list[str]:
-        return [root.path for root in self._roots.active]
+        return [root.path for root in self._keepers.roots.active]
 
     @property
-    def short(self) -> Callable[[str], str]:
+    def short(self) -> Short:
         """Gives a path as the terminal does, from its root."""
-        return shortener(self.root_paths)
-
-    @property
-    def reworded(self) -> Callable[[str], str]:
-        return rewording(*self.root_paths)
+        return _shortener(*self.root_paths)
 
     def card(self, path: str, id: str = "") -> Card:
         """`path` is the name to show it by. With no `id`, it is the indexed file there."""
         folder, name = os.path.split(path)
-        card: Card = {"id": id or file_id(path), "path": path, "name": name, "available": False}
+        card: Card = {"id": id or file_id(path), "path": path, "name": name, "state": "missing"}
         card["folder"] = {"path": folder, "label": self.short(folder)}
         with suppress(GoneError, OSError):
-            side = self.side(card["id"])
+            side, indexed = self._found(card["id"])
             card |= _known_of(side.fingerprint)
+            is_same = True
             if side.data is None:
-                card["modified"] = os.lstat(side.path).st_mtime
-            card["available"] = True
+                now = os.lstat(side.path)
+                card["modified"] = now.st_mtime
+                is_same = not indexed or Stamp.of(now)[:2] == indexed[:2]  # the size and mtime
+            card["state"] = "there" if is_same else "changed"
         return card
 
 
+def related_cards(files: Iterable[tuple[str, int]]) -> list[dict[str, Any]]:
+    return [{"name": os.path.basename(path), "bytes": size} for path, size in files]
+
+
+def thumbnail_card(id: str, known: Fingerprint) -> Card:
+    """Just enough for a thumbnail, with no look at the disk."""
+    return {"id": id, "state": "there"} | _known_of(known)
+
+
 def _known_of(known: Fingerprint) -> Card:
-    size = {"width": known.width, "height": known.height, "bytes": known.size}
+    size: Card = {"width": known.width, "height": known.height, "bytes": known.size}
+    size |= {"seconds": known.clip.seconds} if known.clip else {}
     return size | {"format": known.format.name, "version": known.digest[:8].hex()}
+
+
+@lru_cache(maxsize=1)
+def _shortener(*roots: str) -> Short:
+    from_root = shortener(list(roots))
+
+    @cache
+    def start(folder: str) -> str:
+        return from_root(folder + "/x").removesuffix("x")
+
+    def short(path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        if path in roots:
+            return start(path).rstrip("/") or name
+        return start(folder) + name if name else path
+
+    return short

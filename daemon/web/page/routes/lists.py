@@ -1,31 +1,23 @@
-"""The page's lists, marks and actions. Lists go by POST, since a folder's name may be no UTF-8."""
+"""What each section of the page shows. Lists go by POST, since a folder's name may be no UTF-8."""
 
-import os
-from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Query, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
 
-from dedupd.daemon.event_log import details_of
-from dedupd.daemon.planners.review import proposals
-from dedupd.daemon.planners.review.disk import Disk
-from dedupd.daemon.planners.review.picks import Picks
-from dedupd.daemon.planners.review.proposals import Verb
-from dedupd.daemon.quarantine.record import ID
+from dedupd.daemon.damage.listing import damaged_count
 from dedupd.daemon.state.status import status_of
-from dedupd.daemon.web.page.actions.reports import report
-from dedupd.daemon.web.page.actions.running import Action
-from dedupd.daemon.web.page.lists.duplicates import Options
-from dedupd.daemon.web.page.lists.groups import is_kept
-from dedupd.daemon.web.page.lists.rows import Filter, Selection, Text, Window, selected
-from dedupd.daemon.web.page.review import OurReview, Review
+from dedupd.daemon.web.page.lists.damaged import DamagedList
+from dedupd.daemon.web.page.lists.groups import GroupList
+from dedupd.daemon.web.page.lists.held import HeldList
+from dedupd.daemon.web.page.lists.kept import KeptList
+from dedupd.daemon.web.page.lists.rows import Filter, Text, Window
+from dedupd.daemon.web.page.review import GroupListName, OurReview, Review
+from dedupd.daemon.web.page.wording import about_event
 from dedupd.daemon.web.site import Json
 
-_EVENTS, _FILES_LISTED = 20, 100
-_QUICK_SECONDS = 0.4  # an action that is over by then needs no second request
-Groups = Literal["duplicates", "similar"]
-Ids = Annotated[list[Text], Body(embed=True)]
+_EVENTS = 12
+ListName = GroupListName | Literal["quarantine", "kept", "damaged"]
 
 router = APIRouter(prefix="/page", include_in_schema=False)
 
@@ -38,21 +30,22 @@ class Listing(BaseModel):
     expanded: list[str] = []  # groups whose every file is shown
 
 
-class Asked(BaseModel):
-    """Which groups are to be cleared, and how."""
+class Question(BaseModel):
+    """Which picture is looked up, if any yet."""
 
-    selection: Selection
-    picks: Picks = Picks()
-    folder: Text = ""  # only the copies in it go; without it, those in the filter's folder
-    tree: bool = False
+    id: str = ""
+    name: Text = ""
+    limit: Annotated[int, Field(ge=1, le=1000)] = 10
+    threshold: Annotated[float | None, Field(gt=0, le=1)] = None
 
 
 def _answer(review: Review, content: dict[str, Any]) -> Response:
     """With what every section shows."""
-    batch, working = review.state.gate.batches.last(), review.actions.working()
+    working = review.actions.working()
     common = {
         "held": len(review.state.held_table),
-        "batch": batch.time if batch and not batch.is_purge else None,
+        "damaged": damaged_count(review.state.catalog),
+        "undo": review.last_batch.get(),
         "working": working and working.id,
     }
     return Json(content | {"common": common})
@@ -60,18 +53,20 @@ def _answer(review: Review, content: dict[str, Any]) -> Response:
 
 @router.post("/overview")
 def overview(review: OurReview) -> Response:
-    short, reworded = review.pictures.short, review.pictures.reworded
+    short = review.pictures.short
     events = [
         {"time": event["time"], "event": event["event"], "path": short(event["path"])}
-        | {"details": reworded(details_of(event))}
+        | {"details": about_event(event, short)}
         for event in review.state.log.recent(_EVENTS)
     ]
-    return _answer(review, status_of(review.state) | {"events": events})
+    held = {"troubles": review.held.troubles(), "latest": review.held.latest()}
+    return _answer(review, status_of(review.state) | held | {"events": events})
 
 
-@router.post("/query")
-def query_form(review: OurReview) -> Response:
-    return _answer(review, {"semantic": review.state.settings.semantic.enabled})
+@router.post("/find")
+def find(review: OurReview, asked: Question) -> Response:
+    found = asked.id and review.lookup.answer(asked.id, asked.name, asked.limit, asked.threshold)
+    return _answer(review, {"semantic": review.state.settings.semantic.enabled, "found": found})
 
 
 @router.post("/quarantine")
@@ -79,129 +74,57 @@ def quarantine(review: OurReview, asked: Listing) -> Response:
     return _answer(review, review.held.page(asked.filter, asked.window))
 
 
+@router.post("/quarantine/folders")
+def quarantine_by_folder(review: OurReview, asked: Listing) -> Response:
+    return _answer(review, review.held.folders(asked.filter, asked.window))
+
+
+@router.post("/damaged")
+def damaged(review: OurReview, asked: Listing) -> Response:
+    return _answer(review, review.damaged.page(asked.filter, asked.window))
+
+
 @router.post("/kept")
 def kept(review: OurReview, asked: Listing) -> Response:
     return _answer(review, review.kept.page(asked.filter, asked.window))
 
 
-def _options(review: Review) -> dict[str, Any]:
+def _choices(review: Review, name: GroupListName) -> dict[str, Any]:
     options = review.duplicates.options
     labels = {path: review.pictures.short(path) for path in (*options.prefer, *options.only_in)}
-    return {"options": dict(options), "labels": labels}
+    return {"options": dict(options), "labels": labels, "picks": review.saved.picks(name)}
 
 
-@router.post("/folders")
-def folders(review: OurReview) -> Response:
-    return _answer(review, review.duplicates.summary() | _options(review))
+@router.post("/duplicates/folders")
+def duplicates_by_folder(review: OurReview) -> Response:
+    return _answer(review, review.duplicates.summary() | _choices(review, "duplicates"))
 
 
-@router.post("/duplicates")
-def duplicates(review: OurReview, asked: Listing) -> Response:
-    page = review.duplicates.page(asked.filter, asked.window, asked.expanded)
-    return _answer(review, page | _options(review))
-
-
-@router.post("/similar")
-def similar(review: OurReview, asked: Listing) -> Response:
-    return _answer(review, review.similar.page(asked.filter, asked.window, asked.expanded))
-
-
-@router.post("/duplicates/options")
-def choose_options(review: OurReview, options: Options) -> Response:
-    old = review.duplicates.options
-    for path in {*options.prefer, *options.only_in} - {*old.prefer, *old.only_in}:
-        review.folder(path)
-    review.duplicates.choose(options)
-    return Json({})
+@router.post("/groups/{name}")
+def groups(review: OurReview, name: GroupListName, asked: Listing) -> Response:
+    page = review.groups[name].page(asked.filter, asked.window, asked.expanded)
+    return _answer(review, page | _choices(review, name))
 
 
 @router.post("/{name}/search")
-def look_again(review: OurReview, name: Groups) -> Response:
+def look_again(review: OurReview, name: GroupListName) -> Response:
     review.groups[name].outdate()
     return Json({})
 
 
 @router.delete("/{name}/search")
-def stop_looking(review: OurReview, name: Groups) -> Response:
+def stop_looking(review: OurReview, name: GroupListName) -> Response:
     review.groups[name].stop()
     return Json({})
 
 
 @router.post("/{name}/ids")
-def selected_ids(review: OurReview, name: Groups | Literal["kept"], of: Selection) -> Response:
-    """The page marks them a few at a time."""
-    matching = review.kept.all_matching if name == "kept" else review.groups[name].rows().matching
-    return Json({"ids": selected(of, matching)})
-
-
-@router.post("/{name}/keep")
-def keep_groups(review: OurReview, name: Groups, ids: Ids) -> Response:
-    """Gives the files that were not kept before, so that this can be taken back."""
-    groups, disk = review.groups[name], Disk(review.state.keepers)
-    listed = (groups.current(id, disk) for id in ids)
-    files = [file for each in listed if each for file in groups.files_of(each.group)]
-    paths = [file.path for file in files if not is_kept(file)]
-    review.set_kept(paths, True)
-    return Json({"paths": paths})
-
-
-@router.post("/kept/folder")
-def keep_folder(review: OurReview, path: Annotated[Text, Body(embed=True)]) -> Response:
-    review.set_kept([review.folder(path)], True)
-    return Json({"paths": [path]})
-
-
-@router.post("/kept/lift")
-def lift(review: OurReview, ids: Ids) -> Response:
-    """What has gone meanwhile is passed over."""
-    paths = [path for path in ids if review.state.catalog.entry(path) or os.path.isdir(path)]
-    review.set_kept(paths, False)
-    return Json({"paths": paths})
-
-
-def _reported(review: Review, action: Action, most: int = _FILES_LISTED) -> Response:
-    action.work.wait(_QUICK_SECONDS)
-    return Json(report(action, review.pictures.root_paths, most))
-
-
-@router.post("/plans/undo")
-def plan_undo(review: OurReview) -> Response:
-    propose = partial(proposals.reversing, review.state.gate)
-    return _reported(review, review.actions.begin(Verb.UNDO, propose))
-
-
-@router.post("/plans/{verb}")
-def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Selection) -> Response:
-    ids = list(filter(ID.fullmatch, selected(of, review.held.all_matching)))
-    make = proposals.restoring if Verb(verb) is Verb.RESTORE else proposals.purging
-    propose = partial(make, review.finder, ids)
-    return _reported(review, review.actions.begin(Verb(verb), propose))
-
-
-@router.post("/plans/quarantine/{name}")
-def plan_for_groups(review: OurReview, name: Groups, asked: Asked) -> Response:
-    groups = review.groups[name]
-    ids = selected(asked.selection, groups.rows().matching)
-    folder = asked.folder or (asked.selection.matching or Filter()).folder or "/"
-    only = proposals.in_folder(folder, asked.tree or not asked.folder)
-    propose = partial(groups.proposal, ids, asked.picks, only)
-    return _reported(review, review.actions.begin(Verb.QUARANTINE, propose))
-
-
-@router.get("/actions/{id}")
-def action(
-    review: OurReview, id: str, most: Annotated[int, Query(ge=1)] = _FILES_LISTED
-) -> Response:
-    return _reported(review, review.actions.get(id), most)
-
-
-@router.post("/actions/{id}")
-def confirm(review: OurReview, id: str, revision: Annotated[int, Body(embed=True)]) -> Response:
-    review.actions.confirm(action := review.actions.get(id), revision)
-    return _reported(review, action)
-
-
-@router.delete("/actions/{id}")
-def stop(review: OurReview, id: str) -> Response:
-    review.actions.stop(action := review.actions.get(id))
-    return _reported(review, action)
+def ids_matching(review: OurReview, name: ListName, wanted: Filter) -> Response:
+    """For "Select all", which takes what is there at this moment and nothing that arrives later."""
+    lists: dict[str, HeldList | KeptList | DamagedList | GroupList[Any]] = {
+        "quarantine": review.held,
+        "kept": review.kept,
+        "damaged": review.damaged,
+        **review.groups,
+    }
+    return Json({"ids": lists[name].ids_matching(wanted)})

@@ -1,131 +1,173 @@
-// Groups of duplicates or of similar pictures: pick the keeper, tick what goes, or keep them all.
+// Groups of duplicates, likely copies or similar pictures: pick the keeper, tick what goes, or keep them all.
 
 import { html } from "../vendor/htm-preact.js";
-import { CompareButton } from "../compare.js";
-import { Item, List, forget, selectNothing } from "../lists.js";
-import { Badge, Button, Card, Check } from "../parts.js";
-import { load, selectionToSend, state, update } from "../store.js";
-import { KINDS, count, number, plain, sentence } from "../words.js";
+import { Item, List, Selector, asShown, selected } from "../lists.js";
+import { Badge, Button, Check, Empty } from "../parts.js";
+import { Caption, Opener } from "../pictures.js";
+import { listName, load, state, update } from "../store.js";
+import { ListViewer, view } from "../viewer/viewer.js";
+import { count, number, pathOf, plain, sentence } from "../words.js";
 import { keepGroups } from "./kept.js";
 import { cleanFolder } from "./options.js";
 import { arranged, onlyFrom, proposeQuarantine } from "./picks.js";
 import { Search } from "./search.js";
 
-function notYetThere({ better }) {
-  const source = better ? plain(`${better.folder.label}/${better.name}`) : "the better file";
-  return `The merge copies ${source} here, in place of the poorer file.`;
+const NOUNS = { duplicates: ["copy", "copies"], likely: ["video"], similar: ["similar picture"] };
+
+function roleOf(file, mine) {
+  if (file === mine.keeper) return { role: "Keeper", tone: "good" };
+  return mine.isTicked(file) ? { role: "Ticked to go", tone: "warn" } : { role: "", tone: "" };
 }
 
-function Member({ file, turn, files, mine, compareKey }) {
+const Tick = ({ file, mine }) => file !== mine.keeper && file.key !== "new" && html`
+  <${Check} label="Move ${plain(file.name)} to the quarantine" shortcut="Space" checked=${mine.isTicked(file)}
+    disabled=${!mine.canGo(file)} onChange=${(on) => mine.tick(file, on)}>Quarantine<//>`;
+
+const MakeKeeper = ({ file, mine, shortcut }) => file !== mine.keeper && html`
+  <${Button} class="quiet" shortcut=${shortcut} aria-label="Make keeper: ${plain(file.name)}"
+    onClick=${() => mine.makeKeeper(file)}>Make keeper<//>`;
+
+// What the server says of a file holds only beside the keeper that it suggested.
+const AgainstSuggested = ({ file, mine }) => html`
+  ${file.replaced && mine.isTicked(file) && html`<span>The better file takes its place.</span>`}
+  ${file.note && !["exact", "pixel"].includes(file.kind) && html`<span>${sentence(file.note)}</span>`}
+  ${file.stays?.map((words) => html`<span class="warn">${sentence(words)}</span>`)}
+  ${file.needs_naming && html`
+    <${Button} title="Move files only from this folder" onClick=${() => cleanFolder(file.folder.path)}>
+      Clear this folder anyway<//>`}`;
+
+function Member({ group, file, turn, mine, opensByKey }) {
+  const { tone } = roleOf(file, mine);
   const isKeeper = file === mine.keeper;
-  const name = plain(file.name);
-  const badges = [
-    isKeeper && html`<${Badge} tone="good">Keeper<//>`,
-    file.key === "new" && html`<${Badge} tone="warn">Not there yet<//>`,
-    !isKeeper && file.kind && mine.isSuggested && html`<${Badge}>${KINDS[file.kind]}<//>`,
-    file.kept && html`<${Badge} tone="good">Kept<//>`,
-  ].filter(Boolean);
-  const controls =
-    mine.keeper &&
-    !isKeeper && html`
-    ${file.key !== "new" && html`
-      <${Check} label="Quarantine ${name}" checked=${mine.isTicked(file)} disabled=${!mine.canGo(file)}
-        onChange=${(on) => mine.tick(file, on)}>Quarantine<//>`}
-    <div>
-      <${Button} class="quiet" shortcut=${turn < 10 ? String(turn) : null} aria-label="Make keeper: ${name}"
-        onClick=${() => mine.makeKeeper(file)}>Make keeper<//>
-      <${CompareButton} class="quiet" shortcut=${compareKey} aria-label="Compare ${name}"
-        files=${files} left=${mine.keeper} right=${file} />
-    </div>`;
+  const source = mine.better ? pathOf(mine.better) : "the better file";
   return html`
-    <${Card} file=${file} badges=${badges.length > 0 && badges} controls=${controls}
-      region=${mine.isSuggested && file.region} tone=${isKeeper ? "keeper" : mine.isTicked(file) ? "going" : ""}>
-      ${file.key === "new" && html`<span>${notYetThere(mine)}</span>`}
-      ${file.replaced && mine.isSuggested && mine.isTicked(file) && html`<span>The better file takes its place.</span>`}
-      ${!isKeeper && file.goes && !mine.canGo(file) && mine.isOutside(file) && html`
-        <span class="muted">Stays, since it is outside the folder that is shown.</span>`}
-      ${file.taken && html`<span class="muted">Taken ${plain(file.taken.replace("T", " "))}</span>`}
-      ${"sharpness" in file && html`<span class="muted">Sharpness ${Math.round(file.sharpness * 100)}%</span>`}
-      ${mine.isSuggested && file.note && file.note !== `the ${KINDS[file.kind]?.toLowerCase()}` && html`
-        <span>${sentence(file.note)}</span>`}
-      ${mine.isSuggested && file.stays && html`<span class="warn">Stays, since ${plain(file.stays)}.</span>`}
-      ${mine.isSuggested && file.needs_naming && html`
-        <${Button} title="Move files only from this folder" onClick=${() => cleanFolder(file.folder.path)}>
-          Clean this folder<//>`}
+    <div class="tile ${isKeeper ? "keeper" : tone && "going"}">
+      <${Opener} file=${file} whole region=${mine.isSuggested && file.region} shortcut=${opensByKey ? "Enter" : null}
+        onOpen=${() => view(group, file)}>
+        <span class="badges">
+          ${isKeeper && html`<${Badge} tone="good">Keeper<//>`}
+          ${file.key === "new" && html`<${Badge} tone="warn">Not there yet<//>`}
+          ${!isKeeper && mine.isSuggested && file.label && html`<${Badge}>${file.label}<//>`}
+          ${file.kept && html`<${Badge} tone="good">Always kept<//>`}
+        </span>
+      <//>
+      <${Caption} file=${file}>
+        ${file.key === "new" && html`<span>The merge copies ${source} here, in place of the poorer file.</span>`}
+        ${!isKeeper && file.goes && !mine.canGo(file) && mine.isOutside(file) && html`
+          <span class="muted">It stays, because it is outside the folder that is shown.</span>`}
+        ${"sharpness" in file && html`
+          <span class="muted">Sharpness ${Math.round(file.sharpness * 100)}%</span>`}
+        ${file.taken && html`<span class="muted">Taken ${plain(file.taken.replace("T", " "))}</span>`}
+        ${mine.isSuggested && html`<${AgainstSuggested} file=${file} mine=${mine} />`}
+      <//>
+      ${mine.keeper && !isKeeper && html`
+        <div class="controls">
+          <${Tick} file=${file} mine=${mine} />
+          <${MakeKeeper} file=${file} mine=${mine} shortcut=${turn < 10 ? String(turn) : null} />
+        </div>`}
+    </div>`;
+}
+
+function whyKeeper(group, { keeper, isSuggested }) {
+  if (!keeper) return "Looking for the one to keep…";
+  if (!isSuggested) return "You have chosen the keeper.";
+  return `${listName() === "similar" ? plain(keeper.name) : "The keeper"} is suggested because ${plain(group.why)}.`;
+}
+
+const sizeOf = (group) => group.files.filter((file) => file.key !== "new").length + group.unseen;
+
+function GroupButtons({ group, mine }) {
+  const total = sizeOf(group);
+  const selection = { ids: [asShown(group)] };
+  const allOthers = listName() === "similar" && !mine.going;
+  const others = total > 2 ? `the other ${number(total - 1)}` : "the other";
+  const ticked = mine.going && !(onlyFrom() && group.unseen) ? `${number(mine.going)} ticked` : "ticked";
+  // A likely copy goes at one key, unless its plan has something that the list did not show.
+  const isAsShown = (plan) =>
+    !plan.only_copies && !plan.staying.count && plan.files.every((file) => file.action === "move" && !file.waived.length) &&
+    plan.files.filter((file) => !file.related).length === mine.going && !group.unseen;
+  const isLikely = listName() === "likely";
+  return html`
+    <${Button} shortcut="K" title="Never move these, and do not list them again" onClick=${() => keepGroups(selection)}>
+      ${total === 2 ? "Keep both" : `Keep all ${number(total)}`}<//>
+    <${Button} shortcut=${isLikely ? "Y" : "Q"} class=${mine.going ? "primary" : ""}
+      disabled=${!mine.keeper || !(mine.going || allOthers)}
+      onClick=${() => proposeQuarantine({ selection, picks: mine.toSend() }, isLikely ? isAsShown : undefined)}>
+      ${isLikely ? "Accept as a copy" : `Quarantine ${allOthers ? others : ticked}`}
     <//>`;
 }
 
-function whyKeeper(name, group, { keeper, isSuggested }) {
-  if (!keeper) return "Looking for the one to keep…";
-  if (!isSuggested) return "You have chosen the keeper.";
-  return `${name === "similar" ? plain(keeper.name) : "The keeper"} is suggested, since ${plain(group.why)}.`;
-}
-
-function Group({ name, group }) {
+function Group({ group }) {
   const { id, files, unseen } = group;
-  const mine = arranged(name, group);
-  const total = files.filter((file) => file.key !== "new").length + unseen;
-  const named = files
-    .filter((file) => file.key !== "new")
-    .map((file) => ({ ...file, role: file.id === mine.keeper?.id ? "Keeper" : "" }));
+  const mine = arranged(group);
+  const label = `the group of ${plain(files[0].name)}`;
   const firstOther = files.find((file) => file !== mine.keeper);
-  const allOthers = name === "similar" && !mine.going;
-  const quarantine = () => proposeQuarantine(name, { selection: { ids: [id] }, picks: mine.toSend() }, () => forget(id));
+  // Frames stand in the order in which they were taken. Elsewhere the keeper is on the left.
+  const ordered = listName() === "similar" ? files : [mine.keeper, ...files.filter((file) => file !== mine.keeper)];
+  const shape = Math.min(16 / 9, Math.max(1, files[0].width / files[0].height || 4 / 3));
+  const style = { "--files": String(Math.min(files.length, 6)), "--box": String(shape) };
   const expand = () => {
     update({ expanded: [...state.expanded, id] });
     load();
   };
-  const others = total > 2 ? `the other ${number(total - 1)}` : "the other";
-  const ticked = mine.going && !(onlyFrom(name) && unseen) ? `${number(mine.going)} ticked` : "ticked";
-  const why = whyKeeper(name, group, mine);
-  const toCome = files.length > named.length ? ", and one that the merge makes" : "";
-  const head = html`
-    <p><strong>${count(total, name === "similar" ? "similar picture" : "file")}${toCome}.</strong> ${why}</p>
-    <div class="actions">
-      <${Button} shortcut="K"
-        onClick=${() => keepGroups(name, { ids: [id] }, () => forget(id))}>
-          ${total === 2 ? "Keep both" : `Keep all ${number(total)}`}<//>
-      <${Button} shortcut="Q" class=${mine.going ? "primary" : ""}
-        disabled=${!mine.keeper || !(mine.going || allOthers)} onClick=${quarantine}>
-        Quarantine ${allOthers ? others : ticked}
-      <//>
-    </div>`;
   return html`
-    <${Item} id=${id} label="the group of ${plain(files[0].name)}" head=${head} class="group ${name}">
-      ${!mine.isAllProven && group.gains.length > 0 && html`
-        <p class="gain"><${Badge} tone="good">Merge<//> carries over only what the ticked files add.</p>`}
-      ${mine.isAllProven && group.gains.map((gain) => html`
-        <p class="gain">
-          <${Badge} tone="good">Merge<//> adds ${plain(gain.path)}${gain.reason && `: ${plain(gain.reason)}`}
-        </p>`)}
+    <${Item} item=${group} label=${label} class="panel group" style=${style}>
+      <header>
+        <${Selector} item=${group} label=${label} />
+        <p><strong>${count(sizeOf(group), ...NOUNS[listName()])}.</strong> <span class="muted">${whyKeeper(group, mine)}</span></p>
+      </header>
       <div class="members">
-        ${files.map((file, at) => html`
-          <${Member} key=${file.key} file=${file} turn=${at + 1} files=${named} mine=${mine}
-            compareKey=${file === firstOther ? "C" : null} />`)}
+        ${ordered.map((file, at) => html`
+          <${Member} key=${file.key} group=${group} file=${file} turn=${at + 1} mine=${mine} opensByKey=${file === firstOther} />`)}
       </div>
+      ${!mine.isAllProven && state.data.options.merge && listName() === "duplicates" && html`
+        <p><${Badge} tone="good">Merge<//> What the ticked files add is copied to the keeper, where that can be done.</p>`}
+      ${mine.isAllProven && group.gains.map((gain) => html`
+        <p><${Badge} tone="good">Merge<//> adds ${plain(gain.path)}${gain.reason && `: ${plain(gain.reason)}`}</p>`)}
       ${unseen > 0 && html`
         <p class="muted">
           ${count(unseen, "more file is", "more files are")} in this group
           ${group.unseen_going ? `, ${number(group.unseen_going)} of them ticked. ` : ". "}
           ${!state.expanded.includes(id) && html`<${Button} onClick=${expand}>Show them<//>`}
         </p>`}
+      <footer class="actions"><${GroupButtons} group=${group} mine=${mine} /></footer>
     <//>`;
 }
 
-export function Groups({ name, data, empty }) {
-  const quarantine = () => proposeQuarantine(name, { selection: selectionToSend() }, selectNothing);
+function inViewer(group) {
+  const mine = arranged(group);
+  const files = group.files.map((file) => ({ ...file, ...roleOf(file, mine) }));
+  const actionsFor = ({ key }) => {
+    const file = group.files.find((each) => each.key === key);
+    return mine.keeper && html`
+      <${Tick} file=${file} mine=${mine} /><${MakeKeeper} file=${file} mine=${mine} shortcut="M" />
+      <${GroupButtons} group=${group} mine=${mine} />`;
+  };
+  return { files, keeper: files.find((file) => file.role === "Keeper") ?? files[0], actionsFor };
+}
+
+export function Groups({ data, empty }) {
   const actions = html`
-    <${Button} onClick=${() => keepGroups(name, selectionToSend(), selectNothing)}>Keep all their files<//>
-    ${name === "duplicates" && html`
-      <${Button} class="primary" onClick=${quarantine}>Quarantine their copies${onlyFrom(name) && " in this folder"}<//>`}`;
+    <${Button} onClick=${() => keepGroups(selected())}>Keep all their files<//>
+    ${listName() !== "similar" && html`
+      <${Button} class="primary" onClick=${() => proposeQuarantine({ selection: selected() })}>
+        Quarantine their copies${onlyFrom() && " in this folder"}<//>`}`;
   return html`
-    <${Search} name=${name} data=${data} />
+    <${Search} data=${data} />
     ${data.found && html`
-      <${List} dated="File date" empty=${empty} actions=${actions}>
-        ${data.items.map((group) => html`<${Group} key=${group.id} name=${name} group=${group} />`)}
-      <//>`}`;
+      <${List} dated="File date" empty=${empty} actions=${actions} class="groups">
+        ${data.items.map((group) => html`<${Group} key=${group.id} group=${group} />`)}
+      <//>`}
+    <${ListViewer} items=${data.items} describe=${inViewer} />`;
 }
 
 export const Similar = ({ data }) => html`
-  <p class="muted">Bursts, edits and look-alikes. None is a mere copy, so what goes is your own choice.</p>
-  <${Groups} name="similar" data=${data} empty="There is nothing to decide." />`;
+  <p class="muted">Bursts, edits and look-alikes. Each is a different picture, so nothing goes unless you choose it.</p>
+  <${Groups} data=${data} empty=${html`<${Empty} icon="done" title="There is nothing to decide." />`} />`;
+
+export const Likely = ({ data }) => html`
+  <p class="muted">
+    These videos look like smaller copies of their keepers, but dedupd cannot prove it. Watch a pair, then press Y to move
+    the copy to the quarantine.
+  </p>
+  <${Groups} data=${data} empty=${html`<${Empty} icon="done" title="There are no likely copies." />`} />`;

@@ -1,14 +1,15 @@
 // The options of Duplicates, which are the arguments of `dedupd clean`.
 
 import { html } from "../vendor/htm-preact.js";
-import { Button, Check, Select } from "../parts.js";
+import { Chip } from "../lists.js";
+import { Check, Select } from "../parts.js";
 import { change, state, update } from "../store.js";
 import { plain } from "../words.js";
 
 const FLAGS = {
   exact_only: "Only identical files",
-  merge: "Merge tags and companions into the keeper",
-  keeper_wins: "The keeper wins a contradiction",
+  merge: "Merge: copy tags and related files to the keeper",
+  keeper_wins: "Where two tags disagree, use the keeper's",
 };
 
 function choose(changes) {
@@ -23,21 +24,17 @@ export const preferFolder = add("prefer");
 export const cleanFolder = add("only_in");
 const flagsOf = (options) => Object.keys(FLAGS).filter((name) => name !== "keeper_wins" || options.merge);
 
-const Chip = ({ words, undone }) => html`
-  <${Button} class="chip" title="Take this back" onClick=${() => choose(undone)}>
-    ${words} <span aria-hidden="true">×</span>
-  <//>`;
-
 export function OptionsInForce({ data: { options, labels }, withFlags }) {
   const folders = (option, words) =>
     options[option].map((path) => html`
       <${Chip} key=${option + path} words="${words} ${plain(labels[path] ?? path)}"
-        undone=${{ [option]: without(option, path) }} />`);
+        onRemove=${() => choose({ [option]: without(option, path) })} />`);
   const flags = flagsOf(options).filter((name) => withFlags && options[name]);
   return html`
     <div class="actions">
       ${folders("prefer", "Preferred:")}${folders("only_in", "Only from:")}
-      ${flags.map((name) => html`<${Chip} key=${name} words=${FLAGS[name]} undone=${{ [name]: false }} />`)}
+      ${flags.map((name) => html`
+        <${Chip} key=${name} words=${FLAGS[name]} onRemove=${() => choose({ [name]: false })} />`)}
     </div>`;
 }
 

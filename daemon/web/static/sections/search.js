@@ -3,16 +3,16 @@
 import { html } from "../vendor/htm-preact.js";
 import { Button, Progress } from "../parts.js";
 import { remove } from "../server.js";
-import { change, load } from "../store.js";
+import { change, listName, load } from "../store.js";
 import { sentence } from "../words.js";
 
 // A search of a small library is over at once, and is not worth a bar that comes and goes.
 const WORTH_SHOWING = 500;
 
-export function Search({ name, data }) {
-  const address = `page/${name}/search`;
+export function Search({ data }) {
+  const address = `page/${listName()}/search`;
   if (data.searching) {
-    if (data.found && data.searching.total < WORTH_SHOWING) return null;
+    if (data.found && (data.all || data.files) && data.searching.total < WORTH_SHOWING) return null;
     const stop = html`<${Button} onClick=${() => remove(address).then(load, load)}>Stop<//>`;
     return html`<div class="panel"><${Progress} ...${data.searching}>${stop}<//></div>`;
   }

@@ -6,21 +6,23 @@ from PIL import Image, ImageChops, ImageOps
 
 from dedupd.index.comparison import Side
 from dedupd.index.imaging.orientation import turn_image, undo
-from dedupd.index.imaging.preview import preview_of
 from dedupd.index.limits import Limits
+from dedupd.index.media.kinds import kind_of
 
 Rendition = tuple[str, bytes]  # a media type, and the file
 _LARGEST_SIDE = 16384  # more than browsers will draw
+_THUMBNAIL_SIDE = 1000  # up to here, a quick load matters more than fine detail
 _GAIN = 5
 
 
-def _fitted(picture: Side, side: int, limits: Limits) -> Image.Image:
-    """Within `side` pixels each way; 0 is full size."""
+def _fitted(picture: Side, side: int, limits: Limits, at: float = 0) -> Image.Image:
+    """Within `side` pixels each way; 0 is full size. `at` is a share of a video's length."""
     known = picture.fingerprint
     longest = max(known.width, known.height, 1)
     side = min(side or _LARGEST_SIDE, longest)
     limits.reserve(16 * known.pixels * (side / longest) ** 2)
-    image = preview_of(picture, max(1, side * min(known.width, known.height) // longest), limits)
+    short_side = max(1, side * min(known.width, known.height) // longest)
+    [image] = kind_of(known.format).previews(picture, [at], short_side, limits)
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
     return image
 
@@ -31,12 +33,13 @@ def _encoded(image: Image.Image, lossless: bool) -> Rendition:
     if lossless:
         image.save(file, "PNG", compress_level=1)
     else:
-        image.save(file, "JPEG", quality=88, subsampling=0)
+        is_small = max(image.size) <= _THUMBNAIL_SIDE
+        image.save(file, "JPEG", quality=82 if is_small else 90, subsampling=2 if is_small else 0)
     return f"image/{'png' if lossless else 'jpeg'}", file.getvalue()
 
 
-def thumbnail(picture: Side, side: int, *, limits: Limits) -> Rendition:
-    return _encoded(_fitted(picture, side, limits), lossless=False)
+def thumbnail(picture: Side, side: int, at: float, *, limits: Limits) -> Rendition:
+    return _encoded(_fitted(picture, side, limits, at), lossless=False)
 
 
 def view(picture: Side, turn: int, side: int, *, limits: Limits) -> Rendition:

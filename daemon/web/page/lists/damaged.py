@@ -1,0 +1,71 @@
+"""The damaged files as the page lists them, each with its good copy."""
+
+from typing import Any
+
+from dedupd.daemon.damage.listing import DamagedFile, Found, damaged_files, known_damage
+from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.web.page.background import Background, Work
+from dedupd.daemon.web.page.lists.freshness import Watched
+from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of, row_of
+from dedupd.daemon.web.page.pictures.cards import Card, Pictures
+from dedupd.daemon.workers.threaded import ThreadedPool
+
+PAGE_SIZE = 12
+
+
+class DamagedList:
+    """The index knows which files are damaged. Their good copies are found in the background."""
+
+    def __init__(
+        self, state: StateFolder, runner: ThreadedPool, background: Background, pictures: Pictures
+    ) -> None:
+        self._state, self._runner, self._pictures = state, runner, pictures
+        self._examined = Watched(self._examine, background)
+        self._latest: tuple[object, dict[str, DamagedFile]] = None, {}
+        self._held_ids: dict[str, str] = {}  # by where a file lies in the quarantine
+
+    def _examine(self, _: Work) -> dict[str, DamagedFile]:
+        """That reads the files, so it is done again only when the library has changed."""
+        state, catalog = self._state, self._state.catalog
+        library = catalog.last_picture(), catalog.file_count(), state.roots.offline_places()
+        version = library, len(state.held_table), list(known_damage(catalog))
+        if version != self._latest[0]:
+            found = self._runner.run(damaged_files(state.keepers, state.held_table))
+            if any(each.found is Found.IN_QUARANTINE for each in found):
+                self._held_ids = {held.lead.held: held.id for held in state.held_table}
+            self._latest = version, {each.path: each for each in found}
+        return self._latest[1]
+
+    def _rows(self) -> Rows:
+        """A row's id is its path."""
+        short, rows = self._pictures.short, []
+        for entry, fault in known_damage(self._state.catalog):
+            path, date, size = entry.path, entry.stamp.mtime_ns / 1e9, entry.stamp.size
+            rows.append(row_of(path, [path], date, size, [short(path)], reasons=[str(fault)]))
+        return Rows(rows)
+
+    def ids_matching(self, wanted: Filter) -> list[str]:
+        return [row.id for row in self._rows().matching(wanted)]
+
+    def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
+        rows, examined, pictures = self._rows(), self._examined.get(), self._pictures
+        shown, place = page_of(rows.matching(wanted, window.sort), window, PAGE_SIZE)
+        return place | {
+            "items": [self._item(row, examined) for row in shown],
+            "all": len(rows),
+            "facets": rows.facets(pictures.root_paths, pictures.short),
+        }
+
+    def _item(self, row: Row, examined: dict[str, DamagedFile] | None) -> dict[str, Any]:
+        item = {"id": row.id, "file": self._pictures.card(row.id), "why": row.reasons[0]}
+        if not (examined and (file := examined.get(row.id))):
+            return item | {"measuring": examined is None}
+        other = self._card(file.good_copy or file.twin)
+        is_there = bool(other and other["state"] == "there")
+        found = "twin" if file.twin else file.found.name.lower()
+        return item | {"other": other, "found": found, "can_heal": file.can_heal and is_there}
+
+    def _card(self, path: str) -> Card | None:
+        if (id := self._held_ids.get(path)) and (held := self._state.held_table.get(id)):
+            return self._pictures.card(held.lead.path, id)
+        return self._pictures.card(path) if path else None

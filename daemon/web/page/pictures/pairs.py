@@ -1,0 +1,37 @@
+"""What the viewer says about two files."""
+
+from typing import Any
+
+from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.judge.losses import losses
+from dedupd.daemon.judge.notes import read_note
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.web.page.pictures.cards import related_cards
+from dedupd.daemon.web.page.wording import Short, readable, worded
+from dedupd.index.comparison import ORIENTATIONS
+from dedupd.index.imaging.orientation import turn_box, undo
+from dedupd.index.jobs import Job, Task
+from dedupd.index.match import matching
+
+
+def about_pair(
+    keepers: KeeperSearch, left: File, right: File, short: Short
+) -> Task[dict[str, Any]]:
+    """How the right file stands to the left one, and each tag that either holds."""
+    known = keepers.catalog.picture_with(left.fingerprint.digest, left.fingerprint.size)
+    candidate = matching.relate(right.fingerprint, known, left.fingerprint)
+    comparer = keepers.trusting_likely(True).comparer(right)
+    verdict = yield from comparer.against(candidate, left.path)
+    lost = (yield from losses(right, left, verdict, in_full=True)).found
+    both = left, right
+    tagged = tuple((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)
+    lines = yield Job("dedupd.index.media.side_by_side:tag_lines", tagged, 0, True)
+    return {
+        "orientation": ORIENTATIONS[candidate.turn] if candidate.turn else "",
+        "verdict": verdict.reason,
+        "losses": [worded(each, short) for each in lost if each.why is not Why.DIFFERENT],
+        "region": verdict.region and turn_box(verdict.region, undo(candidate.turn)),
+        "related": [related_cards((c.path, c.stamp.size) for c in f.companions) for f in both],
+        "tags": [(label, *readable(label, a, b), is_same) for label, a, b, is_same in lines],
+    }
