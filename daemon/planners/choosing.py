@@ -144,7 +144,19 @@ class Chooser:
                 ]
             if len(alike := staying[file.fingerprint.digest]) < _MOST_KEEPERS:
                 alike.append((turn, file))
-        return decisions, rivals
+        if merge:
+            yield from self._ask_again(decisions, merge)
+        return decisions, [each for each in rivals if decisions[each.file.path].objections]
+
+    def _ask_again(self, decisions: dict[str, Decision], merge: Merge) -> Task[None]:
+        """A later copy may have given a keeper the very thing for which an earlier one stayed."""
+        keepers = {each.keeper.path for each in decisions.values() if not each.objections}
+        for path, before in list(decisions.items()):
+            may_go = _holds_more(before) and path not in keepers and before.keeper.path in keepers
+            if may_go and merge.has_given(before.keeper):
+                with suppress(ChangedError, OSError):
+                    again = yield from self._decide(before.file, before.keeper, merge)
+                    decisions[path] = before if again.objections else again
 
     def _may_be_source(self, decision: Decision) -> bool:
         """Of two videos, only the re-encode is a likely copy of the other, whichever is first."""

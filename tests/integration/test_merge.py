@@ -205,3 +205,10 @@ def test_a_sidecar_is_no_more_readable_than_its_picture(world):
     world.put("Photos/a.jpg", picture()).chmod(0o600)
     merged(world, {"Backup/a.jpg": picture(0, "beach")})
     assert (world.root / "Photos/a.jpg.xmp").stat().st_mode & 0o777 == 0o600
+
+
+def test_one_merge_is_enough_when_a_later_copy_brings_what_an_earlier_one_stayed_for(world):
+    edits = sidecar(more=HISTORY)
+    files = {"Photos/a.jpg": picture(), "Photos/b.jpg": picture(small=True)}
+    files |= {"Photos/b.jpg.xmp": edits, "Backup/a.jpg": picture(), "Backup/a.jpg.xmp": edits}
+    assert set(merged(world, files)) == {"Photos/a.jpg", "Photos/a.jpg.xmp"}
