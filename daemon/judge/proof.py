@@ -10,6 +10,7 @@ from dedupd.index import jobs
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task
+from dedupd.index.match.matching import holds_all_of
 from dedupd.index.records import Stamp
 
 
@@ -58,8 +59,11 @@ def prove(decision: Decision) -> Task[Proof]:
             raise ChangedError(path)
     for ours, theirs in decision.twins.items():
         # Those were read to decide, and have kept their stamps since.
-        if suffix_of(ours) not in (".json", ".xmp"):
-            proof.require(theirs, proof.digests[ours])
+        is_held = (
+            suffix_of(ours) in (".json", ".xmp") or proof.digests[ours] == proof.digests[theirs]
+        )
+        if not (is_held or (yield from holds_all_of(theirs, ours))):
+            raise ChangedError(theirs)
     return proof
 
 
