@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -76,7 +77,7 @@ class Additions:
         entry = [_intent(each.event, each.path, _top_of(each.path), each.source) for each in files]
         intents = {intent["path"]: intent for intent in entry}
 
-        def write(file: NewFile) -> tuple[Staged, int]:
+        def write(file: NewFile) -> Future[Staged]:
             transfer.make_way(file.path)
             transfer.refuse_links(os.path.dirname(file.path))
             is_new_too = file.like in intents and not os.path.lexists(file.like)
@@ -91,11 +92,12 @@ class Additions:
                 raise
             _attributes_for(descriptor, file, model).give_to(descriptor)
             durable.release_cache(descriptor)
-            return Staged(file, intent, entry, digest, size), descriptor
+            return reader.submit(_read_back, Staged(file, intent, entry, digest, size), descriptor)
 
         with self._intended(entry):
-            with ExitStack() as opened:
-                staged = each_of(each_of(files, write), lambda each: _read_back(each[0], each[1]))
+            # One file is synced and read back while the next is written.
+            with ExitStack() as opened, ThreadPoolExecutor(1) as reader:
+                staged = each_of(each_of(files, write), lambda future: future.result())
             yield staged
 
     def publish(self, staged: list[Staged]) -> list[str | Exception]:
@@ -222,16 +224,16 @@ def _create(partial: str, model: str) -> int:
 
 
 def _fill(descriptor: int, file: NewFile) -> tuple[bytes, int]:
-    """Gives the digest and the size of what was written."""
+    """Gives the digest that the file must read back with, and its size."""
     digest = hashlib.sha256()
     with ExitStack() as stack:
         source = stack.enter_context(blob.opened(file.source))[0] if file.source else None
         for chunk in iter(lambda: source.read(_CHUNK_BYTES), b"") if source else [file.data]:
-            digest.update(chunk)
+            if not file.fingerprint:
+                digest.update(chunk)
             durable.write_all(descriptor, chunk)
-    if file.fingerprint and file.fingerprint.digest != digest.digest():
-        raise ChangedError(file.source)
-    return digest.digest(), os.fstat(descriptor).st_size
+    expected = file.fingerprint.digest if file.fingerprint else digest.digest()
+    return expected, os.fstat(descriptor).st_size
 
 
 def _attributes_for(descriptor: int, file: NewFile, model: str) -> Attributes:
@@ -255,6 +257,9 @@ def _read_back(staged: Staged, descriptor: int) -> Staged:
     durable.sync(descriptor)
     durable.release_cache(descriptor)
     if digest_of(_partial(staged.intent))[0] != staged.digest:
+        source = staged.file.source
+        if os.path.isfile(source) and digest_of(source)[0] != staged.digest:
+            raise ChangedError(source)
         problem = f"the copy for {staged.file.path} did not read back the same"
         raise DedupdError(f"{problem}; check the disk")
     return staged

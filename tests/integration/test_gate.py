@@ -11,11 +11,12 @@ from scenes import still_scene
 from tagged import CLIP, RAW, picture
 from world import visible
 
-from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.gate.plan import Add, Hold, Plan
 from dedupd.daemon.planners.choices import given_up
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine.roles import Copy
 from dedupd.index.errors import DedupdError
+from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 
@@ -232,3 +233,18 @@ def test_a_held_copy_follows_the_choice_to_give_up_its_keeper(world, then):
         world.once()
         [copy] = world.held()
         assert (copy.role, copy.lead.keeper) == (Copy(), f"{world.root}/Photos/d.jpg")
+
+
+@pytest.mark.parametrize("culprit", ["source", "disk"])
+def test_a_copy_that_is_not_the_planned_picture_is_never_added(world, monkeypatch, culprit):
+    world.once()
+    source, write = put(world.base / "card/a.jpg", picture()), os.write
+    fingerprint = read_bytes(picture(), "a.jpg", limits=Limits()).fingerprint
+    step = Add(f"{world.root}/new/a.jpg", fingerprint.size, str(source), fingerprint=fingerprint)
+    if culprit == "source":
+        source.write_bytes(picture(1))
+    else:
+        monkeypatch.setattr(os, "write", lambda f, b: write(f, bytes(b).replace(b"JFIF", b"JFIX")))
+    with pytest.raises(DedupdError, match="card" if culprit == "source" else "check the disk"):
+        carry_out(world, Plan((step,)))
+    assert not (world.root / "new").exists()

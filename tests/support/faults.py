@@ -3,12 +3,13 @@
 import errno
 import itertools
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
 import pytest
 from world import QUARANTINE
 
-from dedupd.daemon.quarantine import transfer
+from dedupd.daemon.quarantine import additions, transfer
 from dedupd.index.errors import DedupdError
 from dedupd.index.storage import store
 
@@ -58,6 +59,12 @@ def refuse(code):
     return refusal
 
 
+class _OneAtATime(ThreadPoolExecutor):
+    def submit(self, *call):
+        wait([future := super().submit(*call)])
+        return future
+
+
 def force_moves_by(way, monkeypatch):
     """Each way in which a file is moved, as a filesystem would force it."""
     rename, open_store = transfer.rename_exclusively, store.lmdb.open
@@ -73,6 +80,8 @@ def force_moves_by(way, monkeypatch):
         monkeypatch.setattr(transfer, "rename_exclusively", refuse(errno.EINVAL))
     if way == "placeholder":
         monkeypatch.setattr(os, "link", refuse(errno.EPERM))
+    # Or the Nth operation would not be the same one in every run.
+    monkeypatch.setattr(additions, "ThreadPoolExecutor", _OneAtATime)
     # These crashes spare the kernel, so syncing would only cost time.
     monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k | {"sync": False}))
