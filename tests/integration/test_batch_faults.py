@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from argparse import Namespace
 from collections import Counter
 
 import pytest
@@ -10,8 +11,8 @@ from pictures import put
 from tagged import CLIP, picture, sidecar
 from world import visible
 
-from dedupd.daemon.consolidate.importing import Destination, plan_import
-from dedupd.daemon.consolidate.missing import Inventory
+from dedupd.daemon.cli.commands import import_
+from dedupd.daemon.cli.commands.missing import inventory_of
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.groups import survey
 from dedupd.daemon.planners.merging import Merging
@@ -44,10 +45,9 @@ def decoding_once(monkeypatch):
     run, results = jobs.Job.run, {}
 
     def remembered(job, limits):
-        if not job.function.endswith((":compare", ":merge")):
+        if not job.function.endswith((":compare_each", ":merge")):
             return run(job, limits)
-        sides, rest = job.arguments[:2], job.arguments[2:]
-        key = job.function, *(side.fingerprint.digest for side in sides), repr(rest)
+        key = job.function, repr(job.arguments)
         return results[key] if key in results else results.setdefault(key, run(job, limits))
 
     monkeypatch.setattr(jobs.Job, "run", remembered)
@@ -84,9 +84,11 @@ class Command:
         if self.name == "merge":
             rules = keepers.rules(Occasion.COMMAND)
             return survey(keepers, rules, run_all, quietly, merging=Merging()).plan("clean")
-        files = [m.file for m in Inventory(keepers, card).missing(run_all, quietly) if m.file]
-        to = Destination(str(self.world.root / "new"), card)
-        return plan_import(files, to, keepers, run_all, quietly)
+        to = str(self.world.root / "new")
+        args = Namespace(prefer=None, likely=False, merge=False, keeper_wins=False, include=None)
+        with inventory_of(card, self.state, run_all, args, to) as (inventory, run_all):
+            left = list(inventory.missing(run_all, quietly))
+            return import_._plan(inventory, left, to, "", run_all, args)[0]
 
     def do(self, plan):
         list(self.state.gate.carry_out(plan, self.pool.map))
