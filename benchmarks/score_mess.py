@@ -25,7 +25,19 @@ SOURCES = "laptop", "usb", "takeout-001.zip", "takeout-002.tgz"
 
 def words_by_file(library):
     """What ExifTool finds in each picture and in its XMP sidecar."""
-    command = ["exiftool", "-j", "-a", "-G4", "-q", "-r", "-XMP:all", "-IPTC:all", "--ext", "json", library]
+    command = [
+        "exiftool",
+        "-j",
+        "-a",
+        "-G4",
+        "-q",
+        "-r",
+        "-XMP:all",
+        "-IPTC:all",
+        "--ext",
+        "json",
+        library,
+    ]
     found = defaultdict(str)
     for tags in json.loads(subprocess.run(command, capture_output=True).stdout):
         found[tags.pop("SourceFile").removesuffix(".xmp")] += json.dumps(tags)

@@ -74,7 +74,7 @@ class Kept:
                 merged_facts.accept(catalog, {*paths} - {*folders})
             for folder in sorted(folders):  # the outer one first
                 self._keep_folder(folder) if kept else self._release_folder(folder)
-        self.log.append([event("kept" if kept else "released", path) for path in paths])
+        self.log.append([event("marked" if kept else "unmarked", path) for path in paths])
 
     def kept_folder_around(self, path: str) -> str:
         """A file or a folder stays while it is in one, whatever was said of itself."""

@@ -90,7 +90,8 @@ class Merge:
             return decision.refused(because(Why.KEEPER_READ_ONLY))
         try:
             gains = self._gains_of(keeper)
-            if is_replaced:
+            # A damaged file's sidecar was written for the very picture that now comes back.
+            if is_replaced and not comparison.damage:
                 gains = yield from _reframed(gains, decision)
             gains, conflicts = yield from self._with_all_of(gains, decision)
             if gains.packets and (fixed := _why_no_new_sidecar(keeper)):

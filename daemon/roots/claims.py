@@ -21,12 +21,15 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.dates.headers import Header, header_of
 
 _LONGEST_CLIP_SECONDS = 10.0  # a Live Photo's lasts about 3
-_MOST_JSON_BYTES, _MOST_XMP_BYTES = 1 << 20, 1 << 20
+_MOST_BYTES = 1 << 20  # of a sidecar, in which to look for a name
 # Where darktable, Lightroom and Photoshop say which file an XMP sidecar is for.
 _NAMED_IN_XMP = re.compile(
     rb"""\w:(DerivedFrom|RawFileName|SidecarForExtension)"""
-    rb"""(?:\s*=\s*(?:"([^"]+)"|'([^']+)')|(?:\s+xmlns[^<>]*)?>\s*([^<\s][^<]*)<)"""
+    rb"""(?:\s*=\s*(?:"([^"]{1,999})"|'([^']{1,999})')"""
+    rb"""|(?:\s+xmlns[^<>]{1,999})?>\s*([^<\s][^<]{0,999})<)"""
 )
+# Takeout's JSON and Apple's adjustments describe a photo together with its edit.
+_FOR_EDITS_TOO = (".json", ".aae")
 _SAME_FORMAT = {".jpeg": ".jpg", ".jpe": ".jpg", ".tiff": ".tif", ".heif": ".heic"}
 
 
@@ -60,7 +63,8 @@ def is_a_rivals(companion: str, picture: str, rivals: Sequence[str]) -> bool:
             return True
         is_spelt_alike = folded(rival) == folded(picture)
         is_plain = (theirs := claim(companion, rival)) >= Claim.NAME or is_spelt_alike
-        if theirs > ours and is_plain and not names.is_edit_of(picture, rival):
+        is_shared = suffix_of(companion) in _FOR_EDITS_TOO and names.is_edit_of(picture, rival)
+        if theirs > ours and is_plain and not is_shared:
             return True
     return False
 
@@ -73,8 +77,7 @@ def owner_of(
     Empty if it only might. `is_alone` says that the picture has no other JSON with a cut name.
     """
     suffix, (stem, inner) = suffix_of(sidecar), names.file_named_by(sidecar)
-    # Takeout's JSON and Apple's adjustments describe a photo together with its edit.
-    covers_edits = suffix in (".json", ".aae")
+    covers_edits = suffix in _FOR_EDITS_TOO
     if covers_edits:
         rivals = [
             r for r in rivals if not (names.is_edit_of(r, picture) or names.is_edit_of(picture, r))
@@ -132,13 +135,13 @@ def _read_name(path: str, file: BinaryIO, size: int) -> str:
     """The name of the file that a sidecar says it is for, or `*.suffix`, or nothing."""
     if suffix_of(path) == ".json":
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            notes = json.loads(file.read(_MOST_JSON_BYTES))
+            notes = json.loads(file.read(_MOST_BYTES))
             if "photoTakenTime" in notes or suffix_of(notes["title"]) in MEDIA_SUFFIXES:
                 return str.strip(notes["title"])
         return ""
     named = {
         found[1]: unescape((found[2] or found[3] or found[4]).decode(errors="replace").strip())
-        for found in _NAMED_IN_XMP.finditer(file.read(_MOST_XMP_BYTES))
+        for found in _NAMED_IN_XMP.finditer(file.read(_MOST_BYTES))
     }
     name = named.get(b"RawFileName") or named.get(b"DerivedFrom", "")
     if suffix_of(name) in MEDIA_SUFFIXES:

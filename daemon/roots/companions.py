@@ -214,7 +214,7 @@ def _sidecar_ties(
     for sidecar in sidecars:
         fitting = _fitting(sidecar, rivals, main)
         if not claims.is_a_rivals(sidecar, path, fitting):
-            # `a.jpg.xmp` is not `a.png`'s, though it may be an edit's such as `a-edited.jpg`.
+            # `a.jpg.json` is not `a.png`'s, though it is an edit's such as `a-edited.jpg`.
             sharers = (each for each in fitting if not claims.is_a_rivals(sidecar, each, [path]))
             owner = claims.owner_of(sidecar, path, followers, fitting, is_alone)
             ties[sidecar] = Tie(owner, tuple(sharers))

@@ -43,27 +43,33 @@ FAMILIES = {
 each_family = pytest.mark.parametrize("files", FAMILIES.values(), ids=FAMILIES)
 
 
+def copied(files):
+    """Without the sidecars that an import writes for the caption in a JSON file."""
+    return {name: data for name, data in files.items() if b"ImageDescription" not in data}
+
+
 @each_family
 def test_a_family_is_imported_under_its_own_names_and_undone_whole(world, files):
-    assert imported(world, drive(world, LIBRARY, files)) == files
+    assert copied(imported(world, drive(world, LIBRARY, files))) == files
     assert undone(world) == LIBRARY
 
 
 @each_family
 def test_a_family_whose_name_is_taken_is_imported_once_and_stays_a_family(world, files):
     card = drive(world, {f"new/{next(iter(files))}": picture(5)}, files)
-    assert sorted(imported(world, card).values()) == sorted([picture(5), *files.values()])
+    assert sorted(copied(imported(world, card)).values()) == sorted([picture(5), *files.values()])
     world.cli("missing", card)
 
 
 @each_family
 def test_an_import_goes_on_from_any_file_of_a_family(world, files):
     card = drive(world, LIBRARY, files)
-    imported(world, card)
-    for name in files:
+    whole = imported(world, card)
+    for name in files.keys() - {"a.xmp"}:  # whose keywords are in the new sidecars too
         (world.root / "new" / name).unlink()
+        (world.root / "new" / f"{name}.xmp").unlink(missing_ok=True)
         world.once()
-        assert imported(world, card) == files
+        assert imported(world, card) == whole
 
 
 @each_family

@@ -1,7 +1,9 @@
 """Each kind of date, and which of two wins."""
 
+import io
 import json
 import os
+import random
 import struct
 import time
 from datetime import UTC, datetime
@@ -15,6 +17,7 @@ from dedupd.index.comparison import Side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.dates.capture import time_taken
 from dedupd.index.metadata.dates.file_names import by_name
+from dedupd.index.metadata.dates.headers import header_of
 from dedupd.index.metadata.model.described import Described, Listed
 
 SYDNEY = {"latitude": -33.86, "longitude": 151.21}
@@ -169,11 +172,15 @@ def test_iclouds_time_is_local_to_the_place():
     assert taken("a.jpg", still(), listed=listed) == "2015-01-01T00:30:00+11:00 UTC"
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_a_header_that_is_cut_anywhere_still_gives_a_date(case):
-    name, data = next(iter(CASES[case][0].items()))
-    for length in range(12, min(len(data), 600), 37):
-        assert taken(name, data[:length])
+def test_a_damaged_header_gives_real_dates_or_none():
+    rng, files = random.Random(1), [data for each, _ in CASES.values() for data in each.values()]
+    for _ in range(int(os.environ.get("FUZZ_ROUNDS", 3000))):
+        data = bytearray(rng.choice(files))
+        for _ in range(rng.randrange(6)):
+            data[rng.randrange(min(len(data), 500))] = rng.choice([0, 1, 255, rng.randrange(256)])
+        header = header_of(io.BytesIO(data[: rng.choice([None, rng.randrange(500)])]), len(data))
+        assert all(found.moment.time for found in header.dates(None))
+        assert header.roughly_taken is None or header.roughly_taken.year > 0
 
 
 @pytest.mark.parametrize(

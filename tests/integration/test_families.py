@@ -28,7 +28,7 @@ def make(folder, *names):
         ("a.jpg", "a.jpg.supplemental-metadata.json", "a-edited.jpg"),
         ("a.jpg", "a.xmp", "a.png"),
         ("x" * 50 + "1.jpg", "x" * 46 + ".json", "x" * 50 + "2.jpg"),
-        ("a.jpg", "CaptureOne/Settings153/a.jpg.cos", "a-edited.tif"),
+        ("a.jpg", "a.pp3", "a-edited.tif"),
     ],
 )
 def test_each_picture_that_shares_a_sidecar_is_shown(tmp_path, picture, sidecar, sharer):

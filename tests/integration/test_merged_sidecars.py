@@ -15,6 +15,7 @@ from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.merge import merging
 from dedupd.index.metadata.merge.merging_result import Conflict, Merged
+from dedupd.index.metadata.merge.restoring import restore
 from dedupd.index.metadata.model.described import Described
 
 LIMITS = Limits()
@@ -279,6 +280,9 @@ def test_merging_again_adds_nothing_even_after_other_programs_rewrote_the_sideca
         sidecars.append(rewritten_by_exiv2(merged.sidecar, tmp_path))
         assert all(b"Red" in sidecar for sidecar in sidecars[1:])
     for sidecar in sidecars:
+        packets = [(merged.gained, True)] if merged.sidecar else []
+        lost = restore(Described(side(keeper)), sidecar or b"", packets, limits=LIMITS)
+        assert (lost.sidecar, lost.blocked) == (None, ())
         again = merge(copy, keeper, sidecar=sidecar, **options)
         assert (again.holds, again.sidecar, again.blocked) == (True, None, ())
         assert {c.name for c in again.conflicts} <= {c.name for c in merged.conflicts}

@@ -117,7 +117,8 @@ def test_a_sidecar_that_names_another_file_keeps_the_copy_and_is_not_merged(worl
 
 
 @pytest.mark.parametrize(
-    ("copy", "neighbour"), [("party", "party_01"), ("K\u00e4se", "Ka\u0308se"), ("a", "A")]
+    ("copy", "neighbour"),
+    [("party", "party_01"), ("b-edited", "b"), ("K\u00e4se", "Ka\u0308se"), ("a", "A")],
 )
 def test_a_neighbours_sidecar_stays_with_the_neighbour(world, copy, neighbour):
     staying = {"Photos/z.jpg": picture(), f"Backup/{neighbour}.jpg": picture(1)}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from html import escape
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape, quoteattr
 
 MAX_PACKET_BYTES = 16 << 20  # a larger one is compared as bytes
 _MAX_DEPTH = 64
@@ -180,6 +180,11 @@ def can_be_written(value: Value) -> bool:
     return named and all(map(can_be_written, (*value.items, *(v for _, v in value.fields))))
 
 
+def _quoted(words: str) -> str:
+    """An attribute's value, in which a parser would read a line break or a tab as a space."""
+    return '"' + re.sub("[\t\n\r]", lambda found: f"&#{ord(found[0])};", escape(words)) + '"'
+
+
 def description(properties: Iterable[Property], attributes: Mapping[str, str], about: str) -> str:
     """An rdf:Description that declares every namespace that it uses."""
     used = {NAMESPACES["rdf"]: "rdf"}
@@ -194,9 +199,9 @@ def description(properties: Iterable[Property], attributes: Mapping[str, str], a
 
     def lines(name: str, value: Value, indent: str) -> Iterator[str]:
         name = tag(name)
-        opening = f"{name} xml:lang={quoteattr(value.language)}" if value.language else name
+        opening = f"{name} xml:lang={_quoted(value.language)}" if value.language else name
         if value.form is Form.TEXT:
-            yield f"{indent}<{opening}>{escape(value.text)}</{name}>"
+            yield f"{indent}<{opening}>{escape(value.text, quote=False)}</{name}>"
             return
         if value.form is Form.STRUCT:
             yield f'{indent}<{opening} rdf:parseType="Resource">'
@@ -210,7 +215,7 @@ def description(properties: Iterable[Property], attributes: Mapping[str, str], a
         yield f"{indent}</{name}>"
 
     body = [line for name, value in properties for line in lines(name, value, "   ")]
-    head = [f"{tag(name)}={quoteattr(words)}" for name, words in attributes.items()]
-    declared = [f"xmlns:{prefix}={quoteattr(uri)}" for uri, prefix in used.items()]
-    opening = "\n    ".join([f"  <rdf:Description rdf:about={quoteattr(about)}", *declared, *head])
+    head = [f"{tag(name)}={_quoted(words)}" for name, words in attributes.items()]
+    declared = [f"xmlns:{prefix}={_quoted(uri)}" for uri, prefix in used.items()]
+    opening = "\n    ".join([f"  <rdf:Description rdf:about={_quoted(about)}", *declared, *head])
     return "\n".join([opening + ">", *body, "  </rdf:Description>\n"])
