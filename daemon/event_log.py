@@ -11,6 +11,7 @@ from typing import Any
 
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.system.locks import locked
+from dedupd.index.comparison import SAME_BYTES
 
 FORMAT = 1
 ROTATE_BYTES = 16 << 20
@@ -53,10 +54,11 @@ def details_of(event: Event) -> str:
     reason = str(event.get("reason", ""))
     if origin := event.get("origin"):
         reason = f"another file is now at {origin}" + (f"; {reason}" if reason else "")
-    if "kind" not in event:
+    keeper = str(event.get("keeper"))
+    if "kind" not in event or keeper in reason:
         return reason
-    relation = _RELATIONS.get(str(event["kind"]), "it shows the same picture as")
-    return f"{relation} {event.get('keeper')}: {reason}"
+    match = f"{_RELATIONS.get(str(event['kind']), 'it matches')} {keeper}"
+    return match if reason == SAME_BYTES.reason else f"{match}: {reason}"
 
 
 def describe(event: Event) -> str:

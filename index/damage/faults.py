@@ -37,6 +37,7 @@ _ENDINGS = {
     Format.PNG: b"\0\0\0\0IEND\xaeB`\x82",
     Format.GIF: b";",
 }
+_MPEG_PACK = b"\x01\xba"  # after two zeros
 _BLANK_RUN = bytes(4 * SECTOR_BYTES)
 
 
@@ -61,8 +62,10 @@ def plain_fault(file: BinaryIO, format: Format) -> Fault:
     start = read_at(file, 0, SECTOR_BYTES)
     if not start or (start.strip(b"\0") and start.strip(b"\xff")):
         return video_faults.container_fault(file) if format is Format.VIDEO else Fault.NONE
-    is_blank = not any(chunk.strip(start[:1]) for chunk in all_of(file).chunks())
-    return Fault.ZEROS if is_blank else Fault.START_LOST
+    rest = next(filter(None, (chunk.lstrip(start[:1]) for chunk in all_of(file).chunks())), b"")
+    if rest.startswith(_MPEG_PACK):  # a video from a disc may begin with padding
+        return Fault.NONE
+    return Fault.START_LOST if rest else Fault.ZEROS
 
 
 def decode_in_full(side: Side, limits: Limits) -> Finding:

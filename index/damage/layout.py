@@ -14,7 +14,7 @@ from dedupd.index.imaging.heif_items import items_of
 from dedupd.index.imaging.tiff_directories import Span, Tiff
 
 CHUNK_BYTES = 1 << 20
-_MOST_BOXES = 64  # each one costs a seek
+MOST_BOXES = 64  # each one costs a seek
 _FIRST_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free", b"JXL "
 _CODED_BOXES = b"mdat", b"mpvd", b"jxlc", b"jxlp", b"jbrd"
 _PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "iCCP"
@@ -77,7 +77,7 @@ def coded_data(file: BinaryIO, format: Format) -> Pieces:
 def top_boxes(file: BinaryIO) -> list[Box]:
     """The first ones. A fragmented video is followed only as far as its first fragment."""
     boxes, at, size = list[Box](), 0, size_of(file)
-    while at + 8 <= size and len(boxes) < _MOST_BOXES:
+    while at + 8 <= size and len(boxes) < MOST_BOXES:
         header = read_at(file, at, 16)
         name, length, body = header[4:8], int.from_bytes(header[:4], "big") or size - at, at + 8
         if length == 1:
@@ -92,8 +92,9 @@ def top_boxes(file: BinaryIO) -> list[Box]:
 
 def _in_boxes(file: BinaryIO) -> list[Span]:
     boxes = top_boxes(file)
-    fragments = [(box.end, size_of(file)) for box in boxes if box.name == b"moof"]
-    return [(box.body, box.end) for box in boxes if box.name in _CODED_BOXES] + fragments
+    coded = [(box.body, box.end) for box in boxes if box.name in _CODED_BOXES]
+    has_more = len(boxes) == MOST_BOXES or (boxes and boxes[-1].name == b"moof")
+    return [*coded, (boxes[-1].end, size_of(file))] if has_more else coded
 
 
 def _middle(size: int) -> list[Span]:

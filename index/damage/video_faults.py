@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault
-from dedupd.index.damage.layout import size_of, top_boxes
+from dedupd.index.damage.layout import MOST_BOXES, size_of, top_boxes
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Container, container_of, transport_layout
 from dedupd.index.imaging.files import read_at
@@ -27,8 +27,8 @@ def container_fault(file: BinaryIO) -> Fault:
         if boxes[-1].end > size and boxes[-1].name in _NEEDED_BOXES:
             return Fault.CUT_SHORT
         names = {box.name for box in boxes}
-        has_no_index = b"mdat" in names and not names & {b"moov", b"moof", b"meta"}
-        return Fault.NO_INDEX if has_no_index else Fault.NONE
+        may_have_index = len(boxes) == MOST_BOXES or names & {b"moov", b"moof", b"meta"}
+        return Fault.NO_INDEX if b"mdat" in names and not may_have_index else Fault.NONE
     return Fault.CUT_SHORT if _promised_size(file, head, size) > size else Fault.NONE
 
 

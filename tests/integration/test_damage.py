@@ -101,6 +101,7 @@ def test_whole_files_and_odd_ones_are_not_damaged(world):
         "half flat.jpg": encode(half_flat, optimize=True),
         "black.bmp": encode(Image.new("RGB", (99, 99)), "BMP"),
         "trailer.mp4": whole("mp4", 50) + b"signed by a phone" * 9,
+        "disc.mpg": bytes(2324) + b"\0\0\x01\xba" + rng().randbytes(5000),
         "page.jpg": b"<html>Not found</html>",
         "page.mp4": b"<html>Not here either</html>",
         "new camera.nef": b"II*\0\x08\0\0\0" + bytes(6) + rng().randbytes(5000),
