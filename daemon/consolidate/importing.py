@@ -6,15 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from dedupd.daemon.consolidate.choosing import Chosen
+from dedupd.daemon.consolidate.choosing import Choosing, Chosen
 from dedupd.daemon.consolidate.drive import Drive
 from dedupd.daemon.consolidate.filing import Filing, Targets, families_among
+from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
 from dedupd.daemon.gate.plan import Add, Plan
 from dedupd.daemon.judge.notes import time_taken
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.planners.choosing import Progress
-from dedupd.daemon.planners.merging import sidecar_for
-from dedupd.daemon.policy.files import File
+from dedupd.daemon.planners.merging import Merging, sidecar_for
+from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import folded
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.sources.mounted import without_suffix
@@ -29,18 +30,50 @@ _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Importing:
-    """Files the new pictures of `drive` under `folder`."""
+class Asked:
+    """How an import was asked for."""
+
+    folder: str
+    layout: str = ""  # for strftime
+    merge: bool = False
+    keeper_wins: bool = False
+    include: tuple[str, ...] = ()
+
+    def leaves_out(self, missing: Missing) -> bool:
+        return missing.why in (Lack.DELETED, Lack.PRIVATE) and missing.why not in self.include
+
+
+def plan_import(
+    inventory: Inventory, found: list[Missing], asked: Asked, run_all: RunAll, progress: Progress
+) -> tuple[Plan, Chosen]:
+    """`found` is all that the inventory has just listed."""
+    drive, keepers, library = inventory.drive, inventory.readings.keepers, inventory.library
+    prefer = (*library.rules.prefer, *library.folders)
+    rules = replace(library.rules, occasion=Occasion.COMMAND, prefer=prefer)
+    wanted = [each for each in found if each.file and not asked.leaves_out(each)]
+    choosing = Choosing(drive, keepers, rules, Merging(asked.keeper_wins), asked.merge)
+    chosen = choosing.among(wanted, run_all, progress)
+    pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
+    pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
+    homes = _homes_of(pairs, asked.folder, keepers.facts)
+    steps = _Importing(drive, keepers.facts, asked, homes).steps(chosen, run_all, progress)
+    return Plan(tuple(steps), rules=rules, command="import"), chosen
+
+
+@dataclass(frozen=True, slots=True)
+class _Importing:
+    """Files the new pictures of `drive` in the library."""
 
     drive: Drive
     facts: Facts
-    folder: str
-    layout: str  # for strftime
-    homes: Mapping[str, str]  # see `homes_of`
+    asked: Asked
+    homes: Mapping[str, str]  # see `_homes_of`
 
     def steps(self, chosen: Chosen, run_all: RunAll, progress: Progress) -> list[Add]:
         families = families_among(chosen.new, self.facts.families)
-        filing = Filing(self.facts, self.folder, {folded(step.path) for step in chosen.for_library})
+        filing = Filing(
+            self.facts, self.asked.folder, {folded(step.path) for step in chosen.for_library}
+        )
         filed: list[tuple[list[File], Targets, list[Add]]] = []
         places = list(all_of(run_all, (self._place_for(family[0], filing) for family in families)))
         for done, (family, (folder, note)) in enumerate(zip(families, places, strict=True), 1):
@@ -54,11 +87,11 @@ class Importing:
     def _place_for(self, file: File, filing: Filing) -> Task[tuple[str, str]]:
         """A folder, and what the user should know of that choice."""
         source = os.path.dirname(file.path)
-        if self.layout:
+        if self.asked.layout:
             taken = yield from time_taken(file)
             is_guess = taken.source is DateSource.FILE
             note = "it holds no date, so it is filed by the file's own date" if is_guess else ""
-            return filing.folder_for(taken.time.strftime(self.layout).split("/")), note
+            return filing.folder_for(taken.time.strftime(self.asked.layout).split("/")), note
         if home := self.homes.get(source):
             return home, "the other pictures of its folder are here"
         return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
@@ -74,7 +107,7 @@ class Importing:
         return [step for _, step in sorted(zip(turns, steps, strict=True), key=lambda p: p[0])]
 
 
-def homes_of(keepers: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:
+def _homes_of(keepers: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:
     """For a folder of the drive, the folder under `top` that has at least half of its pictures.
 
     `keepers` has each picture of the drive, and the library's file of it or nothing.

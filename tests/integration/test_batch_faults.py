@@ -11,8 +11,8 @@ from pictures import put
 from tagged import CLIP, picture, sidecar
 from world import visible
 
-from dedupd.daemon.cli.commands import import_
 from dedupd.daemon.cli.commands.missing import inventory_of
+from dedupd.daemon.consolidate.importing import Asked, plan_import
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.groups import survey
 from dedupd.daemon.planners.merging import Merging
@@ -84,11 +84,10 @@ class Command:
         if self.name == "merge":
             rules = keepers.rules(Occasion.COMMAND)
             return survey(keepers, rules, run_all, quietly, merging=Merging()).plan("clean")
-        to = str(self.world.root / "new")
-        args = Namespace(prefer=None, likely=False, merge=False, keeper_wins=False, include=None)
+        to, args = str(self.world.root / "new"), Namespace(likely=False, prefer=None)
         with inventory_of(card, self.state, run_all, args, to) as (inventory, run_all):
-            left = list(inventory.missing(run_all, quietly))
-            return import_._plan(inventory, left, to, "", run_all, args)[0]
+            found = list(inventory.missing(run_all, quietly))
+            return plan_import(inventory, found, Asked(to), run_all, quietly)[0]
 
     def do(self, plan):
         list(self.state.gate.carry_out(plan, self.pool.map))

@@ -5,19 +5,16 @@ import re
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
-from dedupd.daemon.consolidate.choosing import Choosing, Chosen
-from dedupd.daemon.consolidate.importing import Importing, homes_of, require_room
+from dedupd.daemon.consolidate.choosing import Chosen
+from dedupd.daemon.consolidate.importing import Asked, plan_import, require_room
 from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
 from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.gate.plan import Add, Hold, Plan
-from dedupd.daemon.planners.merging import Merging
-from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -29,7 +26,6 @@ from dedupd.index.records import Mark, Trait
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
 _MOST_LISTED = 20
-_TAKEN_IF_ASKED = (Lack.DELETED, Lack.PRIVATE)
 
 
 def main(args: Namespace, settings: Settings) -> int:
@@ -44,12 +40,15 @@ def main(args: Namespace, settings: Settings) -> int:
         to.index(pool, plans.indexed(args.prefer, state.roots))
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             left = list(inventory.missing(run_all, console.Stages()))
-            plan, chosen = _plan(inventory, left, to.folder, layout, run_all, args)
+            asked = Asked(
+                to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
+            )
+            plan, chosen = plan_import(inventory, left, asked, run_all, console.Stages())
             require_room(plan, to.folder)
             if to.is_new:
                 report(f"{to.folder} becomes a folder that dedupd looks after.")
             plans.show(plan, [root.path for root in state.roots.active], args)
-            report(*_notes(inventory, left, plan, chosen, args))
+            report(*_notes(inventory, left, plan, chosen, asked))
             result = plans.Result()
             if plan.steps and not console.confirmed(args, _question(plan, to.folder)):
                 return 0
@@ -72,35 +71,8 @@ def _layout(typed: str | None) -> str:
     return layout
 
 
-def _plan(
-    inventory: Inventory,
-    found: list[Missing],
-    to: str,
-    layout: str,
-    run_all: RunAll,
-    args: Namespace,
-) -> tuple[Plan, Chosen]:
-    drive, keepers, progress = inventory.drive, inventory.readings.keepers, console.Stages()
-    rules = inventory.library.rules
-    rules = replace(
-        rules, occasion=Occasion.COMMAND, prefer=(*rules.prefer, *inventory.library.folders)
-    )
-    wanted = [each for each in found if each.file and not _is_left_out(each, args)]
-    choosing = Choosing(drive, keepers, rules, Merging(args.keeper_wins), args.merge)
-    chosen = choosing.among(wanted, run_all, progress)
-    pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
-    pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
-    homes = homes_of(pairs, to, keepers.facts)
-    steps = Importing(drive, keepers.facts, to, layout, homes).steps(chosen, run_all, progress)
-    return Plan(tuple(steps), rules=rules, command="import"), chosen
-
-
-def _is_left_out(missing: Missing, args: Namespace) -> bool:
-    return missing.why in _TAKEN_IF_ASKED and missing.why not in (args.include or ())
-
-
 def _notes(
-    inventory: Inventory, found: list[Missing], plan: Plan, chosen: Chosen, args: Namespace
+    inventory: Inventory, found: list[Missing], plan: Plan, chosen: Chosen, asked: Asked
 ) -> Iterator[str]:
     copied = {file.source for file in plan.files()}
     new = [file for file in chosen.new if blob.true_path(file.path) in copied]
@@ -115,14 +87,14 @@ def _notes(
     if likely := inventory.tally.likely | chosen.trusted:
         yield "Not copied, because they are most likely re-encodes, which is not proven:"
         yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
-    left_out = Counter(each.why for each in found if each.file and _is_left_out(each, args))
+    left_out = Counter(each.why for each in found if each.file and asked.leaves_out(each))
     for why, number in left_out.items():
         pictures = text.count(number, f"{why} picture")
         yield f"Left out: {pictures}. Add --include {why} to take those too."
     if again := sum(Mark.SECOND_COPY in file.marks for file in new):
         pictures = text.count(again, "picture")
         yield f"Copied although the library has a poorer file, or lacks their tags: {pictures}."
-        if args.merge:
+        if asked.merge:
             yield "    They could not be merged. Afterwards, `dedupd groups --merge` says why."
         else:
             yield "    With --merge, the library gets what it lacks and keeps one file of each."
