@@ -14,9 +14,11 @@ from dedupd.daemon.gate.plan import Plan, Step, Touched
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.present.summary import by_folder, shortener
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 
 _MOST_FOLDERS, _MOST_FILES = 40, 100
@@ -119,6 +121,14 @@ def follow(
         else:
             result.done.append(step)
     return result
+
+
+def put_back_what_is_due(state: StateFolder, pool: Pool, args: Namespace) -> None:
+    """Before a merge is planned: a good copy, or a sidecar that a crash left in the quarantine."""
+    if args.yes or console.can_ask():
+        state.mover.recover()
+        state.additions.recover()
+        state.held_files.recheck_all(pool.run)
 
 
 def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, is_within
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError
+from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task, all_of
 from dedupd.index.metadata.dates.taken import DateSource
 
@@ -53,11 +54,30 @@ def plan_import(
     wanted = [each for each in found if each.file and not asked.leaves_out(each)]
     choosing = Choosing(drive, keepers, rules, Merging(asked.keeper_wins), asked.merge)
     chosen = choosing.among(wanted, run_all, progress)
+    if asked.merge:
+        chosen.for_library += _sidecars_for_known(inventory, chosen, run_all)
     pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
     pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
     homes = _homes_of(pairs, asked.folder, keepers.facts)
     steps = _Importing(drive, keepers.facts, asked, homes).steps(chosen, run_all, progress)
     return Plan(tuple(steps), rules=rules, command="import"), chosen
+
+
+def _sidecars_for_known(inventory: Inventory, chosen: Chosen, run_all: RunAll) -> list[Add]:
+    """The library may have a picture and its JSON, but no XMP, as after an import was cut short."""
+    facts, catalog = inventory.readings.keepers.facts, inventory.readings.keepers.catalog
+    changing = {step.companion_of or step.path for step in chosen.for_library}
+    with_json = (s for s in inventory.safe.values() if ".json" in map(suffix_of, s.companions))
+
+    def sidecar(path: str) -> Task[Add | None]:
+        if (entry := catalog.entry(path)) and (fingerprint := catalog.picture(entry.picture)):
+            file = facts.of_entry(entry, fingerprint)
+            if file.place.is_writable and not (file.sidecar or os.path.lexists(path + ".xmp")):
+                return (yield from sidecar_for(file, path))
+        return None
+
+    found = run_all(map(sidecar, sorted({safe.keeper for safe in with_json} - changing)))
+    return [step for step in found if isinstance(step, Add)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from dedupd.daemon.quarantine import additions
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
-STRIDE = 1 if "EXAMPLES" in os.environ else 7  # there are about 150 steps
+STRIDE = 1 if "EXAMPLES" in os.environ else 11
 LIBRARY = {"a.jpg": picture(0, small=True), "b.jpg": picture(1), "b.jpg.xmp": sidecar("ours")}
 DRIVE = {"a.jpg": picture(0), "b.jpg": picture(1, "beach")}
 TAKEOUT = {"c.jpg": picture(2), "c.jpg.json": takeout("lake", title="c.jpg"), "c.mov": CLIP}

@@ -41,8 +41,8 @@ _ASKED = {
 def main(args: Namespace, settings: Settings) -> int:
     say = (lambda *_: None) if args.json else console.say
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        if args.merge and args.yes:  # the good copy of a damaged keeper may be waiting to go back
-            state.held_files.recheck_all(pool.run)
+        if args.merge:
+            plans.put_back_what_is_due(state, pool, args)
         found = surveyed(state, pool, args, with_similar=False)
         plan, roots = found.plan("clean", share=args.share), [r.path for r in state.roots.active]
         plan = replace(plan, emptied=emptied_by(plan, roots, _lasting_folders(state, found.rules)))

@@ -37,6 +37,7 @@ def main(args: Namespace, settings: Settings) -> int:
         pool_for(settings) as pool,
         Destination(state, args.to, sources) as to,
     ):
+        plans.put_back_what_is_due(state, pool, args)
         to.index(pool, plans.indexed(args.prefer, state.roots))
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             left = list(inventory.missing(run_all, console.Stages()))
