@@ -15,6 +15,7 @@ from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Job, Task
+from dedupd.index.match.matching import holds_all_of
 from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.model.described import Described
@@ -122,7 +123,9 @@ def _twin_of(
 
 
 def _has_grown(ours: Companion, theirs: Companion, file: File, keeper: File) -> Task[bool]:
-    """Whether the sidecar of a RAW, say, is the other's as it was before tags were added."""
+    """Whether a RAW, a clip or their sidecar is the other's as it was before tags were added."""
+    if ours.stamp != theirs.stamp and (yield from holds_all_of(theirs.path, ours.path)):
+        return True
     is_its_own = ours.is_note and ours.path == file.sidecar
     if suffix_of(ours.path) != ".xmp" or is_its_own or ours.stamp == theirs.stamp:
         return False
