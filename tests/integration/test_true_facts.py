@@ -7,14 +7,18 @@ import struct
 
 import exiftool
 import pytest
-from commands import cleaned, merged, purged, undone
+from commands import cleaned, drive, imported, merged, purged, undone
 from headers import NEW_YEAR, apple, movie, still, tiff
 from pictures import decode, encode
 from PIL import Image
 from tagged import RAW, dated, picture, sidecar, takeout
 from world import visible
 
+from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.roots.companions import Families
+from dedupd.index.jobs import run_here
+from dedupd.index.limits import Limits
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 LONG = "2019-07-14 Wedding of Ann and Bob at Lake Como - "
@@ -72,6 +76,15 @@ def test_each_long_takeout_name_gets_its_own_caption(world, said):
         f"caption {n}" for n in range(3)
     ]
     assert not [name for name in after if name.startswith("Takeout")] and purged(world)
+
+
+def test_long_takeout_names_are_imported_as_they_are_each_with_its_caption(world, said):
+    files = long_takeout("Takeout", 3)
+    card = drive(world, {"z.jpg": picture(5)}, files)
+    assert files.items() <= imported(world, card).items()
+    captions = [said(f"new/Takeout/{LONG}{n:03}.jpg")["Description"] for n in range(3)]
+    assert captions == [f"caption {n}" for n in range(3)]
+    world.cli("missing", card)
 
 
 def test_long_names_have_one_json_each_however_many_there_are(world):
@@ -158,6 +171,13 @@ def test_a_better_file_that_is_stored_on_its_side_shows_as_the_old_one_did(
     assert (said()["Orientation"], place_of_face(said())) == (6, [0.4, 0.8, 0.2, 0.1])
     world.cli("check")
     assert undone(world) == files if then == "undo" else purged(world)
+
+
+def test_a_better_file_and_its_sidecar_are_as_private_as_the_file_replaced(world):
+    world.put("Photos/a.jpg", picture(0, "ours", small=True)).chmod(0o600)
+    after = merged(world, {"Backup/a.jpg": picture()})
+    modes = {name: (world.root / name).stat().st_mode & 0o777 for name in after}
+    assert modes == {"Photos/a.jpg": 0o600, "Photos/a.jpg.xmp": 0o600}
 
 
 def test_a_better_file_does_not_take_over_edits_that_were_made_in_another_frame(world):
@@ -270,6 +290,12 @@ def test_a_photo_and_a_video_of_one_number_each_go_for_their_own_keeper(world):
     )
 
 
+def test_a_photo_and_a_video_of_one_number_are_each_filed_by_their_own_date(world):
+    files = {"a.jpg": picture(taken="2012:01:02 03:04:05"), "a.mov": movie(created=1.4e9)}
+    card = drive(world, {"z.jpg": picture(5)}, files)
+    assert set(imported(world, card, "--layout", "%Y")) == {"2012/a.jpg", "2014/a.mov"}
+
+
 def test_an_unrelated_video_does_not_bring_a_photo_back(world):
     staying = {"Photos/a.jpg": picture(taken="2012:01:02 03:04:05"), "Backup/a.mov": movie()}
     assert merged(world, staying | {"Backup/a.jpg": staying["Photos/a.jpg"]}) == staying
@@ -330,6 +356,13 @@ def test_finder_tags_keep_a_copy_and_follow_it_in_a_merge(world):
     assert not purged(world)
 
 
+def test_an_apple_double_is_imported_only_if_it_has_tags(world):
+    files = {"a.jpg": picture(0), "._a.jpg": TAGGED, "b.jpg": picture(1)}
+    card = drive(world, {"z.jpg": picture(5)}, files | {"._b.jpg": BARE})
+    assert imported(world, card) == files
+    world.cli("missing", card)
+
+
 def test_a_bare_apple_double_keeps_nothing_and_is_not_left_behind(world):
     library = {"Photos/a.jpg": picture(), "Photos/a.jpg.xmp": sidecar("lake")}
     files = library | {name.replace("Photos", "Backup"): data for name, data in library.items()}
@@ -343,6 +376,23 @@ def test_finder_tags_are_the_same_in_an_apple_double_and_in_attributes(world):
     os.setxattr(world.put("Photos/a.jpg", picture()), f"user.{FINDER_TAGS}", RED)
     assert cleaned(world, {"Backup/a.jpg": picture(), "Backup/._a.jpg": TAGGED}) == {"Photos/a.jpg"}
     assert purged(world)
+
+
+def test_all_that_a_copy_holds_is_named_before_it_is_given_up(world, tool):
+    tags = "-Make=Acme", "-Model=One", "-ISO=200", "-FNumber=2", "-Title=lake", "-Artist=Ann"
+    cleaned(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": tool.tagged(picture(), *tags)})
+    with world.open_state() as state:
+        entries = (state.catalog.entry(f"{world.root}/{f}/a.jpg") for f in ("Backup", "Photos"))
+        pair = [state.facts.of_entry(e, state.catalog.picture(e.picture)) for e in entries]
+        task = given_up(state.keepers, *pair, state.keepers.rules(Occasion.COMMAND))
+        [waived] = run_here(task, Limits()).waived
+    assert str(waived).endswith(": creator, title, FNumber, ISOSpeedRatings, Make, Model")
+
+
+def test_check_reports_a_held_file_whose_keeper_no_longer_counts(world, held):
+    world.put("library/.immich", b"")
+    [finding] = world.json("check", code=1)
+    assert "cannot stand in" in finding["problem"] and "restore" in finding["remedy"]
 
 
 @pytest.fixture
