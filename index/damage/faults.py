@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import BinaryIO
 
-import simplejpeg
 from PIL import ImageSequence
 
 from dedupd.index.comparison import Side
@@ -127,15 +126,17 @@ def _of_jpeg(data: bytes, limits: Limits) -> Finding:
             return _ODD
     if frame and frame.name != "C2" and _has_blank_run(plain, segments, end):
         return Finding(Fault.BLANK_BLOCKS, True)
-    try:
-        closed = wholeness.with_end_marker(plain) or plain
-        simplejpeg.decode_jpeg(closed, "GRAY", min_width=1, min_height=1, strict=True)
-    except ValueError as error:
-        if end.name == containers.UNCLOSED and not end.body:
-            return Finding(Fault.CUT_SHORT, True)
-        if wholeness.tells_of_loss(str(error)):
-            return _ERRORS
-        return _ODD if _UNSUPPORTED.search(str(error)) else _of_odd_jpeg(data, limits)
+    # Foreign bytes soon look like a marker. libjpeg stumbles over it, and forgets what was lost.
+    is_open = end.name == containers.UNCLOSED
+    warning = wholeness.warning_about(
+        plain[: end.start] + wholeness.END_MARKER if is_open else plain
+    )
+    if is_open and not end.body and not wholeness.with_end_marker(plain):
+        return Finding(Fault.CUT_SHORT, True)
+    if wholeness.tells_of_loss(warning):
+        return _ERRORS
+    if warning:
+        return _ODD if _UNSUPPORTED.search(warning) else _of_odd_jpeg(data, limits)
     if frame and frame.name == "C2":
         channels = int.from_bytes(frame.body[5:6], "big")
         return _WHOLE if containers.progression_is_complete(plain, channels) else _ERRORS

@@ -29,15 +29,20 @@ def _stray_bytes(warning: str) -> int:
     return int(found[1]) if (found := re.search(r"(\d+) extraneous", warning)) else 0
 
 
+def warning_about(jpeg: bytes) -> str:
+    """What libjpeg has to say as it reads all the coded data; empty if nothing."""
+    try:
+        simplejpeg.decode_jpeg(jpeg, "GRAY", min_width=1, min_height=1, strict=True)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
 def with_end_marker(data: bytes) -> bytes | None:
     """The plain JPEG, if `data` has every block, and then a trailer instead of an end marker."""
     if (last := _last(containers.jpeg_segments(data))).name != UNCLOSED:
         return None
-    closed, warning = data[: last.start] + END_MARKER, ""
-    try:
-        simplejpeg.decode_jpeg(closed, "GRAY", min_width=1, min_height=1, strict=True)
-    except ValueError as error:
-        warning = str(error)
+    warning = warning_about(closed := data[: last.start] + END_MARKER)
     if tells_of_loss(warning):
         return None
     if last.body.endswith(containers.SAMSUNG_END):

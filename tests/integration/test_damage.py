@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import simplejpeg
 from commands import drive, lacks, merged, undone
-from harm import KINDS, cut, flipped, lost_block, rewrite, whole
+from harm import KINDS, cut, flipped, foreign_block, lost_block, rewrite, whole
 from pictures import encode, jpeg, photo
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar
@@ -125,9 +125,10 @@ def test_a_scan_alone_finds_what_is_cut_short_or_blank(world):
     assert world.json("status")[0]["damaged"] == 0
 
 
-def test_a_scrub_finds_a_lost_block_without_a_twin(world):
+def test_a_scrub_finds_a_lost_or_foreign_block_without_a_twin(world):
     kinds = ["jpg"] * 8 + ["png", "mp4"]
     broken = {f"{n}.{kind}": lost_block(whole(kind, n), rng(n)) for n, kind in enumerate(kinds)}
+    broken |= {f"{n}.jpeg": foreign_block(whole("jpg", n), rng(n)) for n in range(10, 14)}
     indexed(world, broken)
     assert listed(world, "--scrub") == dict.fromkeys(broken)
 
