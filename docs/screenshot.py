@@ -17,15 +17,18 @@ from dedupd.index.limits import Limits
 def sample_world():
     with tempfile.TemporaryDirectory() as folder, Pool(2, Limits(), 120) as pool:
         world = World(folder, pool)
-        originals = [encode(landscape(seed), quality=95) for seed in range(3)]
+        originals = [encode(landscape(seed, (1200, 900)), quality=95) for seed in range(6)]
         for number, data in enumerate(originals):
             world.put(f"2024/Alps/IMG_{4021 + number}.jpg", data)
         world.once()
-        small = decode(originals[0]).resize((800, 600)).rotate(90, expand=True)
+        smaller = [encode(decode(data).resize((800, 600)), quality=80) for data in originals]
         for name, data in {
+            "Downloads/IMG_4026 (1).jpg": originals[5],
+            "Chats/IMG-WA0007.jpg": smaller[3],
+            "Old phone/IMG_4025.jpg": originals[4],
             "Downloads/IMG_4023 (1).jpg": originals[2],
-            "Downloads/ridge.webp": encode(decode(originals[1]), "WEBP", quality=75),
-            "Chats/IMG-20240719-WA0003.jpg": encode(small, quality=75),
+            "Downloads/ridge.webp": encode(decode(originals[1]), "WEBP", quality=80),
+            "Chats/IMG-WA0003.jpg": smaller[0],
         }.items():
             world.put(name, data)
             world.once()
@@ -34,9 +37,10 @@ def sample_world():
 
 def main(target):
     with sample_world() as world, world.review() as link, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 920})
+        page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.goto(link)
-        page.get_by_role("link", name="Quarantine").click()
+        page.locator("nav a", has_text="Quarantine").click()
+        page.mouse.move(0, 0)
         for picture in range(2 * len(world.events("quarantined"))):
             page.locator(".thumb img").nth(picture).evaluate("(image) => image.decode()")
         page.screenshot(path=target)

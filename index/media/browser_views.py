@@ -5,6 +5,9 @@ import io
 from PIL import Image, ImageChops, ImageOps
 
 from dedupd.index.comparison import Side
+from dedupd.index.formats import Format
+from dedupd.index.imaging.decode import decoding
+from dedupd.index.imaging.files import bytes_of
 from dedupd.index.imaging.orientation import turn_image, undo
 from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import kind_of
@@ -18,6 +21,8 @@ _GAIN = 5
 def _fitted(picture: Side, side: int, limits: Limits, at: float = 0) -> Image.Image:
     """Within `side` pixels each way; 0 is full size. `at` is a share of a video's length."""
     known = picture.fingerprint
+    if known.format is Format.JPEG and not known.width:
+        return _remains_of_jpeg(picture, side or _THUMBNAIL_SIDE, limits)
     longest = max(known.width, known.height, 1)
     side = min(side or _LARGEST_SIDE, longest)
     limits.reserve(16 * known.pixels * (side / longest) ** 2)
@@ -25,6 +30,16 @@ def _fitted(picture: Side, side: int, limits: Limits, at: float = 0) -> Image.Im
     [image] = kind_of(known.format).previews(picture, [at], short_side, limits)
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
     return image
+
+
+def _remains_of_jpeg(picture: Side, side: int, limits: Limits) -> Image.Image:
+    """With the end marker that it has lost, a decoder draws it as far as it goes."""
+    with decoding():
+        image = Image.open(io.BytesIO(bytes_of(picture, limits) + b"\xff\xd9"), formats=["JPEG"])
+        limits.admit_size(*image.size)
+        limits.reserve(8 * image.width * image.height)
+        image.thumbnail((side, side))
+        return ImageOps.exif_transpose(image).convert("RGB")
 
 
 def _encoded(image: Image.Image, lossless: bool) -> Rendition:

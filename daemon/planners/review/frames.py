@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from dedupd.daemon.judge.notes import time_taken
 from dedupd.daemon.planners.review.bursts import Burst
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Rules
@@ -38,7 +40,8 @@ def frame_of(file: File) -> Task[Frame]:
     size = file.stamp.size
     with suppress(UnreadableError, ChangedError, OSError):
         look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
-        taken = yield Job("dedupd.index.metadata.listing:taken", (file.side,), size)
+        date = yield from time_taken(file)
+        taken = "" if date.source.is_guess else str(replace(date.moment, zone=""))
         is_grey = bool(np.ptp(look.cells, axis=2).max() <= _GREY_LEVELS)
         return Frame(look.sharpness, taken, is_grey, float(look.cells.mean()))
     return Frame()

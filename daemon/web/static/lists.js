@@ -59,7 +59,7 @@ function Filters({ dated }) {
   };
   return html`
     <form class="filters" role="search" onSubmit=${submit}>
-      <input type="search" aria-label="Search" aria-keyshortcuts="/" placeholder="Search names and folders"
+      <input type="search" aria-label="Search" aria-keyshortcuts="/" placeholder="Search"
         value=${state.filter.search ?? ""} onInput=${(event) => refilter({ search: event.target.value })} />
       <button hidden />
       <${Button} icon="filter" aria-expanded=${String(open)} onClick=${() => setOpen(!open)}>Filter and sort<//>

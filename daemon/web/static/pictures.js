@@ -9,7 +9,8 @@ export const TILE_SIDE = 720;
 export const SMALL_SIDE = 280;
 const ABSENT = { missing: "Not available", changed: "Changed on disk" };
 
-export const canShow = (file) => file.state === "there" && (file.width > 0 || isVideo(file));
+// Of a JPEG that is cut short, the server draws what is left.
+export const canShow = (file) => file.state === "there" && (file.width > 0 || ["VIDEO", "JPEG"].includes(file.format));
 export const addressOf = (file, side) => `page/pictures/${file.id}?side=${side}&v=${file.version}`;
 export const shapeOf = (file) => ({ "--shape": String(file.width / file.height || 16 / 9) });
 

@@ -126,7 +126,7 @@ def test_a_selected_group_is_kept_without_a_file_that_joins_it_later(world, page
     expect(items(page)).to_contain_text("16 copies")
     button(page, "Keep all their files").click()
     expect(page.get_by_role("status")).to_contain_text("15 files will always be kept")
-    assert len(list(call.state.kept.listed())) == 15
+    assert len(list(call.state.kept.listed())) == len(world.events("marked")) == 15
 
 
 def test_stopping_to_keep_asks_first_and_works_inside_a_kept_folder(world, page, review):

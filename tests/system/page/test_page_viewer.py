@@ -38,7 +38,7 @@ def test_any_two_files_are_flipped_zoomed_and_compared_and_back_closes_that(worl
     page.mouse.move(340, 260)
     page.mouse.up()
     page.keyboard.press("f")
-    expect(caption).to_contain_text("Keeper pictures/a.jpg")
+    expect(caption).to_contain_text("Keeper a.jpg")
     assert zoomed["width"] > 2 * whole["width"]
     moved = zoomed | {"x": zoomed["x"] - 60, "y": zoomed["y"] - 40}
     assert shown.bounding_box() == pytest.approx(moved, abs=2)
@@ -84,7 +84,7 @@ def test_a_held_file_is_shown_with_its_keepers_sidecar_and_maker_note(world, pag
     expect(row(page, "maker note")).to_have_text(["present"] * 2)
     button(viewer(page), "Restore").click()
     answer(page, "Restore")
-    expect(page.locator("figcaption")).to_contain_text("inbox/z.jpg")
+    expect(page.locator("figcaption")).to_contain_text("In the quarantine z.jpg")
     page.keyboard.press("r")
     answer(page, "Restore")
     expect(viewer(page)).to_have_count(0)
@@ -123,6 +123,7 @@ def test_a_damaged_file_stands_beside_its_good_copy_and_is_healed(world, page, r
     assert b"\ndedupd_damaged_files 2.0\n" in call("GET", "/metrics").data
     expect(item(page, "a.jpg").locator(".tile")).to_contain_text(["Good copy", "Damaged"])
     expect(item(page, "lost.jpg")).to_contain_text("No good copy is known")
+    expect(item(page, "lost.jpg").locator("img")).to_have_js_property("naturalWidth", 480)
     button(page, "Heal").click()
     answer(page, "Heal")
     expect(items(page)).to_have_count(1)

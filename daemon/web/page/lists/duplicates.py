@@ -188,10 +188,12 @@ class Duplicates(GroupList[Group]):
 class LikelyCopies(Duplicates):
     """The videos that `dedupd clean --likely` would take for copies as well."""
 
-    def find(self, work: Work) -> tuple[list[Group], Rules]:
-        rules = replace(self.keepers.rules(Occasion.COMMAND, self.options.prefer), likely=True)
+    def prepare(self, work: Work) -> None:
         for _ in self.runner.map(exact.settle_re_encodes(self.keepers.catalog)):
             work.report("reading videos", 0, 0)
+
+    def find(self, work: Work) -> tuple[list[Group], Rules]:
+        rules = replace(self.keepers.rules(Occasion.COMMAND, self.options.prefer), likely=True)
         found = survey(self.keepers, rules, self.runner.map, work.report)
         groups = []
         for group in (*found.groups, *found.settled):

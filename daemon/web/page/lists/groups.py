@@ -72,6 +72,9 @@ class GroupList(ABC, Generic[G]):
     def merging(self) -> Merging | None:
         return None
 
+    def prepare(self, work: Work) -> None:
+        """Bring the index up to what `find` needs. That counts as no change to the library."""
+
     @abstractmethod
     def find(self, work: Work) -> tuple[list[G], Rules]:
         """Search the whole library."""
@@ -108,6 +111,7 @@ class GroupList(ABC, Generic[G]):
             self._search.stop()
 
     def _look(self, work: Work) -> None:
+        self.prepare(work)
         start, version = time.monotonic(), self._library_version()
         groups, rules = self.find(work)
         listed: dict[str, Listed[G]] = {}

@@ -42,14 +42,14 @@ function Answer({ found: { answer, sentence: words, file, matches } }) {
       <${Opener} file=${each} whole onOpen=${() => view(item, each)}><span class="badges">${badge}</span><//>
       <${Caption} file=${each}>${more}<//>
     </div>`;
+  const theirs = matches.map((match) => tile(match, html`<${Badge}>${KINDS[match.kind]}<//>`, html`
+    ${match.kind !== "exact" && html`<span>Your file, compared with it: ${plain(match.reason)}.</span>`}
+    ${"cosine" in match && html`<span class="muted">Similarity ${match.cosine}</span>`}`));
   return html`
     <div class="panel answer">
       <p class="lead"><strong class=${{ Yes: "good", No: "" }[answer] ?? "warn"}>${answer}.</strong> ${plain(words)}</p>
       <div class="members">
-        ${matches.map((match) => tile(match, html`<${Badge}>${KINDS[match.kind]}<//>`, html`
-          ${match.kind !== "exact" && html`<span>Your file, compared with it: ${plain(match.reason)}.</span>`}
-          ${"cosine" in match && html`<span class="muted">Similarity ${match.cosine}</span>`}`))}
-        ${tile(yours, html`<${Badge} tone="warn">Your file<//>`)}
+        ${[theirs[0], tile(yours, html`<${Badge} tone="warn">Your file<//>`), ...theirs.slice(1)]}
       </div>
     </div>
     <${ListViewer} items=${[item]} describe=${inViewer} />`;

@@ -102,8 +102,9 @@ function Group({ group }) {
   const mine = arranged(group);
   const label = `the group of ${plain(files[0].name)}`;
   const firstOther = files.find((file) => file !== mine.keeper);
-  // Frames stand in the order in which they were taken. Elsewhere the keeper is on the left.
-  const ordered = listName() === "similar" ? files : [mine.keeper, ...files.filter((file) => file !== mine.keeper)];
+  // The keeper is on the left, except in a burst, whose frames stand in the order in which they were taken.
+  const isBurst = listName() === "similar" && (files.length > 2 || !mine.keeper);
+  const ordered = isBurst ? files : [mine.keeper, ...files.filter((file) => file !== mine.keeper)];
   const shape = Math.min(16 / 9, Math.max(1, files[0].width / files[0].height || 4 / 3));
   const style = { "--files": String(Math.min(files.length, 6)), "--box": String(shape) };
   const expand = () => {

@@ -7,11 +7,12 @@ import { capital, count, plain, sentence, size, when } from "../words.js";
 import { Troubles } from "./quarantine.js";
 
 const TONES = {
-  ...Object.fromEntries(["watching", "restored", "online", "added", "kept", "healed"].map((name) => [name, "good"])),
+  ...Object.fromEntries(["watching", "restored", "online", "added", "marked", "healed"].map((name) => [name, "good"])),
   ...Object.fromEntries(["quarantined", "polling", "warning"].map((name) => [name, "warn"])),
   ...Object.fromEntries(["offline", "unreadable", "purged", "missing", "damaged"].map((name) => [name, "bad"])),
 };
-const EVENTS = { purged: "deleted", released: "no longer kept" }; // where the page has another word than the log
+// Where the page has another word than the log.
+const EVENTS = { purged: "deleted", kept: "stayed", marked: "always kept", unmarked: "no longer kept" };
 
 const Figure = ({ label, figure, children }) =>
   html`<div class="panel figure"><span class="muted">${label}</span><strong>${figure}</strong>${children}</div>`;

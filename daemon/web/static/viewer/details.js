@@ -50,7 +50,7 @@ export function Details({ left, right, pair, children }) {
       <table>
         <thead>
           <tr><td />${files.map((file) => html`
-            <th scope="col">${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span><br />`}${plain(file.name)}</th>`)}</tr>
+            <th scope="col">${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span><br />`}${breakable(plain(file.name))}</th>`)}</tr>
         </thead>
         <tbody>
           ${[...rows.filter((row) => !same.includes(row)), ...(all ? same : [])].map((row) => html`

@@ -2,16 +2,17 @@
 
 import { html, useState } from "../vendor/htm-preact.js";
 import { Region, TILE_SIDE, addressOf, canShow, shapeOf } from "../pictures.js";
-import { facts, pathOf } from "../words.js";
+import { facts, pathOf, plain } from "../words.js";
 
 const FITTED_SIDE = 2000;
 const FULL_SIZE = 0;
 const LEGEND = "Black means equal. Red, and then yellow, mean more different. Faint speckle is only compression.";
 
+// Always two lines, or the picture would jump at a flip.
 export const Label = ({ file }) => html`
-  <figcaption>
-    ${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span> `}<strong>${pathOf(file)}</strong>
-    <br /><span class="muted">${facts(file)}</span>
+  <figcaption title=${pathOf(file)}>
+    <div>${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span> `}<strong>${plain(file.name)}</strong></div>
+    <div class="muted">${[plain(file.folder.label), facts(file)].filter(Boolean).join(" · ")}</div>
   </figcaption>`;
 
 // Its `addresses` lie on top of each other, the sharpest last, so that something shows at once.

@@ -8,7 +8,7 @@ import { Label } from "./stills.js";
 
 const FRAMES_AT = [0.05, 0.23, 0.41, 0.59, 0.77, 0.95]; // shares of the length
 const FRAME_SIDE = 640;
-const MOST_DRIFT_SECONDS = 0.15;
+const MOST_DRIFT_SECONDS = 0.5; // less is made up by playing faster or slower, since a jump takes time
 
 const Frames = ({ file }) => html`
   <div class="frames" tabindex="0">
@@ -28,9 +28,14 @@ export function Videos({ left, right, front, mode }) {
   function follow() {
     if (!stage.current || !all().length) return;
     const [leader, follower] = all().sort((a, b) => (b.duration || 0) - (a.duration || 0));
+    leader.playbackRate = 1;
     const { currentTime: time, duration, paused } = leader;
-    const isAdrift = follower && !follower.seeking && Math.abs(follower.currentTime - time) > MOST_DRIFT_SECONDS;
-    if (isAdrift && time < follower.duration) follower.currentTime = time;
+    if (follower && !follower.seeking && time < follower.duration) {
+      const behind = time - follower.currentTime;
+      const mustJump = Math.abs(behind) > (paused ? 0.01 : MOST_DRIFT_SECONDS);
+      if (mustJump) follower.currentTime = time;
+      follower.playbackRate = mustJump ? 1 : 1 + behind;
+    }
     if (paused) follower?.pause();
     setClock({ time, total: duration || 0, playing: !paused });
   }
