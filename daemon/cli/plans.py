@@ -140,7 +140,7 @@ def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:
 
 
 def folders(names: list[str] | None) -> tuple[str, ...]:
-    """As typed on the command line."""
+    """The real paths of the folders that were typed on the command line."""
     found = tuple(os.path.realpath(os.path.expanduser(name)) for name in names or ())
     for name, folder in zip(names or (), found, strict=True):
         if not name or not os.path.isdir(folder):

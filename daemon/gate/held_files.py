@@ -32,7 +32,7 @@ class HeldFiles:
     daemon_is_running: Callable[[], bool]
 
     def named(self, names: list[str]) -> list[Held]:
-        """By id, or by a path or a folder, where it came from or where it is. Oldest first."""
+        """A name is an id, or a file or folder at its old or its present place. Oldest first."""
         self.mover.recover()
         if not names:
             return list(self.held_table)
@@ -46,12 +46,12 @@ class HeldFiles:
                 matched |= hits
         for name in names:
             if not wanted.get(name, set()) & matched:
-                remedy = "`dedupd quarantine` lists it all"
-                raise DedupdError(f"nothing in quarantine is {name!r}; {remedy}")
+                remedy = "`dedupd quarantine` lists what is there"
+                raise DedupdError(f"the quarantine has no file, folder or id {name!r}; {remedy}")
         return found
 
     def mark_outdated(self) -> None:
-        """What was held under other rules than today's is judged again."""
+        """Marks for a recheck the files that were held under other rules than today's."""
         store, version = self.keepers.catalog.store, held_rules_version()
         if (earlier := store.table("meta").get(b"rules")) != version.encode():
             outdated = [held.id for held in self.held_table if held.rules != version]
@@ -62,7 +62,7 @@ class HeldFiles:
                 store.table("meta").put(b"rules", version.encode())
 
     def recheck(self, held: Held, options: Options) -> Task[None]:
-        """After a change to its keeper or its old folder: find it a keeper, or put it back."""
+        """Finds a held file a keeper, or puts it back. Called when its keeper or folder changes."""
         if held.relies_on:
             # A merge holds a file and adds its successor under one lock; never judge in between.
             with self.mover.exclusive():
@@ -113,7 +113,7 @@ class HeldFiles:
         yield from self.gate.run(Plan((Restore(held, reason, as_arrival),), "daemon"))
 
     def recheck_all(self, run: Callable[[Task[None]], None]) -> None:
-        """For commands. A running daemon does this itself, and what fails is left for the next."""
+        """For commands. A running daemon does this itself. What fails stays marked."""
         if self.daemon_is_running():
             return
         self.mark_outdated()
@@ -141,7 +141,7 @@ class HeldFiles:
         return next((path for path in late if path not in keepers | resent), "")
 
     def _has_later_version(self, held: Held) -> bool:
-        """That one goes back in its stead, or this one would pass for its successor."""
+        """Whether a newer version of this sidecar is held too. Only the newest goes back."""
         beside = map(self.held_table.get, self.held_table.named_like(held.lead.path))
         return held.is_old_sidecar and any(
             other.is_old_sidecar and other.lead.path == held.lead.path

@@ -146,7 +146,7 @@ class Add:
         if isinstance(self.replaces, Hold):
             yield from self.replaces.files()
         elif self.replaces is not None:
-            reason = "the new sidecar holds all that it did"
+            reason = "a new sidecar takes its place, with everything that it has"
             yield Touched("move", self.path, len(self.replaces), self.path, reason=reason)
         reason, lead = self.reason, self.companion_of
         yield Touched("add", self.path, self.size, "", "", reason, lead, self.source)
@@ -200,7 +200,7 @@ class Plan:
 
 
 def restores(chosen: Iterable[Held], table: HeldTable) -> list[Restore]:
-    """With whatever went later and took along a companion that they shared."""
+    """Also restores a picture that went later, if it took along a companion that they shared."""
     steps = {held.id: Restore(held) for held in chosen}
     for held in [step.held for step in steps.values() if step.held.left]:
         gone = {path for path in held.left if not os.path.lexists(path)}
@@ -213,7 +213,7 @@ def restores(chosen: Iterable[Held], table: HeldTable) -> list[Restore]:
 def holding(
     decisions: Iterable[Decision], reason: Callable[[Decision], str] | None = None
 ) -> list[Hold]:
-    """A step for each, folder by folder."""
+    """Makes a step for each decision, folder by folder."""
     in_order = sorted(decisions, key=lambda decision: os.path.split(decision.file.path))
     going = {decision.file.path for decision in in_order}
     holds = []

@@ -17,7 +17,6 @@ from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Held, Part
-from dedupd.daemon.quarantine.record import never_named as never_named
 from dedupd.daemon.quarantine.roles import (
     Choice,
     Conflicts,
@@ -133,7 +132,7 @@ class HeldKeepers:
         return objection or because(Why.KEEPER_LOST)
 
     def _possible_keepers(self, held: Held) -> Iterator[str]:
-        """The recorded one, then files with its bytes, then any match."""
+        """The recorded keeper first, then files with the same bytes, then any other match."""
         seen, is_online = set[str](), self.keepers.roots.is_online
 
         def paths() -> Iterator[str]:
@@ -152,14 +151,14 @@ class HeldKeepers:
         return list(dict.fromkeys([lead.keeper, *(entry.path for entry in entries)]))
 
     def _keeper_at(self, path: str, held: Held) -> Task[File]:
-        """It may be in no index, as in a folder that was only pruned."""
+        """Reads the file if no index has it, as in a folder that was only pruned."""
         side = yield from matching.side_of_file(self.keepers.catalog, path)
         twins = [p.keeper for p in held.parts[1:] if p.digest == p.keeper_digest]
         labels = list(filter(os.path.lexists, twins)) if path == held.lead.keeper else []
         return self.keepers.facts.of(path, side.fingerprint, labels)
 
     def followed(self, held: Held) -> Held:
-        """A choice's record, with its keeper where it is now, or what stays for that in turn."""
+        """The record with its keeper's present path. If that is held too, its keeper is taken."""
         lead = held.lead
         for _ in range(_LONGEST_CHAIN):
             if found := next(filter(os.path.lexists, self._files_with(lead)), ""):
@@ -257,7 +256,7 @@ def _handed_on(part: Part, keeper: Part | None) -> Part:
 
 
 def _kept_by(held: Held, keeper: str, digest: bytes, size: int) -> Held:
-    """Another picture stands for the parts that have no twin, and the twins lie beside that."""
+    """Gives the record with another keeper. Its companions' keepers are looked for beside that."""
     parts, old = [], held.lead.keeper
     for part in held.parts:
         if part.keeper == old:

@@ -29,7 +29,7 @@ class Proof:
             raise ChangedError(path)
 
     def part(self, read_at: str, keeper: str, path: str, held: str) -> Part:
-        """For the record: the file that was `read_at`, and the one that stays in its stead."""
+        """Describes the file at `read_at`, and its keeper, for the quarantine's record."""
         ours = self.digests[read_at], self.stamps[read_at].size
         return Part(path, held, *ours, keeper, self.digests[keeper], self.stamps[keeper].size)
 
@@ -68,7 +68,7 @@ def prove(decision: Decision) -> Task[Proof]:
 
 
 def keeper_of(path: str, decision: Decision) -> str:
-    """The file that stands for one of the decision's own."""
+    """The file that stays instead of `path`, which is the decision's file or a companion."""
     keeper = decision.keeper
     in_sidecar = decision.in_sidecar and path == decision.file.sidecar
     return decision.twins.get(path, keeper.sidecar if in_sidecar else keeper.side.path)

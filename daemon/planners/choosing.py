@@ -84,7 +84,7 @@ class Chooser:
         return Choice(order, decisions, additions)
 
     def _compare_with_first(self, order: list[File]) -> Task[None]:
-        """Most files will be held against it, so it is decoded once for them all."""
+        """Most files will be compared with the first, so that is decoded once for them all."""
         first, *rest = order
         near = self.neighbours.get(first.fingerprint.digest, ())
         copies = {
@@ -121,7 +121,7 @@ class Chooser:
     def _one_pass(
         self, order: list[File], merge: Merge | None
     ) -> Task[tuple[dict[str, Decision], list[Decision]]]:
-        """The decisions, and those in which the file holds more than an earlier one."""
+        """Gives the decisions, and those in which the file has more than an earlier one."""
         staying: dict[bytes, list[tuple[int, File]]] = defaultdict(list)
         decisions, rivals = {}, []
         for turn, file in enumerate(order):
@@ -163,7 +163,7 @@ class Chooser:
         return self.rules.likely and bool(decision.file.fingerprint.clip)
 
     def _keepers_for(self, file: File, staying: dict[bytes, list[tuple[int, File]]]) -> list[File]:
-        """The closest first, since only so many are decoded."""
+        """The closest comes first, because only the first few are decoded."""
         digest = file.fingerprint.digest
         found = [
             (
@@ -194,7 +194,7 @@ class Chooser:
         return (yield from decide(file, keeper, comparison, self.rules))
 
     def _ahead_of(self, rival: Decision, ahead: dict[str, list[File]]) -> Task[File | None]:
-        """The file that holds more, or in a merge its copy, if its keeper could go for that."""
+        """The file that has more, if it can be the keeper instead. In a merge it may be a copy."""
         better, poorer, merge = rival.file, rival.keeper, self._new_merge()
         taken = {file.side.path for files in ahead.values() for file in files}
         if poorer.source or poorer.path in ahead or taken & {better.path, poorer.path}:
@@ -218,7 +218,7 @@ def _holds_more(decision: Decision) -> bool:
 
 
 def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
-    """Those that are linked, directly or through others."""
+    """The sets of nodes that are linked to each other, directly or through others."""
     found, seen = [], set[Node]()
     for start in neighbours:
         if start not in seen:

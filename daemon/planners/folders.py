@@ -27,7 +27,7 @@ class SameFolders:
     copy: str
     original: str
     files: int  # of the copy's, those that the original has too
-    size: int  # of the pictures among those, with their sidecars, in bytes
+    size: int  # of those, in bytes
     inexact: int  # the shared files that show the same picture with other bytes
     different: int  # the files that only one of the two has
 
@@ -69,6 +69,8 @@ class _Matches:
             if each.comparison.kind is not Kind.EXACT:
                 self._inexact.add(file.path)
             self.innermost[os.path.dirname(file.path), os.path.dirname(keeper)] += file.size
+        # A file may have been matched with one that stays although it is an exact copy itself.
+        self._keeper_of = {p: self._keeper_of.get(k, k) for p, k in self._keeper_of.items()}
         self.sizes = Counter[tuple[str, str]]()
         for (copy, original), size in self.innermost.items():
             for pair in _pairs_from(copy, original, roots):
@@ -90,7 +92,7 @@ class _Matches:
             copy=copy,
             original=original,
             files=len(same),
-            size=self.sizes[copy, original],
+            size=sum(ours[path] for path in same),
             inexact=sum(self._keeper_of[path] in shared for path in inexact),
             different=len(different),
         )
@@ -112,9 +114,14 @@ def _pairs_from(copy: str, original: str, roots: Collection[str]) -> Iterator[tu
         copy, original = os.path.dirname(copy), os.path.dirname(original)
 
 
-def _files_in(folder: str) -> list[str]:
-    items = walk(folder, lambda item: item.name.startswith(".dedupd") or is_litter(item))
-    return [item.path for item in items if not item.is_dir(follow_symlinks=False)]
+def _files_in(folder: str) -> dict[str, int]:
+    """Each with its size in bytes."""
+    sizes = {}
+    for item in walk(folder, lambda item: item.name.startswith(".dedupd") or is_litter(item)):
+        with suppress(OSError):
+            if not item.is_dir(follow_symlinks=False):
+                sizes[item.path] = item.stat(follow_symlinks=False).st_size
+    return sizes
 
 
 def _are_equal(first: str, second: str) -> bool:

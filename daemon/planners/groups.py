@@ -41,7 +41,7 @@ class Group:
 
     @property
     def is_settled(self) -> bool:
-        """The user has chosen to keep them all."""
+        """Whether the user has chosen to keep all of its files."""
         files = (decision.file for decision in self.decisions)
         return all(file.marks & (Mark.KEPT | Mark.RESTORED) or file.place.kept for file in files)
 
@@ -74,7 +74,7 @@ class Survey:
         return Plan((*added.values(), *holds, *shares), "user", self.rules, command)
 
     def _shares(self) -> Iterator[Share]:
-        """Each copy that stays, with the first of those that have its bytes."""
+        """Pairs each copy that stays with the first file of its group that has the same bytes."""
         for group in (*self.groups, *self.settled):
             first = {group.keeper.fingerprint.digest: group.keeper}
             for file in (each.file for each in group.decisions if each.objections):
@@ -226,7 +226,7 @@ def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Gro
 
 
 def _is_listed(decision: Decision, with_similar: bool, likely: bool) -> bool:
-    """A clip or a RAW is shown with its still."""
+    """A clip or a RAW file is not listed by itself, because it is shown with its photo."""
     if _is_second_view(decision):
         return False
     if decision.comparison.kind is Kind.SIMILAR and not (decision.comparison.likely and likely):
@@ -235,7 +235,7 @@ def _is_listed(decision: Decision, with_similar: bool, likely: bool) -> bool:
 
 
 def _past_going_companions(groups: list[Group]) -> list[Group]:
-    """A RAW or a clip that goes with its still keeps nothing; its twin does, in its stead."""
+    """A RAW file or clip that moves with its photo cannot be a keeper, so its twin is named."""
     going = (each for group in groups for each in group.movable)
     twins = {c.path: each.twins.get(c.path, "") for each in going for c in each.file.along}
 

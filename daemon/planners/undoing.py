@@ -25,7 +25,7 @@ class Undo:
 
     @property
     def awaits_its_source(self) -> bool:
-        """A card may only be unplugged, so its import stays the last batch."""
+        """Whether an import stays the last batch, because its card may just be unplugged."""
         whys = {objection.why for objection in self.staying.values()}
         return self.batch.command == "import" and Why.SOURCE_GONE in whys
 
@@ -37,7 +37,9 @@ def last_undo(gate: Gate) -> Undo | None:
     if not (batch := gate.batches.last()):
         return None
     if batch.is_purge:
-        raise DedupdError("the last batch was a purge, which cannot be undone or gone past")
+        raise DedupdError(
+            "the last change was a purge; neither it nor anything before it can be undone"
+        )
     done, purged = batch.steps()[::-1], 0
     families: dict[str, list[Made]] = defaultdict(list)
     for made in (each for each in done if isinstance(each, Made)):
@@ -79,7 +81,7 @@ def _why_it_stays(
 
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
-    """The batch is kept for another try if a step failed, and not if the gate refused it."""
+    """If a step failed, the batch is kept for another try. A refusal is no failure."""
     failed = undo.awaits_its_source
     for step, result in gate.carry_out(undo.plan, run_all):
         failed |= isinstance(result, Exception) and not isinstance(result, RefusedError)

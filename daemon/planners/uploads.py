@@ -62,7 +62,7 @@ class Uploads:
         return path
 
     def check_and_store(self, path: str, side: Side) -> Task[str | Decision]:
-        """Where it was stored, or the decision by which it is not needed."""
+        """Gives where the picture was stored, or the decision that it is not needed."""
         assert side.data is not None
         fingerprint = side.fingerprint
         video_by_name = fingerprint.format is Format.VIDEO and not has_video_container(side.data)

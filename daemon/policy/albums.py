@@ -9,7 +9,7 @@ _LEAST_PICKED = 0.75
 
 
 def find_albums(folders: Mapping[str, Pictures]) -> dict[str, str]:
-    """Of folders in equal places, the albums, each with a name that its own mirrors share."""
+    """Finds the albums among folders of one rank. An album and its mirrors get the same name."""
     alike: dict[Pictures, list[str]] = defaultdict(list)
     for folder, pictures in sorted(folders.items()):
         alike[pictures].append(folder)

@@ -158,7 +158,7 @@ class Additions:
             self._conclude(id, is_repeat=False)
 
     def _conclude(self, id: str, is_repeat: bool) -> None:
-        """By what is on disk. One of a later format, or on an unplugged drive, is left alone."""
+        """Goes by what is on disk. An entry of a later format, or for an offline drive, stays."""
         with suppress(FileNotFoundError, ValueError), open(self._path(id, "json"), "rb") as file:
             entry = list(map(json.loads, file))
             if any(intent["format"] != FORMAT for intent in entry):
@@ -206,7 +206,7 @@ def _partial(intent: Intent) -> str:
 
 
 def _is_done(intent: Intent) -> bool:
-    """With no exclusive rename, a crash leaves a second link, or an empty claim on the name."""
+    """Also clears the second link, or the empty file, that a crash in a plain rename can leave."""
     path, partial = intent["path"], _partial(intent)
     if os.path.lexists(partial) and os.path.lexists(path):
         if os.path.samefile(partial, path):

@@ -36,7 +36,7 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
 
 
 def _can_list(folder: str) -> bool:
-    """Tried, since access() ignores the system unit's capabilities."""
+    """It simply tries, because access() ignores the capabilities of the systemd unit."""
     try:
         os.scandir(folder).close()
     except OSError:

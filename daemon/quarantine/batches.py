@@ -61,7 +61,7 @@ class Emptied(NamedTuple):
 
 @dataclass(slots=True)
 class Batch:
-    """One plan's steps. Each is noted before it is taken, so the disk says whether it was."""
+    """The steps of one plan. Each is noted before it is taken; the disk shows if it was."""
 
     _store: Store
     _heads: Table
@@ -81,7 +81,7 @@ class Batch:
                 self._steps.put(self.key + number.to_bytes(8), json.dumps(_as_json(step)).encode())
 
     def note_purge(self, keepers: Iterable[bytes]) -> None:
-        """No undo reaches past a command's purge. Retention's protects just its `keepers`."""
+        """A command's purge ends all undoing. After retention's, undo must spare `keepers`."""
         if not self.command and len(self._heads):
             with self._store.writing():
                 for digest in keepers:
@@ -94,7 +94,7 @@ class Batch:
                 self._begin()
 
     def is_needed(self, made: Made) -> bool:
-        """Whether a copy has been purged for it since."""
+        """Whether a file has been purged, since this batch, that had `made` as its keeper."""
         return float(self._steps.get(_NEEDED + made.digest) or 0) >= self.time
 
     def _begin(self) -> None:

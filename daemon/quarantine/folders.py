@@ -41,7 +41,7 @@ def require_privacy(held: Held) -> None:
 
 
 def make_way(held: Held, part: Part) -> None:
-    """Each folder is like the one that it stands for, which may have been closed since."""
+    """Makes the part's folders, each no more open than the one that it stands for is now."""
     transfer.make_way(part.held, part.path)
     ours = below(os.path.dirname(part.held), held.quarantine)
     for folder, model in zip(ours, below(os.path.dirname(part.path), held.root), strict=False):

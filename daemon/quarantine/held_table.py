@@ -13,7 +13,7 @@ _KEEPER, _ORIGIN, _CONTENT = b"k", b"o", b"c"
 
 
 class HeldTable:
-    """The held files. One is marked for recheck from a change to its keeper until it is judged."""
+    """The held files. When a keeper changes, its files are marked until they are checked again."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._meta = store, store.table("meta")
@@ -24,7 +24,7 @@ class HeldTable:
         return len(self._held)
 
     def __iter__(self) -> Iterator[Held]:
-        """Oldest first."""
+        """Gives the oldest record first."""
         return (Held.unpack(packed) for _, packed in self._held.items())
 
     def __contains__(self, id: str) -> bool:
@@ -41,7 +41,7 @@ class HeldTable:
         return [Held.unpack(packed) for _, packed in self._held.last(limit, skip)]
 
     def totals(self) -> tuple[int, int]:
-        """Files and bytes."""
+        """The number of held files, and their size in bytes."""
         return self._meta.number(b"held files"), self._meta.number(b"held bytes")
 
     def put(self, held: Held) -> None:
@@ -72,7 +72,7 @@ class HeldTable:
         return self._linked(_KEEPER + path_key(path))
 
     def named_like(self, path: str) -> list[str]:
-        """What was taken from beside `path`, and shared its stem."""
+        """The ids of the files that were taken from the folder of `path`, and share its stem."""
         return [id for key in _origin_keys(path) for id in self._linked(key)]
 
     def with_content(self, digest: bytes, limit: int) -> list[str]:
@@ -86,14 +86,14 @@ class HeldTable:
                     self._marked.add(id.encode(), 1)
 
     def rechecks(self) -> Iterator[tuple[str, int]]:
-        """Each id, and how often it has been marked."""
+        """The id of each marked file, and how often it has been marked."""
         return ((key.decode(), int(times)) for key, times in self._marked.items())
 
     def recheck_count(self) -> int:
         return len(self._marked)
 
     def clear_recheck(self, id: str, times: int) -> None:
-        """Unless it was marked again while it was being rechecked."""
+        """Removes the mark, unless the file was marked again during its check."""
         with self._store.writing():
             if self._marked.number(id.encode()) == times:
                 self._marked.delete(id.encode())

@@ -18,7 +18,7 @@ _LARGEST_SIDECAR = 1 << 20  # that is hashed on the spot, since the index has no
 
 
 class IndexWriter:
-    """Adds and removes entries, and marks for recheck the held files that they keep."""
+    """Adds and removes entries. If one is a keeper, its held files are marked for a recheck."""
 
     def __init__(self, catalog: Catalog, folders: FolderTree, held_table: HeldTable) -> None:
         self._catalog, self._folders, self._held_table = catalog, folders, held_table
@@ -37,7 +37,7 @@ class IndexWriter:
             self._held_table.mark_for_recheck(ids)
 
     def _no_longer_covered(self, keeper: Entry, ids: list[str]) -> list[str]:
-        """After a chmod or a touch a keeper has the same bytes and tags, and nothing is reread."""
+        """Leaves out the held files whose keeper still has the same bytes, tags and owner."""
         try:
             digest, attributes = self._digest_of(keeper), Attributes.of(keeper.path)
             tags = set(attributes.ordinary)
@@ -79,7 +79,7 @@ class IndexWriter:
     def add_placed(
         self, path: str, fingerprint: Fingerprint | None, state: FileState, marks: Mark
     ) -> None:
-        """A file that dedupd has just put at `path`. With no fingerprint, it is yet to be read."""
+        """Indexes a file that dedupd has put there. Without a fingerprint, a scan will read it."""
         if os.path.basename(path).startswith("._"):
             return  # macOS keeps a picture's attributes in it, and scans pass over it
         stamp = Stamp.of(os.lstat(path))

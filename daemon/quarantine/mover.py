@@ -88,7 +88,7 @@ class Mover:
                 self._depth -= 1
 
     def seconds_busy(self) -> float:
-        """How long it has been moving files, or waiting for another process to. For any thread."""
+        """How long it has been moving files, or waiting for the lock. Any thread may ask."""
         return time.monotonic() - self._busy_since if self._depth else 0.0
 
     def recover(self) -> None:
@@ -100,7 +100,7 @@ class Mover:
         return self._recovery.reach()(held)
 
     def place_for(self, root: str, quarantine: str, paths: list[str]) -> list[str]:
-        """Free places in the quarantine, in a folder for the day, with their tree kept."""
+        """A free place for each path: the day's folder, and then its path from the root."""
         day, attempt = time.strftime("%Y-%m-%d"), 1
         while True:
             batch = os.path.join(quarantine, day if attempt == 1 else f"{day}.{attempt}")
@@ -198,7 +198,7 @@ class Mover:
             only(self._carry_out(lambda _: None, [Intent(Action.WRITE_OFF, held, "user", reason)]))
 
     def relink(self, held: Held) -> None:
-        """Record another keeper, or a truer time."""
+        """Rewrites a record, for example with another keeper or a corrected time."""
         with self.exclusive():
             held = self._requirer()(held)
             durable.make_folders(os.path.dirname(held.record_path), 0o700)
@@ -206,7 +206,7 @@ class Mover:
             self._held_table.put(held)
 
     def take_in(self, records: list[Held]) -> None:
-        """Records from a quarantine that the index did not know."""
+        """Adds records that were found in a quarantine, and that the index did not know."""
         with self.exclusive():
             adopted = [event("adopted", h.lead.path, id=h.id, held=h.lead.held) for h in records]
             self._log.append(adopted, sync=True)

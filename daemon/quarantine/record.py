@@ -162,7 +162,7 @@ class Held:
         return dict(zip(self.parts, self.attributes, strict=False)).get(part)
 
     def since(self, clock: Clock = SYSTEM_CLOCK) -> float:
-        """When it was held, by the date as it is set now. In doubt, later than the truth."""
+        """When it was held, corrected if the clock was set since. In doubt it errs to later."""
         now, since = clock.date(), self.time
         if self.boot.id and (boot := clock.boot(now)).id == self.boot.id:
             ahead = boot.date - self.boot.date
@@ -332,13 +332,9 @@ def _migrated(held: Held) -> Held:
     writes today's rules into the record, so each record comes through here only until then.
     """
     is_clone = held.kind is Kind.EXACT and len(held.parts) == 1
-    return replace(held, role=Copy()) if held.chosen and (is_clone or never_named(held)) else held
-
-
-def never_named(held: Held) -> Part | None:
-    alone = (p for p in held.parts[1:] if p.digest != p.keeper_digest and follows(p.path))
-    unnamed = (p for p in alone if suffix_of(p.path) not in _LABELS_OF_FIRST_RELEASE)
-    return None if held.rules else next(unnamed, None)
+    alone = (p.path for p in held.parts[1:] if p.digest != p.keeper_digest and follows(p.path))
+    took_more = any(suffix_of(path) not in _LABELS_OF_FIRST_RELEASE for path in alone)
+    return replace(held, role=Copy()) if held.chosen and (is_clone or took_more) else held
 
 
 def _typed(value: Any, kind: type) -> Any:

@@ -98,7 +98,7 @@ def same_content(a: str, b: str) -> bool:
 
 
 def make_way(target: str, source: str = "") -> None:
-    """Make the folders above `target`, each like its twin above `source`, or else its parent."""
+    """Makes the folders above `target`. Each is like its namesake above `source`, or its parent."""
     folder, twin = os.path.dirname(target), os.path.dirname(source)
     if os.path.lexists(folder):
         return
@@ -128,7 +128,7 @@ def is_free(path: str) -> bool:
 
 
 def free_names(paths: list[str], note: str) -> list[str]:
-    """`paths`, all with the same note after their stem if any is taken."""
+    """Gives `paths`. If any of them is taken, all get the same note after their stem."""
     stem = min((os.path.splitext(os.path.basename(p))[0] for p in paths), key=len)
     names = paths
     for attempt in range(1, 10_000):

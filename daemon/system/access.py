@@ -12,7 +12,7 @@ _AT_FDCWD, _STATX_BTIME = -100, 0x800
 
 
 def is_open_for_writing(path: str) -> bool:
-    """Linux refuses a read lease on such a file. False wherever the system cannot tell."""
+    """Linux refuses a read lease on such a file. Where the system cannot tell, this is False."""
     if sys.platform != "linux":
         return False
     try:
@@ -35,7 +35,7 @@ def exists(path: str) -> bool:
 
 
 def may_write_in(folder: str) -> bool:
-    """access() ignores the capability that lets the system unit write in users' folders."""
+    """Asks more than access(), which ignores the capability that the systemd unit has."""
     if os.access(folder, os.W_OK, effective_ids=True):
         return True
     with suppress(OSError), open("/proc/self/status") as status:
@@ -46,7 +46,7 @@ def may_write_in(folder: str) -> bool:
 
 
 def birth_of(path: str) -> int:
-    """When it was made, in nanoseconds; 0 where that is not kept. Inode numbers are reused."""
+    """When it was made, in nanoseconds, or 0. This tells apart two files with one inode number."""
     if not (statx := getattr(ctypes.CDLL(None), "statx", None)):
         return int(getattr(os.stat(path), "st_birthtime", 0) * 1e9)
     found = ctypes.create_string_buffer(256)

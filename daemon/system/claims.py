@@ -63,7 +63,7 @@ def _is_held_by_another(descriptor: int, first: int, ours: int) -> bool:
 
 
 def _lock(descriptor: int, command: int, kind: int, start: int, length: int) -> int:
-    """The kind of lock that comes back. A system without such locks reports none."""
+    """Gives the kind of lock that the system answers with, or none if it has no such locks."""
     with suppress(OSError):
         if _LINUX:
             asked = struct.pack("hhqqi0q", kind, os.SEEK_SET, start, length, 0)

@@ -20,7 +20,7 @@ class Boot(NamedTuple):
 
 
 def this_boot(date: float) -> Boot:
-    """Given the date now. Its id is empty where the system does not tell."""
+    """`date` is the time now. The boot's id is empty if the system does not give one."""
     if sys.platform != "linux" or not _boot_id():
         return Boot()
     return Boot(_boot_id(), date - time.clock_gettime(time.CLOCK_BOOTTIME))
@@ -34,7 +34,7 @@ def _boot_id() -> str:
 
 
 class Clock(NamedTuple):
-    """Seconds: `now` never steps and is for waiting; `date` is Unix time, which may be set."""
+    """Both are in seconds. `now` never jumps, so it is for waiting. `date` is Unix time."""
 
     now: Callable[[], float] = time.monotonic
     date: Callable[[], float] = time.time

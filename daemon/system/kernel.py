@@ -94,3 +94,11 @@ def be_ended_first() -> None:
     """If memory runs out, Linux should end this process before it ends others."""
     with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("500")
+
+
+def run_only_when_idle() -> None:
+    """For this process and those that it starts. On Linux their reads get the idle class too."""
+    with suppress(OSError):  # the system unit has done it already, and forbids the calls
+        os.nice(19)
+        if sys.platform == "linux":
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

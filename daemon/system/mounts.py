@@ -55,7 +55,7 @@ class Mounts:
 
 
 def _is_fuse(kind: str) -> bool:
-    """But not Linux's fuseblk, a local disk that only this machine writes to."""
+    """Linux's fuseblk does not count: it is a local disk that only this machine writes to."""
     return kind.partition(".")[0] == "fuse" or kind.startswith(("macfuse", "osxfuse", "fusefs"))
 
 
@@ -67,7 +67,7 @@ def _read_table() -> dict[str, str]:
 
 
 def parse_listing(listing: str) -> dict[str, str]:
-    """As `mount` prints it on macOS."""
+    """Reads the mount table as `mount` prints it on macOS."""
     return dict(re.findall(r" on (/.*) \((\w+)", listing))
 
 

@@ -45,7 +45,7 @@ class Systemd:
 
     @contextmanager
     def alive_during_moves(self, seconds_busy: Callable[[], float]) -> Iterator[None]:
-        """A copy to another disk holds up the loop. Neither the watchdog nor a stop may cut it."""
+        """A long copy to another disk holds up the loop, and systemd must not end it for that."""
         ended, seconds = threading.Event(), min(self.ping_seconds, 30.0)
 
         def ping() -> None:

@@ -23,7 +23,7 @@ _SLICE_SECONDS = 0.03
 
 @dataclass
 class Inspection:
-    """One pass over the held table whenever one is asked for, a slice of time at once."""
+    """Goes through the held files when asked, for a few milliseconds at a time."""
 
     _held_table: HeldTable
     _mover: Mover
@@ -68,17 +68,17 @@ class Inspection:
                 self._redate(held.id, since)
             yield True
         for place in stranded.keys() - self._warned_of:
-            files = text.count(stranded[place], "held file")
-            self._log.warn(place, f"while it is offline, no keeper is in reach for {files}")
+            files = text.count(stranded[place], "quarantined file")
+            self._log.warn(place, f"it is offline, and it has the keeper of {files}")
         self._warned_of = set(stranded)
 
     def _has_lost_keeper(self, held: Held) -> bool:
-        """One that no index knew, as in a folder that was pruned before it was watched."""
+        """This finds a keeper that no index knew, as in a folder that was only pruned."""
         keeper = held.lead.keeper
         return not held.chosen and _is_gone(keeper) and self._roots.is_online(keeper)
 
     def _redate(self, id: str, since: float) -> None:
-        """Once the machine restarts, nothing can tell any more how far behind its clock was."""
+        """Stores the corrected time, since after a restart the correction is no longer known."""
         with suppress(DedupdError, OSError), self._mover.exclusive():
             if held := self._held_table.get(id):
                 boot = self._clock.boot(self._clock.date())

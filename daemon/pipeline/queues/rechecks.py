@@ -87,7 +87,7 @@ class RecheckQueue(TaskQueue):
         self._rest_until = now if due else now + 20 * (time.monotonic() - began)
 
     def _keeper_may_be_unread(self, held: Held) -> bool:
-        """Its keeper may be there though it is not indexed, as while a lost index is rebuilt."""
+        """Whether its keeper may exist without being indexed yet, as while the index is rebuilt."""
         root = self._roots.of(held.lead.keeper)
         is_scanning = root and self._scanner.is_scanning(root)
         return bool(root and is_scanning and root.is_unscanned(held.lead.keeper))

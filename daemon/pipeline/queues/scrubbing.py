@@ -14,7 +14,7 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
-from dedupd.daemon.system.priority import run_only_when_idle
+from dedupd.daemon.system.kernel import run_only_when_idle
 from dedupd.daemon.workers import child
 from dedupd.index.errors import DedupdError
 
