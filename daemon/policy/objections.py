@@ -69,7 +69,6 @@ class Why(Enum):
 
     CHANGED = "{path} is gone or has changed"
     MOVE_FAILED = "it could not be moved: {cause}"
-    NEVER_NAMED = "{name} has no twin, and was never named to you as the only one"
     SOURCE_GONE = "it may be the only copy, since {source} is gone or has changed"
     REPLACED_NOT_HELD = "the file that it replaced is no longer in the quarantine"
     PURGED_FOR = "a copy has been purged for it since"
