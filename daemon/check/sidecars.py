@@ -6,6 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from dedupd.daemon.check.audit import REPAIR, Finding
 from dedupd.daemon.gate import merged_facts
@@ -20,6 +21,7 @@ from dedupd.daemon.system import text
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
+from dedupd.index.work import index
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +76,9 @@ def _examined(path: str, records: list[Record], keepers: KeeperSearch) -> Task[O
     if not gained:  # another picture has its name now
         return None
     present = read_note(file.sidecar) if file.sidecar else b""
-    arguments = described(file, with_xmp=False), present, gained
-    merged = yield from merge_job("restoring:restore", arguments, file.stamp.size)
+    picture = described(file, with_xmp=False)
+    call = partial(index.metadata.merge.restoring.restore, picture, present, gained)
+    merged = yield from merge_job(call, file.stamp.size)
     accept = f"dedupd keep {shlex.quote(path)}"
     if merged.blocked:
         problem = "its sidecar held merged facts, and can no longer be read"

@@ -2,14 +2,16 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault, Health, after_change, is_damaged, keeps_size_and_date
 from dedupd.index.errors import ChangedError
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.records import Entry, Reading, Stamp
 from dedupd.index.storage.catalog import Catalog
+from dedupd.index.work import index
 
 
 def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Reading]:
@@ -20,7 +22,7 @@ def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Rea
     if not now.is_hashed or Health.of(now).sums or not Health.of(before).sums:
         return reading
     side = Side(old.path, now)
-    now = yield Job("dedupd.index.damage.examining:with_sums", (side,), now.size)
+    now = yield from in_worker(partial(index.damage.examining.with_sums, side), now.size)
     require_stamp(old.path, reading.stamp)
     return replace(reading, fingerprint=now)
 

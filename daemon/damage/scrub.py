@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from dedupd.daemon.damage.changes import damage_event, note_change, ready_to_compare, require_stamp
 from dedupd.daemon.event_log import EventLog
@@ -19,12 +19,13 @@ from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault, Health, keeps_size_and_date
 from dedupd.index.errors import ChangedError, StoreError, UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
-from dedupd.index.jobs import Job, RunAll, Task
+from dedupd.index.jobs import RunAll, Task, in_worker
 from dedupd.index.match import exact
 from dedupd.index.match.reading import read_afresh
 from dedupd.index.match.videos import seconds_to_decode
 from dedupd.index.records import Entry, Fingerprint, Stamp
 from dedupd.index.storage.catalog import Catalog, path_key, short_hash
+from dedupd.index.work import index
 
 _SAVE_SECONDS = 2.0  # a commit syncs the disk, so progress is saved for many files at once
 # ZFS and btrfs give EIO for a wrong checksum. ext4 and XFS give the other two.
@@ -143,9 +144,9 @@ class Scrub:
     def decode(self, side: Side, stamp: Stamp) -> Task[None]:
         """A decoder that crashes, or takes too long, shows no damage and is tried again."""
         size, seconds = side.fingerprint.size, seconds_to_decode(side.fingerprint)
-        job = Job("dedupd.index.damage.examining:examine", (side,), size, extra_seconds=seconds)
+        call = partial(index.damage.examining.examine, side)
         with suppress(UnreadableError):
-            found = yield job
+            found = yield from in_worker(call, size, extra_seconds=seconds)
             require_stamp(side.path, stamp)
             self.record(found)
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from dedupd.daemon.judge.decision import Decision, decide
@@ -31,11 +31,12 @@ from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import exact, matching
 from dedupd.index.match.comparer import Comparer
 from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.rules import digest_of_code, rules_version
+from dedupd.index.work import index
 
 Proven = tuple[Held, Proof]  # the record with its keepers as they are now, and what was read
 _LONGEST_CHAIN = 64
@@ -217,9 +218,9 @@ class HeldKeepers:
                 size = os.lstat(picture).st_size
                 proof = yield from read_now([lead.held, picture, successor], size)
                 if (picture, successor) == recorded:
-                    notes = read_note(successor), read_note(lead.held)
-                    name = "dedupd.index.metadata.merge.successors:has_properties_of"
-                    stands_for_it = yield Job(name, notes, 0, True)
+                    new, old = read_note(successor), read_note(lead.held)
+                    call = partial(index.metadata.merge.successors.has_properties_of, new, old)
+                    stands_for_it = yield from in_worker(call, carries_bytes=True)
                 else:
                     stands_for_it = yield from self._holds(successor, lead.held, picture)
                 if stands_for_it:

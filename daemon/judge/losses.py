@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from dedupd.daemon.judge.notes import described, merging, notes_among, read_note, read_notes
 from dedupd.daemon.policy import names
@@ -14,11 +15,12 @@ from dedupd.index import jobs
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match.matching import holds_all_of
 from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.model.described import Described
+from dedupd.index.work import index
 
 # The keeper may hold these in another form, which only reading its metadata shows.
 _FACTS = (Why.ADDS, Why.NAME, Why.LISTED)
@@ -145,8 +147,8 @@ def are_twins(a: Companion, b: Companion) -> Task[bool]:
         return True
     if a.stamp == b.stamp or suffix_of(a.path) != ".json":
         return False
-    notes = read_note(a.path), read_note(b.path)
-    return bool((yield Job("dedupd.index.metadata.read.takeout:say_the_same", notes, 0, True)))
+    call = partial(index.metadata.read.takeout.say_the_same, read_note(a.path), read_note(b.path))
+    return (yield from in_worker(call, carries_bytes=True))
 
 
 def _are_identical(a: Companion, b: Companion) -> Task[bool]:

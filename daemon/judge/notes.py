@@ -5,16 +5,18 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
 from dedupd.daemon.policy.files import Companion, File
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import suffix_of
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.taken import Taken
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
+from dedupd.index.work import index
 
 _MOST_NOTE_BYTES = 64 << 20
 _WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
@@ -48,9 +50,8 @@ def described(file: File, with_xmp: bool = True) -> Described:
 
 def time_taken(file: File) -> Task[Taken]:
     """In local time, by the most trusted source that the file and its notes have."""
-    name = "dedupd.index.metadata.dates.capture:time_taken"
-    taken: Taken = yield Job(name, (described(file),), file.stamp.size, True)
-    return taken
+    call = partial(index.metadata.dates.capture.time_taken, described(file))
+    return in_worker(call, file.stamp.size, carries_bytes=True)
 
 
 def withheld(file: File) -> str:
@@ -74,13 +75,12 @@ def merging(
 ) -> Task[Merged]:
     """What of the copy and its notes the keeper lacks, if it has this `sidecar`."""
     size = copy.side.fingerprint.size + keeper.side.fingerprint.size
-    return merge_job("merging:merge", (copy, keeper, comparison, sidecar, keeper_wins), size)
+    merge = index.metadata.merge.merging.merge
+    return merge_job(partial(merge, copy, keeper, comparison, sidecar, keeper_wins), size)
 
 
-def merge_job(function: str, arguments: tuple[object, ...], size: int) -> Task[Merged]:
-    name = f"dedupd.index.metadata.merge.{function}"
+def merge_job(call: partial[Merged], size: int) -> Task[Merged]:
     try:
-        merged: Merged = yield Job(name, arguments, size, True)
+        return (yield from in_worker(call, size, carries_bytes=True))
     except UnreadableError as error:
         return Merged(blocked=(f"what cannot be read ({error})",))
-    return merged

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.gate import merged_facts
@@ -16,9 +17,10 @@ from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.records import Mark
+from dedupd.index.work import index
 
 _NOTE = b"dedupd moves nothing out of this folder, or those below it, while this file is here.\n"
 
@@ -29,19 +31,17 @@ def given_up(keepers: KeeperSearch, file: File, keeper: File, rules: Rules) -> T
     candidate = matching.relate(file.fingerprint, picture, keeper.fingerprint)
     comparison = yield from keepers.comparer(file).against(candidate, keeper.path)
     if comparison.adds:  # it names only the first few facts
-        arguments = file.side, keeper.side, comparison.turn
-        whole = Job(
-            "dedupd.index.metadata.frames:whole_surplus", arguments, file.size + keeper.size
-        )
-        comparison = replace(comparison, adds=(yield whole) or comparison.adds)
+        call = partial(index.metadata.frames.whole_surplus, file.side, keeper.side, comparison.turn)
+        whole = yield from in_worker(call, file.size + keeper.size)
+        comparison = replace(comparison, adds=whole or comparison.adds)
     decision = yield from decide(file, keeper, comparison, rules, in_full=True)
     if (
         comparison.kind is Kind.SIMILAR
         and file.fingerprint.comparable
         and keeper.fingerprint.comparable
     ):
-        name = "dedupd.index.metadata.frames:beyond_the_exposure"
-        if adds := (yield Job(name, (file.side, keeper.side), file.size + keeper.size)):
+        call = partial(index.metadata.frames.beyond_the_exposure, file.side, keeper.side)
+        if adds := (yield from in_worker(call, file.size + keeper.size)):
             decision = replace(decision, objections=(*decision.objections, because(Why.ADDS, adds)))
     waived = tuple(each for each in decision.objections if each.why in WAIVABLE)
     standing = tuple(each for each in decision.objections if each not in waived)

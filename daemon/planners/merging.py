@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from dedupd.daemon.gate.merged_facts import MergedFacts
 from dedupd.daemon.gate.plan import Add, Hold
@@ -33,6 +34,7 @@ from dedupd.index.jobs import Task
 from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.model.described import Described
+from dedupd.index.work import index
 
 _CARRIED = {Why.ADDS, Why.CONFLICT, Why.NO_TWIN, Why.TWIN_DIFFERS, Why.NAME, Why.LISTED}
 _DAY_NS = 86400 * 10**9
@@ -293,10 +295,9 @@ def _has_same_pixels(comparison: Comparison) -> bool:
 def _reframed(gains: _Gains, decision: Decision) -> Task[_Gains]:
     """The sidecar stays where it is, so it must be made to fit the file that takes the place."""
     poorer, better = decision.file, decision.keeper
-    arguments = poorer.side, better.side, decision.comparison.turn, gains.sidecar
-    merged = yield from merge_job(
-        "merging:reframe", arguments, poorer.stamp.size + better.stamp.size
-    )
+    reframe, turn = index.metadata.merge.merging.reframe, decision.comparison.turn
+    call = partial(reframe, poorer.side, better.side, turn, gains.sidecar)
+    merged = yield from merge_job(call, poorer.stamp.size + better.stamp.size)
     _require_unblocked(merged)
     return gains.with_facts(merged, [better.source])
 

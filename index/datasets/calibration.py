@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
 from dedupd.index.datasets.variants import VARIANTS
 from dedupd.index.errors import DedupdError
 from dedupd.index.hashing import phash
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.match.comparer import Comparer
+from dedupd.index.work import index
 
 SHA, PHASH, TURNED = "SHA-256", "pHash", "pHash, 8 turns"
 SCREENED, VERIFIED, EMBEDDING = "pHash + histogram", "pHash + verification", "embedding"
@@ -74,12 +76,11 @@ class _Pairs:
     kinds: list[str]
 
 
-def _job(function: str, *arguments: object) -> Task[Any]:
-    return (yield Job(f"dedupd.index.datasets.{function}", arguments))
-
-
 def _features(scratch: TemporaryIndex, paths: list[str]) -> dict[str, Features]:
-    tasks = (_job("features:features_of", os.path.realpath(path)) for path in paths)
+    tasks = (
+        in_worker(partial(index.datasets.features.features_of, os.path.realpath(path)))
+        for path in paths
+    )
     return dict(scratch.each("hashing", paths, tasks))
 
 
@@ -94,7 +95,7 @@ def on_variants(sources: list[str] | int, tools: Tools) -> Calibration:
         if len(originals) < 2:
             raise DedupdError("calibration needs at least two different pictures")
         tasks = (
-            _job("variants:write_family", source, number, scratch.folder)
+            in_worker(partial(index.datasets.variants.write_family, source, number, scratch.folder))
             for number, source in enumerate(originals.values())
         )
         families = [paths for _, paths in scratch.each("making variants", list(originals), tasks)]

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from dedupd.index.datasets.frame_features import FrameFeatures, with_something_n
 from dedupd.index.datasets.temporary_index import TemporaryIndex, Tools
 from dedupd.index.hashing import phash
 from dedupd.index.hashing.phash import Floats
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.storage.bands import Bands
 from dedupd.index.storage.store import Store
+from dedupd.index.work import index
 
 CLONE, NEAR, SIBLING, DISTINCT = TIERS = "exact clone", "near clone", "sibling", "distinct"
 # Without embeddings: the correlation of the grey sketches, among pictures close by pHash.
@@ -101,10 +103,8 @@ def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[Verdict]:
 
 
 def _look(side: Side) -> Task[FrameFeatures]:
-    look: FrameFeatures = yield Job(
-        "dedupd.index.datasets.frame_features:features_of", (side,), side.fingerprint.size
-    )
-    return look
+    call = partial(index.datasets.frame_features.features_of, side)
+    return in_worker(call, side.fingerprint.size)
 
 
 def _frames(scratch: TemporaryIndex, sides: list[Side]) -> list[_Frame]:

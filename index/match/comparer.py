@@ -2,16 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import videos
 from dedupd.index.match.related import verdict_on
 from dedupd.index.match.verdicts import Verdicts
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
+from dedupd.index.work import index
 
 # Candidates come best first, so after this many differ the rest will too.
 _MOST_REFUTED = 3
@@ -106,9 +108,8 @@ def compare_ahead(original: Side, copies: list[tuple[Comparer, Candidate]]) -> T
 def _compare(other: Side, pairs: list[tuple[Comparer, Candidate]]) -> Task[list[Comparison]]:
     subjects = [(comparer.subject, candidate) for comparer, candidate in pairs]
     sides = [other, *(side for side, _ in subjects)]
-    results = yield Job(
-        "dedupd.index.media.kinds:compare_each",
-        (subjects, other, pairs[0][0].verdicts.recoloured),
+    results = yield from in_worker(
+        partial(index.media.kinds.compare_each, subjects, other, pairs[0][0].verdicts.recoloured),
         size=sum(side.fingerprint.size for side in sides),
         carries_bytes=any(side.data is not None for side in sides),
         extra_seconds=sum(videos.seconds_to_decode(side.fingerprint) for side in sides),

@@ -1,14 +1,17 @@
 """Propose a damaged picture and its good copy to each other, and have a worker compare them."""
 
+from functools import partial
+
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault, Health, is_damaged, likeness, may_be_damaged_pair
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match.videos import seconds_to_decode
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
+from dedupd.index.work import index
 
 _MOST_PROPOSED = 4  # each one costs a read of both files
 
@@ -52,9 +55,8 @@ def verdict_on(subject: Side, other: Side) -> Task[Verdict | None]:
     if not may_be_damaged_pair(*both):
         return None
     try:
-        verdict: Verdict | None = yield Job(
-            "dedupd.index.damage.good_copies:judge",
-            (subject, other),
+        verdict = yield from in_worker(
+            partial(index.damage.good_copies.judge, subject, other),
             size=sum(each.size for each in both),
             carries_bytes=subject.data is not None,
             extra_seconds=sum(map(seconds_to_decode, both)),

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.errors import ChangedError, ModelError, UnreadableError
 from dedupd.index.hashing.phash import Floats
-from dedupd.index.jobs import Job, RunAll, Task
+from dedupd.index.jobs import RunAll, Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.match.matching import Match
 from dedupd.index.records import Fingerprint
 from dedupd.index.semantic.model import locate
 from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
+from dedupd.index.work import index
 
 if TYPE_CHECKING:
     from dedupd.index.semantic.embedder import Embedder
@@ -38,11 +39,8 @@ class Semantic:
         return Embedder(self.model)
 
     def square_of(self, side: Side) -> Task[bytes]:
-        job = "dedupd.index.imaging.preview:square"
-        square: bytes = yield Job(
-            job, (side, self.model.side), side.fingerprint.size, bool(side.data)
-        )
-        return square
+        call = partial(index.imaging.preview.square, side, self.model.side)
+        return in_worker(call, side.fingerprint.size, carries_bytes=bool(side.data))
 
     def _unembedded(self, after: int) -> Iterator[tuple[int, Fingerprint]]:
         for picture, fingerprint in self._catalog.all_pictures(after):

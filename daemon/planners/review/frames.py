@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.preference import preference
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.records import Trait
+from dedupd.index.work import index
 
 # These are guesses. Noise and blocks raise the sharpness, so it decides only between like files.
 _NEARLY_AS_LARGE, _MUCH_COARSER, _NEARLY_AS_SHARP, _AS_SHARP = 0.8, 1.5, 0.95, 0.99
@@ -39,7 +41,9 @@ class Frame(NamedTuple):
 def frame_of(file: File) -> Task[Frame]:
     size = file.stamp.size
     with suppress(UnreadableError, ChangedError, OSError):
-        look = yield Job("dedupd.index.datasets.frame_features:features_of", (file.side,), size)
+        look = yield from in_worker(
+            partial(index.datasets.frame_features.features_of, file.side), size
+        )
         date = yield from time_taken(file)
         taken = "" if date.source.is_guess else str(replace(date.moment, zone=""))
         is_grey = bool(np.ptp(look.cells, axis=2).max() <= _GREY_LEVELS)

@@ -1,5 +1,6 @@
 """What the viewer says about two files."""
 
+from functools import partial
 from typing import Any
 
 from dedupd.daemon.judge.keeper_search import KeeperSearch
@@ -11,8 +12,9 @@ from dedupd.daemon.web.page.pictures.cards import related_cards
 from dedupd.daemon.web.page.wording import Short, readable, worded
 from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import turn_box, undo
-from dedupd.index.jobs import Job, Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
+from dedupd.index.work import index
 
 
 def about_pair(
@@ -25,8 +27,9 @@ def about_pair(
     verdict = yield from comparer.against(candidate, left.path)
     lost = (yield from losses(right, left, verdict, in_full=True)).found
     both = left, right
-    tagged = tuple((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)
-    lines = yield Job("dedupd.index.media.side_by_side:tag_lines", tagged, 0, True)
+    ours, theirs = ((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)
+    call = partial(index.media.side_by_side.tag_lines, ours, theirs)
+    lines = yield from in_worker(call, carries_bytes=True)
     return {
         "orientation": ORIENTATIONS[candidate.turn] if candidate.turn else "",
         "verdict": verdict.reason,

@@ -2,10 +2,12 @@
 
 import threading
 from collections import OrderedDict
+from functools import partial
 
 from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.comparison import Side
 from dedupd.index.jobs import Job
+from dedupd.index.work import index
 
 Rendition = tuple[str, bytes]  # a media type, and the file
 # In memory only, so that nothing of a deleted picture stays behind on a disk.
@@ -21,17 +23,19 @@ class Renditions:
         self._kept: OrderedDict[tuple[bytes, int, float], Rendition] = OrderedDict()
         self._bytes_kept = 0
 
-    def _drawn(self, function: str, *arguments: object) -> Rendition:
-        has_bytes = any(isinstance(each, Side) and each.data is not None for each in arguments)
-        job = Job(f"dedupd.index.media.browser_views:{function}", arguments, 0, has_bytes)
+    def _drawn(self, call: partial[Rendition]) -> Rendition:
+        has_bytes = any(isinstance(each, Side) and each.data is not None for each in call.args)
+        job = Job.of(call, carries_bytes=has_bytes)
         drawn: Rendition = self._runner.result_of(job)
         return drawn
 
     def view(self, picture: Side, turn: int, side: int) -> Rendition:
-        return self._drawn("view", picture, turn, side)
+        return self._drawn(partial(index.media.browser_views.view, picture, turn, side))
 
     def difference(self, picture: Side, other: Side, turn: int, side: int) -> Rendition:
-        return self._drawn("difference", picture, other, turn, side)
+        return self._drawn(
+            partial(index.media.browser_views.difference, picture, other, turn, side)
+        )
 
     def thumbnail(self, picture: Side, side: int, at: float) -> Rendition:
         """`at` is the share of a video's length."""
@@ -40,7 +44,7 @@ class Renditions:
             if known := self._kept.get(key):
                 self._kept.move_to_end(key)
                 return known
-        drawn = self._drawn("thumbnail", picture, side, at)
+        drawn = self._drawn(partial(index.media.browser_views.thumbnail, picture, side, at))
         with self._lock:
             if side <= _LARGEST_SIDE_KEPT and key not in self._kept:
                 self._kept[key] = drawn
