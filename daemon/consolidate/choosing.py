@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.consolidate import caches
 from dedupd.daemon.consolidate.drive import Drive
-from dedupd.daemon.consolidate.missing import Missing
+from dedupd.daemon.consolidate.lacks import Missing
 from dedupd.daemon.consolidate.readings import Repeats, repeats_for
 from dedupd.daemon.gate.plan import Add
 from dedupd.daemon.judge.keeper_search import KeeperSearch

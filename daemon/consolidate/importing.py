@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from dedupd.daemon.consolidate.choosing import Choosing, Chosen
 from dedupd.daemon.consolidate.drive import Drive
 from dedupd.daemon.consolidate.filing import Filing, Targets, families_among
-from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
+from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.consolidate.missing import Inventory
 from dedupd.daemon.gate.plan import Add, Plan
 from dedupd.daemon.judge.notes import time_taken
 from dedupd.daemon.library.facts import Facts

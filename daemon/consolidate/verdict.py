@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from dedupd.daemon.consolidate.missing import Inventory, Lack, Tally
+from dedupd.daemon.consolidate.lacks import Lack
+from dedupd.daemon.consolidate.missing import Inventory, Tally
 from dedupd.daemon.system import text
 from dedupd.index import blob
 
@@ -53,7 +54,7 @@ def _notes(tally: Tally) -> Iterator[str]:
             f"The library has {text.count(temporary.total(), 'picture')} only in a folder that "
             f"looks temporary ({folders}). Move those before you empty that folder."
         )
-    if tally.lacks[Lack.ELSEWHERE] or tally.has_keepers_in_stores:
+    if tally.would_prefer_help:
         yield (
             "Some copies do not count, because they are outside the library or in another "
             "program's folder. To count them, name each folder of your library with --prefer."

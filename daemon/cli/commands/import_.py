@@ -11,7 +11,8 @@ from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.consolidate.choosing import Chosen
 from dedupd.daemon.consolidate.importing import Asked, plan_import, require_room
-from dedupd.daemon.consolidate.missing import Inventory, Lack, Missing
+from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.consolidate.missing import Inventory
 from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.gate.plan import Add, Hold, Plan

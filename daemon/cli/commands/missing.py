@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.consolidate.drive import Drive
+from dedupd.daemon.consolidate.lacks import Missing
 from dedupd.daemon.consolidate.library import library_of
-from dedupd.daemon.consolidate.missing import Inventory, Missing
+from dedupd.daemon.consolidate.missing import Inventory
 from dedupd.daemon.consolidate.readings import Readings, repeats_for
 from dedupd.daemon.consolidate.streams import Streams
 from dedupd.daemon.consolidate.verdict import verdict_on

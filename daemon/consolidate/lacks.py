@@ -1,0 +1,50 @@
+"""What is found of one file on a drive: that it is safe, or why it would be lost."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dedupd.daemon.policy.files import File
+
+
+class Lack(StrEnum):
+    """Why a file would be lost."""
+
+    NEW = "new"
+    BETTER = "better"
+    ADDS = "adds"
+    ELSEWHERE = "elsewhere"
+    DELETED = "deleted"
+    PRIVATE = "private"
+    OTHER = "other"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """One file that the library does not wholly hold."""
+
+    path: str
+    why: Lack
+    reason: str
+    match: str = ""  # the closest indexed file
+    file: File | None = None  # if it is a picture or a video that could be copied
+    keeper: File | None = None  # the library's file of the same picture, which lacks something
+    would_count_if_preferred: bool = False  # the match is outside the library, or in a store
+
+    def as_json(self) -> dict[str, str | None]:
+        return {
+            "file": self.path,
+            "why": self.why,
+            "match": self.match or None,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Safe:
+    """A picture whose keeper holds everything that it and its companions do."""
+
+    keeper: str  # empty for a thumbnail, which needs none
+    companions: tuple[str, ...] = ()
+    temporary_folder: str = ""
+    is_likely: bool = False
