@@ -73,6 +73,7 @@ class Adding:
         with self._additions.staged(new_files) as staged, self._mover.exclusive():
             if checked[0].step.replaces is not None:
                 return [self._replace(checked[0], only(staged))]
+            staged = _without_orphans([each.step for each in checked], staged)
             pairs = zip(checked, staged, strict=True)
             self._batch.note([_made(c, s, "") for c, s in pairs if not isinstance(s, Exception)])
             return self._publish([each.step for each in checked], staged)
@@ -139,6 +140,15 @@ class Adding:
         why = Comparison(Kind.COPY, next(step.files()).reason)
         held = self._holding.record([part], OldSidecar(path), bare, why)
         return only(self._holding.move([Move(held, read.stamps)]))
+
+
+def _without_orphans(
+    steps: list[Add], staged: list[Staged | Exception]
+) -> list[Staged | Exception]:
+    """If a picture could not be copied, the sidecars that were to lie beside it fail too."""
+    pairs = list(zip(steps, staged, strict=True))
+    failures = {step.path: each for step, each in pairs if isinstance(each, Exception)}
+    return [failures.get(step.companion_of, each) for step, each in pairs]
 
 
 def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:

@@ -248,3 +248,17 @@ def test_a_copy_that_is_not_the_planned_picture_is_never_added(world, monkeypatc
     with pytest.raises(DedupdError, match="card" if culprit == "source" else "check the disk"):
         carry_out(world, Plan((step,)))
     assert not (world.root / "new").exists()
+
+
+def test_a_sidecar_is_not_added_without_its_picture(world, pool):
+    world.once()
+    paths = [str(world.root / name) for name in ("a.jpg", "a.jpg.xmp", "b.jpg")]
+    steps = (
+        Add(paths[0], 1, source=str(world.base / "pulled/a.jpg")),
+        Add(paths[1], 1, data=b"x", companion_of=paths[0]),
+        Add(paths[2], 1, data=b"y"),
+    )
+    with world.open_state() as state:
+        outcomes = [result for _, result in state.gate.carry_out(Plan(steps), pool.map)]
+    assert list(map(type, outcomes)) == [FileNotFoundError, FileNotFoundError, str]
+    assert visible(world.root) == {"b.jpg": b"y"}
