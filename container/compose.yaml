@@ -14,6 +14,7 @@ services:
       # Who owns the photos, as `id NAME` prints it.
       PUID: "1000"
       PGID: "1000"
+      # Your time zone, such as Europe/Berlin. It dates the videos that have no local time.
       TZ: Etc/UTC
       # Any other setting goes here too:
       # DEDUPD_INBOXES: '["/photos/Camera Uploads"]'
@@ -24,7 +25,7 @@ services:
       - state:/state
     ports:
       - "8765:8765"
-    # To tell that a file of another user is still being written.
+    # This lets dedupd see that another user's file is still being written.
     cap_add: [LEASE]
     restart: unless-stopped
     # A move that is under way is finished first.

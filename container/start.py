@@ -1,5 +1,5 @@
 #!/opt/dedupd/bin/python
-"""The container's entry: the daemon on what is mounted in /photos, or the command given."""
+"""Start the container: run the given command, or else the daemon on what is in /photos."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ _STATE = "/state/dedupd"  # not /state itself, so that a wrong mount there keeps
 
 
 def _mounted_roots(mounts: Mounts) -> list[str]:
-    """/photos is one only if it is mounted: else its quarantine would go with the container."""
+    """Only mounted folders count, since any other's quarantine would go with the container."""
     roots: list[str] = []
     for point in sorted(mounts.types):
         if is_within(point, _PHOTOS) and os.path.isdir(point) and not is_within_any(point, roots):
@@ -34,14 +34,14 @@ def _hand_over_state() -> None:
     # chown does the folder itself last, so one that is cut short is done again.
     chown = ["chown", "-R", f"{user}:{groups[0]}", _STATE]
     if os.stat(_STATE).st_uid != user and subprocess.run(chown).returncode:
-        refuse("/state cannot be given to PUID; mount a folder on a local disk there")
+        refuse("PUID cannot be made the owner of /state; mount a folder on a local disk there")
 
 
 def main(arguments: list[str]) -> None:
     settings, mounts = load(), Mounts()
     for folder in (settings.state_dir, settings.quarantine_dir, *settings.watch):
         if folder and mounts.point_of(folder) == "/":
-            refuse(f"{folder} would be lost with the container; mount a volume at it or above it")
+            refuse(f"{folder} would be lost with the container; mount a volume there")
     if os.geteuid() == 0:
         _hand_over_state()
     if not arguments:

@@ -2,7 +2,7 @@
 
 
 class DedupdError(Exception):
-    """Anything that the user can act on."""
+    """A problem that the user can do something about."""
 
 
 class UnreadableError(DedupdError):
@@ -21,7 +21,7 @@ class ChangedError(DedupdError):
 
 
 class NeedsRoomError(DedupdError):
-    """A decode needs more memory than this job was allowed."""
+    """Decoding needs more memory than one worker's share, so the job must run alone."""
 
 
 class StoreError(DedupdError):
@@ -33,11 +33,11 @@ class StoreFullError(StoreError):
 
 
 class NewerFormatError(StoreError):
-    """It was written by a later release, and must be left alone."""
+    """A stored file was written by a later release, and must be left alone."""
 
 
 class ModelError(DedupdError):
-    """The embedding model, or the extra that runs it, is not to be had."""
+    """The embedding model, or the extra that runs it, is missing or cannot be used."""
 
 
 class DamagedRecordError(StoreError, ValueError):

@@ -1,4 +1,4 @@
-"""What the dataset commands share: listing a plain folder, and the tools that they borrow."""
+"""What `leaks`, `prune` and `calibrate` share: listing a folder, and setting up their tools."""
 
 import os
 from argparse import Namespace
@@ -45,7 +45,7 @@ def pictures_in(folder: str, settings: Settings, follow_links: bool) -> list[str
 
 def _is_media(item: os.DirEntry[str]) -> bool:
     if suffix_of(item.name) in MEDIA_SUFFIXES:
-        return item.is_file() or not os.path.exists(item.path)  # a broken link is worth a word
+        return item.is_file() or not os.path.exists(item.path)  # a broken link is reported later
     with suppress(OSError, ChangedError):
         return item.is_file() and format_of(os.path.realpath(item.path)) is not None
     return False

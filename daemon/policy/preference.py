@@ -1,4 +1,4 @@
-"""Which of two copies its owner would keep, as an order that scanning has no part in."""
+"""Decide which of two copies its owner would keep. The order of scanning plays no part."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from dedupd.index.records import Mark, Trait
 
 
 class Preference(NamedTuple):
-    """Sorts the file to keep first. An earlier field outweighs all later ones."""
+    """A key that sorts the file to keep first. An earlier field outweighs all later ones."""
 
     keeps_nothing: bool
     on_purpose: bool
@@ -19,8 +19,8 @@ class Preference(NamedTuple):
     named: bool
     unprotected: bool
     pixels: int
-    # A lossless file with a lossy one's pixels was made from it. If it is the source, verification
-    # says that it is the better, which overrules this order.
+    # A lossless file that has a lossy file's pixels was made from that file. If it is the source
+    # instead, the comparison of pixels says that it is the better file, which overrules this order.
     lossless: bool
     step: float
     marked: bool
@@ -34,23 +34,23 @@ class Preference(NamedTuple):
 
 _WHY_FIRST = {
     "keeps_nothing": "the other copy is in a trash, a cache or another program's folder",
-    "on_purpose": "the other is a copy made on purpose",
+    "on_purpose": "the other copy is in a kept folder, a Git repository or the like",
     "preferred": "it is in a preferred folder",
-    "passing": "the other copy is in a temporary place, such as a backup or Downloads",
-    "damaged": "the other is damaged",
-    "album": "the other is in an album",
-    "named": "it is outside the folders that were named",
+    "passing": "the other copy is in a temporary folder, such as a backup or Downloads",
+    "damaged": "the other copy is damaged",
+    "album": "the other copy is in a folder that looks like an album",
+    "named": "it is outside the folders that you named",
     "unprotected": "it is protected or read-only",
     "pixels": "it has more pixels",
-    "lossless": "the other is a conversion of it",
+    "lossless": "the other copy was converted from it",
     "step": "it is less compressed",
-    "marked": "the other was restored or marked as a second copy",
-    "root": "its root was named first",
-    "copys_name": "the other has a copy's name",
-    "untidy": "the other's folder looks copied or unsorted",
+    "marked": "you restored the other copy, or chose to keep it as well",
+    "root": "you indexed or listed its folder first",
+    "copys_name": "the other file is named like a copy, as `a (1).jpg` is",
+    "untidy": "the other copy's folder looks copied or unsorted",
     "modified": "it is the older file",
-    "unnamed": "the other's folder is called only by a date",
-    "path": "they are alike in every way, and its path comes first",
+    "unnamed": "the other copy's folder has only a date for a name",
+    "path": "the copies are alike in every way, and its path is shorter or sorts first",
 }
 
 
@@ -78,9 +78,9 @@ def preference(file: File, rules: Rules) -> Preference:
 
 
 def why_preferred(keeper: File, other: File, rules: Rules) -> str:
-    """In words, what made `keeper` the keeper and not `other`."""
+    """Say in words why `keeper` is kept rather than `other`."""
     ours, theirs = preference(keeper, rules), preference(other, rules)
     if ours >= theirs:
-        return "it holds more than the other"
+        return "it has something that the other copy lacks"
     fields = zip(Preference._fields, ours, theirs, strict=True)
     return next(_WHY_FIRST[name] for name, a, b in fields if a != b)

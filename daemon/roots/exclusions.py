@@ -1,4 +1,4 @@
-"""The files and folders that are never looked at."""
+"""Decide which files and folders a scan skips, and which are protected from being moved."""
 
 import fnmatch
 import os
@@ -23,7 +23,7 @@ DEFAULT_FILES = (
     *("*.temp", "*.!qB", "*.!ut", "*.!sync", "*~", "~*.tmp", "Thumbs.db"),
 )
 MAX_DEPTH = 200  # folders within one another, below a root
-# A root's folder in a quarantine_dir, which may be one that is no longer in the settings.
+# The name of a root's folder in a quarantine_dir. That may no longer be in the settings.
 _QUARANTINE_NAME = re.compile(r".*-[0-9a-f]{16}", re.DOTALL)
 
 
@@ -40,14 +40,14 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 def is_litter(name: str, is_folder: bool) -> bool:
-    """What file managers and NAS indexers leave in any folder, the quarantine too."""
+    """Whether a file manager or a NAS left this, as they do even in the quarantine."""
     return name.startswith(".") or name in (
         ("@eaDir",) if is_folder else ("Thumbs.db", "desktop.ini")
     )
 
 
 class _Patterns:
-    """A pattern matches a name; with a slash in it, a path that is absolute or from the root."""
+    """A pattern matches a name. One with a slash matches a whole path, or one from the root."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self.all = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]
@@ -63,7 +63,7 @@ class _Patterns:
 
 
 class Protection:
-    """The folders and patterns in `protect`, in any letter case, as filesystems may be."""
+    """The folders and patterns in `protect`. Letter case is ignored, as some filesystems do."""
 
     def __init__(self, protect: list[str]) -> None:
         self._folders = [each.casefold() for each in protect if os.path.isabs(each)]

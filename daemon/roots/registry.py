@@ -1,4 +1,4 @@
-"""The watched folders: which are remembered, and whether each is really there."""
+"""Remember the roots, which are the folders that were indexed, and tell whether each is online."""
 
 import json
 import os
@@ -20,8 +20,11 @@ from dedupd.index.system import open_file
 
 MARKER = ".dedupd-root"
 _ROOTS_FILE, _FORMAT = "roots.json", 2
-_WITNESSES = 20
-_REMEDY = "mount the drive, or `dedupd forget` it, which returns the copies held for it"
+_WITNESSES = 20  # files that are looked at to recognise a root that has lost its marker
+_REMEDY = (
+    "mount the drive or, if it is gone for good, run `dedupd forget` on this folder, which "
+    "puts back the copies of its files from the quarantine"
+)
 
 
 @dataclass(slots=True)
@@ -34,7 +37,7 @@ class Root:
     exclude: str = ""
     unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
     mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
-    watched: bool = True  # False: it only has a quarantine, from `prune`
+    watched: bool = True  # False if it only has a quarantine, which `prune` made
     born: int = 0  # when its folder was made, if the filesystem keeps that
     mount_point: str = ""
     order: int = 0  # of equal copies, the one in the root that was named first stays
@@ -53,18 +56,18 @@ def _note_identity(root: Root) -> None:
 
 
 def _is_same_folder(root: Root) -> bool:
-    """Whatever has become of its files, as after `rsync --delete`."""
+    """Whether it is the folder that was indexed, even if `rsync --delete` has emptied it."""
     if _identity(root.path) != root.identity:
         return False
     if root.born:
         return birth_of(root.path) == root.born
-    # Else it may be a new folder with the old one's number, or another card or share at its place.
+    # It may be a new folder that reuses the inode, or another card or share at the same path.
     is_told_apart = bool(root.identity[1]) or root.mount_point != root.path
     return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
 
 
 def was_deleted(root: Root) -> bool:
-    """Its path is absent, and the filesystem that it was on is still there."""
+    """Whether its path is gone although the filesystem that it was on is still there."""
     for folder in (*below(root.path, "/"), "/"):
         try:
             os.lstat(folder)
@@ -88,18 +91,21 @@ def _read_marker(path: str) -> str:
 
 
 def read_roots_file(state_dir: str) -> list[Root]:
-    """They are kept beside the index, not in it, so that a rebuilt index knows what to scan."""
+    """The roots are kept outside the index, so that a rebuilt index knows what to scan."""
     path = os.path.join(state_dir, _ROOTS_FILE)
     try:
         with open(path, "rb") as file:
             stored = json.load(file)
         if stored["format"] not in (1, _FORMAT):
-            raise NewerFormatError(f"{path} has format {stored['format']}; upgrade dedupd")
+            raise NewerFormatError(
+                f"{path} has format {stored['format']}, from a later release; upgrade dedupd"
+            )
         return [Root(**fields) for fields in stored["roots"]]
     except FileNotFoundError:
         return []
     except (ValueError, TypeError, LookupError):
-        raise DedupdError(f"{path} is damaged; delete it and run `dedupd run FOLDER`") from None
+        remedy = "delete it, and then name your folders again with `dedupd run FOLDER`"
+        raise DedupdError(f"{path} is damaged; {remedy}") from None
 
 
 class Roots:
@@ -118,10 +124,10 @@ class Roots:
         self.active = self._outermost(self.remembered())
 
     def activate(self, paths: list[str]) -> None:
-        """Make just these active, remembering the new ones."""
+        """Make only these roots active, and remember those that are new."""
         known = {root.path: root for root in self.remembered()}
         roots = self._outermost([known.get(path) or Root(path) for path in sorted(set(paths))])
-        # A new root comes after those before it, and roots that are named together in that order.
+        # A new root ranks after the known ones. Roots that are named together rank in that order.
         last = max((root.order for root in known.values()), default=-1)
         turns = {root.order for root in roots if root.path in known}
         turns |= set(range(last + 1, last + 1 + len(roots) - len(turns)))
@@ -133,7 +139,7 @@ class Roots:
             if root.path not in known:
                 os.scandir(root.path).close()
                 _note_identity(root)
-            # Files that a changed `exclude` uncovers were there all along: they are no arrivals.
+            # Files that a changed `exclude` uncovers were there all along, so they must not move.
             is_new = root.path not in known or not root.watched
             if is_new or root.exclude != self._exclusions.signature:
                 root.watched = True
@@ -142,13 +148,13 @@ class Roots:
         self.active = roots
 
     def include(self, folder: str) -> None:
-        """Let files be moved in `folder`, without its being watched."""
+        """Allow files in `folder` to be moved, although it is not watched."""
         if not self.of(folder):
             self.mark(Root(folder, watched=False))
             self.refresh()
 
     def _outermost(self, roots: list[Root]) -> list[Root]:
-        """Without those that another one covers, by nesting or under a second name."""
+        """Leave out each root that lies inside another, or is another under a second name."""
         kept: list[Root] = []
         for root in roots:
             outers = (outer for outer in kept if outer.watched or not root.watched)
@@ -178,7 +184,7 @@ class Roots:
             durable.write_file(os.path.join(self._state_dir, _ROOTS_FILE), packed + b"\n")
 
     def start_afresh(self) -> None:
-        """To an empty index every file is new, and none of them is an arrival."""
+        """Make the next scan of each root a first scan, so that a new index moves nothing."""
         for root in self.remembered():
             root.unscanned = [root.path] if root.watched else []
             self.save(root)
@@ -188,7 +194,7 @@ class Roots:
         return next((root for root in reversed(self.active) if is_within(path, root.path)), None)
 
     def why_offline(self, root: Root) -> str:
-        """Empty if it is online."""
+        """Say why the root cannot be used. The answer is empty if it is online."""
         try:
             if os.path.realpath(root.path, strict=True) != root.path:
                 return "it has become a link to another folder"
@@ -199,13 +205,13 @@ class Roots:
                 return ""
         except OSError as error:
             if was_deleted(root):
-                return "it was deleted or renamed; if that is for good, `dedupd forget` it"
+                return "it was deleted or renamed; if that is for good, run `dedupd forget` on it"
             missing = isinstance(error, FileNotFoundError)
             return f"it is missing; {_REMEDY}" if missing else str(error.strerror)
         return f"it is not the folder that was indexed; {_REMEDY}"
 
     def _has_witness(self, root: Root) -> bool:
-        """A marker may be deleted, or never written; files that are as indexed vouch instead."""
+        """Recognise a root that has no marker by finding one of its files unchanged."""
         if not root.marker and _identity(root.path) == root.identity:
             return True
         for entry in islice(self._folders.entries_under(root.path), _WITNESSES):
@@ -221,7 +227,7 @@ class Roots:
         if not marker:
             with suppress(OSError):  # read-only
                 fresh = root.marker or secrets.token_hex(16)
-                note = "\nBy this file dedupd tells this folder from an unplugged drive.\n"
+                note = "\nThis file shows dedupd that the drive with this folder is plugged in.\n"
                 durable.write_file(os.path.join(root.path, MARKER), (fresh + note).encode(), 0o644)
                 marker = fresh
                 give_to_owner_of(os.path.join(root.path, MARKER), root.path)
@@ -234,7 +240,7 @@ class Roots:
         return bool(root.marker) and not _read_marker(root.path)
 
     def is_online(self, path: str) -> bool:
-        """Whether `path` is in an active root that is online, and on no unplugged drive in it."""
+        """Whether `path` is in an active root that is online, and its own drive is mounted."""
         root = self.of(path)
         if not root or self.why_offline(root):
             return False

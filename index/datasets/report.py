@@ -1,4 +1,4 @@
-"""A calibration as tables, as suggested settings and as a plot."""
+"""Show the result of `calibrate` as tables, as suggested settings and as a plot."""
 
 import math
 
@@ -10,7 +10,9 @@ from dedupd.index.storage.bands import MAX_RADIUS
 _WANTED_PRECISION = 0.99
 # A fault that shows in one picture of twenty is absent from a sample of 60 once in twenty times.
 FEWEST_PICTURES = 60
-ODD_RADII = "pHash distances are even, barring ties, so an odd radius adds nothing"
+ODD_RADII = (
+    "two hashes nearly always differ in an even number of bits, so an odd radius adds nothing"
+)
 
 
 def _by_name(result: Calibration) -> dict[str, Method]:
@@ -22,7 +24,7 @@ def _share(value: float | None) -> str:
 
 
 def _precision_bounds(row: Row, true_pairs: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
+    """The range in which the true precision lies, by Wilson's 95% interval."""
     accepted, z = round(row.recall * true_pairs) + row.false_matches, 1.96
     if row.precision is None:
         return 0.0, 1.0
@@ -32,9 +34,10 @@ def _precision_bounds(row: Row, true_pairs: int) -> tuple[float, float]:
 
 
 def _supported(rows: list[Row], default: Row, wanted: float, true_pairs: int) -> Row:
-    """The default, unless the sample shows another to be better. `rows` go from strict to loose.
+    """Choose the default, unless the sample shows a better row. `rows` go from strict to loose.
 
-    That a stricter threshold lost nothing here is no reason for it: a library has rarer copies.
+    A stricter row is not chosen just because it lost nothing here, since a library has rarer
+    kinds of copy than a sample does.
     """
     at = rows.index(default)
     if _precision_bounds(default, true_pairs)[1] < wanted:
@@ -94,7 +97,10 @@ def _table(rows: list[list[str]]) -> list[str]:
 def tables(result: Calibration, synthetic: bool) -> list[str]:
     methods = result.methods
     lines = [
-        f"{result.files:,} files; {result.pairs:,} pairs, of which {result.true_pairs:,} match"
+        f"Compared {result.files:,} files in {result.pairs:,} pairs, "
+        f"of which {result.true_pairs:,} are the same picture.",
+        "Recall is the share of those that a method finds.",
+        "Precision is the share of its matches that are right.",
     ]
     by_kind = [
         ["", *(method.name.replace("pHash ", "").replace("pHash, ", "") for method in methods)],
@@ -113,15 +119,15 @@ def tables(result: Calibration, synthetic: bool) -> list[str]:
         for r in m.rows
     ]
     lines += ["", "By threshold", *_table(by_threshold)]
-    lines += ["Verification refuses edits by design, and here they count against its recall."]
+    lines += ["Verification is meant to reject edited pictures, which lowers its recall here."]
     if synthetic:
         figures = [[what, *map(_share, pair)] for what, *pair in beside_published(result)]
         lines += ["", "Beside the published result", *_table([["", "published", "here"], *figures])]
-    return [*lines, "", f"Suggested settings ({ODD_RADII})", *suggestions(result)]
+    return [*lines, "", f"Suggested settings ({ODD_RADII}):", *suggestions(result)]
 
 
 def plot(result: Calibration, path: str) -> None:
-    """In the format that `path`'s suffix names."""
+    """Draw the result, in the format that the suffix of `path` names."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(13, 6), layout="constrained")

@@ -1,1 +1,1 @@
-"""Embeddings: they find what hashes miss, and never move a file. Needs the `semantic` extra."""
+"""Find the crops and edits that hashes miss, with a neural network. Needs the `semantic` extra."""

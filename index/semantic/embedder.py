@@ -1,4 +1,4 @@
-"""Turn pictures and words into unit vectors. The only module that imports torch."""
+"""Turn pictures and words into unit vectors. This is the only module that imports torch."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -24,13 +24,13 @@ def _device() -> str:
 def _loading(what: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # a damaged file raises what its format's library likes
+    except Exception as error:  # each format's library has its own errors for a damaged file
         cause = " ".join(str(error).split())[:200]
         raise ModelError(f"{what} cannot be loaded ({cause})") from error
 
 
 class Embedder:
-    """A loaded model, which threads take turns at."""
+    """A loaded model. Only one thread uses it at a time."""
 
     def __init__(self, model: Model) -> None:
         transformers.logging.set_verbosity_error()
@@ -43,7 +43,7 @@ class Embedder:
             self._network = network.to(self._device).eval()
 
     def pictures(self, squares: Sequence[bytes]) -> Floats:
-        """Each is RGB at the model's size, as `preview.square` gives it."""
+        """Each square is RGB pixels at the model's size, as `preview.square` gives them."""
         model = self.model
         pixels = np.frombuffer(b"".join(squares), np.uint8).reshape(-1, model.side, model.side, 3)
         scaled = ((pixels / 255 - model.mean) / model.deviation).astype(np.float32)
@@ -56,7 +56,7 @@ class Embedder:
         name = self.model.name
         with _loading(f"the tokenizer of {name}"):
             tokenizer = transformers.AutoTokenizer.from_pretrained(self.model.folder)
-        # Words that all become one token would rank the library the same, whatever they say.
+        # Unknown words all become the same token, so the ranking would not depend on them.
         known = set(tokenizer(words)["input_ids"]) - set(tokenizer.all_special_ids)
         if not any(tokenizer.decode([token]).strip() for token in known):
             raise ModelError(f"the tokenizer of {name} knows none of these words; try English ones")

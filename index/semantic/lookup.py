@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Semantic:
-    """A catalog's embeddings by one model. Raises ModelError, which says what is missing."""
+    """One model's vectors for a catalog. Raises ModelError if the model cannot be used."""
 
     def __init__(self, catalog: Catalog, model: str, threshold: float | None = None) -> None:
         self._catalog, self.model = catalog, locate(model)
@@ -33,7 +33,7 @@ class Semantic:
 
     @cached_property
     def embedder(self) -> "Embedder":
-        """Loaded on first need: a picture that is already embedded needs no torch."""
+        """Loaded only when needed, since a picture that already has a vector needs no torch."""
         from dedupd.index.semantic.embedder import Embedder
 
         return Embedder(self.model)
@@ -85,15 +85,15 @@ class Semantic:
     def vector_of_text(self, words: str) -> Floats:
         if not self.model.reads_text:
             raise ModelError(
-                f"{self.model.name} does not read text; set semantic.model to a SigLIP or CLIP "
-                "model, such as google/siglip-base-patch16-224"
+                f"the model {self.model.name} cannot search by words; set semantic.model to a "
+                "SigLIP or CLIP model, such as google/siglip-base-patch16-224"
             )
         return self.embedder.text(words)
 
     def add_similar(
         self, subject: Side, found: list[Match], limit: int, threshold: float | None = None
     ) -> Task[list[Match]]:
-        """`found`, with what the embeddings add. Among `similar`, the highest cosine leads."""
+        """Add the model's matches to `found`. The `similar` ones are sorted by their cosine."""
         if not len(self.vectors) or (vector := (yield from self.vector_of(subject))) is None:
             return found
         threshold = self.threshold if threshold is None else threshold
@@ -101,7 +101,7 @@ class Semantic:
         for picture, cosine in self.vectors.nearest(vector, limit + 1):
             if cosine >= threshold and (other := self._catalog.picture(picture)):
                 distance = matching.relate(subject.fingerprint, picture, other).distance
-                reason = "it looks alike to the model, as a crop or an edit does"
+                reason = "the neural network finds them alike, so one may be a crop or an edit"
                 comparison = Comparison(
                     Kind.SIMILAR, reason, distance=distance, cosine=min(1, cosine)
                 )

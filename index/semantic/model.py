@@ -18,7 +18,7 @@ _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 @dataclass(frozen=True, slots=True)
 class Cuts:
-    """The cosines from which a model holds two pictures to be related; see docs/semantic.md."""
+    """The lowest cosines at which two pictures count as related; see docs/semantic.md."""
 
     similar: float  # an edit of the same picture
     near: float  # the next frame of a burst
@@ -34,7 +34,7 @@ _FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2} | _READING_TEX
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """Where a model's files are, and how it wants its pictures."""
+    """Where a model's files are, and how pictures must be prepared for it."""
 
     name: str
     folder: str
@@ -47,9 +47,9 @@ class Model:
 
 
 def locate(name: str) -> Model:
-    """By folder, or by name: from the cache if it is there, and else downloaded."""
+    """`name` is a folder, or a model on Hugging Face, which is downloaded unless it is cached."""
     if not all(map(importlib.util.find_spec, _PACKAGES)):
-        raise ModelError("embeddings need dedupd's `semantic` extra; see docs/semantic.md")
+        raise ModelError("the neural network needs dedupd's `semantic` extra; see docs/semantic.md")
     folder = os.path.expanduser(name)
     if not os.path.isdir(folder):
         if name.startswith(("/", ".", "~")):
@@ -58,7 +58,7 @@ def locate(name: str) -> Model:
     try:
         family = _json(folder, "config")["model_type"]
         if not (cuts := _FAMILIES.get(family)):
-            raise ModelError(f"{name} is a {family} model; use DINOv2, SigLIP or a CLIP")
+            raise ModelError(f"{name} is a {family} model; use a DINOv2, SigLIP or CLIP model")
         if not (weights := _weights_in(folder)):
             raise ModelError(f"there are no weights in {folder}; check semantic.model")
         prepare = _preparation(folder)
@@ -91,7 +91,7 @@ def _preparation(folder: str) -> Any:
 
 
 def _digest_of(weights: Path) -> bytes:
-    """The download cache names weights by their SHA-256, which spares each command the reading."""
+    """The download cache names a file by its SHA-256, so such a file need not be read."""
     target = os.readlink(weights) if weights.is_symlink() else ""
     if named := re.fullmatch(r"\.\./\.\./blobs/([0-9a-f]{64})", target):
         return bytes.fromhex(named[1])

@@ -1,7 +1,7 @@
-"""Each picture's vector in the store, and search through a USearch graph of them.
+"""Store each picture's vector, and search the vectors through a USearch graph.
 
-The graph is a cache beside the store. Vectors that it does not hold yet are searched in
-full, and so is everything if it is missing.
+The graph is a cache beside the store. Vectors that are not in it yet are compared one by one,
+and so are all vectors if the graph is missing.
 """
 
 import glob
@@ -19,10 +19,12 @@ from dedupd.index.storage.catalog import PICTURE_KEY
 from dedupd.index.storage.store import Store
 
 _MODEL, _GRAPH = b"model", b"graph"
-_WORTH_A_GRAPH = 2000
-_CHUNK = 4096
-# Links a node, and how widely to look when adding and searching; see docs/semantic.md.
-_LINKS, _WIDTH_ADDING, _WIDTH_SEARCHING = 24, 128, 512
+_WORTH_A_GRAPH = 2000  # vectors; fewer are compared one by one
+_CHUNK = 4096  # vectors in memory at once
+# The shape of the graph. docs/semantic.md gives the recall and the speed with these values.
+_LINKS = 24  # for each node
+_WIDTH_ADDING = 128  # candidates that are looked at for a new node
+_WIDTH_SEARCHING = 512  # candidates that are looked at in a search
 
 
 def new_graph(dimensions: int) -> Any:
@@ -86,7 +88,7 @@ class Vectors:
                 items: Iterable[tuple[bytes, bytes]] = self._vectors.items()
             else:
                 graph.expansion_search = _WIDTH_SEARCHING
-                # With room for pictures that have left the store but not yet the graph.
+                # Ask for more, since the graph may still have pictures that have left the store.
                 near = graph.search(vector, min(len(graph), 2 * count + 32)).keys.tolist()
                 keys = {*map(PICTURE_KEY.pack, near), *(key for key, _ in self._ungraphed.items())}
                 items = self._vectors.get_many(sorted(keys))
@@ -99,7 +101,7 @@ class Vectors:
         return sorted(best, key=lambda found: -found[1])[:count]
 
     def _graph(self, view: bool) -> Any:
-        """Its name and size are in the store, so a file that is partial or stale is not used."""
+        """Open the graph. The store has its name and size, so a stale or partial one is ignored."""
         if described := self._meta.get(_GRAPH):
             name, size = described.decode().split()
             path = os.path.join(self._store.folder, name)

@@ -34,7 +34,7 @@ def test_a_file_never_goes_for_a_better_one_in_a_worse_place(world):
     [group] = world.json("groups")
     assert (group["keeper"], group["why_keeper"]) == (
         str(world.root / "Trips/a.jpg"),
-        "the other copy is in a temporary place, such as a backup or Downloads",
+        "the other copy is in a temporary folder, such as a backup or Downloads",
     )
     assert "more pixels" in group["files"][0]["why_not"]
     assert "--merge" in world.cli("clean").out

@@ -1,4 +1,4 @@
-"""`dedupd calibrate`."""
+"""`dedupd calibrate`: measure each way of matching on a sample, and suggest settings."""
 
 import importlib.util
 import random
@@ -13,14 +13,17 @@ from dedupd.index.datasets.labelled_pairs import read_pairs
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 
-_SYNTHETIC, _SAMPLE, _MOST = 400, 100, 1000
+# Numbers of pictures.
+_SYNTHETIC = 400  # that are generated when no folder is named
+_SAMPLE = 100  # that are taken from a folder
+_MOST = 1000
 
 
 def main(args: Namespace, settings: Settings) -> int:
     if args.sample and args.sample > _MOST:
         raise DedupdError(f"--sample can be at most {_MOST}, since every pair is compared")
     if args.plot and suffix_of(args.plot) not in (".png", ".svg", ".pdf"):
-        raise DedupdError(f"name the plot {args.plot} with .png, .svg or .pdf")
+        raise DedupdError(f"cannot write {args.plot}; the name must end in .png, .svg or .pdf")
     if args.plot and not importlib.util.find_spec("matplotlib"):
         raise DedupdError("--plot needs matplotlib; install dedupd with its `plot` extra")
     console.require_new_file(args.plot)

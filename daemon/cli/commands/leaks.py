@@ -1,4 +1,4 @@
-"""`dedupd leaks`."""
+"""`dedupd leaks`: list the pictures of a dataset that are also in an earlier split of it."""
 
 import os
 from argparse import Namespace
@@ -21,7 +21,7 @@ def main(args: Namespace, settings: Settings) -> int:
     splits = [pictures_in(folder, settings, follow_links=True) for folder in folders]
     for inner, outer in permutations(map(os.path.realpath, folders), 2):
         if is_within(inner, outer):
-            raise DedupdError(f"{inner} lies in {outer}; give each split a folder of its own")
+            raise DedupdError(f"{inner} lies in {outer}; name folders that do not overlap")
     kinds = Counter[Kind]()
     with tools_for(args, settings) as tools:
         for path, found in find_leaks(splits, tools, args.limit):
@@ -29,7 +29,7 @@ def main(args: Namespace, settings: Settings) -> int:
             answer = {"file": path, "matches": [match.as_json() for match in found]}
             console.emit(answer) if args.json else console.say(*lines_of(answer))
     checked = text.count(sum(map(len, splits[1:])), "picture")
-    summary = f"{kinds.total():,} of {checked} match an earlier split"
+    summary = f"{kinds.total():,} of {checked} match a picture in an earlier folder"
     if kinds:
         summary += ": " + ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind])
     (console.warn if args.json else console.say)(summary)

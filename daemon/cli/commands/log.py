@@ -1,4 +1,4 @@
-"""`dedupd log`. It needs no index, so it works when that is damaged."""
+"""`dedupd log`: print the events. It does not open the index, which may be damaged."""
 
 import os
 from argparse import Namespace
@@ -12,13 +12,14 @@ from dedupd.daemon.event_log import Event, EventLog, describe
 from dedupd.daemon.settings import Settings
 from dedupd.index.errors import DedupdError
 
-_BEFORE_FOLLOWING = 10
+_BEFORE_FOLLOWING = 10  # past events that --follow shows first
 
 
 def main(args: Namespace, settings: Settings) -> int:
     if not os.path.isdir(settings.state_dir):
         raise DedupdError(
-            f"there is no log in {settings.state_dir}; start with `dedupd run FOLDER`"
+            f"there is no log in {settings.state_dir} yet; "
+            "index a folder first, with `dedupd run --once FOLDER`"
         )
     log, names = EventLog(settings.state_dir), {name.lower() for name in args.event or ()}
 
@@ -33,7 +34,7 @@ def main(args: Namespace, settings: Settings) -> int:
     if args.follow:
         shown = list(past)
         for event in wanted(log.follow(position)):
-            if event not in shown:  # it came while the past was being read
+            if event not in shown:  # else it was logged while the past was being read
                 _show(event, args.json)
     return 0
 

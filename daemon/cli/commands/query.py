@@ -1,4 +1,4 @@
-"""`dedupd query`."""
+"""`dedupd query`: list the files in the library that match each of the given files."""
 
 import os
 from argparse import Namespace
@@ -22,7 +22,7 @@ def main(args: Namespace, settings: Settings) -> int:
     matched = failed = False
     with StateFolder(settings) as state:
         if args.threshold and not settings.semantic.enabled:
-            console.warn("--threshold is a cosine, and has no effect without semantic.enabled")
+            console.warn("--threshold has no effect, because the setting semantic.enabled is off")
         answers = Answers(state.keepers, state.settings.semantic, console.warn)
         tasks = (_answer(state, answers, name, args) for name in args.files)
         for name, answer in zip(args.files, _results(settings, tasks, args), strict=True):
@@ -46,7 +46,7 @@ def _answer(
     state: StateFolder, answers: Answers, name: str, args: Namespace
 ) -> Task[dict[str, Any]]:
     if os.path.exists(name) and not os.path.isfile(name):
-        raise DedupdError("it is not a regular file")
+        raise DedupdError("it is not a regular file; name a picture or a video")
     subject = yield from matching.side_of_file(state.catalog, name)
     return (yield from answers.about(os.path.abspath(name), subject, args.limit, args.threshold))
 
@@ -66,17 +66,17 @@ def _results(
 
 
 def lines_of(answer: dict[str, Any]) -> list[str]:
+    """Put one file's matches into words for the terminal."""
     found = answer["matches"]
     counted = text.count(len(found), "match", "matches") if found else "no match"
     lines = [f"{answer['file']}: {counted}"]
     for match in found:
         lines.append(f"  {match['kind']:8} {match['path']}")
-        closeness = (
-            f"cosine {match['cosine']}" if "cosine" in match else f"distance {match['distance']}"
-        )
-        lines.append(f"           {match['reason']} ({closeness})")
+        likely = "; likely a re-encode, which is not proven" if match.get("likely") else ""
+        likeness = f" (likeness {match['cosine']} of 1)" if "cosine" in match else ""
+        lines.append(f"           {match['reason']}{likely}{likeness}")
         if match.get("moves"):
-            lines.append("           as an arrival, it would be quarantined")
+            lines.append("           As a new file, yours would be moved to the quarantine.")
         elif match.get("why_not") and match["why_not"] != match["reason"]:
-            lines.append(f"           it stays: {match['why_not']}")
+            lines.append(f"           Yours would stay: {match['why_not']}.")
     return lines

@@ -1,4 +1,4 @@
-"""`dedupd review`."""
+"""`dedupd review`: serve the review page to this machine, and open it in a browser."""
 
 import os
 import signal
@@ -17,6 +17,7 @@ from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.workers.threaded import ThreadedPool
 
 _LOOPBACK = "127.0.0.1"
+_HOW_TO_USE = "Open this link in a browser. It works only once. Press Ctrl-C to stop the page."
 
 
 def main(args: Namespace, settings: Settings) -> int:
@@ -31,13 +32,13 @@ def main(args: Namespace, settings: Settings) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         if has_screen and not args.no_browser and sys.stdout.isatty():
-            # With a ticket of its own, so that the printed link is left for another browser.
+            # The browser gets its own ticket, so that the printed link still works.
             opened = start + tickets.issue()
             threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             if args.json:
                 console.emit({"url": start + tickets.issue()})
             else:
-                console.say(start + tickets.issue(), "The link works once. Ctrl-C stops the page.")
+                console.say(start + tickets.issue(), _HOW_TO_USE)
             server.run([listener])
     return 0

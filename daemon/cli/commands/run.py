@@ -1,4 +1,4 @@
-"""`dedupd run`."""
+"""`dedupd run`: start the daemon, or with --once deal with every change and exit."""
 
 from argparse import Namespace
 from functools import partial

@@ -1,4 +1,4 @@
-"""`dedupd search`."""
+"""`dedupd search`: rank the library by its likeness to a picture or to some words."""
 
 import os
 from argparse import Namespace
@@ -15,8 +15,8 @@ from dedupd.index.match import matching
 def main(args: Namespace, settings: Settings) -> int:
     if not settings.semantic.enabled:
         raise DedupdError(
-            "search needs embeddings; install the `semantic` extra, set semantic.enabled = true, "
-            "and let `dedupd run` embed the library"
+            "search needs a neural network; install dedupd with its `semantic` extra, set "
+            "semantic.enabled = true, and then run `dedupd run --once`"
         )
     with StateFolder(settings) as state:
         semantic, catalog, own = semantic_of(state.catalog, settings.semantic), state.catalog, ""
@@ -30,10 +30,11 @@ def main(args: Namespace, settings: Settings) -> int:
             words = os.fsencode(args.text).decode(errors="replace").strip()
             vector = semantic.vector_of_text(words) if words else None
         if vector is None:
-            raise DedupdError("give a still picture, or some words, to search for")
+            raise DedupdError("give a photo after --image, or some words after --text")
         if missing := catalog.hashed_count() - len(semantic.vectors):
             console.warn(
-                f"{missing:,} of the pictures are not embedded yet; `dedupd run` does that"
+                f"{missing:,} of the pictures are not searched, because the model has not seen "
+                "them yet; run `dedupd run --once` to catch up"
             )
         ranked = [
             (entry.path, min(1.0, cosine))
