@@ -74,7 +74,7 @@ _VIDEO_MAGIC = (
 )
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
 # The size of a transport stream's packets, and where in each its sync byte is.
-TRANSPORT_PACKETS = ((188, 0), (192, 4))
+_TRANSPORT_PACKETS = ((188, 0), (192, 4))
 
 
 def suffix_of(path: str) -> str:
@@ -124,8 +124,8 @@ def container_of(head: bytes) -> Container | None:
 
 
 def transport_layout(head: bytes) -> tuple[int, int] | None:
-    """The entry of TRANSPORT_PACKETS that fits five packets in a row."""
-    fitting = (each for each in TRANSPORT_PACKETS if head[each[1] :: each[0]][:5] == b"GGGGG")
+    """The size of its packets and the place of their sync byte, if five in a row agree."""
+    fitting = (each for each in _TRANSPORT_PACKETS if head[each[1] :: each[0]][:5] == b"GGGGG")
     return None if head.isascii() else next(fitting, None)
 
 

@@ -25,6 +25,7 @@ _LOW_HZ, _HIGH_HZ = 100, 2000
 _QUIET = 10 ** (-60 / 10)  # the power of what counts as silence: -60 dB of full scale
 _MAX_UNEXPLAINED = 0.25  # the share of a window's power that is not in the other
 _MAX_GAIN_ABOVE_THE_BAND = 3.0
+_LEAKED_SHARE = 0.005  # of the power in the band, which an encoder may spread above it
 _MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time
 
 
@@ -42,13 +43,13 @@ def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
         return "only one of them has sound" if a or b else ""
     if not (a[0].codec_context and b[0].codec_context):
         return "their sound cannot be decoded"
-    for seconds, fit in fits(ours, theirs, picture_lag):
+    for seconds, fit in _fits(ours, theirs, picture_lag):
         if max(fit) > 1:
             return f"their sound differs at {clock(seconds)}"
     return ""
 
 
-def fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
+def _fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
     channels = min(2, *(movie.demuxer.streams.audio[0].channels for movie in (ours, theirs)))
     a, b = _Sound(ours, channels, 0.0), _Sound(theirs, channels, picture_lag)
     for start in count(_EDGE, _WINDOW):
@@ -74,7 +75,7 @@ def _fit(window: Samples, around: Samples) -> Fit:
     quiet = _QUIET * ours.size
     shares = (powers - 2 * products) / (powers / 2 * _MAX_UNEXPLAINED + quiet)
     shift = int(shares.argmin())
-    above = np.square(their_rest[:, shift : shift + length]).sum() + powers[shift] / 200
+    above = np.square(their_rest[:, shift : shift + length]).sum() + _LEAKED_SHARE * powers[shift]
     gain = np.square(our_rest[:, :length]).sum() / (above * _MAX_GAIN_ABOVE_THE_BAND + quiet)
     return Fit(float(shares[shift]), float(gain))
 

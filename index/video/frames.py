@@ -27,7 +27,7 @@ _TURN_OF_MATRIX = {
     (0, -1, 1, 0): 6,
     (0, -1, -1, 0): 7,
 }
-_MOST_PACKETS_FOR_A_FRAME = 1000
+MOST_PACKETS_TO_A_FRAME = 1000
 _MOST_FRAMES_TO_A_PREVIEW = 60  # after the key frame before it
 
 
@@ -35,7 +35,7 @@ def decoded(movie: Movie) -> Iterator[VideoFrame]:
     """From where the movie stands. Packets that do not decode are passed over, within reason."""
     fruitless = 0
     for packet in movie.demuxer.demux(movie.picture):
-        if (fruitless := fruitless + 1) > _MOST_PACKETS_FOR_A_FRAME:
+        if (fruitless := fruitless + 1) > MOST_PACKETS_TO_A_FRAME:
             return
         with suppress(av.InvalidDataError):
             for frame in packet.decode():

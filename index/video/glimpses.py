@@ -17,7 +17,6 @@ from dedupd.index.video.movie import Movie
 from dedupd.index.video.packets import Splitter
 
 _START_PACKETS = 3
-_MOST_PACKETS_TO_A_FRAME = 1000
 # The later frames serve only to find trimmed copies, so little is spent on them.
 _MOST_GLIMPSES = 8
 _LEAST_SECONDS_APART = 1.0
@@ -40,7 +39,7 @@ def _opening(movie: Movie) -> tuple[bytes, VideoFrame]:
     """A digest of the first coded frames, and the first frame that is shown."""
     splitter, start, count = Splitter(movie.picture), hashlib.sha256(), 0
     shown: list[VideoFrame] = []
-    for packet in islice(movie.demuxer.demux(movie.picture), _MOST_PACKETS_TO_A_FRAME):
+    for packet in islice(movie.demuxer.demux(movie.picture), frames.MOST_PACKETS_TO_A_FRAME):
         if count < _START_PACKETS and (coded := splitter.split(packet).coded):
             start.update(b"".join(coded))
             count += 1
@@ -62,7 +61,7 @@ def _later_key_frames(movie: Movie) -> Iterator[VideoFrame]:
         if movie.size >= _BYTES_READ_ANYWAY and movie.source.bytes_read > budget:
             return
         frames.seek(movie, movie.seconds * step / count)
-        packets = islice(movie.demuxer.demux(movie.picture), _MOST_PACKETS_TO_A_FRAME)
+        packets = islice(movie.demuxer.demux(movie.picture), frames.MOST_PACKETS_TO_A_FRAME)
         key = next((packet for packet in packets if packet.is_keyframe), None)
         if key and key.pts not in seen:
             seen.add(key.pts)

@@ -3,6 +3,7 @@
 import pytest
 import raws
 from exiftool import running
+from pictures import jpeg
 
 from dedupd.index.metadata.facts import surplus_of
 from dedupd.index.raw.parts import parts_of
@@ -68,3 +69,14 @@ def test_a_merge_carries_a_raw_files_tags(world, tool):
     world.cli("clean", "--merge", "--yes")
     assert not copy.exists()
     assert b"lake" in (world.root / "Photos/a.dng.xmp").read_bytes()
+
+
+def test_a_pair_goes_although_the_librarys_raw_file_was_tagged_since(world, tool):
+    tagged = tool.tagged(raws.dng(), "-XMP:Subject=lake", suffix=".dng")
+    owned = {"a.jpg": jpeg(0), "a.dng": tagged, "b.jpg": jpeg(1), "b.dng": raws.dng(1)}
+    own = {"b.jpg": jpeg(1), "b.dng": tool.tagged(raws.dng(1), "-XMP:Subject=own", suffix=".dng")}
+    assert world.survivors(owned, {"a.jpg": jpeg(0), "a.dng": raws.dng()} | own) == set(own)
+    assert not world.findings()
+    world.put("library/a.dng", raws.dng(2))
+    world.once()
+    assert (world.root / "inbox/a.dng").read_bytes() == raws.dng()

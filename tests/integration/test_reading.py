@@ -1,12 +1,13 @@
 """dedupd reads no more than it must, and misses no match for that."""
 
+import hashlib
 import os
 import random
 import shutil
 from collections import Counter
 
 import pytest
-from pictures import decode, encode, jpeg, put
+from pictures import decode, encode, jpeg, photo, put
 from world import visible
 
 from dedupd.daemon.workers.pool import Pool
@@ -17,6 +18,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.match import matching
 from dedupd.index.media.kinds import read_file
 from dedupd.index.records import FileState, Mark, Reading
+from dedupd.index.storage.catalog import SAME_SIZE_DIGESTS
 from dedupd.index.storage.samples import LEAST_SAMPLED
 
 BETWEEN_SAMPLES = LEAST_SAMPLED // 4
@@ -168,6 +170,17 @@ def test_a_first_scan_tells_apart_pictures_of_one_size(world):
         world.put(f"{name}.bmp", encode(decode(jpeg(seed)), "BMP"))
     world.once()
     assert movable(world) == ["c copy.bmp"]
+
+
+def test_a_known_picture_is_not_decoded_however_many_share_its_size(world, reads):
+    scans = [encode(photo(seed, (48, 32)), "BMP") for seed in range(2 * SAME_SIZE_DIGESTS)]
+    for number, data in enumerate(scans):
+        world.put(f"{number}.bmp", data)
+    world.once()
+    reads.clear()
+    world.put("copy.bmp", max(scans, key=lambda data: hashlib.sha256(data).digest()))
+    world.once()
+    assert (len(world.held()), reads["decoded"]) == (1, 0)
 
 
 def test_a_first_scan_decodes_twins_once(world, reads):

@@ -101,8 +101,7 @@ def _read_place(body: bytes, header: Header) -> None:
     if role or planet.lower() not in (b"earth", b"") or notes.strip(b"\0"):
         raise ValueError("a place with notes")
     header.contents.add_value("the name of a place", decoded(name))
-    height = round(Fraction(metres, _FIXED_POINT), 3)  # each rewrite by FFmpeg lowers it a little
-    tags.add_position(header.contents, _as_it_was_typed(north), _as_it_was_typed(east), height)
+    tags.add_position(header.contents, *map(_as_it_was_typed, (north, east, metres)))
 
 
 def _as_it_was_typed(fixed: int) -> Fraction:

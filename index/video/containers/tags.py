@@ -55,7 +55,8 @@ def add_tag(contents: Contents, name: str, words: str) -> None:
     if not words or _HARMLESS.fullmatch(key):
         return
     if key == "handler_name":
-        if not _STOCK_TRACK_NAME.fullmatch(words):
+        # FFmpeg copies the byte that gives the length of a name along with it.
+        if not _STOCK_TRACK_NAME.fullmatch(words[1:] if words[0] < " " else words):
             contents.add_value("a track's description", words)
     elif property == _POSITION and (place := _ISO_6709.fullmatch(words)):
         add_position(contents, *(Fraction(number or 0) for number in place.groups()))
@@ -65,7 +66,9 @@ def add_tag(contents: Contents, name: str, words: str) -> None:
     elif property == KEYWORD:
         for keyword in re.split("[,;]", words):
             contents.add(Origin.OTHER, KEYWORD, xmp.text(keyword))
-    elif property and property not in (_POSITION, TAKEN, CREATED):
+    elif property in (_POSITION, TAKEN, CREATED):
+        contents.add_value("a place" if property == _POSITION else "a date", words)
+    elif property:
         contents.add(Origin.OTHER, property, xmp.text(words))
     else:
         contents.add_value(f"the tag {key}", words)
@@ -77,7 +80,7 @@ def add_position(contents: Contents, north: Fraction, east: Fraction, metres: Fr
         for name, degrees, sides in (("Latitude", north, "NS"), ("Longitude", east, "EW")):
             text = coordinate_text(abs(degrees), sides[degrees < 0])
             contents.add(Origin.OTHER, f"exif:GPS{name}", xmp.text(text))
-    if metres:
+    if metres := round(metres, 3):  # each rewrite by FFmpeg lowers it a little
         height = "{}/{}".format(*abs(metres).as_integer_ratio())
         contents.add(Origin.OTHER, "exif:GPSAltitude", xmp.text(height))
         contents.add(Origin.OTHER, "exif:GPSAltitudeRef", xmp.text(str(int(metres < 0))))
