@@ -4,20 +4,18 @@ Each label follows from how the pair was made. Photos and programs come in two h
 thresholds are set on the first, and the second shows what to expect elsewhere.
 """
 
-import io
 import random
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont
+from programs import FOR_TUNING, HELD_OUT, Filter, Program, decode, encode
 
-Filter = Image.Resampling
 COPY = "copy"
+Programs = dict[str, Program]
 
 
 @dataclass(frozen=True)
@@ -29,112 +27,6 @@ class Case:
     source: str
     original: bytes
     copy: bytes
-
-
-@dataclass(frozen=True)
-class Program:
-    """A way to save a picture, at `scale` of its size."""
-
-    scale: float
-    run: Callable[[Image.Image, tuple[int, int]], bytes]
-
-    def __call__(self, image: Image.Image, scale: float | None = None) -> bytes:
-        width, height = (round(n * (scale or self.scale)) for n in image.size)
-        return self.run(image, (width, height))
-
-
-def encode(image: Image.Image, format: str = "JPEG", **options: object) -> bytes:
-    image.save(file := io.BytesIO(), format, **options)
-    return file.getvalue()
-
-
-def decode(data: bytes) -> Image.Image:
-    image = Image.open(io.BytesIO(data)).convert("RGB")
-    image.info = {}
-    return image
-
-
-def pillow(scale: float, format: str, filter: Filter = Filter.LANCZOS, **options: int) -> Program:
-    return Program(scale, lambda image, size: encode(image.resize(size, filter), format, **options))
-
-
-def shell(scale: float, command: str) -> Program:
-    """`command` reads in.png or in.ppm and writes out.*, at $W by $H pixels."""
-
-    def run(image: Image.Image, size: tuple[int, int]) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            image.save(
-                Path(folder, "in.png" if "in.png" in command else "in.ppm"), compress_level=0
-            )
-            script = f"W={size[0]} H={size[1]}; {command}"
-            subprocess.run(script, shell=True, cwd=folder, check=True, capture_output=True)
-            return next(Path(folder).glob("out.*")).read_bytes()
-
-    return Program(scale, run)
-
-
-def twice(first: Program, second: Program) -> Program:
-    def run(image: Image.Image, size: tuple[int, int]) -> bytes:
-        between = first(image, size[0] / image.width / second.scale)
-        return second.run(decode(between), size)
-
-    return Program(first.scale * second.scale, run)
-
-
-def _as_chat_apps_do(image: Image.Image, size: tuple[int, int]) -> bytes:
-    """Halve, then sample without smoothing, with the first and last pixels lined up."""
-    half = image.reduce(2)
-    across, down = ((a - 1) / (b - 1) for a, b in zip(half.size, size, strict=True))
-    matrix = across, 0, (1 - across) / 2, 0, down, (1 - down) / 2
-    return encode(half.transform(size, Image.Transform.AFFINE, matrix, Filter.BILINEAR), quality=80)
-
-
-_FFMPEG = "ffmpeg -v error -i in.ppm"
-PROGRAMS = (
-    {
-        "Pillow JPEG 75": pillow(1, "JPEG", quality=75),
-        "Pillow JPEG 80, shrunk": pillow(0.7, "JPEG", Filter.BICUBIC, quality=80),
-        "Pillow PNG, shrunk": pillow(0.5, "PNG", compress_level=1),
-        "Pillow JPEG twice": twice(pillow(0.8, "JPEG", quality=82), pillow(1, "JPEG", quality=70)),
-        "Pillow JPEG, shrunk twice": twice(
-            pillow(0.8, "JPEG", Filter.BILINEAR, quality=85), pillow(0.75, "JPEG", quality=75)
-        ),
-        "Pillow WebP 80": pillow(1, "WEBP", quality=80),
-        "Pillow WebP 75, shrunk": pillow(0.586, "WEBP", quality=75),
-        "Pillow AVIF 70": pillow(1, "AVIF", quality=70, speed=10),
-        "Pillow AVIF 60, shrunk": pillow(0.586, "AVIF", quality=60, speed=8),
-        "ImageMagick, sharpened": shell(
-            0.6, "convert in.ppm -resize $W -unsharp 0x0.75+0.75+0.008 -quality 85 out.jpg"
-        ),
-        "ffmpeg, shrunk": shell(0.6, f"{_FFMPEG} -vf scale=$W:$H -q:v 3 -pix_fmt yuvj420p out.jpg"),
-        "ffmpeg, trellis": shell(1, f"{_FFMPEG} -trellis 1 -q:v 4 -pix_fmt yuvj420p out.jpg"),
-        "chat app": Program(0.43, _as_chat_apps_do),
-        "ImageMagick, in linear light": shell(
-            0.55, "convert in.ppm -colorspace RGB -resize $W -colorspace sRGB -quality 85 out.jpg"
-        ),
-        "cjpeg, fast DCT": shell(1, "cjpeg -dct fast -quality 80 in.ppm > out.jpg"),
-    },
-    {
-        "GraphicsMagick JPEG": shell(1, "gm convert in.ppm out.jpg"),
-        "GraphicsMagick, shrunk": shell(0.63, "gm convert in.ppm -resize $W -quality 85 out.jpg"),
-        "GraphicsMagick thumbnail": shell(0.45, "gm convert in.ppm -thumbnail $W out.jpg"),
-        "Netpbm, shrunk": shell(0.7, "pamscale -width $W in.ppm | pnmtojpeg -quality 80 > out.jpg"),
-        "Netpbm PNG, shrunk": shell(
-            0.55, "pamscale -filter mitchell -width $W in.ppm | pnmtopng > out.png"
-        ),
-        "jpegoptim, twice": shell(
-            1, "cjpeg -quality 88 in.ppm > out.jpg && jpegoptim --max=70 out.jpg"
-        ),
-        "djpeg, shrunk twice": shell(
-            0.625, "cjpeg -quality 90 in.ppm | djpeg -scale 5/8 | cjpeg -quality 80 > out.jpg"
-        ),
-        "cwebp, sharp YUV": shell(1, "cwebp -sharp_yuv -q 82 in.png -o out.webp"),
-        "cwebp, shrunk": shell(0.6, "cwebp -resize $W $H in.png -o out.webp"),
-        "avifenc 4:2:0": shell(1, "avifenc -s 9 -y 420 --min 20 --max 30 in.png out.avif"),
-        "x265 HEIC": shell(1, "heif-enc -q 45 -p preset=veryfast in.png -o out.heic"),
-        "libvips, in linear light": shell(0.58, "vips thumbnail in.ppm out.jpg $W -h $H --linear"),
-    },
-)
 
 
 def _dotted(
@@ -190,9 +82,47 @@ def _shifted(image: Image.Image, levels: int) -> Image.Image:
     return image.point(lambda level: level + signed)
 
 
-def _noisy(image: Image.Image, rng: random.Random) -> Image.Image:
-    noise = np.random.default_rng(rng.getrandbits(32)).normal(0, 3, (image.height, image.width, 1))
-    return Image.fromarray((np.asarray(image) + noise).round().clip(0, 255).astype(np.uint8))
+def _with_levels(image: Image.Image, levels: np.ndarray) -> Image.Image:
+    changed = Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
+    changed.info = image.info
+    return changed
+
+
+def _noisy(image: Image.Image, rng: random.Random, levels: float = 3) -> Image.Image:
+    shape = image.height, image.width, 1
+    noise = np.random.default_rng(rng.getrandbits(32)).normal(0, levels, shape)
+    return _with_levels(image, np.asarray(image) + noise)
+
+
+def _curved(image: Image.Image, levels: float, waves: float) -> Image.Image:
+    """Half a wave lifts the middle tones, and a whole one is an S-curve."""
+    pixels = np.asarray(image, np.float32)
+    return _with_levels(image, pixels + levels * np.sin(2 * np.pi * waves * pixels / 255))
+
+
+def _vignetted(image: Image.Image, share: float) -> Image.Image:
+    y, x = (np.linspace(-1, 1, n) ** 2 for n in (image.height, image.width))
+    return _with_levels(image, np.asarray(image) * (1 - share * (y[:, None] + x) / 2)[..., None])
+
+
+def _hue_turned(image: Image.Image, degrees: float) -> Image.Image:
+    pixels, angle = np.asarray(image, np.float32), np.radians(degrees)
+    coloured = pixels - pixels.mean(axis=2, keepdims=True)
+    across = (np.roll(coloured, 1, axis=2) - np.roll(coloured, -1, axis=2)) / np.sqrt(3)
+    return _with_levels(image, pixels + coloured * (np.cos(angle) - 1) + across * np.sin(angle))
+
+
+def _denoised(noisy: Image.Image, clean: Image.Image, radius: float) -> Image.Image:
+    """Smoothed wherever the scene has no edge."""
+    edges = clean.convert("L").filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(5))
+    smooth = noisy.filter(ImageFilter.GaussianBlur(radius))
+    return Image.composite(noisy, smooth, edges.point(lambda level: 255 * (level > 24)))
+
+
+def _shows(before: Image.Image, after: Image.Image) -> bool:
+    """Whether a tenth of the picture changed by three levels. A grey photo has no saturation."""
+    change = np.asarray(ImageChops.difference(before.reduce(8), after.reduce(8))).max(axis=2)
+    return bool(np.quantile(change, 0.9) >= 3)
 
 
 # Sizes are in pixels of the copy, so each takes the size of one of those.
@@ -207,61 +137,127 @@ EDITS: dict[str, Callable[[Image.Image, random.Random, float], Image.Image]] = {
     "blurred": lambda image, rng, pixel: image.filter(ImageFilter.GaussianBlur(1.2 * pixel)),
     "sharpened": lambda image, rng, pixel: image.filter(ImageFilter.UnsharpMask(2 * pixel, 80, 0)),
 }
+# Each takes a direction, 1 or -1.
+FAINT_EDITS: dict[str, Callable[[Image.Image, int], Image.Image]] = {
+    "saturation, 10%": lambda image, sign: ImageEnhance.Color(image).enhance(1 + sign / 10),
+    "contrast, 4%": lambda image, sign: ImageEnhance.Contrast(image).enhance(1 + sign / 25),
+    "white balance, 2%": lambda image, sign: _with_levels(
+        image, np.asarray(image) * (1 + sign / 50, 1, 1 - sign / 50)
+    ),
+    "hue, 5 degrees": lambda image, sign: _hue_turned(image, 5 * sign),
+    "middle tones, 4 levels": lambda image, sign: _curved(image, 4 * sign, waves=0.5),
+    "S-curve, 4 levels": lambda image, sign: _curved(image, 4 * sign, waves=1),
+    "vignette, 6%": lambda image, sign: _vignetted(image, 0.06 * sign),
+}
 
 
-def of_photo(path: Path, programs: dict[str, Program], seed: int) -> Iterator[Case]:
-    rng = random.Random(f"{path.name}{seed or ''}")
-    image = decode(path.read_bytes())
-    original = encode(image, quality=95)
+def _nearly_lossless(image: Image.Image) -> bytes:
+    return encode(image, quality=98, subsampling=0)
+
+
+def of_photo(path: Path, programs: Programs, seed: int) -> Iterator[Case]:
+    """Half of the programs copy the photo, and each also saves one edited version of it."""
+    rng = random.Random(f"{path.name}{seed}")
+    original = path.read_bytes()
     image = decode(original)
-    for name, program in programs.items():
-        copy = program(image)
+    is_large = max(image.size) > 2000
+    if is_large or rng.random() < 0.5:
+        original = encode(image, quality=95)
+        image = decode(original)
+    for name in rng.sample(sorted(programs), len(programs) // 2):
+        program = programs[name]
+        if is_large and (program.scale == 1 or "djpeg" in name):
+            continue
+        scale = program.scale / 4 if is_large else program.scale
+        copy = program(original, scale)
         yield Case(COPY, name, path.name, original, copy)
-        if program.scale == 1:
+        if is_large or "jpegtran" in name:
+            continue
+        if scale == 1:
             yield Case("better original", name, path.name, copy, original)
-        spotted = _dotted(image, rng, 5 / program.scale, red=rng.random() < 0.5)
-        yield Case("dot removed, 5 pixels", name, path.name, encode(spotted, quality=95), copy)
-        if rng.random() < 0.25:
-            yield Case(
-                "watermark removed", name, path.name, encode(_watermarked(image), quality=95), copy
-            )
-        for change in rng.sample(sorted(EDITS), 2):
-            edited = program(EDITS[change](image, rng, 1 / program.scale))
-            yield Case(change, name, path.name, original, edited)
-    for change, name, poorer, better in _better_pictures(image, rng):
-        yield Case(change, name, path.name, poorer, better)
+        if rng.random() < 0.5:
+            spotted = _dotted(image, rng, 5 / scale, red=rng.random() < 0.5)
+            yield Case("dot removed, 5 pixels", name, path.name, encode(spotted, quality=95), copy)
+        change = rng.choice(sorted(EDITS | FAINT_EDITS))
+        if change in EDITS:
+            edited = EDITS[change](image, rng, 1 / scale)
+        else:
+            edited = FAINT_EDITS[change](image, rng.choice((1, -1)))
+        edited.info = image.info
+        if change in EDITS or _shows(image, edited):
+            yield Case(change, name, path.name, original, program(_nearly_lossless(edited)))
+    if not is_large:
+        for kind in (_better_pictures, _sources_of_enlargements, _changes_of_grain):
+            for change, name, kept, arriving in kind(image, rng):
+                yield Case(change, name, path.name, kept, arriving)
 
 
-def _better_pictures(
-    image: Image.Image, rng: random.Random
-) -> Iterator[tuple[str, str, bytes, bytes]]:
+Made = Iterator[tuple[str, str, bytes, bytes]]  # the change, how, the kept file and the arriving
+_FORMATS = ("JPEG", (75, 85, 92)), ("WEBP", (85,)), ("AVIF", (75,))
+
+
+def _off_the_grid(image: Image.Image) -> Image.Image:
+    """Off the blocks of the JPEG that the photo came in, as a camera's pixels are."""
+    return image.crop((3, 3, image.width - 5, image.height - 5))
+
+
+def _better_pictures(image: Image.Image, rng: random.Random) -> Made:
     """Each beside a file that looks as good by its size or its tables, and is not."""
-    # Off the grid of the JPEG that the photo came in, as a camera's pixels are.
-    image = image.crop((3, 3, image.width - 5, image.height - 5))
-    for format, quality in (("JPEG", rng.choice((75, 85, 90))), ("WEBP", 85), ("AVIF", 75)):
-        better = encode(image, format, quality=quality, speed=10)
+    image = rng.choice((image, _off_the_grid(image)))
+    for format, qualities in _FORMATS:
+        better = encode(image, format, quality=(quality := rng.choice(qualities)), speed=10)
         source = decode(better)
-        for finer in (rng.choice((80, 88)), 92, 97):
+        for finer in rng.sample((80, 88, 94, 97), 2):
             if format != "JPEG" or finer > quality:
                 yield "source of a re-save", format, encode(source, quality=finer), better
-        resave = encode(source, "WEBP", quality=rng.choice((80, 90, 95)))
-        yield "source of a re-save", format, resave, better
+        other = rng.choice(("WEBP", "WEBP", "AVIF"))
+        resave = encode(source, other, quality=rng.choice((80, 90, 95)), speed=10)
+        yield "source of a re-save", f"{format} as {other}", resave, better
         coarse = decode(encode(image, rng.choice(("JPEG", "WEBP")), quality=55))
-        yield "finer encoding", format, encode(coarse, quality=95), better
-        yield "finer encoding", format, encode(image, quality=rng.choice((50, 65))), better
-        factor, filter = rng.choice((1.3, 1.5, 2)), rng.choice((Filter.LANCZOS, Filter.BICUBIC))
-        large = source.resize((round(image.width * factor), round(image.height * factor)), filter)
-        yield (
-            "source of an enlargement",
-            format,
-            encode(large, quality=rng.choice((85, 95))),
-            better,
-        )
+        poorer = encode(coarse, quality=95), encode(image, quality=rng.choice((50, 65)))
+        yield "finer encoding", format, rng.choice(poorer), better
     full = encode(image, quality=90, subsampling=0)
     yield "source of a re-save", "JPEG 4:4:4", encode(decode(full), quality=90), full
-    first = encode(_noisy(image, rng), quality=88)
+    for _ in range(2):
+        first, second = rng.choice((70, 80, 85, 90)), rng.choice((88, 92, 95, 98))
+        third = rng.choice((second - 8, second - 5, second - 2, second + 2))
+        source = encode(decode(encode(image, quality=first)), quality=second)
+        resave = encode(decode(source), quality=third)
+        if third != first:  # which would give the first file back, and that is the best of all
+            how = f"quality {first}, {second}, {third}"
+            yield "source of a re-save, itself saved before", how, resave, source
+
+
+def _sources_of_enlargements(image: Image.Image, rng: random.Random) -> Made:
+    """Upscalers sharpen, and add grain to hide that they have no detail to add."""
+    image = rng.choice((image, _off_the_grid(image)))
+    for format, qualities in (*_FORMATS, ("JPEG", (90, 92, 95)), ("PNG", (0,))):
+        source = encode(image, format, quality=rng.choice(qualities), speed=10, compress_level=1)
+        factor, filter = rng.choice((1.3, 1.5, 2, 2)), rng.choice((Filter.LANCZOS, Filter.BICUBIC))
+        large = decode(source).resize([round(n * factor) for n in image.size], filter)
+        grain, sharpening = rng.choice((0, 2, 4, 6)), rng.choice((0, 0, 40))
+        large = _noisy(large.filter(ImageFilter.UnsharpMask(1, sharpening, 0)), rng, grain)
+        kept = encode(large, quality=rng.choice((85, 95)))
+        how = f"{format}, {factor} times, grain {grain}, sharpened {sharpening}%"
+        yield f"source of an enlargement{' with grain' * bool(grain)}", how, kept, source
+
+
+def _changes_of_grain(image: Image.Image, rng: random.Random) -> Made:
+    image = _off_the_grid(image)
+    noisy = _noisy(image, rng)
     for quality in (88, 75):
-        yield "next frame", "sensor noise", first, encode(_noisy(image, rng), quality=quality)
+        frames = encode(noisy, quality=88), encode(_noisy(image, rng), quality=quality)
+        yield "next frame", "sensor noise", *frames
+    noisy = _noisy(image, rng, rng.choice((3, 4, 6)))
+    cleaned = _denoised(noisy, image, rng.choice((1, 1.5)))
+    # Where nearly all is edges, next to nothing was smoothed.
+    if np.mean(np.asarray(cleaned) != np.asarray(noisy)) > 0.05:
+        for quality in (95, rng.choice((85, 90))):
+            pair = encode(noisy, quality=96), encode(cleaned, quality=quality)
+            yield "noise reduction", f"quality {quality}", *pair
+    grainy = encode(_noisy(image, rng, 4), quality=rng.choice((85, 92)))
+    yield "grain added", "JPEG", encode(image, quality=95), grainy
+    yield "original of a grainy edit", "JPEG", _nearly_lossless(noisy), encode(image, quality=90)
 
 
 def _page(rng: random.Random, size: int, colours: tuple[str, str]) -> tuple[Image.Image, ...]:
@@ -279,42 +275,41 @@ def _page(rng: random.Random, size: int, colours: tuple[str, str]) -> tuple[Imag
     return tuple(pages)
 
 
-def of_pages(seed: int, programs: dict[str, Program]) -> Iterator[Case]:
+def of_pages(seed: int, programs: Programs) -> Iterator[Case]:
     rng = random.Random(seed)
     for name, program in programs.items():
         colours = rng.choice((("white", "#191919"), ("#202c33", "silver"), ("#f0e8d8", "#504840")))
-        for size, scale in ((12, program.scale), (18, program.scale), (18, rng.uniform(0.18, 0.4))):
-            page, changed, column = _page(rng, size, colours)
-            original = encode(page, rng.choice(("PNG", "JPEG")), quality=96)
-            source = f"text of {size * scale:.0f} pixels"
-            if scale == program.scale:
-                copy = program(decode(original))
-                yield Case(COPY, name, source, original, copy)
-                if scale == 1:
-                    yield Case("better original", name, source, copy, original)
-                yield Case("one digit", name, source, original, program(changed))
-                if size == 12:
-                    yield Case("a column of digits", name, source, original, program(column))
-            elif program.scale < 1 and "djpeg" not in name:
-                yield Case(
-                    "one digit, in tiny text", name, source, original, program(changed, scale)
-                )
+        size = rng.choice((12, 18))
+        original, changed, column = (encode(page, quality=96) for page in _page(rng, size, colours))
+        source, copy = f"text of {size * program.scale:.0f} pixels", program(original)
+        if size * program.scale >= 7:  # smaller text cannot be read, and rightly stays
+            yield Case(COPY, name, source, original, copy)
+        if program.scale == 1 and "jpegtran" not in name:
+            yield Case("better original", name, source, copy, original)
+        yield Case("one digit", name, source, original, program(changed))
+        if size == 12:
+            yield Case("a column of digits", name, source, original, program(column))
+        elif program.scale < 1 and "djpeg" not in name:
+            tiny = program(changed, rng.uniform(0.18, 0.4))
+            yield Case("one digit, in tiny text", name, source, original, tiny)
 
 
-def of_series(folder: Path, programs: dict[str, Program]) -> Iterator[Case]:
+def of_series(folder: Path, programs: Programs) -> Iterator[Case]:
     frames = [decode(path.read_bytes()) for path in sorted(folder.iterdir())[:4]]
     rng = random.Random(folder.name)
     for first, second in pairwise(frames):
         original = encode(first, quality=92)
         for name in rng.sample(sorted(programs), 4) if first != second else ():
-            yield Case("next frame", name, folder.name, original, programs[name](second))
+            arriving = programs[name](_nearly_lossless(second))
+            yield Case("next frame", name, folder.name, original, arriving)
 
 
 def cases(data: Path, half: int, seed: int) -> Iterator[Case]:
-    programs = PROGRAMS[half]
-    for path in sorted(data.glob("photos/*"))[half::2]:
-        yield from of_photo(path, programs, seed)
+    programs = (FOR_TUNING, HELD_OUT)[half]
+    for pattern in ("photos/*", "web/photos/*", "camera/*"):
+        for path in sorted(data.glob(pattern))[half::2]:
+            yield from of_photo(path, programs, seed)
     for folder in sorted(data.glob("series/*"))[half::2]:
         yield from of_series(folder, programs)
-    for number in range(half, 16, 2):
+    for number in range(half, 6, 2):
         yield from of_pages(16 * seed + number, programs)

@@ -2,10 +2,13 @@
 
 usage: python benchmarks/margins.py DATA [--half 1|2] [--seed N] [--rules] [--cache FILE]
 
-DATA holds photos/ (JPEGs of about 512 pixels) and series/NAME/ (frames of one scene). The first
-half of the photos and programs is for setting thresholds, the second for reporting. The tables
-come out as docs/verification.md has them. Needs Debian's imagemagick, graphicsmagick, ffmpeg,
-netpbm, libjpeg-turbo-progs, jpegoptim, libvips-tools, webp, libavif-bin and libheif-examples.
+DATA holds photos/ and web/photos/ (JPEGs of about 600 pixels), camera/ (large JPEGs) and
+series/NAME/ (frames of one scene). The first half of the photos and programs is for setting
+thresholds, the second for reporting. The tables come out as docs/verification.md has them.
+
+Needs Debian's imagemagick, graphicsmagick, ffmpeg, netpbm, libjpeg-turbo-progs, jpegoptim,
+libvips-tools, webp, libavif-bin, libheif-examples, libjxl-tools, libgdk-pixbuf2.0-bin, php-cli and
+php-gd; pyjpegli from PyPI; and `npm install sharp`, found through NODE_PATH.
 """
 
 import argparse
@@ -21,10 +24,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 from hard_cases import COPY, Case, cases
 
-from dedupd.index.imaging.decode import Source
-from dedupd.index.imaging.files import content_of
+from dedupd.index.comparison import Kind, Search, Side
+from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
-from dedupd.index.verify import Difference, verify
+from dedupd.index.match.comparer import settled_without_decoding
+from dedupd.index.match.ranking import relate
+from dedupd.index.verify.compare import compare_each
 
 ALL = float("inf")
 # What lets a copy pass: the name to replace, and the value that turns it off.
@@ -32,17 +37,19 @@ ALLOWANCES = {
     "fitted filter": ("resampling._EXACT", ALL),
     "fitted offsets": ("resampling._MAX_OFFSET", 0),
     "averaged cells": ("resampling._CELLS", ()),
+    "sampling before the filter": ("resampling._POOR_FIT", ALL),
     "linear light": ("resampling._GAMMAS", ()),
     "last 3×3 filter": ("residual._TAP_RANGE", (0, 0)),
     "share of contrast": ("residual._PER_CONTRAST", np.zeros(64, np.float32)),
     "share of a coefficient": ("residual._PER_SIZE", 0),
-    "contrast nearby": ("residual._NEARBY", 1),
-    "busiest blocks": ("residual._IF_BUSIEST", 1),
+    "contrast nearby": ("residual._NEARBY_PIXELS", 1),
+    "busiest blocks": ("residual._TIMES_IF_BUSIEST", 1),
     "clipping": ("clipping.undo", lambda *_: None),
 }
 # What keeps a file: likewise, and words from the reason that it gives.
 GUARDS = {
-    "tone": ("judge._MAX_SHIFT", ALL, "overall tone"),
+    "tone": ("trend.leans", lambda *_: False, "overall tone"),
+    "specks": ("judge._speck", lambda *_: None, "differs at"),
     "sharpness, at full size": ("judge._GAINS", (-ALL, ALL), "sharpness"),
     "sharpness, shrunk": ("judge._GAINS_IF_SHRUNK", (-ALL, ALL), "sharpness"),
     "coarse text": ("judge._MIN_MARK_OVER_TOLERANCE", 0, "too coarse"),
@@ -55,10 +62,10 @@ GUARDS = {
     "detail with no origin": ("direction._MAX_UNFOUNDED", ALL, "fine detail"),
     "past two passes": ("direction._TWO_PASSES", ALL, "fine detail"),
     "shared rounding": ("direction._MAX_SHARED", ALL, "the other may"),
-    "shared rounding, shrunk": ("direction._MAX_SHARED_IF_SHRUNK", ALL, "enlargement"),
+    "grain": ("direction._lacks_grain", lambda *_: None, "the other"),
+    "carried rounding": ("direction._MAX_CARRIED_IF_SHRUNK", ALL, "enlargement"),
     "past the finer step": ("direction._MIN_PAST_FINER_STEP", -ALL, "made from it"),
-    "round trip": ("direction._MIN_ERROR_AFTER_ROUND_TRIP", 0, "enlargement"),
-    "round trip of a JPEG": ("direction._MIN_AFTER_ROUND_TRIP_OF_JPEG", 0, "enlargement"),
+    "enlargement, without tables": ("direction._may_be_enlarged", lambda *_: False, "enlargement"),
     "gaps in 8×8 blocks": ("direction._MIN_DROPPED_IN_BLOCKS", -ALL, "the better"),
     "gaps in 4×4 blocks": ("direction._MIN_DROPPED_IN_QUARTERS", -ALL, "the better"),
     "gaps, shrunk": ("direction._MIN_DROPPED_IF_SHRUNK", -ALL, "fine detail"),
@@ -66,17 +73,24 @@ GUARDS = {
     "noise over the original's": ("direction._MIN_NOISE_OVER_JPEG", 0, "the better"),
     "an earlier, hidden pass": ("statistics._ON_STEPS", ALL, "the better"),
 }
-# A block that is further out than this stays out whichever one guard is off.
-WITHIN_REACH = 2.0
 
-Results = list[tuple[Case, Difference | None]]
+Results = list[tuple[Case, str]]  # with why the supposed copy stays, which is empty if it moves
+
+
+def why_it_stays(case: Case) -> str:
+    """Through screening and comparison, as the daemon asks."""
+    ours, theirs = (
+        Side("", read_bytes(data, "", limits=Limits()).fingerprint, data)
+        for data in (case.copy, case.original)
+    )
+    candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
+    found = settled_without_decoding(ours.fingerprint, candidate, Search())
+    found = found or compare_each([(ours, candidate)], theirs, False, limits=Limits())[0][0]
+    return found.reason if found.kind is Kind.SIMILAR else found.better
 
 
 def judged(some: Iterable[Case]) -> Results:
-    def source(data: bytes) -> Source:
-        return Source(data, content_of(data).format, Limits())
-
-    return [(case, verify(source(case.original), source(case.copy), 0)) for case in some]
+    return [(case, why_it_stays(case)) for case in some]
 
 
 def table(heads: list[str], rows: Iterable[Iterable[object]]) -> None:
@@ -89,35 +103,26 @@ def report(results: Results) -> None:
     copies, changes = defaultdict(list), defaultdict(list)
     for case, found in results:
         (copies[case.program] if case.change == COPY else changes[case.change]).append(found)
-    for groups in (copies, changes):
-        groups["all"] = [found for group in groups.values() for found in group]
-    rows = ((name, len(group), group.count(None)) for name, group in copies.items())
-    table(["true copies", "pairs", "accepted"], rows)
-
-    def excess(group: list[Difference | None]) -> list[str]:
-        located = [found.excess for found in group if found and found.region]
-        if len(located) < 0.9 * len(group):  # mostly refused as a whole, where there is no excess
-            return [""] * 3
-        return [f"{value:.1f}" for value in np.percentile(located, (0, 10, 50))]
-
-    rows = ((name, len(g), g.count(None), *excess(g)) for name, g in changes.items())
-    table(["changes", "pairs", "accepted", "least excess", "tenth", "median"], rows)
+    for head, groups in (("true copies", copies), ("changes", changes)):
+        rows = [(name, len(group), group.count("")) for name, group in sorted(groups.items())]
+        total = "all", sum(row[1] for row in rows), sum(row[2] for row in rows)
+        table([head, "pairs", "moved"], [*rows, total])
 
 
 def turned(name: str, value: object, results: Results) -> int:
     """How many of the verdicts change."""
     with mock.patch(f"dedupd.index.verify.{name}", value):
         again = judged(case for case, _ in results)
-    return sum((a is None) != (b is None) for (_, a), (_, b) in zip(results, again, strict=True))
+    return sum(bool(a) != bool(b) for (_, a), (_, b) in zip(results, again, strict=True))
 
 
 def report_rules(results: Results) -> None:
     accepted = [(case, found) for case, found in results if case.change == COPY and not found]
-    refused = [(c, d) for c, d in results if c.change != COPY and d and d.excess < WITHIN_REACH]
+    refused = [(c, d) for c, d in results if c.change != COPY and d]
     rows = ((rule, turned(*switch, accepted)) for rule, switch in ALLOWANCES.items())
     table(["without", "more copies stay"], rows)
     rows = (
-        (rule, turned(name, value, [(c, d) for c, d in refused if words in d.reason]))
+        (rule, turned(name, value, [(c, d) for c, d in refused if words in d]))
         for rule, (name, value, words) in GUARDS.items()
     )
     table(["without", "more changes pass"], rows)

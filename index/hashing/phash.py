@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dedupd.index.imaging.orientation import TURNS
+from dedupd.index.imaging.orientation import TURNS, undo
 from dedupd.index.records import SKETCH_SIDE
 
 Floats = NDArray[np.floating]
 SIDE = 32
+_BLOCK = 16  # pixels, in most JPEGs
 _NOISE = 1.0  # what JPEG at quality 40 does to a coefficient, twice over
 _MOST_UNSTEADY_BITS = 12
 
@@ -64,6 +65,33 @@ def hashes_of(square: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
     if np.count_nonzero(np.abs(turned[0] - medians[0]) < _NOISE) < _MOST_UNSTEADY_BITS:
         return plain, ()
     return plain, tuple(((turned > 4 * _NOISE) @ _BIT_VALUES).tolist())
+
+
+def hashes_before_lossless_turn(sketch: bytes, size: tuple[int, int]) -> tuple[int, ...]:
+    """What a JPEG's hash may have been before it was mirrored or turned without loss.
+
+    That leaves out a last strip of under 16 pixels, which in a small picture shifts all the rest.
+    The strip is still at the end if a side is no multiple of the block, and else it was trimmed.
+    """
+    cells = sketch_levels(sketch).reshape(SKETCH_SIDE, SKETCH_SIDE)
+    across, down = (_making_room(pixels) for pixels in size)
+    squares = {1: cells @ across.T, 2: down @ cells, 3: down @ cells @ across.T}
+    found = []
+    for mirrored, square in squares.items():
+        hashes = hashes_of(square.repeat(2, 0).repeat(2, 1))[0]
+        found += [hashes[undo(mirrored)], hashes[undo(mirrored | 4)]]
+    return tuple(found)
+
+
+@lru_cache(maxsize=256)
+def _making_room(pixels: int) -> Floats:
+    """The weights that move a row of the sketch along, for the strip to come first."""
+    strip = pixels % _BLOCK or _BLOCK / 2
+    whole = pixels if pixels % _BLOCK else pixels + strip
+    places = ((np.arange(SKETCH_SIDE) + 0.5) * whole - strip * SKETCH_SIDE) / pixels - 0.5
+    return np.asarray(
+        (1 - np.abs(places.clip(0)[:, None] - range(SKETCH_SIDE))).clip(0), np.float32
+    )
 
 
 def sketch_of(square: Floats) -> bytes:

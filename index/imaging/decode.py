@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
 
+import numpy as np
 import simplejpeg
+from numpy.typing import NDArray
 from PIL import (
     ExifTags,
     Image,
@@ -30,6 +32,8 @@ from dedupd.index.records import Trait
 # Pillow's own guard refuses 200 MP phone photos; Limits is the guard here.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+Plane = NDArray[np.uint8]
 
 _PLUGINS = {
     Format.WEBP: "PIL.WebPImagePlugin",
@@ -110,7 +114,8 @@ class Source:
             raise UnreadableError("its content is not a picture")
         self.stored, self.stored_format = data, format
         self.data, self.format, self.limits = data, format, limits
-        self._keeps_pixels, self._kept = keeps_pixels, dict[object, Image.Image]()
+        self._keeps_pixels, self._kept = keeps_pixels, dict[int, Image.Image]()
+        self._planes: list[Plane] | None = None
         _load_plugin(format)
         self._decoded = self._unpack_jxl() if format is Format.JXL else None
         self.header = self._open()
@@ -216,21 +221,21 @@ class Source:
         held = 2 + 4 / (across * down) if self.header.info.get("progressive") else 0
         return besides + pixels * (held + 4 / shrink**2)
 
-    def load(self, shrink: int = 1, mode: str | None = None) -> Image.Image:
-        """The pixels, yet to be turned by `turn`. `shrink` and `mode` are offers to a JPEG."""
-        if image := self._kept.get((shrink, mode)):
+    def load(self, shrink: int = 1) -> Image.Image:
+        """The pixels, yet to be turned by `turn`. Only a JPEG can `shrink` as it is decoded."""
+        if image := self._kept.get(shrink):
             return image
         self._kept.clear()
-        image = self._decode(shrink, mode)
+        image = self._decode(shrink)
         if self._keeps_pixels:
-            self._kept[shrink, mode] = image
+            self._kept[shrink] = image
         return image
 
-    def _decode(self, shrink: int, mode: str | None) -> Image.Image:
+    def _decode(self, shrink: int) -> Image.Image:
         self.limits.reserve(self.peak_bytes(shrink))
         image = self._open()
         if self.is_jpeg:
-            image.draft(mode, (max(1, image.width // shrink), max(1, image.height // shrink)))
+            image.draft(None, (max(1, image.width // shrink), max(1, image.height // shrink)))
             try:
                 image.load()
             except OSError:
@@ -238,12 +243,40 @@ class Source:
                 if not (closed := wholeness.with_end_marker(self.data)):
                     raise
                 self.data = closed
-                return self._decode(shrink, mode)
+                return self._decode(shrink)
             return image
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         self.size = image.size
         return image
+
+    def stored_planes(self) -> list[Plane] | None:
+        """The luma, blue and red of a JPEG, each at the size at which it is stored.
+
+        None for any other picture, and for a JPEG that is unusual or has a flaw. Pillow can
+        only give pixels, and to split those again takes as long as the decoding itself.
+        """
+        if self._planes or not self.is_jpeg or self.header.mode != "RGB":
+            return self._planes
+        import av
+
+        self.limits.reserve(self.peak_bytes())
+        decoder = av.CodecContext.create("mjpeg", "r")
+        decoder.thread_count, decoder.options = 1, {"err_detect": "explode"}
+        try:
+            [frame] = decoder.decode(av.Packet(self.data))
+        except (av.FFmpegError, ValueError):
+            return None
+        (width, height), (across, down) = self.header.size, self.chroma_sampling()
+        planes = [
+            np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            for plane in frame.planes
+        ]
+        shapes = [(height, width)] + [(-(-height // down), -(-width // across))] * 2
+        if not frame.format.name.startswith("yuvj") or [p.shape for p in planes] != shapes:
+            return None
+        self._planes = planes if self._keeps_pixels else None
+        return planes
 
     def upright(self) -> Image.Image:
         return turn_image(self.load(), self.turn)

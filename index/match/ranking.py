@@ -1,6 +1,7 @@
 """Propose and rank the pictures that might match, from stored data alone."""
 
 import heapq
+from itertools import permutations
 from math import isclose
 
 import numpy as np
@@ -15,6 +16,8 @@ from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 _MOST_RANKED = 4000
 # Unrelated pictures share a hash now and then, but not the lie of their light and shade too.
 _MIN_CORRELATION = 0.5
+# On a longer side, the strip that a lossless turn leaves out hardly changes the hash.
+_MOST_PIXELS_SHIFTED_BY_A_TURN = 1200
 
 
 def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) -> list[Candidate]:
@@ -24,7 +27,8 @@ def candidates(catalog: Catalog, subject: Fingerprint, radius: int, limit: int) 
         found = [Candidate(own, subject)] if own else []
         if not subject.hashes:
             return found
-        near = catalog.bands.near(subject.hashes + subject.firm_hashes, radius)
+        wanted = subject.hashes + subject.firm_hashes + _hashes_before_turn(subject)
+        near = catalog.bands.near(wanted, radius)
         near.pop(own, None)
         chosen = heapq.nsmallest(_MOST_RANKED, near, key=lambda picture: (near[picture], -picture))
         records = catalog.pictures.get_many([PICTURE_KEY.pack(picture) for picture in chosen])
@@ -66,7 +70,12 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
         turn = min(TURNS, key=lambda turn: misfit(turn)[1])
     gaps = np.abs(_turned(other, turn) - ours)
     # The strip that a lossless turn trims or leaves behind shifts every cell of the sketch.
-    gap = 0.0 if turn and _may_be_lossless_turn(subject, other, turn) else float(gaps.max())
+    gap, firm_distance = float(gaps.max()), _distance(subject.firm_hashes, other.firm_hashes)
+    if turn and _may_be_lossless_turn(subject, other, turn):
+        before = (
+            _distance(_hashes_before_turn(a), b.hashes) for a, b in permutations((subject, other))
+        )
+        gap, firm_distance = 0.0, min(firm_distance, *before)
     row, column = divmod(int(gaps.argmax()), SKETCH_SIDE)
     left, top, right, bottom = (n / SKETCH_SIDE for n in (column, row, column + 1, row + 1))
     return Candidate(
@@ -77,8 +86,15 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
         gap,
         (left, top, right, bottom),
         _same_shape(subject, other, turn),
-        _distance(subject.firm_hashes, other.firm_hashes),
+        firm_distance,
     )
+
+
+def _hashes_before_turn(picture: Fingerprint) -> tuple[int, ...]:
+    size = picture.width, picture.height
+    if not picture.step or min(size) > _MOST_PIXELS_SHIFTED_BY_A_TURN:
+        return ()
+    return phash.hashes_before_lossless_turn(picture.sketch, size)
 
 
 def _distance(ours: tuple[int, ...], theirs: tuple[int, ...]) -> int:

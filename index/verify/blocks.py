@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from dedupd.index.hashing.phash import Floats, dct_matrix
+from dedupd.index.imaging.decode import Plane
 
-Plane = NDArray[np.uint8]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 

@@ -9,26 +9,22 @@ from dedupd.index.verify.planes import Planes
 
 # Blurred chroma pushes a channel out of range beside a colour edge; the cut lands in luma.
 _LEAK_PER_COLOUR_EDGE = np.float32(0.5)
-_RINGING, _ROUNDS = np.float32(64), 6
+_RINGING_LEVELS, _ROUNDS = np.float32(64), 6
 
 
-def undo(
-    error: Floats, levels: Floats, corners: Indices, colours: tuple[Planes, Planes], half: Floats
-) -> None:
-    """Bring the `error` of the copy's blocks, of `levels`, as near to `half` as clipping allows."""
+def undo(error: Floats, corners: Indices, colours: tuple[Planes, Planes], half: Floats) -> None:
+    """Bring the `error` of the copy's blocks as near to `half` a step as clipping allows."""
     (ours, theirs), (across, down) = colours, colours[1].sampling
-    corners, shape = corners // np.array([[down], [across]]), (-(-8 // down), -(-8 // across))
-    around = (blocks.windows(c, corners - 1, (shape[0] + 2, shape[1] + 2)) for c in ours.chroma)
+    at, shape = corners // np.array([[down], [across]]), (-(-8 // down), -(-8 // across))
+    around = (blocks.windows(c, at - 1, (shape[0] + 2, shape[1] + 2)) for c in ours.chroma)
     leak = _LEAK_PER_COLOUR_EDGE * np.maximum(*(np.ptp(c, axis=(1, 2)) for c in around))[:, None]
-    blue, red = (blocks.windows(c, corners, shape) - np.float32(128) for c in theirs.chroma)
-    channels = np.array([1.402 * red, -0.344 * blue - 0.714 * red, 1.772 * blue])
-    extremes = np.array([channels.min(axis=0), channels.max(axis=0)])
-    extremes = extremes.repeat(down, 2).repeat(across, 3)[..., :8, :8].reshape(2, -1, 64)
-    room = np.array([levels + extremes[0], 255 - levels - extremes[1]])  # below and above
+    rgb = theirs.rgb(corners)
+    room = np.array([rgb.min(axis=0), 255 - rgb.max(axis=0)])  # below and above
     cut = blocks.any_in_row(room.min(axis=0) < leak + 2)
     room, guess = room[:, cut], error[cut]
     # A colour past the range of RGB is one that the reference has lost, too.
-    reach = (leak[cut] - room.clip(0)).clip(0) + _RINGING * (room <= 1) - room[::-1].clip(max=0)
+    ringing = _RINGING_LEVELS * (room <= 1)
+    reach = (leak[cut] - room.clip(0)).clip(0) + ringing - room[::-1].clip(max=0)
     low, high = guess - reach[0], guess + reach[1]
     # Both limits are convex sets, so projecting on each in turn closes in on a common point.
     for _ in range(_ROUNDS if half[1] else 0):

@@ -7,26 +7,44 @@ from dedupd.index.hashing.phash import Floats
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Source
 from dedupd.index.records import Fingerprint, Trait
+from dedupd.index.verify import statistics
+from dedupd.index.verify.blocks import NO_STEPS
 from dedupd.index.verify.planes import Pair, steps_of
-from dedupd.index.verify.statistics import Grain, error_after_round_trip, rounding_noise
+from dedupd.index.verify.statistics import Grain, Stored
 
-# Of a JPEG copy: shares of the coefficients that it stores. docs/verification.md has the margins.
+# Shares of the coefficients that a JPEG copy stores.
 _MAX_UNFOUNDED = 0.05
-_ONE_PASS, _NEARLY_ONE_PASS, _TWO_PASSES = 0.01, 0.05, 0.03
-_MAX_SHARED, _MAX_SHARED_IF_SHRUNK = 0.78, 0.57
+_ONE_PASS, _NEARLY_ONE_PASS, _TWO_PASSES = 0.01, 0.05, 0.03  # rounded up further than they allow
+_MAX_SHARED = 0.78
 _MIN_PAST_FINER_STEP = 0.03
-_CLEARLY_COARSER = 1.5
-_BARELY_SHRUNK, _MIN_AFTER_ROUND_TRIP_OF_JPEG = 0.6, 0.32  # a sharpened copy is at 0.38 or more
-# Of a copy without tables.
+# The copy's steps as multiples of the original's.
+_CLEARLY_COARSER, _CLEARLY_FINER = 1.5, 0.65
+# In standard deviations: how clearly the other picture has the copy's rounding.
+_MAX_CARRIED_IF_SHRUNK, _MAX_CARRIED = 3.0, 8.0
+# The error that a JPEG's flat blocks may have past its rounding: levels, and a share of a step.
+_GRAIN_LEVELS, _GRAIN_PER_STEP = 0.2, 0.045
+_GRAIN_IF_FULL_SIZE = 1.7  # times that, past which the file stays whatever its busy blocks show
+# Noise reduction spares edges. Flat blocks may err this many times as much, plus a share of a step.
+_FLAT_OVER_BUSY, _FLAT_PER_STEP = 1.5, 0.035
+# An encoder errs more in busy blocks than in flat ones, and grain is the same in both. The least
+# ratio of the two errors, and how much less will do for each unit of the larger's fine detail.
+_UNEVEN_WITH_TABLES, _UNEVEN_WITHOUT = (2.0, 6.0), (1.6, 2.0)
+# A file with a smaller share of fine detail is no original of a copy within these levels of it.
+_NO_DETAIL, _CLOSE_LEVELS = 0.035, 3.0
+_MAX_LOSSLESS_LEVELS = 1.0  # in flat blocks
+# Multiples of the error before a round trip. Between them, other signs decide.
+_ROUND_TRIP_OF_SOURCE, _ROUND_TRIP_OF_COPY = 0.92, 1.03
+# Of a copy without tables: balances from -1 to 1, and a multiple of the original's own noise.
 _MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_DROPPED_IF_SHRUNK = -0.75, -0.4, 0.0
 _MIN_LOST_BETWEEN_LOSSY = 0.15
 _MIN_NOISE_OVER_JPEG = 2.3
-_MIN_ERROR_AFTER_ROUND_TRIP = 0.9
+_MAX_GAMUT_LOSS_LEVELS = 24
 _STEPS_IF_LOSSLESS = np.full(64, 8, np.float32)
 _BETTER = "it may be the better of the two"
 _ENLARGED = "the other may be an enlargement of it"
 _LESS_COMPRESSED = "it is less compressed"
 _NEW_DETAIL = "it has fine detail that the other lacks"
+_SMOOTHED = "it has less grain than the other, as after noise reduction"
 _SOURCE = "the other may have been made from it"
 
 
@@ -49,9 +67,8 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
         return "its colours have a wider gamut"
     steps = steps_of(pair.copy)[0]
     if steps is not None and steps.any():
-        return _doubt_of_jpeg(pair, grain, steps)
-    larger, smaller = pair.larger.luma, pair.theirs.luma
-    if pair.scale < 1 and error_after_round_trip(larger, smaller) < _MIN_ERROR_AFTER_ROUND_TRIP:
+        return _doubt_of_jpeg(pair, grain, grain.stored(steps)) or _lacks_grain(pair, grain, steps)
+    if pair.scale < 1 and _may_be_enlarged(pair, grain):
         return _ENLARGED
     if steps is None:
         return _doubt_without_tables(pair, grain)
@@ -59,11 +76,12 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
 
 
 def _has_wider_gamut(ours: bytes, theirs: bytes) -> bool:
-    if not (colour.is_rgb(ours) and colour.is_rgb(theirs)):
+    """Never for sRGB, in which a copy ends up when its profile is dropped or converted."""
+    if ours == colour.SRGB or not (colour.is_rgb(ours) and colour.is_rgb(theirs)):
         return False
     primaries = Image.fromarray(np.eye(3, dtype=np.uint8)[None] * 255)
     back = colour.converted(colour.converted(primaries, ours, theirs), theirs, ours)
-    return bool(np.asarray(ImageChops.difference(primaries, back)).max() > 24)
+    return bool(np.asarray(ImageChops.difference(primaries, back)).max() > _MAX_GAMUT_LOSS_LEVELS)
 
 
 def _is_unrated(source: Source) -> bool:
@@ -72,8 +90,8 @@ def _is_unrated(source: Source) -> bool:
     return not source.is_jpeg and not exact
 
 
-def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
-    stored, original = grain.stored(steps), pair.original
+def _doubt_of_jpeg(pair: Pair, grain: Grain, stored: Stored) -> str | None:
+    steps, original = stored.table, pair.original
     if stored.unfounded() > _MAX_UNFOUNDED:
         return _NEW_DETAIL
     before = np.array(original.tables()[0], np.float32).clip(1) if original.is_jpeg else None
@@ -81,14 +99,7 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
         before = before.reshape(8, 8).T.ravel()
     coarser = np.inf if before is None else stored.coarser_than(before) / pair.scale
     if pair.scale < 1:
-        # The noise of a coarse enlargement hides much of what it shares.
-        fine = stored.too_far() < _ONE_PASS or coarser >= _CLEARLY_COARSER
-        if stored.shared() > _MAX_SHARED or stored.shared(fine) > _MAX_SHARED_IF_SHRUNK:
-            return _ENLARGED
-        # A slight enlargement of a graphic shares too little to tell.
-        planes = pair.larger.luma, pair.theirs.luma
-        is_slight = pair.scale > _BARELY_SHRUNK
-        if is_slight and error_after_round_trip(*planes) < _MIN_AFTER_ROUND_TRIP_OF_JPEG:
+        if stored.shared() > _MAX_SHARED or grain.carries(steps) > _MAX_CARRIED_IF_SHRUNK:
             return _ENLARGED
         return None if coarser > 1 or stored.too_far() < _NEARLY_ONE_PASS else _LESS_COMPRESSED
     # On white paper every block is clipped, and no evidence is no proof.
@@ -100,21 +111,60 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, steps: Floats) -> str | None:
                 return "its colour is less compressed"
             return None if one_pass else _BETTER
         if coarser < 1:
-            return None if stored.is_rounding_of(before) else _LESS_COMPRESSED
+            # If the coarser file had an ancestor, the steps that the finer shows may be that one's.
+            is_resave = coarser < _CLEARLY_FINER and stored.is_rounding_of(before)
+            is_proven = is_resave and not statistics.was_saved_before(grain.ours, before)
+            return None if is_proven else _LESS_COMPRESSED
         if stored.past(before) < _MIN_PAST_FINER_STEP + min(0.2, 3 * stored.too_far()):
             return _SOURCE
-    if stored.shared() > _MAX_SHARED:
+    is_unrated = _is_unrated(original)
+    if stored.shared() > _MAX_SHARED or (is_unrated and grain.carries(steps) > _MAX_CARRIED):
         return _SOURCE
     if stored.too_far(0.7, of_size=0.05) > _TWO_PASSES:  # the fast DCT errs by a share
         return _NEW_DETAIL
-    poorer = coarser >= _CLEARLY_COARSER and not finer_colour and not _is_unrated(original)
+    poorer = coarser >= _CLEARLY_COARSER and not finer_colour and not is_unrated
     return None if one_pass or poorer else _BETTER
+
+
+def _lacks_grain(pair: Pair, grain: Grain, steps: Floats) -> str | None:
+    """A JPEG that lacks more grain than its table explains was smoothed, or never had any."""
+    step, (flat, busy) = statistics.typical_step(steps), grain.unexplained(steps)
+    bound = _GRAIN_LEVELS + _GRAIN_PER_STEP * step
+    if flat > _GRAIN_LEVELS and flat > _FLAT_OVER_BUSY * busy + _FLAT_PER_STEP * step:
+        return _SMOOTHED
+    if pair.scale < 1 and flat > bound:
+        detail = statistics.detail_beyond(pair.larger.luma, pair.scale)
+        return _ENLARGED if _is_even(flat, busy, detail, _UNEVEN_WITH_TABLES) else None
+    if flat > _GRAIN_IF_FULL_SIZE * bound and not statistics.was_saved_before(grain.theirs, steps):
+        return _SMOOTHED
+    return None
+
+
+def _may_be_enlarged(pair: Pair, grain: Grain) -> bool:
+    """For a copy that has no rounding to look for in the larger picture."""
+    after_trip = statistics.error_after_round_trip(pair.larger.luma, pair.theirs.luma)
+    if not _ROUND_TRIP_OF_SOURCE <= after_trip <= _ROUND_TRIP_OF_COPY:
+        return after_trip < _ROUND_TRIP_OF_SOURCE
+    flat, busy = grain.unexplained(NO_STEPS)
+    detail = statistics.detail_beyond(pair.larger.luma, pair.scale)
+    return (
+        _is_even(flat, busy, detail, _UNEVEN_WITHOUT)
+        or (detail < _NO_DETAIL and busy < _CLOSE_LEVELS)
+        or (flat > _MAX_LOSSLESS_LEVELS and pair.copy.is_lossless())
+    )
+
+
+def _is_even(flat: float, busy: float, detail: float, uneven: tuple[float, float]) -> bool:
+    least_ratio, less_per_detail = uneven
+    return busy < (least_ratio - less_per_detail * max(0, detail)) * flat
 
 
 def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     original, same_size = pair.original, pair.scale == 1
     in_blocks, in_quarters = grain.detail_dropped()
-    if in_blocks < _MIN_DROPPED_IN_BLOCKS or in_quarters < _MIN_DROPPED_IN_QUARTERS:
+    # Ringing around text adds to the quarters, so there the whole blocks may outweigh them.
+    spared = max(0, in_blocks) if pair.least_mark else 0
+    if in_blocks < _MIN_DROPPED_IN_BLOCKS or in_quarters < _MIN_DROPPED_IN_QUARTERS - spared:
         return _BETTER
     # Shrinking leaves the original no gaps, so a copy has more. Another frame has as many.
     if not same_size and in_blocks + in_quarters < _MIN_DROPPED_IF_SHRUNK:
@@ -122,7 +172,7 @@ def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     both_unrated = same_size and _is_unrated(original)
     if both_unrated and min(grain.detail_lost(), in_quarters) < _MIN_LOST_BETWEEN_LOSSY:
         return _BETTER
-    own = grain.earlier_noise() if same_size else 0.0
+    step = statistics.earlier_step(grain.ours) if same_size else 0.0
     if original.is_jpeg:
-        own = max(own, rounding_noise(np.array(original.tables()[0], np.float32)) * pair.scale)
-    return _BETTER if grain.noise < _MIN_NOISE_OVER_JPEG * own else None
+        step = max(step, statistics.typical_step(np.array(original.tables()[0])) * pair.scale)
+    return _BETTER if grain.noise < _MIN_NOISE_OVER_JPEG * step / np.sqrt(12) else None

@@ -3,25 +3,29 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageFilter
 
 from dedupd.index.comparison import Region, place_of
 from dedupd.index.imaging import colour
+from dedupd.index.imaging.decode import Plane
 from dedupd.index.imaging.orientation import turn_box
-from dedupd.index.verify import direction, pages
+from dedupd.index.verify import direction, trend
 from dedupd.index.verify.planes import Pair, steps_of
 from dedupd.index.verify.residual import Residual
 from dedupd.index.verify.statistics import Grain
 
-# Shares of the allowance. The errors of text are so even that less will do.
+# Shares of a block's allowance. The errors of text are so even that less will do.
 _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
 # The worst of few blocks errs less, and a spot there stands for more of the original.
 _SMALL_PIXELS, _LIMIT_IF_SMALL = 200_000, 0.9
-_MAX_SHIFT = 1.2
-# Filters differ, and mild sharpening often follows a shrink. At full size only a codec blurs.
+# The least and the most gain, at waves of 8 pixels. Filters differ, and mild sharpening often
+# follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
 _MIN_MARK_OVER_TOLERANCE = 6.5
-_RECOLOURED_ROUNDING = 6.0
+_RECOLOURED_ROUNDING = 6.0  # in a coefficient
+# A speck stands out by these levels, plus a multiple of the mean error in its surroundings.
+_SPECK_LEVELS, _SPECK_TIMES_NEARBY = 8, 8
+_SPECK_RADIUS, _NEARBY_SIDE = 1.2, 24  # pixels
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +34,13 @@ class Difference:
 
     reason: str
     region: Region | None = None
-    excess: float = 1.0
 
 
 def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     ours, theirs, steps, shrunk = pair.ours, pair.theirs, steps_of(pair.copy), pair.scale < 1
     slack = _RECOLOURED_ROUNDING if recoloured else 0.0
     luma = Residual(ours.luma, theirs.luma, steps[0], shrunk, slack, colours=(ours, theirs))
-    mark = pages.least_mark(pair.larger.luma)
+    mark = pair.least_mark
     planes = [("brightness or detail", luma)]
     for a, b, table in zip(ours.chroma, theirs.chroma, steps[1:], strict=True):
         planes.append(("colour", Residual(a, b, table, True, slack)))
@@ -49,8 +52,10 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     for what, residual in planes:
         if worst := residual.past(_LIMIT_ON_A_PAGE if mark and residual is luma else limit):
             return _located(what, worst, residual.ours.shape, pair.copy.turn)
-    if any(residual.shift() > _MAX_SHIFT for _, residual in planes):
-        return Difference("its overall tone differs")
+    if steps[0] is None and (speck := _speck(ours.luma, theirs.luma)):
+        return _located("brightness or detail", speck, ours.luma.shape, pair.copy.turn)
+    if trend.leans(pair, slack / 8):
+        return Difference("its overall tone or colour differs")
     least, most = _GAINS_IF_SHRUNK if shrunk else _GAINS
     if not least < pair.gain * luma.gain() < most:
         return Difference("its sharpness differs")
@@ -58,6 +63,17 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
         return Difference("its text is too coarse to show that it reads the same")
     doubt = direction.doubt(pair, Grain(*luma.sample()))
     return Difference(doubt) if doubt else None
+
+
+def _speck(ours: Plane, theirs: Plane) -> tuple[int, int] | None:
+    """Without tables, a busy block's allowance could hide a small spot that the eye can see."""
+    change = ImageChops.subtract(Image.fromarray(theirs), Image.fromarray(ours), offset=128)
+    sizes = change.filter(ImageFilter.BoxBlur(_SPECK_RADIUS)).point(lambda n: abs(n - 128))
+    nearby = sizes.point(lambda n: n * _SPECK_TIMES_NEARBY + _SPECK_LEVELS).reduce(_NEARBY_SIDE)
+    allowed = nearby.resize(sizes.size, Image.Resampling.BILINEAR)
+    over = np.asarray(ImageChops.subtract(sizes, allowed))
+    y, x = divmod(int(over.argmax()), sizes.width)
+    return (y, x) if over[y, x] else None
 
 
 def any_change(ours: Image.Image, theirs: Image.Image, turn: int) -> Difference | None:
@@ -72,15 +88,13 @@ def any_change(ours: Image.Image, theirs: Image.Image, turn: int) -> Difference 
         y, x = divmod(int(change.argmax()), ours.width)
         if change[y, x]:
             what = "transparency" if name == "A" else "brightness or detail"
-            return _located(what, (1 + float(change[y, x]), y, x), change.shape, turn)
+            return _located(what, (y, x), change.shape, turn)
     return None
 
 
-def _located(
-    what: str, worst: tuple[float, int, int], shape: tuple[int, ...], turn: int
-) -> Difference:
-    """`worst` is the excess, top and left of a block in a plane of this `shape`."""
-    (excess, y, x), (height, width) = worst, shape
+def _located(what: str, worst: tuple[int, int], shape: tuple[int, ...], turn: int) -> Difference:
+    """`worst` is the top and left of a block in a plane of this `shape`."""
+    (y, x), (height, width) = worst, shape
     box = np.array([x - 8, y - 8, x + 16, y + 16]) / (width, height, width, height)
     region = turn_box(box.clip(0, 1).tolist(), turn)
-    return Difference(f"{what} differs at the {place_of(region)}", region, excess)
+    return Difference(f"{what} differs at the {place_of(region)}", region)

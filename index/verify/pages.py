@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dedupd.index.imaging.decode import Plane
 from dedupd.index.verify import blocks
-from dedupd.index.verify.blocks import Plane
 
 _SIDE, _SAMPLE = 32, 768
 _MIN_DEPTH, _PAPER = 64, 0.15

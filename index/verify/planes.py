@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from dedupd.index.hashing.phash import Floats
 from dedupd.index.imaging import colour
-from dedupd.index.imaging.decode import Source
-from dedupd.index.verify.blocks import NO_STEPS, Plane
+from dedupd.index.imaging.decode import Plane, Source
+from dedupd.index.imaging.orientation import turn_image, turn_size
+from dedupd.index.verify import pages
+from dedupd.index.verify.blocks import NO_STEPS, Indices, windows
 
+TO_RGB = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]], np.float32)
 _BLUE = (-0.168736, -0.331264, 0.5, 128.0)
 _RED = (0.5, -0.418688, -0.081312, 128.0)
 
@@ -20,12 +24,45 @@ class Planes:
     """A picture as JPEG splits it, and its transparency if it has any."""
 
     luma: Plane
-    chroma: tuple[Plane, Plane]
-    alpha: Plane | None
+    chroma: Sequence[Plane]  # blue and red
     sampling: tuple[int, int]  # how much `chroma` is reduced, across and down
+    alpha: Plane | None = None
+
+    def sampled(self, sampling: tuple[int, int]) -> "Planes":
+        """With the chroma smoothly enlarged and then averaged, as a re-save does it."""
+        if sampling == self.sampling:
+            return self
+        (across, down), (height, width), chroma = self.sampling, self.luma.shape, []
+        for plane in map(Image.fromarray, self.chroma):
+            box = 0, 0, width / across, height / down
+            whole = plane.resize((width, height), Image.Resampling.BILINEAR, box)
+            chroma.append(np.asarray(whole.reduce(sampling)))
+        return Planes(self.luma, chroma, sampling, self.alpha)
+
+    def rgb(self, corners: Indices) -> Floats:
+        """Some blocks by channel, block and pixel. The levels are not cut off at 0 and 255."""
+        across, down = self.sampling
+        at, shape = corners // np.array([[down], [across]]), (-(-8 // down), -(-8 // across))
+        chroma = (windows(c, at, shape).repeat(down, 1).repeat(across, 2) for c in self.chroma)
+        stored = [windows(self.luma, corners, (8, 8)), *(c[:, :8, :8] for c in chroma)]
+        levels = np.array(stored, np.float32).reshape(3, -1, 64)
+        levels[1:] -= 128
+        return np.tensordot(TO_RGB, levels, 1)
+
+    def turned(self, turn: int) -> "Planes":
+        if not turn:
+            return self
+        # A last chroma sample that covers fewer pixels would come first, and shift the rest.
+        even = self.sampled((1, 1)) if np.mod(self.luma.shape[::-1], self.sampling).any() else self
+        luma, blue, red, *alpha = (
+            np.asarray(turn_image(Image.fromarray(plane), turn))
+            for plane in (even.luma, *even.chroma, even.alpha)
+            if plane is not None
+        )
+        return Planes(luma, (blue, red), turn_size(even.sampling, turn), *alpha)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pair:
     """An original and its supposed copy, in the frame in which the copy is stored."""
 
@@ -36,6 +73,11 @@ class Pair:
     ours: Planes  # those at the copy's size
     theirs: Planes
     gain: float = 1.0  # what shrinking left of a wave eight pixels long
+
+    @cached_property
+    def least_mark(self) -> float | None:
+        """Only of a page of text."""
+        return pages.least_mark(self.larger.luma)
 
     @property
     def scale(self) -> float:
@@ -53,13 +95,9 @@ def steps_of(source: Source) -> Sequence[Floats | None]:
 
 
 def planes_of(image: Image.Image, sampling: tuple[int, int]) -> Planes:
-    """`image` is L, RGB, RGBA or YCbCr."""
+    """`image` is L, RGB or RGBA."""
     alpha = np.asarray(image.getchannel("A")) if image.mode == "RGBA" else None
     image = colour.flattened(image)
-    luma = image.getchannel("Y") if image.mode == "YCbCr" else colour.in_mode(image, "L")
-    small = image.reduce(sampling) if sampling != (1, 1) else image
-    if small.mode == "YCbCr":
-        blue, red = small.getchannel("Cb"), small.getchannel("Cr")
-    else:
-        blue, red = (colour.in_mode(small, "RGB").convert("L", row) for row in (_BLUE, _RED))
-    return Planes(np.asarray(luma), (np.asarray(blue), np.asarray(red)), alpha, sampling)
+    small = colour.in_mode(image.reduce(sampling) if sampling != (1, 1) else image, "RGB")
+    chroma = [np.asarray(small.convert("L", row)) for row in (_BLUE, _RED)]
+    return Planes(np.asarray(colour.in_mode(image, "L")), chroma, sampling, alpha)

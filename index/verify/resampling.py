@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dedupd.index.hashing.phash import Floats
+from dedupd.index.imaging.decode import Plane
 from dedupd.index.verify import blocks
-from dedupd.index.verify.blocks import DCT, FREQUENCY, Indices, Plane
+from dedupd.index.verify.blocks import DCT, FREQUENCY, Indices
 from dedupd.index.verify.planes import Planes
+from dedupd.index.verify.stages import stages_before
 
 _PROBES, _REGIONS, _SAMPLE = 48, 10, 1024
 _STRIP = 12  # narrow, so that few of the weights multiplied are zeros
@@ -20,6 +22,7 @@ _MAX_OFFSET = 1.0
 _CELLS, _GAMMAS = (8, 4, 2), (2.2,)
 # A freer model must cut the misfit to this share. Below the second figure none is tried.
 _WORTHWHILE, _EXACT, _ROUNDS = 0.85, 0.1, 5
+_POOR_FIT = 0.2
 _LANCZOS = np.eye(9, dtype=np.float32)[0]
 
 
@@ -73,28 +76,39 @@ class _Filter:
 
 def shrunk(larger: Planes, copy: Planes, steps: Floats | None, turn: int) -> tuple[Planes, float]:
     """`larger` under the filter that best explains `copy`, and its gain at waves of 8 pixels."""
-    found = _Probes(larger.luma, copy.luma, steps).best_filter(turn)
+    misfit, found = _Probes(larger.luma, copy.luma, steps).best_filter(turn)
+    planes, gain = _filtered(larger, copy, found)
+    stages = stages_before(larger.luma, planes.luma, copy.luma) if misfit > _POOR_FIT else ()
+    for luma in stages:
+        left, found = _Probes(luma, copy.luma, steps).best_filter(0, plain=True)
+        if left < _WORTHWHILE * misfit:
+            alone, gain = _filtered(Planes(luma, (), (1, 1)), copy, found)
+            misfit, planes = left, replace(planes, luma=alone.luma)
+    return planes, gain
+
+
+def _filtered(larger: Planes, copy: Planes, found: _Filter) -> tuple[Planes, float]:
     lines = (found.taps(axis, np.arange(found.smaller[axis])[:, None]) for axis in (0, 1))
     taps = [(first, np.tensordot(found.mix, shapes[:, :, 0], 1)) for first, shapes in lines]
 
     def apply(plane: Plane, filter: _Filter, is_chroma: bool = False) -> Plane:
-        factor, (across, down) = (larger.sampling[0], copy.sampling) if is_chroma else (1, (1, 1))
+        before, after = (larger.sampling, copy.sampling) if is_chroma else ((1, 1), (1, 1))
         height, width = (copy.chroma[0] if is_chroma else copy.luma).shape
         lower = np.empty((height, plane.shape[1]), np.float32)
         result = np.empty((width, height), np.float32)  # transposed, so that strips are whole rows
-        for place, used, weights in _strips(*taps[0], plane.shape[0], factor, down):
+        for place, used, weights in _strips(*taps[0], plane.shape[0], before[1], after[1]):
             np.matmul(weights, filter.light(plane[used]), out=lower[place])
-        for place, used, weights in _strips(*taps[1], plane.shape[1], factor, across):
+        for place, used, weights in _strips(*taps[1], plane.shape[1], before[0], after[0]):
             np.matmul(weights, lower[:, used].T, out=result[place])
         result = np.add(filter.level(result), 0.5, out=result)
         return result.clip(0, 255, out=result).astype(np.uint8).T.copy()
 
     plain = replace(found, gamma=1)
-    blue, red = (apply(plane, plain, is_chroma=True) for plane in larger.chroma)
+    chroma = [apply(plane, plain, is_chroma=True) for plane in larger.chroma]
     alpha = None if larger.alpha is None else apply(larger.alpha, plain)
     phases = np.arange(taps[1][1].shape[1]) * found.smaller[1] / found.larger[1] * np.pi / 4
     gain = float(np.abs(taps[1][1] @ np.exp(1j * phases)).mean())
-    return Planes(apply(larger.luma, found), (blue, red), alpha, copy.sampling), gain
+    return Planes(apply(larger.luma, found), chroma, copy.sampling, alpha), gain
 
 
 def _strips(
@@ -125,18 +139,18 @@ class _Probes:
         self.larger, self.shape, self.steps = larger, smaller.shape, steps
         self.corners, self.theirs = corners[:, chosen], levels[chosen]
 
-    def best_filter(self, turn: int) -> _Filter:
+    def best_filter(self, turn: int, plain: bool = False) -> tuple[float, _Filter]:
         """Chosen first and judged once, or a poor fit's wider allowance could hide an edit."""
         start = _Filter(self.larger.shape, self.shape, turn, _LANCZOS, np.zeros((2, 2)))
-        least, best = self._refined(start, moving=False)
+        least, best = self._refined(start, moving=plain)
         # After averaging, only a last step of less than four pixels to one shows the cells.
         cells = (n for n in _CELLS if 0.99 < self.larger.shape[1] / self.shape[1] / n < 4)
         for cell, gamma in ((1, 1), *((n, 1) for n in cells), *((1, g) for g in _GAMMAS)):
-            if least > _EXACT:
+            if least > _EXACT and not plain:
                 start = replace(best, mix=_LANCZOS, cell=cell, gamma=gamma)
                 misfit, found = self._refined(start, moving=True)
                 least, best = (misfit, found) if misfit < _WORTHWHILE * least else (least, best)
-        return best
+        return least, best
 
     def _refined(self, filter: _Filter, moving: bool) -> tuple[float, _Filter]:
         """Gauss-Newton steps on the mix and, if `moving`, on the offsets; and the misfit left."""

@@ -6,33 +6,69 @@ the same in the plane's other blocks of like contrast: an edit is local, and an 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dedupd.index.hashing.phash import Floats
+from dedupd.index.imaging.decode import Plane
 from dedupd.index.verify import blocks, clipping
-from dedupd.index.verify.blocks import DCT, FREQUENCY, NO_STEPS, Indices, Plane
+from dedupd.index.verify.blocks import DCT, FREQUENCY, NO_STEPS, Indices
 from dedupd.index.verify.planes import Planes
 
-_SAMPLE, _FITTED, _BLOCKS_AT_ONCE = 2048, 64, 1024
+
+class _Allowance(NamedTuple):
+    """How high a score may be: `times` that in blocks of like contrast, within two bounds."""
+
+    least: float
+    times: float
+    most: float
+
+
+class _Allowances(NamedTuple):
+    """For each of a block's scores. Two are in a coefficient's units, and two in `_PIXEL_UNIT`."""
+
+    gained: _Allowance
+    lost: _Allowance
+    pixel: _Allowance
+    blurred: _Allowance
+
+
+_WITH_TABLES = _Allowances(
+    gained=_Allowance(least=0.45, times=3.5, most=1.5),
+    lost=_Allowance(least=0.45, times=3.5, most=1.5),
+    pixel=_Allowance(least=0.13, times=2.3, most=0.6),
+    blurred=_Allowance(least=0.014, times=3, most=0.3),
+)
+_LUMA_WITHOUT = _Allowances(
+    gained=_Allowance(least=0.3, times=2.3, most=0.8),
+    lost=_Allowance(least=0.3, times=2.3, most=1.2),
+    pixel=_Allowance(least=0.35, times=3.3, most=1.2),
+    blurred=_Allowance(least=0.045, times=2.2, most=0.3),
+)
+_OTHER_WITHOUT = _Allowances(
+    gained=_Allowance(least=0.3, times=2.3, most=1.2),
+    lost=_Allowance(least=0.3, times=2.3, most=1.2),
+    pixel=_Allowance(least=0.15, times=1.5, most=0.8),
+    blurred=_Allowance(least=0.02, times=2, most=0.3),
+)
+_SAMPLE_BLOCKS, _FITTED_BLOCKS, _BLOCKS_AT_ONCE = 2048, 64, 1024
 # In a flat block every pixel rounds the same way, which lands on DC.
 _FLAT_ROUNDING = np.array([6.0] + [0.0] * 63, np.float32)
 # A coefficient's error is counted in units: its step, or a guess at it, plus these.
 _ROUNDING = np.array([24.0] + [12.0] * 63, np.float32)
 _PER_CONTRAST = 0.03 + 0.08 * FREQUENCY  # for what a fitted filter leaves
 _PER_SIZE = np.array([0] + [0.06] * 63, np.float32)  # for the fast integer DCT
-_GUESSED_STEPS, _PIXEL_UNIT = 32 * (1 + 0.5 * FREQUENCY), 100.0
+_GUESSED_STEPS = 32 * (1 + 0.5 * FREQUENCY)
+_PIXEL_UNIT = 100.0  # levels
 _BLUR = np.exp(-34 * FREQUENCY**2)  # by three pixels
 _BLURRED_PER_CONTRAST = 0.4  # a strong edge that is slightly out of place outlasts the blur too
-# For each of a block's four scores: the least allowance, the multiple of noise, and the most.
-_WITH_TABLES = (0.45, 3.5, 1.5), (0.45, 3.5, 1.5), (0.13, 2.3, 0.6), (0.014, 3, 0.3)
-_LUMA_WITHOUT = (0.3, 2.3, 0.8), (0.3, 2.3, 1.2), (0.35, 3.3, 1.2), (0.045, 2.2, 0.3)
-_OTHER_WITHOUT = (0.3, 2.3, 1.2), (0.3, 2.3, 1.2), (0.15, 1.5, 0.8), (0.02, 2, 0.3)
 _IF_EXACT = 0.4  # the share of the least allowance for a plane in which next to nothing is astray
+# Blocks are grouped at these contrasts. The worst few of each group may be an edit.
 _CONTRASTS, _FEWEST_ALIKE, _EDITED_BLOCKS = 4 * 2 ** np.arange(0, 8, 0.5), 60, 4
-_SPREAD_WITH_TABLES, _SPREAD_WITHOUT = 3.0, 1.4
-_NEARBY, _IF_BUSIEST = 8, 1.5
-_TAP_RANGE = -0.25, 0.3
+_SPREAD_WITH_TABLES, _SPREAD_WITHOUT = 3.0, 1.4  # the most noise, in a group's upper quartiles
+_NEARBY_PIXELS, _TIMES_IF_BUSIEST = 8, 1.5
+_TAP_RANGE = -0.25, 0.3  # shares of a neighbouring pixel
 # From a window of 10×10: its middle block, and how that changes if moved a pixel each way.
 _PIXELS = np.eye(100, dtype=np.float32).reshape(100, 10, 10)
 _MIDDLE = _PIXELS[:, 1:9, 1:9].reshape(100, 64)
@@ -60,7 +96,7 @@ class Residual:
         # Chroma is resampled by every encoder and decoder on its way, each in its own manner.
         per_contrast = _PER_CONTRAST if self.colours else 1.7 * _PER_CONTRAST
         self._per_contrast = per_contrast if self.resampled else NO_STEPS
-        self._corners = blocks.scattered(self.ours.shape, _SAMPLE)
+        self._corners = blocks.scattered(self.ours.shape, _SAMPLE_BLOCKS)
         self._around = blocks.levels(self.ours, self._corners, margin=1)
         self._theirs = blocks.levels(self.theirs, self._corners)
         self._contrast = blocks.contrast_of(self._around)
@@ -73,23 +109,14 @@ class Residual:
         """What the copy keeps of a wave eight pixels long."""
         return float(1 - self._taps[:9] @ _LOSS_PER_MOVE)
 
-    def shift(self) -> float:
-        """The largest mean change of level in the dark, middle or light third of the blocks."""
-        ours = self._around @ _MIDDLE.mean(axis=1)
-        change = blocks.past(self._theirs.mean(axis=1) - ours, self._half[0] / 8)
-        # Ringing that was cut off at black or white shifts a block's mean.
-        cut = blocks.any_in_row((self._theirs < 2) | (self._theirs > 253)) & (self._contrast > 64)
-        thirds = np.array_split(change[~cut][np.argsort(ours[~cut])], 3)
-        return max(abs(float(third.sum())) / max(len(third), 1) for third in thirds)
-
     def tolerance(self) -> float:
         """How far a low frequency of a busy block may be off."""
         contrast = np.quantile(self._contrast, [0.98])
         beyond = self._allowed(contrast)[:2].mean() * (self._unit + contrast * self._per_contrast)
         return float((self._half + beyond)[FREQUENCY < 0.5].mean())
 
-    def past(self, limit: float) -> tuple[float, int, int] | None:
-        """A block past `limit` of its allowance, if any: how many times that, its top and left."""
+    def past(self, limit: float) -> tuple[int, int] | None:
+        """The top and left of a block that is past `limit` of its allowance, if any."""
         least = limit * _IF_EXACT * self._bounds[0]
         screen = limit * self._curve[1][:, :1] if self.steps is None else least
         peak = float(screen[2, 0]) * _PIXEL_UNIT if self.steps is None else None
@@ -105,17 +132,17 @@ class Residual:
                 continue
             # Larger transforms, and earlier passes on other grids, spread an edge's error.
             over = (scores > limit * self._allowed(contrast)).any(axis=0)
-            nearby = blocks.contrast_of(blocks.levels(self.ours, corners[:, over], _NEARBY))
+            nearby = blocks.contrast_of(blocks.levels(self.ours, corners[:, over], _NEARBY_PIXELS))
             contrast[over] = np.maximum(contrast[over], nearby)
             excess = (scores / self._allowed(contrast)).max(axis=0) / limit
             if excess.max() > 1:
                 top, left = corners[:, excess.argmax()].tolist()
-                return float(excess.max()), top, left
+                return top, left
         return None
 
     @cached_property
     def _taps(self) -> Floats:
-        busy = np.argsort(self._contrast)[-4 * _FITTED :][::-4]
+        busy = np.argsort(self._contrast)[-4 * _FITTED_BLOCKS :][::-4]
         around, theirs = self._around[busy], self._theirs[busy]
         free = (theirs > 0) & (theirs < 255)
         terms = np.concatenate([around @ _MOVES, self._drifts(self._corners[:, busy], around)])
@@ -148,7 +175,7 @@ class Residual:
         astray = blocks.any_in_row(np.abs(error @ DCT) > self._half)
         error, spectra = error[astray], ours[astray] @ DCT
         if self.colours:
-            clipping.undo(error, theirs[astray], corners[:, astray], self.colours, self._half)
+            clipping.undo(error, corners[:, astray], self.colours, self._half)
         error, sizes = error @ DCT, np.abs(spectra)
         beyond = np.abs(error) - self._half
         unfitted = contrast[astray, None] * self._per_contrast
@@ -182,10 +209,10 @@ class Residual:
         noise = np.maximum.accumulate([*noises, noises[-1], noises[-1]]).T
         allowed = np.hypot(floors * min(1, _IF_EXACT + 5 * astray), times * noise)
         # Blocks that are busier than nearly all of the sample err more than it shows.
-        allowed[:, -1] *= _IF_BUSIEST
+        allowed[:, -1] *= _TIMES_IF_BUSIEST
         busiest = contrast[-1 - len(order) // 50] + 1
         middles = contrast[np.add([0, *ends[:-1]], ends) // 2]
-        return np.r_[middles, busiest, _IF_BUSIEST * busiest], np.minimum(allowed, caps)
+        return np.r_[middles, busiest, _TIMES_IF_BUSIEST * busiest], np.minimum(allowed, caps)
 
     def _allowed(self, contrast: Floats) -> Floats:
         places, allowances = self._curve

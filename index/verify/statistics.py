@@ -11,8 +11,9 @@ import numpy as np
 from PIL import Image
 
 from dedupd.index.hashing.phash import Floats, dct_matrix
+from dedupd.index.imaging.decode import Plane
 from dedupd.index.verify import blocks
-from dedupd.index.verify.blocks import FREQUENCY, Flags, Indices, Plane
+from dedupd.index.verify.blocks import FREQUENCY, Flags, Indices
 
 # Fewer coefficients than this prove nothing either way.
 _ENOUGH = 200
@@ -21,12 +22,15 @@ _BUSY_CONTRAST = 24
 _ROUNDING = 0.8  # of pixels to whole levels, in a coefficient
 _ROUND_TRIP_SIDE = 256
 _COARSE_STEPS, _SIZES, _ON_STEPS = np.arange(5, 65), 256, 0.5
+_LEAST_STEPS = np.array([3, 5, 8, 13])
+_WINDOWED_DCT = (dct_matrix(32) * np.hanning(34)[1:-1]).astype(np.float32)
+_MAX_CHANCE_RISE = 3.3  # standard deviations
 _DCT_4 = np.kron(dct_matrix(4), dct_matrix(4)).T
 
 
-def rounding_noise(steps: Floats) -> float:
-    """The `Grain.noise` that one JPEG pass with these steps leaves."""
-    return float(np.sqrt(np.mean(steps[_LOW] ** 2) / 12))
+def typical_step(steps: Floats) -> float:
+    """Of the low frequencies, which every picture has."""
+    return float(np.sqrt(np.mean(steps[_LOW] ** 2)))
 
 
 def _quartered(spectra: Floats) -> Floats:
@@ -72,15 +76,10 @@ class Stored:
         astray = (np.abs(self.error) > self.table[self.places] / 2 + _ROUNDING)[telling]
         return len(astray) >= _ENOUGH and _share(astray) <= 0.02
 
-    def shared(self, fine: bool = False) -> float:
-        """The share of small ones whose rounding the other picture has too: by chance, a half.
-
-        The `fine` count leaves out what raises that: clipping, and encoders' dropping the least.
-        """
+    def shared(self) -> float:
+        """The share of small ones whose rounding the other picture has too: by chance, a half."""
         steps = self.table[self.places]
-        chosen = (steps >= 4) & (self.sizes < (4.5 if fine else 2.5) * steps)
-        if fine:
-            chosen &= self.unclipped & (self.sizes > 1.5 * steps)
+        chosen = (steps >= 4) & (self.sizes < 2.5 * steps)
         near = np.count_nonzero(chosen & (np.abs(self.error) < steps / 4))
         return float((near + _ENOUGH / 4) / (np.count_nonzero(chosen) + _ENOUGH / 2))
 
@@ -134,19 +133,72 @@ class Grain:
 
         return balance(self.ours, self.theirs), balance(*map(_quartered, (self.ours, self.theirs)))
 
-    def earlier_noise(self) -> float:
-        """The noise left in the reference by a coarse JPEG pass that its file does not show.
+    def carries(self, steps: Floats) -> float:
+        """How clearly the reference keeps to multiples of `steps`, in standard deviations.
 
-        Such a pass leaves each coefficient at a multiple of its step, through later saves too.
+        Grain blurs each coefficient, but thousands of them together still show it.
         """
-        sizes = np.abs(self.ours[:, _LOW]).round().astype(np.intp)
-        counts = np.array([np.bincount(column, minlength=_SIZES)[:_SIZES] for column in sizes.T])
-        phases = np.arange(_SIZES)[:, None] / _COARSE_STEPS
-        nonzero = phases > 0.5
-        fits = counts @ (np.cos(2 * np.pi * phases) * nonzero) / (counts @ nonzero + _ENOUGH / 4)
-        steps = np.where(fits > _ON_STEPS, _COARSE_STEPS, 0).max(axis=1)
-        found = steps[steps > 0]  # a frequency that was nearly always dropped shows no step
-        return float(np.median(found) / np.sqrt(12)) if 3 * len(found) >= len(steps) else 0.0
+        multiples = np.abs(self.ours[self._unclipped, 1:]) / steps[1:]
+        chosen = (multiples > 1.5) & (multiples < 5.5)
+        sums, counts = (np.cos(2 * np.pi * multiples) * chosen).sum(axis=0), chosen.sum(axis=0)
+        coarse = steps[1:] >= _LEAST_STEPS[:, None]  # the finer a step, the less grain hides it
+        return float((coarse @ sums / np.sqrt(coarse @ counts / 2 + 5)).max())
+
+    def unexplained(self, steps: Floats) -> tuple[float, float]:
+        """The typical error past half of `steps`, in levels: in flat blocks, and in busy ones."""
+        contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
+        telling = self._unclipped & (contrast > 2)
+        if len(telling) < 40:
+            return 0.0, 0.0
+        telling |= telling.sum() < 40
+        errors = blocks.past(self.theirs - self.ours, steps / 2)[telling][:, _LOW]
+        errors = np.sqrt(np.mean(errors**2, axis=1))[np.argsort(contrast[telling])]
+        flat, busy = errors[: 1 + len(errors) // 3], errors[-len(errors) // 5 :]
+        return float(np.quantile(flat, 0.6)), float(np.median(busy))
+
+
+def was_saved_before(spectra: Floats, steps: Floats) -> bool:
+    """Whether a coarser pass came before `steps`. Without one, larger sizes are always rarer."""
+    counts = _histograms(spectra / steps)[:, 1:16]
+    rises = np.diff(counts) / np.sqrt(counts[:, 1:] + counts[:, :-1] + 4)
+    return bool(rises.max() > _MAX_CHANCE_RISE)
+
+
+def _histograms(spectra: Floats) -> Indices:
+    """For each low frequency, how often each whole size occurs."""
+    sizes = np.abs(spectra[:, _LOW]).round().astype(np.intp)
+    return np.array([np.bincount(column, minlength=_SIZES)[:_SIZES] for column in sizes.T])
+
+
+def earlier_step(spectra: Floats) -> float:
+    """The typical step of the coarsest JPEG pass that some blocks have been through, or 0.
+
+    Such a pass leaves each coefficient at a multiple of its step, through later saves too.
+    """
+    counts, phases = _histograms(spectra), np.arange(_SIZES)[:, None] / _COARSE_STEPS
+    nonzero = phases > 0.5
+    fits = counts @ (np.cos(2 * np.pi * phases) * nonzero) / (counts @ nonzero + _ENOUGH / 4)
+    steps = np.where(fits > _ON_STEPS, _COARSE_STEPS, 0).max(axis=1)
+    found = steps[steps > 0]  # a frequency that was nearly always dropped shows no step
+    return float(np.median(found)) if 3 * len(found) >= len(steps) else 0.0
+
+
+def detail_beyond(larger: Plane, scale: float) -> float:
+    """The energy of edges that is just too fine for `scale`, as a share of what just fits.
+
+    Grain is the same in flat places, and so is left out. An enlargement has nothing else there.
+    """
+    found = blocks.windows(larger, blocks.scattered(larger.shape, 512), (32, 32)).astype(np.float32)
+    found -= found.mean(axis=(1, 2), keepdims=True)
+    energy = (_WINDOWED_DCT @ found @ _WINDOWED_DCT.T).reshape(len(found), -1) ** 2
+    waves = np.maximum(*np.divmod(np.arange(32**2), 32)) / (32 * max(scale, 0.2))
+    energy = energy[np.argsort(energy[:, waves < 0.5].sum(axis=1))]
+    edges = energy[-len(energy) // 5 :].mean(axis=0) - energy[: 1 + len(energy) // 3].mean(axis=0)
+    beyond, within = (
+        (waves >= min(1.1, 0.93 * waves.max())) & (waves < 1.5),
+        abs(waves - 0.68) < 0.18,
+    )
+    return float(edges[beyond].mean() / max(edges[within].mean(), 1e-3))
 
 
 def error_after_round_trip(larger: Plane, smaller: Plane) -> float:

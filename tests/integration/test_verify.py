@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from pictures import decode, encode, jpeg, photo
+from pictures import decode, encode, photo
 from PIL import (
     ExifTags,
     Image,
@@ -19,6 +19,7 @@ from PIL import (
 )
 from pillow_heif import register_heif_opener
 
+from dedupd.index import Index
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import colour
@@ -93,7 +94,18 @@ def large_photo():
     return encode(photo(3, (2004, 1503)), quality=90)
 
 
-ORIGINAL = jpeg(1, 95)
+@cache
+def crisp(seed):
+    """With a smooth sky and sharp edges. photo() is itself an enlargement with grain added."""
+    image, rng = photo(seed), np.random.default_rng(seed)
+    image.paste(image.crop((0, 0, 480, 180)).filter(ImageFilter.GaussianBlur(3)))
+    for x, y, level in rng.integers((0, 190, 30), (480, 360, 226), (150, 3)).tolist():
+        end = x + int(rng.integers(-20, 20)), y + 20
+        ImageDraw.Draw(image).line(((x, y), end), (level,) * 3, width=2)
+    return image
+
+
+ORIGINAL = encode(crisp(1), quality=95)
 IMAGE = decode(ORIGINAL)
 RENDITIONS = {
     "JPEG 90": lambda image: encode(image, quality=90),
@@ -261,6 +273,88 @@ def test_a_picture_is_no_copy_of_its_own_enlargement(format, factor):
     assert not is_copy(encode(scaled(decode(source), factor, Filter.BICUBIC), quality=95), source)
 
 
+def grainy(image, levels, seed=0):
+    noise = np.random.default_rng(seed).normal(0, levels, (image.height, image.width, 1))
+    return Image.fromarray((np.asarray(image) + noise).round().clip(0, 255).astype(np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("format", "quality"), [("JPEG", 75), ("JPEG", 92), ("JPEG", 97), ("WEBP", 85), ("PNG", 0)]
+)
+@pytest.mark.parametrize(("factor", "grain"), [(1.5, 3), (2, 6)])
+def test_grain_does_not_make_an_enlargement_the_original(format, quality, factor, grain):
+    source = encode(crisp(2), format, quality=quality)
+    assert not goes(source, encode(grainy(scaled(decode(source), factor), grain), quality=95))
+
+
+@pytest.mark.parametrize("quality", [85, 95])
+def test_noise_reduction_is_an_edit(quality):
+    scene = crisp(2).filter(ImageFilter.MedianFilter(5))
+    noisy = grainy(scene, 4)
+    edges = scene.convert("L").filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(5))
+    smooth = noisy.filter(ImageFilter.GaussianBlur(1.5))
+    cleaned = Image.composite(noisy, smooth, edges.point(lambda level: 255 * (level > 24)))
+    original = encode(noisy, quality=98)
+    assert goes(encode(noisy, quality=85), original)
+    assert not goes(encode(cleaned, quality=quality), original)
+
+
+def changed(levels):
+    return Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
+
+
+LEVELS = np.asarray(IMAGE, float)
+ROWS, COLUMNS = np.ogrid[-1:1:360j, -1:1:480j]
+FAINT_EDITS = {
+    "more saturated": lambda: ImageEnhance.Color(IMAGE).enhance(1.1),
+    "less saturated": lambda: ImageEnhance.Color(IMAGE).enhance(0.9),
+    "white balance": lambda: changed(LEVELS * (1.02, 1, 0.98)),
+    "contrast": lambda: ImageEnhance.Contrast(IMAGE).enhance(1.03),
+    "tone curve": lambda: changed(LEVELS + 2 * np.sin(LEVELS * 2 * np.pi / 255)),
+    "vignette": lambda: changed(LEVELS * (1.01 - 0.015 * (ROWS**2 + COLUMNS**2))[..., None]),
+}
+
+
+@pytest.mark.parametrize("edit", FAINT_EDITS)
+@pytest.mark.parametrize("rendition", ["JPEG 90", "WebP", "forwarded"])
+def test_a_faint_edit_of_the_whole_picture_is_a_difference(edit, rendition):
+    assert not is_copy(ORIGINAL, RENDITIONS[rendition](FAINT_EDITS[edit]()))
+
+
+def test_a_faint_speck_among_busy_blocks_shows_in_an_avif():
+    scene = IMAGE
+    original = png(scene)
+    assert is_copy(original, encode(scaled(scene, 0.6), "AVIF", quality=60, speed=9))
+    for x, y in ((62, 134), (150, 158), (230, 174)):
+        small = scaled(scene, 0.6)
+        box = x, y, x + 4, y + 4
+        small.paste(small.crop(box).point(lambda level: level + 30), box)
+        assert not is_copy(original, encode(small, "AVIF", quality=60, speed=9))
+
+
+@pytest.mark.parametrize("qualities", [(80, 95, 90), (70, 92, 85), (80, 92, 87)])
+def test_a_source_that_was_saved_before_never_goes_for_its_resave(qualities):
+    first, second, third = qualities
+    source = encode(resaved(crisp(2), first), quality=second)
+    assert not goes(source, encode(decode(source), quality=third))
+
+
+def test_a_picture_that_was_sampled_and_then_shrunk_is_a_copy_until_it_is_edited():
+    def forwarded(image):
+        return encode(scaled(resaved(sampled(image, (311, 233)), 90), 0.75), quality=85)
+
+    def thumbnail(image):
+        options = "-sample", "338x254!", "-resize", "50%", "-quality", "90"
+        return piped(png(image), "convert", "-", *options, "jpeg:-")
+
+    scene = IMAGE.copy()
+    for x in range(5, 300, 23):  # thin lines, which sampling hits or misses
+        ImageDraw.Draw(scene).line((x, 200, x + 9, 350), "black")
+    for shrink in (forwarded, thumbnail):
+        assert difference(png(scene), shrink(scene)) is None
+        assert not is_copy(png(scene), shrink(dotted(scene, side=12)))
+
+
 def sampled(image, size, shift=0.0):
     """Without smoothing first, as OpenCV and Android do."""
     box = shift, shift, image.width, image.height
@@ -298,7 +392,7 @@ def test_the_fast_integer_transform_makes_a_copy():
 
 @pytest.mark.parametrize(("format", "quality"), [("WEBP", 75), ("AVIF", 60)])
 def test_a_red_dot_as_bright_as_its_ground_shows_in_a_small_copy(format, quality):
-    ground = photo(4).convert("RGB", (0.6, 0, 0, 20, 0, 0.5, 0, 0, 0, 0, 0.4, 0))
+    ground = crisp(4).convert("RGB", (0.6, 0, 0, 20, 0, 0.5, 0, 0, 0, 0, 0.4, 0))
     marked = ground.copy()
     ImageDraw.Draw(marked).circle((200, 150), 4, (200, 20, 20))
     clean, edit = (
@@ -313,7 +407,7 @@ def test_a_faint_patch_mostly_shows_through_the_finer_noise_of_a_small_webp():
         return encode(scaled(image, 0.6), "WEBP", quality=75)
 
     box, seen = (300, 100, 310, 110), 0
-    for original in map(jpeg, range(8)):
+    for original in (encode(crisp(seed), quality=92) for seed in range(8)):
         image = decode(original)
         assert is_copy(original, small(image))
         image.paste(image.crop(box).point(lambda level: level + 18), box)
@@ -384,15 +478,28 @@ def test_a_lossless_turn_goes_whatever_became_of_its_edge(options, subsampling):
     assert not goes(whole, turned) and not goes(turned_edit, whole)
 
 
+@pytest.mark.parametrize("options", ["-rotate 90", "-rotate 180", "-rotate 180 -trim"])
+def test_a_lossless_turn_of_a_small_jpeg_is_found(options, tmp_path):
+    whole = encode(IMAGE.crop((0, 0, 477, 349)), quality=90)
+    (tmp_path / "whole.jpg").write_bytes(whole)
+    (tmp_path / "turned.jpg").write_bytes(piped(whole, "jpegtran", *options.split()))
+    with Index(tmp_path / "index") as index:
+        index.add(tmp_path / "whole.jpg")
+        assert [match.kind for match in index.query(tmp_path / "turned.jpg")] == [Kind.COPY]
+
+
 def test_a_crop_by_a_few_pixels_is_no_trim():
     whole = encode(IMAGE.crop((0, 0, 475, 355)), quality=90)
     assert not goes(piped(whole, "jpegtran", "-crop", "464x352+0+0"), whole)
 
 
-def wide_gamut_profile():
-    """sRGB's, with the primaries of Display P3."""
+DISPLAY_P3 = (0.5151, 0.2412, -0.0011), (0.292, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)
+NARROW = (0.42, 0.24, 0.06), (0.37, 0.66, 0.12), (0.1742, 0.1, 0.6449)
+
+
+def profile_with(primaries):
+    """sRGB's, with other primaries."""
     data = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    primaries = (0.5151, 0.2412, -0.0011), (0.292, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)
     for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries, strict=True):
         (offset,) = struct.unpack_from(">I", data, data.index(tag) + 4)
         struct.pack_into(">3i", data, offset + 8, *(round(n * 65536) for n in xyz))
@@ -401,11 +508,26 @@ def wide_gamut_profile():
 
 @pytest.mark.parametrize("convert", [False, True], ids=["dropped", "converted"])
 def test_a_file_that_lost_its_wide_profile_is_the_poorer(convert):
-    profile, image = wide_gamut_profile(), ImageEnhance.Color(IMAGE).enhance(1.5)
+    profile, image = profile_with(DISPLAY_P3), ImageEnhance.Color(IMAGE).enhance(1.5)
     narrow = colour.converted(image, profile) if convert else image.copy()
     narrow.info = {}
     assert goes(encode(narrow, quality=75), encode(image, "PNG", icc_profile=profile))
     assert not goes(encode(image, quality=75, icc_profile=profile), png(narrow))
+
+
+@pytest.mark.parametrize("convert", [False, True], ids=["dropped", "converted"])
+def test_a_file_that_lost_its_narrow_profile_is_the_poorer(convert):
+    profile = profile_with(NARROW)
+    original = encode(IMAGE, quality=95, icc_profile=profile)
+    plain = colour.converted(IMAGE, profile) if convert else IMAGE.copy()
+    plain.info = {}
+    assert goes(encode(plain, quality=75), original)
+    assert not goes(original, encode(plain, quality=75))
+
+
+def test_a_file_never_goes_for_the_same_numbers_without_its_profile():
+    dull = ImageEnhance.Color(IMAGE).enhance(0.3)
+    assert not goes(encode(dull, quality=75, icc_profile=profile_with(NARROW)), png(dull))
 
 
 RECOLOURINGS = {
