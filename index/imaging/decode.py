@@ -76,7 +76,8 @@ def decoding() -> Iterator[None]:
         raise UnreadableError("its header is damaged") from None
     except Exception as error:
         said = error.args[0] if error.args else ""
-        words = said.decode(errors="replace") if isinstance(said, bytes) else str(error)  # LibRaw's
+        words = said.decode(errors="replace") if isinstance(said, bytes) else ""  # LibRaw's
+        words = words or getattr(error, "strerror", None) or str(error)
         raise UnreadableError(" ".join(words.split()) or type(error).__name__) from error
 
 

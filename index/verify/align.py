@@ -42,13 +42,15 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
         if pixels[0].size == pixels[1].size:
             return judge.any_change(*pixels, copy.turn)
     theirs = _stored(copy) or planes_of(_pixels(copy, space), copy.chroma_sampling())
-    if recolour or not same_space or not (ours := _stored(original)) or _leaves_rgb(ours):
+    ours = _stored(original) if same_space and not recolour else None
+    keeps_tables = not recolour and rotation.keeps_tables(original, copy, turn)
+    if not ours or (not keeps_tables and _leaves_rgb(ours)):
         image = _pixels(original, original.profile if same_space else space)
         if recolour:
             image = recoloured(image, turn_image(_pixels(copy, space).convert("RGB"), undo(turn)))
         ours = planes_of(image, (2, 2) if min(image.size) >= 2 * min(theirs.luma.shape) else (1, 1))
         del image
-    turned = None if recolour else rotation.losslessly_turned(original, ours, copy, turn)
+    turned = rotation.losslessly_turned(original, ours, copy, turn) if keeps_tables else None
     if turned and not judge.difference(Pair(original, copy, turn, turned, turned, theirs)):
         return None
     ours, gain = ours.turned(turn), 1.0

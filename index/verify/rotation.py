@@ -7,14 +7,17 @@ from dedupd.index.imaging.orientation import turn_array, turn_size
 from dedupd.index.verify.planes import Planes
 
 
+def keeps_tables(original: Source, copy: Source, turn: int) -> bool:
+    """Whether both are JPEGs, and `copy` has the tables that a lossless turn gives."""
+    ours, theirs = (np.reshape(source.tables(), (-1, 8, 8)) for source in (original, copy))
+    return len(ours) > 0 and np.array_equal(ours.swapaxes(1, 2) if turn & 4 else ours, theirs)
+
+
 def losslessly_turned(original: Source, planes: Planes, copy: Source, turn: int) -> Planes | None:
     """The strip past the last whole block is trimmed, or left unmirrored where it was.
 
-    None if there is no such strip, or if `copy` has other tables or another size.
+    None if there is no such strip, or if `copy` has another size.
     """
-    ours, theirs = (np.reshape(source.tables(), (-1, 8, 8)) for source in (original, copy))
-    if not len(ours) or not np.array_equal(ours.swapaxes(1, 2) if turn & 4 else ours, theirs):
-        return None
     whole, (across, down) = turn_size(original.header.size, turn), copy.chroma_sampling()
     width = whole[0] - whole[0] % (8 * across) if turn & 1 else whole[0]
     height = whole[1] - whole[1] % (8 * down) if turn & 2 else whole[1]
