@@ -17,6 +17,7 @@ from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
+from dedupd.index.imaging.containers import is_padding
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import opened_side, read_at
 from dedupd.index.limits import Limits
@@ -106,14 +107,16 @@ def _near_difference(suspect: _File, good: _File) -> Difference | None:
         ours.size == theirs.size or (may_be_cut and ours.size < theirs.size)
     ):
         found = difference(ours, theirs, [(0, theirs.size)])
-        if found and found.equal and _is_near(found, suspect, good):
-            found.changed_in_tags = found.changed_in_tags or 1
-            return found
+        if found and found.equal:
+            found.changed_in_tags = 1  # they were left out, so any of them may differ
+            return found if _is_near(found, suspect, good) else None
     return None
 
 
 def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
     if found.most_lost_in_other >= _LOST_SECTOR_BYTES:
+        return False
+    if found.changed_in_tags and _has_a_trailer_of_its_own(suspect, good):
         return False
     if good.format in UNCOMPRESSED and found.changed:
         is_spot = len(found.changed_blocks) <= _FEW_BLOCKS  # any more may be a retouched spot
@@ -127,6 +130,17 @@ def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
     start = good.whole.read(0, _MIN_BYTES_OF_EXIF)
     is_beginning = not found.changed_blocks and start == suspect.whole.read(0, len(start))
     return is_beginning and b"Exif\0\0" in start[:HEAD_BYTES]
+
+
+def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
+    """No sidecar could carry it, and the end of a damaged JPEG is not looked at again."""
+    if suspect.format is not Format.JPEG or suspect.health.fault in _HARMS_TAGS:
+        return False
+    ours, theirs = (
+        each.whole.read(each.coded.spans[-1][1] if each.coded.spans else 0, each.size)
+        for each in (suspect, good)
+    )
+    return not is_padding(ours) and not theirs.startswith(ours)
 
 
 def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:

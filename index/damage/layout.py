@@ -12,6 +12,7 @@ from dedupd.index.imaging import containers
 from dedupd.index.imaging.files import read_at
 from dedupd.index.imaging.heif_items import items_of
 from dedupd.index.imaging.tiff_directories import Span, Tiff
+from dedupd.index.imaging.wholeness import END_MARKER
 
 CHUNK_BYTES = 1 << 20
 MOST_BOXES = 64  # each one costs a seek
@@ -19,6 +20,8 @@ _FIRST_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free", b"JXL "
 _CODED_BOXES = b"mdat", b"mpvd", b"jxlc", b"jxlp", b"jbrd"
 _PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "iCCP"
 _WEBP_PICTURES = "VP8 ", "VP8L", "ALPH", "ANMF"
+# A few bytes after the end of a picture are some program's note. More are a gain map or a clip.
+_MOST_TRAILER_BYTES = 4096
 _GIF_TAGS = "FE", "FF"
 _WITHOUT_TAGS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM, Container.DV
 # Where a layout is not known, this much of each end may be tags: a guess, on the generous side.
@@ -108,13 +111,21 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
         case Format.JPEG:
             header = takewhile(lambda p: p.name != containers.SCAN, containers.jpeg_segments(data))
             tags = (p for p in header if p.name == "FE" or p.name.startswith("E"))
-            return _without(_spans_of(tags, before=4, after=0), size)
+            end = data.rfind(END_MARKER, max(0, size - _MOST_TRAILER_BYTES))
+            trailer = (end + len(END_MARKER) if end >= 0 else size, size)
+            return _without([*_spans_of(tags, before=4, after=0), trailer], size)
         case Format.PNG:
-            tags = (p for p in containers.png_chunks(data) if p.name in _PNG_TAGS)
-            return _without(_spans_of(tags, before=8, after=4), size)
+            *parts, last = containers.png_chunks(data)
+            tags = (p for p in parts if p.name in _PNG_TAGS)
+            return _without([*_spans_of(tags, before=8, after=4), _trailer(last, size)], size)
         case Format.GIF:
-            tags = (p for p in containers.gif_blocks(data) if p.name in _GIF_TAGS)
-            return _without(_spans_of(tags, before=2, after=1), size)
+            *parts, last = containers.gif_blocks(data)
+            tags = (p for p in parts if p.name in _GIF_TAGS)
+            return _without([*_spans_of(tags, before=2, after=1), _trailer(last, size)], size)
+        case Format.BMP if (
+            0 < size - (end := int.from_bytes(data[2:6], "little")) <= _MOST_TRAILER_BYTES
+        ):
+            return [(0, end)]
         case Format.WEBP:
             pictures = (p for p in containers.riff_chunks(data) if p.name in _WEBP_PICTURES)
             return _spans_of(pictures, before=0, after=0)
@@ -123,6 +134,11 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
         case Format.TIFF | Format.RAW:
             return _in_boxes(file) or _strips(data) or _middle(size)
     return _in_boxes(file) or [(0, size)]
+
+
+def _trailer(last: containers.Part, size: int) -> Span:
+    is_trailer = last.name == containers.TRAILER and len(last.body) <= _MOST_TRAILER_BYTES
+    return last.start if is_trailer else size, size
 
 
 def _spans_of(parts: Iterable[containers.Part], before: int, after: int) -> list[Span]:

@@ -51,7 +51,8 @@ def _promised_size(file: BinaryIO, head: bytes, size: int) -> int:
         is_broadcast = int.from_bytes(head[at + 88 : at + 89], "little") & 1
         return 0 if is_broadcast else int.from_bytes(head[at + 40 : at + 48], "little")
     if container is Container.TRANSPORT_STREAM and (layout := transport_layout(head[:HEAD_BYTES])):
-        return size + -size % layout[0]  # it ends with a whole packet
+        last = size - size % layout[0]  # a packet that is begun there, and not a trailer
+        return last + layout[0] if read_at(file, last + layout[1], 1) == b"G" else 0
     return 0
 
 

@@ -102,6 +102,9 @@ def test_whole_files_and_odd_ones_are_not_damaged(world):
         "black.bmp": encode(Image.new("RGB", (99, 99)), "BMP"),
         "trailer.mp4": whole("mp4", 50) + b"signed by a phone" * 9,
         "disc.mpg": bytes(2324) + b"\0\0\x01\xba" + rng().randbytes(5000),
+        **{f"signed {n}.jpg": jpeg(4) + b"copy %d" % n for n in range(2)},
+        **{f"signed {n}.png": whole("png", 52) + b"copy %d" % n for n in range(2)},
+        "trailer.m2ts": whole("m2ts", 53) + b"signed by a recorder",
         "page.jpg": b"<html>Not found</html>",
         "page.mp4": b"<html>Not here either</html>",
         "new camera.nef": b"II*\0\x08\0\0\0" + bytes(6) + rng().randbytes(5000),
@@ -239,6 +242,11 @@ def test_the_healed_file_keeps_its_name_sidecar_and_tags(world):
     assert after.keys() == contents.keys() and after["Photos/Rome.jpg"] == picture(0)
     assert b"beach" in after["Photos/Rome.jpg.xmp"] and b"family" in after["Photos/Rome.jpg.xmp"]
     assert undone(world) == contents | {"Backup/IMG_1.jpg": picture(0)}
+
+
+def test_a_damaged_file_with_a_trailer_of_its_own_stays(world):
+    contents = {"Photos/a.jpg": lost_block(GOOD, rng()) + b"a note", "Backup/a.jpg": GOOD}
+    assert merged(world, contents) == contents
 
 
 def test_the_healed_file_keeps_its_attributes(world):

@@ -18,10 +18,7 @@ from dedupd.index.errors import ChangedError, DedupdError
 
 _ADVICE = {
     Found.BY_CONTENT: "can be healed from a good copy. Run `dedupd clean --merge` to do that.",
-    Found.IN_QUARANTINE: (
-        "can be healed once the good copy is back from the quarantine. "
-        "Run `dedupd run --once`, and then `dedupd clean --merge`."
-    ),
+    Found.IN_QUARANTINE: "can be healed from the quarantine. Run `dedupd clean --merge`.",
     Found.BY_DIGEST: "could not be read. Check the disk, and copy the good file by hand.",
     Found.BY_NAME: "can be matched only by a guess. Look at the other file, and copy it by hand.",
     Found.NOWHERE: (
