@@ -92,7 +92,7 @@ def survey(
     with_similar: bool = False,
     merging: Merging | None = None,
 ) -> Survey:
-    library = _Library(keepers, rules)
+    library = LibraryPictures(keepers, rules)
     neighbours = library.neighbours(with_similar, progress)
     all_clusters = list(map(tuple, clusters(neighbours)))  # a tuple takes a quarter of a set
     rules = replace(rules, albums=library.albums(all_clusters))
@@ -129,7 +129,7 @@ def _root_of(file: File, keepers: KeeperSearch) -> str:
     return root.path if root else file.place.folder
 
 
-class _Library:
+class LibraryPictures:
     """The pictures of each folder that is online, from one pass over the index."""
 
     def __init__(self, keepers: KeeperSearch, rules: Rules) -> None:

@@ -15,6 +15,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from dedupd.daemon.roots.exclusions import Exclusions
+from dedupd.daemon.system import text
 from dedupd.daemon.system.kernel import sentinel_on
 
 MOST_HINTS = 20_000
@@ -87,7 +88,7 @@ class Watch(events.FileSystemEventHandler):
             self._observer.start()
         except OSError as error:
             at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
-            self.problem = WATCH_LIMIT if at_limit else str(error)
+            self.problem = WATCH_LIMIT if at_limit else text.cause(error)
         self.dispatch(events.EventsLostEvent(self.root))
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
