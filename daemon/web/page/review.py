@@ -34,10 +34,8 @@ class Review:
     def __init__(self, site: Site, background: Background) -> None:
         self.state, self.runner = state, runner = site.state, site.runner
         self.saved = Saved(state.path("review.json"), state.catalog)
-        self.pictures, self.renditions = (
-            Pictures(state.keepers, state.held_table),
-            Renditions(runner),
-        )
+        self.pictures = Pictures(state.keepers, state.held_table)
+        self.renditions = Renditions(runner)
         self.lookup = Lookup(site, self.pictures)
         self.finder = HeldKeepers(state.keepers, state.held_table)
         self.held = HeldList(self.finder, self.pictures, background)
@@ -79,6 +77,7 @@ class Review:
             groups.recheck(paths, moved=sum(map(_indexed_files, holds)))
             if not all(isinstance(step, Hold | Purge) for step in done.steps):
                 groups.outdate()
+        self.duplicates.sum_up()  # now, so that the next request need not wait for it
 
     def set_kept(self, paths: list[str], kept: bool) -> None:
         folders = [self.folder(path) for path in paths if os.path.isdir(path)]

@@ -6,11 +6,13 @@ import { breakable } from "./parts.js";
 import { facts, isVideo, length, plain } from "./words.js";
 
 export const TILE_SIDE = 720;
-export const SMALL_SIDE = 280;
+const SMALL_SIDE = 280;
 const ABSENT = { missing: "Not available", changed: "Changed on disk" };
 
 // Of a JPEG that is cut short, the server draws what is left.
 export const canShow = (file) => file.state === "there" && (file.width > 0 || ["VIDEO", "JPEG"].includes(file.format));
+// A file that a merge has yet to make shares the id of its source, so it has a key of its own.
+export const keyOf = (file) => file.key ?? file.id;
 export const addressOf = (file, side) => `page/pictures/${file.id}?side=${side}&v=${file.version}`;
 export const shapeOf = (file) => ({ "--shape": String(file.width / file.height || 16 / 9) });
 
@@ -40,21 +42,24 @@ export function Thumb({ file, side = SMALL_SIDE, whole, region }) {
         <img key=${address} src=${address} alt="" loading="lazy" onError=${() => setFailed(address)} />
         <${Region} region=${region} />
       </span>
-      ${isVideo(file) && html`<span class="length"><${Icon} name="play" />${file.seconds > 0 && length(file.seconds)}</span>`}
+      ${isVideo(file) && html`
+        <span class="length"><${Icon} name="play" />${file.seconds > 0 && length(file.seconds)}</span>`}
     </span>`;
 }
 
 // A few pictures that stand for a folder.
 export const Mosaic = ({ pictures }) => html`
   <span class="mosaic">
-    ${pictures.map((file) => html`<${Thumb} key=${file.id} file=${file} side=${pictures.length > 2 ? SMALL_SIDE : TILE_SIDE} />`)}
+    ${pictures.map((file) => html`
+      <${Thumb} key=${file.id} file=${file} side=${pictures.length > 2 ? SMALL_SIDE : TILE_SIDE} />`)}
     ${!pictures.length && html`<span class="thumb absent"><${Icon} name="folder" /></span>`}
   </span>`;
 
 // The large picture of a tile. `children` lie over it.
 export const Opener = ({ file, whole, region, shortcut, onOpen, children }) => html`
   <div class="picture">
-    <button type="button" class="open" aria-label="View ${plain(file.name)}" aria-keyshortcuts=${shortcut} onClick=${onOpen}>
+    <button type="button" class="open" aria-label="View ${plain(file.name)}" aria-keyshortcuts=${shortcut}
+      onClick=${onOpen}>
       <${Thumb} file=${file} side=${TILE_SIDE} whole=${whole} region=${region} />
     </button>
     ${children}

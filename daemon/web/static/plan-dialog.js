@@ -105,7 +105,7 @@ function Plan({ verb, revision, plan }) {
     ${plan.can_go_ahead && html`<p class="muted">${VERBS[verb].says}</p>`}
     ${plan.only_copies > 0 && html`
       <p class="alert bad">
-        ${plan.only_copies === 1 ? "One file here is not a duplicate." : `${number(plan.only_copies)} files here are not duplicates.`}
+        ${count(plan.only_copies, "file here is not a duplicate", "files here are not duplicates")}.
         ${verb === "purge" ? " What you delete is then gone." : " If you delete them later, what only they have is gone."}
       </p>`}
     ${plan.folders.length > 0 && html`
@@ -129,7 +129,7 @@ const Result = ({ problem, result }) => html`
     <h3>Under a new name</h3>
     <ul class="files">
       ${result.renamed.map((each) => html`
-        <li><p>${plain(each.path)} was taken, so the file is back beside it as <strong>${plain(each.name)}</strong></p></li>`)}
+        <li><p>${plain(each.path)} was taken, so the file is back beside it as ${plain(each.name)}</p></li>`)}
     </ul>`}
   <${Left} heading="${count(result.failed.count, "file was left as it is", "files were left as they are")}"
     files=${result.failed} />`;

@@ -7,7 +7,7 @@ const BUSY_POLL_MS = 300;
 const NOTICE_MS = 9000;
 
 // By the address after the #: the route that feeds it, the list that it shows, and its order at first.
-export const SECTIONS = {
+const SECTIONS = {
   overview: { route: "overview" },
   duplicates: { route: "duplicates/folders", list: "duplicates" },
   "duplicates/groups": { route: "groups/duplicates", list: "duplicates", sort: "largest" },

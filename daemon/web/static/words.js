@@ -47,7 +47,8 @@ export function aboutFolder({ label, files, staying, replaced, keepers_in: place
   const copies = files - replaced;
   const all = files + staying;
   const these = copies < all ? `${number(copies)} of its ${count(all, "file")}` : `All ${count(all, "file")}`;
-  const elsewhere = places.length > 2 ? `${places[0]} and ${count(places.length - 1, "other folder")}` : places.join(" and ");
+  const elsewhere =
+    places.length > 2 ? `${places[0]} and ${count(places.length - 1, "other folder")}` : places.join(" and ");
   const where = elsewhere === label ? "in this folder twice" : `also in ${plain(elsewhere)}`;
   return [
     copies > 0 && `${all === 1 ? "Its only file" : these} ${copies === 1 ? "is" : "are"} ${where}.`,

@@ -134,13 +134,13 @@ class Duplicates(GroupList[Group]):
 
     def summary(self) -> dict[str, Any]:
         """The plan by folder, and what it leaves."""
-        return self.status() | self._latest_summary()
+        return self.status() | self.sum_up()
 
     def _look(self, work: Work) -> None:
         super()._look(work)
-        self._latest_summary()  # here, where no request waits for it
+        self.sum_up()  # here, where no request waits for it
 
-    def _latest_summary(self) -> dict[str, Any]:
+    def sum_up(self) -> dict[str, Any]:
         rows = self.rows()
         if not self._summary or self._summary[0] is not rows:
             self._summary = rows, self._summed_up([each.group for each in self.shown()])

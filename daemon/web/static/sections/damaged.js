@@ -55,7 +55,8 @@ function Pair({ item }) {
 
 function inViewer(item) {
   const files = filesOf(item);
-  return { files, keeper: files[0], note: html`<p>${sentence(item.why)}</p>`, actionsFor: () => html`<${Heal} item=${item} />` };
+  const note = html`<p>${sentence(item.why)}</p>`;
+  return { files, keeper: files[0], note, actionsFor: () => html`<${Heal} item=${item} />` };
 }
 
 export const Damaged = ({ data }) => html`

@@ -46,12 +46,14 @@ function Folder({ line }) {
   const actions = html`
     <${Button} class="tinted" aria-label="Clear ${label}" shortcut="Q" title="Move its copies to the quarantine"
       onClick=${() => proposeQuarantine({ selection: { matching: where }, ...where })}>Clear<//>
-    <${Button} class="quiet" aria-label="Prefer ${label}" title="Make its files the keepers, so that their copies elsewhere go"
+    <${Button} class="quiet" aria-label="Prefer ${label}"
+      title="Make its files the keepers, so that their copies elsewhere go"
       onClick=${() => preferFolder(line.path)}>Prefer<//>
     <${Button} class="quiet" aria-label="Always keep ${label}" shortcut="K" title="Never move what is in it"
       onClick=${() => keepFolder(line.path)}>Always keep<//>`;
   return html`
-    <${FolderCard} id=${line.path} label=${label} pictures=${line.pictures} actions=${actions} onOpen=${() => showGroups(where)}>
+    <${FolderCard} id=${line.path} label=${label} pictures=${line.pictures} actions=${actions}
+      onOpen=${() => showGroups(where)}>
       <span>${count(line.files, "file")} can go, ${size(line.bytes)}${line.subfolders && ", with its subfolders"}</span>
       <span class="muted">${aboutFolder(line)}</span>
     <//>`;
@@ -64,7 +66,8 @@ const Plan = ({ data }) => html`
       <strong>${count(data.files, "file")} (${size(data.bytes)}) can go</strong>
       <p class="muted">
         Each is a proven copy of a file that stays, which is called its keeper.
-        ${data.added > 0 && ` A merge adds ${count(data.added, "file")} first.`} You see the whole plan before anything moves.
+        ${data.added > 0 && ` A merge adds ${count(data.added, "file")} first.`}
+        ${" You see the whole plan before anything moves."}
       </p>
     </div>
     <${Button} class="primary" onClick=${() => proposeQuarantine({ selection: { matching: {} } })}>Clear all copies<//>
@@ -77,7 +80,8 @@ const Staying = ({ staying }) => staying.length > 0 && html`
     ${staying.map(({ reason, files, settled }) => html`
       <li key=${reason} class="spread">
         <span>${reason}: <strong>${count(files, "file")}</strong>
-          ${settled > 0 && settled < files && html`<span class="muted"> (${number(settled)} with nothing left to decide)</span>`}
+          ${settled > 0 && settled < files && html`
+            <span class="muted"> (${number(settled)} with nothing left to decide)</span>`}
         </span>
         ${settled < files && html`<${Button} aria-label="Show: ${reason}" onClick=${() => showGroups({ reason })}>Show<//>`}
       </li>`)}
@@ -87,7 +91,8 @@ const Staying = ({ staying }) => staying.length > 0 && html`
 export const DuplicateFolders = ({ data }) => html`
   <${Options} data=${data} />
   <${Search} data=${data} />
-  ${data.found && (data.files || data.added ? html`<${Plan} data=${data} />` : !data.searching && html`<${NoDuplicates} />`)}
+  ${data.found &&
+    (data.files || data.added ? html`<${Plan} data=${data} />` : !data.searching && html`<${NoDuplicates} />`)}
   <${Staying} staying=${data.staying} />`;
 
 export const DuplicateGroups = ({ data }) => html`

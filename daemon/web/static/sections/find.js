@@ -32,14 +32,16 @@ addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => receive(event, event.dataTransfer.files));
 addEventListener("paste", (event) => receive(event, event.clipboardData.files));
 
-const inViewer = ({ yours, matches }) => ({ files: [...matches, yours], keeper: matches[0] ?? yours });
-
-function Answer({ found: { answer, sentence: words, file, matches } }) {
+function inViewer({ file, matches }) {
   const yours = { ...file, role: "Your file", tone: "warn" };
-  const item = { id: "answer", yours, matches };
+  return { files: [...matches, yours], keeper: matches[0] ?? yours };
+}
+
+function Answer({ found }) {
+  const { answer, sentence: words, file, matches } = found;
   const tile = (each, badge, more) => html`
     <div key=${each.id} class="tile">
-      <${Opener} file=${each} whole onOpen=${() => view(item, each)}><span class="badges">${badge}</span><//>
+      <${Opener} file=${each} whole onOpen=${() => view(found, each)}><span class="badges">${badge}</span><//>
       <${Caption} file=${each}>${more}<//>
     </div>`;
   const theirs = matches.map((match) => tile(match, html`<${Badge}>${KINDS[match.kind]}<//>`, html`
@@ -49,15 +51,14 @@ function Answer({ found: { answer, sentence: words, file, matches } }) {
     <div class="panel answer">
       <p class="lead"><strong class=${{ Yes: "good", No: "" }[answer] ?? "warn"}>${answer}.</strong> ${plain(words)}</p>
       <div class="members">
-        ${[theirs[0], tile(yours, html`<${Badge} tone="warn">Your file<//>`), ...theirs.slice(1)]}
+        ${[theirs[0], tile(file, html`<${Badge} tone="warn">Your file<//>`), ...theirs.slice(1)]}
       </div>
-    </div>
-    <${ListViewer} items=${[item]} describe=${inViewer} />`;
+    </div>`;
 }
 
 export function Find({ data }) {
   const { file, id, error } = state.lookup;
-  const found = id && data.found?.file?.id === id && data.found;
+  const found = id && data.found?.file?.id === id && { ...data.found, id };
   function set(name, { validity, value }) {
     if (!validity.valid) return;
     update({ lookup: { ...state.lookup, [name]: value } });
@@ -79,9 +80,11 @@ export function Find({ data }) {
       ${found && html`<${Answer} found=${found} />`}
       ${file && !found && !error && html`<${Progress} doing="looking for ${plain(file.name)}" />`}
     </div>
+    <${ListViewer} items=${found ? [found] : []} describe=${inViewer} />
     ${file && html`
       <div class="facets">
         ${field("limit", "Matches to show", { min: 1, max: 1000 })}
-        ${data.semantic && field("threshold", "Least similarity", { min: 0.05, max: 1, step: 0.01, placeholder: "default" })}
+        ${data.semantic &&
+          field("threshold", "Least similarity", { min: 0.05, max: 1, step: 0.01, placeholder: "default" })}
       </div>`}`;
 }

@@ -101,6 +101,7 @@ function Group({ group }) {
   const { id, files, unseen } = group;
   const mine = arranged(group);
   const label = `the group of ${plain(files[0].name)}`;
+  const heading = count(sizeOf(group), ...NOUNS[listName()]);
   const firstOther = files.find((file) => file !== mine.keeper);
   // The keeper is on the left, except in a burst, whose frames stand in the order in which they were taken.
   const isBurst = listName() === "similar" && (files.length > 2 || !mine.keeper);
@@ -115,11 +116,12 @@ function Group({ group }) {
     <${Item} item=${group} label=${label} class="panel group" style=${style}>
       <header>
         <${Selector} item=${group} label=${label} />
-        <p><strong>${count(sizeOf(group), ...NOUNS[listName()])}.</strong> <span class="muted">${whyKeeper(group, mine)}</span></p>
+        <p><strong>${heading}.</strong> <span class="muted">${whyKeeper(group, mine)}</span></p>
       </header>
       <div class="members">
         ${ordered.map((file, at) => html`
-          <${Member} key=${file.key} group=${group} file=${file} turn=${at + 1} mine=${mine} opensByKey=${file === firstOther} />`)}
+          <${Member} key=${file.key} group=${group} file=${file} turn=${at + 1} mine=${mine}
+            opensByKey=${file === firstOther} />`)}
       </div>
       ${!mine.isAllProven && state.data.options.merge && listName() === "duplicates" && html`
         <p><${Badge} tone="good">Merge<//> What the ticked files add is copied to the keeper, where that can be done.</p>`}

@@ -17,7 +17,8 @@ async function inParts(address, ids) {
   let stopped = false;
   try {
     for (let done = 0; done < ids.length && !stopped; done += AT_A_TIME) {
-      if (ids.length > AT_A_TIME) tell(`Working: ${number(done)} of ${number(ids.length)}`, { stop: () => (stopped = true) });
+      if (ids.length > AT_A_TIME)
+        tell(`Working: ${number(done)} of ${number(ids.length)}`, { stop: () => (stopped = true) });
       for (const path of (await post(address, { ids: ids.slice(done, done + AT_A_TIME) })).paths) paths.push(path);
     }
     return paths;
@@ -30,7 +31,8 @@ async function inParts(address, ids) {
 
 export async function keepGroups({ ids }) {
   const paths = await inParts(`page/${listName()}/keep`, ids);
-  if (paths) tell(`${count(paths.length, "file")} will always be kept.`, { undo: paths.length > 0 && (() => release(paths)) });
+  if (paths)
+    tell(`${count(paths.length, "file")} will always be kept.`, { undo: paths.length > 0 && (() => release(paths)) });
 }
 
 export async function keepFolder(path) {
@@ -69,13 +71,15 @@ function KeptItem({ item }) {
     <//>`;
 }
 
-const inViewer = (item) => ({ files: [item.file], keeper: item.file, actionsFor: () => html`<${StopKeeping} item=${item} />` });
+const inViewer = (item) =>
+  ({ files: [item.file], keeper: item.file, actionsFor: () => html`<${StopKeeping} item=${item} />` });
 
 export function Kept({ data }) {
   const releaseSelected = () => askToRelease(count(selected().ids.length, "item"), selected().ids);
   return html`
     <p class="muted">dedupd never moves these files, or the files in these folders, even where they are copies.</p>
-    <${List} dated="File date" empty=${html`<${Empty} icon="kept" title="Nothing is set to be always kept." />`} class="grid"
+    <${List} dated="File date"
+      empty=${html`<${Empty} icon="kept" title="Nothing is set to be always kept." />`} class="grid"
       actions=${html`<${Button} onClick=${releaseSelected}>Stop keeping selected<//>`}>
       ${data.items.map((item) => html`<${KeptItem} key=${item.id} item=${item} />`)}
     <//>

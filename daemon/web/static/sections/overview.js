@@ -56,5 +56,6 @@ export const Overview = ({ data }) => html`
   ${!data.events.length ? html`<p class="empty">Nothing has happened yet.</p>` : html`
     <ul class="panel rows">
       ${data.events.map((each) => html`
-        <${Row} label=${each.event} path=${each.path} note=${[when(each.time), each.details].filter(Boolean).join(" · ")} />`)}
+        <${Row} label=${each.event} path=${each.path}
+          note=${[when(each.time), each.details].filter(Boolean).join(" · ")} />`)}
     </ul>`}`;

@@ -48,7 +48,8 @@ function Held({ held }) {
         <div class="buttons"><${HeldButtons} held=${held} as=${IconButton} /></div>
       </div>
       <div class="its-keeper">
-        <${Thumb} file=${keeper} /><span><span class=${trouble ? "bad" : "good"}>Keeper</span> ${breakable(pathOf(keeper))}</span>
+        <${Thumb} file=${keeper} />
+        <span><span class=${trouble ? "bad" : "good"}>Keeper</span> ${breakable(pathOf(keeper))}</span>
       </div>
     <//>`;
 }
@@ -66,7 +67,8 @@ function inViewer(held) {
 }
 
 function Summary({ data }) {
-  const which = data.files === data.all ? count(data.all, "picture") : `${number(data.files)} of ${count(data.all, "picture")}`;
+  const which =
+    data.files === data.all ? count(data.all, "picture") : `${number(data.files)} of ${count(data.all, "picture")}`;
   return html`
     ${data.all > 0 && html`
       <p class="muted">${which}, ${size(data.bytes)}. These were moved out of your folders, and can still be restored.</p>`}
@@ -89,7 +91,8 @@ export function Quarantine({ data }) {
 function Folder({ line }) {
   const label = plain(line.label);
   const where = { folder: line.id, subfolders: line.subfolders };
-  const open = () => (line.can_open ? refilter(where, false) : go({ section: "quarantine", filter: { ...state.filter, ...where } }));
+  const open = () =>
+    (line.can_open ? refilter(where, false) : go({ section: "quarantine", filter: { ...state.filter, ...where } }));
   const act = (verb) => () => propose(verb, { matching: { ...filterToSend(), ...where } });
   const actions = html`
     <${Button} icon="undo" aria-label="Restore ${label}" shortcut="R" onClick=${act("restore")}>Restore<//>

@@ -3,6 +3,7 @@
 import { html, useState } from "../vendor/htm-preact.js";
 import { Check, breakable } from "../parts.js";
 import { capital, dimensions, formatOf, length, plain, sentence, size, when } from "../words.js";
+import { Role } from "./stills.js";
 
 const OF_THE_FILE = {
   Folder: (file) => file.folder.label,
@@ -50,7 +51,7 @@ export function Details({ left, right, pair, children }) {
       <table>
         <thead>
           <tr><td />${files.map((file) => html`
-            <th scope="col">${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span><br />`}${breakable(plain(file.name))}</th>`)}</tr>
+            <th scope="col"><${Role} file=${file} /><div>${breakable(plain(file.name))}</div></th>`)}</tr>
         </thead>
         <tbody>
           ${[...rows.filter((row) => !same.includes(row)), ...(all ? same : [])].map((row) => html`

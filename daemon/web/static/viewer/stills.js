@@ -1,17 +1,19 @@
 // One or two pictures, or the map of their difference, in panes that zoom together.
 
 import { html, useState } from "../vendor/htm-preact.js";
-import { Region, TILE_SIDE, addressOf, canShow, shapeOf } from "../pictures.js";
+import { Region, TILE_SIDE, addressOf, canShow, keyOf, shapeOf } from "../pictures.js";
 import { facts, pathOf, plain } from "../words.js";
 
 const FITTED_SIDE = 2000;
 const FULL_SIZE = 0;
 const LEGEND = "Black means equal. Red, and then yellow, mean more different. Faint speckle is only compression.";
 
+export const Role = ({ file }) => file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span>`;
+
 // Always two lines, or the picture would jump at a flip.
 export const Label = ({ file }) => html`
   <figcaption title=${pathOf(file)}>
-    <div>${file.role && html`<span class="role ${file.tone ?? ""}">${file.role}</span> `}<strong>${plain(file.name)}</strong></div>
+    <div><${Role} file=${file} /> <strong>${plain(file.name)}</strong></div>
     <div class="muted">${[plain(file.folder.label), facts(file)].filter(Boolean).join(" · ")}</div>
   </figcaption>`;
 
@@ -33,7 +35,8 @@ function Layer({ file, addresses, region, hidden }) {
 export function Stills({ left, right, front, mode, pair, zoom }) {
   const { scale, x, y } = zoom.view;
   const sides = scale > 1 ? [FITTED_SIDE, FULL_SIZE] : [FITTED_SIDE];
-  const ofPair = (view) => (side) => `page/pairs/${left.id}/${right.id}/${view}?side=${side}&v=${left.version}${right.version}`;
+  const ofPair = (view) => (side) =>
+    `page/pairs/${left.id}/${right.id}/${view}?side=${side}&v=${left.version}${right.version}`;
   const layerOf = (file) =>
     file === right && pair?.orientation
       ? { file: { ...file, width: left.width, height: left.height }, addresses: sides.map(ofPair("aligned")) }
@@ -43,7 +46,7 @@ export function Stills({ left, right, front, mode, pair, zoom }) {
     <figure>
       <div class="pane ${scale > 1 ? "zoomed" : ""}" ...${zoom.paneEvents}>
         <div class="moving" style=${style}>
-          ${layers.map((layer) => html`<${Layer} key=${layer.file.id} region=${pair?.region} ...${layer} />`)}
+          ${layers.map((layer) => html`<${Layer} key=${keyOf(layer.file)} region=${pair?.region} ...${layer} />`)}
         </div>
       </div>
       ${caption}
@@ -53,7 +56,8 @@ export function Stills({ left, right, front, mode, pair, zoom }) {
     // Both are loaded, so that a flip has no gap.
     one: () => pane(both.map((file) => ({ ...layerOf(file), hidden: file !== front })), html`<${Label} file=${front} />`),
     both: () => both.map((file) => pane([layerOf(file)], html`<${Label} file=${file} />`)),
-    difference: () => pane([{ file: left, addresses: sides.map(ofPair("difference")) }], html`<figcaption>${LEGEND}</figcaption>`),
+    difference: () =>
+      pane([{ file: left, addresses: sides.map(ofPair("difference")) }], html`<figcaption>${LEGEND}</figcaption>`),
   };
   return html`<div class="stage" ref=${zoom.stage}>${panes[mode]()}</div>`;
 }

@@ -2,7 +2,7 @@
 
 import { html, useEffect, useRef, useState } from "../vendor/htm-preact.js";
 import { IconButton } from "../parts.js";
-import { TILE_SIDE, addressOf, canShow } from "../pictures.js";
+import { TILE_SIDE, addressOf, canShow, keyOf } from "../pictures.js";
 import { isVideo, length } from "../words.js";
 import { Label } from "./stills.js";
 
@@ -57,7 +57,7 @@ export function Videos({ left, right, front, mode }) {
   return html`
     <div class="stage" ref=${stage}>
       ${files.map((file) => html`
-        <figure key=${file.id} hidden=${mode === "one" && file !== front}>
+        <figure key=${keyOf(file)} hidden=${mode === "one" && file !== front}>
           ${isStrips ? html`<${Frames} file=${file} />` : html`
             <video src="page/videos/${file.id}?v=${file.version}" poster=${addressOf(file, TILE_SIDE)} preload="metadata"
               playsinline muted=${file !== front} onClick=${playOrPause} onLoadedMetadata=${loaded} onTimeUpdate=${follow}
@@ -65,7 +65,8 @@ export function Videos({ left, right, front, mode }) {
           <${Label} file=${file} />
         </figure>`)}
     </div>
-    ${isStrips ? html`<p class="player muted">This browser cannot play this, so you see frames from the same moments.</p>` : html`
+    ${isStrips ? html`
+      <p class="player muted">This browser cannot play this, so you see frames from the same moments.</p>` : html`
       <div class="player">
         <${IconButton} icon=${clock.playing ? "pause" : "play"} label=${clock.playing ? "Pause" : "Play"} shortcut="P"
           data-repeats onClick=${playOrPause} />

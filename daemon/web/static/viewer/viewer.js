@@ -3,7 +3,7 @@
 import { html, useEffect, useState } from "../vendor/htm-preact.js";
 import { Notice } from "../notice.js";
 import { Button, Dialog, IconButton, Select } from "../parts.js";
-import { Thumb, canShow } from "../pictures.js";
+import { Thumb, canShow, keyOf } from "../pictures.js";
 import { get } from "../server.js";
 import { go, state, turnPage } from "../store.js";
 import { isVideo, pathOf, plain } from "../words.js";
@@ -14,7 +14,6 @@ import { useZoom } from "./zoom.js";
 
 const MODES = { one: ["One", "O"], both: ["Side by side", "S"], difference: ["Difference", "D"] };
 const ZOOM_STEP = 1.5;
-const keyOf = (file) => file.key ?? file.id;
 
 export const view = (item, file) => go({ viewing: { item: item.id, front: keyOf(file) } });
 const close = () => state.viewing && history.back();
