@@ -14,7 +14,7 @@ export const canShow = (file) => file.state === "there" && (file.width > 0 || ["
 // A file that a merge has yet to make shares the id of its source, so it has a key of its own.
 export const keyOf = (file) => file.key ?? file.id;
 export const addressOf = (file, side) => `page/pictures/${file.id}?side=${side}&v=${file.version}`;
-export const shapeOf = (file) => ({ "--shape": String(file.width / file.height || 16 / 9) });
+export const shapeOf = (file) => ({ "--shape": String(file.width / file.height || 4 / 3) });
 
 export function Region({ region }) {
   if (!region) return null;

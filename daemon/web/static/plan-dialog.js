@@ -2,7 +2,7 @@
 
 import { html, useLayoutEffect, useRef } from "./vendor/htm-preact.js";
 import { amount, dismiss, goAhead, listMore, stop, summary } from "./actions.js";
-import { Badge, Button, Dialog, Progress } from "./parts.js";
+import { Badge, Button, Dialog, Progress, breakable } from "./parts.js";
 import { Thumb, canShow } from "./pictures.js";
 import { count, number, plain, sentence, size, undoable, when } from "./words.js";
 
@@ -55,7 +55,8 @@ function FileLine({ file, labelled }) {
       <div>
         <div>
           ${labelled && !file.related && html`<${Badge} tone=${tone}>${label}<//> `}
-          ${file.related && "with "}<strong>${plain(file.path)}</strong> <span class="muted">${size(file.bytes)}</span>
+          ${file.related && "with "}<strong>${breakable(plain(file.path))}</strong>${" "}
+          <span class="muted">${size(file.bytes)}</span>
         </div>
         ${!file.related && html`
           <div class="muted">${file.other && `${other} ${plain(file.other)}. `}${file.notes.map(sentence).join(" ")}</div>`}

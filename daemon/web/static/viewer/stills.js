@@ -41,7 +41,7 @@ export function Stills({ left, right, front, mode, pair, zoom }) {
     file === right && pair?.orientation
       ? { file: { ...file, width: left.width, height: left.height }, addresses: sides.map(ofPair("aligned")) }
       : { file, addresses: [TILE_SIDE, ...sides].map((side) => addressOf(file, side)) };
-  const style = { transform: `translate(${100 * x}%, ${100 * y}%) scale(${scale})`, "--scale": String(scale) };
+  const style = { transform: `translate(${100 * x}%, ${100 * y}%) scale(${scale})` };
   const pane = (layers, caption) => html`
     <figure>
       <div class="pane ${scale > 1 ? "zoomed" : ""}" ...${zoom.paneEvents}>
