@@ -49,29 +49,31 @@ def test_picks_outlast_a_reload_and_an_option_and_every_clear_follows_them(world
     assert set(visible(world.root)) == kept
 
 
-def test_every_loss_is_shown_before_it_is_waived(world, page, review):
-    own(world, {"Photos/a.jpg": picture(0, "Grandma"), "Photos/b.jpg": picture(small=True)})
+def test_every_loss_is_shown_and_a_merge_is_done_for_a_keeper_in_a_backup(world, page, review):
+    tagged = picture(0, "Grandma")
+    own(
+        world,
+        {"Photos/a.jpg": tagged, "Backup/b.jpg": picture(), "Backup/c.jpg": picture(small=True)},
+    )
     review("Duplicates", "By picture")
+    button(page, "Make keeper: c.jpg").click()
+    button(page, "Quarantine 2 ticked").click()
+    line = dialog(page).locator(".files > li", has=page.locator("strong", has_text="Photos/a.jpg"))
+    expect(line.locator(".waived")).to_contain_text(re.compile("pixels|larger"))
+    expect(line.locator(".waived")).to_contain_text("keywords")
+    expect(line).to_contain_text("No other file has all that this one has")
+    answer(page, "Cancel")
+
     button(page, "Make keeper: b.jpg").click()
-    button(page, "Quarantine 1 ticked").click()
-    losses = dialog(page).locator(".waived")
-    expect(losses).to_contain_text(re.compile("pixels|larger"))
-    expect(losses).to_contain_text("keywords")
-    expect(dialog(page)).to_contain_text("No other file has all that this one has")
-
-
-def test_a_merge_is_done_for_a_keeper_that_the_user_picked_in_a_backup(world, page, review):
-    own(world, {"Photos/a.jpg": picture(0, "Grandma"), "Backup/b.jpg": picture()})
-    review("Duplicates")
+    tick(page, "c.jpg").uncheck()
+    go(page, "By folder")
     page.get_by_label("Merge").check()
-    go(page, "By picture")
-    button(page, "Make keeper: b.jpg").click()
-    button(page, "Quarantine 1 ticked").click()
+    button(page, "Clear all copies").click()
     expect(dialog(page)).to_contain_text("Add 1 file")
     expect(dialog(page)).not_to_contain_text("not a duplicate")
     answer(page, MOVE)
     left = visible(world.root)
-    assert set(left) == {"Backup/b.jpg", "Backup/b.jpg.xmp"}
+    assert set(left) == {"Backup/b.jpg", "Backup/b.jpg.xmp", "Backup/c.jpg"}
     assert b"Grandma" in left["Backup/b.jpg.xmp"]
 
 
@@ -174,13 +176,6 @@ def test_a_dropped_frame_is_called_the_only_copy_and_its_backup_goes_with_it(wor
     assert (set(visible(world.root)), len(world.events("purged"))) == ({"Photos/c.jpg"}, 9)
 
 
-def test_the_darkest_frame_is_not_called_the_sharpest(world, page, review):
-    lights = {"dark.jpg": 0.25, "good.jpg": 1.0, "dim.jpg": 0.6}
-    own(world, {name: frame(0, 0.8, light=light) for name, light in lights.items()})
-    review("Similar")
-    expect(items(page)).to_contain_text("good.jpg is suggested because it is about as sharp as any")
-
-
 def test_folders_are_preferred_kept_merged_and_cleared_and_that_is_undone(world, page, review):
     files = {f"{top}/{n}.jpg": jpeg(n) for top in ("Photos", "Backup") for n in range(2)}
     files |= {"Photos/2.jpg": jpeg(2), "Downloads/2.jpg": jpeg(2), "Downloads/2.jpg.json": b"{}"}
@@ -244,10 +239,11 @@ def test_it_is_worked_by_keyboard_alone_and_the_focus_moves_to_the_next_item(wor
     expect(item(page, "2.jpg")).to_be_focused()
 
 
-def test_frames_are_ticked_by_keyboard(world, page, review):
-    own(world, {f"{n}.jpg": frame(6 * n, 1.5 * bool(n), n) for n in range(3)})
+def test_the_darkest_frame_is_not_called_the_sharpest_and_keys_tick_it(world, page, review):
+    lights = {"good.jpg": 1.0, "dim.jpg": 0.6, "dark.jpg": 0.25}
+    own(world, {name: frame(0, 0.8, n, light=lights[name]) for n, name in enumerate(lights)})
     review("Similar")
-    expect(page.get_by_text("0.jpg is suggested")).to_be_visible()
+    expect(items(page)).to_contain_text("good.jpg is suggested because it is about as sharp as any")
     keys(page, "n", "ArrowRight", "ArrowRight", "ArrowRight", " ", "q", question=MOVE)
     expect(names_listed(page)).to_have_count(2)
-    assert set(visible(world.root)) == {"0.jpg", "1.jpg"}
+    assert set(visible(world.root)) == {"good.jpg", "dim.jpg"}

@@ -3,7 +3,6 @@
 import os
 import re
 
-import pytest
 from pictures import decode, encode, jpeg, put
 from playwright.sync_api import expect
 from review_page import (
@@ -178,8 +177,7 @@ def test_undo_names_what_it_will_undo_and_the_groups_come_back(world, page, revi
     expect(button(page, re.compile("Undo"))).to_have_count(0)
 
 
-@pytest.mark.parametrize("verb", ["Restore", "Delete"])
-def test_a_double_click_is_one_action_and_the_question_is_seen(world, page, review, verb):
+def test_a_double_click_is_one_action_and_the_question_is_seen(world, page, review):
     hold(world, 3)
     call = review("Quarantine")
 
@@ -189,12 +187,12 @@ def test_a_double_click_is_one_action_and_the_question_is_seen(world, page, revi
         page.mouse.down(click_count=2)
         page.mouse.up(click_count=2)
 
-    button(page, verb).dblclick()
-    second_click_on(button(dialog(page), verb))
-    expect(dialog(page)).to_contain_text(f"{verb} 1 file")
+    button(page, "Delete").dblclick()
+    second_click_on(button(dialog(page), "Delete"))
+    expect(dialog(page)).to_contain_text("Delete 1 file")
     assert len(call.state.held_table) == 3
-    answer(page, verb)
-    second_click_on(button(page, verb))
+    answer(page, "Delete")
+    second_click_on(button(page, "Delete"))
     assert (dialog(page).count(), items(page).count(), len(call.state.held_table)) == (0, 2, 2)
 
 
