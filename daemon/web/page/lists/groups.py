@@ -146,7 +146,8 @@ class GroupList(ABC, Generic[G]):
         if all(now and _DECIDING(now) == _DECIDING(then) for then, now in pairs):
             return listed
         left = [now for file in files if (now := disk.file(file.path))]
-        if self._has_other_paths(files, left):
+        # A drive may be back before the next search, which would then see no change.
+        if self._has_other_paths(files, left) or self.keepers.roots.offline_places():
             self._is_incomplete = True
         group = self.regrouped(left) if len(left) > 1 else None
         with self._lock:
