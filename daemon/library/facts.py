@@ -222,6 +222,8 @@ class Facts:
             raise ChangedError(poorer.path)
         going = tuple(each for each in poorer.companions if each.path in leaving)
         sidecar = poorer.sidecar if poorer.sidecar in leaving else ""
+        # The new file gets the old one's attributes too, unless its own have another value.
+        tags = frozenset((dict(tags_of(poorer.path)) | dict(tags_of(source))).items())
         return replace(poorer, companions=going, sidecar=sidecar), replace(
             better,
             path=path,
@@ -229,7 +231,7 @@ class Facts:
             replaces=poorer.path,
             stamp=better.stamp._replace(inode=0),
             place=poorer.place,
-            tags=_with_apple_doubles(path, tags_of(source), staying),
+            tags=_with_apple_doubles(path, tags, staying),
             companions=tuple(replace(each, shared_with=()) for each in staying.values()),
             sidecar=_sidecar_in(family, path, leaving),
             listed=listed_for(path, family.folder_files),

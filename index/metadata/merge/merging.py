@@ -1,7 +1,7 @@
 """Work out what a keeper's XMP sidecar must say. A worker runs these as jobs."""
 
 from dedupd.index.comparison import Comparison, Kind, Side
-from dedupd.index.formats import suffix_of
+from dedupd.index.formats import Format, suffix_of
 from dedupd.index.imaging.orientation import compose, undo
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.dates import capture
@@ -18,6 +18,7 @@ from dedupd.index.metadata.merge.merger import (
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import regions, xmp
+from dedupd.index.metadata.model.contents import APPENDED
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.metadata.model.holdings import Holdings
 from dedupd.index.metadata.model.meanings import FACES, REGION_LISTS, SAVED, Fact
@@ -40,6 +41,7 @@ def merge(
 ) -> Merged:
     """What the keeper's `sidecar` must gain, so that the copy and its notes add nothing."""
     is_twin = copy.side.fingerprint.digest == keeper.side.fingerprint.digest
+    is_twin |= comparison.damage and not comparison.adds  # its own tags are all in its good copy
     theirs = metadata_of(keeper.side, limits=limits)
     ours = theirs if is_twin else metadata_of(copy.side, limits=limits)
     if not (is_twin or (ours.is_read and theirs.is_read)):
@@ -57,6 +59,8 @@ def merge(
             else:
                 _take_sidecar(merger, ours_said, is_same_grid)
     embedded = [] if is_twin else facts_at_stake(ours.contents)
+    if comparison.damage and copy.side.fingerprint.format is Format.JPEG:
+        embedded = [fact for fact in embedded if fact.name != APPENDED]  # that is its broken end
     for fact in (fact for fact in embedded if fact.name != SAVED):
         merger.take(fact)
     is_turned = is_turned_by_its_tag(ours.contents, theirs.contents, comparison.turn)
