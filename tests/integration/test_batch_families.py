@@ -115,7 +115,7 @@ def test_a_merge_gives_nothing_to_the_keepers_namesake(world):
 
 
 def test_a_copy_merges_into_the_keeper_whose_stem_it_shares(world):
-    copy = picture(0, "beach", small=True, format="WEBP")
+    copy = picture(0, "beach", format="WEBP")
     after = merged(world, {"Photos/a.jpg": picture(0), "Photos/a.webp": copy})
     assert sorted(after) == ["Photos/a.jpg", "Photos/a.jpg.xmp"]
 
