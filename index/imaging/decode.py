@@ -44,6 +44,7 @@ _PLUGINS = {
 # Peak bytes a pixel while decoding: the codec's own buffers, and Pillow's four.
 _PEAK = {Format.WEBP: 16, Format.AVIF: 12, Format.HEIF: 10, Format.JXL: 24}
 _TIFF_SUB_IFDS, _TIFF_DNG_VERSION, _TIFF_LAYERS = 330, 50706, 37724
+_FULL_RANGE = 2  # FFmpeg's number for levels from 0 to 255
 _MP_ENTRIES = 0xB002
 
 
@@ -274,7 +275,8 @@ class Source:
             for plane in frame.planes
         ]
         shapes = [(height, width)] + [(-(-height // down), -(-width // across))] * 2
-        if not frame.format.name.startswith("yuvj") or [p.shape for p in planes] != shapes:
+        is_plain = frame.format.name.startswith("yuv") and frame.color_range == _FULL_RANGE
+        if not is_plain or [p.shape for p in planes] != shapes:
             return None
         self._planes = planes if self._keeps_pixels else None
         return planes

@@ -1,5 +1,7 @@
 """Bring an original into the frame, the colours and the size of its supposed copy."""
 
+from functools import cache
+
 import numpy as np
 from PIL import Image
 
@@ -12,7 +14,8 @@ from dedupd.index.verify.planes import Pair, Planes, planes_of, steps_of
 from dedupd.index.verify.recolour import recoloured
 
 _SIDE_TO_COMPARE_COLOURS = 64  # pixels
-_SAMPLE_BLOCKS, _MAX_CUT_LEVELS = 512, 0.03
+_MAX_LEVELS_BETWEEN_LIKE_PROFILES = 0.3
+_SAMPLE_BLOCKS, _MAX_MEAN_CUT_LEVELS = 512, 0.03
 
 
 def verify(original: Source, copy: Source, turn: int, recolour: bool = False) -> Difference | None:
@@ -30,26 +33,37 @@ def verify(original: Source, copy: Source, turn: int, recolour: bool = False) ->
 
 
 def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Difference | None:
+    @cache
+    def decoded(source: Source) -> Image.Image:
+        return colour.eight_bit(source.load())
+
+    def pixels(source: Source, space: bytes) -> Image.Image:
+        return colour.converted(decoded(source), source.profile, space)
+
     space = copy.profile if colour.is_rgb(copy.profile) else colour.SRGB
     same_space = colour.space_id(original.profile) == colour.space_id(space)
-    if not same_space and _has_the_same_numbers(original, copy, turn):
-        if copy.profile:
+    if not same_space and colour.is_rgb(copy.profile) and original.header.mode != "CMYK":
+        ours_as_seen = turn_image(_tiny(decoded(original)), turn)
+        harm = _harm_of_converting(ours_as_seen, original.profile, _tiny(decoded(copy)), space)
+        if copy.profile and harm > (_MAX_LEVELS_BETWEEN_LIKE_PROFILES if original.profile else 0):
             return Difference("its colour profile differs")
-        same_space = True
-    steps = steps_of(copy)[0]
-    if copy.is_lossless() and same_space and not recolour:
-        pixels = turn_image(_pixels(original, original.profile), turn), _pixels(copy, space)
-        if pixels[0].size == pixels[1].size:
-            return judge.any_change(*pixels, copy.turn)
-    theirs = _stored(copy) or planes_of(_pixels(copy, space), copy.chroma_sampling())
+        same_space = harm > 0  # the copy has the original's numbers, and has lost its profile
+    own_space = original.profile if same_space else space
+    same_size = sorted(original.size) == sorted(copy.size)
+    if copy.is_lossless() and same_size and same_space and not recolour:
+        both = turn_image(pixels(original, own_space), turn), pixels(copy, space)
+        if both[0].size == both[1].size:
+            return judge.any_change(*both, copy.turn)
+    theirs = _stored(copy) or planes_of(pixels(copy, space), copy.chroma_sampling())
     ours = _stored(original) if same_space and not recolour else None
     keeps_tables = not recolour and rotation.keeps_tables(original, copy, turn)
     if not ours or (not keeps_tables and _leaves_rgb(ours)):
-        image = _pixels(original, original.profile if same_space else space)
+        image = pixels(original, own_space)
         if recolour:
-            image = recoloured(image, turn_image(_pixels(copy, space).convert("RGB"), undo(turn)))
+            image = recoloured(image, turn_image(pixels(copy, space).convert("RGB"), undo(turn)))
         ours = planes_of(image, (2, 2) if min(image.size) >= 2 * min(theirs.luma.shape) else (1, 1))
         del image
+    decoded.cache_clear()
     turned = rotation.losslessly_turned(original, ours, copy, turn) if keeps_tables else None
     if turned and not judge.difference(Pair(original, copy, turn, turned, turned, theirs)):
         return None
@@ -59,7 +73,7 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
     if ours.luma.shape == theirs.luma.shape:
         reference = ours.sampled(theirs.sampling)
     else:
-        reference, gain = resampling.shrunk(ours, theirs, steps, turn)
+        reference, gain = resampling.shrunk(ours, theirs, steps_of(copy)[0], turn)
     return judge.difference(Pair(original, copy, turn, ours, reference, theirs, gain), recolour)
 
 
@@ -71,24 +85,19 @@ def _stored(source: Source) -> Planes | None:
 def _leaves_rgb(planes: Planes) -> bool:
     """Whether it has many colours that a program cuts off before it saves a copy."""
     rgb = planes.rgb(blocks.scattered(planes.luma.shape, _SAMPLE_BLOCKS))
-    return bool(np.abs(rgb - rgb.clip(0, 255)).mean() > _MAX_CUT_LEVELS)
+    return bool(np.abs(rgb - rgb.clip(0, 255)).mean() > _MAX_MEAN_CUT_LEVELS)
 
 
-def _pixels(source: Source, space: bytes) -> Image.Image:
-    return colour.converted(colour.eight_bit(source.load()), source.profile, space)
+def _tiny(image: Image.Image) -> Image.Image:
+    return image.resize((_SIDE_TO_COMPARE_COLOURS,) * 2, Image.Resampling.BOX)
 
 
-def _has_the_same_numbers(original: Source, copy: Source, turn: int) -> bool:
-    """Whether one was saved from the other with no conversion, although their profiles differ."""
-    if "CMYK" in (original.header.mode, copy.header.mode) or not colour.is_rgb(copy.profile):
-        return False
-    size = _SIDE_TO_COMPARE_COLOURS, _SIDE_TO_COMPARE_COLOURS
-    ours, theirs = (
-        colour.eight_bit(source.load(shrink=2)).resize(size, Image.Resampling.BOX)
-        for source in (original, copy)
+def _harm_of_converting(
+    ours: Image.Image, source: bytes, theirs: Image.Image, target: bytes
+) -> float:
+    """By how many levels `ours` is further from `theirs` once it is in the same colour space."""
+    before, after = (
+        np.abs(np.asarray(each.convert("RGB"), int) - theirs.convert("RGB")).mean()
+        for each in (ours, colour.converted(ours, source, target))
     )
-    as_it_is, converted = (
-        np.abs(np.asarray(turn_image(each, turn).convert("RGB"), int) - theirs.convert("RGB")).sum()
-        for each in (ours, colour.converted(ours, original.profile, copy.profile))
-    )
-    return bool(as_it_is < converted)
+    return float(after - before)

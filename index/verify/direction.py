@@ -36,7 +36,7 @@ _MAX_LOSSLESS_LEVELS = 1.0  # in flat blocks
 _ROUND_TRIP_OF_SOURCE, _ROUND_TRIP_OF_COPY = 0.92, 1.03
 # Of a copy without tables: balances from -1 to 1, and a multiple of the original's own noise.
 _MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_DROPPED_IF_SHRUNK = -0.75, -0.4, 0.0
-_MIN_LOST_BETWEEN_LOSSY = 0.15
+_MIN_LOST_BETWEEN_LOSSY, _RINGING_OF_TEXT = 0.15, 0.25
 _MIN_NOISE_OVER_JPEG = 2.3
 _MAX_GAMUT_LOSS_LEVELS = 24
 _STEPS_IF_LOSSLESS = np.full(64, 8, np.float32)
@@ -162,8 +162,8 @@ def _is_even(flat: float, busy: float, detail: float, uneven: tuple[float, float
 def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     original, same_size = pair.original, pair.scale == 1
     in_blocks, in_quarters = grain.detail_dropped()
-    # Ringing around text adds to the quarters, so there the whole blocks may outweigh them.
-    spared = max(0, in_blocks) if pair.least_mark else 0
+    # Ringing around text adds detail to a block's quarters.
+    spared = max(_RINGING_OF_TEXT, in_blocks) if pair.least_mark else 0
     if in_blocks < _MIN_DROPPED_IN_BLOCKS or in_quarters < _MIN_DROPPED_IN_QUARTERS - spared:
         return _BETTER
     # Shrinking leaves the original no gaps, so a copy has more. Another frame has as many.

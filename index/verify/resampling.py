@@ -15,14 +15,16 @@ from dedupd.index.verify.blocks import DCT, FREQUENCY, Indices
 from dedupd.index.verify.planes import Planes
 from dedupd.index.verify.stages import stages_before
 
+# So many blocks are chosen from a sample, at most one from each cell of a square grid.
 _PROBES, _REGIONS, _SAMPLE = 48, 10, 1024
 _STRIP = 12  # narrow, so that few of the weights multiplied are zeros
 # In pixels of the copy. Programs round sizes and place pixels differently, but by no more.
 _MAX_OFFSET = 1.0
 _CELLS, _GAMMAS = (8, 4, 2), (2.2,)
-# A freer model must cut the misfit to this share. Below the second figure none is tried.
-_WORTHWHILE, _EXACT, _ROUNDS = 0.85, 0.1, 5
-_POOR_FIT = 0.2
+_WORTHWHILE = 0.85  # the share of the misfit to which a freer model must cut it
+# Misfits, in steps: below one no freer filter is tried, and below the other no earlier stage.
+_EXACT, _POOR_FIT = 0.1, 0.2
+_ROUNDS = 5
 _LANCZOS = np.eye(9, dtype=np.float32)[0]
 
 

@@ -18,13 +18,19 @@ from dedupd.index.verify.blocks import FREQUENCY, Flags, Indices
 # Fewer coefficients than this prove nothing either way.
 _ENOUGH = 200
 _LOW = (FREQUENCY > 0) & (FREQUENCY < 0.6)
-_BUSY_CONTRAST = 24
+_FEWEST_BLOCKS = 40
+_PLAIN_CONTRAST, _BUSY_CONTRAST = 2, 24  # eight times the deviation of a block's levels
 _ROUNDING = 0.8  # of pixels to whole levels, in a coefficient
-_ROUND_TRIP_SIDE = 256
+_ROUND_TRIP_SIDE = 256  # pixels
+# The steps of an earlier pass that are looked for, and how well sizes must fit one, from 0 to 1.
 _COARSE_STEPS, _SIZES, _ON_STEPS = np.arange(5, 65), 256, 0.5
-_LEAST_STEPS = np.array([3, 5, 8, 13])
-_WINDOWED_DCT = (dct_matrix(32) * np.hanning(34)[1:-1]).astype(np.float32)
 _MAX_CHANCE_RISE = 3.3  # standard deviations
+_LEAST_STEPS = np.array([3, 5, 8, 13])  # grain hides fine steps, so each cut is tried
+_WINDOW_SIDE, _WINDOWS = 32, 512
+_WINDOWED_DCT = (dct_matrix(_WINDOW_SIDE) * np.hanning(_WINDOW_SIDE + 2)[1:-1]).astype(np.float32)
+_WAVES = np.maximum(*np.divmod(np.arange(_WINDOW_SIDE**2), _WINDOW_SIDE)) / _WINDOW_SIDE
+# In multiples of the finest wave that the smaller picture can hold.
+_JUST_WITHIN, _JUST_BEYOND = (0.5, 0.86), (1.1, 1.5)
 _DCT_4 = np.kron(dct_matrix(4), dct_matrix(4)).T
 
 
@@ -141,16 +147,16 @@ class Grain:
         multiples = np.abs(self.ours[self._unclipped, 1:]) / steps[1:]
         chosen = (multiples > 1.5) & (multiples < 5.5)
         sums, counts = (np.cos(2 * np.pi * multiples) * chosen).sum(axis=0), chosen.sum(axis=0)
-        coarse = steps[1:] >= _LEAST_STEPS[:, None]  # the finer a step, the less grain hides it
+        coarse = steps[1:] >= _LEAST_STEPS[:, None]
         return float((coarse @ sums / np.sqrt(coarse @ counts / 2 + 5)).max())
 
     def unexplained(self, steps: Floats) -> tuple[float, float]:
         """The typical error past half of `steps`, in levels: in flat blocks, and in busy ones."""
         contrast = np.linalg.norm(self.ours[:, 1:], axis=1)
-        telling = self._unclipped & (contrast > 2)
-        if len(telling) < 40:
+        telling = self._unclipped & (contrast > _PLAIN_CONTRAST)
+        if len(telling) < _FEWEST_BLOCKS:
             return 0.0, 0.0
-        telling |= telling.sum() < 40
+        telling |= telling.sum() < _FEWEST_BLOCKS
         errors = blocks.past(self.theirs - self.ours, steps / 2)[telling][:, _LOW]
         errors = np.sqrt(np.mean(errors**2, axis=1))[np.argsort(contrast[telling])]
         flat, busy = errors[: 1 + len(errors) // 3], errors[-len(errors) // 5 :]
@@ -188,16 +194,14 @@ def detail_beyond(larger: Plane, scale: float) -> float:
 
     Grain is the same in flat places, and so is left out. An enlargement has nothing else there.
     """
-    found = blocks.windows(larger, blocks.scattered(larger.shape, 512), (32, 32)).astype(np.float32)
+    corners = blocks.scattered(larger.shape, _WINDOWS)
+    found = blocks.windows(larger, corners, _WINDOWED_DCT.shape).astype(np.float32)
     found -= found.mean(axis=(1, 2), keepdims=True)
     energy = (_WINDOWED_DCT @ found @ _WINDOWED_DCT.T).reshape(len(found), -1) ** 2
-    waves = np.maximum(*np.divmod(np.arange(32**2), 32)) / (32 * max(scale, 0.2))
-    energy = energy[np.argsort(energy[:, waves < 0.5].sum(axis=1))]
+    waves = _WAVES / np.clip(scale, 0.2, 0.85)  # so that neither band is empty
+    energy = energy[np.argsort(energy[:, waves < _JUST_WITHIN[0]].sum(axis=1))]
     edges = energy[-len(energy) // 5 :].mean(axis=0) - energy[: 1 + len(energy) // 3].mean(axis=0)
-    beyond, within = (
-        (waves >= min(1.1, 0.93 * waves.max())) & (waves < 1.5),
-        abs(waves - 0.68) < 0.18,
-    )
+    within, beyond = ((waves > low) & (waves < high) for low, high in (_JUST_WITHIN, _JUST_BEYOND))
     return float(edges[beyond].mean() / max(edges[within].mean(), 1e-3))
 
 

@@ -22,11 +22,12 @@ class _Bound(NamedTuple):
 
 _BRIGHTNESS = _Bound(levels=0.6, per_step=0.35)
 _TONES = _Bound(levels=0.3, per_step=0.08)  # what is left without an even shift
-_TINT = _Bound(levels=0.58, per_step=0.27)
+_TINT = _Bound(levels=0.88, per_step=0.1)  # converters disagree by half a level on what is grey
 _COLOURS = _Bound(levels=0.42, per_step=0.13)  # likewise
 _SATURATION = _Bound(levels=0.15, per_step=0.25)
 _MAX_SATURATION_SHARE = 0.045  # a change of saturation or hue must be past this too
 _GUESSED_STEP = 2.0  # levels, for a codec without tables
+_SHIFT_IF_CUT = 1 / 16  # of a block's mean, as a share of its deviation
 _PLAIN_DEVIATION = 0.3  # levels
 _CHANCE_LEVELS = 8  # shared among the blocks, for a picture that has few
 _SAMPLE_BLOCKS = 1024
@@ -43,7 +44,9 @@ def leans(pair: Pair, slack: float) -> bool:
     deviation = blocks.contrast_of(shown[0, 1]) / 8
     # Where either was cut off at black or white, ringing and blur have shifted the mean.
     is_cut = blocks.any_in_row(np.abs(rgb[1] - 127.5).max(axis=0) > 126.5)
-    clipping = np.abs(rgb - shown).mean(axis=(1, 3)).sum(axis=0) + is_cut * deviation / 16
+    clipping = (
+        np.abs(rgb - shown).mean(axis=(1, 3)).sum(axis=0) + is_cut * deviation * _SHIFT_IF_CUT
+    )
     weights = 1 / (
         1 + (deviation / _HALF_WEIGHT_DEVIATION) ** 2 + (clipping / _HALF_WEIGHT_CLIPPING) ** 2
     )
