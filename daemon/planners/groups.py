@@ -25,6 +25,8 @@ from dedupd.index.formats import Format
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.records import Mark
 
+_SEARCHES_WORTH_LOADING = 2000  # fewer save less time than it takes to load the hashes
+
 
 @dataclass(frozen=True, slots=True)
 class Group:
@@ -180,13 +182,16 @@ class LibraryPictures:
         only_in, found = self._rules.only_in, defaultdict[bytes, set[bytes]](set)
         named = (p for f, p in self._pictures.items() if not only_in or is_within_any(f, only_in))
         wanted = set[int]().union(*named)
+        keepers = self._keepers
+        if len(wanted) > _SEARCHES_WORTH_LOADING and not self._rules.exact_only:
+            keepers = replace(keepers, catalog=self._catalog.for_many_searches())
         for done, picture in enumerate(wanted, 1):
             progress("looking for matches", done, len(wanted))
             with self._catalog.store.reading():
                 ours = self._catalog.picture(picture)
                 if not ours or ours.format is Format.UNKNOWN:
                     continue
-                near = () if self._rules.exact_only else self._keepers.near(ours, with_similar)
+                near = () if self._rules.exact_only else keepers.near(ours, with_similar)
                 others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
             if others or self._copies[picture] > 1:
                 self._ids |= others | {ours.digest: picture}

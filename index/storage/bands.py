@@ -3,10 +3,15 @@
 import struct
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from dedupd.index.storage.store import Store
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 MAX_RADIUS = 7
+_PARTS_TO_LOAD = 16  # so that the keys of one part take little memory
 _BANDS = 4
 _KEY = struct.Struct(">BH")
 _MEMBER = struct.Struct("<QI")  # the hash lies in the bucket, so a probe reads no record
@@ -59,10 +64,39 @@ class Bands:
         wanted = np.array(hashes, np.uint64)[:, None]
         bands, flips = np.array(_flips(radius), np.uint64)
         numbers = np.sort(bands << 16 | (wanted >> 16 * bands & 0xFFFF) ^ flips, axis=None)
-        probes = numbers.astype(">u4").view([("unused", "u1"), ("key", f"V{_KEY.size}")])
-        keys = list(dict.fromkeys(probes["key"].tolist()))
-        layout = np.dtype([("key", f"V{_KEY.size}"), ("hash", "<u8"), ("picture", "<u4")])
-        members = np.frombuffer(self._buckets.buckets(keys, _MEMBER.size), layout)
+        members = self._members(numbers)
         distances = np.bitwise_count(wanted ^ members["hash"].copy()).min(axis=0)
         close = distances <= radius
         return dict(zip(members["picture"][close].tolist(), distances[close].tolist(), strict=True))
+
+    def _members(self, numbers: "NDArray[Any]") -> "NDArray[Any]":
+        """Of these buckets. A bucket's number is its band, followed by that band's 16 bits."""
+        import numpy as np
+
+        probes = numbers.astype(">u4").view([("unused", "u1"), ("key", f"V{_KEY.size}")])
+        keys = list(dict.fromkeys(probes["key"].tolist()))
+        layout = np.dtype([("band", "u1"), ("bits", ">u2"), ("hash", "<u8"), ("picture", "<u4")])
+        return np.frombuffer(self._buckets.buckets(keys, _MEMBER.size), layout)
+
+
+class LoadedBands(Bands):
+    """A copy of the table in memory, for a search from every picture. It sees no later change."""
+
+    def __init__(self, store: Store) -> None:
+        import numpy as np
+
+        super().__init__(store)
+        numbers = np.arange((_BANDS << 16) + 1)
+        parts = list(map(super()._members, np.split(numbers[:-1], _PARTS_TO_LOAD)))
+        found = np.concatenate([part["band"].astype(int) << 16 | part["bits"] for part in parts])
+        self._starts = np.searchsorted(found, numbers)
+        self._all = np.concatenate([part[["hash", "picture"]] for part in parts])
+
+    def _members(self, numbers: "NDArray[Any]") -> "NDArray[Any]":
+        import numpy as np
+
+        firsts = self._starts[numbers]
+        counts = self._starts[numbers + 1] - firsts
+        shifts = np.repeat(firsts - (counts.cumsum() - counts), counts)
+        members: NDArray[Any] = self._all.take(shifts + np.arange(len(shifts)))
+        return members

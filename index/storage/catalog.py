@@ -10,7 +10,7 @@ from dedupd.index.damage.health import Health
 from dedupd.index.errors import DamagedRecordError
 from dedupd.index.formats import suffix_of
 from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Mark
-from dedupd.index.storage.bands import Bands
+from dedupd.index.storage.bands import Bands, LoadedBands
 from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.damage import DamageTables
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
@@ -50,6 +50,12 @@ class Catalog:
         self._by_picture = [store.table(name) for name in ("verdicts", "vectors", "ungraphed")]
         if self._meta.number(b"format") < FORMAT:
             self._migrate()
+
+    def for_many_searches(self) -> "Catalog":
+        """Its search by hash is quicker, and finds only the pictures that are there now."""
+        loaded = Catalog(self.store)
+        loaded.bands = LoadedBands(self.store)
+        return loaded
 
     def _migrate(self) -> None:
         """No file is read here. The daemon later reads those that are marked.
