@@ -48,7 +48,11 @@ def verdict_against(subject: Side, others: list[Side]) -> Task[tuple[Verdict, st
 
 def settle_suspects(scrub: Scrub, run_all: RunAll) -> None:
     catalog = scrub.catalog
-    suspects, unexamined = set(catalog.damage.with_a_lookalike()), []
+    suspects, unexamined = set[int](), []
+    for alike in catalog.damage.lookalikes():
+        sums = {Health.of(each).sums for each in map(catalog.picture, alike) if each}
+        if len(sums) > 1 or not all(sums):  # otherwise only their tags differ
+            suspects.update(alike)
     for picture, fingerprint in catalog.all_pictures():
         health = Health.of(fingerprint)
         if health.earlier or health.fault is Fault.TWIN:

@@ -20,8 +20,8 @@ _FIRST_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free", b"JXL "
 _CODED_BOXES = b"mdat", b"mpvd", b"jxlc", b"jxlp", b"jbrd"
 _PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "iCCP"
 _WEBP_PICTURES = "VP8 ", "VP8L", "ALPH", "ANMF"
-# A few bytes after the end of a picture are some program's note. More are a gain map or a clip.
-_MOST_TRAILER_BYTES = 4096
+# This much after the end of a picture is a note of the camera's. More may be a clip.
+_MOST_TRAILER_BYTES = 64 << 10
 _GIF_TAGS = "FE", "FF"
 _WITHOUT_TAGS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM, Container.DV
 # Where a layout is not known, this much of each end may be tags: a guess, on the generous side.
@@ -109,9 +109,11 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
     size = len(data)
     match format:
         case Format.JPEG:
-            header = takewhile(lambda p: p.name != containers.SCAN, containers.jpeg_segments(data))
+            segments = containers.jpeg_segments(data)
+            header = list(takewhile(lambda part: part.name != containers.SCAN, segments))
             tags = (p for p in header if p.name == "FE" or p.name.startswith("E"))
-            end = data.rfind(END_MARKER, max(0, size - _MOST_TRAILER_BYTES))
+            scan = header[-1].start + len(header[-1].body) if header else 0
+            end = data.rfind(END_MARKER, max(scan, size - _MOST_TRAILER_BYTES))
             trailer = (end + len(END_MARKER) if end >= 0 else size, size)
             return _without([*_spans_of(tags, before=4, after=0), trailer], size)
         case Format.PNG:
@@ -122,10 +124,9 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
             *parts, last = containers.gif_blocks(data)
             tags = (p for p in parts if p.name in _GIF_TAGS)
             return _without([*_spans_of(tags, before=2, after=1), _trailer(last, size)], size)
-        case Format.BMP if (
-            0 < size - (end := int.from_bytes(data[2:6], "little")) <= _MOST_TRAILER_BYTES
-        ):
-            return [(0, end)]
+        case Format.BMP:
+            end = int.from_bytes(data[2:6], "little")  # some programs leave it at 0
+            return [(0, end if max(size // 2, size - _MOST_TRAILER_BYTES) < end else size)]
         case Format.WEBP:
             pictures = (p for p in containers.riff_chunks(data) if p.name in _WEBP_PICTURES)
             return _spans_of(pictures, before=0, after=0)

@@ -96,11 +96,11 @@ class DamageTables:
         prefixes = (s[: _NUMBER.size] if of_any_length else s for s in _starts(fingerprint))
         return {_picture_in(k) for p in prefixes for k, _ in self._starts.page(p, _MOST_ALIKE)}
 
-    def with_a_lookalike(self) -> Iterator[int]:
-        """Each picture that shares its beginning and its length with another, once or twice."""
+    def lookalikes(self) -> Iterator[list[int]]:
+        """Each set of pictures that share their beginning and their length."""
         for _, rows in groupby(self._starts.items(), lambda row: row[0][: -_NUMBER.size]):
-            if len(alike := list(rows)) > 1:
-                yield from (_picture_in(key) for key, _ in alike)
+            if len(alike := [_picture_in(key) for key, _ in rows]) > 1:
+                yield alike
 
     def scrubbed_at(self, key: bytes) -> float:
         """The date of the file's last scrub; 0 if it has had none since it last changed."""
