@@ -146,7 +146,11 @@ def _duplicates(commands: _Commands) -> None:
         "files", nargs="*", metavar="PATH", help="a file or a folder (default: list what is kept)"
     )
     keep.flag("--undo", help="treat these like any other files again")
-    undo = commands.add("undo", "reverse the last clean, import or prune")
+    undo = commands.add(
+        "undo",
+        "reverse the last clean, import or prune",
+        "It also reverses what `check --repair` added, and what you did on the review page.",
+    )
     _add_confirmation(undo)
     undo.flag("--skip", help="leave the last one as it is, so that you can undo the one before it")
 
