@@ -91,9 +91,8 @@ class Audit:
             offline = (place for place in places if is_within(keeper, place))
             files[next(offline, os.path.dirname(keeper))] += len(held.parts)
         for place, count in files.items():
-            problem = (
-                f"it is offline, which leaves {text.count(count, 'held file')} without a keeper"
-            )
+            stranded = text.count(count, "file")
+            problem = f"it is offline, which leaves {stranded} in the quarantine without a keeper"
             if (root := self.roots.of(place)) and not was_deleted(root):
                 problem += "; plug it in, unless it is gone for good"
                 yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
@@ -115,9 +114,7 @@ class Audit:
         for folder in self.quarantines(records):
             for path in unrecorded_files(records, folder):
                 is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
-                what = (
-                    "a record that the index lacks" if is_record else "a held file with no record"
-                )
+                what = "this record is not in the index" if is_record else "this file has no record"
                 yield Finding(path, what, REPAIR)
 
     def _held(self, held: Held) -> Iterator[Finding]:
@@ -127,13 +124,11 @@ class Audit:
         for part in held.parts:
             try:
                 if digest_of(part.held)[0] != part.digest:
-                    yield Finding(part.held, "the held file has changed", restore)
+                    yield Finding(part.held, "this file has changed in the quarantine", restore)
             except FileNotFoundError:
-                yield Finding(part.held, "the held file is gone", REPAIR)
+                yield Finding(part.held, "this file is gone from the quarantine", REPAIR)
             except (OSError, ChangedError) as error:
-                yield Finding(
-                    part.held, f"the held file cannot be read: {text.cause(error)}", restore
-                )
+                yield Finding(part.held, f"this file cannot be read: {text.cause(error)}", restore)
             if not held.chosen and self.roots.is_online(part.keeper):
                 yield from self._keeper(part.keeper, part.keeper_digest, part.held, restore)
         failure = None if held.chosen else self.held_keepers.why_keeper_fails(held)
@@ -142,7 +137,7 @@ class Audit:
             yield Finding(held.lead.held, problem, restore)
         for path in held.relies_on:
             if self.roots.is_online(path) and not os.path.lexists(path):
-                problem = f"{path}, which stands for some of what it holds, is gone"
+                problem = f"it was moved because {path} had some of its content, and that is gone"
                 yield Finding(
                     held.lead.held, problem, CATCH_UP if self._scan_would_see(path) else restore
                 )

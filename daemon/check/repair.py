@@ -139,4 +139,4 @@ def _mend_log(log: EventLog, held_table: HeldTable, mover: Mover) -> Iterator[st
                 yield f"moved damaged lines from {path} to {log.path}{_SET_ASIDE}"
     if missing := unlogged(log, list(held_table)):
         mover.take_in(missing)
-        yield f"logged {len(missing)} held files again"
+        yield f"added the missing moves to the log: {len(missing):,}"

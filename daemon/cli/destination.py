@@ -1,4 +1,4 @@
-"""The folder that an import copies into. It needs no earlier command, and so may be in no root."""
+"""The folder that an import copies into. It need not have been indexed before."""
 
 import os
 from contextlib import suppress
@@ -44,7 +44,7 @@ class Destination:
         ):
             return "cannot be used; check the name, or mount the drive"
         if state.places.of(folder).short_lived:
-            return "is named like a trash, a cache or a temporary folder; choose another"
+            return "is named like a trash, a cache or `tmp`, so it may not last; choose another"
         return ""
 
     def __enter__(self) -> Self:

@@ -111,7 +111,9 @@ class _Importing:
         if self.asked.layout:
             taken = yield from time_taken(file)
             is_guess = taken.source is DateSource.FILE
-            note = "it holds no date, so it is filed by the file's own date" if is_guess else ""
+            note = (
+                "it does not say when it was taken, so the file's date is used" if is_guess else ""
+            )
             return filing.folder_for(taken.time.strftime(self.asked.layout).split("/")), note
         if home := self.homes.get(source):
             return home, "the other pictures of its folder are here"

@@ -174,7 +174,7 @@ def _lack_of(file: File, decision: Decision | None, problem: str) -> Missing:
     is_blank = Health.of(fingerprint).fault in (Fault.EMPTY, Fault.ZEROS)
     is_media = fingerprint.format is not Format.UNKNOWN and not is_blank
     if Trait.UNREADABLE in fingerprint.traits or not is_media:
-        reason = problem or "it does not decode"
+        reason = problem or "it cannot be decoded"
         return Missing(path, Lack.UNREADABLE, reason, "", file if is_media else None)
     if decision:
         return Missing(path, Lack.NEW, str(decision.objection), decision.keeper.path, file)

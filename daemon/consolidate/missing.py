@@ -72,7 +72,7 @@ class Inventory:
                 for path in (each for each in listing.files if each not in answered):
                     pictures = pictures_covering(path)
                     if pictures is None:
-                        yield self._judge.other(path, "it is no picture or video")
+                        yield self._judge.other(path, "it is not a picture or a video")
                     else:
                         lists[path] = pictures
                 yield from (

@@ -15,7 +15,7 @@ _COUNTED = {
     Lack.ELSEWHERE: "with a copy only outside the library",
     Lack.DELETED: "deleted",
     Lack.PRIVATE: "private",
-    Lack.OTHER: "of other kinds",
+    Lack.OTHER: "other than pictures or videos",
     Lack.UNREADABLE: "unreadable",
 }
 
@@ -46,7 +46,7 @@ def _notes(tally: Tally) -> Iterator[str]:
         yield f"{'likely':10} {blob.true_path(path)} ({reason})"
     if tally.thumbnails:
         thumbnails = text.count(tally.thumbnails, "thumbnail")
-        yield f"Passed over, because the pictures that they show exist: {thumbnails}."
+        yield f"Skipped {thumbnails}, because the full pictures exist."
     if temporary := tally.in_temporary_folders:
         named = [folder for folder, _ in temporary.most_common(_MOST_FOLDERS)]
         folders = ", ".join(named + (["and others"] if len(temporary) > len(named) else []))

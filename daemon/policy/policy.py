@@ -97,7 +97,7 @@ def why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
         if companion.is_kept:
             yield because(Why.COMPANION_KEPT, name)
         if companion.is_excluded:
-            yield because(Why.EXCLUDED, f"its companion {name}")
+            yield because(Why.EXCLUDED, f"its related file {name}")
 
 
 def is_named(file: File, rules: Rules) -> bool:

@@ -195,11 +195,11 @@ def test_an_import_stops_when_the_card_is_pulled_and_goes_on_when_it_is_back(wor
         ("pictures/Trash", "%Y", "trash"),
         ("state/x", "%Y", "dedupd's own"),
         ("pictures/.hidden", "%Y", "hidden"),
-        ("pictures/new", "../%Y", "no layout"),
-        ("pictures/new", "/%Y", "no layout"),
-        ("pictures/new", "YYYY-MM", "no layout"),
-        ("pictures/new", "%Y/%M", "no layout"),
-        ("pictures/new", "%Y/%Q", "no layout"),
+        ("pictures/new", "../%Y", "not a layout"),
+        ("pictures/new", "/%Y", "not a layout"),
+        ("pictures/new", "YYYY-MM", "not a layout"),
+        ("pictures/new", "%Y/%M", "not a layout"),
+        ("pictures/new", "%Y/%Q", "not a layout"),
     ],
 )
 def test_a_bad_destination_is_refused(world, to, layout, words):

@@ -35,7 +35,7 @@ def main(args: Namespace, settings: Settings) -> int:
         if args.json:
             console.emit(asdict(finding))
         else:
-            console.say(f"{finding.path}: {finding.problem}", f"    mend with: {finding.remedy}")
+            console.say(f"{finding.path}: {finding.problem}", f"    to fix it: {finding.remedy}")
     if not args.json:
         console.say(text.count(len(findings), "problem") if findings else "no problems")
     return 1 if findings else 0

@@ -32,7 +32,7 @@ _MOST_LISTED = 20
 def main(args: Namespace, settings: Settings) -> int:
     sources, layout, report = sources_of(args.dirs), _layout(args.layout), console.reporter(args)
     if args.keeper_wins and not args.merge:
-        raise DedupdError("--keeper-wins goes with --merge")
+        raise DedupdError("--keeper-wins works only together with --merge")
     with (
         StateFolder(settings, create=True) as state,
         pool_for(settings) as pool,
@@ -48,7 +48,7 @@ def main(args: Namespace, settings: Settings) -> int:
             plan, chosen = plan_import(inventory, left, asked, run_all, console.Stages())
             require_room(plan, to.folder)
             if to.is_new:
-                report(f"{to.folder} becomes a folder that dedupd looks after.")
+                report(f"{to.folder} becomes an indexed folder, which dedupd remembers.")
             plans.show(plan, [root.path for root in state.roots.active], args)
             report(*_notes(inventory, left, plan, chosen, asked))
             result = plans.Result()
@@ -69,7 +69,7 @@ def _layout(typed: str | None) -> str:
     layout = (typed or "").rstrip("/")
     codes, steps = set(re.findall("%-?(.?)", layout)), set(layout.split("/"))
     if typed is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
-        raise DedupdError(f"{typed!r} is no layout of folders by date, such as %Y/%Y-%m-%d")
+        raise DedupdError(f"{typed!r} is not a layout of folders by date; try %Y/%Y-%m-%d")
     return layout
 
 
@@ -80,14 +80,14 @@ def _notes(
     new = [file for file in chosen.new if blob.true_path(file.path) in copied]
     for file in new:
         if file.fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
-            yield f"{blob.true_path(file.path)} is damaged, and is copied as it is."
+            yield f"{blob.true_path(file.path)} is damaged, and will be copied as it is."
     if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
-        yield f"Not copied, because the library has them already: {text.count(known, 'picture')}."
+        yield f"Already in the library, so not to be copied: {text.count(known, 'picture')}."
     if chosen.repeats:
         repeats = text.count(chosen.repeats, "picture")
-        yield f"Not copied, because they repeat another file: {repeats}."
+        yield f"Duplicates of another file in this import, so not to be copied: {repeats}."
     if likely := inventory.tally.likely | chosen.trusted:
-        yield "Not copied, because they are most likely re-encodes, which is not proven:"
+        yield "These are most likely re-encodes, so they will not be copied. That is not proven:"
         yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
     left_out = Counter(each.why for each in found if each.file and asked.leaves_out(each))
     for why, number in left_out.items():
@@ -95,7 +95,7 @@ def _notes(
         yield f"Left out: {pictures}. Add --include {why} to take those too."
     if again := sum(Mark.SECOND_COPY in file.marks for file in new):
         pictures = text.count(again, "picture")
-        yield f"Copied although the library has a poorer file, or lacks their tags: {pictures}."
+        yield f"To be copied as a second file, being better or having more tags: {pictures}."
         if asked.merge:
             yield "    They could not be merged. Afterwards, `dedupd groups --merge` says why."
         else:
@@ -105,7 +105,7 @@ def _notes(
 
 
 def _question(plan: Plan, to: str) -> str:
-    question = f"Add {plans.amount(plans.files_of(plan, 'add'))} to {to}"
+    question = f"Add {plans.amount(plans.files_of(plan, 'add'))}, to {to}"
     if better := sum(isinstance(s, Add) and isinstance(s.replaces, Hold) for s in plan.steps):
         question += f", and move {text.count(better, 'poorer picture')} to the quarantine"
     return question + "?"
@@ -148,13 +148,13 @@ def _tell_what_is_left(left: list[Missing], args: Namespace) -> None:
 
 
 def _while_it_can(outcomes: Iterator[Outcome], to: str, tops: tuple[str, ...]) -> Iterator[Outcome]:
-    """A full disk or a pulled card would fail every file that is left, so it says so once."""
-    remedy = "what was copied is whole, and the same command goes on from there"
+    """Stop at a full disk or a pulled card, which would fail every file that is left."""
+    remedy = "the files that were copied are complete, and the same command will copy the rest"
     for step, outcome in outcomes:
         if isinstance(outcome, OSError) and outcome.errno in NO_ROOM:
             raise DedupdError(f"the disk of {to} is full; {remedy}")
         if isinstance(outcome, Exception) and (gone := [top for top in tops if _is_gone(top)]):
-            raise DedupdError(f"{gone[0]} has gone; {remedy}")
+            raise DedupdError(f"{gone[0]} has gone, as if it were unplugged; {remedy}")
         yield step, outcome
 
 

@@ -63,7 +63,7 @@ def inventory_of(
         if state.roots.why_offline(root):
             console.warn(f"{root.path} is offline, so the copies in it do not count")
         elif root.path in root.unscanned:
-            console.warn(f"{root.path} is not all indexed yet; `dedupd run --once` finishes that")
+            console.warn(f"{root.path} is only partly indexed; run `dedupd run --once` to finish")
     with closing(Mounted(state.state_dir)) as mounted:
         drive, readings = Drive(sources, mounted), Readings(keepers, keeps_all=bool(to))
         run_all = mounted.running_on(readings.running_on(pool_map))
