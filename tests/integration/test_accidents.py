@@ -89,7 +89,7 @@ def test_an_offline_root_keeps_its_copies_and_they_are_counted(world, laptop, ac
             root = state.roots.of(str(laptop))
             state.roots.save(replace(root, identity=[2, root.identity[1] ^ 1]))
     offline, warning = world.once(world.root, laptop)
-    assert (offline["event"], "for 1 held file" in warning["reason"]) == ("offline", True)
+    assert (offline["event"], "1 quarantined file" in warning["reason"]) == ("offline", True)
     assert not visible(world.root)
     assert world.json("status")[0]["without_keeper"] == 1
     [finding] = world.json("check", code=1)
