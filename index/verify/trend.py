@@ -32,7 +32,7 @@ _PLAIN_DEVIATION = 0.3  # levels
 _CHANCE_LEVELS = 8  # shared among the blocks, for a picture that has few
 _SAMPLE_BLOCKS = 1024
 # A block counts half as much if its pixels deviate by this many levels, or lose this many to RGB.
-_HALF_WEIGHT_DEVIATION, _HALF_WEIGHT_CLIPPING = 16, 0.3
+_HALF_WEIGHT_DEVIATION, _HALF_WEIGHT_CLIPPING = 16, 0.6
 
 
 def leans(pair: Pair, slack: float) -> bool:
