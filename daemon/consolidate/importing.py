@@ -121,13 +121,15 @@ class _Importing:
 
     def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
         """A compressed tar archive is read in one pass. Other steps follow the one before them."""
-        turns, last = [], ("", 0)
+        turns, last = dict[str, tuple[str, int]](), ("", 0)
         for step in steps:
             member = self.drive.mounted.members.get(step.source)
             if member and member.source.is_stream and not member.is_note:
                 last = member.archive, member.header.position
-            turns.append(last)
-        return [step for _, step in sorted(zip(turns, steps, strict=True), key=lambda p: p[0])]
+            elif step.family:
+                last = turns.get(step.companion_of, last)
+            turns[step.path] = last
+        return sorted(steps, key=lambda step: turns[step.path])
 
 
 def _homes_of(keepers: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:

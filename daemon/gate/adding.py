@@ -109,6 +109,7 @@ class Adding:
             is_companion=bool(step.companion_of),
             fingerprint=step.fingerprint,
             marks=step.marks,
+            needs=step.companion_of if step.family and not step.source else "",
         )
 
     def _replace(self, checked: CheckedAdd, staged: Staged) -> str:

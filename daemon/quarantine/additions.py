@@ -46,6 +46,7 @@ class NewFile:
     is_companion: bool
     fingerprint: Fingerprint | None
     marks: Mark
+    needs: str = ""  # a file of the same plan, without which it would be an orphan
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,8 @@ class Additions:
         """Gives each file its name. That fails with FileExistsError rather than replace a file."""
 
         def rename(each: Staged) -> Staged:
+            if each.file.needs and not os.path.lexists(each.file.needs):
+                raise DedupdError(f"its picture {each.file.needs} could not be copied")
             transfer.move(_partial(each.intent), each.file.path, each.intent["id"])
             return each
 
