@@ -140,7 +140,7 @@ def test_a_download_that_is_filed_stays_and_the_download_is_left_to_clean(world)
     world.once()
     filed = world.put("Trips/a.jpg", picture())
     world.once()
-    assert filed.exists() and "passing" in world.events("kept")[0]["reason"]
+    assert filed.exists() and "temporary" in world.events("kept")[0]["reason"]
     assert cleaned(world, {}) == {"Trips/a.jpg"}
 
 
@@ -281,7 +281,7 @@ def test_a_folder_that_someone_named_wins_a_tie_with_a_date(world):
 
 
 def test_a_folder_with_a_hidden_file_of_captions_is_not_said_to_be_left_empty(world):
-    world.put("Backup/.picasa.ini", b"[a.jpg]\nstar=yes")
+    world.put("Backup/.picasa.ini", b"[gone.jpg]\nstar=yes")
     world.put("Backup/Thumbs.db", b"")
     world.put("Backup/a.jpg", picture())
     world.put("Trip/a.jpg", picture())
