@@ -125,15 +125,14 @@ def run_here(task: Task[T], limits: Limits) -> T:
 
 
 def drive(task: Task[T], result_of: Callable[[Job], Any]) -> T:
+    """Run the task to its end, with `result_of` answering each of its jobs at once."""
+
+    def answered(job: Job) -> Task[Any]:
+        yield from ()
+        return result_of(job)
+
     try:
-        job = next(task)
-        while True:
-            try:
-                result = result_of(job)
-            except (DedupdError, OSError) as error:
-                job = task.throw(error)
-            else:
-                job = task.send(result)
+        next(through(task, answered))
     except StopIteration as done:
         value: T = done.value
-        return value
+    return value

@@ -277,7 +277,9 @@ def _finding(commands: _Commands) -> None:
     wanted = search.add_mutually_exclusive_group(required=True)
     wanted.add_argument("--image", metavar="FILE", help="find pictures that are like this one")
     wanted.add_argument(
-        "--text", metavar="WORDS", help="find pictures that fit these words (needs a CLIP model)"
+        "--text",
+        metavar="WORDS",
+        help="find pictures that fit these words (needs a SigLIP or CLIP model)",
     )
     _add_limits(search)
 

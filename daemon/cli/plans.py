@@ -135,7 +135,9 @@ def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:
     """The folders as typed, each of which must be in a root or above one."""
     for folder in (found := folders(names)):
         if not (roots.of(folder) or any(is_within(root.path, folder) for root in roots.active)):
-            raise DedupdError(f"{folder} is in no root; index it with `dedupd run --once` first")
+            raise DedupdError(
+                f"{folder} is not in an indexed folder; run `dedupd run --once` on it first"
+            )
     return found
 
 

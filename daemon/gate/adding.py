@@ -59,7 +59,7 @@ class Adding:
     def check(self, step: Add) -> Task[CheckedAdd]:
         old = step.replaces
         if not self._facts.roots.is_online(step.path):
-            raise DedupdError(f"{step.path} is in no root that is online")
+            raise DedupdError(f"{step.path} is not in an indexed folder that is online")
         replaced = (yield from self._holding.check(old, True)) if isinstance(old, Hold) else None
         needed = [
             *step.made_from,

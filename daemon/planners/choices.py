@@ -63,7 +63,7 @@ class Kept:
         folders = [path for path in paths if os.path.isdir(path)]
         for folder in folders:
             if not self.keepers.roots.is_online(folder):
-                raise DedupdError(f"{folder} is in no root that is online")
+                raise DedupdError(f"{folder} is not in an indexed folder that is online")
         with self.mover.exclusive(), catalog.store.writing():
             for path in sorted({*paths} - {*folders}):
                 if not (entry := catalog.entry(path)) or not entry.picture:

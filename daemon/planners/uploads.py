@@ -40,9 +40,9 @@ class Uploads:
         """Where `name` belongs. It may have folders in it, but never leads out of the inbox."""
         inbox, roots = self.inbox, self.gate.keepers.roots
         if not inbox:
-            raise NoInboxError("uploads are off; set http.inbox to a folder in a watched root")
+            raise NoInboxError("uploads are off; set http.inbox to a place in a watched folder")
         if not (root := roots.of(inbox)) or not roots.is_online(inbox):
-            raise NoInboxError(f"the inbox {inbox} is offline, or in no watched root")
+            raise NoInboxError(f"the inbox {inbox} is offline, or is not in a watched folder")
         steps = name.split("/")
         if {"", ".", ".."} & set(steps) or "\\" in name or any(c < " " for c in name):
             raise BadNameError("name must be a file's name inside the inbox, such as ?name=a.jpg")

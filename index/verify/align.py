@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from dedupd.index.imaging import colour
-from dedupd.index.imaging.decode import Source
-from dedupd.index.imaging.orientation import compose, turn_image, undo
-from dedupd.index.verify import blocks, judge, resampling, rotation
+from dedupd.index.imaging.decode import Plane, Source
+from dedupd.index.imaging.orientation import compose, turn_array, turn_image, turn_size, undo
+from dedupd.index.verify import blocks, judge, resampling
 from dedupd.index.verify.judge import Difference
 from dedupd.index.verify.planes import Pair, Planes, planes_of, steps_of
 from dedupd.index.verify.recolour import recoloured
@@ -56,7 +56,7 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
             return judge.any_change(*both, copy.turn)
     theirs = _stored(copy) or planes_of(pixels(copy, space), copy.chroma_sampling())
     ours = _stored(original) if same_space and not recolour else None
-    keeps_tables = not recolour and rotation.keeps_tables(original, copy, turn)
+    keeps_tables = not recolour and _keeps_tables(original, copy, turn)
     if not ours or (not keeps_tables and _leaves_rgb(ours)):
         image = pixels(original, own_space)
         if recolour:
@@ -64,7 +64,7 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
         ours = planes_of(image, (2, 2) if min(image.size) >= 2 * min(theirs.luma.shape) else (1, 1))
         del image
     decoded.cache_clear()
-    turned = rotation.losslessly_turned(original, ours, copy, turn) if keeps_tables else None
+    turned = _losslessly_turned(original, ours, copy, turn) if keeps_tables else None
     if turned and not judge.difference(Pair(original, copy, turn, turned, turned, theirs)):
         return None
     ours, gain = ours.turned(turn), 1.0
@@ -101,3 +101,44 @@ def _harm_of_converting(
         for each in (ours, colour.converted(ours, source, target))
     )
     return float(after - before)
+
+
+def _keeps_tables(original: Source, copy: Source, turn: int) -> bool:
+    """Whether both are JPEGs, and `copy` has the tables that a lossless turn gives."""
+    ours, theirs = (np.reshape(source.tables(), (-1, 8, 8)) for source in (original, copy))
+    return len(ours) > 0 and np.array_equal(ours.swapaxes(1, 2) if turn & 4 else ours, theirs)
+
+
+def _losslessly_turned(original: Source, planes: Planes, copy: Source, turn: int) -> Planes | None:
+    """The planes as a lossless program turns them, which can mirror only whole blocks.
+
+    The strip past the last whole block is trimmed, or left unmirrored where it was.
+    None if there is no such strip, or if `copy` has another size.
+    """
+    whole, (across, down) = turn_size(original.header.size, turn), copy.chroma_sampling()
+    width = whole[0] - whole[0] % (8 * across) if turn & 1 else whole[0]
+    height = whole[1] - whole[1] % (8 * down) if turn & 2 else whole[1]
+    if (width, height) == whole or copy.header.size not in ((width, height), whole):
+        return None
+
+    def turned(plane: Plane, columns: int, rows: int) -> Plane:
+        plane = turn_array(plane, turn & 4).copy()
+        plane[:, :columns] = turn_array(plane[:, :columns], turn & 1)
+        plane[:rows] = turn_array(plane[:rows], turn & 2)
+        return plane if copy.header.size == whole else plane[:rows, :columns]
+
+    luma, chroma = (
+        turned(planes.luma, width, height),
+        planes.sampled(turn_size((across, down), turn)),
+    )
+    # Turning back mends the strip again, so the file with the seam is the copy.
+    before = _seams(turn_array(planes.luma, turn & 4), width, height)
+    if copy.header.size == whole and _seams(luma, width, height) <= before:
+        return None
+    blue_and_red = [turned(each, -(-width // across), -(-height // down)) for each in chroma.chroma]
+    return Planes(luma, blue_and_red, (across, down))
+
+
+def _seams(luma: Plane, width: int, height: int) -> float:
+    right, bottom = luma[:height, width - 1 : width + 1], luma[height - 1 : height + 1, :width].T
+    return sum(float(np.abs(np.diff(seam.astype(int))).sum()) for seam in (right, bottom))

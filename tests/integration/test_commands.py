@@ -56,7 +56,7 @@ def test_query_names_the_turn(world):
         (["restore", ""], "the quarantine has no"),
         (["purge", "--yes"], "--older-than"),
         (["purge", "--older-than", "soon"], "30d"),
-        (["forget", "/no/such/folder"], "not a root"),
+        (["forget", "/no/such/folder"], "not an indexed folder"),
         (["keep", "absent.jpg"], "not in the index"),
         (["frobnicate"], "invalid choice"),
         (["status", "--state-dir", "/no/such/state"], "no index"),

@@ -35,24 +35,7 @@ def _require_forgettable(state: StateFolder, folder: str) -> None:
     if activity and any(is_within(folder, r) or is_within(r, folder) for r in activity.roots):
         raise DedupdError(f"the daemon is watching {folder}; stop it first")
     if not any(folder in (root.path, *root.mounts) for root in state.roots.remembered()):
-        raise DedupdError(f"{folder} is not a root; `dedupd status` lists them")
-
-
-def _forget_one(folder: str, args: Namespace, settings: Settings) -> None:
-    with StateFolder(settings) as state, pool_for(settings) as pool:
-        activity = activity_of(state.state_dir)
-        if activity and any(is_within(folder, r) or is_within(r, folder) for r in activity.roots):
-            raise DedupdError(f"the daemon is watching {folder}; stop it first")
-        state.log.listener = console.emit if args.json else console.say_event
-        left = _forget(state, folder)
-        state.held_files.recheck_all(pool.run)
-    if not args.json:
-        console.say(f"forgot {folder}")
-        if left:
-            console.say(
-                f"{text.count(left, 'file')} stay in its quarantine; "
-                "`dedupd run` on that folder takes them up again"
-            )
+        raise DedupdError(f"{folder} is not an indexed folder; `dedupd status` lists them")
 
 
 def _forget(state: StateFolder, folder: str) -> int:
