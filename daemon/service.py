@@ -131,7 +131,9 @@ class Daemon:
         files = text.count(self._moved, "file") if self._moved else "no files"
         if self._args.dry_run:
             return f"Without --dry-run, this would move {files} to the quarantine."
-        return f"Moved {files} to the quarantine." if self._moved else "Nothing was moved."
+        if not self._moved:
+            return "Nothing was moved to the quarantine."
+        return f"Moved {files} to the quarantine. `dedupd restore` puts any of them back."
 
     def _open_state(self, stack: ExitStack) -> StateFolder:
         settings, dry_run = self._settings, self._args.dry_run

@@ -60,7 +60,7 @@ def confirmed(args: Namespace, question: str) -> bool:
     if args.yes:
         return True
     if args.json or not can_ask():
-        warn(f"{question} Nothing was changed; add --yes to go ahead.")
+        warn(f"{question} To answer yes, run the command again with --yes. Nothing was changed.")
         return False
     if not (agreed := asked(question)):
         warn("Nothing was changed.")

@@ -4,13 +4,9 @@ import os
 from contextlib import suppress
 from typing import Self
 
-from dedupd.daemon.cli import console
 from dedupd.daemon.consolidate.drive import looks_unmounted
-from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.state.status import Activity, activity_of
-from dedupd.daemon.system.paths import is_within, is_within_any
-from dedupd.daemon.workers.pool import Pool
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import DedupdError
 
 
@@ -21,7 +17,7 @@ class Destination:
         self._state, self.folder = state, os.path.realpath(os.path.expanduser(typed))
         root = state.roots.of(self.folder)
         self.is_new, self._was_pruned = not (root and root.watched), root
-        self._is_made = self._is_kept = False
+        self.is_made = self._is_kept = False
         if problem := self._problem(sources) if typed else "has no name":
             raise DedupdError(f"the folder {self.folder if typed else 'after --to'} {problem}")
 
@@ -29,7 +25,7 @@ class Destination:
         folder, state = self.folder, self._state
         own_folders = filter(None, (state.state_dir, state.settings.quarantine_dir))
         if is_within_any(folder, sources):
-            return "lies in a folder that is to be imported; choose another"
+            return "is one that you are importing from, or is inside one; choose another for --to"
         if os.path.lexists(folder) and not os.path.isdir(folder):
             return "is not a folder"
         if is_within_any(folder, own_folders):
@@ -49,7 +45,7 @@ class Destination:
 
     def __enter__(self) -> Self:
         if self.is_new:
-            self._is_made = not os.path.isdir(self.folder)
+            self.is_made = not os.path.isdir(self.folder)
             os.makedirs(self.folder, exist_ok=True)
             self._state.roots.activate([self.folder])
             self._state.roots.refresh()
@@ -63,33 +59,10 @@ class Destination:
             if self._was_pruned:
                 roots.save(self._was_pruned)
             with suppress(OSError):
-                if self._is_made:
+                if self.is_made:
                     os.rmdir(self.folder)
 
     def keep(self) -> None:
         self._is_kept = True
         if self.is_new and (root := self._state.roots.of(self.folder)):
             self._state.roots.mark(root)
-
-    def index(self, pool: Pool, prefer: tuple[str, ...]) -> None:
-        """Bring the library's index up to date, unless a daemon does that. Nothing moves."""
-        state, progress = self._state, console.Progress("indexing the library")
-        library = (self.folder, *(prefer or state.settings.prefer))
-        watched = activity.roots if (activity := activity_of(state.state_dir)) else {}
-
-        def show(activity: Activity) -> bool:
-            progress(activity.read, activity.read + activity.to_read)
-            return True
-
-        state.roots.active = [
-            root
-            for root in state.roots.active
-            if root.watched
-            and root.path not in watched
-            and any(is_within(each, root.path) or is_within(root.path, each) for each in library)
-        ]
-        try:
-            if state.roots.active:
-                Loop(state, pool, once=True, dry_run=True).run(show)
-        finally:
-            state.roots.refresh()

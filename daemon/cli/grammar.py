@@ -16,7 +16,7 @@ quarantine: a hidden folder from which they can be put back. The copy that stays
 keeper. Nothing is deleted until you run `dedupd purge`."""
 _FIRST_STEPS = """\
 first steps:
-  dedupd run --once ~/Pictures        index a folder; this moves nothing
+  dedupd run --once ~/Pictures        index a new folder; this moves nothing
   dedupd clean                        move the duplicates; it asks first
   dedupd undo                         put them back
   dedupd missing /media/old-drive     is it safe to wipe this drive?
@@ -57,7 +57,7 @@ class _Commands:
         command = self._parsers.add_parser(
             name,
             help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}{'' if '?' in summary else '.'} {more}",
+            description=f"{summary[0].upper()}{summary[1:]}. {more}",
             epilog="\n".join(["examples:", *shown]) if shown else None,
             formatter_class=_Formatter,
             allow_abbrev=False,
@@ -110,7 +110,7 @@ def _duplicates(commands: _Commands) -> None:
     groups = commands.add(
         "groups",
         "list the duplicates in the library",
-        "It shows which copy would stay and why, and changes nothing.",
+        "It shows which copy would stay and why, and changes none of your files.",
         "--prefer ~/Pictures",
     )
     _add_choices(groups)
@@ -354,7 +354,7 @@ def _add_choices(command: _Parser) -> None:
         type=str.lower,
         choices=["exact", "all"],
         help="`exact` takes only files with identical bytes; `all`, the default, also takes "
-        "shrunk, turned and re-saved copies",
+        "shrunk, rotated and re-saved copies",
     )
     _add_merge(command)
     _add_likely(command)
@@ -364,7 +364,7 @@ def _add_sources(command: _Parser) -> None:
     command.add_argument(
         "dirs", nargs="+", metavar="SOURCE", help="a folder, or a zip or tar archive"
     )
-    words = "count this folder as the library; you can give several"
+    words = "count this indexed folder as part of the library; you can give several"
     command.add_argument("--prefer", action="append", metavar="DIR", help=words)
     _add_likely(command)
 

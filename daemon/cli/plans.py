@@ -22,7 +22,10 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 
 _MOST_FOLDERS, _MOST_FILES = 40, 100
-_RELATION = {"move": "for", "purge": "for", "share": "with", "add": "from", "remove": "made from"}
+_RELATION = {
+    **dict.fromkeys(("move", "purge"), "its keeper is"),
+    **{"share": "with", "add": "from", "remove": "made from"},
+}
 _NOT_PROVEN = (
     "These videos look like re-encodes of the ones that are kept, but that is not proven. "
     "Watch any that matter to you before you purge them."
@@ -62,7 +65,7 @@ def show(plan: Plan, roots: list[str], args: Namespace) -> None:
 
 def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
     added: dict[str, list[Touched]] = defaultdict(list)
-    for file in plan.files():
+    for file in files_of(plan, "add"):
         added[os.path.dirname(file.path)].append(file)
     yield from (
         f"{short(folder)}: gains {amount(added[folder])}" for folder in sorted(added)[:most]
@@ -136,7 +139,8 @@ def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:
     for folder in (found := folders(names)):
         if not (roots.of(folder) or any(is_within(root.path, folder) for root in roots.active)):
             raise DedupdError(
-                f"{folder} is not in an indexed folder; run `dedupd run --once` on it first"
+                f"{folder} is not in an indexed folder. To take its pictures into your library, "
+                "use `dedupd import`. If it is part of the library, run `dedupd run --once` on it"
             )
     return found
 

@@ -61,7 +61,10 @@ class Drive:
             except (OSError, ChangedError) as error:
                 problems.problems.append((path, text.cause(error)))
         if unknown := [path for path, archive in archives.items() if not archive]:
-            raise DedupdError(f"{unknown[0]} is no folder, and no zip or tar archive")
+            raise DedupdError(
+                f"{unknown[0]} is not a folder, or a zip or tar archive. "
+                "To look a single file up, use `dedupd query`"
+            )
         read_stream = None
         for archive in sorted(filter(None, archives.values()), key=lambda each: each.is_stream):
             listed = members[archive.path] = []

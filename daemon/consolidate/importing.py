@@ -116,7 +116,7 @@ class _Importing:
             )
             return filing.folder_for(taken.time.strftime(self.asked.layout).split("/")), note
         if home := self.homes.get(source):
-            return home, "the other pictures of its folder are here"
+            return home, "it joins the other pictures from its folder"
         return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
 
     def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:

@@ -13,7 +13,8 @@ from dedupd.daemon.consolidate.readings import Readings
 from dedupd.daemon.library.folder_notes import pictures_covering
 from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.roots.companion_names import rank_of
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index import blob
 from dedupd.index.jobs import RunAll, Task
 
 
@@ -23,7 +24,8 @@ class Tally:
 
     files: int = 0
     lacks: Counter[Lack] = field(default_factory=Counter)
-    in_temporary_folders: Counter[str] = field(default_factory=Counter)
+    lacking_sources: set[str] = field(default_factory=set)
+    temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
     likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
     thumbnails: int = 0
     would_prefer_help: bool = False
@@ -56,6 +58,8 @@ class Inventory:
             if found.path not in listed:
                 listed.add(found.path)
                 tally.lacks[found.why] += 1
+                path = blob.true_path(found.path)
+                tally.lacking_sources.update(top for top in self.drive.tops if is_within(path, top))
                 tally.would_prefer_help |= found.would_count_if_preferred
                 yield found
 
@@ -88,7 +92,8 @@ class Inventory:
     def _count(self, safe: dict[str, Safe]) -> None:
         for path, each in safe.items():
             self.tally.thumbnails += not each.keeper
-            self.tally.in_temporary_folders.update(filter(None, [each.temporary_folder]))
+            if each.temporary_folder:
+                self.tally.temporary_folders[each.keeper] = each.temporary_folder
             if each.is_likely:
                 self.tally.likely[path] = each.keeper
         if self.readings.keeps_all:

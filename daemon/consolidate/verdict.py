@@ -1,5 +1,6 @@
 """Say whether a drive is safe to wipe."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from dedupd.daemon.consolidate.lacks import Lack
@@ -11,11 +12,11 @@ _MOST_FOLDERS = 3
 _COUNTED = {
     Lack.NEW: "new",
     Lack.BETTER: "better than the library's",
-    Lack.ADDS: "with tags or related files that it lacks",
+    Lack.ADDS: "with more tags or related files",
     Lack.ELSEWHERE: "with a copy only outside the library",
     Lack.DELETED: "deleted",
     Lack.PRIVATE: "private",
-    Lack.OTHER: "other than pictures or videos",
+    Lack.OTHER: "not a picture or a video",
     Lack.UNREADABLE: "unreadable",
 }
 
@@ -25,14 +26,17 @@ def verdict_on(inventory: Inventory) -> Iterator[str]:
     tally, library = inventory.tally, f"the library ({inventory.library})"
     name, files = " and ".join(inventory.drive.tops), text.count(tally.files, "file")
     yield from _notes(tally)
+    if 0 < len(tally.lacking_sources) < len(inventory.drive.tops):
+        sources = " and ".join(sorted(tally.lacking_sources))
+        yield f"All the files that were not found are in {sources}."
     if tally.lacks and not tally.files:
         yield f"Do not wipe {name}: it could not be read, or compared with {library}."
     elif tally.lacks:
         counts = (
             f"{tally.lacks[why]:,} {words}" for why, words in _COUNTED.items() if tally.lacks[why]
         )
-        lacking = f"{library} lacks {tally.lacks.total():,} of its {files}"
-        yield f"Do not wipe {name}: {lacking} ({', '.join(counts)})."
+        lacking = f"{tally.lacks.total():,} of {files} ({', '.join(counts)})"
+        yield f"Do not wipe {name}: {lacking} could not be found in {library}."
     elif tally.files:
         trust = ", if the likely re-encodes are what they seem" if tally.likely else ""
         yield f"It is safe to wipe {name}: {library} has all that is in its {files}{trust}."
@@ -47,13 +51,16 @@ def _notes(tally: Tally) -> Iterator[str]:
     if tally.thumbnails:
         thumbnails = text.count(tally.thumbnails, "thumbnail")
         yield f"Skipped {thumbnails}, because the full pictures exist."
-    if temporary := tally.in_temporary_folders:
+    if temporary := Counter(tally.temporary_folders.values()):
         named = [folder for folder, _ in temporary.most_common(_MOST_FOLDERS)]
         folders = ", ".join(named + (["and others"] if len(temporary) > len(named) else []))
         yield (
             f"The library has {text.count(temporary.total(), 'picture')} only in a folder that "
-            f"looks temporary ({folders}). Move those before you empty that folder."
+            f"is named like a backup or a download ({folders}). Before you delete that folder, "
+            "move its pictures somewhere else in the library."
         )
+    if tally.lacks[Lack.OTHER]:
+        yield "dedupd copies and looks for pictures and videos only. Save the other files yourself."
     if tally.would_prefer_help:
         yield (
             "Some copies do not count, because they are outside the library or in another "

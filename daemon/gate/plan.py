@@ -70,8 +70,8 @@ class Hold:
         if decision.is_merged:
             said.insert(1, "what it adds goes to the keeper first")
         if decision.keeper.replaces == file.path:
-            how = "heals it" if decision.comparison.damage else "is better, and takes its place"
-            said.insert(0, f"{decision.keeper.source} {how}")
+            how = "good copy" if decision.comparison.damage else "better file"
+            said.append(f"the {how} {decision.keeper.source} takes its place")
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
         lead = Touched("move", file.path, file.stamp.size, decision.keeper.path, kind, reason)
         yield lead._replace(only_copy=self.is_choice, likely=self.is_likely)

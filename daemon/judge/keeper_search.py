@@ -145,6 +145,11 @@ class KeeperSearch:
                 yield candidate
 
     def _search(self, file: File, pairs: Pairs, rules: Rules) -> Task[Decision | None]:
+        def closeness(decision: Decision) -> tuple[object, ...]:
+            """Of equal matches, the one in the best place is named, and is what a merge adds to."""
+            place = decision.keeper.place
+            return decision.closeness, policy.rank(place, rules), place.untidy
+
         closest: Decision | None = None
         comparer, different = self.comparer(file), set[bytes]()
         for candidate, other in pairs:
@@ -178,7 +183,7 @@ class KeeperSearch:
                 self.options.on_match(other)
             elif not comparison.likely:
                 different.add(candidate.fingerprint.digest)
-            if not closest or decision.closeness < closest.closeness:
+            if not closest or closeness(decision) < closeness(closest):
                 closest = decision
         return closest
 

@@ -1,5 +1,6 @@
 """The answer to "what matches this picture?", as `query` and the HTTP API give it."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -53,6 +54,9 @@ class Answers:
                 self._semantic = None
         rows = []
         for match in found:
+            if not os.path.lexists(match.path) and keepers.roots.is_online(match.path):
+                self._warn(f"{match.path} was a match, but it has been moved or deleted")
+                continue
             objection = yield from self._why_stays(subject, match)
             why_not = objection and str(objection)
             rows.append(match.as_json() | {"moves": not objection, "why_not": why_not})

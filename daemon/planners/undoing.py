@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dedupd.daemon.gate.gate import Gate, Outcome
-from dedupd.daemon.gate.plan import Plan, Remove, Restore, Step
+from dedupd.daemon.gate.plan import Plan, Remove, Restore
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.quarantine.batches import Batch, Made
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -45,7 +45,7 @@ def last_undo(gate: Gate) -> Undo | None:
     for made in (each for each in done if isinstance(each, Made)):
         if os.path.lexists(made.path) or not gate.keepers.roots.is_online(made.path):
             families[made.family or made.path].append(made)
-    steps: list[Step] = []
+    steps: list[Remove | Restore] = []
     for each in done:
         if isinstance(each, Made):
             if family := families.pop(each.family or each.path, None):
@@ -59,9 +59,14 @@ def last_undo(gate: Gate) -> Undo | None:
     for family_step in (step for step in steps if isinstance(step, Remove)):
         if why := _why_it_stays(family_step, batch, returning, gate.held_table):
             staying |= {made.path: why for made in family_step.made}
-    steps = [s for s in steps if not (isinstance(s, Remove) and s.made[0].path in staying)]
+    steps = [step for step in steps if _path_of(step) not in staying]
     plan = Plan(tuple(steps), "undo", returning=tuple(reversed(batch.emptied())))
     return Undo(batch, plan, purged, staying)
+
+
+def _path_of(step: Remove | Restore) -> str:
+    """A replaced file cannot come back while the one that took its place stays."""
+    return step.made[0].path if isinstance(step, Remove) else step.held.lead.path
 
 
 def _why_it_stays(

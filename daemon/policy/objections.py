@@ -37,7 +37,7 @@ class Why(Enum):
     KEEPER_READ_ONLY = "nothing can be carried to the other, whose folder is read-only"
     SIDECAR_FIXED = "the other's sidecar {path} is not to be replaced"
     KEEPER_LOST = "its keeper is gone, changed or offline"
-    KEEPER_PASSING = "the other copy is in {folder}, which looks like a temporary folder"
+    KEEPER_PASSING = "the other copy is in {folder}, which is named like a backup or a download"
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
     FIRST_SEEN = "it was seen first, and the other is no better"

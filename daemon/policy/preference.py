@@ -36,7 +36,7 @@ _WHY_FIRST = {
     "keeps_nothing": "the other copy is in a trash, a cache or another program's folder",
     "on_purpose": "the other copy is in a kept folder, a Git repository or the like",
     "preferred": "it is in a preferred folder",
-    "passing": "the other copy is in a temporary folder, such as a backup or Downloads",
+    "passing": "the other copy is in a folder that is named like a backup or a download",
     "damaged": "the other copy is damaged",
     "album": "the other copy is in a folder that looks like an album",
     "named": "it is outside the folders that you named",

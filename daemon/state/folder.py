@@ -33,6 +33,7 @@ from dedupd.index.storage.catalog import Catalog, short_hash
 from dedupd.index.storage.store import Store
 
 INDEX, RUNNING_LOCK = "index", "running.lock"
+NO_LIBRARY = "dedupd has not read your library yet; run `dedupd run --once` on its folder first"
 
 
 def is_running(state_dir: str) -> bool:
@@ -71,9 +72,7 @@ class StateFolder:
         elif not os.path.isdir(self.path(INDEX)):
             if os.path.isdir(self.state_dir):
                 os.listdir(self.state_dir)  # someone else's state folder is not "no index"
-            raise DedupdError(
-                f"there is no index in {self.state_dir}; start with `dedupd run FOLDER`"
-            )
+            raise DedupdError(f"{NO_LIBRARY} (there is no index in {self.state_dir})")
         self.store = Store(self.path(INDEX))
         self.catalog, self.held_table = Catalog(self.store), HeldTable(self.store)
         self.folders = FolderTree(self.catalog)

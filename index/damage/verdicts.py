@@ -21,5 +21,5 @@ class Verdict:
             return Comparison(
                 Kind.COPY, f"a damaged copy: {self.fault}", adds=self.adds, damage=True
             )
-        better = f"it is whole, and the other is damaged: {self.fault}"
+        better = f"it is whole, and the other is damaged ({self.fault})"
         return Comparison(Kind.COPY, "the good copy of a damaged file", better, damage=True)

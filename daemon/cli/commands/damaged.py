@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from dedupd.daemon.cli import console
+from dedupd.daemon.cli.indexing import catch_up
 from dedupd.daemon.damage.listing import DamagedFile, Found, damaged_files, known_damage
 from dedupd.daemon.damage.suspects import accept, settle_suspects
 from dedupd.daemon.settings import Settings
@@ -68,6 +69,7 @@ def _accept(state: StateFolder, paths: tuple[str, ...], args: Namespace) -> int:
 
 def _scrub(state: StateFolder, pool: Pool, paths: tuple[str, ...], args: Namespace) -> bool:
     """Whether every file that is online could be read."""
+    catch_up(state, pool, paths or ("/",))
     began, is_resumed = state.scrub.begin(paths)
     due, progress = state.scrub.due(began, paths), console.Progress("scrubbing")
     if is_resumed:
@@ -93,7 +95,7 @@ def _scrub(state: StateFolder, pool: Pool, paths: tuple[str, ...], args: Namespa
     state.scrub.end(paths)
     if changed:
         files = text.count(changed, "file")
-        console.warn(f"skipped {files} changed or removed since the last `dedupd run`")
+        console.warn(f"skipped {files} that changed or went away during the scrub")
     if not args.json:
         console.say(f"Read {text.count(read, 'file')} in full, {text.size(size)}.")
     return not failed

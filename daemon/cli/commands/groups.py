@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
+from dedupd.daemon.cli.indexing import catch_up
 from dedupd.daemon.planners.folders import same_folders
 from dedupd.daemon.planners.groups import Group, Survey, survey
 from dedupd.daemon.planners.merging import Merging
@@ -12,7 +13,7 @@ from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.present.summary import same_sentence, shortener
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
@@ -34,6 +35,9 @@ def main(args: Namespace, settings: Settings) -> int:
             command, amount = same_for("clean", args), plans.amount(going)
             summary += f" `{command}` would move {amount}, to the quarantine."
         console.say(summary)
+        if found.settled:
+            settled = text.count(len(found.settled), "group")
+            console.say(f"Not listed: {settled} whose copies you have restored or chosen to keep.")
     return 0
 
 
@@ -50,6 +54,9 @@ def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool
     only_in, prefer = (plans.indexed(each, state.roots) for each in (args.dirs, args.prefer))
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins works only together with --merge")
+    if not state.roots.active:
+        console.warn(NO_LIBRARY)
+    catch_up(state, pool)
     rules = state.keepers.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = Merging(args.keeper_wins) if args.merge else None

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
+from dedupd.daemon.cli.indexing import catch_up
 from dedupd.daemon.consolidate.choosing import Chosen
 from dedupd.daemon.consolidate.importing import Asked, plan_import, require_room
 from dedupd.daemon.consolidate.lacks import Lack, Missing
@@ -39,7 +40,8 @@ def main(args: Namespace, settings: Settings) -> int:
         Destination(state, args.to, sources) as to,
     ):
         plans.put_back_what_is_due(state, pool, args)
-        to.index(pool, plans.indexed(args.prefer, state.roots))
+        prefer = plans.indexed(args.prefer, state.roots) or settings.prefer
+        catch_up(state, pool, (to.folder, *prefer))
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             left = list(inventory.missing(run_all, console.Stages()))
             asked = Asked(
@@ -47,6 +49,8 @@ def main(args: Namespace, settings: Settings) -> int:
             )
             plan, chosen = plan_import(inventory, left, asked, run_all, console.Stages())
             require_room(plan, to.folder)
+            if to.is_made:
+                report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
             if to.is_new:
                 report(f"{to.folder} becomes an indexed folder, which dedupd remembers.")
             plans.show(plan, [root.path for root in state.roots.active], args)
@@ -95,7 +99,7 @@ def _notes(
         yield f"Left out: {pictures}. Add --include {why} to take those too."
     if again := sum(Mark.SECOND_COPY in file.marks for file in new):
         pictures = text.count(again, "picture")
-        yield f"To be copied as a second file, being better or having more tags: {pictures}."
+        yield f"In the library, but better here or with more tags, so copied too: {pictures}."
         if asked.merge:
             yield "    They could not be merged. Afterwards, `dedupd groups --merge` says why."
         else:
@@ -140,7 +144,7 @@ def _tell_what_is_left(left: list[Missing], args: Namespace) -> None:
     in_order = sorted(left, key=lambda each: each.why is Lack.OTHER)
     if left:
         console.reporter(args)(
-            "These files are not in the library:", *map(line_of, in_order[:most])
+            "These files were not found in the library:", *map(line_of, in_order[:most])
         )
     if len(left) > most:
         more = f"and {len(left) - most:,} more, which `dedupd missing` lists."

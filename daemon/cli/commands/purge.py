@@ -13,7 +13,10 @@ from dedupd.index.errors import DedupdError
 
 def main(args: Namespace, settings: Settings) -> int:
     if args.older_than is None and not args.names:
-        raise DedupdError("say what to purge: name files or folders, or give --older-than 30d")
+        raise DedupdError(
+            "say what to purge: name files or folders, or give an age such as --older-than 30d. "
+            "--older-than 0d purges everything"
+        )
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
         old = (held for held in named if not age or held.since() <= time.time() - age)
@@ -27,7 +30,11 @@ def main(args: Namespace, settings: Settings) -> int:
             alone = [file.path for file in step.files() if file.only_copy]
             console.emit(step.held.as_json() | {"only_copies": alone})
         if not steps and not args.json:
-            console.say("There is nothing to purge.")
+            is_too_new = named and not purging.staying
+            why = " Nothing has been in the quarantine for that long." if is_too_new else ""
+            console.say(f"There is nothing to purge.{why}")
+        elif not args.json:
+            console.say("Each file is compared with its keeper again, and stays if that fails.")
         question = f"Delete {plans.amount(list(plan.files()))}, for good? This cannot be undone."
         if not steps or not console.confirmed(args, question):
             return 0

@@ -26,8 +26,10 @@ def _lines(held: Held) -> list[str]:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(held.time))
     reason = held.reason + ("; you chose to give it up" if held.chosen else "")
     reason += "; likely a re-encode, which is not proven" if is_likely(held.role) else ""
+    is_in_its_place = held.lead.keeper == held.lead.path
+    keeper = "the file that took its place" if is_in_its_place else held.lead.keeper
     return [
         f"{held.id}  {when}  {text.size(held.size):>9}  {held.lead.path}",
-        f"    kept instead: {held.lead.keeper} ({held.kind} match: {reason})",
+        f"    kept instead: {keeper} ({held.kind} match: {reason})",
         *(f"    with {os.path.basename(part.path)}" for part in held.parts[1:]),
     ]

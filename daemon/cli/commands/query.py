@@ -76,7 +76,7 @@ def lines_of(answer: dict[str, Any]) -> list[str]:
         likeness = f" (likeness {match['cosine']} of 1)" if "cosine" in match else ""
         lines.append(f"           {match['reason']}{likely}{likeness}")
         if match.get("moves"):
-            lines.append("           As a new file, yours would be moved to the quarantine.")
+            lines.append("           Your file adds nothing to this one.")
         elif match.get("why_not") and match["why_not"] != match["reason"]:
-            lines.append(f"           Yours would stay: {match['why_not']}.")
+            lines.append(f"           dedupd would keep your file too: {match['why_not']}.")
     return lines

@@ -14,7 +14,7 @@ def main(args: Namespace, settings: Settings) -> int:
     say = console.reporter(args)
     with StateFolder(settings) as state, pool_for(settings) as pool:
         if not (undo := undoing.last_undo(state.gate)):
-            say("There is nothing to undo. `dedupd restore` puts back files that the daemon moved.")
+            say("There is nothing to undo. `dedupd restore` puts back files that `run` moved.")
             return 0
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(undo.batch.time))
         if args.skip:
@@ -23,8 +23,7 @@ def main(args: Namespace, settings: Settings) -> int:
             ):
                 undo.batch.drop()
             return 0
-        files = list(undo.plan.files())
-        say(f"The last change was the {undo.batch.command} of {when}: {plans.amount(files)}.")
+        say(f"The last change was the {undo.batch.command} of {when}.")
         if undo.purged:
             gone = text.count(undo.purged, "picture")
             say(f"The quarantine no longer has {gone} that it moved, so not all can come back.")
@@ -35,7 +34,8 @@ def main(args: Namespace, settings: Settings) -> int:
                 "Plug in the drive that it came from, or skip the import with `dedupd undo --skip`."
             )
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
-        if not console.confirmed(args, "Undo it?"):
+        question = f"Undo it? That puts back or removes {plans.amount(list(undo.plan.files()))}."
+        if not console.confirmed(args, question):
             return 0
         outcomes = undoing.carry_out(state.gate, undo, pool.map)
         result = plans.follow(undo.plan, outcomes, state.log, args, "undoing", "is left as it is")

@@ -94,7 +94,7 @@ class Review:
         """One that a request names: it must lie in a root."""
         is_ours = any(is_within(path, root) for root in self.pictures.root_paths)
         if not (is_ours and os.path.realpath(path) == path and os.path.isdir(path)):
-            raise GoneError(f"{path} is no folder of the library")
+            raise GoneError(f"{path} is not a folder of the library")
         return path
 
 
