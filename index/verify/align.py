@@ -32,7 +32,9 @@ def verify(original: Source, copy: Source, turn: int, recolour: bool = False) ->
     return _difference(original, copy, turn, recolour=True) if found and recolour else found
 
 
-def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Difference | None:
+def _difference(
+    original: Source, copy: Source, turn: int, recolour: bool, through_rgb: bool = False
+) -> Difference | None:
     @cache
     def decoded(source: Source) -> Image.Image:
         return colour.eight_bit(source.load())
@@ -55,9 +57,10 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
         if both[0].size == both[1].size:
             return judge.any_change(*both, copy.turn)
     theirs = _stored(copy) or planes_of(pixels(copy, space), copy.chroma_sampling())
-    ours = _stored(original) if same_space and not recolour else None
+    ours = _stored(original) if same_space and not (recolour or through_rgb) else None
     keeps_tables = not recolour and _keeps_tables(original, copy, turn)
     if not ours or (not keeps_tables and _leaves_rgb(ours)):
+        through_rgb = True
         image = pixels(original, own_space)
         if recolour:
             image = recoloured(image, turn_image(pixels(copy, space).convert("RGB"), undo(turn)))
@@ -71,10 +74,15 @@ def _difference(original: Source, copy: Source, turn: int, recolour: bool) -> Di
     if np.less(ours.luma.shape, theirs.luma.shape).any():
         return Difference("their shapes differ")
     if ours.luma.shape == theirs.luma.shape:
-        reference = ours.sampled(theirs.sampling)
+        reference = ours.sampled_like(theirs)
     else:
         reference, gain = resampling.shrunk(ours, theirs, steps_of(copy)[0], turn)
-    return judge.difference(Pair(original, copy, turn, ours, reference, theirs, gain), recolour)
+    found = judge.difference(Pair(original, copy, turn, ours, reference, theirs, gain), recolour)
+    if found and found.reason.startswith(judge.COLOUR) and not through_rgb:
+        # A few colours that RGB cannot hold are enough, and a sample misses those.
+        del ours, reference, theirs
+        return _difference(original, copy, turn, recolour, through_rgb=True)
+    return found
 
 
 def _stored(source: Source) -> Planes | None:

@@ -10,6 +10,7 @@ from dedupd.index.verify.planes import Planes
 # Blurred chroma pushes a channel out of range beside a colour edge; the cut lands in luma.
 _LEAK_PER_COLOUR_EDGE = np.float32(0.5)
 _RINGING_LEVELS, _ROUNDS = np.float32(64), 6
+_COLOUR_PER_LUMA_CONTRAST = 0.5
 
 
 def undo(error: Floats, corners: Indices, colours: tuple[Planes, Planes], half: Floats) -> None:
@@ -31,3 +32,14 @@ def undo(error: Floats, corners: Indices, colours: tuple[Planes, Planes], half: 
         guess = guess - 1.8 * blocks.past(guess @ DCT, 0.8 * half) @ DCT.T
         guess = np.minimum(np.maximum(guess, low), high)
     error[cut] = guess if half[1] else np.minimum(low.clip(0), high)
+
+
+def contrast_cut_into_colour(corners: Indices, colours: tuple[Planes, Planes]) -> Floats:
+    """For blocks of chroma. Where an edge overshoots and one channel is cut off, its hue shifts."""
+    (ours, theirs), (across, down) = colours, colours[1].sampling
+    found = np.zeros(corners.shape[1], np.float32)
+    for part in np.ndindex(down, across):
+        at = (corners.T * (down, across) + np.multiply(part, 8)).T
+        is_cut = blocks.any_in_row(np.abs(theirs.rgb(at) - 127.5).max(axis=0) > 126.5)
+        found = np.maximum(found, is_cut * blocks.contrast_of(blocks.levels(ours.luma, at)))
+    return _COLOUR_PER_LUMA_CONTRAST * found

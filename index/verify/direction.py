@@ -22,7 +22,7 @@ _CLEARLY_COARSER, _CLEARLY_FINER = 1.5, 0.65
 # In standard deviations: how clearly the other picture has the copy's rounding.
 _MAX_CARRIED_IF_SHRUNK, _MAX_CARRIED = 3.0, 8.0
 # The error that a JPEG's flat blocks may have past its rounding: levels, and a share of a step.
-_GRAIN_LEVELS, _GRAIN_PER_STEP = 0.2, 0.045
+_GRAIN_LEVELS, _GRAIN_PER_STEP = 0.23, 0.043
 _GRAIN_IF_FULL_SIZE = 1.7  # times that, past which the file stays whatever its busy blocks show
 # Noise reduction spares edges. Flat blocks may err this many times as much, plus a share of a step.
 _FLAT_OVER_BUSY, _FLAT_PER_STEP = 1.5, 0.035

@@ -14,6 +14,7 @@ from dedupd.index.verify.planes import Pair, steps_of
 from dedupd.index.verify.residual import Residual
 from dedupd.index.verify.statistics import Grain
 
+COLOUR = "colour"
 # Shares of a block's allowance. The errors of text are so even that less will do.
 _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
 # The worst of few blocks errs less, and a spot there stands for more of the original.
@@ -21,6 +22,7 @@ _SMALL_PIXELS, _LIMIT_IF_SMALL = 200_000, 0.9
 # The least and the most gain, at waves of 8 pixels. Filters differ, and mild sharpening often
 # follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
+_GAIN_IF_SHARPENED = 1.04  # past it, edges overshoot
 _MIN_MARK_OVER_TOLERANCE = 6.5
 _RECOLOURED_ROUNDING = 6.0  # in a coefficient
 # A speck stands out by these levels, plus a multiple of the mean error in its surroundings.
@@ -42,8 +44,9 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     luma = Residual(ours.luma, theirs.luma, steps[0], shrunk, slack, colours=(ours, theirs))
     mark = pair.least_mark
     planes = [("brightness or detail", luma)]
+    sharpened = (ours, theirs) if shrunk and pair.gain * luma.gain() > _GAIN_IF_SHARPENED else None
     for a, b, table in zip(ours.chroma, theirs.chroma, steps[1:], strict=True):
-        planes.append(("colour", Residual(a, b, table, True, slack)))
+        planes.append((COLOUR, Residual(a, b, table, True, slack, sharpened=sharpened)))
     if ours.alpha is not None or theirs.alpha is not None:
         opaque = np.full_like(ours.luma, 255)
         a, b = (opaque if alpha is None else alpha for alpha in (ours.alpha, theirs.alpha))

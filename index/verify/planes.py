@@ -1,7 +1,7 @@
 """Split a picture into the planes that are compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from dedupd.index.verify.blocks import NO_STEPS, Indices, windows
 TO_RGB = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]], np.float32)
 _BLUE = (-0.168736, -0.331264, 0.5, 128.0)
 _RED = (0.5, -0.418688, -0.081312, 128.0)
+_ROWS_APART = 7  # in a sample of rows; odd, so that it is in step with no block
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,21 @@ class Planes:
             whole = plane.resize((width, height), Image.Resampling.BILINEAR, box)
             chroma.append(np.asarray(whole.reduce(sampling)))
         return Planes(self.luma, chroma, sampling, self.alpha)
+
+    def sampled_like(self, copy: "Planes") -> "Planes":
+        """Most encoders average the chroma. Some, such as libheif, pick single pixels of it."""
+        averaged = self.sampled(copy.sampling)
+        (across, down), left = np.divmod(copy.sampling, self.sampling)
+        if averaged is self or left.any():
+            return averaged
+        picked = replace(averaged, chroma=[plane[::down, ::across] for plane in self.chroma])
+
+        def misfit(ours: Planes) -> float:
+            pairs = zip(ours.chroma, copy.chroma, strict=True)
+            changes = (np.subtract(a[::_ROWS_APART], b[::_ROWS_APART], dtype=int) for a, b in pairs)
+            return float(sum(np.square(change).sum() for change in changes))
+
+        return min(averaged, picked, key=misfit)
 
     def rgb(self, corners: Indices) -> Floats:
         """Some blocks by channel, block and pixel. The levels are not cut off at 0 and 255."""

@@ -87,6 +87,7 @@ class Residual:
     resampled: bool  # then a last 3×3 filter is fitted, for sharpening and for chroma's place
     slack: float = 0.0
     colours: tuple[Planes, Planes] | None = None  # of both pictures, if this is their luma
+    sharpened: tuple[Planes, Planes] | None = None  # likewise, if this is a sharper copy's chroma
 
     def __post_init__(self) -> None:
         steps, without = self.steps, _LUMA_WITHOUT if self.colours else _OTHER_WITHOUT
@@ -176,6 +177,10 @@ class Residual:
         error, spectra = error[astray], ours[astray] @ DCT
         if self.colours:
             clipping.undo(error, corners[:, astray], self.colours, self._half)
+        if self.sharpened:
+            contrast[astray] += clipping.contrast_cut_into_colour(
+                corners[:, astray], self.sharpened
+            )
         error, sizes = error @ DCT, np.abs(spectra)
         beyond = np.abs(error) - self._half
         unfitted = contrast[astray, None] * self._per_contrast

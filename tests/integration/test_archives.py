@@ -208,7 +208,7 @@ def test_a_damaged_archive_is_never_safe_to_wipe(world, harm):
 
 def test_a_file_that_is_no_archive_is_refused(world):
     card = drive(world, {}, {"a.jpg": picture()})
-    assert "no zip or tar" in world.cli("missing", card / "a.jpg", code=2).err
+    assert "not a folder, or a zip" in world.cli("missing", card / "a.jpg", code=2).err
 
 
 def zeros_in_zip(path):

@@ -60,7 +60,8 @@ def test_missing_names_all_that_is_not_proven_safe_and_writes_nothing(world):
     odd = {"link.jpg": "other", "pipe.jpg": "other"}
     assert lacks(world, card) == {name: why for name, (_, why) in LACKING.items()} | odd
     last = world.cli("missing", card, card / "DCIM", code=1).out.splitlines()[-1]
-    assert last.startswith(f"Do not wipe {card}: the library ({world.root}) lacks 15 of its 18")
+    assert last.startswith(f"Do not wipe {card}: 15 of 18 files")
+    assert last.endswith(f"could not be found in the library ({world.root}).")
     assert before == {path: path.lstat().st_mtime_ns for path in [card, *card.rglob("*")]}
     assert "safe to wipe" in world.cli("missing", card / "DCIM").out
 
@@ -225,7 +226,7 @@ def test_the_verdict_says_where_the_copies_are(world):
     library = {"Backup/0.jpg": picture(0), "Trip/0.jpg": picture(0), "Backup/1.jpg": picture(1)}
     card = drive(world, library, {"0.jpg": picture(0), "1.jpg": picture(1), "M0100.CTG": b"list"})
     verdict = world.cli("missing", card).out
-    assert f"1 picture only in a folder that looks temporary ({world.root}/Backup)" in verdict
+    assert "1 picture only in a folder" in verdict and f"({world.root}/Backup)" in verdict
     assert f"safe to wipe {card}: the library ({world.root})" in verdict
 
 

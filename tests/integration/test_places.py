@@ -34,7 +34,7 @@ def test_a_file_never_goes_for_a_better_one_in_a_worse_place(world):
     [group] = world.json("groups")
     assert (group["keeper"], group["why_keeper"]) == (
         str(world.root / "Trips/a.jpg"),
-        "the other copy is in a temporary folder, such as a backup or Downloads",
+        "the other copy is in a folder that is named like a backup or a download",
     )
     assert "more pixels" in group["files"][0]["why_not"]
     assert "--merge" in world.cli("clean").out
@@ -140,7 +140,7 @@ def test_a_download_that_is_filed_stays_and_the_download_is_left_to_clean(world)
     world.once()
     filed = world.put("Trips/a.jpg", picture())
     world.once()
-    assert filed.exists() and "temporary" in world.events("kept")[0]["reason"]
+    assert filed.exists() and "or a download" in world.events("kept")[0]["reason"]
     assert cleaned(world, {}) == {"Trips/a.jpg"}
 
 

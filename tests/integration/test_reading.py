@@ -6,6 +6,7 @@ import random
 import shutil
 from collections import Counter
 
+import av
 import pytest
 from pictures import decode, encode, jpeg, photo, put
 from world import visible
@@ -200,12 +201,17 @@ def test_an_original_is_decoded_once_for_all_its_copies(world, monkeypatch):
         world.put(name, encode(copy, quality=80))
     world.put("original.jpg", jpeg(0))
     world.once()
-    decoded, real = Counter(), Source._decode
+    decoded, real_pixels, real_planes = Counter(), Source._decode, av.Packet
 
-    def counting(source, *how):
+    def pixels(source, *how):
         decoded[source.data] += 1
-        return real(source, *how)
+        return real_pixels(source, *how)
 
-    monkeypatch.setattr(Source, "_decode", counting)
+    def planes(data):
+        decoded[data] += 1
+        return real_planes(data)
+
+    monkeypatch.setattr(Source, "_decode", pixels)
+    monkeypatch.setattr(av, "Packet", planes)
     monkeypatch.setattr(Pool, "submit", lambda _, job, done, urgent: done(job.run(Limits())))
     assert (sorted(movable(world)), decoded[jpeg(0)]) == (sorted(copies), 1)

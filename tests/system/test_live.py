@@ -35,6 +35,7 @@ def test_a_copy_is_quarantined_followed_and_returned_live(world):
         small = decode(jpeg(0)).resize((320, 240)).rotate(90, expand=True)
         copy = goes(world, "new/deep/er/a.jpg", encode(small, quality=80))
         assert "already running" in world.cli("run", world.root, code=2).err
+        wait_until(lambda: world.events("quarantined") and world.is_idle())
         keeper = keeper.parent.rename(world.root / "renamed") / "a.jpg"
         wait_until(lambda: [held.lead.keeper for held in world.held()] == [str(keeper)])
         assert not copy.exists()

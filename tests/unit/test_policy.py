@@ -133,13 +133,13 @@ def test_braces_in_a_name_stay_text():
 
 
 WORSE = [
-    (at("/r/b", work_tree="/r/b"), "on purpose"),
-    (at("/r/b", passing="/r/b"), "temporary"),
+    (at("/r/b", work_tree="/r/b"), "Git repository"),
+    (at("/r/b", passing="/r/b"), "like a backup"),
     ({"fingerprint": replace(PICTURE, width=20)}, "more pixels"),
-    ({"fingerprint": replace(PICTURE, traits=Trait.LOSSLESS)}, "conversion"),
+    ({"fingerprint": replace(PICTURE, traits=Trait.LOSSLESS)}, "converted"),
     ({"marks": Mark.RESTORED}, "restored"),
-    (at("/r/b", root=1), "root"),
-    ({"path": "/r/b/x (1).jpg"}, "copy's name"),
+    (at("/r/b", root=1), "its folder first"),
+    ({"path": "/r/b/x (1).jpg"}, "named like a copy"),
     (at("/r/b", untidy=1), "unsorted"),
     ({"stamp": Stamp(9, 6, 5, 1)}, "older"),
 ]
