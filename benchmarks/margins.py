@@ -44,6 +44,7 @@ ALLOWANCES = {
     "share of a coefficient": ("residual._PER_SIZE", 0),
     "contrast nearby": ("residual._NEARBY_PIXELS", 1),
     "busiest blocks": ("residual._TIMES_IF_BUSIEST", 1),
+    "colour cut off by sharpening": ("clipping._COLOUR_PER_LUMA_CONTRAST", 0),
     "clipping": ("clipping.undo", lambda *_: None),
 }
 # What keeps a file: likewise, and words from the reason that it gives.
@@ -52,7 +53,7 @@ GUARDS = {
     "specks": ("judge._speck", lambda *_: None, "differs at"),
     "sharpness, at full size": ("judge._GAINS", (-ALL, ALL), "sharpness"),
     "sharpness, shrunk": ("judge._GAINS_IF_SHRUNK", (-ALL, ALL), "sharpness"),
-    "coarse text": ("judge._MIN_MARK_OVER_TOLERANCE", 0, "too coarse"),
+    "coarse text": ("judge._MIN_MARK", 0, "too coarse"),
     "less allowance on a page": ("judge._LIMIT_ON_A_PAGE", 1, "differs at"),
     "less allowance if small": ("judge._LIMIT_IF_SMALL", 1, "differs at"),
     "less for an exact plane": ("residual._IF_EXACT", 1, "differs at"),

@@ -34,6 +34,8 @@ _NO_DETAIL, _CLOSE_LEVELS = 0.035, 3.0
 _MAX_LOSSLESS_LEVELS = 1.0  # in flat blocks
 # Multiples of the error before a round trip. Between them, other signs decide.
 _ROUND_TRIP_OF_SOURCE, _ROUND_TRIP_OF_COPY = 0.92, 1.03
+# Likewise for a JPEG, past this scale: a slight enlargement hides its source's finest steps.
+_ROUND_TRIP_OF_JPEG_SOURCE, _BARELY_SHRUNK = 0.6, 0.7
 # Of a copy without tables: balances from -1 to 1, and a multiple of the original's own noise.
 _MIN_DROPPED_IN_BLOCKS, _MIN_DROPPED_IN_QUARTERS, _MIN_DROPPED_IF_SHRUNK = -0.75, -0.4, 0.0
 _MIN_LOST_BETWEEN_LOSSY, _RINGING_OF_TEXT = 0.15, 0.25
@@ -101,6 +103,8 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, stored: Stored) -> str | None:
     if pair.scale < 1:
         if stored.shared() > _MAX_SHARED or grain.carries(steps) > _MAX_CARRIED_IF_SHRUNK:
             return _ENLARGED
+        if pair.scale > _BARELY_SHRUNK and _after_round_trip(pair) < _ROUND_TRIP_OF_JPEG_SOURCE:
+            return _ENLARGED
         return None if coarser > 1 or stored.too_far() < _NEARLY_ONE_PASS else _LESS_COMPRESSED
     # On white paper every block is clipped, and no evidence is no proof.
     one_pass = (stored.too_far() if stored.is_telling else stored.past(steps)) < _ONE_PASS
@@ -142,7 +146,7 @@ def _lacks_grain(pair: Pair, grain: Grain, steps: Floats) -> str | None:
 
 def _may_be_enlarged(pair: Pair, grain: Grain) -> bool:
     """For a copy that has no rounding to look for in the larger picture."""
-    after_trip = statistics.error_after_round_trip(pair.larger.luma, pair.theirs.luma)
+    after_trip = _after_round_trip(pair)
     if not _ROUND_TRIP_OF_SOURCE <= after_trip <= _ROUND_TRIP_OF_COPY:
         return after_trip < _ROUND_TRIP_OF_SOURCE
     flat, busy = grain.unexplained(NO_STEPS)
@@ -152,6 +156,10 @@ def _may_be_enlarged(pair: Pair, grain: Grain) -> bool:
         or (detail < _NO_DETAIL and busy < _CLOSE_LEVELS)
         or (flat > _MAX_LOSSLESS_LEVELS and pair.copy.is_lossless())
     )
+
+
+def _after_round_trip(pair: Pair) -> float:
+    return statistics.error_after_round_trip(pair.larger.luma, pair.theirs.luma)
 
 
 def _is_even(flat: float, busy: float, detail: float, uneven: tuple[float, float]) -> bool:

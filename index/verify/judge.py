@@ -23,10 +23,11 @@ _SMALL_PIXELS, _LIMIT_IF_SMALL = 200_000, 0.9
 # follows a shrink. At full size only a codec blurs.
 _GAINS_IF_SHRUNK, _GAINS = (0.8, 1.2), (0.87, 1.04)
 _GAIN_IF_SHARPENED = 1.04  # past it, edges overshoot
-_MIN_MARK_OVER_TOLERANCE = 6.5
+# The least mark of a text, as a multiple of what a block may be off by.
+_MIN_MARK, _MIN_MARK_IF_LOSSLESS = 7.5, 6.5
 _RECOLOURED_ROUNDING = 6.0  # in a coefficient
 # A speck stands out by these levels, plus a multiple of the mean error in its surroundings.
-_SPECK_LEVELS, _SPECK_TIMES_NEARBY = 8, 8
+_SPECK_LEVELS, _SPECK_TIMES_NEARBY = 6, 6
 _SPECK_RADIUS, _NEARBY_SIDE = 1.2, 24  # pixels
 
 
@@ -62,7 +63,8 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     least, most = _GAINS_IF_SHRUNK if shrunk else _GAINS
     if not least < pair.gain * luma.gain() < most:
         return Difference("its sharpness differs")
-    if mark and mark * pair.scale**2 < _MIN_MARK_OVER_TOLERANCE * luma.tolerance():
+    least_mark = _MIN_MARK_IF_LOSSLESS if pair.copy.is_lossless() else _MIN_MARK
+    if mark and mark * pair.scale**2 < least_mark * luma.tolerance():
         return Difference("its text is too coarse to show that it reads the same")
     doubt = direction.doubt(pair, Grain(*luma.sample()))
     return Difference(doubt) if doubt else None

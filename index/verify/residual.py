@@ -128,7 +128,10 @@ class Residual:
         for start in range(0, suspects.shape[1], _BLOCKS_AT_ONCE):
             corners = suspects[:, start : start + _BLOCKS_AT_ONCE]
             around = blocks.levels(self.ours, corners, margin=1)
-            scores, contrast = self._scores(corners, around, blocks.levels(self.theirs, corners))
+            contrast, theirs = blocks.contrast_of(around), blocks.levels(self.theirs, corners)
+            if self.sharpened:
+                contrast += clipping.contrast_cut_into_colour(corners, self.sharpened)
+            scores = self._scores(corners, around, theirs, contrast)
             if (scores <= least).all():
                 continue
             # Larger transforms, and earlier passes on other grids, spread an edge's error.
@@ -162,13 +165,13 @@ class Residual:
         levels += np.tensordot(self._taps[9:], self._drifts(corners, around), 1)
         return np.asarray(levels.clip(0, 255))
 
-    def _scores(self, corners: Indices, around: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+    def _scores(self, corners: Indices, around: Floats, theirs: Floats, contrast: Floats) -> Floats:
         """Each block's most: a coefficient gained, one lost, a pixel moved, and that after a blur.
 
         Encoders that weigh bits against error drop much more than they add. Their errors are
         mostly fine ones, which a blur cancels, while a faint spot outlasts it.
         """
-        ours, contrast = self._expected(corners, around), blocks.contrast_of(around)
+        ours = self._expected(corners, around)
         error: Floats = theirs - ours
         rows, columns = np.arange(8) < (self.ours.shape - corners.T).T[:, :, None]
         cropped = ~(rows[:, 7] & columns[:, 7])  # by the picture's edge
@@ -177,10 +180,6 @@ class Residual:
         error, spectra = error[astray], ours[astray] @ DCT
         if self.colours:
             clipping.undo(error, corners[:, astray], self.colours, self._half)
-        if self.sharpened:
-            contrast[astray] += clipping.contrast_cut_into_colour(
-                corners[:, astray], self.sharpened
-            )
         error, sizes = error @ DCT, np.abs(spectra)
         beyond = np.abs(error) - self._half
         unfitted = contrast[astray, None] * self._per_contrast
@@ -192,14 +191,14 @@ class Residual:
         scores[:2, astray] = (beyond * ~lost).max(axis=1), (beyond * lost).max(axis=1)
         spare = unfitted[:, 7], _BLURRED_PER_CONTRAST * contrast[astray]
         scores[2:, astray] = peaks / (_PIXEL_UNIT + np.array(spare))
-        return scores.clip(0), contrast
+        return scores.clip(0)
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats]:
         """Rising contrasts, and each score's allowance at them."""
         order = np.argsort(self._contrast)
-        scores, contrast = self._scores(self._corners, self._around, self._theirs)
-        scores, contrast, ends = scores[:, order], contrast[order], [len(order)]
+        scores = self._scores(self._corners, self._around, self._theirs, self._contrast)
+        scores, contrast, ends = scores[:, order], self._contrast[order], [len(order)]
         for end in np.searchsorted(contrast, _CONTRASTS[::-1]).tolist():
             if _FEWEST_ALIKE <= end <= ends[0] - _FEWEST_ALIKE:
                 ends.insert(0, end)

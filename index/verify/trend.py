@@ -52,7 +52,8 @@ def leans(pair: Pair, slack: float) -> bool:
     )
     steps = np.array([_GUESSED_STEP if s is None else s[0] / 8 for s in steps_of(pair.copy)])
     # All the pixels of a plain area are rounded the same way.
-    change = blocks.past(theirs - ours, np.outer(deviation < _PLAIN_DEVIATION, 0.5 + steps / 2))
+    rounding = np.outer(deviation < _PLAIN_DEVIATION, 0.5 + steps / 2)
+    change = (theirs - ours) * (np.abs(theirs - ours) > rounding)
     slack += _CHANCE_LEVELS / len(change)
     light, (y, x) = ours[:, :1] / 128, 2 * corners / np.array([pair.theirs.luma.shape]).T - 1
     terms = np.c_[(light - 1) ** range(4), ours[:, 1:] / 32, light * np.c_[x, y, x**2 + y**2]]

@@ -154,12 +154,13 @@ def test_what_the_keeper_won_over_can_be_purged(world):
 
 
 @pytest.mark.parametrize("then", ["undo", "purge"])
-@pytest.mark.parametrize("format", ["JPEG", "WEBP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
 def test_a_better_file_takes_the_keepers_place_with_its_tags(world, read, format, then):
-    poorer = "Photos/Rome." + ("jpg" if format == "JPEG" else "webp")
-    files = {poorer: picture(0, "ours", small=True, format=format), "Photos/Rome.mov": CLIP}
+    poorer = "Photos/Rome." + ("jpg" if format == "JPEG" else "png")
+    inside, beside = (["ours"], []) if format == "JPEG" else ([], ["ours"])
+    files = {poorer: picture(0, *inside, small=True, format=format), "Photos/Rome.mov": CLIP}
     files |= {
-        f"{poorer}.xmp": sidecar("rated"),
+        f"{poorer}.xmp": sidecar("rated", *beside),
         "Backup/IMG_1.jpg": picture(),
         "Backup/IMG_1.CR2": RAW,
     }

@@ -321,6 +321,55 @@ def test_a_faint_edit_of_the_whole_picture_is_a_difference(edit, rendition):
     assert not is_copy(ORIGINAL, RENDITIONS[rendition](FAINT_EDITS[edit]()))
 
 
+def test_a_faint_tint_shows_on_a_white_page():
+    page = bill(1).resize((600, 520), Filter.LANCZOS)
+    tinted = Image.fromarray((np.asarray(page) * (0.98, 1, 1)).round().astype(np.uint8))
+    original = encode(page, quality=95)
+    assert is_copy(original, encode(page, "WEBP", quality=80))
+    assert not is_copy(original, encode(tinted, "WEBP", quality=80))
+
+
+def colourful(seed):
+    """With thin lines of pure colours on black, where chroma and clipping matter most."""
+    image, rng = crisp(seed).copy(), np.random.default_rng(seed)
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((200, 200, 260, 260), "black")
+    for x, y, *fill in rng.integers((205, 205, 0, 0, 0), (250, 250, 2, 2, 2), (12, 5)).tolist():
+        draw.line((x, y, x + 9, y + 5), tuple(250 * each for each in fill), width=2)
+    return image
+
+
+def test_a_copy_whose_chroma_was_picked_and_not_averaged_is_a_copy_until_it_is_edited():
+    original = encode(colourful(1), quality=95, subsampling=0)
+
+    def picked(image):
+        pixels = np.array(image.convert("YCbCr"))
+        pixels[..., 1:] = pixels[::2, ::2, 1:].repeat(2, 0).repeat(2, 1)
+        return encode(Image.fromarray(pixels, "YCbCr"), quality=85)
+
+    assert is_copy(original, picked(decode(original)))
+    assert not is_copy(original, picked(dotted(decode(original))))
+
+
+def test_sharpening_that_cuts_off_a_channel_makes_a_copy_until_it_is_edited():
+    pixels = np.asarray(colourful(3), float)
+    pixels[200:] = (pixels[200:] - 110) * 3 + (40, 10, -10)
+    harsh = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+    original = encode(harsh, quality=95, subsampling=0)
+
+    def sharpened(image):
+        image = scaled(image, 0.6).filter(ImageFilter.UnsharpMask(0.75, 100, 2))
+        return encode(image, quality=85, subsampling=0)
+
+    assert is_copy(original, sharpened(decode(original)))
+    assert not is_copy(original, sharpened(dotted(decode(original), side=10)))
+
+
+def test_a_fine_jpeg_is_no_copy_of_its_slight_enlargement():
+    source = encode(crisp(2), quality=95)
+    assert not goes(source, encode(scaled(decode(source), 1.2, Filter.BICUBIC), quality=95))
+
+
 def test_a_faint_speck_among_busy_blocks_shows_in_an_avif():
     scene = IMAGE
     original = png(scene)
