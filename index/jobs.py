@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
 from dedupd.index.limits import Limits
+from dedupd.index.records import Fingerprint
 from dedupd.index.work import index
 
 
@@ -54,9 +55,11 @@ def in_worker(
     return result
 
 
-def reading(path: str, size: int, known: tuple[bytes, ...] = ()) -> Job:
+def reading(
+    path: str, size: int, known: tuple[bytes, ...] = (), alike: tuple[Fingerprint, ...] = ()
+) -> Job:
     """Gives a Reading."""
-    return Job.of(partial(index.media.kinds.read_file, path, known), size)
+    return Job.of(partial(index.media.kinds.read_file, path, known, alike), size)
 
 
 def reading_bytes(data: bytes, name: str = "") -> Job:

@@ -15,6 +15,7 @@ from dedupd.index.formats import Format
 SKETCH_SIDE = 16
 HISTOGRAM_BYTES = 3 * 16 * 2
 GLIMPSE_SIDE = 8
+SHOWN_AS_BYTES = 4
 _LENGTH_LEEWAY_SECONDS, _LENGTH_LEEWAY_SHARE = 0.5, 0.001
 _NOT_HASHED = b"not read"
 # For ranking only: codecs without tables count as a JPEG of quality 90 or so.
@@ -83,6 +84,7 @@ class _Section(IntFlag):
     FIRM_HASHES = 2
     PIXEL_DIGEST = 4
     HEALTH = 8  # after a byte with its length
+    SHOWN_AS = 32
     CLIP = 16
 
 
@@ -104,6 +106,7 @@ class Fingerprint:
     firm_hashes: tuple[int, ...] = ()  # only where the pHash is unsteady; see phash.hashes_of
     clip: Clip | None = None  # a video's, once its frames have been looked at
     health: bytes = b""  # what is known of its damage; see damage/health.py
+    shown_as: bytes = b""  # a JPEG's; see Source.shown_as
 
     @property
     def is_hashed(self) -> bool:
@@ -143,6 +146,7 @@ class Fingerprint:
             _Section.FIRM_HASHES: _pack_hashes(self.firm_hashes),
             _Section.PIXEL_DIGEST: self.pixel_digest,
             _Section.HEALTH: self.health and bytes([len(self.health)]) + self.health,
+            _Section.SHOWN_AS: self.shown_as,
             _Section.CLIP: _pack_clip(self.clip) if self.clip else b"",
         }
         listed = sum(section for section, packed in sections.items() if packed)
@@ -178,6 +182,7 @@ class Fingerprint:
             firm_hashes=_unpack_hashes(take(_Section.FIRM_HASHES, _HASHES.size)),
             pixel_digest=take(_Section.PIXEL_DIGEST, 32),
             health=take(_Section.HEALTH, int.from_bytes(take(_Section.HEALTH, 1))),
+            shown_as=take(_Section.SHOWN_AS, SHOWN_AS_BYTES),
             clip=_unpack_clip(body.read()) if listed & _Section.CLIP.value else None,
         )
         if body.read():

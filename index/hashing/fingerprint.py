@@ -43,6 +43,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
     with decoding():
         traits = source.traits() if source else Trait.EXACT_ONLY
         tables = source.tables() if source else []
+        shown_as = source.shown_as() if source and content.format is Format.JPEG else b""
     image = colour.flattened(small.image)
     square = turn_array(phash.grey_square(image, small.extent), small.turn)
     hashes, firm_hashes = phash.hashes_of(square)
@@ -57,6 +58,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         firm_hashes=firm_hashes,
         histogram=phash.histogram_of(image),
         sketch=phash.sketch_of(square),
+        shown_as=shown_as,
     )
 
 

@@ -4,6 +4,7 @@ import importlib
 import io
 import math
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ from dedupd.index.formats import Format
 from dedupd.index.imaging import colour, containers, jxl, wholeness
 from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
 from dedupd.index.limits import MAX_PIXELS, MAX_TEXT_BYTES, Limits
-from dedupd.index.records import Trait
+from dedupd.index.records import SHOWN_AS_BYTES, Trait
 
 # Pillow's own guard refuses 200 MP phone photos; Limits is the guard here.
 if Image.MAX_IMAGE_PIXELS:
@@ -160,6 +161,17 @@ class Source:
         if not isinstance(header, JpegImagePlugin.JpegImageFile):
             return []
         return [list(header.quantization[layer[3]]) for layer in header.layer]
+
+    def shown_as(self) -> bytes:
+        """A checksum of those tags of a JPEG that change how its coded data looks."""
+        info = self.header.info
+        tags = repr((self.turn, info.get("adobe_transform"), self._is_rgb_by_its_names())).encode()
+        return zlib.crc32(tags + self.profile).to_bytes(SHOWN_AS_BYTES)
+
+    def _is_rgb_by_its_names(self) -> bool:
+        """A JFIF segment overrules the names of the channels."""
+        channels = getattr(self.header, "layer", ())
+        return "jfif" not in self.header.info and any(each[0] == ord("R") for each in channels)
 
     def chroma_sampling(self) -> tuple[int, int]:
         header = self.header

@@ -8,14 +8,21 @@ from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import PICTURE_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task
-from dedupd.index.records import Clip, Reading
+from dedupd.index.records import Clip, Fingerprint, Reading
 from dedupd.index.storage.catalog import SAME_SIZE_DIGESTS, Catalog
 
 
 def read_unless_known(
-    catalog: Catalog, path: str, size: int, also_known: Iterable[bytes] = ()
+    catalog: Catalog,
+    path: str,
+    size: int,
+    also_known: Iterable[bytes] = (),
+    namesake: Fingerprint | None = None,
 ) -> Task[Reading]:
-    """The Reading has no fingerprint if the index, or `also_known`, has the file's digest."""
+    """The Reading has no fingerprint if the index, or `also_known`, has the file's digest.
+
+    `namesake` is that of a file of the same name that is not in the index yet.
+    """
     indexed = catalog.digests_of_size(size)
     known = (*indexed, *also_known)
     # Uncompressed scans and RAW files all have one size, and are too many to hand to a worker.
@@ -23,7 +30,11 @@ def read_unless_known(
         [(digest, stamp)] = yield jobs.hashing([path], size)
         if digest in known or catalog.picture_with(digest, size):
             return Reading(digest, stamp)
-    return (yield from with_complete_fingerprint((yield jobs.reading(path, size, known)), path))
+    alike = tuple(
+        filter(None, (namesake, *map(catalog.picture, catalog.namesakes.like(path, size))))
+    )
+    read = yield jobs.reading(path, size, known, alike)
+    return (yield from with_complete_fingerprint(read, path))
 
 
 def read_afresh(path: str, size: int) -> Task[Reading]:

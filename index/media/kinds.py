@@ -3,7 +3,7 @@
 A new kind needs its format in `formats.py`, a module beside this one, and a line in `kind_of`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,8 @@ from dedupd.index.hashing.fingerprint import read_content
 from dedupd.index.imaging.files import content_of, opened, read
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
-from dedupd.index.records import Clip, Reading, Stamp
+from dedupd.index.media.retagged import fingerprint_like
+from dedupd.index.records import Clip, Fingerprint, Reading, Stamp
 
 if TYPE_CHECKING:  # a scan starts sooner without the XML parser
     from dedupd.index.metadata.model.contents import Contents
@@ -38,11 +39,18 @@ def kind_of(format: Format) -> MediaKind:
     return Still()
 
 
-def read_file(path: str, known: Collection[bytes], *, limits: Limits) -> Reading:
-    """Fingerprint `path`, unless its digest is among the `known`: then nothing is decoded."""
+def read_file(
+    path: str, known: Collection[bytes], alike: Sequence[Fingerprint] = (), *, limits: Limits
+) -> Reading:
+    """Fingerprint `path`, unless its digest is among the `known`.
+
+    Nor is it decoded if it differs from one of those that may be `alike` only in its tags.
+    """
     content = read(path, limits)
     if content.digest in known:
         return Reading(content.digest, content.stamp)
+    if retagged := fingerprint_like(content, alike, limits):
+        return Reading(content.digest, content.stamp, retagged)
     return _with_health(read_content(content, limits=limits), path, content.data or None, limits)
 
 

@@ -13,6 +13,7 @@ from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Ma
 from dedupd.index.storage.bands import Bands, LoadedBands
 from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.damage import DamageTables
+from dedupd.index.storage.namesakes import Namesakes
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
 from dedupd.index.storage.store import FORMAT, Store
 
@@ -42,7 +43,7 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.bands, self.samples, self.clips = Bands(store), Samples(store), Clips(store)
-        self.damage = DamageTables(store)
+        self.damage, self.namesakes = DamageTables(store), Namesakes(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
@@ -254,6 +255,7 @@ class Catalog:
             old = self._unlink(key)
             self._files.put(key, entry.pack())
             self.damage.add_file(key, entry)
+            self.namesakes.add(key, entry)
             if entry.picture:
                 self._copies.put(_copy_key(entry, key))
                 self._inodes.put(_NUMBER.pack(entry.stamp.inode) + key)
@@ -277,6 +279,7 @@ class Catalog:
         self._inodes.delete(_NUMBER.pack(old.stamp.inode) + key)
         self._waiting.delete(key)
         self.damage.remove_file(key)
+        self.namesakes.remove(key, old)
         return old
 
 

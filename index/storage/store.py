@@ -21,7 +21,7 @@ REPAIR = "run `dedupd check --repair`"
 
 # docs/formats.md describes each table. The daemon's live here too, to share one commit.
 _TABLES = (
-    *("samples", "sampled", "collided", "clips", "starts"),
+    *("samples", "sampled", "collided", "clips", "starts", "namesakes"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
     *("postponed", "batches", "steps", "merged", "damaged", "scrubbed"),

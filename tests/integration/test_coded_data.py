@@ -4,7 +4,8 @@ import random
 import subprocess
 
 import pytest
-from pictures import encode, photo
+from pictures import encode, photo, put
+from PIL import ImageCms
 from pillow_heif import register_heif_opener
 
 from dedupd.index.comparison import Kind, Side
@@ -15,6 +16,7 @@ from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import content_of
 from dedupd.index.limits import Limits
 from dedupd.index.match.ranking import relate
+from dedupd.index.media.kinds import read_file
 from dedupd.index.verify.compare import compare_each
 
 register_heif_opener()
@@ -89,3 +91,55 @@ def test_a_retagged_file_has_the_same_pixels_without_being_decoded(format, monke
 def test_the_same_coded_data_under_another_orientation_is_not_the_same_pixels():
     plain = ENCODERS["JPEG"]()
     assert compared(tagged(plain, "-Orientation#=3"), plain).kind is not Kind.PIXEL
+
+
+LARGE = encode(photo(2, (1200, 900)), quality=92)
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+RED_FOR_GREEN = SRGB.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
+
+
+def read_beside(known, data, tmp_path):
+    """Its fingerprint, if a file with the `known` bytes may be alike, and if there is none."""
+    paths = str(put(tmp_path / "a.jpg", known)), str(put(tmp_path / "b.jpg", data))
+    alike, alone = (read_file(path, (), limits=Limits()).fingerprint for path in paths)
+    return read_file(paths[1], (), [alike], limits=Limits()).fingerprint, alone
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda: tagged(LARGE),
+        lambda: tagged(LARGE, "-Orientation#=6"),
+        lambda: encode(photo(2, (1200, 900)), quality=92, icc_profile=RED_FOR_GREEN),
+        lambda: tagged(LARGE)[:-2],
+        lambda: tagged(LARGE)[:-5000],
+        lambda: flipped(tagged(LARGE), len(LARGE) // 2),
+        lambda: LARGE + b"\0\0\0\x18ftypmp42" + bytes(range(256)),
+    ],
+)
+def test_a_known_namesake_never_changes_a_fingerprint(changed, tmp_path):
+    for pair in ((LARGE, changed()), (changed(), LARGE)):
+        beside, alone = read_beside(*pair, tmp_path)
+        assert beside == alone
+
+
+@pytest.mark.parametrize("in_one_scan", [True, False])
+def test_a_backup_from_before_the_tagging_is_not_decoded(world, monkeypatch, in_one_scan):
+    decoded, real = [], Source.reduced
+    monkeypatch.setattr(Source, "reduced", lambda *given: decoded.append(1) or real(*given))
+    queued = []
+    monkeypatch.setattr(world.pool, "submit", lambda job, done, _: queued.append((job, done)))
+
+    def wait(_seconds):
+        while queued:
+            job, done = queued.pop(0)
+            done(job.run(Limits()))
+
+    monkeypatch.setattr(world.pool, "wait", wait)
+    world.put("Photos/IMG_1.JPG", tagged(LARGE))
+    if not in_one_scan:
+        world.once()
+    backup = put(world.base / ("pictures/Backup" if in_one_scan else "drive") / "img_1.jpg", LARGE)
+    world.once(world.root, backup.parent)
+    [group] = world.json("groups")
+    assert (len(decoded), group["files"][0]["kind"], world.findings()) == (1, "pixel", [])

@@ -16,6 +16,7 @@ from dedupd.index.jobs import Task
 from dedupd.index.match import reading
 from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp, Trait, placeholder_digest
 from dedupd.index.storage.catalog import Catalog
+from dedupd.index.storage.namesakes import name_key
 from dedupd.index.storage.samples import LEAST_SAMPLED, UNKNOWN
 
 Done = Callable[[Reading | Exception], None]
@@ -26,8 +27,8 @@ class Reader:
 
     def __init__(self, catalog: Catalog, held_table: HeldTable, pool: Pool) -> None:
         self._catalog, self._held_table, self._pool = catalog, held_table, pool
-        # Files that may have the same bytes share a key: hard links their stamp and suffix, and
-        # the files of a first scan their size. The first of them is read while the others wait.
+        # Files that may be the same picture share a key: hard links their stamp and suffix, and
+        # the files of a first scan their size or name. The first is read while the others wait.
         self._waiting: dict[Hashable, list[tuple[Pending, Done]]] = {}
         self._firsts: dict[Hashable, Reading | Exception] = {}  # until they are in the index
 
@@ -38,8 +39,9 @@ class Reader:
             if result := self._firsts.get(link) or self._indexed_link(*link):
                 return done(result)
             keys.append(link)
-        if pending.first and pending.stamp.size not in self._firsts:
-            keys.append(pending.stamp.size)
+        if pending.first:
+            alike = pending.stamp.size, name_key(pending.path, pending.stamp.size)
+            keys += [key for key in alike if key and key not in self._firsts]
         for key in keys:
             if key in self._waiting:
                 return self._waiting[key].append((pending, done))
@@ -83,7 +85,11 @@ class Reader:
             found = yield from reading.read_afresh(path, size)
         else:
             likely = [each.digest for each in (twin, former) if each]
-            found = yield from reading.read_unless_known(self._catalog, path, size, likely)
+            named = self._firsts.get(name_key(path, size))
+            namesake = named.fingerprint if isinstance(named, Reading) else None
+            found = yield from reading.read_unless_known(
+                self._catalog, path, size, likely, namesake
+            )
         if twin and found.digest == twin.digest:
             found = replace(found, fingerprint=twin.fingerprint)
         if old:
