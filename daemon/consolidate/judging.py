@@ -105,7 +105,9 @@ class Judge:
             lack = replace(lack, would_count_if_preferred=True)
         if withheld := Lack.DELETED if self._is_in_trash(path) else notes.withheld(file):
             return replace(lack, why=Lack(withheld), reason=_WITHHELD[Lack(withheld)])
-        outside = None if is_copy else (yield from self._search(file, lambda path: not has(path)))
+        if is_copy or all(has(root.path) for root in self.readings.keepers.roots.active):
+            return lack
+        outside = yield from self._search(file, lambda path: not has(path))
         if outside and not outside.objections:
             reason = "its only other copy is outside the library"
             found = Missing(path, Lack.ELSEWHERE, reason, outside.keeper.path, file)

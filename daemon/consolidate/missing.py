@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.consolidate.drive import Drive, Listing, looks_unmounted
 from dedupd.daemon.consolidate.judging import Judge, Judged
@@ -46,7 +46,9 @@ class Inventory:
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         self.tally = tally = Tally()
-        roots = [root.path for root in self.readings.keepers.roots.active]
+        keepers = self.readings.keepers
+        self.readings.keepers = replace(keepers, facts=keepers.facts.for_one_pass())
+        roots = [root.path for root in keepers.roots.active]
         wiped_too = WipedToo(self.drive, roots)
         self._judge = Judge(self.drive, self.library, self.readings, wiped_too, self.safe)
         for listing in self.drive.listings():
@@ -111,7 +113,7 @@ class Inventory:
         """Stills first, and then the RAW files and clips that belong to none."""
         for path in sorted(listing.files, key=rank_of):
             if path not in self._claimed and self.drive.is_media(path):
-                related = self.readings.keepers.facts.families.of(path).companions
+                related = self.readings.keepers.facts.family_of(path).companions
                 self._claimed.update(related)
                 yield self._judge.picture(path, related)
         self._claimed.difference_update(listing.files)

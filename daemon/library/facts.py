@@ -86,12 +86,21 @@ class Facts:
     _as_of: float = NEVER
     _has_link: Callable[[str], bool] = leads_through_link
     _is_hidden: Callable[[str], bool] | None = None
+    _place_of: Callable[[str], Place] | None = None
 
     def for_one_pass(self) -> Self:
         """For many files at once: it reads what is true of a whole folder only once."""
-        is_hidden = cache(lambda folder: self._is_excluded(folder, is_folder=True))
-        has_link = cache(leads_through_link)
-        return replace(self, _as_of=time.monotonic(), _has_link=has_link, _is_hidden=is_hidden)
+        afresh = replace(self, _is_hidden=None)
+        return replace(
+            self,
+            _as_of=time.monotonic(),
+            _has_link=cache(leads_through_link),
+            _is_hidden=cache(lambda folder: afresh._is_excluded(folder, is_folder=True)),
+            _place_of=cache(self.places.of),
+        )
+
+    def family_of(self, path: str) -> Family:
+        return self.families.of(path, as_of=self._as_of)
 
     def of_entry(self, entry: Entry, fingerprint: Fingerprint, place: Place | None = None) -> File:
         """Raises ChangedError if the file is not as it was indexed."""
@@ -109,10 +118,12 @@ class Facts:
     ) -> File:
         """Any file, indexed or not. Whether it has this `fingerprint` is for a proof to show."""
         found, entry = _regular(path, self._has_link), self.catalog.entry(path)
+        if not place and self._place_of:
+            place = self._place_of(os.path.dirname(path))
         place = self.places.of_file(path, place)
         if entry and Mark.SECOND_COPY in entry.marks:
             place = replace(place, passing=place.passing or place.folder)
-        family = self.families.of(path, as_of=self._as_of)
+        family = self.family_of(path)
         companions = self._companions(path, family, labels)
         return File(
             path,
