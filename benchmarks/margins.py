@@ -80,8 +80,9 @@ Results = list[tuple[Case, str]]  # with why the supposed copy stays, which is e
 
 def why_it_stays(case: Case) -> str:
     """Through screening and comparison, as the daemon asks."""
+    # A bare JPEG XL is known only with its suffix. All other formats are known by their content.
     ours, theirs = (
-        Side("", read_bytes(data, "", limits=Limits()).fingerprint, data)
+        Side("", read_bytes(data, "a.jxl", limits=Limits()).fingerprint, data)
         for data in (case.copy, case.original)
     )
     candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
