@@ -14,9 +14,6 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import World, visible, wait_until
 
-from dedupd.daemon.workers.pool import Pool
-from dedupd.index.limits import Limits
-
 CLONE_NEWNS = 0x20000
 SIZES = {"ext4": "32M", "btrfs": "120M", "exfat": "32M", "xfs": "320M"}
 
@@ -28,13 +25,13 @@ def run(*command):
 
 
 @pytest.fixture(scope="module")
-def pool():
-    """Workers that start after the namespace does, and so see its mounts."""
+def pool(pool):
+    """This process stays in the new namespace, and only later workers see the mounts in it."""
     if sys.platform != "linux" or ctypes.CDLL(None).unshare(CLONE_NEWNS):
         pytest.skip("mounting needs root on Linux")
     run("mount", "--make-rprivate", "/")
-    with Pool(2, Limits(), 120) as workers:
-        yield workers
+    pool.cancel()
+    return pool
 
 
 @pytest.fixture
