@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shutil
 import textwrap
 from contextlib import suppress
 from typing import NoReturn
@@ -23,11 +24,11 @@ first steps:
 Run `dedupd COMMAND --help` to read about one command."""
 
 
-class _Formatter(argparse.HelpFormatter):
-    def _fill_text(self, text: str, width: int, indent: str) -> str:
-        """Wrap each paragraph, and leave the indented examples as they are."""
-        lines = text.splitlines()
-        return "\n".join(s if s.startswith(" ") else textwrap.fill(s, width) for s in lines)
+def _wrapped(text: str) -> str:
+    """Wrap each paragraph, and leave the indented examples as they are."""
+    width = shutil.get_terminal_size().columns - 2
+    lines = text.splitlines()
+    return "\n".join(s if s.startswith(" ") else textwrap.fill(s, max(width, 20)) for s in lines)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,9 +58,9 @@ class _Commands:
         command = self._parsers.add_parser(
             name,
             help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}. {more}",
+            description=_wrapped(f"{summary[0].upper()}{summary[1:]}. {more}"),
             epilog="\n".join(["examples:", *shown]) if shown else None,
-            formatter_class=_Formatter,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
         command.add_settings()
@@ -69,7 +70,10 @@ class _Commands:
 
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
-        prog="dedupd", description=_DESCRIPTION, epilog=_FIRST_STEPS, formatter_class=_Formatter
+        prog="dedupd",
+        description=_wrapped(_DESCRIPTION),
+        epilog=_wrapped(_FIRST_STEPS),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     top.add_argument("--version", action="version", version=f"dedupd {__version__}")
     top.add_settings()
