@@ -81,7 +81,7 @@ class Daemon:
         self._scrub: ScrubProcess | None = None
         self._server: ServerProcess | None = None
         self._notifier: Notifier | None = None
-        self._moved = 0
+        self._moved, self._faults = 0, set[str]()
 
     def run(self) -> None:
         _check(self._args.dirs, self._settings)
@@ -180,6 +180,8 @@ class Daemon:
         return not self._stopping
 
     def _goes_on(self, state: StateFolder, activity: Activity) -> bool:
+        if not self._args.once:
+            self._report_fault(state)
         if self._server:
             self._server.poll()
         if self._embedding:
@@ -205,6 +207,14 @@ class Daemon:
             self._reloading = False
             return not self._reload(state)
         return not self._stopping
+
+    def _report_fault(self, state: StateFolder) -> None:
+        """A daemon goes on after a fault of its own, and tells of each kind once."""
+        if self._pool and self._pool.fault:
+            said, self._pool.fault = str(self._pool.fault), None
+            if said not in self._faults:
+                self._faults.add(said)
+                state.log.warn(state.state_dir, said)
 
     def _reload(self, state: StateFolder) -> bool:
         """Bad settings are reported, and the old ones stay in force."""

@@ -46,6 +46,9 @@ class Trait(IntFlag):
     SAMPLED = 64  # only a few blocks were read, so it has a placeholder in place of a digest
 
 
+UNDECODED = Trait.UNREADABLE | Trait.NO_DECODER
+
+
 class Glimpse(NamedTuple):
     """One upright frame of a video, reduced to what a search needs."""
 

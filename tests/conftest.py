@@ -34,9 +34,17 @@ def _no_real_settings(monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def pool():
+def _shared_pool():
     with Pool(2, Limits(), 120) as workers:
         yield workers
+
+
+@pytest.fixture
+def pool(_shared_pool):
+    """A fault in dedupd fails the test, even if the code under test went on after it."""
+    yield _shared_pool
+    fault, _shared_pool.fault = _shared_pool.fault, None
+    assert not fault
 
 
 @pytest.fixture

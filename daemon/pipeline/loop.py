@@ -31,6 +31,7 @@ from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 from dedupd.index.records import Entry
+from dedupd.index.rules import readers_version
 
 TICK_SECONDS = 3.0
 _BUSY_SECONDS = 0.1
@@ -236,6 +237,8 @@ class Loop:
         self._state.mover.recover()
         self._state.additions.recover()
         self._state.held_files.mark_outdated()
+        limits = self._state.settings.memory_mb, self._state.settings.decode_seconds
+        self._state.catalog.retry_unreadable(f"{readers_version()} {limits}")
         self._arrivals.add_waiting(root.path)
         self._retry_stuck()
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Pipe
 from typing import Any, Self
 
-from dedupd.index.errors import DedupdError, NeedsRoomError, UnreadableError
+from dedupd.index.errors import DedupdError, InternalError, NeedsRoomError, UnreadableError
 from dedupd.index.jobs import Job, T, Task
 from dedupd.index.limits import Limits
 
@@ -85,7 +85,11 @@ def _require_importable() -> None:
 
 
 class Pool:
-    """Runs jobs in worker processes, urgent ones first, within one budget of memory."""
+    """Runs jobs in worker processes, urgent ones first, within one budget of memory.
+
+    A fault in dedupd stops only its own job, but is raised again when the pool is closed. So no
+    command that has met one ends as if all were well.
+    """
 
     def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
         self.size = workers or cores()
@@ -95,14 +99,17 @@ class Pool:
         self._urgent: deque[_Request] = deque()
         self._background: deque[_Request] = deque()
         self._alarm, self._bell = socket.socketpair()
+        self.fault: InternalError | None = None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, raised: object, *_: object) -> None:
         self.cancel()
         self._bell.close()
         self._alarm.close()
+        if self.fault and not raised:
+            raise self.fault
 
     def wake(self) -> None:
         """End the current or the next `wait`. Safe from any thread, and from a signal handler."""
@@ -225,6 +232,8 @@ class Pool:
             return self._on_worker_death(worker)
         request = worker.requests.popleft()
         worker.idle_since = time.monotonic()
+        if isinstance(result, InternalError):
+            self.fault = result
         if isinstance(result, NeedsRoomError):
             self._requeue(replace(request, alone=True))
         else:

@@ -31,9 +31,10 @@ class ThreadedPool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._is_open = False
-        self._pool.wake()
-        self._thread.join()
+        with self._pool:
+            self._is_open = False
+            self._pool.wake()
+            self._thread.join()
 
     def _serve(self) -> None:
         waiting: set[_Done] = set()
@@ -47,17 +48,16 @@ class ThreadedPool:
             for done in list(waiting):
                 answer(done, error)
 
-        with self._pool:
-            while self._is_open:
-                while not self._asked.empty():
-                    job, done, urgent = self._asked.get()
-                    waiting.add(done)
-                    self._pool.submit(job, partial(answer, done), urgent)
-                try:
-                    self._pool.wait(IDLE_SECONDS)
-                except (DedupdError, OSError) as error:  # no worker could be started
-                    fail_all(error)
-            fail_all(DedupdError("dedupd is stopping"))
+        while self._is_open:
+            while not self._asked.empty():
+                job, done, urgent = self._asked.get()
+                waiting.add(done)
+                self._pool.submit(job, partial(answer, done), urgent)
+            try:
+                self._pool.wait(IDLE_SECONDS)
+            except (DedupdError, OSError) as error:  # no worker could be started
+                fail_all(error)
+        fail_all(DedupdError("dedupd is stopping"))
 
     def _submit(self, job: Job, done: _Done, urgent: bool) -> None:
         if not self._is_open:

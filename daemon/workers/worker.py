@@ -8,7 +8,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from dedupd.daemon.system import kernel
-from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.errors import DedupdError, UnreadableError, raise_if_internal
+from dedupd.index.jobs import Job
+from dedupd.index.limits import Limits
 
 _OUT_OF_MEMORY = "there was not enough memory to decode it"
 # To get fresh pages for each picture's planes would take a fifth of verification's time.
@@ -31,16 +33,24 @@ def main() -> None:
             # The default action of SIGALRM ends even a decoder that never returns to Python.
             signal.setitimer(signal.ITIMER_REAL, seconds)
             try:
-                result = job.run(limits)
+                result = _run(job, limits)
             except (DedupdError, OSError) as error:
                 result = error
-            except MemoryError:
-                result = UnreadableError(_OUT_OF_MEMORY)
-            except Exception as error:
-                result = UnreadableError(f"decoding failed ({str(error) or type(error).__name__})")
             signal.setitimer(signal.ITIMER_REAL, 0)
             pipe.send(result)
     os._exit(0)
+
+
+def _run(job: Job, limits: Limits) -> object:
+    try:
+        return job.run(limits)
+    except (DedupdError, OSError):
+        raise
+    except MemoryError:
+        raise UnreadableError(_OUT_OF_MEMORY) from None
+    except Exception as error:
+        raise_if_internal(error)
+        raise UnreadableError(f"decoding failed ({str(error) or type(error).__name__})") from None
 
 
 if __name__ == "__main__":

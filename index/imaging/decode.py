@@ -23,7 +23,7 @@ from PIL import (
     UnidentifiedImageError,
 )
 
-from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.errors import DedupdError, UnreadableError, raise_if_internal
 from dedupd.index.formats import Format
 from dedupd.index.imaging import colour, containers, jxl, wholeness
 from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
@@ -77,6 +77,7 @@ def decoding() -> Iterator[None]:
     except UnidentifiedImageError:
         raise UnreadableError("its header is damaged") from None
     except Exception as error:
+        raise_if_internal(error)
         said = error.args[0] if error.args else ""
         words = said.decode(errors="replace") if isinstance(said, bytes) else ""  # LibRaw's
         words = words or getattr(error, "strerror", None) or str(error)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from dedupd.index.damage.health import Health
 from dedupd.index.errors import DamagedRecordError
-from dedupd.index.formats import suffix_of
-from dedupd.index.records import SKETCH_START, Entry, FileState, Fingerprint, Mark
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.records import SKETCH_START, UNDECODED, Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.bands import Bands, LoadedBands
 from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.damage import DamageTables
@@ -76,6 +76,24 @@ class Catalog:
                     self.put(replace(entry, marks=entry.marks | Mark.RETRY | Mark.WAS_WHOLE))
             self._meta.put(b"format", b"%d" % FORMAT)
 
+    def retry_unreadable(self, readers: str) -> None:
+        """Marks all that could not be read for another try, unless these `readers` have had one."""
+        if self._meta.get(b"readers") == readers.encode():
+            return
+        with self.store.writing():
+            undecoded = set()
+            for picture, known in self.all_pictures():
+                if known.traits & UNDECODED:
+                    undecoded.add(picture)
+                if known.clip and not known.clip.glimpses:  # it needs no second hashing
+                    self._replace(picture, known, replace(known, clip=None))
+                    self.samples.mark(known.size)
+            for entry in self.all_entries():
+                is_media = entry.stamp.size and suffix_of(entry.path) in MEDIA_SUFFIXES
+                if entry.picture in undecoded or (is_media and not entry.picture):
+                    self.put(replace(entry, marks=entry.marks | Mark.RETRY))
+            self._meta.put(b"readers", readers.encode())
+
     def file_count(self) -> int:
         """Media files."""
         return len(self._copies)
@@ -122,8 +140,8 @@ class Catalog:
                     sample = sample or UNKNOWN
                     self.samples.put(picture, fingerprint.size, sample, fingerprint.is_hashed)
                 self._file_clip(picture, fingerprint, sample)
-            elif fingerprint.hashes and (old := self.picture(picture)) and not old.hashes:
-                self._replace(picture, old, fingerprint)  # it decodes now
+            elif (old := self.picture(picture)) and _reads_better(fingerprint, old):
+                self._replace(picture, old, fingerprint)
             else:
                 return picture
             for hash in fingerprint.filed_under:
@@ -285,3 +303,8 @@ class Catalog:
 
 def _copy_key(entry: Entry, key: bytes) -> bytes:
     return PICTURE_KEY.pack(entry.picture) + _NUMBER.pack(entry.seen) + key
+
+
+def _reads_better(new: Fingerprint, old: Fingerprint) -> bool:
+    is_decoded_now = bool(old.traits & UNDECODED) and not new.traits & UNDECODED
+    return not old.hashes and (bool(new.hashes) or is_decoded_now)

@@ -47,12 +47,11 @@ def test_a_header_that_claims_four_gigapixels_is_refused(format):
     assert "300 MP" in read_bytes(bytes(data), "", limits=Limits()).problem
 
 
-def test_a_file_that_was_past_the_memory_limit_is_read_once_that_is_raised_and_it_is_touched(world):
+def test_a_file_that_was_past_the_memory_limit_is_read_once_that_is_raised(world):
     big = world.put("big.png", encode(Image.linear_gradient("L").resize((5000, 4000)), "PNG"))
     world.configure(memory_mb=64)
     assert "memory_mb" in world.cli("run", "--once", world.root).out
     world.configure()
-    big.touch()
     world.once()
     assert not world.survivors(
         {}, {"small.jpg": encode(Image.open(big).resize((500, 400)), quality=70)}

@@ -5,6 +5,11 @@ import resource
 import signal
 import time
 
+import av
+
+from dedupd.index.errors import UnreadableError
+from dedupd.index.imaging.decode import decoding
+
 
 def crash(*, limits):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -26,3 +31,13 @@ def hog(needed, *, limits):
 
 def give_up(*, limits):
     os._exit(1)
+
+
+def slip(*, limits):
+    """Calls a library in a way that it does not support."""
+    with decoding():
+        av.open("a.mp4", no_such_option=True)
+
+
+def refuse(*, limits):
+    raise UnreadableError("this decoder does not know the format")

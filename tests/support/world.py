@@ -134,6 +134,7 @@ class World:
             process.terminate()
             assert process.wait(60) == 0, self.output()
             assert "Traceback" not in self.output()
+            assert "a fault in dedupd" not in self.output()
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -9,10 +9,10 @@ from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
-from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp, Trait
+from dedupd.index.records import UNDECODED, Entry, FileState, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 
 _LASTING = Mark.WAS_WHOLE | CHOICES
@@ -97,15 +97,17 @@ class Recorder:
                 return None
             marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE
             marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
-            if fingerprint.traits & (Trait.UNREADABLE | Trait.NO_DECODER):
+            if fingerprint.traits & UNDECODED:
                 problem = result.problem or "it has the same bytes as another unreadable file"
             else:
                 problem = result.problem
         elif result:
             # What could not be read is not known to be incomplete, so it stays what it was.
             marks |= Mark.WAS_WHOLE if pending.first else Mark(0)
-            marks |= Mark.RETRY if isinstance(result, OSError) else Mark(0)
-            if suffix_of(pending.path) in MEDIA_SUFFIXES:
+            marks |= Mark.RETRY if isinstance(result, OSError | InternalError) else Mark(0)
+            if isinstance(result, InternalError):
+                events.append(event("warning", pending.path, reason=str(result)))
+            elif suffix_of(pending.path) in MEDIA_SUFFIXES:
                 problem = (result.strerror or "") if isinstance(result, OSError) else str(result)
         repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
         if problem and not repeated:

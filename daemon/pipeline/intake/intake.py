@@ -1,6 +1,5 @@
 """From a file that differs from the index to its entry: settle, read, record."""
 
-import importlib.util
 import os
 import stat
 import time
@@ -52,8 +51,6 @@ class Intake:
         self._in_hand: dict[str, Pending] = {}
         self._finished: list[Pending] = []
         self.recorded, self._commit_due, self._last_seen = 0, 0.0, 0
-        has_decoder = importlib.util.find_spec("pillow_jxl")
-        self._retry = Mark.RETRY | Mark.NEEDS_DECODER if has_decoder else Mark.RETRY
 
     def __len__(self) -> int:
         return len(self._in_hand)
@@ -81,7 +78,7 @@ class Intake:
         return (firsts if first else others) >= _MOST_IN_HAND
 
     def is_current(self, entry: Entry | None, stamp: Stamp) -> bool:
-        return entry is not None and entry.stamp == stamp and not entry.marks & self._retry
+        return entry is not None and entry.stamp == stamp and Mark.RETRY not in entry.marks
 
     def examine(
         self, root: Root, path: str, found: os.stat_result, live: bool, distrust: bool = False
@@ -117,7 +114,7 @@ class Intake:
     def _former_self(self, path: str, stamp: Stamp, entry: Entry | None) -> Entry | None:
         if entry and entry.stamp.inode == stamp.inode:
             return None
-        renumbered = entry and entry.stamp[:3] == stamp[:3] and not entry.marks & self._retry
+        renumbered = entry and entry.stamp[:3] == stamp[:3] and Mark.RETRY not in entry.marks
         if renumbered and not self.mounts.keeps_inodes(path):
             return entry
         displaced = self._recorder.displaced.get(stamp.inode)

@@ -119,4 +119,4 @@ def _is_one_file(a: str, b: str) -> bool:
 
 
 def _decoded(entry: Entry) -> bool:
-    return Mark.WAS_WHOLE in entry.marks and Mark.NEEDS_DECODER not in entry.marks
+    return Mark.WAS_WHOLE in entry.marks and not entry.marks & (Mark.NEEDS_DECODER | Mark.RETRY)
