@@ -97,6 +97,8 @@ class Comparison:
     likely: bool = False  # a similar video that is most likely a re-encode, which is not proven
     damage: bool = False  # one is a damaged copy of the other: the subject, unless it is `better`
     covers: tuple[float, float] | None = None  # of a trimmed pair: seconds of the other
+    is_same_shot: bool = False  # with `damage`: more than its beginning shows which picture it was
+    adds_only_unknown: bool = False  # all that it `adds` is bytes that dedupd does not understand
 
     @property
     def surplus(self) -> str:

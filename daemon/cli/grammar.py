@@ -385,7 +385,10 @@ def _add_merge(command: _Parser) -> None:
 
 
 def _add_likely(command: _Parser) -> None:
-    words = "also treat a video as a copy if it is most likely a re-encode, which is not proven"
+    words = (
+        "also accept what is likely but not proven: that a video is a re-encode of another, "
+        "or that a damaged file showed the same picture as a whole one of another name"
+    )
     command.flag("--likely", help=words)
 
 

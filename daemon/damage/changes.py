@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.system.mounts import Mounts
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault, Health, after_change, is_damaged, keeps_size_and_date
 from dedupd.index.errors import ChangedError
@@ -39,10 +40,15 @@ def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> lis
         return []
     # Bytes that another file has had all along may have been copied over this one to repair it.
     if not catalog.files_of(picture, limit=1):
-        now = after_change(before, old.stamp, now, stamp)
+        now = after_change(before, old.stamp, now, stamp, _has_true_ctime(old, stamp))
         catalog.set_health(now)
     is_news = is_damaged(now) and not is_damaged(before)
     return [damage_event(old.path, Health.of(now).fault)] if is_news else []
+
+
+def _has_true_ctime(old: Entry, stamp: Stamp) -> bool:
+    """It matters only if the stamp is the same, and the mount table is slow to read."""
+    return old.stamp == stamp and Mounts().keeps_true_ctime(old.path)
 
 
 def damage_event(path: str, fault: Fault) -> Event:

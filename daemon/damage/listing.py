@@ -8,6 +8,7 @@ from enum import Enum
 
 from dedupd.daemon.damage.suspects import relatives, verdict_against
 from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.policy.policy import is_same_shot
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Side
@@ -31,6 +32,8 @@ class Found(Enum):
 
     NOWHERE = ""
     BY_CONTENT = "by content"
+    BY_PART = "by part"  # it has all that is left, but so might another picture
+    NEARLY = "nearly"  # damage does not explain all that they differ in, so it is no good copy
     IN_QUARANTINE = "in the quarantine"
     BY_DIGEST = "by digest"  # of a file that the disk can no longer read
     BY_NAME = "by name"  # or by size and date, which proves nothing
@@ -44,19 +47,24 @@ class DamagedFile:
     fault: Fault
     good_copy: str = ""
     found: Found = Found.NOWHERE
-    twin: str = ""
+    twin: str = ""  # a file that is nearly the same, and is not proven to be its good copy
+    doubt: str = ""
 
     @property
     def why(self) -> str:
+        if self.found is Found.NEARLY:
+            return f"{self.fault}; {self.twin} is nearly the same file, but {self.doubt}"
         if self.twin:
-            return f"it differs from {self.twin} in only a few bytes, so one of the two is damaged"
+            return f"it differs from {self.twin} in only a few bytes, so one may be damaged"
+        if self.found is Found.BY_PART:
+            return f"{self.fault}, and what is left does not prove which picture it was"
         if self.found is Found.BY_NAME:
             return f"{self.fault}, so its good copy is only a guess from its name, size and date"
         return str(self.fault)
 
     @property
     def can_heal(self) -> bool:
-        return self.found is Found.BY_CONTENT
+        return self.found in (Found.BY_CONTENT, Found.BY_PART)
 
     def as_json(self) -> dict[str, str | None]:
         return {"file": self.path, "why": self.why, "good_copy": self.good_copy or None}
@@ -138,8 +146,16 @@ def _with_proven_copy(
     verdict, path = found
     if verdict.fault is Fault.TWIN:
         return replace(file, twin=path)
-    is_held = all(side.path != path for side in in_library)
-    return _with_copy(file, path, Found.IN_QUARANTINE if is_held else Found.BY_CONTENT)
+    if verdict.doubt:
+        return replace(file, twin=path, doubt=verdict.doubt, found=Found.NEARLY)
+    if all(side.path != path for side in in_library):
+        return _with_copy(file, path, Found.IN_QUARANTINE)
+    good = next(side.fingerprint for side in in_library if side.path == path)
+    same = keepers.catalog.files_of(keepers.catalog.picture_with(good.digest, good.size))
+    for each in (path, *(entry.path for entry in same if keepers.roots.is_online(entry.path))):
+        if is_same_shot(file.path, each, verdict.as_comparison()):
+            return _with_copy(file, each, Found.BY_CONTENT)
+    return _with_copy(file, path, Found.BY_PART)
 
 
 class _HeldContents:

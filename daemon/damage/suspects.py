@@ -8,7 +8,7 @@ from dataclasses import replace
 from dedupd.daemon.damage.scrub import Scrub
 from dedupd.daemon.roots.registry import Roots
 from dedupd.index.comparison import Side
-from dedupd.index.damage.health import Fault, Health, is_damaged
+from dedupd.index.damage.health import FAULTS_BY_COMPARISON, Fault, Health, is_damaged
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import RunAll, Task
@@ -34,16 +34,16 @@ def relatives(catalog: Catalog, roots: Roots, fingerprint: Fingerprint) -> Itera
 
 
 def verdict_against(subject: Side, others: list[Side]) -> Task[tuple[Verdict, str] | None]:
-    """The first that is the subject's good copy, or else a twin of which nothing is known."""
-    twin = None
+    """The first that is proven to be the subject's good copy, or else one that only may be."""
+    hints = []
     for other in others:
         with suppress(ChangedError, OSError):
             verdict = yield from verdict_on(subject, other)
-            if verdict and verdict.fault is Fault.TWIN:
-                twin = twin or (verdict, other.path)
-            elif verdict and verdict.is_subject_damaged:
-                return verdict, other.path
-    return twin
+            if verdict and verdict.is_subject_damaged:
+                if verdict.is_proven:
+                    return verdict, other.path
+                hints.append((verdict, other.path))
+    return min(hints, key=lambda hint: hint[0].fault is Fault.TWIN, default=None)
 
 
 def settle_suspects(scrub: Scrub, run_all: RunAll) -> None:
@@ -57,7 +57,8 @@ def settle_suspects(scrub: Scrub, run_all: RunAll) -> None:
         health = Health.of(fingerprint)
         if health.earlier or health.fault is Fault.TWIN:
             suspects.add(picture)
-        if not fingerprint.health and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+        is_flawed = fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE)
+        if health.awaits_full_decode or (is_flawed and not fingerprint.health):
             unexamined.append(picture)
     for settle, pictures in ((_examine, unexamined), (_compare_with_twins, sorted(suspects))):
         for result in run_all(settle(scrub, picture) for picture in pictures):
@@ -90,6 +91,6 @@ def accept(catalog: Catalog, entries: list[Entry]) -> None:
     for entry in entries:
         if fingerprint := catalog.picture(entry.picture):
             health = replace(Health.of(fingerprint), is_accepted=True)
-            if health.fault in (Fault.CHANGED, Fault.ROTTED, Fault.TWIN):
+            if health.fault in FAULTS_BY_COMPARISON:
                 health = replace(health, fault=Fault.NONE, earlier=b"")
             catalog.set_health(health.given_to(fingerprint))

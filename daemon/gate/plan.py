@@ -72,6 +72,8 @@ class Hold:
         if decision.keeper.replaces == file.path:
             how = "good copy" if decision.comparison.damage else "better file"
             said.append(f"the {how} {decision.keeper.source} takes its place")
+        if decision.may_be_another_picture and (decision.is_merged or decision.keeper.source):
+            said.append("that both show the same picture is likely, but not proven")
         kind, reason = decision.comparison.kind.value, "; ".join(dict.fromkeys(said))
         lead = Touched("move", file.path, file.stamp.size, decision.keeper.path, kind, reason)
         yield lead._replace(only_copy=self.is_choice, likely=self.is_likely)

@@ -35,6 +35,13 @@ class Decision:
         return not any(each.why in NO_KEEPER for each in self.objections)
 
     @property
+    def may_be_another_picture(self) -> bool:
+        """Whether the keeper has all that is left of a damaged file, but may be another shot."""
+        comparison, file, keeper = self.comparison, self.file, self.keeper
+        paths = file.origin or file.path, keeper.side.path
+        return comparison.damage and not policy.is_same_shot(*paths, comparison)
+
+    @property
     def closeness(self) -> tuple[bool, bool, bool, int, int]:
         """Sorts first the match that the file comes nearest to going for."""
         kind = self.comparison.kind

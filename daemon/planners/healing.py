@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import takewhile
 
 from dedupd.daemon.gate.plan import Add, Plan
@@ -46,8 +47,11 @@ def ahead_of_its_equals(healed: Decision, order: list[File], rules: Rules) -> li
 
 
 def healing_plan(keepers: KeeperSearch, paths: Iterable[str], run_all: RunAll) -> Plan:
-    """It heals those of the files that can be healed. Their good copies stay where they are."""
-    rules, steps = keepers.rules(Occasion.COMMAND), list[Add]()
+    """It heals those of the files that can be healed. Their good copies stay where they are.
+
+    The user has seen each beside its good copy, which settles that they are the same picture.
+    """
+    rules, steps = replace(keepers.rules(Occasion.COMMAND), likely=True), list[Add]()
     for found in run_all(_steps_for(path, keepers, rules) for path in dict.fromkeys(paths)):
         if not isinstance(found, Exception):
             steps += found

@@ -88,6 +88,8 @@ class Merge:
             return decision
         if not all(_can_be_carried(each, decision) for each in decision.objections):
             return decision
+        if decision.may_be_another_picture and not self.rules.likely:
+            return decision.refused(because(Why.MAY_BE_ANOTHER))
         if not keeper.place.is_writable:
             return decision.refused(because(Why.KEEPER_READ_ONLY))
         try:
@@ -160,6 +162,8 @@ class Merge:
         """The better file as it would be under the poorer one's name, if it can be put there."""
         better, poorer = rival.file, rival.keeper
         is_needed = {Why.BETTER, Why.CANNOT_CARRY} & {each.why for each in rival.objections}
+        if poorer.place.is_source:
+            return None
         path = poorer.path
         if better.fingerprint.format is not poorer.fingerprint.format:
             path = os.path.splitext(path)[0] + os.path.splitext(better.path)[1]
@@ -182,7 +186,7 @@ class Merge:
         """Companions and sidecars first, then each better file in its poorer one's place."""
         going = [each for each in decisions.values() if not each.objections]
         oldest = {d.keeper.path: d for d in sorted(going, key=lambda d: -d.file.stamp.mtime_ns)}
-        for decision in going:
+        for decision in (each for each in going if not each.may_be_another_picture):
             is_oldest = oldest[decision.keeper.path] is decision
             yield from self._carry_hinted_date(decision, is_oldest)
         steps = [step for gains in self._gains.values() for step in _steps_for(gains)]

@@ -53,6 +53,10 @@ class Why(Enum):
     IN_STORE = "it is in {folder}, which {program} manages; name a folder in there to clean it"
     HIDES_ANOTHER = "another disk of its pool may have a file of the same name, which would go too"
     DAMAGED = "it is damaged; `dedupd clean --merge` puts the good copy in its place"
+    MAY_BE_ANOTHER = (
+        "it is damaged, and what is left does not prove that it showed the other's picture; "
+        "if it did, add --likely"
+    )
     HARD_LINKS = "it has hard links"
     BELONGS_TO = "it belongs to {name}"
     COMPANION_LINK = "its related file {name} is a link"

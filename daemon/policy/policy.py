@@ -34,11 +34,21 @@ def objections(file: File, keeper: File, comparison: Comparison, rules: Rules) -
 
 def _for_damaged(found: list[Objection], file: File, keeper: File, rules: Rules) -> list[Objection]:
     """It must leave no gap in the library. As an arrival, it may be an unfinished upload."""
+    if file.place.is_source:
+        return found
     if keeper.replaces == file.path:  # a healed RAW or clip is still beside its picture
         return [each for each in found if each.why is not Why.BELONGS_TO]
     if rules.occasion is Occasion.ARRIVAL or not is_better_placed(keeper, file, rules):
         return [*found, because(Why.DAMAGED)]
     return found
+
+
+def is_same_shot(damaged: str, good: str, comparison: Comparison) -> bool:
+    """Whether a good copy may take a damaged file's name and facts. Screenshots can begin alike."""
+    return (
+        comparison.is_same_shot
+        or len({names.folded(os.path.basename(p)) for p in (damaged, good)}) == 1
+    )
 
 
 def is_better_placed(file: File, other: File, rules: Rules) -> bool:

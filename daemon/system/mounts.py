@@ -13,6 +13,11 @@ _NETWORK = {
     "fuse.gvfsd-fuse",
 }
 _INVENTED_INODES = frozenset(("vfat", "msdos", "exfat", "fuseblk", "cifs", "smb3", "smbfs"))
+# exFAT, sshfs and many others report a date that a program can set, or none at all.
+_TRUE_CTIME = {
+    *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "jfs", "reiserfs"),
+    *("tmpfs", "overlay", "ecryptfs", "apfs", "hfs"),
+}
 
 
 class Mounts:
@@ -47,6 +52,10 @@ class Mounts:
         """Whether files can change there without an event."""
         kind = self.type_at(path)
         return kind in _NETWORK or kind == "virtiofs" or _is_fuse(kind)
+
+    def keeps_true_ctime(self, path: str) -> bool:
+        """Whether every write to a file there changes its ctime."""
+        return self.type_at(path) in _TRUE_CTIME
 
     def keeps_inodes(self, path: str) -> bool:
         """Whether a file has the same inode number after a remount."""

@@ -1,5 +1,6 @@
 """Measure how a file that may be damaged differs from one that may be its good copy."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,9 +12,8 @@ from dedupd.index.damage.layout import CHUNK_BYTES, Pieces
 from dedupd.index.imaging.tiff_directories import Span
 
 MOST_CHANGED_BLOCKS = 64  # two clusters of a large exFAT card
-_EDGE_BYTES = 4
-
-Places = NDArray[np.intp]
+_BLANK_RUN = re.compile(rb"\0{%d,}|\xff{%d,}" % (SECTOR_BYTES, SECTOR_BYTES))
+_EDGE_BYTES = 8  # beside a lost block, this many may have its value by chance
 
 
 @dataclass(slots=True)
@@ -21,19 +21,27 @@ class Difference:
     """Counts of bytes, in the part that both files have. Each byte is in at most one count."""
 
     equal: int = 0  # of the coded data
-    blank: int = 0  # in sectors that are blank in the first file alone
+    blank: int = 0  # in runs that are blank in the first file alone
     changed: int = 0  # of the coded data
     changed_in_tags: int = 0
-    changed_blocks: set[int] = field(default_factory=set)
-    # The most that one sector differs by, of those that are blank in the first and in the other.
-    most_lost: int = 0
-    most_lost_in_other: int = 0
-    is_lost_cleanly: bool = True  # each blank run begins in the midst of the other file's data
+    changed_blocks: set[int] = field(default_factory=set)  # of the coded data
+    equal_after_changes: int = 0
+    is_cut: bool = False  # the other file goes on where the first ends
+
+    @property
+    def is_in_one_place(self) -> bool:
+        blocks = self.changed_blocks
+        return max(blocks) - min(blocks) < len(blocks)
 
 
-def difference(ours: Pieces, theirs: Pieces, coded: list[Span]) -> Difference | None:
-    """None if they differ in more than a few blocks. `coded` is where their coded data lies."""
-    found, edges = Difference(), np.array(coded, np.int64).ravel()
+def difference(
+    ours: Pieces, theirs: Pieces, coded: list[Span], whole_blocks: bool
+) -> Difference | None:
+    """None if they differ in more than a few blocks. `coded` is where their coded data lies.
+
+    With `whole_blocks`, a run counts as blank only if it begins and ends where a disk's blocks do.
+    """
+    found, edges = Difference(is_cut=ours.size < theirs.size), np.array(coded, np.int64).ravel()
     size = min(ours.size, theirs.size)
     found.equal = sum(max(0, min(end, size) - start) for start, end in coded)
     for at in range(0, size, CHUNK_BYTES):
@@ -41,40 +49,39 @@ def difference(ours: Pieces, theirs: Pieces, coded: list[Span]) -> Difference | 
         a, b = ours.read(at, length), theirs.read(at, length)
         if a == b:
             continue
-        places = np.flatnonzero(np.frombuffer(a, np.uint8) != np.frombuffer(b, np.uint8))
-        is_coded = np.searchsorted(edges, at + places, side="right") % 2 == 1
-        _count(found, a, b, at, places, is_coded)
+        places = at + np.flatnonzero(np.frombuffer(a, np.uint8) != np.frombuffer(b, np.uint8))
+        is_coded = _is_within(edges, places)
+        is_blank = _is_within(_blank_edges(ours, at, whole_blocks), places)
+        changed = places[is_coded & ~is_blank]
+        found.equal -= int(is_coded.sum())
+        found.blank += int(is_blank.sum())
+        found.changed += len(changed)
+        found.changed_in_tags += int((~is_coded & ~is_blank).sum())
+        found.changed_blocks.update(np.unique(changed // BLOCK_BYTES).tolist())
+        if len(changed):
+            found.equal_after_changes = size - 1 - int(changed[-1])
         if len(found.changed_blocks) > MOST_CHANGED_BLOCKS:
             return None
     return found
 
 
-def _count(
-    found: Difference, a: bytes, b: bytes, at: int, places: Places, is_coded: NDArray[np.bool_]
-) -> None:
-    """Add the differing `places` of the two chunks that begin `at`."""
-    sectors = places // SECTOR_BYTES
-    is_blank = _blank_sectors(a)[sectors]
-    found.equal -= int(is_coded.sum())
-    found.blank += int(is_blank.sum())
-    found.changed += int((is_coded & ~is_blank).sum())
-    found.changed_in_tags += int((~is_coded & ~is_blank).sum())
-    found.changed_blocks.update(np.unique((at + places[~is_blank]) // BLOCK_BYTES).tolist())
-    lost = np.bincount(sectors[is_blank])
-    found.most_lost = int(lost.max(initial=found.most_lost))
-    found.is_lost_cleanly &= _is_lost_cleanly(a, b, np.flatnonzero(lost))
-    lost_in_other = np.bincount(sectors[is_coded & ~is_blank & _blank_sectors(b)[sectors]])
-    found.most_lost_in_other = int(lost_in_other.max(initial=found.most_lost_in_other))
+def _is_within(edges: NDArray[np.int64], places: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """`edges` are the starts and ends of some spans, in order."""
+    within: NDArray[np.bool_] = np.searchsorted(edges, places, side="right") % 2 == 1
+    return within
 
 
-def _is_lost_cleanly(a: bytes, b: bytes, sectors: Places) -> bool:
-    firsts = sectors[np.diff(sectors, prepend=-1) > 1] * SECTOR_BYTES
-    return all(a[n] not in b[n - _EDGE_BYTES : n + _EDGE_BYTES] for n in firsts.tolist())
-
-
-def _blank_sectors(chunk: bytes) -> NDArray[np.bool_]:
-    """A last, short sector is filled up with its own last byte."""
-    filled = chunk + chunk[-1:] * (-len(chunk) % SECTOR_BYTES)
-    sectors = np.frombuffer(filled, np.uint8).reshape(-1, SECTOR_BYTES)
-    blank: NDArray[np.bool_] = (sectors.max(axis=1) == 0) | (sectors.min(axis=1) == 0xFF)
-    return blank
+def _blank_edges(pieces: Pieces, at: int, whole_blocks: bool) -> NDArray[np.int64]:
+    """Of the chunk that begins `at`. It looks a block further each way, for runs that go on."""
+    first = max(0, at - BLOCK_BYTES)
+    data = pieces.read(first, at - first + CHUNK_BYTES + BLOCK_BYTES)
+    runs = [found.span() for found in _BLANK_RUN.finditer(data)]
+    if whole_blocks:  # no program blanks a header, so a run at the very start may end anywhere
+        ends = (pieces.place_of(first + each) for run in runs for each in run)
+        runs = [
+            run
+            for run, start, end in zip(runs, ends, ends, strict=True)
+            if -start % BLOCK_BYTES <= _EDGE_BYTES
+            and (end % BLOCK_BYTES <= _EDGE_BYTES or run[1] == len(data) or not start)
+        ]
+    return first + np.array(runs, np.int64).ravel()

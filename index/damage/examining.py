@@ -28,7 +28,8 @@ def first_look(side: Side, limits: Limits) -> Fingerprint:
         health = _with_checksums(Health(), file, _readable_as(side, limits), is_summed)
         health = replace(health, fault=faults.plain_fault(file, format))
     if not health.fault and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
-        health = _decoded(health, side, limits)
+        suspected = Fault.DECODER_ERROR if is_damaged(fingerprint) else Fault.NONE
+        health = _with(faults.decode_in_full(side, limits), replace(health, fault=suspected))
     return _as_media(health.given_to(fingerprint))
 
 
@@ -37,9 +38,14 @@ def examine(side: Side, *, limits: Limits) -> Fingerprint:
     fingerprint, format = side.fingerprint, _readable_as(side, limits)
     with opened_side(side) as file:
         health = _with_checksums(Health.of(fingerprint), file, format, is_summed=True)
-    if health.fault in (Fault.NONE, Fault.TWIN):
-        health = _decoded(health, side, limits)
-    return _as_media(replace(health, is_decoded=True).given_to(fingerprint))
+    if health.awaits_full_decode:
+        health = replace(health, fault=Fault.NONE)
+    if health.fault not in (Fault.NONE, Fault.TWIN):
+        return _as_media(replace(health, is_decoded=True).given_to(fingerprint))
+    found = faults.decode_in_full(side, limits)
+    # A video that is noted as decoded is trusted as a good copy, without a second look.
+    is_unclear = format is Format.VIDEO and found.has_complaint and not found.fault
+    return _as_media(replace(_with(found, health), is_decoded=not is_unclear).given_to(fingerprint))
 
 
 def with_sums(side: Side, *, limits: Limits) -> Fingerprint:
@@ -59,12 +65,10 @@ def _readable_as(side: Side, limits: Limits) -> Format:
     return format
 
 
-def _decoded(health: Health, side: Side, limits: Limits) -> Health:
+def _with(found: faults.Finding, health: Health) -> Health:
     """A harmless fault is not reported, but the file still gives way to a complete copy."""
-    found = faults.decode_in_full(side, limits)
-    suspected = Fault.DECODER_ERROR if is_damaged(side.fingerprint) else health.fault
     is_accepted = health.is_accepted or found.is_harmless
-    return replace(health, fault=found.fault or suspected, is_accepted=is_accepted)
+    return replace(health, fault=found.fault or health.fault, is_accepted=is_accepted)
 
 
 def _as_media(fingerprint: Fingerprint) -> Fingerprint:

@@ -1,10 +1,13 @@
 """Read two files, and say whether one is a damaged copy of the other.
 
-Healing must never undo an edit. So the damaged file has to be a part of the good one, or differ
-from it in only a few places, and something other than a guess has to show which one is damaged.
+Healing must never undo an edit or a repair, so damage has to explain every difference. A missing
+end explains only the end, and a blank block only that block. Other bytes are explained only if they
+changed while no program wrote to the file, or if they are why it fails to decode.
 """
 
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from typing import BinaryIO
 
@@ -12,16 +15,19 @@ from dedupd.index.comparison import Side
 from dedupd.index.damage import faults
 from dedupd.index.damage.differences import Difference, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
-from dedupd.index.damage.layout import all_of, coded_data
+from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
+from dedupd.index.imaging.coded import coded_picture
 from dedupd.index.imaging.containers import is_padding
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import opened_side, read_at
+from dedupd.index.imaging.wholeness import END_MARKER
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
+from dedupd.index.metadata.dates.headers import header_of
 from dedupd.index.metadata.model.contents import APPENDED
 from dedupd.index.metadata.read.file_contents import contents_of
 from dedupd.index.verify.compare import pixel_digest
@@ -31,10 +37,10 @@ _MIN_EQUAL_BYTES_PER_CHANGED = 3
 _FEW_BLOCKS = 4
 # Unrelated pictures from one program share their tables and their colour profile, but no more.
 _MIN_EQUAL_BYTES, _MIN_BYTES_OF_EXIF = 2048, 4096
-# A blank sector is lost if the twin has this much there. If not, it may be silence or paper.
-_LOST_SECTOR_BYTES = 256
-# With these faults, changed tags are part of the damage and no edit.
-_HARMS_TAGS = Fault.START_LOST, Fault.BAD_HEADER, Fault.NO_INDEX, Fault.ROTTED
+# A blank run is lost if the twin has this much there. If not, it may be silence or paper.
+_LEAST_LOST_BYTES = 256
+# In these, erased ink and muted sound are blank too. But they do not follow a disk's blocks.
+_WITH_PLAIN_SAMPLES = UNCOMPRESSED | {Format.VIDEO, Format.RAW}
 
 
 class _File:
@@ -49,11 +55,8 @@ class _File:
 
     @cached_property
     def finding(self) -> faults.Finding:
-        if (
-            self.format is Format.VIDEO
-            and self.health.is_decoded
-            and not is_damaged(self.fingerprint)
-        ):
+        is_known_whole = self.health.is_decoded and not is_damaged(self.fingerprint)
+        if self.format is Format.VIDEO and is_known_whole:
             return faults.Finding()
         return faults.decode_in_full(self.side, self.limits)
 
@@ -63,22 +66,79 @@ class _File:
             return self.finding.has_complaint
         return is_broken_frame("mjpeg", b"".join(self.coded.chunks()))
 
+    @property
+    def decodes_in_full(self) -> bool:
+        """Many whole JPEGs and PNGs draw a warning, but for them it never means "not decoded"."""
+        is_plain = self.format in (Format.JPEG, Format.PNG) and bool(self.fingerprint.hashes)
+        is_quirk = is_plain and self.finding.has_complaint
+        return not self.finding.fault and (is_quirk or not self.has_complaint)
+
+    def taken(self) -> datetime | None:
+        self.file.seek(0)
+        return header_of(self.file, self.size).roughly_taken
+
     def source(self) -> Source:
         return Source(read_at(self.file, 0, self.size), self.format, self.limits)
 
 
 def judge(subject: Side, other: Side, *, limits: Limits) -> Verdict | None:
     """The gate reads both again before it acts on this, so their digests are not checked here."""
-    are_twins = False
     with opened_side(subject) as our_file, opened_side(other) as their_file:
         ours, theirs = _File(subject, our_file, limits), _File(other, their_file, limits)
-        for suspect, good in ((ours, theirs), (theirs, ours)):
-            if is_damaged(good.fingerprint) or not (found := _near_difference(suspect, good)):
-                continue
-            if (fault := _fault_of(suspect, good, found)) and _is_good(good, suspect, found):
-                return Verdict(fault, suspect is ours, _adds(suspect, good, found, fault))
-            are_twins = are_twins or _looks_like_rot(suspect, good, found)
-    return Verdict(Fault.TWIN, True) if are_twins else None
+        verdicts = [
+            replace(found, is_subject_damaged=suspect is ours or found.fault is Fault.TWIN)
+            for suspect, good in ((ours, theirs), (theirs, ours))
+            if not is_damaged(good.fingerprint) and (found := _verdict(suspect, good))
+        ]
+    return min(verdicts, key=lambda v: (not v.is_proven, v.fault is Fault.TWIN), default=None)
+
+
+def _verdict(suspect: _File, good: _File) -> Verdict | None:
+    had_its_bytes = suspect.health.earlier == good.fingerprint.digest
+    if had_its_bytes and suspect.health.fault is Fault.ROTTED:
+        return Verdict(Fault.ROTTED, is_same_shot=True) if good.decodes_in_full else None
+    if not (found := _near_difference(suspect, good)):
+        return None
+    if not (fault := _fault_of(suspect, good, found)):
+        return Verdict(Fault.TWIN) if _looks_like_rot(suspect, good, found) else None
+    if not good.decodes_in_full:
+        return None
+    if (adds := _adds(suspect, good, found)) is None:
+        return Verdict(fault, doubt="their tags differ in a way that cannot be checked")
+    if not (found.is_cut or found.blank or found.changed):
+        return None  # whatever is wrong with the one is wrong with the other
+    if suspect.health.earlier and suspect.health.fault is not Fault.ROTTED:
+        return Verdict(fault, doubt="one was rewritten, which may have been a repair or an edit")
+    if found.changed and not _fails_where_it_differs(suspect, good, found):
+        return Verdict(fault, doubt="they also differ where no damage shows")
+    taken = suspect.taken()
+    return Verdict(fault, adds=adds, is_same_shot=taken is not None and taken == good.taken())
+
+
+def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
+    """What shows that the suspect is the damaged one."""
+    if is_damaged(suspect.fingerprint):
+        return suspect.health.fault or suspect.finding.fault or Fault.DECODER_ERROR
+    if suspect.health.is_accepted or not (found.changed or found.blank):
+        return Fault.NONE
+    if found.blank >= _LEAST_LOST_BYTES and not found.changed:
+        return Fault.BLANK_BLOCKS
+    if suspect.health.earlier == good.fingerprint.digest and not suspect.health.fault:
+        return Fault.REWRITTEN
+    if suspect.finding.fault or not (found.changed and _looks_like_rot(suspect, good, found)):
+        return suspect.finding.fault
+    return Fault.DECODER_ERROR if _fails_where_it_differs(suspect, good, found) else Fault.NONE
+
+
+def _fails_where_it_differs(suspect: _File, good: _File, found: Difference) -> bool:
+    """A decoder does not say where it failed, so that is known only if there is just one place."""
+    lines_up = found.changed <= _FEW_BYTES or found.equal_after_changes >= faults.SECTOR_BYTES
+    if found.is_cut or found.blank or not (found.is_in_one_place and lines_up):
+        return False
+    # A mere complaint may be about a tag, except in a JPEG, which is decoded without its tags.
+    is_about_data = suspect.format is Format.JPEG or not found.changed_in_tags
+    fails = suspect.finding.fault or (is_about_data and suspect.has_complaint)
+    return bool(fails) and not suspect.finding.is_harmless and not good.has_complaint
 
 
 def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
@@ -86,36 +146,47 @@ def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
     is_accepted = suspect.health.is_accepted or other.health.is_accepted
     if is_damaged(suspect.fingerprint) or is_accepted or not found.changed:
         return False
-    if found.changed == 1 or other.format in UNCOMPRESSED:  # there, even one pixel can be an edit
-        return found.changed == 1
     if other.format in (Format.VIDEO, Format.RAW):  # a remux can put a few packets in another order
         return len(found.changed_blocks) <= _FEW_BLOCKS
-    with suppress(UnreadableError), decoding():  # and a tagger can do that to a JPEG's tables
-        return pixel_digest(suspect.source()) != pixel_digest(other.source())
+    if other.format in UNCOMPRESSED:  # there, even a few pixels can be an edit
+        return found.changed == 1
+    with suppress(UnreadableError), decoding():
+        # Programs do change a palette, or an animation's pauses, in place.
+        if other.format is Format.GIF or getattr(other.source().header, "is_animated", False):
+            return suspect.has_complaint
+        # And a tagger can put a JPEG's tables in another order.
+        return found.changed == 1 or pixel_digest(suspect.source()) != pixel_digest(other.source())
     return True
 
 
 def _near_difference(suspect: _File, good: _File) -> Difference | None:
     """Byte for byte, or else with the tags left out, since either may have been tagged since."""
-    may_be_cut = is_damaged(suspect.fingerprint)
-    if suspect.size == good.size or (may_be_cut and suspect.size < good.size):
-        found = difference(suspect.whole, good.whole, good.coded.spans)
+    whole_blocks = good.format in _WITH_PLAIN_SAMPLES
+    if ours := _as_far_as_it_goes(suspect, suspect.whole, good.whole):
+        found = difference(ours, good.whole, good.coded.spans, whole_blocks)
         if found and _is_near(found, suspect, good):
             return found
-    ours, theirs = suspect.coded, good.coded
-    if suspect.format is good.format and (
-        ours.size == theirs.size or (may_be_cut and ours.size < theirs.size)
-    ):
-        found = difference(ours, theirs, [(0, theirs.size)])
+    ours = _as_far_as_it_goes(suspect, suspect.coded, good.coded)
+    if ours and suspect.format is good.format:
+        found = difference(ours, good.coded, [(0, good.coded.size)], whole_blocks)
         if found and found.equal:
             found.changed_in_tags = 1  # they were left out, so any of them may differ
             return found if _is_near(found, suspect, good) else None
     return None
 
 
+def _as_far_as_it_goes(suspect: _File, ours: Pieces, theirs: Pieces) -> Pieces | None:
+    """Only a damaged file may be the shorter one. Recovery programs close it with an end marker."""
+    if ours.size == theirs.size:
+        return ours
+    if ours.size > theirs.size or not is_damaged(suspect.fingerprint):
+        return None
+    end = max(0, ours.size - len(END_MARKER))
+    is_closed = suspect.format is Format.JPEG and ours.read(end, ours.size) == END_MARKER
+    return ours.up_to(end) if is_closed else ours
+
+
 def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
-    if found.most_lost_in_other >= _LOST_SECTOR_BYTES:
-        return False
     if found.changed_in_tags and _has_a_trailer_of_its_own(suspect, good):
         return False
     if good.format in UNCOMPRESSED and found.changed:
@@ -128,13 +199,14 @@ def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
         return True
     # Only tags are left of it, but a camera's tags are those of one photo alone.
     start = good.whole.read(0, _MIN_BYTES_OF_EXIF)
-    is_beginning = not found.changed_blocks and start == suspect.whole.read(0, len(start))
+    is_beginning = not (found.changed or found.changed_in_tags)
+    is_beginning &= start == suspect.whole.read(0, len(start))
     return is_beginning and b"Exif\0\0" in start[:HEAD_BYTES]
 
 
 def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
     """No sidecar could carry it, and the end of a damaged JPEG is not looked at again."""
-    if suspect.format is not Format.JPEG or suspect.health.fault in _HARMS_TAGS:
+    if suspect.format is not Format.JPEG:
         return False
     ours, theirs = (
         each.whole.read(each.coded.spans[-1][1] if each.coded.spans else 0, each.size)
@@ -143,44 +215,24 @@ def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
     return not is_padding(ours) and not theirs.startswith(ours)
 
 
-def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
-    """What shows that the suspect is the damaged one."""
-    if is_damaged(suspect.fingerprint):
-        return suspect.health.fault or suspect.finding.fault or Fault.DECODER_ERROR
-    if suspect.health.is_accepted:
-        return Fault.NONE
-    if not found.changed and _has_lost_sectors(found, good.format):
-        return Fault.BLANK_BLOCKS
-    if not (found.changed or found.blank):
-        return Fault.NONE
-    if suspect.health.earlier == good.fingerprint.digest and not suspect.health.fault:
-        return Fault.CHANGED
-    if suspect.finding.fault or not suspect.has_complaint or good.has_complaint:
-        return suspect.finding.fault
-    return Fault.DECODER_ERROR if _looks_like_rot(suspect, good, found) else Fault.NONE
-
-
-def _has_lost_sectors(found: Difference, format: Format) -> bool:
-    """What someone has erased from an uncompressed picture does not begin where a sector does."""
-    is_erased = format in UNCOMPRESSED and not found.is_lost_cleanly
-    return found.most_lost >= _LOST_SECTOR_BYTES and not is_erased
-
-
-def _is_good(good: _File, suspect: _File, found: Difference) -> bool:
-    """A video that has every byte of the other is not decoded, since that can take an hour."""
-    if not found.changed:
-        return good.format is Format.VIDEO or not good.finding.fault
-    is_worse = good.has_complaint and not suspect.has_complaint
-    return not good.finding.fault and not is_worse
-
-
-def _adds(damaged: _File, good: _File, found: Difference, fault: Fault) -> str:
-    if not found.changed_in_tags or (damaged.size == good.size and fault in _HARMS_TAGS):
+def _adds(damaged: _File, good: _File, found: Difference) -> str | None:
+    """What its tags have that the good copy's lack. None if that cannot be worked out."""
+    if not found.changed_in_tags:
         return ""
-    if good.format not in (Format.VIDEO, Format.RAW):
-        with suppress(UnreadableError), decoding():
-            ours = contents_of(damaged.source())
+    if good.format in (Format.VIDEO, Format.RAW):
+        return None
+    with suppress(UnreadableError), decoding():
+        ours, theirs = damaged.source(), good.source()
+        if _how_it_is_shown(ours) == _how_it_is_shown(theirs):
+            contents = contents_of(ours)
             if damaged.format is Format.JPEG:  # all that follows its tags has been compared
-                ours.others = [each for each in ours.others if each[0] != APPENDED]
-            return facts.surplus_of(ours, contents_of(good.source()))
-    return "its tags differ from those of the good copy"
+                contents.others = [each for each in contents.others if each[0] != APPENDED]
+            return facts.surplus_of(contents, contents_of(theirs))
+    return None
+
+
+def _how_it_is_shown(source: Source) -> tuple[object, ...]:
+    """What its tags say of its pixels. For whole files, comparing the pixels covers this."""
+    header, tables = source.header, coded_picture(source).tables
+    palette = header.palette and header.palette.getdata()
+    return header.size, header.mode, palette, source.profile, tables

@@ -30,15 +30,19 @@ class Fault(IntEnum):
     NO_INDEX = 6
     DECODER_ERROR = 7
     BLANK_BLOCKS = 8
-    CHANGED = 9
-    ROTTED = 10
+    REWRITTEN = 9
+    CHANGED = 10  # and it is not known whether a program wrote to it
     READ_ERROR = 11
     TWIN = 12  # it or its twin is damaged, and nothing shows which
+    ROTTED = 13
 
     def __str__(self) -> str:
         return _WORDS[self]
 
 
+# Only the file's past, or another file, shows these.
+FAULTS_BY_COMPARISON = Fault.REWRITTEN, Fault.CHANGED, Fault.ROTTED, Fault.TWIN
+_FOUND_BY_DECODERS = Fault.BAD_HEADER, Fault.DECODER_ERROR
 _WORDS = {
     Fault.NONE: "it is whole",
     Fault.CUT_SHORT: "it is cut short",
@@ -49,10 +53,13 @@ _WORDS = {
     Fault.NO_INDEX: "the index that a player needs is missing from it",
     Fault.DECODER_ERROR: "its coded data has errors",
     Fault.BLANK_BLOCKS: "a part of it is blank",
-    Fault.CHANGED: "some of its coded data changed, while its size and date stayed the same",
+    Fault.REWRITTEN: (
+        "it was rewritten: some of its coded data changed, while its size and date stayed the same"
+    ),
+    Fault.CHANGED: "its bytes changed, while its size and dates stayed the same",
     Fault.ROTTED: "its bytes changed, although no program wrote to it",
     Fault.READ_ERROR: "the disk cannot read it",
-    Fault.TWIN: "it differs from another file in only a few bytes, so one of the two is damaged",
+    Fault.TWIN: "it differs from another file in only a few bytes, so one may be damaged",
 }
 
 
@@ -94,6 +101,11 @@ class Health:
             )
         except (ValueError, struct.error) as error:
             raise DamagedRecordError from error
+
+    @property
+    def awaits_full_decode(self) -> bool:
+        """Whether its fault is only the word of a quick decode, or of an earlier decoder."""
+        return self.fault in _FOUND_BY_DECODERS and not (self.is_decoded or self.earlier)
 
     def given_to(self, fingerprint: Fingerprint) -> Fingerprint:
         """The fingerprint with this health, and with the trait that goes with its fault."""
@@ -160,7 +172,9 @@ def keeps_size_and_date(old: Stamp, new: Stamp) -> bool:
     return (old.size, old.mtime_ns) == (new.size, new.mtime_ns)
 
 
-def after_change(old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: Stamp) -> Fingerprint:
+def after_change(
+    old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: Stamp, has_true_ctime: bool
+) -> Fingerprint:
     """The `new` content of a file, with what its change shows about its health.
 
     Programs edit files and keep the date, so new tags or a new picture are no damage.
@@ -171,20 +185,20 @@ def after_change(old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: St
     # Files of zeros are all alike, so what one of them was says nothing about the others.
     if now.fault is Fault.ZEROS or new.digest == before.earlier:
         return new
-    # Every write changes the ctime, except on a filesystem that reports the mtime in its place.
-    if stamp == old_stamp and stamp.ctime_ns != stamp.mtime_ns:
-        fault = Fault.ROTTED
-    elif before.fault and not before.is_accepted:
+    if stamp == old_stamp and has_true_ctime:
+        earlier = before.earlier if before.fault is Fault.ROTTED else old.digest
+        return replace(now, fault=Fault.ROTTED, earlier=earlier, is_accepted=False).given_to(new)
+    if before.fault and not before.is_accepted:
         # It may just have been repaired. If only its tags changed, it is as damaged as it was.
         is_retagged = bool(before.sums) and before.sums == now.sums
-        kept = replace(now, fault=before.fault, earlier=before.earlier)
-        return kept.given_to(new) if is_retagged else new
-    elif not (before.sums and now.sums):
+        fault: Fault = Fault.REWRITTEN if before.fault is Fault.ROTTED else before.fault
+        return (
+            replace(now, fault=fault, earlier=before.earlier).given_to(new) if is_retagged else new
+        )
+    if not (before.sums and now.sums):
         # A file with the earlier bytes may yet show what has changed.
         return replace(now, earlier=old.digest).given_to(new)
-    elif (now.fault and not before.fault) or may_be_twins(old, new):
-        fault = now.fault or Fault.CHANGED
-    else:
+    if not ((now.fault and not before.fault) or may_be_twins(old, new)):
         return new
-    earlier = before.earlier if is_damaged(old) else old.digest
-    return replace(now, fault=fault, earlier=earlier, is_accepted=False).given_to(new)
+    fault = now.fault or (Fault.CHANGED if stamp == old_stamp else Fault.REWRITTEN)
+    return replace(now, fault=fault, earlier=old.digest, is_accepted=False).given_to(new)

@@ -53,6 +53,16 @@ class Pieces:
             at += count
         return b"".join(parts)
 
+    def place_of(self, at: int) -> int:
+        """Where that is in the file."""
+        n = min(bisect_right(self._offsets, at), len(self.spans)) - 1
+        return self.spans[n][0] + at - self._offsets[n]
+
+    def up_to(self, end: int) -> "Pieces":
+        spans = zip(self.spans, self._offsets, strict=False)
+        kept = [(a, min(b, a + end - offset)) for (a, b), offset in spans if offset < end]
+        return Pieces(self._file, kept)
+
     def chunks(self) -> Iterator[bytes]:
         return (self.read(at, CHUNK_BYTES) for at in range(0, self.size, CHUNK_BYTES))
 

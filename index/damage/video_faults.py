@@ -17,6 +17,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _RIFF_SLACK_BYTES = 16  # some cameras count the header, or the padding, twice
 # The first frames of a trimmed video may refer to frames that were cut away.
 _SETTLING_FRAMES = 16
+_MOST_SKIPPED_BYTES = 2048  # FFmpeg passes over a broken part of a Matroska file in silence
 _STRICTLY = {"err_detect": "explode", "skip_loop_filter": "all", "max_pixels": str(MAX_PIXELS)}
 
 
@@ -62,11 +63,17 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
 
     from dedupd.index.video.movie import opened_movie
 
-    frames, is_broken, is_odd = 0, False, False
+    frames, is_broken, is_odd, end = 0, False, False, 0
     with opened_movie(video, limits) as movie:
-        decoder, settled_at = movie.picture.codec_context, None
+        decoder, settled_at, number = movie.picture.codec_context, None, 0
         decoder.options = _STRICTLY | decoder.options
-        for number, packet in enumerate(movie.demuxer.demux(movie.picture)):
+        is_matroska = movie.container is Container.MATROSKA
+        for packet in movie.demuxer.demux():
+            if is_matroska and packet.pos:
+                is_odd |= bool(end) and packet.pos - end > _MOST_SKIPPED_BYTES
+                end = packet.pos + packet.size
+            if packet.stream is not movie.picture:
+                continue
             if settled_at is None and packet.is_keyframe:
                 settled_at = number + _SETTLING_FRAMES
             try:
@@ -76,8 +83,11 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
                 is_broken |= settled_at is not None and number >= settled_at
             if is_broken and frames:
                 return True
+            number += 1
+        # Its table of key frames may follow the last one, and grows with the video.
+        is_odd |= is_matroska and movie.size - end > _MOST_SKIPPED_BYTES + movie.size // 100
     if is_odd or not frames:
-        raise UnreadableError("its first frames cannot be decoded")
+        raise UnreadableError("some of its frames cannot be decoded")
     return False
 
 

@@ -85,6 +85,8 @@ class Catalog:
             for picture, known in self.all_pictures():
                 if known.traits & UNDECODED:
                     undecoded.add(picture)
+                if (health := Health.of(known)).is_decoded and health.fault and not known.clip:
+                    self.set_health(replace(health, is_decoded=False).given_to(known))
                 if known.clip and not known.clip.glimpses:  # it needs no second hashing
                     self._replace(picture, known, replace(known, clip=None))
                     self.samples.mark(known.size)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import simplejpeg
 from commands import drive, lacks, merged, undone
-from harm import KINDS, cut, flipped, foreign_block, lost_block, rewrite, whole
+from harm import KINDS, cut, flipped, foreign_block, lost_block, rewrite, rot, whole
 from pictures import encode, jpeg, photo
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar
@@ -22,7 +22,6 @@ from world import visible
 from dedupd.daemon.cli.main import main
 from dedupd.daemon.planners.healing import healing_plan
 from dedupd.index.imaging import files
-from dedupd.index.records import Stamp
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 GOOD = whole("jpg")
@@ -51,14 +50,6 @@ def indexed(world, contents):
     paths = [world.put(name, data) for name, data in contents.items()]
     world.once()
     return paths
-
-
-def rot(world, path, data):
-    """As a disk does it: not even the ctime changes."""
-    rewrite(path, data)
-    with world.open_state() as state:
-        entry = state.catalog.entry(str(path))
-        state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))
 
 
 def silent_flip(data=GOOD):
@@ -206,9 +197,8 @@ def test_two_damaged_copies_do_not_heal_each_other(world):
 
 def test_a_change_that_is_accepted_is_neither_listed_nor_healed(world):
     ours, _ = indexed(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD})
-    rewrite(ours, changed := silent_flip())
-    world.once()
-    assert listed(world) == {"Photos/a.jpg": "Backup/a.jpg"}
+    rot(world, ours, changed := silent_flip())
+    assert listed(world, "--scrub") == {"Photos/a.jpg": "Backup/a.jpg"}
     world.cli("damaged", "--accept", ours)
     world.cli("clean", "--merge", "--yes")
     assert visible(world.root) == {"Photos/a.jpg": changed, "Backup/a.jpg": GOOD}
@@ -238,10 +228,10 @@ def test_a_good_file_is_not_safe_to_wipe_while_the_librarys_is_damaged(world):
 def test_the_healed_file_keeps_its_name_sidecar_and_tags(world):
     tagged = picture(0, "beach")
     contents = {"Photos/Rome.jpg": tagged[:-2000], "Photos/Rome.jpg.xmp": sidecar("family")}
-    after = merged(world, contents | {"Backup/IMG_1.jpg": picture(0)})
+    after = merged(world, contents | {"Backup/ROME.JPG": picture(0)})
     assert after.keys() == contents.keys() and after["Photos/Rome.jpg"] == picture(0)
     assert b"beach" in after["Photos/Rome.jpg.xmp"] and b"family" in after["Photos/Rome.jpg.xmp"]
-    assert undone(world) == contents | {"Backup/IMG_1.jpg": picture(0)}
+    assert undone(world) == contents | {"Backup/ROME.JPG": picture(0)}
 
 
 def test_a_damaged_file_with_a_trailer_of_its_own_stays(world):
@@ -267,7 +257,7 @@ def test_a_raw_file_is_healed_beside_its_jpeg(world):
 
 def test_a_good_copy_that_must_stay_heals_each_damaged_one(world):
     world.configure(protect=["Backup"])
-    contents = {"Rome/a.jpg": CUT, "Paris/b.jpg": CUT, "Backup/a.jpg": GOOD}
+    contents = {"Rome/a.jpg": CUT, "Paris/a.jpg": CUT, "Backup/a.jpg": GOOD}
     assert merged(world, contents) == dict.fromkeys(contents, GOOD)
     assert undone(world) == contents
 

@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from harm import HARMS, KINDS, emptied, flipped, foreign_block, rewrite, whole, zeros
+from harm import HARMS, KINDS, cut, emptied, flipped, foreign_block, rot, whole, zeros
 from world import visible
 
 from dedupd.index.comparison import Side
@@ -16,8 +16,9 @@ from dedupd.index.media.kinds import complete, read_bytes
 
 ROUNDS = max(1, int(os.environ.get("EXAMPLES", "0")) // 100)
 # Harm that comes after a scan is tried only where that makes a difference, unless there is time.
+_KEEPING_SIZE = [harm for harm in HARMS if harm not in (cut, emptied)]
 CASES = [(harm, False) for harm in HARMS]
-CASES += [(harm, True) for harm in (HARMS if ROUNDS > 1 else [flipped, foreign_block])]
+CASES += [(harm, True) for harm in (_KEEPING_SIZE if ROUNDS > 1 else [flipped, foreign_block])]
 
 
 def everything(world):
@@ -42,12 +43,12 @@ def test_no_good_file_goes_and_healing_loses_nothing(world, harm, was_indexed_wh
     ours = {kind: world.root / f"Photos/{n}.{kind}" for n, kind in enumerate(KINDS)}
     for n, kind in enumerate(KINDS):
         world.put(ours[kind], good[kind] if was_indexed_whole else bad[kind])
-        world.put(f"Backup/IMG_{n}.{kind}", good[kind])
+        world.put(f"Backup/{n}.{kind}", good[kind])
     world.once()
     if was_indexed_whole:
         for kind in KINDS:
-            rewrite(ours[kind], bad[kind])
-        world.once()
+            rot(world, ours[kind], bad[kind])
+        world.cli("damaged", "--scrub", code=1)
     before = visible(world.root)
 
     listed = {row["file"]: row for row in world.json("damaged", code=1)}

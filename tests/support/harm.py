@@ -2,12 +2,15 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from functools import cache
 
 import av
 import numpy as np
 import pillow_heif
 from pictures import encode, photo
+
+from dedupd.index.records import Stamp
 
 pillow_heif.register_heif_opener()
 
@@ -110,3 +113,11 @@ def rewrite(path, data):
         file.write(data)
         file.truncate()
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def rot(world, path, data):
+    """As a disk does it: not even the ctime changes."""
+    rewrite(path, data)
+    with world.open_state() as state:
+        entry = state.catalog.entry(str(path))
+        state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))

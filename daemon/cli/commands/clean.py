@@ -28,6 +28,7 @@ _ADVICE = {
     **dict.fromkeys((Why.DAMAGED, Why.KEEPER_DAMAGED), _DAMAGE),
     Why.BETTER: "of better quality than the keeper. --merge puts it in the keeper's place.",
     Why.CONFLICT: "with tags that contradict the keeper's. --merge --keeper-wins drops those.",
+    Why.MAY_BE_ANOTHER: "damaged, with a probable good copy. --merge --likely heals it.",
     Why.ALBUM: "in an album. To clean an album, name its folder.",
     Why.WORK_TREE: "in a Git repository or the like. To clean one, name its folder.",
 }
@@ -109,7 +110,9 @@ def _staying(found: Survey, args: Namespace) -> Iterator[str]:
     if whys:
         duplicates, command = text.count(len(whys), "duplicate"), same_for("groups", args)
         yield f"{duplicates} will not be moved. `{command}` gives the reason for each."
-    advised = (Why.CONFLICT, Why.ALBUM, Why.WORK_TREE) if args.merge else _ADVICE
+    advised = (
+        (Why.CONFLICT, Why.MAY_BE_ANOTHER, Why.ALBUM, Why.WORK_TREE) if args.merge else _ADVICE
+    )
     counts = Counter(_ADVICE[why] for why in whys if why in advised)
     for advice, number in counts.most_common():
         yield f"    {text.count(number, 'file')} {advice}"

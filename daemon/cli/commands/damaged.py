@@ -19,6 +19,11 @@ from dedupd.index.errors import ChangedError, DedupdError
 
 _ADVICE = {
     Found.BY_CONTENT: "can be healed from a good copy. Run `dedupd clean --merge` to do that.",
+    Found.BY_PART: (
+        "can probably be healed. Look at the good copy, and if it is the right picture, "
+        "run `dedupd clean --merge --likely`."
+    ),
+    Found.NEARLY: "cannot be healed with proof. Look at both files, and keep the better one.",
     Found.IN_QUARANTINE: "can be healed from the quarantine. Run `dedupd clean --merge`.",
     Found.BY_DIGEST: "could not be read. Check the disk, and copy the good file by hand.",
     Found.BY_NAME: "can be matched only by a guess. Look at the other file, and copy it by hand.",
@@ -109,9 +114,9 @@ def _lines(file: DamagedFile) -> Iterator[str]:
 
 def _summary(found: list[DamagedFile], was_scrubbed: bool) -> Iterator[str]:
     yield f"Found {text.count(len(found), 'damaged file')}." if found else "No damage was found."
-    counts = Counter(file.found for file in found if not file.twin)
+    counts = Counter(file.found for file in found if file.doubt or not file.twin)
     yield from (f"    {counts[how]:,} {_ADVICE[how]}" for how in _ADVICE if counts[how])
-    if twins := sum(bool(file.twin) for file in found):
-        yield f"    {twins:,} cannot be told from a twin. Look at both, and delete the damaged one."
+    if twins := len(found) - counts.total():
+        yield f"    {twins:,} cannot be told from a twin. Look at both, and keep the better one."
     if not was_scrubbed:
         yield "Some damage shows only when a file is read in full. Add --scrub to do that."

@@ -16,15 +16,16 @@ const NOTHING = html`
 // By how the other file was found: what to call it, and what to do if dedupd cannot heal from it.
 const OTHERS = {
   by_content: ["Good copy", "Its good copy is offline, or has changed."],
+  by_part: ["Probably the good copy", "Its good copy is offline, or has changed."],
   by_digest: ["Good copy", "The disk cannot read it. Check the disk, and replace the file by hand."],
   in_quarantine: ["Good copy, in the quarantine", "Restore the good copy from the quarantine."],
   by_name: ["Perhaps a good copy", "Only its name, size and date match. Compare the two, and replace the file by hand."],
-  twin: ["Almost the same file", "Nothing shows which of the two is the good one. Compare them."],
+  twin: ["Almost the same file", "Nothing proves which of the two is the good one. Compare them."],
   nowhere: ["", "No good copy is known. Look for one in your backups and on old drives."],
 };
 
 const filesOf = ({ file, other, found }) => [
-  ...(other ? [{ ...other, role: OTHERS[found][0], tone: ["twin", "by_name"].includes(found) ? "warn" : "good" }] : []),
+  ...(other ? [{ ...other, role: OTHERS[found][0], tone: ["twin", "by_name", "by_part"].includes(found) ? "warn" : "good" }] : []),
   { ...file, role: "Damaged", tone: "bad" },
 ];
 const advice = (item) => (item.can_heal ? "" : (OTHERS[item.found]?.[1] ?? "Looking for a good copy…"));
