@@ -3,8 +3,8 @@
 import lzma
 import os
 import stat
+import struct
 import tarfile
-import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ MOST_MEMBER_BYTES = 256 << 30
 MOST_RATIO, BYTES_AT_ANY_RATIO = 200, 64 << 20
 # What the standard library raises for an archive that is damaged.
 DAMAGE = (
-    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
-    *(EOFError, OSError, ValueError, OverflowError, NotImplementedError),
+    *(struct.error, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(EOFError, OSError, ValueError, OverflowError),
 )
 TOO_MANY = f"it has more than {MOST_MEMBERS:,} members, which is past the limit"
 TOO_PACKED = f"it would expand more than {MOST_RATIO} times, which is past the limit"
@@ -65,9 +65,17 @@ class Archive(ABC):
         self.path, self.status = path, os.stat(path)
         self.problem = ""  # why it may hold more than `headers` gives
 
-    @abstractmethod
     def headers(self) -> Iterator[Header]:
         """Its files in order. A member can be opened at no cost while it is the latest."""
+        try:
+            yield from self._headers()
+        except UnreadableError as error:
+            self.problem = str(error)
+        except DAMAGE as error:
+            self.problem = str(damage(error))
+
+    @abstractmethod
+    def _headers(self) -> Iterator[Header]: ...
 
     @abstractmethod
     def open(self, header: Header) -> IO[bytes]: ...

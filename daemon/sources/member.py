@@ -47,6 +47,11 @@ class _Checked(io.RawIOBase):
         buffer[: len(data)] = data
         return len(data)
 
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        super().close()
+
 
 @dataclass(slots=True, eq=False)
 class Member:
@@ -87,7 +92,8 @@ class Member:
             raise OSError(errno.ESPIPE, str(OutOfReachError()), self.path)
         else:
             self._require_unchanged()
-            yield io.BufferedReader(_Checked(self.source, self.header))
+            with io.BufferedReader(_Checked(self.source, self.header)) as file:
+                yield file
 
     def _is_out_of_reach(self) -> bool:
         return self.source.is_stream and bool(self._digest) and not self.source.may_start_again

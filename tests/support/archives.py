@@ -12,9 +12,10 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def tarred(files, compression="gz"):
+def tarred(files, compression="gz", form=tarfile.PAX_FORMAT):
     """A name may be a TarInfo, for a member that is no plain file."""
-    with tarfile.open(fileobj=(file := io.BytesIO()), mode=f"w:{compression}") as archive:
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode=f"w:{compression}", format=form) as archive:
         for name, data in files.items():
             member = name if isinstance(name, tarfile.TarInfo) else tarfile.TarInfo(name)
             member.size, member.mtime = len(data), 1_200_000_000
