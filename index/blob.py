@@ -22,6 +22,9 @@ class Blob(Protocol):
     @property
     def path(self) -> str: ...
 
+    @property
+    def attributes(self) -> tuple[tuple[str, bytes], ...]: ...
+
     def stat(self) -> os.stat_result: ...
 
     def open(self) -> AbstractContextManager[BinaryIO]: ...
@@ -56,6 +59,11 @@ def archive_of(path: str) -> str:
 def true_path(path: str) -> str:
     """Archives that make one source are shown as one. This names the one that a member is in."""
     return _blobs[path].path if path in _blobs else path
+
+
+def member_attributes(path: str) -> tuple[tuple[str, bytes], ...]:
+    """The extended attributes that its archive has for it. Empty for a plain file."""
+    return _blobs[path].attributes if path in _blobs else ()
 
 
 def recorded_digest(path: str) -> bytes | None:

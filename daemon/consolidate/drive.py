@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.library.tags import personal
 from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.sources.member import Member
@@ -84,6 +86,20 @@ class Drive:
                     kept = [path for path in files if not is_litter_file(path)]
                     self._in_archives.append(Listing(folder, files=kept))
         self._in_archives.append(problems)
+
+    def left_in_archives(self) -> Iterator[Missing]:
+        """What they hold apart from their members. Ask last, so that no member is read twice."""
+        for archive in self.mounted.archives:
+            archive.read_the_rest()
+            loose = archive.loose_attributes
+            tags = sorted(personal((name, b"") for name in loose))
+            facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
+            if archive.problem:
+                yield Missing(archive.path, Lack.UNREADABLE, archive.problem)
+            elif facts:
+                named = (f"{what} of {whose or 'the archive'}" for what, whose in facts.items())
+                reason = f"it has notes that no import carries over, such as {', '.join(named)}"
+                yield Missing(archive.path, Lack.ADDS, reason)
 
     def turn_of(self, path: str) -> int:
         """Which of the named folders and archives it is in."""

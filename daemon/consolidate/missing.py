@@ -87,6 +87,7 @@ class Inventory:
                 answered.difference_update(listing.files)
             done += len(judged.safe) + len(judged.missing)
             progress("checking", done, self.tally.files)
+        yield from self.drive.left_in_archives()
         for path, pictures in lists.items():
             if not listed.isdisjoint(pictures):
                 yield Missing(path, Lack.ADDS, "it describes pictures that are listed here")

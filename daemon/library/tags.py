@@ -33,7 +33,7 @@ def personal(attributes: Iterable[tuple[str, bytes]]) -> Tags:
 
 def tags_of(path: str) -> Tags:
     if blob.is_member(path):
-        return frozenset()
+        return personal(blob.member_attributes(path)) or _NO_TAGS
     try:
         names = [name for name in attribute_names(path) if name.startswith(USER)]
         return personal((name, attribute_of(path, name)) for name in names) if names else _NO_TAGS

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from dedupd.daemon.system import text
+from dedupd.daemon.system.attributes import Extended
 from dedupd.index.errors import UnreadableError
 
 MOST_MEMBERS = 300_000  # a Takeout of 50 GB has about 100,000
@@ -26,6 +27,8 @@ DAMAGE = (
 TOO_MANY = f"it has more than {MOST_MEMBERS:,} members, which is past the limit"
 TOO_PACKED = f"it would expand more than {MOST_RATIO} times, which is past the limit"
 A_LINK = "it is a link or a special file"
+_MOST_FACTS, _MOST_LOOSE_ATTRIBUTES = 8, 1000  # kinds of them that are remembered
+_SHOWN_LETTERS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +40,12 @@ class Header:
     mtime: float
     position: int  # where it lies in the archive, and so its turn
     problem: str = ""  # why it is not read
+    attributes: Extended = ()
 
 
-def header_of(name: str, size: int, mtime: float, position: int, problem: str) -> Header:
+def header_of(
+    name: str, size: int, mtime: float, position: int, problem: str, attributes: Extended = ()
+) -> Header:
     """With the checks that hold for every kind of archive."""
     steps = [step for step in name.split("/") if step not in ("", ".")]
     has_drive = len(name) > 2 and name[0].isalpha() and name[1:3] == ":/"
@@ -47,7 +53,11 @@ def header_of(name: str, size: int, mtime: float, position: int, problem: str) -
         return Header(name, size, 0, position, "its name leads out of the archive")
     if size > MOST_MEMBER_BYTES:
         problem = problem or f"it is larger than the limit of {text.size(MOST_MEMBER_BYTES)}"
-    return Header("/".join(steps), size, min(max(mtime, 0), 2**37), position, problem)
+    return Header("/".join(steps), size, min(max(mtime, 0), 2**37), position, problem, attributes)
+
+
+def _shortened(words: str) -> str:
+    return words if len(words) <= _SHOWN_LETTERS else words[:_SHOWN_LETTERS] + "..."
 
 
 def is_too_packed(size: int, packed_size: int) -> bool:
@@ -64,6 +74,26 @@ class Archive(ABC):
     def __init__(self, path: str) -> None:
         self.path, self.status = path, os.stat(path)
         self.problem = ""  # why it may hold more than `headers` gives
+        # What no imported file can carry, and the first member that has it, or else nothing.
+        self.facts: dict[str, str] = {}
+        self.loose_attributes: dict[str, str] = {}  # the same for the attributes of its folders
+
+    def note_stray(self, where: str) -> None:
+        self.problem = self.problem or f"it has bytes that belong to no member, {where}"
+
+    def note_fact(self, what: str, member: str = "") -> None:
+        if len(self.facts) < _MOST_FACTS:
+            self.facts.setdefault(_shortened(what), _shortened(member))
+
+    def note_loose_attributes(self, attributes: Extended, folder: str) -> None:
+        for name, _ in attributes:
+            if len(self.loose_attributes) < _MOST_LOOSE_ATTRIBUTES:
+                self.loose_attributes.setdefault(_shortened(name), _shortened(folder))
+            else:
+                self.note_fact("the attributes", folder)
+
+    def read_the_rest(self) -> None:  # noqa: B027
+        """Only after this are `problem` and `facts` complete. It reads what nobody has read yet."""
 
     def headers(self) -> Iterator[Header]:
         """Its files in order. A member can be opened at no cost while it is the latest."""

@@ -14,6 +14,7 @@ from typing import IO, Any, BinaryIO
 from dedupd.daemon.sources import archive
 from dedupd.daemon.sources.archive import Archive, Header
 from dedupd.daemon.sources.spool import Spool
+from dedupd.daemon.system.attributes import Extended
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.records import Stamp
@@ -73,6 +74,10 @@ class Member:
     @property
     def path(self) -> str:
         return f"{self.source.path}/{self.header.name}"
+
+    @property
+    def attributes(self) -> Extended:
+        return self.header.attributes
 
     @property
     def is_note(self) -> bool:

@@ -8,10 +8,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
+from dedupd.daemon.sources import compressed
 from dedupd.daemon.sources.archive import Archive
 from dedupd.daemon.sources.member import Member, OutOfReachError
 from dedupd.daemon.sources.spool import Spool
-from dedupd.daemon.sources.tars import COMPRESSIONS, Tar
+from dedupd.daemon.sources.tars import Tar
 from dedupd.daemon.sources.zips import Zip
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
@@ -32,12 +33,12 @@ def archive_at(path: str) -> Archive | None:
     """By its content. What only has an archive's name is opened too, and reported as damaged."""
     with opened(path) as (file, _):
         head = file.read(512)
-    unpack = next((each for magic, each in COMPRESSIONS.items() if head.startswith(magic)), None)
-    if unpack or head[257:262] == b"ustar":
-        return Tar(path, unpack)
+    is_stream = head.startswith(compressed.MARKS)
+    if is_stream or (head[257:262] == b"ustar" and not head.startswith(b"PK\3\4")):
+        return Tar(path, is_stream)
     if head.startswith(b"PK") or path.lower().endswith(".zip"):
         return Zip(path)
-    return Tar(path, None) if without_suffix(path) != path else None
+    return Tar(path, is_stream=False) if without_suffix(path) != path else None
 
 
 class Mounted:
@@ -46,16 +47,16 @@ class Mounted:
     def __init__(self, state_dir: str) -> None:
         self.spool = Spool(state_dir)
         self.members: dict[str, Member] = {}  # by each path that a member is reached at
-        self._archives: list[Archive] = []
+        self.archives: list[Archive] = []
 
     def close(self) -> None:
         blob.unmount_all()
         self.spool.close()
-        for each in self._archives:
+        for each in self.archives:
             each.close()
 
     def members_of(self, archive: Archive) -> Iterator[Member]:
-        self._archives.append(archive)
+        self.archives.append(archive)
         for header in archive.headers():
             member = Member(archive, header, self.spool, header.problem)
             if member.path in self.members:
@@ -94,7 +95,7 @@ class Mounted:
         return {f: sorted(f"{f}/{name}" for name in folders[f]) for f in sorted(folders)}
 
     def let_streams_start_again(self, allowed: bool) -> None:
-        for each in self._archives:
+        for each in self.archives:
             each.may_start_again = allowed
 
     def running_on(self, run_all: RunAll) -> RunAll:

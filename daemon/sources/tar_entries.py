@@ -15,6 +15,7 @@ from typing import IO
 from dedupd.index.errors import UnreadableError
 
 MOST_HEADER_BYTES = 1 << 20  # of one member's long name and list of attributes
+_TOO_LONG = "a member's headers are past the limit of 1 MB"
 _LONG_NAMES = {tarfile.GNUTYPE_LONGNAME: "path", tarfile.GNUTYPE_LONGLINK: "linkpath"}
 _FOR_ALL, _FOR_THE_NEXT = b"g", (b"x", b"X")  # the two kinds of list in the pax format
 _WITHOUT_DATA = b"123456"  # links, devices, folders and pipes
@@ -24,40 +25,56 @@ _RECORD = re.compile(rb"(\d{1,7}) ([^=]+)=")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A member, with all that the headers before it say."""
+    """A member, with all that the headers before it say. The whole archive is a nameless folder."""
 
     name: str
-    size: int
-    mtime: float
-    start: int  # of its data
-    is_file: bool
-    is_folder: bool
     records: dict[str, bytes]
+    is_folder: bool
+    is_file: bool = False
+    size: int = 0
+    mtime: float = 0
+    start: int = 0  # of its data
 
 
-def entries(file: IO[bytes], admit: Callable[[int], None]) -> Iterator[Entry]:
+def entries(
+    file: IO[bytes], admit: Callable[[int], None], note_stray: Callable[[str], None]
+) -> Iterator[Entry]:
     """`admit` is told how far the archive is about to be read. The caller may move the file."""
-    at, first, records = 0, 0, dict[str, bytes]()
+    at, first, claimed, records = 0, 0, 0, dict[str, bytes]()
     while any(block := _read(file, at, BLOCKSIZE)):
-        header, kind = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape"), block[156:157]
-        start, size = at + BLOCKSIZE, header.size
+        try:
+            header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+        except tarfile.HeaderError:
+            if at >= claimed:
+                raise
+            note_stray("in the entry of a folder or a link")
+            admit(first := (at := claimed))
+            continue
+        kind, start, size = block[156:157], at + BLOCKSIZE, header.size
         is_long = kind in (*_LONG_NAMES, *_FOR_THE_NEXT, _FOR_ALL)
         if kind == tarfile.GNUTYPE_SPARSE and block[482]:
             start = _after_sparse_map(file, start)
-        if not is_long:
-            size = 0 if kind in _WITHOUT_DATA else int(records.get("size") or size)
-        if size < 0:
+        if (size := size if is_long else int(records.get("size") or size)) < 0:
             raise ValueError("a size is negative")
         if is_long and start + size - first > MOST_HEADER_BYTES:
-            raise UnreadableError("a member's headers are past the limit of 1 MB")
-        admit(at := start + size + -size % BLOCKSIZE)
+            raise UnreadableError(_TOO_LONG)
+        claimed = start + size + -size % BLOCKSIZE
+        # Some programs give a folder a size, although no data follows.
+        size, at = (0, start) if kind in _WITHOUT_DATA else (size, claimed)
+        admit(at)
         if kind in _LONG_NAMES:
             records[_LONG_NAMES[kind]] = _read(file, start, size).rstrip(b"\0")
         elif kind in _FOR_THE_NEXT:
             records.update(_records(_read(file, start, size)))
-        elif kind != _FOR_ALL:
-            yield _entry(header, kind, start, size, records)
+        elif kind == _FOR_ALL:
+            yield Entry("", dict(_records(_read(file, start, size))), is_folder=True)
+        else:
+            yield (entry := _entry(header, kind, start, size, records))
             first, records = at, {}
+            if entry.is_folder and size:
+                note_stray("in the entry of a folder or a link")
+        if any(_read(file, start + size, at - start - size)):
+            note_stray("between its members")
     if records:
         raise EOFError
     # Reading to the end also checks the checksum of the compression.
@@ -78,7 +95,7 @@ def _after_sparse_map(file: IO[bytes], start: int) -> int:
     for at in range(start, start + MOST_HEADER_BYTES, BLOCKSIZE):
         if not _read(file, at, BLOCKSIZE)[504]:  # which says that another block follows
             return at + BLOCKSIZE
-    raise UnreadableError("a member's headers are past the limit of 1 MB")
+    raise UnreadableError(_TOO_LONG)
 
 
 def _records(data: bytes) -> Iterator[tuple[str, bytes]]:
@@ -104,7 +121,7 @@ def _entry(
     has_slash = long_name.endswith("/") if long_name else header.isdir() or header.name[-1:] == "/"
     is_folder = kind == tarfile.DIRTYPE or (kind in _PLAIN_FILES and has_slash)
     is_file = kind in _PLAIN_FILES and not any(key.startswith("GNU.sparse.") for key in records)
-    return Entry(long_name or header.name, size, mtime, start, is_file, is_folder, records)
+    return Entry(long_name or header.name, records, is_folder, is_file, size, mtime, start)
 
 
 def _text(data: bytes) -> str:

@@ -1,47 +1,67 @@
 """Tar archives, plain or compressed. A compressed one can only be read from its start."""
 
-import bz2
-import gzip
+import base64
 import io
-import lzma
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+from urllib.parse import unquote
 
-from dedupd.daemon.sources import archive, tar_entries
+from dedupd.daemon.sources import archive, harmless, tar_entries
 from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.compressed import Unpacked
+from dedupd.daemon.sources.tar_entries import Entry
 from dedupd.daemon.sources.unpacking import ChunkFile, next_bytes
+from dedupd.daemon.system.attributes import USER, Extended
 from dedupd.index.errors import UnreadableError
 
-Opener = Callable[[str], Any]
-COMPRESSIONS: dict[bytes, Opener] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_AS_IT_IS, _IN_BASE64 = "SCHILY.xattr.", "LIBARCHIVE.xattr."
+# As on a disk, these hold rights and the system's own notes. macOS's names have no prefix at all.
+_OF_THE_SYSTEM = "security.", "system.", "trusted.", "btrfs."
 
 
 class Tar(Archive):
-    """With `unpack`, a member that lies behind the last one read costs a new pass."""
+    """If it is a stream, a member that lies behind the last one read costs a new pass."""
 
-    def __init__(self, path: str, unpack: Opener | None) -> None:
+    def __init__(self, path: str, is_stream: bool) -> None:
         super().__init__(path)
-        self._unpack, self.is_stream = unpack, bool(unpack)
+        self.is_stream = is_stream
         self._file: IO[bytes] | None = None
 
     def _opened(self) -> IO[bytes]:
         if not self._file:
-            self._file = self._unpack(self.path) if self._unpack else open(self.path, "rb")  # noqa: SIM115
+            raw = Unpacked(self.path, self.note_fact) if self.is_stream else io.FileIO(self.path)
+            self._file = io.BufferedReader(raw)
         return self._file
 
     def _headers(self) -> Iterator[Header]:
-        for count, entry in enumerate(
-            tar_entries.entries(self._opened(), self._refuse_if_too_packed)
-        ):
+        entries = tar_entries.entries(self._opened(), self._refuse_if_too_packed, self.note_stray)
+        for count, entry in enumerate(entries):
             if count >= archive.MOST_MEMBERS:
                 raise UnreadableError(archive.TOO_MANY)
-            if not entry.is_folder or entry.size:
+            attributes = self._attributes_of(entry)
+            if entry.is_folder:
+                self.note_loose_attributes(attributes, entry.name)
+            else:
                 problem = "" if entry.is_file else archive.A_LINK
-                yield archive.header_of(entry.name, entry.size, entry.mtime, entry.start, problem)
+                place = entry.size, entry.mtime, entry.start
+                yield archive.header_of(entry.name, *place, problem, attributes)
+
+    def _attributes_of(self, entry: Entry) -> Extended:
+        """Notes all else that its records say. bsdtar writes each attribute in both forms."""
+        found = dict[str, bytes]()
+        for key, value in entry.records.items():
+            if attribute := _attribute(key, value):
+                name, value = attribute
+                if not name.startswith(_OF_THE_SYSTEM):
+                    name = USER + name.removeprefix(USER)
+                    if found.setdefault(name, value) != value:
+                        self.note_fact(f"a second value of the attribute {name}", entry.name)
+            elif not harmless.is_pax_record(key, value):
+                self.note_fact(
+                    "the comment" if key == "comment" else f"the field {key}", entry.name
+                )
+        return tuple(found.items())
 
     def _refuse_if_too_packed(self, size: int) -> None:
         if self.is_stream and archive.is_too_packed(size, self.status.st_size):
@@ -55,3 +75,11 @@ class Tar(Archive):
         if self._file:
             self._file.close()
             self._file = None
+
+
+def _attribute(key: str, value: bytes) -> tuple[str, bytes] | None:
+    name = unquote(key.partition(".xattr.")[2], errors="surrogateescape")
+    with suppress(ValueError):
+        if key.startswith(_IN_BASE64):
+            return name, base64.b64decode(value + b"=" * (-len(value) % 4), validate=True)
+    return (name, value) if key.startswith(_AS_IT_IS) else None

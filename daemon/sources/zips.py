@@ -1,4 +1,7 @@
-"""Zip archives, with the names that Windows and macOS write."""
+"""Zip archives, with the names that Windows and macOS write.
+
+The bytes in and around a member are accounted for when it is read, which saves a second pass.
+"""
 
 import io
 import stat
@@ -9,16 +12,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from dedupd.daemon.sources import archive, zip_directory
+from dedupd.daemon.sources import archive, harmless, zip_directory
 from dedupd.daemon.sources.archive import Archive, Header
 from dedupd.daemon.sources.unpacking import ChunkFile, Chunks, Inflater, decoded, next_bytes
-from dedupd.daemon.sources.zip_directory import Entry, fields_in
+from dedupd.daemon.sources.zip_directory import Directory, Entry, fields_in
 from dedupd.index.errors import UnreadableError
 
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED, _HAS_DESCRIPTOR, _UTF8_NAME = 0x1, 0x8, 0x800
 _UNICODE_NAME = 0x7075  # Info-ZIP's extra field, which WinRAR and 7-Zip write too
 _STORED, _DEFLATED = 0, 8
 _OWN_HEADER, _OWN_HEADER_MARK = struct.Struct("<4s22x2H"), b"PK\3\4"
+_DESCRIPTOR_MARK, _MOST_DESCRIPTOR_BYTES = b"PK\7\x08", 24
+_MIGHT_HAVE_BEEN_SPLIT = b"PK\7\x08", b"PK00"  # such an archive begins with one of these
 
 
 class Zip(Archive):
@@ -27,26 +32,64 @@ class Zip(Archive):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._entries: list[Entry] = []
+        self._unread: set[Entry] = set()
 
     def _headers(self) -> Iterator[Header]:
         with open(self.path, "rb") as file:
             directory = zip_directory.directory_of(file, self.status.st_size)
             entries = zip_directory.entries_in(file, directory)
+            self._account_for_ends(
+                file, directory, entries[0].start if entries else directory.start
+            )
         # Each member may look harmless alone.
         if archive.is_too_packed(sum(each.size for each in entries), self.status.st_size):
             raise UnreadableError(archive.TOO_PACKED)
         self._entries = entries
         for position, entry in enumerate(entries):
-            if not (name := _name_of(entry)).endswith("/") or entry.size:
-                mtime, problem = _time_of(entry), _problem_of(entry)
-                yield archive.header_of(name, entry.size, mtime, position, problem)
+            name, problem = _name_of(entry), _problem_of(entry)
+            self._note_facts(name, entry.extra, entry.comment)
+            if not name.endswith("/"):
+                yield archive.header_of(name, entry.size, _time_of(entry), position, problem)
+            elif entry.size:
+                self.note_stray("in the entry of a folder")
+            if name.endswith("/") or not problem:
+                self._unread.add(entry)
+
+    def _account_for_ends(self, file: IO[bytes], directory: Directory, first: int) -> None:
+        file.seek(0)
+        if first != (4 if file.read(4) in _MIGHT_HAVE_BEEN_SPLIT else 0):
+            self.note_stray("at its start, as when archives are joined or one is cut short")
+        if directory.end > self.status.st_size:
+            self.problem = str(archive.damage(EOFError()))
+        file.seek(directory.end)
+        if any(each.strip(b"\0") for each in next_bytes(file, self.status.st_size - directory.end)):
+            self.note_stray("after its end")
+        self._note_facts("", b"", directory.comment)
+
+    def _note_facts(self, name: str, extra: bytes, comment: bytes = b"") -> None:
+        if comment and not harmless.is_comment(comment):
+            self.note_fact("the comment", name)
+        for kind, body in fields_in(extra):
+            if not harmless.is_zip_field(kind, body):
+                self.note_fact(f"the extra field 0x{kind:04x}", name)
+
+    def read_the_rest(self) -> None:
+        try:
+            for entry in self._entries:
+                for _ in (
+                    self._bytes_of(entry) if entry in self._unread and not self.problem else ()
+                ):
+                    pass
+        except archive.DAMAGE as error:
+            self.problem = str(archive.damage(error))
 
     def open(self, header: Header) -> IO[bytes]:
         return io.BufferedReader(ChunkFile(self._bytes_of(self._entries[header.position])))
 
     def _bytes_of(self, entry: Entry) -> Chunks:
         with open(self.path, "rb") as file:
-            _own_header(file, entry)
+            self._note_facts(_name_of(entry), _own_header(file, entry))
+            end = file.tell() + entry.packed_size
             packed, inflater = next_bytes(file, entry.packed_size), Inflater(-zlib.MAX_WBITS)
             is_packed = entry.method == _DEFLATED and entry.packed_size
             left, checksum = entry.size, 0
@@ -57,6 +100,11 @@ class Zip(Archive):
                     break
             if left > 0 or checksum != entry.checksum:
                 raise ValueError(f"{_name_of(entry)} fails its checksum")
+            if left < 0 or inflater.unused_data or file.tell() < end:
+                self.note_stray(f"in the packed data of {_name_of(entry)}")
+            elif not _is_descriptor(file, entry, entry.end - end):
+                self.note_stray(f"after {_name_of(entry)}")
+        self._unread.discard(entry)
 
     def close(self) -> None:
         """The file is open only while it is being read."""
@@ -73,6 +121,16 @@ def _own_header(file: IO[bytes], entry: Entry) -> bytes:
     ) or file.tell() + entry.packed_size > entry.end:
         raise ValueError(f"{_name_of(entry)} is not where the list of members says")
     return extra
+
+
+def _is_descriptor(file: IO[bytes], entry: Entry, size: int) -> bool:
+    """Whether the bytes after its data only repeat its checksum and sizes, if there are any."""
+    if not size or size > _MOST_DESCRIPTOR_BYTES or not entry.flags & _HAS_DESCRIPTOR:
+        return not size
+    sizes, data = (entry.packed_size, entry.size), file.read(size)
+    narrow = struct.pack("<3L", entry.checksum, *(each % 2**32 for each in sizes))
+    wide = struct.pack("<L2Q", entry.checksum, *sizes)
+    return data in (narrow, wide, _DESCRIPTOR_MARK + narrow, _DESCRIPTOR_MARK + wide)
 
 
 def _problem_of(entry: Entry) -> str:

@@ -16,7 +16,7 @@ from pictures import put
 from tagged import CLIP, picture, sidecar, takeout
 from world import visible
 
-from dedupd.daemon.sources import archive, spool, tars
+from dedupd.daemon.sources import archive, compressed, spool
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
@@ -76,14 +76,14 @@ def test_a_tgz_is_read_twice_at_most_and_never_unpacked(world, no_window, monkey
     drive(world, LIBRARY, {})
     packed, read, on_disk = put(world.base / "a.tgz", tarred(FILES)), [], []
 
-    class Counting(io.FileIO):
-        def read(self, size):
+    def counting(path, chunks_of=compressed.chunks_of):
+        for chunk in chunks_of(path):
             on_disk.append(sum(each.stat().st_size for each in world.state.glob("spool/*/*")))
-            read.append(len(data := super().read(size)))
-            return data
+            read.append(len(chunk))
+            yield chunk
 
-    opener = lambda path: gzip.GzipFile(fileobj=Counting(path))  # noqa: E731
-    monkeypatch.setitem(tars.COMPRESSIONS, b"\x1f\x8b", opener)
+    monkeypatch.setattr(compressed, "chunks_of", counting)
+    monkeypatch.setattr(compressed, "CHUNK_BYTES", 4096)
     assert "safe to wipe" in taken(world, packed, "--layout", "%Y")
     assert packed.stat().st_size < sum(read) <= 2 * packed.stat().st_size
     assert max(on_disk) <= max(map(len, FILES.values()))

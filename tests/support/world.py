@@ -92,7 +92,7 @@ class World:
             status = main(["--config", str(self.config), *map(str, args)])
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        assert status == code, err.getvalue() + out.getvalue()
+        assert status in ((0, 1) if code is None else (code,)), err.getvalue() + out.getvalue()
         return SimpleNamespace(out=out.getvalue(), err=err.getvalue())
 
     def json(self, *args, code=0):
