@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
+from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.errors import ChangedError, DedupdError
@@ -21,7 +21,6 @@ from dedupd.index.imaging.files import format_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
-_PART_NUMBER = re.compile(r"(?:[-_ ]\d{1,3})+$| part \d+ of \d+$", re.IGNORECASE)
 ReadStream = Callable[[Iterator[Member]], None]
 
 
@@ -53,8 +52,8 @@ class Drive:
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""
-        sets = [[top for top in self.tops if top not in self.folders]]
-        sets += [parts for each in self.listings() for parts in _in_sets(each.archives)]
+        named = [top for top in self.tops if top not in self.folders]
+        sets = in_sets([*named, *(path for each in self.listings() for path in each.archives)])
         members, problems = dict[str, list[Member]](), Listing("")
         archives = {}
         for path in (path for parts in sets for path in parts):
@@ -127,14 +126,6 @@ def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]
     for member in members:
         listed.append(member)
         yield member
-
-
-def _in_sets(archives: list[str]) -> Iterable[list[str]]:
-    """Those that are parts of one export, as `takeout-001.zip` and `takeout-002.zip` are."""
-    sets = defaultdict(list)
-    for path in sorted(archives):
-        sets[_PART_NUMBER.sub("", without_suffix(path))].append(path)
-    return sets.values()
 
 
 def _listings(top: str) -> Iterator[Listing]:

@@ -121,10 +121,17 @@ def test_the_parts_of_a_takeout_are_one_source(world, no_window, are_named):
 
 def test_two_exports_with_the_same_names_keep_their_own_sidecars(world):
     one, two = {"T/a.jpg": picture(0)}, {"T/a.jpg": picture(1), "T/a.jpg.xmp": sidecar("second")}
-    taken(world, put(world.base / "1.zip", zipped(one)), put(world.base / "2.zip", zipped(two)))
+    taken(world, put(world.base / "a-1.zip", zipped(one)), put(world.base / "a-2.zip", zipped(two)))
     found = visible(world.root)
     [name] = (name for name, data in found.items() if b"second" in data)
     assert len(found) == 3 and found[name.removesuffix(".xmp")] == picture(1)
+
+
+def test_unrelated_archives_that_are_named_together_share_no_sidecar(world):
+    drive(world, {"a.jpg": picture()}, {})
+    alice = put(world.base / "alice.zip", zipped({"a.jpg": picture()}))
+    bob = put(world.base / "bob.zip", zipped({"a.xmp": sidecar("Bob's")}))
+    assert why(world, alice, bob) == {"bob.zip/a.xmp": "other"}
 
 
 def without_utf8_flag(name, encoding, extra=b""):

@@ -1,0 +1,63 @@
+"""Tell by their names which archives are the parts of one export.
+
+Parts share their sidecars, so archives that only might belong together stay apart: a JSON file
+that finds no picture is listed, but a stranger's caption would be believed.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from dedupd.daemon.sources.mounted import without_suffix
+
+# Google names an export for the second in which it was made: `takeout-20240101T120000Z-3-001`.
+_TIMED = re.compile(r"(.*\d{8}T\d{6}Z)(?:-\d{1,3})+")
+# `Photos Part 1 of 6`. iCloud translates the words, and some languages name the total first.
+_OF_A_TOTAL = re.compile(r"(.*icloud\D*|.*\bpart )(\d{1,3})(\D+)(\d{1,3})(\D*)", re.IGNORECASE)
+_PLAINLY_A_PART = re.compile(r"(.+[-_ .])(?:0\d\d|part[-_ ]?\d{1,3})", re.IGNORECASE)
+_WORD_AND_NUMBER = re.compile(r"(.*[^\W\d_][-_ .]*)(\d{1,3})")
+
+
+def in_sets(archives: Iterable[str]) -> list[list[str]]:
+    """Each of them once, with the other parts of its export."""
+    exports = defaultdict[tuple[object, ...], list[str]](list)
+    for path in archives:
+        exports[_export_of(path)].append(path)
+    return [parts for paths in exports.values() for parts in _divided(sorted(paths))]
+
+
+def _name_of(path: str) -> str:
+    return without_suffix(os.path.basename(path))
+
+
+def _export_of(path: str) -> tuple[object, ...]:
+    """Only a name with a time in it means the same export in another folder."""
+    folder, name = os.path.dirname(path), _name_of(path)
+    if found := _TIMED.fullmatch(name):
+        return (found[1],)
+    if found := _OF_A_TOTAL.fullmatch(name):
+        return folder, *found.group(1, 3, 5), max(int(found[2]), int(found[4]))
+    for pattern in (_PLAINLY_A_PART, _WORD_AND_NUMBER):
+        if found := pattern.fullmatch(name):
+            return folder, found[1], pattern
+    return (path,)
+
+
+def _divided(paths: list[str]) -> Iterable[list[str]]:
+    if _may_be_years(paths):
+        return ([path] for path in paths)
+    if len(set(map(_name_of, paths))) == len(paths):
+        return [paths]
+    copies = defaultdict(list)  # of one export, each in its own folder
+    for path in paths:
+        copies[os.path.dirname(path)].append(path)
+    return copies.values()
+
+
+def _may_be_years(paths: list[str]) -> bool:
+    """Parts are counted from 1, unlike `Summer 98` and `Summer 99`."""
+    names = list(map(_name_of, paths))
+    if any(each.fullmatch(names[0]) for each in (_TIMED, _OF_A_TOTAL, _PLAINLY_A_PART)):
+        return False
+    return all(int(found[2]) > 1 for name in names if (found := _WORD_AND_NUMBER.fullmatch(name)))
