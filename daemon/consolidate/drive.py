@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.library.tags import personal
 from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
+from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.errors import ChangedError, DedupdError
@@ -19,7 +21,6 @@ from dedupd.index.imaging.files import format_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
-_PART_NUMBER = re.compile(r"(?:[-_ ]\d{1,3})+$| part \d+ of \d+$", re.IGNORECASE)
 ReadStream = Callable[[Iterator[Member]], None]
 
 
@@ -51,8 +52,8 @@ class Drive:
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""
-        sets = [[top for top in self.tops if top not in self.folders]]
-        sets += [parts for each in self.listings() for parts in _in_sets(each.archives)]
+        named = [top for top in self.tops if top not in self.folders]
+        sets = in_sets([*named, *(path for each in self.listings() for path in each.archives)])
         members, problems = dict[str, list[Member]](), Listing("")
         archives = {}
         for path in (path for parts in sets for path in parts):
@@ -85,6 +86,20 @@ class Drive:
                     self._in_archives.append(Listing(folder, files=kept))
         self._in_archives.append(problems)
 
+    def left_in_archives(self) -> Iterator[Missing]:
+        """What they hold apart from their members. Ask last, so that no member is read twice."""
+        for archive in self.mounted.archives:
+            archive.read_the_rest()
+            loose = archive.loose_attributes
+            tags = sorted(personal((name, b"") for name in loose))
+            facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
+            if archive.problem:
+                yield Missing(archive.path, Lack.UNREADABLE, archive.problem)
+            elif facts:
+                named = (f"{what} of {whose or 'the archive'}" for what, whose in facts.items())
+                reason = f"it has notes that no import carries over, such as {', '.join(named)}"
+                yield Missing(archive.path, Lack.ADDS, reason)
+
     def turn_of(self, path: str) -> int:
         """Which of the named folders and archives it is in."""
         return next(turn for turn, top in enumerate(self.tops) if is_within(path, top))
@@ -111,14 +126,6 @@ def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]
     for member in members:
         listed.append(member)
         yield member
-
-
-def _in_sets(archives: list[str]) -> Iterable[list[str]]:
-    """Those that are parts of one export, as `takeout-001.zip` and `takeout-002.zip` are."""
-    sets = defaultdict(list)
-    for path in sorted(archives):
-        sets[_PART_NUMBER.sub("", without_suffix(path))].append(path)
-    return sets.values()
 
 
 def _listings(top: str) -> Iterator[Listing]:

@@ -14,6 +14,7 @@ from typing import IO, Any, BinaryIO
 from dedupd.daemon.sources import archive
 from dedupd.daemon.sources.archive import Archive, Header
 from dedupd.daemon.sources.spool import Spool
+from dedupd.daemon.system.attributes import Extended
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.records import Stamp
@@ -47,6 +48,11 @@ class _Checked(io.RawIOBase):
         buffer[: len(data)] = data
         return len(data)
 
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        super().close()
+
 
 @dataclass(slots=True, eq=False)
 class Member:
@@ -70,6 +76,10 @@ class Member:
         return f"{self.source.path}/{self.header.name}"
 
     @property
+    def attributes(self) -> Extended:
+        return self.header.attributes
+
+    @property
     def is_note(self) -> bool:
         return bool(self._note)
 
@@ -87,7 +97,8 @@ class Member:
             raise OSError(errno.ESPIPE, str(OutOfReachError()), self.path)
         else:
             self._require_unchanged()
-            yield io.BufferedReader(_Checked(self.source, self.header))
+            with io.BufferedReader(_Checked(self.source, self.header)) as file:
+                yield file
 
     def _is_out_of_reach(self) -> bool:
         return self.source.is_stream and bool(self._digest) and not self.source.may_start_again

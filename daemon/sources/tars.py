@@ -1,103 +1,67 @@
 """Tar archives, plain or compressed. A compressed one can only be read from its start."""
 
-import bz2
-import gzip
+import base64
 import io
-import lzma
-import tarfile
-from collections.abc import Callable, Iterator
-from typing import IO, Any, Self
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+from urllib.parse import unquote
 
-from dedupd.daemon.sources import archive
+from dedupd.daemon.sources import archive, harmless, tar_entries
 from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.compressed import Unpacked
+from dedupd.daemon.sources.tar_entries import Entry
+from dedupd.daemon.sources.unpacking import ChunkFile, next_bytes
+from dedupd.daemon.system.attributes import USER, Extended
 from dedupd.index.errors import UnreadableError
 
-Opener = Callable[[str], Any]
-COMPRESSIONS: dict[bytes, Opener] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_MOST_HEADER_BYTES = 1 << 20  # of a long name, or a list of attributes
-_LONG_HEADERS = (b"x", b"X", b"g", b"L", b"K")
-
-
-class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the end of the archive."""
-
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        if len(buf) < tarfile.BLOCKSIZE:
-            raise EOFError
-        try:
-            header = super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError as error:
-            if any(buf):
-                raise ValueError(error) from None
-            raise
-        if header.size < 0 or (header.type in _LONG_HEADERS and header.size > _MOST_HEADER_BYTES):
-            raise ValueError("a header is too long")
-        return header
-
-
-class _Part(io.RawIOBase):
-    """One member's bytes, in a file that is at their start."""
-
-    def __init__(self, file: IO[bytes], size: int) -> None:
-        self._file, self._left = file, size
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(min(len(buffer), self._left))
-        if self._left and not data:
-            raise EOFError
-        buffer[: len(data)] = data
-        self._left -= len(data)
-        return len(data)
+_AS_IT_IS, _IN_BASE64 = "SCHILY.xattr.", "LIBARCHIVE.xattr."
+# As on a disk, these hold rights and the system's own notes. macOS's names have no prefix at all.
+_OF_THE_SYSTEM = "security.", "system.", "trusted.", "btrfs."
 
 
 class Tar(Archive):
-    """With `unpack`, a member that lies behind the last one read costs a new pass."""
+    """If it is a stream, a member that lies behind the last one read costs a new pass."""
 
-    def __init__(self, path: str, unpack: Opener | None) -> None:
+    def __init__(self, path: str, is_stream: bool) -> None:
         super().__init__(path)
-        self._unpack, self.is_stream = unpack, bool(unpack)
+        self.is_stream = is_stream
         self._file: IO[bytes] | None = None
 
     def _opened(self) -> IO[bytes]:
         if not self._file:
-            self._file = self._unpack(self.path) if self._unpack else open(self.path, "rb")  # noqa: SIM115
+            raw = Unpacked(self.path, self.note_fact) if self.is_stream else io.FileIO(self.path)
+            self._file = io.BufferedReader(raw)
         return self._file
 
-    def headers(self) -> Iterator[Header]:
-        try:
-            yield from self._headers()
-        except UnreadableError as error:
-            self.problem = str(error)
-        except (*archive.DAMAGE, RecursionError) as error:
-            self.problem = str(archive.damage(error))
-
     def _headers(self) -> Iterator[Header]:
-        file, count = self._opened(), 0
-        tar = tarfile.TarFile(fileobj=file, tarinfo=_StrictHeader, encoding="utf-8")
-        while member := tar.next():
-            vars(tar)["members"].clear()  # or it keeps every header that it has read
-            if (count := count + 1) > archive.MOST_MEMBERS:
+        entries = tar_entries.entries(self._opened(), self._refuse_if_too_packed, self.note_stray)
+        for count, entry in enumerate(entries):
+            if count >= archive.MOST_MEMBERS:
                 raise UnreadableError(archive.TOO_MANY)
-            if not member.issparse():
-                self._refuse_if_too_packed(member.offset_data + member.size)
-            if not member.isdir():
-                problem = "" if member.isreg() and not member.issparse() else archive.A_LINK
-                yield archive.header_of(
-                    member.name, member.size, member.mtime, member.offset_data, problem
+            attributes = self._attributes_of(entry)
+            if entry.is_folder:
+                self.note_loose_attributes(attributes, entry.name)
+            else:
+                problem = "" if entry.is_file else archive.A_LINK
+                place = entry.size, entry.mtime, entry.start
+                yield archive.header_of(entry.name, *place, problem, attributes)
+
+    def _attributes_of(self, entry: Entry) -> Extended:
+        """Notes all else that its records say. bsdtar writes each attribute in both forms."""
+        found = dict[str, bytes]()
+        for key, value in entry.records.items():
+            if attribute := _attribute(key, value):
+                name, value = attribute
+                if not name.startswith(_OF_THE_SYSTEM):
+                    name = USER + name.removeprefix(USER)
+                    if found.setdefault(name, value) != value:
+                        self.note_fact(f"a second value of the attribute {name}", entry.name)
+            elif not harmless.is_pax_record(key, value):
+                self.note_fact(
+                    "the comment" if key == "comment" else f"the field {key}", entry.name
                 )
-        # Reading to the end also checks the checksum of the compression.
-        while rest := file.read(1 << 20):
-            self._refuse_if_too_packed(file.tell())
-            if rest.strip(b"\0"):
-                raise UnreadableError("it has more data after its last member")
+        return tuple(found.items())
 
     def _refuse_if_too_packed(self, size: int) -> None:
         if self.is_stream and archive.is_too_packed(size, self.status.st_size):
@@ -105,9 +69,17 @@ class Tar(Archive):
 
     def open(self, header: Header) -> IO[bytes]:
         self._opened().seek(header.position)
-        return io.BufferedReader(_Part(self._opened(), header.size))
+        return io.BufferedReader(ChunkFile(next_bytes(self._opened(), header.size)))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
             self._file = None
+
+
+def _attribute(key: str, value: bytes) -> tuple[str, bytes] | None:
+    name = unquote(key.partition(".xattr.")[2], errors="surrogateescape")
+    with suppress(ValueError):
+        if key.startswith(_IN_BASE64):
+            return name, base64.b64decode(value + b"=" * (-len(value) % 4), validate=True)
+    return (name, value) if key.startswith(_AS_IT_IS) else None

@@ -1,114 +1,167 @@
-"""Zip archives, with the names that Windows and macOS write."""
+"""Zip archives, with the names that Windows and macOS write.
+
+The bytes in and around a member are accounted for when it is read, which saves a second pass.
+"""
 
 import io
 import stat
 import struct
 import time
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from dedupd.daemon.sources import archive
+from dedupd.daemon.sources import archive, harmless, zip_directory
 from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.unpacking import ChunkFile, Chunks, Inflater, decoded, next_bytes
+from dedupd.daemon.sources.zip_directory import Directory, Entry, fields_in
 from dedupd.index.errors import UnreadableError
 
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED, _HAS_DESCRIPTOR, _UTF8_NAME = 0x1, 0x8, 0x800
 _UNICODE_NAME = 0x7075  # Info-ZIP's extra field, which WinRAR and 7-Zip write too
-_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
-_MOST_DIRECTORY_BYTES = 128 << 20
-
-
-class _Bounded(io.BufferedReader):
-    """zipfile reads the whole list of members in one call, and then makes an object of each."""
-
-    is_listing = True
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if self.is_listing and size and size > _MOST_DIRECTORY_BYTES:
-            raise UnreadableError(archive.TOO_MANY)
-        data = super().read(size)
-        if self.is_listing and data.count(b"PK\x01\x02") > archive.MOST_MEMBERS:
-            raise UnreadableError(archive.TOO_MANY)
-        return data
+_STORED, _DEFLATED = 0, 8
+_OWN_HEADER, _OWN_HEADER_MARK = struct.Struct("<4s22x2H"), b"PK\3\4"
+_DESCRIPTOR_MARK, _MOST_DESCRIPTOR_BYTES = b"PK\7\x08", 24
+_MIGHT_HAVE_BEEN_SPLIT = b"PK\7\x08", b"PK00"  # such an archive begins with one of these
 
 
 class Zip(Archive):
     """Any member can be read at any time."""
 
-    _zip: zipfile.ZipFile | None = None
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._entries: list[Entry] = []
+        self._unread: set[Entry] = set()
 
-    def _opened(self) -> zipfile.ZipFile:
-        if not self._zip:
-            self._file = _Bounded(io.FileIO(self.path))
-            try:
-                self._zip = zipfile.ZipFile(self._file)
-            finally:
-                self._file.is_listing = False
-                if not self._zip:
-                    self._file.close()
-        return self._zip
+    def _headers(self) -> Iterator[Header]:
+        with open(self.path, "rb") as file:
+            directory = zip_directory.directory_of(file, self.status.st_size)
+            entries = zip_directory.entries_in(file, directory)
+            self._account_for_ends(
+                file, directory, entries[0].start if entries else directory.start
+            )
+        # Each member may look harmless alone.
+        if archive.is_too_packed(sum(each.size for each in entries), self.status.st_size):
+            raise UnreadableError(archive.TOO_PACKED)
+        self._entries = entries
+        for position, entry in enumerate(entries):
+            name, problem = _name_of(entry), _problem_of(entry)
+            self._note_facts(name, entry.extra, entry.comment)
+            if not name.endswith("/"):
+                yield archive.header_of(name, entry.size, _time_of(entry), position, problem)
+            elif entry.size:
+                self.note_stray("in the entry of a folder")
+            if name.endswith("/") or not problem:
+                self._unread.add(entry)
 
-    def headers(self) -> Iterator[Header]:
+    def _account_for_ends(self, file: IO[bytes], directory: Directory, first: int) -> None:
+        file.seek(0)
+        if first != (4 if file.read(4) in _MIGHT_HAVE_BEEN_SPLIT else 0):
+            self.note_stray("at its start, as when archives are joined or one is cut short")
+        if directory.end > self.status.st_size:
+            self.problem = str(archive.damage(EOFError()))
+        file.seek(directory.end)
+        if any(each.strip(b"\0") for each in next_bytes(file, self.status.st_size - directory.end)):
+            self.note_stray("after its end")
+        self._note_facts("", b"", directory.comment)
+
+    def _note_facts(self, name: str, extra: bytes, comment: bytes = b"") -> None:
+        if comment and not harmless.is_comment(comment):
+            self.note_fact("the comment", name)
+        for kind, body in fields_in(extra):
+            if not harmless.is_zip_field(kind, body):
+                self.note_fact(f"the extra field 0x{kind:04x}", name)
+
+    def read_the_rest(self) -> None:
         try:
-            members = self._opened().infolist()
-        except UnreadableError as error:
-            self.problem = str(error)
-            return
+            for entry in self._entries:
+                for _ in (
+                    self._bytes_of(entry) if entry in self._unread and not self.problem else ()
+                ):
+                    pass
         except archive.DAMAGE as error:
             self.problem = str(archive.damage(error))
-            return
-        # Members can share their packed bytes, so each may look harmless alone.
-        if archive.is_too_packed(sum(each.file_size for each in members), self.status.st_size):
-            self.problem = archive.TOO_PACKED
-            return
-        for position, member in enumerate(members):
-            if not (name := _name_of(member)).endswith("/") or member.file_size:
-                size, mtime = member.file_size, _time_of(member)
-                yield archive.header_of(name, size, mtime, position, _problem_of(member))
 
     def open(self, header: Header) -> IO[bytes]:
-        return self._opened().open(self._opened().infolist()[header.position])
+        return io.BufferedReader(ChunkFile(self._bytes_of(self._entries[header.position])))
+
+    def _bytes_of(self, entry: Entry) -> Chunks:
+        with open(self.path, "rb") as file:
+            self._note_facts(_name_of(entry), _own_header(file, entry))
+            end = file.tell() + entry.packed_size
+            packed, inflater = next_bytes(file, entry.packed_size), Inflater(-zlib.MAX_WBITS)
+            is_packed = entry.method == _DEFLATED and entry.packed_size
+            left, checksum = entry.size, 0
+            for chunk in decoded(inflater, packed) if is_packed else packed:
+                checksum = zlib.crc32(own := chunk[:left], checksum)
+                yield own
+                if (left := left - len(chunk)) < 0:
+                    break
+            if left > 0 or checksum != entry.checksum:
+                raise ValueError(f"{_name_of(entry)} fails its checksum")
+            if left < 0 or inflater.unused_data or file.tell() < end:
+                self.note_stray(f"in the packed data of {_name_of(entry)}")
+            elif not _is_descriptor(file, entry, entry.end - end):
+                self.note_stray(f"after {_name_of(entry)}")
+        self._unread.discard(entry)
 
     def close(self) -> None:
-        if self._zip:
-            self._zip = None
-            self._file.close()
+        """The file is open only while it is being read."""
 
 
-def _problem_of(member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & _ENCRYPTED:
+def _own_header(file: IO[bytes], entry: Entry) -> bytes:
+    """Gives its extra fields, and leaves the file at the member's data."""
+    file.seek(entry.start)
+    mark, *lengths = _OWN_HEADER.unpack(file.read(_OWN_HEADER.size))
+    name, extra = map(file.read, lengths)
+    if (mark, name) != (
+        _OWN_HEADER_MARK,
+        entry.name,
+    ) or file.tell() + entry.packed_size > entry.end:
+        raise ValueError(f"{_name_of(entry)} is not where the list of members says")
+    return extra
+
+
+def _is_descriptor(file: IO[bytes], entry: Entry, size: int) -> bool:
+    """Whether the bytes after its data only repeat its checksum and sizes, if there are any."""
+    if not size or size > _MOST_DESCRIPTOR_BYTES or not entry.flags & _HAS_DESCRIPTOR:
+        return not size
+    sizes, data = (entry.packed_size, entry.size), file.read(size)
+    narrow = struct.pack("<3L", entry.checksum, *(each % 2**32 for each in sizes))
+    wide = struct.pack("<L2Q", entry.checksum, *sizes)
+    return data in (narrow, wide, _DESCRIPTOR_MARK + narrow, _DESCRIPTOR_MARK + wide)
+
+
+def _problem_of(entry: Entry) -> str:
+    if entry.flags & _ENCRYPTED:
         return "it is encrypted; unpack the archive with its password first"
-    if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
+    if stat.S_IFMT(entry.mode) not in (0, stat.S_IFREG):
         return archive.A_LINK
-    if member.compress_type not in _METHODS:
+    if entry.method not in (_STORED, _DEFLATED):
         return "it is packed by a method that dedupd does not read; unpack the archive first"
-    is_too_packed = archive.is_too_packed(member.file_size, member.compress_size)
-    return archive.TOO_PACKED if is_too_packed else ""
+    return archive.TOO_PACKED if archive.is_too_packed(entry.size, entry.packed_size) else ""
 
 
-def _time_of(member: zipfile.ZipInfo) -> float:
-    with suppress(OverflowError, ValueError):
-        return time.mktime((*member.date_time, 0, 0, -1))
-    return 0.0
+def _time_of(entry: Entry) -> float:
+    day, clock = entry.time >> 16, entry.time & 0xFFFF
+    date = 1980 + (day >> 9), day >> 5 & 15, day & 31
+    try:
+        return time.mktime((*date, clock >> 11, clock >> 5 & 63, (clock & 31) * 2, 0, 0, -1))
+    except (OverflowError, ValueError):
+        return 0.0
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
+def _name_of(entry: Entry) -> str:
     """macOS writes UTF-8 without saying so, and some Windows programs write backslashes."""
-    name = member.orig_filename
-    if not member.flag_bits & _UTF8_NAME:
-        stored = name.encode("cp437")
-        with suppress(UnicodeDecodeError):
-            name = (_unicode_name(member.extra, stored) or stored).decode()
+    name = entry.name.decode("cp437")
+    with suppress(UnicodeDecodeError):
+        name = (entry.name if entry.flags & _UTF8_NAME else _unicode_name(entry)).decode()
     return name.replace("\\", "/")
 
 
-def _unicode_name(extra: bytes, stored: bytes) -> bytes:
-    at = 0
-    while at + 4 <= len(extra):
-        kind, size = struct.unpack_from("<HH", extra, at)
-        body, at = extra[at + 4 : at + 4 + size], at + 4 + size
-        if kind == _UNICODE_NAME and body[1:5] == zlib.crc32(stored).to_bytes(4, "little"):
-            return body[5:]
-    return b""
+def _unicode_name(entry: Entry) -> bytes:
+    for kind, body in fields_in(entry.extra):
+        if kind == _UNICODE_NAME and body[1:5] == zlib.crc32(entry.name).to_bytes(4, "little"):
+            return body[5:] or entry.name
+    return entry.name
