@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import BinaryIO, Protocol
 
+from dedupd.index.formats import Format
 from dedupd.index.imaging import files
 from dedupd.index.records import Stamp
 
@@ -30,6 +31,8 @@ class Blob(Protocol):
     def open(self) -> AbstractContextManager[BinaryIO]: ...
 
     def digest(self) -> bytes: ...
+
+    def format(self) -> Format | None: ...
 
 
 _blobs: dict[str, Blob] = {}
@@ -69,6 +72,10 @@ def member_attributes(path: str) -> tuple[tuple[str, bytes], ...]:
 def recorded_digest(path: str) -> bytes | None:
     """A member's digest, without reading it a second time. None for a plain file."""
     return _blobs[path].digest() if path in _blobs else None
+
+
+def format_of(path: str) -> Format | None:
+    return _blobs[path].format() if path in _blobs else files.format_of(path)
 
 
 def lstat(path: str) -> os.stat_result:

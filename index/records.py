@@ -46,6 +46,7 @@ class Trait(IntFlag):
     SAMPLED = 64  # only a few blocks were read, so it has a placeholder in place of a digest
 
 
+NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
 UNDECODED = Trait.UNREADABLE | Trait.NO_DECODER
 
 

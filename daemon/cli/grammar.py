@@ -171,7 +171,7 @@ def _drives(commands: _Commands) -> None:
         "import",
         "copy in the pictures and videos that the library lacks",
         "The sources are only read. It shows its plan and asks first, and ends by saying whether "
-        "they are safe to wipe. `dedupd undo` reverses it.",
+        "they are safe to wipe. The exit code is 0 only if they are. `dedupd undo` reverses it.",
         "/media/old-drive takeout-001.zip --to ~/Pictures --merge",
         "/media/card --to ~/Pictures --layout %Y/%Y-%m-%d",
     )
@@ -184,8 +184,9 @@ def _drives(commands: _Commands) -> None:
         "--include",
         action="append",
         type=str.lower,
-        choices=["deleted", "private"],
-        help="also take the pictures that were deleted, or hidden; you can give both",
+        choices=["deleted", "private", "system"],
+        help="also take the pictures that were deleted or hidden, or are a program's previews; "
+        "you can give this more than once",
     )
     taking.add_argument(
         "--layout",
@@ -250,7 +251,8 @@ def _upkeep(commands: _Commands) -> None:
         "It looks at the index, the quarantine and the log. The exit code is 1 if it finds a "
         "problem. To check your pictures, use `dedupd damaged`.",
     )
-    check.flag("--repair", help="repair what can be repaired")
+    check.flag("--repair", help="repair what can be repaired; on a terminal, it asks first")
+    check.flag("-y", "--yes", help="do not ask")
     forget = commands.add(
         "forget",
         "remove folders from the index",

@@ -4,15 +4,16 @@ import os
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Plan, Step, Touched
+from dedupd.daemon.gate.plan import Plan, Restore, Step, Touched
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.present.summary import by_folder, shortener
+from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
@@ -126,12 +127,60 @@ def follow(
     return result
 
 
-def put_back_what_is_due(state: StateFolder, pool: Pool, args: Namespace) -> None:
-    """Before a merge is planned: a good copy, or a sidecar that a crash left in the quarantine."""
-    if args.yes or console.can_ask():
+def agreed_to(
+    proposed: Callable[[], Plan],
+    present: Callable[[Plan], str],
+    state: StateFolder,
+    pool: Pool,
+    args: Namespace,
+    may_come_back: Callable[[Held], bool] | None,
+) -> Plan | None:
+    """The plan to carry out, or None if the user says no. `present` shows it and gives a question.
+
+    A merge may need files from the quarantine: a good copy, or a sidecar that a crash left there.
+    With `may_come_back`, such files are put back first, as a part of what is asked.
+    """
+    held_files, due = state.held_files, Plan(())
+    if may_come_back and (args.yes or console.can_ask()):
         state.mover.recover()
         state.additions.recover()
-        state.held_files.recheck_all(pool.run)
+    if may_come_back and args.yes:
+        _put_back(state, pool, args, may_come_back)
+    plan = proposed()
+    if may_come_back and not args.yes:
+        due = held_files.due_back(pool.run, may_come_back)
+    shown = replace(plan, steps=(*due.steps, *plan.steps))
+    question = present(shown)
+    if shown.steps and not console.confirmed(args, question):
+        return None
+    if not due.steps:
+        return plan
+    ids = {step.held.id for step in due.steps if isinstance(step, Restore)}
+    _put_back(state, pool, args, lambda held: held.id in ids)
+    plan = proposed()
+    if set(plan.files()) <= set(shown.files()):
+        return plan
+    console.say("With those files back, the plan has changed.")
+    return plan if console.confirmed(args, present(plan)) else None
+
+
+def _put_back(
+    state: StateFolder, pool: Pool, args: Namespace, is_wanted: Callable[[Held], bool]
+) -> None:
+    silent, state.log.listener = (
+        state.log.listener,
+        console.emit if args.json else console.say_event,
+    )
+    state.held_files.recheck_all(pool.run, is_wanted)
+    state.log.listener = silent
+
+
+def question_for(plan: Plan, words_by_action: dict[str, str]) -> str:
+    """Each of the words has braces where the number and size of its files go."""
+    words_by_action = {"restore": "put back {}, from the quarantine"} | words_by_action
+    asked = ((words, files_of(plan, action)) for action, words in words_by_action.items())
+    said = ", and ".join(words.replace("{}", amount(files), 1) for words, files in asked if files)
+    return f"{said[:1].upper()}{said[1:]}?"
 
 
 def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:

@@ -4,10 +4,9 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from dedupd.daemon.consolidate import caches
 from dedupd.daemon.consolidate.drive import Drive
 from dedupd.daemon.consolidate.lacks import Missing
-from dedupd.daemon.consolidate.readings import Repeats, repeats_for
+from dedupd.daemon.consolidate.readings import repeats_for
 from dedupd.daemon.gate.plan import Add
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
@@ -72,11 +71,8 @@ class Choosing:
 
         files = [(each, self._ranked(each.file, each)) for each in wanted if each.file]
         with repeats_for(self.keepers) as repeats:
-            in_turn = sorted(files, key=lambda pair: self._is_in_cache(pair[1]))
-            for done, (missing, file) in enumerate(in_turn, 1):
+            for done, (missing, file) in enumerate(files, 1):
                 progress("looking for repeats", done, len(files))
-                if self._is_thumbnail(file, repeats):
-                    continue
                 digest = file.fingerprint.digest
                 by_digest[digest][file.path] = file
                 link(digest, digest)
@@ -96,16 +92,6 @@ class Choosing:
         untidy = sum(any(hint(step) for hint in hints) for step in steps)
         place = replace(file.place, root=self.drive.turn_of(file.path), untidy=untidy)
         return replace(file, place=place, marks=Mark.SECOND_COPY if missing.keeper else Mark(0))
-
-    def _is_in_cache(self, file: File) -> bool:
-        folder = os.path.dirname(file.path)
-        return caches.is_in_cache(folder, self.drive.steps_to(folder))
-
-    def _is_thumbnail(self, file: File, repeats: Repeats) -> bool:
-        if file.companions or not self._is_in_cache(file):
-            return False
-        near = repeats.near(file.fingerprint, with_similar=True)
-        return caches.shows_one_of(file.fingerprint, (side.fingerprint for side in near))
 
 
 def _is_on_the_drive(file: File) -> bool:

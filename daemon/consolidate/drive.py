@@ -7,17 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.judge import proving
 from dedupd.daemon.library.tags import personal
-from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
-from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, relative
+from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
-from dedupd.index.imaging.files import format_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
@@ -81,9 +80,8 @@ class Drive:
         for parts in sets:
             readable = [[m for m in members.get(path, ()) if not m.problem] for path in parts]
             for folder, files in self.mounted.as_folders(readable).items():
-                if not any(map(is_litter_folder, self.steps_to(folder))):
-                    kept = [path for path in files if not is_litter_file(path)]
-                    self._in_archives.append(Listing(folder, files=kept))
+                kept = [path for path in files if not proving.of_litter(path)]
+                self._in_archives.append(Listing(folder, files=kept))
         self._in_archives.append(problems)
 
     def left_in_archives(self) -> Iterator[Missing]:
@@ -111,12 +109,11 @@ class Drive:
         ]
 
     def is_media(self, path: str) -> bool:
-        member = self.mounted.members.get(path)
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
         if suffix_of(path) in MEDIA_SUFFIXES and not is_apple_double:
             return True
         with suppress(OSError, DedupdError):
-            found = member.format() if member else format_of(path)
+            found = blob.format_of(path)
             by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
             return found not in (None, *by_suffix)
         return False
@@ -138,11 +135,10 @@ def _listings(top: str) -> Iterator[Listing]:
             with os.scandir(listing.folder) as items:
                 for item in items:
                     if item.is_dir(follow_symlinks=False):
-                        if not _is_litter_folder(item):
-                            folders.append(item.path)
+                        folders.append(item.path)
                     elif not item.is_file(follow_symlinks=False):
                         listing.others.append(item.path)
-                    elif not is_litter_file(item.path):
+                    elif not proving.of_litter(item.path):
                         is_archive = without_suffix(item.name) != item.name
                         is_archive &= not item.name.startswith("._")
                         (listing.archives if is_archive else listing.files).append(item.path)
@@ -152,10 +148,6 @@ def _listings(top: str) -> Iterator[Listing]:
         listing.files.sort()
         stack += sorted(folders, reverse=True)
         yield listing
-
-
-def _is_litter_folder(item: os.DirEntry[str]) -> bool:
-    return item.path.endswith(f"/{QUARANTINE}/{RECORDS}") or is_litter_folder(item.name)
 
 
 def looks_unmounted(folder: str) -> bool:

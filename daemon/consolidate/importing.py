@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from dedupd.daemon.consolidate.choosing import Choosing, Chosen
 from dedupd.daemon.consolidate.drive import Drive
 from dedupd.daemon.consolidate.filing import Filing, Targets, families_among
-from dedupd.daemon.consolidate.lacks import Lack, Missing
+from dedupd.daemon.consolidate.lacks import NEEDS_INCLUDE, Missing
 from dedupd.daemon.consolidate.missing import Inventory
 from dedupd.daemon.gate.plan import Add, Plan
 from dedupd.daemon.judge.notes import time_taken
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.planners.choosing import Progress
-from dedupd.daemon.planners.merging import Merging, sidecar_for
+from dedupd.daemon.planners.merging import Merging, completed_sidecar, sidecar_for
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import folded
 from dedupd.daemon.roots.companions import name_beside
@@ -42,7 +42,7 @@ class Asked:
     include: tuple[str, ...] = ()
 
     def leaves_out(self, missing: Missing) -> bool:
-        return missing.why in (Lack.DELETED, Lack.PRIVATE) and missing.why not in self.include
+        return missing.why in NEEDS_INCLUDE and missing.why not in self.include
 
 
 def plan_import(
@@ -61,20 +61,19 @@ def plan_import(
     pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
     homes = _homes_of(pairs, asked.folder, keepers.facts)
     steps = _Importing(drive, keepers.facts, asked, homes).steps(chosen, run_all, progress)
-    return Plan(tuple(steps), rules=rules, command="import"), chosen
+    plan = Plan(tuple(steps), rules=rules, command="import")
+    return replace(plan, library=library.folders, sources=drive.tops), chosen
 
 
 def _sidecars_for_known(inventory: Inventory, chosen: Chosen, run_all: RunAll) -> list[Add]:
-    """The library may have a picture and its JSON, but no XMP, as after an import was cut short."""
+    """The library may have a picture and its JSON, but not its facts as XMP, after a crash."""
     facts, catalog = inventory.readings.keepers.facts, inventory.readings.keepers.catalog
     changing = {step.companion_of or step.path for step in chosen.for_library}
     with_json = (s for s in inventory.safe.values() if ".json" in map(suffix_of, s.companions))
 
     def sidecar(path: str) -> Task[Add | None]:
         if (entry := catalog.entry(path)) and (fingerprint := catalog.picture(entry.picture)):
-            file = facts.of_entry(entry, fingerprint)
-            if file.place.is_writable and not (file.sidecar or os.path.lexists(path + ".xmp")):
-                return (yield from sidecar_for(file, path))
+            return (yield from completed_sidecar(facts.of_entry(entry, fingerprint)))
         return None
 
     found = run_all(map(sidecar, sorted({safe.keeper for safe in with_json} - changing)))

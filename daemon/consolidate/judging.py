@@ -3,26 +3,33 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from dedupd.daemon.consolidate import caches
 from dedupd.daemon.consolidate.drive import Drive, Listing
-from dedupd.daemon.consolidate.lacks import Lack, Missing, Safe
+from dedupd.daemon.consolidate.lacks import NEEDS_INCLUDE, Lack, Missing, Safe
 from dedupd.daemon.consolidate.library import Library, WipedToo
 from dedupd.daemon.consolidate.readings import Readings
-from dedupd.daemon.judge import notes
+from dedupd.daemon.judge import notes, proving
 from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.judge.keeper_search import Options
-from dedupd.daemon.policy import policy
+from dedupd.daemon.library.folder_notes import listed_for
 from dedupd.daemon.policy.discarded import is_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.roots import previews
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.damage.health import Fault, Health
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
+from dedupd.index.match import matching
 from dedupd.index.records import Trait
 
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+_MOST_ORIGINALS = 256
 _WITHHELD = {
     Lack.DELETED: "it was deleted, and is imported only with --include deleted",
     Lack.PRIVATE: "it was hidden or locked, and is imported only with --include private",
@@ -47,7 +54,8 @@ class Judge:
     library: Library
     readings: Readings
     wiped_too: WipedToo
-    known_safe: Mapping[str, Safe]  # these are not judged again
+    known_safe: Mapping[str, Safe]  # these are not judged again while their proofs hold
+    _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
 
     def other(self, path: str, reason: str) -> Missing:
         return Missing(path, Lack.DELETED if self._is_in_trash(path) else Lack.OTHER, reason)
@@ -59,19 +67,13 @@ class Judge:
     def picture(self, path: str, related: tuple[str, ...]) -> Task[Judged]:
         """`related` are the files that its name ties to it, whether they are its own or not."""
         found, with_it = Judged([path]), set[str]()
-        try:
-            outcome = self.known_safe.get(path) or (yield from self._outcome(path, with_it))
-        except StoreError:
-            raise
-        except (DedupdError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else None
-            outcome = Missing(path, Lack.UNREADABLE, cause or text.cause(error))
+        outcome = yield from self._outcome(path, with_it)
         if isinstance(outcome, Safe):
             found.safe[path] = outcome
             found.paths += outcome.companions
         else:
             found.missing.append(outcome)
-            why = outcome.why if outcome.why in (Lack.ELSEWHERE, *_WITHHELD) else Lack.NEW
+            why = outcome.why if outcome.why in (Lack.ELSEWHERE, *NEEDS_INCLUDE) else Lack.NEW
             why = Lack.ADDS if outcome.keeper and why is Lack.NEW else why
             if outcome.file:
                 own = [each.path for each in outcome.file.companions]
@@ -90,75 +92,113 @@ class Judge:
 
     def _outcome(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         """Adds to `twinned` the companions that the library has, though it lacks the picture's."""
+        if (known := self.known_safe.get(path)) and known.proof.seen.is_unchanged():
+            return known
+        try:
+            return (yield from self._compared(path, twinned))
+        except StoreError:
+            raise
+        except (DedupdError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else None
+            return Missing(path, Lack.UNREADABLE, cause or text.cause(error))
+
+    def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         read = yield from self.readings.read(path)
         file, has = self.readings.file(path, read), self.library.has
-        decision = yield from self._search(file, has)
-        if decision and not decision.objections:
-            return (yield from self._safe(decision))
-        is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
-        if not file.companions and (yield from self._is_thumbnail(file)):
-            return Safe("")
+        decision, proof = yield from self._search(file, has)
+        if decision and proof:
+            return (yield from self._safe(decision, proof))
         lack = _lack_of(file, decision, read.problem)
+        if not file.companions and (as_preview := (yield from self._as_preview(file, lack))):
+            return as_preview
         if decision and lack.keeper:
             twinned.update(decision.twins.keys() & {c.path for c in file.companions if not c.tags})
         if decision and any(each.why is Why.KEEPER_IN_STORE for each in decision.objections):
             lack = replace(lack, would_count_if_preferred=True)
         if withheld := Lack.DELETED if self._is_in_trash(path) else notes.withheld(file):
             return replace(lack, why=Lack(withheld), reason=_WITHHELD[Lack(withheld)])
+        is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
         if is_copy or all(has(root.path) for root in self.readings.keepers.roots.active):
             return lack
-        outside = yield from self._search(file, lambda path: not has(path))
-        if outside and not outside.objections:
+        _, outside = yield from self._search(file, lambda path: not has(path))
+        if outside:
             reason = "its only other copy is outside the library"
-            found = Missing(path, Lack.ELSEWHERE, reason, outside.keeper.path, file)
+            found = Missing(path, Lack.ELSEWHERE, reason, outside.keeper, file)
             return replace(found, would_count_if_preferred=True)
         return lack
 
-    def _safe(self, decision: Decision) -> Task[Safe]:
+    def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""
-        first = decision.keeper
+        first, facts = decision.keeper, self.readings.keepers.facts
         if self.library.temporary_folder_of(first):
-            places = self.readings.keepers.facts.places
 
             def is_lasting(path: str) -> bool:
-                there = replace(first, place=places.of(os.path.dirname(path)))
+                there = replace(first, place=facts.places.of(os.path.dirname(path)))
                 return self.library.has(path) and not self.library.temporary_folder_of(there)
 
-            other = yield from self._search(decision.file, is_lasting)
-            decision = other if other and not other.objections else decision
+            other, its_proof = yield from self._search(decision.file, is_lasting)
+            if other and its_proof:
+                decision, proof = other, its_proof
+
+        def said_of(path: str) -> set[object]:
+            said = listed_for(path, facts.family_of(path).folder_files)
+            return {each for each in said if each.label}
+
+        file, twins = decision.file, decision.twins
+        media = (path for path in twins if self.drive.is_media(path))
         return Safe(
-            decision.keeper.path,
-            tuple(each.path for each in decision.file.companions),
+            proof,
+            tuple(each.path for each in file.companions),
+            tuple(p for p in media if said_of(p) <= {*file.listed, *said_of(twins[p])}),
             self.library.temporary_folder_of(decision.keeper),
-            decision.comparison.likely,
         )
 
-    def _search(self, file: File, is_wanted: Callable[[str], bool]) -> Task[Decision | None]:
+    def _search(
+        self, file: File, is_wanted: Callable[[str], bool]
+    ) -> Task["tuple[Decision | None, Proof | None]"]:
         def is_passed_over(path: str) -> bool:
             return not is_wanted(path) or self.wiped_too.has(path, apart_from=file.path)
 
         keepers = self.readings.keepers.using(Options(passed_over=is_passed_over))
         return keepers.read_again_for(file, self.library.rules)
 
-    def _is_thumbnail(self, file: File) -> Task[bool]:
-        """Whether it is in a cache, and the picture that it shows exists."""
-        folder, keepers = os.path.dirname(file.path), self.readings.keepers
-        if not caches.is_in_cache(folder, self.drive.steps_to(folder)):
-            return False
-        original = caches.original_by_name(file.path)
-        if original and caches.is_whole((yield from self.readings.read(original)).fingerprint):
-            return True
-        alike = keepers.using(Options(with_similar=True)).pairs(file.fingerprint, "")
-        for candidate, entry in alike:
-            if (
-                caches.shows_one_of(file.fingerprint, [candidate.fingerprint])
-                and self.library.has(entry.path)
-                and not self.wiped_too.has(entry.path, apart_from="")
-            ):
-                place = keepers.facts.of_entry(entry, candidate.fingerprint).place
-                if not policy.why_keeps_nothing(place, self.library.rules):
-                    return True
-        return False
+    def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
+        """None if it is to be judged like any other picture."""
+        if previews.is_a_desktops(file.path):
+            return replace(lack, why=Lack.SYSTEM, reason="it is in a desktop's thumbnail cache")
+        path = previews.original_of(file.path)
+        if not path or not is_within_any(path, self.drive.tops):
+            return None
+        outcome, name = (yield from self._of_original(path)), os.path.basename(path)
+        if isinstance(outcome, Missing) and not outcome.file:
+            return None
+        original = self.readings.file(path, (yield from self.readings.read(path)))
+        is_edit = previews.may_be_an_edit(file.path) and not _looks_like(file, original)
+        stands_alone = is_edit or not proving.is_whole(original)
+        if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
+            reason = f"it is a preview of {name}; {outcome.reason}"
+            return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
+        if stands_alone:
+            return None
+        if isinstance(outcome, Safe):
+            if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
+                return Safe(proof)
+        elif (yield from proving.is_thumbnail_of(file, original)):
+            return Missing(file.path, outcome.why, f"it is a thumbnail of {name}")
+        reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"
+        return replace(lack, why=Lack.SYSTEM, reason=reason)
+
+    def _of_original(self, path: str) -> Task[Safe | Missing]:
+        """A program draws several previews of each picture."""
+        if not (outcome := self._originals.get(path)):
+            if len(self._originals) > _MOST_ORIGINALS:
+                self._originals.clear()
+            outcome = self._originals[path] = yield from self._outcome(path, set())
+        return outcome
+
+
+def _looks_like(preview: File, original: File) -> bool:
+    return matching.relate(preview.fingerprint, 0, original.fingerprint).may_be_copy()
 
 
 def _is_same_picture(decision: Decision) -> bool:

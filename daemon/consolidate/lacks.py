@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from dedupd.daemon.policy.files import File
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
 
 
 class Lack(StrEnum):
@@ -15,8 +19,12 @@ class Lack(StrEnum):
     ELSEWHERE = "elsewhere"
     DELETED = "deleted"
     PRIVATE = "private"
+    SYSTEM = "system"
     OTHER = "other"
     UNREADABLE = "unreadable"
+
+
+NEEDS_INCLUDE = Lack.DELETED, Lack.PRIVATE, Lack.SYSTEM  # `import` takes these only if asked to
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +52,13 @@ class Missing:
 class Safe:
     """A picture whose keeper holds everything that it and its companions do."""
 
-    keeper: str  # empty for a thumbnail, which needs none
+    proof: "Proof"
     companions: tuple[str, ...] = ()
+    # Of those, the clips and RAW files for which the library has all that their folder's notes say.
+    described: tuple[str, ...] = ()
     temporary_folder: str = ""
-    is_likely: bool = False
+
+    @property
+    def keeper(self) -> str:
+        """Empty for a thumbnail, of which the library has no copy."""
+        return "" if self.proof.kind == "thumbnail" else self.proof.keeper

@@ -4,12 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from dedupd.daemon.consolidate.drive import Drive, Listing, looks_unmounted
 from dedupd.daemon.consolidate.judging import Judge, Judged
 from dedupd.daemon.consolidate.lacks import Lack, Missing, Safe
 from dedupd.daemon.consolidate.library import Library, WipedToo
 from dedupd.daemon.consolidate.readings import Readings
+from dedupd.daemon.consolidate.vouched import Vouched
+from dedupd.daemon.judge import proving
 from dedupd.daemon.library.folder_notes import pictures_covering
 from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.roots.companion_names import rank_of
@@ -38,7 +41,7 @@ class Inventory:
     drive: Drive
     library: Library
     readings: Readings
-    # Kept only for an import. What is in it already is not judged again.
+    # Kept only for an import. What is in it is not judged again while its proof holds.
     safe: dict[str, Safe] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
     _judge: Judge = field(init=False)
@@ -51,12 +54,19 @@ class Inventory:
         roots = [root.path for root in keepers.roots.active]
         wiped_too = WipedToo(self.drive, roots)
         self._judge = Judge(self.drive, self.library, self.readings, wiped_too, self.safe)
+        archives = {member.archive for member in self.drive.mounted.members.values()}
+        filled, empty = set(map(self.drive.turn_of, archives)), []
         for listing in self.drive.listings():
             wiped_too.add(listing)
             tally.files += len(listing.files) + len(listing.others)
             tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
+            if listing.files or listing.others:
+                filled.add(self.drive.turn_of(listing.folder))
+            elif looks_unmounted(listing.folder) and not _is_on_a_drive(listing.folder):
+                empty.append(listing.folder)
+        empty += [top for turn, top in enumerate(self.drive.tops) if turn not in filled]
         listed = set[str]()
-        for found in self._findings(run_all, progress, listed):
+        for found in chain(self._findings(run_all, progress, listed), self._unplugged(empty)):
             if found.path not in listed:
                 listed.add(found.path)
                 tally.lacks[found.why] += 1
@@ -66,14 +76,17 @@ class Inventory:
                 yield found
 
     def _findings(self, run_all: RunAll, progress: Progress, listed: set[str]) -> Iterator[Missing]:
-        yield from self._unplugged()
+        vouched, described = Vouched(), set[str]()
         answered, lists, done = set[str](), dict[str, list[str]](), 0
         for judged in run_all(task for each in self.drive.listings() for task in self._tasks(each)):
             if isinstance(judged, Exception):
                 raise judged
             answered.update(judged.paths)
             yield from judged.missing
-            self._count(judged.safe)
+            self._count(judged)
+            for safe in judged.safe.values():
+                vouched.add(safe.proof)
+                described.update(safe.described)
             if listing := judged.ended:
                 for path in (each for each in listing.files if each not in answered):
                     pictures = pictures_covering(path)
@@ -88,27 +101,34 @@ class Inventory:
             done += len(judged.safe) + len(judged.missing)
             progress("checking", done, self.tally.files)
         yield from self.drive.left_in_archives()
+        for path in vouched.lapsed():
+            reason = "it or the library's copy changed while dedupd was checking; run this again"
+            yield Missing(path, Lack.NEW, reason)
         for path, pictures in lists.items():
             if not listed.isdisjoint(pictures):
                 yield Missing(path, Lack.ADDS, "it describes pictures that are listed here")
+            elif not proving.of_folder_notes(path, lambda p: p in vouched or p in described):
+                yield self._judge.other(path, "it says more than the library's files do")
 
-    def _count(self, safe: dict[str, Safe]) -> None:
-        for path, each in safe.items():
+    def _count(self, judged: Judged) -> None:
+        for path, each in judged.safe.items():
             self.tally.thumbnails += not each.keeper
             if each.temporary_folder:
                 self.tally.temporary_folders[each.keeper] = each.temporary_folder
-            if each.is_likely:
+            if each.proof.kind == "choice":
                 self.tally.likely[path] = each.keeper
         if self.readings.keeps_all:
-            self.safe |= safe
+            self.safe |= judged.safe
+            for lack in judged.missing:
+                self.safe.pop(lack.path, None)
 
-    def _unplugged(self) -> Iterator[Missing]:
+    def _unplugged(self, empty: list[str]) -> Iterator[Missing]:
+        """A drive that is not mounted looks like a folder with no files."""
         offline, tops = self.readings.keepers.roots.offline_places(), self.drive.folders
-        known = (place for place in offline if is_within_any(place, tops))
-        for folder in dict.fromkeys([*known, *filter(looks_unmounted, tops)]):
-            if os.path.isdir(folder) and not os.listdir(folder):
-                reason = "it is empty, as if its drive were not mounted"
-                yield Missing(folder, Lack.UNREADABLE, reason)
+        known = (p for p in offline if is_within_any(p, tops) and os.path.isdir(p))
+        for path in (*(folder for folder in known if not os.listdir(folder)), *empty):
+            unmounted = ", as if its drive were not mounted" if os.path.isdir(path) else ""
+            yield Missing(path, Lack.UNREADABLE, f"it is empty{unmounted}")
 
     def _tasks(self, listing: Listing) -> Iterator[Task[Judged]]:
         """Stills first, and then the RAW files and clips that belong to none."""
@@ -120,6 +140,11 @@ class Inventory:
         self._claimed.difference_update(listing.files)
         problems = [Missing(path, Lack.UNREADABLE, why) for path, why in listing.problems]
         yield _given(Judged(missing=problems, ended=listing))
+
+
+def _is_on_a_drive(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    return parent != "/" and os.path.ismount(parent)
 
 
 def _given(judged: Judged) -> Task[Judged]:

@@ -120,10 +120,8 @@ class Repeats:
             picture = self._catalog.add_picture(side.fingerprint)
             self._catalog.put(Entry(side.path, blob.stamp_of(side.path), picture, 0))
 
-    def near(self, fingerprint: Fingerprint, with_similar: bool = False) -> list[Side]:
-        digests = (
-            each.fingerprint.digest for each in self._keepers.near(fingerprint, with_similar)
-        )
+    def near(self, fingerprint: Fingerprint) -> list[Side]:
+        digests = (each.fingerprint.digest for each in self._keepers.near(fingerprint, False))
         return [self.sides[each] for each in digests if each != fingerprint.digest]
 
 

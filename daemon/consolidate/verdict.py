@@ -16,6 +16,7 @@ _COUNTED = {
     Lack.ELSEWHERE: "with a copy only outside the library",
     Lack.DELETED: "deleted",
     Lack.PRIVATE: "private",
+    Lack.SYSTEM: "made by a program",
     Lack.OTHER: "not a picture or a video",
     Lack.UNREADABLE: "unreadable",
 }
@@ -30,18 +31,16 @@ def verdict_on(inventory: Inventory) -> Iterator[str]:
         sources = " and ".join(sorted(tally.lacking_sources))
         yield f"All the files that were not found are in {sources}."
     if tally.lacks and not tally.files:
-        yield f"Do not wipe {name}: it could not be read, or compared with {library}."
+        yield f"Do not wipe {name}: no file could be read there. If it is a drive, is it mounted?"
     elif tally.lacks:
         counts = (
             f"{tally.lacks[why]:,} {words}" for why, words in _COUNTED.items() if tally.lacks[why]
         )
         lacking = f"{tally.lacks.total():,} of {files} ({', '.join(counts)})"
         yield f"Do not wipe {name}: {lacking} could not be found in {library}."
-    elif tally.files:
+    else:
         trust = ", if the likely re-encodes are what they seem" if tally.likely else ""
         yield f"It is safe to wipe {name}: {library} has all that is in its {files}{trust}."
-    else:
-        yield f"There are no files in {name}. If it is a drive, check that it is mounted."
 
 
 def _notes(tally: Tally) -> Iterator[str]:
@@ -50,7 +49,7 @@ def _notes(tally: Tally) -> Iterator[str]:
         yield f"{'likely':10} {blob.true_path(path)} ({reason})"
     if tally.thumbnails:
         thumbnails = text.count(tally.thumbnails, "thumbnail")
-        yield f"Skipped {thumbnails}, because the full pictures exist."
+        yield f"Skipped {thumbnails}, because the library has their originals."
     if temporary := Counter(tally.temporary_folders.values()):
         named = [folder for folder, _ in temporary.most_common(_MOST_FOLDERS)]
         folders = ", ".join(named + (["and others"] if len(temporary) > len(named) else []))
@@ -59,6 +58,8 @@ def _notes(tally: Tally) -> Iterator[str]:
             f"is named like a backup or a download ({folders}). Before you delete that folder, "
             "move its pictures somewhere else in the library."
         )
+    if tally.lacks[Lack.SYSTEM]:
+        yield "To take the previews that programs have made, import with --include system."
     if tally.lacks[Lack.OTHER]:
         yield "dedupd copies and looks for pictures and videos only. Save the other files yourself."
     if tally.would_prefer_help:

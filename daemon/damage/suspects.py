@@ -13,7 +13,7 @@ from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match.related import related, verdict_on
-from dedupd.index.records import Entry, Fingerprint, Stamp, Trait
+from dedupd.index.records import NOT_WHOLE, Entry, Fingerprint, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -57,7 +57,7 @@ def settle_suspects(scrub: Scrub, run_all: RunAll) -> None:
         health = Health.of(fingerprint)
         if health.earlier or health.fault is Fault.TWIN:
             suspects.add(picture)
-        is_flawed = fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE)
+        is_flawed = fingerprint.traits & NOT_WHOLE
         if health.awaits_full_decode or (is_flawed and not fingerprint.health):
             unexamined.append(picture)
     for settle, pictures in ((_examine, unexamined), (_compare_with_twins, sorted(suspects))):

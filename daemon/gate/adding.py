@@ -2,21 +2,26 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
 
 from dedupd.daemon.gate import merged_facts
 from dedupd.daemon.gate.holding import CheckedHold, Holding
 from dedupd.daemon.gate.plan import Add, Hold, Plan, Remove
-from dedupd.daemon.judge.proof import Proof, read_now
+from dedupd.daemon.judge import proving
 from dedupd.daemon.library.facts import Facts
-from dedupd.daemon.library.tags import personal, tags_of
+from dedupd.daemon.library.tags import tags_of
 from dedupd.daemon.policy.objections import RefusedError, Why, because
 from dedupd.daemon.quarantine.additions import Additions, NewFile, Staged
 from dedupd.daemon.quarantine.batches import Batch, Made, archive_stamp
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.quarantine.roles import OldSidecar
+from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
+from dedupd.daemon.sources.contents import contents_of
 from dedupd.daemon.system.errors import all_of, each_of, only
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison, Kind
@@ -25,14 +30,17 @@ from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.records import Fingerprint, Trait
 
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
 
 @dataclass(frozen=True, slots=True)
 class CheckedAdd:
     """A step, with what was read of the files that it is made from or replaces."""
 
     step: Add
-    read: Proof
-    replaced: CheckedHold | None
+    read: Snapshot
+    replaced: "CheckedHold | Proof | None"  # a poorer picture, or the proof for an old sidecar
 
 
 class Adding:
@@ -48,7 +56,7 @@ class Adding:
         batch: Batch,
     ) -> None:
         self._facts, self._mover, self._additions = facts, mover, additions
-        self._holding, self._batch = holding, batch
+        self._holding, self._batch, self._reader = holding, batch, SourceReader()
         replacing = (step for step in plan.steps if isinstance(step, Add))
         self._replaced = {
             step.path: step.replaces.decision.file.path
@@ -60,12 +68,16 @@ class Adding:
         old = step.replaces
         if not self._facts.roots.is_online(step.path):
             raise DedupdError(f"{step.path} is not in an indexed folder that is online")
-        replaced = (yield from self._holding.check(old, True)) if isinstance(old, Hold) else None
-        needed = [
-            *step.made_from,
-            *([step.path, step.companion_of] if isinstance(old, bytes) else []),
-        ]
-        return CheckedAdd(step, (yield from read_now(needed, step.size)), replaced)
+        replaced: CheckedHold | Proof | None = None
+        if isinstance(old, Hold):
+            replaced = yield from self._holding.check(old, True)
+        elif old is not None:
+            new = step.data or b""
+            replaced = yield from proving.of_replaced_sidecar(step.path, step.companion_of, new)
+            if not replaced:
+                raise ChangedError(step.path)
+            replaced.seen.require(step.path, hashlib.sha256(old).digest())
+        return CheckedAdd(step, (yield from self._reader.read(step.made_from, step.size)), replaced)
 
     def commit(self, checked: list[CheckedAdd]) -> list[str | Exception]:
         """A step that replaces a file comes alone. Copying takes no lock, since it may be long."""
@@ -114,10 +126,11 @@ class Adding:
 
     def _replace(self, checked: CheckedAdd, staged: Staged) -> str:
         """The old file goes to the quarantine just before, and comes back if nothing follows."""
-        if checked.replaced:
+        assert checked.replaced
+        if isinstance(checked.replaced, CheckedHold):
             held = only(self._holding.hold([checked.replaced]))
         else:
-            held = self._hold_sidecar(checked.step, checked.read)
+            held = self._hold_sidecar(checked.step, checked.replaced)
         try:
             self._batch.note([_made(checked, staged, held.id)])
             path = only(self._publish([checked.step], [staged]))
@@ -129,18 +142,16 @@ class Adding:
             self._mover.relink(held.with_successor_in_place())
         return path
 
-    def _hold_sidecar(self, step: Add, read: Proof) -> Held:
+    def _hold_sidecar(self, step: Add, proof: "Proof") -> Held:
         path = step.path
-        assert isinstance(step.replaces, bytes)
-        read.require(path, hashlib.sha256(step.replaces).digest())
         sidecar = self._facts.companion(path)
         if sidecar.is_kept or sidecar.is_link or sidecar.is_excluded:
             raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(path)))
-        bare = Fingerprint(read.digests[path], len(step.replaces), Format.UNKNOWN, Trait.EXACT_ONLY)
-        part = read.part(path, step.companion_of, path, "")
+        part = proof.seen.part(path, step.companion_of, path, "")
+        bare = Fingerprint(part.digest, part.size, Format.UNKNOWN, Trait.EXACT_ONLY)
         why = Comparison(Kind.COPY, next(step.files()).reason)
         held = self._holding.record([part], OldSidecar(path), bare, why)
-        return only(self._holding.move([Move(held, read.stamps)]))
+        return only(self._holding.move([Move(held, proof)]))
 
 
 def _without_orphans(
@@ -156,7 +167,9 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
     step = checked.step
     sources = {path: checked.read.digests[path] for path in step.made_from}
     sources |= {step.source: staged.digest} if step.source else {}
-    archives = filter(None, map(blob.archive_of, sources))
+    members = defaultdict(list)
+    for path in filter(blob.is_member, sources):
+        members[blob.archive_of(path)].append(sources[path])
     return Made(
         path=step.path,
         digest=staged.digest,
@@ -166,62 +179,37 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
         alone=step.replaces is None and not step.companion_of,
         family=step.family,
         replaced=replaced,
-        archives={path: archive_stamp(path) for path in archives},
+        archives={path: archive_stamp(path) for path in members},
+        members=dict(members),
     )
 
 
-@dataclass(frozen=True, slots=True)
 class Removing:
-    """Carries out Remove steps, which delete a file only while it is certain to be a spare."""
+    """Carries out Remove steps, which delete a file only while it is proven to be a spare."""
 
-    _facts: Facts
-    _mover: Mover
-    _additions: Additions
+    def __init__(self, facts: Facts, mover: Mover, additions: Additions) -> None:
+        self._facts, self._mover, self._additions = facts, mover, additions
+        self._reader, self._contents_of = SourceReader(), cache(contents_of)
 
-    def check(self, step: Remove) -> Task[tuple[Remove, list[Proof]]]:
-        together, proofs = {made.path for made in step.made}, list[Proof]()
+    def check(self, step: Remove) -> Task[tuple[Remove, "list[Proof]"]]:
+        together, proofs = {made.path for made in step.made}, []
         for made in step.made:
             beside = self._facts.families.of(made.path).companions if made.alone else ()
             if gained := [path for path in beside if path not in together]:
                 raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
-            proofs += yield from self._prove_spare(made)
+            old = self._facts.held_table.get(made.replaced) if made.replaced else None
+            proof = yield from proving.of_added_file(made, old, self._reader, self._contents_of)
+            proofs.append(proof)
         return step, proofs
 
-    def commit(self, checked: list[tuple[Remove, list[Proof]]]) -> list[str | Exception]:
+    def commit(self, checked: list[tuple[Remove, "list[Proof]"]]) -> list[str | Exception]:
         with self._mover.exclusive():
             return each_of(checked, lambda each: self._remove(each[0], each[1]))
 
-    def _remove(self, step: Remove, proofs: list[Proof]) -> str:
-        for proof in proofs:
-            proof.require_unchanged()
+    def _remove(self, step: Remove, proofs: "list[Proof]") -> str:
         if any(self._facts.companion(made.path).is_kept for made in step.made):
             raise RefusedError(because(Why.KEPT))
-        self._additions.remove(step.made)
+        self._additions.remove(step.made, proofs)
         for made in (made for made in step.made if made.path.lower().endswith(".xmp")):
             merged_facts.forget(self._facts.catalog.store, made.path, made.digest)
         return ""
-
-    def _prove_spare(self, made: Made) -> Task[list[Proof]]:
-        """It is unchanged, and so is all that it was made from and all that it replaced."""
-        ours = yield from read_now([made.path], made.size)
-        old = self._facts.held_table.get(made.replaced) if made.replaced else None
-        inherited = [tags_of(path) for path in made.sources if os.path.lexists(path)]
-        inherited += [personal(each.extended) for each in (old.attributes[:1] if old else ())]
-        if ours.digests[made.path] != made.digest or tags_of(made.path).difference(*inherited):
-            raise RefusedError(because(Why.EDITED))
-        if archive := made.lost_archive():
-            raise RefusedError(because(Why.SOURCE_GONE, archive))
-        sources, proofs = dict(made.sources), [ours]
-        if made.replaced:
-            if not old:
-                raise RefusedError(because(Why.SOURCE_GONE, "the file that it replaced"))
-            sources |= {part.held: part.digest for part in old.parts}
-        for source, digest in sources.items():
-            try:
-                proofs.append(read := (yield from read_now([source], made.size)))
-                read.require(source, digest)
-                if read.stamps[source] == ours.stamps[made.path]:
-                    raise ChangedError(source)
-            except (NotADirectoryError, ChangedError):
-                raise RefusedError(because(Why.SOURCE_GONE, source)) from None
-        return proofs

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from dedupd.daemon.gate.adding import Adding, Removing
@@ -20,6 +20,7 @@ from dedupd.daemon.gate.plan import (
     Share,
     Step,
 )
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.held_keepers import HeldKeepers, Proven
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
@@ -31,6 +32,7 @@ from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.system import kernel
 from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import RunAll, Task
 
@@ -79,30 +81,39 @@ class Gate:
                 results = all_of([checked for _, checked in group], commit)
                 yield from zip((step for step, _ in group), results, strict=True)
         if plan.emptied and batch.key:
-            self._remove_folders(plan.emptied, batch)
+            self._remove_folders(plan, batch)
 
-    def _remove_folders(self, folders: tuple[str, ...], batch: Batch) -> None:
+    def _remove_folders(self, plan: Plan, batch: Batch) -> None:
         """A folder that cannot be removed simply stays."""
         roots = self.keepers.roots
+        planned = (file.path for file in plan.files() if file.action == "move")
+        moved = {path for path in planned if not os.path.lexists(path)}
 
         def noted(folder: str) -> Emptied:
             if not (root := roots.of(os.path.dirname(folder))) or not roots.is_online(folder):
                 raise ChangedError(folder)
             return emptied.noted(folder, root.path, self.quarantine_for(root.path), new_id())
 
-        def remove(noted: list[Emptied]) -> list[str | Exception]:
+        def remove(each: Emptied) -> str:
+            with os.scandir(each.folder) as listing:
+                found = [proving.of_leftovers(item, moved) for item in listing]
+            if None in found:
+                raise ChangedError(each.folder)
+            return emptied.remove(each, [proof for proofs in found for proof in proofs or ()])
+
+        def remove_all(noted: list[Emptied]) -> list[str | Exception]:
             batch.note(noted)
-            return each_of(noted, emptied.remove)
+            return each_of(noted, remove)
 
         with self.mover.exclusive():
-            all_of(each_of(folders, noted), remove)
+            all_of(each_of(plan.emptied, noted), remove_all)
 
     def _handlers(self, plan: Plan, batch: Batch) -> dict[type[Step], _Handler]:
         facts = self.keepers.facts
         holding = Holding(self.keepers, self.mover, self.quarantine_for, plan, batch)
         adding = Adding(facts, self.mover, self.additions, holding, plan, batch)
         removing = Removing(facts, self.mover, self.additions)
-        return {
+        handlers: dict[type[Step], _Handler] = {
             Hold: _Handler(holding.check, holding.commit),
             Add: _Handler(adding.check, adding.commit),
             Remove: _Handler(removing.check, removing.commit),
@@ -110,6 +121,10 @@ class Gate:
             Restore: _Handler(_unchecked, lambda steps: self._restore(steps, plan.by)),
             RestoreStray: _Handler(_unchecked, lambda steps: each_of(steps, self._return_stray)),
             Share: _Handler(_unchecked, lambda steps: each_of(steps, _share)),
+        }
+        return {
+            kind: _Handler(partial(_checked_in_bounds, plan, check), commit)
+            for kind, (check, commit) in handlers.items()
         }
 
     def _restore(self, steps: list[Restore], by: str) -> list[str | Exception]:
@@ -148,17 +163,24 @@ class Gate:
             held, proof = proven
             if not all(is_online(os.path.dirname(part.keeper)) for part in held.parts):
                 raise RefusedError(because(Why.KEEPER_LOST))
-            proof.require_unchanged()
+            proof.require_valid_for()
             return proven
 
         def purge(proven: list[Proven]) -> list[str | Exception]:
-            batch.note_purge(digest for _, proof in proven for digest in proof.digests.values())
+            batch.note_purge(each for _, proof in proven for each in proof.seen.digests.values())
             for quarantine in {held.quarantine for held, _ in proven if batch.is_purge}:
                 emptied.delete_litter(quarantine)
-            return self.mover.purge([Move(held, proof.stamps) for held, proof in proven], by)
+            return self.mover.purge([Move(held, proof) for held, proof in proven], by)
 
         with self.mover.exclusive():
             return all_of(each_of(checked, still_true), purge)
+
+
+def _checked_in_bounds(plan: Plan, check: Callable[[Any], Task[Any]], step: Step) -> Task[Any]:
+    for file in step.files() if plan.command == "import" else ():
+        if is_within_any(file.path, plan.sources) or not is_within_any(file.path, plan.library):
+            raise RefusedError(because(Why.OUTSIDE_LIBRARY, file.path))
+    return (yield from check(step))
 
 
 def _unchecked(step: _Step) -> Task[_Step]:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Plan, Restore
 from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version
 from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
-from dedupd.daemon.judge.proof import Proof
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
@@ -19,6 +19,11 @@ from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, below
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+Run = Callable[[Task[Any]], Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,11 @@ class HeldFiles:
 
     def recheck(self, held: Held, options: Options) -> Task[None]:
         """Finds a held file a keeper, or puts it back. Called when its keeper or folder changes."""
+        if step := (yield from self._judged_again(held, options)):
+            yield from self.gate.run(Plan((step,), "daemon"))
+
+    def _judged_again(self, held: Held, options: Options) -> Task[Restore | None]:
+        """Brings its record up to date, and gives the step that puts it back if it is needed."""
         if held.relies_on:
             # A merge holds a file and adds its successor under one lock; never judge in between.
             with self.mover.exclusive():
@@ -71,17 +81,19 @@ class HeldFiles:
                 held = recorded
         lead, finder = held.lead, HeldKeepers(self.keepers.using(options), self.held_table)
         if not any(os.path.lexists(part.held) for part in held.parts):
-            return self.mover.write_off(held)
+            self.mover.write_off(held)
+            return None
         if not os.path.lexists(lead.held):
-            return (yield from self._put_back(held, "its picture has left the quarantine"))
+            return Restore(held, "its picture has left the quarantine")
         if isinstance(held.role, Choice):
-            return (yield from self._recheck_choice(held, held.role, finder))
+            yield from self._recheck_choice(held, held.role, finder)
+            return None
         if held.awaited:
             if not os.path.lexists(held.awaited):
-                return (yield from self._put_back(held, "nothing has taken its place"))
+                return Restore(held, "nothing has taken its place")
             self.mover.relink(held := held.with_successor_in_place())
         if late := self._late_companion(held):
-            return (yield from self._put_back(held, f"{late} has arrived beside it", True))
+            return Restore(held, f"{late} has arrived beside it", as_arrival=True)
         if self._keeper_is_merely_offline(held):
             return None
         found = yield from finder.prove(held, trust_record=True)
@@ -91,11 +103,12 @@ class HeldFiles:
             self.mover.relink(given_up)
         elif not (self._keeper_is_merely_offline(held) or self._has_later_version(held)):
             lost = f"its keeper {lead.keeper} is gone or has changed"
-            yield from self._put_back(held, lost if found.why is Why.KEEPER_LOST else str(found))
+            return Restore(held, lost if found.why is Why.KEEPER_LOST else str(found))
+        return None
 
-    def _note(self, held: Held, proven: Held, proof: Proof) -> None:
+    def _note(self, held: Held, proven: Held, proof: "Proof") -> None:
         with self.mover.exclusive():
-            proof.require_unchanged()
+            proof.require_valid_for()
             if proven != held:
                 self.mover.relink(proven)
 
@@ -109,13 +122,31 @@ class HeldFiles:
         if (followed := replace(finder.followed(held), rules=held_rules_version())) != held:
             self.mover.relink(followed)
 
-    def _put_back(self, held: Held, reason: str, as_arrival: bool = False) -> Task[None]:
-        yield from self.gate.run(Plan((Restore(held, reason, as_arrival),), "daemon"))
-
-    def recheck_all(self, run: Callable[[Task[None]], None]) -> None:
+    def recheck_all(self, run: Run, is_wanted: Callable[[Held], bool] = lambda _: True) -> None:
         """For commands. A running daemon does this itself. What fails stays marked."""
+        for held, times in self._marked():
+            with suppress(DedupdError, OSError):
+                if is_wanted(held):
+                    run(self.recheck(held, Options()))
+                    self.held_table.clear_recheck(held.id, times)
+
+    def due_back(self, run: Run, is_wanted: Callable[[Held], bool]) -> Plan:
+        """What `recheck_all` would put back. No file moves."""
+        steps = []
+        for held, times in self._marked():
+            with suppress(DedupdError, OSError):
+                if not is_wanted(held):
+                    continue
+                if step := run(self._judged_again(held, Options())):
+                    steps.append(step)
+                else:
+                    self.held_table.clear_recheck(held.id, times)
+        return Plan(tuple(steps), "daemon")
+
+    def _marked(self) -> list[tuple[Held, int]]:
+        """The best first, since once it is back it can keep the others."""
         if self.daemon_is_running():
-            return
+            return []
         self.mark_outdated()
         table = self.held_table
         # Nothing tells of a lost keeper in a folder that was pruned, and is not watched.
@@ -123,11 +154,8 @@ class HeldFiles:
             copies = (held for held in table if held.root in unwatched and not held.chosen)
             table.mark_for_recheck([h.id for h in copies if not os.path.lexists(h.lead.keeper)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
-        for held, times in sorted(due, key=lambda each: each[0].fingerprint.rank):
-            if self.mover.can_reach(held):
-                with suppress(DedupdError, OSError):
-                    run(self.recheck(held, Options()))
-                    table.clear_recheck(held.id, times)
+        in_reach = (each for each in due if self.mover.can_reach(each[0]))
+        return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
 
     def _late_companion(self, held: Held) -> str:
         if held.successor:  # what is beside its place is its successor's

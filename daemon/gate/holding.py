@@ -6,16 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.held_keepers import held_rules_version, role_of_copy
 from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.judge.proof import Proof, keeper_of, prove
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.policy.objections import WAIVABLE, RefusedError, Why
+from dedupd.daemon.policy.objections import RefusedError, Why
 from dedupd.daemon.quarantine.batches import Batch, Moved
 from dedupd.daemon.quarantine.mover import Move, Mover
 from dedupd.daemon.quarantine.record import Held, Part, new_id
@@ -29,6 +30,9 @@ from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import Task
 from dedupd.index.records import Fingerprint, Stamp
 
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
 
 @dataclass(frozen=True, slots=True)
 class CheckedHold:
@@ -36,7 +40,7 @@ class CheckedHold:
 
     step: Hold
     decision: Decision
-    proof: Proof
+    proof: "Proof"
 
 
 class Holding:
@@ -64,10 +68,9 @@ class Holding:
             file, keeper = self._as_now(planned, replacing, self._facts)
         rules, in_full = self._plan.rules, bool(planned.waived)
         decision = yield from decide(file, keeper, planned.comparison, rules, in_full)
-        for objection in decision.objections:
-            if objection not in planned.waived or objection.why not in WAIVABLE:
-                raise RefusedError(objection)
-        return CheckedHold(step, decision, (yield from prove(decision)))
+        return CheckedHold(
+            step, decision, (yield from proving.of_decision(decision, planned.waived))
+        )
 
     def commit(self, checked: list[CheckedHold]) -> list[str | Exception]:
         with self._mover.exclusive():
@@ -141,7 +144,7 @@ class Holding:
         paths, shown = [file.path, *(each.path for each in ours.along)], list(step.files())
         if not {each.path for each in shown}.issuperset(paths):
             raise ChangedError(file.path)
-        parts = [proof.part(path, keeper_of(path, decision), path, "") for path in paths]
+        parts = [proof.seen.part(path, decision.keeper_of(path), path, "") for path in paths]
         conflicts = tuple(o.details for o in decision.objections if o.why is Why.CONFLICT)
         copy = role_of_copy(decision, conflicts, is_old_keeper=bool(keeper.source))
         role = Choice(copy.sidecar) if step.is_choice else copy
@@ -151,7 +154,7 @@ class Holding:
         prefer = tuple(
             folder for folder in self._plan.rules.prefer if is_within(keeper.path, folder)
         )
-        return Move(replace(held, left=left, prefer=prefer), proof.stamps)
+        return Move(replace(held, left=left, prefer=prefer), proof)
 
     def record(
         self, parts: list[Part], role: Role, fingerprint: Fingerprint, why: Comparison

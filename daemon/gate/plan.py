@@ -95,7 +95,7 @@ class Restore:
     def files(self) -> Iterator[Touched]:
         for part in self.held.parts:
             lead = "" if part is self.held.lead else self.held.lead.path
-            yield Touched("restore", part.path, part.size, companion_of=lead)
+            yield Touched("restore", part.path, part.size, reason=self.reason, companion_of=lead)
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,6 +190,9 @@ class Plan:
     command: str = ""
     emptied: tuple[str, ...] = ()  # folders to remove at the end, if they are empty by then
     returning: tuple[Emptied, ...] = ()  # folders to bring back first, the outermost first
+    # An import may write only in the library's folders, and never in a source that lies in one.
+    library: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
 
     def files(self) -> Iterator[Touched]:
         shared = {path for step in self.steps if isinstance(step, Hold) for path in step.shared}

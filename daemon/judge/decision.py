@@ -49,6 +49,11 @@ class Decision:
         counts = len(self.objections), list(Kind).index(kind)
         return is_other, not self.keeper_counts, kind is Kind.SIMILAR, *counts
 
+    def keeper_of(self, path: str) -> str:
+        """The file that stays instead of `path`, which is the file or one of its companions."""
+        in_sidecar = self.in_sidecar and path == self.file.sidecar
+        return self.twins.get(path, self.keeper.sidecar if in_sidecar else self.keeper.side.path)
+
     def as_event(self, name: str) -> Event:
         kind, reason = self.comparison.kind.value, str(self.objection or self.comparison.reason)
         return event(name, self.file.path, keeper=self.keeper.path, kind=kind, reason=reason)

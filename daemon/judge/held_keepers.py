@@ -4,15 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.decision import Decision, decide
 from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.judge.keepers import why_no_keeper
-from dedupd.daemon.judge.losses import sidecar_holds
-from dedupd.daemon.judge.notes import read_note
-from dedupd.daemon.judge.proof import Proof, keeper_of, prove, read_now
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -26,19 +25,22 @@ from dedupd.daemon.quarantine.roles import (
     OldSidecar,
     is_likely,
 )
+from dedupd.daemon.quarantine.snapshot import Snapshot
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError, StoreError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Task, in_worker
+from dedupd.index.jobs import Task
 from dedupd.index.match import exact, matching
 from dedupd.index.match.comparer import Comparer
 from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.rules import digest_of_code, rules_version
-from dedupd.index.work import index
 
-Proven = tuple[Held, Proof]  # the record with its keepers as they are now, and what was read
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+Proven = tuple[Held, "Proof"]  # the record with its keepers as they are now
 _LONGEST_CHAIN = 64
 
 
@@ -117,12 +119,10 @@ class HeldKeepers:
                 is_accepted = is_likely(role) and (is_same_keeper or path == lead.keeper)
                 asked = replace(rules, likely=is_accepted)
                 decision = yield from decide(owned, keeper, comparison, asked, bool(role.waived))
-                left = [
-                    o for o in decision.objections if not (is_same_keeper and _is_waived(o, role))
-                ]
-                if not left:
-                    proof = yield from prove(decision)
-                    return _with_keepers(held, role, decision, proof), proof
+                waived = [o for o in decision.objections if is_same_keeper and _is_waived(o, role)]
+                if not (left := [each for each in decision.objections if each not in waived]):
+                    proof = yield from proving.of_decision(decision, waived)
+                    return _with_keepers(held, role, decision, proof.seen), proof
             except StoreError:
                 raise
             except (DedupdError, OSError):
@@ -172,7 +172,9 @@ class HeldKeepers:
 
     def given_up_with_keeper(self, held: Held) -> Held | None:
         """If the user has given up a copy's keeper, that choice covers the copy as well."""
-        if not isinstance(held.role, Copy) or is_likely(held.role):
+        is_identical = all(part.digest == part.keeper_digest for part in held.parts)
+        was_proven = is_identical or held.rules == held_rules_version()
+        if not isinstance(held.role, Copy) or is_likely(held.role) or not was_proven:
             return None
         ids = self.held_table.named_like(held.lead.keeper)
         wanted = held.lead.keeper, held.lead.keeper_digest
@@ -189,11 +191,8 @@ class HeldKeepers:
         held, catalog = self.followed(held), self.keepers.catalog
         if not all(self.keepers.roots.is_online(part.keeper) for part in held.parts):
             return because(Why.KEEPER_LOST)
-        paths = [path for part in held.parts for path in (part.held, part.keeper)]
-        proof = yield from read_now(paths, 2 * held.size)
+        proof = yield from proving.of_choice(held)
         for part in held.parts:
-            proof.require(part.held, part.digest)
-            proof.require(part.keeper, part.keeper_digest)
             kept = catalog.picture(catalog.picture_with(part.keeper_digest, part.keeper_size))
             if kept and Trait.DAMAGED in kept.traits and part.digest != part.keeper_digest:
                 return because(Why.KEEPER_DAMAGED)
@@ -215,23 +214,16 @@ class HeldKeepers:
             with suppress(OSError):
                 if not (self.keepers.roots.is_online(picture) and os.lstat(successor).st_size):
                     continue
-                size = os.lstat(picture).st_size
-                proof = yield from read_now([lead.held, picture, successor], size)
                 if (picture, successor) == recorded:
-                    new, old = read_note(successor), read_note(lead.held)
-                    call = partial(index.metadata.merge.successors.has_properties_of, new, old)
-                    stands_for_it = yield from in_worker(call, carries_bytes=True)
+                    proof = yield from proving.of_replaced_sidecar(lead.held, picture, successor)
                 else:
-                    stands_for_it = yield from self._holds(successor, lead.held, picture)
-                if stands_for_it:
-                    part = proof.part(lead.held, picture, lead.path, lead.held)
+                    side = yield from matching.side_of_file(self.keepers.catalog, picture)
+                    file = self.keepers.facts.of(picture, side.fingerprint)
+                    proof = yield from proving.of_sidecar(lead.held, file, successor)
+                if proof:
+                    part = proof.seen.part(lead.held, picture, lead.path, lead.held)
                     return replace(held, parts=(part,), role=OldSidecar(successor)), proof
         return because(Why.CHANGED, "the sidecar that replaced it")
-
-    def _holds(self, sidecar: str, old_sidecar: str, picture: str) -> Task[bool]:
-        side = yield from matching.side_of_file(self.keepers.catalog, picture)
-        file = self.keepers.facts.of(picture, side.fingerprint)
-        return (yield from sidecar_holds(sidecar, old_sidecar, file))
 
 
 def _is_waived(objection: Objection, role: Copy) -> bool:
@@ -269,10 +261,10 @@ def _kept_by(held: Held, keeper: str, digest: bytes, size: int) -> Held:
     return replace(held, parts=tuple(parts))
 
 
-def _with_keepers(held: Held, role: Copy, decision: Decision, proof: Proof) -> Held:
+def _with_keepers(held: Held, role: Copy, decision: Decision, seen: Snapshot) -> Held:
     for part in held.parts:
-        proof.require(part.held, part.digest)
-    parts = (proof.part(p.held, keeper_of(p.held, decision), p.path, p.held) for p in held.parts)
+        seen.require(part.held, part.digest)
+    parts = (seen.part(p.held, decision.keeper_of(p.held), p.path, p.held) for p in held.parts)
     return replace(
         held,
         parts=tuple(parts),

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.decision import Decision, decide
-from dedupd.daemon.judge.proof import read_now
 from dedupd.daemon.library.facts import Facts
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import Why, because
+from dedupd.daemon.quarantine.snapshot import read_now
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import MatchSettings
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
@@ -24,6 +25,9 @@ from dedupd.index.match.comparer import Comparer, settled_without_decoding
 from dedupd.index.match.related import related
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
 
 CANDIDATES = 16
 Pairs = Iterator[tuple[Candidate, Entry]]
@@ -89,8 +93,13 @@ class KeeperSearch:
         file = self.facts.of_entry(entry, fingerprint)
         return (yield from self._search(file, chain([first], pairs), rules))
 
-    def read_again_for(self, file: File, rules: Rules) -> Task[Decision | None]:
-        """For a file that does not move: a keeper counts only if it reads now as it was indexed."""
+    def read_again_for(
+        self, file: File, rules: Rules
+    ) -> Task["tuple[Decision | None, Proof | None]"]:
+        """For a file that does not move: its closest match, and the proof if that has it all.
+
+        A keeper counts only if it reads now as it was indexed.
+        """
         rotted, passed_over = set[str](), self.options.passed_over
         sound = self.using(
             replace(
@@ -102,14 +111,16 @@ class KeeperSearch:
                 file, sound.pairs(file.fingerprint, file.path), rules
             )
             if not decision:
-                return None
+                return None, None
             keeper, entry = decision.keeper, self.catalog.entry(decision.keeper.path)
             if decision.objections and entry and entry.stamp == keeper.stamp:
-                return decision
+                return decision, None
             with suppress(OSError, ChangedError, UnreadableError):
+                if not decision.objections:
+                    return decision, (yield from proving.of_decision(decision))
                 read = yield from read_now([keeper.path], keeper.stamp.size)
                 read.require(keeper.path, keeper.fingerprint.digest)
-                return decision
+                return decision, None
             rotted.add(keeper.path)
 
     def pairs(self, fingerprint: Fingerprint, own: str) -> Pairs:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from dedupd.daemon.gate.plan import Add
@@ -140,7 +140,7 @@ class Chooser:
                 if not closest.objections:
                     continue
                 rivals += [
-                    each for each in against if _holds_more(each) or self._may_be_source(each)
+                    each for each in against if _may_be_better(each) or self._may_be_source(each)
                 ]
             if len(alike := staying[file.fingerprint.digest]) < _MOST_KEEPERS:
                 alike.append((turn, file))
@@ -215,6 +215,13 @@ def _holds_more(decision: Decision) -> bool:
     whys = {each.why for each in decision.objections}
     is_copy = decision.comparison.kind is not Kind.SIMILAR
     return is_copy and bool(whys & {*HOLDS_MORE, Why.BELONGS_TO})
+
+
+def _may_be_better(decision: Decision) -> bool:
+    """Bytes that are not understood keep a file, but may be junk."""
+    unknown = {Why.NOT_UNDERSTOOD, *([Why.ADDS] if decision.comparison.adds_only_unknown else [])}
+    rest = tuple(each for each in decision.objections if each.why not in unknown)
+    return _holds_more(replace(decision, objections=rest))
 
 
 def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:

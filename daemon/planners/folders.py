@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dedupd.daemon.gate.plan import Plan
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.quarantine.emptied import is_litter
+from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within, is_within_any, relative, walk
 from dedupd.index.comparison import Kind
+from dedupd.index.errors import ChangedError
 
 # How many files may differ, for each file that two folders share, if they are to be called the
 # same. Folders above several such pairs must be closer, or else the pairs say more.
@@ -117,11 +119,16 @@ def _pairs_from(copy: str, original: str, roots: Collection[str]) -> Iterator[tu
 def _files_in(folder: str) -> dict[str, int]:
     """Each with its size in bytes."""
     sizes = {}
-    for item in walk(folder, lambda item: item.name.startswith(".dedupd") or is_litter(item)):
+    for item in walk(folder, _is_not_the_owners):
         with suppress(OSError):
             if not item.is_dir(follow_symlinks=False):
                 sizes[item.path] = item.stat(follow_symlinks=False).st_size
     return sizes
+
+
+def _is_not_the_owners(item: os.DirEntry[str]) -> bool:
+    is_a_programs = item.name.startswith(".dedupd") or is_a_programs_folder(item.name)
+    return is_a_programs or is_litter_file(item.path)
 
 
 def _are_equal(first: str, second: str) -> bool:
@@ -144,9 +151,9 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
     folders = {step for each in set(map(os.path.dirname, going)) for step in below(each, "/")}
     emptied = []
     for folder in sorted(folders - fixed - gaining, reverse=True):
-        with suppress(OSError), os.scandir(folder) as listing:
+        with suppress(OSError, ChangedError), os.scandir(folder) as listing:
             if is_within_any(folder, roots) and all(
-                i.path in going or is_litter(i) for i in listing
+                i.path in going or proving.of_leftovers(i, going) is not None for i in listing
             ):
                 going.add(folder)
                 emptied.append(folder)

@@ -33,7 +33,7 @@ from dedupd.index.formats import RAW_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.merge.merging_result import Merged
-from dedupd.index.metadata.model.described import Described
+from dedupd.index.metadata.model.described import Described, Listed
 from dedupd.index.work import index
 
 _CARRIED = {Why.ADDS, Why.CONFLICT, Why.NO_TWIN, Why.TWIN_DIFFERS, Why.NAME, Why.LISTED}
@@ -138,7 +138,7 @@ class Merge:
         if conflicts and not wins:
             raise RefusedError(conflicts[0])
         _require_unblocked(merged)
-        return gains.with_facts(merged, [file.path, *(note.path for note in notes)]), conflicts
+        return gains.with_facts(merged, [file.path, *_sources_of(notes, copy.listed)]), conflicts
 
     def _with_copy(self, gains: _Gains, companion: Companion, file: File) -> Task[_Gains]:
         keeper = gains.keeper
@@ -183,7 +183,7 @@ class Merge:
         )
 
     def additions(self, decisions: dict[str, Decision]) -> Task[tuple[Add, ...]]:
-        """Companions and sidecars first, then each better file in its poorer one's place."""
+        """Sidecars and companions first, then each better file in its poorer one's place."""
         going = [each for each in decisions.values() if not each.objections]
         oldest = {d.keeper.path: d for d in sorted(going, key=lambda d: -d.file.stamp.mtime_ns)}
         for decision in (each for each in going if not each.may_be_another_picture):
@@ -217,22 +217,44 @@ def sidecar_for(file: File, target: str, base: Add | None = None) -> Task[Add | 
     It begins with all that is in `base`, which a merge has planned for the picture, or else in
     the picture's own sidecar.
     """
-    notes = [n for n in notes_among(file, file.companions) if suffix_of(n.path) == ".json"]
-    if not (notes or any(each.label for each in file.listed)):
-        return base
-    copy = Described(file.side, notes=read_notes(notes), listed=file.listed)
-    whole = _described(file)
-    own = replace(whole, name=os.path.basename(target), notes=_without_json(whole.notes), listed=())
     gains = _Gains(replace(file, path=target, companions=(), sidecar=""), None)
     if base:
         gains = replace(gains, sidecar=base.data, made_from=base.made_from)
         gains = replace(gains, packets=base.merged.packets if base.merged else ())
     elif file.sidecar:
-        gains = replace(gains, sidecar=read_note(file.sidecar), made_from=(file.sidecar,))
+        gains = replace(gains, made_from=(file.sidecar,))
+    return (yield from _with_its_notes(file, gains)) or base
+
+
+def completed_sidecar(file: File) -> Task[Add | None]:
+    """The same for a picture of the library, if its sidecar lacks any of that."""
+    is_taken = os.path.lexists(file.path + ".xmp") and not _own_sidecar(file)
+    if not file.place.is_writable or is_taken or _why_no_new_sidecar(file):
+        return None
+    return (yield from _with_its_notes(file, _Gains(file, None)))
+
+
+def _with_its_notes(file: File, gains: _Gains) -> Task[Add | None]:
+    notes = [n for n in notes_among(file, file.companions) if suffix_of(n.path) == ".json"]
+    if not (notes or any(each.label for each in file.listed)):
+        return None
+    if gains.sidecar is None and file.sidecar:
+        gains = replace(gains, sidecar=read_note(file.sidecar))
+    copy, whole = (
+        Described(file.side, notes=read_notes(notes), listed=file.listed),
+        _described(file),
+    )
+    name = os.path.basename(gains.keeper.path)
+    own = replace(whole, name=name, notes=_without_json(whole.notes), listed=())
     merged = yield from merging(copy, own, SAME_BYTES, gains.sidecar, keeper_wins=True)
     if merged.sidecar is None:
-        return base
-    return next(_steps_for(gains.with_facts(merged, [n.path for n in notes] or [file.path])))
+        return None
+    return next(_steps_for(gains.with_facts(merged, _sources_of(notes, file.listed))))
+
+
+def _sources_of(notes: Iterable[Companion], listed: Iterable[Listed]) -> list[str]:
+    """`undo` removes a sidecar only while every file that it was made from is there."""
+    return [*(note.path for note in notes), *(each.source for each in listed if each.label)]
 
 
 def new_sidecar(keeper: File, merged: Merged) -> Add:
@@ -254,7 +276,8 @@ def _without_json(notes: Iterable[tuple[str, bytes]]) -> tuple[tuple[str, bytes]
 
 def _require_unblocked(merged: Merged) -> None:
     if merged.blocked:
-        raise RefusedError(because(Why.CANNOT_CARRY, ", ".join(merged.blocked)))
+        why = Why.NOT_UNDERSTOOD if merged.is_blocked_by_unknown else Why.CANNOT_CARRY
+        raise RefusedError(because(why, ", ".join(merged.blocked)))
 
 
 def _can_be_carried(objection: Objection, decision: Decision) -> bool:
@@ -330,8 +353,6 @@ def _steps_for(gains: _Gains) -> Iterator[Add]:
     sidecar = own.path if own else keeper.path + ".xmp"
     if made_from and keeper.sidecar and not own:
         made_from = (keeper.sidecar, *made_from)
-    for path, source in gains.copies.items():
-        yield Add(path, source.stamp.size, source.path, companion_of=keeper.path)
     if made_from and gains.sidecar is not None:
         yield Add(
             sidecar,
@@ -343,3 +364,6 @@ def _steps_for(gains: _Gains) -> Iterator[Add]:
             replaces=read_note(sidecar) if own else None,
             merged=MergedFacts.of(keeper.fingerprint, gains.packets),
         )
+    # A JSON comes after the sidecar with its facts, since it makes the merge look complete.
+    for path, source in gains.copies.items():
+        yield Add(path, source.stamp.size, source.path, companion_of=keeper.path)

@@ -77,9 +77,7 @@ def _why_it_stays(
             return because(Why.PURGED_FOR)
         if made.replaced and made.replaced not in held:
             return because(Why.REPLACED_NOT_HELD)
-        if archive := made.lost_archive():
-            return because(Why.SOURCE_GONE, archive)
-        for source in made.sources:
+        for source in (*made.sources, *made.archives):
             if source not in returning and not os.path.lexists(source):
                 return because(Why.SOURCE_GONE, source)
     return None
@@ -89,7 +87,10 @@ def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
     """If a step failed, the batch is kept for another try. A refusal is no failure."""
     failed = undo.awaits_its_source
     for step, result in gate.carry_out(undo.plan, run_all):
-        failed |= isinstance(result, Exception) and not isinstance(result, RefusedError)
+        if isinstance(result, RefusedError):
+            failed |= undo.batch.command == "import" and result.objection.why is Why.SOURCE_GONE
+        else:
+            failed |= isinstance(result, Exception)
         yield step, result
     if not failed:
         undo.batch.drop()

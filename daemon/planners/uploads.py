@@ -15,7 +15,7 @@ from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
 from dedupd.index.jobs import Task
-from dedupd.index.records import Stamp, Trait
+from dedupd.index.records import NOT_WHOLE, Stamp
 
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
 
@@ -66,7 +66,7 @@ class Uploads:
         assert side.data is not None
         fingerprint = side.fingerprint
         video_by_name = fingerprint.format is Format.VIDEO and not has_video_container(side.data)
-        if video_by_name or fingerprint.traits & (Trait.UNREADABLE | Trait.DAMAGED):
+        if video_by_name or fingerprint.traits & NOT_WHOLE:
             raise UnreadableError("it does not decode, or is cut short")
         with locked(self.lock_path):
             if decision := (yield from self._keeper_for(path, side)):
@@ -89,5 +89,5 @@ class Uploads:
         stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
         keepers = self.gate.keepers
-        decision = yield from keepers.read_again_for(file, keepers.rules(Occasion.ARRIVAL))
-        return None if not decision or decision.objections else decision
+        decision, proof = yield from keepers.read_again_for(file, keepers.rules(Occasion.ARRIVAL))
+        return decision if proof else None

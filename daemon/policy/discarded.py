@@ -34,11 +34,11 @@ def is_trash(folder_name: str) -> bool:
     return folder_name == "Bin" or bool(_TRASH.fullmatch(folded(folder_name)))
 
 
-def is_cache(folder_name: str) -> bool:
+def _is_cache(folder_name: str) -> bool:
     return bool(_CACHE.fullmatch(folded(folder_name)))
 
 
 @lru_cache(maxsize=4096)
 def is_short_lived(folder_name: str) -> bool:
     is_temporary = _TEMPORARY.fullmatch(folded(folder_name))
-    return is_trash(folder_name) or is_cache(folder_name) or bool(is_temporary)
+    return is_trash(folder_name) or _is_cache(folder_name) or bool(is_temporary)

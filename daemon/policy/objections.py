@@ -16,6 +16,7 @@ class Why(Enum):
     ADDS = "{facts}"
     CONFLICT = "its {fact} is {ours}, and the other's is {theirs}"
     CANNOT_CARRY = "no sidecar can carry {facts}"
+    NOT_UNDERSTOOD = "no sidecar can carry {facts}, which dedupd does not understand"
     NAME = "its name says “{title}”, and neither the other's name nor its title does"
     LISTED = "{name} gives it {facts}, which the other lacks"
     MIGHT_BELONG = "{name} may be its sidecar or another picture's, so it is not merged"
@@ -73,7 +74,8 @@ class Why(Enum):
 
     CHANGED = "{path} is gone or has changed"
     MOVE_FAILED = "it could not be moved: {cause}"
-    SOURCE_GONE = "it may be the only copy, since {source} is gone or has changed"
+    SOURCE_GONE = "it may be the only copy, since {source} is gone, has changed or cannot be read"
+    OUTSIDE_LIBRARY = "{path} is not in the library, and an import writes nowhere else"
     REPLACED_NOT_HELD = "the file that it replaced is no longer in the quarantine"
     PURGED_FOR = "a copy has been purged for it since"
     REPLACED = "{path} has taken its place"
@@ -84,7 +86,7 @@ class Why(Enum):
 HOLDS_MORE = frozenset(
     {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
     | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
-    | {Why.NAME, Why.LISTED, Why.MIGHT_BELONG}
+    | {Why.NAME, Why.LISTED, Why.MIGHT_BELONG, Why.NOT_UNDERSTOOD}
 )
 # The other file cannot stand in for this one, whatever it holds.
 NO_KEEPER = frozenset(

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from dedupd.daemon.gate.plan import Touched
 from dedupd.daemon.planners.folders import SameFolders
 from dedupd.daemon.quarantine.record import QUARANTINE
-from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
+from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, relative
 
 _MOST_KEEPER_FOLDERS = 2
-_NOT_THE_USERS = (QUARANTINE, "@eaDir")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -152,7 +151,7 @@ def _count_files(folder: str, is_tree: bool) -> tuple[int, bool]:
     """How many files its owner has in it, and whether it has subfolders that were not counted."""
     present = 0
     for parent, folders, names in os.walk(folder):
-        folders[:] = [n for n in folders if not (n in _NOT_THE_USERS or is_litter_folder(n))]
+        folders[:] = [n for n in folders if n != QUARANTINE and not is_a_programs_folder(n)]
         present += sum(not is_litter_file(os.path.join(parent, name)) for name in names)
         if not is_tree:
             return present, bool(folders)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.quarantine import transfer
@@ -26,6 +26,9 @@ from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Fingerprint, Mark
 from dedupd.index.system import open_file
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
 
 FORMAT = 1
 _CHUNK_BYTES = 1 << 20
@@ -127,8 +130,10 @@ class Additions:
         self._index_writer.add_placed(file.path, file.fingerprint, FileState.LIBRARY, marks)
         return file.path
 
-    def remove(self, files: Sequence[Made]) -> None:
-        """The caller has checked them, inside the mover's `exclusive`."""
+    def remove(self, files: Sequence[Made], proofs: "Sequence[Proof]") -> None:
+        """Call it inside the mover's `exclusive`."""
+        for made, proof in zip(files, proofs, strict=True):
+            proof.require_valid_for(made.path)
         with self._intended([_intent("removed", m.path, m.top) | {"ready": True} for m in files]):
             durable.remove_files(made.path for made in files)
 

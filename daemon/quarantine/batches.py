@@ -36,11 +36,7 @@ class Made:
     family: str = ""  # files that name the same one are taken away together, or not at all
     replaced: str = ""  # the id of the held file whose place it took
     archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
-
-    def lost_archive(self) -> str:
-        """An archive that it was made from, and that is gone or has changed."""
-        changed = (path for path, stamp in self.archives.items() if archive_stamp(path) != stamp)
-        return next(changed, "")
+    members: dict[str, list[bytes]] = field(default_factory=dict)  # in each, the digests it used
 
 
 def archive_stamp(path: str) -> list[int]:
@@ -146,9 +142,14 @@ def _as_json(step: Moved | Made | Emptied) -> dict[str, Any]:
     if isinstance(step, Emptied):
         return step._asdict() | {"attributes": step.attributes.as_json()}
     sources = {path: digest.hex() for path, digest in step.sources.items()}
-    return asdict(step) | {"digest": step.digest.hex(), "sources": sources}
+    members = {path: [each.hex() for each in used] for path, used in step.members.items()}
+    return asdict(step) | {"digest": step.digest.hex(), "sources": sources, "members": members}
 
 
 def _made_from_json(fields: dict[str, Any]) -> Made:
     sources = {path: bytes.fromhex(digest) for path, digest in fields["sources"].items()}
-    return replace(Made(**fields), digest=bytes.fromhex(fields["digest"]), sources=sources)
+    members = {
+        path: [*map(bytes.fromhex, used)] for path, used in fields.get("members", {}).items()
+    }
+    digest = bytes.fromhex(fields["digest"])
+    return replace(Made(**fields), digest=digest, sources=sources, members=members)

@@ -6,28 +6,34 @@ removed by rmdir, which fails if a file has arrived in it meanwhile.
 
 import os
 import shutil
+from collections.abc import Container
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from dedupd.daemon.quarantine import folders, transfer
 from dedupd.daemon.quarantine.batches import Emptied
-from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
+from dedupd.daemon.roots.litter import is_a_programs_folder
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.paths import relative, walk
 from dedupd.index.system import open_file
 
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
 _LITTER = ".litter"
 
 
-def is_litter(item: os.DirEntry[str]) -> bool:
-    """Whether nobody would miss this file, or anything in this folder."""
-    if not item.is_dir(follow_symlinks=False):
-        is_plain = item.is_file(follow_symlinks=False) and not item.name.startswith(".dedupd")
-        return is_plain and is_litter_file(item.path)
-    if item.name == "@eaDir":  # a Synology keeps thumbnails here, but also people's attributes
+def possible_leftovers(item: os.DirEntry[str]) -> list[str] | None:
+    """The file, or all that are in a program's folder. None if it is surely more than litter."""
+    items = [item]
+    if item.is_dir(follow_symlinks=False) and is_a_programs_folder(item.name):
         inside = walk(item.path, lambda _: False)
-        return all(each.is_dir(follow_symlinks=False) or is_litter(each) for each in inside)
-    return is_litter_folder(item.name)
+        items = [each for each in inside if not each.is_dir(follow_symlinks=False)]
+    are_plain = (
+        i.is_file(follow_symlinks=False) and not i.name.startswith(".dedupd") for i in items
+    )
+    return [each.path for each in items] if all(are_plain) else None
 
 
 def noted(folder: str, root: str, quarantine: str, id: str) -> Emptied:
@@ -36,14 +42,13 @@ def noted(folder: str, root: str, quarantine: str, id: str) -> Emptied:
     return Emptied(folder, os.path.join(quarantine, _LITTER, id), Attributes.of(folder))
 
 
-def remove(emptied: Emptied) -> str:
-    """Raises OSError, and leaves the folder as it was, if it has anything but litter."""
+def remove(emptied: Emptied, leftovers: "list[Proof]") -> str:
+    """Raises OSError, and leaves the folder as it was, if it has anything but its `leftovers`."""
     transfer.refuse_links(emptied.folder)
-    with os.scandir(emptied.folder) as listing:
-        litter = list(listing)
+    for proof in leftovers:
+        proof.require_valid_for(proof.path)
     try:
-        if litter and all(map(is_litter, litter)):
-            _move_contents(emptied.folder, emptied.litter)
+        _move_contents(emptied.folder, emptied.litter, {proof.path for proof in leftovers})
         os.rmdir(emptied.folder)
     except OSError:
         _move_contents(emptied.litter, emptied.folder)
@@ -71,13 +76,13 @@ def delete_litter(quarantine: str) -> None:
     shutil.rmtree(os.path.join(quarantine, _LITTER), ignore_errors=True)
 
 
-def _move_contents(source: str, target: str) -> None:
+def _move_contents(source: str, target: str, only: Container[str] | None = None) -> None:
     """A file whose name is taken in `target` stays where it is."""
     for item in reversed(list(walk(source, lambda _: False))):
         place = os.path.join(target, relative(item.path, source))
         if item.is_dir(follow_symlinks=False):
             transfer.prune_folders(item.path, os.path.dirname(item.path))
-            continue
-        transfer.make_way(place, item.path)
-        with suppress(FileExistsError):
-            transfer.move(item.path, place, "litter")
+        elif only is None or item.path in only:
+            transfer.make_way(place, item.path)
+            with suppress(FileExistsError):
+                transfer.move(item.path, place, "litter")

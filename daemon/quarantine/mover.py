@@ -9,11 +9,11 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.quarantine import folders, transfer
@@ -30,19 +30,21 @@ from dedupd.daemon.system.clock import this_boot
 from dedupd.daemon.system.errors import all_of, each_of, only
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
-from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.records import FileState, Mark, Stamp
 from dedupd.index.storage.store import Store
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
 
 _LOW_ON_ROOM = 1 << 20
 
 
 class Move(NamedTuple):
-    """A picture to hold or purge, and the stamp of each file that its proof relies on."""
+    """A picture to hold or purge, and the proof that nothing is lost with it."""
 
     held: Held
-    stamps: Mapping[str, Stamp]
+    proof: "Proof"
 
 
 class Return(NamedTuple):
@@ -116,7 +118,7 @@ class Mover:
         a file or a keeper of another.
         """
         make_quarantine, made_ways = cache(folders.make_quarantine), set[tuple[str, str]]()
-        stamps, boot = {move.held.id: move.stamps for move in moves}, this_boot(time.time())
+        proofs, boot = {move.held.id: move.proof for move in moves}, this_boot(time.time())
 
         def intend(move: Move) -> Intent:
             attributes = tuple(Attributes.of(part.path) for part in move.held.parts)
@@ -130,15 +132,17 @@ class Mover:
             return Intent(Action.HOLD, held, by)
 
         def act(intent: Intent) -> None:
-            held = intent.held
-            require_unchanged(stamps[held.id])
+            held, proof = intent.held, proofs[intent.held.id]
+            proof.require_valid_for(*(part.path for part in held.parts))
             for part in held.parts:
                 if (way := (held.quarantine, os.path.dirname(part.held))) not in made_ways:
                     folders.make_way(held, part)
                     made_ways.add(way)
                 transfer.move(part.path, part.held, held.id)
                 # Another file may have taken its name between the check and the rename.
-                same = stamps[held.id][part.path].survives_rename_as(Stamp.of(os.lstat(part.held)))
+                same = proof.seen.stamps[part.path].survives_rename_as(
+                    Stamp.of(os.lstat(part.held))
+                )
                 if not same and not is_intact(part):
                     raise ChangedError(part.path)
 
@@ -175,14 +179,14 @@ class Mover:
     def purge(self, moves: list[Move], by: str) -> list[str | Exception]:
         """The caller has verified the keepers, inside the same `exclusive`."""
 
-        stamps = {move.held.id: move.stamps for move in moves}
+        proofs = {move.held.id: move.proof for move in moves}
 
         def intend(move: Move) -> Intent:
             claim(require(move.held).root)
             return Intent(Action.PURGE, move.held, by)
 
         def act(intent: Intent) -> None:
-            require_unchanged(stamps[intent.held.id])
+            proofs[intent.held.id].require_valid_for(*(part.held for part in intent.held.parts))
             for part in intent.held.parts:
                 durable.unlink(part.held)
 
@@ -271,14 +275,6 @@ class Mover:
         failed = {intent.held.id: error for intent, error in results if error}
         errors = self._recovery.conclude(name, intents, failed) | failed
         return [errors.get(intent.held.id, intent) for intent in intents]
-
-
-def require_unchanged(stamps: Mapping[str, Stamp]) -> None:
-    for path, stamp in stamps.items():
-        with suppress(OSError):
-            if blob.stamp_of(path) == stamp:
-                continue
-        raise ChangedError(path)
 
 
 def _write_records(records: list[Held]) -> None:

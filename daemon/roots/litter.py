@@ -2,16 +2,23 @@
 
 import os
 import re
+from contextlib import suppress
 
 from dedupd.daemon.roots.apple_double import attributes_in
 from dedupd.daemon.roots.companion_names import is_apple_double
 from dedupd.daemon.roots.registry import MARKER
+from dedupd.index import blob
+from dedupd.index.errors import ChangedError, UnreadableError
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
-_LITTER_FOLDERS = re.compile(r"\.(?:spotlight-v100|fseventsd|@__thumb)", re.IGNORECASE)
+_IN_LITTER_FOLDER = re.compile(
+    r"/\.(?:spotlight-v100|fseventsd|dedupd-quarantine/records)/", re.IGNORECASE
+)
+# A NAS keeps its thumbnails in the last two, but also people's attributes.
+_PROGRAMS_FOLDERS = (".spotlight-v100", ".fseventsd", ".@__thumb", "@eadir")
 _LITTER_FILES = re.compile(
     rf"\.ds_store|(?:eh)?thumbs\.db|desktop\.ini|\.localized|\.nomedia|{re.escape(MARKER)}"
-    r"|\.dedupd-keep|\.metadata_never_index|syno(?:photo|file)_thumb_\w+\.jpg"
+    r"|\.dedupd-keep|\.metadata_never_index"
     r"|synoindex_media_info|indexervolumeguid|wpsettings\.dat"
     r"|archive_browser\.html"  # Takeout's table of its own contents
     # The lists that Canon's, Nikon's and Sony's cameras keep of a card.
@@ -20,11 +27,15 @@ _LITTER_FILES = re.compile(
 )
 
 
-def is_litter_folder(name: str) -> bool:
-    return bool(_LITTER_FOLDERS.fullmatch(name))
+def is_a_programs_folder(name: str) -> bool:
+    return name.lower() in _PROGRAMS_FOLDERS
 
 
 def is_litter_file(path: str) -> bool:
-    """macOS leaves a `._` file beside each file on a card, but some hold tags and comments."""
-    is_bare = is_apple_double(path) and attributes_in(path) == ()
-    return is_bare or bool(_LITTER_FILES.fullmatch(os.path.basename(path)))
+    """No picture or video is, whatever its name."""
+    if is_apple_double(path):  # macOS leaves one beside each file on a card, but some hold tags
+        return attributes_in(path) == ()
+    if _LITTER_FILES.fullmatch(os.path.basename(path)) or _IN_LITTER_FOLDER.search(path):
+        with suppress(OSError, ChangedError, UnreadableError):
+            return blob.format_of(path) is None
+    return False

@@ -13,7 +13,7 @@ from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.formats import Format
 from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
-from dedupd.index.records import Fingerprint, Trait
+from dedupd.index.records import NOT_WHOLE, Fingerprint
 
 # These are stored, so they never change. A JPEG's tables take about 600 bytes of its coded data.
 _START_BYTES, _CODED_START_BYTES, _END_BYTES = 1024, 2048, 1024
@@ -27,7 +27,7 @@ def first_look(side: Side, limits: Limits) -> Fingerprint:
     with opened_side(side) as file:
         health = _with_checksums(Health(), file, _readable_as(side, limits), is_summed)
         health = replace(health, fault=faults.plain_fault(file, format))
-    if not health.fault and fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+    if not health.fault and fingerprint.traits & NOT_WHOLE:
         suspected = Fault.DECODER_ERROR if is_damaged(fingerprint) else Fault.NONE
         health = _with(faults.decode_in_full(side, limits), replace(health, fault=suspected))
     return _as_media(health.given_to(fingerprint))

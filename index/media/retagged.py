@@ -15,7 +15,7 @@ from dedupd.index.imaging import wholeness
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import Content
 from dedupd.index.limits import Limits
-from dedupd.index.records import Fingerprint, Trait
+from dedupd.index.records import NOT_WHOLE, Fingerprint
 
 
 def fingerprint_like(
@@ -42,7 +42,7 @@ def fingerprint_like(
 
 
 def _is_whole(fingerprint: Fingerprint) -> bool:
-    is_marked = fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE)
+    is_marked = fingerprint.traits & NOT_WHOLE
     return not (is_marked or Health.of(fingerprint).fault)
 
 

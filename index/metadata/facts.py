@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dedupd.index.comparison import Comparison
 from dedupd.index.imaging.decode import Source
 from dedupd.index.metadata.model.contents import COMMENT, Contents
 from dedupd.index.metadata.model.holdings import Holdings
@@ -16,17 +17,27 @@ _OF_THE_EXPOSURE = (
 )
 
 
-def surplus(subject: Source, other: Source, turn: int = 0) -> str:
-    """What `subject` holds that `other` lacks or contradicts, in words; or nothing.
-
-    `turn` turns the other, as it is shown, into the subject.
-    """
+def with_surplus_of_stills(found: Comparison, subject: Source, other: Source) -> Comparison:
     ours = contents_of(subject)
-    return surplus_of(ours, contents_of(other), turn) if turn or facts_at_stake(ours) else ""
+    is_bare = not (found.turn or facts_at_stake(ours))
+    return found if is_bare else with_surplus(found, ours, contents_of(other))
+
+
+def with_surplus(found: Comparison, subject: Contents, other: Contents) -> Comparison:
+    """With what `subject` holds that `other` lacks or contradicts."""
+    if not (adds := surplus_of(subject, other, found.turn)):
+        return found
+    unknown = subject.not_understood()
+    known = replace(subject, others=[each for each in subject.others if each[0] not in unknown])
+    is_only_unknown = bool(unknown) and not surplus_of(known, other, found.turn)
+    return replace(found, adds=adds, adds_only_unknown=is_only_unknown)
 
 
 def surplus_of(subject: Contents, other: Contents, turn: int = 0, most: int = _MAX_NAMED) -> str:
-    """Names at most `most` facts, and those that a person wrote come first."""
+    """Names at most `most` facts, and those that a person wrote come first.
+
+    `turn` turns the other, as it is shown, into the subject.
+    """
     theirs = Holdings(facts_of(other))
     extra: dict[str, str] = {}  # by label
     if is_turned_by_its_tag(subject, other, turn):

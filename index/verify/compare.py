@@ -48,7 +48,7 @@ def compare_each(
                 found = _TWINS
             found = found or _verified(a, b, ours, theirs, candidate.turn, recolour)
             if found.kind is not Kind.SIMILAR:
-                found = replace(found, adds=facts.surplus(ours, theirs, found.turn))
+                found = facts.with_surplus_of_stills(found, ours, theirs)
         b = replace(b, pixel_digest=digests[1])
         results.append((replace(found, distance=candidate.distance), digests))
     return results

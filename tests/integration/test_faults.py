@@ -19,6 +19,8 @@ from dedupd.daemon.gate.plan import Hold, Plan
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.mover import Move, Return
+from dedupd.daemon.quarantine.proof import Proof
+from dedupd.daemon.quarantine.snapshot import look_at
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.errors import only
@@ -26,7 +28,7 @@ from dedupd.index.errors import DedupdError
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
-from dedupd.index.records import FileState, Mark, Stamp
+from dedupd.index.records import FileState, Mark
 
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
 FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
@@ -47,6 +49,10 @@ def in_memory():
         dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     ) as folder:
         yield Path(folder).resolve()
+
+
+def proof_of(paths):
+    return Proof("identical", paths[0], "", look_at(paths))
 
 
 class Scene:
@@ -72,12 +78,12 @@ class Scene:
                 yield state, lambda: run_here(state.gate.run(plan), Limits())
                 return
             if self.record:  # the same files are held the same way, without being judged again
-                stamps = {part.path: Stamp.of(os.lstat(part.path)) for part in self.record.parts}
-                only(state.mover.hold([Move(self.record, stamps)], "user"))
+                only(state.mover.hold([Move(self.record, proof_of(paths[2:]))], "user"))
             else:
                 run_here(state.gate.run(self.plan(state, paths[2])), Limits())
                 [self.record] = state.held_table
-            wanted = Move(self.record, {}) if action == "purge" else Return(self.record)
+            proof = proof_of([part.held for part in self.record.parts])
+            wanted = Move(self.record, proof) if action == "purge" else Return(self.record)
             yield state, lambda: getattr(state.mover, action)([wanted], "user")
 
     def plan(self, state, path):

@@ -9,6 +9,7 @@ from pictures import decode, encode, jpeg, photo
 from PIL import ExifTags, Image, ImageCms
 from PIL.TiffImagePlugin import IFDRational
 
+from dedupd.index.comparison import SAME_BYTES
 from dedupd.index.formats import sniff
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import containers
@@ -31,7 +32,8 @@ PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 def surplus(ours, theirs):
     with decoding():
-        return facts.surplus(*(Source(d, sniff(d, "a.jxl"), Limits()) for d in (ours, theirs)))
+        both = (Source(data, sniff(data, "a.jxl"), Limits()) for data in (ours, theirs))
+        return facts.with_surplus_of_stills(SAME_BYTES, *both).adds
 
 
 def traits(data):

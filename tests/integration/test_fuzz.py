@@ -22,7 +22,7 @@ from dedupd.daemon.quarantine.record import Held, RecordError
 from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
-from dedupd.index.comparison import Comparison, Kind, Side
+from dedupd.index.comparison import SAME_BYTES, Comparison, Kind, Side
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
@@ -94,7 +94,7 @@ def test_a_damaged_picture_is_read_or_called_unreadable(format):
         if reading.fingerprint.hashes and reading.fingerprint.format is not Format.RAW:
             with decoding():
                 twins = [Source(data, reading.fingerprint.format, limits) for _ in range(2)]
-                outcomes.add(facts.surplus(*twins))
+                outcomes.add(facts.with_surplus_of_stills(SAME_BYTES, *twins).adds)
     assert outcomes == {True, False, ""}
 
 

@@ -103,8 +103,8 @@ def test_a_file_that_arrives_at_the_last_moment_keeps_its_folder_and_the_litter(
     indexed(world, pictures("Photos", [0]) | pictures("Backup", [0]) | {"Backup/.DS_Store": b"v"})
     move = emptied._move_contents
 
-    def move_and_arrive(source, target):
-        move(source, target)
+    def move_and_arrive(*arguments):
+        move(*arguments)
         world.put("Backup/new.jpg", b"new")
 
     monkeypatch.setattr(emptied, "_move_contents", move_and_arrive)

@@ -15,22 +15,15 @@ from dedupd.daemon.system import text
 def main(args: Namespace, settings: Settings) -> int:
     report = console.warn if args.json else console.say
     damage = repair.damage_to_index(settings)
-    if damage and not args.repair:
-        findings = [audit.Finding(settings.state_dir, damage, audit.REPAIR)]
-    else:
-        if damage:
-            with sole_daemon(settings.state_dir):
-                report(f"{damage}; it is set aside as {repair.start_new_index(settings)}")
-                _rebuild(settings)
-        with StateFolder(settings) as state, pool_for(settings) as pool:
-            for done in repair.mend(audit.audit_of(state), state.gate) if args.repair else ():
-                report(done)
-            overwritten = sidecars.overwritten(state.keepers, pool.map)
-            if args.repair and overwritten:
-                for done in sidecars.mend(overwritten, state.gate, pool.map):
-                    report(done)
-                overwritten = sidecars.overwritten(state.keepers, pool.map)
-            findings = [*audit.audit(state), *(each.finding for each in overwritten)]
+    if args.repair and console.can_ask() and not (args.yes or args.json):
+        mendable = [f for f in _findings(settings, damage) if audit.REPAIR in f.remedy]
+        console.say(*(f"{each.path}: {each.problem}" for each in mendable))
+        question = f"Repair {text.count(len(mendable), 'problem')}?"
+        if mendable and not console.confirmed(args, question):
+            return 1
+    if args.repair:
+        _repair(settings, damage, report)
+    findings = _findings(settings, "" if args.repair else damage)
     for finding in findings:
         if args.json:
             console.emit(asdict(finding))
@@ -39,6 +32,27 @@ def main(args: Namespace, settings: Settings) -> int:
     if not args.json:
         console.say(text.count(len(findings), "problem") if findings else "no problems")
     return 1 if findings else 0
+
+
+def _findings(settings: Settings, damage_to_index: str) -> list[audit.Finding]:
+    if damage_to_index:
+        return [audit.Finding(settings.state_dir, damage_to_index, audit.REPAIR)]
+    with StateFolder(settings) as state, pool_for(settings) as pool:
+        overwritten = sidecars.overwritten(state.keepers, pool.map)
+        return [*audit.audit(state), *(each.finding for each in overwritten)]
+
+
+def _repair(settings: Settings, damage_to_index: str, report: console.Report) -> None:
+    if damage_to_index:
+        with sole_daemon(settings.state_dir):
+            report(f"{damage_to_index}; it is set aside as {repair.start_new_index(settings)}")
+            _rebuild(settings)
+    with StateFolder(settings) as state, pool_for(settings) as pool:
+        for done in repair.mend(audit.audit_of(state), state.gate):
+            report(done)
+        overwritten = sidecars.overwritten(state.keepers, pool.map)
+        for done in sidecars.mend(overwritten, state.gate, pool.map):
+            report(done)
 
 
 def _rebuild(settings: Settings) -> None:

@@ -42,20 +42,29 @@ _ASKED = {
 def main(args: Namespace, settings: Settings) -> int:
     say = (lambda *_: None) if args.json else console.say
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        if args.merge:
-            plans.put_back_what_is_due(state, pool, args)
-        found = surveyed(state, pool, args, with_similar=False)
-        plan, roots = found.plan("clean", share=args.share), [r.path for r in state.roots.active]
-        plan = replace(plan, emptied=emptied_by(plan, roots, _lasting_folders(state, found.rules)))
-        if not args.json:
-            say_same_folders(found, roots)
-        plans.show(plan, roots, args)
-        if staying := list(_staying(found, args)):
-            say(*staying)
-        if not plan.steps:
-            say("There are no duplicates to move.")
-            return 0
-        if not (args.yes or console.confirmed(args, _question(plan))):
+        roots, found = [root.path for root in state.roots.active], list[Survey]()
+
+        def proposed() -> Plan:
+            found[:] = [surveyed(state, pool, args, with_similar=False)]
+            plan, lasting = (
+                found[0].plan("clean", args.share),
+                _lasting_folders(state, found[0].rules),
+            )
+            return replace(plan, emptied=emptied_by(plan, roots, lasting))
+
+        def present(plan: Plan) -> str:
+            if not args.json:
+                say_same_folders(found[0], roots)
+            plans.show(plan, roots, args)
+            if staying := list(_staying(found[0], args)):
+                say(*staying)
+            if not plan.steps:
+                say("There are no duplicates to move.")
+            return plans.question_for(plan, _ASKED)
+
+        may_come_back = (lambda _: True) if args.merge else None
+        plan = plans.agreed_to(proposed, present, state, pool, args, may_come_back)
+        if not (plan and plan.steps):
             return 0
         state.held_files.mark_outdated()  # now, so that it need not read the new records too
         unshared: list[Outcome] = []
@@ -86,12 +95,6 @@ def _lasting_folders(state: StateFolder, rules: Rules) -> list[str]:
     settings = state.settings
     named = [*settings.inboxes, *settings.protect, settings.http.inbox or "", os.getcwd()]
     return [*named, *rules.prefer, *rules.only_in, *(r.path for r in state.roots.remembered())]
-
-
-def _question(plan: Plan) -> str:
-    asked = ((words, plans.files_of(plan, action)) for action, words in _ASKED.items())
-    said = ", and ".join(words.format(plans.amount(files)) for words, files in asked if files)
-    return f"{said[0].upper()}{said[1:]}?"
 
 
 def _but_unshared(outcomes: Iterator[Outcome], unshared: list[Outcome]) -> Iterator[Outcome]:

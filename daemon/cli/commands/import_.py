@@ -5,6 +5,7 @@ import re
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
@@ -17,21 +18,24 @@ from dedupd.daemon.consolidate.missing import Inventory
 from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.gate.plan import Add, Hold, Plan
+from dedupd.daemon.quarantine.record import Held
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.durable import NO_ROOM
+from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.workers.pool import Pool
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
-from dedupd.index.records import Mark, Trait
+from dedupd.index.records import NOT_WHOLE, Mark
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
 _MOST_LISTED = 20
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    sources, layout, report = sources_of(args.dirs), _layout(args.layout), console.reporter(args)
+    sources, layout = sources_of(args.dirs), _layout(args.layout)
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins works only together with --merge")
     with (
@@ -39,34 +43,67 @@ def main(args: Namespace, settings: Settings) -> int:
         pool_for(settings) as pool,
         Destination(state, args.to, sources) as to,
     ):
-        plans.put_back_what_is_due(state, pool, args)
         prefer = plans.indexed(args.prefer, state.roots) or settings.prefer
         catch_up(state, pool, (to.folder, *prefer))
+        asked = Asked(to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ()))
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
-            left = list(inventory.missing(run_all, console.Stages()))
-            asked = Asked(
-                to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
-            )
-            plan, chosen = plan_import(inventory, left, asked, run_all, console.Stages())
-            require_room(plan, to.folder)
-            if to.is_made:
-                report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
-            if to.is_new:
-                report(f"{to.folder} becomes an indexed folder, which dedupd remembers.")
-            plans.show(plan, [root.path for root in state.roots.active], args)
-            report(*_notes(inventory, left, plan, chosen, asked))
-            result = plans.Result()
-            if plan.steps and not console.confirmed(args, _question(plan, to.folder)):
-                return 0
-            if plan.steps or args.yes:
-                to.keep()
-            if plan.steps:
-                result = _carry_out(plan, inventory, state, pool.map, to.folder, args)
-                state.held_files.recheck_all(pool.run)
-                left = list(inventory.missing(run_all, console.Stages()))
-            _tell_what_is_left(left, args)
-            report(*verdict_on(inventory))
-    return result.status
+            return _Import(state, pool, args, to, asked, inventory, run_all).run()
+
+
+@dataclass(slots=True)
+class _Import:
+    """One import, from its plan to its verdict."""
+
+    state: StateFolder
+    pool: Pool
+    args: Namespace
+    to: Destination
+    asked: Asked
+    inventory: Inventory
+    run_all: RunAll
+    _left: list[Missing] = field(default_factory=list)
+    _chosen: Chosen = field(default_factory=Chosen)
+
+    def run(self) -> int:
+        """The exit code is what `missing` would give afterwards."""
+        state, pool, args, inventory = self.state, self.pool, self.args, self.inventory
+        plan = plans.agreed_to(self._plan, self._present, state, pool, args, self._is_not_a_sources)
+        if plan is None:
+            return 1 if self._left or self._take_stock() else 0
+        result = plans.Result()
+        if plan.steps or args.yes:
+            self.to.keep()
+        if plan.steps:
+            result = _carry_out(plan, inventory, state, pool.map, self.to.folder, args)
+            state.held_files.recheck_all(pool.run, self._is_not_a_sources)
+            self._take_stock()
+        _tell_what_is_left(self._left, args)
+        console.reporter(args)(*verdict_on(inventory))
+        return 1 if self._left else result.status
+
+    def _take_stock(self) -> list[Missing]:
+        self._left = list(self.inventory.missing(self.run_all, console.Stages()))
+        return self._left
+
+    def _plan(self) -> Plan:
+        left, stages = self._take_stock(), console.Stages()
+        plan, self._chosen = plan_import(self.inventory, left, self.asked, self.run_all, stages)
+        require_room(plan, self.to.folder)
+        return plan
+
+    def _present(self, plan: Plan) -> str:
+        to, report = self.to, console.reporter(self.args)
+        if to.is_made:
+            report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
+        if to.is_new:
+            report(f"{to.folder} becomes an indexed folder, which dedupd remembers.")
+        plans.show(plan, [root.path for root in self.state.roots.active], self.args)
+        report(*_notes(self.inventory, self._left, plan, self._chosen, self.asked))
+        return _question(plan, to.folder)
+
+    def _is_not_a_sources(self, held: Held) -> bool:
+        """A source is only read, even if it is an indexed folder with a quarantine."""
+        return not is_within_any(held.lead.path, self.inventory.drive.tops)
 
 
 def _layout(typed: str | None) -> str:
@@ -83,7 +120,7 @@ def _notes(
     copied = {file.source for file in plan.files()}
     new = [file for file in chosen.new if blob.true_path(file.path) in copied]
     for file in new:
-        if file.fingerprint.traits & (Trait.DAMAGED | Trait.UNREADABLE):
+        if file.fingerprint.traits & NOT_WHOLE:
             yield f"{blob.true_path(file.path)} is damaged, and will be copied as it is."
     if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
         yield f"Already in the library, so not to be copied: {text.count(known, 'picture')}."
@@ -95,7 +132,7 @@ def _notes(
         yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
     left_out = Counter(each.why for each in found if each.file and asked.leaves_out(each))
     for why, number in left_out.items():
-        pictures = text.count(number, f"{why} picture")
+        pictures = text.count(number, "preview" if why is Lack.SYSTEM else f"{why} picture")
         yield f"Left out: {pictures}. Add --include {why} to take those too."
     if again := sum(Mark.SECOND_COPY in file.marks for file in new):
         pictures = text.count(again, "picture")
@@ -109,7 +146,7 @@ def _notes(
 
 
 def _question(plan: Plan, to: str) -> str:
-    question = f"Add {plans.amount(plans.files_of(plan, 'add'))}, to {to}"
+    question = plans.question_for(plan, {"add": "add {}, to " + to}).removesuffix("?")
     if better := sum(isinstance(s, Add) and isinstance(s.replaces, Hold) for s in plan.steps):
         question += f", and move {text.count(better, 'poorer picture')} to the quarantine"
     return question + "?"
@@ -129,10 +166,6 @@ def _carry_out(
         f"Added {plans.amount(result.files('add'))}, and read each file back to check it. "
         "`dedupd undo` reverses this."
     )
-    changed = {
-        path for step in plan.steps for f in step.files() for path in (f.path, f.companion_of)
-    }
-    inventory.safe = {p: safe for p, safe in inventory.safe.items() if safe.keeper not in changed}
     for step in result.done:
         if isinstance(step, Add) and step.fingerprint and (entry := state.catalog.entry(step.path)):
             inventory.readings.note_digest(step.path, step.fingerprint.digest, entry.stamp)

@@ -12,11 +12,10 @@ from dedupd.daemon.quarantine.mover import Mover
 from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
-from dedupd.index.records import UNDECODED, Entry, FileState, Mark, Reading, Stamp, Trait
+from dedupd.index.records import NOT_WHOLE, UNDECODED, Entry, FileState, Mark, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
 
 _LASTING = Mark.WAS_WHOLE | CHOICES
-_NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
 
 
 @dataclass(slots=True)
@@ -95,7 +94,7 @@ class Recorder:
                 want_digests(self._catalog, picture)
             if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):
                 return None
-            marks |= Mark(0) if fingerprint.traits & _NOT_WHOLE else Mark.WAS_WHOLE
+            marks |= Mark(0) if fingerprint.traits & NOT_WHOLE else Mark.WAS_WHOLE
             marks |= Mark.NEEDS_DECODER if Trait.NO_DECODER in fingerprint.traits else Mark(0)
             if fingerprint.traits & UNDECODED:
                 problem = result.problem or "it has the same bytes as another unreadable file"

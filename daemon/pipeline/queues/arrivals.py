@@ -6,9 +6,9 @@ from functools import partial
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.judge.keeper_search import Options
-from dedupd.daemon.judge.proof import prove
 from dedupd.daemon.pipeline.intake.intake import Intake
 from dedupd.daemon.pipeline.queues.collisions import CollisionQueue
 from dedupd.daemon.pipeline.queues.postponed import Postponed
@@ -172,7 +172,7 @@ class ArrivalQueue(TaskQueue):
             if decision.objection.why is Why.FRESH_DUPLICATE and not self._dry_run:
                 self._postponed.add(entry, policy.edited_by(decision.file))
         elif self._dry_run:
-            yield from prove(decision)
+            yield from proving.of_decision(decision)
             self._pretend(decision, plan)
         else:
             try:

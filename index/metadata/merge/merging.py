@@ -1,5 +1,7 @@
 """Work out what a keeper's XMP sidecar must say. A worker runs these as jobs."""
 
+from dataclasses import replace
+
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.formats import Format, suffix_of
 from dedupd.index.imaging.orientation import compose, undo
@@ -76,7 +78,8 @@ def merge(
     if all(each.source.is_guess for each in dates):
         dates += capture.hinted_dates(copy, merger.position)
     _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
-    return merger.result(keeper_wins)
+    merged, unknown = merger.result(keeper_wins), ours.contents.not_understood()
+    return replace(merged, is_blocked_by_unknown=unknown.issuperset(merged.blocked))
 
 
 def _take_sidecar(merger: Merger, sidecar: Sidecar, is_same_grid: bool) -> None:

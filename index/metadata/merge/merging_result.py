@@ -24,3 +24,4 @@ class Merged:
     # Whether the keeper and its present sidecar hold every fact, but for the conflicts.
     holds: bool = False
     gained: bytes = b""  # an XMP packet with only what `sidecar` gains
+    is_blocked_by_unknown: bool = False  # all that is `blocked` is bytes that are not understood

@@ -1,0 +1,80 @@
+"""Find the original of a thumbnail or a preview, by the layout of the program that drew it.
+
+A word such as "cache" in a folder's name says nothing.
+"""
+
+import os
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from dedupd.daemon.roots.companion_names import folded
+from dedupd.index import blob
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+
+# A library of iPhoto, Aperture or Photos, and then one of the folders that it fills by itself.
+_IN_APPLE_LIBRARY = re.compile(
+    r"(?P<library>.*(?:\.(?:migrated)?(?:photos?|ap)library|/iPhoto Library))/"
+    r"(?:(?P<edits>Previews)|Thumbnails|Data(?:\.noindex)?|iPod Photo Cache"
+    r"|resources/(?:derivatives(?:/masters)?|proxies|media/face|modelresources))"
+    r"(?P<below>/.*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_ORIGINALS = ("Masters", "Originals", "originals")
+# What those programs add to the name of the original.
+_MARKS = re.compile(
+    r"^(?:un)?(?:adjusted)?(?:nonraw)?_?(?:thumb|mini)_|_face\d+$|_1024$|(?:_\d+){2}_[a-z]$"
+)
+# Synology's, and then QNAP's.
+_ON_A_NAS = re.compile(
+    r"(?P<folder>.*)/(?:@eaDir/(?P<a>[^/]+)/SYNO(?:PHOTO|FILE|VIDEO)[_:][\w.]+"
+    r"|\.@__thumb/(?:default|s100|s800|s2000)(?P<b>[^/]+))",
+    re.DOTALL,
+)
+# PhotoRec names a file for the sector at which it begins.
+_RECOVERED = re.compile(r".*/(?:recup_dir\.\d+/t(?P<a>\d+)|t(?P<b>\d{7,}))\.jpg", re.DOTALL)
+# Linux desktops name a thumbnail for a checksum of its original's path, which cannot be reversed.
+_OF_A_DESKTOP = re.compile(
+    r".*/(?:\.cache/|\.)thumbnails/(?:normal|x{0,2}-?large|fail/[^/]+)/[\da-f]{32}\.png", re.DOTALL
+)
+
+
+def original_of(path: str) -> str:
+    """Empty if no layout names one, or if that is not there."""
+    folder, name = os.path.split(path)
+    if original := original_on_a_nas(path):
+        return original if blob.exists(original) else ""
+    if found := _RECOVERED.fullmatch(path):
+        return _media_in(folder).get(f"f{found['a'] or found['b']}", "")
+    if found := _IN_APPLE_LIBRARY.fullmatch(folder):
+        stem, below = folded(os.path.splitext(name)[0]), found["below"] or ""
+        for originals in _ORIGINALS:
+            for inner in (below, os.path.dirname(below).rstrip("/")):
+                by_stem = _media_in(f"{found['library']}/{originals}{inner}")
+                if original := by_stem.get(stem) or by_stem.get(_MARKS.sub("", stem), ""):
+                    return original
+    return ""
+
+
+def original_on_a_nas(path: str) -> str:
+    """Where its original is or was."""
+    found = _ON_A_NAS.fullmatch(path)
+    return f"{found['folder']}/{found['a'] or found['b']}" if found else ""
+
+
+def may_be_an_edit(path: str) -> bool:
+    """iPhoto keeps the edited versions of its pictures among their previews."""
+    found = _IN_APPLE_LIBRARY.fullmatch(os.path.dirname(path))
+    return bool(found and found["edits"])
+
+
+def is_a_desktops(path: str) -> bool:
+    return bool(_OF_A_DESKTOP.fullmatch(path))
+
+
+@lru_cache(maxsize=16)
+def _media_in(folder: str) -> dict[str, str]:
+    with suppress(OSError):
+        media = (name for name in sorted(blob.listdir(folder)) if suffix_of(name) in MEDIA_SUFFIXES)
+        return {folded(os.path.splitext(name)[0]): f"{folder}/{name}" for name in media}
+    return {}
