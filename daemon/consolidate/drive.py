@@ -10,6 +10,7 @@ from dedupd.daemon.consolidate.lacks import Lack, Missing
 from dedupd.daemon.library.tags import personal
 from dedupd.daemon.quarantine.record import QUARANTINE, RECORDS
 from dedupd.daemon.roots.litter import is_litter_file, is_litter_folder
+from dedupd.daemon.sources.archive import MOST_DEPTH
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
@@ -21,6 +22,7 @@ from dedupd.index.imaging.files import format_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
+_TOO_DEEP = f"it lies too deep, past the limit of {MOST_DEPTH} folders"
 ReadStream = Callable[[Iterator[Member]], None]
 
 
@@ -138,7 +140,9 @@ def _listings(top: str) -> Iterator[Listing]:
             with os.scandir(listing.folder) as items:
                 for item in items:
                     if item.is_dir(follow_symlinks=False):
-                        if not _is_litter_folder(item):
+                        if item.path.count("/") > top.count("/") + MOST_DEPTH:
+                            listing.problems.append((item.path, _TOO_DEEP))
+                        elif not _is_litter_folder(item):
                             folders.append(item.path)
                     elif not item.is_file(follow_symlinks=False):
                         listing.others.append(item.path)

@@ -10,6 +10,7 @@ from dedupd.daemon.consolidate.judging import Judge, Judged
 from dedupd.daemon.consolidate.lacks import Lack, Missing, Safe
 from dedupd.daemon.consolidate.library import Library, WipedToo
 from dedupd.daemon.consolidate.readings import Readings
+from dedupd.daemon.judge.notes import refused_among
 from dedupd.daemon.library.folder_notes import pictures_covering
 from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.roots.companion_names import rank_of
@@ -72,6 +73,10 @@ class Inventory:
             if isinstance(judged, Exception):
                 raise judged
             answered.update(judged.paths)
+            for path, why in refused_among(
+                judged.paths, judged.ended.files if judged.ended else ()
+            ):
+                yield Missing(path, Lack.UNREADABLE, why)
             yield from judged.missing
             self._count(judged.safe)
             if listing := judged.ended:

@@ -21,8 +21,8 @@ from dedupd.index.errors import ChangedError, StoreError, UnreadableError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
+from dedupd.index.metadata.model.note_limits import limit_for
 
-_MOST_NOTE_BYTES = 8 << 20
 _OF_ONE_FILE = ChangedError, UnreadableError, OSError
 
 
@@ -59,7 +59,7 @@ class Streams:
         self.progress(doing, min(member.header.position, packed - 1) >> 20, (packed >> 20) + 1)
         with member.spool.using(member.path):
             try:
-                if not member.take_from_stream(is_note and size <= _MOST_NOTE_BYTES):
+                if not member.take_from_stream(is_note and not limit_for(name).problem(size)):
                     return
                 read = yield from self.readings.read(member.path, keep=True)
             except StoreError:

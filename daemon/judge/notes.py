@@ -1,12 +1,12 @@
 """What a picture's notes say of it: its sidecars, and the files that describe its folder."""
 
 import hashlib
-import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from dedupd.daemon.library.folder_notes import why_refused
 from dedupd.daemon.policy.files import Companion, File
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison
@@ -16,19 +16,41 @@ from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.taken import Taken
 from dedupd.index.metadata.merge.merging_result import Merged
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
+from dedupd.index.metadata.model.note_limits import limit_for
+from dedupd.index.metadata.read.json_notes import fields_in
 from dedupd.index.work import index
 
-_MOST_NOTE_BYTES = 64 << 20
 _WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
 _WITHHELD_BY_TAKEOUT = {"trashed": DELETED, "inLockedFolder": PRIVATE}
 
 
 def read_note(path: str) -> bytes:
     """A sidecar's bytes. One that is too large or unreadable gives bytes that equal no other's."""
-    with suppress(OSError, ChangedError), blob.opened(path) as (file, stamp):
-        if stamp.size <= _MOST_NOTE_BYTES:
-            return file.read()
+    with suppress(OSError, ChangedError, UnreadableError):
+        data, problem = _within_limits(path)
+        if not problem:
+            return data
     return b"?" + hashlib.sha256(os.fsencode(path)).hexdigest().encode()
+
+
+def _within_limits(path: str) -> tuple[bytes, str]:
+    """Its bytes, and the limit that it is past, if any."""
+    limit = limit_for(path)
+    if problem := limit.problem(blob.stamp_of(path).size):
+        return b"", problem
+    with blob.opened(path) as (file, _):
+        data = file.read(limit.most_bytes + 1)
+    return data, limit.problem(len(data), data)
+
+
+def refused_among(companions: Iterable[str], in_folder: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The notes that are past the limits, each with its reason."""
+    for path in (each for each in companions if suffix_of(each) in _WITH_FACTS):
+        with suppress(OSError, ChangedError, UnreadableError):
+            is_small = limit_for(path).is_surely_within(blob.stamp_of(path).size)
+            if not is_small and (problem := _within_limits(path)[1]):
+                yield path, problem
+    yield from ((path, problem) for path in in_folder if (problem := why_refused(path)))
 
 
 def notes_among(file: File, companions: Iterable[Companion]) -> list[Companion]:
@@ -58,11 +80,8 @@ def withheld(file: File) -> str:
     """DELETED or PRIVATE if its notes say that its owner put it out of sight; or nothing."""
     said = {each.withheld for each in file.listed}
     for note in notes_among(file, file.companions):
-        with suppress(ValueError, RecursionError, AttributeError):
-            flags = json.loads(read_note(note.path)) if suffix_of(note.path) == ".json" else {}
-            said.update(
-                why for flag, why in _WITHHELD_BY_TAKEOUT.items() if flags.get(flag) is True
-            )
+        flags = fields_in(read_note(note.path)) if suffix_of(note.path) == ".json" else {}
+        said.update(why for flag, why in _WITHHELD_BY_TAKEOUT.items() if flags.get(flag) is True)
     return next((why for why in (DELETED, PRIVATE) if why in said), "")
 
 

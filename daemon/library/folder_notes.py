@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import BinaryIO
 
@@ -13,25 +13,30 @@ from dedupd.daemon.roots.small_files import Remembered
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.model.note_limits import MOST_FACTS_OF_A_FOLDER, limit_for
 from dedupd.index.metadata.read import folder_files
 from dedupd.index.metadata.read.folder_files import EVERY_PICTURE, FolderFile
 from dedupd.index.records import Stamp
 
-_MOST_BYTES = 32 << 20  # iCloud's list of 200,000 pictures
 # An iCloud export has these two folders side by side.
 _ICLOUD_PICTURES, _ICLOUD_ALBUMS = "Photos", "Albums"
+_TOO_MUCH = f"the notes on its folder are past the limit of {MOST_FACTS_OF_A_FOLDER:,} facts"
+
+
+@dataclass(frozen=True, slots=True)
+class _Said:
+    """All that the files which describe one folder say."""
+
+    facts: Mapping[str, Mapping[str, Sequence[Listed]]]  # by folded name, and then by its spelling
+    refused: Mapping[str, str]  # the files that are past a limit, and which
 
 
 def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
     """`files` are those that describe its folder. Each is parsed once, not for each picture."""
-    versions = []
-    for path in files:
-        with suppress(OSError):
-            versions.append((path, blob.stamp_of(path)))
-    if not versions:
+    if not files:
         return ()
     folder, name = os.path.split(picture)
-    said = _said_in(folder, tuple(versions), _albums_stamp(folder))
+    said = _said_by(folder, files).facts
     spellings = said.get(folded(name), {})
     own = spellings.get(name, ())
     # Another spelling is this picture's, unless it is the name of another one.
@@ -41,17 +46,28 @@ def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
     return (*own, *said.get(EVERY_PICTURE, {}).get(EVERY_PICTURE, ()))
 
 
+def why_refused(path: str) -> str:
+    """The limit that a file which describes a folder is past. Nothing for any other file."""
+    if not (folder := _folder_described_by(path)):
+        return ""
+    names = sorted(filter(folder_files.describes_its_folder, _names_in(folder)))
+    return _said_by(folder, [os.path.join(folder, each) for each in names]).refused.get(path, "")
+
+
+def _folder_described_by(path: str) -> str:
+    folder, name = os.path.split(path)
+    if os.path.basename(folder) == _ICLOUD_ALBUMS and suffix_of(name) == ".csv":
+        folder = os.path.join(os.path.dirname(folder), _ICLOUD_PICTURES)
+        return folder if path in _album_lists(folder, _names_in(folder)) else ""
+    return folder if folder_files.describes_its_folder(name) else ""
+
+
 def pictures_covering(path: str) -> list[str] | None:
     """The pictures whose facts are all that the file at `path` says.
 
     None if it says more than that, or is not a file that describes a folder.
     """
-    folder, name = os.path.split(path)
-    if os.path.basename(folder) == _ICLOUD_ALBUMS and suffix_of(name) == ".csv":
-        folder = os.path.join(os.path.dirname(folder), _ICLOUD_PICTURES)
-        if path not in _album_lists(folder, _names_in(folder)):
-            return None
-    elif not folder_files.describes_its_folder(name):
+    if not (folder := _folder_described_by(path)) or why_refused(path):
         return None
     if not (parsed := _parsed(path)) or parsed.says_more:
         return None
@@ -69,17 +85,28 @@ def pictures_covering(path: str) -> list[str] | None:
     return [os.path.join(folder, each) for each in covering]
 
 
+def _said_by(folder: str, files: Sequence[str]) -> _Said:
+    versions = []
+    for path in files:
+        with suppress(OSError):
+            versions.append((path, blob.stamp_of(path)))
+    return _said_in(folder, tuple(versions), _albums_stamp(folder))
+
+
 @lru_cache(maxsize=32)
-def _said_in(
-    folder: str, versions: tuple[tuple[str, Stamp], ...], albums: Stamp | None
-) -> Mapping[str, Mapping[str, Sequence[Listed]]]:
-    """By folded name, and then by its spelling. The stamps only make a change read it again."""
-    paths = [path for path, _ in versions]
+def _said_in(folder: str, versions: tuple[tuple[str, Stamp], ...], albums: Stamp | None) -> _Said:
+    """The stamps only make a change read it again."""
+    paths, refused, room = [path for path, _ in versions], {}, MOST_FACTS_OF_A_FOLDER
     said: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
     for path in (*paths, *_album_lists(folder, list(map(os.path.basename, paths)))):
-        for name, facts in (_parsed(path) or FolderFile()).said.items():
+        parsed = (room >= 0 and _parsed(path)) or FolderFile()
+        if (room := room - sum(len(facts) or 1 for facts in parsed.said.values())) < 0:
+            parsed = folder_files.refused(_TOO_MUCH)
+        if parsed.problem:
+            refused[path] = parsed.problem
+        for name, facts in parsed.said.items():
             said[folded(name)][name] += (replace(fact, source=path) for fact in facts)
-    return said
+    return _Said(said, refused)
 
 
 def _albums_beside(folder: str) -> str:
@@ -114,8 +141,8 @@ def _is_another_file(path: str, picture: str) -> bool:
 
 
 def _parse(path: str, file: BinaryIO, size: int) -> FolderFile:
-    if size > _MOST_BYTES:
-        return FolderFile(says_more=True)
+    if problem := limit_for(path).problem(size):
+        return folder_files.refused(problem)
     return folder_files.read(os.path.basename(path), file.read())
 
 

@@ -4,11 +4,9 @@ A file that only might belong to a picture keeps that picture. Nothing is ever r
 copied for it, because a wrong caption is as bad as a lost one.
 """
 
-import json
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import timedelta
 from enum import IntEnum
 from html import unescape
@@ -19,9 +17,11 @@ from dedupd.daemon.roots.companion_names import Rank, folded, own_stem, rank_of
 from dedupd.daemon.roots.small_files import Remembered
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.dates.headers import Header, header_of
+from dedupd.index.metadata.model import note_limits
+from dedupd.index.metadata.read.json_notes import as_text, fields_in
 
 _LONGEST_CLIP_SECONDS = 10.0  # a Live Photo's lasts about 3
-_MOST_BYTES = 1 << 20  # of a sidecar, in which to look for a name
+_MOST_BYTES = 1 << 20  # of an XMP sidecar, in which to look for a name
 # Where darktable, Lightroom and Photoshop say which file an XMP sidecar is for.
 _NAMED_IN_XMP = re.compile(
     rb"""\w:(DerivedFrom|RawFileName|SidecarForExtension)"""
@@ -134,11 +134,10 @@ def title_of(path: str) -> str:
 def _read_name(path: str, file: BinaryIO, size: int) -> str:
     """The name of the file that a sidecar says it is for, or `*.suffix`, or nothing."""
     if suffix_of(path) == ".json":
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            notes = json.loads(file.read(_MOST_BYTES))
-            if "photoTakenTime" in notes or suffix_of(notes["title"]) in MEDIA_SUFFIXES:
-                return str.strip(notes["title"])
-        return ""
+        notes = {} if note_limits.JSON.problem(size) else fields_in(file.read())
+        title = as_text(notes.get("title"))
+        is_takeouts = "photoTakenTime" in notes or suffix_of(title) in MEDIA_SUFFIXES
+        return title.strip()[: note_limits.LONGEST_NAME] if is_takeouts else ""
     named = {
         found[1]: unescape((found[2] or found[3] or found[4]).decode(errors="replace").strip())
         for found in _NAMED_IN_XMP.finditer(file.read(_MOST_BYTES))

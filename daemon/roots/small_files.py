@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import BinaryIO, Generic, TypeVar
 
 from dedupd.index import blob
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.records import Stamp
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ class Remembered(Generic[T]):
                 return known[1]
             with blob.opened(path) as (file, stamp):
                 value = self._read(path, file, stamp.size)
-        except (OSError, ChangedError):
+        except (OSError, ChangedError, UnreadableError):
             return None
         with self._lock:
             if len(self._found) >= self._most:

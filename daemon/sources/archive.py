@@ -17,6 +17,9 @@ from dedupd.index.errors import UnreadableError
 
 MOST_MEMBERS = 300_000  # a Takeout of 50 GB has about 100,000
 MOST_MEMBER_BYTES = 256 << 30
+MOST_NAME_BYTES, MOST_DEPTH = 4096, 100  # of one member, with its folders
+# These are kept in memory, and a name of a few bytes can bring a hundred folders with it.
+MOST_FOLDERS, MOST_LISTED_BYTES = 100_000, 64 << 20
 # Pictures and videos hardly shrink, but a small scan of a blank page does.
 MOST_RATIO, BYTES_AT_ANY_RATIO = 200, 64 << 20
 # What the standard library raises for an archive that is damaged.
@@ -28,7 +31,7 @@ TOO_MANY = f"it has more than {MOST_MEMBERS:,} members, which is past the limit"
 TOO_PACKED = f"it would expand more than {MOST_RATIO} times, which is past the limit"
 A_LINK = "it is a link or a special file"
 _MOST_FACTS, _MOST_LOOSE_ATTRIBUTES = 8, 1000  # kinds of them that are remembered
-_SHOWN_LETTERS = 200
+_SHOWN_LETTERS, _BYTES_AN_OBJECT = 200, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +51,36 @@ def header_of(
 ) -> Header:
     """With the checks that hold for every kind of archive."""
     steps = [step for step in name.split("/") if step not in ("", ".")]
+    if len(steps) > MOST_DEPTH + 1 or len(name.encode(errors="replace")) > MOST_NAME_BYTES:
+        limits = f"{MOST_NAME_BYTES:,} bytes or {MOST_DEPTH} folders"
+        return Header(
+            _shortened(name), size, 0, position, f"its name is past the limit of {limits}"
+        )
     has_drive = len(name) > 2 and name[0].isalpha() and name[1:3] == ":/"
     if name.startswith("/") or has_drive or ".." in steps or not steps or "\0" in name:
         return Header(name, size, 0, position, "its name leads out of the archive")
     if size > MOST_MEMBER_BYTES:
         problem = problem or f"it is larger than the limit of {text.size(MOST_MEMBER_BYTES)}"
     return Header("/".join(steps), size, min(max(mtime, 0), 2**37), position, problem, attributes)
+
+
+def _within_limits(headers: Iterator[Header]) -> Iterator[Header]:
+    folders, listed = {""}, 0
+    for header in headers:
+        folder = "" if header.problem else header.name
+        listed += len(header.name)
+        listed += sum(
+            len(name) + len(value) + _BYTES_AN_OBJECT for name, value in header.attributes
+        )
+        while (folder := folder.rpartition("/")[0]) not in folders:
+            folders.add(folder)
+            listed += len(folder)
+        if len(folders) > MOST_FOLDERS + 1:
+            raise UnreadableError(f"it has more than {MOST_FOLDERS:,} folders, past the limit")
+        if listed > MOST_LISTED_BYTES:
+            limit = f"{MOST_LISTED_BYTES >> 20} MB"
+            raise UnreadableError(f"its names and attributes are past the limit of {limit}")
+        yield header
 
 
 def _shortened(words: str) -> str:
@@ -98,7 +125,7 @@ class Archive(ABC):
     def headers(self) -> Iterator[Header]:
         """Its files in order. A member can be opened at no cost while it is the latest."""
         try:
-            yield from self._headers()
+            yield from _within_limits(self._headers())
         except UnreadableError as error:
             self.problem = str(error)
         except DAMAGE as error:

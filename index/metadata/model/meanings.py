@@ -64,6 +64,7 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,29})(/[1-9]\d{0,29}|\.\d{1,30})?", re.A
 _COORDINATE = re.compile(
     r"(\d{1,9}),(\d{1,2}(?:\.\d{1,30})?)(?:,(\d{1,2}(?:\.\d{1,30})?))?([NESW]?)"
 )
+_LONGEST_CATEGORIES = 16 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,7 +249,8 @@ def _categories(listing: str) -> list[list[str]] | None:
             yield from paths(child, path) if len(child) else [path]
 
     with suppress(ElementTree.ParseError, RecursionError):
-        if listing.startswith("<Categories"):
+        # Each keyword repeats its parents, so a longer one is compared only as a text.
+        if listing.startswith("<Categories") and len(listing) <= _LONGEST_CATEGORIES:
             return list(paths(ElementTree.fromstring(listing), []))
     return None
 

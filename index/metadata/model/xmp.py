@@ -7,7 +7,8 @@ from enum import StrEnum
 from html import escape
 from xml.etree import ElementTree
 
-MAX_PACKET_BYTES = 16 << 20  # a larger one is compared as bytes
+from dedupd.index.metadata.model import note_limits
+
 _MAX_DEPTH = 64
 DEFAULT_LANGUAGE = "x-default"
 NAMESPACES = {
@@ -117,8 +118,11 @@ def local_name(name: str) -> str:
 
 def parse(packet: bytes) -> list[Property]:
     """Raises ValueError unless all of `packet` is XMP."""
-    if len(packet) > MAX_PACKET_BYTES or b"<!DOCTYPE" in packet.replace(b"\0", b""):
-        raise ValueError("XMP that is too large, or declares entities")
+    narrow = packet.replace(b"\0", b"")
+    if note_limits.XMP.problem(len(packet), narrow) or note_limits.is_costly_xml(narrow):
+        raise ValueError("XMP that is past the limits")
+    if b"<!DOCTYPE" in narrow:
+        raise ValueError("XMP that declares entities")
     if not packet.startswith((b"\xff\xfe", b"\xfe\xff", b"\0<", b"<\0")):  # UTF-16
         packet = packet.strip(b"\0 \t\r\n")
     try:

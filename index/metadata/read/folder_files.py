@@ -6,7 +6,6 @@ an album in a Google Takeout.
 
 import csv
 import io
-import json
 import os
 import re
 from collections import Counter, defaultdict
@@ -15,7 +14,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from dedupd.index.metadata.model import note_limits
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Listed
+from dedupd.index.metadata.read.json_notes import as_fields, fields_in
 
 EVERY_PICTURE = ""  # stands for a name, in what is said of the whole folder
 _PICASA = re.compile(r"\.?picasa\.ini", re.I)
@@ -52,6 +53,7 @@ class FolderFile:
 
     said: dict[str, list[Listed]] = field(default_factory=lambda: defaultdict(list))
     says_more: bool = False  # it also holds something that is no picture's fact
+    problem: str = ""  # the limit that it is past
 
 
 def describes_its_folder(name: str) -> bool:
@@ -62,16 +64,34 @@ def is_icloud_details(name: str) -> bool:
     return bool(_ICLOUD_DETAILS.fullmatch(name))
 
 
+def refused(problem: str) -> FolderFile:
+    return FolderFile(says_more=True, problem=problem)
+
+
 def read(name: str, data: bytes) -> FolderFile:
     """A CSV file of any other name is taken for one of iCloud's albums."""
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
+    if problem := note_limits.limit_for(name).problem(len(data), data):
+        return refused(problem)
+    found = _read(name, data)
+    most, longest = note_limits.MOST_FACTS_OF_A_PICTURE, note_limits.LONGEST_NAME
+    for facts in found.said.values():
+        if len(facts) > most:
+            return refused(f"it says too much of one picture, past the limit of {most:,} facts")
+        if any(len(each.face[0] if each.face else each.album) > longest for each in facts):
+            return refused(f"a name in it is past the limit of {longest:,} letters")
+    return found
+
+
+def _read(name: str, data: bytes) -> FolderFile:
+    with suppress(ValueError, csv.Error):
         if _PICASA.fullmatch(name):
             return _picasa(_text(data))
         if _TAKEOUT_ALBUM.fullmatch(name):
             return _takeout_album(data)
         rows = csv.reader(io.StringIO(_text(data), newline=""))
         table = [[cell.strip() for cell in row] for row in rows if any(row)]
-        return _icloud_details(table) if is_icloud_details(name) else _icloud_album(name, table)
+        if table:
+            return _icloud_details(table) if is_icloud_details(name) else _icloud_album(name, table)
     return FolderFile(says_more=True)
 
 
@@ -142,10 +162,15 @@ def _picasa_face(item: str, people: dict[str, str]) -> Iterator[Listed]:
 
 def _icloud_details(table: list[list[str]]) -> FolderFile:
     columns = [name.lower() for name in table[0]]
-    rows = [dict(zip(columns, row, strict=True)) for row in table[1:]]
+    if "imgname" not in columns:
+        raise ValueError("another program's table")
+
+    def rows() -> Iterator[dict[str, str]]:
+        return (dict(zip(columns, row, strict=True)) for row in table[1:])
+
     found = FolderFile(says_more=not set(columns) <= _ICLOUD_COLUMNS | _ICLOUD_BOOKKEEPING)
-    times_named = Counter(row["imgname"] for row in rows)
-    for row in (row for row in rows if row["imgname"]):
+    times_named = Counter(row["imgname"] for row in rows())
+    for row in (row for row in rows() if row["imgname"]):
         flags = {name for name, value in row.items() if value.lower() in ("yes", "true")}
         said, time = found.said[row["imgname"]], row.get("originalcreationdate", "")
         if flags & {"deleted", "hidden"}:
@@ -180,10 +205,11 @@ def _icloud_album(name: str, table: list[list[str]]) -> FolderFile:
 
 
 def _takeout_album(data: bytes) -> FolderFile:
-    notes = json.loads(data)
-    notes = notes.get("albumData", notes)  # as exports before 2021 have it
-    if not set(notes) <= _ALBUM_BOOKKEEPING | _ALBUM_WORDS:
+    notes = fields_in(data)
+    notes = as_fields(notes.get("albumData", notes))  # as exports before 2021 have it
+    title = notes.get("title")
+    if not (isinstance(title, str) and set(notes) <= _ALBUM_BOOKKEEPING | _ALBUM_WORDS):
         raise ValueError("another program's JSON")
-    title = notes["title"].strip()
+    title = title.strip()
     said = {} if _NO_ALBUM.fullmatch(title) else {EVERY_PICTURE: [Listed(album=title)]}
     return FolderFile(said, says_more=any(notes.get(key) for key in _ALBUM_WORDS))
