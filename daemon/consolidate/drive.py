@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from dedupd.daemon.consolidate.lacks import Lack, Missing
 from dedupd.daemon.judge import proving
 from dedupd.daemon.library.tags import personal
+from dedupd.daemon.sources.archive import MOST_DEPTH
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
@@ -20,6 +21,7 @@ from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
+_TOO_DEEP = f"it lies too deep, past the limit of {MOST_DEPTH} folders"
 ReadStream = Callable[[Iterator[Member]], None]
 
 
@@ -135,7 +137,10 @@ def _listings(top: str) -> Iterator[Listing]:
             with os.scandir(listing.folder) as items:
                 for item in items:
                     if item.is_dir(follow_symlinks=False):
-                        folders.append(item.path)
+                        if item.path.count("/") > top.count("/") + MOST_DEPTH:
+                            listing.problems.append((item.path, _TOO_DEEP))
+                        else:
+                            folders.append(item.path)
                     elif not item.is_file(follow_symlinks=False):
                         listing.others.append(item.path)
                     elif not proving.of_litter(item.path):

@@ -12,11 +12,12 @@ from exiftool import running
 from movies import movie, side
 from pictures import encode, photo
 
+from dedupd.index.comparison import SAME_BYTES
 from dedupd.index.formats import sniff
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import contents_of
-from dedupd.index.metadata.facts import surplus, surplus_of
+from dedupd.index.metadata.facts import surplus_of, with_surplus_of_stills
 
 # A long run sets this past the number of tags.
 XMP_TAGS_A_GROUP = int(os.environ.get("ORACLE_TAGS", 4))
@@ -122,11 +123,13 @@ def test_a_written_tag_keeps_its_picture_or_is_harmless(tool, writable, format):
         is_overridden = format == "JXL" and re.fullmatch(COLOUR_TAGS, name)
         if tagged != plain and not (HARMLESS.fullmatch(name) or is_overridden):
             with decoding():
-                if surplus(source(tagged), source(plain)):
+                if with_surplus_of_stills(SAME_BYTES, source(tagged), source(plain)).adds:
                     kept += 1
                 else:
                     dropped.append(name)
-                assert not surplus(source(plain), source(tagged)), name
+                assert not with_surplus_of_stills(SAME_BYTES, source(plain), source(tagged)).adds, (
+                    name
+                )
     assert not dropped
     assert kept >= (300 if format == "JPEG" else 10)
 
