@@ -14,6 +14,7 @@ from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Rules
+from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll
 from dedupd.index.records import Mark
 
@@ -28,6 +29,7 @@ class Chosen:
     for_library: list[Add] = field(default_factory=list)
     repeats: int = 0
     trusted: dict[str, str] = field(default_factory=dict)  # likely re-encodes, and their originals
+    failed: dict[str, Exception] = field(default_factory=dict)  # those that cannot be planned for
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +54,12 @@ class Choosing:
 
         for done, choice in enumerate(run_all(chooser().choose(each) for each in sets), 1):
             progress("comparing", done, len(sets))
-            if isinstance(choice, Exception):
+            if isinstance(choice, StoreError):
                 raise choice
-            _take(choice, chosen)
+            if isinstance(choice, Exception):
+                chosen.failed |= {f.path: choice for f in sets[done - 1] if _is_on_the_drive(f)}
+            else:
+                _take(choice, chosen)
         chosen.new.sort(key=lambda file: os.path.split(file.path))
         return chosen
 

@@ -23,7 +23,7 @@ from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.records import Mark
 
-_LONGEST_STEM = 200
+_LONGEST_NAME, _LONGEST_STEM = 255, 200  # bytes; Windows and macOS allow as many letters
 _RENAMED = " (imported)"
 _SUFFIXES = {Format.JPEG: ".jpg", Format.HEIF: ".heic", Format.VIDEO: ".mp4"}
 Key = tuple[str, str]  # a folder and a stem
@@ -136,7 +136,7 @@ class Filing:
         """A folder whose files would be skipped, or would not count, gets another name."""
         path = self.top
         for step in (each.lstrip(".") or "dots" for each in steps if each):
-            there = os.path.join(path, step)
+            there = os.path.join(path, _cut(step, _LONGEST_STEM) if _is_too_long(step) else step)
             is_taken = os.path.lexists(there) and (
                 os.path.islink(there) or not os.path.isdir(there)
             )
@@ -161,6 +161,16 @@ class Filing:
 
 def usual_suffix(format: Format) -> str:
     return _SUFFIXES.get(format, f".{format.name.lower()}")
+
+
+def _is_too_long(name: str) -> bool:
+    return len(os.fsencode(name)) > _LONGEST_NAME
+
+
+def _cut(name: str, most_bytes: int) -> str:
+    while len(os.fsencode(name := name[:most_bytes])) > most_bytes:
+        name = name[:-1]
+    return name
 
 
 def _origin(source: str, path: str) -> str:
@@ -203,7 +213,7 @@ class _Naming:
         targets = {}
         for picture, (stem, suffix) in self.names.items():
             if number:
-                stem = os.fsdecode(os.fsencode(stem)[:_LONGEST_STEM])
+                stem = _cut(stem, _LONGEST_STEM)
             targets[picture] = new = os.path.join(folder, stem + number + suffix)
             own = (path for path, owner in self.owners.items() if owner == picture)
             targets |= {path: name_beside(path, picture, new) for path in own}
@@ -214,7 +224,9 @@ def _namings(
     family: list[File], naming: _Naming, folder: str, start: int
 ) -> Iterator[tuple[int, Targets]]:
     """As they are called, and then numbered. A family that numbers would break gets a folder."""
-    yield 1, naming.targets(folder, "")
+    plain = naming.targets(folder, "")
+    if not any(_is_too_long(os.path.basename(path)) for path in plain.values()):
+        yield 1, plain
     for number in count(start):
         targets = naming.targets(folder, f" ({number})")
         stems = {path: stems_of(os.path.basename(new)) for path, new in targets.items()}

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.consolidate.choosing import Choosing, Chosen
@@ -23,9 +23,9 @@ from dedupd.daemon.sources.mounted import without_suffix
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import below, is_within
 from dedupd.index import blob
-from dedupd.index.errors import DedupdError
+from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
-from dedupd.index.jobs import RunAll, Task, all_of
+from dedupd.index.jobs import RunAll, T, Task
 from dedupd.index.metadata.dates.taken import DateSource
 
 _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
@@ -94,14 +94,15 @@ class _Importing:
         filing = Filing(
             self.facts, self.asked.folder, {folded(step.path) for step in chosen.for_library}
         )
+        places = run_all(self._place_for(family[0], filing) for family in families)
         filed: list[tuple[list[File], Targets, list[Add]]] = []
-        places = list(all_of(run_all, (self._place_for(family[0], filing) for family in families)))
-        for done, (family, (folder, note)) in enumerate(zip(families, places, strict=True), 1):
+        for done, (family, place) in enumerate(_but_failures(families, list(places), chosen), 1):
             progress("filing", done, len(families))
-            [(targets, copies)] = all_of(run_all, [filing.add(family, folder, note)])
-            filed.append((family, targets, copies))
+            results = run_all([filing.add(family, *place)])
+            filed += [(family, *found) for _, found in _but_failures([family], results, chosen)]
         tasks = (_with_sidecars(*each, chosen.with_new) for each in filed)
-        steps = [*chosen.for_library, *(step for each in all_of(run_all, tasks) for step in each)]
+        complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
+        steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
         return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
 
     def _place_for(self, file: File, filing: Filing) -> Task[tuple[str, str]]:
@@ -129,6 +130,19 @@ class _Importing:
                 last = turns.get(step.companion_of, last)
             turns[step.path] = last
         return sorted(steps, key=lambda step: turns[step.path])
+
+
+def _but_failures(
+    families: list[list[File]], results: Iterable[T | Exception], chosen: Chosen
+) -> Iterator[tuple[list[File], T]]:
+    """Each family with its result. One that has failed is noted, and stops no other."""
+    for family, result in zip(families, results, strict=True):
+        if isinstance(result, StoreError):
+            raise result
+        if isinstance(result, Exception):
+            chosen.failed[family[0].path] = result
+        else:
+            yield family, result
 
 
 def _homes_of(keepers: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:

@@ -17,13 +17,13 @@ from dedupd.daemon.sources.member import Member
 from dedupd.daemon.system import text
 from dedupd.index import jobs
 from dedupd.index.comparison import Candidate, Comparison, Side
-from dedupd.index.errors import ChangedError, StoreError, UnreadableError
+from dedupd.index.errors import ChangedError, InternalError, StoreError, UnreadableError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
 from dedupd.index.metadata.model.note_limits import limit_for
 
-_OF_ONE_FILE = ChangedError, UnreadableError, OSError
+_OF_ONE_FILE = ChangedError, InternalError, UnreadableError, OSError
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +95,6 @@ class Streams:
         keepers = self.readings.keepers
         keepers.remembered.setdefault(subject.fingerprint.digest, {})
         candidate = candidate or matching.relate(subject.fingerprint, 0, other.fingerprint)
-        with suppress(ChangedError, OSError):
+        with suppress(*_OF_ONE_FILE):
             return (yield from keepers.comparer_of(subject).against(candidate, other.path))
         return None

@@ -88,22 +88,18 @@ class Adding:
             staged = _without_orphans([each.step for each in checked], staged)
             pairs = zip(checked, staged, strict=True)
             self._batch.note([_made(c, s, "") for c, s in pairs if not isinstance(s, Exception)])
-            return self._publish([each.step for each in checked], staged)
+            return self._publish(staged)
 
-    def _publish(self, steps: list[Add], staged: list[Staged | Exception]) -> list[str | Exception]:
+    def _publish(self, staged: list[Staged | Exception]) -> list[str | Exception]:
         """Merged facts are remembered first, so that no crash leaves them unguarded."""
-        store, pairs = self._facts.catalog.store, zip(steps, staged, strict=True)
-        sidecars = [
-            (step, new.digest) for step, new in pairs if step.merged and isinstance(new, Staged)
-        ]
+        store = self._facts.catalog.store
+        sidecars = [new for new in staged if isinstance(new, Staged) and new.file.merged]
         with store.writing() if sidecars else nullcontext():
-            for step, digest in sidecars:
-                assert step.merged
-                merged_facts.remember(store, step.path, digest, step.companion_of, step.merged)
+            for new in sidecars:
+                merged_facts.remember(store, new.file.path, new.file.merged or {})
         results = all_of(staged, self._additions.publish)
-        for step, digest in sidecars:
-            if step.path not in results:
-                merged_facts.forget(store, step.path, digest)
+        for new in (each for each in sidecars if each.file.path not in results):
+            merged_facts.forget(store, new.file.path, new.digest)
         return results
 
     def _new_file(self, step: Add) -> NewFile:
@@ -122,6 +118,7 @@ class Adding:
             fingerprint=step.fingerprint,
             marks=step.marks,
             needs=step.companion_of if step.family and not step.source else "",
+            merged=step.merged and merged_facts.as_fields(picture, step.merged, step.data or b""),
         )
 
     def _replace(self, checked: CheckedAdd, staged: Staged) -> str:
@@ -133,7 +130,7 @@ class Adding:
             held = self._hold_sidecar(checked.step, checked.replaced)
         try:
             self._batch.note([_made(checked, staged, held.id)])
-            path = only(self._publish([checked.step], [staged]))
+            path = only(self._publish([staged]))
         except (OSError, DedupdError):
             if not os.path.lexists(checked.step.path):
                 self._mover.restore([Return(held, "nothing has taken its place")], "daemon")

@@ -1,10 +1,12 @@
 """Remember what each merge wrote into a sidecar, since other programs overwrite sidecars."""
 
+import hashlib
 import json
 import os
 import time
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from typing import Any
 
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog, short_hash
@@ -53,16 +55,22 @@ class Record:
         return min(paths, key=lambda path: not os.path.lexists(path + ".xmp"), default=self.picture)
 
 
-def remember(store: Store, sidecar: str, written: bytes, picture: str, facts: MergedFacts) -> None:
-    fields = {
+def as_fields(picture: str, facts: MergedFacts, sidecar: bytes) -> dict[str, Any]:
+    """As the index and the log have them. `sidecar` is what is written."""
+    return {
         "picture": picture,
         "digest": facts.digest.hex(),
         "size": facts.size,
         "hashes": facts.hashes,
         "packets": [packet.decode() for packet in facts.packets],
+        "written": hashlib.sha256(sidecar).hexdigest(),
         "time": time.time(),
     }
-    store.table(_TABLE).put(short_hash(sidecar) + written, json.dumps(fields).encode())
+
+
+def remember(store: Store, sidecar: str, fields: dict[str, Any]) -> None:
+    key = short_hash(sidecar) + bytes.fromhex(fields["written"])
+    store.table(_TABLE).put(key, json.dumps(fields).encode())
 
 
 def forget(store: Store, sidecar: str, written: bytes) -> None:

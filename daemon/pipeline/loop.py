@@ -68,7 +68,7 @@ class Loop:
         catalog, held_table, clock = state.catalog, state.held_table, self._clock
         self._departures = Departures(catalog, held_table, clock)
         self._recorder = Recorder(
-            catalog, state.index_writer, held_table, state.mover, self._departures
+            catalog, state.index_writer, held_table, state.mover, self._departures, state.recalled
         )
         self._intake = Intake(
             _catalog=catalog,

@@ -74,7 +74,14 @@ class Kept:
                 merged_facts.accept(catalog, {*paths} - {*folders})
             for folder in sorted(folders):  # the outer one first
                 self._keep_folder(folder) if kept else self._release_folder(folder)
-        self.log.append([event("marked" if kept else "unmarked", path) for path in paths])
+        name = "marked" if kept else "unmarked"
+        self.log.append([event(name, path, **self._content_of(path)) for path in paths], sync=True)
+
+    def _content_of(self, path: str) -> dict[str, str]:
+        """With this in the log, a new index finds the file even if it was renamed since."""
+        entry = self.keepers.catalog.entry(path)
+        known = entry and self.keepers.catalog.picture(entry.picture)
+        return {"sha256": known.digest.hex()} if known and known.is_hashed else {}
 
     def kept_folder_around(self, path: str) -> str:
         """A file or a folder stays while it is in one, whatever was said of itself."""

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _CHUNK_BYTES = 1 << 20
+_LOGGED = "id", "source", "merged"
 free_names = transfer.free_names
 Intent = dict[str, Any]  # the fields of the event that is to be logged, `top` and `ready`
 
@@ -50,6 +51,7 @@ class NewFile:
     fingerprint: Fingerprint | None
     marks: Mark
     needs: str = ""  # a file of the same plan, without which it would be an orphan
+    merged: dict[str, Any] | None = None  # what a sidecar gains, for the log
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +80,12 @@ class Additions:
     @contextmanager
     def staged(self, files: list[NewFile]) -> Iterator[list[Staged | Exception]]:
         """Reads the sources in the order given. What is not published is removed at the end."""
-        entry = [_intent(each.event, each.path, _top_of(each.path), each.source) for each in files]
+        entry = [
+            _intent(
+                each.event, each.path, _top_of(each.path), source=each.source, merged=each.merged
+            )
+            for each in files
+        ]
         intents = {intent["path"]: intent for intent in entry}
 
         def write(file: NewFile) -> Future[Staged]:
@@ -186,9 +193,7 @@ class Additions:
             if intent["event"] == "removed":
                 self._index_writer.remove(intent["path"])
         events = [
-            event(
-                each["event"], each["path"], **{k: each[k] for k in ("id", "source") if k in each}
-            )
+            event(each["event"], each["path"], **{k: each[k] for k in _LOGGED if k in each})
             for each in done
         ]
         self._log.append_once(events) if is_repeat else self._log.append(events, sync=True)
@@ -199,9 +204,9 @@ class Additions:
             transfer.prune_folders(folder, top)
 
 
-def _intent(event: str, path: str, top: str, source: str = "") -> Intent:
+def _intent(event: str, path: str, top: str, **more: Any) -> Intent:
     fields = {"format": FORMAT, "id": new_id(), "event": event, "path": path, "top": top}
-    return fields | ({"source": source} if source else {})
+    return fields | {key: value for key, value in more.items() if value}
 
 
 def _top_of(path: str) -> str:

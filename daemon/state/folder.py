@@ -22,6 +22,7 @@ from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import Settings, is_pattern
+from dedupd.daemon.state.recalled import Recalled
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import set_mode
 from dedupd.daemon.system.errors import QuarantineOfflineError
@@ -80,10 +81,11 @@ class StateFolder:
         own_folders = [folder for folder in (self.state_dir, settings.quarantine_dir) if folder]
         self.exclusions = Exclusions(settings.exclude, own_folders)
         self.roots = Roots(self.state_dir, self.folders, self.exclusions)
+        self.log, self.recalled = EventLog(self.state_dir), Recalled(self.store)
         if not (meta := self.store.table("meta")).get(b"roots reset"):
             self.roots.start_afresh()
+            self.recalled.read(self.log)
             meta.put(b"roots reset", b"1")
-        self.log = EventLog(self.state_dir)
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )

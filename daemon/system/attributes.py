@@ -20,6 +20,7 @@ USER = "user."
 ACL = "system.posix_acl_access"
 _GRANTS_RIGHTS = "security.capability"
 _IS_MACOS = sys.platform == "darwin"
+_AMPLE_BYTES = 64 << 20  # ext4 also says "no space" of attributes that do not fit in one block
 
 
 def _macos() -> Any:
@@ -65,9 +66,13 @@ def _set_attribute(descriptor: int, name: str, value: bytes) -> None:
             os.setxattr(descriptor, name, value)
         elif name.startswith(USER):
             _macos().setxattr(descriptor, name.removeprefix(USER), value)
-    except (OSError, ValueError, TypeError) as error:
-        if isinstance(error, OSError) and error.errno in durable.NO_ROOM:
-            raise
+    except (OSError, ValueError) as error:
+        if not isinstance(error, OSError) or error.errno not in durable.NO_ROOM:
+            return
+        disk = os.fstatvfs(descriptor)
+        if error.errno == errno.ENOSPC and disk.f_bavail * disk.f_frsize > _AMPLE_BYTES:
+            raise OSError(errno.E2BIG, "its attributes are too large for this disk") from None
+        raise
 
 
 def own_user() -> int:

@@ -122,6 +122,8 @@ def _notes(
     for file in new:
         if file.fingerprint.traits & NOT_WHOLE:
             yield f"{blob.true_path(file.path)} is damaged, and will be copied as it is."
+    for path, error in chosen.failed.items():
+        yield f"{blob.true_path(path)} cannot be copied: {text.cause(error)}"
     if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
         yield f"Already in the library, so not to be copied: {text.count(known, 'picture')}."
     if chosen.repeats:

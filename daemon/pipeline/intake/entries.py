@@ -9,6 +9,7 @@ from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
+from dedupd.daemon.state.recalled import Recalled
 from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
@@ -47,6 +48,7 @@ class Recorder:
     _held_table: HeldTable
     _mover: Mover
     _departures: Departures
+    _recalled: Recalled
     # By inode: the entries whose name another file took.
     displaced: dict[int, Entry] = field(default_factory=dict)
 
@@ -77,6 +79,8 @@ class Recorder:
     def _entry_for(self, pending: Pending, old: Entry | None, events: list[Event]) -> Entry | None:
         result, picture, problem, returning = pending.result, 0, "", None
         marks = old.marks & _LASTING if old else Mark(0)
+        if pending.first and not old:
+            marks = self._recalled.marks_of(pending.path)
         if was_unsteady(pending) or isinstance(result, FileNotFoundError | NotADirectoryError):
             if old or not pending.first or not os.path.lexists(pending.path):
                 return None
@@ -85,7 +89,7 @@ class Recorder:
             picture = self._catalog.picture_with(result.digest, pending.stamp.size)
             if not old:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
-                marks = self._inherited(pending, result.digest, picture, returning)
+                marks |= self._inherited(pending, result.digest, picture, returning)
             if result.fingerprint:
                 picture = self._catalog.add_picture(result.fingerprint, result.sample)
             if old:
@@ -121,6 +125,8 @@ class Recorder:
         """The marks of a file at a new path, if it is one that was known before."""
         if returning:
             return returning.marks & _LASTING
+        if pending.first and (recalled := self._recalled.marks_of_content(digest)):
+            return recalled
         if not pending.first and self._was_taken_from_quarantine(digest):
             return Mark.RESTORED
         others = self._catalog.files_of(picture) if picture and not pending.first else []
