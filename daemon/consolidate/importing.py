@@ -99,7 +99,8 @@ class _Importing:
         for done, (family, place) in enumerate(_but_failures(families, list(places), chosen), 1):
             progress("filing", done, len(families))
             results = run_all([filing.add(family, *place)])
-            filed += [(family, *found) for _, found in _but_failures([family], results, chosen)]
+            for _, (targets, copies) in _but_failures([family], results, chosen):
+                filed.append((family, targets, copies))
         tasks = (_with_sidecars(*each, chosen.with_new) for each in filed)
         complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
         steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
@@ -169,7 +170,7 @@ def _with_sidecars(
     family: list[File], targets: Targets, copies: list[Add], gained: Mapping[str, list[Add]]
 ) -> Task[list[Add]]:
     """Pictures first and their JSON last, so that an import that is cut short is seen to be."""
-    lead, added = targets[family[0].path], dict[str, Add]()
+    lead, added = targets[family[0].path], dict[tuple[str, str], Add]()
     for file in family:
         target, gains = targets[file.path], gained.get(file.path, [])
         merged = next((step for step in gains if step.data is not None), None)
@@ -178,9 +179,10 @@ def _with_sidecars(
             path = target + ".xmp" if step is sidecar else name_beside(step.path, file.path, target)
             if not os.path.lexists(path):
                 step = replace(step, path=path, companion_of=target, family=lead, replaces=None)
-                added.setdefault(folded(path), step)
+                added.setdefault((target, folded(path)), step)
     pictures = [step for step in copies if step.fingerprint]
-    rest = (step for step in copies if not step.fingerprint and folded(step.path) not in added)
+    others = (step for step in copies if not step.fingerprint)
+    rest = (step for step in others if (step.companion_of, folded(step.path)) not in added)
     return [*pictures, *added.values(), *rest]
 
 

@@ -131,7 +131,8 @@ class Inventory:
         """A drive that is not mounted looks like a folder with no files."""
         offline, tops = self.readings.keepers.roots.offline_places(), self.drive.folders
         known = (p for p in offline if is_within_any(p, tops) and os.path.isdir(p))
-        for path in (*(folder for folder in known if not os.listdir(folder)), *empty):
+        unexplained = [each for each in empty if each not in self.tally.lacking_sources]
+        for path in (*(folder for folder in known if not os.listdir(folder)), *unexplained):
             unmounted = ", as if its drive were not mounted" if os.path.isdir(path) else ""
             yield Missing(path, Lack.UNREADABLE, f"it is empty{unmounted}")
 

@@ -1,6 +1,6 @@
 """Read the files of a drive, and none of them more often than is needed."""
 
-import os
+import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -68,7 +68,7 @@ class Readings:
         companions = tuple(
             replace(each, picture=0, is_link=False, is_kept=False, is_excluded=False)
             for each in file.companions
-            if not (each.is_doubtful or each.is_litter or os.path.islink(each.path))
+            if not (each.is_doubtful or each.is_litter or not _is_a_file(each.path))
         )
         return File(
             path,
@@ -106,6 +106,10 @@ class Readings:
         with suppress(OSError, KeyError):
             return self._digests[path][1] == blob.stamp_of(path)
         return False
+
+
+def _is_a_file(path: str) -> bool:
+    return stat.S_ISREG(blob.lstat(path).st_mode)
 
 
 class Repeats:

@@ -103,7 +103,7 @@ class Adding:
         return results
 
     def _new_file(self, step: Add) -> NewFile:
-        picture = step.companion_of or step.path
+        picture, data = step.companion_of or step.path, step.data or b""
         replaced = self._replaced.get(picture, "")
         # A sidecar that we write must be no more open than its picture.
         like = replaced if os.path.lexists(replaced) else "" if step.source else step.companion_of
@@ -111,14 +111,14 @@ class Adding:
             path=step.path,
             event=step.event,
             source=step.source,
-            data=step.data or b"",
+            data=data,
             like=like,
             tags=tuple(tags_of(like)) if isinstance(step.replaces, Hold) and like else (),
             is_companion=bool(step.companion_of),
             fingerprint=step.fingerprint,
             marks=step.marks,
             needs=step.companion_of if step.family and not step.source else "",
-            merged=step.merged and merged_facts.as_fields(picture, step.merged, step.data or b""),
+            merged=merged_facts.as_fields(picture, step.merged, data) if step.merged else None,
         )
 
     def _replace(self, checked: CheckedAdd, staged: Staged) -> str:

@@ -7,6 +7,7 @@ import struct
 from dataclasses import replace
 
 import pytest
+from archives import zipped
 from commands import drive, imported, lacks
 from pictures import encode, photo, put
 from tagged import CLIP, RAW, dated, picture, sidecar, takeout
@@ -244,10 +245,22 @@ def test_the_mount_point_of_an_unplugged_root_is_not_safe_to_wipe(world):
     assert [row["why"] for row in world.json("missing", card, code=1)] == ["unreadable"]
 
 
-def test_an_empty_folder_where_drives_are_mounted_is_not_safe_to_wipe(world, monkeypatch):
+def test_a_source_without_files_is_never_safe_to_wipe(world):
     card = drive(world, {"0.jpg": picture(0)}, {})
+    assert "not mounted" in world.cli("missing", card, code=1).out
+    put(card / "DCIM/.DS_Store", b"view")
+    full, archive = put(world.base / "full/0.jpg", picture(0)).parent, world.base / "empty.zip"
+    put(archive, zipped({}))
+    listed = world.json("missing", card, full, archive, code=1)
+    assert {row["file"] for row in listed} == {str(card), str(archive)}
+    assert "Do not wipe" in world.cli("import", card, "--to", world.root, "--yes", code=1).out
+
+
+def test_an_empty_folder_where_drives_are_mounted_is_not_safe_to_wipe(world, monkeypatch):
+    card = drive(world, {"0.jpg": picture(0)}, {"first/0.jpg": picture(0)})
+    (card / "second").mkdir()
     world.cli("missing", card)
-    monkeypatch.setattr("dedupd.daemon.consolidate.drive._MOUNT_PLACES", re.compile(".*/card"))
+    monkeypatch.setattr("dedupd.daemon.consolidate.drive._MOUNT_PLACES", re.compile(".*/second"))
     assert "not mounted" in world.cli("missing", card, code=1).out
 
 

@@ -135,7 +135,10 @@ def test_what_earlier_rules_held_is_judged_again(world):
 def test_a_stored_verdict_counts_only_under_the_rules_that_gave_it(world, monkeypatch):
     indexed(world, {"a.jpg": picture(), "b.jpg": picture(small=True)})
     assert world.json("clean")
-    monkeypatch.setattr("dedupd.index.verify.compare.facts.surplus", lambda *_: "a mended fault")
+    monkeypatch.setattr(
+        "dedupd.index.verify.compare.facts.with_surplus_of_stills",
+        lambda found, *_: replace(found, adds="a mended fault"),
+    )
     assert world.json("clean")
     monkeypatch.setattr("dedupd.index.match.verdicts.rules_version", lambda: "mended")
     assert not world.json("clean")

@@ -1,5 +1,7 @@
 """A keeper must last and be its owner's, and nothing that would be lost may go unseen."""
 
+from dataclasses import replace
+
 import pytest
 from commands import cleaned, drive, lacks, merged, purged
 from pictures import put
@@ -7,6 +9,7 @@ from tagged import picture, sidecar
 from world import visible
 
 from dedupd.daemon.judge import notes
+from dedupd.index.metadata.model.note_limits import limit_for
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 
@@ -105,7 +108,7 @@ def test_two_old_drives_do_not_vouch_for_each_other(world):
 
 @pytest.mark.parametrize("suffix", [".jpg.xmp", ".jpg.json"])
 def test_sidecars_that_cannot_be_read_are_equal_only_if_their_bytes_are(world, monkeypatch, suffix):
-    monkeypatch.setattr(notes, "_MOST_NOTE_BYTES", 10)
+    monkeypatch.setattr(notes, "limit_for", lambda path: replace(limit_for(path), most_bytes=10))
     words = {"Photos/a": "lake", "Backup/a": "hill", "Backup/b": "lake"}
     files = {name + suffix: sidecar(word) for name, word in words.items()}
     left = cleaned(world, files | {name + ".jpg": picture() for name in words})

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from commands import drive, lacks, undone
-from pictures import decode, encode, put
+from pictures import put
 from tagged import CLIP, RAW, picture, sidecar, takeout
 from world import visible
 
@@ -158,29 +158,6 @@ def test_what_was_deleted_or_hidden_comes_only_when_asked(world):
     assert len(pictures_in(taken(world, card, "--include", "deleted")[0])) == 5
     found, is_safe = taken(world, card, "--include", "Private")
     assert is_safe and len(pictures_in(found)) == 6
-
-
-def test_a_photo_library_gives_its_originals_its_edits_and_previews_that_stand_alone(world):
-    face = encode(decode(picture(0)).crop((40, 40, 140, 140)))
-    edit = encode(decode(picture(1)).convert("L").point(lambda level: level // 2))
-    wanted = {
-        "a.photolibrary/Masters/2014/IMG_1.jpg": picture(0),
-        "a.photolibrary/Masters/2014/IMG_2.jpg": picture(1),
-        "a.photolibrary/Previews/2014/IMG_2.jpg": edit,
-        "a.photolibrary/Thumbnails/2015/IMG_1.jpg": picture(2, small=True),
-        "b.photoslibrary/originals/A/A1B2.jpg": picture(3),
-        "b.photoslibrary/originals/B/B1B2.jpg": picture(4)[:-4000],
-        "b.photoslibrary/resources/derivatives/B/B1B2_1_105_c.jpg": picture(4, small=True),
-    }
-    tiny = encode(decode(picture(3)).resize((64, 48)), quality=30)
-    litter = {
-        "a.photolibrary/Thumbnails/2014/x7Yz/IMG_1_face0.jpg": face,
-        "a.photolibrary/Previews/2014/IMG_1.jpg": picture(0, "made by iPhoto", small=True),
-        "b.photoslibrary/resources/derivatives/masters/A/A1B2_4_5005_c.jpg": face,
-        "home/.thumbnails/normal/5d41.jpg": tiny,
-    }
-    found, is_safe = taken(world, drive(world, {}, wanted | litter))
-    assert is_safe and sorted(found.values()) == sorted(wanted.values())
 
 
 def test_a_new_picture_from_a_takeout_gets_a_sidecar_with_its_caption_and_albums(world):

@@ -95,14 +95,13 @@ def test_the_verdict_is_true_before_and_after_an_import(world, seed):
         files = {str(p.relative_to(card)): p.read_bytes() for p in card.rglob("*.*")}
         source = put(world.base / f"card.{kind}", PACKERS[kind](files))
     no_keepers = [folder for folder, (_, counts) in FOLDERS.items() if not counts]
-    # A small file in a cache is a thumbnail, and its facts are the program's.
-    wanted, before = facts_in(card, ["Library/Caches"]), facts_in(world.root, no_keepers)
+    wanted, before = facts_in(card), facts_in(world.root, no_keepers)
     if main(["--config", str(world.config), "missing", str(source)]) == 0:
         assert wanted <= before
     options = [*rng.choice([(), ("--merge",)]), *rng.choice([(), ("--include", "deleted")])]
     is_safe = "safe to wipe" in world.cli("import", source, "--to", world.root, *options, "-y").out
     left = world.json("missing", source, code=0 if is_safe else 1)
     assert {row["why"] for row in left} <= (set() if "deleted" in options else {"deleted"}), left
-    wanted = facts_in(card, ["Library/Caches", "Trash"]) if left else wanted
+    wanted = facts_in(card, ["Trash"]) if left else wanted
     assert wanted | before <= facts_in(world.root, no_keepers)
     assert not world.findings()

@@ -85,17 +85,21 @@ class World:
         assert all(path.exists() for path in paths)
         return {name for name in arriving if (self.root / "inbox" / name).exists()}
 
-    def cli(self, *args, code=0):
+    def cli(self, *args, code="usual"):
+        """Unless a code is given, an import must exit with 0 just if it says "safe to wipe"."""
         out, err = io.StringIO(), io.StringIO()
         handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
         with redirect_stdout(out), redirect_stderr(err):
             status = main(["--config", str(self.config), *map(str, args)])
         for number, handler in handlers.items():
             signal.signal(number, handler)
+        if code == "usual":
+            is_safe = "It is safe to wipe" in out.getvalue() + err.getvalue()
+            code = int(args[0] == "import" and not is_safe)
         assert status in ((0, 1) if code is None else (code,)), err.getvalue() + out.getvalue()
         return SimpleNamespace(out=out.getvalue(), err=err.getvalue())
 
-    def json(self, *args, code=0):
+    def json(self, *args, code="usual"):
         return [json.loads(line) for line in self.cli(*args, "--json", code=code).out.splitlines()]
 
     def events(self, name):

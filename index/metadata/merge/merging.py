@@ -79,7 +79,9 @@ def merge(
         dates += capture.hinted_dates(copy, merger.position)
     _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
     merged, unknown = merger.result(keeper_wins), ours.contents.not_understood()
-    return replace(merged, is_blocked_by_unknown=unknown.issuperset(merged.blocked))
+    return replace(
+        merged, is_blocked_by_unknown=bool(merged.blocked) and unknown >= {*merged.blocked}
+    )
 
 
 def _take_sidecar(merger: Merger, sidecar: Sidecar, is_same_grid: bool) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from struct import error as StructError
 
-from dedupd.index.imaging.containers import SAMSUNG_END, is_padding, iso_boxes
+from dedupd.index.imaging.containers import SAMSUNG_END, is_padding
 from dedupd.index.metadata.model import xmp
 
 UNREADABLE = "metadata that cannot be read"
@@ -38,7 +38,7 @@ class Contents:
     orientation: int = 1  # by its EXIF
     has_orientation_tag: bool = False
     own_orientation: int | None = None  # by a container that overrides EXIF; 0 if it is unknown
-    has_clip: bool = False  # what is appended is a whole video, or is in Samsung's format
+    has_clip: bool = False  # what is appended begins as a video does, or is in Samsung's format
 
     def not_understood(self) -> set[str]:
         """The names of the bytes that may be anything, junk too. They never make a file better."""
@@ -61,7 +61,9 @@ class Contents:
     def add_bytes(self, name: str, data: bytes) -> None:
         """For what is not understood: only the same bytes hold it."""
         if name == APPENDED:
-            self.has_clip |= data.endswith(SAMSUNG_END) or _is_a_video(data)
+            self.has_clip |= (
+                data.endswith(SAMSUNG_END) or b"ftyp" in data[:_MOST_BYTES_BEFORE_A_CLIP]
+            )
         if not is_padding(data):
             self.others.append((name, hashlib.sha256(data.rstrip(b"\0")).digest(), ""))
 
@@ -83,9 +85,3 @@ def decoded(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("cp1252", "surrogateescape")
-
-
-def _is_a_video(data: bytes) -> bool:
-    """Some phones put a short mark before it."""
-    start = data.find(b"ftyp", 4, _MOST_BYTES_BEFORE_A_CLIP) - 4
-    return start >= 0 and {"moov", "mdat"} <= {box.name for box in iso_boxes(data[start:])}

@@ -1,0 +1,224 @@
+"""An import, its verdict and its undo rest on what the disk shows at that moment."""
+
+import os
+import shutil
+
+import pytest
+from archives import tarred, zipped
+from commands import drive, lacks, merged
+from harm import rewrite, whole
+from pictures import put
+from tagged import picture, sidecar, takeout
+from world import visible
+
+from dedupd.daemon.cli import console
+from dedupd.daemon.consolidate import filing, judging
+from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.policy.objections import RefusedError
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+GOOD = whole("jpg")
+
+
+def take(world, *sources, **more):
+    return world.cli("import", *sources, "--to", world.root, "--merge", "--yes", **more)
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    """Gives a list to fill with answers. Each is called with the question."""
+    answers = []
+    monkeypatch.setattr(console, "can_ask", lambda: True)
+    monkeypatch.setattr(console, "asked", lambda question: answers.pop(0)(question))
+    yield answers
+    assert not answers
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_of_a_cut_copy_and_a_good_one_the_good_one_is_imported(world, is_indexed):
+    card = drive(world, {}, files := {"2014/a.jpg": GOOD[:30_000], "Backup/a.jpg": GOOD})
+    if is_indexed:
+        world.once(world.root, card)
+    take(world, card, code=0)
+    assert (list(visible(world.root).values()), visible(card)) == ([GOOD], files)
+
+
+@pytest.mark.parametrize("folder", ["elsewhere", "pictures/incoming"])
+def test_the_gate_lets_an_import_write_only_in_the_library(world, folder):
+    world.once(world.root, put(world.base / "elsewhere/a.jpg", GOOD).parent)
+    step = Add(str(world.base / folder / "b.jpg"), 1, data=b"x")
+    bounds = {"library": (str(world.root),), "sources": (str(world.root / "incoming"),)}
+    with world.open_state() as state, pytest.raises(RefusedError, match="writes nowhere else"):
+        world.pool.run(state.gate.run(Plan((step,), command="import", **bounds)))
+
+
+def test_a_keeper_that_goes_while_import_asks_is_missed(world, terminal):
+    card = drive(world, {"a.jpg": picture(0)}, {"a.jpg": picture(0), "b.jpg": picture(1)})
+    terminal.append(lambda _: (world.root / "a.jpg").unlink() or True)
+    assert "Do not wipe" in world.cli("import", card, "--to", world.root, code=1).out
+
+
+@pytest.mark.parametrize("going", ["a.jpg", "a.jpg.xmp"])
+def test_a_keeper_that_goes_while_the_rest_is_checked_is_missed(world, monkeypatch, going):
+    library = {"a.jpg": picture(0), "a.jpg.xmp": sidecar("lake"), "b.jpg": picture(1)}
+    card = drive(world, library, {"a.jpg": picture(0, "lake"), "b.jpg": picture(1)})
+    judge = judging.Judge.picture
+
+    def and_delete(self, path, related):
+        if path.endswith("b.jpg"):
+            (world.root / going).unlink()
+        return judge(self, path, related)
+
+    monkeypatch.setattr(judging.Judge, "picture", and_delete)
+    assert set(lacks(world, card)) == {"a.jpg"}
+
+
+def test_an_import_that_nobody_agreed_to_exits_with_1(world):
+    world.cli("import", drive(world, {}, {"a.jpg": picture()}), "--to", world.root, code=1)
+
+
+def test_picasas_word_on_a_raw_file_beside_a_jpeg_is_not_taken_for_carried_over(world):
+    pair, notes = {"a.jpg": picture(), "a.dng": whole("dng")}, b"[a.dng]\ncaption=Oma\n"
+    card = drive(world, pair, pair | {".picasa.ini": notes})
+    assert lacks(world, card) == {".picasa.ini": "other"}
+    world.put(".picasa.ini", notes)
+    world.cli("missing", card)
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_undo_reads_the_archive_again(world, pack):
+    archive = put(world.base / "a.archive", whole_archive := pack({"a.jpg": picture()}))
+    take(world, archive)
+    rewrite(archive, bytes(len(whole_archive)))
+    assert "only copy" in world.cli("undo", "--yes").err
+    assert visible(world.root) == {"a.jpg": picture()}
+    archive.write_bytes(whole_archive)
+    world.cli("undo", "--yes")
+    assert visible(world.root) == {}
+
+
+@pytest.mark.parametrize("library", [{}, {"a.jpg": picture()}], ids=["new", "known"])
+def test_undo_keeps_a_caption_whose_list_is_gone(world, library):
+    card = drive(world, library, {"a.jpg": picture(), ".picasa.ini": b"[a.jpg]\ncaption=Oma\n"})
+    take(world, card)
+    (card / ".picasa.ini").unlink()
+    world.cli("undo", "--yes")
+    assert b"Oma" in visible(world.root)["a.jpg.xmp"]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("words", [(), ("beach",)])
+def test_junk_at_its_end_does_not_make_a_file_the_better_one(world, format, words):
+    clean, junk = picture(format=format), picture(0, *words, format=format) + GOOD[9000:12_000]
+    take(world, drive(world, {"a.pic": clean}, {"f1.pic": junk}))
+    assert visible(world.root) == {"a.pic": clean, "f1.pic": junk}
+
+
+@pytest.mark.parametrize("options", [(), ("--merge",)])
+def test_nor_does_it_between_folders_of_one_rank(world, options):
+    files = {"Paris/a.jpg": picture(), "Rome 2014/a.jpg": picture() + GOOD[9000:12_000]}
+    drive(world, files, {})
+    world.cli("clean", *options, "--yes")
+    assert visible(world.root) == files
+
+
+def test_a_merge_that_got_as_far_as_the_json_is_finished(world):
+    files = {"a.jpg": picture(), "a.jpg.json": takeout("Oma", title="a.jpg")}
+    card = drive(world, files | {"a.jpg.xmp": sidecar("lake")}, files)
+    take(world, card)
+    after = visible(world.root)
+    assert b"Oma" in after["a.jpg.xmp"] and b"lake" in after["a.jpg.xmp"]
+    assert "nothing to copy" in take(world, card).out
+
+
+@pytest.mark.parametrize("names", [("A.JPG", "a.jpg"), ("K\u00e4se.jpg", "Ka\u0308se.jpg")])
+@pytest.mark.parametrize("are_known", [False, True])
+def test_names_that_differ_only_in_spelling_each_get_their_sidecar(world, names, are_known):
+    pictures = {name: picture(n) for n, name in enumerate(names)}
+    notes = {f"{name}.json": takeout(f"is {n}", title=name) for n, name in enumerate(names)}
+    take(world, drive(world, pictures if are_known else {}, pictures | notes), code=0)
+    found = visible(world.root)
+    assert [b"is %d" % n in found[f"{name}.xmp"] for n, name in enumerate(names)] == [True, True]
+
+
+def test_names_that_are_too_long_for_the_disk_are_shortened(world):
+    files = {"写" * 90 + "/a.jpg": picture(0), "1" * 300 + ".jpg": picture(1)}
+    take(world, put(world.base / "a.zip", zipped(files)), code=0)
+    assert set(visible(world.root).values()) == set(files.values())
+
+
+def test_a_file_that_cannot_be_planned_for_stops_no_other(world, monkeypatch):
+    card, add = drive(world, {}, {"a.jpg": picture(0), "b.jpg": picture(1)}), filing.Filing.add
+
+    def failing(self, family, *rest):
+        if family[0].path.endswith("a.jpg"):
+            raise PermissionError(13, "Permission denied")
+        return (yield from add(self, family, *rest))
+
+    monkeypatch.setattr(filing.Filing, "add", failing)
+    assert "a.jpg cannot be copied" in take(world, card, code=1).out
+    assert set(visible(world.root)) == {"b.jpg"}
+
+
+@pytest.fixture
+def due_back(world):
+    """A file in the quarantine whose keeper has gone."""
+    merged(world, {"Photos/a.jpg": picture(0), "Backup/a.jpg": picture(0)})
+    (world.root / "Photos/a.jpg").unlink()
+    world.once(dry_run=True)
+    return world.root / "Backup/a.jpg"
+
+
+@pytest.mark.parametrize("command", ["clean", "import"])
+def test_a_file_is_put_back_only_as_a_part_of_what_was_agreed(world, due_back, terminal, command):
+    card = put(world.base / "card/b.jpg", picture(1)).parent
+    words = (command, "--merge", *((card, "--to", world.root) if command == "import" else ()))
+    terminal.append(lambda _: False)
+    assert "would restore Backup/a.jpg" in world.cli(*words).out and not due_back.exists()
+    terminal.append(lambda question: question.startswith("Put back 1 file"))
+    world.cli(*words)
+    assert due_back.exists() and (world.root / "b.jpg").exists() == (command == "import")
+
+
+def test_repair_asks_on_a_terminal(world, held, terminal):
+    os.unlink(world.held()[0].record_path)
+    terminal += [lambda _: False, lambda _: True]
+    world.cli("check", "--repair", code=1)
+    assert world.findings()
+    world.cli("check", "--repair")
+
+
+def rebuilt(world):
+    shutil.rmtree(world.state / "index")
+    world.once()
+
+
+def test_marks_outlive_the_index(world):
+    names = "Photos/a.jpg", "Backup/kept.jpg", "Backup/back.jpg", "Backup/freed.jpg"
+    drive(world, dict.fromkeys(names, picture()), {})
+    world.cli("keep", world.root / names[1], world.root / names[3])
+    world.cli("clean", "--yes")
+    world.cli("restore", world.root / names[2])
+    world.cli("keep", "--undo", world.root / names[3])
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    assert set(visible(world.root)) == set(names[:3])
+
+
+def test_a_mark_on_a_file_that_was_renamed_outlives_it_too(world):
+    drive(world, dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], picture()), {})
+    world.cli("keep", world.root / "Backup/a.jpg")
+    (world.root / "Backup/a.jpg").rename(world.root / "Backup/b.jpg")
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    assert (world.root / "Backup/b.jpg").exists()
+
+
+def test_merged_facts_outlive_the_index(world):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
+    world.cli("purge", "--older-than", "0", "--yes")
+    rebuilt(world)
+    world.put("Photos/a.jpg.xmp", sidecar("lake"))
+    assert "has lost what a merge wrote" in world.cli("check", code=1).out
+    world.cli("check", "--repair")
+    assert b"beach" in visible(world.root)["Photos/a.jpg.xmp"]

@@ -1,0 +1,106 @@
+"""A picture is skipped as a thumbnail only if its program's layout names an original that is kept."""
+
+import pytest
+from archives import tarred, zipped
+from commands import drive, lacks
+from pictures import decode, encode, photo, put
+from tagged import picture, sidecar
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+ORIGINAL = encode(photo(0, (960, 720)), quality=92)
+FACE = encode(decode(ORIGINAL).crop((40, 40, 140, 140)))
+LARGE_CROP = encode(decode(ORIGINAL).crop((0, 0, 640, 480)))
+LAYOUTS = {
+    "iPhoto": ("a.photolibrary/Masters/1/a.jpg", "a.photolibrary/Thumbnails/1/x7/a_face0.jpg"),
+    "Photos": (
+        "b.photoslibrary/originals/A/A1.jpg",
+        "b.photoslibrary/resources/derivatives/masters/A/A1_4_5005_c.jpg",
+    ),
+    "Synology": ("2014/a.jpg", "2014/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg"),
+    "QNAP": ("2014/a.jpg", "2014/.@__thumb/s100a.jpg"),
+    "PhotoRec": ("recup_dir.1/f123.jpg", "recup_dir.1/t123.jpg"),
+}
+
+
+def imported(world, card, *options):
+    """The contents of the library afterwards, and whether the source is safe to wipe."""
+    said = world.cli("import", card, "--to", world.root, "--merge", "--yes", *options)
+    return set(visible(world.root).values()), "It is safe to wipe" in said.out
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_thumbnail_is_skipped_once_its_original_is_in_the_library(world, layout):
+    original, thumbnail = LAYOUTS[layout]
+    card = drive(world, {}, {original: ORIGINAL, thumbnail: FACE})
+    assert lacks(world, card) == {original: "new", thumbnail: "new"}
+    assert imported(world, card) == ({ORIGINAL}, True)
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_the_same_holds_in_an_archive(world, pack):
+    original, thumbnail = LAYOUTS["Synology"]
+    archive = put(world.base / "nas.archive", pack({thumbnail: FACE, original: ORIGINAL}))
+    assert imported(world, archive) == ({ORIGINAL}, True)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("rest", [None, ORIGINAL[:-9000]], ids=["gone", "cut"])
+def test_it_is_imported_if_its_original_is_gone_or_damaged(world, layout, rest):
+    original, thumbnail = LAYOUTS[layout]
+    files = {thumbnail: FACE} | ({original: rest} if rest else {})
+    assert imported(world, drive(world, {}, files)) == (set(files.values()), True)
+
+
+@pytest.mark.parametrize(
+    "preview", [LARGE_CROP, encode(decode(FACE), xmp=sidecar("Oma"))], ids=["large", "tagged"]
+)
+def test_an_unproven_preview_blocks_the_verdict_until_it_is_included(world, preview):
+    original, thumbnail = LAYOUTS["Synology"]
+    card = drive(world, {}, {original: ORIGINAL, thumbnail: preview})
+    assert imported(world, card) == ({ORIGINAL}, False)
+    assert lacks(world, card) == {thumbnail: "system"}
+    assert imported(world, card, "--include", "system") == ({ORIGINAL, preview}, True)
+
+
+def test_a_large_preview_that_is_a_proven_copy_is_safe(world):
+    original, thumbnail = LAYOUTS["Photos"]
+    preview = encode(decode(ORIGINAL).resize((640, 480)), quality=80)
+    card = drive(world, {}, {original: ORIGINAL, thumbnail: preview})
+    assert imported(world, card) == ({ORIGINAL}, True)
+
+
+def test_iphotos_edits_are_imported(world):
+    edit = encode(decode(picture(1, small=True)).convert("L").point(lambda level: level // 2))
+    files = {"a.photolibrary/Masters/a.jpg": picture(1), "a.photolibrary/Previews/a.jpg": edit}
+    assert imported(world, drive(world, {}, files)) == (set(files.values()), True)
+
+
+def test_a_preview_is_deleted_if_its_original_is(world):
+    files = {"#recycle/a.jpg": ORIGINAL, "#recycle/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": FACE}
+    card = drive(world, {}, files)
+    assert lacks(world, card) == dict.fromkeys(files, "deleted")
+    assert imported(world, card) == (set(), False)
+    assert imported(world, card, "--include", "deleted") == ({ORIGINAL}, True)
+
+
+@pytest.mark.parametrize("name", ["Cache/a.jpg", "thumbnails/a.jpg", "t1.jpg", "Thumbs.db"])
+def test_a_name_alone_makes_no_thumbnail_and_no_litter(world, name):
+    card = drive(world, {"a.jpg": ORIGINAL}, {"a.jpg": ORIGINAL, "f1.jpg": ORIGINAL, name: FACE})
+    assert lacks(world, card) == {name: "new"}
+
+
+def test_a_desktops_thumbnails_are_listed_and_not_imported(world):
+    name = f"home/.cache/thumbnails/normal/{'5d' * 16}.png"
+    card = drive(world, {}, {name: encode(decode(FACE), "PNG")})
+    assert imported(world, card) == (set(), False)
+    assert lacks(world, card) == {name: "system"}
+
+
+def test_clean_leaves_a_folder_with_the_last_thumbnail_of_a_picture(world):
+    orphan = "Backup/@eaDir/gone.jpg/SYNOPHOTO_THUMB_XL.jpg"
+    for name, data in {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(), orphan: FACE}.items():
+        world.put(name, data)
+    world.once()
+    world.cli("clean", "--yes")
+    assert set(visible(world.root)) == {"Photos/a.jpg", orphan}
