@@ -7,13 +7,16 @@ ifeq ($(origin DIR),file)
 QUOTED_DIR = "$$HOME/Pictures"
 endif
 
-.PHONY: run test lint long
+.PHONY: run test test-all lint long
 
 run: $(VENV)/.base
 	$(VENV)/bin/dedupd run $(QUOTED_DIR) $(ARGS)
 
 test: $(VENV)/.dev
 	$(VENV)/bin/pytest -n auto $(ARGS)
+
+test-all: $(VENV)/.dev
+	$(VENV)/bin/pytest -n auto -m 'not long' $(ARGS)
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

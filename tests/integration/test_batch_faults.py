@@ -23,7 +23,7 @@ from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Mark
 
-pytestmark = pytest.mark.usefixtures("jobs_here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("jobs_here")]
 
 CARD = {"x/a.jpg": picture(1), "x/a.mov": CLIP}
 MESS = {

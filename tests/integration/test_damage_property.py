@@ -14,6 +14,8 @@ from dedupd.index.damage.good_copies import judge
 from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import complete, read_bytes
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = max(1, int(os.environ.get("EXAMPLES", "0")) // 100)
 # Harm that comes after a scan is tried only where that makes a difference, unless there is time.
 _KEEPING_SIZE = [harm for harm in HARMS if harm not in (cut, emptied)]

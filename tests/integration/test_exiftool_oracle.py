@@ -19,6 +19,8 @@ from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import contents_of
 from dedupd.index.metadata.facts import surplus_of, with_surplus_of_stills
 
+pytestmark = pytest.mark.slow
+
 # A long run sets this past the number of tags.
 XMP_TAGS_A_GROUP = int(os.environ.get("ORACLE_TAGS", 4))
 GROUPS = {

@@ -30,6 +30,8 @@ from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Mark
 
+pytestmark = pytest.mark.slow
+
 PICTURE, SIDECAR = encode(photo(0).resize((48, 36))), b"rating 5"
 FINGERPRINT = read_bytes(PICTURE, "", limits=Limits()).fingerprint
 KEEPERS = {"library/a.jpg": PICTURE, "library/a.xmp": SIDECAR}

@@ -34,6 +34,8 @@ from dedupd.index.metadata.merge.merging import merge
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.raw.parts import parts_of
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
     containers.jpeg_segments,

@@ -25,6 +25,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Mark
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.usefixtures("jobs_here"),
     pytest.mark.skipif(sys.platform != "linux", reason="needs /proc"),
 ]

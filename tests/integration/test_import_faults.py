@@ -16,7 +16,7 @@ from dedupd.daemon.cli.main import main
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.quarantine import additions
 
-pytestmark = pytest.mark.usefixtures("jobs_here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("jobs_here")]
 
 STRIDE = 1 if "EXAMPLES" in os.environ else 11
 LIBRARY = {"a.jpg": picture(0, small=True), "b.jpg": picture(1), "b.jpg.xmp": sidecar("ours")}

@@ -1,4 +1,4 @@
-"""A picture is skipped as a thumbnail only if its program's layout names an original that is kept."""
+"""A picture is skipped as a thumbnail only if a known layout names an original that is kept."""
 
 import pytest
 from archives import tarred, zipped

@@ -23,6 +23,8 @@ from world import World
 
 from dedupd.daemon.quarantine.batches import Moved
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = ("pictures", "pictures/inbox", "pictures/Backup", "drive")
 WORDS = ("beach", "summer")
 COMPANIONS = {".mov": CLIP, ".jpg.xmp": sidecar("summer")}

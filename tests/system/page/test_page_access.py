@@ -25,6 +25,8 @@ from world import visible, wait_until
 
 from dedupd.daemon.web import attempts
 
+pytestmark = pytest.mark.slow
+
 NOT_UNDERSTOOD = re.compile(r"\b(lift|mark(ed)?|companions?|passing|query|purged?|errno)\b", re.I)
 _UNFIT = """() => [...document.querySelectorAll("a, button, select, input, label.check")]
   .filter((each) => each.checkVisibility() && getComputedStyle(each).pointerEvents !== "none")

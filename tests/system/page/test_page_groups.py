@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from pictures import jpeg
 from playwright.sync_api import expect
 from review_page import (
@@ -23,6 +24,8 @@ from review_page import (
 )
 from tagged import picture, sidecar
 from world import visible
+
+pytestmark = pytest.mark.slow
 
 
 def test_picks_outlast_a_reload_and_an_option_and_every_clear_follows_them(world, page, review):

@@ -3,6 +3,7 @@
 import os
 import re
 
+import pytest
 from pictures import decode, encode, jpeg, put
 from playwright.sync_api import expect
 from review_page import (
@@ -25,6 +26,8 @@ from world import visible
 
 from dedupd.daemon.gate import grouping
 from dedupd.daemon.web.page.lists import held as held_list
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_quarantine_follows_the_disk(world, page, review):

@@ -11,6 +11,8 @@ from review_page import TAG, answer, button, go, item, items, own, viewer
 from tagged import sidecar
 from world import visible
 
+pytestmark = pytest.mark.slow
+
 
 def row(page, label):
     heading = page.get_by_role("rowheader", name=label)
