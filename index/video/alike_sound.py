@@ -50,7 +50,7 @@ def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
 
 
 def _fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
-    channels = min(2, *(movie.demuxer.streams.audio[0].channels for movie in (ours, theirs)))
+    channels = min(2, *(m.demuxer.streams.audio[0].codec_context.channels for m in (ours, theirs)))
     a, b = _Sound(ours, channels, 0.0), _Sound(theirs, channels, picture_lag)
     for start in count(_EDGE, _WINDOW):
         window, around = a.take(start, _WINDOW), b.take(start - _REACH, _WINDOW + 2 * _REACH)

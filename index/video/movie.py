@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import av
 from av.container import InputContainer
@@ -21,6 +21,11 @@ _BYTES_A_PIXEL = 64
 # These describe their tracks in a header. In the others FFmpeg has to read on to find them.
 _WITH_HEADERS = (Container.QUICKTIME, Container.MATROSKA)
 _BYTES_TO_FIND_THE_PICTURE = 1 << 19
+# PyAV 18 refuses a tag that is not UTF-8 unless it is told this. 19 always does so, and has no such
+# option. Python 3.11 cannot have 19.
+_ANY_BYTES_IN_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+)
 
 
 class _Source:
@@ -109,7 +114,7 @@ def opened_movie(
                 format=container.value,
                 options=options,
                 io_open=_refuse_other_files,
-                metadata_errors="backslashreplace",
+                **_ANY_BYTES_IN_TAGS,
             ) as demuxer:
                 for stream in demuxer.streams:
                     if stream.codec_context:

@@ -73,5 +73,5 @@ def _depth(frame: VideoFrame) -> int:
 
 
 def _channels(movie: Movie) -> int:
-    counts = [stream.channels for stream in movie.demuxer.streams.audio if stream.codec_context]
+    counts = [s.codec_context.channels for s in movie.demuxer.streams.audio if s.codec_context]
     return sum(counts)

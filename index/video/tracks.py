@@ -69,7 +69,8 @@ class _Collector:
         # Containers cut uncompressed sound into packets as they like.
         self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None
         if self._samples and isinstance(stream, AudioStream):
-            self._samples.update(f"{stream.sample_rate} {stream.channels}".encode())
+            sound = stream.codec_context
+            self._samples.update(f"{sound.sample_rate} {sound.channels}".encode())
 
     def add(self, packet: "Packet[Any]") -> None:
         pieces = self._splitter.split(packet)
@@ -99,7 +100,7 @@ class _Collector:
         return Track(
             kind=stream.type,
             codec=self._splitter.codec,
-            sample_rate=stream.sample_rate if isinstance(stream, AudioStream) else 0,
+            sample_rate=stream.codec_context.sample_rate if isinstance(stream, AudioStream) else 0,
             packets=self._samples.digest()[:DIGEST_BYTES]
             if self._samples
             else bytes(self._packets),

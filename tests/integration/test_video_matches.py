@@ -91,6 +91,17 @@ def test_a_fact_is_the_same_in_every_container(fact):
     assert could_go(mov, mp4) or fact in ("comment", "language")
 
 
+@pytest.mark.parametrize("format", ["mp4", "mov", "matroska"])
+@pytest.mark.parametrize(
+    ("fact", "word"), [("title", b"steps"), ("name of a track", b"talks"), ("chapters", b"Cake")]
+)
+def test_tags_that_are_not_utf_8_are_read_and_told_apart(fact, word, format):
+    tagged = remuxed(movie(), format, prepare=FACTS[fact])
+    one, other = (tagged.replace(word, word[:-1] + last) for last in (b"\x81", b"\x8d"))
+    assert compared(one, other).kind is Kind.PIXEL and could_go(one + bytes(8), one)
+    assert not could_go(one, other) and not could_go(other, one)
+
+
 def with_fields(data, name, at, layout, *values):
     """Overwrite numbers in the first box of that name."""
     start, packed = data.rindex(b"moov"), struct.pack(layout, *values)

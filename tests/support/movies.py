@@ -40,9 +40,12 @@ def sound(seed=0, seconds=2):
 def encoded(pictures, samples=None, *, format="mp4", codec="libx264", crf=14, **how):
     """`how` may give a `size`, a frame `rate` and a `sound_codec`."""
     with av.open(file := io.BytesIO(), "w", format) as out:
-        options = {"crf": str(crf), "preset": "veryfast", "threads": "1", "g": "10"}
+        options = {"threads": "1", "g": "10"}
+        options |= {"crf": str(crf)} if codec.startswith("lib") else {}
+        options |= {"preset": "veryfast"} if codec.startswith("libx") else {}
         stream = out.add_stream(codec, how.get("rate", RATE), options)
-        stream.width, stream.height = how.get("size", pictures[0].shape[1::-1])
+        coder = stream.codec_context
+        coder.width, coder.height = how.get("size", pictures[0].shape[1::-1])
         if samples is not None:
             track = out.add_stream(how.get("sound_codec", "aac"), SAMPLE_RATE, layout="mono")
         for picture in pictures:
