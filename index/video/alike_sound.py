@@ -1,20 +1,14 @@
 """Decode the sound of two videos side by side, and say whether it is the same throughout."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-import av
 import numpy as np
-from av.audio.frame import AudioFrame
-from av.audio.resampler import AudioResampler
-from numpy.typing import NDArray
 
 from dedupd.index.video.alike_pictures import clock
 from dedupd.index.video.movie import Movie
-
-Samples = NDArray[np.float32]  # a row for each channel
+from dedupd.index.video.sound import Samples, UndecodableError, decoded, decoder_of
 
 _RATE = 16_000
 _WINDOW = _RATE // 2
@@ -41,16 +35,17 @@ def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
     a, b = ours.demuxer.streams.audio, theirs.demuxer.streams.audio
     if not (a and b):
         return "only one of them has sound" if a or b else ""
-    if not (a[0].codec_context and b[0].codec_context):
-        return "their sound cannot be decoded"
-    for seconds, fit in _fits(ours, theirs, picture_lag):
-        if max(fit) > 1:
-            return f"their sound differs at {clock(seconds)}"
+    try:
+        for seconds, fit in _fits(ours, theirs, picture_lag):
+            if max(fit) > 1:
+                return f"their sound differs at {clock(seconds)}"
+    except UndecodableError:
+        return "the sound of one cannot be decoded"
     return ""
 
 
 def _fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
-    channels = min(2, *(m.demuxer.streams.audio[0].codec_context.channels for m in (ours, theirs)))
+    channels = min(2, *(decoder_of(movie).channels for movie in (ours, theirs)))
     a, b = _Sound(ours, channels, 0.0), _Sound(theirs, channels, picture_lag)
     for start in count(_EDGE, _WINDOW):
         window, around = a.take(start, _WINDOW), b.take(start - _REACH, _WINDOW + 2 * _REACH)
@@ -89,7 +84,7 @@ def _bands(samples: Samples, padded: int) -> tuple[Samples, Samples]:
 
 
 class _Sound:
-    """A movie's first sound track, by samples since its first frame. Beyond it lies silence."""
+    """A movie's sound, by samples since its first frame. Beyond it lies silence."""
 
     def __init__(self, movie: Movie, channels: int, lag: float) -> None:
         self._movie, self._channels, self._lag = movie, channels, lag
@@ -116,15 +111,7 @@ class _Sound:
     def _decoded(self) -> Iterator[Samples]:
         picture = self._movie.picture
         first_frame = float((picture.start_time or 0) * (picture.time_base or 0)) + self._lag
-        resampler = AudioResampler("fltp", "stereo" if self._channels > 1 else "mono", _RATE)
-        for number, frame in enumerate(self._frames()):
+        for number, (time, samples) in enumerate(decoded(self._movie, self._channels, _RATE)):
             if not number:
-                seconds = (frame.time or 0.0) - first_frame
-                self.end = round(_RATE * min(seconds, _MOST_SECONDS))
-            for piece in resampler.resample(frame):
-                yield np.asarray(piece.to_ndarray(), np.float32)
-
-    def _frames(self) -> Iterator[AudioFrame]:
-        for packet in self._movie.demuxer.demux(self._movie.demuxer.streams.audio[0]):
-            with suppress(av.InvalidDataError):
-                yield from packet.decode()
+                self.end = round(_RATE * min(time - first_frame, _MOST_SECONDS))
+            yield samples

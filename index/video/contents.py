@@ -48,6 +48,7 @@ def header_of(movie: Movie, digest: bytes) -> Header:
     streams = movie.demuxer.streams
     if header.track_count > sum(s.type != "attachment" and not is_cover(s) for s in streams):
         header.contents.others.append(("a track that cannot be read", digest, ""))
+    _add_descriptions(header, movie)
     for chapter in movie.demuxer.chapters():
         start = float(chapter["start"] * (chapter["time_base"] or 0))
         header.add_chapter(start, chapter["metadata"].get("title", ""))
@@ -61,6 +62,14 @@ def beyond_encoding(contents: Contents) -> Contents:
     """Without what a re-encode changes, and what comparing its frames has covered."""
     covered = (_ROTATION, _SHAPE, *_COLOURS.values())
     return replace(contents, others=[each for each in contents.others if each[0] not in covered])
+
+
+def _add_descriptions(header: Header, movie: Movie) -> None:
+    """FFmpeg shows the settings of the main picture, and of sound that it can decode."""
+    for stream in movie.demuxer.streams:
+        is_known = stream is movie.picture or (stream.type == "audio" and stream.codec_context)
+        if not is_known and (description := header.descriptions.get(movie.number_of(stream))):
+            header.contents.others.append(("a track's settings", description, ""))
 
 
 def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:

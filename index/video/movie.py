@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, NoReturn
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
@@ -65,6 +66,15 @@ class Movie:
     picture: VideoStream  # its main video track
     limits: Limits
     source: _Source
+
+    @property
+    def sound(self) -> AudioStream | None:
+        """Its first sound track that FFmpeg has a decoder for."""
+        return next((stream for stream in self.demuxer.streams.audio if stream.codec_context), None)
+
+    def number_of(self, stream: Stream) -> int:
+        """By which dedupd's own reader of the container knows that track."""
+        return stream.id if self.container is Container.QUICKTIME else stream.index
 
     @property
     def seconds(self) -> float:

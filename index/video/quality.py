@@ -33,9 +33,8 @@ def why_not_poorer(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks:
         return "it has finer colours"
     if _channels(ours) > _channels(theirs):
         return "it has more channels of sound"
-    first_sound = next((track for track in our_tracks.others if track.kind == "audio"), None)
     extra = same_data.extra_tracks(our_tracks, their_tracks)
-    if any(track is not first_sound and track.size > _TIMECODE_BYTES for track in extra):
+    if any(track is not our_tracks.sound and track.size > _TIMECODE_BYTES for track in extra):
         return "it has a track that the other lacks"
     if our_tracks.between not in (b"", their_tracks.between):
         return "it has data between its frames"

@@ -54,6 +54,7 @@ class Tracks:
 
     picture: Track
     others: tuple[Track, ...]
+    sound: Track | None  # the one of them that is decoded to compare it
     between: bytes  # a digest of what lies between the packets, if anything does
 
 
@@ -68,8 +69,9 @@ class _Collector:
         self._add_notes(header.notes)
         # Containers cut uncompressed sound into packets as they like.
         self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None
-        if self._samples and isinstance(stream, AudioStream):
-            sound = stream.codec_context
+        sound = stream.codec_context if isinstance(stream, AudioStream) else None
+        self._sample_rate = sound.sample_rate if sound else 0
+        if self._samples and sound:
             self._samples.update(f"{sound.sample_rate} {sound.channels}".encode())
 
     def add(self, packet: "Packet[Any]") -> None:
@@ -100,7 +102,7 @@ class _Collector:
         return Track(
             kind=stream.type,
             codec=self._splitter.codec,
-            sample_rate=stream.codec_context.sample_rate if isinstance(stream, AudioStream) else 0,
+            sample_rate=self._sample_rate,
             packets=self._samples.digest()[:DIGEST_BYTES]
             if self._samples
             else bytes(self._packets),
@@ -120,18 +122,21 @@ def _digest(data: bytes) -> bytes:
 def tracks_of(movie: Movie, header: Header) -> Tracks:
     """The movie must be newly opened, as it is stored."""
     streams = [stream for stream in movie.demuxer.streams if not is_cover(stream)]
-    collectors = {s.index: _Collector(s, header.edits.get(s.id, Edit())) for s in streams}
+    collectors = {
+        s.index: _Collector(s, header.edits.get(movie.number_of(s), Edit())) for s in streams
+    }
     spans = array("q")
     for count, packet in enumerate(movie.demuxer.demux(streams), 1):
-        collectors[packet.stream_index].add(packet)
+        collectors[packet.stream.index].add(packet)
         if packet.size and packet.pos is not None:
             spans.extend((packet.pos, packet.pos + packet.size))
         if not count % _PACKETS_BETWEEN_CHECKS:
             movie.limits.reserve(count * _MEMORY_A_PACKET)
     picture = collectors.pop(movie.picture.index).track()
-    others = (collector.track() for collector in collectors.values())
+    others = {index: collector.track() for index, collector in collectors.items()}
+    sound = others[movie.sound.index] if movie.sound else None
     between = _between_packets(movie, header, np.array(spans).reshape(-1, 2))
-    return Tracks(picture, tuple(track for track in others if track.size), between)
+    return Tracks(picture, tuple(track for track in others.values() if track.size), sound, between)
 
 
 def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> bytes:

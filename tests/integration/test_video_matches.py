@@ -1,7 +1,5 @@
 """How one video stands to another: the same coded data, a likely re-encode, or only alike."""
 
-import struct
-
 import numpy as np
 import pytest
 from movies import (
@@ -9,6 +7,7 @@ from movies import (
     SAMPLE_RATE,
     box,
     compared,
+    could_go,
     encoded,
     frames,
     movie,
@@ -16,15 +15,11 @@ from movies import (
     shrunk,
     side,
     sound,
+    with_fields,
 )
 
 from dedupd.index.comparison import Kind, VideoSearch
 from dedupd.index.match import videos
-
-
-def could_go(data, other):
-    found = compared(data, other)
-    return found.kind is Kind.PIXEL and not found.surplus
 
 
 @pytest.mark.parametrize(
@@ -100,13 +95,6 @@ def test_tags_that_are_not_utf_8_are_read_and_told_apart(fact, word, format):
     one, other = (tagged.replace(word, word[:-1] + last) for last in (b"\x81", b"\x8d"))
     assert compared(one, other).kind is Kind.PIXEL and could_go(one + bytes(8), one)
     assert not could_go(one, other) and not could_go(other, one)
-
-
-def with_fields(data, name, at, layout, *values):
-    """Overwrite numbers in the first box of that name."""
-    start, packed = data.rindex(b"moov"), struct.pack(layout, *values)
-    place = data.index(name, start) + 4 + at
-    return data[:place] + packed + data[place + len(packed) :]
 
 
 def slowed(packet):

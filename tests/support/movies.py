@@ -1,6 +1,8 @@
 """Generated videos, so that the tests need no files and no ffmpeg program."""
 
 import io
+import struct
+from contextlib import ExitStack
 from fractions import Fraction
 from functools import cache, lru_cache
 
@@ -8,7 +10,7 @@ import av
 import numpy as np
 from pictures import photo
 
-from dedupd.index.comparison import Candidate, Side
+from dedupd.index.comparison import Candidate, Kind, Side
 from dedupd.index.limits import Limits
 from dedupd.index.media import kinds
 
@@ -85,6 +87,22 @@ def remuxed(data, format="mp4", *, tracks=("video", "audio"), prepare=None, chan
     return file.getvalue()
 
 
+def joined(*movies, format="mp4", prepare=None, **options):
+    """All the tracks of the first, and then the last track of each of the others."""
+    with ExitStack() as stack:
+        sources = [stack.enter_context(av.open(io.BytesIO(data))) for data in movies]
+        out = stack.enter_context(av.open(file := io.BytesIO(), "w", format, options=options))
+        wanted = [*sources[0].streams, *(list(source.streams)[-1] for source in sources[1:])]
+        streams = {each: out.add_stream_from_template(each) for each in wanted}
+        if prepare:
+            prepare(out)
+        for packet in (each for source in sources for each in source.demux()):
+            if packet.size and packet.stream in streams:
+                packet.stream = streams[packet.stream]
+                out.mux(packet)
+    return file.getvalue()
+
+
 def box(name, body=b""):
     return (8 + len(body)).to_bytes(4) + name + body
 
@@ -93,6 +111,18 @@ def box(name, body=b""):
 def side(data, name="a.mp4"):
     bare = kinds.read_bytes(data, name, limits=Limits()).fingerprint
     return Side("", kinds.complete(Side("", bare, data), limits=Limits()).fingerprint, data)
+
+
+def could_go(data, other):
+    found = compared(data, other)
+    return found.kind is Kind.PIXEL and not found.surplus
+
+
+def with_fields(data, name, at, layout, *values, last=False):
+    """Overwrite numbers in the first box of that name, or in the last."""
+    start, packed = data.rindex(b"moov"), struct.pack(layout, *values)
+    place = (data.rindex if last else data.index)(name, start) + 4 + at
+    return data[:place] + packed + data[place + len(packed) :]
 
 
 def compared(data, other):

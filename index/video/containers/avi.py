@@ -9,7 +9,7 @@ from dedupd.index.video.containers.header import TRACK_NAME, Header, Stretch
 
 _LOOSE_BYTES = "loose"
 _PARENTS = ("AVI ", "AVIX", "hdrl", "strl", "odml")
-_HARMLESS = ("avih", "strh", "strf", "vprp", "indx", "idx1", "dmlh")
+_HARMLESS = ("avih", "strh", "vprp", "indx", "idx1", "dmlh")
 _PACKET_OR_INDEX = re.compile(r"\d\d(dc|db|wb|tx|ix)|ix\d\d")
 # Room that FFmpeg leaves for an index, and the signatures of programs.
 _STOCK_FILLER = re.compile(
@@ -22,6 +22,7 @@ _MOST_DEPTH = 4
 
 def read(parent: Stretch, header: Header, depth: int = 0) -> None:
     for chunk in _chunks(parent):
+        header.track_count += chunk.name == "strl"
         if chunk.name in _PARENTS and depth < _MOST_DEPTH:
             read(chunk, header, depth + 1)
         elif chunk.name == "movi":
@@ -31,6 +32,8 @@ def read(parent: Stretch, header: Header, depth: int = 0) -> None:
                 tags.add_tag(header.contents, tag.name, decoded(tag.body()))
         elif chunk.name == "IDIT":
             tags.add_tag(header.contents, chunk.name, decoded(chunk.body()))
+        elif chunk.name == "strf":
+            header.describe(header.track_count - 1, chunk.body())
         elif chunk.name == "strn":
             header.contents.add_value(TRACK_NAME, decoded(chunk.body()).rstrip("\0"))
         elif chunk.name == "_PMX":

@@ -75,7 +75,8 @@ class Header:
 
     contents: Contents = field(default_factory=Contents)
     colour: dict[str, int] = field(default_factory=dict)  # in the code points of ITU-T H.273
-    edits: dict[int, Edit] = field(default_factory=dict)  # by the id of the track
+    edits: dict[int, Edit] = field(default_factory=dict)  # by the number of the track
+    descriptions: dict[int, bytes] = field(default_factory=dict)  # of each track's codec, as stored
     media: list[Stretch] = field(default_factory=list)  # where the packets lie
     track_count: int = 0  # where only FFmpeg finds the packets, so that none is passed over
 
@@ -85,6 +86,9 @@ class Header:
             raise UnreadableError(f"it has over {_MOST_FACTS:,} parts that dedupd does not know")
         if digest := digest_unless_padding([part]):
             self.contents.others.append((name or f"{part.name.strip()} data", digest, ""))
+
+    def describe(self, track: int, data: bytes) -> None:
+        self.descriptions[track] = hashlib.sha256(self.descriptions.get(track, b"") + data).digest()
 
     def add_chapter(self, seconds: float, title: str = "") -> None:
         for words in {"one", title or "one"}:

@@ -29,18 +29,18 @@ _HARMLESS = (
     _ids("1a45dfa3 114d9b74 1c53bb6b bf")  # the file's own header, indexes and checksums
     | _ids("2ad7b1 4489 4d80 5741 73a4")  # the clock, the length, the writer and a random id
     | _ids("1f43b675 e7 a7 ab a3 a0")  # clusters of packets
-    | _ids("73c5 83 88 9c 6de7 23e383 55ee 86 63a2 258688 56aa 56bb aa")  # a track's codec
-    | _ids("b0 ba 54b0 54ba 54b2 9a 9d 55b7 55b8 55b2 53c0")  # the size and layout of a picture
+    | _ids("d7 73c5 83 88 9c 6de7 23e383 55ee 258688 56aa 56bb aa")  # a track's ids and timing
+    | _ids("54b0 54ba 54b2 9a 9d 55b7 55b8 55b2 53c0")  # the layout of a picture
     | _ids("7673 7674 7675")  # its rotation, which is read from the first frame
-    | _ids("b5 78b5 9f 6264")  # the rate and the channels of sound
     | _ids("45bc 45db 73c4 92 437c 437d")  # the ids, ends and languages of chapters
     | _ids("63c0 447a 447b 4484")  # which track a tag is for, and its language
 )
+_CODEC = _ids("86 63a2 b0 ba b5 78b5 9f 6264")  # its name and settings, a size, a rate, channels
 _SWITCHED_ON = _ids("b9 4598")  # flags of a track and a chapter; any other is 0 unless it is set
 _COLOUR = {"55bb": PRIMARIES, "55ba": TRANSFER, "55b1": MATRIX, "55b9": RANGE}
 _NAMES = {"1941a469": "attached files", "55d0": "HDR levels", _LOOSE_BYTES: APPENDED}
 _TITLE, _DATE, _TRACK_NAME, _LANGUAGES = "7ba9", "4461", "536e", ("22b59c", "22b59d")
-_TRACK_NUMBER = "d7"
+_TRACK = "ae"
 _TAG_NAME, _TAG_TEXT, _CHAPTER_START, _CHAPTER_TITLE = "45a3", "4487", "91", "85"
 
 
@@ -48,11 +48,15 @@ def read(whole: Stretch, header: Header) -> None:
     contents, tag, chapter_start = header.contents, "", 0.0
     for element in _elements(whole):
         id = element.name
-        if id in _HARMLESS or (id in _SWITCHED_ON and element.head(2) == b"\1"):
+        if id in _HARMLESS or (id in _PARENTS and id != _TRACK):
+            continue
+        if id in _SWITCHED_ON and element.head(2) == b"\1":
             continue
         try:
-            if id == _TRACK_NUMBER:
+            if id == _TRACK:
                 header.track_count += 1
+            elif id in _CODEC:
+                header.describe(header.track_count - 1, element.body())
             elif id == _TAG_NAME:
                 tag = decoded(element.body())
             elif id in (_TAG_TEXT, _TITLE):
@@ -80,7 +84,7 @@ def read(whole: Stretch, header: Header) -> None:
 
 
 def _elements(whole: Stretch) -> Iterator[Stretch]:
-    """In the order of the file, and named by their ids. A parent's children stand in its place."""
+    """In the order of the file, and named by their ids. A parent is empty, and its own follow."""
     rest = whole
     while head := rest.head(12):
         id_width = _width(head[0])
@@ -94,8 +98,7 @@ def _elements(whole: Stretch) -> Iterator[Stretch]:
             size = 0
         elif skipped + size > rest.size:
             break
-        else:
-            yield Stretch(id, rest.file, rest.start + skipped, rest.start + skipped + size)
+        yield Stretch(id, rest.file, rest.start + skipped, rest.start + skipped + size)
         rest = rest.after(skipped + size)
     yield rest._replace(name=_LOOSE_BYTES)
 

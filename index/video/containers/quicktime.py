@@ -61,6 +61,7 @@ class _Track:
     kind: bytes = b""
     ticks: int = 1  # a second
     edit_list: bytes = b""
+    matrix: bytes = b""
     is_played: bool = True
     volume: int = _FULL_VOLUME
 
@@ -117,7 +118,7 @@ class _Reader:
         created, rest = _created_and_rest(box)
         self._add_track_date(created)
         self._track.id, self._track.is_played = int.from_bytes(rest[:4]), bool(box.head(4)[3] & 1)
-        self._track.volume = int.from_bytes(rest[-48:-46])
+        self._track.volume, self._track.matrix = int.from_bytes(rest[-48:-46]), rest[-44:]
 
     def _read_media_header(self, box: Stretch) -> None:
         created, rest = _created_and_rest(box)
@@ -148,12 +149,13 @@ class _Reader:
 
     def _read_descriptions(self, box: Stretch) -> None:
         for entry in boxes(box.after(8)):
+            if entry.name != "tmcd":
+                described = entry.name.encode() + entry.body() + self._track.matrix
+                self._header.describe(self._track.id, described)
             if self._track.kind == b"vide":
                 self._read_settings(entry.after(_PICTURE_ENTRY_BYTES))
             elif self._track.kind == b"soun":
                 self._read_settings(entry.after(_SOUND_ENTRY_BYTES[entry.head(10)[9]]))
-            elif entry.name != "tmcd":
-                self._header.add_unknown(entry, "a track's description")
 
     def _read_settings(self, entry: Stretch) -> None:
         for box in boxes(entry):

@@ -1,0 +1,77 @@
+"""Tracks that FFmpeg cannot decode, such as an iPhone's spatial audio."""
+
+import pytest
+from movies import compared, could_go, encoded, frames, joined, movie, shrunk, sound
+from pictures import put
+
+
+def last_replaced(data, old, new):
+    return new.join(data.rsplit(old, 1))
+
+
+def spatial(data):
+    return last_replaced(last_replaced(data, b"mp4a", b"apac"), b"esds", b"dapa")
+
+
+def with_a_title(out):
+    out.metadata["title"] = "Rome"
+
+
+def with_odd_track(kind, first=None, seed=1, **how):
+    first = first or movie()
+    if kind == "sound":
+        return spatial(joined(first, movie(seed), **how))
+    if kind == "sound in Matroska":
+        both = joined(first, movie(seed), format="matroska", write_crc32="0", **how)
+        return last_replaced(both, b"A_AAC", b"A_ODD")
+    both = joined(first, encoded(frames(seed)), **how)
+    odd = last_replaced(last_replaced(both, b"avc1", b"odd1"), b"avcC", b"glbl")
+    return odd if kind == "picture" else last_replaced(odd, b"vide", b"meta")
+
+
+KINDS = ["sound", "sound in Matroska", "picture", "data"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_such_a_track_is_compared_by_its_packets(kind):
+    video, titled = with_odd_track(kind), with_odd_track(kind, prepare=with_a_title)
+    assert could_go(video, titled) and compared(titled, video).adds.endswith("title")
+    assert compared(video, movie()).better and could_go(movie(), video)
+    assert not could_go(video, with_odd_track(kind, seed=2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "other"),
+    [
+        ("sound", b"apac", b"odd2"),
+        ("sound in Matroska", b"A_ODD", b"A_OLD"),
+        ("picture", b"odd1", b"odd2"),
+        ("data", b"odd1", b"odd2"),
+    ],
+)
+def test_the_same_packets_for_another_codec_are_another_track(kind, name, other):
+    video = with_odd_track(kind)
+    assert not could_go(video, last_replaced(video, name, other))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_re_encode_is_likely_only_if_its_keeper_has_the_track(kind):
+    chat = shrunk(frames(), sound())
+    assert compared(chat, with_odd_track(kind)).likely
+    assert not compared(with_odd_track(kind, chat), movie()).likely
+
+
+def test_sound_that_cannot_be_decoded_is_not_taken_for_silence():
+    chat, silent = shrunk(frames(), sound()), encoded(frames(), sound() * 0)
+    as_another_codec = last_replaced(last_replaced(chat, b"mp4a", b"ac-3"), b"esds", b"glbl")
+    for video in (spatial(chat), as_another_codec):
+        assert "cannot be decoded" in compared(video, silent).reason
+
+
+def test_a_merge_carries_the_tags_of_a_video_with_spatial_audio(world):
+    world.put("a.mp4", with_odd_track("sound"))
+    put(world.base / "drive/b.mp4", with_odd_track("sound", prepare=with_a_title))
+    world.once()
+    world.cli("import", world.base / "drive", "--to", world.root, "--merge", "--yes")
+    assert b"Rome" in (world.root / "a.mp4.xmp").read_bytes()
+    assert not (world.root / "b.mp4").exists()
