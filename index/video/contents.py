@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from av.sidedata.sidedata import Type
+from av.stream import Disposition
 from av.video.frame import VideoFrame
 
 from dedupd.index.formats import Container
 from dedupd.index.metadata.model.contents import UNREADABLE, Contents
 from dedupd.index.video import frames
-from dedupd.index.video.containers import avi, matroska, quicktime
+from dedupd.index.video.containers import avi, matroska, quicktime, tags
 from dedupd.index.video.containers.header import (
+    CHAPTERS,
     MATRIX,
     PRIMARIES,
     RANGE,
@@ -28,7 +30,9 @@ _READERS: dict[Container, Callable[[Stretch, Header], None]] = {
     Container.AVI: avi.read,
 }
 _UNSPECIFIED, _FULL_RANGE = 2, 2
-_ROTATION, _SHAPE = "its rotation", "the shape of its pixels"
+_ROTATION, _SHAPE, _FIELDS = "its rotation", "the shape of its pixels", "its interlacing"
+_FIELD_ORDERS = {2: "top first", 3: "bottom first", 4: "top first", 5: "bottom first"}
+_SAME_MOMENT_SECONDS = 0.25
 _COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX, RANGE)}
 
 
@@ -49,9 +53,8 @@ def header_of(movie: Movie, digest: bytes) -> Header:
     if header.track_count > sum(s.type != "attachment" and not is_cover(s) for s in streams):
         header.contents.others.append(("a track that cannot be read", digest, ""))
     _add_descriptions(header, movie)
-    for chapter in movie.demuxer.chapters():
-        start = float(chapter["start"] * (chapter["time_base"] or 0))
-        header.add_chapter(start, chapter["metadata"].get("title", ""))
+    _add_choices(header, movie)
+    _add_chapters(header, movie)
     first = frames.first_frame(movie)
     _add_geometry(header, movie, first)
     _add_colour(header, first)
@@ -60,7 +63,7 @@ def header_of(movie: Movie, digest: bytes) -> Header:
 
 def beyond_encoding(contents: Contents) -> Contents:
     """Without what a re-encode changes, and what comparing its frames has covered."""
-    covered = (_ROTATION, _SHAPE, *_COLOURS.values())
+    covered = (_ROTATION, _SHAPE, _FIELDS, *_COLOURS.values())
     return replace(contents, others=[each for each in contents.others if each[0] not in covered])
 
 
@@ -72,6 +75,31 @@ def _add_descriptions(header: Header, movie: Movie) -> None:
             header.contents.others.append(("a track's settings", description, ""))
 
 
+def _add_choices(header: Header, movie: Movie) -> None:
+    """What someone may have set for a track."""
+    # Programs write English where nobody chose, so it counts only beside another language.
+    for language in sorted(header.languages) if header.languages != {"eng"} else ():
+        header.contents.add_value("a track's language", language)
+    streams = movie.demuxer.streams
+    for kind in (streams.video, streams.audio, streams.subtitles):
+        chosen = [bool(s.disposition & Disposition.default) for s in kind if not is_cover(s)]
+        if any(chosen) and not chosen[0]:
+            which = f"{kind[0].type} track {chosen.index(True) + 1}"
+            header.contents.add_value("the track that is played first", which)
+    for stream in streams.data:
+        tags.add_tag(header.contents, "timecode", stream.metadata.get("timecode", ""))
+
+
+def _add_chapters(header: Header, movie: Movie) -> None:
+    chapters = [(each, float(each["time_base"] or 0)) for each in movie.demuxer.chapters()]
+    starts = [chapter["start"] * tick for chapter, tick in chapters]
+    for number, (chapter, tick) in enumerate(chapters):
+        header.add_chapter(starts[number], chapter["metadata"].get("title", ""))
+        end, usual = chapter["end"] * tick, (*starts[number + 1 : number + 2], movie.seconds)[0]
+        if abs(end - usual) > _SAME_MOMENT_SECONDS:
+            header.contents.others.append((CHAPTERS, f"an end at {end:.1f} s", ""))
+
+
 def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
     """Every video has these facts, so that two which differ in one of them both stay."""
     matrix = first.side_data.get(Type.DISPLAYMATRIX)
@@ -80,6 +108,10 @@ def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
     degrees = round(math.degrees(math.atan2(b, a))) % 360
     header.contents.add_value(_ROTATION, f"{degrees}°{mirrored}")
     header.contents.add_value(_SHAPE, f"{movie.pixel_shape:.2f}:1")
+    header.contents.add_value("its crop", header.crop)
+    header.contents.add_value(
+        _FIELDS, _FIELD_ORDERS.get(movie.picture.codec_context.field_order, "")
+    )
 
 
 def _add_colour(header: Header, first: VideoFrame) -> None:

@@ -8,6 +8,7 @@ from av.packet import Packet
 from av.stream import Stream
 
 _START_CODE = b"\0\0\1"
+_WRAPPING_BYTES = 3  # a delimiter has no more, and nor has filler before its padding
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,7 @@ class Splitter:
                 pieces.coded.append(unit)
             elif kind in kinds.parameters:
                 pieces.parameters.append(unit)
-            elif kind not in kinds.wrapping:
+            elif kind not in kinds.wrapping or len(unit.rstrip(b"\xff\x80")) > _WRAPPING_BYTES:
                 pieces.notes.append(unit)
         return pieces
 

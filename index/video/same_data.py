@@ -8,6 +8,18 @@ from dedupd.index.video.tracks import DIGEST_BYTES, Track, Tracks
 _HARMLESS_SECONDS = 0.05
 _PRIMING_SAMPLES = 2112  # of silence, that an AAC encoder puts first and a container may hide
 _MOST_PRIMING_PACKETS = 4
+# Some containers leave out the header of these codecs, or its end. It holds no text.
+_WITH_OPTIONAL_HEADERS = (
+    "aac",
+    "ac3",
+    "mp2",
+    "mp3",
+    "opus",
+    "av1",
+    "vp9",
+    "mpeg1video",
+    "mpeg2video",
+)
 _TRACK_NAMES = {"audio": "sound", "video": "further video", "subtitle": "subtitle"}
 
 
@@ -26,7 +38,7 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
     lead = float(a.times.min() - b.times.min())
     if np.abs(np.sort(a.times) - lead - np.sort(b.times)).max() > _HARMLESS_SECONDS:
         return _similar("played at another speed")
-    if not _show_the_same(a, b, lead, _HARMLESS_SECONDS):
+    if not _show_the_same(a, b, lead):
         return _similar("but they show different parts of them")
     extra, lacking = extra_tracks(ours, theirs), extra_tracks(theirs, ours)
     if all(any(track.kind == "audio" for track in each) for each in (extra, lacking)):
@@ -54,16 +66,19 @@ def _holds(theirs: Track, ours: Track, lead: float) -> bool:
     """`lead` is how far our clock is ahead of theirs."""
     if (ours.kind, ours.codec) != (theirs.kind, theirs.codec) or not _decode_alike(ours, theirs):
         return False
-    priming = _PRIMING_SAMPLES / ours.sample_rate if ours.sample_rate else 0.0
-    if not np.isin(ours.notes, theirs.notes).all():
+    if not np.isin(ours.notes, theirs.notes).all() or not _show_the_same(ours, theirs, lead):
         return False
-    if ours.kind != "data" and not _show_the_same(ours, theirs, lead, _HARMLESS_SECONDS + priming):
-        return False
+    priming = _priming(ours)
     most = _MOST_PRIMING_PACKETS if priming else 0
     return any(
         _lines_up(ours, theirs, shift, lead, max(_HARMLESS_SECONDS, priming + 0.001))
         for shift in sorted(range(-most, most + 1), key=abs)
     )
+
+
+def _priming(track: Track) -> float:
+    is_primed = track.sample_rate and not track.is_uncompressed_sound
+    return _PRIMING_SAMPLES / track.sample_rate if is_primed else 0.0
 
 
 def _lines_up(ours: Track, theirs: Track, shift: int, lead: float, leeway: float) -> bool:
@@ -75,8 +90,10 @@ def _lines_up(ours: Track, theirs: Track, shift: int, lead: float, leeway: float
     times = ours.times[a : a + count]
     if not ours.sample_rate and count < len(ours.times):
         return False
-    left_out = max(times[0] - ours.times[0], ours.times[-1] - times[-1])
-    return bool(max(left_out, np.abs(times - lead - theirs.times[b : b + count]).max()) <= leeway)
+    if ours.times[-1] - times[-1] > _HARMLESS_SECONDS:
+        return False
+    gaps = np.abs(times - lead - theirs.times[b : b + count])
+    return bool(max(times[0] - ours.times[0], gaps.max()) <= leeway)
 
 
 def _digests(track: Track, first: int, count: int) -> bytes:
@@ -84,12 +101,19 @@ def _digests(track: Track, first: int, count: int) -> bytes:
 
 
 def _decode_alike(a: Track, b: Track) -> bool:
-    """Some containers leave out a codec's header, or its optional end."""
-    if a.codec in ("h264", "hevc"):
+    if a.form != b.form:
+        return False
+    if a.codec not in _WITH_OPTIONAL_HEADERS and not a.is_uncompressed_sound:
         return a.parameters == b.parameters
     return all(x.startswith(y) or y.startswith(x) for x in a.parameters for y in b.parameters)
 
 
-def _show_the_same(ours: Track, theirs: Track, lead: float, leeway: float) -> bool:
-    gaps = (abs(a - lead - b) for a, b in zip(ours.shown(), theirs.shown(), strict=True))
-    return ours.edit.cuts == theirs.edit.cuts and max(gaps) <= leeway
+def _show_the_same(ours: Track, theirs: Track, lead: float) -> bool:
+    if ours.edit.cuts != theirs.edit.cuts or theirs.edit.volume not in (1, ours.edit.volume):
+        return False
+    first, last = (abs(a - lead - b) for a, b in zip(ours.shown(), theirs.shown(), strict=True))
+    if ours.kind == "data":  # a remux stretches a timecode to the length of the picture
+        last *= len(ours.times) > 1
+    # An encoder fills up its last packet of sound, and not every container hides that.
+    priming = _priming(ours)
+    return first <= _HARMLESS_SECONDS + priming and last <= max(_HARMLESS_SECONDS, priming / 2)

@@ -1,15 +1,19 @@
 """Read every packet of a video, and keep a digest and the time of each."""
 
 import hashlib
+import math
+import struct
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from av.audio.stream import AudioStream
 from av.packet import Packet
 from av.stream import Stream
+from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from dedupd.index.formats import Container
@@ -23,6 +27,7 @@ _MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two
 _PACKETS_BETWEEN_CHECKS = 1 << 16
 # What a container adds to a packet to say how it is stored.
 _WRAPPING = ("skip_samples", "mpegts_stream_id")
+_MOST_PADDING_SAMPLES = 4096  # that an encoder adds to sound
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,20 +37,36 @@ class Track:
     kind: str  # video, audio, subtitle or data
     codec: str
     sample_rate: int
+    form: tuple[int, ...]  # a picture's width and height, or the rate and channels of sound
     packets: bytes  # a digest of each; or one for all, of sound that is not compressed
     times: NDArray[np.float64]  # when each is played, in seconds
+    end: float  # when the last has been played
     edit: Edit
     parameters: frozenset[bytes]
     notes: NDArray[np.uint64]  # a hash of each
     size: int  # of the coded data, in bytes
     is_signed: bool  # whether it names an encoder that programs use and cameras do not
 
+    @property
+    def is_uncompressed_sound(self) -> bool:
+        return self.codec.startswith("pcm_")
+
+    def shown_times(self) -> NDArray[np.float64]:
+        """Of the packets that are not hidden, in order."""
+        start, end = self._window()
+        return np.sort(self.times[(self.times > start - 0.001) & (self.times < end - 0.001)])
+
     def shown(self) -> tuple[float, float]:
-        """The times of the first and the last packet that are not hidden."""
-        start, end = self.edit.delay, self.edit.delay + self.edit.length
-        is_shown = (self.times > start - 0.001) & (self.times < end - 0.001)
-        times = self.times[is_shown] if self.edit != Edit() and is_shown.any() else self.times
-        return float(times.min()), float(times.max())
+        """From when to when it is played. A packet of sound or text can be cut short."""
+        start, end = self._window()
+        if self.kind == "video" and len(times := self.shown_times()):
+            return float(times[0]), float(times[-1])
+        return max(start, float(self.times.min())), min(end, self.end)
+
+    def _window(self) -> tuple[float, float]:
+        edit = self.edit
+        is_whole = (edit.delay, edit.skipped, edit.length) == (0, 0, math.inf)
+        return -math.inf if is_whole else edit.delay, edit.delay + edit.length
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +92,10 @@ class _Collector:
         self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None
         sound = stream.codec_context if isinstance(stream, AudioStream) else None
         self._sample_rate = sound.sample_rate if sound else 0
-        if self._samples and sound:
-            self._samples.update(f"{sound.sample_rate} {sound.channels}".encode())
+        self._form: tuple[int, ...] = (sound.sample_rate, sound.channels) if sound else ()
+        if isinstance(stream, VideoStream) and stream.codec_context:
+            self._form = stream.codec_context.width, stream.codec_context.height
+        self._end = -math.inf
 
     def add(self, packet: "Packet[Any]") -> None:
         pieces = self._splitter.split(packet)
@@ -82,15 +105,24 @@ class _Collector:
         if not (coded := b"".join(pieces.coded)):
             return
         self._size += len(coded)
+        ticks = (packet.dts if packet.pts is None else packet.pts) or 0
+        self._end = max(self._end, (ticks + (packet.duration or 0)) * self._tick)
+        self._note_skips(packet)
         if self._stream.type == "subtitle":
             coded += b"%.1f" % ((packet.duration or 0) * self._tick)
         if self._samples:
             self._samples.update(coded)
             if self._times:
                 return
-        ticks = packet.dts if packet.pts is None else packet.pts
-        self._times.append((ticks or 0) * self._tick)
+        self._times.append(ticks * self._tick)
         self._packets += _digest(coded)
+
+    def _note_skips(self, packet: "Packet[Any]") -> None:
+        """Matroska has no edit lists, but can hide the start or the end of sound in this way."""
+        if packet.has_sidedata("skip_samples"):
+            skips = struct.unpack_from("<2I", bytes(packet.get_sidedata("skip_samples")))
+            if max(skips) > _MOST_PADDING_SAMPLES:
+                self._edit = replace(self._edit, cuts=(*self._edit.cuts[-8:], skips))
 
     def _add_notes(self, notes: list[bytes]) -> None:
         for note in notes:
@@ -107,6 +139,8 @@ class _Collector:
             if self._samples
             else bytes(self._packets),
             times=np.array(self._times) + edit.delay - edit.skipped,
+            end=self._end + edit.delay - edit.skipped,
+            form=self._form,
             edit=edit,
             parameters=frozenset(self._parameters),
             notes=np.array(self._notes, np.uint64),
@@ -146,7 +180,8 @@ def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> 
         return transport.digest_outside_tracks(Stretch("", movie.file, 0, movie.size), ids)
     media = [each._replace(file=movie.file) for each in header.media]  # as it is open now
     if movie.container is Container.AVI:
-        return digest_unless_padding(chunk for each in media for chunk in avi.between_packets(each))
+        lists = (avi.between_packets(each, header.track_count) for each in media)
+        return digest_unless_padding(chain.from_iterable(lists))
     return digest_unless_padding(_gaps(media, spans[np.argsort(spans[:, 0])]))
 
 

@@ -71,7 +71,7 @@ def shrunk(pictures, samples=None, **how):
 
 
 def remuxed(data, format="mp4", *, tracks=("video", "audio"), prepare=None, change=None, **options):
-    """The same packets. `prepare` is given the new file, and `change` each packet."""
+    """The same packets. `prepare` is given the new file, and `change` each packet to alter."""
     file = io.BytesIO()
     with av.open(io.BytesIO(data)) as source, av.open(file, "w", format, options=options) as out:
         wanted = [stream for stream in source.streams if stream.type in tracks]
@@ -80,11 +80,28 @@ def remuxed(data, format="mp4", *, tracks=("video", "audio"), prepare=None, chan
             prepare(out)
         for packet in source.demux(wanted):
             if packet.size:
-                if change:
-                    change(packet)
-                packet.stream = streams[packet.stream_index]
+                packet = (change and change(packet)) or packet
+                packet.stream = streams[packet.stream.index]
                 out.mux(packet)
     return file.getvalue()
+
+
+def with_unit(data, unit):
+    """One more NAL unit in every frame."""
+    return rewritten(data, lambda packet: len(unit).to_bytes(4) + unit + packet)
+
+
+def rewritten(data, rewrite, format="mp4"):
+    """`rewrite` is given the bytes of each frame."""
+
+    def change(old):
+        if old.stream.type == "video":
+            new = av.Packet(rewrite(bytes(old)))
+            for name in ("stream", "time_base", "pts", "dts", "duration", "is_keyframe"):
+                setattr(new, name, getattr(old, name))
+            return new
+
+    return remuxed(data, format, change=change)
 
 
 def joined(*movies, format="mp4", prepare=None, **options):

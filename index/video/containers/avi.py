@@ -9,13 +9,13 @@ from dedupd.index.video.containers.header import TRACK_NAME, Header, Stretch
 
 _LOOSE_BYTES = "loose"
 _PARENTS = ("AVI ", "AVIX", "hdrl", "strl", "odml")
-_HARMLESS = ("avih", "strh", "vprp", "indx", "idx1", "dmlh")
-_PACKET_OR_INDEX = re.compile(r"\d\d(dc|db|wb|tx|ix)|ix\d\d")
+_HARMLESS = ("avih", "vprp", "indx", "idx1", "dmlh")
+_PACKET_OR_INDEX = re.compile(r"(\d\d)(?:dc|db|wb|tx|ix)|ix(\d\d)")
 # Room that FFmpeg leaves for an index, and the signatures of programs.
 _STOCK_FILLER = re.compile(
-    rb"(\x04\0{7}\d\d(dc|wb|db)|odmldmlh\xf8|VirtualDub(Mod)? build [\w /.]{1,40})\0*"
-    rb"|(\[= MPlayer junk data! =\])+[ -~]{0,24}"
+    rb"(\x04\0{7}\d\d(dc|wb|db)|odmldmlh\xf8|VirtualDub(Mod)? build \d+/release)\0*"
 )
+_MPLAYERS_FILLER = b"[= MPlayer junk data! =]"
 _LONGEST_FILLER = 1 << 16
 _MOST_DEPTH = 4
 
@@ -32,6 +32,8 @@ def read(parent: Stretch, header: Header, depth: int = 0) -> None:
                 tags.add_tag(header.contents, tag.name, decoded(tag.body()))
         elif chunk.name == "IDIT":
             tags.add_tag(header.contents, chunk.name, decoded(chunk.body()))
+        elif chunk.name == "strh":
+            _read_track_header(chunk.head(16), header)
         elif chunk.name == "strf":
             header.describe(header.track_count - 1, chunk.body())
         elif chunk.name == "strn":
@@ -44,16 +46,28 @@ def read(parent: Stretch, header: Header, depth: int = 0) -> None:
             header.add_unknown(chunk)
 
 
-def between_packets(movie_list: Stretch) -> Iterator[Stretch]:
+def _read_track_header(head: bytes, header: Header) -> None:
+    header.describe(header.track_count - 1, head[:8])
+    if int.from_bytes(head[8:9]) & 1:
+        header.switch_off(header.track_count - 1)
+    if language := int.from_bytes(head[14:16], "little"):
+        header.add_language(f"number {language} of Windows")
+
+
+def between_packets(movie_list: Stretch, track_count: int) -> Iterator[Stretch]:
     for chunk in _chunks(movie_list):
         for each in _chunks(chunk) if chunk.name == "rec " else [chunk]:
-            if not _PACKET_OR_INDEX.fullmatch(each.name):
+            found = _PACKET_OR_INDEX.fullmatch(each.name)
+            if not found or int(found[1] or found[2]) >= track_count:
                 yield each
 
 
 def _is_stock_filler(chunk: Stretch) -> bool:
-    is_small_filler = chunk.name == "JUNK" and chunk.size <= _LONGEST_FILLER
-    return is_small_filler and bool(_STOCK_FILLER.fullmatch(chunk.body()))
+    if chunk.name != "JUNK" or chunk.size > _LONGEST_FILLER:
+        return False
+    body = chunk.body()
+    repeated = _MPLAYERS_FILLER * (len(body) // len(_MPLAYERS_FILLER) + 1)
+    return repeated.startswith(body) or bool(_STOCK_FILLER.fullmatch(body))
 
 
 def _chunks(parent: Stretch) -> Iterator[Stretch]:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO, NamedTuple
 
 from dedupd.index.errors import UnreadableError
@@ -16,8 +16,9 @@ PRIMARIES, TRANSFER, MATRIX, RANGE = "primaries", "transfer", "matrix", "range"
 _BLOCK_BYTES = 1 << 20
 _MOST_BODY_BYTES = 16 << 20
 _MOST_FACTS = 100_000
-# Programs write English where nobody chose a language.
-_NO_LANGUAGE = ("", "und", "eng", "en")
+_NUMBER_BYTES = 8
+_FILLERS = ("free", "skip", "wide", "JUNK", "ec", "loose")
+_ENGLISH = ("eng", "en")
 
 
 class Stretch(NamedTuple):
@@ -67,6 +68,7 @@ class Edit:
     skipped: float = 0.0
     length: float = math.inf
     cuts: tuple[tuple[float, ...], ...] = ()  # the whole list, if it says more than that
+    volume: float = 1.0  # 0 for a track that is switched off
 
 
 @dataclass(slots=True)
@@ -78,22 +80,32 @@ class Header:
     edits: dict[int, Edit] = field(default_factory=dict)  # by the number of the track
     descriptions: dict[int, bytes] = field(default_factory=dict)  # of each track's codec, as stored
     media: list[Stretch] = field(default_factory=list)  # where the packets lie
+    languages: set[str] = field(default_factory=set)
+    crop: str = "none"  # the edges of the picture that a player is told to leave out
     track_count: int = 0  # where only FFmpeg finds the packets, so that none is passed over
 
     def add_unknown(self, part: Stretch, name: str = "") -> None:
         """Only a file with the same bytes in such a part holds it too."""
         if len(self.contents.others) > _MOST_FACTS:
             raise UnreadableError(f"it has over {_MOST_FACTS:,} parts that dedupd does not know")
-        if digest := digest_unless_padding([part]):
-            self.contents.others.append((name or f"{part.name.strip()} data", digest, ""))
+        name = name or f"{part.name.strip()} data"
+        # A number such as 32 or 255 looks like padding.
+        if part.size <= _NUMBER_BYTES and part.name not in _FILLERS and any(number := part.body()):
+            self.contents.others.append((name, number, ""))
+        elif digest := digest_unless_padding([part]):
+            self.contents.others.append((name, digest, ""))
 
     def describe(self, track: int, data: bytes) -> None:
         self.descriptions[track] = hashlib.sha256(self.descriptions.get(track, b"") + data).digest()
 
     def add_chapter(self, seconds: float, title: str = "") -> None:
-        for words in {"one", title or "one"}:
+        for words in {"one", f'"{title}"' if title else "one"}:
             self.contents.others.append((CHAPTERS, f"{words} at {seconds:.1f} s", ""))
 
     def add_language(self, code: str) -> None:
-        if code not in _NO_LANGUAGE:
-            self.contents.add_value("a track's language", code)
+        if code not in ("", "und"):
+            self.languages.add("eng" if code in _ENGLISH else code)
+
+    def switch_off(self, track: int) -> None:
+        self.contents.add_value("a track that is switched off", "one")
+        self.edits[track] = replace(self.edits.get(track, Edit()), volume=0.0)

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dedupd.index.metadata.model.contents import APPENDED, decoded
 from dedupd.index.video.containers import quicktime_tags, tags
@@ -26,24 +26,39 @@ def _words(names: str) -> frozenset[str]:
 # and how to decode them. The file itself has no name.
 _HARMLESS_IN = {
     "": _words("ftyp styp sidx ssix mfra pdin"),
-    "moov": _words("iods"),
-    "mvex": _words("mehd trex trep"),
+    "moov": _words(""),
+    "mvex": _words("mehd trex"),
     "moof": _words("mfhd"),
-    "traf": _words("tfhd tfdt trun sdtp sbgp sgpd"),
-    "trak": _words("tapt"),
+    "traf": _words("tfhd tfdt trun sdtp"),
+    "trak": _words(""),
     "tref": _words("tmcd chap cdsc cdep"),
     "edts": _words(""),
     "mdia": _words(""),
-    "minf": _words("vmhd smhd nmhd sthd gmhd"),
+    "minf": _words(""),
+    "gmhd": _words("text tmcd"),  # where and in which font a player would draw it
     "dinf": _words(""),
-    "stbl": _words("stts ctts cslg stss stps sdtp stsc stsz stz2 stco co64 sgpd sbgp"),
+    "stbl": _words("stts ctts cslg stss stps sdtp stsc stsz stz2 stco co64"),
 }
 _DECODER_SETTINGS = _words(
-    "avcC hvcC av1C vpcC d263 esds glbl btrt pasp wave damr dac3 dec3 dOps dfLa alac pcmC srat"
+    "avcC hvcC av1C vpcC d263 esds glbl btrt pasp damr dac3 dec3 dOps alac pcmC srat frma mp4a enda"
 )
-_PROGRESSIVE = b"\1\0"
-_MONO_OR_STEREO = re.compile(rb"\0{5}(\x64\0\x01|\x65\0\x02|\x01\0{5}[\x03\x04])\0*")
-_STOCK_FILLER = re.compile(rb"IsoMedia File Produced with GPAC [\w .+~-]{1,80}\0*")
+_OPAQUE = rb"\0[\0\x40].{6}"  # how it is drawn, and a colour that then has no use
+_FOR_SEEKING = rb".{4}(roll|prol|sync|rap |tscl|tele|tsas|stsa).*"
+# These can hold a setting or a text, and are harmless only with what programs write unasked.
+_STOCK_BODIES = {
+    "free": rb"IsoMedia File Produced with GPAC \d[\w.+~-]{1,80} ?\0*",
+    "iods": rb"\0{4}\x10\x80{0,3}.\0\x4f.{5}(\x0e\x80{0,3}\x04.{4})*",
+    "trep": rb".{8}",
+    "tapt": rb"\0{3}\x14clef(.{12})\0{3}\x14prof\1\0{3}\x14enof.{12}",  # nothing is cropped
+    "vmhd": rb".{4}" + _OPAQUE,
+    "gmin": rb".{4}" + _OPAQUE + rb"\0{4}",
+    "sgpd": _FOR_SEEKING,
+    "sbgp": _FOR_SEEKING,
+    "fiel": rb"\x01\0",  # not interlaced
+    "chan": rb"\0{5}(\x64\0\x01|\x65\0\x02|\x01\0{5}[\x03\x04])\0*",  # mono or stereo
+    "dfLa": rb".{42}",  # without tags
+}
+_TIMECODE_ENTRY_BYTES = 26
 _PICTURE_ENTRY_BYTES = 78
 _SOUND_ENTRY_BYTES = {0: 28, 1: 44, 2: 64}  # by its version
 _FULL_RATE, _FULL_VOLUME = 1 << 16, 1 << 8
@@ -62,6 +77,7 @@ class _Track:
     ticks: int = 1  # a second
     edit_list: bytes = b""
     matrix: bytes = b""
+    size: tuple[int, ...] = ()  # of its coded picture
     is_played: bool = True
     volume: int = _FULL_VOLUME
 
@@ -99,7 +115,7 @@ class _Reader:
             self._readers[box.name](box)
         elif box.name == LOOSE_BYTES:
             self._header.add_unknown(box, APPENDED)
-        elif box.name != "free" or not _STOCK_FILLER.fullmatch(box.head(256)):
+        elif not _is_stock(box):
             quicktime_tags.read(box, self._header)
 
     def _read_movie_header(self, box: Stretch) -> None:
@@ -134,25 +150,28 @@ class _Reader:
             self._contents.add_value("a track's date", tags.utc_time(1904, created))
 
     def _read_handler(self, box: Stretch) -> None:
-        body = box.body()
-        self._track.kind = self._track.kind or body[8:12]
-        name = body[24:].rstrip(b"\0")
-        has_length = bool(name) and (name[0] < 32 or name[0] == len(name) - 1)
-        tags.add_tag(self._contents, "handler_name", decoded(name[1:] if has_length else name))
+        self._track.kind = self._track.kind or box.head(12)[8:]
+        quicktime_tags.read_handler(box, self._header)
 
     def _keep_edit_list(self, box: Stretch) -> None:
         self._track.edit_list = box.body()
 
     def _read_references(self, box: Stretch) -> None:
-        if not all(int.from_bytes(entry.head(4)) & 1 for entry in boxes(box.after(8))):
+        if not all(entry.head(5) == b"\0\0\0\1" for entry in boxes(box.after(8))):
             self._header.add_unknown(box, "a reference to another file")
 
     def _read_descriptions(self, box: Stretch) -> None:
         for entry in boxes(box.after(8)):
-            if entry.name != "tmcd":
+            if entry.name == "tmcd":
+                self._header.add_unknown(entry.after(_TIMECODE_ENTRY_BYTES), "a reel's name")
+            else:
                 described = entry.name.encode() + entry.body() + self._track.matrix
                 self._header.describe(self._track.id, described)
             if self._track.kind == b"vide":
+                self._track.size = struct.unpack_from(">2H", entry.head(28), 24)
+                name = entry.head(_PICTURE_ENTRY_BYTES)[42:74]  # of its encoder, after a length
+                words = name[1:] if name[0] < 32 else name
+                tags.add_tag(self._contents, "encoder", decoded(words))
                 self._read_settings(entry.after(_PICTURE_ENTRY_BYTES))
             elif self._track.kind == b"soun":
                 self._read_settings(entry.after(_SOUND_ENTRY_BYTES[entry.head(10)[9]]))
@@ -165,27 +184,36 @@ class _Reader:
                 self._header.colour |= zip((PRIMARIES, TRANSFER, MATRIX), points, strict=True)
                 if head[10:11] >= b"\x80":
                     self._header.colour[RANGE] = 2
-            elif not (
-                box.name in _DECODER_SETTINGS
-                or (box.name == "fiel" and head == _PROGRESSIVE)
-                or (box.name == "chan" and _MONO_OR_STEREO.fullmatch(head))
-            ):
+            elif box.name == "clap":
+                self._read_crop(box)
+            elif box.name == "wave" and entry.name != "wave":
+                self._read_settings(box)
+            elif box.name not in _DECODER_SETTINGS and not _is_stock(box):
                 self._header.add_unknown(box)
+
+    def _read_crop(self, box: Stretch) -> None:
+        numbers = [over / under for over, under in struct.iter_unpack(">iI", box.body())]
+        if numbers != [*self._track.size, 0, 0]:
+            self._header.crop = "{:g} by {:g}, moved by {:g} and {:g}".format(*numbers)
 
     def _finish_track(self) -> None:
         track = self._track
-        if track.kind in (b"vide", b"soun") and not track.is_played:
-            self._contents.add_value("a track that is switched off", decoded(track.kind))
-        if track.kind == b"soun" and track.volume != _FULL_VOLUME:
-            self._contents.add_value("a track's volume", f"{track.volume / _FULL_VOLUME:.0%}")
-        if not track.edit_list:
-            return
-        layout = ">QqI" if track.edit_list[0] else ">IiI"
+        layout = ">QqI" if any(track.edit_list[:1]) else ">IiI"
         cuts = tuple(
             (length / self._ticks, start / track.ticks, rate / _FULL_RATE)
             for length, start, rate in struct.iter_unpack(layout, track.edit_list[8:])
         )
-        self._header.edits[track.id] = _edit_of(cuts)
+        volume = track.volume / _FULL_VOLUME if track.kind == b"soun" else 1.0
+        self._header.edits[track.id] = replace(_edit_of(cuts), volume=volume)
+        if volume != 1:
+            self._contents.add_value("a track's volume", f"{volume:.0%}")
+        if track.kind in (b"vide", b"soun") and not track.is_played:
+            self._header.switch_off(track.id)
+
+
+def _is_stock(box: Stretch) -> bool:
+    pattern = _STOCK_BODIES.get(box.name)
+    return bool(pattern and re.fullmatch(pattern, box.body(), re.DOTALL))
 
 
 def _edit_of(cuts: tuple[tuple[float, float, float], ...]) -> Edit:

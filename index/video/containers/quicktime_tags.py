@@ -30,6 +30,12 @@ def read(box: Stretch, header: Header) -> None:
         header.add_unknown(box)
 
 
+def read_handler(box: Stretch, header: Header) -> None:
+    name = box.body()[24:].rstrip(b"\0")
+    has_length = bool(name) and (name[0] < 32 or name[0] == len(name) - 1)
+    tags.add_tag(header.contents, "handler_name", decoded(name[1:] if has_length else name))
+
+
 def _read_user_data(box: Stretch, header: Header) -> None:
     contents = header.contents
     if box.name == "meta":
@@ -74,7 +80,9 @@ def _read_item_list(meta: Stretch, header: Header) -> None:
         elif box.name == "ilst":
             for item in boxes(box):
                 _read_item(keys.get(item.name.encode("latin-1"), item.name), item, header)
-        elif box.name != "hdlr":
+        elif box.name == "hdlr":
+            read_handler(box, header)
+        else:
             header.add_unknown(box)
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import COMMENT, Contents, Origin
 from dedupd.index.metadata.model.meanings import CREATED, KEYWORD, TAKEN, coordinate_text
+from dedupd.index.video.containers import stock
 
 _POSITION = "position"
 # Each property, and its names in QuickTime, 3GP, Matroska and AVI, in lower case.
@@ -28,18 +29,6 @@ _NAMES = {
     _POSITION: "location location-eng location.iso6709 ©xyz",
 }
 _PROPERTIES = {name: property for property, names in _NAMES.items() for name in names.split()}
-# The program that wrote the file, and what it worked out from the packets.
-_HARMLESS = re.compile(
-    r"encoder|software|©too|©swr|isft|com\.android\.version|vendor_id"
-    r"|major_brand|minor_version|compatible_brands"
-    r"|(duration|bps|number_of_(frames|bytes)|_statistics_\w+)(-eng)?"
-)
-# What programs call a track when nobody has named it.
-_STOCK_TRACK_NAME = re.compile(
-    r"(Core Media|GoPro|Ambarella|Apple|Mainconcept|L-SMASH|Bento4|GPAC|DJI|Alias Data)\b[\w .]*"
-    r"|(\w+ ?)?(Media )?Handler?|ISO Media file produced by Google Inc\.( Created on: [\d/]+\.)?",
-    re.I,
-)
 _ISO_6709 = re.compile(
     r"([+-]\d\d(?:\.\d{1,20})?)([+-]\d\d\d(?:\.\d{1,20})?)([+-]\d{1,9}(?:\.\d{1,20})?)?/?", re.A
 )
@@ -52,12 +41,13 @@ _UNSET_DAYS = ("1904-01-01", "1970-01-01", "2001-01-01")
 def add_tag(contents: Contents, name: str, words: str) -> None:
     key, words = name.lower().removeprefix("com.apple.quicktime."), xmp.text(words).text
     property = _PROPERTIES.get(key)
-    if not words or _HARMLESS.fullmatch(key):
+    if not words or stock.is_stock_tag(key, words):
         return
     if key == "handler_name":
-        # FFmpeg copies the byte that gives the length of a name along with it.
-        if not _STOCK_TRACK_NAME.fullmatch(words[1:] if words[0] < " " else words):
-            contents.add_value("a track's description", words)
+        contents.add_value("a track's description", words)
+    elif property == CREATED and words.startswith(_UNSET_DAYS):
+        # Most likely a clock that was never set, so no sidecar gets it.
+        contents.add_value("a date", _xmp_time(words).replace(".000000", "") or words)
     elif property == _POSITION and (place := _ISO_6709.fullmatch(words)):
         add_position(contents, *(Fraction(number or 0) for number in place.groups()))
     elif property in (TAKEN, CREATED) and (time := _xmp_time(words)):
@@ -87,9 +77,9 @@ def add_position(contents: Contents, north: Fraction, east: Fraction, metres: Fr
 
 
 def utc_time(year: int, seconds: float) -> str:
-    """So many seconds after the start of that year. Empty if the clock was never set."""
+    """So many seconds after the start of that year. Empty for the zero of any clock."""
     time = datetime(year, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
-    return "" if str(time.date()) in _UNSET_DAYS else time.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if seconds and time.timestamp() else ""
 
 
 def _xmp_time(words: str) -> str:
