@@ -47,8 +47,6 @@ _MAX_SHIFT_LEVELS = 2.0  # of the mean brightness, or of either colour
 _MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
 _FLAT_LEVELS = 0.7  # allowed beside those shares, so that a flat or grey picture passes
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
-_NEW_FRAME_LEVELS = 0.5  # a frame that differs by less only repeats the one before
-_MAX_SHARE_OF_NEW_FRAMES = 0.1
 
 
 class Shot(NamedTuple):
@@ -57,6 +55,7 @@ class Shot(NamedTuple):
     time: float  # seconds since the first
     planes: NDArray[np.uint8]
     cells: Floats  # the brightness of each
+    form: tuple[int, int, str]  # the size and the format in which it is stored
 
 
 class Agreement(NamedTuple):
@@ -81,7 +80,8 @@ def shots(movie: Movie, size: Size) -> Iterator[Shot]:
         # In an AVI, frames can come with each other's times.
         time = max(time, (frame.time or 0.0) - start)
         planes = shrinker.planes(frame)
-        yield Shot(time, planes, _pooled(planes[0].astype(np.float32), _CELL))
+        form = frame.width, frame.height, frame.format.name
+        yield Shot(time, planes, _pooled(planes[0].astype(np.float32), _CELL), form)
 
 
 def _pooled(planes: Floats, side: int) -> Floats:
@@ -133,7 +133,6 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         time = shot.time + (offset or 0.0)
         while coming and (not window or coming.time <= time + LEEWAY_SECONDS):
             window.append(coming)
-            tally.their_count += 1
             coming = next(theirs, None)
         # A frame is on show until the next, however long that is.
         while len(window) > 1 and window[1].time < time - LEEWAY_SECONDS:
@@ -161,8 +160,7 @@ class _Tally:
     """What is known of the pairs of frames so far."""
 
     count: int = 0
-    their_count: int = 0
-    _new_frames: int = 0  # ours that show a moment which the other has no frame for
+    _changes_form: bool = False
     _lags: float = 0.0
     _motion: float = 0.0
     _first: Shot | None = None
@@ -175,8 +173,8 @@ class _Tally:
         self._motion = max(self._motion, float(np.abs(theirs.cells - self._first.cells).max()))
         self.count, self._lags = self.count + 1, self._lags + theirs.time - ours.time
         elapsed = ours.time - self._last[0].time if self._last else 0.0
-        if self._last and self._last[1] is theirs:
-            self._new_frames += _gap(ours, self._last[0]) > _NEW_FRAME_LEVELS
+        if self._last:
+            self._changes_form |= [shot.form for shot in self._last] != [ours.form, theirs.form]
         self._last = ours, theirs
         used = self._measure(ours, theirs, elapsed)
         return next((name for name, share in used.items() if share > 1), "")
@@ -206,11 +204,8 @@ class _Tally:
         doubt = ""
         if self._motion < _LEAST_MOTION_LEVELS:
             doubt = "so little moves that it could be another take"
-        elif (
-            min(self._new_frames, self.count - self.their_count)
-            > _MAX_SHARE_OF_NEW_FRAMES * self.count
-        ):
-            doubt = "it has more frames a second"
+        elif self._changes_form:  # quality is judged by the first frames
+            doubt = "the frames of one change in size or format"
         return Agreement(doubt=doubt, lag=self._lags / self.count)
 
 

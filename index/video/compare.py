@@ -9,7 +9,14 @@ from dedupd.index.imaging.files import require_digest
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.records import Clip
-from dedupd.index.video import alike_pictures, alike_sound, contents, quality, same_data
+from dedupd.index.video import (
+    alike_pictures,
+    alike_sound,
+    contents,
+    quality,
+    same_data,
+    sound_range,
+)
 from dedupd.index.video.alike_pictures import Agreement, clock, shots
 from dedupd.index.video.containers.header import Header
 from dedupd.index.video.movie import Movie, opened_movie
@@ -76,7 +83,10 @@ def _as_re_encode(ours: Video, theirs: Video) -> Comparison:
         if difference := alike_sound.difference(a, b, pictures.lag):
             return _similar(f"the same picture, but {difference}")
     with ours.opened() as a, theirs.opened() as b:
-        doubt = quality.why_not_poorer(a, b, ours.tracks, theirs.tracks) or pictures.doubt
+        doubt = quality.why_not_later(a, b, ours.tracks, theirs.tracks) or pictures.doubt
+    if not doubt and ours.tracks.sound:
+        with ours.opened() as a, theirs.opened() as b:
+            doubt = "its sound has a wider range" if sound_range.is_wider(a, b) else ""
     if doubt:
         return _similar(f"the picture and the sound agree, but {doubt}")
     return Comparison(Kind.SIMILAR, "most likely a re-encode, which is not proven", likely=True)

@@ -7,7 +7,7 @@ from typing import Any
 from av.packet import Packet
 from av.stream import Stream
 
-_START_CODE = b"\0\0\1"
+START_CODE = b"\0\0\1"
 _WRAPPING_BYTES = 3  # a delimiter has no more, and nor has filler before its padding
 
 
@@ -54,13 +54,13 @@ class Splitter:
         if not self._units:
             return Pieces(parameters=[self._header] if self._header else [])
         if not self._width:
-            return self._sorted(iter(self._header.split(_START_CODE)), self._units)
+            return self._sorted(iter(self._header.split(START_CODE)), self._units)
         return self._sorted(self._header_units(), self._units)
 
     def split(self, packet: "Packet[Any]") -> Pieces:
         data = bytes(packet)
         if self._units:
-            units = _by_length(data, self._width) if self._width else data.split(_START_CODE)
+            units = _by_length(data, self._width) if self._width else data.split(START_CODE)
             return self._sorted(iter(units), self._units)
         if self.codec == "aac" and not self._header and len(data) > 9 and data[0] == 0xFF:
             data = data[7 if data[1] & 1 else 9 :]  # its ADTS header

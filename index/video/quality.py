@@ -1,11 +1,15 @@
-"""Tell whether a video that shows the same as another is plainly the poorer of the two.
+"""Tell whether a video that shows the same as another is better in nothing, and came later.
 
-No test shows which of two files was made from the other, so any doubt counts against it.
+No test proves which of two files was made from the other, so any doubt counts against it.
 """
 
+import numpy as np
+from av.audio.codeccontext import AudioCodecContext
 from av.video.frame import VideoFrame
+from numpy.typing import NDArray
 
 from dedupd.index.video import frames, same_data
+from dedupd.index.video.alike_pictures import LEEWAY_SECONDS
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.tracks import Track, Tracks
 
@@ -16,61 +20,124 @@ _WORTH_OF_A_BYTE = {
     **dict.fromkeys(("hevc", "vp9"), 1.4),
     "av1": 1.6,
 }
-_MAX_SHARE_OF_DATA = 0.9
+_MAX_SHARE = 0.9  # of the other's data or pixels, to count as plainly less
 _MAX_SHAPE_CHANGE = 0.03
-_HDR_TRANSFERS = (16, 18)
-_TIMECODE_BYTES = 4
+_HDR_TRANSFERS, _WIDE_PRIMARIES = (16, 18), (9, 10, 11, 12)
+_NOT_FROM_CAMERAS = ("vp8", "vp9")
+# Apps repeat a few frames to fill a late start, or to even out a phone's uneven rate.
+_MAX_GAIN_IN_FRAMES, _REPEATED_FRAMES = 1.02, 3
+_MAX_GAIN_IN_SAMPLE_RATE = 1.1  # apps turn 44.1 kHz into 48
 
 
-def why_not_poorer(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks: Tracks) -> str:
-    """Empty if ours is the poorer. Both movies must be newly opened."""
+def why_not_later(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks: Tracks) -> str:
+    """Empty if ours is the poorer and the later. Both movies must be newly opened."""
     a, b = frames.first_frame(ours), frames.first_frame(theirs)
     if abs(_shape(ours, a) / _shape(theirs, b) - 1) > _MAX_SHAPE_CHANGE:
         return "one is stretched"
-    if a.width * a.height > b.width * b.height:
-        return "it has more pixels"
-    if _depth(a) > _depth(b) or (a.color_trc in _HDR_TRANSFERS) > (b.color_trc in _HDR_TRANSFERS):
-        return "it has finer colours"
-    if _channels(ours) > _channels(theirs):
+    decoders = [movie.sound.codec_context for movie in (ours, theirs) if movie.sound]
+    if merit := (
+        _merit_of_picture(a, b)
+        or (len(decoders) == 2 and _merit_of_sound(*decoders))
+        or _merit_of_tracks(our_tracks, their_tracks)
+    ):
+        return merit
+    has_fewer_pixels = a.width * a.height < _MAX_SHARE * b.width * b.height
+    if _came_later(our_tracks, their_tracks, has_fewer_pixels):
+        return ""
+    return "nothing shows that it was made from the other"
+
+
+def _merit_of_picture(a: VideoFrame, b: VideoFrame) -> str:
+    merits = {
+        "it has more pixels": np.greater(frames.upright_size(a), frames.upright_size(b)).any(),
+        # It is not compared, so it counts even if the other has some too.
+        "it has transparency": a.format.has_palette or any(c.is_alpha for c in a.format.components),
+        "it has finer colours": np.greater(_fineness(a), _fineness(b)).any(),
+        "it is interlaced, and so shows more moments": a.interlaced_frame > b.interlaced_frame,
+    }
+    return next((words for words, is_so in merits.items() if is_so), "")
+
+
+def _fineness(frame: VideoFrame) -> tuple[int, ...]:
+    form = frame.format
+    return (
+        max(component.bits for component in form.components),
+        form.chroma_width(16),
+        form.chroma_height(16),
+        frame.color_trc in _HDR_TRANSFERS,
+        frame.color_primaries in _WIDE_PRIMARIES,
+    )
+
+
+def _merit_of_sound(a: AudioCodecContext, b: AudioCodecContext) -> str:
+    if a.channels > b.channels:
         return "it has more channels of sound"
-    extra = same_data.extra_tracks(our_tracks, their_tracks)
-    if any(track is not our_tracks.sound and track.size > _TIMECODE_BYTES for track in extra):
+    # Opus has only one rate. What the sound really holds is measured apart from this.
+    rate = 0 if a.codec.canonical_name == "opus" else a.sample_rate
+    if rate > _MAX_GAIN_IN_SAMPLE_RATE * b.sample_rate or _exact_bits(a) > _exact_bits(b):
+        return "its sound is stored more finely"
+    return ""
+
+
+def _exact_bits(decoder: AudioCodecContext) -> int:
+    """0 for a codec that loses something."""
+    return decoder.format.bits if decoder.codec.lossless and decoder.format else 0
+
+
+def _merit_of_tracks(ours: Tracks, theirs: Tracks) -> str:
+    extra = same_data.extra_tracks(ours, theirs)
+    # A timecode is compared as a tag.
+    if any(track is not ours.sound and not track.is_timecode for track in extra):
         return "it has a track that the other lacks"
-    if our_tracks.between not in (b"", their_tracks.between):
+    if ours.between not in (b"", theirs.between):
         return "it has data between its frames"
-    if same_data.have_same_frames(our_tracks, their_tracks):
-        is_poorer = _sound_bytes(our_tracks) < _MAX_SHARE_OF_DATA * _sound_bytes(their_tracks)
-    elif their_tracks.picture.is_signed > our_tracks.picture.is_signed:
-        is_poorer = False  # an encoder can make a file larger than the camera's own
-    elif a.width * a.height < b.width * b.height:
-        is_poorer = our_tracks.picture.is_signed or _has_less_data(our_tracks, their_tracks)
-    else:
-        is_poorer = _has_less_data(our_tracks, their_tracks)
-    return "" if is_poorer else "it may be the better of the two"
+    for a, b in ((ours.picture, theirs.picture), (ours.sound, theirs.sound)):
+        if not (a and b and a.size and b.size):
+            continue
+        if not np.isin(a.remarks, b.remarks).all():
+            return "it may have notes inside its frames, such as captions or dates"
+        if not b.edit.is_played:
+            return "the other does not play all that it has"
+        first, last = a.shown()
+        hidden = (first - a.times.min(), a.times.max() - last)
+        if a.edit.cuts or max(hidden) > 2 * LEEWAY_SECONDS:
+            return "it has a part that is hidden"
+    counts = _frame_counts(ours.picture.shown_times()), _frame_counts(theirs.picture.shown_times())
+    if (counts[0] > _MAX_GAIN_IN_FRAMES * counts[1] + _REPEATED_FRAMES).any():
+        return "it has more frames a second"
+    return ""
 
 
-def _has_less_data(ours: Tracks, theirs: Tracks) -> bool:
-    return _worth(ours.picture) < _MAX_SHARE_OF_DATA * _worth(theirs.picture)
+def _frame_counts(times: NDArray[np.float64]) -> NDArray[np.int64]:
+    """In all, and in the busiest second, since only a part may be in slow motion."""
+    in_a_second = np.searchsorted(times, times + 1) - np.arange(len(times))
+    return np.array([len(times), in_a_second.max(initial=0)])
 
 
-def _worth(track: Track) -> float:
-    return track.size * _WORTH_OF_A_BYTE.get(track.codec, 1.0)
+def _came_later(ours: Tracks, theirs: Tracks, has_fewer_pixels: bool) -> bool:
+    """Fewer bytes alone show nothing: an export can be larger than the camera's own file."""
+    a, b = ours.picture, theirs.picture
+    if same_data.have_same_frames(ours, theirs):
+        return bool(ours.sound and theirs.sound and _is_signed_and_less(ours.sound, theirs.sound))
+    if not has_fewer_pixels:
+        return _is_signed_and_less(a, b) and b.codec not in _NOT_FROM_CAMERAS
+    if a.is_signed or a.codec in _NOT_FROM_CAMERAS:
+        return True
+    # An export can have more pixels than the camera's file, too.
+    return _has_less_data(a, b) and not b.is_signed and b.codec not in _NOT_FROM_CAMERAS
 
 
-def _sound_bytes(tracks: Tracks) -> int:
-    return sum(track.size for track in tracks.others if track.kind == "audio")
+def _is_signed_and_less(ours: Track, theirs: Track) -> bool:
+    return ours.is_signed and not theirs.is_signed and _has_less_data(ours, theirs)
+
+
+def _has_less_data(ours: Track, theirs: Track) -> bool:
+    """In bytes, and also after allowing for their codecs."""
+    a, b = (_WORTH_OF_A_BYTE.get(track.codec, 1.0) for track in (ours, theirs))
+    return ours.size * max(1.0, a / b) < _MAX_SHARE * theirs.size
 
 
 def _shape(movie: Movie, frame: VideoFrame) -> float:
     """Its width over its height, as it is shown."""
     shape = frame.width * movie.pixel_shape / frame.height
     return 1 / shape if frames.turn_of(frame) & 4 else shape
-
-
-def _depth(frame: VideoFrame) -> int:
-    return frame.format.components[0].bits
-
-
-def _channels(movie: Movie) -> int:
-    counts = [s.codec_context.channels for s in movie.demuxer.streams.audio if s.codec_context]
-    return sum(counts)

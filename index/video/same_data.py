@@ -109,7 +109,7 @@ def _decode_alike(a: Track, b: Track) -> bool:
 
 
 def _show_the_same(ours: Track, theirs: Track, lead: float) -> bool:
-    if ours.edit.cuts != theirs.edit.cuts or theirs.edit.volume not in (1, ours.edit.volume):
+    if ours.edit.cuts != theirs.edit.cuts or ours.edit.is_played > theirs.edit.is_played:
         return False
     first, last = (abs(a - lead - b) for a, b in zip(ours.shown(), theirs.shown(), strict=True))
     if ours.kind == "data":  # a remux stretches a timecode to the length of the picture

@@ -17,16 +17,18 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from dedupd.index.formats import Container
+from dedupd.index.video import notes
 from dedupd.index.video.containers import avi, transport
 from dedupd.index.video.containers.header import Edit, Header, Stretch, digest_unless_padding
 from dedupd.index.video.movie import Movie, is_cover
-from dedupd.index.video.packets import Splitter
+from dedupd.index.video.packets import Pieces, Splitter
 
 DIGEST_BYTES = 16
 _MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two files
 _PACKETS_BETWEEN_CHECKS = 1 << 16
 # What a container adds to a packet to say how it is stored.
 _WRAPPING = ("skip_samples", "mpegts_stream_id")
+_TIMECODE_BYTES = 4
 _MOST_PADDING_SAMPLES = 4096  # that an encoder adds to sound
 
 
@@ -44,8 +46,10 @@ class Track:
     edit: Edit
     parameters: frozenset[bytes]
     notes: NDArray[np.uint64]  # a hash of each
+    remarks: NDArray[np.uint64]  # the same, of what a re-encode has to have too
     size: int  # of the coded data, in bytes
     is_signed: bool  # whether it names an encoder that programs use and cameras do not
+    is_timecode: bool  # whether it holds only the time of the first frame
 
     @property
     def is_uncompressed_sound(self) -> bool:
@@ -84,10 +88,10 @@ class _Collector:
         self._stream, self._edit, self._splitter = stream, edit, Splitter(stream)
         self._tick = float(stream.time_base or 0)
         self._packets, self._times, self._notes = bytearray(), array("d"), array("Q")
-        header = self._splitter.header()
-        self._parameters, self._size = set(header.parameters), 0
-        self._is_signed = "Lavc" in str(stream.metadata) or self._splitter.codec in ("vp8", "vp9")
-        self._add_notes(header.notes)
+        self._remarks, self._parameters, self._size = array("Q"), set[bytes](), 0
+        tags = {name.lower(): words for name, words in stream.metadata.items()}
+        self._is_signed = tags.get("encoder", "").startswith("Lavc")
+        self._add_beside(self._splitter.header(), [])
         # Containers cut uncompressed sound into packets as they like.
         self._samples = hashlib.sha256() if self._splitter.codec.startswith("pcm_") else None
         sound = stream.codec_context if isinstance(stream, AudioStream) else None
@@ -99,9 +103,8 @@ class _Collector:
 
     def add(self, packet: "Packet[Any]") -> None:
         pieces = self._splitter.split(packet)
-        self._parameters.update(pieces.parameters)
         extras = (each for each in packet.iter_sidedata() if each.data_type not in _WRAPPING)
-        self._add_notes([*pieces.notes, *map(bytes, extras)])
+        self._add_beside(pieces, [*map(bytes, extras)])
         if not (coded := b"".join(pieces.coded)):
             return
         self._size += len(coded)
@@ -124,10 +127,14 @@ class _Collector:
             if max(skips) > _MOST_PADDING_SAMPLES:
                 self._edit = replace(self._edit, cuts=(*self._edit.cuts[-8:], skips))
 
-    def _add_notes(self, notes: list[bytes]) -> None:
-        for note in notes:
-            self._is_signed |= b"x264 - core" in note or b"x265 (build" in note
-            self._notes.append(int.from_bytes(_digest(note)[:8]))
+    def _add_beside(self, pieces: Pieces, side_data: list[bytes]) -> None:
+        """All but the picture or the sound itself."""
+        codec, is_picture = self._splitter.codec, self._stream.type == "video"
+        self._parameters.update(pieces.parameters)
+        self._is_signed = self._is_signed or notes.has_signature(codec, pieces)
+        remarks = notes.remarks(codec, pieces) if is_picture else ()
+        self._notes.extend(map(_hash, (*pieces.notes, *side_data)))
+        self._remarks.extend(map(_hash, (*remarks, *side_data)))
 
     def track(self) -> Track:
         stream, edit = self._stream, self._edit
@@ -144,13 +151,21 @@ class _Collector:
             edit=edit,
             parameters=frozenset(self._parameters),
             notes=np.array(self._notes, np.uint64),
+            remarks=np.array(self._remarks, np.uint64),
             size=self._size,
             is_signed=self._is_signed,
+            is_timecode=stream.type == "data"
+            and "timecode" in stream.metadata
+            and self._size == _TIMECODE_BYTES,
         )
 
 
 def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:DIGEST_BYTES]
+
+
+def _hash(data: bytes) -> int:
+    return int.from_bytes(_digest(data)[:8])
 
 
 def tracks_of(movie: Movie, header: Header) -> Tracks:

@@ -15,6 +15,7 @@ from movies import (
     shrunk,
     side,
     sound,
+    unsigned,
     with_fields,
 )
 
@@ -197,7 +198,8 @@ RE_ENCODES = {
 
 @pytest.mark.parametrize("how", RE_ENCODES)
 def test_a_re_encode_is_likely_and_its_original_is_not(how):
-    found, reverse = compared(RE_ENCODES[how](), movie()), compared(movie(), RE_ENCODES[how]())
+    original, copy = unsigned(movie()), RE_ENCODES[how]()
+    found, reverse = compared(copy, original), compared(original, copy)
     assert (found.kind, found.likely, found.surplus) == (Kind.SIMILAR, True, "")
     assert (reverse.kind, reverse.likely) == (Kind.SIMILAR, False)
 
@@ -205,7 +207,7 @@ def test_a_re_encode_is_likely_and_its_original_is_not(how):
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_re_encode_may_have_the_rotation_applied(quarters):
     upright = encoded([np.rot90(frame, quarters) for frame in frames()], sound(), crf=21)
-    assert compared(upright, turned(90 * quarters)).likely
+    assert compared(upright, unsigned(turned(90 * quarters))).likely
 
 
 def test_a_re_encode_with_a_tag_of_its_own_says_so():

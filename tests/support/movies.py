@@ -40,21 +40,27 @@ def sound(seed=0, seconds=2):
 
 
 def encoded(pictures, samples=None, *, format="mp4", codec="libx264", crf=14, **how):
-    """`how` may give a `size`, a frame `rate` and a `sound_codec`."""
+    """`how` may give a `size`, a frame `rate`, a `sound_codec` and its `sample_rate`, the encoder's
+    `options`, and attributes for its `coder`. Two rows of samples are stereo.
+    """
     with av.open(file := io.BytesIO(), "w", format) as out:
         options = {"threads": "1", "g": "10"}
         options |= {"crf": str(crf)} if codec.startswith("lib") else {}
         options |= {"preset": "veryfast"} if codec.startswith("libx") else {}
-        stream = out.add_stream(codec, how.get("rate", RATE), options)
+        stream = out.add_stream(codec, how.get("rate", RATE), options | how.get("options", {}))
         coder = stream.codec_context
         coder.width, coder.height = how.get("size", pictures[0].shape[1::-1])
+        for name, value in how.get("coder", {}).items():
+            setattr(coder, name, value)
         if samples is not None:
-            track = out.add_stream(how.get("sound_codec", "aac"), SAMPLE_RATE, layout="mono")
+            layout = "stereo" if samples.ndim == 2 else "mono"
+            rate = how.get("sample_rate", SAMPLE_RATE)
+            track = out.add_stream(how.get("sound_codec", "aac"), rate, layout=layout)
         for picture in pictures:
             out.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
         out.mux(stream.encode())
         if samples is not None:
-            whole = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+            whole = av.AudioFrame.from_ndarray(np.atleast_2d(samples), "fltp", layout)
             whole.sample_rate, whole.pts, whole.time_base = SAMPLE_RATE, 0, Fraction(1, SAMPLE_RATE)
             out.mux([*track.encode(whole), *track.encode()])
     return file.getvalue()
@@ -63,6 +69,17 @@ def encoded(pictures, samples=None, *, format="mp4", codec="libx264", crf=14, **
 @cache
 def movie(seed=0, **how):
     return encoded(frames(seed), sound(seed), **how)
+
+
+def unsigned(data):
+    """As a camera writes it, without the name of an encoder."""
+
+    def without_notes(packet):
+        while packet[4] & 31 == 6:
+            packet = packet[4 + int.from_bytes(packet[:4]) :]
+        return packet
+
+    return rewritten(data, without_notes).replace(b"Lavc", b"\0\0\0\0")
 
 
 def shrunk(pictures, samples=None, **how):

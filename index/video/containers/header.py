@@ -68,7 +68,7 @@ class Edit:
     skipped: float = 0.0
     length: float = math.inf
     cuts: tuple[tuple[float, ...], ...] = ()  # the whole list, if it says more than that
-    volume: float = 1.0  # 0 for a track that is switched off
+    is_played: bool = True  # not if it is switched off, or has no volume
 
 
 @dataclass(slots=True)
@@ -108,4 +108,4 @@ class Header:
 
     def switch_off(self, track: int) -> None:
         self.contents.add_value("a track that is switched off", "one")
-        self.edits[track] = replace(self.edits.get(track, Edit()), volume=0.0)
+        self.edits[track] = replace(self.edits.get(track, Edit()), is_played=False)

@@ -204,7 +204,7 @@ class _Reader:
             for length, start, rate in struct.iter_unpack(layout, track.edit_list[8:])
         )
         volume = track.volume / _FULL_VOLUME if track.kind == b"soun" else 1.0
-        self._header.edits[track.id] = replace(_edit_of(cuts), volume=volume)
+        self._header.edits[track.id] = replace(_edit_of(cuts), is_played=volume > 0)
         if volume != 1:
             self._contents.add_value("a track's volume", f"{volume:.0%}")
         if track.kind in (b"vide", b"soun") and not track.is_played:
