@@ -1,7 +1,7 @@
 """Tracks that FFmpeg cannot decode, such as an iPhone's spatial audio."""
 
 import pytest
-from movies import compared, could_go, encoded, frames, joined, movie, shrunk, sound
+from movies import compared, could_go, encoded, frames, joined, movie, remuxed, shrunk, sound
 from pictures import put
 
 
@@ -24,7 +24,7 @@ def with_odd_track(kind, first=None, seed=1, **how):
     if kind == "sound in Matroska":
         both = joined(first, movie(seed), format="matroska", write_crc32="0", **how)
         return last_replaced(both, b"A_AAC", b"A_ODD")
-    both = joined(first, encoded(frames(seed)), **how)
+    both = joined(first, remuxed(movie(seed), tracks=["video"]), **how)
     odd = last_replaced(last_replaced(both, b"avc1", b"odd1"), b"avcC", b"glbl")
     return odd if kind == "picture" else last_replaced(odd, b"vide", b"meta")
 

@@ -39,11 +39,17 @@ def sound(seed=0, seconds=2):
     return (sum(notes) / 10).astype(np.float32)
 
 
+def _writing(file, format, **options):
+    """Edit lists are in milliseconds, whichever FFmpeg writes them."""
+    clock = {"movie_timescale": "1000"} if format in ("mp4", "mov") else {}
+    return av.open(file, "w", format, options=clock | options)
+
+
 def encoded(pictures, samples=None, *, format="mp4", codec="libx264", crf=14, **how):
     """`how` may give a `size`, a frame `rate`, a `sound_codec` and its `sample_rate`, the encoder's
     `options`, and attributes for its `coder`. Two rows of samples are stereo.
     """
-    with av.open(file := io.BytesIO(), "w", format) as out:
+    with _writing(file := io.BytesIO(), format) as out:
         options = {"threads": "1", "g": "10"}
         options |= {"crf": str(crf)} if codec.startswith("lib") else {}
         options |= {"preset": "veryfast"} if codec.startswith("libx") else {}
@@ -90,7 +96,7 @@ def shrunk(pictures, samples=None, **how):
 def remuxed(data, format="mp4", *, tracks=("video", "audio"), prepare=None, change=None, **options):
     """The same packets. `prepare` is given the new file, and `change` each packet to alter."""
     file = io.BytesIO()
-    with av.open(io.BytesIO(data)) as source, av.open(file, "w", format, options=options) as out:
+    with av.open(io.BytesIO(data)) as source, _writing(file, format, **options) as out:
         wanted = [stream for stream in source.streams if stream.type in tracks]
         streams = {each.index: out.add_stream_from_template(each) for each in wanted}
         if prepare:
@@ -125,7 +131,7 @@ def joined(*movies, format="mp4", prepare=None, **options):
     """All the tracks of the first, and then the last track of each of the others."""
     with ExitStack() as stack:
         sources = [stack.enter_context(av.open(io.BytesIO(data))) for data in movies]
-        out = stack.enter_context(av.open(file := io.BytesIO(), "w", format, options=options))
+        out = stack.enter_context(_writing(file := io.BytesIO(), format, **options))
         wanted = [*sources[0].streams, *(list(source.streams)[-1] for source in sources[1:])]
         streams = {each: out.add_stream_from_template(each) for each in wanted}
         if prepare:
