@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
@@ -21,6 +22,11 @@ _BYTES_A_PIXEL = 64
 # These describe their tracks in a header. In the others FFmpeg has to read on to find them.
 _WITH_HEADERS = (Container.QUICKTIME, Container.MATROSKA)
 _BYTES_TO_FIND_THE_PICTURE = 1 << 19
+# PyAV 18 refuses a tag that is not UTF-8 unless it is told this. 19 always does so, and has no such
+# option. Python 3.11 cannot have 19.
+_ANY_BYTES_IN_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+)
 
 
 class _Source:
@@ -60,6 +66,15 @@ class Movie:
     picture: VideoStream  # its main video track
     limits: Limits
     source: _Source
+
+    @property
+    def sound(self) -> AudioStream | None:
+        """Its first sound track that FFmpeg has a decoder for."""
+        return next((stream for stream in self.demuxer.streams.audio if stream.codec_context), None)
+
+    def number_of(self, stream: Stream) -> int:
+        """By which dedupd's own reader of the container knows that track."""
+        return stream.id if self.container is Container.QUICKTIME else stream.index
 
     @property
     def seconds(self) -> float:
@@ -109,7 +124,7 @@ def opened_movie(
                 format=container.value,
                 options=options,
                 io_open=_refuse_other_files,
-                metadata_errors="backslashreplace",
+                **_ANY_BYTES_IN_TAGS,
             ) as demuxer:
                 for stream in demuxer.streams:
                     if stream.codec_context:

@@ -1,7 +1,5 @@
 """How one video stands to another: the same coded data, a likely re-encode, or only alike."""
 
-import struct
-
 import numpy as np
 import pytest
 from movies import (
@@ -9,6 +7,7 @@ from movies import (
     SAMPLE_RATE,
     box,
     compared,
+    could_go,
     encoded,
     frames,
     movie,
@@ -16,15 +15,12 @@ from movies import (
     shrunk,
     side,
     sound,
+    unsigned,
+    with_fields,
 )
 
 from dedupd.index.comparison import Kind, VideoSearch
 from dedupd.index.match import videos
-
-
-def could_go(data, other):
-    found = compared(data, other)
-    return found.kind is Kind.PIXEL and not found.surplus
 
 
 @pytest.mark.parametrize(
@@ -91,11 +87,15 @@ def test_a_fact_is_the_same_in_every_container(fact):
     assert could_go(mov, mp4) or fact in ("comment", "language")
 
 
-def with_fields(data, name, at, layout, *values):
-    """Overwrite numbers in the first box of that name."""
-    start, packed = data.rindex(b"moov"), struct.pack(layout, *values)
-    place = data.index(name, start) + 4 + at
-    return data[:place] + packed + data[place + len(packed) :]
+@pytest.mark.parametrize("format", ["mp4", "mov", "matroska"])
+@pytest.mark.parametrize(
+    ("fact", "word"), [("title", b"steps"), ("name of a track", b"talks"), ("chapters", b"Cake")]
+)
+def test_tags_that_are_not_utf_8_are_read_and_told_apart(fact, word, format):
+    tagged = remuxed(movie(), format, prepare=FACTS[fact])
+    one, other = (tagged.replace(word, word[:-1] + last) for last in (b"\x81", b"\x8d"))
+    assert compared(one, other).kind is Kind.PIXEL and could_go(one + bytes(8), one)
+    assert not could_go(one, other) and not could_go(other, one)
 
 
 def slowed(packet):
@@ -198,7 +198,8 @@ RE_ENCODES = {
 
 @pytest.mark.parametrize("how", RE_ENCODES)
 def test_a_re_encode_is_likely_and_its_original_is_not(how):
-    found, reverse = compared(RE_ENCODES[how](), movie()), compared(movie(), RE_ENCODES[how]())
+    original, copy = unsigned(movie()), RE_ENCODES[how]()
+    found, reverse = compared(copy, original), compared(original, copy)
     assert (found.kind, found.likely, found.surplus) == (Kind.SIMILAR, True, "")
     assert (reverse.kind, reverse.likely) == (Kind.SIMILAR, False)
 
@@ -206,7 +207,7 @@ def test_a_re_encode_is_likely_and_its_original_is_not(how):
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_re_encode_may_have_the_rotation_applied(quarters):
     upright = encoded([np.rot90(frame, quarters) for frame in frames()], sound(), crf=21)
-    assert compared(upright, turned(90 * quarters)).likely
+    assert compared(upright, unsigned(turned(90 * quarters))).likely
 
 
 def test_a_re_encode_with_a_tag_of_its_own_says_so():
