@@ -27,7 +27,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import read_file
 from dedupd.index.records import Entry, Stamp
 
-IMPORTS = "import lmdb, numpy, PIL.Image, pydantic_settings, simplejpeg"
+IMPORTS = "import lmdb, numpy, PIL.Image, pydantic_settings"
 LOOKUPS = 200
 
 

@@ -18,10 +18,11 @@ from dedupd.index.damage.layout import all_of, coded_data
 from dedupd.index.errors import NeedsRoomError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.imaging import containers, wholeness
-from dedupd.index.imaging.containers import Part
 from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import opened_side, read_at
 from dedupd.index.imaging.heif_items import items_of
+from dedupd.index.imaging.jpeg_losses import Condition, condition, ends_in_stray_bytes
+from dedupd.index.imaging.jpeg_scans import END_MARKER, Layout
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 
 SECTOR_BYTES = 512
@@ -32,7 +33,6 @@ _COMMON_TIFF_CODECS = "raw", "tiff_lzw", "tiff_adobe_deflate", "tiff_deflate", "
 _PNG_PICTURE_CHUNKS = "IHDR", "PLTE", "IDAT", "fdAT"
 _SMALLEST_DECODE = 8
 _ENDINGS = {
-    Format.JPEG: wholeness.END_MARKER,
     Format.PNG: b"\0\0\0\0IEND\xaeB`\x82",
     Format.GIF: b";",
 }
@@ -100,6 +100,13 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
 
 def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
     """Some cameras and programs never write one."""
+    if format is Format.JPEG:
+        jpeg = Layout(data)
+        # Neither arithmetic code nor a file with fewer scans shows whether more was to come.
+        if not jpeg.scans or jpeg.frame.is_arithmetic or jpeg.unfinished:
+            return False
+        is_whole = not _of_still(data + END_MARKER, format, limits).fault
+        return is_whole and not ends_in_stray_bytes(jpeg, limits)
     if not (ending := _ENDINGS.get(format)) or _of_still(data + ending, format, limits) != _WHOLE:
         return False
     return format is not Format.PNG or _of_frames(data + ending, format, limits) == _WHOLE
@@ -114,41 +121,28 @@ def _is_cut_short(data: bytes, format: Format) -> bool:
 
 
 def _of_jpeg(data: bytes, limits: Limits) -> Finding:
-    # libjpeg gives only its first warning, so a harmless one about a tag would hide the rest.
-    plain = b"".join(coded_data(BytesIO(data), Format.JPEG).chunks())
-    *segments, end = containers.jpeg_segments(plain)
-    frame = next((part for part in segments if part.name in ("C0", "C1", "C2")), None)
-    if frame:
-        height, width = (int.from_bytes(frame.body[at : at + 2], "big") for at in (1, 3))
-        limits.admit_size(width, height)
-        limits.reserve(2 * len(data) + width * height * (6 if frame.name == "C2" else 0.1))
-        if frame.body[:1] != b"\x08" or not height:  # 12 bits, or a height that is stated later
-            return _ODD
-    if frame and frame.name != "C2" and _has_blank_run(plain, segments, end):
+    jpeg = Layout(plain := b"".join(coded_data(BytesIO(data), Format.JPEG).chunks()))
+    frame, is_open = jpeg.frame, jpeg.end.name == containers.UNCLOSED
+    limits.admit_size(frame.width, frame.height)
+    if frame.kind and not frame.is_supported:
+        return _ODD
+    if not (frame.is_progressive or frame.is_arithmetic) and _has_blank_run(jpeg):
         return Finding(Fault.BLANK_BLOCKS, True)
-    # Foreign bytes soon look like a marker. libjpeg stumbles over it, and forgets what was lost.
-    is_open = end.name == containers.UNCLOSED
-    warning = wholeness.warning_about(
-        plain[: end.start] + wholeness.END_MARKER if is_open else plain
-    )
-    if is_open and not end.body and not wholeness.with_end_marker(plain):
+    if is_open and not jpeg.end.body and not wholeness.with_end_marker(plain, limits):
         return Finding(Fault.CUT_SHORT, True)
-    if wholeness.tells_of_loss(warning):
+    if (found := condition(jpeg, limits)) is Condition.LOST:
         return _ERRORS
-    if warning:
-        return _ODD if _UNSUPPORTED.search(warning) else _of_odd_jpeg(data, limits)
-    if frame and frame.name == "C2":
-        channels = int.from_bytes(frame.body[5:6], "big")
-        return _WHOLE if containers.progression_is_complete(plain, channels) else _ERRORS
-    return _WHOLE
+    is_odd = found is Condition.ODD or any(part.name == containers.STRAY for part in jpeg.segments)
+    return _of_odd_jpeg(data, limits) if is_odd else _WHOLE
 
 
-def _has_blank_run(plain: bytes, segments: list[Part], end: Part) -> bool:
+def _has_blank_run(jpeg: Layout) -> bool:
     """Zeros decode as the commonest symbol. Only "end of block" repeats so, in a flat picture."""
-    scan = next((part.start for part in segments if part.name == containers.SCAN), end.start)
-    if _BLANK_RUN not in plain[scan : end.start].removesuffix(wholeness.END_MARKER).rstrip(b"\0"):
+    end = jpeg.end.start
+    scan = next((part.start for part in jpeg.segments if part.name == containers.SCAN), end)
+    if _BLANK_RUN not in jpeg.data[scan:end].removesuffix(END_MARKER).rstrip(b"\0"):
         return False
-    tables = b"".join(part.body for part in segments if part.name == "C4")
+    tables = b"".join(part.body for part in jpeg.segments if part.name == "C4")
     while len(tables) > 17:  # each has its class, 16 counts and then its symbols
         if tables[0] >> 4:  # the first table for detail is that of the brightness
             return tables[17] != 0
@@ -157,7 +151,7 @@ def _has_blank_run(plain: bytes, segments: list[Part], end: Part) -> bool:
 
 
 def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
-    """libjpeg did not like it. That is damage if no picture comes out either."""
+    """A decoder did not like it. That is damage if no picture comes out either."""
     try:
         Source(data, Format.JPEG, limits).load(_SMALLEST_DECODE)
     except (UnreadableError, NeedsRoomError, MemoryError):

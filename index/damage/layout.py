@@ -11,8 +11,8 @@ from dedupd.index.formats import HEAD_BYTES, Container, Format, container_of
 from dedupd.index.imaging import containers
 from dedupd.index.imaging.files import read_at
 from dedupd.index.imaging.heif_items import items_of
+from dedupd.index.imaging.jpeg_scans import END_MARKER
 from dedupd.index.imaging.tiff_directories import Span, Tiff
-from dedupd.index.imaging.wholeness import END_MARKER
 
 CHUNK_BYTES = 1 << 20
 MOST_BOXES = 64  # each one costs a seek

@@ -43,6 +43,8 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
     with decoding():
         traits = source.traits() if source else Trait.EXACT_ONLY
         tables = source.tables() if source else []
+        # Of two JPEGs with the same tables, the one with fewer scans ranks lower.
+        coarser = 1 + source.unfinished if source else 1
         shown_as = source.shown_as() if source and content.format is Format.JPEG else b""
     image = colour.flattened(small.image)
     square = turn_array(phash.grey_square(image, small.extent), small.turn)
@@ -53,7 +55,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         content.format if source else Format.RAW,
         traits,
         *size,
-        step=_mean_step(tables[0]) if tables else 0.0,
+        step=_mean_step(tables[0], coarser) if tables else 0.0,
         hashes=hashes,
         firm_hashes=firm_hashes,
         histogram=phash.histogram_of(image),
@@ -62,7 +64,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
     )
 
 
-def _mean_step(table: list[int]) -> float:
+def _mean_step(table: list[int], factor: float) -> float:
     mean = sum(map(float.__mul__, _STEP_WEIGHTS, map(float, table))) / sum(_STEP_WEIGHTS)
     # As the store will keep it, so that equal tables tie.
-    return float(struct.unpack("f", struct.pack("f", mean))[0])
+    return float(struct.unpack("f", struct.pack("f", mean * factor))[0])

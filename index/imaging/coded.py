@@ -76,8 +76,8 @@ def _of_jpeg(source: Source) -> Coded:
         if name != _JPEG_COMMENT and not name.startswith(_JPEG_APPLICATION)
     ]
     # These two segments can say that the channels are RGB, or overrule names that say so.
-    info, channels = source.header.info, getattr(source.header, "layer", ())
-    if "adobe" in info or any(channel[0] == ord("R") for channel in channels):
+    info = source.header.info
+    if "adobe" in info or any(channel.name == ord("R") for channel in source.channels):
         tables.append(repr((info.get("adobe_transform"), "jfif" in info)).encode())
     data = source.data[segments[first_scan].start : end.start]
     return Coded(data, b"".join(tables) + source.profile)

@@ -77,16 +77,6 @@ def jpeg_segments(data: bytes) -> Iterator[Part]:
     yield Part(UNCLOSED, data[stop:], stop)
 
 
-def progression_is_complete(data: bytes, components: int) -> bool:
-    """Whether a progressive JPEG's scans bring every coefficient to its last bit."""
-    finished: set[tuple[int, int]] = set()
-    for name, body, _ in jpeg_segments(data):
-        if name == SCAN and len(body) >= 6 and not body[-1] & 0x0F:
-            band = range(body[-3], min(body[-2], 63) + 1)
-            finished.update((channel, k) for channel in body[1:-3:2][:4] for k in band)
-    return len(finished) >= 64 * components
-
-
 def png_chunks(data: bytes) -> Iterator[Part]:
     at = 8
     while at + 12 <= len(data):

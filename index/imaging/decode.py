@@ -2,17 +2,16 @@
 
 import importlib
 import io
-import math
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
-import simplejpeg
 from numpy.typing import NDArray
 from PIL import (
     ExifTags,
@@ -25,8 +24,10 @@ from PIL import (
 
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging import colour, containers, jxl, wholeness
+from dedupd.index.imaging import colour, containers, jpeg_losses, jxl, wholeness
+from dedupd.index.imaging.jpeg_scans import END_MARKER, Channel, Layout, frame_of
 from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
+from dedupd.index.imaging.tiff_directories import further_pictures
 from dedupd.index.limits import MAX_PIXELS, MAX_TEXT_BYTES, Limits
 from dedupd.index.records import SHOWN_AS_BYTES, Trait
 
@@ -46,7 +47,7 @@ _PLUGINS = {
 _PEAK = {Format.WEBP: 16, Format.AVIF: 12, Format.HEIF: 10, Format.JXL: 24}
 _TIFF_SUB_IFDS, _TIFF_DNG_VERSION, _TIFF_LAYERS = 330, 50706, 37724
 _FULL_RANGE = 2  # FFmpeg's number for levels from 0 to 255
-_MP_ENTRIES = 0xB002
+_MULTI_FRAME = 0x02  # the class of a further picture: a panorama, or another angle
 
 
 class NoDecoderError(UnreadableError):
@@ -123,9 +124,8 @@ class Source:
         self._decoded = self._unpack_jxl() if format is Format.JXL else None
         self.header = self._open()
         limits.admit_size(*self.header.size)
-        if format is Format.JPEG and not data.endswith(wholeness.END_MARKER):
-            limits.reserve(len(data) + self.peak_bytes(8))
-            self.data = wholeness.with_end_marker(data) or data
+        if format is Format.JPEG and not data.endswith(END_MARKER):
+            self.data = wholeness.with_end_marker(data, limits) or data
         self.profile = colour.profile_of(self.header)
         self.damaged = False
         # A JPEG stays as it is stored, on its block grid; other formats come out upright.
@@ -149,6 +149,22 @@ class Source:
     def is_jpeg(self) -> bool:
         return self.format is Format.JPEG
 
+    @cached_property
+    def _header_segments(self) -> list[containers.Part]:
+        segments = containers.jpeg_segments(self.data) if self.is_jpeg else ()
+        return list(takewhile(lambda part: part.name != containers.SCAN, segments))
+
+    @cached_property
+    def channels(self) -> tuple[Channel, ...]:
+        """A JPEG's."""
+        return frame_of(self._header_segments).channels
+
+    @cached_property
+    def unfinished(self) -> float:
+        """More than 0 for a progressive JPEG that has fewer scans than its tables allow."""
+        is_progressive = frame_of(self._header_segments).is_progressive
+        return Layout(self.data).unfinished if is_progressive else 0.0
+
     @property
     def is_raw(self) -> bool:
         """A RAW file under a TIFF's name, of which Pillow sees only the preview."""
@@ -160,7 +176,7 @@ class Source:
         header = self.header
         if not isinstance(header, JpegImagePlugin.JpegImageFile):
             return []
-        return [list(header.quantization[layer[3]]) for layer in header.layer]
+        return [list(header.quantization[channel.table]) for channel in self.channels]
 
     def shown_as(self) -> bytes:
         """A checksum of those tags of a JPEG that change how its coded data looks."""
@@ -170,14 +186,12 @@ class Source:
 
     def _is_rgb_by_its_names(self) -> bool:
         """A JFIF segment overrules the names of the channels."""
-        channels = getattr(self.header, "layer", ())
-        return "jfif" not in self.header.info and any(each[0] == ord("R") for each in channels)
+        return "jfif" not in self.header.info and any(c.name == ord("R") for c in self.channels)
 
     def chroma_sampling(self) -> tuple[int, int]:
-        header = self.header
-        if isinstance(header, JpegImagePlugin.JpegImageFile) and len(header.layer) == 3:
-            luma, chroma = header.layer[:2]
-            return max(1, luma[1] // chroma[1]), max(1, luma[2] // chroma[2])
+        if len(self.channels) == 3:
+            luma, chroma = self.channels[:2]
+            return max(1, luma.across // chroma.across), max(1, luma.down // chroma.down)
         return (1, 1) if self.is_lossless() else (2, 2)
 
     def is_lossless(self) -> bool:
@@ -193,15 +207,19 @@ class Source:
         traits = Trait.LOSSLESS if self.is_lossless() else Trait(0)
         if self.header.mode in ("P", "PA", "1"):
             traits |= Trait.PALETTE
-        if self._has_more_frames() or self._loses_depth():
+        # With fewer scans, a JPEG's tables promise more than it has.
+        if self._has_more_frames() or self._loses_depth() or self.unfinished:
             traits |= Trait.EXACT_ONLY
         return traits | Trait.DAMAGED if self.damaged else traits
 
     def _has_more_frames(self) -> bool:
         if self.is_jpeg:  # a camera's preview or a gain map is no frame
-            entries = self.header.info.get("mp") and cast(Any, self.header)._getmp()
-            kinds = [entry["Attribute"]["MPType"] for entry in (entries or {}).get(_MP_ENTRIES, ())]
-            return any(kind.startswith("Multi-Frame") for kind in kinds)
+            for name, body, _ in self._header_segments:
+                if name == "E2" and body.startswith(b"MPF\0"):
+                    with suppress(ValueError):
+                        pictures = further_pictures(body[4:], 0)
+                        return any(kind >> 16 == _MULTI_FRAME for kind, _ in pictures)
+            return False
         if self.format is Format.JXL:
             return not jxl.header_of(self.data).is_plain
         if isinstance(self.header, TiffImagePlugin.TiffImageFile):
@@ -247,18 +265,16 @@ class Source:
 
     def _decode(self, shrink: int) -> Image.Image:
         self.limits.reserve(self.peak_bytes(shrink))
-        image = self._open()
         if self.is_jpeg:
-            image.draft(None, (max(1, image.width // shrink), max(1, image.height // shrink)))
             try:
-                image.load()
+                return jpeg_losses.decoded(io.BytesIO(self.data), shrink, len(self.data))
             except OSError:
                 # A trailer that ends in a JPEG of its own hides that the end marker is missing.
-                if not (closed := wholeness.with_end_marker(self.data)):
+                if not (closed := wholeness.with_end_marker(self.data, self.limits)):
                     raise
                 self.data = closed
                 return self._decode(shrink)
-            return image
+        image = self._open()
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         self.size = image.size
@@ -320,22 +336,12 @@ class Source:
         return None
 
     def _checked_jpeg(self, shrink: int) -> Image.Image | None:
-        """Decode with libjpeg's warnings heard: Pillow fills lost data with grey, silently."""
-        self.limits.reserve(self.peak_bytes(shrink))
-        header = self.header
-        if header.info.get("progressive"):
-            bands = len(header.getbands())
-            self.damaged |= not containers.progression_is_complete(self.data, bands)
-        width, height = (math.ceil(n / shrink) for n in header.size)
-        try:
-            pixels = simplejpeg.decode_jpeg(
-                self.data, "RGBX", min_width=width, min_height=height, strict=True
-            )
-        except ValueError as warning:
-            self.damaged |= wholeness.tells_of_loss(str(warning))
+        """Pillow alone fills lost data with grey, silently."""
+        self.limits.reserve(self.peak_bytes(shrink) + 2 * len(self.data))
+        jpeg = Layout(self.data)
+        if jpeg.end.name == containers.UNCLOSED:
+            self.damaged |= not wholeness.with_end_marker(self.data, self.limits)
             return None
-        needs_own_mode = header.mode == "CMYK" or (header.mode == "L" and self.profile)
-        if needs_own_mode or pixels.shape[:2] != (height, width):
-            return None
-        # RGBX is how Pillow keeps RGB, so nothing is unpacked.
-        return Image.frombuffer("RGBX", (width, height), pixels, "raw", "RGBX", 0, 1).convert("RGB")
+        image, has_loss = jpeg_losses.reduced(jpeg, shrink, self.limits)
+        self.damaged |= has_loss
+        return image

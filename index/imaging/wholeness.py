@@ -1,55 +1,29 @@
 """Tell a file that is cut short from one that only ends in an unusual way."""
 
-import re
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-import simplejpeg
-
 from dedupd.index.formats import Format
-from dedupd.index.imaging import containers
+from dedupd.index.imaging import containers, jpeg_losses
 from dedupd.index.imaging.containers import UNCLOSED, Part
 from dedupd.index.imaging.heif_items import items_of
+from dedupd.index.imaging.jpeg_scans import END_MARKER, START_MARKER, Layout
 from dedupd.index.imaging.tiff_directories import Tiff, further_pictures
-
-# Stray bytes before a marker are a camera's padding if few, and lost sync if many.
-MAX_STRAY_BYTES = 1024
-START_MARKER, END_MARKER = b"\xff\xd8", b"\xff\xd9"
-# libjpeg's words for lost data. Its other warnings are quirks of sound camera files.
-_LOST_DATA = ("premature end", "bad huffman", "bad arithmetic", "instead of rst", "progression")
+from dedupd.index.limits import Limits
 
 
-def tells_of_loss(warning: str) -> bool:
-    """Whether a warning of libjpeg's means that part of the picture is gone."""
-    return _stray_bytes(warning) > MAX_STRAY_BYTES or any(w in warning.lower() for w in _LOST_DATA)
-
-
-def _stray_bytes(warning: str) -> int:
-    return int(found[1]) if (found := re.search(r"(\d+) extraneous", warning)) else 0
-
-
-def warning_about(jpeg: bytes) -> str:
-    """What libjpeg has to say as it reads all the coded data; empty if nothing."""
-    try:
-        simplejpeg.decode_jpeg(jpeg, "GRAY", min_width=1, min_height=1, strict=True)
-    except ValueError as error:
-        return str(error)
-    return ""
-
-
-def with_end_marker(data: bytes) -> bytes | None:
+def with_end_marker(data: bytes, limits: Limits) -> bytes | None:
     """The plain JPEG, if `data` has every block, and then a trailer instead of an end marker."""
-    if (last := _last(containers.jpeg_segments(data))).name != UNCLOSED:
+    jpeg = Layout(data)
+    if jpeg.end.name != UNCLOSED or not jpeg.scans:
         return None
-    warning = warning_about(closed := data[: last.start] + END_MARKER)
-    if tells_of_loss(warning):
+    if containers.is_padding(data[-32:]):  # zeros decode as blocks
         return None
-    if last.body.endswith(containers.SAMSUNG_END):
-        return closed
-    # libjpeg gives its first warning only, so another could hide a loss. Zeros decode as blocks.
-    has_trailer = _stray_bytes(warning) if warning else last.body
-    return closed if has_trailer and not containers.is_padding(data[-32:]) else None
+    has_trailer = jpeg.end.body or jpeg_losses.ends_in_stray_bytes(jpeg, limits)
+    if not has_trailer or jpeg_losses.condition(jpeg, limits) is jpeg_losses.Condition.LOST:
+        return None
+    return data[: jpeg.end.start] + END_MARKER
 
 
 def is_cut_short(data: bytes, format: Format) -> bool:
@@ -79,7 +53,7 @@ def _is_unclosed(parts: Iterable[Part]) -> bool:
 
 
 def _jpeg_is_cut_short(data: bytes) -> bool:
-    """In a gain map or clip that follows the picture; libjpeg tells of the picture itself."""
+    """In a gain map or clip that follows the picture; `jpeg_losses` is for the picture."""
     if data.endswith(END_MARKER):
         return False
     for name, body, start in containers.jpeg_segments(data):

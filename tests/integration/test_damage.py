@@ -11,10 +11,9 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-import simplejpeg
 from commands import drive, lacks, merged, undone
 from harm import KINDS, cut, flipped, foreign_block, lost_block, rewrite, whole
-from pictures import encode, jpeg, photo
+from pictures import decode, encode, jpeg, photo
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar
 from world import visible
@@ -22,6 +21,9 @@ from world import visible
 from dedupd.daemon.cli.main import main
 from dedupd.daemon.planners.healing import healing_plan
 from dedupd.index.imaging import files
+from dedupd.index.imaging.jpeg_losses import Condition, condition
+from dedupd.index.imaging.jpeg_scans import Layout
+from dedupd.index.limits import Limits
 from dedupd.index.records import Stamp
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -64,11 +66,9 @@ def rot(world, path, data):
 def silent_flip(data=GOOD):
     """One that changes the picture, and that the decoder does not notice."""
     for seed in range(100):
-        try:
-            pixels = simplejpeg.decode_jpeg(bad := flipped(data, rng(seed)), strict=True)
-        except ValueError:
-            continue
-        if not np.array_equal(pixels, simplejpeg.decode_jpeg(data)):
+        bad = flipped(data, rng(seed))
+        is_whole = condition(Layout(bad), Limits()) is Condition.WHOLE
+        if is_whole and decode(bad).tobytes() != decode(data).tobytes():
             return bad
     raise AssertionError("every flip was noticed")
 

@@ -28,6 +28,7 @@ from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source, decoding
+from dedupd.index.imaging.jpeg_scans import Layout
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.merge.merging import merge
@@ -85,7 +86,7 @@ def test_a_damaged_picture_is_read_or_called_unreadable(format):
     for data in mutations(whole, format):
         for walk in WALKS:
             assert sum(len(part.body) for part in walk(data)) <= len(data)
-        containers.progression_is_complete(data, 3)
+        assert 0 <= Layout(data).unfinished <= 1
         reading = read_bytes(data, "a.jpg", limits=limits)
         if reading.fingerprint.is_incomplete:  # with its brand gone, it is taken for a video
             continue

@@ -4,8 +4,10 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from dedupd.index.imaging import containers, wholeness
+from dedupd.index.imaging import containers
 from dedupd.index.imaging.containers import Part
+from dedupd.index.imaging.jpeg_losses import MAX_STRAY_BYTES
+from dedupd.index.imaging.jpeg_scans import START_MARKER
 from dedupd.index.imaging.tiff_directories import further_pictures
 from dedupd.index.metadata.model import harmless
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents
@@ -44,7 +46,7 @@ def read(data: bytes, contents: Contents) -> None:
         elif name == containers.UNCLOSED:
             # Only Samsung's trailer shows where it begins; another may begin a little earlier.
             is_exact = body.endswith(containers.SAMSUNG_END)
-            earliest = max(0, start - 2 * wholeness.MAX_STRAY_BYTES)
+            earliest = max(0, start - 2 * MAX_STRAY_BYTES)
             contents.add_bytes(APPENDED, body if is_exact else data[earliest:])
         elif not _is_harmless(name, body):
             contents.add_bytes(f"APP{int(name[1], 16)} data" if name[0] == "E" else APPENDED, body)
@@ -91,7 +93,7 @@ def _read_pointers(data: bytes, index: bytes, start: int, contents: Contents) ->
         if len(pictures) > _MAX_POINTERS:
             raise ValueError("too many pictures")
         for kind, (at, _) in pictures:
-            if kind not in _PREVIEW_TYPES and data.startswith(wholeness.START_MARKER, at):
+            if kind not in _PREVIEW_TYPES and data.startswith(START_MARKER, at):
                 # The picture itself counts as part of the trailer.
                 named = f"{kind:06x}".encode() + data[at : at + 4096].partition(b"\xff\xd9")[0]
                 contents.add_bytes("the pointer to a gain map or further picture", named)

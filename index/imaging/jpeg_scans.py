@@ -1,0 +1,212 @@
+"""How a JPEG is laid out: its frame, its scans and their restart markers. Nothing is decoded."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dedupd.index.imaging import containers
+from dedupd.index.imaging.containers import SCAN, Part
+
+START_MARKER, END_MARKER = b"\xff\xd8", b"\xff\xd9"
+_FRAMES = {f"C{n:X}" for n in range(16)} - {"C4", "C8", "CC"}
+_DCT_FRAMES, _PROGRESSIVE, _ARITHMETIC = ("C0", "C1", "C2", "C9", "CA"), ("C2", "CA"), ("C9", "CA")
+_RESTART_INTERVAL, _FIRST_RESTART = "DD", 0xD0
+# All but the segments of JFIF and Adobe, which say what the channels mean.
+_TAGS = {*(f"E{n:X}" for n in range(1, 14)), "EF", "FE", containers.STRAY}
+_MOST_SCANS = 100  # encoders write about ten, and each one costs a pass over the picture
+
+
+class Channel(NamedTuple):
+    """Its name, how many of its blocks a unit has across and down, and its quantisation table."""
+
+    name: int
+    across: int
+    down: int
+    table: int
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """What a JPEG's header says of its picture."""
+
+    kind: str = ""
+    bits: int = 0
+    height: int = 0
+    width: int = 0
+    channels: tuple[Channel, ...] = ()
+
+    @property
+    def is_progressive(self) -> bool:
+        return self.kind in _PROGRESSIVE
+
+    @property
+    def is_arithmetic(self) -> bool:
+        return self.kind in _ARITHMETIC
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether it is of a kind that libjpeg is known to read. A height of 0 is stated later."""
+        if self.kind not in _DCT_FRAMES or self.bits != 8 or len(self.channels) not in (1, 3, 4):
+            return False
+        across, down = self.sampling
+        is_even = all(
+            each.across and each.down and not (across % each.across or down % each.down)
+            for each in self.channels
+        )
+        return is_even and self.width * self.height > 0
+
+    @property
+    def sampling(self) -> tuple[int, int]:
+        return max(c.across for c in self.channels), max(c.down for c in self.channels)
+
+    def unit(self, names: bytes) -> tuple[int, int]:
+        """The size in pixels of what a scan of these channels codes at a time."""
+        across, down = self.sampling
+        for channel in self.channels:
+            if bytes([channel.name]) == names:
+                return 8 * across // channel.across, 8 * down // channel.down
+        return 8 * across, 8 * down
+
+
+def frame_of(segments: Iterable[Part]) -> Frame:
+    """An empty one if there is none."""
+    for name, body, _ in segments:
+        if name in _FRAMES and len(body) >= 6:
+            listed = zip(body[6::3], body[7::3], body[8::3], strict=False)
+            channels = tuple(Channel(id, *divmod(both, 16), table) for id, both, table in listed)
+            bits, height, width = struct.unpack_from(">BHH", body)
+            return Frame(name, bits, height, width, channels)
+    return Frame()
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """One pass over the picture. Restart markers divide its coded data into runs."""
+
+    header: bytes
+    setup: bytes  # the segments that a decoder needs since the scan before, and its own
+    data: memoryview
+    start: int  # of `data`, in the file
+    units_a_run: int
+    restarts: Sequence[int]  # the places of the markers in `data`
+    lacks_restarts: bool
+
+    @property
+    def channels(self) -> bytes:
+        return self.header[1:-3:2]
+
+    @property
+    def is_detail(self) -> bool:
+        """Whether it leaves out each block's mean, as a progressive JPEG's later scans do."""
+        return any(self.header[-3:-2])
+
+    @property
+    def is_refinement(self) -> bool:
+        return self.header[-1:] >= b"\x10"
+
+    @property
+    def run_lengths(self) -> NDArray[np.intp]:
+        return np.diff([-2, *self.restarts, len(self.data)]) - 2
+
+    @property
+    def whole(self) -> bytes:
+        return self.setup + self.data
+
+    def runs(self) -> Iterator[bytes]:
+        """Without the FF bytes that may stand before any marker."""
+        for start, end in pairwise((-2, *self.restarts, len(self.data))):
+            yield bytes(self.data[start + 2 : end]).rstrip(b"\xff")
+
+    def edited(self, edit: Callable[[bytes], bytes]) -> bytes:
+        """Like `whole`, with each run as `edit` gives it."""
+        runs = zip(self.runs(), (*self.restarts, len(self.data)), strict=True)
+        return self.setup + b"".join(edit(run) + self.data[end : end + 2] for run, end in runs)
+
+
+class Layout:
+    """The first picture in a JPEG file. Only one with a supported frame has scans."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        *self.segments, self.end = containers.jpeg_segments(data)
+        self.frame = frame_of(self.segments)
+
+    @cached_property
+    def scans(self) -> list[Scan]:
+        count = sum(part.name == SCAN for part in self.segments)
+        if not self.frame.is_supported or count > _MOST_SCANS:
+            return []
+        scans, setup, interval = list[Scan](), list[bytes](), 0
+        for (name, body, start), following in pairwise((*self.segments, self.end)):
+            if name not in _TAGS:
+                setup.append(self.data[start - 4 : start + len(body)])
+            if name == _RESTART_INTERVAL:
+                interval = int.from_bytes(body[:2])
+            elif name == SCAN:
+                framing = {containers.TRAILER: 2, containers.UNCLOSED: 0}.get(following.name, 4)
+                span = start + len(body), following.start - framing
+                scans.append(self._scan(body, b"".join(setup), span, interval))
+                setup = []
+        return scans
+
+    def _scan(self, header: bytes, setup: bytes, span: tuple[int, int], interval: int) -> Scan:
+        across, down = self.frame.unit(header[1:-3:2])
+        units = -(-self.frame.width // across) * -(-self.frame.height // down)
+        needed = (units - 1) // (interval or units)
+        data = memoryview(self.data)[slice(*span)]
+        values = np.frombuffer(data, np.uint8)
+        places = np.flatnonzero(values[:-1] == 0xFF)
+        places = places[values[places + 1] & 0xF8 == _FIRST_RESTART]
+        if len(places) > needed:  # some cameras close the last run with one too
+            data, places = data[: places[needed]], places[:needed]
+        in_order = np.arange(len(places)) % 8 + _FIRST_RESTART
+        lacks = len(places) < needed or bool((values[places + 1] != in_order).any())
+        return Scan(header, setup, data, span[0], interval or units, places.tolist(), lacks)
+
+    @property
+    def is_one_pass(self) -> bool:
+        return len(self.scans) == 1 and not self.frame.is_progressive
+
+    @cached_property
+    def _bits_to_come(self) -> dict[tuple[int, int], int] | None:
+        """For each channel and coefficient that has begun. None if a scan is out of its order."""
+        left: dict[tuple[int, int], int] = {}
+        for scan in self.scans:
+            first, last, bits = scan.header[-3:].rjust(3, b"\0")
+            if not self.frame.is_progressive:  # cameras write anything there
+                first, last, bits = 0, 63, 0
+            for channel in scan.channels[:4]:
+                band = [(channel, k) for k in range(first, min(last, 63) + 1)]
+                if any(left.get(each, 0) != bits >> 4 for each in band):
+                    return None
+                left.update(dict.fromkeys(band, bits & 0x0F))
+        return left
+
+    @property
+    def unfinished(self) -> float:
+        """The share of a progressive JPEG's coefficients that no scan brings to their last bit."""
+        if not (self.frame.is_progressive and self.scans):
+            return 0.0
+        finished = sum(not bits for bits in (self._bits_to_come or {}).values())
+        return max(0.0, 1 - finished / (64 * len(self.frame.channels)))
+
+    @property
+    def lacks_a_part(self) -> bool:
+        """A progressive JPEG may stop after any scan, if it then ends as a JPEG does."""
+        if not self.scans:
+            return False
+        if any(scan.lacks_restarts for scan in self.scans):
+            return True
+        if self.is_one_pass:
+            return len(self.scans[0].channels) < len(self.frame.channels)
+        left = self._bits_to_come or {}
+        if any((channel.name, 0) not in left for channel in self.frame.channels):
+            return True
+        is_closed = self.end.name == containers.TRAILER and self.segments[-1].name == SCAN
+        return bool(self.unfinished) and not is_closed
