@@ -9,14 +9,15 @@ import hashlib
 import io
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dedupd.index.imaging.containers import TRAILER
-from dedupd.index.imaging.jpeg_scans import END_MARKER, START_MARKER, Layout, Scan
+from dedupd.index.imaging.containers import TRAILER, jpeg_segments
+from dedupd.index.imaging.jpeg_scans import END_MARKER, START_MARKER, Layout, Scan, huffman_tables
 from dedupd.index.limits import Limits
 
 # Stray bytes before a marker are a camera's padding if few, and lost sync if many.
@@ -55,18 +56,17 @@ def reduced(jpeg: Layout, shrink: int, limits: Limits) -> tuple[Image.Image | No
     """Its pixels, if they came about, and whether it has a loss. Few files need `condition`."""
     if not jpeg.scans or jpeg.lacks_a_part:
         return None, jpeg.lacks_a_part
+    limits.reserve(_peak_bytes(jpeg, shrink))
     if jpeg.is_one_pass:
         image, has_stray_bytes = _without_end_marker(jpeg, shrink, MAX_STRAY_BYTES)
         is_doubtful = not image or has_stray_bytes or _has_a_doubtful_run(jpeg, image, shrink)
     else:
         is_doubtful = bool(jpeg.unfinished) or not _ffmpeg_accepts(map(_fenced, jpeg.scans))
+        is_doubtful = is_doubtful or any(
+            _has_a_blank(jpeg, scan) and _goes_on(jpeg, number, True, limits)
+            for number, scan in enumerate(jpeg.scans)
+        )
         image = None if is_doubtful or shrink < _SMALLEST else _without_detail(jpeg)
-    # A scan that adds a bit to each block's mean is blank wherever the picture is flat.
-    scans = (s for s in jpeg.scans if jpeg.is_one_pass or s.is_detail or not s.is_refinement)
-    is_doubtful = is_doubtful or any(
-        jpeg.data.find(_BLANK_SECTOR, scan.start, scan.start + len(scan.data)) >= 0
-        for scan in scans
-    )
     return image, is_doubtful and condition(jpeg, limits) is Condition.LOST
 
 
@@ -80,7 +80,7 @@ def condition(jpeg: Layout, limits: Limits) -> Condition:
     try:
         if not jpeg.is_one_pass:
             _without_detail(jpeg)  # to hear whether libjpeg takes its tables
-        if not is_sure and _runs_out(jpeg, limits):
+        if not is_sure and _has_undefined_blocks(jpeg, limits):
             return Condition.LOST
         if _has_many_stray_bytes(jpeg, is_accepted, limits):
             return Condition.LOST
@@ -107,7 +107,9 @@ def ends_in_stray_bytes(jpeg: Layout, limits: Limits) -> bool:
 
 def _peak_bytes(jpeg: Layout, shrink: int = _SMALLEST) -> float:
     runs = sum(len(scan.restarts) + 1 for scan in jpeg.scans)
-    held = 0 if jpeg.is_one_pass else 2 * len(jpeg.frame.channels)
+    across, down = jpeg.frame.sampling
+    samples = sum(c.across * c.down for c in jpeg.frame.channels) / (across * down)
+    held = 0 if jpeg.is_one_pass else 2 * samples
     pixels = jpeg.frame.width * jpeg.frame.height
     return 4 * (len(jpeg.data) + runs * len(_NOISE)) + pixels * (held + 4 / shrink**2)
 
@@ -145,7 +147,12 @@ def _has_a_doubtful_run(jpeg: Layout, image: Image.Image, shrink: int) -> bool:
         return False
     lengths = np.pad(scan.run_lengths, 1, "reflect")
     stands_out = lengths[1:-1] > np.maximum(lengths[:-2], lengths[2:]) + MAX_STRAY_BYTES
-    return bool(stands_out[1:-1].any() or _ends_in_grey(jpeg, image, shrink).any())
+    is_doubtful = stands_out[1:-1].any() or _ends_in_grey(jpeg, image, shrink).any()
+    return bool(is_doubtful) or _has_a_blank(jpeg, scan)
+
+
+def _has_a_blank(jpeg: Layout, scan: Scan) -> bool:
+    return jpeg.data.find(_BLANK_SECTOR, scan.start, scan.start + len(scan.data)) >= 0
 
 
 def _ends_in_grey(jpeg: Layout, image: Image.Image, shrink: int) -> NDArray[np.bool_]:
@@ -198,12 +205,26 @@ def _shortened(run: bytes) -> bytes:
     return run[:-MAX_STRAY_BYTES].rstrip(b"\xff")
 
 
-def _runs_out(jpeg: Layout, limits: Limits) -> bool:
-    """If bytes that are added to each run change the picture, some run lacked them."""
-    if jpeg.frame.is_arithmetic:  # it leaves out the zeros at its end
-        return False
-    longer = (scan.edited(lambda run: run + _NOISE) for scan in jpeg.scans)
+def _has_undefined_blocks(jpeg: Layout, limits: Limits) -> bool:
+    """Bytes added to each run, and codes added to each table, change no whole picture."""
+    if jpeg.frame.is_arithmetic:  # it leaves out its last zeros, so only a marker shows its end
+        return jpeg.end.name != TRAILER
+    filled = (replace(scan, setup=_with_more_codes(scan.setup)) for scan in jpeg.scans)
+    longer = (scan.edited(lambda run: run + _NOISE) for scan in filled)
     return not _look_alike(jpeg, (scan.whole for scan in jpeg.scans), longer, limits)
+
+
+def _with_more_codes(setup: bytes) -> bytes:
+    """A Huffman table leaves the codes that begin with many ones unused. Here they have a value."""
+    *segments, header, _ = jpeg_segments(_joined([setup]))
+    tables = b""
+    for kind, counts, symbols in huffman_tables(segments):
+        longest = len(counts.rstrip(b"\0"))
+        added = b"\1" * min(len(counts) - longest, max(0, 256 - len(symbols)))
+        table = bytes([kind]) + (counts[:longest] + added).ljust(16, b"\0") + symbols + added
+        tables += b"\xff\xc4" + (2 + len(table)).to_bytes(2) + table
+    at = header.start - 4 - len(START_MARKER)
+    return setup[:at] + tables + setup[at:]
 
 
 def _look_alike(jpeg: Layout, a: Iterable[bytes], b: Iterable[bytes], limits: Limits) -> bool:

@@ -85,6 +85,15 @@ def frame_of(segments: Iterable[Part]) -> Frame:
     return Frame()
 
 
+def huffman_tables(segments: Iterable[Part]) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each one's class and number, how many codes it has of each length, and their symbols."""
+    for body in (part.body for part in segments if part.name == "C4"):
+        at = 0
+        while (start := at + 17) < len(body):
+            counts = body[at + 1 : start]
+            yield body[at], counts, body[start : (at := start + sum(counts))]
+
+
 @dataclass(frozen=True, slots=True)
 class Scan:
     """One pass over the picture. Restart markers divide its coded data into runs."""
@@ -107,12 +116,8 @@ class Scan:
         return any(self.header[-3:-2])
 
     @property
-    def is_refinement(self) -> bool:
-        return self.header[-1:] >= b"\x10"
-
-    @property
     def run_lengths(self) -> NDArray[np.intp]:
-        return np.diff([-2, *self.restarts, len(self.data)]) - 2
+        return np.asarray(np.diff([-2, *self.restarts, len(self.data)]) - 2)
 
     @property
     def whole(self) -> bytes:
