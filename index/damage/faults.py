@@ -22,7 +22,7 @@ from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import opened_side, read_at
 from dedupd.index.imaging.heif_items import items_of
 from dedupd.index.imaging.jpeg_losses import Condition, condition, ends_in_stray_bytes
-from dedupd.index.imaging.jpeg_scans import END_MARKER, Layout
+from dedupd.index.imaging.jpeg_scans import END_MARKER, Layout, huffman_tables
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 
 SECTOR_BYTES = 512
@@ -102,8 +102,7 @@ def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
     """Some cameras and programs never write one."""
     if format is Format.JPEG:
         jpeg = Layout(data)
-        # Neither arithmetic code nor a file with fewer scans shows whether more was to come.
-        if not jpeg.scans or jpeg.frame.is_arithmetic or jpeg.unfinished:
+        if not jpeg.scans or condition(jpeg, limits) is Condition.LOST:
             return False
         is_whole = not _of_still(data + END_MARKER, format, limits).fault
         return is_whole and not ends_in_stray_bytes(jpeg, limits)
@@ -142,12 +141,9 @@ def _has_blank_run(jpeg: Layout) -> bool:
     scan = next((part.start for part in jpeg.segments if part.name == containers.SCAN), end)
     if _BLANK_RUN not in jpeg.data[scan:end].removesuffix(END_MARKER).rstrip(b"\0"):
         return False
-    tables = b"".join(part.body for part in jpeg.segments if part.name == "C4")
-    while len(tables) > 17:  # each has its class, 16 counts and then its symbols
-        if tables[0] >> 4:  # the first table for detail is that of the brightness
-            return tables[17] != 0
-        tables = tables[17 + sum(tables[1:17]) :]
-    return False
+    # The first table for detail is that of the brightness.
+    detail = (symbols for kind, _, symbols in huffman_tables(jpeg.segments) if kind >> 4)
+    return any(next(detail, b"")[:1])
 
 
 def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
@@ -187,23 +183,12 @@ def _of_tiles(data: bytes) -> Finding:
 
 def _of_raw(data: bytes, limits: Limits) -> Finding:
     """LibRaw reports the same errors for a camera that is too new for it as for broken data."""
-    from rawpy import _rawpy as libraw
+    from dedupd.index.imaging import sensors
 
-    try:
-        with libraw.RawPy() as raw:
-            raw.open_buffer(BytesIO(data))
-            limits.admit_size(raw.sizes.width, raw.sizes.height)
-            limits.reserve(2 * len(data) + 8 * raw.sizes.width * raw.sizes.height)
-            raw.unpack()
-    except libraw.LibRawError:
-        return Finding(Fault.CUT_SHORT, True) if _lacks_sensor_data(data) else _ODD
-    return _WHOLE
-
-
-def _lacks_sensor_data(data: bytes) -> bool:
-    """In a RAW file that is a true TIFF, a directory past the end counts too."""
-    is_tiff = data.startswith((b"II*\0", b"MM\0*"))
-    return wholeness.is_cut_short(data, Format.TIFF if is_tiff else Format.RAW)
+    error = sensors.error_in(data, limits)
+    if sensors.is_cut_short(data, error):
+        return Finding(Fault.CUT_SHORT, True)
+    return _ODD if error else _WHOLE
 
 
 def _of_frames(data: bytes, format: Format, limits: Limits) -> Finding:

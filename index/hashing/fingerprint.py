@@ -1,12 +1,17 @@
 """Fingerprint a file from one read and one reduced decode."""
 
+import hashlib
 import struct
+from collections.abc import Callable
+from contextlib import suppress
+
+from PIL import Image
 
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing import phash
 from dedupd.index.imaging import colour
-from dedupd.index.imaging.decode import NoDecoderError, decoding
+from dedupd.index.imaging.decode import NoDecoderError, NoPictureError, decoding
 from dedupd.index.imaging.files import Content, content_of
 from dedupd.index.imaging.orientation import turn_array
 from dedupd.index.imaging.preview import reduce
@@ -17,19 +22,25 @@ from dedupd.index.records import Fingerprint, Reading, Trait
 _REDUCED_SIDE = 128
 # Low frequencies weigh most, as they do to the eye.
 _STEP_WEIGHTS = [1 / (1 + row + column) ** 2 for row in range(8) for column in range(8)]
+# Fingerprints a RAW file of which there is no picture, given its size in pixels.
+StandIn = Callable[[Content, tuple[int, int], Limits], Fingerprint]
 
 
 def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:
     return read_content(content_of(data, name), limits=limits)
 
 
-def read_content(content: Content, *, limits: Limits) -> Reading:
+def read_content(content: Content, *, limits: Limits, stand_in: StandIn | None = None) -> Reading:
     """What does not decode still gets a fingerprint, which matches by digest alone."""
     traits, problem = Trait.EXACT_ONLY, ""
     if content.format is not Format.VIDEO:
         try:
             return Reading(content.digest, content.stamp, _decoded(content, limits))
         except UnreadableError as error:
+            if isinstance(error, NoPictureError) and stand_in:
+                with suppress(UnreadableError):
+                    found = stand_in(content, error.size, limits)
+                    return Reading(content.digest, content.stamp, found)
             problem = str(error)
             traits |= Trait.NO_DECODER if isinstance(error, NoDecoderError) else Trait.UNREADABLE
     bare = Fingerprint(content.digest, content.size, content.format, traits)
@@ -61,6 +72,23 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         histogram=phash.histogram_of(image),
         sketch=phash.sketch_of(square),
         shown_as=shown_as,
+    )
+
+
+def of_sensor_data(content: Content, size: tuple[int, int], sensor: bytes) -> Fingerprint:
+    """It looks like noise that the digest `sensor` decides, so a search finds only its like."""
+    side = phash.SIDE
+    image = Image.frombytes("L", (side, side), hashlib.shake_128(sensor).digest(side * side))
+    square = phash.grey_square(image, image.size)
+    return Fingerprint(
+        content.digest,
+        content.size,
+        Format.RAW,
+        Trait.EXACT_ONLY,
+        *size,
+        hashes=phash.hashes_of(square)[0],
+        histogram=phash.histogram_of(image),
+        sketch=phash.sketch_of(square),
     )
 
 

@@ -54,6 +54,14 @@ class NoDecoderError(UnreadableError):
     """The format needs an extra that is not installed."""
 
 
+class NoPictureError(UnreadableError):
+    """LibRaw makes no picture of a RAW file that may well be whole."""
+
+    def __init__(self, message: str, size: tuple[int, int] = (0, 0)) -> None:
+        super().__init__(message)
+        self.size = size  # if LibRaw at least opens it
+
+
 @dataclass(frozen=True, slots=True)
 class Reduced:
     """Upright sRGB pixels. `extent` is the part of them that the picture covers exactly."""
@@ -337,7 +345,6 @@ class Source:
 
     def _checked_jpeg(self, shrink: int) -> Image.Image | None:
         """Pillow alone fills lost data with grey, silently."""
-        self.limits.reserve(self.peak_bytes(shrink) + 2 * len(self.data))
         jpeg = Layout(self.data)
         if jpeg.end.name == containers.UNCLOSED:
             self.damaged |= not wholeness.with_end_marker(self.data, self.limits)

@@ -26,8 +26,11 @@ def with_end_marker(data: bytes, limits: Limits) -> bytes | None:
     return data[: jpeg.end.start] + END_MARKER
 
 
-def is_cut_short(data: bytes, format: Format) -> bool:
-    """Whether the container promises bytes that are not there, though a picture may decode."""
+def is_cut_short(data: bytes, format: Format, trusts_lengths: bool = True) -> bool:
+    """Whether the container promises bytes that are not there, though a picture may decode.
+
+    Unless it `trusts_lengths`, a piece of a TIFF is missing only if its start is.
+    """
     if format is Format.JPEG:
         return _jpeg_is_cut_short(data)
     if format in (Format.HEIF, Format.AVIF):
@@ -35,7 +38,7 @@ def is_cut_short(data: bytes, format: Format) -> bool:
     if data[4:8] in (b"ftyp", b"JXL "):  # also Canon's CR3, MP4 and QuickTime
         return _is_unclosed(containers.iso_boxes(data))
     if format in (Format.TIFF, Format.RAW):
-        return _lacks_a_piece(data, format)
+        return _lacks_a_piece(data, format, trusts_lengths)
     walks = {
         Format.PNG: containers.png_chunks,
         Format.GIF: containers.gif_blocks,
@@ -79,12 +82,13 @@ def _lacks_an_item(data: bytes) -> bool:
     return False
 
 
-def _lacks_a_piece(data: bytes, format: Format) -> bool:
+def _lacks_a_piece(data: bytes, format: Format, trusts_lengths: bool) -> bool:
     if data.startswith(b"FUJIFILMCCD-RAW"):  # its header places the sensor's data
         return sum(int.from_bytes(data[at : at + 4], "big") for at in (100, 104)) > len(data)
     try:
         for directory in Tiff.of(data).pictures():
-            if any(end > max(start, len(data)) for start, end in directory.pieces()):
+            starts = [start for start, end in directory.pieces() if end > max(start, len(data))]
+            if starts and (trusts_lengths or max(starts) >= len(data)):
                 return True
     except (ValueError, OverflowError):
         return format is Format.TIFF  # many RAW formats are only something like a TIFF

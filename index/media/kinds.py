@@ -12,7 +12,7 @@ from dedupd.index.damage.examining import first_look
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_content
-from dedupd.index.imaging.files import content_of, opened, read
+from dedupd.index.imaging.files import Content, content_of, opened, read
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
 from dedupd.index.media.retagged import fingerprint_like
@@ -51,11 +51,19 @@ def read_file(
         return Reading(content.digest, content.stamp)
     if retagged := fingerprint_like(content, alike, limits):
         return Reading(content.digest, content.stamp, retagged)
-    return _with_health(read_content(content, limits=limits), path, content.data or None, limits)
+    reading = read_content(content, limits=limits, stand_in=_raw_without_picture)
+    return _with_health(reading, path, content.data or None, limits)
 
 
 def read_bytes(data: bytes, name: str, *, limits: Limits) -> Reading:
-    return _with_health(read_content(content_of(data, name), limits=limits), "", data, limits)
+    reading = read_content(content_of(data, name), limits=limits, stand_in=_raw_without_picture)
+    return _with_health(reading, "", data, limits)
+
+
+def _raw_without_picture(content: Content, size: tuple[int, int], limits: Limits) -> Fingerprint:
+    from dedupd.index.media.raw import without_picture
+
+    return without_picture(content, size, limits)
 
 
 def _with_health(reading: Reading, path: str, data: bytes | None, limits: Limits) -> Reading:

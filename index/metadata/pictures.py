@@ -81,9 +81,9 @@ def _read_raws_date(data: bytes, header: Header) -> None:
     """Only the few formats that hold no EXIF, such as CRW and X3F, need the decoder."""
     read_exif(data, header)
     if not header.clocks:
-        from rawpy import _rawpy as libraw
+        import rawpy
 
-        with suppress(UnreadableError), decoding(), libraw.RawPy() as raw:
+        with suppress(UnreadableError), decoding(), rawpy.RawPy() as raw:
             raw.open_buffer(io.BytesIO(data))
             if (time := raw.other.timestamp) and time.timestamp() > 0:
                 header.clocks += by_clock(Moment(time.isoformat()[:19]), DateSource.CAMERA)

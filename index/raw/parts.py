@@ -18,11 +18,12 @@ class Parts(NamedTuple):
 
     sensor: bytes  # a digest
     contents: Contents
+    is_understood: bool
 
 
 def parts_of(data: bytes) -> Parts:
     """If its structure is not understood, the whole file counts as its sensor data."""
-    contents = Contents()
+    contents, is_understood = Contents(), True
     try:
         if data.startswith(_FUJI):
             sensor = _read_fuji(data, contents)
@@ -31,14 +32,14 @@ def parts_of(data: bytes) -> Parts:
         else:
             sensor = tiff_based.read(data, contents)
     except (ValueError, LookupError, ArithmeticError, struct.error):
-        sensor = [data]
+        sensor, is_understood = [data], False
         contents.add_bytes(UNREADABLE, data)
     # Every RAW file has this fact, so that two which are turned differently both stay.
     contents.add_value("its orientation", f"number {contents.orientation}")
     digest = hashlib.sha256()
     for piece in sensor:
         digest.update(piece)
-    return Parts(digest.digest(), contents)
+    return Parts(digest.digest(), contents, is_understood)
 
 
 def _read_fuji(data: bytes, contents: Contents) -> list[bytes]:

@@ -1,12 +1,16 @@
 """A RAW file is a copy if it has the same sensor data, and holds nothing that the other lacks."""
 
 import pytest
+import rawpy
 import raws
 from exiftool import running
-from pictures import jpeg
+from pictures import encode, jpeg, photo
 
+from dedupd.index.limits import Limits
+from dedupd.index.media.kinds import read_bytes
 from dedupd.index.metadata.facts import surplus_of
 from dedupd.index.raw.parts import parts_of
+from dedupd.index.records import Trait
 
 KINDS = ["dng", "cr2", "cr3", "nef", "arw", "raf", "orf", "rw2"]
 
@@ -80,3 +84,41 @@ def test_a_pair_goes_although_the_librarys_raw_file_was_tagged_since(world, tool
     world.put("library/a.dng", raws.dng(2))
     world.once()
     assert (world.root / "inbox/a.dng").read_bytes() == raws.dng()
+
+
+def read(data):
+    return read_bytes(data, "a.dng", limits=Limits()).fingerprint
+
+
+def test_with_a_preview_that_cannot_be_used_the_sensor_data_is_shown(monkeypatch):
+    small = encode(photo(9, (32, 32)), quality=20)
+    whole, broken = raws.dng(preview=small), raws.dng(preview=small[:-30])
+    developed = read(raws.dng()).sketch
+    assert read(whole).sketch != developed
+
+    class WithHevcPreview(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 6")
+
+    found = [read(broken)]
+    monkeypatch.setattr(rawpy, "RawPy", WithHevcPreview)
+    for each in (*found, read(whole)):
+        assert (each.traits, each.sketch) == (Trait.EXACT_ONLY, developed)
+
+
+@pytest.mark.parametrize("compression", [52546, 12345], ids=["JPEG XL", "unheard of"])
+def test_an_unknown_compression_is_no_damage(world, compression):
+    unknown = {259: (raws.SHORT, compression)}
+    world.put("a.dng", raws.dng(0, unknown))
+    world.put("overstated.dng", raws.dng(1, unknown | {279: (raws.LONG, 99_999)}))
+    world.once()
+    world.cli("damaged", "--scrub")
+    assert not world.events("unreadable")
+    assert Trait.DAMAGED in read(raws.dng(0, unknown)[:3000]).traits
+
+
+def test_a_raw_file_that_shows_no_picture_matches_by_its_sensor_data(world, tool):
+    tagged = tool.tagged(raws.cr3(), "-XMP:Subject=lake", suffix=".cr3")
+    arriving = {"same.cr3": raws.cr3(), "other.cr3": raws.cr3(1)}
+    assert world.survivors({"a.cr3": tagged}, arriving) == {"other.cr3"}
+    assert not world.events("unreadable")

@@ -32,13 +32,13 @@ def directory(at, tags):
     return struct.pack("<H", len(tags)) + listed + bytes(4) + values
 
 
-def _tiff(header, seed, make, more, private=b""):
+def _tiff(header, seed, make, more, private=b"", sensor_tags=()):
     """The first directory is at 8, the sensor's at 1024, and the maker's private data at 2048."""
     data = sensor(seed)
     layout = {254: (LONG, 0), 256: (LONG, WIDTH), 257: (LONG, HEIGHT), 258: (SHORT, 16)}
     layout |= {259: (SHORT, 1), 262: (SHORT, 32803), 277: (SHORT, 1), 278: (LONG, HEIGHT)}
     layout |= {273: (LONG, 4096), 279: (LONG, len(data))}
-    layout |= {33421: (SHORT, 2, 2), 33422: (BYTE, b"\0\1\1\2")}
+    layout |= {33421: (SHORT, 2, 2), 33422: (BYTE, b"\0\1\1\2")} | dict(sensor_tags)
     main = {271: (TEXT, make + b"\0"), 272: (TEXT, b"Model 1\0"), 274: (SHORT, 1)} | more
     first = directory(8, main | (layout if header != b"II*\0" else {330: (LONG, 1024)}))
     below = directory(1024, layout) if header == b"II*\0" else b""
@@ -46,8 +46,11 @@ def _tiff(header, seed, make, more, private=b""):
     return start + private.ljust(2048, b"\0") + data
 
 
-def dng(seed=0):
-    return _tiff(b"II*\0", seed, b"Maker", {50706: (BYTE, b"\1\4\0\0"), 50708: (TEXT, b"One\0")})
+def dng(seed=0, sensor_tags=(), preview=b""):
+    tags = {50706: (BYTE, b"\1\4\0\0"), 50708: (TEXT, b"One\0")}
+    if preview:
+        tags |= {254: (LONG, 1), 259: (SHORT, 6), 513: (LONG, 2048), 514: (LONG, len(preview))}
+    return _tiff(b"II*\0", seed, b"Maker", tags, preview, sensor_tags)
 
 
 def nef(seed=0):
