@@ -15,7 +15,7 @@ from dedupd.index.comparison import Side
 from dedupd.index.damage import video_faults
 from dedupd.index.damage.health import Fault
 from dedupd.index.damage.layout import all_of, coded_data
-from dedupd.index.errors import NeedsRoomError, UnreadableError
+from dedupd.index.errors import NeedsRoomError, UnreadableError, raise_if_internal
 from dedupd.index.formats import Format
 from dedupd.index.imaging import containers, wholeness
 from dedupd.index.imaging.decode import Source
@@ -152,7 +152,8 @@ def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
         Source(data, Format.JPEG, limits).load(_SMALLEST_DECODE)
     except (UnreadableError, NeedsRoomError, MemoryError):
         raise
-    except Exception:
+    except Exception as error:
+        raise_if_internal(error)
         return _BAD_HEADER
     return _ODD
 
@@ -206,6 +207,7 @@ def _of_frames(data: bytes, format: Format, limits: Limits) -> Finding:
     except (UnreadableError, NeedsRoomError, MemoryError):
         raise
     except Exception as error:  # decoders raise almost anything
+        raise_if_internal(error)
         return _ERRORS if _is_data_error(str(error), format, source) else _ODD
     return _WHOLE
 

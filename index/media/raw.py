@@ -1,5 +1,7 @@
 """RAW files."""
 
+from dataclasses import replace
+
 from dedupd.index.comparison import Candidate, Compared, Comparison, Kind, Side
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
@@ -24,11 +26,12 @@ class Raw(Still):
         theirs, results = _parts(other, limits), []
         for subject, candidate in subjects:
             ours = _parts(subject, limits)
-            kind, reason, adds = Kind.SIMILAR, "their sensor data differs", ""
+            found = Comparison(
+                Kind.SIMILAR, "their sensor data differs", distance=candidate.distance
+            )
             if ours.sensor == theirs.sensor:
-                kind, reason = Kind.PIXEL, "the same sensor data"
-                adds = facts.surplus_of(ours.contents, theirs.contents)
-            found = Comparison(kind, reason, adds=adds, distance=candidate.distance)
+                found = replace(found, kind=Kind.PIXEL, reason="the same sensor data")
+                found = facts.with_surplus(found, ours.contents, theirs.contents)
             results.append((found, (b"", b"")))
         return results
 

@@ -1,7 +1,7 @@
 """Say how one video stands to another: the same coded data, a likely re-encode, or only alike."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from dedupd.index.comparison import Comparison, Kind, Side
@@ -62,7 +62,7 @@ def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
     our_contents = ours.header.contents
     if found.likely:
         our_contents = contents.beyond_encoding(our_contents)
-    return replace(found, adds=facts.surplus_of(our_contents, theirs.header.contents))
+    return facts.with_surplus(found, our_contents, theirs.header.contents)
 
 
 def _similar(reason: str) -> Comparison:

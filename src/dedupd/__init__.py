@@ -1,3 +1,3 @@
 """A picture deduplicator that is safe to leave running."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

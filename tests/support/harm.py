@@ -52,8 +52,9 @@ def whole(kind, seed=0, frames=24):
         with av.open(file.name, "w", format=format, options=options) as container:
             quick = {"preset": "ultrafast", "crf": "16"} if codec == "libx264" else {}
             stream = container.add_stream(codec, rate=24, options=quick)
-            stream.height, stream.width = pixels.shape[:2]
-            stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+            coder = stream.codec_context
+            coder.height, coder.width = pixels.shape[:2]
+            coder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
             for n in range(frames):
                 shown = np.roll(pixels, n, axis=1) ^ rng.integers(0, 16, pixels.shape, np.uint8)
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(shown)))
