@@ -5,7 +5,7 @@ part is yielded as a part named TRAILER, or UNCLOSED where the container never e
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 TRAILER = "trailer"
@@ -50,10 +50,10 @@ def uncovered(data: bytes, spans: Iterable[tuple[int, int]]) -> bytes:
     return b"".join(gap for gap in (*gaps, data[at:]) if not is_padding(gap))
 
 
-def jpeg_segments(data: bytes) -> Iterator[Part]:
-    """Segments, named by their marker in hex."""
+def jpeg_segments(data: bytes, skip: Callable[[int], int] = int) -> Iterator[Part]:
+    """Segments, named by their marker in hex. `skip` may know where the next one is."""
     at, stop, last, scanned = 2, len(data), "", False
-    while found := _NEXT_MARKER.search(data, at):
+    while found := _NEXT_MARKER.search(data, skip(at) if last == SCAN else at):
         marker, after = data[found.end() - 1], found.end()
         end = after + max(2, int.from_bytes(data[after : after + 2], "big"))
         if last != SCAN and found.start() > at:

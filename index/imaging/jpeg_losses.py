@@ -39,7 +39,7 @@ class Condition(Enum):
     """What reading all of a JPEG's coded data showed."""
 
     WHOLE = auto()
-    ODD = auto()  # a decoder objects, and no loss shows
+    ODD = auto()  # a decoder objects or has bytes left, and no loss shows
     LOST = auto()
 
 
@@ -82,11 +82,12 @@ def condition(jpeg: Layout, limits: Limits) -> Condition:
             _without_detail(jpeg)  # to hear whether libjpeg takes its tables
         if not is_sure and _has_undefined_blocks(jpeg, limits):
             return Condition.LOST
-        if _has_many_stray_bytes(jpeg, is_accepted, limits):
-            return Condition.LOST
+        stray = _stray_bytes(jpeg, is_accepted, limits)
     except OSError:  # libjpeg refuses its tables, which says nothing of its coded data
         return Condition.ODD
-    return Condition.WHOLE if is_accepted else Condition.ODD
+    if stray >= MAX_STRAY_BYTES:
+        return Condition.LOST
+    return Condition.WHOLE if is_accepted and not stray else Condition.ODD
 
 
 def ends_in_stray_bytes(jpeg: Layout, limits: Limits) -> bool:
@@ -169,18 +170,22 @@ def _ends_in_grey(jpeg: Layout, image: Image.Image, shrink: int) -> NDArray[np.b
     return np.asarray((middles == _GREY).all(axis=1))
 
 
-def _has_many_stray_bytes(jpeg: Layout, is_accepted: bool, limits: Limits) -> bool:
-    """Raises OSError if libjpeg refuses the file."""
+def _stray_bytes(jpeg: Layout, is_accepted: bool, limits: Limits) -> int:
+    """So many, at least, stand before some marker. Raises OSError if libjpeg refuses the file."""
     if not jpeg.is_one_pass:
-        return any(_goes_on(jpeg, n, is_accepted, limits) for n in range(len(jpeg.scans)))
+        has_many = any(_goes_on(jpeg, n, is_accepted, limits) for n in range(len(jpeg.scans)))
+        return MAX_STRAY_BYTES * has_many
     [scan] = jpeg.scans
-    image, has_stray_bytes = _without_end_marker(jpeg, _SMALLEST, MAX_STRAY_BYTES)
+    image, has_few = _without_end_marker(jpeg, _SMALLEST, _FEW_BYTES)
+    if has_few and _without_end_marker(jpeg, _SMALLEST, MAX_STRAY_BYTES)[1]:
+        return MAX_STRAY_BYTES
     is_long = scan.run_lengths[:-1] > MAX_STRAY_BYTES
-    if has_stray_bytes or jpeg.frame.is_arithmetic or (image and not is_long.any()):
-        return has_stray_bytes
-    data = _joined([scan.edited(_shortened)])
-    image = decoded(io.BytesIO(data), _SMALLEST, len(data))
-    return bool((is_long & ~_ends_in_grey(jpeg, image, _SMALLEST)).any())
+    if (is_long.any() or not image) and not jpeg.frame.is_arithmetic:
+        data = _joined([scan.edited(_shortened)])
+        image = decoded(io.BytesIO(data), _SMALLEST, len(data))
+        if (is_long & ~_ends_in_grey(jpeg, image, _SMALLEST)).any():
+            return MAX_STRAY_BYTES
+    return _FEW_BYTES * has_few
 
 
 def _goes_on(jpeg: Layout, number: int, is_accepted: bool, limits: Limits) -> bool:

@@ -19,6 +19,7 @@ _DCT_FRAMES, _PROGRESSIVE, _ARITHMETIC = ("C0", "C1", "C2", "C9", "CA"), ("C2", 
 _RESTART_INTERVAL, _FIRST_RESTART = "DD", 0xD0
 # All but the segments of JFIF and Adobe, which say what the channels mean.
 _TAGS = {*(f"E{n:X}" for n in range(1, 14)), "EF", "FE", containers.STRAY}
+_BYTES_AT_ONCE = 1 << 18
 _MOST_SCANS = 100  # encoders write about ten, and each one costs a pass over the picture
 
 
@@ -134,18 +135,36 @@ class Scan:
         return self.setup + b"".join(edit(run) + self.data[end : end + 2] for run, end in runs)
 
 
+def _markers(data: bytes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The places of the restart markers, and of all others. A pattern takes twice as long."""
+    values, found = np.frombuffer(data, np.uint8), [np.zeros(0, np.intp)]
+    for at in range(0, len(data), _BYTES_AT_ONCE):
+        part = values[at : at + _BYTES_AT_ONCE + 1]
+        places = (part[:-1] == 0xFF).nonzero()[0]
+        kinds = part[1:][places]
+        found.append(places[(kinds != 0) & (kinds != 0xFF)] + at)
+    places = np.concatenate(found)
+    is_restart = values[places + 1] & 0xF8 == _FIRST_RESTART
+    return places[is_restart], places[~is_restart]
+
+
 class Layout:
     """The first picture in a JPEG file. Only one with a supported frame has scans."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        *self.segments, self.end = containers.jpeg_segments(data)
+        self._restarts, self._others = _markers(data)
+        *self.segments, self.end = containers.jpeg_segments(data, self._next_marker)
         self.frame = frame_of(self.segments)
+
+    def _next_marker(self, at: int) -> int:
+        return int(next(iter(self._others[self._others.searchsorted(at) :]), len(self.data)))
 
     @cached_property
     def scans(self) -> list[Scan]:
-        count = sum(part.name == SCAN for part in self.segments)
-        if not self.frame.is_supported or count > _MOST_SCANS:
+        names = [part.name for part in self.segments]
+        has_one_frame = sum(name in _FRAMES for name in names) == 1
+        if not (has_one_frame and self.frame.is_supported) or names.count(SCAN) > _MOST_SCANS:
             return []
         scans, setup, interval = list[Scan](), list[bytes](), 0
         for (name, body, start), following in pairwise((*self.segments, self.end)):
@@ -165,13 +184,13 @@ class Layout:
         units = -(-self.frame.width // across) * -(-self.frame.height // down)
         needed = (units - 1) // (interval or units)
         data = memoryview(self.data)[slice(*span)]
-        values = np.frombuffer(data, np.uint8)
-        places = np.flatnonzero(values[:-1] == 0xFF)
-        places = places[values[places + 1] & 0xF8 == _FIRST_RESTART]
+        places = self._restarts[slice(*self._restarts.searchsorted(span))] - span[0]
         if len(places) > needed:  # some cameras close the last run with one too
             data, places = data[: places[needed]], places[:needed]
-        in_order = np.arange(len(places)) % 8 + _FIRST_RESTART
-        lacks = len(places) < needed or bool((values[places + 1] != in_order).any())
+        lacks = len(places) < needed
+        if needed and not lacks:
+            numbers = np.frombuffer(data, np.uint8)[places + 1] - _FIRST_RESTART
+            lacks = bool((numbers != np.arange(needed) % 8).any())
         return Scan(header, setup, data, span[0], interval or units, places.tolist(), lacks)
 
     @property
