@@ -214,9 +214,14 @@ def _has_undefined_blocks(jpeg: Layout, limits: Limits) -> bool:
     """Bytes added to each run, and codes added to each table, change no whole picture."""
     if jpeg.frame.is_arithmetic:  # it leaves out its last zeros, so only a marker shows its end
         return jpeg.end.name != TRAILER
-    filled = (replace(scan, setup=_with_more_codes(scan.setup)) for scan in jpeg.scans)
-    longer = (scan.edited(lambda run: run + _NOISE) for scan in filled)
-    return not _look_alike(jpeg, (scan.whole for scan in jpeg.scans), longer, limits)
+    filled = [replace(scan, setup=_with_more_codes(scan.setup)) for scan in jpeg.scans]
+
+    def changes_with(added: bytes) -> bool:
+        longer = (scan.edited(lambda run: run + added) for scan in filled)
+        return not _look_alike(jpeg, (scan.whole for scan in jpeg.scans), longer, limits)
+
+    # If only a few bits are missing, one guess at them may happen to show nothing.
+    return changes_with(_NOISE) or changes_with(b"\x55" * len(_NOISE))
 
 
 def _with_more_codes(setup: bytes) -> bytes:
