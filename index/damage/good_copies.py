@@ -24,7 +24,7 @@ from dedupd.index.imaging.coded import coded_picture
 from dedupd.index.imaging.containers import is_padding
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import opened_side, read_at
-from dedupd.index.imaging.wholeness import END_MARKER
+from dedupd.index.imaging.jpeg_scans import END_MARKER
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.dates.headers import header_of
