@@ -8,20 +8,23 @@ from dataclasses import dataclass, field
 
 from dedupd.daemon.consolidate.lacks import Lack, Missing
 from dedupd.daemon.judge import proving
-from dedupd.daemon.library.tags import personal
+from dedupd.daemon.library.tags import is_of_a_download, personal, tags_of
+from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.sources.archive import MOST_DEPTH
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within, relative
+from dedupd.daemon.system.paths import is_within, outermost, relative
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
+from dedupd.index.records import Stamp
 
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
 _TOO_DEEP = f"it lies too deep, past the limit of {MOST_DEPTH} folders"
+CHANGED = "it arrived or changed while dedupd was checking; run this again"
 ReadStream = Callable[[Iterator[Member]], None]
 
 
@@ -40,9 +43,10 @@ class Listing:
 class Drive:
     """The folders and archives that a command was given."""
 
-    def __init__(self, tops: tuple[str, ...], mounted: Mounted) -> None:
-        self.tops, self.mounted = tops, mounted
-        self.folders = tuple(filter(os.path.isdir, tops))
+    def __init__(self, named: tuple[str, ...], mounted: Mounted) -> None:
+        self.named, self.tops, self.mounted = named, outermost(named), mounted
+        self.folders = tuple(filter(os.path.isdir, self.tops))
+        self.opened: set[str] = set()  # the archives that were there at the start
         self._in_archives: list[Listing] = []
 
     def listings(self) -> Iterator[Listing]:
@@ -58,6 +62,7 @@ class Drive:
         members, problems = dict[str, list[Member]](), Listing("")
         archives = {}
         for path in (path for parts in sets for path in parts):
+            self.opened.add(path)
             try:
                 archives[path] = archive_at(path)
             except (OSError, ChangedError) as error:
@@ -93,7 +98,11 @@ class Drive:
             loose = archive.loose_attributes
             tags = sorted(personal((name, b"") for name in loose))
             facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
-            if archive.problem:
+            own = sorted(name for name, _ in tags_of(archive.path) if not is_of_a_download(name))
+            facts |= {f"the attribute {name}": "" for name in own}
+            if stamp_now(archive.path) != Stamp.of(archive.status):
+                yield Missing(archive.path, Lack.NEW, CHANGED)
+            elif archive.problem:
                 yield Missing(archive.path, Lack.UNREADABLE, archive.problem)
             elif facts:
                 named = (f"{what} of {whose or 'the archive'}" for what, whose in facts.items())

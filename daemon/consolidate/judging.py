@@ -193,8 +193,20 @@ class Judge:
         if not (outcome := self._originals.get(path)):
             if len(self._originals) > _MOST_ORIGINALS:
                 self._originals.clear()
-            outcome = self._originals[path] = yield from self._outcome(path, set())
+            outcome = self._originals[path] = yield from self._with_its_lead(path)
         return outcome
+
+    def _with_its_lead(self, path: str) -> Task[Safe | Missing]:
+        """A RAW file or a clip fares as the still that it belongs to."""
+        if lead := self.readings.keepers.facts.family_of(path).lead:
+            outcome = yield from self._outcome(lead, set())
+            if (
+                path in outcome.companions
+                if isinstance(outcome, Safe)
+                else outcome.why in _WITHHELD
+            ):
+                return outcome
+        return (yield from self._outcome(path, set()))
 
 
 def _looks_like(preview: File, original: File) -> bool:

@@ -11,7 +11,7 @@ from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.policy import names, policy
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within_any, outermost
 from dedupd.index.errors import DedupdError
 
 
@@ -48,8 +48,7 @@ def library_of(
     if not folders:
         raise DedupdError("there is no library yet; index it with `dedupd run --once FOLDER`")
     rules = replace(keepers.rules(Occasion.CONTENT, prefer), across_owners=True)
-    outermost = (a for a in folders if not is_within_any(a, set(folders) - {a}))
-    return Library(tuple(dict.fromkeys(outermost)), rules)
+    return Library(outermost(folders), rules)
 
 
 class WipedToo:

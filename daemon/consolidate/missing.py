@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from dedupd.daemon.consolidate.drive import Drive, Listing, looks_unmounted
+from dedupd.daemon.consolidate.drive import CHANGED, Drive, Listing, looks_unmounted
 from dedupd.daemon.consolidate.judging import Judge, Judged
 from dedupd.daemon.consolidate.lacks import Lack, Missing, Safe
 from dedupd.daemon.consolidate.library import Library, WipedToo
@@ -15,9 +15,11 @@ from dedupd.daemon.consolidate.vouched import Vouched
 from dedupd.daemon.judge import proving
 from dedupd.daemon.judge.notes import refused_among
 from dedupd.daemon.library.folder_notes import pictures_covering
+from dedupd.daemon.library.tags import tags_of
 from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.policy.files import Tags
 from dedupd.daemon.roots.companion_names import rank_of
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import below, is_within, is_within_any
 from dedupd.index import blob
 from dedupd.index.jobs import RunAll, Task
 
@@ -46,6 +48,7 @@ class Inventory:
     safe: dict[str, Safe] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
     _judge: Judge = field(init=False)
+    _folder_tags: dict[str, Tags] = field(default_factory=dict)  # not yet seen in the library
     _claimed: set[str] = field(default_factory=set)  # companions, which their picture answers for
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
@@ -56,16 +59,21 @@ class Inventory:
         wiped_too = WipedToo(self.drive, roots)
         self._judge = Judge(self.drive, self.library, self.readings, wiped_too, self.safe)
         archives = {member.archive for member in self.drive.mounted.members.values()}
-        filled, empty = set(map(self.drive.turn_of, archives)), []
+        named, empty = self.drive.named, []
+        filled = {top for top in named if any(is_within(each, top) for each in archives)}
+        self._folder_tags.clear()
         for listing in self.drive.listings():
             wiped_too.add(listing)
             tally.files += len(listing.files) + len(listing.others)
             tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
+            if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
+                self._folder_tags[listing.folder] = tags
             if listing.files or listing.others:
-                filled.add(self.drive.turn_of(listing.folder))
+                filled.update(top for top in named if is_within(listing.folder, top))
             elif looks_unmounted(listing.folder) and not _is_on_a_drive(listing.folder):
                 empty.append(listing.folder)
-        empty += [top for turn, top in enumerate(self.drive.tops) if turn not in filled]
+        tops = self.drive.tops
+        empty += [top for top in named if top not in filled and (top in tops or os.path.isdir(top))]
         listed = set[str]()
         for found in chain(self._findings(run_all, progress, listed), self._unplugged(empty)):
             if found.path not in listed:
@@ -103,9 +111,15 @@ class Inventory:
                     self._judge.other(p, "it is a link or a special file") for p in listing.others
                 )
                 answered.difference_update(listing.files)
+                late = (path for path in listing.archives if path not in self.drive.opened)
+                yield from (Missing(path, Lack.NEW, CHANGED) for path in late)
             done += len(judged.safe) + len(judged.missing)
             progress("checking", done, self.tally.files)
         yield from self.drive.left_in_archives()
+        for folder, tags in self._folder_tags.items():
+            if names := ", ".join(sorted(name for name, _ in tags)):
+                reason = f"the folder has attributes that no import carries over: {names}"
+                yield Missing(folder, Lack.ADDS, reason)
         for path in vouched.lapsed():
             reason = "it or the library's copy changed while dedupd was checking; run this again"
             yield Missing(path, Lack.NEW, reason)
@@ -118,6 +132,10 @@ class Inventory:
     def _count(self, judged: Judged) -> None:
         for path, each in judged.safe.items():
             self.tally.thumbnails += not each.keeper
+            for folder in self._folder_tags.keys() & below(path, "/") if self._folder_tags else ():
+                self._folder_tags[folder] = self._folder_tags[folder].difference(
+                    *map(tags_of, below(os.path.dirname(each.keeper), "/"))
+                )
             if each.temporary_folder:
                 self.tally.temporary_folders[each.keeper] = each.temporary_folder
             if each.proof.kind == "choice":

@@ -95,11 +95,9 @@ class Gate:
             return emptied.noted(folder, root.path, self.quarantine_for(root.path), new_id())
 
         def remove(each: Emptied) -> str:
-            with os.scandir(each.folder) as listing:
-                found = [proving.of_leftovers(item, moved) for item in listing]
-            if None in found:
+            if (leftovers := proving.of_leftovers(each.folder, moved)) is None:
                 raise ChangedError(each.folder)
-            return emptied.remove(each, [proof for proofs in found for proof in proofs or ()])
+            return emptied.remove(each, leftovers)
 
         def remove_all(noted: list[Emptied]) -> list[str | Exception]:
             batch.note(noted)

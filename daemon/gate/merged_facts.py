@@ -84,6 +84,11 @@ def accept(catalog: Catalog, pictures: Set[str]) -> None:
             catalog.store.table(_TABLE).delete(record.key)
 
 
+def all_fields(store: Store) -> Iterator[dict[str, Any]]:
+    for key, value in store.table(_TABLE).items():
+        yield json.loads(value) | {"written": key[-32:].hex()}
+
+
 def records(store: Store) -> Iterator[Record]:
     for key, value in store.table(_TABLE).items():
         fields = json.loads(value)

@@ -27,6 +27,7 @@ from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader, look_at, r
 from dedupd.daemon.roots.litter import is_litter_file
 from dedupd.daemon.roots.previews import original_on_a_nas
 from dedupd.daemon.sources.contents import ArchiveContents
+from dedupd.index import blob
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format, suffix_of
@@ -35,7 +36,7 @@ from dedupd.index.match.matching import holds_all_of
 from dedupd.index.records import NOT_WHOLE
 from dedupd.index.work import index
 
-LONGEST_THUMBNAIL_SIDE = 400
+LONGEST_THUMBNAIL_SIDE, _MOST_THUMBNAIL_BYTES = 400, 1 << 20
 
 
 def of_decision(decision: Decision, waived: Collection[Objection] = ()) -> Task[Proof]:
@@ -112,7 +113,7 @@ def of_sidecar(old: str, picture: File, other: str) -> Task[Proof | None]:
 
 def of_thumbnail(file: File, original: File, kept: Proof) -> Task[Proof | None]:
     """Its program's layout names the `original`, and `kept` shows that the library has that."""
-    assert kept.path == original.path
+    assert original.path in kept.seen.stamps
     is_small = yield from is_thumbnail_of(file, original)
     seen = kept.seen | Snapshot({}, {file.path: file.stamp})
     return Proof("thumbnail", file.path, kept.keeper, seen) if is_small else None
@@ -150,19 +151,34 @@ def of_litter(path: str) -> Proof | None:
     return Proof("litter", path, "", Snapshot({}, {path: stamp})) if stamp else None
 
 
-def of_leftovers(item: os.DirEntry[str], moved: Container[str]) -> list[Proof] | None:
-    """In a folder that is being emptied: litter, or what a NAS has drawn of a file that `moved`."""
-    if (paths := possible_leftovers(item)) is None:
+def of_leftovers(folder: str, moved: Container[str]) -> list[Proof] | None:
+    """For all that is left in a folder that is being emptied. None if any of it is somebody's."""
+    if tags_of(folder):
         return None
     proofs = []
-    for path in paths:
-        if (original := original_on_a_nas(path)) and original in moved:
-            proofs.append(Proof("thumbnail", path, original, look_at([path])))
-        elif litter := of_litter(path):
-            proofs.append(litter)
-        else:
-            return None
+    with os.scandir(folder) as listing:
+        for item in (each for each in listing if each.path not in moved):
+            if (paths := possible_leftovers(item)) is None:
+                return None
+            for path in paths:
+                if not (proof := _of_nas_thumbnail(path, moved) or of_litter(path)):
+                    return None
+                proofs.append(proof)
     return proofs
+
+
+def _of_nas_thumbnail(path: str, moved: Container[str]) -> Proof | None:
+    if (original := original_on_a_nas(path)) not in moved or tags_of(path):
+        return None
+    seen, format = look_at([path]), blob.format_of(path)
+    if format is Format.JPEG and seen.stamps[path].size <= _MOST_THUMBNAIL_BYTES:
+        from dedupd.index.imaging.jpeg_scans import is_plain_and_within  # it loads NumPy
+
+        if not is_plain_and_within(read_note(path), LONGEST_THUMBNAIL_SIDE):
+            return None
+    elif format is not None:
+        return None
+    return Proof("thumbnail", path, original, seen)
 
 
 def of_added_file(

@@ -38,11 +38,11 @@ def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
     folder, name = os.path.split(picture)
     said = _said_by(folder, files).facts
     spellings = said.get(folded(name), {})
-    own = spellings.get(name, ())
+    own = list(spellings.get(name, ()))
     # Another spelling is this picture's, unless it is the name of another one.
-    for other, facts in () if own else spellings.items():
-        if not _is_another_file(os.path.join(folder, other), picture):
-            own = facts
+    for other, facts in spellings.items():
+        if other != name and not _is_another_file(os.path.join(folder, other), picture):
+            own += facts
     return (*own, *said.get(EVERY_PICTURE, {}).get(EVERY_PICTURE, ()))
 
 
@@ -75,7 +75,9 @@ def pictures_covering(path: str) -> list[str] | None:
     by_folded, covering = {folded(each): each for each in present}, list[str]()
     for picture in (picture for picture, facts in parsed.said.items() if facts):
         if picture == EVERY_PICTURE:
-            covering += [each for each in present if suffix_of(each) in MEDIA_SUFFIXES]
+            if not (media := [each for each in present if suffix_of(each) in MEDIA_SUFFIXES]):
+                return None  # they may be in another part of the export
+            covering += media
         elif blob.exists(os.path.join(folder, picture)) and "/" not in picture:
             covering.append(picture)
         elif folded(picture) in by_folded:

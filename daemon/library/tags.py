@@ -20,6 +20,9 @@ _BOOKKEEPING = re.compile(
     r")",
     re.IGNORECASE,
 )
+_OF_A_DOWNLOAD = re.compile(
+    r"user\.xdg\.(?:origin|referrer)\.url|.*kMDItem(?:WhereFroms|Downloaded).*"
+)
 _NO_TAGS: Tags = frozenset()  # one for all files, since each empty set takes 200 bytes
 
 
@@ -29,6 +32,11 @@ def personal(attributes: Iterable[tuple[str, bytes]]) -> Tags:
         for name, value in attributes
         if name.startswith(USER) and not _BOOKKEEPING.fullmatch(name)
     )
+
+
+def is_of_a_download(name: str) -> bool:
+    """Where an archive came from says nothing of the pictures in it."""
+    return bool(_OF_A_DOWNLOAD.fullmatch(name))
 
 
 def tags_of(path: str) -> Tags:

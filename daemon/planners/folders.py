@@ -14,7 +14,7 @@ from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within, is_within_any, relative, walk
 from dedupd.index.comparison import Kind
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import DedupdError
 
 # How many files may differ, for each file that two folders share, if they are to be called the
 # same. Folders above several such pairs must be closer, or else the pairs say more.
@@ -151,10 +151,8 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
     folders = {step for each in set(map(os.path.dirname, going)) for step in below(each, "/")}
     emptied = []
     for folder in sorted(folders - fixed - gaining, reverse=True):
-        with suppress(OSError, ChangedError), os.scandir(folder) as listing:
-            if is_within_any(folder, roots) and all(
-                i.path in going or proving.of_leftovers(i, going) is not None for i in listing
-            ):
+        with suppress(OSError, DedupdError):
+            if is_within_any(folder, roots) and proving.of_leftovers(folder, going) is not None:
                 going.add(folder)
                 emptied.append(folder)
     return tuple(emptied)

@@ -187,7 +187,7 @@ def _events_of(intent: Intent) -> list[Event]:
     if intent.action is Action.RESTORE:
         reason = {"reason": intent.reason} if intent.reason else {}
         return [
-            event("restored", target, id=held.id, by=by, **reason)
+            event("restored", target, id=held.id, by=by, sha256=part.digest.hex(), **reason)
             | ({"origin": part.path} if target != part.path else {})
             for part, target in zip(held.parts, intent.targets, strict=True)
         ]

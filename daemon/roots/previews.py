@@ -5,10 +5,11 @@ A word such as "cache" in a folder's name says nothing.
 
 import os
 import re
+from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 
-from dedupd.daemon.roots.companion_names import folded
+from dedupd.daemon.roots.companion_names import folded, rank_of
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
@@ -74,7 +75,14 @@ def is_a_desktops(path: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _media_in(folder: str) -> dict[str, str]:
+    """By stem. A still stands for its RAW file and its clip, but of two stills neither is known."""
+    by_stem = defaultdict(list)
     with suppress(OSError):
-        media = (name for name in sorted(blob.listdir(folder)) if suffix_of(name) in MEDIA_SUFFIXES)
-        return {folded(os.path.splitext(name)[0]): f"{folder}/{name}" for name in media}
-    return {}
+        for name in (each for each in blob.listdir(folder) if suffix_of(each) in MEDIA_SUFFIXES):
+            by_stem[folded(os.path.splitext(name)[0])].append(f"{folder}/{name}")
+    in_order = {stem: sorted(paths, key=rank_of) for stem, paths in by_stem.items()}
+    return {
+        stem: first
+        for stem, (first, *others) in in_order.items()
+        if not others or rank_of(first) < rank_of(others[0])
+    }

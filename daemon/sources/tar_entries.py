@@ -15,6 +15,7 @@ from typing import IO
 from dedupd.index.errors import UnreadableError
 
 MOST_HEADER_BYTES = 1 << 20  # of one member's long name and list of attributes
+_MOST_PADDING_BYTES = 4 << 20  # tar fills up its last record, which for a tape is this large
 _TOO_LONG = "a member's headers are past the limit of 1 MB"
 _LONG_NAMES = {tarfile.GNUTYPE_LONGNAME: "path", tarfile.GNUTYPE_LONGLINK: "linkpath"}
 _FOR_ALL, _FOR_THE_NEXT = b"g", (b"x", b"X")  # the two kinds of list in the pax format
@@ -82,6 +83,8 @@ def entries(
         admit(file.tell())
         if rest.strip(b"\0"):
             raise UnreadableError("it has more data after its last member")
+    if file.tell() - at > (_MOST_PADDING_BYTES if at else tarfile.RECORDSIZE):
+        raise UnreadableError("a long part of it is blank, as after a failed copy or download")
 
 
 def _read(file: IO[bytes], at: int, size: int) -> bytes:

@@ -86,6 +86,7 @@ class StateFolder:
             self.roots.start_afresh()
             self.recalled.read(self.log)
             meta.put(b"roots reset", b"1")
+        self.recalled.log_earlier_merges(self.log)
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )

@@ -5,13 +5,47 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from dedupd.daemon.event_log import EventLog
+from dedupd.daemon.event_log import Event, EventLog, event
 from dedupd.daemon.gate import merged_facts
+from dedupd.index.errors import ChangedError
+from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Mark
 from dedupd.index.storage.catalog import path_key
 from dedupd.index.storage.store import Store
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
+_LOGGED = b"merges are logged"
+
+
+class _History:
+    """The marks and the merges that are still in force at the end of the log."""
+
+    def __init__(self) -> None:
+        self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
+        self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
+        self._paths: dict[str, set[str]] = defaultdict(set)  # that each digest has been at
+
+    def follow(self, event: Event) -> None:
+        name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
+        if name == "marked" or (name == "restored" and event.get("by") == "user"):
+            mark = Mark.KEPT if name == "marked" else Mark.RESTORED
+            self.marks[path] = self.marks.get(path, (mark, ""))[0] | mark, digest
+            self._paths[digest].add(path)
+        elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
+            self.merges[path].append(merged)
+            self._paths[str(merged.get("digest"))].add(path.removesuffix(".xmp"))
+        elif name == "removed" and self.merges.get(path):
+            self.merges[path].pop()
+        if name in ("marked", "unmarked", "quarantined"):
+            earlier = self._paths[digest] if digest else ()
+            for each in (path, *(former for former in earlier if not os.path.lexists(former))):
+                self.merges.pop(each + ".xmp", 0) if name == "marked" else self.marks.pop(each, 0)
+
+
+def _has(path: str, digest: str) -> bool:
+    with suppress(OSError, ChangedError):
+        return digest_of(path)[0].hex() == digest
+    return False
 
 
 class Recalled:
@@ -21,31 +55,27 @@ class Recalled:
         self._store, self._meta = store, store.table("meta")
 
     def read(self, log: EventLog) -> None:
-        marks: dict[str, Mark] = defaultdict(lambda: Mark(0))
-        digests: dict[str, str] = {}
-        merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, the oldest first
-        for event in log.read():
-            name, path = event["event"], event["path"]
-            if name == "marked":
-                marks[path] |= Mark.KEPT
-                digests[path] = str(event.get("sha256", ""))
-                merges.pop(path + ".xmp", None)
-            elif name == "restored" and event.get("by") == "user":
-                marks[path] |= Mark.RESTORED
-            elif name in ("unmarked", "quarantined"):
-                marks.pop(path, None)
-            elif name == "added" and isinstance(event.get("merged"), dict):
-                merges[path].append(event["merged"])
-            elif name == "removed" and merges.get(path):
-                merges[path].pop()
+        history = _History()
+        for each in log.read():
+            history.follow(each)
         with self._store.writing():
-            for path, mark in marks.items():
+            for path, (mark, digest) in history.marks.items():
                 self._meta.put(_BY_PATH + path_key(path), bytes([mark]))
-                if digests.get(path) and not os.path.lexists(path):
-                    self._meta.put(_BY_CONTENT + digests[path][:64].encode(), bytes([mark]))
-            for sidecar, fields in ((s, each) for s in merges for each in merges[s]):
-                with suppress(LookupError, ValueError):  # a line that was edited by hand
-                    merged_facts.remember(self._store, sidecar, fields)
+                if digest and not _has(path, digest):
+                    self._meta.put(_BY_CONTENT + digest[:64].encode(), bytes([mark]))
+            for sidecar, merges in history.merges.items():
+                for fields in merges:
+                    with suppress(LookupError, ValueError):  # a line that was edited by hand
+                        merged_facts.remember(self._store, sidecar, fields)
+            self._meta.put(_LOGGED, b"1")
+
+    def log_earlier_merges(self, log: EventLog) -> None:
+        """Release 0.3 kept what it had merged in the index alone."""
+        if not self._meta.get(_LOGGED):
+            merges = merged_facts.all_fields(self._store)
+            events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
+            log.append(events, sync=True)
+            self._meta.put(_LOGGED, b"1")
 
     def marks_of(self, path: str) -> Mark:
         """They are given only once, so that they do not outlive a later `keep --undo`."""

@@ -15,6 +15,12 @@ def is_within_any(path: str, folders: Iterable[str]) -> bool:
     return any(is_within(path, folder) for folder in folders)
 
 
+def outermost(paths: Iterable[str]) -> tuple[str, ...]:
+    """In order, without those that are within another."""
+    unique = dict.fromkeys(paths)
+    return tuple(path for path in unique if not is_within_any(path, unique.keys() - {path}))
+
+
 def relative(path: str, folder: str) -> str:
     return path[len(folder.rstrip("/")) + 1 :]
 

@@ -42,7 +42,7 @@ def difference(
     With `whole_blocks`, a run counts as blank only if it begins and ends where a disk's blocks do.
     """
     found, edges = Difference(is_cut=ours.size < theirs.size), np.array(coded, np.int64).ravel()
-    size = min(ours.size, theirs.size)
+    size, blanks = min(ours.size, theirs.size), _BlankRuns(ours)
     found.equal = sum(max(0, min(end, size) - start) for start, end in coded)
     for at in range(0, size, CHUNK_BYTES):
         length = min(CHUNK_BYTES, size - at)
@@ -51,7 +51,8 @@ def difference(
             continue
         places = at + np.flatnonzero(np.frombuffer(a, np.uint8) != np.frombuffer(b, np.uint8))
         is_coded = _is_within(edges, places)
-        is_blank = _is_within(_blank_edges(ours, at, whole_blocks), places)
+        lost = [run for run in blanks.near(at) if not whole_blocks or _is_lost(run, ours, theirs)]
+        is_blank = _is_within(np.array(lost, np.int64).ravel(), places)
         changed = places[is_coded & ~is_blank]
         found.equal -= int(is_coded.sum())
         found.blank += int(is_blank.sum())
@@ -71,17 +72,43 @@ def _is_within(edges: NDArray[np.int64], places: NDArray[np.intp]) -> NDArray[np
     return within
 
 
-def _blank_edges(pieces: Pieces, at: int, whole_blocks: bool) -> NDArray[np.int64]:
-    """Of the chunk that begins `at`. It looks a block further each way, for runs that go on."""
-    first = max(0, at - BLOCK_BYTES)
-    data = pieces.read(first, at - first + CHUNK_BYTES + BLOCK_BYTES)
-    runs = [found.span() for found in _BLANK_RUN.finditer(data)]
-    if whole_blocks:  # no program blanks a header, so a run at the very start may end anywhere
-        ends = (pieces.place_of(first + each) for run in runs for each in run)
-        runs = [
-            run
-            for run, start, end in zip(runs, ends, ends, strict=True)
-            if -start % BLOCK_BYTES <= _EDGE_BYTES
-            and (end % BLOCK_BYTES <= _EDGE_BYTES or run[1] == len(data) or not start)
-        ]
-    return first + np.array(runs, np.int64).ravel()
+class _BlankRuns:
+    """Finds each run from its true start to its true end, however many chunks it covers."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self._pieces, self._last = pieces, (0, 0)
+
+    def near(self, at: int) -> list[Span]:
+        """Those that touch the chunk which begins `at`. Ask for the chunks in order."""
+        first = max(0, at - SECTOR_BYTES)
+        data, runs = self._pieces.read(first, at - first + CHUNK_BYTES + SECTOR_BYTES), []
+        for found in _BLANK_RUN.finditer(data):
+            start, end, byte = first + found.start(), first + found.end(), found[0][:1]
+            if start >= self._last[1] or end <= self._last[0]:
+                start = start if found.start() else self._back_from(start, byte)
+                self._last = start, end if found.end() < len(data) else self._on_from(end, byte)
+            runs.append(self._last)
+        return runs
+
+    def _back_from(self, at: int, byte: bytes) -> int:
+        for end in range(at, 0, -CHUNK_BYTES):
+            start = max(0, end - CHUNK_BYTES)
+            if rest := self._pieces.read(start, end - start).rstrip(byte):
+                return start + len(rest)
+        return 0
+
+    def _on_from(self, at: int, byte: bytes) -> int:
+        for start in range(at, self._pieces.size, CHUNK_BYTES):
+            chunk = self._pieces.read(start, CHUNK_BYTES)
+            if rest := chunk.lstrip(byte):
+                return start + len(chunk) - len(rest)
+        return self._pieces.size
+
+
+def _is_lost(run: Span, ours: Pieces, theirs: Pieces) -> bool:
+    """Whether it follows a disk's blocks, and the other file has data right where it begins."""
+    start, end = map(ours.place_of, run)
+    # No program blanks a header, so a run at the very start may end anywhere.
+    ends_with_a_block = end % BLOCK_BYTES <= _EDGE_BYTES or run[1] == ours.size or not start
+    has_data = ours.read(run[0], BLOCK_BYTES) != theirs.read(run[0], BLOCK_BYTES)
+    return -start % BLOCK_BYTES <= _EDGE_BYTES and ends_with_a_block and has_data

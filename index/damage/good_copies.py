@@ -29,6 +29,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.dates.headers import header_of
 from dedupd.index.metadata.model.contents import APPENDED
+from dedupd.index.metadata.model.turns import turn_by_tags
 from dedupd.index.metadata.read.file_contents import contents_of
 from dedupd.index.verify.compare import pixel_digest
 
@@ -223,11 +224,12 @@ def _adds(damaged: _File, good: _File, found: Difference) -> str | None:
         return None
     with suppress(UnreadableError), decoding():
         ours, theirs = damaged.source(), good.source()
-        if _how_it_is_shown(ours) == _how_it_is_shown(theirs):
-            contents = contents_of(ours)
+        contents, of_good = contents_of(ours), contents_of(theirs)
+        is_shown_alike = _how_it_is_shown(ours) == _how_it_is_shown(theirs)
+        if is_shown_alike and not turn_by_tags(contents, of_good):
             if damaged.format is Format.JPEG:  # all that follows its tags has been compared
                 contents.others = [each for each in contents.others if each[0] != APPENDED]
-            return facts.surplus_of(contents, contents_of(theirs))
+            return facts.surplus_of(contents, of_good)
     return None
 
 

@@ -1,5 +1,6 @@
 """Look for damage in a video: in what its container promises, and by decoding it."""
 
+from collections import Counter
 from typing import BinaryIO
 
 from dedupd.index.comparison import Side
@@ -17,6 +18,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _RIFF_SLACK_BYTES = 16  # some cameras count the header, or the padding, twice
 # The first frames of a trimmed video may refer to frames that were cut away.
 _SETTLING_FRAMES = 16
+_MOST_BROKEN_SOUND_PACKETS = 2  # a recording may begin and end in the middle of one
 _MOST_SKIPPED_BYTES = 2048  # FFmpeg passes over a broken part of a Matroska file in silence
 _STRICTLY = {"err_detect": "explode", "skip_loop_filter": "all", "max_pixels": str(MAX_PIXELS)}
 
@@ -67,11 +69,16 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
     with opened_movie(video, limits) as movie:
         decoder, settled_at, number = movie.picture.codec_context, None, 0
         decoder.options = _STRICTLY | decoder.options
-        is_matroska = movie.container is Container.MATROSKA
+        is_matroska, broken_sounds = movie.container is Container.MATROSKA, Counter[int]()
         for packet in movie.demuxer.demux():
             if is_matroska and packet.pos:
                 is_odd |= bool(end) and packet.pos - end > _MOST_SKIPPED_BYTES
                 end = packet.pos + packet.size
+            if packet.stream.type == "audio" and packet.stream.codec_context:
+                try:
+                    packet.decode()
+                except av.FFmpegError:
+                    broken_sounds[packet.stream.index] += 1
             if packet.stream is not movie.picture:
                 continue
             if settled_at is None and packet.is_keyframe:
@@ -86,6 +93,7 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
             number += 1
         # Its table of key frames may follow the last one, and grows with the video.
         is_odd |= is_matroska and movie.size - end > _MOST_SKIPPED_BYTES + movie.size // 100
+        is_odd |= max(broken_sounds.values(), default=0) > _MOST_BROKEN_SOUND_PACKETS
     if is_odd or not frames:
         raise UnreadableError("some of its frames cannot be decoded")
     return False

@@ -86,6 +86,13 @@ def frame_of(segments: Iterable[Part]) -> Frame:
     return Frame()
 
 
+def is_plain_and_within(data: bytes, longest_side: int) -> bool:
+    """Whether it is no larger than that, and has no Exif, XMP or IPTC."""
+    segments = list(containers.jpeg_segments(data))
+    frame, has_tags = frame_of(segments), any(part.name in ("E1", "ED") for part in segments)
+    return 0 < max(frame.width, frame.height) <= longest_side and not has_tags
+
+
 def huffman_tables(segments: Iterable[Part]) -> Iterator[tuple[int, bytes, bytes]]:
     """Each one's class and number, how many codes it has of each length, and their symbols."""
     for body in (part.body for part in segments if part.name == "C4"):

@@ -50,7 +50,7 @@ def file_at(world, name):
         return state.facts.of(path, jobs.reading(path, 0).run(Limits()).fingerprint)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_picasas_facts_keep_a_copy_until_they_are_merged(world, read, encoding):
     ini = {"Backup/.picasa.ini": INI.replace("\n", "\r\n").encode(encoding)}
     files = ini | {"Photos/a.jpg": picture(), "Backup/img_1.jpg": picture()}

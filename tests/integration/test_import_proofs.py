@@ -18,6 +18,7 @@ from dedupd.daemon.policy.objections import RefusedError
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 GOOD = whole("jpg")
+SAFE = "It is safe to wipe"
 
 
 def take(world, *sources, **more):
@@ -222,3 +223,87 @@ def test_merged_facts_outlive_the_index(world):
     assert "has lost what a merge wrote" in world.cli("check", code=1).out
     world.cli("check", "--repair")
     assert b"beach" in visible(world.root)["Photos/a.jpg.xmp"]
+
+
+def library_says(world, words):
+    return any(words.encode() in data for data in visible(world.root).values())
+
+
+def take_while(world, monkeypatch, source, happening):
+    monkeypatch.setattr(console, "can_ask", lambda: True)
+    monkeypatch.setattr(console, "asked", lambda _: bool(happening()))
+    return world.cli("import", source, "--to", world.root).out
+
+
+def test_an_archive_that_arrives_during_an_import_is_not_safe_to_wipe(world, monkeypatch):
+    """The next part of a Takeout finishes downloading. A loose picture would be listed."""
+    card = drive(world, {}, {"takeout-001.zip": zipped({"a.jpg": picture(0)})})
+    second = zipped({"b.jpg": picture(1)})
+    said = take_while(world, monkeypatch, card, lambda: put(card / "takeout-002.zip", second))
+    assert picture(1) in visible(world.root).values() or SAFE not in said
+
+
+def test_an_archive_that_is_rewritten_during_an_import_is_not_safe_to_wipe(world, monkeypatch):
+    """A nightly backup replaces an archive of which the library had everything."""
+    known = {"b.jpg": picture(1)}
+    card = drive(world, known, {"a.jpg": picture(0), "phone.zip": zipped(known)})
+    grown = zipped(known | {"c.jpg": picture(2)})
+    said = take_while(world, monkeypatch, card, lambda: put(card / "phone.zip", grown))
+    assert picture(2) in visible(world.root).values() or SAFE not in said
+
+
+def test_an_album_whose_pictures_are_in_another_part_is_not_carried_over(world):
+    """The parts of a Takeout are imported and deleted one at a time."""
+    album, year = "Takeout/Google Photos/Oma_s 80th", "Takeout/Google Photos/Photos from 2014"
+    first = {f"{album}/metadata.json": b'{"title": "Oma turns 80"}', f"{year}/a.jpg": picture()}
+    said = take(world, put(world.base / "takeout-20240101T120000Z-001.zip", zipped(first))).out
+    assert library_says(world, "Oma turns 80") or SAFE not in said
+
+
+def test_a_comment_on_a_folder_of_the_source_is_not_safe_to_wipe(world):
+    """The same folder in a tar archive is listed for it."""
+    card = drive(world, {}, {"1974/a.jpg": picture()})
+    os.setxattr(card / "1974", "user.xdg.comment", b"Oma's last summer at the lake")
+    said = take(world, card).out
+    assert "user.xdg.comment" in os.listxattr(world.root / "1974") or SAFE not in said
+
+
+def test_a_caption_in_another_code_page_is_not_written_as_nonsense(world):
+    notes = "[a.jpg]\ncaption=Бабушка\n".encode("cp1251")
+    said = take(world, drive(world, {}, {"a.jpg": picture(), "Picasa.ini": notes})).out
+    assert not library_says(world, "Áàáóøêà")
+    assert library_says(world, "Бабушка") or SAFE not in said
+
+
+@pytest.mark.parametrize("second", ["a.jpg", "A.JPG"])
+def test_a_picture_with_two_sections_in_picasas_notes_loses_neither(world, second):
+    notes = f"[a.jpg]\nkeywords=Oma\n[{second}]\nkeywords=Opa\n".encode()
+    said = take(world, drive(world, {}, {"a.jpg": picture(), ".picasa.ini": notes})).out
+    assert (library_says(world, "Oma") and library_says(world, "Opa")) or SAFE not in said
+
+
+def test_a_compressed_archive_of_only_zeros_is_unreadable(world):
+    """As a failed download or copy leaves it. A zip archive or a picture of zeros is listed."""
+    card = drive(world, {}, {"a.jpg": picture(), "takeout-002.tgz": bytes(1 << 20)})
+    assert SAFE not in take(world, card).out
+
+
+def test_an_empty_source_is_never_safe_even_inside_another_source(world):
+    card = drive(world, {"a.jpg": picture()}, {"a.jpg": picture()})
+    (unmounted := card / "second disk").mkdir()
+    world.cli("missing", unmounted, code=1)
+    world.cli("missing", card, unmounted, code=1)
+
+
+def test_a_folders_comment_counts_as_kept_if_the_librarys_folder_has_it_too(world):
+    card = drive(world, {"Oma/a.jpg": picture()}, {"1974/a.jpg": picture()})
+    for folder in (card / "1974", world.root / "Oma"):
+        os.setxattr(folder, "user.xdg.comment", b"At the lake")
+    assert not world.json("missing", card)
+
+
+@pytest.mark.parametrize(("name", "left"), [("user.xdg.origin.url", 0), ("user.xdg.comment", 1)])
+def test_an_archives_own_attributes_are_facts_but_for_where_it_came_from(world, name, left):
+    card = drive(world, {"a.jpg": picture()}, {"a.zip": zipped({"a.jpg": picture()})})
+    os.setxattr(card / "a.zip", name, b"words")
+    assert len(world.json("missing", card, code=left)) == left

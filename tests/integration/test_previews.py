@@ -3,6 +3,7 @@
 import pytest
 from archives import tarred, zipped
 from commands import drive, lacks
+from harm import whole
 from pictures import decode, encode, photo, put
 from tagged import picture, sidecar
 from world import visible
@@ -104,3 +105,49 @@ def test_clean_leaves_a_folder_with_the_last_thumbnail_of_a_picture(world):
     world.once()
     world.cli("clean", "--yes")
     assert set(visible(world.root)) == {"Photos/a.jpg", orphan}
+
+
+THUMBNAIL = encode(decode(ORIGINAL).resize((240, 180)))
+
+
+def test_a_still_keeps_its_thumbnail_although_a_clip_has_its_stem(world):
+    """The still is cut short, so the thumbnail is the only whole view of it."""
+    files = {
+        "a.photolibrary/Masters/1/IMG_1.jpg": ORIGINAL[:9000],
+        "a.photolibrary/Masters/1/IMG_1.mp4": whole("mp4"),
+        "a.photolibrary/Thumbnails/1/IMG_1.jpg": THUMBNAIL,
+    }
+    card = drive(world, {}, files)
+    assert THUMBNAIL in imported(world, card)[0]
+
+
+def test_clean_does_not_take_a_large_other_picture_for_a_thumbnail(world):
+    """It is left from an earlier file of that name. `missing` would list it."""
+    preview = "Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_XL.jpg"
+    drive(world, {"Photos/a.jpg": picture(1), "Backup/a.jpg": picture(1), preview: ORIGINAL}, {})
+    world.cli("clean", "--yes")
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert ORIGINAL in [path.read_bytes() for path in world.root.rglob("*") if path.is_file()]
+
+
+def test_one_import_settles_the_thumbnail_of_a_raw_file_beside_a_jpeg(world):
+    thumbnail = encode(decode(ORIGINAL).crop((40, 40, 140, 140)))
+    files = {"a.jpg": ORIGINAL, "a.dng": whole("dng")}
+    card = drive(world, {}, files | {"@eaDir/a.dng/SYNOPHOTO_THUMB_M.jpg": thumbnail})
+    assert imported(world, card) == ({*files.values()}, True)
+
+
+def test_the_preview_of_a_private_raw_file_is_private(world):
+    """Or `--include system` puts the hidden picture into the library."""
+    preview = "@eaDir/a.dng/SYNOPHOTO_THUMB_XL.jpg"
+    files = {"a.jpg": ORIGINAL, "a.dng": whole("dng"), ".picasa.ini": b"[a.jpg]\nhidden=yes\n"}
+    large = encode(decode(ORIGINAL).resize((640, 480)))
+    found = lacks(world, drive(world, {}, files | {preview: large}))
+    assert (found["a.dng"], found[preview]) == ("private", "private")
+
+
+def test_an_emptied_folder_goes_with_the_small_thumbnails_of_a_nas(world):
+    files = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], ORIGINAL)
+    drive(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": THUMBNAIL}, {})
+    world.cli("clean", "--yes")
+    assert not (world.root / "Backup").exists()

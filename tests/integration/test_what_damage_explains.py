@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from commands import drive, lacks, merged, purged
 from harm import flipped, foreign_block, lost_block, rewrite, rot, whole
+from movies import movie
 from pictures import encode, photo
-from PIL import Image, ImageCms, ImageDraw
+from PIL import ExifTags, Image, ImageCms, ImageDraw
 from tagged import picture, sidecar
 from world import visible
 
@@ -199,3 +200,57 @@ def test_a_cameras_time_shows_which_picture_it_was(world):
     good = picture(0, taken="2014:05:04 10:11:12")
     after = merged(world, {"Photos/Rome.jpg": good[:-9000], "Backup/IMG_1.jpg": good})
     assert after == {"Photos/Rome.jpg": good}
+
+
+def scanned_page(has_shadow):
+    """A page of A4 at 150 dpi, whose lower part is white, but for the scanner's dark edge."""
+    page = Image.new("RGB", (1240, 1754), "white")
+    page.paste(photo(0, (900, 600)), (170, 150))
+    if has_shadow:
+        page.paste(photo(1, (1240, 24)).point(lambda level: level // 4), (0, 1730))
+    return encode(page, "TIFF")
+
+
+def test_a_scan_whose_edge_was_painted_white_is_not_healed_back(world):
+    retouched = scanned_page(has_shadow=False)
+    merged(world, {"Photos/a.tif": retouched, "Backup/a.tif": scanned_page(has_shadow=True)})
+    world.cli("purge", "--older-than", "0", "--yes")
+    is_left = any(path.read_bytes() == retouched for path in world.root.rglob("*.tif"))
+    assert is_left, [event["reason"] for event in world.events("quarantined")]
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return encode(photo(1), exif=exif, quality=95)
+
+
+def test_healing_keeps_the_rotation_that_the_owner_gave(world):
+    """Of two whole files, the merge writes it into the keeper's sidecar."""
+    upright = turned(6)[:-3000]
+    after = merged(world, {"Photos/a.jpg": upright, "Backup/a.jpg": turned(1)})
+    is_kept = upright in after.values() or b"Orientation" in after.get("Photos/a.jpg.xmp", b"")
+    assert is_kept, (list(after), f"purged: {purged(world)}")
+
+
+def test_a_video_whose_sound_does_not_decode_is_no_good_copy(world):
+    path = world.base / "whole.mp4"
+    options = {"movflags": "faststart"}
+    with av.open(io.BytesIO(movie())) as source, av.open(str(path), "w", options=options) as out:
+        streams = [out.add_stream_from_template(each) for each in source.streams]
+        for packet in (each for each in source.demux() if each.size):
+            packet.stream = streams[packet.stream.index]
+            out.mux(packet)
+    broken = bytearray(whole := path.read_bytes())
+    with av.open(str(path)) as source:
+        for packet in source.demux(audio=0):
+            if packet.size and packet.pos > len(whole) * 3 // 4:
+                broken[packet.pos : packet.pos + packet.size] = random.Random(1).randbytes(
+                    packet.size
+                )
+    with pytest.raises(av.FFmpegError), av.open(io.BytesIO(broken)) as source:
+        list(source.decode(audio=0))
+    world.put("Photos/a.mp4", whole[: len(whole) * 6 // 10])
+    world.put("Backup/a.mp4", bytes(broken))
+    world.once()
+    assert not any(row["good_copy"] for row in world.json("damaged", "--scrub", code=1))

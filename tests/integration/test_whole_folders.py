@@ -4,6 +4,7 @@ import os
 import stat
 
 import pytest
+from commands import drive
 from tagged import picture
 from world import QUARANTINE, visible
 
@@ -67,12 +68,12 @@ def test_emptied_folders_go_and_come_back_with_their_litter_and_attributes(world
     litter = {"Backup/.DS_Store": b"view", "Backup/a/@eaDir/0.jpg/SYNOPHOTO_THUMB_M.jpg": b"small"}
     indexed(world, files := pictures("Photos", [0]) | pictures("Backup/a", [0]) | litter)
     (folder := world.root / "Backup/a").chmod(0o2750)
-    os.setxattr(folder, "user.tag", b"red")
+    os.setxattr(folder, "user.DOSATTRIB", b"red")
     assert "Removed 2 empty folders" in world.cli("clean", "--yes").out
     assert not (world.root / "Backup").exists() and not world.findings()
     world.cli("undo", "--yes")
     assert visible(world.root) == files
-    assert (stat.S_IMODE(folder.stat().st_mode), os.getxattr(folder, "user.tag")) == (
+    assert (stat.S_IMODE(folder.stat().st_mode), os.getxattr(folder, "user.DOSATTRIB")) == (
         0o2750,
         b"red",
     )
@@ -127,3 +128,10 @@ def test_forget_takes_several_roots_and_forgets_none_if_one_is_wrong(world):
     world.cli("forget", *roots[:2])
     with world.open_state() as state:
         assert [root.path for root in state.roots.remembered()] == [str(roots[2])]
+
+
+def test_clean_leaves_a_folder_that_has_a_comment(world):
+    drive(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture()}, {})
+    os.setxattr(world.root / "Backup", "user.xdg.comment", b"Oma's last summer at the lake")
+    world.cli("clean", "--yes")
+    assert (world.root / "Backup").exists()

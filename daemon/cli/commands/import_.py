@@ -26,6 +26,7 @@ from dedupd.daemon.system.durable import NO_ROOM
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import blob
+from dedupd.index.damage.health import is_damaged
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 from dedupd.index.records import NOT_WHOLE, Mark
@@ -121,7 +122,8 @@ def _notes(
     new = [file for file in chosen.new if blob.true_path(file.path) in copied]
     for file in new:
         if file.fingerprint.traits & NOT_WHOLE:
-            yield f"{blob.true_path(file.path)} is damaged, and will be copied as it is."
+            state = "is damaged" if is_damaged(file.fingerprint) else "cannot be decoded"
+            yield f"{blob.true_path(file.path)} {state}, and will be copied as it is."
     for path, error in chosen.failed.items():
         yield f"{blob.true_path(path)} cannot be copied: {text.cause(error)}"
     if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):

@@ -17,7 +17,6 @@ from dedupd.daemon.consolidate.verdict import verdict_on
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.sources.mounted import Mounted
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
@@ -48,7 +47,7 @@ def sources_of(names: list[str]) -> tuple[str, ...]:
     for path, name in named.items():
         if not name or not (os.path.isdir(path) or os.path.isfile(path)):
             raise DedupdError(f"{name!r} is not a folder or an archive; check the name")
-    return tuple(path for path in named if not is_within_any(path, named.keys() - {path}))
+    return tuple(named)
 
 
 @contextmanager

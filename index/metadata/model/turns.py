@@ -23,9 +23,14 @@ def is_turned_by_its_tag(ours: Contents, theirs: Contents, turn: int) -> bool:
 
     A copy with no tag has only lost it, and says nothing.
     """
-    if not turn or not (ours.has_orientation_tag or ours.own_orientation not in (None, 1)):
-        return False
+    return bool(turn) and turn == turn_by_tags(ours, theirs)
+
+
+def turn_by_tags(ours: Contents, theirs: Contents) -> int:
+    """The turn from theirs to ours as they are shown, if their pixels are stored alike."""
+    if not (ours.has_orientation_tag or ours.own_orientation not in (None, 1)):
+        return 0
     our_turn, their_turn = (
         FROM_EXIF.get(each.own_orientation or each.orientation, 0) for each in (ours, theirs)
     )
-    return compose(our_turn, undo(turn), undo(their_turn)) == 0
+    return compose(undo(their_turn), our_turn)

@@ -4,6 +4,7 @@ These are Picasa's `.picasa.ini`, the CSV files of an iCloud export, and the `me
 an album in a Google Takeout.
 """
 
+import codecs
 import csv
 import io
 import os
@@ -32,6 +33,7 @@ _PICASA_BOOKKEEPING = re.compile(
     r"|.*_lh|token|date|category|p2category|link|name"
 )
 _PICASA_FACE = re.compile(r"rect64\(([0-9a-f]{1,16})\),([0-9a-f]+)", re.I)
+_UNDECODED = re.compile("[\\udc80-\\udcff]")
 _PICASA_NOBODY = "f" * 16  # a face that it found, and that nobody has named
 _ICLOUD_COLUMNS = {"imgname", "favorite", "hidden", "deleted", "originalcreationdate"}
 _ICLOUD_BOOKKEEPING = {"filechecksum", "viewcount", "importdate"}
@@ -96,34 +98,49 @@ def _read(name: str, data: bytes) -> FolderFile:
 
 
 def _text(data: bytes) -> str:
-    try:
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "surrogateescape")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", "surrogateescape")
 
 
 def _picasa(text: str) -> FolderFile:
     """Picasa repeats sections and keys, which `configparser` would refuse or drop."""
     found, section = FolderFile(), ""
-    sections: dict[str, dict[str, str]] = defaultdict(dict)
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for line in filter(None, (each.strip() for each in re.split(r"[\r\n]", text))):
         key, is_pair, value = line.partition("=")
         if line.startswith("[") and line.endswith("]"):
             section = line[1:-1]
         elif is_pair and section:
-            sections[section][key.strip().lower()] = value.strip()
+            sections[section].append((key.strip().lower(), value.strip()))
         else:
             found.says_more = True
-    people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", {}).items()}
-    albums = {s.removeprefix(".album:"): keys.get("name", "") for s, keys in sections.items()}
+    people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", ())}
+    albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
     for section, keys in sections.items():
-        values = {k: v for k, v in keys.items() if v and not _PICASA_BOOKKEEPING.fullmatch(k)}
+        values = [
+            (k, v) for k, v in dict.fromkeys(keys) if v and not _PICASA_BOOKKEEPING.fullmatch(k)
+        ]
         if section == "Picasa" or section.startswith(".album:"):
             found.says_more |= bool(values)  # the description of the folder or of an album
         elif section not in ("encoding", "Contacts"):
-            for key, value in values.items():
-                found.said[section] += _picasa_facts(key, value, people, albums)
+            facts = [fact for pair in values for fact in _picasa_facts(*pair, people, albums)]
+            if facts:
+                found.said[_as_file_name(section)] += map(_if_readable, facts)
     return found
+
+
+def _as_file_name(name: str) -> str:
+    """Early versions of Picasa wrote Windows' code page. A wrong guess only finds no file."""
+    if not _UNDECODED.search(name):
+        return name
+    return name.encode(errors="surrogateescape").decode("cp1252", "surrogateescape")
+
+
+def _if_readable(fact: Listed) -> Listed:
+    words = fact.caption + fact.keyword + fact.album + (fact.face[0] if fact.face else "")
+    if _UNDECODED.search(words):
+        return Listed(uncarried=("words that are not saved as UTF-8", ascii(words)))
+    return fact
 
 
 def _picasa_facts(

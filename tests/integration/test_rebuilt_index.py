@@ -1,0 +1,79 @@
+"""What a new index gets back from the log: the owner's marks, and merged facts."""
+
+import shutil
+
+import pytest
+from commands import drive, merged, purged
+from tagged import picture, sidecar
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+def rebuilt(world):
+    shutil.rmtree(world.state / "index")
+    world.once()
+
+
+def test_facts_that_the_released_version_merged_outlive_the_index(world):
+    """Release 0.3 did not log them."""
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
+    assert purged(world)
+    (world.state / "events.jsonl").unlink()
+    with world.open_state() as state:
+        state.store.table("meta").delete(b"merges are logged")
+    world.put("Photos/a.jpg.xmp", sidecar("lake"))
+    assert "has lost what a merge wrote" in world.cli("check", code=1).out
+    rebuilt(world)
+    assert "has lost what a merge wrote" in world.cli("check", code=None).out
+
+
+def test_a_keyword_that_the_owner_took_out_stays_out_after_a_rebuild(world):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "wrong name")})
+    assert purged(world)
+    (world.root / "Photos").rename(world.root / "Album")
+    world.once()
+    world.put("Album/a.jpg.xmp", sidecar("lake"))
+    world.cli("keep", world.root / "Album/a.jpg")
+    world.cli("check")
+    rebuilt(world)
+    world.cli("check", "--repair", "--yes")
+    assert b"wrong name" not in visible(world.root)["Album/a.jpg.xmp"]
+
+
+def two_copies(world):
+    drive(world, dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], picture()), {})
+    return world.root / "Backup/a.jpg"
+
+
+def test_a_restored_file_whose_folder_was_renamed_stays_after_a_rebuild(world):
+    copy = two_copies(world)
+    world.cli("clean", "--yes")
+    world.cli("restore", copy)
+    copy.parent.rename(world.root / "Backup 2")
+    world.once()
+    assert "Backup 2/a.jpg" in world.cli("keep").out
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    assert set(visible(world.root)) == {"Photos/a.jpg", "Backup 2/a.jpg"}
+
+
+def test_a_mark_follows_its_file_although_another_picture_took_the_old_name(world):
+    world.cli("keep", copy := two_copies(world))
+    renamed = copy.rename(copy.with_name("b.jpg"))
+    world.once()
+    world.put("Backup/a.jpg", picture(1))
+    world.once()
+    assert [row["path"] for row in world.json("keep")] == [str(renamed)]
+    rebuilt(world)
+    assert str(renamed) in [row["path"] for row in world.json("keep")]
+
+
+def test_a_mark_that_was_lifted_does_not_come_back_on_every_copy(world):
+    world.cli("keep", copy := two_copies(world))
+    renamed = copy.rename(copy.with_name("b.jpg"))
+    world.once()
+    world.cli("keep", "--undo", renamed)
+    assert not world.json("keep")
+    rebuilt(world)
+    assert not world.json("keep")
