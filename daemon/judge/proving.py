@@ -176,7 +176,7 @@ def _of_nas_thumbnail(path: str, moved: Container[str]) -> Proof | None:
 
         if not is_plain_and_within(read_note(path), LONGEST_THUMBNAIL_SIDE):
             return None
-    elif format is not None:
+    elif format not in (None, Format.UNKNOWN):
         return None
     return Proof("thumbnail", path, original, seen)
 
