@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dedupd.daemon import event_log
+from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.event_log import EventLog
-from dedupd.daemon.judge.held_keepers import HeldKeepers
 from dedupd.daemon.policy.objections import NO_KEEPER
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.journal import Journal
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import RECORDS, Held, RecordError, quarantine_of
+from dedupd.daemon.quarantine.record import RECORDS, QuarantineRecord, RecordError, quarantine_of
 from dedupd.daemon.roots.exclusions import is_litter
 from dedupd.daemon.roots.registry import Roots, was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
@@ -41,7 +41,7 @@ def audit_of(state: StateFolder) -> "Audit":
     return Audit(
         catalog=state.catalog,
         held_table=state.held_table,
-        held_keepers=HeldKeepers(state.keepers, state.held_table),
+        held_keepers=HeldKeepers(state.context, state.held_table),
         roots=state.roots,
         mover=state.mover,
         log=state.log,
@@ -99,7 +99,7 @@ class Audit:
             else:
                 yield Finding(place, problem, CATCH_UP)
 
-    def quarantines(self, records: list[Held]) -> dict[str, str]:
+    def quarantines(self, records: list[QuarantineRecord]) -> dict[str, str]:
         """Each quarantine that is online, and its root."""
         found = {held.quarantine: held.root for held in records}
         for root in self.roots.remembered():
@@ -110,14 +110,14 @@ class Audit:
             place: root for place, root in found.items() if online(root) and os.path.isdir(place)
         }
 
-    def _strays(self, records: list[Held]) -> Iterator[Finding]:
+    def _strays(self, records: list[QuarantineRecord]) -> Iterator[Finding]:
         for folder in self.quarantines(records):
             for path in unrecorded_files(records, folder):
                 is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
                 what = "this record is not in the index" if is_record else "this file has no record"
                 yield Finding(path, what, REPAIR)
 
-    def _held(self, held: Held) -> Iterator[Finding]:
+    def _held(self, held: QuarantineRecord) -> Iterator[Finding]:
         restore = f"dedupd restore {shlex.quote(held.id)}"
         if not record_is_sound(held):
             yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
@@ -171,21 +171,21 @@ def _journal(journal: Journal) -> Iterator[Finding]:
         yield Finding(intent.held.lead.path, problem, "dedupd check")
 
 
-def unrecorded_files(records: list[Held], folder: str) -> Iterator[str]:
+def unrecorded_files(records: list[QuarantineRecord], folder: str) -> Iterator[str]:
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
     items = walk(folder, lambda item: is_litter(item.name, item.is_dir()))
     return (item.path for item in items if not item.is_dir() and item.path not in known)
 
 
-def record_is_sound(held: Held) -> bool:
+def record_is_sound(held: QuarantineRecord) -> bool:
     try:
         with open(held.record_path, "rb") as file:
-            return Held.unpack(file.read()).found_in(held.root, held.quarantine) == held
+            return QuarantineRecord.unpack(file.read()).found_in(held.root, held.quarantine) == held
     except (OSError, RecordError):
         return False
 
 
-def _log(log: EventLog, records: list[Held]) -> Iterator[Finding]:
+def _log(log: EventLog, records: list[QuarantineRecord]) -> Iterator[Finding]:
     damaged = 0
     moves = Counter[tuple[str, str]]()
     for line in log.lines():
@@ -202,7 +202,7 @@ def _log(log: EventLog, records: list[Held]) -> Iterator[Finding]:
         yield Finding(held.lead.path, "its move is not in the log", REPAIR)
 
 
-def unlogged(log: EventLog, records: list[Held]) -> list[Held]:
+def unlogged(log: EventLog, records: list[QuarantineRecord]) -> list[QuarantineRecord]:
     """But for moves so old that their part of the log has been rotated away."""
     oldest = next(log.read(), None) if os.path.exists(log.files()[0]) else None
     since = oldest["time"] if oldest else ""

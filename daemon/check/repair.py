@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from dedupd.daemon import event_log
 from dedupd.daemon.check.audit import Audit, record_is_sound, unlogged, unrecorded_files
+from dedupd.daemon.engine.plan import Plan, Restore, RestoreStray
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, Restore, RestoreStray
 from dedupd.daemon.quarantine.adoption import adopt
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover

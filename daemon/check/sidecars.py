@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from dedupd.daemon.check.audit import REPAIR, Finding
-from dedupd.daemon.gate import merged_facts
+from dedupd.daemon.engine import merged_facts
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.merged_facts import Record
+from dedupd.daemon.engine.merging import new_sidecar
+from dedupd.daemon.engine.notes import described, merge_job, read_note
+from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.merged_facts import Record
-from dedupd.daemon.gate.plan import Add, Plan
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.judge.notes import described, merge_job, read_note
-from dedupd.daemon.planners.merging import new_sidecar
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.system import text
 from dedupd.index.errors import StoreError
@@ -32,14 +32,14 @@ class Overwritten:
     step: Add | None = None
 
 
-def overwritten(keepers: KeeperSearch, run_all: RunAll) -> list[Overwritten]:
+def overwritten(context: Context, run_all: RunAll) -> list[Overwritten]:
     by_picture: dict[str, list[Record]] = defaultdict(list)
-    for record in merged_facts.records(keepers.catalog.store):
-        if keepers.roots.is_online(path := record.picture_now(keepers.catalog)):
+    for record in merged_facts.records(context.catalog.store):
+        if context.roots.is_online(path := record.picture_now(context.catalog)):
             by_picture[path].append(record)
     changed = sorted(path for path, each in by_picture.items() if not _is_as_written(path, each))
     found = []
-    for result in run_all(_examined(path, by_picture[path], keepers) for path in changed):
+    for result in run_all(_examined(path, by_picture[path], context) for path in changed):
         if isinstance(result, StoreError):
             raise result
         if isinstance(result, Overwritten):  # a picture that is gone has no sidecar to look after
@@ -64,9 +64,9 @@ def _is_as_written(picture: str, records: list[Record]) -> bool:
     return all(record.written == digest for record in records)
 
 
-def _examined(path: str, records: list[Record], keepers: KeeperSearch) -> Task[Overwritten | None]:
-    fingerprint = (yield from matching.side_of_file(keepers.catalog, path)).fingerprint
-    file = keepers.facts.of(path, fingerprint)
+def _examined(path: str, records: list[Record], context: Context) -> Task[Overwritten | None]:
+    fingerprint = (yield from matching.side_of_file(context.catalog, path)).fingerprint
+    file = context.facts.of(path, fingerprint)
     gained = [
         (packet, record.facts.digest == fingerprint.digest)
         for record in sorted(records, key=lambda record: -record.time)

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import Self
 
-from dedupd.daemon.consolidate.drive import looks_unmounted
+from dedupd.daemon.planners.drives.drive import looks_unmounted
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import DedupdError

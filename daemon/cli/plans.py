@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from dedupd.daemon.cli import console
+from dedupd.daemon.engine.plan import Plan, PlanLine, Restore, Step
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Plan, Restore, Step, Touched
+from dedupd.daemon.planners.summary import by_folder, shortener
 from dedupd.daemon.policy.objections import RefusedError
-from dedupd.daemon.present.summary import by_folder, shortener
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
@@ -65,7 +65,7 @@ def show(plan: Plan, roots: list[str], args: Namespace) -> None:
 
 
 def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
-    added: dict[str, list[Touched]] = defaultdict(list)
+    added: dict[str, list[PlanLine]] = defaultdict(list)
     for file in files_of(plan, "add"):
         added[os.path.dirname(file.path)].append(file)
     yield from (
@@ -75,7 +75,7 @@ def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
         yield f"and {text.count(len(added) - most, 'more folder')}"
 
 
-def _line(file: Touched, short: Callable[[str], str]) -> str:
+def _line(file: PlanLine, short: Callable[[str], str]) -> str:
     name, other = short(file.path), file.source or file.keeper
     alone = "; NO COPY OF IT STAYS" if file.only_copy else ""
     if file.companion_of and file.action != "add":
@@ -85,11 +85,11 @@ def _line(file: Touched, short: Callable[[str], str]) -> str:
     return f"would {file.action} {name}" + (f" ({said})" if said else "")
 
 
-def amount(files: list[Touched]) -> str:
+def amount(files: list[PlanLine]) -> str:
     return f"{text.count(len(files), 'file')}, {text.size(sum(file.size for file in files))}"
 
 
-def files_of(plan: Plan, action: str) -> list[Touched]:
+def files_of(plan: Plan, action: str) -> list[PlanLine]:
     return [file for file in plan.files() if file.action == action]
 
 
@@ -100,7 +100,7 @@ class Result:
     done: list[Step] = field(default_factory=list)
     failed: bool = False
 
-    def files(self, action: str) -> list[Touched]:
+    def files(self, action: str) -> list[PlanLine]:
         return files_of(Plan(tuple(self.done)), action)
 
     @property
@@ -133,7 +133,7 @@ def agreed_to(
     state: StateFolder,
     pool: Pool,
     args: Namespace,
-    may_come_back: Callable[[Held], bool] | None,
+    may_come_back: Callable[[QuarantineRecord], bool] | None,
 ) -> Plan | None:
     """The plan to carry out, or None if the user says no. `present` shows it and gives a question.
 
@@ -165,7 +165,7 @@ def agreed_to(
 
 
 def _put_back(
-    state: StateFolder, pool: Pool, args: Namespace, is_wanted: Callable[[Held], bool]
+    state: StateFolder, pool: Pool, args: Namespace, is_wanted: Callable[[QuarantineRecord], bool]
 ) -> None:
     silent, state.log.listener = (
         state.log.listener,

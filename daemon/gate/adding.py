@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from dedupd.daemon.gate import merged_facts
-from dedupd.daemon.gate.holding import CheckedHold, Holding
-from dedupd.daemon.gate.plan import Add, Hold, Plan, Remove
-from dedupd.daemon.judge import proving
-from dedupd.daemon.library.facts import Facts
-from dedupd.daemon.library.tags import tags_of
+from dedupd.daemon.engine import merged_facts, proving
+from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep, Remove
+from dedupd.daemon.engine.tags import tags_of
+from dedupd.daemon.gate.quarantining import CheckedMove, Quarantining
 from dedupd.daemon.policy.objections import RefusedError, Why, because
 from dedupd.daemon.quarantine.additions import Additions, NewFile, Staged
 from dedupd.daemon.quarantine.batches import Batch, Made, archive_stamp
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import OldSidecar
 from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
 from dedupd.daemon.sources.contents import contents_of
@@ -40,7 +39,7 @@ class CheckedAdd:
 
     step: Add
     read: Snapshot
-    replaced: "CheckedHold | Proof | None"  # a poorer picture, or the proof for an old sidecar
+    replaced: "CheckedMove | Proof | None"  # a poorer picture, or the proof for an old sidecar
 
 
 class Adding:
@@ -51,7 +50,7 @@ class Adding:
         facts: Facts,
         mover: Mover,
         additions: Additions,
-        holding: Holding,
+        holding: Quarantining,
         plan: Plan,
         batch: Batch,
     ) -> None:
@@ -61,15 +60,15 @@ class Adding:
         self._replaced = {
             step.path: step.replaces.decision.file.path
             for step in replacing
-            if isinstance(step.replaces, Hold)
+            if isinstance(step.replaces, QuarantineStep)
         }
 
     def check(self, step: Add) -> Task[CheckedAdd]:
         old = step.replaces
         if not self._facts.roots.is_online(step.path):
             raise DedupdError(f"{step.path} is not in an indexed folder that is online")
-        replaced: CheckedHold | Proof | None = None
-        if isinstance(old, Hold):
+        replaced: CheckedMove | Proof | None = None
+        if isinstance(old, QuarantineStep):
             replaced = yield from self._holding.check(old, True)
         elif old is not None:
             new = step.data or b""
@@ -113,7 +112,7 @@ class Adding:
             source=step.source,
             data=data,
             like=like,
-            tags=tuple(tags_of(like)) if isinstance(step.replaces, Hold) and like else (),
+            tags=tuple(tags_of(like)) if isinstance(step.replaces, QuarantineStep) and like else (),
             is_companion=bool(step.companion_of),
             fingerprint=step.fingerprint,
             marks=step.marks,
@@ -124,7 +123,7 @@ class Adding:
     def _replace(self, checked: CheckedAdd, staged: Staged) -> str:
         """The old file goes to the quarantine just before, and comes back if nothing follows."""
         assert checked.replaced
-        if isinstance(checked.replaced, CheckedHold):
+        if isinstance(checked.replaced, CheckedMove):
             held = only(self._holding.hold([checked.replaced]))
         else:
             held = self._hold_sidecar(checked.step, checked.replaced)
@@ -139,7 +138,7 @@ class Adding:
             self._mover.relink(held.with_successor_in_place())
         return path
 
-    def _hold_sidecar(self, step: Add, proof: "Proof") -> Held:
+    def _hold_sidecar(self, step: Add, proof: "Proof") -> QuarantineRecord:
         path = step.path
         sidecar = self._facts.companion(path)
         if sidecar.is_kept or sidecar.is_link or sidecar.is_excluded:

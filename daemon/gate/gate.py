@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from dedupd.daemon.gate.adding import Adding, Removing
-from dedupd.daemon.gate.grouping import groups_of, runs_of
-from dedupd.daemon.gate.holding import Holding
-from dedupd.daemon.gate.plan import (
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.held_keepers import HeldKeepers, Proven
+from dedupd.daemon.engine.plan import (
     Add,
-    Hold,
     Plan,
     Purge,
+    QuarantineStep,
     Remove,
     Restore,
     RestoreStray,
     Share,
     Step,
 )
-from dedupd.daemon.judge import proving
-from dedupd.daemon.judge.held_keepers import HeldKeepers, Proven
-from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.gate.adding import Adding, Removing
+from dedupd.daemon.gate.grouping import groups_of, runs_of
+from dedupd.daemon.gate.quarantining import Quarantining
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.quarantine import emptied
 from dedupd.daemon.quarantine.additions import Additions
@@ -52,7 +52,7 @@ class _Handler(NamedTuple):
 class Gate:
     """Trusts nothing in a plan but what the user was shown and waived."""
 
-    keepers: KeeperSearch
+    context: Context
     held_table: HeldTable
     mover: Mover
     additions: Additions
@@ -73,7 +73,7 @@ class Gate:
         batch = self.batches.begin(plan.command)
         handlers = self._handlers(plan, batch)
         # If a folder cannot be made, the steps that put files into it fail and say why.
-        in_reach = [each for each in plan.returning if self.keepers.roots.is_online(each.folder)]
+        in_reach = [each for each in plan.returning if self.context.roots.is_online(each.folder)]
         each_of(in_reach, emptied.bring_back)
         for run in runs_of(plan.steps):
             check, commit = handlers[type(run[0])]
@@ -85,7 +85,7 @@ class Gate:
 
     def _remove_folders(self, plan: Plan, batch: Batch) -> None:
         """A folder that cannot be removed simply stays."""
-        roots = self.keepers.roots
+        roots = self.context.roots
         planned = (file.path for file in plan.files() if file.action == "move")
         moved = {path for path in planned if not os.path.lexists(path)}
 
@@ -107,12 +107,12 @@ class Gate:
             all_of(each_of(plan.emptied, noted), remove_all)
 
     def _handlers(self, plan: Plan, batch: Batch) -> dict[type[Step], _Handler]:
-        facts = self.keepers.facts
-        holding = Holding(self.keepers, self.mover, self.quarantine_for, plan, batch)
+        facts = self.context.facts
+        holding = Quarantining(self.context, self.mover, self.quarantine_for, plan, batch)
         adding = Adding(facts, self.mover, self.additions, holding, plan, batch)
         removing = Removing(facts, self.mover, self.additions)
         handlers: dict[type[Step], _Handler] = {
-            Hold: _Handler(holding.check, holding.commit),
+            QuarantineStep: _Handler(holding.check, holding.commit),
             Add: _Handler(adding.check, adding.commit),
             Remove: _Handler(removing.check, removing.commit),
             Purge: _Handler(self._check_purge, lambda found: self._purge(found, plan.by, batch)),
@@ -148,14 +148,14 @@ class Gate:
     def _check_purge(self, step: Purge) -> Task[Proven]:
         if not (held := self.held_table.get(step.held.id)):
             raise DedupdError("it is no longer in the quarantine")
-        found = yield from HeldKeepers(self.keepers, self.held_table).prove(held, False)
+        found = yield from HeldKeepers(self.context, self.held_table).prove(held, False)
         if isinstance(found, Objection):
             self.held_table.mark_for_recheck([held.id])  # so that it goes back, if it is needed
             raise RefusedError(found)
         return found
 
     def _purge(self, checked: list[Proven], by: str, batch: Batch) -> list[str | Exception]:
-        is_online = cache(self.keepers.roots.is_online)
+        is_online = cache(self.context.roots.is_online)
 
         def still_true(proven: Proven) -> Proven:
             held, proof = proven

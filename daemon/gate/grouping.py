@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from dedupd.daemon.gate.plan import Add, Hold, Purge, Restore, Step
+from dedupd.daemon.engine.plan import Add, Purge, QuarantineStep, Restore, Step
 from dedupd.daemon.policy.names import folded
 
 # A group has a file open for each step, and keeps other processes from moving anything.
@@ -36,7 +36,7 @@ def runs_of(steps: Iterable[Step]) -> Iterator[list[Step]]:
 
 def _is_plain(step: Step) -> bool:
     is_plain_add = isinstance(step, Add) and step.replaces is None
-    return is_plain_add or isinstance(step, Hold | Purge | Restore)
+    return is_plain_add or isinstance(step, QuarantineStep | Purge | Restore)
 
 
 def groups_of(checked: Iterable[tuple[Step, Any]]) -> Iterator[list[tuple[Step, Any]]]:
@@ -59,7 +59,7 @@ def groups_of(checked: Iterable[tuple[Step, Any]]) -> Iterator[list[tuple[Step, 
 
 def _footprint(step: Step) -> _Footprint:
     match step:
-        case Hold():
+        case QuarantineStep():
             file, keeper = step.decision.file, step.decision.keeper
             changes = [file.path, *(each.path for each in file.companions)]
             needs = [keeper.path, *(each.path for each in keeper.companions)]

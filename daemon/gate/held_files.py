@@ -6,15 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from dedupd.daemon.engine.context import Context, Options
+from dedupd.daemon.engine.held_keepers import HeldKeepers, held_rules_version
+from dedupd.daemon.engine.plan import Plan, Restore
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, Restore
-from dedupd.daemon.judge.held_keepers import HeldKeepers, held_rules_version
-from dedupd.daemon.judge.keeper_search import KeeperSearch, Options
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.quarantine.roles import Choice, Copy
+from dedupd.daemon.quarantine.record import QuarantineRecord
+from dedupd.daemon.quarantine.roles import Copy, UserChoice
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, below
 from dedupd.index.errors import DedupdError
@@ -30,13 +30,13 @@ Run = Callable[[Task[Any]], Any]
 class HeldFiles:
     """Picks out and rechecks what is in quarantine."""
 
-    keepers: KeeperSearch
+    context: Context
     held_table: HeldTable
     mover: Mover
     gate: Gate
     daemon_is_running: Callable[[], bool]
 
-    def named(self, names: list[str]) -> list[Held]:
+    def named(self, names: list[str]) -> list[QuarantineRecord]:
         """A name is an id, or a file or folder at its old or its present place. Oldest first."""
         self.mover.recover()
         if not names:
@@ -57,7 +57,7 @@ class HeldFiles:
 
     def mark_outdated(self) -> None:
         """Marks for a recheck the files that were held under other rules than today's."""
-        store, version = self.keepers.catalog.store, held_rules_version()
+        store, version = self.context.catalog.store, held_rules_version()
         if (earlier := store.table("meta").get(b"rules")) != version.encode():
             outdated = [held.id for held in self.held_table if held.rules != version]
             with store.writing():
@@ -66,12 +66,12 @@ class HeldFiles:
                     store.table("verdicts").clear()
                 store.table("meta").put(b"rules", version.encode())
 
-    def recheck(self, held: Held, options: Options) -> Task[None]:
+    def recheck(self, held: QuarantineRecord, options: Options) -> Task[None]:
         """Finds a held file a keeper, or puts it back. Called when its keeper or folder changes."""
         if step := (yield from self._judged_again(held, options)):
             yield from self.gate.run(Plan((step,), "daemon"))
 
-    def _judged_again(self, held: Held, options: Options) -> Task[Restore | None]:
+    def _judged_again(self, held: QuarantineRecord, options: Options) -> Task[Restore | None]:
         """Brings its record up to date, and gives the step that puts it back if it is needed."""
         if held.relies_on:
             # A merge holds a file and adds its successor under one lock; never judge in between.
@@ -79,13 +79,13 @@ class HeldFiles:
                 if not (recorded := self.held_table.get(held.id)):
                     return None
                 held = recorded
-        lead, finder = held.lead, HeldKeepers(self.keepers.using(options), self.held_table)
+        lead, finder = held.lead, HeldKeepers(self.context.using(options), self.held_table)
         if not any(os.path.lexists(part.held) for part in held.parts):
             self.mover.write_off(held)
             return None
         if not os.path.lexists(lead.held):
             return Restore(held, "its picture has left the quarantine")
-        if isinstance(held.role, Choice):
+        if isinstance(held.role, UserChoice):
             yield from self._recheck_choice(held, held.role, finder)
             return None
         if held.awaited:
@@ -106,13 +106,15 @@ class HeldFiles:
             return Restore(held, lost if found.why is Why.KEEPER_LOST else str(found))
         return None
 
-    def _note(self, held: Held, proven: Held, proof: "Proof") -> None:
+    def _note(self, held: QuarantineRecord, proven: QuarantineRecord, proof: "Proof") -> None:
         with self.mover.exclusive():
             proof.require_valid_for()
             if proven != held:
                 self.mover.relink(proven)
 
-    def _recheck_choice(self, held: Held, role: Choice, finder: HeldKeepers) -> Task[None]:
+    def _recheck_choice(
+        self, held: QuarantineRecord, role: UserChoice, finder: HeldKeepers
+    ) -> Task[None]:
         """The user's choice stands whatever becomes of the keeper, but a purge must find that."""
         if role.original and os.path.lexists(role.original):  # so it may be a plain copy again
             parts = replace(held.lead, keeper=role.original), *held.parts[1:]
@@ -122,7 +124,9 @@ class HeldFiles:
         if (followed := replace(finder.followed(held), rules=held_rules_version())) != held:
             self.mover.relink(followed)
 
-    def recheck_all(self, run: Run, is_wanted: Callable[[Held], bool] = lambda _: True) -> None:
+    def recheck_all(
+        self, run: Run, is_wanted: Callable[[QuarantineRecord], bool] = lambda _: True
+    ) -> None:
         """For commands. A running daemon does this itself. What fails stays marked."""
         for held, times in self._marked():
             with suppress(DedupdError, OSError):
@@ -130,7 +134,7 @@ class HeldFiles:
                     run(self.recheck(held, Options()))
                     self.held_table.clear_recheck(held.id, times)
 
-    def due_back(self, run: Run, is_wanted: Callable[[Held], bool]) -> Plan:
+    def due_back(self, run: Run, is_wanted: Callable[[QuarantineRecord], bool]) -> Plan:
         """What `recheck_all` would put back. No file moves."""
         steps = []
         for held, times in self._marked():
@@ -143,32 +147,32 @@ class HeldFiles:
                     self.held_table.clear_recheck(held.id, times)
         return Plan(tuple(steps), "daemon")
 
-    def _marked(self) -> list[tuple[Held, int]]:
+    def _marked(self) -> list[tuple[QuarantineRecord, int]]:
         """The best first, since once it is back it can keep the others."""
         if self.daemon_is_running():
             return []
         self.mark_outdated()
         table = self.held_table
         # Nothing tells of a lost keeper in a folder that was pruned, and is not watched.
-        if unwatched := {root.path for root in self.keepers.roots.active if not root.watched}:
+        if unwatched := {root.path for root in self.context.roots.active if not root.watched}:
             copies = (held for held in table if held.root in unwatched and not held.chosen)
             table.mark_for_recheck([h.id for h in copies if not os.path.lexists(h.lead.keeper)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
         in_reach = (each for each in due if self.mover.can_reach(each[0]))
         return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
 
-    def _late_companion(self, held: Held) -> str:
+    def _late_companion(self, held: QuarantineRecord) -> str:
         if held.successor:  # what is beside its place is its successor's
             return ""
-        family = self.keepers.facts.families.of(held.lead.path, read_at=held.lead.held)
-        keepers = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
+        family = self.context.facts.families.of(held.lead.path, read_at=held.lead.held)
+        staying = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
         # One that was sent again, as the picture itself may be, is judged on its own.
         resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
         # A clip or a RAW belongs to a still of its stem, and not the other way round.
         late = family.companions + (family.others if follows(held.lead.path) else ())
-        return next((path for path in late if path not in keepers | resent), "")
+        return next((path for path in late if path not in staying | resent), "")
 
-    def _has_later_version(self, held: Held) -> bool:
+    def _has_later_version(self, held: QuarantineRecord) -> bool:
         """Whether a newer version of this sidecar is held too. Only the newest goes back."""
         beside = map(self.held_table.get, self.held_table.named_like(held.lead.path))
         return held.is_old_sidecar and any(
@@ -177,6 +181,6 @@ class HeldFiles:
             if other and other.id > held.id
         )
 
-    def _keeper_is_merely_offline(self, held: Held) -> bool:
-        entry = self.keepers.catalog.entry(held.lead.keeper)
-        return bool(entry) and not self.keepers.roots.is_online(held.lead.keeper)
+    def _keeper_is_merely_offline(self, held: QuarantineRecord) -> bool:
+        entry = self.context.catalog.entry(held.lead.keeper)
+        return bool(entry) and not self.context.roots.is_online(held.lead.keeper)

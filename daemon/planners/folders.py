@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dedupd.daemon.gate.plan import Plan
-from dedupd.daemon.judge import proving
-from dedupd.daemon.judge.decision import Decision
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.plan import Plan
 from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within, is_within_any, relative, walk

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from dedupd.daemon.gate.plan import Add, Plan, Share, holding
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.choosing import Choice, Chooser, Progress, clusters
-from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.merging import MergeOptions
+from dedupd.daemon.engine.plan import Add, Plan, Share, holding
+from dedupd.daemon.engine.selection import Choice, Chooser, Progress, clusters
 from dedupd.daemon.policy import names, policy
 from dedupd.daemon.policy.albums import find_albums, find_named_albums
 from dedupd.daemon.policy.files import File, Place, Rules
@@ -87,14 +87,14 @@ class Survey:
 
 
 def survey(
-    keepers: KeeperSearch,
+    context: Context,
     rules: Rules,
     run_all: RunAll,
     progress: Progress,
     with_similar: bool = False,
-    merging: Merging | None = None,
+    merging: MergeOptions | None = None,
 ) -> Survey:
-    library = LibraryPictures(keepers, rules)
+    library = LibraryPictures(context, rules)
     neighbours = library.neighbours(with_similar, progress)
     all_clusters = list(map(tuple, clusters(neighbours)))  # a tuple takes a quarter of a set
     rules = replace(rules, albums=library.albums(all_clusters))
@@ -102,11 +102,11 @@ def survey(
     mirrored = set[tuple[str, str]]()
 
     def choose(cluster: tuple[bytes, ...]) -> Task[list[Group]]:
-        with keepers.catalog.store.reading():
+        with context.catalog.store.reading():
             files = [file for digest in cluster for file in library.files_with(digest)]
-        choice = yield from Chooser(keepers, rules, neighbours, merging).choose(files)
+        choice = yield from Chooser(context, rules, neighbours, merging).choose(files)
         for each in filter(_is_second_view, choice.decisions.values()):
-            first, second = sorted(_root_of(file, keepers) for file in (each.file, each.keeper))
+            first, second = sorted(_root_of(file, context) for file in (each.file, each.keeper))
             mirrored.add((first, second))
         return list(_groups_in(choice, rules, with_similar))
 
@@ -126,18 +126,18 @@ def _is_second_view(decision: Decision) -> bool:
     return any(each.why is Why.SAME_VIEW for each in decision.objections)
 
 
-def _root_of(file: File, keepers: KeeperSearch) -> str:
-    root = keepers.roots.of(file.path)
+def _root_of(file: File, context: Context) -> str:
+    root = context.roots.of(file.path)
     return root.path if root else file.place.folder
 
 
 class LibraryPictures:
     """The pictures of each folder that is online, from one pass over the index."""
 
-    def __init__(self, keepers: KeeperSearch, rules: Rules) -> None:
-        self._keepers, self._catalog, self._rules = keepers, keepers.catalog, rules
+    def __init__(self, context: Context, rules: Rules) -> None:
+        self._context, self._catalog, self._rules = context, context.catalog, rules
         self._pictures: dict[str, set[int]] = defaultdict(set)
-        self._facts = keepers.facts.for_one_pass()
+        self._facts = context.facts.for_one_pass()
         self._copies = Counter[int]()
         self._ids: dict[bytes, int] = {}
         self._place = cache(self._place_if_online)
@@ -147,7 +147,7 @@ class LibraryPictures:
                 self._copies[entry.picture] += 1
 
     def _place_if_online(self, folder: str) -> Place | None:
-        roots, facts = self._keepers.roots, self._keepers.facts
+        roots, facts = self._context.roots, self._context.facts
         if not (root := roots.of(folder)) or not roots.is_online(folder):
             return None
         return None if facts.exclusions.hides(root.path, folder, True) else facts.places.of(folder)
@@ -169,12 +169,12 @@ class LibraryPictures:
 
     def _is_tidy(self, folder: str) -> bool:
         """Copies in `Unsorted` or `New folder` were dropped there, and not picked for an album."""
-        root = self._keepers.roots.of(folder)
+        root = self._context.roots.of(folder)
         steps = below(folder, root.path if root else folder)
         return not any(names.is_untidy(os.path.basename(step)) for step in steps)
 
     def _is_albums(self, folder: str) -> bool:
-        root = self._keepers.roots.of(folder)
+        root = self._context.roots.of(folder)
         return bool(root and names.is_albums(relative(folder, root.path)))
 
     def neighbours(self, with_similar: bool, progress: Progress) -> dict[bytes, set[bytes]]:
@@ -182,16 +182,16 @@ class LibraryPictures:
         only_in, found = self._rules.only_in, defaultdict[bytes, set[bytes]](set)
         named = (p for f, p in self._pictures.items() if not only_in or is_within_any(f, only_in))
         wanted = set[int]().union(*named)
-        keepers = self._keepers
+        context = self._context
         if len(wanted) > _SEARCHES_WORTH_LOADING and not self._rules.exact_only:
-            keepers = replace(keepers, catalog=self._catalog.for_many_searches())
+            context = replace(context, catalog=self._catalog.for_many_searches())
         for done, picture in enumerate(wanted, 1):
             progress("looking for matches", done, len(wanted))
             with self._catalog.store.reading():
                 ours = self._catalog.picture(picture)
                 if not ours or ours.format is Format.UNKNOWN:
                     continue
-                near = () if self._rules.exact_only else keepers.near(ours, with_similar)
+                near = () if self._rules.exact_only else context.near(ours, with_similar)
                 others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
             if others or self._copies[picture] > 1:
                 self._ids |= others | {ours.digest: picture}

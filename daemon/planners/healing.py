@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
-from dedupd.daemon.gate.plan import Add, Plan
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.merging import Merge, Merging
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
+from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import Why, because
@@ -20,7 +20,7 @@ from dedupd.index.match.related import related
 
 
 def healed_by(
-    damaged: File, good: File, comparison: Comparison, merge: Merge
+    damaged: File, good: File, comparison: Comparison, merge: MergePlanner
 ) -> Task[Decision | None]:
     """The decision that `damaged` goes for a copy of `good` in its place, if nothing forbids it."""
     if not comparison.damage or comparison.better:
@@ -46,13 +46,13 @@ def ahead_of_its_equals(healed: Decision, order: list[File], rules: Rules) -> li
     return [*ahead, copy, *damaged, *rest[len(ahead) :]]
 
 
-def healing_plan(keepers: KeeperSearch, paths: Iterable[str], run_all: RunAll) -> Plan:
+def healing_plan(context: Context, paths: Iterable[str], run_all: RunAll) -> Plan:
     """It heals those of the files that can be healed. Their good copies stay where they are.
 
     The user has seen each beside its good copy, which settles that they are the same picture.
     """
-    rules, steps = replace(keepers.rules(Occasion.COMMAND), likely=True), list[Add]()
-    for found in run_all(_steps_for(path, keepers, rules) for path in dict.fromkeys(paths)):
+    rules, steps = replace(context.rules(Occasion.COMMAND), likely=True), list[Add]()
+    for found in run_all(_steps_for(path, context, rules) for path in dict.fromkeys(paths)):
         if not isinstance(found, Exception):
             steps += found
         elif not isinstance(found, ChangedError | OSError):
@@ -60,17 +60,20 @@ def healing_plan(keepers: KeeperSearch, paths: Iterable[str], run_all: RunAll) -
     return Plan(tuple(steps), "user", rules, "clean")
 
 
-def _steps_for(path: str, keepers: KeeperSearch, rules: Rules) -> Task[tuple[Add, ...]]:
-    catalog, facts = keepers.catalog, keepers.facts
+def _steps_for(path: str, context: Context, rules: Rules) -> Task[tuple[Add, ...]]:
+    catalog, facts = context.catalog, context.facts
     if not (entry := catalog.entry(path)) or not (ours := catalog.picture(entry.picture)):
         return ()
     damaged = facts.of_entry(entry, ours)
-    comparer = keepers.comparer(damaged)
+    comparer = context.comparer(damaged)
     for picture, theirs in related(catalog, ours).items():
         candidate = matching.relate(ours, picture, theirs)
         for other in catalog.files_of(picture):
             with suppress(ChangedError, OSError):
-                good, merge = facts.of_entry(other, theirs), Merge(facts, rules, Merging())
+                good, merge = (
+                    facts.of_entry(other, theirs),
+                    MergePlanner(facts, rules, MergeOptions()),
+                )
                 comparison = yield from comparer.against(candidate, good.path)
                 if decision := (yield from healed_by(damaged, good, comparison, merge)):
                     return (yield from merge.additions({path: decision}))

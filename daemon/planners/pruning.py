@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dedupd.daemon.gate.plan import Plan, holding
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.library.dataset_labels import class_of
-from dedupd.daemon.planners.choices import given_up
-from dedupd.daemon.planners.choosing import Chooser
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.plan import Plan, holding
+from dedupd.daemon.engine.selection import Chooser
+from dedupd.daemon.planners.dataset_labels import class_of
+from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import Why, because
 from dedupd.index.comparison import Side
@@ -24,22 +24,22 @@ _LEAST_PIXELS = 0.7  # of a frame's, that the one which stays for it must have
 
 
 def checked(
-    verdicts: list[Verdict], keepers: KeeperSearch, rules: Rules, run_all: RunAll
+    verdicts: list[Verdict], context: Context, rules: Rules, run_all: RunAll
 ) -> tuple[list[Verdict], Plan]:
     """The verdicts as the policy leaves them, and the plan that carries them out."""
     by_path = {verdict.side.path: verdict for verdict in verdicts}
 
     def file_of(side: Side) -> File:
-        return keepers.facts.of(side.path, side.fingerprint, rules.labels.get(side.path, ()))
+        return context.facts.of(side.path, side.fingerprint, rules.labels.get(side.path, ()))
 
     def among_clones(sides: list[Side]) -> Task[list[Decision]]:
         digests = {side.fingerprint.digest for side in sides}
-        chooser = Chooser(keepers, rules, {each: digests - {each} for each in digests})
+        chooser = Chooser(context, rules, {each: digests - {each} for each in digests})
         choice = yield from chooser.choose([file_of(side) for side in sides])
         return [_within_its_class(decision) for decision in choice.decisions.values()]
 
     def thinned(verdict: Verdict, keeper: Side) -> Task[list[Decision]]:
-        decision = yield from given_up(keepers, file_of(verdict.side), file_of(keeper), rules)
+        decision = yield from given_up(context, file_of(verdict.side), file_of(keeper), rules)
         standing = (*(o for o in decision.waived if o.why not in _GIVEN_UP), *decision.objections)
         ours, theirs = (s.fingerprint.width * s.fingerprint.height for s in (verdict.side, keeper))
         if theirs < _LEAST_PIXELS * ours:

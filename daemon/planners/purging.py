@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 
-from dedupd.daemon.gate.plan import Plan, Purge
-from dedupd.daemon.judge.held_keepers import HeldKeepers
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.plan import Plan, Purge
+from dedupd.daemon.quarantine.record import QuarantineRecord
 
 
 class Trouble(Enum):
@@ -39,15 +39,17 @@ class Trouble(Enum):
         self.heading, self.what, self.remedy = heading, what, remedy
 
 
-def trouble_finder(finder: HeldKeepers) -> Callable[[Held], tuple[Held, Trouble | None]]:
+def trouble_finder(
+    finder: HeldKeepers,
+) -> Callable[[QuarantineRecord], tuple[QuarantineRecord, Trouble | None]]:
     """Makes a function for one pass over the quarantine, which remembers what is online.
 
     The function gives a record with its keeper where that is now, and the record's trouble.
     """
-    roots = finder.keepers.roots
+    roots = finder.context.roots
     is_online = cache(roots.is_online)
 
-    def judged(held: Held) -> tuple[Held, Trouble | None]:
+    def judged(held: QuarantineRecord) -> tuple[QuarantineRecord, Trouble | None]:
         if not os.path.lexists(held.lead.held):
             in_reach = is_online(held.root) and os.path.isdir(held.quarantine)
             return held, Trouble.VANISHED if in_reach else Trouble.OUT_OF_REACH
@@ -66,14 +68,14 @@ class Purging:
     """What can be purged, and what was asked for but stays."""
 
     steps: tuple[Purge, ...]
-    staying: tuple[tuple[Held, Trouble], ...]
+    staying: tuple[tuple[QuarantineRecord, Trouble], ...]
 
     @property
     def plan(self) -> Plan:
         return Plan(self.steps, command="purge")
 
 
-def plan_purge(finder: HeldKeepers, records: Iterable[Held]) -> Purging:
+def plan_purge(finder: HeldKeepers, records: Iterable[QuarantineRecord]) -> Purging:
     judged = list(map(trouble_finder(finder), records))
     return Purging(
         steps=tuple(Purge(held) for held, trouble in judged if not trouble),

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dedupd.daemon.engine.plan import Plan, Remove, Restore
 from dedupd.daemon.gate.gate import Gate, Outcome
-from dedupd.daemon.gate.plan import Plan, Remove, Restore
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.quarantine.batches import Batch, Made
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -43,7 +43,7 @@ def last_undo(gate: Gate) -> Undo | None:
     done, purged = batch.steps()[::-1], 0
     families: dict[str, list[Made]] = defaultdict(list)
     for made in (each for each in done if isinstance(each, Made)):
-        if os.path.lexists(made.path) or not gate.keepers.roots.is_online(made.path):
+        if os.path.lexists(made.path) or not gate.context.roots.is_online(made.path):
             families[made.family or made.path].append(made)
     steps: list[Remove | Restore] = []
     for each in done:

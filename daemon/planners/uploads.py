@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass, replace
 
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Add, Plan
-from dedupd.daemon.judge.decision import Decision
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.quarantine.additions import free_names
 from dedupd.daemon.roots.companions import follows
@@ -38,7 +38,7 @@ class Uploads:
 
     def place_of(self, name: str) -> str:
         """Where `name` belongs. It may have folders in it, but never leads out of the inbox."""
-        inbox, roots = self.inbox, self.gate.keepers.roots
+        inbox, roots = self.inbox, self.gate.context.roots
         if not inbox:
             raise NoInboxError("uploads are off; set http.inbox to a place in a watched folder")
         if not (root := roots.of(inbox)) or not roots.is_online(inbox):
@@ -55,7 +55,7 @@ class Uploads:
         for folder in below(os.path.dirname(path), root.path):
             if os.path.islink(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
                 raise BadNameError("the name leads through a link or a file")
-        if self.gate.keepers.facts.exclusions.hides(
+        if self.gate.context.facts.exclusions.hides(
             root.path, path, is_folder=False
         ) or not is_within(path, inbox):
             raise BadNameError("the name is hidden or excluded, so it would never be indexed")
@@ -79,7 +79,7 @@ class Uploads:
             return path
 
     def _keeper_for(self, path: str, side: Side) -> Task[Decision | None]:
-        facts, folder = self.gate.keepers.facts, os.path.dirname(path)
+        facts, folder = self.gate.context.facts, os.path.dirname(path)
         facts.families.changed(folder)
         family = facts.families.of(path)
         if not os.path.lexists(path) and (family.companions or (follows(path) and family.others)):
@@ -88,6 +88,6 @@ class Uploads:
         place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
         stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
-        keepers = self.gate.keepers
-        decision, proof = yield from keepers.read_again_for(file, keepers.rules(Occasion.ARRIVAL))
+        context = self.gate.context
+        decision, proof = yield from context.read_again_for(file, context.rules(Occasion.ARRIVAL))
         return decision if proof else None

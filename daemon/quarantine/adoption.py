@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, Held, RecordError
+from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, QuarantineRecord, RecordError
 from dedupd.daemon.system.attributes import own_user
 
 
@@ -44,9 +44,9 @@ def _can_list(folder: str) -> bool:
     return True
 
 
-def _read(path: str) -> Held:
+def _read(path: str) -> QuarantineRecord:
     with open(path, "rb") as file:
-        held, writer = Held.unpack(file.read(MOST_BYTES)), os.fstat(file.fileno())
+        held, writer = QuarantineRecord.unpack(file.read(MOST_BYTES)), os.fstat(file.fileno())
     if writer.st_uid in (0, own_user()):
         return held
     theirs = (each.as_set_by(writer.st_uid, writer.st_gid) for each in held.attributes)

@@ -5,7 +5,7 @@ import os
 import stat
 
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.record import RECORDS, Held, Part
+from dedupd.daemon.quarantine.record import RECORDS, Part, QuarantineRecord
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import own_user, restrict_folder
 from dedupd.daemon.system.paths import below
@@ -26,13 +26,13 @@ def make_quarantine(root: str, quarantine: str) -> None:
     restrict_folder(records, 0o700, os.stat(quarantine))
 
 
-def require_short_paths(held: Held) -> None:
+def require_short_paths(held: QuarantineRecord) -> None:
     longest = max(len(os.fsencode(path)) for part in held.parts for path in (part.path, part.held))
     if longest + _SPARE_BYTES > os.pathconf("/", "PC_PATH_MAX"):
         raise OSError(errno.ENAMETOOLONG, "its path in the quarantine would be too long")
 
 
-def require_privacy(held: Held) -> None:
+def require_privacy(held: QuarantineRecord) -> None:
     """A filesystem without modes, such as exFAT, leaves the quarantine open to every user."""
     for part in held.parts if os.stat(held.quarantine).st_mode & stat.S_IXOTH else ():
         shared = os.path.commonpath([part.path, held.quarantine])
@@ -40,7 +40,7 @@ def require_privacy(held: Held) -> None:
             raise OSError(errno.EACCES, "it is private, and the quarantine's filesystem is not")
 
 
-def make_way(held: Held, part: Part) -> None:
+def make_way(held: QuarantineRecord, part: Part) -> None:
     """Makes the part's folders, each no more open than the one that it stands for is now."""
     transfer.make_way(part.held, part.path)
     ours = below(os.path.dirname(part.held), held.quarantine)

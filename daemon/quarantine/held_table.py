@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from dedupd.daemon.quarantine.record import Held
-from dedupd.daemon.quarantine.roles import Choice
+from dedupd.daemon.quarantine.record import QuarantineRecord
+from dedupd.daemon.quarantine.roles import UserChoice
 from dedupd.daemon.roots.companions import picture_folder, stems_of
 from dedupd.index.storage.catalog import path_key
 from dedupd.index.storage.store import Store
@@ -23,9 +23,9 @@ class HeldTable:
     def __len__(self) -> int:
         return len(self._held)
 
-    def __iter__(self) -> Iterator[Held]:
+    def __iter__(self) -> Iterator[QuarantineRecord]:
         """Gives the oldest record first."""
-        return (Held.unpack(packed) for _, packed in self._held.items())
+        return (QuarantineRecord.unpack(packed) for _, packed in self._held.items())
 
     def __contains__(self, id: str) -> bool:
         return self._held.get(id.encode()) is not None
@@ -33,18 +33,18 @@ class HeldTable:
     def ids(self) -> list[str]:
         return [key.decode() for key, _ in self._held.items()]
 
-    def get(self, id: str) -> Held | None:
+    def get(self, id: str) -> QuarantineRecord | None:
         packed = self._held.get(id.encode())
-        return Held.unpack(packed) if packed else None
+        return QuarantineRecord.unpack(packed) if packed else None
 
-    def newest(self, limit: int, skip: int = 0) -> list[Held]:
-        return [Held.unpack(packed) for _, packed in self._held.last(limit, skip)]
+    def newest(self, limit: int, skip: int = 0) -> list[QuarantineRecord]:
+        return [QuarantineRecord.unpack(packed) for _, packed in self._held.last(limit, skip)]
 
     def totals(self) -> tuple[int, int]:
         """The number of held files, and their size in bytes."""
         return self._meta.number(b"held files"), self._meta.number(b"held bytes")
 
-    def put(self, held: Held) -> None:
+    def put(self, held: QuarantineRecord) -> None:
         with self._store.writing():
             self.remove(held.id)
             self._held.put(held.id.encode(), held.pack())
@@ -61,7 +61,7 @@ class HeldTable:
                 for link in _links(held):
                     self._links.delete(link)
 
-    def _count(self, held: Held, sign: int) -> None:
+    def _count(self, held: QuarantineRecord, sign: int) -> None:
         self._meta.add(b"held files", sign * len(held.parts))
         self._meta.add(b"held bytes", sign * held.size)
 
@@ -112,9 +112,9 @@ def _origin_keys(path: str) -> list[bytes]:
     return [_ORIGIN + path_key(os.path.join(folder, stem + ".")) for stem in stems_of(name)]
 
 
-def _links(held: Held) -> set[bytes]:
+def _links(held: QuarantineRecord) -> set[bytes]:
     keepers = [*held.relies_on, *(part.keeper for part in held.parts)]
-    if isinstance(held.role, Choice) and held.role.original:
+    if isinstance(held.role, UserChoice) and held.role.original:
         keepers.append(held.role.original)
     keys = [_KEEPER + path_key(keeper) for keeper in keepers]
     keys += [*_origin_keys(held.lead.path), _CONTENT + held.lead.digest[:16]]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from dedupd.daemon.quarantine.held_table import HeldTable
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.index.errors import ChangedError
@@ -42,7 +42,7 @@ class IndexWriter:
             digest, attributes = self._digest_of(keeper), Attributes.of(keeper.path)
             tags = set(attributes.ordinary)
 
-            def is_covered(held: Held) -> bool:
+            def is_covered(held: QuarantineRecord) -> bool:
                 parts = [part for part in held.parts if part.keeper == keeper.path]
                 if held.lead in parts and held.owner != attributes.uid:
                     return False  # for the recheck to note its new owner

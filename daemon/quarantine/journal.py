@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from dedupd.daemon.quarantine.record import Held, RecordError
+from dedupd.daemon.quarantine.record import QuarantineRecord, RecordError
 from dedupd.daemon.system import durable
 
 FORMAT = 1
@@ -28,7 +28,7 @@ class Intent:
     """An action that is about to begin, with all that is needed to conclude it."""
 
     action: Action
-    held: Held
+    held: QuarantineRecord
     by: str  # "daemon", "user" or "retention"
     reason: str = ""
     targets: tuple[str, ...] = ()  # where a restore puts each part
@@ -58,7 +58,7 @@ class Intent:
             if fields["format"] != FORMAT:
                 raise RecordError(f"it has format {fields['format']}; upgrade dedupd")
             action = Action(fields["action"])
-            held = Held.unpack(json.dumps(fields["record"]).encode())
+            held = QuarantineRecord.unpack(json.dumps(fields["record"]).encode())
             targets = tuple(map(os.fspath, fields["targets"]))
             if len(targets) != (len(held.parts) if action is Action.RESTORE else 0):
                 raise ValueError("its targets do not fit its files")

@@ -20,7 +20,7 @@ from dedupd.daemon.quarantine import folders, transfer
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import MOST_BYTES, Held
+from dedupd.daemon.quarantine.record import MOST_BYTES, QuarantineRecord
 from dedupd.daemon.quarantine.recovery import Recovery, bring_back, is_intact
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
@@ -43,14 +43,14 @@ _LOW_ON_ROOM = 1 << 20
 class Move(NamedTuple):
     """A picture to hold or purge, and the proof that nothing is lost with it."""
 
-    held: Held
+    held: QuarantineRecord
     proof: "Proof"
 
 
 class Return(NamedTuple):
     """A held picture to put back."""
 
-    held: Held
+    held: QuarantineRecord
     reason: str = ""
     as_arrival: bool = False
 
@@ -98,7 +98,7 @@ class Mover:
             with self.exclusive():
                 pass
 
-    def can_reach(self, held: Held) -> bool:
+    def can_reach(self, held: QuarantineRecord) -> bool:
         return self._recovery.reach()(held)
 
     def place_for(self, root: str, quarantine: str, paths: list[str]) -> list[str]:
@@ -195,13 +195,13 @@ class Mover:
             done = all_of(each_of(moves, intend), partial(self._carry_out, act))
             return each_of(done, lambda _: "")
 
-    def write_off(self, held: Held) -> None:
+    def write_off(self, held: QuarantineRecord) -> None:
         with self.exclusive():
             self._requirer()(held)
             reason = "it was taken out of the quarantine, or deleted, by hand or by another program"
             only(self._carry_out(lambda _: None, [Intent(Action.WRITE_OFF, held, "user", reason)]))
 
-    def relink(self, held: Held) -> None:
+    def relink(self, held: QuarantineRecord) -> None:
         """Rewrites a record, for example with another keeper or a corrected time."""
         with self.exclusive():
             held = self._requirer()(held)
@@ -209,7 +209,7 @@ class Mover:
             _write_records([held])
             self._held_table.put(held)
 
-    def take_in(self, records: list[Held]) -> None:
+    def take_in(self, records: list[QuarantineRecord]) -> None:
         """Adds records that were found in a quarantine, and that the index did not know."""
         with self.exclusive():
             adopted = [event("adopted", h.lead.path, id=h.id, held=h.lead.held) for h in records]
@@ -238,14 +238,14 @@ class Mover:
         with self.exclusive(), ExitStack() as claims:
             yield cache(lambda root: claims.enter_context(claimed([root], self._state_dir)))
 
-    def _requirer(self) -> Callable[[Held], Held]:
+    def _requirer(self) -> Callable[[QuarantineRecord], QuarantineRecord]:
         """Makes a function that checks that a held file can be acted on, under the lock.
 
         The function gives the record with the attributes that were stored for it.
         """
         can_reach, unfinished = self._recovery.reach(), self.journal.unfinished()
 
-        def require(held: Held) -> Held:
+        def require(held: QuarantineRecord) -> QuarantineRecord:
             if not (recorded := self._held_table.get(held.id)):
                 raise DedupdError(f"{held.lead.path} is no longer in the quarantine")
             if not can_reach(held):
@@ -277,7 +277,7 @@ class Mover:
         return [errors.get(intent.held.id, intent) for intent in intents]
 
 
-def _write_records(records: list[Held]) -> None:
+def _write_records(records: list[QuarantineRecord]) -> None:
     durable.write_files({held.record_path: held.pack() for held in records})
     for held in records:
         give_to_owner_of(held.record_path, held.quarantine)

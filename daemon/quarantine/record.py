@@ -13,12 +13,12 @@ from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
 from dedupd.daemon.quarantine.roles import (
-    Choice,
     Copy,
     LikelyCopy,
     OldKeeper,
     OldSidecar,
     Role,
+    UserChoice,
     is_likely,
 )
 from dedupd.daemon.roots.companions import follows
@@ -44,7 +44,7 @@ _ROLE_NAMES = {
     LikelyCopy: "likely copy",
     OldKeeper: "old keeper",
     OldSidecar: "old sidecar",
-    Choice: "choice",
+    UserChoice: "choice",
 }
 
 
@@ -77,7 +77,7 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Held:
+class QuarantineRecord:
     """A picture in the quarantine, with its companions and the keeper of each."""
 
     id: str
@@ -99,7 +99,7 @@ class Held:
 
     @property
     def chosen(self) -> bool:
-        return isinstance(self.role, Choice)
+        return isinstance(self.role, UserChoice)
 
     @property
     def is_old_sidecar(self) -> bool:
@@ -220,14 +220,14 @@ class Held:
             "likely": is_likely(self.role),
             "waived": self.role.waived if isinstance(self.role, Copy) else (),
             "replaced": self.replaced,
-            "original": self.role.original if isinstance(self.role, Choice) else "",
+            "original": self.role.original if isinstance(self.role, UserChoice) else "",
             "left": self.left,
             "prefer": self.prefer,
             "fingerprint": base64.b64encode(self.fingerprint.pack()).decode(),
         }
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Held":
+    def unpack(cls, data: bytes) -> "QuarantineRecord":
         """Checks every field, so that no record can name a file outside its root or quarantine."""
         try:
             record = json.loads(data)
@@ -273,7 +273,7 @@ class Held:
         role = replace(self.role, sidecar=in_root(self.role.sidecar))
         if isinstance(role, OldKeeper):
             role = replace(role, awaited=in_root(role.awaited))
-        elif isinstance(role, Choice):
+        elif isinstance(role, UserChoice):
             role = replace(role, original=in_root(role.original))
         left, prefer = (tuple(map(in_root, paths)) for paths in (self.left, self.prefer))
         moved = replace(self, root=root, quarantine=quarantine, parts=parts, role=role)
@@ -310,7 +310,9 @@ def _role_from(record: Any, path: str, fingerprint: Fingerprint) -> Role:
         "copy": Copy(sidecar, waived),
         "likely copy": LikelyCopy(sidecar, waived),
         "old keeper": OldKeeper(sidecar, waived, awaited, bool(record.get("likely"))),
-        "choice": Choice(sidecar, _absolute(record["original"]) if record.get("original") else ""),
+        "choice": UserChoice(
+            sidecar, _absolute(record["original"]) if record.get("original") else ""
+        ),
     }
     return roles[name]
 
@@ -324,7 +326,7 @@ def _role_of_old_record(record: Any, path: str, fingerprint: Fingerprint) -> str
     return "old keeper" if record.get("replaced") or path in record.get("relies_on", ()) else "copy"
 
 
-def _migrated(held: Held) -> Held:
+def _migrated(held: QuarantineRecord) -> QuarantineRecord:
     """Release 0.1.0, which noted no rules, called two things a choice that were none.
 
     One is a plain exact copy. The other took along a RAW, clip or sidecar that the keeper lacks,

@@ -14,7 +14,7 @@ from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import Held, Part
+from dedupd.daemon.quarantine.record import Part, QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.index.errors import DedupdError
@@ -41,11 +41,11 @@ class Recovery:
                 intents = self._journal.read_all(name)
                 self.conclude(name, intents, {each.held.id for each in intents}, is_repeat=True)
 
-    def reach(self) -> Callable[[Held], bool]:
+    def reach(self) -> Callable[[QuarantineRecord], bool]:
         """Makes a function that says whether a held file's drives are online, for one pass."""
         is_online = cache(self._roots.is_online)
 
-        def can_reach(held: Held) -> bool:
+        def can_reach(held: QuarantineRecord) -> bool:
             # A quarantine that is missing from its root was deleted; elsewhere, it is unplugged.
             is_there = held.is_in_its_root or os.path.isdir(held.quarantine)
             return is_there and is_online(os.path.dirname(held.lead.path))
@@ -97,7 +97,7 @@ class Recovery:
         for folder, quarantine in sorted(places, reverse=True):
             transfer.prune_folders(folder, quarantine)
 
-    def _settle_hold(self, held: Held, is_cut_short: bool) -> bool:
+    def _settle_hold(self, held: QuarantineRecord, is_cut_short: bool) -> bool:
         """Unless all of its files have arrived, those that have go back."""
         if is_cut_short and held.id in self._held_table:
             return True
@@ -160,7 +160,7 @@ class Recovery:
                     self._index_writer.add_placed(target, fingerprint, state, marks)
 
 
-def _keeper_is_there(held: Held, part: Part) -> bool:
+def _keeper_is_there(held: QuarantineRecord, part: Part) -> bool:
     """A better version that is yet to take its place may come from an archive or a card."""
     return os.path.lexists(part.keeper) or bool(held.awaited and part.keeper == held.lead.keeper)
 
@@ -200,7 +200,7 @@ def is_intact(part: Part) -> bool:
     return not os.path.islink(part.held) and digest_of(part.held)[0] == part.digest
 
 
-def bring_back(held: Held, part: Part, target: str) -> None:
+def bring_back(held: QuarantineRecord, part: Part, target: str) -> None:
     if os.path.lexists(part.held):
         recorded = held.attributes_of(part)
         # Where the file's own mode was not kept, its folders' are no model either.

@@ -36,7 +36,7 @@ class OldSidecar:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class UserChoice:
     """The user gave it up although it is no copy, so it stays held if its keeper is lost."""
 
     sidecar: str = ""  # the keeper's sidecar, if some of its facts are only in there
@@ -44,7 +44,7 @@ class Choice:
     original: str = ""
 
 
-Role = Copy | OldSidecar | Choice
+Role = Copy | OldSidecar | UserChoice
 
 
 def is_likely(role: Role) -> bool:

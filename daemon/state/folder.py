@@ -4,14 +4,14 @@ import os
 from functools import partial
 from typing import Self
 
-from dedupd.daemon.damage.scrub import Scrub
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.places import Places
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.gate.held_files import HeldFiles
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.library.facts import Facts
-from dedupd.daemon.library.places import Places
-from dedupd.daemon.planners.choices import Kept
+from dedupd.daemon.planners.damage.scrub import Scrub
+from dedupd.daemon.planners.user_choices import Kept
 from dedupd.daemon.quarantine.additions import Additions
 from dedupd.daemon.quarantine.batches import Batches
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -100,7 +100,7 @@ class StateFolder:
             exclusions=self.exclusions,
             protection=Protection(settings.protect),
         )
-        self.keepers = KeeperSearch(
+        self.context = Context(
             catalog=self.catalog,
             roots=self.roots,
             facts=self.facts,
@@ -108,7 +108,7 @@ class StateFolder:
             prefer=tuple(settings.prefer),
         )
         self.gate = Gate(
-            keepers=self.keepers,
+            context=self.context,
             held_table=self.held_table,
             mover=self.mover,
             additions=self.additions,
@@ -116,14 +116,14 @@ class StateFolder:
             quarantine_for=self.quarantine_for,
         )
         self.held_files = HeldFiles(
-            keepers=self.keepers,
+            context=self.context,
             held_table=self.held_table,
             mover=self.mover,
             gate=self.gate,
             daemon_is_running=partial(is_running, self.state_dir),
         )
         self.scrub = Scrub(self.catalog, self.index_writer, self.roots, self.log)
-        self.kept = Kept(self.keepers, self.folders, self.mover, self.log)
+        self.kept = Kept(self.context, self.folders, self.mover, self.log)
 
     def path(self, name: str) -> str:
         return os.path.join(self.state_dir, name)

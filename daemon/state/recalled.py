@@ -5,8 +5,8 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
+from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.event_log import Event, EventLog, event
-from dedupd.daemon.gate import merged_facts
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Mark

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
 
-from dedupd.daemon.damage.listing import damaged_count
+from dedupd.daemon.planners.damage.listing import damaged_count
 from dedupd.daemon.quarantine.held_table import HeldTable
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import RUNNING_LOCK, StateFolder, is_running
 from dedupd.daemon.system.locks import locked
@@ -82,7 +82,7 @@ def activity_of(state_dir: str) -> Activity | None:
     return Activity()
 
 
-def without_keeper(held_table: HeldTable, roots: Roots) -> Iterator[Held]:
+def without_keeper(held_table: HeldTable, roots: Roots) -> Iterator[QuarantineRecord]:
     """What is held for a keeper that is offline, and is within reach itself."""
     is_online, is_there = cache(roots.is_online), cache(os.path.isdir)
     for held in held_table:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse
 
-from dedupd.daemon.judge.query import Answers
+from dedupd.daemon.engine.query import Answers
 from dedupd.daemon.planners.uploads import Uploads
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.workers.threaded import ThreadedPool
@@ -31,7 +31,7 @@ class Site:
     @cached_property
     def answers(self) -> Answers:
         return Answers(
-            self.state.keepers, self.state.settings.semantic, logging.getLogger("dedupd").warning
+            self.state.context, self.state.settings.semantic, logging.getLogger("dedupd").warning
         )
 
 

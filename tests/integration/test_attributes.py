@@ -12,7 +12,7 @@ from pictures import put
 from tagged import picture
 from world import visible
 
-from dedupd.daemon.library.tags import tags_of
+from dedupd.daemon.engine.tags import tags_of
 from dedupd.daemon.system import attributes, kernel
 
 pytestmark = pytest.mark.usefixtures("jobs_here")

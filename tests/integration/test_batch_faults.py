@@ -12,10 +12,10 @@ from tagged import CLIP, picture, sidecar
 from world import visible
 
 from dedupd.daemon.cli.commands.missing import inventory_of
-from dedupd.daemon.consolidate.importing import Asked, plan_import
+from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.drives.importing import Asked, plan_import
 from dedupd.daemon.planners.groups import survey
-from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.state.folder import pool_for
 from dedupd.index import jobs
@@ -80,10 +80,10 @@ class Command:
         return state
 
     def plan(self):
-        keepers, run_all, card = self.state.keepers, self.pool.map, (str(self.world.base / "card"),)
+        keepers, run_all, card = self.state.context, self.pool.map, (str(self.world.base / "card"),)
         if self.name == "merge":
             rules = keepers.rules(Occasion.COMMAND)
-            return survey(keepers, rules, run_all, quietly, merging=Merging()).plan("clean")
+            return survey(keepers, rules, run_all, quietly, merging=MergeOptions()).plan("clean")
         to, args = str(self.world.root / "new"), Namespace(likely=False, prefer=None)
         with inventory_of(card, self.state, run_all, args, to) as (inventory, run_all):
             found = list(inventory.missing(run_all, quietly))

@@ -260,7 +260,9 @@ def test_an_empty_folder_where_drives_are_mounted_is_not_safe_to_wipe(world, mon
     card = drive(world, {"0.jpg": picture(0)}, {"first/0.jpg": picture(0)})
     (card / "second").mkdir()
     world.cli("missing", card)
-    monkeypatch.setattr("dedupd.daemon.consolidate.drive._MOUNT_PLACES", re.compile(".*/second"))
+    monkeypatch.setattr(
+        "dedupd.daemon.planners.drives.drive._MOUNT_PLACES", re.compile(".*/second")
+    )
     assert "not mounted" in world.cli("missing", card, code=1).out
 
 

@@ -15,7 +15,7 @@ from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
-from dedupd.daemon.gate.plan import Hold, Plan
+from dedupd.daemon.engine.plan import Plan, QuarantineStep
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.mover import Move, Return
@@ -89,8 +89,8 @@ class Scene:
             yield state, lambda: getattr(state.mover, action)([wanted], "user")
 
     def plan(self, state, path):
-        entry, rules = state.catalog.entry(path), state.keepers.rules(Occasion.COMMAND)
-        return Plan((Hold(run_here(state.keepers.for_entry(entry, rules), Limits())),))
+        entry, rules = state.catalog.entry(path), state.context.rules(Occasion.COMMAND)
+        return Plan((QuarantineStep(run_here(state.context.for_entry(entry, rules), Limits())),))
 
     def damage(self, state):
         """What a fault has left for recovery to work on. Only ids and times differ between runs."""

@@ -7,9 +7,9 @@ import pytest
 from commands import cleaned, merged, purged
 from tagged import picture, sidecar, takeout
 
-from dedupd.daemon.judge.notes import withheld
-from dedupd.daemon.library.folder_notes import pictures_covering
-from dedupd.daemon.planners.merging import sidecar_for
+from dedupd.daemon.engine.folder_notes import pictures_covering
+from dedupd.daemon.engine.merging import sidecar_for
+from dedupd.daemon.engine.notes import withheld
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.read import folder_files

@@ -18,7 +18,7 @@ from PIL import Image
 
 from dedupd.daemon import event_log
 from dedupd.daemon.quarantine.journal import Action, Intent
-from dedupd.daemon.quarantine.record import Held, RecordError
+from dedupd.daemon.quarantine.record import QuarantineRecord, RecordError
 from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
@@ -198,7 +198,7 @@ def test_a_damaged_record_or_intent_is_refused_or_stays_inside_its_folders(world
             except RecordError:
                 refused += 1
                 continue
-            parsed = parsed if isinstance(parsed, Held) else parsed.held
+            parsed = parsed if isinstance(parsed, QuarantineRecord) else parsed.held
             parsed.as_json()
             for part in parsed.parts:
                 assert is_within(os.path.normpath(part.path), parsed.root)

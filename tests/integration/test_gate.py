@@ -11,8 +11,8 @@ from scenes import still_scene
 from tagged import CLIP, RAW, picture
 from world import visible
 
-from dedupd.daemon.gate.plan import Add, Hold, Plan
-from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep
+from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine.roles import Copy
 from dedupd.index.errors import DedupdError
@@ -35,9 +35,9 @@ def choice(world, name, keeper):
     with world.open_state() as state:
         entries = (state.catalog.entry(str(world.root / each)) for each in (name, keeper))
         pair = [state.facts.of_entry(each, state.catalog.picture(each.picture)) for each in entries]
-        rules = state.keepers.rules(Occasion.COMMAND)
-        decision = run_here(given_up(state.keepers, *pair, rules), Limits())
-    return Plan((Hold(decision),), rules=rules, command="page")
+        rules = state.context.rules(Occasion.COMMAND)
+        decision = run_here(given_up(state.context, *pair, rules), Limits())
+    return Plan((QuarantineStep(decision),), rules=rules, command="page")
 
 
 def carry_out(world, plan):
@@ -90,7 +90,7 @@ def test_a_choice_waives_only_what_was_shown_and_a_purge_names_it_again(world):
     [hold] = plan.steps
     unshown = replace(hold.decision, waived=hold.decision.waived[:1])
     with pytest.raises(DedupdError, match=r"b\.CR2"):
-        carry_out(world, replace(plan, steps=(Hold(unshown),)))
+        carry_out(world, replace(plan, steps=(QuarantineStep(unshown),)))
     carry_out(world, plan)
     assert "b.CR2; NO COPY" in world.cli("purge", "--older-than", "0", "--yes").out
     assert not world.held()

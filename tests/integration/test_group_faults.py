@@ -14,7 +14,7 @@ from power_cuts import power_cut_at
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
-from dedupd.daemon.gate.plan import Add, Plan, Purge, Restore
+from dedupd.daemon.engine.plan import Add, Plan, Purge, Restore
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.folders import emptied_by
 from dedupd.daemon.planners.groups import survey
@@ -69,8 +69,8 @@ def plan_for(world, state, action):
         absent = (name for name in COPIES if not (world.root / name).exists())
         steps = [Add(str(world.root / n), len(COPIES[n]), data=COPIES[n]) for n in absent]
     elif action == "hold":
-        rules, run_all = state.keepers.rules(Occasion.COMMAND), pool_for(state.settings).map
-        plan = survey(state.keepers, rules, run_all, lambda *_: None).plan("clean")
+        rules, run_all = state.context.rules(Occasion.COMMAND), pool_for(state.settings).map
+        plan = survey(state.context, rules, run_all, lambda *_: None).plan("clean")
         return replace(plan, emptied=emptied_by(plan, [str(world.root)], []))
     else:
         steps = map(Purge if action == "purge" else Restore, state.held_table)

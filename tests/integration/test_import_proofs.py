@@ -12,8 +12,8 @@ from tagged import picture, sidecar, takeout
 from world import visible
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.consolidate import filing, judging
-from dedupd.daemon.gate.plan import Add, Plan
+from dedupd.daemon.engine.plan import Add, Plan
+from dedupd.daemon.planners.drives import checking, filing
 from dedupd.daemon.policy.objections import RefusedError
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -63,14 +63,14 @@ def test_a_keeper_that_goes_while_import_asks_is_missed(world, terminal):
 def test_a_keeper_that_goes_while_the_rest_is_checked_is_missed(world, monkeypatch, going):
     library = {"a.jpg": picture(0), "a.jpg.xmp": sidecar("lake"), "b.jpg": picture(1)}
     card = drive(world, library, {"a.jpg": picture(0, "lake"), "b.jpg": picture(1)})
-    judge = judging.Judge.picture
+    judge = checking.SourceCheck.picture
 
     def and_delete(self, path, related):
         if path.endswith("b.jpg"):
             (world.root / going).unlink()
         return judge(self, path, related)
 
-    monkeypatch.setattr(judging.Judge, "picture", and_delete)
+    monkeypatch.setattr(checking.SourceCheck, "picture", and_delete)
     assert set(lacks(world, card)) == {"a.jpg"}
 
 

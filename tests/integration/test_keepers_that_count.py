@@ -8,7 +8,7 @@ from pictures import put
 from tagged import picture, sidecar
 from world import visible
 
-from dedupd.daemon.judge import notes
+from dedupd.daemon.engine import notes
 from dedupd.index.metadata.model.note_limits import limit_for
 
 pytestmark = pytest.mark.usefixtures("jobs_here")

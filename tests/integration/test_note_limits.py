@@ -11,7 +11,7 @@ from pictures import put
 from tagged import picture, sidecar, takeout
 from world import visible
 
-from dedupd.daemon.library import folder_notes
+from dedupd.daemon.engine import folder_notes
 from dedupd.daemon.sources import archive
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.read import folder_files

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from world import QUARANTINE, World, visible
 
-from dedupd.daemon.quarantine.roles import Choice, Copy, OldKeeper, OldSidecar
+from dedupd.daemon.quarantine.roles import Copy, OldKeeper, OldSidecar, UserChoice
 from dedupd.daemon.system.locks import locked
 from dedupd.index.records import Mark
 
@@ -92,7 +92,7 @@ def test_its_quarantine_opens_without_its_state_folder(released):
 
 ROLES = {
     "inbox/a.jpg": Copy(),
-    "Photos/chosen.jpg": Choice(),
+    "Photos/chosen.jpg": UserChoice(),
     "Photos/merged.jpg.xmp": OldSidecar(f"{BASE}/pictures/Photos/merged.jpg.xmp"),
     "Backup/merged.jpg": Copy(f"{BASE}/pictures/Photos/merged.jpg.xmp"),
     "Photos/replaced.jpg": OldKeeper(),

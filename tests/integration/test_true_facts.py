@@ -14,7 +14,7 @@ from PIL import Image
 from tagged import RAW, dated, picture, sidecar, takeout
 from world import visible
 
-from dedupd.daemon.planners.choices import given_up
+from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.roots.companions import Families
 from dedupd.index.jobs import run_here
@@ -384,7 +384,7 @@ def test_all_that_a_copy_holds_is_named_before_it_is_given_up(world, tool):
     with world.open_state() as state:
         entries = (state.catalog.entry(f"{world.root}/{f}/a.jpg") for f in ("Backup", "Photos"))
         pair = [state.facts.of_entry(e, state.catalog.picture(e.picture)) for e in entries]
-        task = given_up(state.keepers, *pair, state.keepers.rules(Occasion.COMMAND))
+        task = given_up(state.context, *pair, state.context.rules(Occasion.COMMAND))
         [waived] = run_here(task, Limits()).waived
     assert str(waived).endswith(": creator, title, FNumber, ISOSpeedRatings, Make, Model")
 

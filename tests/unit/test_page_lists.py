@@ -11,9 +11,9 @@ from pictures import encode, photo
 from PIL import Image, ImageFilter
 
 from dedupd.daemon.planners.review.frames import Frame, best_of, in_time_order
+from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.policy.files import File, Occasion, Place, Rules
 from dedupd.daemon.policy.objections import Why, because
-from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.web.page.lists.rows import Filter, Rows, Sort, Window, page_of, row_of
 from dedupd.daemon.web.page.wording import readable, worded
 from dedupd.index.comparison import Side

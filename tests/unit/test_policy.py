@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from dedupd.daemon.judge.keepers import why_no_keeper
-from dedupd.daemon.judge.losses import losses
+from dedupd.daemon.engine.keepers import why_no_keeper
+from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules, Store
 from dedupd.daemon.policy.objections import WAIVABLE, Why, because

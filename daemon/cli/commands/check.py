@@ -38,7 +38,7 @@ def _findings(settings: Settings, damage_to_index: str) -> list[audit.Finding]:
     if damage_to_index:
         return [audit.Finding(settings.state_dir, damage_to_index, audit.REPAIR)]
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        overwritten = sidecars.overwritten(state.keepers, pool.map)
+        overwritten = sidecars.overwritten(state.context, pool.map)
         return [*audit.audit(state), *(each.finding for each in overwritten)]
 
 
@@ -50,7 +50,7 @@ def _repair(settings: Settings, damage_to_index: str, report: console.Report) ->
     with StateFolder(settings) as state, pool_for(settings) as pool:
         for done in repair.mend(audit.audit_of(state), state.gate):
             report(done)
-        overwritten = sidecars.overwritten(state.keepers, pool.map)
+        overwritten = sidecars.overwritten(state.context, pool.map)
         for done in sidecars.mend(overwritten, state.gate, pool.map):
             report(done)
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.groups import same_for, say_same_folders, surveyed
+from dedupd.daemon.engine.plan import Plan
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Plan
 from dedupd.daemon.planners.folders import emptied_by
 from dedupd.daemon.planners.groups import Survey
 from dedupd.daemon.policy import policy

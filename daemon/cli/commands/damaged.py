@@ -8,8 +8,8 @@ from contextlib import closing
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.indexing import catch_up
-from dedupd.daemon.damage.listing import DamagedFile, Found, damaged_files, known_damage
-from dedupd.daemon.damage.suspects import accept, settle_suspects
+from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_files, known_damage
+from dedupd.daemon.planners.damage.suspects import accept, settle_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -41,7 +41,7 @@ def main(args: Namespace, settings: Settings) -> int:
             return _accept(state, paths, args)
         is_complete = _scrub(state, pool, paths, args) if args.scrub else True
         settle_suspects(state.scrub, pool.map)
-        found = pool.run(damaged_files(state.keepers, state.held_table, paths))
+        found = pool.run(damaged_files(state.context, state.held_table, paths))
     for file in found:
         console.emit(file.as_json()) if args.json else console.say(*_lines(file))
     if not args.json:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.indexing import catch_up
+from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.planners.folders import same_folders
 from dedupd.daemon.planners.groups import Group, Survey, survey
-from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.planners.summary import same_sentence, shortener
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.policy.objections import Why
-from dedupd.daemon.present.summary import same_sentence, shortener
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -57,13 +57,13 @@ def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool
     if not state.roots.active:
         console.warn(NO_LIBRARY)
     catch_up(state, pool)
-    rules = state.keepers.rules(Occasion.COMMAND, prefer)
+    rules = state.context.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
-    merging = Merging(args.keeper_wins) if args.merge else None
+    merging = MergeOptions(args.keeper_wins) if args.merge else None
     for _ in pool.map(exact.settle_re_encodes(state.catalog) if args.likely else ()):
         pass  # a video that cannot be read now simply has no match
-    keepers = state.keepers.trusting_likely(args.likely)
-    found = survey(keepers, rules, pool.map, console.Stages(), with_similar, merging)
+    context = state.context.trusting_likely(args.likely)
+    found = survey(context, rules, pool.map, console.Stages(), with_similar, merging)
     for first, second in sorted(found.mirrored):
         where = f"two folders in {first}" if first == second else f"{first} and {second}"
         console.warn(

@@ -11,14 +11,14 @@ from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.cli.indexing import catch_up
-from dedupd.daemon.consolidate.choosing import Chosen
-from dedupd.daemon.consolidate.importing import Asked, plan_import, require_room
-from dedupd.daemon.consolidate.lacks import Lack, Missing
-from dedupd.daemon.consolidate.missing import Inventory
-from dedupd.daemon.consolidate.verdict import verdict_on
+from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.gate.plan import Add, Hold, Plan
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import, require_room
+from dedupd.daemon.planners.drives.inventory import Inventory
+from dedupd.daemon.planners.drives.repeats import ImportSelection
+from dedupd.daemon.planners.drives.verdict import verdict_on
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -46,7 +46,9 @@ def main(args: Namespace, settings: Settings) -> int:
     ):
         prefer = plans.indexed(args.prefer, state.roots) or settings.prefer
         catch_up(state, pool, (to.folder, *prefer))
-        asked = Asked(to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ()))
+        asked = ImportOptions(
+            to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
+        )
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             return _Import(state, pool, args, to, asked, inventory, run_all).run()
 
@@ -59,11 +61,11 @@ class _Import:
     pool: Pool
     args: Namespace
     to: Destination
-    asked: Asked
+    asked: ImportOptions
     inventory: Inventory
     run_all: RunAll
     _left: list[Missing] = field(default_factory=list)
-    _chosen: Chosen = field(default_factory=Chosen)
+    _chosen: ImportSelection = field(default_factory=ImportSelection)
 
     def run(self) -> int:
         """The exit code is what `missing` would give afterwards."""
@@ -102,7 +104,7 @@ class _Import:
         report(*_notes(self.inventory, self._left, plan, self._chosen, self.asked))
         return _question(plan, to.folder)
 
-    def _is_not_a_sources(self, held: Held) -> bool:
+    def _is_not_a_sources(self, held: QuarantineRecord) -> bool:
         """A source is only read, even if it is an indexed folder with a quarantine."""
         return not is_within_any(held.lead.path, self.inventory.drive.tops)
 
@@ -116,7 +118,11 @@ def _layout(typed: str | None) -> str:
 
 
 def _notes(
-    inventory: Inventory, found: list[Missing], plan: Plan, chosen: Chosen, asked: Asked
+    inventory: Inventory,
+    found: list[Missing],
+    plan: Plan,
+    chosen: ImportSelection,
+    asked: ImportOptions,
 ) -> Iterator[str]:
     copied = {file.source for file in plan.files()}
     new = [file for file in chosen.new if blob.true_path(file.path) in copied]
@@ -136,7 +142,9 @@ def _notes(
         yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
     left_out = Counter(each.why for each in found if each.file and asked.leaves_out(each))
     for why, number in left_out.items():
-        pictures = text.count(number, "preview" if why is Lack.SYSTEM else f"{why} picture")
+        pictures = text.count(
+            number, "preview" if why is MissingReason.SYSTEM else f"{why} picture"
+        )
         yield f"Left out: {pictures}. Add --include {why} to take those too."
     if again := sum(Mark.SECOND_COPY in file.marks for file in new):
         pictures = text.count(again, "picture")
@@ -151,7 +159,9 @@ def _notes(
 
 def _question(plan: Plan, to: str) -> str:
     question = plans.question_for(plan, {"add": "add {}, to " + to}).removesuffix("?")
-    if better := sum(isinstance(s, Add) and isinstance(s.replaces, Hold) for s in plan.steps):
+    if better := sum(
+        isinstance(s, Add) and isinstance(s.replaces, QuarantineStep) for s in plan.steps
+    ):
         question += f", and move {text.count(better, 'poorer picture')} to the quarantine"
     return question + "?"
 
@@ -178,7 +188,7 @@ def _carry_out(
 
 def _tell_what_is_left(left: list[Missing], args: Namespace) -> None:
     most = len(left) if args.all else _MOST_LISTED
-    in_order = sorted(left, key=lambda each: each.why is Lack.OTHER)
+    in_order = sorted(left, key=lambda each: each.why is MissingReason.OTHER)
     if left:
         console.reporter(args)(
             "These files were not found in the library:", *map(line_of, in_order[:most])

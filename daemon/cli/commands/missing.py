@@ -7,13 +7,13 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.consolidate.drive import Drive
-from dedupd.daemon.consolidate.lacks import Missing
-from dedupd.daemon.consolidate.library import library_of
-from dedupd.daemon.consolidate.missing import Inventory
-from dedupd.daemon.consolidate.readings import Readings, repeats_for
-from dedupd.daemon.consolidate.streams import Streams
-from dedupd.daemon.consolidate.verdict import verdict_on
+from dedupd.daemon.planners.drives.drive import Drive
+from dedupd.daemon.planners.drives.findings import Missing
+from dedupd.daemon.planners.drives.inventory import Inventory
+from dedupd.daemon.planners.drives.library import library_of
+from dedupd.daemon.planners.drives.source_cache import SourceCache, repeats_for
+from dedupd.daemon.planners.drives.streams import Streams
+from dedupd.daemon.planners.drives.verdict import verdict_on
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.sources.mounted import Mounted
 from dedupd.daemon.state.folder import StateFolder, pool_for
@@ -55,8 +55,8 @@ def inventory_of(
     sources: tuple[str, ...], state: StateFolder, pool_map: RunAll, args: Namespace, to: str = ""
 ) -> Iterator[tuple[Inventory, RunAll]]:
     """With the archives open. `to` is the destination of an import."""
-    keepers = state.keepers.trusting_likely(args.likely)
-    library = library_of(keepers, plans.indexed(args.prefer, state.roots), state.settings.watch, to)
+    context = state.context.trusting_likely(args.likely)
+    library = library_of(context, plans.indexed(args.prefer, state.roots), state.settings.watch, to)
     library = replace(library, rules=replace(library.rules, likely=args.likely))
     for root in state.roots.active:
         if state.roots.why_offline(root):
@@ -64,10 +64,10 @@ def inventory_of(
         elif root.path in root.unscanned:
             console.warn(f"{root.path} is only partly indexed; run `dedupd run --once` to finish")
     with closing(Mounted(state.state_dir)) as mounted:
-        drive, readings = Drive(sources, mounted), Readings(keepers, keeps_all=bool(to))
+        drive, readings = Drive(sources, mounted), SourceCache(context, keeps_all=bool(to))
         run_all = mounted.running_on(readings.running_on(pool_map))
         with ExitStack() as stack:
-            repeats = stack.enter_context(repeats_for(keepers)) if to else None
+            repeats = stack.enter_context(repeats_for(context)) if to else None
             streams = Streams(readings, repeats, drive.is_media, run_all, console.Stages())
             drive.open_archives(streams.after)
         yield Inventory(drive, library, readings), run_all

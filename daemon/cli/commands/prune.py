@@ -12,8 +12,8 @@ from typing import Any
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.dataset_options import pictures_in, tools_for
-from dedupd.daemon.gate.plan import Plan, Touched
-from dedupd.daemon.library.dataset_labels import Labels, split_of
+from dedupd.daemon.engine.plan import Plan, PlanLine
+from dedupd.daemon.planners.dataset_labels import Labels, split_of
 from dedupd.daemon.planners.pruning import checked
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Occasion
@@ -51,10 +51,10 @@ def main(args: Namespace, settings: Settings) -> int:
         along = {v.side.path: tuple(labels.going_with(v.side.path)) for v in verdicts}
         folders = {os.path.dirname(path) for path in along}
         albums = {each: each for each in folders if names.is_albums(relative(each, folder))}
-        rules = state.keepers.rules(Occasion.COMMAND)
+        rules = state.context.rules(Occasion.COMMAND)
         rules = replace(rules, only_in=(folder,), albums=albums, labels=along)
-        facts = replace(state.keepers.facts, places=replace(state.places, future_root=folder))
-        verdicts, plan = checked(verdicts, replace(state.keepers, facts=facts), rules, pool.map)
+        facts = replace(state.context.facts, places=replace(state.places, future_root=folder))
+        verdicts, plan = checked(verdicts, replace(state.context, facts=facts), rules, pool.map)
         _show(sorted(verdicts, key=lambda verdict: verdict.side.path), plan, labels, args)
         if plan.steps and not args.yes:
             console.warn("Nothing was changed. Add --yes to move them to the quarantine.")
@@ -74,7 +74,7 @@ def main(args: Namespace, settings: Settings) -> int:
 
 
 def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) -> None:
-    along: dict[str, list[Touched]] = defaultdict(list)
+    along: dict[str, list[PlanLine]] = defaultdict(list)
     for file in plan.files():
         along[file.companion_of].append(file)
     rows = [_row(verdict, labels, along[verdict.side.path]) for verdict in verdicts]
@@ -93,7 +93,7 @@ def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) 
             report(f"    {tier}: {tiers[tier]:,} ({meaning})")
 
 
-def _row(verdict: Verdict, labels: Labels, along: list[Touched]) -> dict[str, Any]:
+def _row(verdict: Verdict, labels: Labels, along: list[PlanLine]) -> dict[str, Any]:
     return {
         "path": verdict.side.path,
         "action": "prune" if verdict.keeper else "keep",

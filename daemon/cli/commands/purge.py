@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.planners.purging import plan_purge
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
@@ -20,7 +20,7 @@ def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
         old = (held for held in named if not age or held.since() <= time.time() - age)
-        purging = plan_purge(HeldKeepers(state.keepers, state.held_table), old)
+        purging = plan_purge(HeldKeepers(state.context, state.held_table), old)
         plan, steps = purging.plan, purging.steps
         for held, trouble in purging.staying:
             console.warn(f"{held.lead.path} was not purged. {trouble.what} {trouble.remedy}")

@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import is_likely
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
@@ -22,7 +22,7 @@ def main(args: Namespace, settings: Settings) -> int:
     return 0
 
 
-def _lines(held: Held) -> list[str]:
+def _lines(held: QuarantineRecord) -> list[str]:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(held.time))
     reason = held.reason + ("; you chose to give it up" if held.chosen else "")
     reason += "; likely a re-encode, which is not proven" if is_likely(held.role) else ""

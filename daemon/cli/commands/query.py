@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.judge.query import Answers
+from dedupd.daemon.engine.query import Answers
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -23,7 +23,7 @@ def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings) as state:
         if args.threshold and not settings.semantic.enabled:
             console.warn("--threshold has no effect, because the setting semantic.enabled is off")
-        answers = Answers(state.keepers, state.settings.semantic, console.warn)
+        answers = Answers(state.context, state.settings.semantic, console.warn)
         tasks = (_answer(state, answers, name, args) for name in args.files)
         for name, answer in zip(args.files, _results(settings, tasks, args), strict=True):
             if isinstance(answer, StoreError):

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.gate.plan import Plan, restores
+from dedupd.daemon.engine.plan import Plan, restores
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.index.errors import DedupdError

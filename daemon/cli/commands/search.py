@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.library.semantic import semantic_of
+from dedupd.daemon.engine.semantic import semantic_of
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.index.errors import DedupdError, UnreadableError

@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from dedupd.daemon.damage.changes import note_change
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
+from dedupd.daemon.planners.damage.changes import note_change
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 
-from dedupd.daemon.damage.changes import ready_to_compare
 from dedupd.daemon.pipeline.intake.entries import Pending
+from dedupd.daemon.planners.damage.changes import ready_to_compare
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.context import Options
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.plan import Plan, QuarantineStep
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Hold, Plan
-from dedupd.daemon.judge import proving
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.judge.keeper_search import Options
 from dedupd.daemon.pipeline.intake.intake import Intake
 from dedupd.daemon.pipeline.queues.collisions import CollisionQueue
 from dedupd.daemon.pipeline.queues.postponed import Postponed
@@ -58,7 +58,7 @@ class ArrivalQueue(TaskQueue):
     ) -> None:
         super().__init__(pool, 2 * pool.size, backoff)
         self._gate, self._log = gate, log
-        self._catalog, self._roots = gate.keepers.catalog, gate.keepers.roots
+        self._catalog, self._roots = gate.context.catalog, gate.context.roots
         self._intake, self._scanner, self._collisions = intake, scanner, collisions
         self._dry_run, self._clock = dry_run, clock
         self._arrivals: dict[str, _Arrival] = {}
@@ -157,7 +157,7 @@ class ArrivalQueue(TaskQueue):
             on_stale=on_stale,
             on_match=on_match,
         )
-        search = self._gate.keepers.using(options)
+        search = self._gate.context.using(options)
         rules = search.rules(Occasion.ARRIVAL, clock=self._clock)
         if not (decision := (yield from search.for_entry(entry, rules))):
             return
@@ -166,7 +166,7 @@ class ArrivalQueue(TaskQueue):
             arrival.again |= companion.path in self._intake
         if any(companion.path in self._intake for companion in decision.file.companions):
             return
-        plan = Plan((Hold(decision),), "daemon", rules)
+        plan = Plan((QuarantineStep(decision),), "daemon", rules)
         if decision.objection:
             self._say_kept(arrival, decision)
             if decision.objection.why is Why.FRESH_DUPLICATE and not self._dry_run:

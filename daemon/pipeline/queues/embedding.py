@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from dedupd.daemon.engine.semantic import semantic_of
 from dedupd.daemon.event_log import EventLog
-from dedupd.daemon.library.semantic import semantic_of
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text

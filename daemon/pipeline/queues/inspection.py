@@ -11,7 +11,7 @@ from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.scan.sweeper import Sweeper
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.registry import Roots, was_deleted
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import EARLIEST_DATE, Clock
@@ -72,7 +72,7 @@ class Inspection:
             self._log.warn(place, f"it is offline, and it has the keeper of {files}")
         self._warned_of = set(stranded)
 
-    def _has_lost_keeper(self, held: Held) -> bool:
+    def _has_lost_keeper(self, held: QuarantineRecord) -> bool:
         """This finds a keeper that no index knew, as in a folder that was only pruned."""
         keeper = held.lead.keeper
         return not held.chosen and _is_gone(keeper) and self._roots.is_online(keeper)

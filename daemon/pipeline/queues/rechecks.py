@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from dedupd.daemon.engine.context import Options
+from dedupd.daemon.engine.plan import Plan, Purge
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.held_files import HeldFiles
-from dedupd.daemon.gate.plan import Plan, Purge
-from dedupd.daemon.judge.keeper_search import Options
 from dedupd.daemon.pipeline.intake.intake import Intake
 from dedupd.daemon.pipeline.queues.task_queue import Backoff, TaskQueue
 from dedupd.daemon.pipeline.scan.scanner import Scanner
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
@@ -38,7 +38,7 @@ class RecheckQueue(TaskQueue):
     ) -> None:
         super().__init__(pool, pool.size, backoff)
         self._held_files, self._held_table, self._log = held_files, held_files.held_table, log
-        self._catalog, self._roots = held_files.keepers.catalog, held_files.keepers.roots
+        self._catalog, self._roots = held_files.context.catalog, held_files.context.roots
         self._intake, self._scanner, self._returned, self._clock = intake, scanner, returned, clock
         self._due: dict[str, int] = {}  # how often each had been marked when it was gathered
         self._expired: set[str] = set()
@@ -86,7 +86,7 @@ class RecheckQueue(TaskQueue):
         self._due = {id: rechecks[id] for _, id in sorted(due, reverse=True)}
         self._rest_until = now if due else now + 20 * (time.monotonic() - began)
 
-    def _keeper_may_be_unread(self, held: Held) -> bool:
+    def _keeper_may_be_unread(self, held: QuarantineRecord) -> bool:
         """Whether its keeper may exist without being indexed yet, as while the index is rebuilt."""
         root = self._roots.of(held.lead.keeper)
         is_scanning = root and self._scanner.is_scanning(root)
@@ -106,7 +106,7 @@ class RecheckQueue(TaskQueue):
             task = self._held_files.recheck(held, options)
             self._start(id, task, partial(self._rechecked, held, times))
 
-    def _rechecked(self, held: Held, times: int, error: Exception | None) -> None:
+    def _rechecked(self, held: QuarantineRecord, times: int, error: Exception | None) -> None:
         if not error:
             self._held_table.clear_recheck(held.id, times)
             for part in held.parts:

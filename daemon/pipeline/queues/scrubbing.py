@@ -6,9 +6,9 @@ import time
 from contextlib import closing
 from functools import partial
 
-from dedupd.daemon.damage.suspects import settle_suspects
 from dedupd.daemon.event_log import Event, describe
 from dedupd.daemon.notifications.notifier import Notifier
+from dedupd.daemon.planners.damage.suspects import settle_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.choosing import Chooser, Progress, clusters
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.selection import Chooser, Progress, clusters
 from dedupd.daemon.planners.groups import LibraryPictures
 from dedupd.daemon.planners.review.disk import Disk
 from dedupd.daemon.planners.review.progress import counted
@@ -26,13 +26,11 @@ Burst = tuple[File, ...]
 _NEXT_FRAME_BITS, _NEXT_FRAME_CORRELATION, _NEXT_FRAME_NS = 16, 0.7, 60 * 10**9
 
 
-def find_bursts(
-    keepers: KeeperSearch, rules: Rules, run_all: RunAll, progress: Progress
-) -> list[Burst]:
+def find_bursts(context: Context, rules: Rules, run_all: RunAll, progress: Progress) -> list[Burst]:
     """Pictures that are alike, directly or through others. Copies are left to the duplicates."""
-    catalog, disk = keepers.catalog, Disk(keepers)
+    catalog, disk = context.catalog, Disk(context)
     # The same matches as `dedupd groups` finds, and beside them the frames of a moving camera.
-    matches = LibraryPictures(keepers, rules).neighbours(True, progress)
+    matches = LibraryPictures(context, rules).neighbours(True, progress)
     links = defaultdict(set, {digest: {*others} for digest, others in matches.items() if others})
     folders: dict[str, list[Entry]] = defaultdict(list)
     for entry in (each for each in catalog.all_entries() if each.picture):
@@ -51,7 +49,7 @@ def find_bursts(
     def without_copies(cluster: Iterable[bytes]) -> Task[Burst]:
         named = (path for digest in cluster for path in paths.get(digest, ()))
         files = [file for path in named if (file := disk.file(path)) and not file.belongs_to]
-        decisions = (yield from Chooser(keepers, rules, matches).choose(files)).decisions
+        decisions = (yield from Chooser(context, rules, matches).choose(files)).decisions
         gone = {path for path, d in decisions.items() if d.comparison.kind is not Kind.SIMILAR}
         return tuple(sorted((f for f in files if f.path not in gone), key=lambda f: _named(f.path)))
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from functools import cache
 
-from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.engine.context import Context
 from dedupd.daemon.policy.files import File, Place
 from dedupd.index.errors import ChangedError
 from dedupd.index.storage.catalog import path_key
@@ -17,17 +17,17 @@ def file_id(path: str) -> str:
 class Disk:
     """Reads files as they are now. It looks at each folder once, so it serves for one pass."""
 
-    def __init__(self, keepers: KeeperSearch) -> None:
-        self._keepers, self._place = keepers, cache(self._place_if_online)
-        self._facts = keepers.facts.for_one_pass()
+    def __init__(self, context: Context) -> None:
+        self._context, self._place = context, cache(self._place_if_online)
+        self._facts = context.facts.for_one_pass()
 
     def _place_if_online(self, folder: str) -> Place | None:
-        is_online = self._keepers.roots.is_online(folder)
-        return self._keepers.facts.places.of(folder) if is_online else None
+        is_online = self._context.roots.is_online(folder)
+        return self._context.facts.places.of(folder) if is_online else None
 
     def file(self, path: str) -> File | None:
         """None if it is gone, offline, excluded, or not as it was indexed."""
-        catalog = self._keepers.catalog
+        catalog = self._context.catalog
         with suppress(ChangedError, OSError):
             entry, place = catalog.entry(path), self._place(os.path.dirname(path))
             if entry and place and (fingerprint := catalog.picture(entry.picture)):

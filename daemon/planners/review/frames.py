@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedupd.daemon.judge.notes import time_taken
+from dedupd.daemon.engine.notes import time_taken
 from dedupd.daemon.planners.review.bursts import Burst
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Rules

@@ -6,10 +6,10 @@ from contextlib import suppress
 from enum import Enum, auto
 from itertools import count
 
-from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.planners.purging import Trouble, trouble_finder
 from dedupd.daemon.policy.objections import Why
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.index.records import Stamp
 
 # The whole test of a keeper takes about a millisecond. Of the keepers that have not changed since
@@ -39,11 +39,11 @@ class Health:
         self._finder = finder
         self._sound: dict[str, int] = {}  # by a record's id, a hash of how its keeper was then
 
-    def check(self) -> Callable[[Held], tuple[Held, Finding | None]]:
+    def check(self) -> Callable[[QuarantineRecord], tuple[QuarantineRecord, Finding | None]]:
         """For one pass. It gives a record with its keeper where that is now, and what is wrong."""
         find_trouble, unsuspected = trouble_finder(self._finder), count()
 
-        def judged(held: Held) -> tuple[Held, Finding | None]:
+        def judged(held: QuarantineRecord) -> tuple[QuarantineRecord, Finding | None]:
             held, trouble = find_trouble(held)
             with suppress(OSError):
                 return held, trouble or self._fault_of_keeper(held, unsuspected)
@@ -51,8 +51,10 @@ class Health:
 
         return judged
 
-    def _fault_of_keeper(self, held: Held, unsuspected: Iterator[int]) -> KeeperFault | None:
-        lead, catalog = held.lead, self._finder.keepers.catalog
+    def _fault_of_keeper(
+        self, held: QuarantineRecord, unsuspected: Iterator[int]
+    ) -> KeeperFault | None:
+        lead, catalog = held.lead, self._finder.context.catalog
         stamp, entry = Stamp.of(os.lstat(lead.keeper)), catalog.entry(lead.keeper)
         if self._sound.get(held.id) == (state := hash((lead.keeper, stamp, entry))):
             return None

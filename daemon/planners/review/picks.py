@@ -7,15 +7,15 @@ from enum import StrEnum, auto
 from itertools import islice
 from typing import Any
 
-from dedupd.daemon.gate.plan import Hold
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.choices import given_up
-from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
+from dedupd.daemon.engine.plan import QuarantineStep
+from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.planners.groups import Group
-from dedupd.daemon.planners.merging import Merge, Merging
 from dedupd.daemon.planners.review.disk import Disk, file_id
 from dedupd.daemon.planners.review.progress import counted
+from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.system.paths import is_within
@@ -92,9 +92,9 @@ def arrange(
 class Judge:
     """Decides each file that is asked to go, against files that stay."""
 
-    keepers: KeeperSearch
+    context: Context
     rules: Rules
-    merging: Merging | None
+    merging: MergeOptions | None
     run: Callable[[Task[Any]], Any]
     disk: Disk
     progress: Progress
@@ -108,7 +108,7 @@ class Judge:
             return replace(suggested, decisions=tuple(proven.values()))
         # Where a keeper lies has no bearing on a merge. `_anew` sees to the places.
         by_content = replace(self.rules, occasion=Occasion.CONTENT)
-        merge = Merge(self.keepers.facts, by_content, self.merging) if self.merging else None
+        merge = MergePlanner(self.context.facts, by_content, self.merging) if self.merging else None
         decisions = {}
         for path, file in counted(list(asked.going.items()), "comparing", self.progress):
             if (known := proven.get(path)) and self._is_there_afterwards(known.keeper):
@@ -133,12 +133,14 @@ class Judge:
         staying = (path for path in (keeper.replaces, keeper.source) if path not in self.leaving)
         return next(filter(None, map(self.disk.file, staying)), None)
 
-    def _anew(self, file: File, keeper: File, merge: Merge | None, is_chosen: bool) -> Decision:
+    def _anew(
+        self, file: File, keeper: File, merge: MergePlanner | None, is_chosen: bool
+    ) -> Decision:
         """Against the keeper, or if that would lose something, a file that holds it all."""
         file = self.disk.file(file.path) or file  # one that was to be replaced lacks its companions
 
         def against(other: File) -> Decision:
-            found: Decision = self.run(given_up(self.keepers, file, other, self.rules))
+            found: Decision = self.run(given_up(self.context, file, other, self.rules))
             standing = (*found.objections, *found.waived)
             return found if is_chosen else replace(found, objections=standing, waived=())
 
@@ -160,14 +162,14 @@ class Judge:
 
     def _staying_copies(self, file: File) -> Iterator[File]:
         """From the whole library, since Similar lists no copies. The identical ones come first."""
-        keepers, ours = self.keepers, file.fingerprint
-        near = sorted(keepers.near(ours, False), key=lambda candidate: candidate.gap)
-        pictures = keepers.catalog.picture_with(ours.digest, ours.size), *(c.picture for c in near)
+        context, ours = self.context, file.fingerprint
+        near = sorted(context.near(ours, False), key=lambda candidate: candidate.gap)
+        pictures = context.catalog.picture_with(ours.digest, ours.size), *(c.picture for c in near)
         for picture in dict.fromkeys(pictures):
-            paths = (entry.path for entry in keepers.catalog.files_of(picture))
+            paths = (entry.path for entry in context.catalog.files_of(picture))
             copies = (self.disk.file(path) for path in paths if path not in self.leaving)
             yield from (copy for copy in copies if copy and not copy.belongs_to)
 
 
 def _loses_nothing(decision: Decision) -> bool:
-    return not decision.objections and not Hold(decision).is_choice
+    return not decision.objections and not QuarantineStep(decision).is_choice

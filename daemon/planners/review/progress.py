@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from dedupd.daemon.planners.choosing import Progress
+from dedupd.daemon.engine.selection import Progress
 
 _T = TypeVar("_T")
 

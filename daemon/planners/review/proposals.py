@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.plan import Plan, restores
+from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, restores
-from dedupd.daemon.judge.held_keepers import HeldKeepers
-from dedupd.daemon.judge.keeper_search import KeeperSearch
 from dedupd.daemon.planners import undoing
-from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.groups import Group, Survey
 from dedupd.daemon.planners.healing import healing_plan
 from dedupd.daemon.planners.purging import Trouble, plan_purge, trouble_finder
@@ -18,7 +18,7 @@ from dedupd.daemon.planners.review.health import prevents_restore
 from dedupd.daemon.planners.review.picks import Arranged, Judge
 from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.objections import Objection
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -54,7 +54,7 @@ class Proposal:
         return batches[0] == batches[1] and list(self.plan.files()) == list(other.plan.files())
 
 
-def _records(finder: HeldKeepers, ids: list[str], progress: Progress) -> Iterator[Held]:
+def _records(finder: HeldKeepers, ids: list[str], progress: Progress) -> Iterator[QuarantineRecord]:
     return filter(None, map(finder.held_table.get, counted(ids, "checking the files", progress)))
 
 
@@ -77,8 +77,8 @@ def purging(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal
     return Proposal(found.plan, staying, gone=len(ids) - len(found.steps) - len(staying))
 
 
-def healing(keepers: KeeperSearch, paths: list[str], run_all: RunAll, _: Progress) -> Proposal:
-    plan = replace(healing_plan(keepers, paths, run_all), command="review")
+def healing(context: Context, paths: list[str], run_all: RunAll, _: Progress) -> Proposal:
+    plan = replace(healing_plan(context, paths, run_all), command="review")
     healed = {file.path for file in plan.files() if file.action == "move"}
     why = DedupdError("it has no good copy that may take its place")
     return Proposal(plan, tuple(Staying(path, why) for path in paths if path not in healed))

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
 
-from dedupd.daemon.gate.plan import Hold, Plan, Purge
-from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.plan import Plan, Purge, QuarantineStep
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Actions
@@ -34,18 +34,18 @@ class Review:
     def __init__(self, site: Site, background: Background) -> None:
         self.state, self.runner = state, runner = site.state, site.runner
         self.saved = Saved(state.path("review.json"), state.catalog)
-        self.pictures = Pictures(state.keepers, state.held_table)
+        self.pictures = Pictures(state.context, state.held_table)
         self.renditions = Renditions(runner)
         self.lookup = Lookup(site, self.pictures)
-        self.finder = HeldKeepers(state.keepers, state.held_table)
+        self.finder = HeldKeepers(state.context, state.held_table)
         self.held = HeldList(self.finder, self.pictures, background)
         self.kept = KeptList(state.kept, self.pictures)
         self.damaged = DamagedList(state, runner, background, self.pictures)
-        self.duplicates = Duplicates(state.keepers, runner, background, self.pictures)
+        self.duplicates = Duplicates(state.context, runner, background, self.pictures)
         self.likely = LikelyCopies(
-            state.keepers.trusting_likely(True), runner, background, self.pictures
+            state.context.trusting_likely(True), runner, background, self.pictures
         )
-        self.similar = Similar(state.keepers, runner, background, self.pictures)
+        self.similar = Similar(state.context, runner, background, self.pictures)
         self.groups: dict[str, GroupList[Any]] = {
             "duplicates": self.duplicates,
             "likely": self.likely,
@@ -71,11 +71,11 @@ class Review:
         self.last_batch.forget()
         with suppress(OSError):  # a full disk is when people come to delete
             self.saved.drop_outdated_picks()
-        holds = [step for step in done.steps if isinstance(step, Hold)]
+        holds = [step for step in done.steps if isinstance(step, QuarantineStep)]
         paths = [file.path for file in done.files() if file.action != "purge"]
         for groups in self.groups.values():
             groups.recheck(paths, moved=sum(map(_indexed_files, holds)))
-            if not all(isinstance(step, Hold | Purge) for step in done.steps):
+            if not all(isinstance(step, QuarantineStep | Purge) for step in done.steps):
                 groups.outdate()
         self.duplicates.sum_up()  # now, so that the next request need not wait for it
 
@@ -98,7 +98,7 @@ class Review:
         return path
 
 
-def _indexed_files(step: Hold) -> int:
+def _indexed_files(step: QuarantineStep) -> int:
     return 1 + sum(bool(companion.picture) for companion in step.decision.file.along)
 
 

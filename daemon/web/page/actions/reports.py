@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dedupd.daemon.gate.plan import Add, Hold, Plan, Purge, Restore, Touched
+from dedupd.daemon.engine.plan import Add, Plan, PlanLine, Purge, QuarantineStep, Restore
 from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.proposals import Proposal, Staying
-from dedupd.daemon.present.summary import by_folder
+from dedupd.daemon.planners.summary import by_folder
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Action, Result, Stage
@@ -34,7 +34,7 @@ def report(action: Action, pictures: Pictures, held_table: HeldTable, most: int)
     return said
 
 
-def _totals(files: Iterable[Touched]) -> dict[str, dict[str, int]]:
+def _totals(files: Iterable[PlanLine]) -> dict[str, dict[str, int]]:
     """For each of move, purge, restore, add and remove."""
     totals: dict[str, dict[str, int]] = {}
     for file in files:
@@ -72,15 +72,17 @@ def _plan(
 class _Lines:
     """Words each file of one plan, from the step that touches it."""
 
-    def __init__(self, plan: Plan, files: list[Touched], pictures: Pictures) -> None:
+    def __init__(self, plan: Plan, files: list[PlanLine], pictures: Pictures) -> None:
         self._pictures = pictures
         self._leaving = {file.path for file in files if file.action == "remove"}
         steps = (step.replaces if isinstance(step, Add) else step for step in plan.steps)
-        self.holds = {step.decision.file.path: step for step in steps if isinstance(step, Hold)}
+        self.holds = {
+            step.decision.file.path: step for step in steps if isinstance(step, QuarantineStep)
+        }
         held = (step for step in plan.steps if isinstance(step, Restore | Purge))
         self._held_ids = {next(step.files()): step.held.id for step in held}
 
-    def of(self, file: Touched) -> dict[str, Any]:
+    def of(self, file: PlanLine) -> dict[str, Any]:
         short, other = self._pictures.short, file.source or file.keeper
         is_taken = file.path not in self._leaving and os.path.lexists(file.path)
         line: dict[str, Any] = {
@@ -104,7 +106,7 @@ class _Lines:
         return line
 
 
-def _about(hold: Hold, short: Short) -> dict[str, Any]:
+def _about(hold: QuarantineStep, short: Short) -> dict[str, Any]:
     decision, keeper = hold.decision, hold.decision.keeper
     waived = [worded(objection, short) for objection in decision.waived]
     notes = [hold.reason or decision.comparison.reason]

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from dedupd.daemon.engine.plan import Plan, PlanLine, Restore, Step
+from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.gate.plan import Plan, Restore, Step, Touched
 from dedupd.daemon.planners import undoing
-from dedupd.daemon.planners.choosing import Progress
 from dedupd.daemon.planners.review.proposals import Proposal, Staying
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work
@@ -54,7 +54,7 @@ class Stage(StrEnum):
 class Result:
     """What became of a plan's steps."""
 
-    done: list[Touched] = field(default_factory=list)
+    done: list[PlanLine] = field(default_factory=list)
     failed: list[Staying] = field(default_factory=list)
     renamed: list[tuple[str, str]] = field(default_factory=list)  # the name was taken
     not_begun: int = 0

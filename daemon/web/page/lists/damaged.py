@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dedupd.daemon.damage.listing import DamagedFile, Found, damaged_files, known_damage
+from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_files, known_damage
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.lists.freshness import Watched
@@ -30,7 +30,7 @@ class DamagedList:
         library = catalog.last_picture(), catalog.file_count(), state.roots.offline_places()
         version = library, len(state.held_table), list(known_damage(catalog))
         if version != self._latest[0]:
-            found = self._runner.run(damaged_files(state.keepers, state.held_table))
+            found = self._runner.run(damaged_files(state.context, state.held_table))
             if any(each.found is Found.IN_QUARANTINE for each in found):
                 self._held_ids = {held.lead.held: held.id for held in state.held_table}
             self._latest = version, {each.path: each for each in found}

@@ -8,16 +8,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dedupd.daemon.judge.decision import Decision
-from dedupd.daemon.planners.choosing import Chooser
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.merging import MergeOptions
+from dedupd.daemon.engine.selection import Chooser
 from dedupd.daemon.planners.groups import Group, Survey, survey
-from dedupd.daemon.planners.merging import Merging
 from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.picks import in_folder
+from dedupd.daemon.planners.summary import FolderLine, by_folder
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.policy.preference import why_preferred
-from dedupd.daemon.present.summary import FolderLine, by_folder
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.lists.groups import GroupList, Listed, card_of, shown_of
 from dedupd.daemon.web.page.lists.rows import PICTURES_OF_A_FOLDER, Rows, Text, row_of
@@ -63,13 +63,13 @@ class Duplicates(GroupList[Group]):
             self.outdate(afresh=True)
 
     @property
-    def merging(self) -> Merging | None:
-        return Merging(self.options.keeper_wins) if self.options.merge else None
+    def merging(self) -> MergeOptions | None:
+        return MergeOptions(self.options.keeper_wins) if self.options.merge else None
 
     def find(self, work: Work) -> tuple[list[Group], Rules]:
-        rules = self.keepers.rules(Occasion.COMMAND, self.options.prefer)
+        rules = self.context.rules(Occasion.COMMAND, self.options.prefer)
         rules = replace(rules, only_in=self.options.only_in, exact_only=self.options.exact_only)
-        found = survey(self.keepers, rules, self.runner.map, work.report, merging=self.merging)
+        found = survey(self.context, rules, self.runner.map, work.report, merging=self.merging)
         return [*found.groups, *found.settled], found.rules
 
     def lists(self, comparison: Comparison) -> bool:
@@ -82,7 +82,7 @@ class Duplicates(GroupList[Group]):
     def regrouped(self, files: list[File]) -> Group | None:
         digests = {file.fingerprint.digest for file in files}
         neighbours = {digest: digests - {digest} for digest in digests}
-        chooser = Chooser(self.keepers, self.rules, neighbours, self.merging)
+        chooser = Chooser(self.context, self.rules, neighbours, self.merging)
         choice = self.runner.run(chooser.choose(files))
         found = (choice.decisions.get(file.path) for file in choice.order if not file.source)
         decisions = tuple(d for d in found if d and self.lists(d.comparison))
@@ -189,12 +189,12 @@ class LikelyCopies(Duplicates):
     """The videos that `dedupd clean --likely` would take for copies as well."""
 
     def prepare(self, work: Work) -> None:
-        for _ in self.runner.map(exact.settle_re_encodes(self.keepers.catalog)):
+        for _ in self.runner.map(exact.settle_re_encodes(self.context.catalog)):
             work.report("reading videos", 0, 0)
 
     def find(self, work: Work) -> tuple[list[Group], Rules]:
-        rules = replace(self.keepers.rules(Occasion.COMMAND, self.options.prefer), likely=True)
-        found = survey(self.keepers, rules, self.runner.map, work.report)
+        rules = replace(self.context.rules(Occasion.COMMAND, self.options.prefer), likely=True)
+        found = survey(self.context, rules, self.runner.map, work.report)
         groups = []
         for group in (*found.groups, *found.settled):
             if likely := tuple(each for each in group.decisions if self.lists(each.comparison)):

@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.planners.choosing import Progress
-from dedupd.daemon.planners.merging import Merging
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.merging import MergeOptions
+from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.planners.review.disk import Disk, file_id
 from dedupd.daemon.planners.review.picks import Judge, Picks, arrange
 from dedupd.daemon.planners.review.progress import counted
@@ -51,13 +51,13 @@ class GroupList(ABC, Generic[G]):
 
     def __init__(
         self,
-        keepers: KeeperSearch,
+        context: Context,
         runner: ThreadedPool,
         background: Background,
         pictures: Pictures,
     ) -> None:
-        self.keepers, self.runner, self.pictures = keepers, runner, pictures
-        self.rules = keepers.rules(Occasion.COMMAND)
+        self.context, self.runner, self.pictures = context, runner, pictures
+        self.rules = context.rules(Occasion.COMMAND)
         self._background, self._lock = background, threading.RLock()
         self._listed: dict[str, Listed[G]] = {}
         self._ids: dict[str, str] = {}  # by the path of each file
@@ -69,7 +69,7 @@ class GroupList(ABC, Generic[G]):
         self._is_incomplete = False
 
     @property
-    def merging(self) -> Merging | None:
+    def merging(self) -> MergeOptions | None:
         return None
 
     def prepare(self, work: Work) -> None:
@@ -95,8 +95,8 @@ class GroupList(ABC, Generic[G]):
         """For the page."""
 
     def _library_version(self) -> tuple[int, int, list[str]]:
-        catalog = self.keepers.catalog
-        return catalog.last_picture(), catalog.file_count(), self.keepers.roots.offline_places()
+        catalog = self.context.catalog
+        return catalog.last_picture(), catalog.file_count(), self.context.roots.offline_places()
 
     def outdate(self, afresh: bool = False) -> None:
         """Search when the list is next asked for. `afresh` hides the old groups meanwhile."""
@@ -147,7 +147,7 @@ class GroupList(ABC, Generic[G]):
             return listed
         left = [now for file in files if (now := disk.file(file.path))]
         # A drive may be back before the next search, which would then see no change.
-        if self._has_other_paths(files, left) or self.keepers.roots.offline_places():
+        if self._has_other_paths(files, left) or self.context.roots.offline_places():
             self._is_incomplete = True
         group = self.regrouped(left) if len(left) > 1 else None
         with self._lock:
@@ -161,7 +161,7 @@ class GroupList(ABC, Generic[G]):
 
     def _has_other_paths(self, files: list[File], left: list[File]) -> bool:
         """Whether what has left a group is in the index elsewhere, as after a rename."""
-        catalog, present = self.keepers.catalog, {file.path for file in left}
+        catalog, present = self.context.catalog, {file.path for file in left}
         gone = {(f.fingerprint.digest, f.fingerprint.size) for f in files if f.path not in present}
         entries = (
             entry for each in gone for entry in catalog.files_of(catalog.picture_with(*each))
@@ -170,7 +170,7 @@ class GroupList(ABC, Generic[G]):
 
     def _check_some(self) -> None:
         """In turns, so that the totals come to follow a mark or a deletion made elsewhere."""
-        disk, deadline = Disk(self.keepers), time.monotonic() + _CHECKING_SECONDS
+        disk, deadline = Disk(self.context), time.monotonic() + _CHECKING_SECONDS
         with self._lock:
             ids = self._unchecked = self._unchecked or list(self._listed)
         with suppress(IndexError):  # all have had their turn
@@ -186,7 +186,7 @@ class GroupList(ABC, Generic[G]):
             ids = {self._ids[path] for path in paths if path in self._ids}
             pictures, files, offline = self._version
             self._version = pictures, files - moved, offline
-        disk = Disk(self.keepers)
+        disk = Disk(self.context)
         for id in ids:
             self.current(id, disk)
 
@@ -240,20 +240,20 @@ class GroupList(ABC, Generic[G]):
                 yield listed.group, [file for file in files if file.seen <= int(newest[:20])]
 
     def paths_not_kept(self, ids: list[str]) -> list[str]:
-        groups = self._selected(ids, Disk(self.keepers))
+        groups = self._selected(ids, Disk(self.context))
         return [file.path for _, files in groups for file in files if not is_kept(file)]
 
     def proposal(
         self, ids: list[str], picks: Picks, only: Callable[[File], bool], progress: Progress
     ) -> Proposal:
-        disk = Disk(self.keepers)
+        disk = Disk(self.context)
         groups = self._selected(counted(ids, "checking the files", progress), disk)
         asked = [each for group, files in groups if (each := arrange(files, group, picks, only))]
-        judge = Judge(self.keepers, self.rules, self.merging, self.runner.run, disk, progress)
+        judge = Judge(self.context, self.rules, self.merging, self.runner.run, disk, progress)
         return quarantining(asked, judge, len(ids) - len(asked))
 
     def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:
-        status, disk = self.status(), Disk(self.keepers)
+        status, disk = self.status(), Disk(self.context)
         for _ in range(_MOST_TRIES):  # until the page's groups are all found as they were
             rows = self.rows()
             shown, place = page_of(rows.matching(wanted, window.sort), window, PAGE_SIZE)

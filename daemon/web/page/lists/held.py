@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from enum import StrEnum
 from typing import Any
 
-from dedupd.daemon.gate.plan import Purge
-from dedupd.daemon.judge.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.plan import Purge
 from dedupd.daemon.planners.purging import Trouble
 from dedupd.daemon.planners.review.health import Finding, Health, prevents_restore
 from dedupd.daemon.planners.review.progress import counted
-from dedupd.daemon.quarantine.record import Held
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import is_likely
 from dedupd.daemon.system.paths import below, is_within, relative
 from dedupd.daemon.web.page.background import Background, Work
@@ -129,10 +129,10 @@ class HeldList:
         items = [self._item(*judge(held)) for held in self._records(shown)]
         return place | self._about(rows, found) | {"items": items}
 
-    def _records(self, rows: list[Row]) -> list[Held]:
+    def _records(self, rows: list[Row]) -> list[QuarantineRecord]:
         return [held for row in rows if (held := self._table.get(row.id))]
 
-    def _item(self, held: Held, trouble: Finding | None) -> dict[str, Any]:
+    def _item(self, held: QuarantineRecord, trouble: Finding | None) -> dict[str, Any]:
         pictures, lead = self._pictures, held.lead
         _, *along = Purge(held).files()
         related = [
@@ -195,12 +195,12 @@ def _has_subfolders(folder: str, rows: list[Row]) -> bool:
     return any("/" in relative(row.path, folder) for row in rows)
 
 
-def _thumbnails(records: list[Held]) -> list[Card]:
+def _thumbnails(records: list[QuarantineRecord]) -> list[Card]:
     pictures = (held for held in records if not held.is_old_sidecar)
     return [thumbnail_card(held.id, held.fingerprint) for held in pictures]
 
 
-def _reason(held: Held) -> Reason:
+def _reason(held: QuarantineRecord) -> Reason:
     if held.replaced or held.is_old_sidecar:
         return Reason.REPLACED
     if is_likely(held.role):
@@ -208,12 +208,12 @@ def _reason(held: Held) -> Reason:
     return Reason.CHOSEN if held.chosen else Reason.PROVEN
 
 
-def _label(held: Held) -> str:
+def _label(held: QuarantineRecord) -> str:
     reason = _reason(held)
     return label_of(held.kind, is_likely=False) if reason is Reason.PROVEN else reason
 
 
-def _row(held: Held, short: Short) -> Row:
+def _row(held: QuarantineRecord, short: Short) -> Row:
     paths = [part.path for part in held.parts]
     reasons = [_reason(held), Reason.RELATED] if len(paths) > 1 else [_reason(held)]
     shown = [*map(short, paths), short(held.lead.keeper), _label(held)]

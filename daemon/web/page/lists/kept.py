@@ -4,7 +4,7 @@ import os
 from itertools import islice
 from typing import Any
 
-from dedupd.daemon.planners.choices import Kept
+from dedupd.daemon.planners.user_choices import Kept
 from dedupd.daemon.web.page.lists.freshness import Recent
 from dedupd.daemon.web.page.lists.rows import (
     PICTURES_OF_A_FOLDER,
@@ -34,7 +34,7 @@ class KeptList:
 
     def _row(self, path: str) -> Row:
         shown = [self._pictures.short(path)]
-        if not (entry := self._kept.keepers.catalog.entry(path)):
+        if not (entry := self._kept.context.catalog.entry(path)):
             return row_of(path, [path + "/"], 0, 0, shown, reasons=[_FOLDER])
         reason = _CHOSEN if Mark.KEPT in entry.marks else _RESTORED
         date = entry.stamp.mtime_ns / 1e9
@@ -50,11 +50,11 @@ class KeptList:
         return place | {"items": [*map(self._item, shown)], "all": len(rows), "facets": facets}
 
     def _item(self, row: Row) -> dict[str, Any]:
-        pictures, keepers, path = self._pictures, self._kept.keepers, row.id
+        pictures, context, path = self._pictures, self._kept.context, row.id
         item: dict[str, Any] = {"id": path, "reason": row.reasons[0], "label": pictures.short(path)}
-        if outer := keepers.facts.places.of(os.path.dirname(path)).kept:
+        if outer := context.facts.places.of(os.path.dirname(path)).kept:
             item["inside"] = pictures.short(outer)
         if row.reasons[0] != _FOLDER:
             return item | {"file": pictures.card(path)}
-        paths = (entry.path for entry in keepers.catalog.entries_in(path) if entry.picture)
+        paths = (entry.path for entry in context.catalog.entries_in(path) if entry.picture)
         return item | {"pictures": [*map(pictures.card, islice(paths, PICTURES_OF_A_FOLDER))]}

@@ -45,8 +45,8 @@ class Similar(GroupList[Burst]):
         return {}
 
     def find(self, work: Work) -> tuple[list[Burst], Rules]:
-        rules = self.keepers.rules(Occasion.COMMAND)
-        return bursts.find_bursts(self.keepers, rules, self.runner.map, work.report), rules
+        rules = self.context.rules(Occasion.COMMAND)
+        return bursts.find_bursts(self.context, rules, self.runner.map, work.report), rules
 
     def files_of(self, group: Burst) -> list[File]:
         return list(group)
@@ -89,10 +89,10 @@ class Similar(GroupList[Burst]):
 
         def compare(file: File, best: File) -> Task[None]:
             ours, theirs, found = file.fingerprint, best.fingerprint, None
-            picture = self.keepers.catalog.picture_with(theirs.digest, theirs.size)
+            picture = self.context.catalog.picture_with(theirs.digest, theirs.size)
             with suppress(ChangedError, OSError):
                 candidate = matching.relate(ours, picture, theirs)
-                found = yield from self.keepers.comparer(file).against(candidate, best.path)
+                found = yield from self.context.comparer(file).against(candidate, best.path)
             self._comparisons[_pair(file, best)] = found
 
         files = [file for burst in due for file in self._unmeasured(burst)]

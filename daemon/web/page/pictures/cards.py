@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-from dedupd.daemon.judge.keeper_search import KeeperSearch
+from dedupd.daemon.engine.context import Context
 from dedupd.daemon.planners.review.disk import file_id
+from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.present.summary import shortener
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.web.page.wording import Short
@@ -29,8 +29,8 @@ class GoneError(DedupdError):
 class Pictures:
     """An id names a held picture, an indexed file, or one that the user has just looked up."""
 
-    def __init__(self, keepers: KeeperSearch, held_table: HeldTable) -> None:
-        self._keepers, self._catalog, self._held_table = keepers, keepers.catalog, held_table
+    def __init__(self, context: Context, held_table: HeldTable) -> None:
+        self._context, self._catalog, self._held_table = context, context.catalog, held_table
         self._dropped: dict[str, Side] = {}
 
     def remember(self, dropped: Side) -> str:
@@ -55,7 +55,7 @@ class Pictures:
 
     def file(self, id: str) -> File:
         """With its related files, which for a held picture lie in the quarantine."""
-        side, facts = self.side(id), self._keepers.facts
+        side, facts = self.side(id), self._context.facts
         if side.data is not None:
             return File("", side.fingerprint, Stamp(len(side.data), 0, 0, 0), data=side.data)
         held = self._held_table.get(id) if ID.fullmatch(id) else None
@@ -63,7 +63,7 @@ class Pictures:
 
     @property
     def root_paths(self) -> list[str]:
-        return [root.path for root in self._keepers.roots.active]
+        return [root.path for root in self._context.roots.active]
 
     @property
     def short(self) -> Short:

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from dedupd.daemon.judge.keeper_search import KeeperSearch
-from dedupd.daemon.judge.losses import losses
-from dedupd.daemon.judge.notes import read_note
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.losses import losses
+from dedupd.daemon.engine.notes import read_note
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.web.page.pictures.cards import related_cards
@@ -17,13 +17,11 @@ from dedupd.index.match import matching
 from dedupd.index.work import index
 
 
-def about_pair(
-    keepers: KeeperSearch, left: File, right: File, short: Short
-) -> Task[dict[str, Any]]:
+def about_pair(context: Context, left: File, right: File, short: Short) -> Task[dict[str, Any]]:
     """How the right file stands to the left one, and each tag that either holds."""
-    known = keepers.catalog.picture_with(left.fingerprint.digest, left.fingerprint.size)
+    known = context.catalog.picture_with(left.fingerprint.digest, left.fingerprint.size)
     candidate = matching.relate(right.fingerprint, known, left.fingerprint)
-    comparer = keepers.trusting_likely(True).comparer(right)
+    comparer = context.trusting_likely(True).comparer(right)
     verdict = yield from comparer.against(candidate, left.path)
     lost = (yield from losses(right, left, verdict, in_full=True)).found
     both = left, right

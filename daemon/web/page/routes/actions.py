@@ -90,7 +90,7 @@ def plan_undo(review: OurReview) -> Response:
 @router.post("/plans/heal")
 def plan_healing(review: OurReview, of: Selection) -> Response:
     paths = of.among(review.damaged.ids_matching)
-    propose = partial(proposals.healing, review.state.keepers, paths, review.runner.map)
+    propose = partial(proposals.healing, review.state.context, paths, review.runner.map)
     return _reported(review, review.actions.begin(Verb.HEAL, propose))
 
 

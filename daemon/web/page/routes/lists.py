@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from dedupd.daemon.damage.listing import damaged_count
+from dedupd.daemon.planners.damage.listing import damaged_count
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.web.page.lists.damaged import DamagedList
 from dedupd.daemon.web.page.lists.groups import GroupList

@@ -46,7 +46,7 @@ def video(review: OurReview, id: str) -> Response:
 def pair(review: OurReview, left: str, right: str) -> Response:
     pictures = review.pictures
     about = about_pair(
-        review.state.keepers, pictures.file(left), pictures.file(right), pictures.short
+        review.state.context, pictures.file(left), pictures.file(right), pictures.short
     )
     return Json(review.runner.run(about))
 

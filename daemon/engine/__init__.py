@@ -1,0 +1,1 @@
+"""Decide which files stay and which may go, and prove it. Every command comes through here."""

@@ -1,0 +1,79 @@
+"""Decide on a pair: whether the keeper counts, what would be lost, and what the policy says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from dedupd.daemon.engine.keepers import why_no_keeper
+from dedupd.daemon.engine.losses import losses
+from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why
+from dedupd.index.comparison import Comparison, Kind
+from dedupd.index.jobs import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A file beside its keeper or its closest match, and all that speaks against its going."""
+
+    file: File
+    keeper: File
+    comparison: Comparison
+    objections: tuple[Objection, ...] = ()  # the one that decides comes first
+    twins: Mapping[str, str] = field(default_factory=dict)  # companion: the keeper's identical one
+    in_sidecar: bool = False  # some of its facts are held only with the keeper's sidecar
+    is_merged: bool = False  # it goes once what it adds has been carried to the keeper
+    waived: tuple[Objection, ...] = ()  # shown to the user, and overruled
+
+    @property
+    def objection(self) -> Objection | None:
+        return self.objections[0] if self.objections else None
+
+    @property
+    def keeper_counts(self) -> bool:
+        return not any(each.why in NO_KEEPER for each in self.objections)
+
+    @property
+    def may_be_another_picture(self) -> bool:
+        """Whether the keeper has all that is left of a damaged file, but may be another shot."""
+        comparison, file, keeper = self.comparison, self.file, self.keeper
+        paths = file.origin or file.path, keeper.side.path
+        return comparison.damage and not policy.is_same_shot(*paths, comparison)
+
+    @property
+    def closeness(self) -> tuple[bool, bool, bool, int, int]:
+        """Sorts first the match that the file comes nearest to going for."""
+        kind = self.comparison.kind
+        is_other = kind is Kind.SIMILAR and not self.comparison.likely
+        counts = len(self.objections), list(Kind).index(kind)
+        return is_other, not self.keeper_counts, kind is Kind.SIMILAR, *counts
+
+    def keeper_of(self, path: str) -> str:
+        """The file that stays instead of `path`, which is the file or one of its companions."""
+        in_sidecar = self.in_sidecar and path == self.file.sidecar
+        return self.twins.get(path, self.keeper.sidecar if in_sidecar else self.keeper.side.path)
+
+    def as_event(self, name: str) -> Event:
+        kind, reason = self.comparison.kind.value, str(self.objection or self.comparison.reason)
+        return event(name, self.file.path, keeper=self.keeper.path, kind=kind, reason=reason)
+
+    def refused(self, objection: Objection) -> "Decision":
+        return replace(self, objections=(objection, *self.objections))
+
+
+def decide(
+    file: File, keeper: File, comparison: Comparison, rules: Rules, in_full: bool = False
+) -> Task[Decision]:
+    """`in_full` lists every objection, as for a user who may overrule them."""
+    others = policy.objections(file, keeper, comparison, rules)
+    is_copy = comparison.kind is not Kind.SIMILAR or comparison.likely
+    refusal = why_no_keeper(file, keeper, rules) if is_copy or in_full else None
+    if refusal and refusal.why is not Why.KEEPER_DAMAGED and not in_full:
+        return Decision(file, keeper, comparison, (refusal, *others))
+    lost = yield from losses(file, keeper, comparison, in_full)
+    # The user has said that a likely re-encode is no different picture.
+    is_trusted = comparison.likely and rules.likely
+    found = (each for each in lost.found if not (is_trusted and each.why is Why.DIFFERENT))
+    objections = (*found, *filter(None, [refusal]), *others)
+    return Decision(file, keeper, comparison, objections, lost.twins, lost.in_sidecar)

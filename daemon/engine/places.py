@@ -1,0 +1,76 @@
+"""Find out what kind of place a folder is. docs/places.md says how they rank."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from dedupd.daemon.engine import stores
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.discarded import is_short_lived
+from dedupd.daemon.policy.files import Place
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.system import views
+from dedupd.daemon.system.access import exists, may_write_in
+from dedupd.daemon.system.paths import below, is_within
+
+KEEP_FILE = ".dedupd-keep"
+# Notepad and TextEdit add a suffix, and Explorer hides it.
+KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
+_WORK_TREES = (".git", ".hg", ".svn")
+
+
+@dataclass(frozen=True, slots=True)
+class Places:
+    """Looks at the disk each time, so that a new .dedupd-keep counts at once."""
+
+    roots: Roots
+    inboxes: Sequence[str]
+    future_root: str = ""  # a folder that is planned for before it is made a root
+
+    def of(self, folder: str) -> Place:
+        root = self.roots.of(folder)
+        is_in_future_root = self.future_root and is_within(folder, self.future_root)
+        top = root.path if root else self.future_root if is_in_future_root else folder
+        steps = [*below(folder, top), top]  # the innermost first
+        inbox = next((each for each in self.inboxes if is_within(folder, each)), "")
+        passing = (step for step in steps if names.is_passing(os.path.basename(step)))
+        return Place(
+            folder,
+            root.order if root else 0,
+            max(inbox, next(passing, ""), key=len),
+            sum(names.is_untidy(os.path.basename(step)) for step in steps),
+            _first_with([*below(folder, "/")], KEEP_FILES),
+            _first_with(steps, _WORK_TREES),
+            bool(inbox) or not self.inboxes,
+            may_write_in(folder),
+            _short_lived(folder, steps),
+            stores.store_at(folder, self.inboxes),
+            views.is_in_memory(folder),
+        )
+
+    def of_file(self, path: str, place: Place | None = None) -> Place:
+        """`place` is that of its folder, if the caller has it."""
+        place = place or self.of(os.path.dirname(path))
+        if not place.store and (artwork := stores.as_artwork(path, self.inboxes)):
+            return replace(place, store=artwork)
+        return place
+
+
+def _short_lived(folder: str, steps: list[str]) -> str:
+    """Above the root, names do not count: a whole library may well lie in a folder `temp`."""
+    named = (step for step in steps if is_short_lived(os.path.basename(step)))
+    systems = (each for each in _systems_own(os.path.expanduser("~")) if is_within(folder, each))
+    return next(named, "") or next(systems, "") or _first_with(steps, ["CACHEDIR.TAG"])
+
+
+@cache
+def _systems_own(home: str) -> list[str]:
+    data = os.environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
+    folders = [f"{home}/{each}" for each in (".cache", ".thumbnails", ".Trash", "Library/Caches")]
+    folders += [f"{data}/Trash", os.environ.get("XDG_CACHE_HOME") or folders[0]]
+    return [os.path.realpath(each) for each in folders]
+
+
+def _first_with(folders: list[str], files: Sequence[str]) -> str:
+    return next((f for f in folders if any(exists(f"{f}/{n}") for n in files)), "")

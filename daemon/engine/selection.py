@@ -1,0 +1,242 @@
+"""Of files that may be copies of each other, choose which stay. Scan order has no part in it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision, decide
+from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
+from dedupd.daemon.engine.plan import Add
+from dedupd.daemon.planners.healing import ahead_of_its_equals, healed_by
+from dedupd.daemon.policy import policy
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why
+from dedupd.daemon.policy.preference import preference
+from dedupd.index.comparison import Candidate, Kind
+from dedupd.index.damage.health import may_be_damaged_pair
+from dedupd.index.errors import ChangedError
+from dedupd.index.jobs import Task
+from dedupd.index.match import matching
+from dedupd.index.match.comparer import Comparer, compare_ahead
+
+Node = TypeVar("Node")
+Neighbours = Mapping[bytes, Set[bytes]]  # by digest, the other contents that may match
+# Past this many files with the same bytes that all stay, one more will keep nothing new.
+_MOST_KEEPERS = 16
+_MOST_PASSES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The files from the most to the least wanted, and a decision for each that has a match."""
+
+    order: list[File]
+    decisions: dict[str, Decision]  # against a file that stays, never through a chain
+    additions: tuple[Add, ...] = ()  # what a merge has to write first
+
+
+@dataclass(slots=True)
+class Chooser:
+    """Goes through the files in order of preference: each goes for an earlier one, or stays.
+
+    A file that stays because it holds more is then put ahead of one that could go for it.
+    """
+
+    context: Context
+    rules: Rules
+    neighbours: Neighbours
+    merging: MergeOptions | None = None
+    is_in_question: Callable[[File], bool] = lambda _: True  # two others are not compared
+    _comparers: dict[bytes, Comparer] = field(default_factory=dict)
+    _candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
+
+    def choose(self, files: list[File]) -> Task[Choice]:
+        order = sorted(files, key=lambda file: preference(file, self.rules))
+        if order:
+            yield from self._compare_with_first(order)
+        for file in list(order) if self.merging else ():
+            order = yield from self._with_healed(file, order)
+        merge, tried = self._new_merge(), set[tuple[str, str]]()
+        decisions, rivals = yield from self._one_pass(order, merge)
+        for _ in range(_MOST_PASSES):
+            ahead: dict[str, list[File]] = defaultdict(list)
+            for rival in rivals:
+                pair = rival.file.path, rival.keeper.path
+                if pair not in tried and (better := (yield from self._ahead_of(rival, ahead))):
+                    ahead[rival.keeper.path].append(better)
+                    tried.add(pair)
+            if not ahead:
+                break
+            moved = {file.path for each in ahead.values() for file in each if not file.source}
+            order = [
+                each
+                for file in order
+                for each in (*ahead.get(file.path, ()), *([] if file.path in moved else [file]))
+            ]
+            decisions, rivals = yield from self._one_pass(order, merge := self._new_merge())
+        if merge and not merge.completes(order, decisions):
+            order = [file for file in order if not file.source]
+            decisions, _ = yield from self._one_pass(order, merge := self._new_merge())
+        additions = (yield from merge.additions(decisions)) if merge else ()
+        return Choice(order, decisions, additions)
+
+    def _compare_with_first(self, order: list[File]) -> Task[None]:
+        """Most files will be compared with the first, so that is decoded once for them all."""
+        first, *rest = order
+        near = self.neighbours.get(first.fingerprint.digest, ())
+        copies = {
+            file.fingerprint.digest: (self._comparer(file), self._candidate(file, first))
+            for file in rest
+            if file.fingerprint.digest in near and self._is_asked_about(file, first)
+        }
+        yield from compare_ahead(first.side, list(copies.values()))
+
+    def _with_healed(self, file: File, order: list[File]) -> Task[list[File]]:
+        """If the file is damaged and cannot simply go, its good copy is put in its place."""
+        near = self.neighbours.get(file.fingerprint.digest, ())
+        for good in [each for each in order if each.fingerprint.digest in near] if near else ():
+            may_heal = may_be_damaged_pair(file.fingerprint, good.fingerprint)
+            if not (may_heal and self._is_asked_about(file, good) and (merge := self._new_merge())):
+                continue
+            with suppress(ChangedError, OSError):
+                plain = yield from self._decide(file, good, self._new_merge())
+                if plain.comparison.damage and not plain.objections:
+                    break
+                if healed := (yield from healed_by(file, good, plain.comparison, merge)):
+                    return ahead_of_its_equals(healed, order, self.rules)
+        return order
+
+    def _is_asked_about(self, *pair: File) -> bool:
+        return any(policy.is_named(f, self.rules) and self.is_in_question(f) for f in pair)
+
+    def _comparer(self, file: File) -> Comparer:
+        return self._comparers.setdefault(file.fingerprint.digest, self.context.comparer(file))
+
+    def _new_merge(self) -> MergePlanner | None:
+        return MergePlanner(self.context.facts, self.rules, self.merging) if self.merging else None
+
+    def _one_pass(
+        self, order: list[File], merge: MergePlanner | None
+    ) -> Task[tuple[dict[str, Decision], list[Decision]]]:
+        """Gives the decisions, and those in which the file has more than an earlier one."""
+        staying: dict[bytes, list[tuple[int, File]]] = defaultdict(list)
+        decisions, rivals = {}, []
+        for turn, file in enumerate(order):
+            against = []
+            for keeper in self._keepers_for(file, staying):
+                with suppress(ChangedError, OSError):
+                    against.append((yield from self._decide(file, keeper, merge)))
+                    if not against[-1].objections:
+                        break
+                    if against[-1].objections[0].why is Why.SAME_VIEW:
+                        against = against[-1:]  # if it went, a file that stays would go too
+                        break
+            if against and not file.source:
+                closest = min(against, key=lambda each: (bool(each.objections), each.closeness))
+                decisions[file.path] = closest
+                if not closest.objections:
+                    continue
+                rivals += [
+                    each for each in against if _may_be_better(each) or self._may_be_source(each)
+                ]
+            if len(alike := staying[file.fingerprint.digest]) < _MOST_KEEPERS:
+                alike.append((turn, file))
+        if merge:
+            yield from self._ask_again(decisions, merge)
+        return decisions, [each for each in rivals if decisions[each.file.path].objections]
+
+    def _ask_again(self, decisions: dict[str, Decision], merge: MergePlanner) -> Task[None]:
+        """A later copy may have given a keeper the very thing for which an earlier one stayed."""
+        context = {each.keeper.path for each in decisions.values() if not each.objections}
+        for path, before in list(decisions.items()):
+            may_go = _holds_more(before) and path not in context and before.keeper.path in context
+            if may_go and merge.has_given(before.keeper):
+                with suppress(ChangedError, OSError):
+                    again = yield from self._decide(before.file, before.keeper, merge)
+                    decisions[path] = before if again.objections else again
+
+    def _may_be_source(self, decision: Decision) -> bool:
+        """Of two videos, only the re-encode is a likely copy of the other, whichever is first."""
+        return self.rules.likely and bool(decision.file.fingerprint.clip)
+
+    def _keepers_for(self, file: File, staying: dict[bytes, list[tuple[int, File]]]) -> list[File]:
+        """The closest comes first, because only the first few are decoded."""
+        digest = file.fingerprint.digest
+        found = [
+            (
+                keeper.replaces != file.path,
+                other != digest,
+                self._candidate(file, keeper).gap,
+                turn,
+                keeper,
+            )
+            for other in (digest, *self.neighbours.get(digest, ()))
+            for turn, keeper in staying.get(other, ())
+            if self._is_asked_about(file, keeper)
+        ]
+        return [keeper for *_, keeper in sorted(found, key=lambda each: each[:-1])]
+
+    def _candidate(self, file: File, keeper: File) -> Candidate:
+        ours, theirs = file.fingerprint, keeper.fingerprint
+        if (key := (ours.digest, theirs.digest)) not in self._candidates:
+            picture = self.context.catalog.picture_with(theirs.digest, theirs.size)
+            self._candidates[key] = matching.relate(ours, picture, theirs)
+        return self._candidates[key]
+
+    def _decide(self, file: File, keeper: File, merge: MergePlanner | None) -> Task[Decision]:
+        candidate = self._candidate(file, keeper)
+        comparison = yield from self._comparer(file).against(candidate, keeper.side.path)
+        if merge:
+            return (yield from merge.decide(file, keeper, comparison))
+        return (yield from decide(file, keeper, comparison, self.rules))
+
+    def _ahead_of(self, rival: Decision, ahead: dict[str, list[File]]) -> Task[File | None]:
+        """The file that has more, if it can be the keeper instead. In a merge it may be a copy."""
+        better, poorer, merge = rival.file, rival.keeper, self._new_merge()
+        taken = {file.side.path for files in ahead.values() for file in files}
+        if poorer.source or poorer.path in ahead or taken & {better.path, poorer.path}:
+            return None
+        with suppress(ChangedError, OSError):
+            if policy.rank(better.place, self.rules) != policy.rank(poorer.place, self.rules):
+                if not merge or not (copy := merge.copy_in_place_of(rival)):
+                    return None
+                if (yield from self._decide(poorer, copy, merge)).objections:
+                    return None
+                return None if (yield from self._decide(better, copy, merge)).objections else copy
+            if not (yield from self._decide(poorer, better, merge)).objections:
+                return better
+        return None
+
+
+def _holds_more(decision: Decision) -> bool:
+    whys = {each.why for each in decision.objections}
+    is_copy = decision.comparison.kind is not Kind.SIMILAR
+    return is_copy and bool(whys & {*HOLDS_MORE, Why.BELONGS_TO})
+
+
+def _may_be_better(decision: Decision) -> bool:
+    """Bytes that are not understood keep a file, but may be junk."""
+    unknown = {Why.NOT_UNDERSTOOD, *([Why.ADDS] if decision.comparison.adds_only_unknown else [])}
+    rest = tuple(each for each in decision.objections if each.why not in unknown)
+    return _holds_more(replace(decision, objections=rest))
+
+
+def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
+    """The sets of nodes that are linked to each other, directly or through others."""
+    found, seen = [], set[Node]()
+    for start in neighbours:
+        if start not in seen:
+            cluster, stack = {start}, [start]
+            while stack:
+                new = neighbours.get(stack.pop(), set()) - cluster
+                cluster |= new
+                stack += new
+            seen |= cluster
+            found.append(cluster)
+    return found
+
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is, and of how much

@@ -1,1 +1,0 @@
-"""Decide on one pair of files, and find one file's keeper."""

@@ -1,1 +1,0 @@
-"""Read the disk and the index into the values that the policy decides by."""

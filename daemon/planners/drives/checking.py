@@ -1,0 +1,251 @@
+"""Decide whether the library has everything that one picture of a drive holds."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from dedupd.daemon.engine import notes, proving
+from dedupd.daemon.engine.context import Options
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.folder_notes import listed_for
+from dedupd.daemon.planners.drives.drive import Drive, Listing
+from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason, Safe
+from dedupd.daemon.planners.drives.library import FilesOnSource, Library
+from dedupd.daemon.planners.drives.source_cache import SourceCache
+from dedupd.daemon.policy.discarded import is_trash
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.roots import previews
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within_any
+from dedupd.index.damage.health import Fault, Health
+from dedupd.index.errors import DedupdError, StoreError
+from dedupd.index.formats import Format
+from dedupd.index.jobs import Task
+from dedupd.index.match import matching
+from dedupd.index.records import Trait
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+_MOST_ORIGINALS = 256
+_WITHHELD = {
+    MissingReason.DELETED: "it was deleted, and is imported only with --include deleted",
+    MissingReason.PRIVATE: "it was hidden or locked, and is imported only with --include private",
+}
+
+
+@dataclass(slots=True)
+class Checked:
+    """The findings of one task, and the files that they answer for."""
+
+    paths: list[str] = field(default_factory=list)
+    missing: list[Missing] = field(default_factory=list)
+    safe: dict[str, Safe] = field(default_factory=dict)
+    ended: Listing | None = None  # all pictures of this folder have been judged
+
+
+@dataclass(frozen=True, slots=True)
+class SourceCheck:
+    """Compares one picture at a time, and its companions, with the library."""
+
+    drive: Drive
+    library: Library
+    readings: SourceCache
+    wiped_too: FilesOnSource
+    known_safe: Mapping[str, Safe]  # these are not judged again while their proofs hold
+    _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
+
+    def other(self, path: str, reason: str) -> Missing:
+        return Missing(
+            path, MissingReason.DELETED if self._is_in_trash(path) else MissingReason.OTHER, reason
+        )
+
+    def _is_in_trash(self, path: str) -> bool:
+        steps = self.drive.steps_to(os.path.dirname(path))
+        return any(map(is_trash, steps)) or os.path.basename(path).startswith(".trashed-")
+
+    def picture(self, path: str, related: tuple[str, ...]) -> Task[Checked]:
+        """`related` are the files that its name ties to it, whether they are its own or not."""
+        found, with_it = Checked([path]), set[str]()
+        outcome = yield from self._outcome(path, with_it)
+        if isinstance(outcome, Safe):
+            found.safe[path] = outcome
+            found.paths += outcome.companions
+        else:
+            found.missing.append(outcome)
+            why = (
+                outcome.why
+                if outcome.why in (MissingReason.ELSEWHERE, *NEEDS_INCLUDE)
+                else MissingReason.NEW
+            )
+            why = MissingReason.ADDS if outcome.keeper and why is MissingReason.NEW else why
+            if outcome.file:
+                own = [each.path for each in outcome.file.companions]
+            else:  # no import takes it, so its RAW file and its clip stand alone
+                own = [each for each in related if not self.drive.is_media(each)]
+            reason = f"it belongs to {os.path.basename(path)}"
+            found.missing += [Missing(each, why, reason) for each in own if each not in with_it]
+            found.paths += own
+        for each in related:
+            if each not in found.paths and not os.path.islink(each) and self.drive.is_media(each):
+                alone = yield from self.picture(each, ())
+                found.paths += alone.paths
+                found.missing += alone.missing
+                found.safe |= alone.safe
+        return found
+
+    def _outcome(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
+        """Adds to `twinned` the companions that the library has, though it lacks the picture's."""
+        if (known := self.known_safe.get(path)) and known.proof.seen.is_unchanged():
+            return known
+        try:
+            return (yield from self._compared(path, twinned))
+        except StoreError:
+            raise
+        except (DedupdError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else None
+            return Missing(path, MissingReason.UNREADABLE, cause or text.cause(error))
+
+    def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
+        read = yield from self.readings.read(path)
+        file, has = self.readings.file(path, read), self.library.has
+        decision, proof = yield from self._search(file, has)
+        if decision and proof:
+            return (yield from self._safe(decision, proof))
+        lack = _lack_of(file, decision, read.problem)
+        if not file.companions and (as_preview := (yield from self._as_preview(file, lack))):
+            return as_preview
+        if decision and lack.keeper:
+            twinned.update(decision.twins.keys() & {c.path for c in file.companions if not c.tags})
+        if decision and any(each.why is Why.KEEPER_IN_STORE for each in decision.objections):
+            lack = replace(lack, would_count_if_preferred=True)
+        if withheld := MissingReason.DELETED if self._is_in_trash(path) else notes.withheld(file):
+            return replace(
+                lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
+            )
+        is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
+        if is_copy or all(has(root.path) for root in self.readings.context.roots.active):
+            return lack
+        _, outside = yield from self._search(file, lambda path: not has(path))
+        if outside:
+            reason = "its only other copy is outside the library"
+            found = Missing(path, MissingReason.ELSEWHERE, reason, outside.keeper, file)
+            return replace(found, would_count_if_preferred=True)
+        return lack
+
+    def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
+        """A copy in a temporary folder counts, but is named only if there is no other."""
+        first, facts = decision.keeper, self.readings.context.facts
+        if self.library.temporary_folder_of(first):
+
+            def is_lasting(path: str) -> bool:
+                there = replace(first, place=facts.places.of(os.path.dirname(path)))
+                return self.library.has(path) and not self.library.temporary_folder_of(there)
+
+            other, its_proof = yield from self._search(decision.file, is_lasting)
+            if other and its_proof:
+                decision, proof = other, its_proof
+
+        def said_of(path: str) -> set[object]:
+            said = listed_for(path, facts.family_of(path).folder_files)
+            return {each for each in said if each.label}
+
+        file, twins = decision.file, decision.twins
+        media = (path for path in twins if self.drive.is_media(path))
+        return Safe(
+            proof,
+            tuple(each.path for each in file.companions),
+            tuple(p for p in media if said_of(p) <= {*file.listed, *said_of(twins[p])}),
+            self.library.temporary_folder_of(decision.keeper),
+        )
+
+    def _search(
+        self, file: File, is_wanted: Callable[[str], bool]
+    ) -> Task["tuple[Decision | None, Proof | None]"]:
+        def is_passed_over(path: str) -> bool:
+            return not is_wanted(path) or self.wiped_too.has(path, apart_from=file.path)
+
+        context = self.readings.context.using(Options(passed_over=is_passed_over))
+        return context.read_again_for(file, self.library.rules)
+
+    def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
+        """None if it is to be judged like any other picture."""
+        if previews.is_a_desktops(file.path):
+            return replace(
+                lack, why=MissingReason.SYSTEM, reason="it is in a desktop's thumbnail cache"
+            )
+        path = previews.original_of(file.path)
+        if not path or not is_within_any(path, self.drive.tops):
+            return None
+        outcome, name = (yield from self._of_original(path)), os.path.basename(path)
+        if isinstance(outcome, Missing) and not outcome.file:
+            return None
+        original = self.readings.file(path, (yield from self.readings.read(path)))
+        is_edit = previews.may_be_an_edit(file.path) and not _looks_like(file, original)
+        stands_alone = is_edit or not proving.is_whole(original)
+        if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
+            reason = f"it is a preview of {name}; {outcome.reason}"
+            return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
+        if stands_alone:
+            return None
+        if isinstance(outcome, Safe):
+            if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
+                return Safe(proof)
+        elif (yield from proving.is_thumbnail_of(file, original)):
+            return Missing(file.path, outcome.why, f"it is a thumbnail of {name}")
+        reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"
+        return replace(lack, why=MissingReason.SYSTEM, reason=reason)
+
+    def _of_original(self, path: str) -> Task[Safe | Missing]:
+        """A program draws several previews of each picture."""
+        if not (outcome := self._originals.get(path)):
+            if len(self._originals) > _MOST_ORIGINALS:
+                self._originals.clear()
+            outcome = self._originals[path] = yield from self._with_its_lead(path)
+        return outcome
+
+    def _with_its_lead(self, path: str) -> Task[Safe | Missing]:
+        """A RAW file or a clip fares as the still that it belongs to."""
+        if lead := self.readings.context.facts.family_of(path).lead:
+            outcome = yield from self._outcome(lead, set())
+            if (
+                path in outcome.companions
+                if isinstance(outcome, Safe)
+                else outcome.why in _WITHHELD
+            ):
+                return outcome
+        return (yield from self._outcome(path, set()))
+
+
+def _looks_like(preview: File, original: File) -> bool:
+    return matching.relate(preview.fingerprint, 0, original.fingerprint).may_be_copy()
+
+
+def _is_same_picture(decision: Decision) -> bool:
+    return not any(each.why is Why.DIFFERENT for each in decision.objections)
+
+
+def _lack_of(file: File, decision: Decision | None, problem: str) -> Missing:
+    path, fingerprint = file.path, file.fingerprint
+    if decision and _is_same_picture(decision):
+        reason, keeper = str(decision.objection), decision.keeper
+        if decision.comparison.better and not _has_refusal_but_damage(decision):
+            return Missing(path, MissingReason.BETTER, reason, keeper.path, file, keeper)
+        if decision.keeper_counts:
+            return Missing(path, MissingReason.ADDS, reason, keeper.path, file, keeper)
+    is_blank = Health.of(fingerprint).fault in (Fault.EMPTY, Fault.ZEROS)
+    is_media = fingerprint.format is not Format.UNKNOWN and not is_blank
+    if Trait.UNREADABLE in fingerprint.traits or not is_media:
+        reason = problem or "it cannot be decoded"
+        return Missing(path, MissingReason.UNREADABLE, reason, "", file if is_media else None)
+    if decision:
+        return Missing(path, MissingReason.NEW, str(decision.objection), decision.keeper.path, file)
+    return Missing(path, MissingReason.NEW, "the library has no copy", "", file)
+
+
+def _has_refusal_but_damage(decision: Decision) -> bool:
+    """A damaged file keeps nothing, but a merge can put the good one in its place."""
+    whys = {each.why for each in decision.objections}
+    return not decision.keeper_counts and Why.KEEPER_DAMAGED not in whys

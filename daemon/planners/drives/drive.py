@@ -1,0 +1,172 @@
+"""List everything on a drive or in an archive, hidden or not, except for known litter."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.tags import is_of_a_download, personal, tags_of
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.quarantine.snapshot import stamp_now
+from dedupd.daemon.sources.archive import MOST_DEPTH
+from dedupd.daemon.sources.member import Member
+from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
+from dedupd.daemon.sources.parts import in_sets
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within, outermost, relative
+from dedupd.index import blob
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
+from dedupd.index.records import Stamp
+
+# Where drives are mounted. An empty folder there is most likely one that is not.
+_MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
+_TOO_DEEP = f"it lies too deep, past the limit of {MOST_DEPTH} folders"
+CHANGED = "it arrived or changed while dedupd was checking; run this again"
+ReadStream = Callable[[Iterator[Member]], None]
+
+
+@dataclass(slots=True)
+class Listing:
+    """One folder's own contents."""
+
+    folder: str
+    identity: tuple[int, int] = (0, 0)  # its device and inode
+    files: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)  # links, pipes and the like
+    archives: list[str] = field(default_factory=list)
+    problems: list[tuple[str, str]] = field(default_factory=list)  # what cannot be read, and why
+
+
+class Drive:
+    """The folders and archives that a command was given."""
+
+    def __init__(self, named: tuple[str, ...], mounted: Mounted) -> None:
+        self.named, self.tops, self.mounted = named, outermost(named), mounted
+        self.folders = tuple(filter(os.path.isdir, self.tops))
+        self.opened: set[str] = set()  # the archives that were there at the start
+        self._in_archives: list[Listing] = []
+
+    def listings(self) -> Iterator[Listing]:
+        """Parents come before their children. Archives come last, once they have been opened."""
+        for top in self.folders:
+            yield from _listings(top)
+        yield from self._in_archives
+
+    def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
+        """`read_streams` is given the files that can be read at any time, if there is a stream."""
+        named = [top for top in self.tops if top not in self.folders]
+        sets = in_sets([*named, *(path for each in self.listings() for path in each.archives)])
+        members, problems = dict[str, list[Member]](), Listing("")
+        archives = {}
+        for path in (path for parts in sets for path in parts):
+            self.opened.add(path)
+            try:
+                archives[path] = archive_at(path)
+            except (OSError, ChangedError) as error:
+                problems.problems.append((path, text.cause(error)))
+        if unknown := [path for path, archive in archives.items() if not archive]:
+            raise DedupdError(
+                f"{unknown[0]} is not a folder, or a zip or tar archive. "
+                "To look a single file up, use `dedupd query`"
+            )
+        read_stream = None
+        for archive in sorted(filter(None, archives.values()), key=lambda each: each.is_stream):
+            listed = members[archive.path] = []
+            found = _noting(self.mounted.members_of(archive), listed)
+            if archive.is_stream:
+                at_hand = (path for each in self.listings() for path in each.files)
+                read_stream = read_stream or read_streams([*at_hand, *self.mounted.members])
+                read_stream(found)
+            for _ in found:
+                pass
+            problems.problems += [(each.path, each.problem) for each in listed if each.problem]
+            problems.problems += [(archive.path, archive.problem)] if archive.problem else []
+        for parts in sets:
+            readable = [[m for m in members.get(path, ()) if not m.problem] for path in parts]
+            for folder, files in self.mounted.as_folders(readable).items():
+                kept = [path for path in files if not proving.of_litter(path)]
+                self._in_archives.append(Listing(folder, files=kept))
+        self._in_archives.append(problems)
+
+    def left_in_archives(self) -> Iterator[Missing]:
+        """What they hold apart from their members. Ask last, so that no member is read twice."""
+        for archive in self.mounted.archives:
+            archive.read_the_rest()
+            loose = archive.loose_attributes
+            tags = sorted(personal((name, b"") for name in loose))
+            facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
+            own = sorted(name for name, _ in tags_of(archive.path) if not is_of_a_download(name))
+            facts |= {f"the attribute {name}": "" for name in own}
+            if stamp_now(archive.path) != Stamp.of(archive.status):
+                yield Missing(archive.path, MissingReason.NEW, CHANGED)
+            elif archive.problem:
+                yield Missing(archive.path, MissingReason.UNREADABLE, archive.problem)
+            elif facts:
+                named = (f"{what} of {whose or 'the archive'}" for what, whose in facts.items())
+                reason = f"it has notes that no import carries over, such as {', '.join(named)}"
+                yield Missing(archive.path, MissingReason.ADDS, reason)
+
+    def turn_of(self, path: str) -> int:
+        """Which of the named folders and archives it is in."""
+        return next(turn for turn, top in enumerate(self.tops) if is_within(path, top))
+
+    def steps_to(self, folder: str) -> list[str]:
+        """The names of the folders on the way to it, from the one that was named."""
+        return [
+            step for step in relative(folder, self.tops[self.turn_of(folder)]).split("/") if step
+        ]
+
+    def is_media(self, path: str) -> bool:
+        is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
+        if suffix_of(path) in MEDIA_SUFFIXES and not is_apple_double:
+            return True
+        with suppress(OSError, DedupdError):
+            found = blob.format_of(path)
+            by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
+            return found not in (None, *by_suffix)
+        return False
+
+
+def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]:
+    for member in members:
+        listed.append(member)
+        yield member
+
+
+def _listings(top: str) -> Iterator[Listing]:
+    stack = [top]
+    while stack:
+        listing, folders = Listing(stack.pop()), []
+        try:
+            found = os.stat(listing.folder)
+            listing.identity = found.st_dev, found.st_ino
+            with os.scandir(listing.folder) as items:
+                for item in items:
+                    if item.is_dir(follow_symlinks=False):
+                        if item.path.count("/") > top.count("/") + MOST_DEPTH:
+                            listing.problems.append((item.path, _TOO_DEEP))
+                        else:
+                            folders.append(item.path)
+                    elif not item.is_file(follow_symlinks=False):
+                        listing.others.append(item.path)
+                    elif not proving.of_litter(item.path):
+                        is_archive = without_suffix(item.name) != item.name
+                        is_archive &= not item.name.startswith("._")
+                        (listing.archives if is_archive else listing.files).append(item.path)
+        except OSError as error:
+            problem = f"the folder cannot be listed: {error.strerror}"
+            listing.problems.append((listing.folder, problem))
+        listing.files.sort()
+        stack += sorted(folders, reverse=True)
+        yield listing
+
+
+def looks_unmounted(folder: str) -> bool:
+    with suppress(OSError):
+        return bool(_MOUNT_PLACES.fullmatch(folder)) and not (
+            os.listdir(folder) or os.path.ismount(folder)
+        )
+    return False

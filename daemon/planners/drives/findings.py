@@ -1,0 +1,68 @@
+"""What is found of one file on a drive: that it is safe, or why it would be lost."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from dedupd.daemon.policy.files import File
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+
+class MissingReason(StrEnum):
+    """Why a file would be lost."""
+
+    NEW = "new"
+    BETTER = "better"
+    ADDS = "adds"
+    ELSEWHERE = "elsewhere"
+    DELETED = "deleted"
+    PRIVATE = "private"
+    SYSTEM = "system"
+    OTHER = "other"
+    UNREADABLE = "unreadable"
+
+
+NEEDS_INCLUDE = (
+    MissingReason.DELETED,
+    MissingReason.PRIVATE,
+    MissingReason.SYSTEM,
+)  # `import` takes these only if asked to
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """One file that the library does not wholly hold."""
+
+    path: str
+    why: MissingReason
+    reason: str
+    match: str = ""  # the closest indexed file
+    file: File | None = None  # if it is a picture or a video that could be copied
+    keeper: File | None = None  # the library's file of the same picture, which lacks something
+    would_count_if_preferred: bool = False  # the match is outside the library, or in a store
+
+    def as_json(self) -> dict[str, str | None]:
+        return {
+            "file": self.path,
+            "why": self.why,
+            "match": self.match or None,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Safe:
+    """A picture whose keeper holds everything that it and its companions do."""
+
+    proof: "Proof"
+    companions: tuple[str, ...] = ()
+    # Of those, the clips and RAW files for which the library has all that their folder's notes say.
+    described: tuple[str, ...] = ()
+    temporary_folder: str = ""
+
+    @property
+    def keeper(self) -> str:
+        """Empty for a thumbnail, of which the library has no copy."""
+        return "" if self.proof.kind == "thumbnail" else self.proof.keeper

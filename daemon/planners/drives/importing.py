@@ -1,0 +1,206 @@
+"""Plan an import: where each new file goes, and in which order everything is copied."""
+
+import os
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.merging import MergeOptions, completed_sidecar, sidecar_for
+from dedupd.daemon.engine.notes import time_taken
+from dedupd.daemon.engine.plan import Add, Plan
+from dedupd.daemon.engine.selection import Progress
+from dedupd.daemon.planners.drives.drive import Drive
+from dedupd.daemon.planners.drives.filing import Filing, Targets, families_among
+from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing
+from dedupd.daemon.planners.drives.inventory import Inventory
+from dedupd.daemon.planners.drives.repeats import Choosing, ImportSelection
+from dedupd.daemon.policy.files import File, Occasion
+from dedupd.daemon.policy.names import folded
+from dedupd.daemon.roots.companions import name_beside
+from dedupd.daemon.sources.mounted import without_suffix
+from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import below, is_within
+from dedupd.index import blob
+from dedupd.index.errors import DedupdError, StoreError
+from dedupd.index.formats import suffix_of
+from dedupd.index.jobs import RunAll, T, Task
+from dedupd.index.metadata.dates.taken import DateSource
+
+_SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
+
+
+@dataclass(frozen=True, slots=True)
+class ImportOptions:
+    """How an import was asked for."""
+
+    folder: str
+    layout: str = ""  # for strftime
+    merge: bool = False
+    keeper_wins: bool = False
+    include: tuple[str, ...] = ()
+
+    def leaves_out(self, missing: Missing) -> bool:
+        return missing.why in NEEDS_INCLUDE and missing.why not in self.include
+
+
+def plan_import(
+    inventory: Inventory,
+    found: list[Missing],
+    asked: ImportOptions,
+    run_all: RunAll,
+    progress: Progress,
+) -> tuple[Plan, ImportSelection]:
+    """`found` is all that the inventory has just listed."""
+    drive, context, library = inventory.drive, inventory.readings.context, inventory.library
+    prefer = (*library.rules.prefer, *library.folders)
+    rules = replace(library.rules, occasion=Occasion.COMMAND, prefer=prefer)
+    wanted = [each for each in found if each.file and not asked.leaves_out(each)]
+    choosing = Choosing(drive, context, rules, MergeOptions(asked.keeper_wins), asked.merge)
+    chosen = choosing.among(wanted, run_all, progress)
+    if asked.merge:
+        chosen.for_library += _sidecars_for_known(inventory, chosen, run_all)
+    pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
+    pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
+    homes = _homes_of(pairs, asked.folder, context.facts)
+    steps = _Importing(drive, context.facts, asked, homes).steps(chosen, run_all, progress)
+    plan = Plan(tuple(steps), rules=rules, command="import")
+    return replace(plan, library=library.folders, sources=drive.tops), chosen
+
+
+def _sidecars_for_known(
+    inventory: Inventory, chosen: ImportSelection, run_all: RunAll
+) -> list[Add]:
+    """The library may have a picture and its JSON, but not its facts as XMP, after a crash."""
+    facts, catalog = inventory.readings.context.facts, inventory.readings.context.catalog
+    changing = {step.companion_of or step.path for step in chosen.for_library}
+    with_json = (s for s in inventory.safe.values() if ".json" in map(suffix_of, s.companions))
+
+    def sidecar(path: str) -> Task[Add | None]:
+        if (entry := catalog.entry(path)) and (fingerprint := catalog.picture(entry.picture)):
+            return (yield from completed_sidecar(facts.of_entry(entry, fingerprint)))
+        return None
+
+    found = run_all(map(sidecar, sorted({safe.keeper for safe in with_json} - changing)))
+    return [step for step in found if isinstance(step, Add)]
+
+
+@dataclass(frozen=True, slots=True)
+class _Importing:
+    """Files the new pictures of `drive` in the library."""
+
+    drive: Drive
+    facts: Facts
+    asked: ImportOptions
+    homes: Mapping[str, str]  # see `_homes_of`
+
+    def steps(self, chosen: ImportSelection, run_all: RunAll, progress: Progress) -> list[Add]:
+        families = families_among(chosen.new, self.facts.families)
+        filing = Filing(
+            self.facts, self.asked.folder, {folded(step.path) for step in chosen.for_library}
+        )
+        places = run_all(self._place_for(family[0], filing) for family in families)
+        filed: list[tuple[list[File], Targets, list[Add]]] = []
+        for done, (family, place) in enumerate(_but_failures(families, list(places), chosen), 1):
+            progress("filing", done, len(families))
+            results = run_all([filing.add(family, *place)])
+            for _, (targets, copies) in _but_failures([family], results, chosen):
+                filed.append((family, targets, copies))
+        tasks = (_with_sidecars(*each, chosen.with_new) for each in filed)
+        complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
+        steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
+        return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
+
+    def _place_for(self, file: File, filing: Filing) -> Task[tuple[str, str]]:
+        """A folder, and what the user should know of that choice."""
+        source = os.path.dirname(file.path)
+        if self.asked.layout:
+            taken = yield from time_taken(file)
+            is_guess = taken.source is DateSource.FILE
+            note = (
+                "it does not say when it was taken, so the file's date is used" if is_guess else ""
+            )
+            return filing.folder_for(taken.time.strftime(self.asked.layout).split("/")), note
+        if home := self.homes.get(source):
+            return home, "it joins the other pictures from its folder"
+        return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
+
+    def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
+        """A compressed tar archive is read in one pass. Other steps follow the one before them."""
+        turns, last = dict[str, tuple[str, int]](), ("", 0)
+        for step in steps:
+            member = self.drive.mounted.members.get(step.source)
+            if member and member.source.is_stream and not member.is_note:
+                last = member.archive, member.header.position
+            elif step.family:
+                last = turns.get(step.companion_of, last)
+            turns[step.path] = last
+        return sorted(steps, key=lambda step: turns[step.path])
+
+
+def _but_failures(
+    families: list[list[File]], results: Iterable[T | Exception], chosen: ImportSelection
+) -> Iterator[tuple[list[File], T]]:
+    """Each family with its result. One that has failed is noted, and stops no other."""
+    for family, result in zip(families, results, strict=True):
+        if isinstance(result, StoreError):
+            raise result
+        if isinstance(result, Exception):
+            chosen.failed[family[0].path] = result
+        else:
+            yield family, result
+
+
+def _homes_of(context: Iterable[tuple[str, str]], top: str, facts: Facts) -> dict[str, str]:
+    """For a folder of the drive, the folder under `top` that has at least half of its pictures.
+
+    `keepers` has each picture of the drive, and the library's file of it or nothing.
+    """
+    counts = defaultdict[str, Counter[str]](Counter)
+    for path, keeper in context:
+        counts[os.path.dirname(path)][os.path.dirname(keeper)] += 1
+    homes = {}
+    for source, count in counts.items():
+        inside = [folder for folder in count if is_within(folder, top)]
+        home = max(sorted(inside), key=count.__getitem__, default="")
+        if home and 2 * count[home] >= count.total():
+            place = facts.places.of(home)
+            special = place.passing, place.kept, place.work_tree, place.store and place.store.folder
+            if all(is_within(top, folder) for folder in special if folder):
+                homes[source] = home
+    return homes
+
+
+def _with_sidecars(
+    family: list[File], targets: Targets, copies: list[Add], gained: Mapping[str, list[Add]]
+) -> Task[list[Add]]:
+    """Pictures first and their JSON last, so that an import that is cut short is seen to be."""
+    lead, added = targets[family[0].path], dict[tuple[str, str], Add]()
+    for file in family:
+        target, gains = targets[file.path], gained.get(file.path, [])
+        merged = next((step for step in gains if step.data is not None), None)
+        sidecar = yield from sidecar_for(file, target, merged)
+        for step in (*filter(None, [sidecar]), *(step for step in gains if step.data is None)):
+            path = target + ".xmp" if step is sidecar else name_beside(step.path, file.path, target)
+            if not os.path.lexists(path):
+                step = replace(step, path=path, companion_of=target, family=lead, replaces=None)
+                added.setdefault((target, folded(path)), step)
+    pictures = [step for step in copies if step.fingerprint]
+    others = (step for step in copies if not step.fingerprint)
+    rest = (step for step in others if (step.companion_of, folded(step.path)) not in added)
+    return [*pictures, *added.values(), *rest]
+
+
+def _with_true_paths(step: Add) -> Add:
+    made_from = tuple(map(blob.true_path, step.made_from))
+    return replace(step, source=blob.true_path(step.source), made_from=made_from)
+
+
+def require_room(plan: Plan, folder: str) -> None:
+    there = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
+    added = (file for file in plan.files() if file.action == "add")
+    needed = _SPARE_BYTES + sum(file.size + _BLOCK_BYTES for file in added)
+    if plan.steps and needed > (free := shutil.disk_usage(there).free):
+        problem = f"the import needs {text.size(needed)}, and {there} has {text.size(free)} free"
+        raise DedupdError(f"{problem}; nothing was copied")

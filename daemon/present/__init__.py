@@ -1,1 +1,0 @@
-"""Put plans into words."""
