@@ -1,17 +1,17 @@
 """Find, and read again, the files that a held picture depends on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.engine.decision import Decision, decide
-from dedupd.daemon.engine.keepers import why_no_keeper
+from dedupd.daemon.engine.decision import Decision, why_no_keeper
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -29,7 +29,7 @@ from dedupd.daemon.quarantine.snapshot import Snapshot
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
-from dedupd.index.errors import ChangedError, DedupdError, StoreError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.match import exact, matching
@@ -57,6 +57,7 @@ class HeldKeepers:
 
     context: Context
     held_table: HeldTable
+    on_stale: Callable[[str], None] = lambda _: None  # told of a keeper that is not as indexed
 
     def prove(self, held: QuarantineRecord, trust_record: bool) -> Task[Proven | Objection]:
         """With `trust_record`, the pair is not decoded again if today's rules wrote the record."""
@@ -99,66 +100,55 @@ class HeldKeepers:
     def _prove_copy(
         self, held: QuarantineRecord, role: Copy, trust_record: bool
     ) -> Task[Proven | Objection]:
-        file, lead = self.context.facts.of_held(held), held.lead
-        search = self.context.trusting_likely(is_likely(role)).search
-        yield from exact.settle(self.context.catalog, file.side, search.videos)
-        rules, objection = self.context.rules(Occasion.CONTENT, held.prefer), None
-        comparer = Comparer(file.side, search)
+        file, lead, objection = self.context.facts.of_held(held), held.lead, None
+        context = self.context.trusting_likely(is_likely(role))
+        yield from exact.settle(context.catalog, file.side, context.videos)
+        comparer = Comparer(file.side, context.search)  # which takes no stored verdict on trust
         # What a sidecar holds for it can change while both pictures stay as they are.
         is_current = held.rules == held_rules_version() and not (held.relies_on or role.waived)
         if trust_record and is_current:
             recorded = Comparison(held.kind, held.reason, likely=is_likely(role))
             comparer.known[lead.keeper_digest] = recorded
-        for path in self._possible_keepers(held):
-            try:
-                keeper = yield from self._keeper_at(path, held)
-                candidate = matching.relate(held.fingerprint, 0, keeper.fingerprint)
-                comparison = yield from comparer.against(candidate, path)
-                # Owners were judged at the move; since then the whole root may have changed hands.
-                owned = replace(file, owner=keeper.owner) if path == lead.keeper else file
-                is_same_keeper = keeper.fingerprint.digest == lead.keeper_digest
-                # The user accepted a likely match with one keeper, and with no other.
-                is_accepted = is_likely(role) and (is_same_keeper or path == lead.keeper)
-                asked = replace(rules, likely=is_accepted)
-                decision = yield from decide(owned, keeper, comparison, asked, bool(role.waived))
-                waived = [o for o in decision.objections if is_same_keeper and _is_waived(o, role)]
-                if not (left := [each for each in decision.objections if each not in waived]):
-                    proof = yield from proving.of_decision(decision, waived)
-                    return _with_keepers(held, role, decision, proof.seen), proof
-            except StoreError:
-                raise
-            except (DedupdError, OSError):
-                self.context.options.on_stale(path)
+        rules, former = context.rules(Occasion.CONTENT, held.prefer), self._files_with(lead)
+        lookup = Lookup(context, rules, passed_over=former.__contains__, on_stale=self.on_stale)
+        lookup.comparers[held.fingerprint.digest] = comparer
+        for path in former:
+            if not (keeper := (yield from self._keeper_at(path, held))):
                 continue
-            if is_same_keeper:
-                objection = objection or left[0]
+            # What the user accepted, they accepted for one keeper and for no other.
+            is_same = keeper.fingerprint.digest == lead.keeper_digest
+            likely = is_likely(role) and (is_same or path == lead.keeper)
+            waives = partial(_is_waived, role) if role.waived and is_same else None
+            accepting = replace(lookup, rules=replace(rules, likely=likely, waives=waives))
+            # Owners were judged at the move; since then the whole root may have changed hands.
+            owned = replace(file, owner=keeper.owner) if path == lead.keeper else file
+            decision, proof = yield from accepting.proven(owned, keeper)
+            if decision and proof:
+                return _with_keepers(held, role, decision, proof.seen), proof
+            objection = objection or (decision.objection if decision and is_same else None)
+        decision, proof = yield from lookup.proven(file)
+        if decision and proof:
+            return _with_keepers(held, role, decision, proof.seen), proof
         return objection or because(Why.KEEPER_LOST)
-
-    def _possible_keepers(self, held: QuarantineRecord) -> Iterator[str]:
-        """The recorded keeper first, then files with the same bytes, then any other match."""
-        seen, is_online = set[str](), self.context.roots.is_online
-
-        def paths() -> Iterator[str]:
-            yield from self._files_with(held.lead)
-            yield from (entry.path for _, entry in self.context.pairs(held.fingerprint, ""))
-
-        for path in paths():
-            if path not in seen and is_online(path) and os.path.lexists(path):
-                seen.add(path)
-                yield path
 
     def _files_with(self, lead: Part) -> list[str]:
         """The recorded keeper, and those that the index knows to have the bytes that it had."""
-        catalog = self.context.catalog
+        catalog, roots = self.context.catalog, self.context.roots
         entries = catalog.files_of(catalog.picture_with(lead.keeper_digest, lead.keeper_size))
-        return list(dict.fromkeys([lead.keeper, *(entry.path for entry in entries)]))
+        paths, home = (entry.path for entry in entries), roots.of(lead.keeper)
+        counted = (path for path in paths if roots.takes_part(path) or roots.of(path) is home)
+        return list(dict.fromkeys([lead.keeper, *counted]))
 
-    def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File]:
+    def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:
         """Reads the file if no index has it, as in a folder that was only pruned."""
-        side = yield from matching.side_of_file(self.context.catalog, path)
-        twins = [p.keeper for p in held.parts[1:] if p.digest == p.keeper_digest]
-        labels = list(filter(os.path.lexists, twins)) if path == held.lead.keeper else []
-        return self.context.facts.of(path, side.fingerprint, labels)
+        if self.context.roots.is_online(path) and os.path.lexists(path):
+            with suppress(ChangedError, UnreadableError, OSError):
+                side = yield from matching.side_of_file(self.context.catalog, path)
+                twins = [p.keeper for p in held.parts[1:] if p.digest == p.keeper_digest]
+                labels = list(filter(os.path.lexists, twins)) if path == held.lead.keeper else []
+                return self.context.facts.of(path, side.fingerprint, labels)
+            self.on_stale(path)
+        return None
 
     def followed(self, held: QuarantineRecord) -> QuarantineRecord:
         """The record with its keeper's present path. If that is held too, its keeper is taken."""
@@ -230,7 +220,7 @@ class HeldKeepers:
         return because(Why.CHANGED, "the sidecar that replaced it")
 
 
-def _is_waived(objection: Objection, role: Copy) -> bool:
+def _is_waived(role: Copy, objection: Objection) -> bool:
     """The user waived a conflict only between the two values that they were shown."""
     return objection.why is Why.CONFLICT and objection.details in role.waived
 

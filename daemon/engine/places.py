@@ -47,6 +47,9 @@ class Places:
             _short_lived(folder, steps),
             stores.store_at(folder, self.inboxes),
             views.is_in_memory(folder),
+            top=top if root or is_in_future_root else "",
+            is_watched=not root or root.watched,
+            is_in_inboxes=bool(inbox),
         )
 
     def of_file(self, path: str, place: Place | None = None) -> Place:

@@ -18,8 +18,8 @@ from dedupd.index.comparison import Kind
 from dedupd.index.records import Fingerprint, Mark
 
 # A file that goes in spite of one of these has no true copy, and is the user's own choice.
-_LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
-_LOSES_NOTHING |= {Why.WORK_TREE, Why.CONFLICT}
+LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
+LOSES_NOTHING |= {Why.WORK_TREE, Why.CONFLICT}
 _NO_PATHS = frozenset[str]()  # one for all steps, since each empty set takes 200 bytes
 
 
@@ -55,7 +55,7 @@ class QuarantineStep:
 
     @property
     def is_choice(self) -> bool:
-        return any(each.why not in _LOSES_NOTHING for each in self.decision.waived)
+        return any(each.why not in LOSES_NOTHING for each in self.decision.waived)
 
     @property
     def is_likely(self) -> bool:

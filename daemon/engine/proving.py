@@ -41,7 +41,7 @@ LONGEST_THUMBNAIL_SIDE, _MOST_THUMBNAIL_BYTES = 400, 1 << 20
 
 def of_decision(decision: Decision, waived: Collection[Objection] = ()) -> Task[Proof]:
     """`waived` is what the user was shown and overruled. Raises RefusedError or ChangedError."""
-    for objection in decision.objections:
+    for objection in (*decision.objections, *decision.waived):
         if objection not in waived or objection.why not in WAIVABLE:
             raise RefusedError(objection)
     file, keeper = decision.file, decision.keeper
@@ -75,7 +75,8 @@ def _require_twins(decision: Decision, seen: Snapshot) -> Task[None]:
 
 def _kind_of(decision: Decision) -> ProofKind:
     comparison = decision.comparison
-    if comparison.kind is Kind.SIMILAR or any(o.why in HOLDS_MORE for o in decision.objections):
+    given_up = (*decision.objections, *decision.waived)
+    if comparison.kind is Kind.SIMILAR or any(each.why in HOLDS_MORE for each in given_up):
         return "choice"
     if comparison.damage:
         return "damaged part"

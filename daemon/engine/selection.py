@@ -1,21 +1,21 @@
-"""Of files that may be copies of each other, choose which stay. Scan order has no part in it."""
+"""The one engine: of files that may match, which stay, which go for which keeper, and why."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import TypeVar
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision, decide
 from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
 from dedupd.daemon.engine.plan import Add
-from dedupd.daemon.planners.healing import ahead_of_its_equals, healed_by
-from dedupd.daemon.policy import policy
-from dedupd.daemon.policy.files import File, Rules
-from dedupd.daemon.policy.objections import HOLDS_MORE, Why
-from dedupd.daemon.policy.preference import preference
-from dedupd.index.comparison import Candidate, Kind
+from dedupd.daemon.policy import ranks
+from dedupd.daemon.policy.files import File, Occasion, Rules
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why, because
+from dedupd.daemon.policy.preference import in_order_of_preference, why_preferred
+from dedupd.index.comparison import Candidate, Comparison, Kind
 from dedupd.index.damage.health import may_be_damaged_pair
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
@@ -30,7 +30,7 @@ _MOST_PASSES = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class Selection:
     """The files from the most to the least wanted, and a decision for each that has a match."""
 
     order: list[File]
@@ -39,7 +39,7 @@ class Choice:
 
 
 @dataclass(slots=True)
-class Chooser:
+class KeeperSelector:
     """Goes through the files in order of preference: each goes for an earlier one, or stays.
 
     A file that stays because it holds more is then put ahead of one that could go for it.
@@ -47,15 +47,55 @@ class Chooser:
 
     context: Context
     rules: Rules
-    neighbours: Neighbours
+    neighbours: Neighbours | None = None  # without them, any two files may match
     merging: MergeOptions | None = None
-    is_in_question: Callable[[File], bool] = lambda _: True  # two others are not compared
-    _comparers: dict[bytes, Comparer] = field(default_factory=dict)
+    may_go: Callable[[File], bool] = lambda _: True  # two other files are not compared
+    on_stale: Callable[[str], None] = lambda _: None
+    on_match: Callable[[str], None] = lambda _: None
+    comparers: dict[bytes, Comparer] = field(default_factory=dict)  # by their subject's digest
     _candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
 
-    def choose(self, files: list[File]) -> Task[Choice]:
-        order = sorted(files, key=lambda file: preference(file, self.rules))
-        if order:
+    def decision_on(self, file: File, others: Iterable[File]) -> Task[Decision | None]:
+        """For one file: the first of the others for which `select` lets it go, or the closest.
+
+        It takes no more of them than it needs, and raises only if the file itself has changed.
+        """
+        refused, different = list[Decision](), set[bytes]()
+        for other in (each for each in others if each.fingerprint.digest not in different):
+            try:
+                decision = yield from self._decide(file, other, None)
+                if not decision.objections and self._may_be_the_keeper(file):
+                    selected = (yield from self.select([file, other])).decisions.get(file.path)
+                    if not selected or selected.objections:
+                        ground = why_preferred(file, other, self.rules)
+                        decision = decision.refused(because(Why.IS_THE_KEEPER, ground))
+            except (ChangedError, OSError) as error:
+                if (error.path if isinstance(error, ChangedError) else error.filename) == file.path:
+                    raise
+                self.on_stale(other.path)
+                continue
+            if not decision.objections:
+                return decision
+            if decision.comparison.kind is not Kind.SIMILAR:
+                self.on_match(other.path)
+            elif not decision.comparison.likely:
+                different.add(other.fingerprint.digest)
+            refused.append(decision)
+        return min(refused, key=self._closest_first, default=None)
+
+    def _closest_first(self, decision: Decision) -> tuple[object, ...]:
+        """Of equal matches, the one in the best place is named, and is what a merge adds to."""
+        place = decision.keeper.place
+        return decision.closeness, ranks.rank(place, self.rules), place.untidy
+
+    def _may_be_the_keeper(self, file: File) -> bool:
+        """Not if it is on a drive, in the quarantine or in no folder, or the user has picked it."""
+        is_picked = self.rules.waives or self.rules.occasion is Occasion.CONTENT
+        return bool(file.path and file.place.top and not is_picked)
+
+    def select(self, files: list[File]) -> Task[Selection]:
+        order = in_order_of_preference(files, self.rules)
+        if order[2:]:
             yield from self._compare_with_first(order)
         for file in list(order) if self.merging else ():
             order = yield from self._with_healed(file, order)
@@ -81,12 +121,12 @@ class Chooser:
             order = [file for file in order if not file.source]
             decisions, _ = yield from self._one_pass(order, merge := self._new_merge())
         additions = (yield from merge.additions(decisions)) if merge else ()
-        return Choice(order, decisions, additions)
+        return Selection(order, decisions, additions)
 
     def _compare_with_first(self, order: list[File]) -> Task[None]:
         """Most files will be compared with the first, so that is decoded once for them all."""
         first, *rest = order
-        near = self.neighbours.get(first.fingerprint.digest, ())
+        near = self._near(first, (file.fingerprint.digest for file in rest))
         copies = {
             file.fingerprint.digest: (self._comparer(file), self._candidate(file, first))
             for file in rest
@@ -95,25 +135,49 @@ class Chooser:
         yield from compare_ahead(first.side, list(copies.values()))
 
     def _with_healed(self, file: File, order: list[File]) -> Task[list[File]]:
-        """If the file is damaged and cannot simply go, its good copy is put in its place."""
-        near = self.neighbours.get(file.fingerprint.digest, ())
-        for good in [each for each in order if each.fingerprint.digest in near] if near else ():
+        near = self._near(file, (each.fingerprint.digest for each in order))
+        others = [each for each in order if each.fingerprint.digest in near] if near else []
+        if healed := (yield from self.healing(file, others, unless_it_can_go=True)):
+            return _ahead_of_its_equals(healed[0], order, self.rules)
+        return order
+
+    def healing(
+        self, file: File, others: Iterable[File], unless_it_can_go: bool = False
+    ) -> Task[tuple[Decision, MergePlanner] | None]:
+        """If the file is damaged: that it goes for a copy of a good one, made in its place."""
+        for good in others:
             may_heal = may_be_damaged_pair(file.fingerprint, good.fingerprint)
             if not (may_heal and self._is_asked_about(file, good) and (merge := self._new_merge())):
                 continue
             with suppress(ChangedError, OSError):
                 plain = yield from self._decide(file, good, self._new_merge())
-                if plain.comparison.damage and not plain.objections:
+                if not (comparison := plain.comparison).damage or comparison.better:
+                    continue
+                if unless_it_can_go and not plain.objections:
                     break
-                if healed := (yield from healed_by(file, good, plain.comparison, merge)):
-                    return ahead_of_its_equals(healed, order, self.rules)
-        return order
+                rival = Decision(good, file, comparison, (because(Why.BETTER, "it is whole"),))
+                if copy := merge.copy_in_place_of(rival):
+                    decision = yield from merge.decide(file, copy, comparison)
+                    if not decision.objections:
+                        return decision, merge
+        return None
+
+    def compare(self, file: File, other: File) -> Task[Comparison]:
+        return self._comparer(file).against(self._candidate(file, other), other.side.path)
+
+    def _near(self, file: File, present: Iterable[bytes]) -> Set[bytes]:
+        """The other contents that may match the file's."""
+        if self.neighbours is None:
+            return set(present) - {file.fingerprint.digest}
+        return self.neighbours.get(file.fingerprint.digest, frozenset())
 
     def _is_asked_about(self, *pair: File) -> bool:
-        return any(policy.is_named(f, self.rules) and self.is_in_question(f) for f in pair)
+        return any(ranks.is_named(file, self.rules) and self.may_go(file) for file in pair)
 
     def _comparer(self, file: File) -> Comparer:
-        return self._comparers.setdefault(file.fingerprint.digest, self.context.comparer(file))
+        if (digest := file.fingerprint.digest) not in self.comparers:
+            self.comparers[digest] = self.context.comparer_of(file.side)
+        return self.comparers[digest]
 
     def _new_merge(self) -> MergePlanner | None:
         return MergePlanner(self.context.facts, self.rules, self.merging) if self.merging else None
@@ -150,9 +214,9 @@ class Chooser:
 
     def _ask_again(self, decisions: dict[str, Decision], merge: MergePlanner) -> Task[None]:
         """A later copy may have given a keeper the very thing for which an earlier one stayed."""
-        context = {each.keeper.path for each in decisions.values() if not each.objections}
+        keepers = {each.keeper.path for each in decisions.values() if not each.objections}
         for path, before in list(decisions.items()):
-            may_go = _holds_more(before) and path not in context and before.keeper.path in context
+            may_go = _holds_more(before) and path not in keepers and before.keeper.path in keepers
             if may_go and merge.has_given(before.keeper):
                 with suppress(ChangedError, OSError):
                     again = yield from self._decide(before.file, before.keeper, merge)
@@ -173,7 +237,7 @@ class Chooser:
                 turn,
                 keeper,
             )
-            for other in (digest, *self.neighbours.get(digest, ()))
+            for other in (digest, *self._near(file, staying))
             for turn, keeper in staying.get(other, ())
             if self._is_asked_about(file, keeper)
         ]
@@ -181,14 +245,15 @@ class Chooser:
 
     def _candidate(self, file: File, keeper: File) -> Candidate:
         ours, theirs = file.fingerprint, keeper.fingerprint
+        if ours.digest == theirs.digest:  # so that a plain copy is dealt with without NumPy
+            return Candidate(0, theirs)
         if (key := (ours.digest, theirs.digest)) not in self._candidates:
             picture = self.context.catalog.picture_with(theirs.digest, theirs.size)
             self._candidates[key] = matching.relate(ours, picture, theirs)
         return self._candidates[key]
 
     def _decide(self, file: File, keeper: File, merge: MergePlanner | None) -> Task[Decision]:
-        candidate = self._candidate(file, keeper)
-        comparison = yield from self._comparer(file).against(candidate, keeper.side.path)
+        comparison = yield from self.compare(file, keeper)
         if merge:
             return (yield from merge.decide(file, keeper, comparison))
         return (yield from decide(file, keeper, comparison, self.rules))
@@ -200,7 +265,7 @@ class Chooser:
         if poorer.source or poorer.path in ahead or taken & {better.path, poorer.path}:
             return None
         with suppress(ChangedError, OSError):
-            if policy.rank(better.place, self.rules) != policy.rank(poorer.place, self.rules):
+            if ranks.rank(better.place, self.rules) != ranks.rank(poorer.place, self.rules):
                 if not merge or not (copy := merge.copy_in_place_of(rival)):
                     return None
                 if (yield from self._decide(poorer, copy, merge)).objections:
@@ -209,6 +274,20 @@ class Chooser:
             if not (yield from self._decide(poorer, better, merge)).objections:
                 return better
         return None
+
+
+def _ahead_of_its_equals(healed: Decision, order: list[File], rules: Rules) -> list[File]:
+    """The order of preference with the new copy in it, ahead of the file that it is made from."""
+    copy, rest = healed.keeper, [file for file in order if file.path != healed.file.path]
+    damaged = [file for file in order if file.path == healed.file.path]
+
+    def stays_ahead(file: File) -> bool:
+        is_better = file.fingerprint.rank < copy.fingerprint.rank
+        is_as_well_placed = not ranks.is_better_placed(copy, file, rules)
+        return ranks.is_better_placed(file, copy, rules) or (is_better and is_as_well_placed)
+
+    ahead = list(takewhile(stays_ahead, rest))
+    return [*ahead, copy, *damaged, *rest[len(ahead) :]]
 
 
 def _holds_more(decision: Decision) -> bool:
@@ -237,6 +316,3 @@ def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
             seen |= cluster
             found.append(cluster)
     return found
-
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much is, and of how much

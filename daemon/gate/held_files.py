@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from dedupd.daemon.engine.context import Context, Options
+from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers, held_rules_version
 from dedupd.daemon.engine.plan import Plan, Restore
 from dedupd.daemon.gate.gate import Gate
@@ -23,6 +23,7 @@ from dedupd.index.jobs import Task
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
 
+OnStale = Callable[[str], None]
 Run = Callable[[Task[Any]], Any]
 
 
@@ -66,12 +67,12 @@ class HeldFiles:
                     store.table("verdicts").clear()
                 store.table("meta").put(b"rules", version.encode())
 
-    def recheck(self, held: QuarantineRecord, options: Options) -> Task[None]:
+    def recheck(self, held: QuarantineRecord, on_stale: OnStale) -> Task[None]:
         """Finds a held file a keeper, or puts it back. Called when its keeper or folder changes."""
-        if step := (yield from self._judged_again(held, options)):
+        if step := (yield from self._judged_again(held, on_stale)):
             yield from self.gate.run(Plan((step,), "daemon"))
 
-    def _judged_again(self, held: QuarantineRecord, options: Options) -> Task[Restore | None]:
+    def _judged_again(self, held: QuarantineRecord, on_stale: OnStale) -> Task[Restore | None]:
         """Brings its record up to date, and gives the step that puts it back if it is needed."""
         if held.relies_on:
             # A merge holds a file and adds its successor under one lock; never judge in between.
@@ -79,7 +80,7 @@ class HeldFiles:
                 if not (recorded := self.held_table.get(held.id)):
                     return None
                 held = recorded
-        lead, finder = held.lead, HeldKeepers(self.context.using(options), self.held_table)
+        lead, finder = held.lead, HeldKeepers(self.context, self.held_table, on_stale)
         if not any(os.path.lexists(part.held) for part in held.parts):
             self.mover.write_off(held)
             return None
@@ -131,7 +132,7 @@ class HeldFiles:
         for held, times in self._marked():
             with suppress(DedupdError, OSError):
                 if is_wanted(held):
-                    run(self.recheck(held, Options()))
+                    run(self.recheck(held, lambda _: None))
                     self.held_table.clear_recheck(held.id, times)
 
     def due_back(self, run: Run, is_wanted: Callable[[QuarantineRecord], bool]) -> Plan:
@@ -141,7 +142,7 @@ class HeldFiles:
             with suppress(DedupdError, OSError):
                 if not is_wanted(held):
                     continue
-                if step := run(self._judged_again(held, Options())):
+                if step := run(self._judged_again(held, lambda _: None)):
                     steps.append(step)
                 else:
                     self.held_table.clear_recheck(held.id, times)

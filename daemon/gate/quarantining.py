@@ -14,9 +14,8 @@ from dedupd.daemon.engine.decision import Decision, decide
 from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.held_keepers import held_rules_version, role_of_copy
 from dedupd.daemon.engine.plan import Plan, QuarantineStep
-from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.policy.objections import RefusedError, Why
+from dedupd.daemon.policy.objections import RefusedError, Why, objections_to
 from dedupd.daemon.quarantine.batches import Batch, Moved
 from dedupd.daemon.quarantine.mover import Move, Mover
 from dedupd.daemon.quarantine.record import Part, QuarantineRecord, new_id
@@ -129,8 +128,8 @@ class Quarantining:
         file, keeper, comparison = decision.file, decision.keeper, decision.comparison
         ours, theirs = self._as_now(decision, bool(keeper.source), facts)
         rules = self._plan.rules
-        for objection in policy.objections(ours, theirs, comparison, rules):
-            if objection not in policy.objections(file, keeper, comparison, rules):
+        for objection in objections_to(ours, theirs, comparison, rules):
+            if objection not in objections_to(file, keeper, comparison, rules):
                 raise RefusedError(objection)
         if (theirs.place, theirs.listed) != (keeper.place, keeper.listed):
             raise ChangedError(keeper.path)

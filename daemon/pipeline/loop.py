@@ -43,8 +43,15 @@ class Loop:
     """Builds the pipeline's stages from a state folder, and gives each its turn."""
 
     def __init__(
-        self, state: StateFolder, pool: Pool, once: bool, dry_run: bool, clock: Clock = SYSTEM_CLOCK
+        self,
+        state: StateFolder,
+        pool: Pool,
+        once: bool,
+        dry_run: bool,
+        clock: Clock = SYSTEM_CLOCK,
+        decides: bool = True,  # or else new files are only indexed, and wait for the next run
     ) -> None:
+        self._decides = decides
         self._state, self._pool, self._once, self._clock = state, pool, once, clock
         self._tick_due = self._expiry_due = 0.0
         self._backoff = Backoff(clock, self._on_pause)
@@ -119,6 +126,7 @@ class Loop:
             scanner=self._scanner,
             collisions=self._collisions,
             dry_run=dry_run,
+            stays=not self._once,
             backoff=self._backoff,
             clock=self._clock,
         )
@@ -134,7 +142,8 @@ class Loop:
         )
         # A dry run moves nothing back, either.
         rechecks = [] if dry_run else [self._rechecks]
-        self._queues: list[TaskQueue] = [self._collisions, *rechecks, self._arrivals]
+        self._queues: list[TaskQueue] = [self._collisions, *rechecks]
+        self._queues += [self._arrivals] if self._decides else []
 
     def run(self, goes_on: Callable[[Activity], bool], longest_wait: float = TICK_SECONDS) -> None:
         """Until `goes_on` says no or, with `once`, until all is caught up."""

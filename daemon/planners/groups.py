@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from dedupd.daemon.engine.albums import with_albums
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.engine.plan import Add, Plan, Share, holding
-from dedupd.daemon.engine.selection import Choice, Chooser, Progress, clusters
-from dedupd.daemon.policy import names, policy
-from dedupd.daemon.policy.albums import find_albums, find_named_albums
-from dedupd.daemon.policy.files import File, Place, Rules
+from dedupd.daemon.engine.selection import KeeperSelector, Selection, clusters
+from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.policy import ranks
+from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.policy.preference import why_preferred
-from dedupd.daemon.system.paths import below, is_within_any, relative
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
@@ -81,7 +82,7 @@ class Survey:
             first = {group.keeper.fingerprint.digest: group.keeper}
             for file in (each.file for each in group.decisions if each.objections):
                 same = first.setdefault(file.fingerprint.digest, file)
-                is_ours = policy.is_named(file, self.rules) and not file.is_protected
+                is_ours = ranks.is_named(file, self.rules) and not file.is_protected
                 if is_ours and file.place.is_writable and file.stamp.inode != same.stamp.inode:
                     yield Share(file.path, same.path, file.stamp.size)
 
@@ -97,18 +98,18 @@ def survey(
     library = LibraryPictures(context, rules)
     neighbours = library.neighbours(with_similar, progress)
     all_clusters = list(map(tuple, clusters(neighbours)))  # a tuple takes a quarter of a set
-    rules = replace(rules, albums=library.albums(all_clusters))
+    rules = with_albums(context, rules, library.place_of)
 
     mirrored = set[tuple[str, str]]()
 
     def choose(cluster: tuple[bytes, ...]) -> Task[list[Group]]:
         with context.catalog.store.reading():
             files = [file for digest in cluster for file in library.files_with(digest)]
-        choice = yield from Chooser(context, rules, neighbours, merging).choose(files)
-        for each in filter(_is_second_view, choice.decisions.values()):
-            first, second = sorted(_root_of(file, context) for file in (each.file, each.keeper))
+        selection = yield from KeeperSelector(context, rules, neighbours, merging).select(files)
+        for each in filter(_is_second_view, selection.decisions.values()):
+            first, second = sorted(file.place.top for file in (each.file, each.keeper))
             mirrored.add((first, second))
-        return list(_groups_in(choice, rules, with_similar))
+        return list(groups_in(selection, rules, with_similar))
 
     groups = []
     for done, found in enumerate(run_all(map(choose, all_clusters)), 1):
@@ -126,11 +127,6 @@ def _is_second_view(decision: Decision) -> bool:
     return any(each.why is Why.SAME_VIEW for each in decision.objections)
 
 
-def _root_of(file: File, context: Context) -> str:
-    root = context.roots.of(file.path)
-    return root.path if root else file.place.folder
-
-
 class LibraryPictures:
     """The pictures of each folder that is online, from one pass over the index."""
 
@@ -140,42 +136,11 @@ class LibraryPictures:
         self._facts = context.facts.for_one_pass()
         self._copies = Counter[int]()
         self._ids: dict[bytes, int] = {}
-        self._place = cache(self._place_if_online)
+        self.place_of = cache(context.place_if_counted)
         for entry in self._catalog.all_entries():
-            if entry.picture and self._place(folder := os.path.dirname(entry.path)):
+            if entry.picture and self.place_of(folder := os.path.dirname(entry.path)):
                 self._pictures[folder].add(entry.picture)
                 self._copies[entry.picture] += 1
-
-    def _place_if_online(self, folder: str) -> Place | None:
-        roots, facts = self._context.roots, self._context.facts
-        if not (root := roots.of(folder)) or not roots.is_online(folder):
-            return None
-        return None if facts.exclusions.hides(root.path, folder, True) else facts.places.of(folder)
-
-    def albums(self, matching: list[tuple[bytes, ...]]) -> dict[str, str]:
-        by_rank: dict[tuple[int, bool], dict[str, frozenset[int]]] = defaultdict(dict)
-        for folder, pictures in self._pictures.items():
-            if (place := self._place(folder)) and not policy.on_purpose(place, self._rules):
-                by_rank[policy.rank(place, self._rules)][folder] = frozenset(pictures)
-        alike = {self._ids[d]: self._ids[first] for first, *rest in matching for d in rest}
-        albums: dict[str, str] = {}
-        for folders in by_rank.values():
-            seen = {f: frozenset(alike.get(p, p) for p in each) for f, each in folders.items()}
-            named = {folder: seen.pop(folder) for folder in folders if self._is_albums(folder)}
-            picked = find_albums(folders)
-            albums |= find_named_albums(named, seen.values())
-            albums |= {f: name for f, name in picked.items() if f in named or self._is_tidy(f)}
-        return albums
-
-    def _is_tidy(self, folder: str) -> bool:
-        """Copies in `Unsorted` or `New folder` were dropped there, and not picked for an album."""
-        root = self._context.roots.of(folder)
-        steps = below(folder, root.path if root else folder)
-        return not any(names.is_untidy(os.path.basename(step)) for step in steps)
-
-    def _is_albums(self, folder: str) -> bool:
-        root = self._context.roots.of(folder)
-        return bool(root and names.is_albums(relative(folder, root.path)))
 
     def neighbours(self, with_similar: bool, progress: Progress) -> dict[bytes, set[bytes]]:
         """For each content that has a match, or several files, the others that may match it."""
@@ -205,24 +170,24 @@ class LibraryPictures:
         if fingerprint := self._catalog.picture(picture):
             for entry in self._catalog.files_of(picture, self._copies[picture] + 64):
                 with suppress(ChangedError, OSError):
-                    if place := self._place(os.path.dirname(entry.path)):
+                    if place := self.place_of(os.path.dirname(entry.path)):
                         file = self._facts.of_entry(entry, fingerprint, place)
                         if not file.is_excluded:
                             yield file
 
 
-def _groups_in(choice: Choice, rules: Rules, with_similar: bool) -> Iterator[Group]:
+def groups_in(selection: Selection, rules: Rules, with_similar: bool) -> Iterator[Group]:
     top: dict[str, File] = {}
     members: dict[str, list[Decision]] = defaultdict(list)
-    for file in choice.order:
-        decision = choice.decisions.get(file.path)
+    for file in selection.order:
+        decision = selection.decisions.get(file.path)
         if file.source or not decision or not _is_listed(decision, with_similar, rules.likely):
             top.setdefault(file.path, file)
         else:
             members[top[decision.keeper.path].path].append(decision)
             top.setdefault(file.path, top[decision.keeper.path])
     additions = defaultdict(list)
-    for step in choice.additions:
+    for step in selection.additions:
         additions[top[step.companion_of or step.path].path].append(step)
     for path, decisions in members.items():
         keeper, rival = top[path], decisions[0]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.plan import Plan, holding
-from dedupd.daemon.engine.selection import Chooser
+from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.planners.dataset_labels import class_of
 from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import File, Rules
@@ -33,10 +33,10 @@ def checked(
         return context.facts.of(side.path, side.fingerprint, rules.labels.get(side.path, ()))
 
     def among_clones(sides: list[Side]) -> Task[list[Decision]]:
-        digests = {side.fingerprint.digest for side in sides}
-        chooser = Chooser(context, rules, {each: digests - {each} for each in digests})
-        choice = yield from chooser.choose([file_of(side) for side in sides])
-        return [_within_its_class(decision) for decision in choice.decisions.values()]
+        selection = yield from KeeperSelector(context, rules).select(
+            [file_of(side) for side in sides]
+        )
+        return [_within_its_class(decision) for decision in selection.decisions.values()]
 
     def thinned(verdict: Verdict, keeper: Side) -> Task[list[Decision]]:
         decision = yield from given_up(context, file_of(verdict.side), file_of(keeper), rules)

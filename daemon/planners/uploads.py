@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 
 from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.files import File, Occasion
@@ -89,5 +90,5 @@ class Uploads:
         stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
         context = self.gate.context
-        decision, proof = yield from context.read_again_for(file, context.rules(Occasion.ARRIVAL))
+        decision, proof = yield from Lookup(context, context.rules(Occasion.ARRIVAL)).proven(file)
         return decision if proof else None

@@ -9,16 +9,16 @@ from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision, decide
 from dedupd.daemon.engine.places import KEEP_FILE, KEEP_FILES
+from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.policy.files import File, Rules
-from dedupd.daemon.policy.objections import WAIVABLE, Why, because
+from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.match import matching
 from dedupd.index.records import Mark
 from dedupd.index.work import index
 
@@ -27,9 +27,7 @@ _NOTE = b"dedupd moves nothing out of this folder, or those below it, while this
 
 def given_up(context: Context, file: File, keeper: File, rules: Rules) -> Task[Decision]:
     """With all that a user may overrule as `waived`: show that to them before it is carried out."""
-    picture = context.catalog.picture_with(keeper.fingerprint.digest, keeper.fingerprint.size)
-    candidate = matching.relate(file.fingerprint, picture, keeper.fingerprint)
-    comparison = yield from context.comparer(file).against(candidate, keeper.path)
+    comparison = yield from KeeperSelector(context, rules).compare(file, keeper)
     if comparison.adds:  # it names only the first few facts
         call = partial(index.metadata.frames.whole_surplus, file.side, keeper.side, comparison.turn)
         whole = yield from in_worker(call, file.size + keeper.size)
@@ -43,9 +41,7 @@ def given_up(context: Context, file: File, keeper: File, rules: Rules) -> Task[D
         call = partial(index.metadata.frames.beyond_the_exposure, file.side, keeper.side)
         if adds := (yield from in_worker(call, file.size + keeper.size)):
             decision = replace(decision, objections=(*decision.objections, because(Why.ADDS, adds)))
-    waived = tuple(each for each in decision.objections if each.why in WAIVABLE)
-    standing = tuple(each for each in decision.objections if each not in waived)
-    return replace(decision, objections=standing, waived=waived)
+    return decision.waiving(lambda _: True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,68 +1,108 @@
 """Tell albums, whose copies were picked on purpose, from mirrors, whose copies are redundant."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import Place
+from dedupd.daemon.policy.labels import label_of
+from dedupd.daemon.system.paths import below, relative
 
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
 _LEAST_PICKED = 0.75
+_FEWEST_PICTURES = 3  # or any stray copy would be an album
 
 
-def find_albums(folders: Mapping[str, Pictures]) -> dict[str, str]:
-    """Finds the albums among folders of one rank. An album and its mirrors get the same name."""
-    alike: dict[Pictures, list[str]] = defaultdict(list)
-    for folder, pictures in sorted(folders.items()):
-        alike[pictures].append(folder)
-    holders = _holders_of(alike)
-    albums: dict[Pictures, str] = {}
-    for pictures in sorted(alike, key=lambda each: (-len(each), alike[each][0])):
-        copied = frozenset(picture for picture in pictures if len(holders[picture]) > 1)
-        if not copied or len(copied) < _LEAST_PICKED * len(pictures):
-            continue
-        rarest = min((holders[picture] for picture in copied), key=len)
-        mirrored = [
-            other
-            for other in rarest
-            if other is not pictures and len(other) <= 2 * len(copied) and copied <= other
-        ]
+def is_named_like_an_album(place: Place) -> bool:
+    return bool(place.top) and names.is_albums(relative(place.folder, place.top))
+
+
+def may_be_an_album(place: Place) -> bool:
+    """Copies in `Unsorted`, `2024/01` or an inbox were dropped there, and not picked."""
+    if not place.top or place.is_in_inboxes:
+        return False
+    steps = map(os.path.basename, below(place.folder, place.top))
+    is_labelled = label_of(place.folder, place.top) and not any(map(names.is_untidy, steps))
+    return bool(is_labelled) or is_named_like_an_album(place)
+
+
+class AlbumFinder:
+    """Looks only at the folders that share pictures with the one that it is asked about.
+
+    `folders_with` gives those that have a picture, among folders of one rank. An album and its
+    mirrors get the same name, which is the path of one of them.
+    """
+
+    def __init__(
+        self,
+        pictures_in: Callable[[str], Pictures],
+        folders_with: Callable[[int], Iterable[str]],
+        is_named: Callable[[str], bool] = lambda _: False,
+        copies_of: Callable[[int], Iterable[int]] = lambda _: (),
+    ) -> None:
+        self._pictures_in, self._folders_with = pictures_in, folders_with
+        self._is_named, self._copies_of = is_named, copies_of
+        self._by_contents = cache(self._name_by_contents)
+
+    def name_of(self, folder: str) -> str:
+        """Empty if it is no album."""
+        pictures = self._pictures_in(folder)
+        if self._is_named(folder):
+            return self._by_contents(pictures) or self._name_if_named(pictures)
+        return self._by_contents(pictures) if len(pictures) >= _FEWEST_PICTURES else ""
+
+    def _holders(self, picture: int) -> set[Pictures]:
+        return set(map(self._pictures_in, self._folders_with(picture)))
+
+    def _first_with(self, pictures: Pictures) -> str:
+        folders = self._folders_with(min(pictures)) if pictures else ()
+        return min((each for each in folders if self._pictures_in(each) == pictures), default="")
+
+    def _name_by_contents(self, pictures: Pictures) -> str:
+        holders, alone = {}, 0
+        for picture in pictures:
+            if others := self._holders(picture) - {pictures}:
+                holders[picture] = others
+            elif (alone := alone + 1) > (1 - _LEAST_PICKED) * len(pictures):
+                return ""
+        copied, rarest = frozenset(holders), min(holders.values(), key=len, default=())
+        mirrored = {other for other in rarest if len(other) <= 2 * len(copied) and copied <= other}
         # What mirrors an album is that album again; what mirrors any other folder is none.
-        larger = [other for other in mirrored if len(other) > len(pictures)]
-        if all(other in albums for other in larger) and _is_picked(pictures, mirrored, holders):
-            same = [albums[other] for other in mirrored if other in albums]
-            albums[pictures] = min(same, default=alike[pictures][0])
-    return {folder: name for pictures, name in albums.items() for folder in alike[pictures]}
+        larger = (other for other in mirrored if len(other) > len(pictures))
+        if not (_is_picked(pictures, mirrored, holders) and all(map(self._by_contents, larger))):
+            return ""
+        turn = -len(pictures), self._first_with(pictures)
+        earlier = (other for other in mirrored if (-len(other), self._first_with(other)) < turn)
+        return min(filter(None, map(self._by_contents, earlier)), default=turn[1])
+
+    def _name_if_named(self, pictures: Pictures) -> str:
+        """A name is evidence enough for half an event, and for copies that were shrunk since."""
+
+        def is_picked(alike: dict[int, set[int]]) -> bool:
+            all_alike = set[int]().union(*alike.values())
+            picked = sum(
+                any(
+                    not self._is_named(folder) and not self._pictures_in(folder) <= all_alike
+                    for each in same
+                    for folder in self._folders_with(each)
+                )
+                for same in alike.values()
+            )
+            return picked >= _LEAST_PICKED * len(pictures)
+
+        is_album = is_picked({each: {each} for each in pictures})
+        is_album = is_album or is_picked({p: {p, *self._copies_of(p)} for p in pictures})
+        return self._first_with(pictures) if is_album else ""
 
 
 def _is_picked(
-    pictures: Pictures, mirrored: list[Pictures], holders: dict[int, list[Pictures]]
+    pictures: Pictures, mirrored: set[Pictures], holders: dict[int, set[Pictures]]
 ) -> bool:
-    itself = {pictures, *mirrored}
-    if all(any(other not in itself for other in holders[each]) for each in pictures):
+    others = [each - mirrored for each in holders.values()]
+    if len(others) == len(pictures) and all(others):
         return True
     # A folder with pictures of its own is no album merely because parts of it were copied out.
-    picked = sum(
-        any(other not in itself and not other <= pictures for other in holders[each])
-        for each in pictures
-    )
+    picked = sum(any(not other <= pictures for other in each) for each in others)
     return picked >= _LEAST_PICKED * len(pictures)
-
-
-def find_named_albums(named: Mapping[str, Pictures], others: Iterable[Pictures]) -> dict[str, str]:
-    """Of the folders that are `named` like albums, those that were picked from the `others`.
-
-    A name is evidence enough for copies that were tagged or shrunk since, and for half an event.
-    """
-    holders, first = _holders_of(set(others)), dict[Pictures, str]()
-    for folder, pictures in sorted(named.items()):
-        picked = sum(any(not other <= pictures for other in holders[each]) for each in pictures)
-        if picked >= _LEAST_PICKED * len(pictures):
-            first.setdefault(pictures, folder)
-    return {folder: first[pictures] for folder, pictures in named.items() if pictures in first}
-
-
-def _holders_of(folders: Iterable[Pictures]) -> dict[int, list[Pictures]]:
-    holders: dict[int, list[Pictures]] = defaultdict(list)
-    for pictures in folders:
-        for picture in pictures:
-            holders[picture].append(pictures)
-    return holders

@@ -1,12 +1,16 @@
 """The facts that the policy decides by, as values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from dedupd.index.comparison import Side
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
+
+if TYPE_CHECKING:
+    from dedupd.daemon.policy.objections import Objection
 
 Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
 
@@ -37,6 +41,9 @@ class Place:
     store: Store | None = None
     is_in_memory: bool = False
     is_source: bool = False  # it is on a drive that is being checked or imported
+    top: str = ""  # its indexed folder
+    is_watched: bool = True  # False if a command has only looked at that
+    is_in_inboxes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +88,7 @@ class File:
     listed: tuple[Listed, ...] = ()  # what the files that describe its folder say of it
     belongs_to: str = ""  # the still of which it is the clip or the RAW
     duplicate_of: str = ""  # the file beside it that its name says it was duplicated from
+    backup_of: str = ""  # its copy of the same name in another indexed folder
     hides_another: bool = False  # in a pool, another disk has a file at its path or a companion's
     # For a file that is not at `path` yet: where its bytes are, or the bytes themselves.
     source: str = ""
@@ -121,5 +129,7 @@ class Rules:
     only_in: tuple[str, ...] = ()  # the folders that a command was given
     exact_only: bool = False
     likely: bool = False  # a video that is most likely a re-encode counts as a copy
-    albums: Mapping[str, str] = field(default_factory=dict)  # see albums.find_albums
+    albums: Callable[[str], str] = lambda _: ""  # the album that a folder is, or mirrors
+    # If the user has picked the file that is to go: which objections they overrule.
+    waives: "Callable[[Objection], bool] | None" = None
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by picture, for `prune`

@@ -186,7 +186,7 @@ def _words_in(name: str) -> list[str]:
     return [run for run in runs if _WORD.fullmatch(run)]
 
 
-def _words(name: str) -> str:
+def in_words(name: str) -> str:
     """`PhoneBackup_2016 (2)` is `phone backup`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
     return " ".join(re.split(r"[\s\d_.,+()\[\]-]+", folded(spaced))).strip()
@@ -194,20 +194,24 @@ def _words(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def is_passing(folder_name: str) -> bool:
-    return any(_PASSING.search(_words(name)) for name in (folder_name, folder_name.lower()))
+    return any(_PASSING.search(in_words(name)) for name in (folder_name, folder_name.lower()))
 
 
 @lru_cache(maxsize=4096)
 def is_untidy(folder_name: str) -> bool:
     """A copy of another folder, or one that nobody has named."""
-    return is_copys(folder_name) or bool(_UNSORTED.fullmatch(_words(folder_name)))
+    return is_copys(folder_name) or is_unsorted(folder_name)
+
+
+def is_unsorted(folder_name: str) -> bool:
+    return bool(_UNSORTED.fullmatch(in_words(folder_name)))
 
 
 def is_albums(folder: str) -> bool:
     """Whether a folder, given from its root, is called what an album would be."""
-    return any(_ALBUM.search(_words(name)) for name in folder.split("/")[-2:])
+    return any(_ALBUM.search(in_words(name)) for name in folder.split("/")[-2:])
 
 
 def is_only_a_date(folder: str) -> bool:
     """As an import leaves it: `2021/11`, where a person would write `2021/Kyoto`."""
-    return not _words(os.path.basename(folder))
+    return not in_words(os.path.basename(folder))

@@ -1,10 +1,20 @@
-"""Why a file stays: the reasons as values, and the one place that puts them into words."""
+"""Why a file stays: each reason, its words, and the rule for it. No rule reads the disk."""
 
+import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, unique
 
+from dedupd.daemon.policy import ranks
+from dedupd.daemon.policy.files import File, Occasion, Place, Rules
+from dedupd.daemon.system.paths import is_within
+from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import DedupdError
+from dedupd.index.records import FileState, Mark
+
+MOST_TIMES_QUARANTINED = 3
+_EDITING_SECONDS = 86400
 
 
 @unique
@@ -41,7 +51,9 @@ class Why(Enum):
     KEEPER_PASSING = "the other copy is in {folder}, which is named like a backup or a download"
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
-    FIRST_SEEN = "it was seen first, and the other is no better"
+    KEEPER_OUTSIDE = "the other copy is in {folder}, which is not part of your library"
+    KEEPER_RESTORED = "the other copy was restored after this one came"
+    IS_THE_KEEPER = "it is the one to keep, since {ground}"
 
     PROTECTED = "it is in a protected folder"
     EXCLUDED = "{name} is excluded"
@@ -67,6 +79,7 @@ class Why(Enum):
     NOT_NAMED = "it is outside the folders that were named"
     NOT_EXACT = "it is not an exact copy"
     NOT_IN_INBOX = "it is outside the inboxes, where only `dedupd clean` moves files"
+    BACKUP = "it looks like a backup of {original}, which has the same name and folder"
     KEEPS_RETURNING = "it keeps coming back, as from a sync client; remove it at the source"
     FRESH_DUPLICATE = "it was duplicated beside {name}, so it is left for a day to be edited"
     CHANGED_IN_PLACE = "it was changed in place, so it does not count as a new file"
@@ -121,3 +134,124 @@ class RefusedError(DedupdError):
     def __init__(self, objection: Objection) -> None:
         super().__init__(str(objection))
         self.objection = objection
+
+
+def objections_to(
+    file: File, keeper: File, comparison: Comparison, rules: Rules
+) -> list[Objection]:
+    """Why the file stays even if its keeper counts and nothing would be lost."""
+    found = []
+    if file.owner != keeper.owner and not rules.across_owners:
+        found.append(because(Why.OTHER_OWNER))
+    if keeper.is_excluded:
+        found.append(because(Why.EXCLUDED, "the other"))
+    if rules.occasion is not Occasion.CONTENT:
+        found += [*_why_fixed(file, rules), *_why_not_there(file, keeper, rules)]
+        if comparison.damage and not comparison.better:
+            found = _for_damaged(found, file, keeper, rules)
+    if rules.exact_only and comparison.kind is not Kind.EXACT:
+        found.append(because(Why.NOT_EXACT))
+    if rules.occasion is Occasion.ARRIVAL:
+        found += _why_not_by_itself(file, keeper, rules)
+    return found
+
+
+def _for_damaged(found: list[Objection], file: File, keeper: File, rules: Rules) -> list[Objection]:
+    """It must leave no gap in the library. As an arrival, it may be an unfinished upload."""
+    if file.place.is_source:
+        return found
+    if keeper.replaces == file.path:  # a healed RAW or clip is still beside its picture
+        return [each for each in found if each.why is not Why.BELONGS_TO]
+    if rules.occasion is Occasion.ARRIVAL or not ranks.is_better_placed(keeper, file, rules):
+        return [*found, because(Why.DAMAGED)]
+    return found
+
+
+def why_keeps_nothing(place: Place, rules: Rules) -> Objection | None:
+    if not ranks.may_vanish(place, rules):
+        return None
+    if place.store and not place.short_lived:
+        return because(Why.KEEPER_IN_STORE, place.store.folder, place.store.program)
+    return because(Why.KEEPER_SHORT_LIVED, place.short_lived)
+
+
+def _why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
+    """Why `file` stays whatever it matches."""
+    place = file.place
+    if file.is_protected:
+        yield because(Why.PROTECTED)
+    if file.is_excluded:
+        yield because(Why.EXCLUDED, "it")
+    if not place.is_writable:
+        yield because(Why.READ_ONLY)
+    if Mark.RESTORED in file.marks:
+        yield because(Why.RESTORED)
+    if Mark.KEPT in file.marks:
+        yield because(Why.KEPT)
+    if place.kept:
+        yield because(Why.KEPT_FOLDER, place.kept)
+    if not ranks.is_named(file, rules):
+        yield because(Why.NOT_NAMED)
+    if place.work_tree and not ranks.is_named_in(place.work_tree, place, rules.only_in):
+        yield because(Why.WORK_TREE, place.work_tree)
+    store = place.store
+    if store and not (store.is_inbox or ranks.is_named_in(store.folder, place, rules.only_in)):
+        yield because(Why.IN_STORE, store.folder, store.program)
+    if file.hides_another:
+        yield because(Why.HIDES_ANOTHER)
+    if file.links > 1:
+        yield because(Why.HARD_LINKS)
+    if file.belongs_to:
+        yield because(Why.BELONGS_TO, os.path.basename(file.belongs_to))
+    for companion in file.along:
+        name = os.path.basename(companion.path)
+        if companion.is_link:
+            yield because(Why.COMPANION_LINK, name)
+        if companion.is_kept:
+            yield because(Why.COMPANION_KEPT, name)
+        if companion.is_excluded:
+            yield because(Why.EXCLUDED, f"its related file {name}")
+
+
+def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
+    """What speaks against the keeper's place."""
+    ours, theirs = ranks.rank(file.place, rules), ranks.rank(keeper.place, rules)
+    if ours[0] < min(theirs[0], len(rules.prefer)):
+        yield because(Why.PREFERRED, rules.prefer[ours[0]])
+    elif ours[0] < theirs[0]:
+        yield because(Why.KEEPER_OUTSIDE, keeper.place.top)
+    elif ours < theirs:
+        yield because(Why.KEEPER_PASSING, keeper.place.passing)
+    elif ours == theirs and ranks.album_of(file.place, rules) != ranks.album_of(
+        keeper.place, rules
+    ):
+        if ranks.album_of(file.place, rules):
+            yield because(Why.ALBUM)
+        else:
+            yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
+    if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
+        yield because(Why.KEEPER_ON_PURPOSE, top)
+
+
+def _why_not_by_itself(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
+    if file.state is FileState.LIBRARY:
+        yield because(Why.IN_LIBRARY)
+    if file.state is FileState.CHANGED:
+        yield because(Why.CHANGED_IN_PLACE)
+    if not file.place.is_inbox:
+        yield because(Why.NOT_IN_INBOX)
+    if file.backup_of:
+        yield because(Why.BACKUP, file.backup_of)
+    if Mark.RESTORED in keeper.marks and keeper.seen > file.seen > 0:
+        yield because(Why.KEEPER_RESTORED)  # whoever restores a copy wants both
+    if file.times_quarantined >= MOST_TIMES_QUARANTINED:
+        yield because(Why.KEEPS_RETURNING)
+    for companion in (each for each in file.along if each.in_library):
+        yield because(Why.COMPANION_IN_LIBRARY, os.path.basename(companion.path))
+    if file.duplicate_of and rules.now < edited_by(file):
+        yield because(Why.FRESH_DUPLICATE, file.duplicate_of)
+
+
+def edited_by(file: File) -> float:
+    """Until when a duplicate is left alone. Its mtime is its original's, so it does not count."""
+    return max(file.seen, file.stamp.ctime_ns) / 1e9 + _EDITING_SECONDS

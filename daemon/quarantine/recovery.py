@@ -155,7 +155,7 @@ class Recovery:
         for part, target in zip(held.parts, intent.targets, strict=True):
             is_picture = part is held.lead and not held.is_old_sidecar
             with suppress(FileNotFoundError):
-                if root and root.watched:
+                if root:
                     fingerprint = held.fingerprint if is_picture else None
                     self._index_writer.add_placed(target, fingerprint, state, marks)
 

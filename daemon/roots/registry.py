@@ -37,13 +37,14 @@ class Root:
     exclude: str = ""
     unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
     mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
-    watched: bool = True  # False if it only has a quarantine, which `prune` made
+    watched: bool = True  # False if a command has only looked at it, since it may be an old drive
     born: int = 0  # when its folder was made, if the filesystem keeps that
     mount_point: str = ""
     order: int = 0  # of equal copies, the one in the root that was named first stays
 
     def is_unscanned(self, path: str) -> bool:
-        return is_within_any(path, self.unscanned)
+        """Whether the files found there are no arrivals. A folder that is not watched has none."""
+        return not self.watched or is_within_any(path, self.unscanned)
 
 
 def _identity(path: str) -> list[int]:
@@ -114,6 +115,7 @@ class Roots:
     def __init__(self, state_dir: str, folders: FolderTree, exclusions: Exclusions) -> None:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
+        self._named: set[str] = set()  # of those that are not watched, the ones that take part
         self.refresh()
 
     def remembered(self) -> list[Root]:
@@ -126,32 +128,41 @@ class Roots:
     def activate(self, paths: list[str]) -> None:
         """Make only these roots active, and remember those that are new."""
         known = {root.path: root for root in self.remembered()}
-        roots = self._outermost([known.get(path) or Root(path) for path in sorted(set(paths))])
+        watched = {path: root for path, root in known.items() if root.watched}
+        wanted = (replace(known.get(path) or Root(path), watched=True) for path in sorted({*paths}))
+        roots = self._outermost(list(wanted))
         # A new root ranks after the known ones. Roots that are named together rank in that order.
-        last = max((root.order for root in known.values()), default=-1)
-        turns = {root.order for root in roots if root.path in known}
+        last = max((root.order for root in watched.values()), default=-1)
+        turns = {root.order for root in roots if root.path in watched}
         turns |= set(range(last + 1, last + 1 + len(roots) - len(turns)))
         named = sorted(roots, key=lambda root: paths.index(root.path))
         for root, turn in zip(named, sorted(turns), strict=True):
-            is_moved, root.order = root.order != turn, turn
-            if is_moved and root.path in known:
-                self.save(root)
+            root.order = turn
             if root.path not in known:
                 os.scandir(root.path).close()
                 _note_identity(root)
             # Files that a changed `exclude` uncovers were there all along, so they must not move.
-            is_new = root.path not in known or not root.watched
-            if is_new or root.exclude != self._exclusions.signature:
-                root.watched = True
+            if root.path not in watched or root.exclude != self._exclusions.signature:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
+            if root != known.get(root.path):
                 self.save(root)
         self.active = roots
 
-    def include(self, folder: str) -> None:
-        """Allow files in `folder` to be moved, although it is not watched."""
-        if not self.of(folder):
-            self.mark(Root(folder, watched=False))
+    def include(self, folder: str) -> Root:
+        """Let its files take part in this command. A new one is remembered, but not watched."""
+        if not (root := self.of(folder)):
+            os.scandir(folder).close()
+            last = max((each.order for each in self.active), default=-1)
+            _note_identity(root := Root(folder, watched=False, order=last + 1))
+            self.save(root)
             self.refresh()
+        self._named.add(root.path)
+        return root
+
+    def takes_part(self, path: str) -> bool:
+        """Whether it is in the library, or in a folder that this command has named."""
+        root = self.of(path)
+        return bool(root and (root.watched or root.path in self._named))
 
     def _outermost(self, roots: list[Root]) -> list[Root]:
         """Leave out each root that lies inside another, or is another under a second name."""

@@ -121,7 +121,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
         "quarantined": files,
         "bytes_held": size,
         "without_keeper": _count_without_keeper(state),
-        "damaged": damaged_count(state.catalog),
+        "damaged": damaged_count(state.catalog, state.roots),
         "paused": (activity and activity.paused) or None,
         "state_dir": state.state_dir,
         "roots": [

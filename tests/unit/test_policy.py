@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dedupd.daemon.engine.keepers import why_no_keeper
+from dedupd.daemon.engine.decision import why_no_keeper
 from dedupd.daemon.engine.losses import losses
-from dedupd.daemon.policy import policy
 from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules, Store
-from dedupd.daemon.policy.objections import WAIVABLE, Why, because
+from dedupd.daemon.policy.objections import WAIVABLE, Why, because, objections_to
 from dedupd.daemon.policy.preference import preference, why_preferred
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import Format
@@ -118,7 +117,7 @@ def test_an_objection_is_raised_just_when_it_applies(why, when, file, keeper, co
         found = [
             *lost,
             *filter(None, [refusal]),
-            *policy.objections(file, keeper, comparison, given),
+            *objections_to(file, keeper, comparison, given),
         ]
         assert [each.why for each in found] == ([why] if occasion in when else [])
         assert all("{" not in str(each) for each in found)

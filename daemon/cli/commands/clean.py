@@ -12,7 +12,7 @@ from dedupd.daemon.engine.plan import Plan
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.planners.folders import emptied_by
 from dedupd.daemon.planners.groups import Survey
-from dedupd.daemon.policy import policy
+from dedupd.daemon.policy import ranks
 from dedupd.daemon.policy.files import Rules
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
@@ -108,7 +108,7 @@ def _but_unshared(outcomes: Iterator[Outcome], unshared: list[Outcome]) -> Itera
 def _staying(found: Survey, args: Namespace) -> Iterator[str]:
     decisions = (each for group in found.groups for each in group.decisions)
     whys = [
-        d.objection.why for d in decisions if d.objection and policy.is_named(d.file, found.rules)
+        d.objection.why for d in decisions if d.objection and ranks.is_named(d.file, found.rules)
     ]
     if whys:
         duplicates, command = text.count(len(whys), "duplicate"), same_for("groups", args)

@@ -64,7 +64,7 @@ def _indexed(names: list[str], state: StateFolder) -> tuple[str, ...]:
 def _accept(state: StateFolder, paths: tuple[str, ...], args: Namespace) -> int:
     if not paths:
         raise DedupdError("name the files to accept, as in `dedupd damaged --accept a.jpg`")
-    known = known_damage(state.catalog)
+    known = known_damage(state.catalog, state.roots)
     entries = [entry for entry, _ in known if entry.picture and is_within_any(entry.path, paths)]
     accept(state.catalog, entries)
     if not args.json:

@@ -20,7 +20,7 @@ from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import relative
+from dedupd.daemon.system.paths import is_within, relative
 from dedupd.index.datasets import pruning
 from dedupd.index.datasets.pruning import Verdict
 from dedupd.index.errors import DedupdError
@@ -49,8 +49,11 @@ def main(args: Namespace, settings: Settings) -> int:
     with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
         state.require_named_folders(settings)
         along = {v.side.path: tuple(labels.going_with(v.side.path)) for v in verdicts}
-        folders = {os.path.dirname(path) for path in along}
-        albums = {each: each for each in folders if names.is_albums(relative(each, folder))}
+
+        def albums(each: str) -> str:
+            is_album = is_within(each, folder) and names.is_albums(relative(each, folder))
+            return each if is_album else ""
+
         rules = state.context.rules(Occasion.COMMAND)
         rules = replace(rules, only_in=(folder,), albums=albums, labels=along)
         facts = replace(state.context.facts, places=replace(state.places, future_root=folder))
@@ -60,7 +63,8 @@ def main(args: Namespace, settings: Settings) -> int:
             console.warn("Nothing was changed. Add --yes to move them to the quarantine.")
         if not plan.steps or not args.yes:
             return 0
-        state.roots.include(os.path.commonpath([folder, *(file.path for file in plan.files())]))
+        top = os.path.commonpath([folder, *(file.path for file in plan.files())])
+        state.roots.mark(state.roots.include(top))
         moved = 0
         for step, outcome in state.gate.carry_out(plan, pool.map):
             if isinstance(outcome, Exception):

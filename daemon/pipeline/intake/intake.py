@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -49,6 +49,7 @@ class Intake:
         self.first_in_hand: Counter[str] = Counter()  # by root
         self._urgent: set[str] = set()  # settled and not yet recorded, outside first scans
         self._in_hand: dict[str, Pending] = {}
+        self._by_folder = Counter[str]()  # of those in hand, outside first scans
         self._finished: list[Pending] = []
         self.recorded, self._commit_due, self._last_seen = 0, 0.0, 0
 
@@ -65,6 +66,12 @@ class Intake:
     def is_reading(self) -> bool:
         """Whether files outside first scans have settled, and are not recorded yet."""
         return bool(self._urgent)
+
+    def busy_folders(self, restless_too: bool) -> Container[str]:
+        """Those with a new file that is not recorded yet. A restless one is still being written."""
+        if restless_too or not self._settling.restless:
+            return self._by_folder
+        return self._by_folder - Counter(map(os.path.dirname, self._settling.restless))
 
     def has_unrecorded_renames(self) -> bool:
         return any(pending.renamed_from for pending in self._finished)
@@ -103,6 +110,8 @@ class Intake:
         pending.has_links, pending.distrusted = found.st_nlink > 1, distrust
         self._in_hand[path] = pending
         self.first_in_hand[root.path] += pending.first
+        if not pending.first:
+            self._by_folder[os.path.dirname(path)] += 1
         pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
         if pending.renamed_from:
             self._finish(pending, None)
@@ -205,6 +214,11 @@ class Intake:
         self._urgent.discard(pending.path)
         self._settling.restless.discard(pending.path)
         self.first_in_hand[pending.root] -= pending.first
+        if not pending.first:
+            folder = os.path.dirname(pending.path)
+            self._by_folder[folder] -= 1
+            if not self._by_folder[folder]:
+                del self._by_folder[folder]
 
 
 def _is_at(entry: Entry) -> bool:

@@ -1,11 +1,13 @@
 """The files that wait for a decision: arrivals, and files changed in place."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.context import Options
+from dedupd.daemon.engine.albums import with_albums
 from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.plan import Plan, QuarantineStep
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.gate import Gate
@@ -14,9 +16,8 @@ from dedupd.daemon.pipeline.queues.collisions import CollisionQueue
 from dedupd.daemon.pipeline.queues.postponed import Postponed
 from dedupd.daemon.pipeline.queues.task_queue import Backoff, TaskQueue
 from dedupd.daemon.pipeline.scan.scanner import Scanner
-from dedupd.daemon.policy import policy
-from dedupd.daemon.policy.files import Occasion
-from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
+from dedupd.daemon.policy.files import Occasion, Rules
+from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because, edited_by
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.errors import is_transient
@@ -28,6 +29,7 @@ from dedupd.index.records import Entry, FileState
 
 _MOST_TRIES = 5
 _GATHER_SECONDS = 0.4  # for files that arrive together to be decided together
+_MOST_SECONDS_FOR_A_FOLDER = 60.0  # to become quiet
 _JOIN_SECONDS = 60.0  # until a decided arrival joins the library, if it is never quiet
 
 
@@ -53,6 +55,7 @@ class ArrivalQueue(TaskQueue):
         scanner: Scanner,
         collisions: CollisionQueue,
         dry_run: bool,
+        stays: bool,
         backoff: Backoff,
         clock: Clock,
     ) -> None:
@@ -60,11 +63,12 @@ class ArrivalQueue(TaskQueue):
         self._gate, self._log = gate, log
         self._catalog, self._roots = gate.context.catalog, gate.context.roots
         self._intake, self._scanner, self._collisions = intake, scanner, collisions
-        self._dry_run, self._clock = dry_run, clock
+        self._dry_run, self._stays, self._clock = dry_run, stays, clock
         self._arrivals: dict[str, _Arrival] = {}
         self._queue: dict[str, None] = {}
         self._would_move: set[str] = set()
         self._postponed = Postponed(self._catalog)
+        self._rules = Rules(Occasion.ARRIVAL)  # for the files that were gathered together
 
     def __len__(self) -> int:
         return len(self._arrivals) or len(self._running)
@@ -91,10 +95,13 @@ class ArrivalQueue(TaskQueue):
     def _gather(self) -> None:
         now, walking = self._clock.now(), self._scanner.is_walking(first_scans_too=False)
         drained = not self._intake.is_reading()
+        # An album is told from stray copies only by all of its files.
+        busy = self._intake.busy_folders(restless_too=self._stays)
 
         def is_ready(path: str) -> bool:
             arrival = self._arrivals[path]
-            if path in self._running:
+            is_patient = now - arrival.added < _MOST_SECONDS_FOR_A_FOLDER
+            if path in self._running or (is_patient and os.path.dirname(path) in busy):
                 return False
             if arrival.live:
                 return drained or now - arrival.added > _GATHER_SECONDS
@@ -111,6 +118,9 @@ class ArrivalQueue(TaskQueue):
             else:
                 del self._arrivals[path]
         self._ready = [path for *_, path in sorted(ranked, reverse=True)]
+        if ranked:
+            context = self._gate.context
+            self._rules = with_albums(context, context.rules(Occasion.ARRIVAL))
 
     def _begin(self, path: str) -> None:
         arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
@@ -126,20 +136,21 @@ class ArrivalQueue(TaskQueue):
         arrival.again = self._scanner.is_walking() or bool(self._intake.first_in_hand.total())
         arrival.decided = self._clock.now()
         arrival.tries += 1
-        self._start(path, self._decide(entry, arrival), partial(self._decided, path, arrival))
+        task = self._decide(entry, arrival, self._rules)
+        self._start(path, task, partial(self._decided, path, arrival))
 
     def _is_video(self, entry: Entry) -> bool:
         fingerprint = self._catalog.picture(entry.picture)
         return fingerprint is not None and fingerprint.format is Format.VIDEO
 
-    def _decide(self, entry: Entry, arrival: _Arrival) -> Task[None]:
+    def _decide(self, entry: Entry, arrival: _Arrival, rules: Rules) -> Task[None]:
         def on_stale(path: str) -> None:
             arrival.again = True
             self._scanner.look_at(path, distrust=True)
 
-        def on_match(other: Entry) -> None:
+        def on_match(path: str) -> None:
             # It was decided before this file was known, and this may be the better of the two.
-            earlier = self._arrivals.get(other.path)
+            earlier = self._arrivals.get(path)
             if earlier and earlier.decided and earlier.decided < arrival.added:
                 earlier.again, earlier.tries = True, 0
 
@@ -151,15 +162,9 @@ class ArrivalQueue(TaskQueue):
         def is_passed_over(path: str) -> bool:
             return path in self._would_move or (len(links) > 1 and path not in links)
 
-        options = Options(
-            with_similar=True,
-            passed_over=is_passed_over,
-            on_stale=on_stale,
-            on_match=on_match,
-        )
-        search = self._gate.context.using(options)
-        rules = search.rules(Occasion.ARRIVAL, clock=self._clock)
-        if not (decision := (yield from search.for_entry(entry, rules))):
+        rules = replace(rules, now=self._clock.date())
+        lookup = Lookup(self._gate.context, rules, True, is_passed_over, on_stale, on_match)
+        if not (decision := (yield from lookup.for_entry(entry))):
             return
         for companion in decision.file.companions:
             self._scanner.look_at(companion.path)
@@ -170,7 +175,7 @@ class ArrivalQueue(TaskQueue):
         if decision.objection:
             self._say_kept(arrival, decision)
             if decision.objection.why is Why.FRESH_DUPLICATE and not self._dry_run:
-                self._postponed.add(entry, policy.edited_by(decision.file))
+                self._postponed.add(entry, edited_by(decision.file))
         elif self._dry_run:
             yield from proving.of_decision(decision)
             self._pretend(decision, plan)
@@ -194,9 +199,11 @@ class ArrivalQueue(TaskQueue):
         self._arrivals[decision.file.path].again = False
 
     def _say_kept(self, arrival: _Arrival, decision: Decision) -> None:
-        """A clip's fate is its still's, and the first of two equals is simply the keeper."""
-        unsaid = arrival.said, because(Why.FIRST_SEEN)
-        if decision.objection in unsaid or decision.file.belongs_to:
+        """A clip's fate is its still's, and the better of two arrivals is simply the keeper."""
+        is_keeper = decision.objections[0].why is Why.IS_THE_KEEPER
+        if is_keeper and decision.keeper.state is FileState.ARRIVAL:
+            return
+        if decision.objection == arrival.said or decision.file.belongs_to:
             return
         kept, log = decision.as_event("kept"), self._log
         if self._dry_run:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from dedupd.daemon.engine.context import Options
 from dedupd.daemon.engine.plan import Plan, Purge
 from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.held_files import HeldFiles
@@ -102,8 +101,7 @@ class RecheckQueue(TaskQueue):
         elif held and not self._held_files.mover.can_reach(held):
             self._stuck[id] = times
         elif held:
-            options = Options(on_stale=partial(self._scanner.look_at, distrust=True))
-            task = self._held_files.recheck(held, options)
+            task = self._held_files.recheck(held, partial(self._scanner.look_at, distrust=True))
             self._start(id, task, partial(self._rechecked, held, times))
 
     def _rechecked(self, held: QuarantineRecord, times: int, error: Exception | None) -> None:

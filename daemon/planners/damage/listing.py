@@ -8,8 +8,9 @@ from enum import Enum
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.planners.damage.suspects import relatives, verdict_against
-from dedupd.daemon.policy.policy import is_same_shot
+from dedupd.daemon.policy.ranks import is_same_shot
 from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import (
@@ -70,7 +71,11 @@ class DamagedFile:
         return {"file": self.path, "why": self.why, "good_copy": self.good_copy or None}
 
 
-def known_damage(catalog: Catalog) -> Iterator[tuple[Entry, Fault]]:
+def known_damage(catalog: Catalog, roots: Roots) -> Iterator[tuple[Entry, Fault]]:
+    return (each for each in _all_damage(catalog) if roots.takes_part(each[0].path))
+
+
+def _all_damage(catalog: Catalog) -> Iterator[tuple[Entry, Fault]]:
     """From the index alone, so that it wakes no disk."""
     own_faults = catalog.damage.file_faults()
     for path, fault in own_faults.items():
@@ -83,9 +88,9 @@ def known_damage(catalog: Catalog) -> Iterator[tuple[Entry, Fault]]:
             yield from ((entry, fault) for entry in entries if entry.path not in own_faults)
 
 
-def damaged_count(catalog: Catalog) -> int:
+def damaged_count(catalog: Catalog, roots: Roots) -> int:
     return catalog.store.cached_count(
-        "damaged files", lambda: sum(1 for _ in known_damage(catalog))
+        "damaged files", lambda: sum(1 for _ in known_damage(catalog, roots))
     )
 
 
@@ -96,7 +101,7 @@ def damaged_files(
     catalog, roots = context.catalog, context.roots
     known = [
         (entry, fault)
-        for entry, fault in known_damage(catalog)
+        for entry, fault in known_damage(catalog, roots)
         if (not folders or is_within_any(entry.path, folders))
         and (not roots.is_online(entry.path) or _is_still_there(entry))
     ]

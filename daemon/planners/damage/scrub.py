@@ -69,6 +69,7 @@ class Scrub:
             if (entry.picture or suffix_of(entry.path) in MEDIA_SUFFIXES)
             and (not folders or is_within_any(entry.path, folders))
             and not since <= tables.scrubbed_at(path_key(entry.path)) <= now
+            and self.roots.takes_part(entry.path)
             and is_online(os.path.dirname(entry.path))
         ]
 

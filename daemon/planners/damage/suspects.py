@@ -21,7 +21,8 @@ def file_in_reach(catalog: Catalog, roots: Roots, picture: int) -> Entry | None:
     """One that is online, and is still as it was indexed."""
     for entry in catalog.files_of(picture):
         with suppress(OSError):
-            if roots.is_online(entry.path) and Stamp.of(os.lstat(entry.path)) == entry.stamp:
+            is_in_reach = roots.takes_part(entry.path) and roots.is_online(entry.path)
+            if is_in_reach and Stamp.of(os.lstat(entry.path)) == entry.stamp:
                 return entry
     return None
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import notes, proving
-from dedupd.daemon.engine.context import Options
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import listed_for
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.planners.drives.drive import Drive, Listing
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason, Safe
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
@@ -167,8 +167,8 @@ class SourceCheck:
         def is_passed_over(path: str) -> bool:
             return not is_wanted(path) or self.wiped_too.has(path, apart_from=file.path)
 
-        context = self.readings.context.using(Options(passed_over=is_passed_over))
-        return context.read_again_for(file, self.library.rules)
+        lookup = Lookup(self.readings.context, self.library.rules, passed_over=is_passed_over)
+        return lookup.proven(file)
 
     def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
         """None if it is to be judged like any other picture."""

@@ -10,12 +10,12 @@ from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.merging import MergeOptions, completed_sidecar, sidecar_for
 from dedupd.daemon.engine.notes import time_taken
 from dedupd.daemon.engine.plan import Add, Plan
-from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import Filing, Targets, families_among
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import Choosing, ImportSelection
+from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import folded
 from dedupd.daemon.roots.companions import name_beside

@@ -9,7 +9,6 @@ from itertools import chain
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.notes import refused_among
-from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.engine.tags import tags_of
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
 from dedupd.daemon.planners.drives.drive import CHANGED, Drive, Listing, looks_unmounted
@@ -17,6 +16,7 @@ from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.planners.drives.vouched import Vouched
+from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.files import Tags
 from dedupd.daemon.roots.companion_names import rank_of
 from dedupd.daemon.system.paths import below, is_within, is_within_any

@@ -8,7 +8,7 @@ from itertools import chain
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.planners.drives.drive import Drive, Listing
-from dedupd.daemon.policy import names, policy
+from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import is_within_any, outermost
@@ -30,7 +30,7 @@ class Library:
 
     def temporary_folder_of(self, file: File) -> str:
         """The backup or downloads folder that a library file is in, if it is in one."""
-        is_temporary = policy.rank(file.place, replace(self.rules, prefer=self.folders))[1]
+        is_temporary = ranks.rank(file.place, replace(self.rules, prefer=self.folders))[1]
         is_named_so = names.is_passing(os.path.basename(file.place.passing))
         return file.place.passing if is_temporary and is_named_so else ""
 

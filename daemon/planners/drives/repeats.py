@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.engine.plan import Add
-from dedupd.daemon.engine.selection import Choice, Chooser, Progress, clusters
+from dedupd.daemon.engine.selection import KeeperSelector, Selection, clusters
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import Missing
 from dedupd.daemon.planners.drives.source_cache import repeats_for
+from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Rules
@@ -49,17 +50,19 @@ class Choosing:
             files = [file for digest in cluster for file in by_digest[digest].values()]
             sets.append(files) if len(files) > 1 else chosen.new.extend(files)
 
-        def chooser() -> Chooser:
-            return Chooser(self.context, self.rules, neighbours, self.merging, _is_from_the_drive)
+        def selector() -> KeeperSelector:
+            return KeeperSelector(
+                self.context, self.rules, neighbours, self.merging, _is_from_the_drive
+            )
 
-        for done, choice in enumerate(run_all(chooser().choose(each) for each in sets), 1):
+        for done, selection in enumerate(run_all(selector().select(each) for each in sets), 1):
             progress("comparing", done, len(sets))
-            if isinstance(choice, StoreError):
-                raise choice
-            if isinstance(choice, Exception):
-                chosen.failed |= {f.path: choice for f in sets[done - 1] if _is_on_the_drive(f)}
+            if isinstance(selection, StoreError):
+                raise selection
+            if isinstance(selection, Exception):
+                chosen.failed |= {f.path: selection for f in sets[done - 1] if _is_on_the_drive(f)}
             else:
-                _take(choice, chosen)
+                _take(selection, chosen)
         chosen.new.sort(key=lambda file: os.path.split(file.path))
         return chosen
 
@@ -108,15 +111,15 @@ def _is_from_the_drive(file: File) -> bool:
     return _is_on_the_drive(file) or bool(file.source)
 
 
-def _take(choice: Choice, chosen: ImportSelection) -> None:
-    on_the_drive = {file.path: file for file in choice.order if _is_on_the_drive(file)}
+def _take(selection: Selection, chosen: ImportSelection) -> None:
+    on_the_drive = {file.path: file for file in selection.order if _is_on_the_drive(file)}
     for path, file in on_the_drive.items():
-        if not (decision := choice.decisions.get(path)) or decision.objections:
+        if not (decision := selection.decisions.get(path)) or decision.objections:
             chosen.new.append(file)
         elif decision.comparison.likely:
             chosen.trusted[path] = decision.keeper.path
         else:
             chosen.repeats += _is_on_the_drive(decision.keeper)
-    for step in choice.additions:
+    for step in selection.additions:
         is_for_new = step.companion_of in on_the_drive
         (chosen.with_new[step.companion_of] if is_for_new else chosen.for_library).append(step)

@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dedupd.daemon.engine.selection import Progress
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.planners.drives.source_cache import Repeats, SourceCache
+from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.roots.companions import is_sidecar
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.system import text
@@ -75,7 +77,8 @@ class Streams:
 
     def _compare(self, side: Side) -> Task[None]:
         context, seen = self.readings.context, set[bytes]()
-        for candidate, entry in context.pairs(side.fingerprint, side.path):
+        lookup = Lookup(context, context.rules(Occasion.CONTENT))
+        for candidate, entry in lookup.pairs(side.fingerprint, side.path):
             if candidate.fingerprint.digest not in seen and context.roots.is_online(entry.path):
                 other = Side(entry.path, candidate.fingerprint)
                 if found := (yield from self._remember(side, other, candidate)):

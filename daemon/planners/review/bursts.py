@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.engine.selection import Chooser, Progress, clusters
+from dedupd.daemon.engine.selection import KeeperSelector, clusters
 from dedupd.daemon.planners.groups import LibraryPictures
+from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.index.comparison import Kind
 from dedupd.index.hashing.phash import sketch_levels
@@ -49,7 +49,7 @@ def find_bursts(context: Context, rules: Rules, run_all: RunAll, progress: Progr
     def without_copies(cluster: Iterable[bytes]) -> Task[Burst]:
         named = (path for digest in cluster for path in paths.get(digest, ()))
         files = [file for path in named if (file := disk.file(path)) and not file.belongs_to]
-        decisions = (yield from Chooser(context, rules, matches).choose(files)).decisions
+        decisions = (yield from KeeperSelector(context, rules, matches).select(files)).decisions
         gone = {path for path, d in decisions.items() if d.comparison.kind is not Kind.SIMILAR}
         return tuple(sorted((f for f in files if f.path not in gone), key=lambda f: _named(f.path)))
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.policy.files import File, Place
+from dedupd.daemon.policy.files import File
 from dedupd.index.errors import ChangedError
 from dedupd.index.storage.catalog import path_key
 
@@ -18,12 +18,8 @@ class Disk:
     """Reads files as they are now. It looks at each folder once, so it serves for one pass."""
 
     def __init__(self, context: Context) -> None:
-        self._context, self._place = context, cache(self._place_if_online)
+        self._context, self._place = context, cache(context.place_if_counted)
         self._facts = context.facts.for_one_pass()
-
-    def _place_if_online(self, folder: str) -> Place | None:
-        is_online = self._context.roots.is_online(folder)
-        return self._context.facts.places.of(folder) if is_online else None
 
     def file(self, path: str) -> File | None:
         """None if it is gone, offline, excluded, or not as it was indexed."""

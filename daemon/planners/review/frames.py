@@ -10,9 +10,8 @@ import numpy as np
 
 from dedupd.daemon.engine.notes import time_taken
 from dedupd.daemon.planners.review.bursts import Burst
-from dedupd.daemon.policy import names
+from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Rules
-from dedupd.daemon.policy.preference import preference
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.records import Trait
@@ -73,9 +72,12 @@ def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[
     # Of those that the eye cannot tell apart, one in the best place and under no copy's name.
     # Where only noise is between them, the oldest.
     def wanted(file: File) -> tuple[object, ...]:
-        ranked, ours = preference(file, rules), sharpness[file.path]
-        place = ranked.preferred, ranked.passing, ranked.copys_name
-        return *place, -most if ours >= _AS_SHARP * most else -ours, ranked.modified, ranked.path
+        place, ours = (
+            (ranks.rank(file.place, rules), names.is_copys_file(file.path)),
+            sharpness[file.path],
+        )
+        age = file.stamp.mtime_ns, len(file.path), file.path
+        return *place, -most if ours >= _AS_SHARP * most else -ours, *age
 
     best = min(
         (file for file in files if sharpness[file.path] >= _NEARLY_AS_SHARP * most), key=wanted

@@ -1,28 +1,24 @@
 """What goes from a group, once the user's own picks and a folder filter are laid over it."""
 
-from collections.abc import Callable, Iterator, Set
-from contextlib import suppress
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
-from itertools import islice
 from typing import Any
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
-from dedupd.daemon.engine.plan import QuarantineStep
-from dedupd.daemon.engine.selection import Progress
+from dedupd.daemon.engine.plan import LOSES_NOTHING, QuarantineStep
 from dedupd.daemon.planners.groups import Group
+from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk, file_id
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.planners.user_choices import given_up
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.system.paths import is_within
-from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
 
-_MOST_OTHER_COPIES = 8
 _MAY_BE_CARRIED = HOLDS_MORE - {Why.BETTER}
 
 
@@ -153,22 +149,19 @@ class Judge:
             if not merged.objections:
                 rest = (each for each in first.waived if each.why not in _MAY_BE_CARRIED)
                 return replace(merged, comparison=first.comparison, waived=(*merged.waived, *rest))
-        others = (each for each in self._staying_copies(file) if each.path != keeper.path)
-        for other in islice(others, _MOST_OTHER_COPIES):
-            with suppress(ChangedError, OSError):
-                if _loses_nothing(found := against(other)):
-                    return found
-        return first
+        return self._for_another(file, keeper, is_chosen) or first
 
-    def _staying_copies(self, file: File) -> Iterator[File]:
-        """From the whole library, since Similar lists no copies. The identical ones come first."""
-        context, ours = self.context, file.fingerprint
-        near = sorted(context.near(ours, False), key=lambda candidate: candidate.gap)
-        pictures = context.catalog.picture_with(ours.digest, ours.size), *(c.picture for c in near)
-        for picture in dict.fromkeys(pictures):
-            paths = (entry.path for entry in context.catalog.files_of(picture))
-            copies = (self.disk.file(path) for path in paths if path not in self.leaving)
-            yield from (copy for copy in copies if copy and not copy.belongs_to)
+    def _for_another(self, file: File, keeper: File, is_chosen: bool) -> Decision | None:
+        """From the whole library, since Similar lists no copies."""
+
+        def is_passed_over(path: str) -> bool:
+            other = None if path in self.leaving or path == keeper.path else self.disk.file(path)
+            return not other or bool(other.belongs_to)
+
+        rules = replace(self.rules, waives=lambda each: is_chosen and each.why in LOSES_NOTHING)
+        lookup = Lookup(self.context, rules, passed_over=is_passed_over)
+        found: Decision | None = self.run(lookup.for_file(file))
+        return found if found and not found.objections else None
 
 
 def _loses_nothing(decision: Decision) -> bool:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.engine.plan import Plan, restores
-from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.groups import Group, Survey
-from dedupd.daemon.planners.healing import healing_plan
+from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.purging import Trouble, plan_purge, trouble_finder
+from dedupd.daemon.planners.review.healing import healing_plan
 from dedupd.daemon.planners.review.health import prevents_restore
 from dedupd.daemon.planners.review.picks import Arranged, Judge
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.objections import Objection
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.index.errors import DedupdError

@@ -9,9 +9,9 @@ from enum import StrEnum
 from typing import Any
 
 from dedupd.daemon.engine.plan import Plan, PlanLine, Restore, Step
-from dedupd.daemon.engine.selection import Progress
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.planners import undoing
+from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.planners.review.proposals import Proposal, Staying
 from dedupd.daemon.system.claims import FolderTakenError
 from dedupd.daemon.web.page.background import Background, StoppedError, Work

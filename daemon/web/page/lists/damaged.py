@@ -28,7 +28,7 @@ class DamagedList:
         """That reads the files, so it is done again only when the library has changed."""
         state, catalog = self._state, self._state.catalog
         library = catalog.last_picture(), catalog.file_count(), state.roots.offline_places()
-        version = library, len(state.held_table), list(known_damage(catalog))
+        version = library, len(state.held_table), list(known_damage(catalog, state.roots))
         if version != self._latest[0]:
             found = self._runner.run(damaged_files(state.context, state.held_table))
             if any(each.found is Found.IN_QUARANTINE for each in found):
@@ -39,7 +39,7 @@ class DamagedList:
     def _rows(self) -> Rows:
         """A row's id is its path."""
         short, rows = self._pictures.short, []
-        for entry, fault in known_damage(self._state.catalog):
+        for entry, fault in known_damage(self._state.catalog, self._state.roots):
             path, date, size = entry.path, entry.stamp.mtime_ns / 1e9, entry.stamp.size
             rows.append(row_of(path, [path], date, size, [short(path)], reasons=[str(fault)]))
         return Rows(rows)

@@ -10,14 +10,13 @@ from pydantic import BaseModel
 
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.merging import MergeOptions
-from dedupd.daemon.engine.selection import Chooser
-from dedupd.daemon.planners.groups import Group, Survey, survey
+from dedupd.daemon.engine.selection import KeeperSelector
+from dedupd.daemon.planners.groups import Group, Survey, groups_in, survey
 from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.picks import in_folder
 from dedupd.daemon.planners.summary import FolderLine, by_folder
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
-from dedupd.daemon.policy.preference import why_preferred
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.lists.groups import GroupList, Listed, card_of, shown_of
 from dedupd.daemon.web.page.lists.rows import PICTURES_OF_A_FOLDER, Rows, Text, row_of
@@ -80,17 +79,13 @@ class Duplicates(GroupList[Group]):
         return [file for file in files if not file.source]
 
     def regrouped(self, files: list[File]) -> Group | None:
-        digests = {file.fingerprint.digest for file in files}
-        neighbours = {digest: digests - {digest} for digest in digests}
-        chooser = Chooser(self.context, self.rules, neighbours, self.merging)
-        choice = self.runner.run(chooser.choose(files))
-        found = (choice.decisions.get(file.path) for file in choice.order if not file.source)
-        decisions = tuple(d for d in found if d and self.lists(d.comparison))
-        if not decisions:
-            return None
-        keeper, rival = decisions[0].keeper, decisions[0].file
-        why = "it is the better file" if keeper.source else why_preferred(keeper, rival, self.rules)
-        return Group(keeper, why, decisions, choice.additions)
+        selector = KeeperSelector(self.context, self.rules, merging=self.merging)
+        groups = groups_in(self.runner.run(selector.select(files)), self.rules, with_similar=False)
+        return next(filter(None, map(self._as_listed, groups)), None)
+
+    def _as_listed(self, group: Group) -> Group | None:
+        decisions = tuple(each for each in group.decisions if self.lists(each.comparison))
+        return replace(group, decisions=decisions) if decisions else None
 
     def listing(self, id: str, group: Group) -> Listed[Group]:
         paths = [file.path for file in self.files_of(group)]
@@ -195,11 +190,8 @@ class LikelyCopies(Duplicates):
     def find(self, work: Work) -> tuple[list[Group], Rules]:
         rules = replace(self.context.rules(Occasion.COMMAND, self.options.prefer), likely=True)
         found = survey(self.context, rules, self.runner.map, work.report)
-        groups = []
-        for group in (*found.groups, *found.settled):
-            if likely := tuple(each for each in group.decisions if self.lists(each.comparison)):
-                groups.append(replace(group, decisions=likely))
-        return groups, found.rules
+        groups = map(self._as_listed, (*found.groups, *found.settled))
+        return list(filter(None, groups)), found.rules
 
     def lists(self, comparison: Comparison) -> bool:
         return comparison.likely

@@ -15,10 +15,9 @@ from typing import Any, Generic, TypeVar
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.merging import MergeOptions
-from dedupd.daemon.engine.selection import Progress
+from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk, file_id
 from dedupd.daemon.planners.review.picks import Judge, Picks, arrange
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.planners.review.proposals import Proposal, quarantining
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Background, Work

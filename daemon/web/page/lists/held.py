@@ -9,9 +9,9 @@ from typing import Any
 
 from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.engine.plan import Purge
+from dedupd.daemon.planners.progress import counted
 from dedupd.daemon.planners.purging import Trouble
 from dedupd.daemon.planners.review.health import Finding, Health, prevents_restore
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import is_likely
 from dedupd.daemon.system.paths import below, is_within, relative

@@ -5,10 +5,11 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
+from dedupd.daemon.engine.selection import KeeperSelector
+from dedupd.daemon.planners.progress import counted
 from dedupd.daemon.planners.review import bursts
 from dedupd.daemon.planners.review.bursts import Burst
 from dedupd.daemon.planners.review.frames import Frame, best_of, frame_of, in_time_order
-from dedupd.daemon.planners.review.progress import counted
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.lists.groups import (
@@ -25,7 +26,6 @@ from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task
-from dedupd.index.match import matching
 
 _Pair = tuple[bytes, bytes]
 _SAME_FOLDER, _ACROSS = "All in one folder", "In several folders"
@@ -88,11 +88,9 @@ class Similar(GroupList[Burst]):
             self._frames[file.fingerprint.digest] = yield from frame_of(file)
 
         def compare(file: File, best: File) -> Task[None]:
-            ours, theirs, found = file.fingerprint, best.fingerprint, None
-            picture = self.context.catalog.picture_with(theirs.digest, theirs.size)
+            found = None
             with suppress(ChangedError, OSError):
-                candidate = matching.relate(ours, picture, theirs)
-                found = yield from self.context.comparer(file).against(candidate, best.path)
+                found = yield from KeeperSelector(self.context, self.rules).compare(file, best)
             self._comparisons[_pair(file, best)] = found
 
         files = [file for burst in due for file in self._unmeasured(burst)]

@@ -6,23 +6,21 @@ from typing import Any
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.engine.notes import read_note
-from dedupd.daemon.policy.files import File
+from dedupd.daemon.engine.selection import KeeperSelector
+from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.web.page.pictures.cards import related_cards
 from dedupd.daemon.web.page.wording import Short, readable, worded
 from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import turn_box, undo
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.match import matching
 from dedupd.index.work import index
 
 
 def about_pair(context: Context, left: File, right: File, short: Short) -> Task[dict[str, Any]]:
     """How the right file stands to the left one, and each tag that either holds."""
-    known = context.catalog.picture_with(left.fingerprint.digest, left.fingerprint.size)
-    candidate = matching.relate(right.fingerprint, known, left.fingerprint)
-    comparer = context.trusting_likely(True).comparer(right)
-    verdict = yield from comparer.against(candidate, left.path)
+    selector = KeeperSelector(context.trusting_likely(True), context.rules(Occasion.COMMAND))
+    verdict = yield from selector.compare(right, left)
     lost = (yield from losses(right, left, verdict, in_full=True)).found
     both = left, right
     ours, theirs = ((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)

@@ -44,7 +44,7 @@ def _answer(review: Review, content: dict[str, Any]) -> Response:
     working = review.actions.working()
     common = {
         "held": len(review.state.held_table),
-        "damaged": damaged_count(review.state.catalog),
+        "damaged": damaged_count(review.state.catalog, review.state.roots),
         "undo": review.last_batch.get(),
         "working": working and working.id,
     }

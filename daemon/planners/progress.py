@@ -1,10 +1,9 @@
 """Report how far a long loop has come."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from dedupd.daemon.engine.selection import Progress
-
+Progress = Callable[[str, int, int], None]  # what is being done, how much is, and of how much
 _T = TypeVar("_T")
 
 

@@ -1,0 +1,143 @@
+"""For one file: find in the index the files that may keep it, and put them before the selector."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING
+
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
+from dedupd.daemon.engine.selection import KeeperSelector
+from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.names import folded_stem
+from dedupd.daemon.policy.preference import in_order_of_preference
+from dedupd.daemon.policy.ranks import looks_like_a_backup
+from dedupd.daemon.quarantine.snapshot import read_now
+from dedupd.index.comparison import Candidate, Kind
+from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.jobs import Task
+from dedupd.index.match.comparer import Comparer
+from dedupd.index.records import Entry, FileState, Fingerprint
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+Pair = tuple[Candidate, Entry]
+_MOST_RANKED = 8  # of many equal files, any one will do as a keeper until it goes itself
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    context: Context
+    rules: Rules
+    with_similar: bool = False  # decide even on matches that plainly differ
+    passed_over: Callable[[str], bool] = lambda _: False
+    on_stale: Callable[[str], None] = lambda _: None  # told of a file that is not as indexed
+    on_match: Callable[[str], None] = lambda _: None  # and of a copy that does not let it go
+    comparers: dict[bytes, Comparer] = field(default_factory=dict)
+
+    def for_entry(self, entry: Entry) -> Task[Decision | None]:
+        """Most files have no match, and for those the disk is not asked anything."""
+        fingerprint = self.context.catalog.picture(entry.picture)
+        if not fingerprint or fingerprint.format is Format.UNKNOWN:
+            return None
+        pairs = self.pairs(fingerprint, entry.path)
+        if (first := next(pairs, None)) is None:
+            return None
+        file = yield from self.with_backup(self.context.facts.of_entry(entry, fingerprint))
+        return (yield from self.for_file(file, chain([first], pairs)))
+
+    def for_file(self, file: File, pairs: Iterable[Pair] | None = None) -> Task[Decision | None]:
+        found = self._files(pairs or self.pairs(file.fingerprint, file.path))
+        return self._selector().decision_on(file, found)
+
+    def proven(
+        self, file: File, keeper: File | None = None
+    ) -> Task["tuple[Decision | None, Proof | None]"]:
+        """For a file that is not about to move: its closest match, and the proof if that has all.
+
+        A match counts only if it reads now as it was indexed. With a `keeper`, no other is tried.
+        """
+        selector, failed = self._selector(), set[str]()
+        while True:
+            pairs = (p for p in self.pairs(file.fingerprint, file.path) if p[1].path not in failed)
+            found = [keeper] if keeper else self._files(pairs, any_stamp=True)
+            decision = None if keeper and failed else (yield from selector.decision_on(file, found))
+            if not decision:
+                return None, None
+            match, entry = decision.keeper, self.context.catalog.entry(decision.keeper.path)
+            if decision.objections and (keeper or (entry and entry.stamp == match.stamp)):
+                return decision, None
+            with suppress(OSError, ChangedError, UnreadableError):
+                if not decision.objections:
+                    return decision, (yield from proving.of_decision(decision, decision.waived))
+                read = yield from read_now([match.path], match.stamp.size)
+                read.require(match.path, match.fingerprint.digest)
+                return decision, None
+            failed.add(match.path)
+            self.on_stale(match.path)
+
+    def with_backup(self, file: File) -> Task[File]:
+        """Notes whether it has a copy of the same name in another indexed folder."""
+        if len(self.context.roots.active) < 2 or file.place.is_in_inboxes or not file.place.top:
+            return file
+        stem, selector = folded_stem(file.path), self._selector()
+        pairs = (
+            p for p in self.pairs(file.fingerprint, file.path) if folded_stem(p[1].path) == stem
+        )
+        for other in self._files(pairs, any_stamp=True):
+            with suppress(ChangedError, OSError):
+                is_alike = looks_like_a_backup(file, other)
+                if is_alike and (yield from selector.compare(file, other)).kind is not Kind.SIMILAR:
+                    return replace(file, backup_of=other.path)
+        return file
+
+    def _selector(self) -> KeeperSelector:
+        return KeeperSelector(
+            self.context,
+            self.rules,
+            on_stale=self.on_stale,
+            on_match=self.on_match,
+            comparers=self.comparers,
+        )
+
+    def pairs(self, fingerprint: Fingerprint, own: str) -> Iterator[Pair]:
+        """Library files before arrivals, which may yet move themselves."""
+        later, roots = [], self.context.roots
+        for candidate in self._candidates(fingerprint):
+            for entry in self.context.catalog.files_of(candidate.picture):
+                if entry.path == own or self.passed_over(entry.path):
+                    continue
+                if not roots.takes_part(entry.path):
+                    continue
+                if entry.state is FileState.ARRIVAL:
+                    later.append((candidate, entry))
+                else:
+                    yield candidate, entry
+        yield from sorted(later, key=lambda pair: (pair[0].fingerprint.rank, pair[0].picture))
+
+    def _candidates(self, fingerprint: Fingerprint) -> Iterator[Candidate]:
+        """The same bytes first, which mostly spares the search by hash."""
+        if own := self.context.catalog.picture_with(fingerprint.digest, fingerprint.size):
+            yield Candidate(own, fingerprint)
+        near = self.context.near(fingerprint, self.with_similar)
+        yield from (candidate for candidate in near if candidate.picture != own)
+
+    def _files(self, pairs: Iterable[Pair], any_stamp: bool = False) -> Iterator[File]:
+        """The disk is asked about each picture's files only when their turn comes."""
+        for _, alike in groupby(pairs, lambda pair: (pair[0].picture, pair[1].state)):
+            while some := list(islice(alike, _MOST_RANKED)):
+                files = list(filter(None, (self._read(*pair, any_stamp) for pair in some)))
+                yield from in_order_of_preference(files, self.rules)
+
+    def _read(self, candidate: Candidate, entry: Entry, any_stamp: bool) -> File | None:
+        if self.context.roots.is_online(entry.path):
+            with suppress(ChangedError, OSError):
+                file = self.context.facts.of(entry.path, candidate.fingerprint)
+                if any_stamp or file.stamp == entry.stamp:
+                    return file
+            self.on_stale(entry.path)
+        return None

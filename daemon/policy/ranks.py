@@ -1,0 +1,75 @@
+"""How good a place each folder is for a file to stay in."""
+
+import os
+
+from dedupd.daemon.policy import names
+from dedupd.daemon.policy.files import File, Place, Rules
+from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index.comparison import Comparison
+
+
+def rank(place: Place, rules: Rules) -> tuple[int, bool]:
+    """The best place sorts first. Under one preferred folder, a passing one still comes last."""
+    turns = (n for n, folder in enumerate(rules.prefer) if is_within(place.folder, folder))
+    turn = next(turns, len(rules.prefer) + (not place.is_watched))
+    asked_for = turn < len(rules.prefer) and is_within(rules.prefer[turn], place.passing or "/")
+    return turn, bool(place.passing) and not asked_for
+
+
+def is_better_placed(file: File, other: File, rules: Rules) -> bool:
+    """Going by their folders and names alone."""
+
+    def standing(each: File) -> tuple[object, ...]:
+        place, has_copys_name = each.place, names.is_copys_file(each.path)
+        order = place.root, has_copys_name, place.untidy
+        return may_vanish(place, rules), rank(place, rules), *order
+
+    return standing(file) < standing(other)
+
+
+def may_vanish(place: Place, rules: Rules) -> bool:
+    """Whether a file in this place cannot be relied on to be there tomorrow."""
+    store = place.store
+    is_managed = store and not (
+        store.has_originals or is_named_in(store.folder, place, rules.prefer)
+    )
+    return bool(place.short_lived or is_managed)
+
+
+def on_purpose(place: Place, rules: Rules) -> str:
+    """The kept folder or work tree whose files keep nothing outside it, unless it is preferred."""
+    top = max(place.kept, place.work_tree, key=len)
+    return "" if not top or is_named_in(top, place, rules.prefer) else top
+
+
+def album_of(place: Place, rules: Rules) -> str:
+    return "" if place.folder in rules.only_in else rules.albums(place.folder)
+
+
+def is_named(file: File, rules: Rules) -> bool:
+    return not rules.only_in or is_within_any(file.place.folder, rules.only_in)
+
+
+def is_named_in(top: str, place: Place, named: tuple[str, ...]) -> bool:
+    """Naming a folder above a work tree or a store is not naming the work tree or the store."""
+    return is_within_any(place.folder, (folder for folder in named if is_within(folder, top)))
+
+
+def looks_like_a_backup(file: File, other: File) -> bool:
+    """Two indexed folders have them under one name, in folders of one name or at their tops."""
+    ours, theirs = file.place, other.place
+    if not (ours.top and theirs.top) or ours.top == theirs.top:
+        return False
+    are_at_the_top = (ours.folder, theirs.folder) == (ours.top, theirs.top)
+    return _have_one_name(file.path, other.path) and (
+        are_at_the_top or _have_one_name(ours.folder, theirs.folder)
+    )
+
+
+def is_same_shot(damaged: str, good: str, comparison: Comparison) -> bool:
+    """Whether a good copy may take a damaged file's name and facts. Screenshots can begin alike."""
+    return comparison.is_same_shot or _have_one_name(damaged, good)
+
+
+def _have_one_name(first: str, second: str) -> bool:
+    return names.folded(os.path.basename(first)) == names.folded(os.path.basename(second))
