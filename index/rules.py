@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dedupd import __version__
 
-_PACKAGES = ("imaging", "metadata", "verify", "media", "video", "raw", "damage")
+_PACKAGES = ("containers", "imaging", "metadata", "verify", "media", "video", "raw", "damage")
 _DECODERS = ("PIL", "av", "pillow_heif", "pillow_jxl", "rawpy", "brotli")
 # Parsing these packages would add a third of a second to every command, so one pattern finds the
 # comments and docstrings. It has to match other strings too, since they may contain a "#".

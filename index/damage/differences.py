@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from dedupd.index.containers.coded_data import CHUNK_BYTES, Pieces
+from dedupd.index.containers.tiff_directories import Span
 from dedupd.index.damage.faults import SECTOR_BYTES
 from dedupd.index.damage.health import BLOCK_BYTES
-from dedupd.index.damage.layout import CHUNK_BYTES, Pieces
-from dedupd.index.imaging.tiff_directories import Span
 
 MOST_CHANGED_BLOCKS = 64  # two clusters of a large exFAT card
 _BLANK_RUN = re.compile(rb"\0{%d,}|\xff{%d,}" % (SECTOR_BYTES, SECTOR_BYTES))

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
 from dedupd.index.damage import faults
 from dedupd.index.damage.health import BLOCK_BYTES, SUMS, Fault, Health, is_damaged
-from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.formats import Format
 from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
@@ -78,7 +78,7 @@ def _as_media(fingerprint: Fingerprint) -> Fingerprint:
 
 
 def _with_checksums(health: Health, file: BinaryIO, format: Format, is_summed: bool) -> Health:
-    whole, coded = all_of(file), coded_data(file, format)
+    whole, coded = whole_file(file), coded_data(file, format)
     return replace(
         health,
         start=_checksum(whole, 0, _START_BYTES),

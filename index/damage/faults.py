@@ -12,17 +12,24 @@ from typing import BinaryIO
 from PIL import ImageSequence
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers import walks, wholeness
+from dedupd.index.containers.boxes import read_at
+from dedupd.index.containers.coded_data import coded_data, whole_file
+from dedupd.index.containers.heif_items import items_of
+from dedupd.index.containers.walks import END_MARKER
 from dedupd.index.damage import video_faults
 from dedupd.index.damage.health import Fault
-from dedupd.index.damage.layout import all_of, coded_data
 from dedupd.index.errors import NeedsRoomError, UnreadableError, raise_if_internal
 from dedupd.index.formats import Format
-from dedupd.index.imaging import containers, wholeness
 from dedupd.index.imaging.decode import Source
-from dedupd.index.imaging.files import opened_side, read_at
-from dedupd.index.imaging.heif_items import items_of
-from dedupd.index.imaging.jpeg_losses import Condition, condition, ends_in_stray_bytes
-from dedupd.index.imaging.jpeg_scans import END_MARKER, Layout, huffman_tables
+from dedupd.index.imaging.files import opened_side
+from dedupd.index.imaging.jpeg_losses import (
+    Condition,
+    condition,
+    ends_in_stray_bytes,
+    with_end_marker,
+)
+from dedupd.index.imaging.jpeg_scans import Layout, huffman_tables
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 
 SECTOR_BYTES = 512
@@ -60,11 +67,17 @@ def plain_fault(file: BinaryIO, format: Format) -> Fault:
     """What shows without decoding. Zeros and ones are what failing disks and cards leave."""
     start = read_at(file, 0, SECTOR_BYTES)
     if not start or (start.strip(b"\0") and start.strip(b"\xff")):
-        return video_faults.container_fault(file) if format is Format.VIDEO else Fault.NONE
-    rest = next(filter(None, (chunk.lstrip(start[:1]) for chunk in all_of(file).chunks())), b"")
+        return _of_container(file) if format is Format.VIDEO else Fault.NONE
+    rest = next(filter(None, (chunk.lstrip(start[:1]) for chunk in whole_file(file).chunks())), b"")
     if rest.startswith(_MPEG_PACK):  # a video from a disc may begin with padding
         return Fault.NONE
     return Fault.START_LOST if rest else Fault.ZEROS
+
+
+def _of_container(video: BinaryIO) -> Fault:
+    if wholeness.video_is_cut_short(video):
+        return Fault.CUT_SHORT
+    return Fault.NO_INDEX if wholeness.video_lacks_its_index(video) else Fault.NONE
 
 
 def decode_in_full(side: Side, limits: Limits) -> Finding:
@@ -88,7 +101,8 @@ def decode_in_full(side: Side, limits: Limits) -> Finding:
 def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
     if format is Format.RAW:
         return _of_raw(data, limits)
-    if _is_cut_short(data, format):
+    is_short_bitmap = format is Format.BMP and wholeness.bitmap_is_cut_short(data)
+    if is_short_bitmap or wholeness.is_cut_short(data, format):
         return Finding(Fault.CUT_SHORT, True)
     if format is Format.JPEG:
         return _of_jpeg(data, limits)
@@ -111,34 +125,26 @@ def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
     return format is not Format.PNG or _of_frames(data + ending, format, limits) == _WHOLE
 
 
-def _is_cut_short(data: bytes, format: Format) -> bool:
-    if format is Format.BMP:  # some programs overstate the size by that of the header
-        return int.from_bytes(data[2:6], "little") > len(data) + int.from_bytes(
-            data[10:14], "little"
-        )
-    return wholeness.is_cut_short(data, format)
-
-
 def _of_jpeg(data: bytes, limits: Limits) -> Finding:
     jpeg = Layout(plain := b"".join(coded_data(BytesIO(data), Format.JPEG).chunks()))
-    frame, is_open = jpeg.frame, jpeg.end.name == containers.UNCLOSED
+    frame, is_open = jpeg.frame, jpeg.end.name == walks.UNCLOSED
     limits.admit_size(frame.width, frame.height)
     if frame.kind and not frame.is_supported:
         return _ODD
     if not (frame.is_progressive or frame.is_arithmetic) and _has_blank_run(jpeg):
         return Finding(Fault.BLANK_BLOCKS, True)
-    if is_open and not jpeg.end.body and not wholeness.with_end_marker(plain, limits):
+    if is_open and not jpeg.end.body and not with_end_marker(plain, limits):
         return Finding(Fault.CUT_SHORT, True)
     if (found := condition(jpeg, limits)) is Condition.LOST:
         return _ERRORS
-    is_odd = found is Condition.ODD or any(part.name == containers.STRAY for part in jpeg.segments)
+    is_odd = found is Condition.ODD or any(part.name == walks.STRAY for part in jpeg.segments)
     return _of_odd_jpeg(data, limits) if is_odd else _WHOLE
 
 
 def _has_blank_run(jpeg: Layout) -> bool:
     """Zeros decode as the commonest symbol. Only "end of block" repeats so, in a flat picture."""
     end = jpeg.end.start
-    scan = next((part.start for part in jpeg.segments if part.name == containers.SCAN), end)
+    scan = next((part.start for part in jpeg.segments if part.name == walks.SCAN), end)
     if _BLANK_RUN not in jpeg.data[scan:end].removesuffix(END_MARKER).rstrip(b"\0"):
         return False
     # The first table for detail is that of the brightness.
@@ -161,7 +167,7 @@ def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
 def _of_png(data: bytes) -> Finding:
     """Its own checksums say more than a decoder would. Some programs get those of tags wrong."""
     found, view = _WHOLE, memoryview(data)
-    for name, _, start in list(containers.png_chunks(data))[:-1]:
+    for name, _, start in list(walks.png_chunks(data))[:-1]:
         end = start + int.from_bytes(data[start - 8 : start - 4], "big")
         if zlib.crc32(view[start - 4 : end]) != int.from_bytes(data[end : end + 4], "big"):
             if name in _PNG_PICTURE_CHUNKS:
@@ -175,7 +181,7 @@ def _of_tiles(data: bytes) -> Finding:
     results: dict[bytes, set[bool]] = defaultdict(set)
     with suppress(ValueError):
         for item in (each for each in items_of(data) if each.type == "hvc1"):
-            setup = containers.first(item.properties, "hvcC")
+            setup = walks.first(item.properties, "hvcC")
             results[setup].add(video_faults.is_broken_frame("hevc", item.content(data), setup))
     if {True, False} in results.values():
         return _ERRORS

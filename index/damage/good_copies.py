@@ -12,19 +12,19 @@ from functools import cached_property
 from typing import BinaryIO
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers.boxes import read_at
+from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
+from dedupd.index.containers.walks import END_MARKER, is_padding
 from dedupd.index.damage import faults
 from dedupd.index.damage.differences import Difference, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
-from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
 from dedupd.index.imaging.coded import coded_picture
-from dedupd.index.imaging.containers import is_padding
 from dedupd.index.imaging.decode import Source, decoding
-from dedupd.index.imaging.files import opened_side, read_at
-from dedupd.index.imaging.jpeg_scans import END_MARKER
+from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.dates.headers import header_of
@@ -50,7 +50,7 @@ class _File:
     def __init__(self, side: Side, file: BinaryIO, limits: Limits) -> None:
         self.fingerprint, self.health = side.fingerprint, Health.of(side.fingerprint)
         self.format, self.size = side.fingerprint.format, side.fingerprint.size
-        self.side, self.file, self.limits, self.whole = side, file, limits, all_of(file)
+        self.side, self.file, self.limits, self.whole = side, file, limits, whole_file(file)
         limits.reserve(0 if self.format is Format.VIDEO else self.size)
         self.coded = coded_data(file, self.format)
 

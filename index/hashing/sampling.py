@@ -2,8 +2,9 @@
 
 import hashlib
 
+from dedupd.index.containers.boxes import read_at
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
-from dedupd.index.imaging.files import opened, read_at
+from dedupd.index.imaging.files import opened
 from dedupd.index.limits import Limits
 from dedupd.index.records import Stamp
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import TiffImagePlugin
 
+from dedupd.index.containers import heif_items, walks
 from dedupd.index.formats import Format
-from dedupd.index.imaging import containers, heif_items
 from dedupd.index.imaging.decode import Source
 
 # Two separate encodings agree in about one byte of 256, so a half is far beyond chance.
@@ -31,15 +31,15 @@ def coded_picture(source: Source) -> Coded:
         case Format.HEIF | Format.AVIF:
             return _of_items(data)
         case Format.PNG:
-            starts = [part.start for part in containers.png_chunks(data) if part.name == "IDAT"]
+            starts = [part.start for part in walks.png_chunks(data) if part.name == "IDAT"]
             last = max(starts, default=0)
             checksum_end = last + int.from_bytes(data[last - 8 : last - 4], "big") + 4
             return Coded(data[min(starts, default=0) : checksum_end])
         case Format.WEBP:
-            parts = (p for p in containers.riff_chunks(data) if p.name in ("VP8 ", "VP8L", "ALPH"))
+            parts = (p for p in walks.riff_chunks(data) if p.name in ("VP8 ", "VP8L", "ALPH"))
             return Coded(b"".join(part.body for part in parts))
         case Format.JXL:
-            parts = (p for p in containers.iso_boxes(data) if p.name in ("jxlc", "jxlp"))
+            parts = (p for p in walks.iso_boxes(data) if p.name in ("jxlc", "jxlp"))
             skipped = {"jxlc": 0, "jxlp": 4}  # a partial box starts with its number
             return Coded(b"".join(part.body[skipped[part.name] :] for part in parts) or data)
         case _ if isinstance(header := source.header, TiffImagePlugin.TiffImageFile):
@@ -65,11 +65,11 @@ def differ_in_places(a: bytes, b: bytes) -> bool:
 
 
 def _of_jpeg(source: Source) -> Coded:
-    *segments, end = containers.jpeg_segments(source.data)
+    *segments, end = walks.jpeg_segments(source.data)
     names = [segment.name for segment in segments]
-    if containers.SCAN not in names:
+    if walks.SCAN not in names:
         return Coded(b"")
-    first_scan = names.index(containers.SCAN)
+    first_scan = names.index(walks.SCAN)
     tables = [
         name.encode() + body
         for name, body, _ in segments[:first_scan]

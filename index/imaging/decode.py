@@ -22,12 +22,14 @@ from PIL import (
     UnidentifiedImageError,
 )
 
+from dedupd.index.containers import walks, wholeness
+from dedupd.index.containers.tiff_directories import further_pictures
+from dedupd.index.containers.walks import END_MARKER
 from dedupd.index.errors import DedupdError, UnreadableError, raise_if_internal
 from dedupd.index.formats import Format
-from dedupd.index.imaging import colour, containers, jpeg_losses, jxl, wholeness
-from dedupd.index.imaging.jpeg_scans import END_MARKER, Channel, Layout, frame_of
+from dedupd.index.imaging import colour, jpeg_losses, jxl
+from dedupd.index.imaging.jpeg_scans import Channel, Layout, frame_of
 from dedupd.index.imaging.orientation import FROM_EXIF, turn_image, turn_size
-from dedupd.index.imaging.tiff_directories import further_pictures
 from dedupd.index.limits import MAX_PIXELS, MAX_TEXT_BYTES, Limits
 from dedupd.index.records import SHOWN_AS_BYTES, Trait
 
@@ -134,7 +136,7 @@ class Source:
         self.header = self._open()
         limits.admit_size(*self.header.size)
         if format is Format.JPEG and not data.endswith(END_MARKER):
-            self.data = wholeness.with_end_marker(data, limits) or data
+            self.data = jpeg_losses.with_end_marker(data, limits) or data
         self.profile = colour.profile_of(self.header)
         self.damaged = False
         # A JPEG stays as it is stored, on its block grid; other formats come out upright.
@@ -159,9 +161,9 @@ class Source:
         return self.format is Format.JPEG
 
     @cached_property
-    def _header_segments(self) -> list[containers.Part]:
-        segments = containers.jpeg_segments(self.data) if self.is_jpeg else ()
-        return list(takewhile(lambda part: part.name != containers.SCAN, segments))
+    def _header_segments(self) -> list[walks.Part]:
+        segments = walks.jpeg_segments(self.data) if self.is_jpeg else ()
+        return list(takewhile(lambda part: part.name != walks.SCAN, segments))
 
     @cached_property
     def channels(self) -> tuple[Channel, ...]:
@@ -205,7 +207,7 @@ class Source:
 
     def is_lossless(self) -> bool:
         if self.format is Format.WEBP:
-            return any(part.name == "VP8L" for part in containers.riff_chunks(self.data))
+            return any(part.name == "VP8L" for part in walks.riff_chunks(self.data))
         if self.format is Format.TIFF:
             return "jpeg" not in str(self.header.info.get("compression"))
         if self.format is Format.JXL:
@@ -247,7 +249,7 @@ class Source:
             bits = header.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
             return bool(max(bits) > 8 or len(bits) > len(header.getbands()))
         if self.format is Format.AVIF:
-            configs = (p.body for p in containers.iso_properties(self.data) if p.name == "av1C")
+            configs = (p.body for p in walks.iso_properties(self.data) if p.name == "av1C")
             return any(len(config) > 2 and config[2] & 0x40 for config in configs)
         return bool(header.info.get("bit_depth", 8) > 8)
 
@@ -279,7 +281,7 @@ class Source:
                 return jpeg_losses.decoded(io.BytesIO(self.data), shrink, len(self.data))
             except OSError:
                 # A trailer that ends in a JPEG of its own hides that the end marker is missing.
-                if not (closed := wholeness.with_end_marker(self.data, self.limits)):
+                if not (closed := jpeg_losses.with_end_marker(self.data, self.limits)):
                     raise
                 self.data = closed
                 return self._decode(shrink)
@@ -347,8 +349,8 @@ class Source:
     def _checked_jpeg(self, shrink: int) -> Image.Image | None:
         """Pillow alone fills lost data with grey, silently."""
         jpeg = Layout(self.data)
-        if jpeg.end.name == containers.UNCLOSED:
-            self.damaged |= not wholeness.with_end_marker(self.data, self.limits)
+        if jpeg.end.name == walks.UNCLOSED:
+            self.damaged |= not jpeg_losses.with_end_marker(self.data, self.limits)
             return None
         image, has_loss = jpeg_losses.reduced(jpeg, shrink, self.limits)
         self.damaged |= has_loss

@@ -59,11 +59,6 @@ def require_digest(side: Side) -> None:
         raise ChangedError(side.path)
 
 
-def read_at(file: BinaryIO, start: int, length: int) -> bytes:
-    file.seek(start)
-    return file.read(length)
-
-
 def format_of(path: str) -> Format | None:
     with opened(path) as (file, _):
         return sniff(file.read(HEAD_BYTES), path)

@@ -16,8 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dedupd.index.imaging.containers import TRAILER, jpeg_segments
-from dedupd.index.imaging.jpeg_scans import END_MARKER, START_MARKER, Layout, Scan, huffman_tables
+from dedupd.index.containers.walks import (
+    END_MARKER,
+    START_MARKER,
+    TRAILER,
+    UNCLOSED,
+    is_padding,
+    jpeg_segments,
+)
+from dedupd.index.imaging.jpeg_scans import Layout, Scan, huffman_tables
 from dedupd.index.limits import Limits
 
 # Stray bytes before a marker are a camera's padding if few, and lost sync if many.
@@ -268,3 +275,16 @@ def _ffmpeg_accepts(scans: Iterable[bytes]) -> bool:
         return bool(decoder.decode(av.Packet(_joined(scans))))
     except av.FFmpegError:
         return False
+
+
+def with_end_marker(data: bytes, limits: Limits) -> bytes | None:
+    """The plain JPEG, if `data` has every block, and then a trailer instead of an end marker."""
+    jpeg = Layout(data)
+    if jpeg.end.name != UNCLOSED or not jpeg.scans:
+        return None
+    if is_padding(data[-32:]):  # zeros decode as blocks
+        return None
+    has_trailer = jpeg.end.body or ends_in_stray_bytes(jpeg, limits)
+    if not has_trailer or condition(jpeg, limits) is Condition.LOST:
+        return None
+    return data[: jpeg.end.start] + END_MARKER

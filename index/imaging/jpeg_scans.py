@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dedupd.index.imaging import containers
-from dedupd.index.imaging.containers import SCAN, Part
+from dedupd.index.containers import walks
+from dedupd.index.containers.walks import SCAN, Part
 
-START_MARKER, END_MARKER = b"\xff\xd8", b"\xff\xd9"
 _FRAMES = {f"C{n:X}" for n in range(16)} - {"C4", "C8", "CC"}
 _DCT_FRAMES, _PROGRESSIVE, _ARITHMETIC = ("C0", "C1", "C2", "C9", "CA"), ("C2", "CA"), ("C9", "CA")
 _RESTART_INTERVAL, _FIRST_RESTART = "DD", 0xD0
 # All but the segments of JFIF and Adobe, which say what the channels mean.
-_TAGS = {*(f"E{n:X}" for n in range(1, 14)), "EF", "FE", containers.STRAY}
+_TAGS = {*(f"E{n:X}" for n in range(1, 14)), "EF", "FE", walks.STRAY}
 _BYTES_AT_ONCE = 1 << 18
 _MOST_SCANS = 100  # encoders write about ten, and each one costs a pass over the picture
 
@@ -88,7 +87,7 @@ def frame_of(segments: Iterable[Part]) -> Frame:
 
 def is_plain_and_within(data: bytes, longest_side: int) -> bool:
     """Whether it is no larger than that, and has no Exif, XMP or IPTC."""
-    segments = list(containers.jpeg_segments(data))
+    segments = list(walks.jpeg_segments(data))
     frame, has_tags = frame_of(segments), any(part.name in ("E1", "ED") for part in segments)
     return 0 < max(frame.width, frame.height) <= longest_side and not has_tags
 
@@ -161,7 +160,7 @@ class Layout:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._restarts, self._others = _markers(data)
-        *self.segments, self.end = containers.jpeg_segments(data, self._next_marker)
+        *self.segments, self.end = walks.jpeg_segments(data, self._next_marker)
         self.frame = frame_of(self.segments)
 
     def _next_marker(self, at: int) -> int:
@@ -180,7 +179,7 @@ class Layout:
             if name == _RESTART_INTERVAL:
                 interval = int.from_bytes(body[:2])
             elif name == SCAN:
-                framing = {containers.TRAILER: 2, containers.UNCLOSED: 0}.get(following.name, 4)
+                framing = {walks.TRAILER: 2, walks.UNCLOSED: 0}.get(following.name, 4)
                 span = start + len(body), following.start - framing
                 scans.append(self._scan(body, b"".join(setup), span, interval))
                 setup = []
@@ -239,5 +238,5 @@ class Layout:
         left = self._bits_to_come or {}
         if any((channel.name, 0) not in left for channel in self.frame.channels):
             return True
-        is_closed = self.end.name == containers.TRAILER and self.segments[-1].name == SCAN
+        is_closed = self.end.name == walks.TRAILER and self.segments[-1].name == SCAN
         return bool(self.unfinished) and not is_closed

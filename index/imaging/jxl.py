@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from dedupd.index.imaging.containers import iso_boxes
+from dedupd.index.containers.walks import iso_boxes
 from dedupd.index.limits import Limits
 
 SIGNATURE = b"\xff\x0a"

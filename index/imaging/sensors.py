@@ -6,9 +6,9 @@ from contextlib import suppress
 import rawpy
 from PIL import Image
 
+from dedupd.index.containers import wholeness
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging import wholeness
 from dedupd.index.imaging.decode import NoPictureError, Reduced, Source, decoding
 from dedupd.index.imaging.orientation import turn_size
 from dedupd.index.limits import Limits

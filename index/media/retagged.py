@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers import wholeness
 from dedupd.index.damage.examining import first_look
 from dedupd.index.damage.health import Health
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.imaging import wholeness
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import Content
 from dedupd.index.limits import Limits

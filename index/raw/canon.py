@@ -4,8 +4,8 @@ import struct
 
 from PIL.ExifTags import Base as Tag
 
-from dedupd.index.imaging.containers import XMP_UUID, iso_boxes
-from dedupd.index.imaging.tiff_directories import POINTER, Directory, Entry, Tiff
+from dedupd.index.containers.tiff_directories import POINTER, Directory, Entry, Tiff
+from dedupd.index.containers.walks import XMP_UUID, iso_boxes
 from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.metadata.read import exif
 from dedupd.index.raw.sony import add_entries

@@ -4,7 +4,7 @@ import hashlib
 import struct
 from typing import NamedTuple
 
-from dedupd.index.imaging.containers import uncovered
+from dedupd.index.containers.walks import uncovered
 from dedupd.index.metadata.model.contents import APPENDED, UNREADABLE, Contents
 from dedupd.index.raw import canon, tiff_based
 

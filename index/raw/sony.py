@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Collection
 
-from dedupd.index.imaging.tiff_directories import Directory, Entry, Span, Tiff
+from dedupd.index.containers.tiff_directories import Directory, Entry, Span, Tiff
 from dedupd.index.metadata.model.contents import Contents
 
 _START, _LENGTH, _KEY, _FURTHER = 0x7200, 0x7201, 0x7221, 0x74C0

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PIL.ExifTags import Base as Tag
 
-from dedupd.index.imaging import containers
-from dedupd.index.imaging.tiff_directories import Directory, Span, Tiff
+from dedupd.index.containers import walks
+from dedupd.index.containers.tiff_directories import Directory, Span, Tiff
 from dedupd.index.metadata.model.contents import APPENDED, Contents
 from dedupd.index.metadata.read import exif, jpeg_contents
 from dedupd.index.raw import sony
@@ -37,7 +37,7 @@ def read(data: bytes, contents: Contents) -> list[bytes]:
         if directory is not sensor:
             contents.add_bytes(PREVIEW, b"".join(data[a:b] for a, b in _pieces(directory, data)))
     contents.orientation = int(next(iter(directories[0].numbers(Tag.Orientation)), 1))
-    contents.add_bytes(APPENDED, containers.uncovered(data, covered))
+    contents.add_bytes(APPENDED, walks.uncovered(data, covered))
     if not any(pieces := [data[start:end] for start, end in _pieces(sensor, data)]):
         raise ValueError("no sensor data")
     return [data[:4], repr([sensor.numbers(tag) for tag in _LAYOUT]).encode(), *pieces]
@@ -70,5 +70,5 @@ def _read_tags(tiff: Tiff, directory: Directory, contents: Contents) -> list[Spa
 def read_preview(jpeg: bytes, contents: Contents) -> None:
     """A JPEG that holds the RAW file's tags."""
     jpeg_contents.read(jpeg, contents)
-    scans = (part for part in containers.jpeg_segments(jpeg) if part.name == containers.SCAN)
+    scans = (part for part in walks.jpeg_segments(jpeg) if part.name == walks.SCAN)
     contents.add_bytes(PREVIEW, jpeg[next((scan.start for scan in scans), 0) :])

@@ -18,8 +18,8 @@ from dedupd.index.video import (
     sound_range,
 )
 from dedupd.index.video.alike_pictures import Agreement, clock, shots
-from dedupd.index.video.containers.header import Header
 from dedupd.index.video.movie import Movie, opened_movie
+from dedupd.index.video.readers.header import Header
 from dedupd.index.video.tracks import Tracks, tracks_of
 
 

@@ -1,34 +1,20 @@
 """Read all that a video file holds beside its packets."""
 
+import importlib
 import math
 import struct
-from collections.abc import Callable
 from dataclasses import replace
 
 from av.sidedata.sidedata import Type
 from av.stream import Disposition
 from av.video.frame import VideoFrame
 
-from dedupd.index.formats import Container
 from dedupd.index.metadata.model.contents import UNREADABLE, Contents
-from dedupd.index.video import frames
-from dedupd.index.video.containers import avi, matroska, quicktime, tags
-from dedupd.index.video.containers.header import (
-    CHAPTERS,
-    MATRIX,
-    PRIMARIES,
-    RANGE,
-    TRANSFER,
-    Header,
-    Stretch,
-)
+from dedupd.index.video import frames, readers
 from dedupd.index.video.movie import Movie, is_cover
+from dedupd.index.video.readers import tags
+from dedupd.index.video.readers.header import CHAPTERS, MATRIX, PRIMARIES, RANGE, TRANSFER, Header
 
-_READERS: dict[Container, Callable[[Stretch, Header], None]] = {
-    Container.QUICKTIME: quicktime.read,
-    Container.MATROSKA: matroska.read,
-    Container.AVI: avi.read,
-}
 _UNSPECIFIED, _FULL_RANGE = 2, 2
 _ROTATION, _SHAPE, _FIELDS = "its rotation", "the shape of its pixels", "its interlacing"
 _FIELD_ORDERS = {2: "top first", 3: "bottom first", 4: "top first", 5: "bottom first"}
@@ -38,15 +24,13 @@ _COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX,
 
 def header_of(movie: Movie, digest: bytes) -> Header:
     """It decodes the first frame. `digest` is the file's own."""
-    header, whole = Header(), Stretch("", movie.file, 0, movie.size)
-    if reader := _READERS.get(movie.container):
+    header = Header()
+    if movie.container.reader:
+        reader = importlib.import_module(f"{readers.__name__}.{movie.container.reader}")
         try:
-            reader(whole, header)
+            reader.read(movie, header)
         except ValueError:
             header.contents.others.append((UNREADABLE, digest, ""))
-    elif movie.container is Container.TRANSPORT_STREAM:
-        for stream in movie.demuxer.streams:
-            header.add_language(stream.language or "")
     else:
         header.contents.others.append(("a container that dedupd does not read in full", digest, ""))
     streams = movie.demuxer.streams

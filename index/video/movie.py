@@ -12,15 +12,14 @@ from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers.boxes import ByteRange
+from dedupd.index.containers.videos import HEAD_BYTES, QUICKTIME, Container, container_of
 from dedupd.index.errors import UnreadableError
-from dedupd.index.formats import HEAD_BYTES, Container, container_of
 from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import MAX_PIXELS, Limits
 
 # A decoder holds up to 16 frames to predict from, and the comparison a few more.
 _BYTES_A_PIXEL = 64
-# These describe their tracks in a header. In the others FFmpeg has to read on to find them.
-_WITH_HEADERS = (Container.QUICKTIME, Container.MATROSKA)
 _BYTES_TO_FIND_THE_PICTURE = 1 << 19
 # PyAV 18 refuses a tag that is not UTF-8 unless it is told this. 19 always does so, and has no such
 # option. Python 3.11 cannot have 19.
@@ -68,13 +67,17 @@ class Movie:
     source: _Source
 
     @property
+    def whole(self) -> ByteRange:
+        return ByteRange("", self.file, 0, self.size)
+
+    @property
     def sound(self) -> AudioStream | None:
         """Its first sound track that FFmpeg has a decoder for."""
         return next((stream for stream in self.demuxer.streams.audio if stream.codec_context), None)
 
     def number_of(self, stream: Stream) -> int:
         """By which dedupd's own reader of the container knows that track."""
-        return stream.id if self.container is Container.QUICKTIME else stream.index
+        return stream.id if self.container is QUICKTIME else stream.index
 
     @property
     def seconds(self) -> float:
@@ -109,7 +112,7 @@ def opened_movie(
             raise UnreadableError("it does not begin as any kind of video does")
         most_pixels = min(MAX_PIXELS, limits.memory // _BYTES_A_PIXEL)
         options = {"protocol_whitelist": "none", "max_pixels": str(most_pixels), "threads": "1"}
-        if for_frames and container in _WITH_HEADERS:
+        if for_frames and container.lists_tracks:
             options |= {"probesize": "32", "skip_frame": "all"}
         elif for_frames:
             options |= {"probesize": str(_BYTES_TO_FIND_THE_PICTURE)}
@@ -121,7 +124,7 @@ def opened_movie(
             with av.open(
                 source,
                 "r",
-                format=container.value,
+                format=container.demuxer,
                 options=options,
                 io_open=_refuse_other_files,
                 **_ANY_BYTES_IN_TAGS,

@@ -16,12 +16,13 @@ from av.stream import Stream
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from dedupd.index.formats import Container
+from dedupd.index.containers.boxes import ByteRange
+from dedupd.index.containers.videos import AVI, TRANSPORT_STREAM
 from dedupd.index.video import notes
-from dedupd.index.video.containers import avi, transport
-from dedupd.index.video.containers.header import Edit, Header, Stretch, digest_unless_padding
 from dedupd.index.video.movie import Movie, is_cover
 from dedupd.index.video.packets import Pieces, Splitter
+from dedupd.index.video.readers import avi, transport
+from dedupd.index.video.readers.header import Edit, Header, digest_unless_padding
 
 DIGEST_BYTES = 16
 _MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two files
@@ -190,17 +191,17 @@ def tracks_of(movie: Movie, header: Header) -> Tracks:
 
 def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> bytes:
     """Dashboard cameras keep their positions there, for example."""
-    if movie.container is Container.TRANSPORT_STREAM:
+    if movie.container is TRANSPORT_STREAM:
         ids = [stream.id for stream in movie.demuxer.streams if stream.codec_context]
-        return transport.digest_outside_tracks(Stretch("", movie.file, 0, movie.size), ids)
+        return transport.digest_outside_tracks(movie.whole, ids)
     media = [each._replace(file=movie.file) for each in header.media]  # as it is open now
-    if movie.container is Container.AVI:
+    if movie.container is AVI:
         lists = (avi.between_packets(each, header.track_count) for each in media)
         return digest_unless_padding(chain.from_iterable(lists))
     return digest_unless_padding(_gaps(media, spans[np.argsort(spans[:, 0])]))
 
 
-def _gaps(media: list[Stretch], spans: NDArray[np.int64]) -> Iterator[Stretch]:
+def _gaps(media: list[ByteRange], spans: NDArray[np.int64]) -> Iterator[ByteRange]:
     """What none of the sorted spans covers."""
     firsts = np.ascontiguousarray(spans[:, 0])
     for box in media:

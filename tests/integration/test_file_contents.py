@@ -10,9 +10,9 @@ from PIL import ExifTags, Image, ImageCms
 from PIL.TiffImagePlugin import IFDRational
 
 from dedupd.index.comparison import SAME_BYTES
+from dedupd.index.containers import walks
 from dedupd.index.formats import sniff
 from dedupd.index.hashing.fingerprint import read_bytes
-from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
@@ -137,7 +137,7 @@ def with_nclx(primaries, transfer):
 
 
 GAIN_MAP = encode(IMAGE, "MPO", save_all=True, append_images=[IMAGE.convert("L")])
-MPF = next(part for part in containers.jpeg_segments(GAIN_MAP) if part.body.startswith(b"MPF"))
+MPF = next(part for part in walks.jpeg_segments(GAIN_MAP) if part.body.startswith(b"MPF"))
 NO_POINTER = GAIN_MAP[: MPF.start - 4] + GAIN_MAP[MPF.start + len(MPF.body) :]
 TWO_PICTURES = encode(IMAGE, "HEIF", save_all=True, append_images=[photo(1, (64, 64))])
 RATED = "<xmp:Rating>5</xmp:Rating>"

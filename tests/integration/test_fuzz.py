@@ -23,10 +23,10 @@ from dedupd.daemon.roots.companions import stems_of
 from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.system.text import printable
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind, Side
+from dedupd.index.containers import walks
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_bytes
-from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.jpeg_scans import Layout
 from dedupd.index.limits import Limits
@@ -39,12 +39,12 @@ pytestmark = pytest.mark.slow
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 WALKS = (
-    containers.jpeg_segments,
-    containers.png_chunks,
-    containers.riff_chunks,
-    containers.gif_blocks,
-    containers.iso_boxes,
-    containers.iso_properties,
+    walks.jpeg_segments,
+    walks.png_chunks,
+    walks.riff_chunks,
+    walks.gif_blocks,
+    walks.iso_boxes,
+    walks.iso_properties,
 )
 
 
@@ -150,8 +150,8 @@ def test_whatever_follows_a_jpeg_is_its_trailer():
     rng, whole = random.Random(1), sample("JPEG")
     for _ in range(ROUNDS):
         trailer = rng.choice([b"", whole, b"\xff\xd9"]) + rng.randbytes(rng.randrange(99))
-        *_, last = containers.jpeg_segments(whole + trailer)
-        assert last == (containers.TRAILER, trailer, len(whole))
+        *_, last = walks.jpeg_segments(whole + trailer)
+        assert last == (walks.TRAILER, trailer, len(whole))
 
 
 ODD_VALUES = [

@@ -11,10 +11,11 @@ from pictures import decode, encode, photo
 from PIL import Image
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers.walks import END_MARKER
 from dedupd.index.damage.faults import decode_in_full
 from dedupd.index.formats import Format
 from dedupd.index.imaging.decode import Source
-from dedupd.index.imaging.jpeg_scans import END_MARKER, Layout
+from dedupd.index.imaging.jpeg_scans import Layout
 from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import read_bytes
 from dedupd.index.records import Trait

@@ -14,8 +14,10 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import BinaryIO
 
-from dedupd.index.imaging import containers
-from dedupd.index.imaging.tiff_directories import Entry, Tiff
+from dedupd.index.containers import walks
+from dedupd.index.containers.boxes import ByteRange, claimed_boxes
+from dedupd.index.containers.tiff_directories import Entry, Tiff
+from dedupd.index.containers.videos import ASF_FILE_PROPERTIES
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
 from dedupd.index.metadata.model.moments import Moment
 
@@ -46,7 +48,6 @@ _COORDINATES = re.compile(rb"([+-]\d{1,2}\.\d+)([+-]\d{1,3}\.\d+)[-+/]")  # ISO 
 _AVI_TIME = re.compile(rb"IDIT.{4}\w{3} (\w{3}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})", re.S)
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _AVCHD_DATE = re.compile(rb"\x9a\x66MDPM.(?:.{5})*?\x18.(.{3})\x19(.{4})", re.S)
-_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
 @dataclass(slots=True)
@@ -96,7 +97,7 @@ def header_of(file: BinaryIO, size: int) -> Header:
             if found := re.search(rb"\x44\x61\x88(.{8})", head[:4096], re.S):
                 header.utc.append(int.from_bytes(found[1], signed=True) / 1e9 - _MATROSKA_EPOCH)
         elif head.startswith(b"0&\xb2u"):
-            at = head.index(_ASF_FILE_PROPERTIES) + 48
+            at = head.index(ASF_FILE_PROPERTIES) + 48
             header.utc.append(struct.unpack_from("<Q", head, at)[0] / 1e7 - _WINDOWS_EPOCH)
             header.utc[:] = [seconds for seconds in header.utc if seconds > 0]
         elif head.startswith(b"V6"):  # MOI
@@ -165,30 +166,21 @@ def _read_marked_dates(data: bytes, header: Header) -> None:
         _read_clock(data[found.end() : found.end() + 64], header)
 
 
-def _boxes(file: BinaryIO, at: int, end: int) -> Iterator[tuple[bytes, int, int]]:
-    """The name of each box, and where its body starts and ends."""
-    for _ in range(_MOST_BOXES):
-        file.seek(at)
-        if at + 8 > end or len(start := file.read(16)) < 8:
-            return
-        length, body = int.from_bytes(start[:4]) or end - at, at + 8
-        if length == 1:
-            length, body = int.from_bytes(start[8:]), at + 16
-        if at + length < body:
-            return
-        yield start[4:8], body, min(at := at + length, end)
+def _boxes(parent: ByteRange) -> Iterator[ByteRange]:
+    """With as much as there is of one that is cut short."""
+    for box in islice(claimed_boxes(parent), _MOST_BOXES):
+        yield box._replace(end=min(box.end, parent.end))
 
 
 def _read_boxes(file: BinaryIO, size: int, header: Header) -> None:
     """MP4, MOV, 3GP and CR3."""
     room, metadata = _MOST_METADATA_BYTES, []
-    for outer in _boxes(file, 0, size):
-        for name, start, end in _boxes(file, *outer[1:]) if outer[0] == b"moov" else [outer]:
-            if name in (b"mvhd", b"udta", b"meta", b"uuid"):
-                file.seek(start)
-                body = file.read(min(end - start, room // 2))
+    for outer in _boxes(ByteRange("", file, 0, size)):
+        for box in _boxes(outer) if outer.name == "moov" else [outer]:
+            if box.name in ("mvhd", "udta", "meta", "uuid"):
+                body = box.head(room // 2)
                 room -= len(body)
-                if name == b"mvhd":
+                if box.name == "mvhd":
                     _read_movie_header(body, header)
                 else:
                     metadata.append(body)
@@ -214,10 +206,10 @@ def _keyed_values(body: bytes) -> dict[bytes, bytes]:
     """QuickTime lists the names in one box, and their values by number in the next."""
     if (at := body.find(b"keys\0\0\0\0")) < 4:
         return {}
-    boxes = list(islice(containers.iso_boxes(body[at - 4 :]), 8))
-    keys = islice(containers.iso_boxes(containers.first(boxes, "keys")[8:]), _MOST_BOXES)
+    boxes = list(islice(walks.iso_boxes(body[at - 4 :]), 8))
+    keys = islice(walks.iso_boxes(walks.first(boxes, "keys")[8:]), _MOST_BOXES)
     names = {number.to_bytes(4).decode("latin-1"): key.body for number, key in enumerate(keys, 1)}
-    items = islice(containers.iso_boxes(containers.first(boxes, "ilst")), _MOST_BOXES)
+    items = islice(walks.iso_boxes(walks.first(boxes, "ilst")), _MOST_BOXES)
     return {names[item.name]: item.body[16:] for item in items if item.name in names}
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from struct import error as StructError
 
-from dedupd.index.imaging.containers import SAMSUNG_END, is_padding
+from dedupd.index.containers.walks import SAMSUNG_END, is_padding
 from dedupd.index.metadata.model import xmp
 
 UNREADABLE = "metadata that cannot be read"

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dedupd.index.imaging.containers import uncovered
-from dedupd.index.imaging.tiff_directories import POINTER, Directory, Entry, Order, Span, Tiff
+from dedupd.index.containers.tiff_directories import POINTER, Directory, Entry, Order, Span, Tiff
+from dedupd.index.containers.walks import uncovered
 
 NAME = "a maker note"
 _Entries = frozenset[Hashable]

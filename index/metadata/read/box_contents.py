@@ -2,9 +2,10 @@
 
 import struct
 
-from dedupd.index.imaging import containers, jxl
-from dedupd.index.imaging.containers import Part
-from dedupd.index.imaging.heif_items import Item, items_of
+from dedupd.index.containers import walks
+from dedupd.index.containers.heif_items import Item, items_of
+from dedupd.index.containers.walks import Part
+from dedupd.index.imaging import jxl
 from dedupd.index.limits import MAX_TEXT_BYTES
 from dedupd.index.metadata.model import harmless
 from dedupd.index.metadata.model.contents import APPENDED, Contents
@@ -27,7 +28,7 @@ def read_heif(data: bytes, contents: Contents) -> None:
             # It is not decoded, so only the same coded data is known to hold it too.
             is_auxiliary = item.type == "tmap" or item.refers_to("auxl")
             what = "a gain map or depth map" if is_auxiliary else "a further picture or item"
-            kind = item.type.encode() + containers.first(item.properties, "auxC")
+            kind = item.type.encode() + walks.first(item.properties, "auxC")
             contents.add_bytes(what, kind + item.content(data))
     for part in {part for item in items if item.id in shown for part in item.properties}:
         _read_property(part, contents)
@@ -36,10 +37,10 @@ def read_heif(data: bytes, contents: Contents) -> None:
             _read_framing(item, data, contents)
     # Of `mdat`, what no item takes counts too.
     covered, at, has_meta = [span for item in items for span in item.spans], 0, False
-    for box in containers.iso_boxes(data):
+    for box in walks.iso_boxes(data):
         if box.name == "meta" and not has_meta:
             has_meta = True
-            for inner in containers.iso_boxes(box.body[4:]):
+            for inner in walks.iso_boxes(box.body[4:]):
                 if inner.name not in harmless.HEIF_BOXES:
                     _read_unknown(inner, contents)
         elif box.name == "mdat":
@@ -47,7 +48,7 @@ def read_heif(data: bytes, contents: Contents) -> None:
             at = box.start + len(box.body)
         elif box.name != "ftyp":
             _read_unknown(box, contents)
-    contents.add_bytes(APPENDED, containers.uncovered(data, [*covered, (at, len(data))]))
+    contents.add_bytes(APPENDED, walks.uncovered(data, [*covered, (at, len(data))]))
 
 
 def _shown(items: list[Item]) -> set[int]:
@@ -61,7 +62,7 @@ def _shown(items: list[Item]) -> set[int]:
 
 
 def _is_alpha(item: Item) -> bool:
-    return containers.first(item.properties, "auxC")[4:].split(b"\0")[0].endswith(_ALPHA_PLANES)
+    return walks.first(item.properties, "auxC")[4:].split(b"\0")[0].endswith(_ALPHA_PLANES)
 
 
 def _read_property(part: Part, contents: Contents) -> None:
@@ -79,7 +80,7 @@ def _read_property(part: Part, contents: Contents) -> None:
 
 def _read_framing(primary: Item, data: bytes, contents: Contents) -> None:
     rotation, mirror, crop, size = (
-        containers.first(primary.properties, name) for name in ("irot", "imir", "clap", "ispe")
+        walks.first(primary.properties, name) for name in ("irot", "imir", "clap", "ispe")
     )
     quarter_turns = rotation[0] & 3 if rotation else 0
     contents.own_orientation = 0 if mirror else _ORIENTATION_OF_QUARTER_TURNS[quarter_turns]
@@ -96,7 +97,7 @@ def _read_exif(body: bytes, contents: Contents) -> None:
 
 
 def _read_unknown(box: Part, contents: Contents) -> None:
-    is_appended = box.name in (containers.TRAILER, containers.UNCLOSED, "mpvd")
+    is_appended = box.name in (walks.TRAILER, walks.UNCLOSED, "mpvd")
     contents.add_bytes(APPENDED if is_appended else f"{box.name} data", box.body)
 
 
@@ -106,7 +107,7 @@ def read_jxl(data: bytes, contents: Contents) -> None:
     if header.has_alpha:  # the decoder flattens layers without telling of them
         contents.add_bytes("layers that it may have", jxl.codestream_of(data))
     room = MAX_TEXT_BYTES
-    for box in () if data.startswith(jxl.SIGNATURE) else containers.iso_boxes(data):
+    for box in () if data.startswith(jxl.SIGNATURE) else walks.iso_boxes(data):
         with contents.or_unreadable(box.body):
             if box.name == "brob":
                 box = Part(box.body[:4].decode("latin-1"), _unpacked(box.body[4:], room))

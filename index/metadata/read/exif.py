@@ -6,8 +6,7 @@ from fractions import Fraction
 
 from PIL import ExifTags
 
-from dedupd.index.imaging.containers import uncovered
-from dedupd.index.imaging.tiff_directories import (
+from dedupd.index.containers.tiff_directories import (
     ASCII,
     RATIONAL,
     SIGNED_RATIONAL,
@@ -16,6 +15,7 @@ from dedupd.index.imaging.tiff_directories import (
     Span,
     Tiff,
 )
+from dedupd.index.containers.walks import uncovered
 from dedupd.index.metadata.model import harmless, maker_notes, xmp
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents, Origin, decoded
 from dedupd.index.metadata.model.meanings import SAVED, TAKEN, coordinate_text

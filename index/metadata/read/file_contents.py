@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Callable
 
+from dedupd.index.containers import walks
 from dedupd.index.formats import Format
-from dedupd.index.imaging import containers
 from dedupd.index.imaging.decode import Source
 from dedupd.index.metadata.model import harmless
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents
@@ -17,7 +17,7 @@ from dedupd.index.metadata.read import (
     png_contents,
 )
 
-_ENDS = (containers.TRAILER, containers.UNCLOSED)
+_ENDS = (walks.TRAILER, walks.UNCLOSED)
 _GIF_CONTROL, _GIF_COMMENT, _GIF_APPLICATION = "F9", "FE", "FF"
 _GIF_XMP_END = b"\x01\xff\xfe"  # the start of the 257 bytes by which a GIF reader skips XMP
 
@@ -38,7 +38,7 @@ def read(data: bytes, format: Format) -> Contents:
 
 
 def _read_webp(data: bytes, contents: Contents) -> None:
-    for name, body, _ in containers.riff_chunks(data):
+    for name, body, _ in walks.riff_chunks(data):
         contents.has_profile |= name == "ICCP"
         if name == "EXIF":
             exif.read(body, contents)
@@ -49,15 +49,15 @@ def _read_webp(data: bytes, contents: Contents) -> None:
 
 
 def _read_gif(data: bytes, contents: Contents) -> None:
-    for name, body, _ in containers.gif_blocks(data):
+    for name, body, _ in walks.gif_blocks(data):
         if name in _ENDS:
             contents.add_bytes(APPENDED, body)
         elif name == _GIF_COMMENT:
-            contents.add_text(COMMENT, containers.gif_payload(body))
-        elif name == _GIF_APPLICATION and body.startswith(containers.GIF_XMP):
-            contents.add_xmp(body.removeprefix(containers.GIF_XMP).partition(_GIF_XMP_END)[0])
-        elif name not in (_GIF_CONTROL, containers.GIF_PICTURE):
-            _read_gif_extension(containers.gif_payload(body), contents)
+            contents.add_text(COMMENT, walks.gif_payload(body))
+        elif name == _GIF_APPLICATION and body.startswith(walks.GIF_XMP):
+            contents.add_xmp(body.removeprefix(walks.GIF_XMP).partition(_GIF_XMP_END)[0])
+        elif name not in (_GIF_CONTROL, walks.GIF_PICTURE):
+            _read_gif_extension(walks.gif_payload(body), contents)
 
 
 def _read_gif_extension(payload: bytes, contents: Contents) -> None:
@@ -88,7 +88,7 @@ def _read_bmp(data: bytes, contents: Contents) -> None:
         at, length = struct.unpack_from("<II", data, 126)
         covered.append((14 + at, 14 + at + length))
         colour_signals.read_unapplied_profile(data[14 + at : 14 + at + length], contents)
-    contents.add_bytes(APPENDED, containers.uncovered(data, covered))
+    contents.add_bytes(APPENDED, walks.uncovered(data, covered))
     if header >= 108 and data[70:74] == bytes(4):
         colour_signals.read_bmp_end_points(data[74:122], contents)
 

@@ -4,11 +4,10 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from dedupd.index.imaging import containers
-from dedupd.index.imaging.containers import Part
+from dedupd.index.containers import walks
+from dedupd.index.containers.tiff_directories import further_pictures
+from dedupd.index.containers.walks import START_MARKER, Part
 from dedupd.index.imaging.jpeg_losses import MAX_STRAY_BYTES
-from dedupd.index.imaging.jpeg_scans import START_MARKER
-from dedupd.index.imaging.tiff_directories import further_pictures
 from dedupd.index.metadata.model import harmless
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents
 from dedupd.index.metadata.read import exif, photoshop
@@ -25,7 +24,7 @@ def read(data: bytes, contents: Contents) -> None:
     resources: list[bytes] = []
     indexes: list[tuple[bytes, int]] = []
     extensions: dict[bytes, list[tuple[bytes, bytes]]] = defaultdict(list)
-    for name, body, start in _with_exif_joined(containers.jpeg_segments(data)):
+    for name, body, start in _with_exif_joined(walks.jpeg_segments(data)):
         if name == "E1" and body.startswith(_EXIF):
             exif.read(body, contents)
         elif name == "E1" and body.startswith((_XMP, _MISSPELT_XMP)):
@@ -41,11 +40,11 @@ def read(data: bytes, contents: Contents) -> None:
             resources.append(body.removeprefix(_PHOTOSHOP))
         elif name == "FE":
             contents.add_text(COMMENT, body)
-        elif name == containers.TRAILER:
+        elif name == walks.TRAILER:
             contents.add_bytes(APPENDED, body)
-        elif name == containers.UNCLOSED:
+        elif name == walks.UNCLOSED:
             # Only Samsung's trailer shows where it begins; another may begin a little earlier.
-            is_exact = body.endswith(containers.SAMSUNG_END)
+            is_exact = body.endswith(walks.SAMSUNG_END)
             earliest = max(0, start - 2 * MAX_STRAY_BYTES)
             contents.add_bytes(APPENDED, body if is_exact else data[earliest:])
         elif not _is_harmless(name, body):
@@ -81,7 +80,7 @@ def _is_harmless(name: str, body: bytes) -> bool:
         return name in harmless.JPEG_SEGMENTS
     thumbnail = 3 * body[12] * body[13] if body.startswith(b"JFIF\0") and len(body) > 13 else 0
     return any(
-        body.startswith(signature) and containers.is_padding(body[size + thumbnail :])
+        body.startswith(signature) and walks.is_padding(body[size + thumbnail :])
         for signature, size in harmless.JPEG_SIGNATURES.items()
     )
 

@@ -4,7 +4,7 @@ import re
 import struct
 from collections import defaultdict
 
-from dedupd.index.imaging.containers import is_padding
+from dedupd.index.containers.walks import is_padding
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import Contents, Origin, decoded
 

@@ -2,7 +2,7 @@
 
 import zlib
 
-from dedupd.index.imaging import containers
+from dedupd.index.containers import walks
 from dedupd.index.limits import MAX_TEXT_BYTES
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents, decoded
@@ -21,9 +21,9 @@ _MAX_EXIF_BYTES = 1 << 16
 
 
 def read(data: bytes, contents: Contents) -> None:
-    chunks, room = list(containers.png_chunks(data)), MAX_TEXT_BYTES
+    chunks, room = list(walks.png_chunks(data)), MAX_TEXT_BYTES
     contents.has_profile = any(chunk.name in ("iCCP", "sRGB") for chunk in chunks)
-    block = containers.first(chunks, "eXIf")[:_MAX_EXIF_BYTES]
+    block = walks.first(chunks, "eXIf")[:_MAX_EXIF_BYTES]
     has_exif = block or any(chunk.body[:22].lower() in _EXIF_AS_TEXT for chunk in chunks)
     for name, body, _ in chunks:
         with contents.or_unreadable(body):
@@ -38,7 +38,7 @@ def read(data: bytes, contents: Contents) -> None:
                 exif.read(body, contents)
             elif name in ("gAMA", "cHRM", "cICP"):
                 colour_signals.read_png_chunk(name, body, contents)
-            elif name in (containers.TRAILER, containers.UNCLOSED):
+            elif name in (walks.TRAILER, walks.UNCLOSED):
                 contents.add_bytes(APPENDED, body)
             elif name not in harmless.PNG_CHUNKS and (name, body) != ("orNT", b"\1"):
                 contents.add_bytes(f"{name} data", name.encode() + body)

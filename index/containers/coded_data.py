@@ -1,39 +1,28 @@
 """Find where a file's coded data lies, apart from the tags that programs rewrite."""
 
-import io
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate, takewhile
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from dedupd.index.formats import HEAD_BYTES, Container, Format, container_of
-from dedupd.index.imaging import containers
-from dedupd.index.imaging.files import read_at
-from dedupd.index.imaging.heif_items import items_of
-from dedupd.index.imaging.jpeg_scans import END_MARKER
-from dedupd.index.imaging.tiff_directories import Span, Tiff
+from dedupd.index.containers import walks
+from dedupd.index.containers.boxes import MOST_TOP_BOXES, ByteRange, read_at, size_of, top_boxes
+from dedupd.index.containers.heif_items import items_of
+from dedupd.index.containers.tiff_directories import Span, Tiff
+from dedupd.index.containers.videos import HEAD_BYTES, container_of
+from dedupd.index.containers.walks import END_MARKER
+from dedupd.index.formats import Format
 
 CHUNK_BYTES = 1 << 20
-MOST_BOXES = 64  # each one costs a seek
-_FIRST_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free", b"JXL "
-_CODED_BOXES = b"mdat", b"mpvd", b"jxlc", b"jxlp", b"jbrd"
+_CODED_BOXES = "mdat", "mpvd", "jxlc", "jxlp", "jbrd"
 _PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "iCCP"
 _WEBP_PICTURES = "VP8 ", "VP8L", "ALPH", "ANMF"
 # This much after the end of a picture is a note of the camera's. More may be a clip.
 _MOST_TRAILER_BYTES = 64 << 10
 _GIF_TAGS = "FE", "FF"
-_WITHOUT_TAGS = Container.TRANSPORT_STREAM, Container.PROGRAM_STREAM, Container.DV
 # Where a layout is not known, this much of each end may be tags: a guess, on the generous side.
 _MOST_LEADING_TAG_BYTES, _MOST_TRAILING_TAG_BYTES = 256 << 10, 64 << 10
-
-
-class Box(NamedTuple):
-    """A top-level box of an MP4, QuickTime, HEIF, CR3 or JPEG XL file."""
-
-    name: bytes
-    body: int
-    end: int  # as it claims, which may be past the end of the file
 
 
 class Pieces:
@@ -67,11 +56,7 @@ class Pieces:
         return (self.read(at, CHUNK_BYTES) for at in range(0, self.size, CHUNK_BYTES))
 
 
-def size_of(file: BinaryIO) -> int:
-    return file.seek(0, io.SEEK_END)
-
-
-def all_of(file: BinaryIO) -> Pieces:
+def whole_file(file: BinaryIO) -> Pieces:
     return Pieces(file, [(0, size_of(file))])
 
 
@@ -79,34 +64,17 @@ def coded_data(file: BinaryIO, format: Format) -> Pieces:
     """It reads all of a still into memory, and only a few headers of any other file."""
     size, head = size_of(file), read_at(file, 0, HEAD_BYTES)
     if format in (Format.VIDEO, Format.UNKNOWN):
-        spans = _in_boxes(file) or (
-            [(0, size)] if container_of(head) in _WITHOUT_TAGS else _middle(size)
-        )
+        has_no_tags = (container := container_of(head)) and not container.has_tags
+        spans = _in_boxes(file) or ([(0, size)] if has_no_tags else _middle(size))
     else:
         spans = _of_still(file, read_at(file, 0, size), format)
     return Pieces(file, _without(_without(spans, size), size))
 
 
-def top_boxes(file: BinaryIO) -> list[Box]:
-    """The first ones. A fragmented video is followed only as far as its first fragment."""
-    boxes, at, size = list[Box](), 0, size_of(file)
-    while at + 8 <= size and len(boxes) < MOST_BOXES:
-        header = read_at(file, at, 16)
-        name, length, body = header[4:8], int.from_bytes(header[:4], "big") or size - at, at + 8
-        if length == 1:
-            length, body = int.from_bytes(header[8:], "big"), at + 16
-        if at + length < body or not (boxes or name in _FIRST_BOXES):
-            break
-        boxes.append(Box(name, body, at := at + length))
-        if name == b"moof":
-            break
-    return boxes
-
-
 def _in_boxes(file: BinaryIO) -> list[Span]:
-    boxes = top_boxes(file)
-    coded = [(box.body, box.end) for box in boxes if box.name in _CODED_BOXES]
-    has_more = len(boxes) == MOST_BOXES or (boxes and boxes[-1].name == b"moof")
+    boxes = top_boxes(ByteRange.of(file))
+    coded = [(box.start, box.end) for box in boxes if box.name in _CODED_BOXES]
+    has_more = len(boxes) == MOST_TOP_BOXES or (boxes and boxes[-1].name == "moof")
     return [*coded, (boxes[-1].end, size_of(file))] if has_more else coded
 
 
@@ -119,26 +87,26 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
     size = len(data)
     match format:
         case Format.JPEG:
-            segments = containers.jpeg_segments(data)
-            header = list(takewhile(lambda part: part.name != containers.SCAN, segments))
+            segments = walks.jpeg_segments(data)
+            header = list(takewhile(lambda part: part.name != walks.SCAN, segments))
             tags = (p for p in header if p.name == "FE" or p.name.startswith("E"))
             scan = header[-1].start + len(header[-1].body) if header else 0
             end = data.rfind(END_MARKER, max(scan, size - _MOST_TRAILER_BYTES))
             trailer = (end + len(END_MARKER) if end >= 0 else size, size)
             return _without([*_spans_of(tags, before=4, after=0), trailer], size)
         case Format.PNG:
-            *parts, last = containers.png_chunks(data)
+            *parts, last = walks.png_chunks(data)
             tags = (p for p in parts if p.name in _PNG_TAGS)
             return _without([*_spans_of(tags, before=8, after=4), _trailer(last, size)], size)
         case Format.GIF:
-            *parts, last = containers.gif_blocks(data)
+            *parts, last = walks.gif_blocks(data)
             tags = (p for p in parts if p.name in _GIF_TAGS)
             return _without([*_spans_of(tags, before=2, after=1), _trailer(last, size)], size)
         case Format.BMP:
             end = int.from_bytes(data[2:6], "little")  # some programs leave it at 0
             return [(0, end if max(size // 2, size - _MOST_TRAILER_BYTES) < end else size)]
         case Format.WEBP:
-            pictures = (p for p in containers.riff_chunks(data) if p.name in _WEBP_PICTURES)
+            pictures = (p for p in walks.riff_chunks(data) if p.name in _WEBP_PICTURES)
             return _spans_of(pictures, before=0, after=0)
         case Format.HEIF | Format.AVIF:
             return _without([*_without(_in_boxes(file), size), *_tag_items(data)], size)
@@ -147,12 +115,12 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
     return _in_boxes(file) or [(0, size)]
 
 
-def _trailer(last: containers.Part, size: int) -> Span:
-    is_trailer = last.name == containers.TRAILER and len(last.body) <= _MOST_TRAILER_BYTES
+def _trailer(last: walks.Part, size: int) -> Span:
+    is_trailer = last.name == walks.TRAILER and len(last.body) <= _MOST_TRAILER_BYTES
     return last.start if is_trailer else size, size
 
 
-def _spans_of(parts: Iterable[containers.Part], before: int, after: int) -> list[Span]:
+def _spans_of(parts: Iterable[walks.Part], before: int, after: int) -> list[Span]:
     """With the bytes that frame each body."""
     return [(part.start - before, part.start + len(part.body) + after) for part in parts]
 

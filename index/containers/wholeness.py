@@ -3,27 +3,15 @@
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import BinaryIO
 
+from dedupd.index.containers import walks
+from dedupd.index.containers.boxes import MOST_TOP_BOXES, ByteRange, top_boxes
+from dedupd.index.containers.heif_items import items_of
+from dedupd.index.containers.tiff_directories import Tiff, further_pictures
+from dedupd.index.containers.videos import HEAD_BYTES, QUICKTIME, container_of
+from dedupd.index.containers.walks import END_MARKER, START_MARKER, UNCLOSED, Part
 from dedupd.index.formats import Format
-from dedupd.index.imaging import containers, jpeg_losses
-from dedupd.index.imaging.containers import UNCLOSED, Part
-from dedupd.index.imaging.heif_items import items_of
-from dedupd.index.imaging.jpeg_scans import END_MARKER, START_MARKER, Layout
-from dedupd.index.imaging.tiff_directories import Tiff, further_pictures
-from dedupd.index.limits import Limits
-
-
-def with_end_marker(data: bytes, limits: Limits) -> bytes | None:
-    """The plain JPEG, if `data` has every block, and then a trailer instead of an end marker."""
-    jpeg = Layout(data)
-    if jpeg.end.name != UNCLOSED or not jpeg.scans:
-        return None
-    if containers.is_padding(data[-32:]):  # zeros decode as blocks
-        return None
-    has_trailer = jpeg.end.body or jpeg_losses.ends_in_stray_bytes(jpeg, limits)
-    if not has_trailer or jpeg_losses.condition(jpeg, limits) is jpeg_losses.Condition.LOST:
-        return None
-    return data[: jpeg.end.start] + END_MARKER
 
 
 def is_cut_short(data: bytes, format: Format, trusts_lengths: bool = True) -> bool:
@@ -34,17 +22,36 @@ def is_cut_short(data: bytes, format: Format, trusts_lengths: bool = True) -> bo
     if format is Format.JPEG:
         return _jpeg_is_cut_short(data)
     if format in (Format.HEIF, Format.AVIF):
-        return _is_unclosed(containers.iso_boxes(data)) or _lacks_an_item(data)
+        return _is_unclosed(walks.iso_boxes(data)) or _lacks_an_item(data)
     if data[4:8] in (b"ftyp", b"JXL "):  # also Canon's CR3, MP4 and QuickTime
-        return _is_unclosed(containers.iso_boxes(data))
+        return _is_unclosed(walks.iso_boxes(data))
     if format in (Format.TIFF, Format.RAW):
         return _lacks_a_piece(data, format, trusts_lengths)
-    walks = {
-        Format.PNG: containers.png_chunks,
-        Format.GIF: containers.gif_blocks,
-        Format.WEBP: containers.riff_chunks,
+    by_format = {
+        Format.PNG: walks.png_chunks,
+        Format.GIF: walks.gif_blocks,
+        Format.WEBP: walks.riff_chunks,
     }
-    return format in walks and _is_unclosed(walks[format](data))
+    return format in by_format and _is_unclosed(by_format[format](data))
+
+
+def bitmap_is_cut_short(data: bytes) -> bool:
+    """Some programs overstate a BMP's size by that of its header."""
+    return int.from_bytes(data[2:6], "little") > len(data) + int.from_bytes(data[10:14], "little")
+
+
+def video_is_cut_short(file: BinaryIO) -> bool:
+    whole = ByteRange.of(file)
+    # A first box of over 16 MB is not taken for the start of a video, but has its length too.
+    container = container_of(whole.head(HEAD_BYTES)) or QUICKTIME
+    return container.promised_size(whole) > whole.size
+
+
+def video_lacks_its_index(file: BinaryIO) -> bool:
+    """As when a recording was never finished."""
+    names = [box.name for box in top_boxes(ByteRange.of(file))]
+    may_have_index = len(names) == MOST_TOP_BOXES or {*names} & {"moov", "moof", "meta"}
+    return "mdat" in names and not may_have_index
 
 
 def _last(parts: Iterable[Part]) -> Part:
@@ -59,15 +66,15 @@ def _jpeg_is_cut_short(data: bytes) -> bool:
     """In a gain map or clip that follows the picture; `jpeg_losses` is for the picture."""
     if data.endswith(END_MARKER):
         return False
-    for name, body, start in containers.jpeg_segments(data):
+    for name, body, start in walks.jpeg_segments(data):
         if name == "E2" and body.startswith(b"MPF\0"):
             with suppress(ValueError):
                 for _, (at, end) in further_pictures(body[4:], start + 4):
                     is_short = end > len(data) and data.startswith(START_MARKER, at)
-                    if is_short and _is_unclosed(containers.jpeg_segments(data[at:])):
+                    if is_short and _is_unclosed(walks.jpeg_segments(data[at:])):
                         return True
-        elif name == containers.TRAILER and (clip := body.find(b"ftyp")) >= 4:
-            return _is_unclosed(containers.iso_boxes(body[clip - 4 :]))
+        elif name == walks.TRAILER and (clip := body.find(b"ftyp")) >= 4:
+            return _is_unclosed(walks.iso_boxes(body[clip - 4 :]))
     return False
 
 

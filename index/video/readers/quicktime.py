@@ -4,18 +4,11 @@ import re
 import struct
 from dataclasses import dataclass, replace
 
+from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange, boxes
 from dedupd.index.metadata.model.contents import APPENDED, decoded
-from dedupd.index.video.containers import quicktime_tags, tags
-from dedupd.index.video.containers.boxes import LOOSE_BYTES, boxes
-from dedupd.index.video.containers.header import (
-    MATRIX,
-    PRIMARIES,
-    RANGE,
-    TRANSFER,
-    Edit,
-    Header,
-    Stretch,
-)
+from dedupd.index.video.movie import Movie
+from dedupd.index.video.readers import quicktime_tags, tags
+from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRANSFER, Edit, Header
 
 
 def _words(names: str) -> frozenset[str]:
@@ -66,8 +59,8 @@ _SAME_MOMENT_SECONDS = 2
 _MOST_DEPTH = 8
 
 
-def read(whole: Stretch, header: Header) -> None:
-    _Reader(header).read_inside(whole, depth=0)
+def read(movie: Movie, header: Header) -> None:
+    _Reader(header).read_inside(movie.whole, depth=0)
 
 
 @dataclass(slots=True)
@@ -97,7 +90,7 @@ class _Reader:
             "stsd": self._read_descriptions,
         }
 
-    def read_inside(self, parent: Stretch, depth: int) -> None:
+    def read_inside(self, parent: ByteRange, depth: int) -> None:
         for box in boxes(parent):
             try:
                 if box.name not in _HARMLESS_IN[parent.name]:
@@ -105,7 +98,7 @@ class _Reader:
             except (ValueError, LookupError, ArithmeticError, struct.error):
                 self._header.add_unknown(box)
 
-    def _read_box(self, box: Stretch, depth: int) -> None:
+    def _read_box(self, box: ByteRange, depth: int) -> None:
         if box.name in _HARMLESS_IN and depth < _MOST_DEPTH:
             self._track = _Track() if box.name == "trak" else self._track
             self.read_inside(box, depth + 1)
@@ -118,7 +111,7 @@ class _Reader:
         elif not _is_stock(box):
             quicktime_tags.read(box, self._header)
 
-    def _read_movie_header(self, box: Stretch) -> None:
+    def _read_movie_header(self, box: ByteRange) -> None:
         self._created, rest = _created_and_rest(box)
         self._ticks = int.from_bytes(rest[:4])
         if self._created:
@@ -130,13 +123,13 @@ class _Reader:
             times = (f"{ticks / self._ticks:g} s" for ticks in chosen)
             self._contents.add_value("a chosen poster frame or selection", ", ".join(times))
 
-    def _read_track_header(self, box: Stretch) -> None:
+    def _read_track_header(self, box: ByteRange) -> None:
         created, rest = _created_and_rest(box)
         self._add_track_date(created)
         self._track.id, self._track.is_played = int.from_bytes(rest[:4]), bool(box.head(4)[3] & 1)
         self._track.volume, self._track.matrix = int.from_bytes(rest[-48:-46]), rest[-44:]
 
-    def _read_media_header(self, box: Stretch) -> None:
+    def _read_media_header(self, box: ByteRange) -> None:
         created, rest = _created_and_rest(box)
         self._add_track_date(created)
         self._track.ticks, code = int.from_bytes(rest[:4]), int.from_bytes(rest[-4:-2])
@@ -149,18 +142,18 @@ class _Reader:
         if created and abs(created - self._created) > _SAME_MOMENT_SECONDS:
             self._contents.add_value("a track's date", tags.utc_time(1904, created))
 
-    def _read_handler(self, box: Stretch) -> None:
+    def _read_handler(self, box: ByteRange) -> None:
         self._track.kind = self._track.kind or box.head(12)[8:]
         quicktime_tags.read_handler(box, self._header)
 
-    def _keep_edit_list(self, box: Stretch) -> None:
+    def _keep_edit_list(self, box: ByteRange) -> None:
         self._track.edit_list = box.body()
 
-    def _read_references(self, box: Stretch) -> None:
+    def _read_references(self, box: ByteRange) -> None:
         if not all(entry.head(5) == b"\0\0\0\1" for entry in boxes(box.after(8))):
             self._header.add_unknown(box, "a reference to another file")
 
-    def _read_descriptions(self, box: Stretch) -> None:
+    def _read_descriptions(self, box: ByteRange) -> None:
         for entry in boxes(box.after(8)):
             if entry.name == "tmcd":
                 self._header.add_unknown(entry.after(_TIMECODE_ENTRY_BYTES), "a reel's name")
@@ -176,7 +169,7 @@ class _Reader:
             elif self._track.kind == b"soun":
                 self._read_settings(entry.after(_SOUND_ENTRY_BYTES[entry.head(10)[9]]))
 
-    def _read_settings(self, entry: Stretch) -> None:
+    def _read_settings(self, entry: ByteRange) -> None:
         for box in boxes(entry):
             head = box.head(64)
             if box.name == "colr" and head.startswith((b"nclx", b"nclc")):
@@ -191,7 +184,7 @@ class _Reader:
             elif box.name not in _DECODER_SETTINGS and not _is_stock(box):
                 self._header.add_unknown(box)
 
-    def _read_crop(self, box: Stretch) -> None:
+    def _read_crop(self, box: ByteRange) -> None:
         numbers = [over / under for over, under in struct.iter_unpack(">iI", box.body())]
         if numbers != [*self._track.size, 0, 0]:
             self._header.crop = "{:g} by {:g}, moved by {:g} and {:g}".format(*numbers)
@@ -211,7 +204,7 @@ class _Reader:
             self._header.switch_off(track.id)
 
 
-def _is_stock(box: Stretch) -> bool:
+def _is_stock(box: ByteRange) -> bool:
     pattern = _STOCK_BODIES.get(box.name)
     return bool(pattern and re.fullmatch(pattern, box.body(), re.DOTALL))
 
@@ -225,7 +218,7 @@ def _edit_of(cuts: tuple[tuple[float, float, float], ...]) -> Edit:
     return Edit(delay, skipped, length) if length else Edit(delay, skipped)
 
 
-def _created_and_rest(box: Stretch) -> tuple[int, bytes]:
+def _created_and_rest(box: ByteRange) -> tuple[int, bytes]:
     """A header's time of creation, and what follows the time of its last change."""
     body = box.body()
     width = 8 if body[0] else 4

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dedupd.index.imaging.containers import Part, first, iso_boxes
-from dedupd.index.imaging.tiff_directories import Span
+from dedupd.index.containers.tiff_directories import Span
+from dedupd.index.containers.walks import Part, first, iso_boxes
 
 
 @dataclass(frozen=True, slots=True)

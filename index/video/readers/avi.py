@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange, claimed_chunks
 from dedupd.index.metadata.model.contents import APPENDED, decoded
-from dedupd.index.video.containers import tags
-from dedupd.index.video.containers.header import TRACK_NAME, Header, Stretch
+from dedupd.index.video.movie import Movie
+from dedupd.index.video.readers import tags
+from dedupd.index.video.readers.header import TRACK_NAME, Header
 
-_LOOSE_BYTES = "loose"
 _PARENTS = ("AVI ", "AVIX", "hdrl", "strl", "odml")
 _HARMLESS = ("avih", "vprp", "indx", "idx1", "dmlh")
 _PACKET_OR_INDEX = re.compile(r"(\d\d)(?:dc|db|wb|tx|ix)|ix(\d\d)")
@@ -20,11 +21,15 @@ _LONGEST_FILLER = 1 << 16
 _MOST_DEPTH = 4
 
 
-def read(parent: Stretch, header: Header, depth: int = 0) -> None:
+def read(movie: Movie, header: Header) -> None:
+    _read_inside(movie.whole, header, depth=0)
+
+
+def _read_inside(parent: ByteRange, header: Header, depth: int) -> None:
     for chunk in _chunks(parent):
         header.track_count += chunk.name == "strl"
         if chunk.name in _PARENTS and depth < _MOST_DEPTH:
-            read(chunk, header, depth + 1)
+            _read_inside(chunk, header, depth + 1)
         elif chunk.name == "movi":
             header.media.append(chunk)
         elif chunk.name == "INFO":
@@ -40,7 +45,7 @@ def read(parent: Stretch, header: Header, depth: int = 0) -> None:
             header.contents.add_value(TRACK_NAME, decoded(chunk.body()).rstrip("\0"))
         elif chunk.name == "_PMX":
             header.contents.add_xmp(chunk.body())
-        elif chunk.name == _LOOSE_BYTES:
+        elif chunk.name == LOOSE_BYTES:
             header.add_unknown(chunk, APPENDED)
         elif chunk.name not in _HARMLESS and not _is_stock_filler(chunk):
             header.add_unknown(chunk)
@@ -54,7 +59,7 @@ def _read_track_header(head: bytes, header: Header) -> None:
         header.add_language(f"number {language} of Windows")
 
 
-def between_packets(movie_list: Stretch, track_count: int) -> Iterator[Stretch]:
+def between_packets(movie_list: ByteRange, track_count: int) -> Iterator[ByteRange]:
     for chunk in _chunks(movie_list):
         for each in _chunks(chunk) if chunk.name == "rec " else [chunk]:
             found = _PACKET_OR_INDEX.fullmatch(each.name)
@@ -62,7 +67,7 @@ def between_packets(movie_list: Stretch, track_count: int) -> Iterator[Stretch]:
                 yield each
 
 
-def _is_stock_filler(chunk: Stretch) -> bool:
+def _is_stock_filler(chunk: ByteRange) -> bool:
     if chunk.name != "JUNK" or chunk.size > _LONGEST_FILLER:
         return False
     body = chunk.body()
@@ -70,15 +75,14 @@ def _is_stock_filler(chunk: Stretch) -> bool:
     return repeated.startswith(body) or bool(_STOCK_FILLER.fullmatch(body))
 
 
-def _chunks(parent: Stretch) -> Iterator[Stretch]:
+def _chunks(parent: ByteRange) -> Iterator[ByteRange]:
     """One level. A list is named by its type."""
-    rest = parent
-    while len(head := rest.head(12)) >= 8 and any(head[:4]):
-        length = 8 + int.from_bytes(head[4:8], "little")
-        name, skipped = (head[8:], 12) if head[:4] in (b"RIFF", b"LIST") else (head[:4], 8)
-        if not skipped <= length <= rest.size:
+    at = parent.start
+    for chunk, following in claimed_chunks(parent):
+        is_list = chunk.name in ("RIFF", "LIST")
+        if not chunk.name.strip("\0") or chunk.end > parent.end or (is_list and chunk.size < 4):
             break
-        yield Stretch(name.decode("latin-1"), rest.file, rest.start + skipped, rest.start + length)
-        rest = rest.after(length + length % 2)
-    if rest.size:
-        yield rest._replace(name=_LOOSE_BYTES)
+        yield chunk.after(4)._replace(name=chunk.head(4).decode("latin-1")) if is_list else chunk
+        at = following
+    if at < parent.end:
+        yield ByteRange(LOOSE_BYTES, parent.file, at, parent.end)

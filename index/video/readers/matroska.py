@@ -3,24 +3,17 @@
 import struct
 from collections.abc import Iterator
 
+from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange
 from dedupd.index.metadata.model.contents import APPENDED, decoded
-from dedupd.index.video.containers import tags
-from dedupd.index.video.containers.header import (
-    MATRIX,
-    PRIMARIES,
-    RANGE,
-    TRACK_NAME,
-    TRANSFER,
-    Header,
-    Stretch,
-)
+from dedupd.index.video.movie import Movie
+from dedupd.index.video.readers import tags
+from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRACK_NAME, TRANSFER, Header
 
 
 def _ids(ids: str) -> frozenset[str]:
     return frozenset(ids.split())
 
 
-_LOOSE_BYTES = "loose"
 # Those that only hold others: the segment, its information, tracks, chapters, tags and clusters.
 _PARENTS = _ids(
     "18538067 1549a966 1654ae6b ae e0 e1 55b0 7670 1043a770 45b9 b6 80 1254c367 7373 63c0 67c8"
@@ -51,7 +44,7 @@ _NAMES = {
     "1941a469": "attached files",
     "55d0": "HDR levels",
     "53c0": "transparency",
-    _LOOSE_BYTES: APPENDED,
+    LOOSE_BYTES: APPENDED,
 }
 _TITLE, _DATE, _PROJECTION = "7ba9", "4461", "7671"
 _TRACK, _TRACK_NUMBER, _TRACK_NAME, _TRACK_IS_ON = "ae", "d7", "536e", "b9"
@@ -59,9 +52,9 @@ _TAG_NAME, _TAG_TEXT = "45a3", "4487"
 _CHAPTER_START, _CHAPTER_TITLE, _CHAPTER_IS_ON = "91", "85", "4598"
 
 
-def read(whole: Stretch, header: Header) -> None:
+def read(movie: Movie, header: Header) -> None:
     reader = _Reader(header)
-    for element in _elements(whole):
+    for element in _elements(movie.whole):
         header.track_count += element.name == _TRACK
         try:
             if element.name not in _HARMLESS and element.name not in _PARENTS:
@@ -76,12 +69,12 @@ class _Reader:
         self._tag, self._chapter_start, self._is_flat = "", 0.0, True
         self._track_numbers, self._crop = set[int](), list[str]()
 
-    def read(self, element: Stretch) -> None:
+    def read(self, element: ByteRange) -> None:
         if not (self._read_as_number(element) or self._read_as_text(element)):
             name = _NAMES.get(element.name, f"Matroska's element {element.name}")
             self._header.add_unknown(element, name)
 
-    def _read_as_number(self, element: Stretch) -> bool:
+    def _read_as_number(self, element: ByteRange) -> bool:
         """Whether that accounts for it."""
         header, id, head = self._header, element.name, element.head(8)
         number = int.from_bytes(head)
@@ -117,7 +110,7 @@ class _Reader:
             return id in (_TRACK_IS_ON, _CHAPTER_IS_ON) or head == _STOCK.get(id)
         return True
 
-    def _read_as_text(self, element: Stretch) -> bool:
+    def _read_as_text(self, element: ByteRange) -> bool:
         id = element.name
         if id == _TAG_NAME:
             self._tag = decoded(element.body())
@@ -135,7 +128,7 @@ class _Reader:
         return True
 
 
-def _elements(whole: Stretch) -> Iterator[Stretch]:
+def _elements(whole: ByteRange) -> Iterator[ByteRange]:
     """In the order of the file, and named by their ids. A parent is empty, and its own follow."""
     rest = whole
     while head := rest.head(12):
@@ -149,9 +142,9 @@ def _elements(whole: Stretch) -> Iterator[Stretch]:
             size = 0
         elif skipped + size > rest.size:
             break
-        yield Stretch(id, rest.file, rest.start + skipped, rest.start + skipped + size)
+        yield ByteRange(id, rest.file, rest.start + skipped, rest.start + skipped + size)
         rest = rest.after(skipped + size)
-    yield rest._replace(name=_LOOSE_BYTES)
+    yield rest._replace(name=LOOSE_BYTES)
 
 
 def _width(first_byte: int) -> int:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import COMMENT, Contents, Origin
 from dedupd.index.metadata.model.meanings import CREATED, KEYWORD, TAKEN, coordinate_text
-from dedupd.index.video.containers import stock
+from dedupd.index.video.readers import stock
 
 _POSITION = "position"
 # Each property, and its names in QuickTime, 3GP, Matroska and AVI, in lower case.

@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from dedupd.index.formats import HEAD_BYTES, transport_layout
-from dedupd.index.imaging.containers import is_padding
-from dedupd.index.video.containers.header import Stretch
+from dedupd.index.containers.boxes import ByteRange
+from dedupd.index.containers.videos import HEAD_BYTES, transport_layout
+from dedupd.index.containers.walks import is_padding
+from dedupd.index.video.movie import Movie
+from dedupd.index.video.readers.header import Header
 
 _PACKETS_AT_ONCE = 8192
 _SYNC, _PROGRAMME_LIST = 0x47, 0
@@ -21,7 +23,13 @@ _CHECKSUM_BYTES = 4
 _MOST_REMEMBERED = 1000
 
 
-def digest_outside_tracks(whole: Stretch, track_ids: Collection[int]) -> bytes:
+def read(movie: Movie, header: Header) -> None:
+    """It has no header. All else that it holds is in `digest_outside_tracks`."""
+    for stream in movie.demuxer.streams:
+        header.add_language(stream.language or "")
+
+
+def digest_outside_tracks(whole: ByteRange, track_ids: Collection[int]) -> bytes:
     """Empty if there is nothing. A table counts once, however often it is repeated."""
     size, sync_at = transport_layout(whole.head(HEAD_BYTES)) or (188, 0)
     digest, seen = hashlib.sha256(), set[bytes]()

@@ -6,8 +6,12 @@ part is yielded as a part named TRAILER, or UNCLOSED where the container never e
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from typing import NamedTuple
 
+from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange, boxes, claimed_chunks
+
+START_MARKER, END_MARKER = b"\xff\xd8", b"\xff\xd9"  # of a JPEG
 TRAILER = "trailer"
 UNCLOSED = "unclosed"
 STRAY = "stray"  # bytes between a JPEG's segments
@@ -92,10 +96,9 @@ def png_chunks(data: bytes) -> Iterator[Part]:
 
 def riff_chunks(data: bytes) -> Iterator[Part]:
     at, end = 12, 8 + int.from_bytes(data[4:8], "little")
-    while at + 8 <= min(end, len(data)):
-        length = int.from_bytes(data[at + 4 : at + 8], "little")
-        yield Part(data[at : at + 4].decode("latin-1"), data[at + 8 : at + 8 + length], at + 8)
-        at += 8 + length + length % 2
+    for chunk, following in claimed_chunks(ByteRange("", BytesIO(data), at, min(end, len(data)))):
+        yield Part(chunk.name, data[chunk.start : chunk.end], chunk.start)
+        at = following
     yield Part(UNCLOSED if end > len(data) + 1 else TRAILER, data[at:], at)
 
 
@@ -134,20 +137,13 @@ def gif_payload(body: bytes) -> bytes:
 
 def iso_boxes(data: bytes) -> Iterator[Part]:
     """One level of the boxes that HEIF, AVIF and JPEG XL are made of."""
-    at, last = 0, TRAILER
-    while at + 8 <= len(data):
-        length, header = int.from_bytes(data[at : at + 4], "big") or len(data) - at, 8
-        if length == 1:
-            length, header = int.from_bytes(data[at + 8 : at + 16], "big"), 16
-        name = data[at + 4 : at + 8]
-        if not header <= length <= len(data) - at:
-            # Appended text or noise also reads as a box that is too long, but has no such name.
-            if name in _LARGE_BOXES:
-                last = UNCLOSED
-            break
-        yield Part(name.decode("latin-1"), data[at + header : at + length], at + header)
-        at += length
-    yield Part(last, data[at:], at)
+    at = 0
+    for name, _, start, end in boxes(ByteRange("", BytesIO(data), 0, len(data))):
+        if name != LOOSE_BYTES:
+            yield Part(name, data[start:end], start)
+            at = end
+    # Appended text or noise also reads as a box that is too long, but has no such name.
+    yield Part(UNCLOSED if data[at + 4 : at + 8] in _LARGE_BOXES else TRAILER, data[at:], at)
 
 
 _LARGE_BOXES = {
