@@ -19,12 +19,16 @@ from dedupd.index.containers.boxes import ByteRange, claimed_boxes
 from dedupd.index.containers.tiff_directories import Entry, Tiff
 from dedupd.index.containers.videos import ASF_FILE_PROPERTIES
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
-from dedupd.index.metadata.model.moments import Moment
+from dedupd.index.metadata.model.moments import (
+    Moment,
+    from_matroska,
+    from_quicktime,
+    is_unset_in_a_video,
+)
 
 _HEAD_BYTES, _TAIL_BYTES = 256 << 10, 4 << 10
 _MOST_BOXES, _MOST_METADATA_BYTES, _MOST_EXIF_BLOCKS = 1000, 4 << 20, 8
-# The seconds from the start of each format's clock to 1970.
-_QUICKTIME_EPOCH, _MATROSKA_EPOCH, _WINDOWS_EPOCH = 2_082_844_800, -978_307_200, 11_644_473_600
+_WINDOWS_EPOCH = 11_644_473_600  # the seconds from the start of its clock to 1970
 
 # EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; in a CR3; and in an MRW.
 _EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....)(?=II\*\0|MM\0\*)", re.S)
@@ -63,7 +67,8 @@ class Header:
     def dates(self, position: Position | None) -> Iterator[Taken]:
         yield from self.clocks
         for seconds in self.utc:
-            yield from by_utc(seconds, self.position or position)
+            if _utc_time(seconds):
+                yield from by_utc(seconds, self.position or position)
 
     @property
     def cameras_dates(self) -> list[Taken]:
@@ -74,10 +79,15 @@ class Header:
         """To within a time zone, which saves looking that up."""
         if self.cameras_dates:
             return self.cameras_dates[0].time
-        with suppress(IndexError, ValueError, OverflowError, OSError):
-            time = datetime.fromtimestamp(self.utc[0], UTC).replace(tzinfo=None)
-            return None if Moment(time.isoformat()).is_epoch else time
-        return None
+        return _utc_time(self.utc[0]) if self.utc else None
+
+
+def _utc_time(seconds: float) -> datetime | None:
+    """None if there is no such time, or the clock was never set."""
+    with suppress(ValueError, OverflowError, OSError):
+        time = datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+        return None if is_unset_in_a_video(time.isoformat()) else time
+    return None
 
 
 def header_of(file: BinaryIO, size: int) -> Header:
@@ -95,7 +105,7 @@ def header_of(file: BinaryIO, size: int) -> Header:
             _read_avchd(head, header)
         elif head.startswith(b"\x1aE\xdf\xa3"):
             if found := re.search(rb"\x44\x61\x88(.{8})", head[:4096], re.S):
-                header.utc.append(int.from_bytes(found[1], signed=True) / 1e9 - _MATROSKA_EPOCH)
+                header.utc.append(from_matroska(int.from_bytes(found[1], signed=True)))
         elif head.startswith(b"0&\xb2u"):
             at = head.index(ASF_FILE_PROPERTIES) + 48
             header.utc.append(struct.unpack_from("<Q", head, at)[0] / 1e7 - _WINDOWS_EPOCH)
@@ -197,8 +207,7 @@ def _read_boxes(file: BinaryIO, size: int, header: Header) -> None:
 def _read_movie_header(body: bytes, header: Header) -> None:
     created, _, scale, length = struct.unpack_from(">QQIQ" if body[0] else ">4I", body, 4)
     if created:
-        # Some programs count from 1970. No video is older than that, so the two cannot be confused.
-        header.utc.append(created - _QUICKTIME_EPOCH if created >= _QUICKTIME_EPOCH else created)
+        header.utc.append(from_quicktime(created))
     header.length = length / scale if scale and length != 0xFFFFFFFF else 0.0
 
 

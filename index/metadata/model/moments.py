@@ -11,6 +11,9 @@ _ISO_TIME = re.compile(
 _EXIF_DAY = re.compile(r"^(\d{4}):(\d\d):(\d\d) ")
 # The first day of the calendar, and of QuickTime's, Unix's and FAT's clocks.
 _EPOCHS = ("0001-01-01", "1904-01-01", "1970-01-01", "1980-01-01")
+_MATROSKA_EPOCH = "2001-01-01"  # a photo of that day is believed
+# The seconds from the start of each format's clock to 1970.
+_QUICKTIME_SECONDS, _MATROSKA_SECONDS = 2_082_844_800, -978_307_200
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,3 +56,18 @@ class Moment:
 
     def __str__(self) -> str:
         return self.clock + (f".{self.fraction}" if self.fraction else "") + self.zone
+
+
+def from_quicktime(created: int) -> int:
+    """In seconds since 1970. Some programs count from then, and no video is older than that."""
+    return created - _QUICKTIME_SECONDS if created >= _QUICKTIME_SECONDS else created
+
+
+def from_matroska(nanoseconds: int) -> float:
+    """In seconds since 1970."""
+    return nanoseconds / 10**9 - _MATROSKA_SECONDS
+
+
+def is_unset_in_a_video(time: str) -> bool:
+    """Whether the ISO time of its header is on the first day of some clock."""
+    return time.startswith((*_EPOCHS, _MATROSKA_EPOCH))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange
 from dedupd.index.metadata.model.contents import APPENDED, decoded
+from dedupd.index.metadata.model.moments import from_matroska
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import tags
 from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRACK_NAME, TRANSFER, Header
@@ -98,7 +99,8 @@ class _Reader:
             header.crop = ", ".join(sorted(self._crop)) or header.crop
         elif id == _DATE:
             [nanoseconds] = struct.unpack(">q", element.body())
-            tags.add_tag(self._contents, "creation_time", tags.utc_time(2001, nanoseconds / 10**9))
+            created = tags.utc_time(from_matroska(nanoseconds)) if nanoseconds else ""
+            tags.add_tag(self._contents, "creation_time", created)
         elif id == _CHAPTER_START:
             self._chapter_start = number / 10**9
             header.add_chapter(self._chapter_start)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange, boxes
 from dedupd.index.metadata.model.contents import APPENDED, decoded
+from dedupd.index.metadata.model.moments import from_quicktime
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import quicktime_tags, tags
 from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRANSFER, Edit, Header
@@ -115,7 +116,9 @@ class _Reader:
         self._created, rest = _created_and_rest(box)
         self._ticks = int.from_bytes(rest[:4])
         if self._created:
-            tags.add_tag(self._contents, "creation_time", tags.utc_time(1904, self._created))
+            tags.add_tag(
+                self._contents, "creation_time", tags.utc_time(from_quicktime(self._created))
+            )
         rate, volume, *chosen = struct.unpack(">IH46x6I4x", rest[-80:])
         if rate not in (0, _FULL_RATE) or volume not in (0, _FULL_VOLUME):
             self._contents.add_value("its speed or volume", f"{rate / _FULL_RATE}, {volume}")
@@ -140,7 +143,7 @@ class _Reader:
 
     def _add_track_date(self, created: int) -> None:
         if created and abs(created - self._created) > _SAME_MOMENT_SECONDS:
-            self._contents.add_value("a track's date", tags.utc_time(1904, created))
+            self._contents.add_value("a track's date", tags.utc_time(from_quicktime(created)))
 
     def _read_handler(self, box: ByteRange) -> None:
         self._track.kind = self._track.kind or box.head(12)[8:]

@@ -8,6 +8,7 @@ from fractions import Fraction
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import COMMENT, Contents, Origin
 from dedupd.index.metadata.model.meanings import CREATED, KEYWORD, TAKEN, coordinate_text
+from dedupd.index.metadata.model.moments import is_unset_in_a_video
 from dedupd.index.video.readers import stock
 
 _POSITION = "position"
@@ -35,7 +36,6 @@ _ISO_6709 = re.compile(
 _TIME = re.compile(
     r"(\d{4})[-:/](\d\d)[-:/](\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-]\d\d:?\d\d)?", re.A
 )
-_UNSET_DAYS = ("1904-01-01", "1970-01-01", "2001-01-01")
 
 
 def add_tag(contents: Contents, name: str, words: str) -> None:
@@ -45,7 +45,7 @@ def add_tag(contents: Contents, name: str, words: str) -> None:
         return
     if key == "handler_name":
         contents.add_value("a track's description", words)
-    elif property == CREATED and words.startswith(_UNSET_DAYS):
+    elif property == CREATED and is_unset_in_a_video(words):
         # Most likely a clock that was never set, so no sidecar gets it.
         contents.add_value("a date", _xmp_time(words).replace(".000000", "") or words)
     elif property == _POSITION and (place := _ISO_6709.fullmatch(words)):
@@ -76,10 +76,10 @@ def add_position(contents: Contents, north: Fraction, east: Fraction, metres: Fr
         contents.add(Origin.OTHER, "exif:GPSAltitudeRef", xmp.text(str(int(metres < 0))))
 
 
-def utc_time(year: int, seconds: float) -> str:
-    """So many seconds after the start of that year. Empty for the zero of any clock."""
-    time = datetime(year, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if seconds and time.timestamp() else ""
+def utc_time(seconds: float) -> str:
+    """So many seconds after the start of 1970. Empty for none."""
+    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time.timestamp() else ""
 
 
 def _xmp_time(words: str) -> str:
