@@ -78,7 +78,7 @@ def _difference(
     else:
         reference, gain = resampling.shrunk(ours, theirs, steps_of(copy)[0], turn)
     found = judge.difference(Pair(original, copy, turn, ours, reference, theirs, gain), recolour)
-    if found and found.reason.startswith(judge.COLOUR) and not through_rgb:
+    if found and found.is_in_chroma and not through_rgb:
         # A few colours that RGB cannot hold are enough, and a sample misses those.
         del ours, reference, theirs
         return _difference(original, copy, turn, recolour, through_rgb=True)

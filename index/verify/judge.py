@@ -14,7 +14,7 @@ from dedupd.index.verify.planes import Pair, steps_of
 from dedupd.index.verify.residual import Residual
 from dedupd.index.verify.statistics import Grain
 
-COLOUR = "colour"
+_COLOUR = "colour"
 # Shares of a block's allowance. The errors of text are so even that less will do.
 _LIMIT, _LIMIT_ON_A_PAGE = 1.0, 0.8
 # The worst of few blocks errs less, and a spot there stands for more of the original.
@@ -37,6 +37,7 @@ class Difference:
 
     reason: str
     region: Region | None = None
+    is_in_chroma: bool = False  # in a block of a colour plane
 
 
 def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
@@ -47,7 +48,7 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
     planes = [("brightness or detail", luma)]
     sharpened = (ours, theirs) if shrunk and pair.gain * luma.gain() > _GAIN_IF_SHARPENED else None
     for a, b, table in zip(ours.chroma, theirs.chroma, steps[1:], strict=True):
-        planes.append((COLOUR, Residual(a, b, table, True, slack, sharpened=sharpened)))
+        planes.append((_COLOUR, Residual(a, b, table, True, slack, sharpened=sharpened)))
     if ours.alpha is not None or theirs.alpha is not None:
         opaque = np.full_like(ours.luma, 255)
         a, b = (opaque if alpha is None else alpha for alpha in (ours.alpha, theirs.alpha))
@@ -102,4 +103,4 @@ def _located(what: str, worst: tuple[int, int], shape: tuple[int, ...], turn: in
     (y, x), (height, width) = worst, shape
     box = np.array([x - 8, y - 8, x + 16, y + 16]) / (width, height, width, height)
     region = turn_box(box.clip(0, 1).tolist(), turn)
-    return Difference(f"{what} differs at the {place_of(region)}", region)
+    return Difference(f"{what} differs at the {place_of(region)}", region, what == _COLOUR)
