@@ -27,7 +27,7 @@ from hard_cases import COPY, Case, cases
 from dedupd.index.comparison import Kind, Search, Side
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
-from dedupd.index.match.comparer import settled_without_decoding
+from dedupd.index.match.comparer import decided_without_decoding
 from dedupd.index.match.ranking import relate
 from dedupd.index.verify.compare import compare_each
 
@@ -86,7 +86,7 @@ def why_it_stays(case: Case) -> str:
         for data in (case.copy, case.original)
     )
     candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
-    found = settled_without_decoding(ours.fingerprint, candidate, Search())
+    found = decided_without_decoding(ours.fingerprint, candidate, Search())
     found = found or compare_each([(ours, candidate)], theirs, False, limits=Limits())[0][0]
     return found.reason if found.kind is Kind.SIMILAR else found.better
 

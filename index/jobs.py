@@ -93,7 +93,7 @@ def reading_contents(side: Side) -> Job:
     return Job.of(partial(index.media.kinds.contents_of, side), size, carries_bytes)
 
 
-def all_of(run_all: RunAll, tasks: Iterable[Task[T]]) -> Iterator[T]:
+def results_of(run_all: RunAll, tasks: Iterable[Task[T]]) -> Iterator[T]:
     """Each result in order. The first error is raised."""
     for result in run_all(tasks):
         if isinstance(result, Exception):

@@ -50,7 +50,7 @@ NOT_WHOLE = Trait.DAMAGED | Trait.UNREADABLE
 UNDECODED = Trait.UNREADABLE | Trait.NO_DECODER
 
 
-class Glimpse(NamedTuple):
+class FrameHash(NamedTuple):
     """One upright frame of a video, reduced to what a search needs."""
 
     hash: int  # its pHash
@@ -63,7 +63,7 @@ class Clip:
 
     seconds: float = 0.0  # 0 if the file does not say how long it is
     start: bytes = bytes(16)  # a digest of its first coded frames, the same in any container
-    glimpses: tuple[Glimpse, ...] = ()  # the first frame, then key frames from further on
+    glimpses: tuple[FrameHash, ...] = ()  # the first frame, then key frames from further on
 
     @property
     def leeway(self) -> float:
@@ -218,7 +218,7 @@ def _pack_clip(clip: Clip) -> bytes:
 
 def _unpack_clip(packed: bytes) -> Clip:
     seconds, start = _CLIP.unpack_from(packed)
-    glimpses = map(Glimpse._make, _GLIMPSE.iter_unpack(packed[_CLIP.size :]))
+    glimpses = map(FrameHash._make, _GLIMPSE.iter_unpack(packed[_CLIP.size :]))
     return Clip(seconds, start, tuple(glimpses))
 
 

@@ -52,7 +52,7 @@ class Readings:
             or found.stamp != stamp
         ):
             raise ChangedError(path)
-        yield from exact.settle(catalog, Side(path, fingerprint), self.keepers.search.videos)
+        yield from exact.hash_rivals(catalog, Side(path, fingerprint), self.keepers.search.videos)
         read = Read(fingerprint, stamp, found.problem)
         if keep or self.keeps_all:
             self._reads[key] = read

@@ -99,7 +99,7 @@ class HeldKeepers:
     def _prove_copy(self, held: Held, role: Copy, trust_record: bool) -> Task[Proven | Objection]:
         file, lead = self.keepers.facts.of_held(held), held.lead
         search = self.keepers.trusting_likely(is_likely(role)).search
-        yield from exact.settle(self.keepers.catalog, file.side, search.videos)
+        yield from exact.hash_rivals(self.keepers.catalog, file.side, search.videos)
         rules, objection = self.keepers.rules(Occasion.CONTENT, held.prefer), None
         comparer = Comparer(file.side, search)
         # What a sidecar holds for it can change while both pictures stay as they are.

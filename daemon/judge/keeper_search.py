@@ -21,7 +21,7 @@ from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
-from dedupd.index.match.comparer import Comparer, settled_without_decoding
+from dedupd.index.match.comparer import Comparer, decided_without_decoding
 from dedupd.index.match.related import related
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog
@@ -150,7 +150,7 @@ class KeeperSearch:
         proposed = related(self.catalog, fingerprint)
         yield from (matching.relate(fingerprint, *each) for each in proposed.items())
         for candidate in matching.candidates(self.catalog, fingerprint, radius, CANDIDATES):
-            quick = settled_without_decoding(fingerprint, candidate, search)
+            quick = decided_without_decoding(fingerprint, candidate, search)
             may_match = with_similar or not quick or quick.kind is not Kind.SIMILAR
             if may_match and candidate.picture not in proposed:
                 yield candidate

@@ -18,7 +18,7 @@ from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match.matching import holds_all_of
 from dedupd.index.metadata.dates.file_names import has_date
-from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.work import index
 
@@ -164,5 +164,5 @@ def _are_identical(a: Companion, b: Companion) -> Task[bool]:
     return bool(ours == theirs)
 
 
-def conflicts_of(merged: Merged) -> Iterator[Objection]:
+def conflicts_of(merged: MergedSidecar) -> Iterator[Objection]:
     return (because(Why.CONFLICT, each.name, each.ours, each.theirs) for each in merged.conflicts)

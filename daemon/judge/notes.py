@@ -14,7 +14,7 @@ from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.taken import Taken
-from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
 from dedupd.index.metadata.model.note_limits import limit_for
 from dedupd.index.metadata.read.json_notes import fields_in
@@ -91,15 +91,15 @@ def merging(
     comparison: Comparison,
     sidecar: bytes | None,
     keeper_wins: bool = False,
-) -> Task[Merged]:
+) -> Task[MergedSidecar]:
     """What of the copy and its notes the keeper lacks, if it has this `sidecar`."""
     size = copy.side.fingerprint.size + keeper.side.fingerprint.size
     merge = index.metadata.merge.merging.merge
     return merge_job(partial(merge, copy, keeper, comparison, sidecar, keeper_wins), size)
 
 
-def merge_job(call: partial[Merged], size: int) -> Task[Merged]:
+def merge_job(call: partial[MergedSidecar], size: int) -> Task[MergedSidecar]:
     try:
         return (yield from in_worker(call, size, carries_bytes=True))
     except UnreadableError as error:
-        return Merged(blocked=(f"what cannot be read ({error})",))
+        return MergedSidecar(blocked=(f"what cannot be read ({error})",))

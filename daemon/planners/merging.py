@@ -32,7 +32,7 @@ from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import RAW_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task
 from dedupd.index.metadata.dates.file_names import has_date
-from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.model.described import Described, Listed
 from dedupd.index.work import index
 
@@ -58,7 +58,7 @@ class _Gains:
     made_from: tuple[str, ...] = ()
     packets: tuple[bytes, ...] = ()  # those facts as XMP, to be remembered
 
-    def with_facts(self, merged: Merged, sources: list[str]) -> "_Gains":
+    def with_facts(self, merged: MergedSidecar, sources: list[str]) -> "_Gains":
         if merged.sidecar is None:
             return self
         return replace(
@@ -257,7 +257,7 @@ def _sources_of(notes: Iterable[Companion], listed: Iterable[Listed]) -> list[st
     return [*(note.path for note in notes), *(each.source for each in listed if each.label)]
 
 
-def new_sidecar(keeper: File, merged: Merged) -> Add:
+def new_sidecar(keeper: File, merged: MergedSidecar) -> Add:
     """The step that writes what `merged` has worked out. Raises RefusedError if none may."""
     if not keeper.place.is_writable:
         raise RefusedError(because(Why.READ_ONLY))
@@ -274,7 +274,7 @@ def _without_json(notes: Iterable[tuple[str, bytes]]) -> tuple[tuple[str, bytes]
     return tuple(note for note in notes if suffix_of(note[0]) != ".json")
 
 
-def _require_unblocked(merged: Merged) -> None:
+def _require_unblocked(merged: MergedSidecar) -> None:
     if merged.blocked:
         why = Why.NOT_UNDERSTOOD if merged.is_blocked_by_unknown else Why.CANNOT_CARRY
         raise RefusedError(because(why, ", ".join(merged.blocked)))

@@ -14,7 +14,7 @@ from dedupd.daemon.planners.choosing import Chooser
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import Why, because
 from dedupd.index.comparison import Side
-from dedupd.index.datasets.pruning import CLONE, Verdict
+from dedupd.index.datasets.pruning import CLONE, PruneOutcome
 from dedupd.index.jobs import RunAll, Task
 
 # Thinning out frames gives up their differences, and their labels if the frame that stays has its
@@ -24,8 +24,8 @@ _LEAST_PIXELS = 0.7  # of a frame's, that the one which stays for it must have
 
 
 def checked(
-    verdicts: list[Verdict], keepers: KeeperSearch, rules: Rules, run_all: RunAll
-) -> tuple[list[Verdict], Plan]:
+    verdicts: list[PruneOutcome], keepers: KeeperSearch, rules: Rules, run_all: RunAll
+) -> tuple[list[PruneOutcome], Plan]:
     """The verdicts as the policy leaves them, and the plan that carries them out."""
     by_path = {verdict.side.path: verdict for verdict in verdicts}
 
@@ -38,7 +38,7 @@ def checked(
         choice = yield from chooser.choose([file_of(side) for side in sides])
         return [_within_its_class(decision) for decision in choice.decisions.values()]
 
-    def thinned(verdict: Verdict, keeper: Side) -> Task[list[Decision]]:
+    def thinned(verdict: PruneOutcome, keeper: Side) -> Task[list[Decision]]:
         decision = yield from given_up(keepers, file_of(verdict.side), file_of(keeper), rules)
         standing = (*(o for o in decision.waived if o.why not in _GIVEN_UP), *decision.objections)
         ours, theirs = (s.fingerprint.width * s.fingerprint.height for s in (verdict.side, keeper))
@@ -57,7 +57,7 @@ def checked(
     return verdicts, Plan(tuple(holds), "user", rules, "prune")
 
 
-def _clone_sets(verdicts: list[Verdict]) -> Iterator[list[Side]]:
+def _clone_sets(verdicts: list[PruneOutcome]) -> Iterator[list[Side]]:
     sets: dict[Side, list[Side]] = defaultdict(list)
     for verdict in verdicts:
         if verdict.keeper and verdict.is_copy:
@@ -81,12 +81,16 @@ def _within_its_class(decision: Decision) -> Decision:
     )
 
 
-def _as_decided(verdict: Verdict, decision: Decision | None) -> Verdict:
+def _as_decided(verdict: PruneOutcome, decision: Decision | None) -> PruneOutcome:
     if decision and not decision.objections:
         if verdict.keeper and not verdict.is_copy:
             return replace(verdict, keeper=decision.keeper.side)
-        return Verdict(verdict.side, CLONE, decision.comparison.reason, decision.keeper.side, 1.0)
+        return PruneOutcome(
+            verdict.side, CLONE, decision.comparison.reason, decision.keeper.side, 1.0
+        )
     if decision:
         tier = verdict.tier if verdict.keeper else CLONE
-        return Verdict(verdict.side, tier, f"beside {decision.keeper.path}, {decision.objection}")
-    return Verdict(verdict.side, CLONE, "it is the one to keep") if verdict.keeper else verdict
+        return PruneOutcome(
+            verdict.side, tier, f"beside {decision.keeper.path}, {decision.objection}"
+        )
+    return PruneOutcome(verdict.side, CLONE, "it is the one to keep") if verdict.keeper else verdict

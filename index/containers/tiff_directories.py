@@ -21,7 +21,7 @@ Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TiffTag:
     """One tag. `raw` is shorter than `size` if the value lies outside the data."""
 
     tag: int
@@ -52,7 +52,7 @@ class Entry:
 class Directory:
     """A list of entries, the bytes that it takes itself, and the offset of the next one."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[TiffTag, ...]
     span: Span
     next: int
 
@@ -102,7 +102,7 @@ class Tiff:
                 size *= 2
             value = place + step - width if size <= width else base + offset
             raw = view[value : value + size] if value >= 0 else view[:0]
-            entries.append(Entry(tag, type, self.order, raw, value, size, size <= width))
+            entries.append(TiffTag(tag, type, self.order, raw, value, size, size <= width))
         [following] = struct.unpack(
             self.order + pointer, self.data[end : end + width].ljust(width, b"\0")
         )

@@ -17,7 +17,7 @@ _EDGE_BYTES = 8  # beside a lost block, this many may have its value by chance
 
 
 @dataclass(slots=True)
-class Difference:
+class ByteCounts:
     """Counts of bytes, in the part that both files have. Each byte is in at most one count."""
 
     equal: int = 0  # of the coded data
@@ -36,12 +36,12 @@ class Difference:
 
 def difference(
     ours: Pieces, theirs: Pieces, coded: list[Span], whole_blocks: bool
-) -> Difference | None:
+) -> ByteCounts | None:
     """None if they differ in more than a few blocks. `coded` is where their coded data lies.
 
     With `whole_blocks`, a run counts as blank only if it begins and ends where a disk's blocks do.
     """
-    found, edges = Difference(is_cut=ours.size < theirs.size), np.array(coded, np.int64).ravel()
+    found, edges = ByteCounts(is_cut=ours.size < theirs.size), np.array(coded, np.int64).ravel()
     size, blanks = min(ours.size, theirs.size), _BlankRuns(ours)
     found.equal = sum(max(0, min(end, size) - start) for start, end in coded)
     for at in range(0, size, CHUNK_BYTES):

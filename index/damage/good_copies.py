@@ -16,7 +16,7 @@ from dedupd.index.containers.boxes import read_at
 from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
 from dedupd.index.containers.walks import END_MARKER, is_padding
 from dedupd.index.damage import faults
-from dedupd.index.damage.differences import Difference, difference
+from dedupd.index.damage.differences import ByteCounts, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
@@ -116,7 +116,7 @@ def _verdict(suspect: _File, good: _File) -> Verdict | None:
     return Verdict(fault, adds=adds, is_same_shot=taken is not None and taken == good.taken())
 
 
-def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
+def _fault_of(suspect: _File, good: _File, found: ByteCounts) -> Fault:
     """What shows that the suspect is the damaged one."""
     if is_damaged(suspect.fingerprint):
         return suspect.health.fault or suspect.finding.fault or Fault.DECODER_ERROR
@@ -131,7 +131,7 @@ def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
     return Fault.DECODER_ERROR if _fails_where_it_differs(suspect, good, found) else Fault.NONE
 
 
-def _fails_where_it_differs(suspect: _File, good: _File, found: Difference) -> bool:
+def _fails_where_it_differs(suspect: _File, good: _File, found: ByteCounts) -> bool:
     """A decoder does not say where it failed, so that is known only if there is just one place."""
     lines_up = found.changed <= _FEW_BYTES or found.equal_after_changes >= faults.SECTOR_BYTES
     if found.is_cut or found.blank or not (found.is_in_one_place and lines_up):
@@ -142,7 +142,7 @@ def _fails_where_it_differs(suspect: _File, good: _File, found: Difference) -> b
     return bool(fails) and not suspect.finding.is_harmless and not good.has_complaint
 
 
-def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
+def _looks_like_rot(suspect: _File, other: _File, found: ByteCounts) -> bool:
     """Whether no program would have made this difference between two files that both decode."""
     is_accepted = suspect.health.is_accepted or other.health.is_accepted
     if is_damaged(suspect.fingerprint) or is_accepted or not found.changed:
@@ -160,7 +160,7 @@ def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
     return True
 
 
-def _near_difference(suspect: _File, good: _File) -> Difference | None:
+def _near_difference(suspect: _File, good: _File) -> ByteCounts | None:
     """Byte for byte, or else with the tags left out, since either may have been tagged since."""
     whole_blocks = good.format in _WITH_PLAIN_SAMPLES
     if ours := _as_far_as_it_goes(suspect, suspect.whole, good.whole):
@@ -187,7 +187,7 @@ def _as_far_as_it_goes(suspect: _File, ours: Pieces, theirs: Pieces) -> Pieces |
     return ours.up_to(end) if is_closed else ours
 
 
-def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
+def _is_near(found: ByteCounts, suspect: _File, good: _File) -> bool:
     if found.changed_in_tags and _has_a_trailer_of_its_own(suspect, good):
         return False
     if good.format in UNCOMPRESSED and found.changed:
@@ -216,7 +216,7 @@ def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
     return not is_padding(ours) and not theirs.startswith(ours)
 
 
-def _adds(damaged: _File, good: _File, found: Difference) -> str | None:
+def _adds(damaged: _File, good: _File, found: ByteCounts) -> str | None:
     """What its tags have that the good copy's lack. None if that cannot be worked out."""
     if not found.changed_in_tags:
         return ""

@@ -26,7 +26,7 @@ SKETCH_NEAR, SKETCH_SIBLING, _HASH_RADIUS = 0.99, 0.93, 6
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class PruneOutcome:
     """Whether one picture is kept, or for which it goes."""
 
     side: Side
@@ -53,7 +53,7 @@ class _Frame:
     vector: Floats
 
 
-def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
+def plan(paths: list[str], tools: Tools, options: Options) -> list[PruneOutcome]:
     with TemporaryIndex(tools) as scratch:
         sides = sorted(
             scratch.read(paths).values(), key=lambda s: (s.fingerprint.rank, len(s.path))
@@ -70,7 +70,9 @@ def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
         for scene in _scenes(scratch, _frames(scratch, rest), sibling):
             verdicts |= {each.side.path: each for each in _thin(scene, near, options.keep)}
     for side in rest:
-        verdicts.setdefault(side.path, Verdict(side, DISTINCT, "it is matched by its bytes alone"))
+        verdicts.setdefault(
+            side.path, PruneOutcome(side, DISTINCT, "it is matched by its bytes alone")
+        )
     for path, verdict in verdicts.items():
         # A clone of a frame that goes is as close as that frame is to the one that stays.
         if verdict.keeper and (original := verdicts[verdict.keeper.path]).keeper:
@@ -79,7 +81,7 @@ def plan(paths: list[str], tools: Tools, options: Options) -> list[Verdict]:
     return sorted(verdicts.values(), key=lambda verdict: verdict.side.path)
 
 
-def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[Verdict]:
+def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[PruneOutcome]:
     """`sides` come best first, and a clone's keeper is an earlier one that is no clone.
 
     Which of them may go, if one holds more than the other, is for the policy to say.
@@ -87,13 +89,15 @@ def _clones(scratch: TemporaryIndex, sides: list[Side]) -> Iterator[Verdict]:
     search = scratch.tools.search
     tasks = (matching.matches(scratch.catalog, side, search, 4) for side in sides)
     by_path, originals = {side.path: side for side in sides}, dict[str, Side]()
-    same_bytes: dict[bytes, Verdict] = {}
+    same_bytes: dict[bytes, PruneOutcome] = {}
     for path, found in scratch.each("comparing", list(by_path), tasks):
         side = by_path[path]
         if match := next(
             (m for m in found if m.kind is not Kind.SIMILAR and m.path in originals), None
         ):
-            clone = Verdict(side, CLONE, match.comparison.reason, originals[match.path], 1.0, True)
+            clone = PruneOutcome(
+                side, CLONE, match.comparison.reason, originals[match.path], 1.0, True
+            )
             same_bytes[side.fingerprint.digest] = clone
             yield clone
         elif twin := same_bytes.get(side.fingerprint.digest):
@@ -176,9 +180,9 @@ class _ByEmbedding:
         self._graph = None
 
 
-def _thin(scene: list[_Frame], near: float, keep: int) -> Iterator[Verdict]:
+def _thin(scene: list[_Frame], near: float, keep: int) -> Iterator[PruneOutcome]:
     if len(scene) == 1:
-        yield Verdict(scene[0].side, DISTINCT, "nothing else is close to it")
+        yield PruneOutcome(scene[0].side, DISTINCT, "nothing else is close to it")
         return
     vectors = np.array([frame.vector for frame in scene])
     reasons = _diverse_few(scene, vectors, near, keep)
@@ -188,13 +192,17 @@ def _thin(scene: list[_Frame], near: float, keep: int) -> Iterator[Verdict]:
     kept = list(reasons)
     for number, (frame, closeness) in enumerate(zip(scene, vectors @ vectors[kept].T, strict=True)):
         if number in reasons:
-            yield Verdict(frame.side, tier, reasons[number])
+            yield PruneOutcome(frame.side, tier, reasons[number])
             continue
         keeper, best = scene[kept[closeness.argmax()]].side, min(1.0, float(closeness.max()))
         if best >= near:
-            yield Verdict(frame.side, NEAR, "a frame of a burst that keeps another", keeper, best)
+            yield PruneOutcome(
+                frame.side, NEAR, "a frame of a burst that keeps another", keeper, best
+            )
         else:
-            yield Verdict(frame.side, SIBLING, "its scene keeps more diverse frames", keeper, best)
+            yield PruneOutcome(
+                frame.side, SIBLING, "its scene keeps more diverse frames", keeper, best
+            )
 
 
 def _diverse_few(scene: list[_Frame], vectors: Floats, near: float, keep: int) -> dict[int, str]:

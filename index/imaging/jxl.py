@@ -20,9 +20,7 @@ _CHANNELS: _Kinds = ((0, 0), (1, 0), (2, 4), (1, 12))
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
-    """The start of a codestream."""
-
+class CodestreamStart:
     size: tuple[int, int]
     orientation: int = 1  # as in EXIF; the decoder applies it
     is_plain: bool = True  # a still of 8 bits, with no extra channel but alpha
@@ -60,11 +58,11 @@ def codestream_of(data: bytes) -> bytes:
     return b"".join(box.body[skips[box.name] :] for box in iso_boxes(data) if box.name in skips)
 
 
-def header_of(data: bytes) -> Header:
+def header_of(data: bytes) -> CodestreamStart:
     bits = _Bits(codestream_of(data)[2:64])
     size, orientation = bits.size(), 1
     if bits.take(1):  # all is as by default
-        return Header(size)
+        return CodestreamStart(size)
     if bits.take(1):
         orientation += bits.take(3)
         if bits.take(1):  # the size to show it at
@@ -75,14 +73,14 @@ def header_of(data: bytes) -> Header:
             if not bits.take(3):
                 bits.field(kinds)
         if bits.take(1):  # an animation
-            return Header(size, orientation, is_plain=False)
+            return CodestreamStart(size, orientation, is_plain=False)
     if bits.take(1) or bits.field(_DEPTH) != 8:
-        return Header(size, orientation, is_plain=False)
+        return CodestreamStart(size, orientation, is_plain=False)
     bits.take(1)
     channels = bits.field(_CHANNELS)
     if channels > 1 or (channels and not bits.take(1)):
-        return Header(size, orientation, is_plain=False)
-    return Header(size, orientation, has_alpha=bool(channels), is_lossy=bool(bits.take(1)))
+        return CodestreamStart(size, orientation, is_plain=False)
+    return CodestreamStart(size, orientation, has_alpha=bool(channels), is_lossy=bool(bits.take(1)))
 
 
 def decode(data: bytes, limits: Limits) -> bytes | Image.Image:

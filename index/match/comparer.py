@@ -10,7 +10,7 @@ from dedupd.index.formats import Format
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import videos
 from dedupd.index.match.related import verdict_on
-from dedupd.index.match.verdicts import Verdicts
+from dedupd.index.match.verdicts import VerdictCache
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.work import index
@@ -21,7 +21,7 @@ _MOST_AHEAD = 6  # one job has one limit of time
 _GAP_OF_ONE_RAW = 1.0  # grey levels; tagging a RAW file leaves its preview as it was
 
 
-def settled_without_decoding(
+def decided_without_decoding(
     subject: Fingerprint, candidate: Candidate, search: Search
 ) -> Comparison | None:
     other = candidate.fingerprint
@@ -56,7 +56,7 @@ class Comparer:
 
     def __init__(self, subject: Side, search: Search, catalog: Catalog | None = None) -> None:
         self.subject, self._search = subject, search
-        self.verdicts = Verdicts(catalog, subject.fingerprint, search.recoloured)
+        self.verdicts = VerdictCache(catalog, subject.fingerprint, search.recoloured)
         self.known: dict[bytes, Comparison] = {}  # by the other's digest
         self._refuted = 0
 
@@ -67,7 +67,7 @@ class Comparer:
         # This verdict is never stored, since it depends on what is known of each file's damage.
         if not found and (verdict := (yield from verdict_on(self.subject, other))):
             found = verdict.as_comparison()
-        found = found or settled_without_decoding(self.subject.fingerprint, candidate, self._search)
+        found = found or decided_without_decoding(self.subject.fingerprint, candidate, self._search)
         if not found and self._refuted >= _MOST_REFUTED:
             found = unproven(candidate, "not verified, since closer matches differ")
         elif not found:
@@ -79,8 +79,8 @@ class Comparer:
 
     def would_decode(self, candidate: Candidate) -> bool:
         """Whether `against` would, and would then store its verdict."""
-        settled = settled_without_decoding(self.subject.fingerprint, candidate, self._search)
-        return self.verdicts.can_store(candidate) and not (settled or self.verdicts.get(candidate))
+        decided = decided_without_decoding(self.subject.fingerprint, candidate, self._search)
+        return self.verdicts.can_store(candidate) and not (decided or self.verdicts.get(candidate))
 
     def _verified(self, candidate: Candidate, other: Side) -> Task[Comparison]:
         if stored := self.verdicts.get(candidate):

@@ -22,7 +22,7 @@ from dedupd.index.storage.samples import UNKNOWN, Filed, is_large_video
 _OUT_OF_REACH = ChangedError, UnreadableError, OSError
 
 
-def settle(
+def hash_rivals(
     catalog: Catalog, subject: Side, search: VideoSearch = VideoSearch.SAME_DATA
 ) -> Task[None]:
     """Afterwards each indexed file that `search` may find for the subject has its true digest.
@@ -42,7 +42,7 @@ def settle(
     yield from hash_in_full(catalog, [r for r in rivals if not own or r != own.picture])
 
 
-def settle_re_encodes(catalog: Catalog) -> Iterator[Task[None]]:
+def hash_re_encodes(catalog: Catalog) -> Iterator[Task[None]]:
     """Run these before planning to move re-encodes, since a move needs both true digests."""
     for picture in catalog.samples.lacking_digests():
         if known := catalog.picture(picture):
@@ -56,8 +56,11 @@ def _partners(catalog: Catalog, subject: Fingerprint, search: VideoSearch) -> li
     return [each.picture for each in found if videos.reach(subject, each.fingerprint) <= search]
 
 
-def settle_size(catalog: Catalog, size: int) -> Task[None]:
-    """Settle the indexed videos of this size. It stays marked while one of them is out of reach."""
+def hash_same_size(catalog: Catalog, size: int) -> Task[None]:
+    """Hash the indexed videos of this size that may match.
+
+    The size stays marked while one of them is out of reach.
+    """
     samples = catalog.samples
     for filed in list(samples.like(size, UNKNOWN)):
         yield from _sample(catalog, filed.picture)

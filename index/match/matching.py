@@ -87,7 +87,7 @@ def _usable(catalog: Catalog, path: str, data: bytes | None, read: Reading) -> T
     ):
         raise UnreadableError(read.problem)
     side = Side(path, fingerprint, data)
-    yield from exact.settle(catalog, side)
+    yield from exact.hash_rivals(catalog, side)
     return side
 
 

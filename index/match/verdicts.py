@@ -12,7 +12,7 @@ from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 
 
 @dataclass(frozen=True, slots=True)
-class Verdicts:
+class VerdictCache:
     """The stored comparisons of one subject. Without a catalog, none is stored or found."""
 
     catalog: Catalog | None

@@ -10,7 +10,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.media.kinds import contents_of
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import Fact, facts_of, property_facts
 
 _MOST_CHARACTERS = 200
@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 def tag_lines(left: Tagged, right: Tagged, *, limits: Limits) -> list[Line]:
     facts = [_facts_of(side, sidecar, limits) for side, sidecar in (left, right)]
-    left_holds, right_holds = (Holdings(each).holds for each in facts)
+    left_holds, right_holds = (FactSet(each).holds for each in facts)
     by_label: dict[str, tuple[list[Fact], list[Fact]]] = defaultdict(lambda: ([], []))
     for column, of_one_file in enumerate(facts):
         for fact in of_one_file:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dedupd.index.comparison import Comparison
 from dedupd.index.imaging.decode import Source
 from dedupd.index.metadata.model.contents import COMMENT, Contents
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
 from dedupd.index.metadata.model.turns import is_turned_by_its_tag
 from dedupd.index.metadata.read.file_contents import contents_of
@@ -38,7 +38,7 @@ def surplus_of(subject: Contents, other: Contents, turn: int = 0, most: int = _M
 
     `turn` turns the other, as it is shown, into the subject.
     """
-    theirs = Holdings(facts_of(other))
+    theirs = FactSet(facts_of(other))
     extra: dict[str, str] = {}  # by label
     if is_turned_by_its_tag(subject, other, turn):
         extra["Orientation"] = "an Orientation tag that turns it another way"

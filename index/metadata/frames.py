@@ -5,7 +5,7 @@ import sys
 from dedupd.index.comparison import Side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.facts import facts_at_stake, is_the_cameras, surplus_of
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import facts_of
 from dedupd.index.metadata.pictures import metadata_of
 
@@ -19,7 +19,7 @@ def whole_surplus(copy: Side, other: Side, turn: int, *, limits: Limits) -> str:
 def beyond_the_exposure(frame: Side, other: Side, *, limits: Limits) -> str:
     """What one frame of a scene holds that is more than its camera writes into every frame."""
     ours, theirs = (metadata_of(side, limits=limits).contents for side in (frame, other))
-    held = Holdings(facts_of(theirs))
+    held = FactSet(facts_of(theirs))
     extra = [f for f in facts_at_stake(ours) if not (is_the_cameras(f) or held.holds(f))]
     said = dict.fromkeys(f"{fact.label} {fact.shown[:60]}".strip() for fact in extra)
     return f"it holds what the other lacks: {', '.join(said)}" if said else ""

@@ -4,7 +4,7 @@ import struct
 
 from PIL.ExifTags import Base as Tag
 
-from dedupd.index.containers.tiff_directories import POINTER, Directory, Entry, Tiff
+from dedupd.index.containers.tiff_directories import POINTER, Directory, Tiff, TiffTag
 from dedupd.index.containers.walks import XMP_UUID, iso_boxes
 from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.metadata.read import exif
@@ -47,6 +47,6 @@ def _read_tags(name: str, tiff: Tiff, contents: Contents) -> None:
         contents.orientation = int(next(iter(directory.numbers(Tag.Orientation)), 1))
     elif name == _GPS:
         place = memoryview(struct.pack(tiff.order + "I", tiff.first))
-        pointer = Entry(Tag.GPSInfo, POINTER, tiff.order, place, start=0, size=4, inline=True)
+        pointer = TiffTag(Tag.GPSInfo, POINTER, tiff.order, place, start=0, size=4, inline=True)
         directory = Directory((pointer,), directory.span, next=0)
     exif.read_directory(tiff, directory, contents)

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Collection
 
-from dedupd.index.containers.tiff_directories import Directory, Entry, Span, Tiff
+from dedupd.index.containers.tiff_directories import Directory, Span, Tiff, TiffTag
 from dedupd.index.metadata.model.contents import Contents
 
 _START, _LENGTH, _KEY, _FURTHER = 0x7200, 0x7201, 0x7221, 0x74C0
@@ -12,7 +12,7 @@ _MOST_DIRECTORIES = 64
 _WORD = 0xFFFFFFFF
 
 
-def read_private_data(tiff: Tiff, pointer: Entry, contents: Contents) -> list[Span]:
+def read_private_data(tiff: Tiff, pointer: TiffTag, contents: Contents) -> list[Span]:
     """Gives the bytes that it takes up."""
     private = tiff.directory(struct.unpack(tiff.order + "I", pointer.raw)[0])
     add_entries(private, contents, but=(_START, _LENGTH))

@@ -19,12 +19,12 @@ from dedupd.index.video import (
 )
 from dedupd.index.video.alike_pictures import Agreement, clock, shots
 from dedupd.index.video.movie import Movie, opened_movie
-from dedupd.index.video.readers.header import Header
+from dedupd.index.video.readers.header import Inventory
 from dedupd.index.video.tracks import Tracks, tracks_of
 
 
 @dataclass
-class Video:
+class ComparedVideo:
     """One side of a comparison. Each thing about it is read when it is first asked for."""
 
     side: Side
@@ -38,7 +38,7 @@ class Video:
         return self.side.fingerprint.clip or Clip()
 
     @cached_property
-    def header(self) -> Header:
+    def header(self) -> Inventory:
         with self.opened() as movie:
             return contents.header_of(movie, self.side.fingerprint.digest)
 
@@ -49,7 +49,7 @@ class Video:
 
 
 def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
-    ours, theirs = Video(subject, limits), Video(other, limits)
+    ours, theirs = ComparedVideo(subject, limits), ComparedVideo(other, limits)
     if not ours.clip.is_as_long_as(theirs.clip.seconds):
         return _as_part_and_whole(ours, theirs)
     found = _as_same_data(ours, theirs) or _as_re_encode(ours, theirs)
@@ -69,13 +69,13 @@ def _similar(reason: str) -> Comparison:
     return Comparison(Kind.SIMILAR, reason)
 
 
-def _as_same_data(ours: Video, theirs: Video) -> Comparison | None:
+def _as_same_data(ours: ComparedVideo, theirs: ComparedVideo) -> Comparison | None:
     if ours.clip.start != theirs.clip.start:
         return None
     return same_data.compare(ours.tracks, theirs.tracks)
 
 
-def _as_re_encode(ours: Video, theirs: Video) -> Comparison:
+def _as_re_encode(ours: ComparedVideo, theirs: ComparedVideo) -> Comparison:
     pictures = _pictures(ours, theirs, offset=None)
     if pictures.difference:
         return _similar(pictures.difference)
@@ -92,7 +92,7 @@ def _as_re_encode(ours: Video, theirs: Video) -> Comparison:
     return Comparison(Kind.SIMILAR, "most likely a re-encode, which is not proven", likely=True)
 
 
-def _as_part_and_whole(ours: Video, theirs: Video) -> Comparison:
+def _as_part_and_whole(ours: ComparedVideo, theirs: ComparedVideo) -> Comparison:
     part, whole = sorted((ours, theirs), key=lambda video: video.clip.seconds)
     size = _working_size(part, whole)
     with part.opened() as a, whole.opened() as b:
@@ -107,12 +107,12 @@ def _as_part_and_whole(ours: Video, theirs: Video) -> Comparison:
     return Comparison(Kind.SIMILAR, reason, covers=(0.0, part.clip.seconds))
 
 
-def _pictures(ours: Video, theirs: Video, offset: float | None) -> Agreement:
+def _pictures(ours: ComparedVideo, theirs: ComparedVideo, offset: float | None) -> Agreement:
     size = _working_size(ours, theirs)
     with ours.opened() as a, theirs.opened() as b:
         return alike_pictures.agreement(shots(a, size), shots(b, size), offset)
 
 
-def _working_size(*videos: Video) -> tuple[int, int]:
+def _working_size(*videos: ComparedVideo) -> tuple[int, int]:
     smaller = min((video.side.fingerprint for video in videos), key=lambda each: each.pixels)
     return alike_pictures.working_size((smaller.width, smaller.height))

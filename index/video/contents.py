@@ -13,7 +13,14 @@ from dedupd.index.metadata.model.contents import UNREADABLE, Contents
 from dedupd.index.video import frames, readers
 from dedupd.index.video.movie import Movie, is_cover
 from dedupd.index.video.readers import tags
-from dedupd.index.video.readers.header import CHAPTERS, MATRIX, PRIMARIES, RANGE, TRANSFER, Header
+from dedupd.index.video.readers.header import (
+    CHAPTERS,
+    MATRIX,
+    PRIMARIES,
+    RANGE,
+    TRANSFER,
+    Inventory,
+)
 
 _UNSPECIFIED, _FULL_RANGE = 2, 2
 _ROTATION, _SHAPE, _FIELDS = "its rotation", "the shape of its pixels", "its interlacing"
@@ -22,9 +29,9 @@ _SAME_MOMENT_SECONDS = 0.25
 _COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX, RANGE)}
 
 
-def header_of(movie: Movie, digest: bytes) -> Header:
+def header_of(movie: Movie, digest: bytes) -> Inventory:
     """It decodes the first frame. `digest` is the file's own."""
-    header = Header()
+    header = Inventory()
     if movie.container.reader:
         reader = importlib.import_module(f"{readers.__name__}.{movie.container.reader}")
         try:
@@ -51,7 +58,7 @@ def beyond_encoding(contents: Contents) -> Contents:
     return replace(contents, others=[each for each in contents.others if each[0] not in covered])
 
 
-def _add_descriptions(header: Header, movie: Movie) -> None:
+def _add_descriptions(header: Inventory, movie: Movie) -> None:
     """FFmpeg shows the settings of the main picture, and of sound that it can decode."""
     for stream in movie.demuxer.streams:
         is_known = stream is movie.picture or (stream.type == "audio" and stream.codec_context)
@@ -59,7 +66,7 @@ def _add_descriptions(header: Header, movie: Movie) -> None:
             header.contents.others.append(("a track's settings", description, ""))
 
 
-def _add_choices(header: Header, movie: Movie) -> None:
+def _add_choices(header: Inventory, movie: Movie) -> None:
     """What someone may have set for a track."""
     # Programs write English where nobody chose, so it counts only beside another language.
     for language in sorted(header.languages) if header.languages != {"eng"} else ():
@@ -74,7 +81,7 @@ def _add_choices(header: Header, movie: Movie) -> None:
         tags.add_tag(header.contents, "timecode", stream.metadata.get("timecode", ""))
 
 
-def _add_chapters(header: Header, movie: Movie) -> None:
+def _add_chapters(header: Inventory, movie: Movie) -> None:
     chapters = [(each, float(each["time_base"] or 0)) for each in movie.demuxer.chapters()]
     starts = [chapter["start"] * tick for chapter, tick in chapters]
     for number, (chapter, tick) in enumerate(chapters):
@@ -84,7 +91,7 @@ def _add_chapters(header: Header, movie: Movie) -> None:
             header.contents.others.append((CHAPTERS, f"an end at {end:.1f} s", ""))
 
 
-def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
+def _add_geometry(header: Inventory, movie: Movie, first: VideoFrame) -> None:
     """Every video has these facts, so that two which differ in one of them both stay."""
     matrix = first.side_data.get(Type.DISPLAYMATRIX)
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
@@ -98,7 +105,7 @@ def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
     )
 
 
-def _add_colour(header: Header, first: VideoFrame) -> None:
+def _add_colour(header: Inventory, first: VideoFrame) -> None:
     """The coded frames and the container may each name the colours, and players differ on which."""
     coded = {PRIMARIES: first.color_primaries, TRANSFER: first.color_trc, MATRIX: first.colorspace}
     for name, point in coded.items():

@@ -6,7 +6,7 @@ A re-encode cannot have its keeper's packets, so all that is not listed here has
 import re
 from collections.abc import Iterator
 
-from dedupd.index.video.packets import START_CODE, Pieces
+from dedupd.index.video.packets import START_CODE, PacketParts
 
 _X264 = bytes.fromhex("dc45e9bde6d948b7962cd820d923eeef")
 _X265 = bytes.fromhex("2ca2de09b51747dbbb55a4fe7fc2fc4e")
@@ -27,7 +27,7 @@ _ONLY_A_PICTURE = ("vp8", "vp9", "h263", "flv1", "msmpeg4v2", "msmpeg4v3", "wmv1
 _BYTES_WITH_A_SIGNATURE = 128
 
 
-def has_signature(codec: str, pieces: Pieces) -> bool:
+def has_signature(codec: str, pieces: PacketParts) -> bool:
     """Whether they name an encoder that programs use and cameras do not."""
     if codec in _SEI_HEADERS:
         return any(_SIGNATURE.search(note) for note in pieces.notes)
@@ -35,7 +35,7 @@ def has_signature(codec: str, pieces: Pieces) -> bool:
     return any(_FFMPEG.search(part, 0, _BYTES_WITH_A_SIGNATURE) for part in parts)
 
 
-def remarks(codec: str, pieces: Pieces) -> Iterator[bytes]:
+def remarks(codec: str, pieces: PacketParts) -> Iterator[bytes]:
     """What may be more than the picture. With a codec that is not listed, that is everything."""
     if codec in _SEI_HEADERS:
         yield from (note for note in pieces.notes if not _is_the_encoders(codec, note))

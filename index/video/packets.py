@@ -30,7 +30,7 @@ _UNITS = {
 
 
 @dataclass(slots=True)
-class Pieces:
+class PacketParts:
     """What a packet, or a codec's header, is made of."""
 
     coded: list[bytes] = field(default_factory=list)  # the picture or the sound itself
@@ -50,25 +50,25 @@ class Splitter:
         if self._units and self._header[:1] == b"\1" and len(self._header) > self._units.length_at:
             self._width = (self._header[self._units.length_at] & 3) + 1
 
-    def header(self) -> Pieces:
+    def header(self) -> PacketParts:
         if not self._units:
-            return Pieces(parameters=[self._header] if self._header else [])
+            return PacketParts(parameters=[self._header] if self._header else [])
         if not self._width:
             return self._sorted(iter(self._header.split(START_CODE)), self._units)
         return self._sorted(self._header_units(), self._units)
 
-    def split(self, packet: "Packet[Any]") -> Pieces:
+    def split(self, packet: "Packet[Any]") -> PacketParts:
         data = bytes(packet)
         if self._units:
             units = _by_length(data, self._width) if self._width else data.split(START_CODE)
             return self._sorted(iter(units), self._units)
         if self.codec == "aac" and not self._header and len(data) > 9 and data[0] == 0xFF:
             data = data[7 if data[1] & 1 else 9 :]  # its ADTS header
-        return Pieces([data] if data else [])
+        return PacketParts([data] if data else [])
 
     @staticmethod
-    def _sorted(units: Iterator[bytes], kinds: _Units) -> Pieces:
-        pieces = Pieces()
+    def _sorted(units: Iterator[bytes], kinds: _Units) -> PacketParts:
+        pieces = PacketParts()
         for unit in filter(None, (unit.rstrip(b"\0") for unit in units)):
             kind = unit[0] >> kinds.shift & kinds.mask
             if kind in kinds.slices:

@@ -27,7 +27,7 @@ def decoder_of(movie: Movie) -> AudioCodecContext:
 
 
 def decoded(movie: Movie, channels: int, rate: int) -> Iterator[tuple[float, Samples]]:
-    """Pieces in mono or stereo, each with about its time. The movie must be newly opened."""
+    """PacketParts in mono or stereo, each with about its time. The movie must be newly opened."""
     try:
         resampler = AudioResampler("fltp", "stereo" if channels > 1 else "mono", rate)
         for frame in _frames(movie):

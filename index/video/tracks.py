@@ -20,9 +20,9 @@ from dedupd.index.containers.boxes import ByteRange
 from dedupd.index.containers.videos import AVI, TRANSPORT_STREAM
 from dedupd.index.video import notes
 from dedupd.index.video.movie import Movie, is_cover
-from dedupd.index.video.packets import Pieces, Splitter
+from dedupd.index.video.packets import PacketParts, Splitter
 from dedupd.index.video.readers import avi, transport
-from dedupd.index.video.readers.header import Edit, Header, digest_unless_padding
+from dedupd.index.video.readers.header import Edit, Inventory, digest_unless_padding
 
 DIGEST_BYTES = 16
 _MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two files
@@ -128,7 +128,7 @@ class _Collector:
             if max(skips) > _MOST_PADDING_SAMPLES:
                 self._edit = replace(self._edit, cuts=(*self._edit.cuts[-8:], skips))
 
-    def _add_beside(self, pieces: Pieces, side_data: list[bytes]) -> None:
+    def _add_beside(self, pieces: PacketParts, side_data: list[bytes]) -> None:
         """All but the picture or the sound itself."""
         codec, is_picture = self._splitter.codec, self._stream.type == "video"
         self._parameters.update(pieces.parameters)
@@ -169,7 +169,7 @@ def _hash(data: bytes) -> int:
     return int.from_bytes(_digest(data)[:8])
 
 
-def tracks_of(movie: Movie, header: Header) -> Tracks:
+def tracks_of(movie: Movie, header: Inventory) -> Tracks:
     """The movie must be newly opened, as it is stored."""
     streams = [stream for stream in movie.demuxer.streams if not is_cover(stream)]
     collectors = {
@@ -189,7 +189,7 @@ def tracks_of(movie: Movie, header: Header) -> Tracks:
     return Tracks(picture, tuple(track for track in others.values() if track.size), sound, between)
 
 
-def _between_packets(movie: Movie, header: Header, spans: NDArray[np.int64]) -> bytes:
+def _between_packets(movie: Movie, header: Inventory, spans: NDArray[np.int64]) -> bytes:
     """Dashboard cameras keep their positions there, for example."""
     if movie.container is TRANSPORT_STREAM:
         ids = [stream.id for stream in movie.demuxer.streams if stream.codec_context]

@@ -14,7 +14,7 @@ from dedupd.index import jobs
 from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.merge import merging
-from dedupd.index.metadata.merge.merging_result import Conflict, Merged
+from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.restoring import restore
 from dedupd.index.metadata.model.described import Described
 
@@ -152,7 +152,7 @@ def test_takeouts_time_and_place_yield_to_a_pictures_own_and_to_what_cannot_be_r
 
 @pytest.mark.parametrize("data", [b"{", b"[]", b'{"title": "x", "description": "y"}', b"[" * 9999])
 def test_other_json_is_ignored(data):
-    assert merge(PLAIN, notes=[("a.json", data)]) == Merged(holds=True)
+    assert merge(PLAIN, notes=[("a.json", data)]) == MergedSidecar(holds=True)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_a_conflict_shows_both_values_and_is_never_written(tool):
     keeper = tool.tagged(PLAIN, TAKEN.replace("2003", "2015"))
     copy = tool.tagged(PLAIN, TAKEN, "-Subject=lake")
     conflicts = (Conflict("DateTimeOriginal", "2003:05:04 10:11:12", "2015:05:04 10:11:12"),)
-    assert merge(copy, keeper) == Merged(conflicts=conflicts)
+    assert merge(copy, keeper) == MergedSidecar(conflicts=conflicts)
     merged = merge(copy, keeper, wins=True)
     assert merged.conflicts == conflicts and b"2003" not in merged.sidecar
     assert read_back(tool, merged)["dc:Subject"] == ["lake"]
@@ -190,9 +190,9 @@ def test_a_zone_refines_a_date_and_is_no_conflict(tool):
 def test_a_file_date_is_written_only_where_there_is_no_other(tool):
     merged = merge(PLAIN, date=1e9)
     assert read_back(tool, merged)["exif:DateTimeOriginal"].startswith("2001:09:0")
-    assert merge(PLAIN, sidecar=merged.sidecar, date=1e9) == Merged(holds=True)
-    assert merge(PLAIN, tool.tagged(PLAIN, TAKEN), date=1e9) == Merged(holds=True)
-    assert merge(PLAIN, date=86400) == Merged(holds=True)
+    assert merge(PLAIN, sidecar=merged.sidecar, date=1e9) == MergedSidecar(holds=True)
+    assert merge(PLAIN, tool.tagged(PLAIN, TAKEN), date=1e9) == MergedSidecar(holds=True)
+    assert merge(PLAIN, date=86400) == MergedSidecar(holds=True)
     assert b"2001" not in merge(PLAIN, notes=takeout(), date=1e9).sidecar
 
 

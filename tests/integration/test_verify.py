@@ -27,7 +27,7 @@ from dedupd.index.imaging.decode import Source
 from dedupd.index.imaging.files import content_of
 from dedupd.index.imaging.orientation import FROM_EXIF, TURNS, turn_image, undo
 from dedupd.index.limits import Limits
-from dedupd.index.match.comparer import settled_without_decoding
+from dedupd.index.match.comparer import decided_without_decoding
 from dedupd.index.match.ranking import relate
 from dedupd.index.verify import verify
 from dedupd.index.verify.compare import compare_each
@@ -51,7 +51,7 @@ def goes(subject, keeper):
         for data in (subject, keeper)
     )
     candidate = relate(ours.fingerprint, 1, theirs.fingerprint)
-    found = settled_without_decoding(ours.fingerprint, candidate, Search())
+    found = decided_without_decoding(ours.fingerprint, candidate, Search())
     found = found or compare_each([(ours, candidate)], theirs, False, limits=Limits())[0][0]
     return found.kind is not Kind.SIMILAR and not found.better
 

@@ -60,7 +60,7 @@ def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool
     rules = state.keepers.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = Merging(args.keeper_wins) if args.merge else None
-    for _ in pool.map(exact.settle_re_encodes(state.catalog) if args.likely else ()):
+    for _ in pool.map(exact.hash_re_encodes(state.catalog) if args.likely else ()):
         pass  # a video that cannot be read now simply has no match
     keepers = state.keepers.trusting_likely(args.likely)
     found = survey(keepers, rules, pool.map, console.Stages(), with_similar, merging)

@@ -22,7 +22,7 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import relative
 from dedupd.index.datasets import pruning
-from dedupd.index.datasets.pruning import Verdict
+from dedupd.index.datasets.pruning import PruneOutcome
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import suffix_of
 
@@ -73,7 +73,7 @@ def main(args: Namespace, settings: Settings) -> int:
     return 0 if moved == len(plan.steps) else 2
 
 
-def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) -> None:
+def _show(verdicts: list[PruneOutcome], plan: Plan, labels: Labels, args: Namespace) -> None:
     along: dict[str, list[Touched]] = defaultdict(list)
     for file in plan.files():
         along[file.companion_of].append(file)
@@ -93,7 +93,7 @@ def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) 
             report(f"    {tier}: {tiers[tier]:,} ({meaning})")
 
 
-def _row(verdict: Verdict, labels: Labels, along: list[Touched]) -> dict[str, Any]:
+def _row(verdict: PruneOutcome, labels: Labels, along: list[Touched]) -> dict[str, Any]:
     return {
         "path": verdict.side.path,
         "action": "prune" if verdict.keeper else "keep",

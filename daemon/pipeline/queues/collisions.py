@@ -5,7 +5,7 @@ from functools import partial
 from dedupd.daemon.pipeline.queues.task_queue import Backoff, TaskQueue
 from dedupd.daemon.system.errors import is_transient
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index.match.exact import settle_size
+from dedupd.index.match.exact import hash_same_size
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -44,7 +44,7 @@ class CollisionQueue(TaskQueue):
 
     def _begin(self, key: str) -> None:
         ended = partial(self._settled, size := int(key), self._samples.times_collided(size))
-        self._start(key, settle_size(self._catalog, size), ended)
+        self._start(key, hash_same_size(self._catalog, size), ended)
 
     def _settled(self, size: int, times: int, error: Exception | None) -> None:
         self._stuck.pop(size, None)

@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from dedupd.index.containers import walks
 from dedupd.index.containers.boxes import ByteRange, claimed_boxes
-from dedupd.index.containers.tiff_directories import Entry, Tiff
+from dedupd.index.containers.tiff_directories import Tiff, TiffTag
 from dedupd.index.containers.videos import ASF_FILE_PROPERTIES
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
 from dedupd.index.metadata.model.moments import (
@@ -143,9 +143,9 @@ def read_exif(data: bytes, header: Header) -> None:
                 header.content_id = next(ids, b"").rstrip(b"\0")
 
 
-def _exif_tags(block: bytes) -> dict[int, Entry]:
+def _exif_tags(block: bytes) -> dict[int, TiffTag]:
     """As many as can be read before a bad pointer."""
-    tags: dict[int, Entry] = {}
+    tags: dict[int, TiffTag] = {}
     with suppress(ValueError):
         main = (tiff := Tiff.of(block)).directory(tiff.first)
         tags |= {entry.tag: entry for entry in main.entries}

@@ -11,12 +11,12 @@ from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken
 from dedupd.index.metadata.facts import briefly
 from dedupd.index.metadata.merge import sidecars
-from dedupd.index.metadata.merge.merging_result import Conflict, Merged
+from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import harmless, regions, xmp
 from dedupd.index.metadata.model.contents import Origin
 from dedupd.index.metadata.model.described import Described
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import (
     CAPTION,
     CREATED,
@@ -64,7 +64,7 @@ def depends_on_frame(name: str) -> bool:
     return name in (*REGION_LISTS, _OTHER_REGIONS, ORIENTATION) or bool(why_not_carried(name))
 
 
-class Merger:
+class FactMerger:
     """Takes the copy's facts, the most trusted first, and then gives the `result`."""
 
     def __init__(
@@ -75,8 +75,8 @@ class Merger:
         self._keeper, self._sidecar = keeper, Sidecar()
         with suppress(ValueError):  # that is reported only if it has to be written
             self._sidecar = read_sidecar(sidecar, theirs)
-        self._own = Holdings(embedded := theirs.facts)
-        self.held = Holdings([*self._sidecar.facts, *embedded])
+        self._own = FactSet(embedded := theirs.facts)
+        self.held = FactSet([*self._sidecar.facts, *embedded])
         self._added: list[Fact] = []
         self._replacing: dict[str, xmp.Value] = {}  # properties that are written as a whole
         self._carried: dict[str, None] = {}
@@ -86,19 +86,19 @@ class Merger:
         self._sidecars_turn = self._sidecar.turn
         self._new_dates: list[Taken] = []
 
-    def result(self, keeper_wins: bool) -> Merged:
+    def result(self, keeper_wins: bool) -> MergedSidecar:
         conflicts, holds = tuple(self._conflicts), not (self._carried or self.blocked)
         if self._carried and (keeper_wins or not conflicts):
             added, size, replacing = self._added, self._theirs.size, self._replacing
             try:
                 written = sidecars.with_facts(self._data, added, self.held, size, replacing)
-                gained = sidecars.with_facts(b"", added, Holdings(added), size, replacing)
-                return Merged(
+                gained = sidecars.with_facts(b"", added, FactSet(added), size, replacing)
+                return MergedSidecar(
                     written, (*self._carried,), conflicts, (*self.blocked,), False, gained
                 )
             except ValueError:
                 self.blocked[UNWRITABLE] = None
-        return Merged(None, (), conflicts, (*self.blocked,), holds)
+        return MergedSidecar(None, (), conflicts, (*self.blocked,), holds)
 
     @property
     def has_changes(self) -> bool:
@@ -165,7 +165,7 @@ class Merger:
         }
         facts = property_facts(edits.items(), Origin.SIDECAR)
         present = [fact for fact in self._sidecar.facts if why_not_carried(fact.name)]
-        if all(map(self.held.holds, facts)) or not all(map(Holdings(facts).holds, present)):
+        if all(map(self.held.holds, facts)) or not all(map(FactSet(facts).holds, present)):
             return
         if all(map(xmp.can_be_written, edits.values())):
             self._replacing |= edits

@@ -14,15 +14,15 @@ from dedupd.index.metadata.merge.merger import (
     UNMAPPED,
     UNTURNED,
     UNWRITABLE,
-    Merger,
+    FactMerger,
     depends_on_frame,
 )
-from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import regions, xmp
 from dedupd.index.metadata.model.contents import APPENDED
 from dedupd.index.metadata.model.described import Described
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import FACES, REGION_LISTS, SAVED, Fact
 from dedupd.index.metadata.model.turns import is_turned_by_its_tag, stored_turn, turn_to_show
 from dedupd.index.metadata.pictures import metadata_of
@@ -40,16 +40,16 @@ def merge(
     keeper_wins: bool,
     *,
     limits: Limits,
-) -> Merged:
+) -> MergedSidecar:
     """What the keeper's `sidecar` must gain, so that the copy and its notes add nothing."""
     is_twin = copy.side.fingerprint.digest == keeper.side.fingerprint.digest
     is_twin |= comparison.damage and not comparison.adds  # its own tags are all in its good copy
     theirs = metadata_of(keeper.side, limits=limits)
     ours = theirs if is_twin else metadata_of(copy.side, limits=limits)
     if not (is_twin or (ours.is_read and theirs.is_read)):
-        return Merged(blocked=("metadata that cannot be read",))
+        return MergedSidecar(blocked=("metadata that cannot be read",))
     turn = 0 if is_twin else stored_turn(ours.contents, theirs.contents, comparison.turn)
-    merger = Merger(ours, theirs, turn, keeper, sidecar or b"")
+    merger = FactMerger(ours, theirs, turn, keeper, sidecar or b"")
     is_same_grid = is_twin or (comparison.kind is Kind.PIXEL and turn == 0 and not comparison.turn)
     ours_said = Sidecar()
     for name, data in copy.notes:  # a sidecar's word comes before its picture's
@@ -84,7 +84,7 @@ def merge(
     )
 
 
-def _take_sidecar(merger: Merger, sidecar: Sidecar, is_same_grid: bool) -> None:
+def _take_sidecar(merger: FactMerger, sidecar: Sidecar, is_same_grid: bool) -> None:
     if is_same_grid:
         merger.take_edits(sidecar)
     best = capture.most_trusted(each for each in sidecar.dates if not each.source.is_guess)
@@ -94,7 +94,7 @@ def _take_sidecar(merger: Merger, sidecar: Sidecar, is_same_grid: bool) -> None:
         merger.take_turn(sidecar.turn, is_from_sidecar=True)
 
 
-def _take_guesses(merger: Merger, dates: list[Taken], saves: list[Fact]) -> None:
+def _take_guesses(merger: FactMerger, dates: list[Taken], saves: list[Fact]) -> None:
     """In the order of their sources, so that the best is the one that is written."""
     for source in (source for source in DateSource if source.is_guess):
         for fact in saves if source is DateSource.SAVE else ():
@@ -105,7 +105,7 @@ def _take_guesses(merger: Merger, dates: list[Taken], saves: list[Fact]) -> None
 
 def reframe(
     poorer: Side, better: Side, turn: int, sidecar: bytes | None, *, limits: Limits
-) -> Merged:
+) -> MergedSidecar:
     """The poorer file's `sidecar` as it must be once the better file has taken its place.
 
     The faces stay on the same people, and the picture shows the same way up as before.
@@ -114,31 +114,31 @@ def reframe(
     stored = stored_turn(ours.contents, theirs.contents, turn)
     mark = xmp.Value(better.fingerprint.digest[:8].hex())
     if stored == 0:
-        return Merged(holds=True)
+        return MergedSidecar(holds=True)
     try:
         said = read_sidecar(sidecar or b"", ours)
     except ValueError:
-        return Merged(blocked=(UNWRITABLE,))
+        return MergedSidecar(blocked=(UNWRITABLE,))
     values = dict(said.properties)
     if values.get(_TURNED_FOR) == mark:  # by a merge that was cut short
-        return Merged(holds=True)
+        return MergedSidecar(holds=True)
     if not (turn or ORIENTATION in values or any(depends_on_frame(f.name) for f in said.facts)):
-        return Merged(holds=True)
+        return MergedSidecar(holds=True)
     shown = turn_to_show(ours.contents) if said.turn is None else said.turn
     if stored is None or shown is None:
-        return Merged(blocked=(UNTURNED,))
+        return MergedSidecar(blocked=(UNTURNED,))
     if (changed := _with_regions_turned(said, stored, theirs.size)) is None:
-        return Merged(blocked=(UNMAPPED,))
+        return MergedSidecar(blocked=(UNMAPPED,))
     changed[ORIENTATION] = orientation_for(compose(undo(stored), shown))
     changed[_TURNED_FOR] = mark
     try:
         written, gained = (
-            sidecars.with_facts(start, [], Holdings(), theirs.size, changed)
+            sidecars.with_facts(start, [], FactSet(), theirs.size, changed)
             for start in (sidecar or b"", b"")
         )
     except ValueError:
-        return Merged(blocked=(UNWRITABLE,))
-    return Merged(written, ("rotation",), gained=gained)
+        return MergedSidecar(blocked=(UNWRITABLE,))
+    return MergedSidecar(written, ("rotation",), gained=gained)
 
 
 def _with_regions_turned(

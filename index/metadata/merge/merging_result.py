@@ -13,7 +13,7 @@ class Conflict:
 
 
 @dataclass(frozen=True, slots=True)
-class Merged:
+class MergedSidecar:
     """What a merge would write, and what stands in its way."""
 
     # The sidecar's new content. None if nothing needs writing, or a conflict is not waived.

@@ -5,11 +5,11 @@ from dataclasses import replace
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.dates.capture import most_trusted
 from dedupd.index.metadata.dates.taken import DateSource
-from dedupd.index.metadata.merge.merger import UNWRITABLE, Merger, depends_on_frame
-from dedupd.index.metadata.merge.merging_result import Merged
+from dedupd.index.metadata.merge.merger import UNWRITABLE, FactMerger, depends_on_frame
+from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, read_sidecar
 from dedupd.index.metadata.model.described import Described
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import CAPTION, KEYWORD, RATING, TAKEN, Fact
 from dedupd.index.metadata.model.xmp import Value, parse
 from dedupd.index.metadata.pictures import metadata_of
@@ -17,7 +17,7 @@ from dedupd.index.metadata.pictures import metadata_of
 
 def restore(
     picture: Described, sidecar: bytes, gained: list[tuple[bytes, bool]], *, limits: Limits
-) -> Merged:
+) -> MergedSidecar:
     """A property that now has another value is the owner's change, and is left alone.
 
     `gained` has each merge's packet, newest first, and whether it was written for these very bytes.
@@ -26,8 +26,8 @@ def restore(
     try:
         now, values = read_sidecar(sidecar, read), dict(parse(sidecar))
     except ValueError:
-        return Merged(blocked=(UNWRITABLE,))
-    merger, ratings = Merger(read, read, 0, picture, sidecar), list[Fact]()
+        return MergedSidecar(blocked=(UNWRITABLE,))
+    merger, ratings = FactMerger(read, read, 0, picture, sidecar), list[Fact]()
     present = {name: value for name, value in values.items() if not value.is_empty}
     for packet, is_same_file in gained:
         said = read_sidecar(packet, read)
@@ -43,9 +43,9 @@ def restore(
     return merger.result(keeper_wins=True)
 
 
-def _take_lost(merger: Merger, said: Sidecar, now: Sidecar, present: dict[str, Value]) -> None:
+def _take_lost(merger: FactMerger, said: Sidecar, now: Sidecar, present: dict[str, Value]) -> None:
     merger.take_edits(said)
-    in_sidecar, date = Holdings(now.facts), most_trusted(said.dates)
+    in_sidecar, date = FactSet(now.facts), most_trusted(said.dates)
     # A list that still has one of the merged entries was edited, not overwritten.
     edited = {fact.name for fact in said.facts if in_sidecar.holds(fact)}
     for fact in said.facts:

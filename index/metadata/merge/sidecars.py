@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.holdings import Holdings
+from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import (
     CAPTION,
     FACES,
@@ -41,7 +41,7 @@ _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 def with_facts(
     sidecar: bytes,
     added: list[Fact],
-    held: Holdings,
+    held: FactSet,
     size: tuple[int, int],
     replacing: Mapping[str, Value],
 ) -> bytes:
@@ -61,7 +61,7 @@ def with_facts(
         for name, value in _properties(facts, dict(present), held, size)
     }
     written = _replaced(sidecar.strip(b"\0 \t\r\n") + b"\n" if present else _BLANK, changed)
-    read_back = Holdings(property_facts(xmp.parse(written), Origin.SIDECAR))
+    read_back = FactSet(property_facts(xmp.parse(written), Origin.SIDECAR))
     expected = [*(each for each in present if each[0] not in replacing), *replacing.items()]
     if not all(map(read_back.holds, (*property_facts(expected, Origin.SIDECAR), *added))):
         raise ValueError("it would not read back")
@@ -69,7 +69,7 @@ def with_facts(
 
 
 def _properties(
-    facts: list[Fact], present: Mapping[str, Value], held: Holdings, size: tuple[int, int]
+    facts: list[Fact], present: Mapping[str, Value], held: FactSet, size: tuple[int, int]
 ) -> Iterator[xmp.Property]:
     """The new values for facts of one name. A list gets the picture's own entries as well."""
     name, within, value = facts[-1].name, facts[-1].within, facts[-1].value or Value()
@@ -83,7 +83,7 @@ def _properties(
         yield from _keyword_lists([[step.text for step in path.items] for path in known], present)
     elif name in REGION_LISTS:
         listed = before.field(REGION_LISTS[name])
-        placed = Holdings(property_facts([(name, before)], Origin.SIDECAR))
+        placed = FactSet(property_facts([(name, before)], Origin.SIDECAR))
         new = [f.value for f in held.named(name) if f.value and not placed.holds(f)]
         fields = dict(before.fields) | {REGION_LISTS[name]: _united(listed, new, Form.BAG)}
         if name == FACES:

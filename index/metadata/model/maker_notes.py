@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dedupd.index.containers.tiff_directories import POINTER, Directory, Entry, Order, Span, Tiff
+from dedupd.index.containers.tiff_directories import POINTER, Directory, Order, Span, Tiff, TiffTag
 from dedupd.index.containers.walks import uncovered
 
 NAME = "a maker note"
@@ -70,7 +70,7 @@ class MakerNote:
         return self.digest == other.digest or any(a and a <= b for a, b in pairs)
 
 
-def read(exif: Tiff, note: Entry, make: bytes) -> MakerNote:
+def read(exif: Tiff, note: TiffTag, make: bytes) -> MakerNote:
     data, span = bytes(note.raw), (note.start, note.start + note.size)
     known = (each for each in _LAYOUTS if data.startswith(each.signature))
     layout = next((each for each in known if each.make in make.lower()), _UNKNOWN)

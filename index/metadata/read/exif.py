@@ -11,9 +11,9 @@ from dedupd.index.containers.tiff_directories import (
     RATIONAL,
     SIGNED_RATIONAL,
     Directory,
-    Entry,
     Span,
     Tiff,
+    TiffTag,
 )
 from dedupd.index.containers.walks import uncovered
 from dedupd.index.metadata.model import harmless, maker_notes, xmp
@@ -73,19 +73,19 @@ def read(block: bytes, contents: Contents, *, counted_from: int = SEGMENT_BYTES)
     with contents.or_unreadable(block):
         while block.startswith(b"Exif\0"):
             block = block[6:]
-        reader = _Reader(Tiff.of(block), contents)
+        reader = _DirectoryReader(Tiff.of(block), contents)
         reader.read()
         contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
 
 
 def read_directory(tiff: Tiff, directory: Directory, contents: Contents) -> list[Span]:
     """Reads one picture's tags, with its EXIF and GPS. Gives the bytes that those two take up."""
-    reader = _Reader(tiff, contents)
+    reader = _DirectoryReader(tiff, contents)
     reader.picture(directory)
     return reader.covered
 
 
-class _Reader:
+class _DirectoryReader:
     def __init__(self, tiff: Tiff, contents: Contents) -> None:
         self._tiff, self._contents = tiff, contents
         self._pointers, self._room = _MAX_POINTERS, 4 * len(tiff.data)
@@ -109,7 +109,7 @@ class _Reader:
         self.covered += [(e.start, e.start + e.size) for e in directory.entries]
         return directory
 
-    def _below(self, entries: list[Entry], tag: int) -> list[Entry]:
+    def _below(self, entries: list[TiffTag], tag: int) -> list[TiffTag]:
         """Takes the pointers of that tag out of `entries`, and follows them."""
         starts = [int(at) for e in entries if e.tag == tag for at in e.numbers() if at]
         entries[:] = [entry for entry in entries if entry.tag != tag]
@@ -139,20 +139,20 @@ class _Reader:
                 _read_entry(entry, contents)
 
 
-def _by_tag(entries: list[Entry]) -> tuple[dict[int, Entry], list[Entry]]:
+def _by_tag(entries: list[TiffTag]) -> tuple[dict[int, TiffTag], list[TiffTag]]:
     """The first entry of each tag, and those that repeat one with another value."""
-    tags: dict[int, Entry] = {}
+    tags: dict[int, TiffTag] = {}
     return tags, [e for e in entries if tags.setdefault(e.tag, e).raw != e.raw]
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: TiffTag) -> str:
     """The same for the same value, however a writer chose to store it."""
     if entry.is_bytes and (entry.type in (ASCII, 129) or entry.size != 1):
         return xmp.text(decoded(bytes(entry.raw))).text
     return " ".join(_numbers(entry))
 
 
-def _numbers(entry: Entry) -> Iterator[str]:
+def _numbers(entry: TiffTag) -> Iterator[str]:
     numbers = entry.numbers()
     if entry.type not in (RATIONAL, SIGNED_RATIONAL):
         return map(str, numbers)
@@ -160,7 +160,7 @@ def _numbers(entry: Entry) -> Iterator[str]:
     return ("{}/{}".format(*Fraction(a, b).as_integer_ratio()) if b else f"{a}/0" for a, b in pairs)
 
 
-def _read_entry(entry: Entry, contents: Contents) -> None:
+def _read_entry(entry: TiffTag, contents: Contents) -> None:
     tag = entry.tag
     name = f"EXIF {ExifTags.TAGS.get(tag, f'{tag:#06x}')}"
     contents.has_profile |= tag == Tag.InterColorProfile
@@ -200,7 +200,7 @@ def _read_entry(entry: Entry, contents: Contents) -> None:
         contents.add_value(name, _text(entry))
 
 
-def _coded_text(entry: Entry) -> xmp.Value:
+def _coded_text(entry: TiffTag) -> xmp.Value:
     """A text whose first eight bytes name its encoding."""
     raw = bytes(entry.raw)
     code, body = raw[:8], raw[8:]
@@ -226,7 +226,7 @@ def _flash(bits: int) -> xmp.Value:
     return xmp.struct({f"exif:{name}": xmp.text(str(value)) for name, value in fields.items()})
 
 
-def _read_time(name: str, parts: tuple[int, ...], tags: dict[int, Entry], into: Contents) -> None:
+def _read_time(name: str, parts: tuple[int, ...], tags: dict[int, TiffTag], into: Contents) -> None:
     """Takes from `tags` the parts that make a time; any other is left to count by itself."""
     date, fraction, zone = (_text(tags[tag]) if tag in tags else "" for tag in parts)
     if not (found := _DATE.fullmatch(date)) or not found[4]:
@@ -247,7 +247,7 @@ def _read_time(name: str, parts: tuple[int, ...], tags: dict[int, Entry], into: 
 class _Position:
     """The GPS directory, in which several tags make one property."""
 
-    def __init__(self, entries: list[Entry], contents: Contents) -> None:
+    def __init__(self, entries: list[TiffTag], contents: Contents) -> None:
         self._contents = contents
         tags, self._repeated = _by_tag([e for e in entries if e.tag != harmless.GPS_VERSION_TAG])
         self._tags = {ExifTags.GPSTAGS.get(tag, f"GPS {tag}"): entry for tag, entry in tags.items()}

@@ -41,8 +41,8 @@ class Edit:
 
 
 @dataclass(slots=True)
-class Header:
-    """What a container says."""
+class Inventory:
+    """All that a container holds beside its packets."""
 
     contents: Contents = field(default_factory=Contents)
     colour: dict[str, int] = field(default_factory=dict)  # in the code points of ITU-T H.273

@@ -8,7 +8,14 @@ from dedupd.index.metadata.model.contents import APPENDED, decoded
 from dedupd.index.metadata.model.moments import from_matroska
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import tags
-from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRACK_NAME, TRANSFER, Header
+from dedupd.index.video.readers.header import (
+    MATRIX,
+    PRIMARIES,
+    RANGE,
+    TRACK_NAME,
+    TRANSFER,
+    Inventory,
+)
 
 
 def _ids(ids: str) -> frozenset[str]:
@@ -53,8 +60,8 @@ _TAG_NAME, _TAG_TEXT = "45a3", "4487"
 _CHAPTER_START, _CHAPTER_TITLE, _CHAPTER_IS_ON = "91", "85", "4598"
 
 
-def read(movie: Movie, header: Header) -> None:
-    reader = _Reader(header)
+def read(movie: Movie, header: Inventory) -> None:
+    reader = _ElementReader(header)
     for element in _elements(movie.whole):
         header.track_count += element.name == _TRACK
         try:
@@ -64,8 +71,8 @@ def read(movie: Movie, header: Header) -> None:
             header.add_unknown(element)
 
 
-class _Reader:
-    def __init__(self, header: Header) -> None:
+class _ElementReader:
+    def __init__(self, header: Inventory) -> None:
         self._header, self._contents = header, header.contents
         self._tag, self._chapter_start, self._is_flat = "", 0.0, True
         self._track_numbers, self._crop = set[int](), list[str]()

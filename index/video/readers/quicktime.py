@@ -9,7 +9,7 @@ from dedupd.index.metadata.model.contents import APPENDED, decoded
 from dedupd.index.metadata.model.moments import from_quicktime
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import quicktime_tags, tags
-from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRANSFER, Edit, Header
+from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRANSFER, Edit, Inventory
 
 
 def _words(names: str) -> frozenset[str]:
@@ -60,8 +60,8 @@ _SAME_MOMENT_SECONDS = 2
 _MOST_DEPTH = 8
 
 
-def read(movie: Movie, header: Header) -> None:
-    _Reader(header).read_inside(movie.whole, depth=0)
+def read(movie: Movie, header: Inventory) -> None:
+    _BoxReader(header).read_inside(movie.whole, depth=0)
 
 
 @dataclass(slots=True)
@@ -76,8 +76,8 @@ class _Track:
     volume: int = _FULL_VOLUME
 
 
-class _Reader:
-    def __init__(self, header: Header) -> None:
+class _BoxReader:
+    def __init__(self, header: Inventory) -> None:
         self._header, self._contents = header, header.contents
         self._ticks, self._created, self._track = 1, 0, _Track()
         self._readers = {

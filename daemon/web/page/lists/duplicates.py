@@ -189,7 +189,7 @@ class LikelyCopies(Duplicates):
     """The videos that `dedupd clean --likely` would take for copies as well."""
 
     def prepare(self, work: Work) -> None:
-        for _ in self.runner.map(exact.settle_re_encodes(self.keepers.catalog)):
+        for _ in self.runner.map(exact.hash_re_encodes(self.keepers.catalog)):
             work.report("reading videos", 0, 0)
 
     def find(self, work: Work) -> tuple[list[Group], Rules]:

@@ -1,4 +1,4 @@
-"""The index as a small library: add files, and ask what matches a picture."""
+"""The index for other programs: add files, and ask what matches a picture."""
 
 import os
 import time

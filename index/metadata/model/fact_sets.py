@@ -35,7 +35,7 @@ _AS_DISPLAYED: dict[str, Callable[[float], float]] = {
 }
 
 
-class Holdings:
+class FactSet:
     """A set of facts that also knows when one of them says all that another does."""
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
