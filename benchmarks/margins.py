@@ -44,8 +44,8 @@ ALLOWANCES = {
     "share of a coefficient": ("residual._PER_SIZE", 0),
     "contrast nearby": ("residual._NEARBY_PIXELS", 1),
     "busiest blocks": ("residual._TIMES_IF_BUSIEST", 1),
-    "colour cut off by sharpening": ("clipping._COLOUR_PER_LUMA_CONTRAST", 0),
-    "clipping": ("clipping.undo", lambda *_: None),
+    "colour cut off by sharpening": ("residual._COLOUR_PER_LUMA_CONTRAST", 0),
+    "clipping": ("_undo_clipping", lambda *_: None),
 }
 # What keeps a file: likewise, and words from the reason that it gives.
 GUARDS = {

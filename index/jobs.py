@@ -58,12 +58,10 @@ def in_worker(
 def reading(
     path: str, size: int, known: tuple[bytes, ...] = (), alike: tuple[Fingerprint, ...] = ()
 ) -> Job:
-    """Gives a Reading."""
     return Job.of(partial(index.media.kinds.read_file, path, known, alike), size)
 
 
 def reading_bytes(data: bytes, name: str = "") -> Job:
-    """Gives a Reading."""
     return Job.of(partial(index.media.kinds.read_bytes, data, name), len(data), True)
 
 

@@ -1,24 +1,62 @@
 """Compare one picture with its candidates in turn, decoding no more than is needed."""
 
+import json
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
-from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.errors import ChangedError, StoreFullError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import videos
 from dedupd.index.match.related import verdict_on
-from dedupd.index.match.verdicts import VerdictCache
 from dedupd.index.records import Fingerprint
-from dedupd.index.storage.catalog import Catalog
+from dedupd.index.rules import rules_version
+from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 from dedupd.index.work import index
 
 # Candidates come best first, so after this many differ the rest will too.
 _MOST_REFUTED = 3
 _MOST_AHEAD = 6  # one job has one limit of time
 _GAP_OF_ONE_RAW = 1.0  # grey levels; tagging a RAW file leaves its preview as it was
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictCache:
+    """The stored comparisons of one subject. Without a catalog, none is stored or found."""
+
+    catalog: Catalog | None
+    subject: Fingerprint
+    recoloured: bool
+
+    def can_store(self, candidate: Candidate) -> bool:
+        return bool(self.catalog and candidate.picture)
+
+    def get(self, candidate: Candidate) -> Comparison | None:
+        if not (self.catalog and candidate.picture):
+            return None
+        if not (stored := self.catalog.store.table("verdicts").get(self._key(candidate))):
+            return None
+        kind, *fields = json.loads(stored)
+        found = Comparison(Kind(kind), *fields)
+        region, covers = found.region and (*found.region,), found.covers and (*found.covers,)
+        return replace(found, region=region, covers=covers)
+
+    def put(self, candidate: Candidate, found: Comparison, digests: tuple[bytes, bytes]) -> None:
+        """`digests` are the pixel digests of the subject and of the candidate."""
+        if not (self.catalog and candidate.picture):
+            return
+        store, both = self.catalog.store, (self.subject, candidate.fingerprint)
+        with suppress(StoreFullError), store.writing():
+            store.table("verdicts").put(self._key(candidate), json.dumps(astuple(found)).encode())
+            for fingerprint, digest in zip(both, digests, strict=True):
+                if digest != fingerprint.pixel_digest:
+                    self.catalog.set_pixel_digest(fingerprint, digest)
+
+    def _key(self, candidate: Candidate) -> bytes:
+        pair = PICTURE_KEY.pack(candidate.picture) + self.subject.digest[:16]
+        return pair + f"{rules_version()} {self.recoloured}".encode()
 
 
 def decided_without_decoding(

@@ -8,15 +8,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dedupd.index.comparison import Candidate, Compared, Side
+from dedupd.index.containers import wholeness
 from dedupd.index.damage.examining import first_look
+from dedupd.index.damage.health import Health
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_content
+from dedupd.index.imaging.decode import Source, decoding
 from dedupd.index.imaging.files import Content, content_of, opened, read
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
-from dedupd.index.media.retagged import fingerprint_like
-from dedupd.index.records import Clip, Fingerprint, Reading, Stamp
+from dedupd.index.records import NOT_WHOLE, Clip, Fingerprint, Reading, Stamp
 
 if TYPE_CHECKING:  # a scan starts sooner without the XML parser
     from dedupd.index.metadata.model.contents import Contents
@@ -98,3 +100,39 @@ def compare_each(
 
 def contents_of(side: Side, *, limits: Limits) -> "Contents":
     return kind_of(side.fingerprint.format).contents(side, limits)
+
+
+def fingerprint_like(
+    content: Content, others: Sequence[Fingerprint], limits: Limits
+) -> Fingerprint | None:
+    """A JPEG's fingerprint without a decode, if a known one differs from it only in its tags.
+
+    None unless one of the `others` is whole, has the same coded data, and is shown alike.
+    """
+    if not (others and content.data and content.format is Format.JPEG):
+        return None
+    try:
+        with decoding():
+            source = Source(content.data, content.format, limits)
+            shown_as, traits = source.shown_as(), source.traits()
+    except UnreadableError:
+        return None
+    bare = Fingerprint(content.digest, content.size, content.format, traits)
+    ours = first_look(Side("", bare, content.data), limits)
+    if not _is_whole(ours) or wholeness.is_cut_short(content.data, content.format):
+        return None
+    for other in others:
+        if _is_whole(other) and other.shown_as == shown_as and _code(other) == _code(ours):
+            renamed = replace(other, digest=ours.digest, size=ours.size, pixel_digest=b"")
+            return replace(renamed, traits=ours.traits, health=ours.health)
+    return None
+
+
+def _is_whole(fingerprint: Fingerprint) -> bool:
+    is_marked = fingerprint.traits & NOT_WHOLE
+    return not (is_marked or Health.of(fingerprint).fault)
+
+
+def _code(fingerprint: Fingerprint) -> tuple[int, int, bytes]:
+    health = Health.of(fingerprint)
+    return health.coded_start, health.coded_size, health.sums

@@ -54,7 +54,7 @@ class Samples:
             self._by_sample.put(key + _PICTURE.pack(picture), _HASHED if has_digest else _SAMPLED)
 
     def mark(self, size: int) -> None:
-        """Have the daemon settle the videos of this size."""
+        """Have the daemon hash the videos of this size."""
         self._collided.add(_SIZE.pack(size), 1)
 
     def want_digest(self, picture: int) -> None:
@@ -85,7 +85,7 @@ class Samples:
         return not all(filed.has_digest for filed in self.like(size))
 
     def collisions(self) -> dict[int, int]:
-        """Each size that is yet to be settled, and how often it has been marked."""
+        """Each size that is yet to be hashed, and how often it has been marked."""
         if not len(self._collided):
             return {}
         return {_SIZE.unpack(key)[0]: int(times) for key, times in self._collided.items()}

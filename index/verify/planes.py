@@ -11,13 +11,20 @@ from dedupd.index.hashing.phash import Floats
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Plane, Source
 from dedupd.index.imaging.orientation import turn_image, turn_size
-from dedupd.index.verify import pages
+from dedupd.index.verify import blocks
 from dedupd.index.verify.blocks import NO_STEPS, Indices, windows
 
 TO_RGB = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]], np.float32)
 _BLUE = (-0.168736, -0.331264, 0.5, 128.0)
 _RED = (0.5, -0.418688, -0.081312, 128.0)
 _ROWS_APART = 7  # in a sample of rows; odd, so that it is in step with no block
+
+_TEXT_SIDE, _TEXT_SAMPLE = 32, 768
+_MIN_DEPTH, _PAPER = 64, 0.15
+_MIN_CROSSINGS = 3
+_MIN_SHARE_OF_TEXT, _FEWEST = 0.4, 3
+# What tells an 8 from a 9 is a piece of a stroke, this many times as long as it is wide.
+_MARK_LENGTH = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +100,7 @@ class Pair:
     @cached_property
     def least_mark(self) -> float | None:
         """Only of a page of text."""
-        return pages.least_mark(self.larger.luma)
+        return _least_mark(self.larger.luma)
 
     @property
     def scale(self) -> float:
@@ -117,3 +124,24 @@ def planes_of(image: Image.Image, sampling: tuple[int, int]) -> Planes:
     small = colour.in_mode(image.reduce(sampling) if sampling != (1, 1) else image, "RGB")
     chroma = [np.asarray(small.convert("L", row)) for row in (_BLUE, _RED)]
     return Planes(np.asarray(colour.in_mode(image, "L")), chroma, sampling, alpha)
+
+
+def _least_mark(luma: Plane) -> float | None:
+    """The least mark that would change what a page of text says, in levels times pixels.
+
+    None unless much of the detail is thin strokes on plain ground.
+    """
+    found = blocks.windows(
+        luma, blocks.scattered(luma.shape, _TEXT_SAMPLE), (_TEXT_SIDE, _TEXT_SIDE)
+    )
+    found = found[np.ptp(found.reshape(len(found), -1), axis=1) >= _MIN_DEPTH]
+    busy = found[:: 1 + len(found) // 128].astype(np.float32)
+    low, high = (pick(busy, axis=(1, 2), keepdims=True) for pick in (np.min, np.max))
+    ink = (busy - low) / (high - low)
+    ink = np.where(ink.mean(axis=(1, 2), keepdims=True) > 0.5, 1 - ink, ink)
+    outline = np.add(*(np.abs(np.diff(ink, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2)))
+    is_text = ((ink < _PAPER).mean(axis=(1, 2)) > 0.55) & (outline > _MIN_CROSSINGS * _TEXT_SIDE)
+    if is_text.sum() < max(_FEWEST, _MIN_SHARE_OF_TEXT * len(busy)):
+        return None
+    strokes = 2 * ink.sum(axis=(1, 2))[is_text] / outline[is_text]
+    return float(np.median(_MARK_LENGTH * strokes**2 * (high - low)[is_text, 0, 0]))

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import Image
 
 from dedupd.index.hashing.phash import Floats
 from dedupd.index.imaging.decode import Plane
 from dedupd.index.verify import blocks
 from dedupd.index.verify.blocks import DCT, FREQUENCY, Indices
 from dedupd.index.verify.planes import Planes
-from dedupd.index.verify.stages import stages_before
 
 # So many blocks are chosen from a sample, at most one from each cell of a square grid.
 _PROBES, _REGIONS, _SAMPLE = 48, 10, 1024
@@ -26,6 +26,11 @@ _WORTHWHILE = 0.85  # the share of the misfit to which a freer model must cut it
 _EXACT, _POOR_FIT = 0.1, 0.2
 _ROUNDS = 5
 _LANCZOS = np.eye(9, dtype=np.float32)[0]
+
+# How programs pick single pixels: at what multiple of the copy's size, and where in each cell.
+_PICKINGS = (1, 0.0), (2, 0.49999), (4, 0.49999), (5, 0.49999), (5, 0.0)
+_MIN_BEAT_OVER_MEDIAN = 15
+_SAMPLE_ROWS, _FEWEST_BEATS = 256, 8
 
 
 def _shapes(distance: Floats, ratio: float) -> Floats:
@@ -80,7 +85,7 @@ def shrunk(larger: Planes, copy: Planes, steps: Floats | None, turn: int) -> tup
     """`larger` under the filter that best explains `copy`, and its gain at waves of 8 pixels."""
     misfit, found = _Probes(larger.luma, copy.luma, steps).best_filter(turn)
     planes, gain = _filtered(larger, copy, found)
-    stages = stages_before(larger.luma, planes.luma, copy.luma) if misfit > _POOR_FIT else ()
+    stages = _stages_before(larger.luma, planes.luma, copy.luma) if misfit > _POOR_FIT else ()
     for luma in stages:
         left, found = _Probes(luma, copy.luma, steps).best_filter(0, plain=True)
         if left < _WORTHWHILE * misfit:
@@ -192,3 +197,57 @@ class _Probes:
         made = filter.level(ours)
         terms *= (255 / made.clip(32)) ** (filter.gamma - 1) / filter.gamma
         return made.reshape(-1, 64), terms.reshape(len(terms), -1, 64)
+
+
+def _stages_before(larger: Plane, ours: Plane, theirs: Plane) -> Iterator[Plane]:
+    """How a picture may have been sampled, without smoothing, before it was filtered.
+
+    Thumbnailers do so to be quick, and so does a chat app whose picture is later shrunk again.
+    `ours` is the nearest that one filter comes to making `theirs` from `larger`.
+    """
+    image = Image.fromarray(larger)
+    yield np.asarray(image.resize(theirs.shape[::-1], Image.Resampling.NEAREST))
+    for multiple, place in _PICKINGS:
+        if multiple * len(theirs) < len(larger):
+            rows, columns = (
+                ((np.arange(multiple * count) + place) * pixels / (multiple * count)).astype(int)
+                for pixels, count in zip(larger.shape, theirs.shape, strict=True)
+            )
+            yield larger[rows].take(columns, axis=1)
+    error = np.subtract(theirs, ours, dtype=np.float32)
+    powers = _beats(larger.T, error.T), _beats(larger, error)
+    clearest = max(powers, key=np.max)
+    if clearest.max() < _MIN_BEAT_OVER_MEDIAN:
+        return
+    # Each side was rounded by itself, so the other axis has its own peak nearby.
+    near = [np.arange(-1, 2) + clearest.argmax() * len(p) // len(clearest) for p in powers]
+    beats = np.array(
+        [at[p.take(at, mode="clip").argmax()] for at, p in zip(near, powers, strict=True)]
+    )
+    # The beat is the number of samples, or how many fewer they are than the pixels decoded.
+    shapes = [(1, beats), *((n, -(-np.array(larger.shape) // n) - beats) for n in (1, 2, 4, 8))]
+    for cell, shape in shapes:
+        if (shape > theirs.shape).all():
+            yield _interpolated(np.asarray(image.reduce(cell)), shape.tolist())
+
+
+def _beats(larger: Plane, error: Floats) -> Floats:
+    """How strongly the error follows the detail at each number of waves across, over the median."""
+    rows = np.arange(0, len(error), 1 + len(error) // _SAMPLE_ROWS)
+    detail = larger[(2 * rows + 1) * len(larger) // (2 * len(error))].astype(np.float32)
+    wide = np.asarray(Image.fromarray(error[rows]).resize(detail.shape[::-1]))
+    slopes = np.diff(np.pad(detail, ((0, 0), (1, 1)), "edge"))
+    products = np.array([(slopes[:, 1:] + slopes[:, :-1]) * wide, np.diff(slopes) * wide])
+    agreement = products.sum(axis=1) / np.sqrt(np.square(products).sum(axis=1) + 1)
+    power = np.square(np.abs(np.fft.rfft(agreement))).sum(axis=0)
+    power[:_FEWEST_BEATS] = 0
+    return np.asarray(power / (np.median(power) + 1e-9))
+
+
+def _interpolated(plane: Plane, shape: list[int]) -> Plane:
+    for count in shape:
+        places = (np.arange(count) + 0.5) * len(plane) / count - 0.5
+        first, share = places.astype(np.intp), (places % 1).astype(np.float32)[:, None]
+        mixed = plane[first] * (1 - share) + plane.take(first + 1, 0, mode="clip") * share
+        plane = (mixed + 0.5).astype(np.uint8).T
+    return np.ascontiguousarray(plane)

@@ -15,11 +15,11 @@ from dedupd.index.video import (
     contents,
     quality,
     same_data,
-    sound_range,
+    sound,
 )
 from dedupd.index.video.alike_pictures import Agreement, clock, shots
 from dedupd.index.video.movie import Movie, opened_movie
-from dedupd.index.video.readers.header import Inventory
+from dedupd.index.video.readers.header import ContainerHeader
 from dedupd.index.video.tracks import Tracks, tracks_of
 
 
@@ -38,7 +38,7 @@ class ComparedVideo:
         return self.side.fingerprint.clip or Clip()
 
     @cached_property
-    def header(self) -> Inventory:
+    def header(self) -> ContainerHeader:
         with self.opened() as movie:
             return contents.header_of(movie, self.side.fingerprint.digest)
 
@@ -86,7 +86,7 @@ def _as_re_encode(ours: ComparedVideo, theirs: ComparedVideo) -> Comparison:
         doubt = quality.why_not_later(a, b, ours.tracks, theirs.tracks) or pictures.doubt
     if not doubt and ours.tracks.sound:
         with ours.opened() as a, theirs.opened() as b:
-            doubt = "its sound has a wider range" if sound_range.is_wider(a, b) else ""
+            doubt = "its sound has a wider range" if sound.is_wider(a, b) else ""
     if doubt:
         return _similar(f"the picture and the sound agree, but {doubt}")
     return Comparison(Kind.SIMILAR, "most likely a re-encode, which is not proven", likely=True)

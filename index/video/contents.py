@@ -19,7 +19,7 @@ from dedupd.index.video.readers.header import (
     PRIMARIES,
     RANGE,
     TRANSFER,
-    Inventory,
+    ContainerHeader,
 )
 
 _UNSPECIFIED, _FULL_RANGE = 2, 2
@@ -29,9 +29,9 @@ _SAME_MOMENT_SECONDS = 0.25
 _COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX, RANGE)}
 
 
-def header_of(movie: Movie, digest: bytes) -> Inventory:
+def header_of(movie: Movie, digest: bytes) -> ContainerHeader:
     """It decodes the first frame. `digest` is the file's own."""
-    header = Inventory()
+    header = ContainerHeader()
     if movie.container.reader:
         reader = importlib.import_module(f"{readers.__name__}.{movie.container.reader}")
         try:
@@ -58,7 +58,7 @@ def beyond_encoding(contents: Contents) -> Contents:
     return replace(contents, others=[each for each in contents.others if each[0] not in covered])
 
 
-def _add_descriptions(header: Inventory, movie: Movie) -> None:
+def _add_descriptions(header: ContainerHeader, movie: Movie) -> None:
     """FFmpeg shows the settings of the main picture, and of sound that it can decode."""
     for stream in movie.demuxer.streams:
         is_known = stream is movie.picture or (stream.type == "audio" and stream.codec_context)
@@ -66,7 +66,7 @@ def _add_descriptions(header: Inventory, movie: Movie) -> None:
             header.contents.others.append(("a track's settings", description, ""))
 
 
-def _add_choices(header: Inventory, movie: Movie) -> None:
+def _add_choices(header: ContainerHeader, movie: Movie) -> None:
     """What someone may have set for a track."""
     # Programs write English where nobody chose, so it counts only beside another language.
     for language in sorted(header.languages) if header.languages != {"eng"} else ():
@@ -81,7 +81,7 @@ def _add_choices(header: Inventory, movie: Movie) -> None:
         tags.add_tag(header.contents, "timecode", stream.metadata.get("timecode", ""))
 
 
-def _add_chapters(header: Inventory, movie: Movie) -> None:
+def _add_chapters(header: ContainerHeader, movie: Movie) -> None:
     chapters = [(each, float(each["time_base"] or 0)) for each in movie.demuxer.chapters()]
     starts = [chapter["start"] * tick for chapter, tick in chapters]
     for number, (chapter, tick) in enumerate(chapters):
@@ -91,7 +91,7 @@ def _add_chapters(header: Inventory, movie: Movie) -> None:
             header.contents.others.append((CHAPTERS, f"an end at {end:.1f} s", ""))
 
 
-def _add_geometry(header: Inventory, movie: Movie, first: VideoFrame) -> None:
+def _add_geometry(header: ContainerHeader, movie: Movie, first: VideoFrame) -> None:
     """Every video has these facts, so that two which differ in one of them both stay."""
     matrix = first.side_data.get(Type.DISPLAYMATRIX)
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
@@ -105,7 +105,7 @@ def _add_geometry(header: Inventory, movie: Movie, first: VideoFrame) -> None:
     )
 
 
-def _add_colour(header: Inventory, first: VideoFrame) -> None:
+def _add_colour(header: ContainerHeader, first: VideoFrame) -> None:
     """The coded frames and the container may each name the colours, and players differ on which."""
     coded = {PRIMARIES: first.color_primaries, TRANSFER: first.color_trc, MATRIX: first.colorspace}
     for name, point in coded.items():

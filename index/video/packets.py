@@ -39,8 +39,6 @@ class PacketParts:
 
 
 class Splitter:
-    """Splits the packets of one track."""
-
     def __init__(self, stream: Stream) -> None:
         context = stream.codec_context
         self.codec = context.codec.canonical_name if context else ""

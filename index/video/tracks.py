@@ -22,7 +22,7 @@ from dedupd.index.video import notes
 from dedupd.index.video.movie import Movie, is_cover
 from dedupd.index.video.packets import PacketParts, Splitter
 from dedupd.index.video.readers import avi, transport
-from dedupd.index.video.readers.header import Edit, Inventory, digest_unless_padding
+from dedupd.index.video.readers.header import ContainerHeader, Edit, digest_unless_padding
 
 DIGEST_BYTES = 16
 _MEMORY_A_PACKET = 200  # bytes, here and in FFmpeg's own index, for each of two files
@@ -169,7 +169,7 @@ def _hash(data: bytes) -> int:
     return int.from_bytes(_digest(data)[:8])
 
 
-def tracks_of(movie: Movie, header: Inventory) -> Tracks:
+def tracks_of(movie: Movie, header: ContainerHeader) -> Tracks:
     """The movie must be newly opened, as it is stored."""
     streams = [stream for stream in movie.demuxer.streams if not is_cover(stream)]
     collectors = {
@@ -189,7 +189,7 @@ def tracks_of(movie: Movie, header: Inventory) -> Tracks:
     return Tracks(picture, tuple(track for track in others.values() if track.size), sound, between)
 
 
-def _between_packets(movie: Movie, header: Inventory, spans: NDArray[np.int64]) -> bytes:
+def _between_packets(movie: Movie, header: ContainerHeader, spans: NDArray[np.int64]) -> bytes:
     """Dashboard cameras keep their positions there, for example."""
     if movie.container is TRANSPORT_STREAM:
         ids = [stream.id for stream in movie.demuxer.streams if stream.codec_context]

@@ -140,7 +140,7 @@ def test_a_stored_verdict_counts_only_under_the_rules_that_gave_it(world, monkey
         lambda found, *_: replace(found, adds="a mended fault"),
     )
     assert world.json("clean")
-    monkeypatch.setattr("dedupd.index.match.verdicts.rules_version", lambda: "mended")
+    monkeypatch.setattr("dedupd.index.match.comparer.rules_version", lambda: "mended")
     assert not world.json("clean")
 
 

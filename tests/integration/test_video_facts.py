@@ -6,7 +6,7 @@ import av
 import pytest
 from movies import box, compared, could_go, joined, movie, remuxed, with_fields, with_unit
 
-from dedupd.index.video.readers.stock import is_stock_tag
+from dedupd.index.video.readers.tags import is_stock_tag
 
 
 @pytest.mark.parametrize("codec", ["pcm_s16le", "aac", "alac"])

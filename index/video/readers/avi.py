@@ -7,7 +7,7 @@ from dedupd.index.containers.boxes import LOOSE_BYTES, ByteRange, claimed_chunks
 from dedupd.index.metadata.model.contents import APPENDED, decoded
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import tags
-from dedupd.index.video.readers.header import TRACK_NAME, Inventory
+from dedupd.index.video.readers.header import TRACK_NAME, ContainerHeader
 
 _PARENTS = ("AVI ", "AVIX", "hdrl", "strl", "odml")
 _HARMLESS = ("avih", "vprp", "indx", "idx1", "dmlh")
@@ -21,11 +21,11 @@ _LONGEST_FILLER = 1 << 16
 _MOST_DEPTH = 4
 
 
-def read(movie: Movie, header: Inventory) -> None:
+def read(movie: Movie, header: ContainerHeader) -> None:
     _read_inside(movie.whole, header, depth=0)
 
 
-def _read_inside(parent: ByteRange, header: Inventory, depth: int) -> None:
+def _read_inside(parent: ByteRange, header: ContainerHeader, depth: int) -> None:
     for chunk in _chunks(parent):
         header.track_count += chunk.name == "strl"
         if chunk.name in _PARENTS and depth < _MOST_DEPTH:
@@ -51,7 +51,7 @@ def _read_inside(parent: ByteRange, header: Inventory, depth: int) -> None:
             header.add_unknown(chunk)
 
 
-def _read_track_header(head: bytes, header: Inventory) -> None:
+def _read_track_header(head: bytes, header: ContainerHeader) -> None:
     header.describe(header.track_count - 1, head[:8])
     if int.from_bytes(head[8:9]) & 1:
         header.switch_off(header.track_count - 1)

@@ -41,7 +41,7 @@ class Edit:
 
 
 @dataclass(slots=True)
-class Inventory:
+class ContainerHeader:
     """All that a container holds beside its packets."""
 
     contents: Contents = field(default_factory=Contents)

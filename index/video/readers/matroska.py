@@ -14,7 +14,7 @@ from dedupd.index.video.readers.header import (
     RANGE,
     TRACK_NAME,
     TRANSFER,
-    Inventory,
+    ContainerHeader,
 )
 
 
@@ -60,7 +60,7 @@ _TAG_NAME, _TAG_TEXT = "45a3", "4487"
 _CHAPTER_START, _CHAPTER_TITLE, _CHAPTER_IS_ON = "91", "85", "4598"
 
 
-def read(movie: Movie, header: Inventory) -> None:
+def read(movie: Movie, header: ContainerHeader) -> None:
     reader = _ElementReader(header)
     for element in _elements(movie.whole):
         header.track_count += element.name == _TRACK
@@ -72,7 +72,7 @@ def read(movie: Movie, header: Inventory) -> None:
 
 
 class _ElementReader:
-    def __init__(self, header: Inventory) -> None:
+    def __init__(self, header: ContainerHeader) -> None:
         self._header, self._contents = header, header.contents
         self._tag, self._chapter_start, self._is_flat = "", 0.0, True
         self._track_numbers, self._crop = set[int](), list[str]()

@@ -9,7 +9,14 @@ from dedupd.index.metadata.model.contents import APPENDED, decoded
 from dedupd.index.metadata.model.moments import from_quicktime
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.readers import quicktime_tags, tags
-from dedupd.index.video.readers.header import MATRIX, PRIMARIES, RANGE, TRANSFER, Edit, Inventory
+from dedupd.index.video.readers.header import (
+    MATRIX,
+    PRIMARIES,
+    RANGE,
+    TRANSFER,
+    ContainerHeader,
+    Edit,
+)
 
 
 def _words(names: str) -> frozenset[str]:
@@ -60,7 +67,7 @@ _SAME_MOMENT_SECONDS = 2
 _MOST_DEPTH = 8
 
 
-def read(movie: Movie, header: Inventory) -> None:
+def read(movie: Movie, header: ContainerHeader) -> None:
     _BoxReader(header).read_inside(movie.whole, depth=0)
 
 
@@ -77,7 +84,7 @@ class _Track:
 
 
 class _BoxReader:
-    def __init__(self, header: Inventory) -> None:
+    def __init__(self, header: ContainerHeader) -> None:
         self._header, self._contents = header, header.contents
         self._ticks, self._created, self._track = 1, 0, _Track()
         self._readers = {

@@ -7,14 +7,14 @@ from dedupd.index.containers.boxes import ByteRange, boxes
 from dedupd.index.containers.walks import XMP_UUID
 from dedupd.index.metadata.model.contents import decoded
 from dedupd.index.video.readers import tags
-from dedupd.index.video.readers.header import TRACK_NAME, Inventory
+from dedupd.index.video.readers.header import TRACK_NAME, ContainerHeader
 
 _TEXTS_OF_3GP = ("titl", "dscp", "auth", "cprt", "perf", "gnre", "albm")
 _UTF_8 = b"\0\0\0\1"  # the type of a value
 _FIXED_POINT = 1 << 16
 
 
-def read(box: ByteRange, header: Inventory) -> None:
+def read(box: ByteRange, header: ContainerHeader) -> None:
     """Any box that is not part of the file's structure."""
     if box.name == "udta":
         for inner in boxes(box):
@@ -30,13 +30,13 @@ def read(box: ByteRange, header: Inventory) -> None:
         header.add_unknown(box)
 
 
-def read_handler(box: ByteRange, header: Inventory) -> None:
+def read_handler(box: ByteRange, header: ContainerHeader) -> None:
     name = box.body()[24:].rstrip(b"\0")
     has_length = bool(name) and (name[0] < 32 or name[0] == len(name) - 1)
     tags.add_tag(header.contents, "handler_name", decoded(name[1:] if has_length else name))
 
 
-def _read_user_data(box: ByteRange, header: Inventory) -> None:
+def _read_user_data(box: ByteRange, header: ContainerHeader) -> None:
     contents = header.contents
     if box.name == "meta":
         _read_item_list(box, header)
@@ -60,7 +60,7 @@ def _read_user_data(box: ByteRange, header: Inventory) -> None:
         header.add_unknown(box)
 
 
-def _read_translations(box: ByteRange, header: Inventory) -> None:
+def _read_translations(box: ByteRange, header: ContainerHeader) -> None:
     """Each text follows its length and its language."""
     body, at = box.body().rstrip(b"\0"), 0
     while at < len(body):
@@ -71,7 +71,7 @@ def _read_translations(box: ByteRange, header: Inventory) -> None:
         at = end
 
 
-def _read_item_list(meta: ByteRange, header: Inventory) -> None:
+def _read_item_list(meta: ByteRange, header: ContainerHeader) -> None:
     keys: dict[bytes, str] = {}
     for box in boxes(meta if meta.head(8)[4:] == b"hdlr" else meta.after(4)):
         if box.name == "keys":
@@ -86,7 +86,7 @@ def _read_item_list(meta: ByteRange, header: Inventory) -> None:
             header.add_unknown(box)
 
 
-def _read_item(name: str, item: ByteRange, header: Inventory) -> None:
+def _read_item(name: str, item: ByteRange, header: ContainerHeader) -> None:
     for value in boxes(item):
         if value.name == "data" and value.head(4) == _UTF_8:
             tags.add_tag(header.contents, name, decoded(value.body()[8:]))
@@ -94,7 +94,7 @@ def _read_item(name: str, item: ByteRange, header: Inventory) -> None:
             header.add_unknown(value, "a cover picture" if name == "covr" else f"the tag {name}")
 
 
-def _read_chapters(body: bytes, header: Inventory) -> None:
+def _read_chapters(body: bytes, header: ContainerHeader) -> None:
     at = 9 if body[0] else 5
     while at < len(body):
         start, length = struct.unpack_from(">QB", body, at)
@@ -102,7 +102,7 @@ def _read_chapters(body: bytes, header: Inventory) -> None:
         at += 9 + length
 
 
-def _read_place(body: bytes, header: Inventory) -> None:
+def _read_place(body: bytes, header: ContainerHeader) -> None:
     name, _, rest = body[6:].partition(b"\0")
     role, east, north, metres = struct.unpack_from(">B3i", rest)
     planet, _, notes = rest[13:].partition(b"\0")

@@ -10,7 +10,7 @@ from dedupd.index.containers.boxes import ByteRange
 from dedupd.index.containers.videos import HEAD_BYTES, transport_layout
 from dedupd.index.containers.walks import is_padding
 from dedupd.index.video.movie import Movie
-from dedupd.index.video.readers.header import Inventory
+from dedupd.index.video.readers.header import ContainerHeader
 
 _PACKETS_AT_ONCE = 8192
 _SYNC, _PROGRAMME_LIST = 0x47, 0
@@ -23,7 +23,7 @@ _CHECKSUM_BYTES = 4
 _MOST_REMEMBERED = 1000
 
 
-def read(movie: Movie, header: Inventory) -> None:
+def read(movie: Movie, header: ContainerHeader) -> None:
     """It has no header. All else that it holds is in `digest_outside_tracks`."""
     for stream in movie.demuxer.streams:
         header.add_language(stream.language or "")
