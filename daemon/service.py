@@ -21,7 +21,7 @@ from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 from dedupd.daemon.system.errors import QuarantineOfflineError
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import is_within, is_within_any, resolved
 from dedupd.daemon.system.systemd import Systemd
 from dedupd.daemon.web.listener import ServerProcess
 from dedupd.daemon.workers.pool import Pool
@@ -45,7 +45,7 @@ class Run:
 def _roots_of(dirs: list[str], settings: Settings) -> list[str]:
     if "" in dirs:
         raise DedupdError("a folder's name is empty")
-    named = [os.path.realpath(os.path.expanduser(folder)) for folder in dirs]
+    named = [resolved(folder) for folder in dirs]
     in_order = sorted(read_roots_file(settings.state_dir), key=lambda root: root.order)
     remembered = (root.path for root in in_order if root.watched)
     return named or settings.watch or list(remembered)

@@ -27,6 +27,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from dedupd.daemon.system.paths import resolved
 from dedupd.index.comparison import Search
 from dedupd.index.errors import DedupdError
 from dedupd.index.limits import Limits
@@ -44,7 +45,7 @@ def _xdg(variable: str, default: str) -> str:
 def _real(path: str) -> str:
     if not path or "\0" in path:
         raise ValueError("must name a folder")
-    return os.path.realpath(os.path.expanduser(path))
+    return resolved(path)
 
 
 def address_of(listen: str) -> tuple[str, int]:

@@ -58,12 +58,10 @@ def in_worker(
 def reading(
     path: str, size: int, known: tuple[bytes, ...] = (), alike: tuple[Fingerprint, ...] = ()
 ) -> Job:
-    """Gives a Reading."""
     return Job.of(partial(index.media.kinds.read_file, path, known, alike), size)
 
 
 def reading_bytes(data: bytes, name: str = "") -> Job:
-    """Gives a Reading."""
     return Job.of(partial(index.media.kinds.read_bytes, data, name), len(data), True)
 
 
@@ -93,7 +91,7 @@ def reading_contents(side: Side) -> Job:
     return Job.of(partial(index.media.kinds.contents_of, side), size, carries_bytes)
 
 
-def all_of(run_all: RunAll, tasks: Iterable[Task[T]]) -> Iterator[T]:
+def results_of(run_all: RunAll, tasks: Iterable[Task[T]]) -> Iterator[T]:
     """Each result in order. The first error is raised."""
     for result in run_all(tasks):
         if isinstance(result, Exception):

@@ -25,7 +25,6 @@ from dedupd.index.imaging.files import digest_of
 from dedupd.index.storage.catalog import Catalog
 
 REPAIR = "dedupd check --repair"
-CATCH_UP = "dedupd run --once"
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +96,7 @@ class Audit:
                 problem += "; plug it in, unless it is gone for good"
                 yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
             else:
-                yield Finding(place, problem, CATCH_UP)
+                yield Finding(place, problem, REPAIR)
 
     def quarantines(self, records: list[QuarantineRecord]) -> dict[str, str]:
         """Each quarantine that is online, and its root."""
@@ -139,7 +138,7 @@ class Audit:
             if self.roots.is_online(path) and not os.path.lexists(path):
                 problem = f"it was moved because {path} had some of its content, and that is gone"
                 yield Finding(
-                    held.lead.held, problem, CATCH_UP if self._scan_would_see(path) else restore
+                    held.lead.held, problem, REPAIR if self._scan_would_see(path) else restore
                 )
 
     def _scan_would_see(self, path: str) -> bool:
@@ -157,7 +156,7 @@ class Audit:
             # A scan sees a keeper that was deleted or edited, but not one that has rotted.
             unseen = (entry and entry.stamp == stamp) or not self._scan_would_see(path)
             problem = f"its keeper {path} is gone or has changed"
-            yield Finding(held_path, problem, restore if unseen else CATCH_UP)
+            yield Finding(held_path, problem, restore if unseen else REPAIR)
 
 
 def _journal(journal: Journal) -> Iterator[Finding]:

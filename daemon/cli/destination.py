@@ -6,7 +6,7 @@ from typing import Self
 
 from dedupd.daemon.planners.drives.drive import looks_unmounted
 from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within_any, resolved
 from dedupd.index.errors import DedupdError
 
 
@@ -14,7 +14,7 @@ class Destination:
     """A folder that is in no root becomes one, but stays one only if `keep` is called."""
 
     def __init__(self, state: StateFolder, typed: str, sources: tuple[str, ...]) -> None:
-        self._state, self.folder = state, os.path.realpath(os.path.expanduser(typed))
+        self._state, self.folder = state, resolved(typed)
         root = state.roots.of(self.folder)
         self.is_new, self._was_pruned = not (root and root.watched), root
         self.is_made = self._is_kept = False

@@ -17,10 +17,12 @@ quarantine: a hidden folder from which they can be put back. The copy that stays
 keeper. Nothing is deleted until you run `dedupd purge`."""
 _FIRST_STEPS = """\
 first steps:
-  dedupd run --once ~/Pictures        index a new folder; this moves nothing
-  dedupd clean                        move the duplicates; it asks first
-  dedupd undo                         put them back
-  dedupd missing /media/old-drive     is it safe to wipe this drive?
+  dedupd groups ~/Pictures             list the duplicates in a folder
+  dedupd clean ~/Pictures              move them; it asks first
+  dedupd undo                          put them back
+  dedupd import /media/old --to ~/Pictures
+                                       take in an old drive; is it safe to wipe?
+  dedupd run ~/Pictures                keep duplicates out from now on
 Run `dedupd COMMAND --help` to read about one command."""
 
 
@@ -90,7 +92,7 @@ def _daemon(commands: _Commands) -> None:
         "index folders, and then keep watching them",
         "The first scan of a folder moves nothing. After that, a file that arrives is moved to "
         "the quarantine if the library already has a copy that is at least as good.",
-        "--once ~/Pictures ~/Old",
+        "~/Pictures ~/Downloads",
         "",
     )
     run.add_argument(
@@ -115,7 +117,7 @@ def _duplicates(commands: _Commands) -> None:
         "groups",
         "list the duplicates in the library",
         "It shows which copy would stay and why, and changes none of your files.",
-        "--prefer ~/Pictures",
+        "~/Pictures",
     )
     _add_choices(groups)
     groups.flag("--similar", help="also list burst frames, edits and pictures that look alike")
@@ -135,6 +137,9 @@ def _duplicates(commands: _Commands) -> None:
     )
     review = commands.add(
         "review", "see and decide on the duplicates in a browser", "Only this machine can open it."
+    )
+    review.add_argument(
+        "dirs", nargs="*", metavar="DIR", help="a folder to show besides those of your library"
     )
     review.add_argument(
         "--port", type=_positive, default=0, help="serve on this port (default: any free one)"
@@ -347,13 +352,15 @@ def _add_choices(command: _Parser) -> None:
         "dirs",
         nargs="*",
         metavar="DIR",
-        help="only files in this folder may move; their keepers can be anywhere (default: all)",
+        help="only files in this folder may move; their keepers can also be in your library "
+        "(default: the whole library)",
     )
     command.add_argument(
         "--prefer",
         action="append",
         metavar="DIR",
-        help="keep the copy that is in this folder; you can give several, the best one first",
+        help="make this folder part of your library, and keep the copy that is in it; you can give "
+        "several, the best one first",
     )
     command.add_argument(
         "--kind",
@@ -370,7 +377,7 @@ def _add_sources(command: _Parser) -> None:
     command.add_argument(
         "dirs", nargs="+", metavar="SOURCE", help="a folder, or a zip or tar archive"
     )
-    words = "count this indexed folder as part of the library; you can give several"
+    words = "make this folder part of your library; you can give several"
     command.add_argument("--prefer", action="append", metavar="DIR", help=words)
     _add_likely(command)
 

@@ -1,34 +1,89 @@
-"""Bring the index up to date, so that a command answers for the folders as they are now."""
+"""Index the folders that a command names, and bring the index up to date. No file moves."""
+
+import os
+from collections.abc import Sequence
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.pipeline.loop import Loop
+from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import Activity, activity_of
-from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.system.paths import is_within, is_within_any, resolved
 from dedupd.daemon.workers.pool import Pool
+from dedupd.index.errors import DedupdError
 
 
-def catch_up(state: StateFolder, pool: Pool, paths: tuple[str, ...] = ("/",)) -> None:
-    """Read what has changed in the roots in or around `paths`. No file moves.
+def folders_named(names: Sequence[str] | None) -> tuple[str, ...]:
+    """The real paths of the folders that were typed on the command line."""
+    for name in names or ():
+        if not name or not os.path.isdir(resolved(name)):
+            raise DedupdError(f"{name!r} is not a folder; check the name")
+    return tuple(map(resolved, names or ()))
 
-    The roots that a daemon is watching are left to it.
-    """
-    progress = console.Progress("indexing the library")
+
+def state_for(settings: Settings, *named: Sequence[str]) -> StateFolder:
+    """It is made if there is a folder to index."""
+    return StateFolder(settings, create=any((*named, settings.watch)))
+
+
+def take_in(state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] = ()) -> None:
+    """A preferred folder joins the library. Any other may be an old drive, and is only indexed."""
+    roots, settings = state.roots, state.settings
+    for folder in (*looked_at, *prefer):
+        if is_within_any(folder, filter(None, (state.state_dir, settings.quarantine_dir))):
+            raise DedupdError(f"{folder} is one of dedupd's own folders; name another")
+    inner = [each for each in prefer if is_within_any(each, {*looked_at} - {each})]
+    for folder in (*filter(os.path.isdir, settings.watch), *prefer):
+        if folder not in inner and _is_outside_the_library(state, folder):
+            _drop_if_replaced(state, folder)
+            roots.activate([folder])
+            roots.refresh()
+            console.warn(f"{folder} is now part of your library")
+    for folder in sorted(looked_at):
+        if _is_outside_the_library(state, folder):
+            _drop_if_replaced(state, folder)
+            roots.include(folder)
+
+
+def _is_outside_the_library(state: StateFolder, folder: str) -> bool:
+    """A folder above the library stands for the library, so that `clean ~` stays within that."""
+    library = [root.path for root in state.roots.active if root.watched]
+    if is_within_any(folder, library):
+        return False
+    if below := [each for each in library if is_within(each, folder)]:
+        console.warn(f"of {folder}, only your library counts: {', '.join(below)}")
+    return not below
+
+
+def _drop_if_replaced(state: StateFolder, folder: str) -> None:
+    """Another card may have been mounted where an earlier command saw one."""
+    if (root := state.roots.of(folder)) and (why := state.roots.why_offline(root)):
+        if any(is_within(held.root, root.path) for held in state.held_table):
+            raise DedupdError(f"{root.path} has a quarantine, but {why}")
+        state.roots.drop(root)
+        state.index_writer.remove_tree(root.path, lambda each: bool(state.roots.of(each)))
+
+
+def catch_up(state: StateFolder, pool: Pool, paths: Sequence[str] = ("/",)) -> None:
+    """Read what has changed in the roots in or around `paths`, unless a daemon is watching them."""
+    progress, roots = console.Progress("indexing"), state.roots
     watched = activity.roots if (activity := activity_of(state.state_dir)) else {}
 
     def show(activity: Activity) -> bool:
         progress(activity.read, activity.read + activity.to_read)
         return True
 
-    state.roots.active = [
+    roots.active = [
         root
-        for root in state.roots.active
-        if root.watched
+        for root in roots.active
+        if roots.takes_part(root.path)
         and root.path not in watched
         and any(is_within(each, root.path) or is_within(root.path, each) for each in paths)
     ]
     try:
-        if state.roots.active:
-            Loop(state, pool, once=True, dry_run=True).run(show)
+        for root in roots.active:
+            roots.follow_exclusions(root)
+        if roots.active:
+            Loop(state, pool, once=True, dry_run=True, decides=False).run(show)
     finally:
-        state.roots.refresh()
+        roots.refresh()

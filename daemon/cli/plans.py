@@ -14,13 +14,11 @@ from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.planners.summary import by_folder, shortener
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.quarantine.record import QuarantineRecord
-from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
-from dedupd.daemon.system.paths import is_within
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index.errors import ChangedError, DedupdError, StoreError
+from dedupd.index.errors import ChangedError, StoreError
 
 _MOST_FOLDERS, _MOST_FILES = 40, 100
 _RELATION = {
@@ -181,23 +179,3 @@ def question_for(plan: Plan, words_by_action: dict[str, str]) -> str:
     asked = ((words, files_of(plan, action)) for action, words in words_by_action.items())
     said = ", and ".join(words.replace("{}", amount(files), 1) for words, files in asked if files)
     return f"{said[:1].upper()}{said[1:]}?"
-
-
-def indexed(names: list[str] | None, roots: Roots) -> tuple[str, ...]:
-    """The folders as typed, each of which must be in a root or above one."""
-    for folder in (found := folders(names)):
-        if not (roots.of(folder) or any(is_within(root.path, folder) for root in roots.active)):
-            raise DedupdError(
-                f"{folder} is not in an indexed folder. To take its pictures into your library, "
-                "use `dedupd import`. If it is part of the library, run `dedupd run --once` on it"
-            )
-    return found
-
-
-def folders(names: list[str] | None) -> tuple[str, ...]:
-    """The real paths of the folders that were typed on the command line."""
-    found = tuple(os.path.realpath(os.path.expanduser(name)) for name in names or ())
-    for name, folder in zip(names or (), found, strict=True):
-        if not name or not os.path.isdir(folder):
-            raise DedupdError(f"{name!r} is not a folder; check the name")
-    return found

@@ -11,7 +11,7 @@ from dedupd.daemon.settings import MatchSettings
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
 from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, VideoSearch
 from dedupd.index.match import matching
-from dedupd.index.match.comparer import Comparer, settled_without_decoding
+from dedupd.index.match.comparer import Comparer, decided_without_decoding
 from dedupd.index.match.related import related
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
@@ -26,6 +26,7 @@ class Context:
     facts: Facts
     settings: MatchSettings
     prefer: tuple[str, ...]
+    lasting: tuple[str, ...] = ()  # folders that a setting names, and so must not be removed
     videos: VideoSearch = VideoSearch.SAME_DATA
     # Comparisons by the two digests, for files that cannot be read again. Empty but for archives.
     remembered: dict[bytes, dict[bytes, Comparison]] = field(default_factory=dict)
@@ -64,7 +65,7 @@ class Context:
         proposed = related(self.catalog, fingerprint)
         yield from (matching.relate(fingerprint, *each) for each in proposed.items())
         for candidate in matching.candidates(self.catalog, fingerprint, radius, CANDIDATES):
-            quick = settled_without_decoding(fingerprint, candidate, search)
+            quick = decided_without_decoding(fingerprint, candidate, search)
             may_match = with_similar or not quick or quick.kind is not Kind.SIMILAR
             if may_match and candidate.picture not in proposed:
                 yield candidate

@@ -10,9 +10,8 @@ from typing import Self
 
 from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.places import Places
-from dedupd.daemon.engine.tags import personal, tags_of
 from dedupd.daemon.policy import names
-from dedupd.daemon.policy.files import Companion, File, Place, Tags
+from dedupd.daemon.policy.files import Companion, File, Place
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import Part, QuarantineRecord
 from dedupd.daemon.roots.apple_double import attributes_in
@@ -22,6 +21,7 @@ from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.clock import NEVER
 from dedupd.daemon.system.paths import leads_through_link
+from dedupd.daemon.system.tags import Tags, personal, tags_of
 from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError

@@ -54,6 +54,10 @@ def why_refused(path: str) -> str:
     return _said_by(folder, [os.path.join(folder, each) for each in names]).refused.get(path, "")
 
 
+def may_describe_a_folder(path: str) -> bool:
+    return suffix_of(path) == ".csv" or folder_files.describes_its_folder(os.path.basename(path))
+
+
 def _folder_described_by(path: str) -> str:
     folder, name = os.path.split(path)
     if os.path.basename(folder) == _ICLOUD_ALBUMS and suffix_of(name) == ".csv":
@@ -70,6 +74,8 @@ def pictures_covering(path: str) -> list[str] | None:
     if not (folder := _folder_described_by(path)) or why_refused(path):
         return None
     if not (parsed := _parsed(path)) or parsed.says_more:
+        return None
+    if folded(parsed.title) not in ("", folded(os.path.basename(folder))):
         return None
     present = [each for each in _names_in(folder) if not each.startswith("._")]
     by_folded, covering = {folded(each): each for each in present}, list[str]()

@@ -102,7 +102,7 @@ class HeldKeepers:
     ) -> Task[Proven | Objection]:
         file, lead, objection = self.context.facts.of_held(held), held.lead, None
         context = self.context.trusting_likely(is_likely(role))
-        yield from exact.settle(context.catalog, file.side, context.videos)
+        yield from exact.hash_rivals(context.catalog, file.side, context.videos)
         comparer = Comparer(file.side, context.search)  # which takes no stored verdict on trust
         # What a sidecar holds for it can change while both pictures stay as they are.
         is_current = held.rules == held_rules_version() and not (held.relies_on or role.waived)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.merged_facts import MergedFacts
+from dedupd.daemon.engine.proving import is_whole
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Why
@@ -206,6 +207,11 @@ class Plan:
                 yield file
             if file.path in shared:
                 named.add(file.path)
+
+    def with_whole_keepers(self) -> set[str]:
+        """The files that go for a keeper which is not damaged."""
+        moves = (step for step in self.steps if isinstance(step, QuarantineStep))
+        return {f.path for step in moves if is_whole(step.decision.keeper) for f in step.files()}
 
 
 def restores(chosen: Iterable[QuarantineRecord], table: HeldTable) -> list[Restore]:

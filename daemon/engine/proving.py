@@ -9,7 +9,6 @@ from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.losses import sidecar_holds
 from dedupd.daemon.engine.notes import read_note
-from dedupd.daemon.engine.tags import personal, tags_of
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import (
     HOLDS_MORE,
@@ -27,6 +26,7 @@ from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader, look_at, r
 from dedupd.daemon.roots.litter import is_litter_file
 from dedupd.daemon.roots.previews import original_on_a_nas
 from dedupd.daemon.sources.contents import ArchiveContents
+from dedupd.daemon.system.tags import personal, tags_of
 from dedupd.index import blob
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
@@ -152,8 +152,11 @@ def of_litter(path: str) -> Proof | None:
     return Proof("litter", path, "", Snapshot({}, {path: stamp})) if stamp else None
 
 
-def of_leftovers(folder: str, moved: Container[str]) -> list[Proof] | None:
-    """For all that is left in a folder that is being emptied. None if any of it is somebody's."""
+def of_leftovers(folder: str, moved: Container[str], whole: Container[str]) -> list[Proof] | None:
+    """For all that is left in a folder that is being emptied. None if any of it is somebody's.
+
+    `whole` are those of the `moved` files that have a keeper which is not damaged.
+    """
     if tags_of(folder):
         return None
     proofs = []
@@ -162,14 +165,15 @@ def of_leftovers(folder: str, moved: Container[str]) -> list[Proof] | None:
             if (paths := possible_leftovers(item)) is None:
                 return None
             for path in paths:
-                if not (proof := _of_nas_thumbnail(path, moved) or of_litter(path)):
+                if not (proof := _of_nas_thumbnail(path, moved, whole) or of_litter(path)):
                     return None
                 proofs.append(proof)
     return proofs
 
 
-def _of_nas_thumbnail(path: str, moved: Container[str]) -> Proof | None:
-    if (original := original_on_a_nas(path)) not in moved or tags_of(path):
+def _of_nas_thumbnail(path: str, moved: Container[str], whole: Container[str]) -> Proof | None:
+    original = original_on_a_nas(path)
+    if original not in moved or original not in whole or tags_of(path):
         return None
     seen, format = look_at([path]), blob.format_of(path)
     if format is Format.JPEG and seen.stamps[path].size <= _MOST_THUMBNAIL_BYTES:

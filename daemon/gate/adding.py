@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from dedupd.daemon.engine import merged_facts, proving
 from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep, Remove
-from dedupd.daemon.engine.tags import tags_of
 from dedupd.daemon.gate.quarantining import CheckedMove, Quarantining
 from dedupd.daemon.policy.objections import RefusedError, Why, because
 from dedupd.daemon.quarantine.additions import Additions, NewFile, Staged
@@ -22,6 +21,7 @@ from dedupd.daemon.quarantine.roles import OldSidecar
 from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
 from dedupd.daemon.sources.contents import contents_of
 from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.daemon.system.tags import tags_of
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError

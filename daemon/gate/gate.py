@@ -85,7 +85,7 @@ class Gate:
 
     def _remove_folders(self, plan: Plan, batch: Batch) -> None:
         """A folder that cannot be removed simply stays."""
-        roots = self.context.roots
+        roots, whole = self.context.roots, plan.with_whole_keepers()
         planned = (file.path for file in plan.files() if file.action == "move")
         moved = {path for path in planned if not os.path.lexists(path)}
 
@@ -95,7 +95,7 @@ class Gate:
             return emptied.noted(folder, root.path, self.quarantine_for(root.path), new_id())
 
         def remove(each: Emptied) -> str:
-            if (leftovers := proving.of_leftovers(each.folder, moved)) is None:
+            if (leftovers := proving.of_leftovers(each.folder, moved, whole)) is None:
                 raise ChangedError(each.folder)
             return emptied.remove(each, leftovers)
 

@@ -149,10 +149,12 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
         elif file.action == "add":
             gaining.add(os.path.dirname(file.path))
     folders = {step for each in set(map(os.path.dirname, going)) for step in below(each, "/")}
-    emptied = []
+    emptied, whole = [], plan.with_whole_keepers()
     for folder in sorted(folders - fixed - gaining, reverse=True):
         with suppress(OSError, DedupdError):
-            if is_within_any(folder, roots) and proving.of_leftovers(folder, going) is not None:
+            if is_within_any(folder, roots) and (
+                proving.of_leftovers(folder, going, whole) is not None
+            ):
                 going.add(folder)
                 emptied.append(folder)
     return tuple(emptied)

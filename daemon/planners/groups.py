@@ -14,6 +14,7 @@ from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.engine.plan import Add, Plan, Share, holding
 from dedupd.daemon.engine.selection import KeeperSelector, Selection, clusters
+from dedupd.daemon.planners.folders import emptied_by
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import ranks
 from dedupd.daemon.policy.files import File, Rules
@@ -76,6 +77,16 @@ class Survey:
         shares = list(self._shares()) if share else []
         return Plan((*added.values(), *holds, *shares), "user", self.rules, command)
 
+    def backups(self) -> Counter[tuple[str, str]]:
+        """How many of the files that would go look like a backup, by their root and the other's."""
+        counts = Counter[tuple[str, str]]()
+        for group in self.groups:
+            staying = [group.keeper, *(each.file for each in group.decisions if each.objections)]
+            for file in (each.file for each in group.movable):
+                tops = {each.place.top for each in staying if ranks.looks_like_a_backup(file, each)}
+                counts.update((file.place.top, top) for top in tops)
+        return counts
+
     def _shares(self) -> Iterator[Share]:
         """Pairs each copy that stays with the first file of its group that has the same bytes."""
         for group in (*self.groups, *self.settled):
@@ -85,6 +96,14 @@ class Survey:
                 is_ours = ranks.is_named(file, self.rules) and not file.is_protected
                 if is_ours and file.place.is_writable and file.stamp.inode != same.stamp.inode:
                     yield Share(file.path, same.path, file.stamp.size)
+
+
+def cleaning_plan(context: Context, found: Survey, command: str, share: bool = False) -> Plan:
+    """All that `clean` or the page does about these groups, down to the folders that it empties."""
+    plan, rules = found.plan(command, share), found.rules
+    roots = (root.path for root in context.roots.remembered())
+    lasting = [*context.lasting, *rules.prefer, *rules.only_in, *roots, os.getcwd()]
+    return replace(plan, emptied=emptied_by(plan, context.roots.taking_part(), lasting))
 
 
 def survey(

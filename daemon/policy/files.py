@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from dedupd.daemon.system.tags import Tags
 from dedupd.index.comparison import Side
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp
 
 if TYPE_CHECKING:
     from dedupd.daemon.policy.objections import Objection
-
-Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes, give_to_owner_of, set_mode
 from dedupd.daemon.system.kernel import rename_exclusively
 from dedupd.daemon.system.paths import below, leads_through_link
+from dedupd.daemon.system.tags import tags_of
 from dedupd.daemon.system.views import require_one_on_disk
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of, opened
@@ -115,6 +116,8 @@ def make_way(target: str, source: str = "") -> None:
 def prune_folders(folder: str, top: str) -> None:
     with suppress(OSError):
         for step in below(folder, top):
+            if os.path.isdir(step) and tags_of(step):
+                return
             with suppress(FileNotFoundError):
                 os.rmdir(step)
 

@@ -25,6 +25,8 @@ _LITTER_FILES = re.compile(
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
     re.IGNORECASE,
 )
+# A folder's comment, title or tags in a desktop.ini. Windows' own begin with @ or %.
+_OF_A_PERSON = re.compile(rb"^(?:InfoTip=[^@%\r\n]|Prop[2-6]=\d+,[^\r\n])", re.MULTILINE)
 
 
 def is_a_programs_folder(name: str) -> bool:
@@ -37,5 +39,12 @@ def is_litter_file(path: str) -> bool:
         return attributes_in(path) == ()
     if _LITTER_FILES.fullmatch(os.path.basename(path)) or _IN_LITTER_FOLDER.search(path):
         with suppress(OSError, ChangedError, UnreadableError):
-            return blob.format_of(path) is None
+            return blob.format_of(path) is None and not _has_a_comment(path)
     return False
+
+
+def _has_a_comment(path: str) -> bool:
+    if os.path.basename(path).lower() != "desktop.ini":
+        return False
+    with blob.opened(path) as (file, _):
+        return bool(_OF_A_PERSON.search(file.read(1 << 16).replace(b"\0", b"")))

@@ -50,10 +50,13 @@ def original_of(path: str) -> str:
     if found := _IN_APPLE_LIBRARY.fullmatch(folder):
         stem, below = folded(os.path.splitext(name)[0]), found["below"] or ""
         for originals in _ORIGINALS:
-            for inner in (below, os.path.dirname(below).rstrip("/")):
-                by_stem = _media_in(f"{found['library']}/{originals}{inner}")
-                if original := by_stem.get(stem) or by_stem.get(_MARKS.sub("", stem), ""):
-                    return original
+            # iPhoto gives the thumbnails of each picture a folder, which its original lacks.
+            folder = f"{found['library']}/{originals}{below}"
+            by_stem = _media_in(
+                os.path.dirname(folder) if below and not _is_there(folder) else folder
+            )
+            if original := by_stem.get(stem) or by_stem.get(_MARKS.sub("", stem), ""):
+                return original
     return ""
 
 
@@ -71,6 +74,13 @@ def may_be_an_edit(path: str) -> bool:
 
 def is_a_desktops(path: str) -> bool:
     return bool(_OF_A_DESKTOP.fullmatch(path))
+
+
+def _is_there(folder: str) -> bool:
+    with suppress(OSError):
+        blob.listdir(folder)
+        return True
+    return False
 
 
 @lru_cache(maxsize=16)

@@ -141,12 +141,18 @@ class Roots:
             if root.path not in known:
                 os.scandir(root.path).close()
                 _note_identity(root)
-            # Files that a changed `exclude` uncovers were there all along, so they must not move.
-            if root.path not in watched or root.exclude != self._exclusions.signature:
+            if root.path not in watched:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
             if root != known.get(root.path):
                 self.save(root)
+            self.follow_exclusions(root)
         self.active = roots
+
+    def follow_exclusions(self, root: Root) -> None:
+        """Files that a changed `exclude` uncovers were there all along, so they must not move."""
+        if root.watched and root.exclude != self._exclusions.signature:
+            root.exclude, root.unscanned = self._exclusions.signature, [root.path]
+            self.save(root)
 
     def include(self, folder: str) -> Root:
         """Let its files take part in this command. A new one is remembered, but not watched."""
@@ -262,3 +268,6 @@ class Roots:
         """The active roots, and the drives in them, that are offline."""
         places = (place for root in self.active for place in (root.path, *root.mounts))
         return [place for place in places if not self.is_online(place)]
+
+    def taking_part(self) -> list[str]:
+        return [root.path for root in self.active if self.takes_part(root.path)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -16,6 +16,7 @@ from dedupd.daemon.sources.tars import Tar
 from dedupd.daemon.sources.zips import Zip
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, RunAll, T, Task
 from dedupd.index.metadata.model.described import Described
@@ -78,10 +79,18 @@ class Mounted:
         """
         folders: dict[str, dict[str, Member]] = defaultdict(dict)
         first = next((members[0].archive for members in together if members), "")
-        for members in together:
-            for inner, files in _by_folder(members).items():
+        parts = [_by_folder(members) for members in together]
+        named = Counter((inner, n) for part in parts for inner in part for n in part[inner])
+        # With two pictures of one name, nothing says which of them a sidecar describes.
+        apart = {
+            inner
+            for (inner, n), times in named.items()
+            if times > 1 and suffix_of(n) in MEDIA_SUFFIXES
+        }
+        for members, part in zip(together, parts, strict=True):
+            for inner, files in part.items():
                 folder = os.path.join(first, inner).rstrip("/")
-                if not folders[folder].keys().isdisjoint(files):
+                if inner in apart or not folders[folder].keys().isdisjoint(files):
                     folder = os.path.join(members[0].archive, inner).rstrip("/")
                 folders[folder] |= files
         names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})

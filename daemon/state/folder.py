@@ -34,7 +34,7 @@ from dedupd.index.storage.catalog import Catalog, short_hash
 from dedupd.index.storage.store import Store
 
 INDEX, RUNNING_LOCK = "index", "running.lock"
-NO_LIBRARY = "dedupd has not read your library yet; run `dedupd run --once` on its folder first"
+NO_LIBRARY = "dedupd has no library yet; name its folder, as in `dedupd groups --prefer ~/Pictures`"
 
 
 def is_running(state_dir: str) -> bool:
@@ -86,7 +86,7 @@ class StateFolder:
             self.roots.start_afresh()
             self.recalled.read(self.log)
             meta.put(b"roots reset", b"1")
-        self.recalled.log_earlier_merges(self.log)
+        self.recalled.log_what_only_the_index_has(self.log, self.catalog)
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )
@@ -106,6 +106,7 @@ class StateFolder:
             facts=self.facts,
             settings=settings.match,
             prefer=tuple(settings.prefer),
+            lasting=(*settings.inboxes, *settings.protect, settings.http.inbox or ""),
         )
         self.gate = Gate(
             context=self.context,

@@ -10,10 +10,11 @@ from dedupd.daemon.event_log import Event, EventLog, event
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Mark
-from dedupd.index.storage.catalog import path_key
+from dedupd.index.storage.catalog import Catalog, path_key
 from dedupd.index.storage.store import Store
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
+_MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
 _LOGGED = b"merges are logged"
 
 
@@ -27,8 +28,7 @@ class _History:
 
     def follow(self, event: Event) -> None:
         name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
-        if name == "marked" or (name == "restored" and event.get("by") == "user"):
-            mark = Mark.KEPT if name == "marked" else Mark.RESTORED
+        if mark := _mark_given_by(event):
             self.marks[path] = self.marks.get(path, (mark, ""))[0] | mark, digest
             self._paths[digest].add(path)
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
@@ -37,9 +37,18 @@ class _History:
         elif name == "removed" and self.merges.get(path):
             self.merges[path].pop()
         if name in ("marked", "unmarked", "quarantined"):
-            earlier = self._paths[digest] if digest else ()
+            # The file may have been renamed since, unless it is known under this very name.
+            is_known = name == "unmarked" and path in self.marks
+            earlier = self._paths[digest] if digest and not is_known else ()
             for each in (path, *(former for former in earlier if not os.path.lexists(former))):
                 self.merges.pop(each + ".xmp", 0) if name == "marked" else self.marks.pop(each, 0)
+
+
+def _mark_given_by(event: Event) -> Mark | None:
+    if event["event"] == "remembered":
+        return _MARKS.get(str(event.get("mark")))
+    is_restored = event["event"] == "restored" and event.get("by") == "user"
+    return Mark.KEPT if event["event"] == "marked" else Mark.RESTORED if is_restored else None
 
 
 def _has(path: str, digest: str) -> bool:
@@ -69,11 +78,16 @@ class Recalled:
                         merged_facts.remember(self._store, sidecar, fields)
             self._meta.put(_LOGGED, b"1")
 
-    def log_earlier_merges(self, log: EventLog) -> None:
-        """Release 0.3 kept what it had merged in the index alone."""
+    def log_what_only_the_index_has(self, log: EventLog, catalog: Catalog) -> None:
+        """Release 0.3 logged neither what it had merged, nor the digests of marked files."""
         if not self._meta.get(_LOGGED):
             merges = merged_facts.all_fields(self._store)
             events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
+            for entry in catalog.all_entries():
+                for name in (name for name, mark in _MARKS.items() if mark in entry.marks):
+                    if (known := catalog.picture(entry.picture)) and known.is_hashed:
+                        digest = known.digest.hex()
+                        events.append(event("remembered", entry.path, mark=name, sha256=digest))
             log.append(events, sync=True)
             self._meta.put(_LOGGED, b"1")
 

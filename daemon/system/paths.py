@@ -39,6 +39,10 @@ def leads_through_link(path: str) -> bool:
     return len(path) > 1
 
 
+def resolved(typed: str) -> str:
+    return os.path.realpath(os.path.expanduser(typed))
+
+
 def as_indexed(path: str) -> str:
     """What a user typed, with every symlink resolved but a final one."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))

@@ -12,19 +12,19 @@ from functools import cached_property
 from typing import BinaryIO
 
 from dedupd.index.comparison import Side
+from dedupd.index.containers.boxes import read_at
+from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
+from dedupd.index.containers.walks import END_MARKER, is_padding
 from dedupd.index.damage import faults
-from dedupd.index.damage.differences import Difference, difference
+from dedupd.index.damage.differences import ByteCounts, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
-from dedupd.index.damage.layout import Pieces, all_of, coded_data
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
 from dedupd.index.imaging.coded import coded_picture
-from dedupd.index.imaging.containers import is_padding
 from dedupd.index.imaging.decode import Source, decoding
-from dedupd.index.imaging.files import opened_side, read_at
-from dedupd.index.imaging.jpeg_scans import END_MARKER
+from dedupd.index.imaging.files import opened_side
 from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.metadata.dates.headers import header_of
@@ -50,7 +50,7 @@ class _File:
     def __init__(self, side: Side, file: BinaryIO, limits: Limits) -> None:
         self.fingerprint, self.health = side.fingerprint, Health.of(side.fingerprint)
         self.format, self.size = side.fingerprint.format, side.fingerprint.size
-        self.side, self.file, self.limits, self.whole = side, file, limits, all_of(file)
+        self.side, self.file, self.limits, self.whole = side, file, limits, whole_file(file)
         limits.reserve(0 if self.format is Format.VIDEO else self.size)
         self.coded = coded_data(file, self.format)
 
@@ -112,11 +112,21 @@ def _verdict(suspect: _File, good: _File) -> Verdict | None:
         return Verdict(fault, doubt="one was rewritten, which may have been a repair or an edit")
     if found.changed and not _fails_where_it_differs(suspect, good, found):
         return Verdict(fault, doubt="they also differ where no damage shows")
-    taken = suspect.taken()
-    return Verdict(fault, adds=adds, is_same_shot=taken is not None and taken == good.taken())
+    return Verdict(fault, adds=adds, is_same_shot=_is_same_shot(suspect, good, found))
 
 
-def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
+def _is_same_shot(suspect: _File, good: _File, found: ByteCounts) -> bool:
+    """Frames of a burst share their second, and a clock that was never set begins a year."""
+    if not (taken := suspect.taken()) or (taken.month, taken.day, taken.hour) == (1, 1, 0):
+        return False
+    return taken == good.taken() and _shares_its_start(found, good)
+
+
+def _shares_its_start(found: ByteCounts, good: _File) -> bool:
+    return found.equal >= min(_MIN_EQUAL_BYTES, good.coded.size // 2)
+
+
+def _fault_of(suspect: _File, good: _File, found: ByteCounts) -> Fault:
     """What shows that the suspect is the damaged one."""
     if is_damaged(suspect.fingerprint):
         return suspect.health.fault or suspect.finding.fault or Fault.DECODER_ERROR
@@ -131,7 +141,7 @@ def _fault_of(suspect: _File, good: _File, found: Difference) -> Fault:
     return Fault.DECODER_ERROR if _fails_where_it_differs(suspect, good, found) else Fault.NONE
 
 
-def _fails_where_it_differs(suspect: _File, good: _File, found: Difference) -> bool:
+def _fails_where_it_differs(suspect: _File, good: _File, found: ByteCounts) -> bool:
     """A decoder does not say where it failed, so that is known only if there is just one place."""
     lines_up = found.changed <= _FEW_BYTES or found.equal_after_changes >= faults.SECTOR_BYTES
     if found.is_cut or found.blank or not (found.is_in_one_place and lines_up):
@@ -142,7 +152,7 @@ def _fails_where_it_differs(suspect: _File, good: _File, found: Difference) -> b
     return bool(fails) and not suspect.finding.is_harmless and not good.has_complaint
 
 
-def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
+def _looks_like_rot(suspect: _File, other: _File, found: ByteCounts) -> bool:
     """Whether no program would have made this difference between two files that both decode."""
     is_accepted = suspect.health.is_accepted or other.health.is_accepted
     if is_damaged(suspect.fingerprint) or is_accepted or not found.changed:
@@ -160,7 +170,7 @@ def _looks_like_rot(suspect: _File, other: _File, found: Difference) -> bool:
     return True
 
 
-def _near_difference(suspect: _File, good: _File) -> Difference | None:
+def _near_difference(suspect: _File, good: _File) -> ByteCounts | None:
     """Byte for byte, or else with the tags left out, since either may have been tagged since."""
     whole_blocks = good.format in _WITH_PLAIN_SAMPLES
     if ours := _as_far_as_it_goes(suspect, suspect.whole, good.whole):
@@ -187,7 +197,7 @@ def _as_far_as_it_goes(suspect: _File, ours: Pieces, theirs: Pieces) -> Pieces |
     return ours.up_to(end) if is_closed else ours
 
 
-def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
+def _is_near(found: ByteCounts, suspect: _File, good: _File) -> bool:
     if found.changed_in_tags and _has_a_trailer_of_its_own(suspect, good):
         return False
     if good.format in UNCOMPRESSED and found.changed:
@@ -196,7 +206,7 @@ def _is_near(found: Difference, suspect: _File, good: _File) -> bool:
             return False
     if found.changed > max(_FEW_BYTES, found.equal // _MIN_EQUAL_BYTES_PER_CHANGED):
         return False
-    if found.equal >= min(_MIN_EQUAL_BYTES, good.coded.size // 2):
+    if _shares_its_start(found, good):
         return True
     # Only tags are left of it, but a camera's tags are those of one photo alone.
     start = good.whole.read(0, _MIN_BYTES_OF_EXIF)
@@ -216,7 +226,7 @@ def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
     return not is_padding(ours) and not theirs.startswith(ours)
 
 
-def _adds(damaged: _File, good: _File, found: Difference) -> str | None:
+def _adds(damaged: _File, good: _File, found: ByteCounts) -> str | None:
     """What its tags have that the good copy's lack. None if that cannot be worked out."""
     if not found.changed_in_tags:
         return ""

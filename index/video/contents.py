@@ -1,34 +1,27 @@
 """Read all that a video file holds beside its packets."""
 
+import importlib
 import math
 import struct
-from collections.abc import Callable
 from dataclasses import replace
 
 from av.sidedata.sidedata import Type
 from av.stream import Disposition
 from av.video.frame import VideoFrame
 
-from dedupd.index.formats import Container
 from dedupd.index.metadata.model.contents import UNREADABLE, Contents
-from dedupd.index.video import frames
-from dedupd.index.video.containers import avi, matroska, quicktime, tags
-from dedupd.index.video.containers.header import (
+from dedupd.index.video import frames, readers
+from dedupd.index.video.movie import Movie, is_cover
+from dedupd.index.video.readers import tags
+from dedupd.index.video.readers.header import (
     CHAPTERS,
     MATRIX,
     PRIMARIES,
     RANGE,
     TRANSFER,
-    Header,
-    Stretch,
+    ContainerHeader,
 )
-from dedupd.index.video.movie import Movie, is_cover
 
-_READERS: dict[Container, Callable[[Stretch, Header], None]] = {
-    Container.QUICKTIME: quicktime.read,
-    Container.MATROSKA: matroska.read,
-    Container.AVI: avi.read,
-}
 _UNSPECIFIED, _FULL_RANGE = 2, 2
 _ROTATION, _SHAPE, _FIELDS = "its rotation", "the shape of its pixels", "its interlacing"
 _FIELD_ORDERS = {2: "top first", 3: "bottom first", 4: "top first", 5: "bottom first"}
@@ -36,17 +29,15 @@ _SAME_MOMENT_SECONDS = 0.25
 _COLOURS = {name: f"its colour {name}" for name in (PRIMARIES, TRANSFER, MATRIX, RANGE)}
 
 
-def header_of(movie: Movie, digest: bytes) -> Header:
+def header_of(movie: Movie, digest: bytes) -> ContainerHeader:
     """It decodes the first frame. `digest` is the file's own."""
-    header, whole = Header(), Stretch("", movie.file, 0, movie.size)
-    if reader := _READERS.get(movie.container):
+    header = ContainerHeader()
+    if movie.container.reader:
+        reader = importlib.import_module(f"{readers.__name__}.{movie.container.reader}")
         try:
-            reader(whole, header)
+            reader.read(movie, header)
         except ValueError:
             header.contents.others.append((UNREADABLE, digest, ""))
-    elif movie.container is Container.TRANSPORT_STREAM:
-        for stream in movie.demuxer.streams:
-            header.add_language(stream.language or "")
     else:
         header.contents.others.append(("a container that dedupd does not read in full", digest, ""))
     streams = movie.demuxer.streams
@@ -67,7 +58,7 @@ def beyond_encoding(contents: Contents) -> Contents:
     return replace(contents, others=[each for each in contents.others if each[0] not in covered])
 
 
-def _add_descriptions(header: Header, movie: Movie) -> None:
+def _add_descriptions(header: ContainerHeader, movie: Movie) -> None:
     """FFmpeg shows the settings of the main picture, and of sound that it can decode."""
     for stream in movie.demuxer.streams:
         is_known = stream is movie.picture or (stream.type == "audio" and stream.codec_context)
@@ -75,7 +66,7 @@ def _add_descriptions(header: Header, movie: Movie) -> None:
             header.contents.others.append(("a track's settings", description, ""))
 
 
-def _add_choices(header: Header, movie: Movie) -> None:
+def _add_choices(header: ContainerHeader, movie: Movie) -> None:
     """What someone may have set for a track."""
     # Programs write English where nobody chose, so it counts only beside another language.
     for language in sorted(header.languages) if header.languages != {"eng"} else ():
@@ -90,7 +81,7 @@ def _add_choices(header: Header, movie: Movie) -> None:
         tags.add_tag(header.contents, "timecode", stream.metadata.get("timecode", ""))
 
 
-def _add_chapters(header: Header, movie: Movie) -> None:
+def _add_chapters(header: ContainerHeader, movie: Movie) -> None:
     chapters = [(each, float(each["time_base"] or 0)) for each in movie.demuxer.chapters()]
     starts = [chapter["start"] * tick for chapter, tick in chapters]
     for number, (chapter, tick) in enumerate(chapters):
@@ -100,7 +91,7 @@ def _add_chapters(header: Header, movie: Movie) -> None:
             header.contents.others.append((CHAPTERS, f"an end at {end:.1f} s", ""))
 
 
-def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
+def _add_geometry(header: ContainerHeader, movie: Movie, first: VideoFrame) -> None:
     """Every video has these facts, so that two which differ in one of them both stay."""
     matrix = first.side_data.get(Type.DISPLAYMATRIX)
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
@@ -114,7 +105,7 @@ def _add_geometry(header: Header, movie: Movie, first: VideoFrame) -> None:
     )
 
 
-def _add_colour(header: Header, first: VideoFrame) -> None:
+def _add_colour(header: ContainerHeader, first: VideoFrame) -> None:
     """The coded frames and the container may each name the colours, and players differ on which."""
     coded = {PRIMARIES: first.color_primaries, TRANSFER: first.color_trc, MATRIX: first.colorspace}
     for name, point in coded.items():

@@ -103,9 +103,17 @@ def _merit_of_tracks(ours: Tracks, theirs: Tracks) -> str:
         if a.edit.cuts or max(hidden) > 2 * LEEWAY_SECONDS:
             return "it has a part that is hidden"
     counts = _frame_counts(ours.picture.shown_times()), _frame_counts(theirs.picture.shown_times())
-    if (counts[0] > _MAX_GAIN_IN_FRAMES * counts[1] + _REPEATED_FRAMES).any():
+    rates = _steady_rate(ours.picture.shown_times()), _steady_rate(theirs.picture.shown_times())
+    is_faster = rates[0] > _MAX_GAIN_IN_FRAMES * rates[1] > 0
+    if is_faster or (counts[0] > _MAX_GAIN_IN_FRAMES * counts[1] + _REPEATED_FRAMES).any():
         return "it has more frames a second"
     return ""
+
+
+def _steady_rate(times: NDArray[np.float64]) -> float:
+    """Frames a second, which a short clip's count does not show. 0 if the rate varies."""
+    gaps = np.diff(times)
+    return float(1 / gaps.mean()) if len(gaps) and 0 < gaps.max() < 1.1 * gaps.min() else 0.0
 
 
 def _frame_counts(times: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -12,8 +12,8 @@ from pictures import put
 from tagged import picture
 from world import visible
 
-from dedupd.daemon.engine.tags import tags_of
 from dedupd.daemon.system import attributes, kernel
+from dedupd.daemon.system.tags import tags_of
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 

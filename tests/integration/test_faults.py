@@ -15,6 +15,7 @@ from pictures import encode, photo
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
+from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.plan import Plan, QuarantineStep
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.quarantine import transfer
@@ -90,7 +91,9 @@ class Scene:
 
     def plan(self, state, path):
         entry, rules = state.catalog.entry(path), state.context.rules(Occasion.COMMAND)
-        return Plan((QuarantineStep(run_here(state.context.for_entry(entry, rules), Limits())),))
+        return Plan(
+            (QuarantineStep(run_here(Lookup(state.context, rules).for_entry(entry), Limits())),)
+        )
 
     def damage(self, state):
         """What a fault has left for recovery to work on. Only ids and times differ between runs."""

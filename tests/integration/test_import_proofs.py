@@ -307,3 +307,59 @@ def test_an_archives_own_attributes_are_facts_but_for_where_it_came_from(world, 
     card = drive(world, {"a.jpg": picture()}, {"a.zip": zipped({"a.jpg": picture()})})
     os.setxattr(card / "a.zip", name, b"words")
     assert len(world.json("missing", card, code=left)) == left
+
+
+def test_a_picture_that_arrives_during_the_last_pass_is_not_safe_to_wipe(world, monkeypatch):
+    """A phone's sync writes to a folder that the pass has left behind."""
+    files = {"2014/a.jpg": picture(0), "2015/b.jpg": picture(1)}
+    card, judge = drive(world, files, files), checking.SourceCheck.picture
+
+    def and_arrive(self, path, related):
+        if path.endswith("b.jpg"):
+            put(card / "2014/c.jpg", picture(2))
+        return judge(self, path, related)
+
+    monkeypatch.setattr(checking.SourceCheck, "picture", and_arrive)
+    assert SAFE not in world.cli("missing", card, code=None).out
+
+
+def test_a_caption_typed_in_picasa_during_an_import_is_not_safe_to_wipe(world, monkeypatch):
+    notes = b"[a.jpg]\nbackuphash=1\n"
+    files = {"a.jpg": picture(0), "b.jpg": picture(1), ".picasa.ini": notes}
+    card = drive(world, {"a.jpg": picture(0)}, files)
+    typed = notes + b"caption=Oma\n"
+    monkeypatch.setattr(console, "can_ask", lambda: True)
+    monkeypatch.setattr(console, "asked", lambda _: bool(put(card / ".picasa.ini", typed)))
+    said = world.cli("import", card, "--to", world.root, "--merge").out
+    assert library_says(world, "Oma") or SAFE not in said
+
+
+def test_undo_keeps_the_comment_that_the_owner_gave_an_imported_folder(world):
+    take(world, drive(world, {}, {"1974/a.jpg": picture()}))
+    os.setxattr(folder := world.root / "1974", "user.xdg.comment", b"Oma's last summer")
+    world.cli("undo", "--yes")
+    assert folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "notes", "fact"),
+    [
+        (".picasa.ini", b"[Picasa]\nname=Oma turns 80\n", "Oma turns 80"),
+        ("metadata.json", b'{"title":"Oma","geoData":{"latitude":48.5,"longitude":11.5}}', "GPS"),
+    ],
+    ids=["Picasa's title", "Takeout's place"],
+)
+def test_what_notes_say_of_their_folder_is_not_taken_for_carried_over(world, name, notes, fact):
+    said = take(world, drive(world, {}, {"scans/a.jpg": picture(), f"scans/{name}": notes})).out
+    assert library_says(world, fact) or SAFE not in said
+
+
+def test_a_caption_that_fits_pictures_in_two_parts_is_not_given_to_the_first(world):
+    """It is the second picture's. Nothing says so, and so it should be listed."""
+    notes = takeout("Oma", title="a.jpg")
+    parts = {"a.jpg": picture(0)}, {"a.jpg": picture(1)}, {"a.jpg.json": notes}
+    card = drive(world, {}, {f"photos-00{n}.zip": zipped(p) for n, p in enumerate(parts, 1)})
+    take(world, card)
+    found = visible(world.root)
+    [first] = [name for name, data in found.items() if data == picture(0)]
+    assert b"Oma" not in found.get(f"{first}.xmp", b"")

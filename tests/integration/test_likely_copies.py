@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from movies import frames, movie, shrunk, sound
+from movies import compared, encoded, frames, movie, shrunk, sound
 from world import visible
 
 from dedupd.daemon.quarantine.roles import LikelyCopy
@@ -45,3 +45,10 @@ def test_it_follows_a_keeper_that_is_moved_and_goes_back_when_that_is_lost(world
     keeper.unlink()
     world.once()
     assert set(visible(world.root)) == {"Chat/a.mp4"}
+
+
+def test_a_short_video_with_25_frames_a_second_is_no_likely_copy_of_one_with_24():
+    pictures = frames(seconds=5)
+    fewer = [each for number, each in enumerate(pictures) if number % 25 != 12]
+    ours, keeper = shrunk(pictures, sound(0, 4), rate=25), encoded(fewer, sound(0, 4), rate=24)
+    assert not compared(ours, keeper).likely

@@ -151,3 +151,30 @@ def test_an_emptied_folder_goes_with_the_small_thumbnails_of_a_nas(world):
     drive(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": THUMBNAIL}, {})
     world.cli("clean", "--yes")
     assert not (world.root / "Backup").exists()
+
+
+@pytest.mark.parametrize("ruin", [ORIGINAL[:9000], bytes(len(ORIGINAL))], ids=["cut", "zeros"])
+def test_an_emptied_folder_keeps_the_thumbnail_of_a_ruined_picture(world, ruin):
+    """The backup copied the ruin, so the thumbnail is the only whole view of it."""
+    files = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], ruin)
+    drive(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": THUMBNAIL}, {})
+    world.cli("clean", "--yes")
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert THUMBNAIL in [path.read_bytes() for path in world.root.rglob("*") if path.is_file()]
+
+
+def test_a_namesake_in_the_folder_above_is_not_the_original_of_a_thumbnail(world):
+    files = {
+        "Originals/2008/IMG_1.jpg": encode(photo(5, (960, 720)), quality=92),
+        "Originals/2008/Roll 2/IMG_2.jpg": picture(4),
+        "Data/2008/Roll 2/IMG_1.jpg": THUMBNAIL,
+    }
+    card = drive(world, {}, {f"iPhoto Library/{name}": data for name, data in files.items()})
+    assert THUMBNAIL in imported(world, card)[0]
+
+
+@pytest.mark.parametrize(("line", "left"), [("InfoTip=@shell32.dll,-1", 0), ("InfoTip=Oma", 1)])
+def test_a_desktop_ini_with_a_comment_is_no_litter(world, line, left):
+    notes = f"[.ShellClassInfo]\r\n{line}\r\n".encode("utf-16")
+    card = drive(world, {"a.jpg": ORIGINAL}, {"a.jpg": ORIGINAL, "desktop.ini": notes})
+    assert len(world.json("missing", card, code=left)) == left

@@ -1,9 +1,12 @@
 """What a new index gets back from the log: the owner's marks, and merged facts."""
 
+import json
+import random
 import shutil
 
 import pytest
 from commands import drive, merged, purged
+from harm import foreign_block, rewrite, whole
 from tagged import picture, sidecar
 from world import visible
 
@@ -41,13 +44,8 @@ def test_a_keyword_that_the_owner_took_out_stays_out_after_a_rebuild(world):
     assert b"wrong name" not in visible(world.root)["Album/a.jpg.xmp"]
 
 
-def two_copies(world):
-    drive(world, dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], picture()), {})
-    return world.root / "Backup/a.jpg"
-
-
 def test_a_restored_file_whose_folder_was_renamed_stays_after_a_rebuild(world):
-    copy = two_copies(world)
+    [copy] = copies(world, "Backup")
     world.cli("clean", "--yes")
     world.cli("restore", copy)
     copy.parent.rename(world.root / "Backup 2")
@@ -59,7 +57,7 @@ def test_a_restored_file_whose_folder_was_renamed_stays_after_a_rebuild(world):
 
 
 def test_a_mark_follows_its_file_although_another_picture_took_the_old_name(world):
-    world.cli("keep", copy := two_copies(world))
+    world.cli("keep", copy := copies(world, "Backup")[0])
     renamed = copy.rename(copy.with_name("b.jpg"))
     world.once()
     world.put("Backup/a.jpg", picture(1))
@@ -70,10 +68,62 @@ def test_a_mark_follows_its_file_although_another_picture_took_the_old_name(worl
 
 
 def test_a_mark_that_was_lifted_does_not_come_back_on_every_copy(world):
-    world.cli("keep", copy := two_copies(world))
+    world.cli("keep", copy := copies(world, "Backup")[0])
     renamed = copy.rename(copy.with_name("b.jpg"))
     world.once()
     world.cli("keep", "--undo", renamed)
     assert not world.json("keep")
     rebuilt(world)
     assert not world.json("keep")
+
+
+def copies(world, *folders):
+    drive(world, {f"{folder}/a.jpg": picture() for folder in ("Photos", *folders)}, {})
+    return [world.root / folder / "a.jpg" for folder in folders]
+
+
+def rename_folder_of(world, path):
+    path.parent.rename(world.root / "Backup 2")
+    world.once()
+
+
+def stays_after_a_rebuild(world):
+    assert [row["path"] for row in world.json("keep")] == [str(world.root / "Backup 2/a.jpg")]
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    return "Backup 2/a.jpg" in visible(world.root)
+
+
+def test_a_mark_of_the_released_version_follows_a_rename_through_a_rebuild(world):
+    """Release 0.3 logged no digest with a mark."""
+    [copy] = copies(world, "Backup")
+    world.cli("keep", copy)
+    log = world.state / "events.jsonl"
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    old = ({key: value for key, value in each.items() if key != "sha256"} for each in events)
+    log.write_text("".join(json.dumps(each) + "\n" for each in old))
+    with world.open_state() as state:
+        state.store.table("meta").delete(b"merges are logged")
+    rename_folder_of(world, copy)
+    assert stays_after_a_rebuild(world)
+
+
+def test_lifting_the_mark_of_one_copy_leaves_that_of_another(world):
+    copy, other = copies(world, "Backup", "Old")
+    world.cli("keep", copy, other)
+    rename_folder_of(world, copy)
+    world.cli("keep", "--undo", other)
+    assert stays_after_a_rebuild(world)
+
+
+def test_a_rewritten_file_is_not_healed_back_after_a_rebuild(world):
+    good = whole("jpg")
+    ours, _ = world.put("Photos/a.jpg", good), world.put("Backup/a.jpg", good)
+    world.once()
+    rewrite(ours, changed := foreign_block(good, random.Random(0)))
+    world.once()
+    world.cli("clean", "--merge", "--yes")
+    assert ours.read_bytes() == changed
+    rebuilt(world)
+    world.cli("clean", "--merge", "--yes")
+    assert ours.read_bytes() == changed, "healed back"

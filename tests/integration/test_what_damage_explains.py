@@ -254,3 +254,30 @@ def test_a_video_whose_sound_does_not_decode_is_no_good_copy(world):
     world.put("Backup/a.mp4", bytes(broken))
     world.once()
     assert not any(row["good_copy"] for row in world.json("damaged", "--scrub", code=1))
+
+
+def shot(image, taken, **options):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    return encode(image, quality=92, exif=exif, **options)
+
+
+def names_of(data, contents):
+    return [name for name, each in contents.items() if each == data]
+
+
+def test_a_burst_frame_of_which_only_tags_are_left_gives_nothing_to_the_next_frame(world):
+    profile = bytes(range(256)) * 30
+    first, second = (shot(photo(n), "2014:05:04 10:11:12", icc_profile=profile) for n in (1, 2))
+    files = {"IMG_1.jpg": first[:4096], "IMG_1.jpg.xmp": sidecar("first"), "IMG_2.jpg": second}
+    assert names_of(second, merged(world, files)) == ["IMG_2.jpg"]
+
+
+def test_a_clock_that_was_never_set_does_not_say_which_picture_it_was(world):
+    def ticket(words):
+        image = photo(3, (480, 360))
+        ImageDraw.Draw(image).text((20, 320), words, fill="white", font_size=30)
+        return shot(image, "2000:01:01 00:00:00")
+
+    files = {"one.jpg": ticket("1")[:20_000], "one.jpg.xmp": sidecar("1"), "two.jpg": ticket("2")}
+    assert names_of(ticket("2"), merged(world, files)) == ["two.jpg"]

@@ -7,7 +7,8 @@ import unicodedata
 import pytest
 
 from dedupd.daemon.policy import names
-from dedupd.daemon.policy.albums import find_albums
+from dedupd.daemon.policy.albums import AlbumFinder
+from dedupd.daemon.policy.labels import label_of, says_something
 
 DUPLICATES = (
     "IMG_1 - Copy|IMG_1 - Copy (2)|Copy of IMG_1|Copy (2) of IMG_1|IMG_1 - Kopie|IMG_1 - копия"
@@ -55,14 +56,22 @@ def test_passing_folders_are_known_in_the_main_languages():
 
 
 def albums(**folders):
-    return find_albums({name: frozenset(pictures) for name, pictures in folders.items()})
+    finder = AlbumFinder(
+        lambda name: frozenset(folders[name]),
+        lambda picture: [name for name in folders if picture in folders[name]],
+    )
+    return {name: album for name in folders if (album := finder.name_of(name))}
 
 
 TRIPS = {"italy": range(10), "beach": range(10, 20)}
 
 
 def test_a_pick_from_one_folder_or_several_is_an_album():
-    assert albums(**TRIPS, best=[1, 2, 11], few=[3, 4]) == {"best": "best", "few": "few"}
+    assert albums(**TRIPS, best=[1, 2, 11], few=[3, 4, 5]) == {"best": "best", "few": "few"}
+
+
+def test_one_or_two_stray_copies_are_no_album():
+    assert not albums(**TRIPS, one=[1], two=[3, 12])
 
 
 def test_a_mirror_of_half_a_folder_or_more_is_none():
@@ -84,3 +93,37 @@ def test_a_folder_with_pictures_of_its_own_is_none_for_having_been_copied_out():
 def test_an_albums_backup_is_the_same_album():
     found = albums(**TRIPS, best=[1, 2, 11, 12], again=[1, 2, 11, 12], older=[1, 2, 11])
     assert found.keys() == {"best", "again", "older"} and len(set(found.values())) == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Rome", "Wedding 1998", "Oma's 80th", "2014-05 Lake Como", "CHRISTMAS", "京都", "For Ann"],
+)
+def test_a_name_that_a_person_chose_says_something(name):
+    assert says_something(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("2014", "2014-05-04", "01", "May 2014", "100APPLE", "DCIM", "Camera Roll", "a"),
+        *("Old laptop", "Ann's phone", "iPhone 12 Pro", "Canon EOS", "Backup 2016", "tmp"),
+        *("My Pictures", "Photos from 2014", "New folder (2)", "Misc", "Downloads", "library"),
+    ],
+)
+def test_dates_devices_and_general_words_say_nothing(name):
+    assert not says_something(name)
+
+
+@pytest.mark.parametrize(
+    ("folder", "label"),
+    [
+        ("/top/Rome/DCIM/100APPLE", "Rome"),
+        ("/top/Italy/Rome", "Rome"),
+        ("/top/2014/05", ""),
+        ("/top/Ann/Pictures/2014", ""),
+        ("/top/Users/ann/2014", ""),
+    ],
+)
+def test_the_label_is_the_nearest_name_that_says_something(folder, label):
+    assert label_of(folder, "/top") == label

@@ -27,6 +27,10 @@ def at(folder, **place):
     return {"place": Place(folder, **place)}
 
 
+def named(albums):
+    return lambda folder: albums.get(folder, "")
+
+
 def companion(**facts):
     return {"companions": (Companion("/r/b/x.mov", Stamp(1, 1, 1, 3), **facts),)}
 
@@ -91,11 +95,16 @@ TABLE = [
     case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", kept="/r/a")),
     case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r",)),
     case(Why.KEEPER_ON_PURPOSE, NEVER, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r/a",)),
-    case(Why.KEEPER_ON_PURPOSE, MOVES, albums={"/r/a": "/r/a"}),
-    case(Why.ALBUM, MOVES, albums={"/r/b": "/r/b"}),
-    case(Why.ALBUM, NEVER, albums={"/r/b": "/r/b"}, only_in=("/r/b",)),
-    case(Why.ALBUM, NEVER, albums={"/r/b": "/r/a", "/r/a": "/r/a"}),
-    case(Why.ALBUM, NEVER, at("/r/b", passing="/r/b"), albums={"/r/b": "/r/b"}),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, albums=named({"/r/a": "/r/a"})),
+    case(Why.ALBUM, MOVES, albums=named({"/r/b": "/r/b"})),
+    case(Why.ALBUM, NEVER, albums=named({"/r/b": "/r/b"}), only_in=("/r/b",)),
+    case(Why.ALBUM, NEVER, albums=named({"/r/b": "/r/a", "/r/a": "/r/a"})),
+    case(Why.ALBUM, NEVER, at("/r/b", passing="/r/b"), albums=named({"/r/b": "/r/b"})),
+    case(Why.KEEPER_OUTSIDE, MOVES, keeper=at("/r/a", is_watched=False)),
+    case(Why.KEEPER_OUTSIDE, NEVER, at("/r/b", is_watched=False), at("/r/a", is_watched=False)),
+    case(Why.BACKUP, BY_ITSELF, {"backup_of": "/s/b/x.jpg"}),
+    case(Why.KEEPER_RESTORED, BY_ITSELF, {"seen": 1}, {"seen": 2, "marks": Mark.RESTORED}),
+    case(Why.KEEPER_RESTORED, NEVER, {"seen": 2}, {"seen": 1, "marks": Mark.RESTORED}),
     case(Why.IN_LIBRARY, BY_ITSELF, {"state": FileState.LIBRARY}),
     case(Why.CHANGED_IN_PLACE, BY_ITSELF, {"state": FileState.CHANGED}),
     case(Why.NOT_IN_INBOX, BY_ITSELF, at("/r/b", is_inbox=False)),

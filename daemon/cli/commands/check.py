@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 from dedupd.daemon.check import audit, repair, sidecars
 from dedupd.daemon.cli import console
-from dedupd.daemon.pipeline.loop import Loop
+from dedupd.daemon.cli.indexing import catch_up
+from dedupd.daemon.event_log import describe
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.state.status import Activity, sole_daemon
+from dedupd.daemon.state.status import sole_daemon
 from dedupd.daemon.system import text
 
 
@@ -46,23 +47,15 @@ def _repair(settings: Settings, damage_to_index: str, report: console.Report) ->
     if damage_to_index:
         with sole_daemon(settings.state_dir):
             report(f"{damage_to_index}; it is set aside as {repair.start_new_index(settings)}")
-            _rebuild(settings)
+            with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
+                catch_up(state, pool)  # a first scan, which adopts the quarantine's records
     with StateFolder(settings) as state, pool_for(settings) as pool:
         for done in repair.mend(audit.audit_of(state), state.gate):
             report(done)
+        catch_up(state, pool)
+        state.log.listener = lambda event: report(describe(event))
+        state.held_files.recheck_all(pool.run)
+        state.log.listener = lambda _: None
         overwritten = sidecars.overwritten(state.context, pool.map)
         for done in sidecars.mend(overwritten, state.gate, pool.map):
             report(done)
-
-
-def _rebuild(settings: Settings) -> None:
-    """A first scan, which moves nothing and adopts the quarantine's records."""
-    progress = console.Progress("indexing")
-
-    def show(activity: Activity) -> bool:
-        progress(activity.read, activity.read + activity.to_read)
-        return True
-
-    with StateFolder(settings, create=True) as state, pool_for(settings) as pool:
-        state.roots.active = [root for root in state.roots.active if root.watched]
-        Loop(state, pool, once=True, dry_run=True).run(show)

@@ -4,19 +4,16 @@ import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.cli.commands.groups import same_for, say_same_folders, surveyed
+from dedupd.daemon.cli.commands.groups import same_for, say_of_folders, state_for_groups, surveyed
 from dedupd.daemon.engine.plan import Plan
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.planners.folders import emptied_by
-from dedupd.daemon.planners.groups import Survey
+from dedupd.daemon.planners.groups import Survey, cleaning_plan
 from dedupd.daemon.policy import ranks
-from dedupd.daemon.policy.files import Rules
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.state.folder import pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.kernel import CannotShareError
 
@@ -41,24 +38,20 @@ _ASKED = {
 
 def main(args: Namespace, settings: Settings) -> int:
     say = (lambda *_: None) if args.json else console.say
-    with StateFolder(settings) as state, pool_for(settings) as pool:
-        roots, found = [root.path for root in state.roots.active], list[Survey]()
+    with state_for_groups(settings, args) as state, pool_for(settings) as pool:
+        roots, found = state.roots.taking_part(), list[Survey]()
 
         def proposed() -> Plan:
             found[:] = [surveyed(state, pool, args, with_similar=False)]
-            plan, lasting = (
-                found[0].plan("clean", args.share),
-                _lasting_folders(state, found[0].rules),
-            )
-            return replace(plan, emptied=emptied_by(plan, roots, lasting))
+            return cleaning_plan(state.context, found[0], "clean", args.share)
 
         def present(plan: Plan) -> str:
             if not args.json:
-                say_same_folders(found[0], roots)
+                say_of_folders(found[0], roots)
             plans.show(plan, roots, args)
             if staying := list(_staying(found[0], args)):
                 say(*staying)
-            if not plan.steps:
+            elif not plan.steps:
                 say("There are no duplicates to move.")
             return plans.question_for(plan, _ASKED)
 
@@ -66,6 +59,10 @@ def main(args: Namespace, settings: Settings) -> int:
         plan = plans.agreed_to(proposed, present, state, pool, args, may_come_back)
         if not (plan and plan.steps):
             return 0
+        for root in (
+            root for root in state.roots.active if root.path in roots and not root.watched
+        ):
+            state.roots.mark(root)  # so that its quarantine is found when it is plugged in again
         state.held_files.mark_outdated()  # now, so that it need not read the new records too
         unshared: list[Outcome] = []
         outcomes = _but_unshared(state.gate.carry_out(plan, pool.map), unshared)
@@ -88,13 +85,6 @@ def main(args: Namespace, settings: Settings) -> int:
     if moved or added:
         say("`dedupd undo` reverses this. The space is freed only when you run `dedupd purge`.")
     return result.status
-
-
-def _lasting_folders(state: StateFolder, rules: Rules) -> list[str]:
-    """A folder that a setting or this command names must still be there the next time."""
-    settings = state.settings
-    named = [*settings.inboxes, *settings.protect, settings.http.inbox or "", os.getcwd()]
-    return [*named, *rules.prefer, *rules.only_in, *(r.path for r in state.roots.remembered())]
 
 
 def _but_unshared(outcomes: Iterator[Outcome], unshared: list[Outcome]) -> Iterator[Outcome]:

@@ -1,19 +1,20 @@
 """`dedupd damaged`."""
 
 import os
+import shlex
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.cli.indexing import catch_up
+from dedupd.daemon.cli.indexing import catch_up, state_for, take_in
 from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_files, known_damage
 from dedupd.daemon.planners.damage.suspects import accept, settle_suspects
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import is_within_any, resolved
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError
 
@@ -35,30 +36,37 @@ _ADVICE = {
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with StateFolder(settings) as state, pool_for(settings) as pool:
-        paths = _indexed(args.dirs, state)
+    paths = tuple(map(resolved, args.dirs))
+    for name, path in zip(args.dirs, paths, strict=True):
+        if not name or not os.path.lexists(path):
+            raise DedupdError(f"{name!r} does not exist; check the name")
+    with state_for(settings, paths) as state, pool_for(settings) as pool:
+        _take_in(state, paths)
         if args.accept:
             return _accept(state, paths, args)
+        catch_up(state, pool)
         is_complete = _scrub(state, pool, paths, args) if args.scrub else True
         settle_suspects(state.scrub, pool.map)
         found = pool.run(damaged_files(state.context, state.held_table, paths))
     for file in found:
         console.emit(file.as_json()) if args.json else console.say(*_lines(file))
     if not args.json:
-        console.say(*_summary(found, args.scrub))
+        command = shlex.join(["dedupd", "clean", *filter(os.path.isdir, args.dirs)])
+        console.say(
+            *(line.replace("dedupd clean", command) for line in _summary(found, args.scrub))
+        )
     return 1 if found else 0 if is_complete else 2
 
 
-def _indexed(names: list[str], state: StateFolder) -> tuple[str, ...]:
-    """Of anything outside the roots, "no damage" would be untrue."""
-    paths = tuple(os.path.realpath(os.path.expanduser(name)) for name in names)
-    for name, path in zip(names, paths, strict=True):
-        if not name or not os.path.lexists(path):
-            raise DedupdError(f"{name!r} does not exist; check the name")
-        holds_a_root = any(is_within(root.path, path) for root in state.roots.active)
-        if not (state.roots.of(path) or holds_a_root):
-            raise DedupdError(f"{path} is not indexed; index it first with `dedupd run --once`")
-    return paths
+def _take_in(state: StateFolder, paths: tuple[str, ...]) -> None:
+    """Of anything that is not indexed, "no damage" would be untrue."""
+    known_files = (path for path in paths if not os.path.isdir(path) and state.roots.of(path))
+    take_in(state, [*filter(os.path.isdir, paths), *map(os.path.dirname, known_files)])
+    for path in paths:
+        if not (os.path.isdir(path) or state.roots.of(path)):
+            raise DedupdError(f"{path} is not indexed; name the folder that it is in")
+    if not state.roots.taking_part():
+        raise DedupdError(NO_LIBRARY)
 
 
 def _accept(state: StateFolder, paths: tuple[str, ...], args: Namespace) -> int:
@@ -74,12 +82,11 @@ def _accept(state: StateFolder, paths: tuple[str, ...], args: Namespace) -> int:
 
 def _scrub(state: StateFolder, pool: Pool, paths: tuple[str, ...], args: Namespace) -> bool:
     """Whether every file that is online could be read."""
-    catch_up(state, pool, paths or ("/",))
     began, is_resumed = state.scrub.begin(paths)
     due, progress = state.scrub.due(began, paths), console.Progress("scrubbing")
     if is_resumed:
         console.warn(f"going on with the scrub that was stopped; {len(due):,} still to read")
-    for place in state.roots.offline_places():
+    for place in filter(state.roots.takes_part, state.roots.offline_places()):
         if not paths or is_within_any(place, paths):
             console.warn(f"{place} is offline, so it is not scrubbed")
     read = size = changed = failed = 0

@@ -1,6 +1,5 @@
 """`dedupd forget`."""
 
-import os
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
@@ -8,12 +7,12 @@ from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within
+from dedupd.daemon.system.paths import is_within, resolved
 from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    folders = dict.fromkeys(os.path.realpath(os.path.expanduser(name)) for name in args.dirs)
+    folders = dict.fromkeys(resolved(name) for name in args.dirs)
     with StateFolder(settings) as state, pool_for(settings) as pool:
         for folder in folders:  # so that a misspelt name changes nothing
             _require_forgettable(state, folder)
@@ -25,7 +24,7 @@ def main(args: Namespace, settings: Settings) -> int:
         if files:
             console.say(
                 f"Its quarantine still has {text.count(files, 'file')}. "
-                "To restore or purge anything there, run `dedupd run --once` on that folder first."
+                "To restore or purge anything there, run `dedupd groups` on that folder first."
             )
     return 0
 

@@ -2,10 +2,11 @@
 
 import shlex
 from argparse import Namespace
+from contextlib import ExitStack
 from dataclasses import replace
 
 from dedupd.daemon.cli import console, plans
-from dedupd.daemon.cli.indexing import catch_up
+from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.planners.folders import same_folders
 from dedupd.daemon.planners.groups import Group, Survey, survey
@@ -23,10 +24,10 @@ _MOST_SAME_FOLDERS = 20
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with StateFolder(settings) as state, pool_for(settings) as pool:
+    with state_for_groups(settings, args) as state, pool_for(settings) as pool:
         found = surveyed(state, pool, args, args.similar)
         if not args.json:
-            say_same_folders(found, [root.path for root in state.roots.active])
+            say_of_folders(found, state.roots.taking_part())
     for group in found.groups:
         console.emit(group.as_json()) if args.json else console.say(*_lines(group), "")
     if not args.json:
@@ -41,26 +42,42 @@ def main(args: Namespace, settings: Settings) -> int:
     return 0
 
 
-def say_same_folders(found: Survey, roots: list[str]) -> None:
+def say_of_folders(found: Survey, roots: list[str]) -> None:
     decisions = (each for group in found.groups for each in group.decisions)
     short = shortener(roots)
     if same := same_folders(decisions, roots, _MOST_SAME_FOLDERS):
         console.say(*(same_sentence(each, short) for each in same), "")
+    for (backup, original), number in found.backups().items():
+        console.say(
+            f"{backup} looks like a backup of {original}: both have {text.count(number, 'file')} "
+            "under the same name and folder. To leave it as it is, name only the other folder.",
+            "",
+        )
+
+
+def state_for_groups(settings: Settings, args: Namespace) -> StateFolder:
+    """With the folders that `groups` or `clean` was given."""
+    only_in, prefer = folders_named(args.dirs), folders_named(args.prefer)
+    if args.keeper_wins and not args.merge:
+        raise DedupdError("--keeper-wins works only together with --merge")
+    with ExitStack() as stack:
+        state = stack.enter_context(state_for(settings, only_in, prefer))
+        state.require_named_folders(settings)
+        take_in(state, only_in, prefer)
+        stack.pop_all()
+    if not state.roots.taking_part():
+        console.warn(NO_LIBRARY)
+    return state
 
 
 def surveyed(state: StateFolder, pool: Pool, args: Namespace, with_similar: bool) -> Survey:
     """By the arguments that `groups` and `clean` share."""
-    state.require_named_folders(state.settings)
-    only_in, prefer = (plans.indexed(each, state.roots) for each in (args.dirs, args.prefer))
-    if args.keeper_wins and not args.merge:
-        raise DedupdError("--keeper-wins works only together with --merge")
-    if not state.roots.active:
-        console.warn(NO_LIBRARY)
+    only_in, prefer = folders_named(args.dirs), folders_named(args.prefer)
     catch_up(state, pool)
     rules = state.context.rules(Occasion.COMMAND, prefer)
     rules = replace(rules, only_in=only_in, exact_only=args.kind == "exact", likely=args.likely)
     merging = MergeOptions(args.keeper_wins) if args.merge else None
-    for _ in pool.map(exact.settle_re_encodes(state.catalog) if args.likely else ()):
+    for _ in pool.map(exact.hash_re_encodes(state.catalog) if args.likely else ()):
         pass  # a video that cannot be read now simply has no match
     context = state.context.trusting_likely(args.likely)
     found = survey(context, rules, pool.map, console.Stages(), with_similar, merging)

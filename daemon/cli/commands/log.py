@@ -17,10 +17,7 @@ _BEFORE_FOLLOWING = 10  # past events that --follow shows first
 
 def main(args: Namespace, settings: Settings) -> int:
     if not os.path.isdir(settings.state_dir):
-        raise DedupdError(
-            f"there is no log in {settings.state_dir} yet; "
-            "index a folder first, with `dedupd run --once FOLDER`"
-        )
+        raise DedupdError(f"there is no log in {settings.state_dir} yet, since nothing was indexed")
     log, names = EventLog(settings.state_dir), {name.lower() for name in args.event or ()}
 
     def wanted(events: Iterable[Event]) -> Iterable[Event]:

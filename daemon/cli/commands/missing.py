@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
-from dedupd.daemon.cli import console, plans
+from dedupd.daemon.cli import console
+from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
@@ -17,22 +18,22 @@ from dedupd.daemon.planners.drives.verdict import verdict_on
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.sources.mounted import Mounted
 from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.system.paths import resolved
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    sources = sources_of(args.dirs)
-    with (
-        StateFolder(settings) as state,
-        pool_for(settings) as pool,
-        inventory_of(sources, state, pool.map, args) as (inventory, run_all),
-    ):
-        for missing in inventory.missing(run_all, console.Stages()):
-            missing = replace(missing, path=blob.true_path(missing.path))
-            console.emit(missing.as_json()) if args.json else console.say(line_of(missing))
-        console.reporter(args)(*verdict_on(inventory))
+    sources, prefer = sources_of(args.dirs), folders_named(args.prefer)
+    with state_for(settings, prefer) as state, pool_for(settings) as pool:
+        take_in(state, (), prefer)
+        catch_up(state, pool)
+        with inventory_of(sources, state, pool.map, args) as (inventory, run_all):
+            for missing in inventory.missing(run_all, console.Stages()):
+                missing = replace(missing, path=blob.true_path(missing.path))
+                console.emit(missing.as_json()) if args.json else console.say(line_of(missing))
+            console.reporter(args)(*verdict_on(inventory))
     return 1 if inventory.tally.lacks else 0
 
 
@@ -43,7 +44,7 @@ def line_of(missing: Missing) -> str:
 
 def sources_of(names: list[str]) -> tuple[str, ...]:
     """The folders and archives as typed, each counted once."""
-    named = {os.path.realpath(os.path.expanduser(name)): name for name in names}
+    named = {resolved(name): name for name in names}
     for path, name in named.items():
         if not name or not (os.path.isdir(path) or os.path.isfile(path)):
             raise DedupdError(f"{name!r} is not a folder or an archive; check the name")
@@ -56,13 +57,13 @@ def inventory_of(
 ) -> Iterator[tuple[Inventory, RunAll]]:
     """With the archives open. `to` is the destination of an import."""
     context = state.context.trusting_likely(args.likely)
-    library = library_of(context, plans.indexed(args.prefer, state.roots), state.settings.watch, to)
+    library = library_of(context, folders_named(args.prefer), state.settings.watch, to)
     library = replace(library, rules=replace(library.rules, likely=args.likely))
-    for root in state.roots.active:
+    for root in (root for root in state.roots.active if root.watched):
         if state.roots.why_offline(root):
             console.warn(f"{root.path} is offline, so the copies in it do not count")
         elif root.path in root.unscanned:
-            console.warn(f"{root.path} is only partly indexed; run `dedupd run --once` to finish")
+            console.warn(f"{root.path} is only partly indexed so far")
     with closing(Mounted(state.state_dir)) as mounted:
         drive, readings = Drive(sources, mounted), SourceCache(context, keeps_all=bool(to))
         run_all = mounted.running_on(readings.running_on(pool_map))

@@ -20,9 +20,9 @@ from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within, relative
+from dedupd.daemon.system.paths import is_within, relative, resolved
 from dedupd.index.datasets import pruning
-from dedupd.index.datasets.pruning import Verdict
+from dedupd.index.datasets.pruning import PruneOutcome
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import suffix_of
 
@@ -37,7 +37,7 @@ def main(args: Namespace, settings: Settings) -> int:
     if args.export and suffix_of(args.export) not in (".csv", ".jsonl"):
         raise DedupdError(f"name the plan {args.export} with .jsonl or .csv")
     console.require_new_file(args.export)
-    folder = os.path.realpath(os.path.expanduser(args.dir)) if args.dir else ""
+    folder = resolved(args.dir) if args.dir else ""
     paths = pictures_in(folder, settings, follow_links=False)
     labels = Labels(paths)
     splits: dict[str, list[str]] = defaultdict(list)
@@ -77,7 +77,7 @@ def main(args: Namespace, settings: Settings) -> int:
     return 0 if moved == len(plan.steps) else 2
 
 
-def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) -> None:
+def _show(verdicts: list[PruneOutcome], plan: Plan, labels: Labels, args: Namespace) -> None:
     along: dict[str, list[PlanLine]] = defaultdict(list)
     for file in plan.files():
         along[file.companion_of].append(file)
@@ -97,7 +97,7 @@ def _show(verdicts: list[Verdict], plan: Plan, labels: Labels, args: Namespace) 
             report(f"    {tier}: {tiers[tier]:,} ({meaning})")
 
 
-def _row(verdict: Verdict, labels: Labels, along: list[PlanLine]) -> dict[str, Any]:
+def _row(verdict: PruneOutcome, labels: Labels, along: list[PlanLine]) -> dict[str, Any]:
     return {
         "path": verdict.side.path,
         "action": "prune" if verdict.keeper else "keep",

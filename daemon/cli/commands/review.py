@@ -9,6 +9,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from dedupd.daemon.cli import console
+from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.web.listener import listen
@@ -21,9 +22,18 @@ _HOW_TO_USE = "Open this link in a browser. It works only once. Press Ctrl-C to 
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    tickets = Secrets(TICKET_SECONDS)
+    folders = folders_named(args.dirs)
+    with state_for(settings, folders) as state:
+        take_in(state, folders)
+        with pool_for(settings) as pool:
+            catch_up(state, pool)
+        _serve(state, args)
+    return 0
+
+
+def _serve(state: StateFolder, args: Namespace) -> None:
+    settings, tickets = state.settings, Secrets(TICKET_SECONDS)
     with (
-        StateFolder(settings) as state,
         listen(_LOOPBACK, args.port) as listener,
         ThreadedPool(pool_for(settings)) as runner,
         server_for(state, runner, tickets) as server,
@@ -41,4 +51,3 @@ def main(args: Namespace, settings: Settings) -> int:
             else:
                 console.say(start + tickets.issue(), _HOW_TO_USE)
             server.run([listener])
-    return 0

@@ -15,8 +15,8 @@ from dedupd.index.match import matching
 def main(args: Namespace, settings: Settings) -> int:
     if not settings.semantic.enabled:
         raise DedupdError(
-            "search needs a neural network; install dedupd with its `semantic` extra, set "
-            "semantic.enabled = true, and then run `dedupd run --once`"
+            "search needs a neural network; install dedupd with its `semantic` extra, and set "
+            "semantic.enabled = true"
         )
     with StateFolder(settings) as state:
         semantic, catalog, own = semantic_of(state.catalog, settings.semantic), state.catalog, ""
@@ -34,7 +34,7 @@ def main(args: Namespace, settings: Settings) -> int:
         if missing := catalog.hashed_count() - len(semantic.vectors):
             console.warn(
                 f"{missing:,} of the pictures are not searched, because the model has not seen "
-                "them yet; run `dedupd run --once` to catch up"
+                "them yet; the daemon shows them to it in the background"
             )
         ranked = [
             (entry.path, min(1.0, cosine))

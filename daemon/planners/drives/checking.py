@@ -24,6 +24,7 @@ from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.match import matching
+from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import Trait
 
 if TYPE_CHECKING:
@@ -99,7 +100,9 @@ class SourceCheck:
     def _outcome(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         """Adds to `twinned` the companions that the library has, though it lacks the picture's."""
         if (known := self.known_safe.get(path)) and known.proof.seen.is_unchanged():
-            return known
+            listed = self._listed_for(path, *known.companions)
+            if listed == known.listed:
+                return known
         try:
             return (yield from self._compared(path, twinned))
         except StoreError:
@@ -126,7 +129,7 @@ class SourceCheck:
                 lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
             )
         is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
-        if is_copy or all(has(root.path) for root in self.readings.context.roots.active):
+        if is_copy or all(map(has, self.readings.context.roots.taking_part())):
             return lack
         _, outside = yield from self._search(file, lambda path: not has(path))
         if outside:
@@ -159,7 +162,12 @@ class SourceCheck:
             tuple(each.path for each in file.companions),
             tuple(p for p in media if said_of(p) <= {*file.listed, *said_of(twins[p])}),
             self.library.temporary_folder_of(decision.keeper),
+            self._listed_for(file.path, *(each.path for each in file.companions)),
         )
+
+    def _listed_for(self, path: str, *companions: str) -> tuple[Listed, ...]:
+        notes = self.readings.context.facts.family_of(path).folder_files
+        return tuple(fact for each in (path, *companions) for fact in listed_for(each, notes))
 
     def _search(
         self, file: File, is_wanted: Callable[[str], bool]
@@ -192,7 +200,7 @@ class SourceCheck:
             return None
         if isinstance(outcome, Safe):
             if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
-                return Safe(proof)
+                return Safe(proof, listed=file.listed)
         elif (yield from proving.is_thumbnail_of(file, original)):
             return Missing(file.path, outcome.why, f"it is a thumbnail of {name}")
         reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"

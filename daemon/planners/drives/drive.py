@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.tags import is_of_a_download, personal, tags_of
+from dedupd.daemon.engine.folder_notes import may_describe_a_folder
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.sources.archive import MOST_DEPTH
@@ -16,6 +16,7 @@ from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, outermost, relative
+from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
@@ -39,6 +40,11 @@ class Listing:
     archives: list[str] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)  # what cannot be read, and why
 
+    def signature(self) -> int:
+        """Changes if a file comes or goes, or if the notes on the folder's pictures change."""
+        notes = (path for path in self.files if may_describe_a_folder(path))
+        return hash((*self.files, *sorted((*self.others, *self.archives)), *map(stamp_now, notes)))
+
 
 class Drive:
     """The folders and archives that a command was given."""
@@ -54,6 +60,11 @@ class Drive:
         for top in self.folders:
             yield from _listings(top)
         yield from self._in_archives
+
+    def changed_since(self, signatures: Mapping[str, int]) -> Iterator[str]:
+        for listing in (each for top in self.folders for each in _listings(top)):
+            if listing.signature() != signatures.get(listing.folder, Listing("").signature()):
+                yield listing.folder
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.policy.files import File
+from dedupd.index.metadata.model.described import Listed
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -61,6 +62,7 @@ class Safe:
     # Of those, the clips and RAW files for which the library has all that their folder's notes say.
     described: tuple[str, ...] = ()
     temporary_folder: str = ""
+    listed: tuple[Listed, ...] = ()  # what its folder's notes said of it and its companions
 
     @property
     def keeper(self) -> str:

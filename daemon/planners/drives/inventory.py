@@ -9,7 +9,6 @@ from itertools import chain
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.notes import refused_among
-from dedupd.daemon.engine.tags import tags_of
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
 from dedupd.daemon.planners.drives.drive import CHANGED, Drive, Listing, looks_unmounted
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe
@@ -17,9 +16,9 @@ from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.planners.drives.vouched import Vouched
 from dedupd.daemon.planners.progress import Progress
-from dedupd.daemon.policy.files import Tags
 from dedupd.daemon.roots.companion_names import rank_of
 from dedupd.daemon.system.paths import below, is_within, is_within_any
+from dedupd.daemon.system.tags import Tags, tags_of
 from dedupd.index import blob
 from dedupd.index.jobs import RunAll, Task
 
@@ -49,6 +48,7 @@ class Inventory:
     tally: Tally = field(default_factory=Tally)
     _judge: SourceCheck = field(init=False)
     _folder_tags: dict[str, Tags] = field(default_factory=dict)  # not yet seen in the library
+    _signatures: dict[str, int] = field(default_factory=dict)  # by folder, as the pass began
     _claimed: set[str] = field(default_factory=set)  # companions, which their picture answers for
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
@@ -61,9 +61,10 @@ class Inventory:
         archives = {member.archive for member in self.drive.mounted.members.values()}
         named, empty = self.drive.named, []
         filled = {top for top in named if any(is_within(each, top) for each in archives)}
-        self._folder_tags.clear()
+        self._folder_tags, self._signatures = {}, {}
         for listing in self.drive.listings():
             wiped_too.add(listing)
+            self._signatures[listing.folder] = listing.signature()
             tally.files += len(listing.files) + len(listing.others)
             tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
             if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
@@ -120,6 +121,8 @@ class Inventory:
             if names := ", ".join(sorted(name for name, _ in tags)):
                 reason = f"the folder has attributes that no import carries over: {names}"
                 yield Missing(folder, MissingReason.ADDS, reason)
+        for folder in self.drive.changed_since(self._signatures):
+            yield Missing(folder, MissingReason.NEW, CHANGED)
         for path in vouched.lapsed():
             reason = "it or the library's copy changed while dedupd was checking; run this again"
             yield Missing(path, MissingReason.NEW, reason)

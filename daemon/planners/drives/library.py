@@ -46,7 +46,7 @@ def library_of(
         added = sorted((root for root in roots.active if root.watched), key=lambda root: root.order)
         folders = (*watch, *(root.path for root in added))[:1]
     if not folders:
-        raise DedupdError("there is no library yet; index it with `dedupd run --once FOLDER`")
+        raise DedupdError("there is no library yet; name its folder with --prefer")
     rules = replace(context.rules(Occasion.CONTENT, prefer), across_owners=True)
     return Library(outermost(folders), rules)
 

@@ -52,7 +52,7 @@ class SourceCache:
             or found.stamp != stamp
         ):
             raise ChangedError(path)
-        yield from exact.settle(catalog, Side(path, fingerprint), self.context.search.videos)
+        yield from exact.hash_rivals(catalog, Side(path, fingerprint), self.context.search.videos)
         read = ReadResult(fingerprint, stamp, found.problem)
         if keep or self.keeps_all:
             self._reads[key] = read

@@ -10,7 +10,7 @@ from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.engine.plan import Plan, restores
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.planners import undoing
-from dedupd.daemon.planners.groups import Group, Survey
+from dedupd.daemon.planners.groups import Group, Survey, cleaning_plan
 from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.purging import Trouble, plan_purge, trouble_finder
 from dedupd.daemon.planners.review.healing import healing_plan
@@ -50,6 +50,8 @@ class Proposal:
 
     def is_same_as(self, other: "Proposal") -> bool:
         batches = [each.undo and each.undo.batch.key for each in (self, other)]
+        if self.plan.emptied != other.plan.emptied:
+            return False
         return batches[0] == batches[1] and list(self.plan.files()) == list(other.plan.files())
 
 
@@ -103,4 +105,5 @@ def quarantining(asked: list[Arranged], judge: Judge, gone: int) -> Proposal:
         for file in each.spared:
             why = Spared.MADE_KEEPER if file is each.keeper else Spared.UNTICKED
             staying.append(Staying(file.path, why))
-    return Proposal(Survey(planned, [], judge.rules).plan("review"), tuple(staying), gone)
+    plan = cleaning_plan(judge.context, Survey(planned, [], judge.rules), "review")
+    return Proposal(plan, tuple(staying), gone)

@@ -55,6 +55,7 @@ class FolderFile:
 
     said: dict[str, list[Listed]] = field(default_factory=lambda: defaultdict(list))
     says_more: bool = False  # it also holds something that is no picture's fact
+    title: str = ""  # what it calls its folder
     problem: str = ""  # the limit that it is past
 
 
@@ -115,6 +116,7 @@ def _picasa(text: str) -> FolderFile:
         else:
             found.says_more = True
     people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", ())}
+    found.title = _as_file_name(dict(sections.get("Picasa", ())).get("name", ""))
     albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
     for section, keys in sections.items():
         values = [
@@ -229,4 +231,5 @@ def _takeout_album(data: bytes) -> FolderFile:
         raise ValueError("another program's JSON")
     title = title.strip()
     said = {} if _NO_ALBUM.fullmatch(title) else {EVERY_PICTURE: [Listed(album=title)]}
-    return FolderFile(said, says_more=any(notes.get(key) for key in _ALBUM_WORDS))
+    has_place = isinstance(place := notes.get("geoData"), dict) and any(place.values())
+    return FolderFile(said, says_more=has_place or any(notes.get(key) for key in _ALBUM_WORDS))

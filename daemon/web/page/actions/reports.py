@@ -9,6 +9,7 @@ from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.proposals import Proposal, Staying
 from dedupd.daemon.planners.summary import by_folder
 from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.system import text
 from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Action, Result, Stage
 from dedupd.daemon.web.page.pictures.cards import Pictures
@@ -56,10 +57,17 @@ def _plan(
     rest = [file for file in files if (file.companion_of or file.path) not in weighty]
     is_long = len(files) > _WORTH_SUMMING_UP
     folders = by_folder(files, pictures.root_paths, _MOST_FOLDERS) if is_long else []
+    emptied = set(proposal.plan.emptied)
+    unsaid = sorted(emptied - {line.folder for line in folders})
+    removed = [
+        f"{short(each)} will be empty, so it will be removed." for each in unsaid[:_MOST_FOLDERS]
+    ]
+    if len(unsaid) > _MOST_FOLDERS:
+        removed.append(f"So will {text.count(len(unsaid) - _MOST_FOLDERS, 'more empty folder')}.")
     return {
         "totals": _totals(files),
         "only_copies": sum(file.only_copy for file in files),
-        "folders": [line.sentence(short) for line in folders],
+        "folders": [*(line.sentence(short, line.folder in emptied) for line in folders), *removed],
         "files": [lines.of(file) for file in (*first, *rest[:most])],
         "unlisted": len(rest[most:]),
         "staying": _staying(proposal.staying, short, most),

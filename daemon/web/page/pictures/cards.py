@@ -63,7 +63,7 @@ class Pictures:
 
     @property
     def root_paths(self) -> list[str]:
-        return [root.path for root in self._context.roots.active]
+        return self._context.roots.taking_part()
 
     @property
     def short(self) -> Short:

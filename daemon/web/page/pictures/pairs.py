@@ -14,6 +14,7 @@ from dedupd.daemon.web.page.wording import Short, readable, worded
 from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import turn_box, undo
 from dedupd.index.jobs import Task, in_worker
+from dedupd.index.match import matching
 from dedupd.index.work import index
 
 
@@ -21,16 +22,17 @@ def about_pair(context: Context, left: File, right: File, short: Short) -> Task[
     """How the right file stands to the left one, and each tag that either holds."""
     selector = KeeperSelector(context.trusting_likely(True), context.rules(Occasion.COMMAND))
     verdict = yield from selector.compare(right, left)
+    turn = matching.relate(right.fingerprint, 0, left.fingerprint).turn
     lost = (yield from losses(right, left, verdict, in_full=True)).found
     both = left, right
     ours, theirs = ((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)
     call = partial(index.media.side_by_side.tag_lines, ours, theirs)
     lines = yield from in_worker(call, carries_bytes=True)
     return {
-        "orientation": ORIENTATIONS[candidate.turn] if candidate.turn else "",
+        "orientation": ORIENTATIONS[turn] if turn else "",
         "verdict": verdict.reason,
         "losses": [worded(each, short) for each in lost if each.why is not Why.DIFFERENT],
-        "region": verdict.region and turn_box(verdict.region, undo(candidate.turn)),
+        "region": verdict.region and turn_box(verdict.region, undo(turn)),
         "related": [related_cards((c.path, c.stamp.size) for c in f.companions) for f in both],
         "tags": [(label, *readable(label, a, b), is_same) for label, a, b, is_same in lines],
     }

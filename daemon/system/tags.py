@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 
-from dedupd.daemon.policy.files import Tags
 from dedupd.daemon.system.attributes import USER, attribute_names, attribute_of
 from dedupd.index import blob
 
+Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
 _BOOKKEEPING = re.compile(
     r"user\.(?:"
     r"com\.dropbox\.(?:attrs|attributes|internal|ignored)|syncthing\..*|(?:next|own)cloud\..*"
