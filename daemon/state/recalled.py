@@ -1,20 +1,23 @@
-"""Bring back from the log what only a lost index knew: the user's marks, and merged facts."""
+"""Bring back from the log what only a lost index knew: marks, merged facts and rewritten files."""
 
 import os
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.event_log import Event, EventLog, event
+from dedupd.index.damage.health import Health
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import Mark
+from dedupd.index.records import Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog, path_key
 from dedupd.index.storage.store import Store
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
 _MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
+_REWRITTEN = b"recalled earlier "
 _LOGGED = b"merges are logged"
 
 
@@ -24,6 +27,7 @@ class _History:
     def __init__(self) -> None:
         self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
         self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
+        self.rewritten: dict[str, str] = {}  # by a file's digest, the one that it had before
         self._paths: dict[str, set[str]] = defaultdict(set)  # that each digest has been at
 
     def follow(self, event: Event) -> None:
@@ -34,6 +38,8 @@ class _History:
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
             self.merges[path].append(merged)
             self._paths[str(merged.get("digest"))].add(path.removesuffix(".xmp"))
+        elif name == "remembered" and (before := event.get("earlier")):
+            self.rewritten[digest] = str(before)
         elif name == "removed" and self.merges.get(path):
             self.merges[path].pop()
         if name in ("marked", "unmarked", "quarantined"):
@@ -72,6 +78,9 @@ class Recalled:
                 self._meta.put(_BY_PATH + path_key(path), bytes([mark]))
                 if digest and not _has(path, digest):
                     self._meta.put(_BY_CONTENT + digest[:64].encode(), bytes([mark]))
+            for digest, earlier in history.rewritten.items():
+                with suppress(ValueError):
+                    self._meta.put(_REWRITTEN + digest[:64].encode(), bytes.fromhex(earlier))
             for sidecar, merges in history.merges.items():
                 for fields in merges:
                     with suppress(LookupError, ValueError):  # a line that was edited by hand
@@ -100,6 +109,11 @@ class Recalled:
     def marks_of_content(self, digest: bytes) -> Mark:
         """Of a file that is no longer where it was marked. Any file with its bytes may be it."""
         return self._marks_at(_BY_CONTENT + digest.hex().encode())
+
+    def with_history(self, found: Fingerprint) -> Fingerprint:
+        """A file that a program rewrote must never be healed back to its earlier bytes."""
+        earlier = self._meta.get(_REWRITTEN + found.digest.hex().encode())
+        return replace(Health.of(found), earlier=earlier).given_to(found) if earlier else found
 
     def _marks_at(self, key: bytes) -> Mark:
         return Mark(int.from_bytes(self._meta.get(key) or b""))

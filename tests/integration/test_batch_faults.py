@@ -14,7 +14,7 @@ from world import visible
 from dedupd.daemon.cli.commands.missing import inventory_of
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.planners import undoing
-from dedupd.daemon.planners.drives.importing import Asked, plan_import
+from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import
 from dedupd.daemon.planners.groups import survey
 from dedupd.daemon.policy.files import Occasion
 from dedupd.daemon.state.folder import pool_for
@@ -87,7 +87,7 @@ class Command:
         to, args = str(self.world.root / "new"), Namespace(likely=False, prefer=None)
         with inventory_of(card, self.state, run_all, args, to) as (inventory, run_all):
             found = list(inventory.missing(run_all, quietly))
-            return plan_import(inventory, found, Asked(to), run_all, quietly)[0]
+            return plan_import(inventory, found, ImportOptions(to), run_all, quietly)[0]
 
     def do(self, plan):
         list(self.state.gate.carry_out(plan, self.pool.map))

@@ -130,7 +130,8 @@ def test_a_scrub_finds_a_lost_or_foreign_block_without_a_twin(world):
 def test_a_folder_outside_the_index_is_not_called_whole(world):
     indexed(world, {"a/cut.jpg": CUT, "b/a.jpg": jpeg(1)})
     world.cli("damaged", world.root / "b")
-    assert "not indexed" in world.cli("damaged", world.state, code=2).err
+    assert "dedupd's own" in world.cli("damaged", world.state, code=2).err
+    assert "not indexed" in world.cli("damaged", world.config, code=2).err
 
 
 @pytest.mark.parametrize("harm", [b"", bytes(len(GOOD))], ids=["empty", "zeros"])

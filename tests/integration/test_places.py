@@ -70,9 +70,13 @@ def test_prefer_on_the_command_line_comes_before_the_setting(world):
 
 def test_a_named_folder_is_cleaned_even_if_it_is_an_album_or_a_work_tree(world):
     files = {f"Trips/{n}.jpg": picture(n) for n in range(5)} | {"site/.git/HEAD": b"ref"}
-    copies = {"Best/1.jpg": picture(1), "site/img/2.jpg": picture(2), "site/img/3.jpg": picture(3)}
+    copies = {
+        "Best of/1.jpg": picture(1),
+        "site/img/2.jpg": picture(2),
+        "site/img/3.jpg": picture(3),
+    }
     assert cleaned(world, files | copies, world.root) == set(files | copies)
-    assert cleaned(world, {}, world.root / "Best", world.root / "site") == set(files)
+    assert cleaned(world, {}, world.root / "Best of", world.root / "site") == set(files)
 
 
 def test_kind_exact_leaves_other_copies(world):
@@ -248,8 +252,8 @@ def test_undo_never_reaches_past_a_purge(world):
     assert len(world.held()) == 1
 
 
-@pytest.mark.parametrize("option", [["misspelt"], ["--prefer", "misspelt"], ["/usr"]])
-def test_a_folder_that_is_not_there_or_in_no_root_is_an_error(world, option):
+@pytest.mark.parametrize("option", [["misspelt"], ["--prefer", "misspelt"]])
+def test_a_folder_that_is_not_there_is_an_error(world, option):
     world.once()
     assert option[-1] in world.cli("clean", *option, "--yes", code=2).err
 

@@ -90,8 +90,9 @@ class Recorder:
             if not old:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
-            if result.fingerprint:
-                picture = self._catalog.add_picture(result.fingerprint, result.sample)
+            if found := result.fingerprint:
+                found = self._recalled.with_history(found) if pending.first else found
+                picture = self._catalog.add_picture(found, result.sample)
             if old:
                 events += note_change(self._catalog, old, pending.stamp, picture)
             if result.fingerprint and result.fingerprint.clip:

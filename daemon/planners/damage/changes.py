@@ -38,12 +38,17 @@ def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> lis
     before, now = catalog.picture(old.picture), catalog.picture(picture)
     if not (before and now) or picture == old.picture:
         return []
+    events = []
     # Bytes that another file has had all along may have been copied over this one to repair it.
     if not catalog.files_of(picture, limit=1):
         now = after_change(before, old.stamp, now, stamp, _has_true_ctime(old, stamp))
         catalog.set_health(now)
+        if (health := Health.of(now)).earlier and health.fault is not Fault.ROTTED:
+            # From this a new index learns not to heal it back.
+            digests = {"sha256": now.digest.hex(), "earlier": health.earlier.hex()}
+            events.append(event("remembered", old.path, **digests))
     is_news = is_damaged(now) and not is_damaged(before)
-    return [damage_event(old.path, Health.of(now).fault)] if is_news else []
+    return events + ([damage_event(old.path, Health.of(now).fault)] if is_news else [])
 
 
 def _has_true_ctime(old: Entry, stamp: Stamp) -> bool:
