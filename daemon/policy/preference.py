@@ -1,6 +1,7 @@
 """Decide which of two copies its owner would keep. The order of scanning plays no part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Rules
@@ -55,18 +56,25 @@ _GROUNDS: dict[str, Callable[[File, Rules], object]] = {
 }
 
 
-def preference(file: File, rules: Rules) -> tuple[object, ...]:
-    """A key that sorts the file to keep first."""
-    return tuple(key(file, rules) for key in _GROUNDS.values())
-
-
 def in_order_of_preference(files: list[File], rules: Rules) -> list[File]:
-    return sorted(files, key=lambda file: preference(file, rules)) if files[1:] else files
+    if len(files) < 2:
+        return files
+    keys = dict(zip(map(id, files), _keys_of(files, rules), strict=True))
+    return sorted(files, key=lambda file: keys[id(file)])
 
 
 def why_preferred(keeper: File, other: File, rules: Rules) -> str:
     """Say in words why `keeper` is kept rather than `other`."""
-    ours, theirs = preference(keeper, rules), preference(other, rules)
+    ours, theirs = _keys_of([keeper, other], rules)
     if ours >= theirs:
         return "it has something that the other copy lacks"
     return next(why for why, a, b in zip(_GROUNDS, ours, theirs, strict=True) if a != b)
+
+
+def _keys_of(files: list[File], rules: Rules) -> Iterator[tuple[object, ...]]:
+    """A new file does not outrank an older one merely because its root was named first."""
+    last = max((f.place.root for f in files if f.state is not FileState.ARRIVAL), default=0)
+    for file in files:
+        if file.seen and file.state is FileState.ARRIVAL and file.place.root < last:
+            file = replace(file, place=replace(file.place, root=last))
+        yield tuple(key(file, rules) for key in _GROUNDS.values())

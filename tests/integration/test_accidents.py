@@ -61,7 +61,7 @@ def test_no_command_under_a_second_state_folder_moves_a_file(world):
 @pytest.fixture
 def laptop(world):
     """A second root, whose one picture keeps a copy in the first."""
-    laptop = put(world.base / "laptop/a.jpg", jpeg(0)).parent
+    laptop = put(world.base / "laptop/b.jpg", jpeg(0)).parent
     world.once(world.root, laptop)
     world.put("a.jpg", jpeg(0))
     world.once(world.root, laptop)
@@ -72,7 +72,7 @@ def laptop(world):
 @pytest.mark.parametrize("still_named", [True, False])
 def test_a_deleted_root_releases_its_copies(world, laptop, still_named):
     shutil.rmtree(laptop)
-    assert [finding.remedy for finding in world.findings()] == ["dedupd run --once"]
+    assert [finding.remedy for finding in world.findings()] == ["dedupd check --repair"]
     world.once(world.root, *([laptop] if still_named else []))
     assert visible(world.root) == {"a.jpg": jpeg(0)}
     assert not world.findings()

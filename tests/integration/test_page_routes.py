@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+from page_requests import EVERYTHING, confirm, groups, plan
 from pictures import decode, encode, jpeg, put
 from serving import serving
 from tagged import picture, sidecar, takeout
@@ -11,37 +12,11 @@ from world import visible, wait_until
 from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.web.page.lists import held as held_list
 
-EVERYTHING = {"selection": {"matching": {}}}
-
 
 def own(world, files):
     for name, data in files.items():
         world.put(name, data)
     world.once()
-
-
-def groups(call, name="duplicates"):
-    def is_ready():
-        page = call("POST", f"/page/groups/{name}", {}).json
-        return page["found"] and not any(group.get("measuring") for group in page["items"])
-
-    wait_until(is_ready)
-    return call("POST", f"/page/groups/{name}", {}).json["items"]
-
-
-def settled(call, reply):
-    assert reply.status == 200, reply.data
-    while reply.json["stage"] in ("planning", "working"):
-        reply = call("GET", f"/page/actions/{reply.json['id']}")
-    return reply.json
-
-
-def plan(call, verb, asked):
-    return settled(call, call("POST", f"/page/plans/{verb}", asked))
-
-
-def confirm(call, action):
-    return settled(call, call("POST", f"/page/actions/{action['id']}", action))
 
 
 def pick(group, keeper=None, ticks=None, others=False):
@@ -244,7 +219,7 @@ def test_a_drive_is_unplugged_and_comes_back_while_the_page_is_open(world):
     for name, seed in {"Photos/a.jpg": 0, "Photos/b.jpg": 1, "Backup/b.jpg": 1}.items():
         put(drive / name, jpeg(seed))
     world.once(world.root, drive)
-    put(drive / "inbox/a.jpg", jpeg(0)), world.put("inbox/a.jpg", jpeg(0))
+    put(drive / "inbox/a.jpg", jpeg(0)), world.put("inbox/x.jpg", jpeg(0))
     world.once(world.root, drive)
     with serving(world) as call:
 
@@ -301,3 +276,13 @@ def test_bad_requests_get_a_plain_refusal_and_touch_nothing_outside_the_library(
         assert "nothing to undo" in plan(call, "undo", {})["problem"]
         assert call("GET", "/page/actions/none").status == 404
     assert [path.name for path in outside.iterdir()] == [".dedupd-keep"]
+
+
+def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
+    own(world, {"Photos/a.jpg": jpeg(0), "Backup/2014/a.jpg": jpeg(0)})
+    with serving(world) as call:
+        groups(call)
+        shown = plan(call, "quarantine/duplicates", EVERYTHING)
+        assert "Backup will be empty, so it will be removed." in shown["plan"]["folders"]
+        confirm(call, shown)
+    assert not (world.root / "Backup").exists()

@@ -8,7 +8,7 @@ from dedupd.daemon.engine.decision import why_no_keeper
 from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules, Store
 from dedupd.daemon.policy.objections import WAIVABLE, Why, because, objections_to
-from dedupd.daemon.policy.preference import preference, why_preferred
+from dedupd.daemon.policy.preference import in_order_of_preference, why_preferred
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import Format
 from dedupd.index.jobs import run_here
@@ -159,5 +159,5 @@ def test_an_earlier_ground_for_keeping_outweighs_every_later_one(turn):
     other = replace(FILE, **worse)
     for later, _ in [({}, ""), *WORSE[turn + 1 :]]:
         keeper = replace(KEEPER, **later)
-        assert preference(keeper, rules) < preference(other, rules)
+        assert in_order_of_preference([other, keeper], rules) == [keeper, other]
         assert words in why_preferred(keeper, other, rules)

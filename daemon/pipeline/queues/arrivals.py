@@ -69,6 +69,7 @@ class ArrivalQueue(TaskQueue):
         self._would_move: set[str] = set()
         self._postponed = Postponed(self._catalog)
         self._rules = Rules(Occasion.ARRIVAL)  # for the files that were gathered together
+        self._albums: dict[str, str] = {}
 
     def __len__(self) -> int:
         return len(self._arrivals) or len(self._running)
@@ -119,8 +120,18 @@ class ArrivalQueue(TaskQueue):
                 del self._arrivals[path]
         self._ready = [path for *_, path in sorted(ranked, reverse=True)]
         if ranked:
-            context = self._gate.context
-            self._rules = with_albums(context, context.rules(Occasion.ARRIVAL))
+            self._rules = self._rules_for({os.path.dirname(path) for path in self._ready})
+
+    def _rules_for(self, folders: set[str]) -> Rules:
+        """Albums are told before anything moves, and stay albums while arrivals are waiting."""
+        context = self._gate.context
+        rules = with_albums(context, context.rules(Occasion.ARRIVAL))
+        self._albums = {
+            each: name for each in folders if (name := rules.albums(each))
+        } | self._albums
+        return replace(
+            rules, albums=lambda folder: self._albums.get(folder) or rules.albums(folder)
+        )
 
     def _begin(self, path: str) -> None:
         arrival, entry = self._arrivals.get(path), self._catalog.entry(path)
@@ -238,3 +249,5 @@ class ArrivalQueue(TaskQueue):
                         self._catalog.put(replace(entry, state=FileState.LIBRARY))
         for path in ripe:
             del self._arrivals[path]
+        if not self._arrivals:
+            self._rules, self._albums = Rules(Occasion.ARRIVAL), {}

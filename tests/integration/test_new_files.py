@@ -1,0 +1,132 @@
+"""The daemon keeps the copy that `clean` would keep, and leaves albums and backups alone."""
+
+import pytest
+from clocks import FakeClock
+from pictures import put
+from tagged import dated, picture
+from world import visible
+
+from dedupd.daemon.pipeline.loop import Loop
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+def arrive(world, files, *roots):
+    for name, data in files.items():
+        world.put(name, data)
+    return world.once(*roots)
+
+
+def pictures(folder, numbers):
+    return {f"{folder}/{n}.jpg": picture(n) for n in numbers}
+
+
+def test_a_new_file_in_a_better_folder_stays_and_says_why(world):
+    arrive(world, {"New folder/a.jpg": picture()})
+    [kept] = arrive(world, {"Rome/a.jpg": picture()})
+    assert kept["event"] == "kept" and "it is the one to keep" in kept["reason"]
+    world.cli("clean", "--yes")
+    assert set(visible(world.root)) == {"Rome/a.jpg"}
+
+
+def test_of_equal_copies_the_new_one_goes_although_it_is_older(world):
+    arrive(world, {"Rome/a.jpg": picture()})
+    dated(world.put("Italy/a.jpg", picture()), 2001)
+    assert [group["keeper"] for group in world.json("groups")] == [f"{world.root}/Rome/a.jpg"]
+    world.once()
+    assert set(visible(world.root)) == {"Rome/a.jpg"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "numbers", "stays"),
+    [
+        ("For Gran", [0, 1, 8], True),
+        ("Best of", [0], True),
+        ("For Gran", [0, 8], False),
+        ("2025/01", [0, 1, 8], False),
+        ("Ann's phone", [0, 1, 8], False),
+        ("Italy again", range(8), False),
+    ],
+)
+def test_an_album_needs_its_name_or_three_picked_pictures_and_a_label(
+    world, folder, numbers, stays
+):
+    arrive(world, owned := pictures("Italy", range(8)) | pictures("Spain", range(8, 16)))
+    arrive(world, new := pictures(folder, numbers))
+    assert visible(world.root) == (owned | new if stays else owned)
+
+
+def test_an_inbox_is_never_an_album(world):
+    world.configure(inboxes=[world.root / "Best of"])
+    (world.root / "Best of").mkdir()
+    arrive(world, owned := pictures("Italy", range(8)))
+    arrive(world, pictures("Best of", [0, 1, 2]))
+    assert visible(world.root) == owned
+
+
+def test_a_large_new_folder_does_not_make_an_album_of_one_that_was_there(world):
+    arrive(world, pictures("Italy", range(3)))
+    arrive(world, pictures("From Ann", range(10)))
+    assert visible(world.root) == pictures("Italy", range(3)) | pictures("From Ann", range(3, 10))
+
+
+@pytest.mark.parametrize("seconds", [0, 61])
+def test_a_live_daemon_waits_a_minute_at_most_for_a_folder_to_become_quiet(world, seconds):
+    arrive(world, {"Italy/a.jpg": picture()})
+    copy, clock, steps = (
+        world.put("Rome/a.jpg", picture()),
+        FakeClock(running=True),
+        iter(range(200)),
+    )
+
+    def goes_on(_):
+        if (step := next(steps, 0)) == 20:
+            clock.advance(seconds)
+        return copy.exists() and 0 <= step < (199 if seconds else 40)
+
+    with open(world.root / "Rome/b.jpg", "wb") as growing, world.open_state() as state:
+        growing.write(picture(1)[:5000])
+        growing.flush()
+        Loop(state, world.pool, once=False, dry_run=False, clock=clock).run(goes_on, 0.03)
+    assert copy.exists() == (not seconds)
+
+
+@pytest.fixture
+def backup(world):
+    (backup := world.base / "usb").mkdir()
+    files = {"a.jpg": picture(0), "2024/b.jpg": picture(1), "Rome/x.jpg": picture(1)}
+    arrive(world, files, world.root, backup)
+    return backup
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "stays"),
+    [
+        ("a.jpg", picture(0), True),
+        ("2024/B.JPG", picture(1), True),
+        ("2024/b.jpg", picture(1, small=True), True),
+        ("2024/c.jpg", picture(1), False),
+        ("2025/b.jpg", picture(1), False),
+    ],
+    ids=["top", "letter case", "a poorer copy", "another name", "another folder"],
+)
+def test_the_daemon_leaves_a_copy_with_the_same_name_and_folder(world, backup, name, data, stays):
+    copy = put(backup / name, data)
+    [answer] = world.json("query", copy)
+    assert any(match["moves"] for match in answer["matches"]) != stays
+    world.once(world.root, backup)
+    assert copy.exists() == stays
+
+
+def test_clean_offers_a_backup_and_says_that_it_looks_like_one(world, backup):
+    copy = put(backup / "a.jpg", picture(0))
+    world.once(world.root, backup)
+    assert f"{backup} looks like a backup of {world.root}" in world.cli("clean", "--yes").out
+    assert not copy.exists()
+
+
+def test_an_inbox_is_never_a_backup(world, backup):
+    world.configure(inboxes=[backup])
+    copy = put(backup / "a.jpg", picture(0))
+    world.once(world.root, backup)
+    assert not copy.exists()

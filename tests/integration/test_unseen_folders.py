@@ -1,0 +1,115 @@
+"""No command needs another before it, and a folder that was only looked at keeps nothing."""
+
+import shutil
+
+import pytest
+from harm import whole
+from pictures import put
+from tagged import picture
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+COPIES = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], picture())
+
+
+def folder(world, name, files):
+    for inner, data in files.items():
+        put(world.base / name / inner, data)
+    return world.base / name
+
+
+def test_groups_writes_nothing_in_the_folder_and_clean_can_be_undone(world):
+    old = folder(world, "old", COPIES)
+    assert [group["keeper"] for group in world.json("groups", old)] == [f"{old}/Photos/a.jpg"]
+    assert sorted(path.name for path in old.iterdir()) == ["Backup", "Photos"]
+    world.cli("clean", old, "--yes")
+    assert set(visible(old)) == {"Photos/a.jpg"}
+    world.cli("undo", "--yes")
+    assert visible(old) == COPIES and not world.findings()
+
+
+def test_a_file_that_was_restored_there_stays(world):
+    world.cli("clean", old := folder(world, "old", COPIES), "--yes")
+    world.cli("restore", old / "Backup/a.jpg")
+    world.cli("clean", old, "--yes")
+    assert visible(old) == COPIES
+
+
+def test_it_takes_part_only_when_it_is_named(world):
+    world.cli("groups", old := folder(world, "old", COPIES | {"cut.jpg": whole("jpg")[:9000]}))
+    assert "no library" in world.cli("clean", "--yes").err
+    assert "nothing to watch" in world.cli("run", "--once", code=2).err
+    world.once()
+    copy = world.put("Downloads/a.jpg", picture())
+    [answer] = world.json("query", copy)
+    assert answer["matches"] and not any(match["moves"] for match in answer["matches"])
+    world.cli("run", "--once")
+    world.cli("clean", "--yes")
+    world.cli("damaged")
+    world.cli("damaged", old, code=1)
+    assert copy.exists() and len(visible(old)) == 3
+
+
+def test_the_library_keeps_its_file_even_from_a_worse_place(world):
+    copy, old = world.put("Downloads/a.jpg", picture()), folder(world, "old", COPIES)
+    world.once()
+    world.cli("clean", world.root, old, "--yes")
+    assert copy.exists() and not visible(old)
+
+
+def test_it_never_stands_in_for_a_keeper_that_is_lost(world):
+    folder(world, "pictures", COPIES)
+    world.cli("clean", "--prefer", world.root, "--yes")
+    world.cli("groups", folder(world, "old", COPIES))
+    (world.root / "Photos/a.jpg").unlink()
+    world.cli("purge", "--older-than", "0", "--yes")
+    world.cli("check", "--repair")
+    assert set(visible(world.root)) == {"Backup/a.jpg"}
+
+
+def test_another_card_at_the_same_path_is_indexed_afresh(world):
+    world.cli("groups", card := folder(world, "card", COPIES))
+    card.rename(world.base / "unplugged")
+    folder(world, "card", dict.fromkeys(["x.jpg", "y.jpg"], picture(1)))
+    assert [group["keeper"] for group in world.json("groups", card)] == [f"{card}/x.jpg"]
+
+
+def test_a_preferred_folder_inside_the_named_one_does_not_hide_the_rest(world):
+    old = folder(world, "old", dict.fromkeys(["Rome/a.jpg", "Zurich/a.jpg"], picture()))
+    world.cli("clean", old, "--prefer", old / "Zurich", "--yes")
+    assert set(visible(old)) == {"Zurich/a.jpg"}
+
+
+def test_a_folder_above_the_library_stands_for_the_library(world):
+    world.once()
+    old = folder(world, "old", COPIES)
+    assert "only your library counts" in world.cli("clean", world.base, "--yes").err
+    assert visible(old) == COPIES
+
+
+def test_the_folders_in_the_setting_watch_need_no_first_run(world):
+    world.configure(watch=[folder(world, "pictures", COPIES)])
+    world.cli("missing", folder(world, "card", {"b.jpg": picture()}))
+    assert visible(world.root) == COPIES
+
+
+def test_what_a_new_exclude_uncovers_is_no_new_file_although_a_command_saw_it_first(world):
+    world.configure(exclude=["Backup"])
+    folder(world, "pictures", COPIES)
+    world.once()
+    world.configure()
+    world.cli("groups")
+    world.once()
+    assert visible(world.root) == COPIES
+
+
+def test_missing_sees_what_has_come_and_gone_since_the_last_run(world):
+    world.put("Photos/a.jpg", picture(0))
+    world.once()
+    shutil.rmtree(world.root / "Photos")
+    folder(world, "pictures", new := dict.fromkeys(["b.jpg", "Downloads/b.jpg"], picture(1)))
+    card = folder(world, "card", {"a.jpg": picture(0), "b.jpg": picture(1)})
+    assert [row["file"] for row in world.json("missing", card, code=1)] == [f"{card}/a.jpg"]
+    assert visible(world.root) == new
+    world.once()
+    assert set(visible(world.root)) == {"b.jpg"}
