@@ -102,11 +102,11 @@ Radius = Annotated[int, Field(ge=0, le=MAX_RADIUS)]
 Seconds = Annotated[float, Field(gt=0, le=1e8)]
 
 
-class _Section(BaseModel):
+class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class MatchSettings(_Section):
+class MatchSettings(_Table):
     """The `[match]` table."""
 
     radius: Radius = 6
@@ -119,7 +119,7 @@ class MatchSettings(_Section):
         return Search(self.radius, self.similar_radius, self.recoloured)
 
 
-class HttpSettings(_Section):
+class HttpSettings(_Table):
     """The `[http]` table."""
 
     listen: Annotated[str, AfterValidator(_listen)] | None = None
@@ -129,7 +129,7 @@ class HttpSettings(_Section):
     base_path: Annotated[str, AfterValidator(_base_path)] = ""
 
 
-class SemanticSettings(_Section):
+class SemanticSettings(_Table):
     """The `[semantic]` table."""
 
     enabled: bool = False

@@ -28,7 +28,7 @@ REPAIR = "dedupd check --repair"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Problem:
     """Something that is wrong, and how to mend it."""
 
     path: str
@@ -49,7 +49,7 @@ def audit_of(state: StateFolder) -> "Audit":
     )
 
 
-def audit(state: StateFolder) -> Iterator[Finding]:
+def audit(state: StateFolder) -> Iterator[Problem]:
     return audit_of(state).findings()
 
 
@@ -66,7 +66,7 @@ class Audit:
     quarantine_dir: str | None
     daemon_is_running: bool
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Problem]:
         # Under the lock, so that a move under way is not mistaken for one cut short.
         with self.mover.exclusive():
             records = list(self.held_table)
@@ -83,7 +83,7 @@ class Audit:
                 if problems and self.held_table.get(held.id) == held:
                     yield from problems
 
-    def _offline_keepers(self) -> Iterator[Finding]:
+    def _offline_keepers(self) -> Iterator[Problem]:
         files, places = Counter[str](), self.roots.offline_places()
         for held in without_keeper(self.held_table, self.roots):
             keeper = held.lead.keeper
@@ -94,9 +94,9 @@ class Audit:
             problem = f"it is offline, which leaves {stranded} in the quarantine without a keeper"
             if (root := self.roots.of(place)) and not was_deleted(root):
                 problem += "; plug it in, unless it is gone for good"
-                yield Finding(place, problem, f"dedupd forget {shlex.quote(place)}")
+                yield Problem(place, problem, f"dedupd forget {shlex.quote(place)}")
             else:
-                yield Finding(place, problem, REPAIR)
+                yield Problem(place, problem, REPAIR)
 
     def quarantines(self, records: list[QuarantineRecord]) -> dict[str, str]:
         """Each quarantine that is online, and its root."""
@@ -109,35 +109,35 @@ class Audit:
             place: root for place, root in found.items() if online(root) and os.path.isdir(place)
         }
 
-    def _strays(self, records: list[QuarantineRecord]) -> Iterator[Finding]:
+    def _strays(self, records: list[QuarantineRecord]) -> Iterator[Problem]:
         for folder in self.quarantines(records):
             for path in unrecorded_files(records, folder):
                 is_record = os.path.dirname(path) == os.path.join(folder, RECORDS)
                 what = "this record is not in the index" if is_record else "this file has no record"
-                yield Finding(path, what, REPAIR)
+                yield Problem(path, what, REPAIR)
 
-    def _held(self, held: QuarantineRecord) -> Iterator[Finding]:
+    def _held(self, held: QuarantineRecord) -> Iterator[Problem]:
         restore = f"dedupd restore {shlex.quote(held.id)}"
         if not record_is_sound(held):
-            yield Finding(held.record_path, "the record is missing or damaged", REPAIR)
+            yield Problem(held.record_path, "the record is missing or damaged", REPAIR)
         for part in held.parts:
             try:
                 if digest_of(part.held)[0] != part.digest:
-                    yield Finding(part.held, "this file has changed in the quarantine", restore)
+                    yield Problem(part.held, "this file has changed in the quarantine", restore)
             except FileNotFoundError:
-                yield Finding(part.held, "this file is gone from the quarantine", REPAIR)
+                yield Problem(part.held, "this file is gone from the quarantine", REPAIR)
             except (OSError, ChangedError) as error:
-                yield Finding(part.held, f"this file cannot be read: {text.cause(error)}", restore)
+                yield Problem(part.held, f"this file cannot be read: {text.cause(error)}", restore)
             if not held.chosen and self.roots.is_online(part.keeper):
                 yield from self._keeper(part.keeper, part.keeper_digest, part.held, restore)
         failure = None if held.chosen else self.held_keepers.why_keeper_fails(held)
         if failure and failure.why in NO_KEEPER:
             problem = f"its keeper {held.lead.keeper} cannot stand in for it: {failure}"
-            yield Finding(held.lead.held, problem, restore)
+            yield Problem(held.lead.held, problem, restore)
         for path in held.relies_on:
             if self.roots.is_online(path) and not os.path.lexists(path):
                 problem = f"it was moved because {path} had some of its content, and that is gone"
-                yield Finding(
+                yield Problem(
                     held.lead.held, problem, REPAIR if self._scan_would_see(path) else restore
                 )
 
@@ -146,7 +146,7 @@ class Audit:
         root = self.roots.of(path)
         return bool(root and root.watched) and not self.daemon_is_running
 
-    def _keeper(self, path: str, digest: bytes, held_path: str, restore: str) -> Iterator[Finding]:
+    def _keeper(self, path: str, digest: bytes, held_path: str, restore: str) -> Iterator[Problem]:
         entry = self.catalog.entry(path)
         try:
             found, stamp = digest_of(path)
@@ -156,18 +156,18 @@ class Audit:
             # A scan sees a keeper that was deleted or edited, but not one that has rotted.
             unseen = (entry and entry.stamp == stamp) or not self._scan_would_see(path)
             problem = f"its keeper {path} is gone or has changed"
-            yield Finding(held_path, problem, restore if unseen else REPAIR)
+            yield Problem(held_path, problem, restore if unseen else REPAIR)
 
 
-def _journal(journal: Journal) -> Iterator[Finding]:
+def _journal(journal: Journal) -> Iterator[Problem]:
     for id in journal.ids():
         try:
             intent = journal.read(id)
         except RecordError as error:
-            yield Finding(journal.path_of(id), f"a journal entry cannot be read: {error}", REPAIR)
+            yield Problem(journal.path_of(id), f"a journal entry cannot be read: {error}", REPAIR)
             continue
         problem = f"a {intent.action} is unfinished: its drive is offline, full or read-only"
-        yield Finding(intent.held.lead.path, problem, "dedupd check")
+        yield Problem(intent.held.lead.path, problem, "dedupd check")
 
 
 def unrecorded_files(records: list[QuarantineRecord], folder: str) -> Iterator[str]:
@@ -184,7 +184,7 @@ def record_is_sound(held: QuarantineRecord) -> bool:
         return False
 
 
-def _log(log: EventLog, records: list[QuarantineRecord]) -> Iterator[Finding]:
+def _log(log: EventLog, records: list[QuarantineRecord]) -> Iterator[Problem]:
     damaged = 0
     moves = Counter[tuple[str, str]]()
     for line in log.lines():
@@ -193,12 +193,12 @@ def _log(log: EventLog, records: list[QuarantineRecord]) -> Iterator[Finding]:
         elif event["event"] == "quarantined":
             moves[str(event.get("id")), event["path"]] += 1
     if damaged:
-        yield Finding(log.path, f"the log has {text.count(damaged, 'damaged line')}", REPAIR)
+        yield Problem(log.path, f"the log has {text.count(damaged, 'damaged line')}", REPAIR)
     for (_, path), times in moves.items():
         if times > 1:
-            yield Finding(path, f"its move is in the log {times} times", REPAIR)
+            yield Problem(path, f"its move is in the log {times} times", REPAIR)
     for held in unlogged(log, records):
-        yield Finding(held.lead.path, "its move is not in the log", REPAIR)
+        yield Problem(held.lead.path, "its move is not in the log", REPAIR)
 
 
 def unlogged(log: EventLog, records: list[QuarantineRecord]) -> list[QuarantineRecord]:

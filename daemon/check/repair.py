@@ -20,6 +20,7 @@ from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import INDEX, StateFolder, prepare_state_dir
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.paths import joined
 from dedupd.index.errors import NewerFormatError, StoreError, StoreFullError
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
@@ -95,7 +96,7 @@ def _return_strays(audit: Audit, gate: Gate) -> Iterator[str]:
     records = list(audit.held_table)
     for folder, root in audit.quarantines(records).items():
         strays = list(unrecorded_files(records, folder))
-        for path in [path for path in strays if os.path.dirname(path) == f"{folder}/{RECORDS}"]:
+        for path in [path for path in strays if os.path.dirname(path) == joined(folder, RECORDS)]:
             _refuse_newer(path)
             os.rename(path, os.path.join(folder, RECORDS, f".{os.path.basename(path)}{_SET_ASIDE}"))
             strays.remove(path)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from dedupd.daemon.check.audit import REPAIR, Finding
+from dedupd.daemon.check.audit import REPAIR, Problem
 from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.merged_facts import Record
@@ -28,7 +28,7 @@ from dedupd.index.work import index
 class Overwritten:
     """A picture whose sidecar lacks merged facts, and the step that adds them again, if any can."""
 
-    finding: Finding
+    finding: Problem
     step: Add | None = None
 
 
@@ -84,12 +84,12 @@ def _examined(path: str, records: list[Record], context: Context) -> Task[Overwr
         problem = "its sidecar held merged facts, and can no longer be read"
         aside = shlex.join(["mv", file.sidecar, file.sidecar + ".unreadable"])
         remedy = f"{aside} && {REPAIR}" if os.path.lexists(file.sidecar) else accept
-        return Overwritten(Finding(path, problem, remedy))
+        return Overwritten(Problem(path, problem, remedy))
     if merged.sidecar is None:
         return None
     problem = f"its sidecar has lost what a merge wrote there: {', '.join(merged.carried)}"
     try:
         step = new_sidecar(file, merged)
     except RefusedError as error:
-        return Overwritten(Finding(path, f"{problem}; {error}", accept))
-    return Overwritten(Finding(path, f"{problem}; if you meant that, run `{accept}`", REPAIR), step)
+        return Overwritten(Problem(path, f"{problem}; {error}", accept))
+    return Overwritten(Problem(path, f"{problem}; if you meant that, run `{accept}`", REPAIR), step)

@@ -64,7 +64,7 @@ def _drop_if_replaced(state: StateFolder, folder: str) -> None:
         state.index_writer.remove_tree(root.path, lambda each: bool(state.roots.of(each)))
 
 
-def catch_up(state: StateFolder, pool: Pool, paths: Sequence[str] = ("/",)) -> None:
+def catch_up(state: StateFolder, pool: Pool, paths: Sequence[str] = ()) -> None:
     """Read what has changed in the roots in or around `paths`, unless a daemon is watching them."""
     progress, roots = console.Progress("indexing"), state.roots
     watched = activity.roots if (activity := activity_of(state.state_dir)) else {}
@@ -78,7 +78,7 @@ def catch_up(state: StateFolder, pool: Pool, paths: Sequence[str] = ("/",)) -> N
         for root in roots.active
         if roots.takes_part(root.path)
         and root.path not in watched
-        and any(is_within(each, root.path) or is_within(root.path, each) for each in paths)
+        and (not paths or any(is_within(p, root.path) or is_within(root.path, p) for p in paths))
     ]
     try:
         for root in roots.active:

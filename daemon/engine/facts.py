@@ -13,14 +13,14 @@ from dedupd.daemon.engine.places import Places
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Companion, File, Place
 from dedupd.daemon.quarantine.held_table import HeldTable
-from dedupd.daemon.quarantine.record import Part, QuarantineRecord
+from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.roots.apple_double import attributes_in
 from dedupd.daemon.roots.companion_names import apple_double_of, is_apple_double, is_sidecar
 from dedupd.daemon.roots.companions import Families, Family, is_named_for
 from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.clock import NEVER
-from dedupd.daemon.system.paths import leads_through_link
+from dedupd.daemon.system.paths import folded, joined, leads_through_link
 from dedupd.daemon.system.tags import Tags, personal, tags_of
 from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index import blob
@@ -32,8 +32,8 @@ from dedupd.index.storage.catalog import Catalog
 
 def sidecar_among(picture: str, companions: Iterable[str]) -> str:
     """`a.jpg.xmp`, or else `a.xmp`: the order in which programs look."""
-    by_name = {names.folded(path): path for path in companions}
-    wanted = (names.folded(stem + ".xmp") for stem in (picture, os.path.splitext(picture)[0]))
+    by_name = {folded(path): path for path in companions}
+    wanted = (folded(stem + ".xmp") for stem in (picture, os.path.splitext(picture)[0]))
     return next((by_name[name] for name in wanted if name in by_name), "")
 
 
@@ -213,7 +213,7 @@ class Facts:
             origin=origin,
         )
 
-    def _held_part(self, held: QuarantineRecord, part: Part) -> Companion:
+    def _held_part(self, held: QuarantineRecord, part: HeldFile) -> Companion:
         stamp, recorded = Stamp.of(_regular(part.held)), held.attributes_of(part)
         tags = personal(recorded.extended) if recorded else tags_of(part.held)
         if is_apple_double(part.path):
@@ -256,4 +256,4 @@ def _duplicated_from(path: str, is_passing: bool) -> str:
     source = names.source_of_duplicate(stem)
     if not source and not is_passing:
         source = names.source_of_numbered(stem) or names.source_of_edit(stem)
-    return source + suffix if source and os.path.lexists(f"{folder}/{source}{suffix}") else ""
+    return source + suffix if source and os.path.lexists(joined(folder, source + suffix)) else ""

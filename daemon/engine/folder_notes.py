@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import BinaryIO
 
-from dedupd.daemon.policy.names import folded
 from dedupd.daemon.roots.small_files import Remembered
+from dedupd.daemon.system.paths import folded
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
@@ -84,7 +84,7 @@ def pictures_covering(path: str) -> list[str] | None:
             if not (media := [each for each in present if suffix_of(each) in MEDIA_SUFFIXES]):
                 return None  # they may be in another part of the export
             covering += media
-        elif blob.exists(os.path.join(folder, picture)) and "/" not in picture:
+        elif blob.exists(os.path.join(folder, picture)) and os.path.basename(picture) == picture:
             covering.append(picture)
         elif folded(picture) in by_folded:
             covering.append(by_folded[folded(picture)])

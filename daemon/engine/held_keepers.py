@@ -15,7 +15,7 @@ from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
-from dedupd.daemon.quarantine.record import Part, QuarantineRecord
+from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
     Conflicts,
     Copy,
@@ -131,7 +131,7 @@ class HeldKeepers:
             return _with_keepers(held, role, decision, proof.seen), proof
         return objection or because(Why.KEEPER_LOST)
 
-    def _files_with(self, lead: Part) -> list[str]:
+    def _files_with(self, lead: HeldFile) -> list[str]:
         """The recorded keeper, and those that the index knows to have the bytes that it had."""
         catalog, roots = self.context.catalog, self.context.roots
         entries = catalog.files_of(catalog.picture_with(lead.keeper_digest, lead.keeper_size))
@@ -235,7 +235,7 @@ def role_of_copy(decision: Decision, waived: Conflicts, is_old_keeper: bool) -> 
     return LikelyCopy(sidecar, waived) if is_unproven else Copy(sidecar, waived)
 
 
-def _handed_on(part: Part, keeper: Part | None) -> Part:
+def _handed_on(part: HeldFile, keeper: HeldFile | None) -> HeldFile:
     """If its keeper is held too, the file that stays for the keeper stays for this part."""
     if not keeper:
         return part

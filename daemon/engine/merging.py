@@ -18,7 +18,6 @@ from dedupd.daemon.engine.notes import (
     read_notes,
 )
 from dedupd.daemon.engine.plan import Add, QuarantineStep
-from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Companion, File, Rules
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
 from dedupd.daemon.roots.companion_names import (
@@ -28,6 +27,7 @@ from dedupd.daemon.roots.companion_names import (
     is_apple_double,
     name_beside,
 )
+from dedupd.daemon.system.paths import folded
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import RAW_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task
@@ -144,10 +144,10 @@ class MergePlanner:
         keeper = gains.keeper
         path = name_beside(companion.path, file.path, keeper.path)
         stem = os.path.splitext(keeper.path)[0]
-        if names.folded(path) == names.folded(stem + ".xmp") and self._shares_stem(keeper):
+        if folded(path) == folded(stem + ".xmp") and self._shares_stem(keeper):
             raise RefusedError(because(Why.NAME_TAKEN, os.path.basename(companion.path), path))
         present = {c.path: c for c in keeper.companions} | gains.copies
-        taken = next((c for p, c in present.items() if names.folded(p) == names.folded(path)), None)
+        taken = next((c for p, c in present.items() if folded(p) == folded(path)), None)
         tagged = taken if taken and not companion.tags - taken.tags else None
         if tagged and (is_apple_double(path) or (yield from are_twins(companion, tagged))):
             return gains
@@ -337,8 +337,8 @@ def _renamed(poorer: File, path: str) -> list[str]:
 
 def _own_sidecar(keeper: File) -> Companion | None:
     """The one that a merge replaces. An `a.xmp` may be a RAW's too, so it is only started from."""
-    wanted = names.folded(keeper.path + ".xmp")
-    return next((each for each in keeper.companions if names.folded(each.path) == wanted), None)
+    wanted = folded(keeper.path + ".xmp")
+    return next((each for each in keeper.companions if folded(each.path) == wanted), None)
 
 
 def _why_no_new_sidecar(keeper: File) -> Objection | None:

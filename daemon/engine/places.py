@@ -12,7 +12,7 @@ from dedupd.daemon.policy.files import Place
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import views
 from dedupd.daemon.system.access import exists, may_write_in
-from dedupd.daemon.system.paths import below, is_within
+from dedupd.daemon.system.paths import below, is_within, joined, upwards
 
 KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
@@ -40,7 +40,7 @@ class Places:
             root.order if root else 0,
             max(inbox, next(passing, ""), key=len),
             sum(names.is_untidy(os.path.basename(step)) for step in steps),
-            _first_with([*below(folder, "/")], KEEP_FILES),
+            _first_with([*upwards(folder)], KEEP_FILES),
             _first_with(steps, _WORK_TREES),
             bool(inbox) or not self.inboxes,
             may_write_in(folder),
@@ -69,11 +69,11 @@ def _short_lived(folder: str, steps: list[str]) -> str:
 
 @cache
 def _systems_own(home: str) -> list[str]:
-    data = os.environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
-    folders = [f"{home}/{each}" for each in (".cache", ".thumbnails", ".Trash", "Library/Caches")]
-    folders += [f"{data}/Trash", os.environ.get("XDG_CACHE_HOME") or folders[0]]
+    data = os.environ.get("XDG_DATA_HOME") or joined(home, ".local/share")
+    folders = [joined(home, each) for each in (".cache", ".thumbnails", ".Trash", "Library/Caches")]
+    folders += [joined(data, "Trash"), os.environ.get("XDG_CACHE_HOME") or folders[0]]
     return [os.path.realpath(each) for each in folders]
 
 
 def _first_with(folders: list[str], files: Sequence[str]) -> str:
-    return next((f for f in folders if any(exists(f"{f}/{n}") for n in files)), "")
+    return next((f for f in folders if any(exists(joined(f, n)) for n in files)), "")

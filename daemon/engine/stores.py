@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from dedupd.daemon.policy.files import Store
+from dedupd.daemon.policy.files import ManagedFolder
 from dedupd.daemon.system.access import exists
-from dedupd.daemon.system.paths import below, is_within
+from dedupd.daemon.system.paths import is_within, joined, upwards
 from dedupd.index import blob
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 
@@ -48,9 +48,9 @@ def keeps_nothing(folder: str) -> bool:
     return program_of(folder) not in ("", _DIGIKAM, _DISC)
 
 
-def store_at(folder: str, inboxes: Sequence[str]) -> Store | None:
+def store_at(folder: str, inboxes: Sequence[str]) -> ManagedFolder | None:
     """The innermost store that `folder` lies in. A root may itself lie in one."""
-    for step in below(folder, "/"):
+    for step in upwards(folder):
         if program := program_of(step):
             return _store(step, program, folder, inboxes)
     return None
@@ -59,7 +59,7 @@ def store_at(folder: str, inboxes: Sequence[str]) -> Store | None:
 def program_of(folder: str) -> str:
     """The program whose store begins at this folder, or nothing."""
     return program_by_name(folder) or next(
-        (program for marker, program in _MARKERS.items() if exists(f"{folder}/{marker}")), ""
+        (program for marker, program in _MARKERS.items() if exists(joined(folder, marker))), ""
     )
 
 
@@ -73,7 +73,7 @@ def program_by_name(folder: str) -> str:
     return "a saved web page" if is_page else ""
 
 
-def as_artwork(path: str, inboxes: Sequence[str]) -> Store | None:
+def as_artwork(path: str, inboxes: Sequence[str]) -> ManagedFolder | None:
     """A poster or a cover belongs to the media player that shows the files beside it."""
     folder, name = os.path.split(path)
     found = _ARTWORK.fullmatch(os.path.splitext(name)[0])
@@ -92,6 +92,8 @@ def _has_artwork(name: str, of: str) -> bool:
     return bool(is_played and (is_for_all or stem.lower() == of.lower()))
 
 
-def _store(top: str, program: str, folder: str, inboxes: Sequence[str]) -> Store:
+def _store(top: str, program: str, folder: str, inboxes: Sequence[str]) -> ManagedFolder:
     is_inbox = any(is_within(inbox, top) and is_within(folder, inbox) for inbox in inboxes)
-    return Store(top, program, has_originals=program in (_DIGIKAM, _DISC), is_inbox=is_inbox)
+    return ManagedFolder(
+        top, program, has_originals=program in (_DIGIKAM, _DISC), is_inbox=is_inbox
+    )

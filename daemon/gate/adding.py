@@ -20,7 +20,7 @@ from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import OldSidecar
 from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
 from dedupd.daemon.sources.contents import contents_of
-from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.tags import tags_of
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison, Kind
@@ -96,7 +96,7 @@ class Adding:
         with store.writing() if sidecars else nullcontext():
             for new in sidecars:
                 merged_facts.remember(store, new.file.path, new.file.merged or {})
-        results = all_of(staged, self._additions.publish)
+        results = all_at_once(staged, self._additions.publish)
         for new in (each for each in sidecars if each.file.path not in results):
             merged_facts.forget(store, new.file.path, new.digest)
         return results

@@ -31,7 +31,7 @@ from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.quarantine.record import new_id
 from dedupd.daemon.system import kernel
-from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import RunAll, Task
@@ -78,7 +78,7 @@ class Gate:
         for run in runs_of(plan.steps):
             check, commit = handlers[type(run[0])]
             for group in groups_of(zip(run, run_all(map(check, run)), strict=True)):
-                results = all_of([checked for _, checked in group], commit)
+                results = all_at_once([checked for _, checked in group], commit)
                 yield from zip((step for step, _ in group), results, strict=True)
         if plan.emptied and batch.key:
             self._remove_folders(plan, batch)
@@ -104,7 +104,7 @@ class Gate:
             return each_of(noted, remove)
 
         with self.mover.exclusive():
-            all_of(each_of(plan.emptied, noted), remove_all)
+            all_at_once(each_of(plan.emptied, noted), remove_all)
 
     def _handlers(self, plan: Plan, batch: Batch) -> dict[type[Step], _Handler]:
         facts = self.context.facts
@@ -138,7 +138,9 @@ class Gate:
 
         with self.mover.exclusive():
             due = [step for step in steps if not is_back(step)]
-            done = all_of(each_of(due, allowed), lambda returns: self.mover.restore(returns, by))
+            done = all_at_once(
+                each_of(due, allowed), lambda returns: self.mover.restore(returns, by)
+            )
         results = {step.held.id: result for step, result in zip(due, done, strict=True)}
         return [results.get(step.held.id, step.held.lead.path) for step in steps]
 
@@ -171,7 +173,7 @@ class Gate:
             return self.mover.purge([Move(held, proof) for held, proof in proven], by)
 
         with self.mover.exclusive():
-            return all_of(each_of(checked, still_true), purge)
+            return all_at_once(each_of(checked, still_true), purge)
 
 
 def _checked_in_bounds(plan: Plan, check: Callable[[Any], Task[Any]], step: Step) -> Task[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from dedupd.daemon.engine.plan import Add, Purge, QuarantineStep, Restore, Step
-from dedupd.daemon.policy.names import folded
+from dedupd.daemon.system.paths import folded
 
 # A group has a file open for each step, and keeps other processes from moving anything.
 MOST_STEPS = 128

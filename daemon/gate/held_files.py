@@ -16,7 +16,7 @@ from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import Copy, UserChoice
 from dedupd.daemon.roots.companions import follows
-from dedupd.daemon.system.paths import as_indexed, below
+from dedupd.daemon.system.paths import as_indexed, upwards
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task
 
@@ -47,7 +47,7 @@ class HeldFiles:
         found, matched = [], set[str]()
         for held in self.held_table:
             paths = (path for part in held.parts for path in (part.path, part.held))
-            if hits := keys & {held.id, *(step for path in paths for step in below(path, "/"))}:
+            if hits := keys & {held.id, *(step for path in paths for step in upwards(path))}:
                 found.append(held)
                 matched |= hits
         for name in names:

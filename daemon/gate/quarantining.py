@@ -18,10 +18,10 @@ from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import RefusedError, Why, objections_to
 from dedupd.daemon.quarantine.batches import Batch, Moved
 from dedupd.daemon.quarantine.mover import Move, Mover
-from dedupd.daemon.quarantine.record import Part, QuarantineRecord, new_id
+from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord, new_id
 from dedupd.daemon.quarantine.roles import Role, UserChoice
 from dedupd.daemon.system.access import is_open_for_writing
-from dedupd.daemon.system.errors import all_of, each_of
+from dedupd.daemon.system.errors import all_at_once, each_of
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import is_within
 from dedupd.index.comparison import Comparison
@@ -81,7 +81,7 @@ class Quarantining:
             looked_up.cache_clear()
         with self._facts.catalog.store.reading():
             pairs = each_of(checked, partial(self._last_check, self._facts.for_one_pass()))
-        return all_of(each_of(pairs, lambda pair: self._move_for(pair[0], pair[1])), self.move)
+        return all_at_once(each_of(pairs, lambda pair: self._move_for(pair[0], pair[1])), self.move)
 
     def move(self, moves: list[Move]) -> list[QuarantineRecord | Exception]:
         self._batch.note([Moved(held.id, held.lead.path) for held, _ in moves])
@@ -156,7 +156,7 @@ class Quarantining:
         return Move(replace(held, left=left, prefer=prefer), proof)
 
     def record(
-        self, parts: list[Part], role: Role, fingerprint: Fingerprint, why: Comparison
+        self, parts: list[HeldFile], role: Role, fingerprint: Fingerprint, why: Comparison
     ) -> QuarantineRecord:
         """Gives each part its place in the quarantine."""
         paths = [part.path for part in parts]

@@ -10,9 +10,16 @@ from dataclasses import dataclass
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.plan import Plan
-from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
+from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import below, is_within, is_within_any, relative, walk
+from dedupd.daemon.system.paths import (
+    is_within,
+    is_within_any,
+    joined,
+    relative,
+    upwards,
+    walk,
+)
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 
@@ -86,7 +93,9 @@ class _Matches:
             {relative(path, top) for path in paths if self._keeper_of.get(path, path) not in shared}
             for top, paths in ((copy, ours), (original, theirs))
         )
-        equal = {n for n in only_ours & only_theirs if _are_equal(f"{copy}/{n}", f"{original}/{n}")}
+        equal = {
+            n for n in only_ours & only_theirs if _are_equal(joined(copy, n), joined(original, n))
+        }
         only_ours, different = only_ours - equal, (only_ours | only_theirs) - equal
         same = [path for path in ours if relative(path, copy) not in only_ours]
         inexact = self._inexact.intersection((*ours, *theirs))
@@ -119,16 +128,11 @@ def _pairs_from(copy: str, original: str, roots: Collection[str]) -> Iterator[tu
 def _files_in(folder: str) -> dict[str, int]:
     """Each with its size in bytes."""
     sizes = {}
-    for item in walk(folder, _is_not_the_owners):
+    for item in walk(folder, is_not_the_owners):
         with suppress(OSError):
             if not item.is_dir(follow_symlinks=False):
                 sizes[item.path] = item.stat(follow_symlinks=False).st_size
     return sizes
-
-
-def _is_not_the_owners(item: os.DirEntry[str]) -> bool:
-    is_a_programs = item.name.startswith(".dedupd") or is_a_programs_folder(item.name)
-    return is_a_programs or is_litter_file(item.path)
 
 
 def _are_equal(first: str, second: str) -> bool:
@@ -148,7 +152,7 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
             going.add(file.path)
         elif file.action == "add":
             gaining.add(os.path.dirname(file.path))
-    folders = {step for each in set(map(os.path.dirname, going)) for step in below(each, "/")}
+    folders = {step for each in set(map(os.path.dirname, going)) for step in upwards(each)}
     emptied, whole = [], plan.with_whole_keepers()
     for folder in sorted(folders - fixed - gaining, reverse=True):
         with suppress(OSError, DedupdError):

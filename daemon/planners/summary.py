@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 from dedupd.daemon.engine.plan import PlanLine
 from dedupd.daemon.planners.folders import SameFolders
-from dedupd.daemon.quarantine.record import QUARANTINE
-from dedupd.daemon.roots.litter import is_a_programs_folder, is_litter_file
+from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import below, relative
+from dedupd.daemon.system.paths import listings, relative, steps_of, upwards
 
 _MOST_KEEPER_FOLDERS = 2
 
@@ -95,7 +94,7 @@ def by_folder(files: Iterable[PlanLine], roots: Iterable[str], most: int) -> lis
             added.add(file.path)
     tops, under, children = set(roots), defaultdict(list), defaultdict(set)
     for folder in going:
-        for step in below(folder, "/"):
+        for step in upwards(folder):
             under[step].append(folder)
             if step in tops:
                 break
@@ -115,7 +114,7 @@ def by_folder(files: Iterable[PlanLine], roots: Iterable[str], most: int) -> lis
             lines.append(_line(top, False, going[top], added))
         for child in children[top]:
             heapq.heappush(trees, (-len(under[child]), child))
-    return sorted(lines, key=lambda line: line.folder.split("/"))
+    return sorted(lines, key=lambda line: steps_of(line.folder))
 
 
 def _is_replaced(file: PlanLine, added: set[str]) -> bool:
@@ -150,11 +149,11 @@ def _line(folder: str, is_tree: bool, files: list[PlanLine], added: set[str]) ->
 def _count_files(folder: str, is_tree: bool) -> tuple[int, bool]:
     """How many files its owner has in it, and whether it has subfolders that were not counted."""
     present = 0
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [n for n in folders if n != QUARANTINE and not is_a_programs_folder(n)]
-        present += sum(not is_litter_file(os.path.join(parent, name)) for name in names)
+    for _, items in listings(folder, is_not_the_owners):
+        are_folders = [] if isinstance(items, OSError) else [item.is_dir() for item in items]
+        present += are_folders.count(False)
         if not is_tree:
-            return present, bool(folders)
+            return present, any(are_folders)
     return present, False
 
 
@@ -165,7 +164,7 @@ def shortener(roots: list[str]) -> Callable[[str], str]:
     tops = dict(zip(roots, starts, strict=True)) if len(names) == len(roots) else {}
 
     def short(path: str) -> str:
-        root = next((step for step in below(path, "/") if step in tops), None)
+        root = next((step for step in upwards(path) if step in tops), None)
         return (relative(path, tops[root]) if root else "") or path
 
     return short

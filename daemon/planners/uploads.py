@@ -11,7 +11,7 @@ from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.quarantine.additions import free_names
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.locks import locked
-from dedupd.daemon.system.paths import below, is_within
+from dedupd.daemon.system.paths import below, is_within, nearest_folder
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
@@ -85,7 +85,7 @@ class Uploads:
         family = facts.families.of(path)
         if not os.path.lexists(path) and (family.companions or (follows(path) and family.others)):
             return None  # it completes what is there: the still of a clip, or the clip of a still
-        home = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
+        home = nearest_folder(folder)
         place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
         stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from dedupd.daemon.policy.names import folded
+from dedupd.daemon.system.paths import folded
 
 _TRASH = re.compile(
     r"[.$#@_]?(?:"

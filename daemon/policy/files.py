@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Store:
+class ManagedFolder:
     """A folder whose pictures another program manages."""
 
     folder: str
@@ -37,7 +37,7 @@ class Place:
     is_inbox: bool = True  # arrivals here may move by themselves
     is_writable: bool = True
     short_lived: str = ""  # the trash, cache or temporary folder that it lies in
-    store: Store | None = None
+    store: ManagedFolder | None = None
     is_in_memory: bool = False
     is_source: bool = False  # it is on a drive that is being checked or imported
     top: str = ""  # its indexed folder

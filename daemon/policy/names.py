@@ -5,6 +5,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from dedupd.daemon.system.paths import folded, steps_of
+
 # Each row is a regular expression, and the rows of a kind are alternatives. Letter case is ignored.
 _HINTS = {
     # The word by which Windows, macOS, GNOME and KDE name a duplicate.
@@ -111,10 +113,6 @@ _ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
 _IPHONE_EDIT = re.compile(r"^img_e(?=\d)")
 
 
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def folded_stem(path: str) -> str:
     return folded(os.path.splitext(os.path.basename(path))[0])
 
@@ -209,7 +207,7 @@ def is_unsorted(folder_name: str) -> bool:
 
 def is_albums(folder: str) -> bool:
     """Whether a folder, given from its root, is called what an album would be."""
-    return any(_ALBUM.search(in_words(name)) for name in folder.split("/")[-2:])
+    return any(_ALBUM.search(in_words(name)) for name in steps_of(folder)[-2:])
 
 
 def is_only_a_date(folder: str) -> bool:

@@ -4,7 +4,7 @@ import os
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Place, Rules
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import folded, is_within, is_within_any
 from dedupd.index.comparison import Comparison
 
 
@@ -12,7 +12,7 @@ def rank(place: Place, rules: Rules) -> tuple[int, bool]:
     """The best place sorts first. Under one preferred folder, a passing one still comes last."""
     turns = (n for n, folder in enumerate(rules.prefer) if is_within(place.folder, folder))
     turn = next(turns, len(rules.prefer) + (not place.is_watched))
-    asked_for = turn < len(rules.prefer) and is_within(rules.prefer[turn], place.passing or "/")
+    asked_for = turn < len(rules.prefer) and is_within(rules.prefer[turn], place.passing)
     return turn, bool(place.passing) and not asked_for
 
 
@@ -72,4 +72,4 @@ def is_same_shot(damaged: str, good: str, comparison: Comparison) -> bool:
 
 
 def _have_one_name(first: str, second: str) -> bool:
-    return names.folded(os.path.basename(first)) == names.folded(os.path.basename(second))
+    return folded(os.path.basename(first)) == folded(os.path.basename(second))

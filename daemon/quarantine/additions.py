@@ -18,9 +18,9 @@ from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import ACL, Attributes, Extended
 from dedupd.daemon.system.claims import claimed
-from dedupd.daemon.system.errors import all_of, each_of
+from dedupd.daemon.system.errors import all_at_once, each_of
 from dedupd.daemon.system.locks import is_locked, locked
-from dedupd.daemon.system.paths import below
+from dedupd.daemon.system.paths import nearest_folder
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.imaging.files import digest_of
@@ -130,7 +130,7 @@ class Additions:
         for each in staged:
             each.intent["ready"] = True
         self._note(staged[0].entry)
-        return all_of(each_of(staged, rename), index)
+        return all_at_once(each_of(staged, rename), index)
 
     def _index(self, file: NewFile) -> str:
         marks = Mark.WAS_WHOLE | file.marks
@@ -211,7 +211,7 @@ def _intent(event: str, path: str, top: str, **more: Any) -> Intent:
 
 def _top_of(path: str) -> str:
     """The nearest folder above it that exists."""
-    return next(filter(os.path.isdir, (*below(os.path.dirname(path), "/"), "/")))
+    return nearest_folder(os.path.dirname(path))
 
 
 def _partial(intent: Intent) -> str:

@@ -5,7 +5,7 @@ import os
 import stat
 
 from dedupd.daemon.quarantine import transfer
-from dedupd.daemon.quarantine.record import RECORDS, Part, QuarantineRecord
+from dedupd.daemon.quarantine.record import RECORDS, HeldFile, QuarantineRecord
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import own_user, restrict_folder
 from dedupd.daemon.system.paths import below
@@ -40,7 +40,7 @@ def require_privacy(held: QuarantineRecord) -> None:
             raise OSError(errno.EACCES, "it is private, and the quarantine's filesystem is not")
 
 
-def make_way(held: QuarantineRecord, part: Part) -> None:
+def make_way(held: QuarantineRecord, part: HeldFile) -> None:
     """Makes the part's folders, each no more open than the one that it stands for is now."""
     transfer.make_way(part.held, part.path)
     ours = below(os.path.dirname(part.held), held.quarantine)

@@ -27,7 +27,7 @@ from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes, give_to_owner_of
 from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.clock import this_boot
-from dedupd.daemon.system.errors import all_of, each_of, only
+from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
 from dedupd.index.errors import ChangedError, DedupdError
@@ -153,7 +153,9 @@ class Mover:
 
         with self._working() as claim:
             self.journal.keep_reserve()
-            return each_of(all_of(each_of(moves, intend), partial(self._carry_out, act)), place_of)
+            return each_of(
+                all_at_once(each_of(moves, intend), partial(self._carry_out, act)), place_of
+            )
 
     def restore(self, returns: list[Return], by: str) -> list[str | Exception]:
         """Gives where each picture is now: beside its old place, if that is taken."""
@@ -173,7 +175,7 @@ class Mover:
 
         with self._working() as claim:
             require = self._requirer()
-            done = all_of(each_of(returns, intend), partial(self._carry_out, act))
+            done = all_at_once(each_of(returns, intend), partial(self._carry_out, act))
             return each_of(done, lambda intent: intent.targets[0])
 
     def purge(self, moves: list[Move], by: str) -> list[str | Exception]:
@@ -192,7 +194,7 @@ class Mover:
 
         with self._working() as claim:
             require = self._requirer()
-            done = all_of(each_of(moves, intend), partial(self._carry_out, act))
+            done = all_at_once(each_of(moves, intend), partial(self._carry_out, act))
             return each_of(done, lambda _: "")
 
     def write_off(self, held: QuarantineRecord) -> None:

@@ -24,7 +24,7 @@ from dedupd.daemon.quarantine.roles import (
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
-from dedupd.daemon.system.paths import is_within, relative
+from dedupd.daemon.system.paths import is_within, joined, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import Format, suffix_of
@@ -64,7 +64,7 @@ def quarantine_of(root: str, quarantine_dir: str | None) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class HeldFile:
     """One file: the picture, or a companion that moved with it."""
 
     path: str  # where it came from
@@ -84,7 +84,7 @@ class QuarantineRecord:
     time: float
     root: str
     quarantine: str
-    parts: tuple[Part, ...]  # the picture first
+    parts: tuple[HeldFile, ...]  # the picture first
     kind: Kind
     reason: str
     fingerprint: Fingerprint
@@ -142,7 +142,7 @@ class QuarantineRecord:
         return replace(self, parts=parts, role=replace(self.role, awaited=""))
 
     @property
-    def lead(self) -> Part:
+    def lead(self) -> HeldFile:
         return self.parts[0]
 
     @property
@@ -158,7 +158,7 @@ class QuarantineRecord:
         """False for a file in a `quarantine_dir`, whose drive can be unplugged by itself."""
         return self.quarantine == quarantine_of(self.root, None)
 
-    def attributes_of(self, part: Part) -> Attributes | None:
+    def attributes_of(self, part: HeldFile) -> Attributes | None:
         return dict(zip(self.parts, self.attributes, strict=False)).get(part)
 
     def since(self, clock: Clock = SYSTEM_CLOCK) -> float:
@@ -282,12 +282,12 @@ class QuarantineRecord:
 
 def _rebasing(old: str, new: str) -> Callable[[str], str]:
     return lambda path: (
-        os.path.normpath(f"{new}/{relative(path, old)}") if is_within(path, old) else path
+        os.path.normpath(joined(new, relative(path, old))) if is_within(path, old) else path
     )
 
 
-def _part_from(file: Any, root: str, quarantine: str) -> Part:
-    return Part(
+def _part_from(file: Any, root: str, quarantine: str) -> HeldFile:
+    return HeldFile(
         path=_inside(root, file["path"]),
         held=_inside(quarantine, file["held"]),
         digest=bytes.fromhex(file["sha256"]),

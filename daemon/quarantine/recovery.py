@@ -14,7 +14,7 @@ from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.journal import Action, Intent, Journal
-from dedupd.daemon.quarantine.record import Part, QuarantineRecord
+from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.index.errors import DedupdError
@@ -66,11 +66,11 @@ class Recovery:
                 if not can_reach(intent.held):
                     raise DedupdError(f"{intent.held.root} or its quarantine went offline")
                 if intent.action is Action.HOLD:
-                    happened[id] = self._settle_hold(intent.held, id in cut_short)
+                    happened[id] = self._finish_hold(intent.held, id in cut_short)
                 elif intent.action is Action.RESTORE:
-                    happened[id] = self._settle_restore(name, entry, id, id in cut_short)
+                    happened[id] = self._finish_restore(name, entry, id, id in cut_short)
                 else:
-                    happened[id] = _settle_removal(intent)
+                    happened[id] = _finish_removal(intent)
             except (OSError, DedupdError) as error:
                 stuck[id] = error
         if happened:
@@ -97,7 +97,7 @@ class Recovery:
         for folder, quarantine in sorted(places, reverse=True):
             transfer.prune_folders(folder, quarantine)
 
-    def _settle_hold(self, held: QuarantineRecord, is_cut_short: bool) -> bool:
+    def _finish_hold(self, held: QuarantineRecord, is_cut_short: bool) -> bool:
         """Unless all of its files have arrived, those that have go back."""
         if is_cut_short and held.id in self._held_table:
             return True
@@ -115,7 +115,7 @@ class Recovery:
             bring_back(held, part, target)
         return False
 
-    def _settle_restore(
+    def _finish_restore(
         self, name: str, entry: dict[str, Intent], id: str, is_cut_short: bool
     ) -> bool:
         """Once one of its files has gone back, the rest follow."""
@@ -160,12 +160,12 @@ class Recovery:
                     self._index_writer.add_placed(target, fingerprint, state, marks)
 
 
-def _keeper_is_there(held: QuarantineRecord, part: Part) -> bool:
+def _keeper_is_there(held: QuarantineRecord, part: HeldFile) -> bool:
     """A better version that is yet to take its place may come from an archive or a card."""
     return os.path.lexists(part.keeper) or bool(held.awaited and part.keeper == held.lead.keeper)
 
 
-def _settle_removal(intent: Intent) -> bool:
+def _finish_removal(intent: Intent) -> bool:
     """Once one file of a purge is deleted, the rest follow."""
     present = [part.held for part in intent.held.parts if os.path.lexists(part.held)]
     if len(present) == len(intent.held.parts):
@@ -196,11 +196,11 @@ def _events_of(intent: Intent) -> list[Event]:
     return [event("purged", p.path, id=held.id, keeper=p.keeper, by=by) for p in held.parts]
 
 
-def is_intact(part: Part) -> bool:
+def is_intact(part: HeldFile) -> bool:
     return not os.path.islink(part.held) and digest_of(part.held)[0] == part.digest
 
 
-def bring_back(held: QuarantineRecord, part: Part, target: str) -> None:
+def bring_back(held: QuarantineRecord, part: HeldFile, target: str) -> None:
     if os.path.lexists(part.held):
         recorded = held.attributes_of(part)
         # Where the file's own mode was not kept, its folders' are no model either.
@@ -209,7 +209,7 @@ def bring_back(held: QuarantineRecord, part: Part, target: str) -> None:
         transfer.move(part.held, target, held.id, recorded)
 
 
-def _drop_if_at(part: Part, outside: str) -> None:
+def _drop_if_at(part: HeldFile, outside: str) -> None:
     """A move cut short can leave a file in both places. Only the quarantine's is ever removed."""
     both = os.path.lexists(part.held) and os.path.lexists(outside)
     if both and transfer.same_content(part.held, outside):
@@ -217,7 +217,7 @@ def _drop_if_at(part: Part, outside: str) -> None:
         durable.remove_file(part.held)
 
 
-def _drop_leftovers(part: Part, id: str) -> None:
+def _drop_leftovers(part: HeldFile, id: str) -> None:
     durable.remove_files(transfer.partial_name(path, id) for path in (part.held, part.path))
     if part.size and os.path.lexists(part.held) and not os.path.getsize(part.held):
         durable.remove_file(part.held)  # the empty file that claims a name on exFAT

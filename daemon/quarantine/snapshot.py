@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from dedupd.daemon.quarantine.record import Part
+from dedupd.daemon.quarantine.record import HeldFile
 from dedupd.index import blob, jobs
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
@@ -36,10 +36,10 @@ class Snapshot:
         if self.digests[path] != digest:
             raise ChangedError(path)
 
-    def part(self, read_at: str, keeper: str, path: str, held: str) -> Part:
+    def part(self, read_at: str, keeper: str, path: str, held: str) -> HeldFile:
         """Describes the file at `read_at`, and its keeper, for the quarantine's record."""
         ours = self.digests[read_at], self.stamps[read_at].size
-        return Part(path, held, *ours, keeper, self.digests[keeper], self.stamps[keeper].size)
+        return HeldFile(path, held, *ours, keeper, self.digests[keeper], self.stamps[keeper].size)
 
 
 def stamp_now(path: str) -> Stamp | None:

@@ -13,8 +13,9 @@ from html import unescape
 from typing import BinaryIO
 
 from dedupd.daemon.roots import companion_names as names
-from dedupd.daemon.roots.companion_names import Rank, folded, own_stem, rank_of
+from dedupd.daemon.roots.companion_names import Rank, own_stem, rank_of
 from dedupd.daemon.roots.small_files import Remembered
+from dedupd.daemon.system.paths import folded
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.dates.headers import Header, header_of
 from dedupd.index.metadata.model import note_limits

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from enum import IntEnum
 
+from dedupd.daemon.system.paths import folded, relative
 from dedupd.index.formats import MEDIA_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 
 _EDITS = "xmp aae pp3 dop on1 acr cos comask arp nksc dr4 vrd rrdata dtdata"
@@ -54,10 +55,6 @@ class Rank(IntEnum):
     RAW = 1
     VIDEO = 2
     SIDECAR = 3
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _suffix(path: str) -> str:
@@ -260,7 +257,7 @@ def name_beside(companion: str, picture: str, new_picture: str) -> str:
         )
     name, old = (unicodedata.normalize("NFC", os.path.basename(p)) for p in (companion, picture))
     new = os.path.basename(new_picture)  # as it is spelt on its disk
-    below = os.path.dirname(companion).removeprefix(picture_folder(companion)).lstrip("/")
+    below = relative(os.path.dirname(companion), picture_folder(companion))
     fitting = (
         each
         for each in _renamings(name, old, new)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from dedupd.daemon.system.paths import below, is_within_any, relative, walk
+from dedupd.daemon.system.paths import below, folded, is_within_any, relative, steps_of, walk
 
 DEFAULT_FOLDERS = (
     ".*",
@@ -28,7 +28,7 @@ _QUARANTINE_NAME = re.compile(r".*-[0-9a-f]{16}", re.DOTALL)
 
 
 def is_too_deep(root: str, folder: str) -> bool:
-    return relative(folder, root).count("/") >= MAX_DEPTH
+    return len(steps_of(relative(folder, root))) > MAX_DEPTH
 
 
 def _is_quarantine(folder: str, name: str) -> bool:
@@ -66,13 +66,13 @@ class Protection:
     """The folders and patterns in `protect`. Letter case is ignored, as some filesystems do."""
 
     def __init__(self, protect: list[str]) -> None:
-        self._folders = [each.casefold() for each in protect if os.path.isabs(each)]
+        self._folders = [folded(each) for each in protect if os.path.isabs(each)]
         self._patterns = _Patterns(protect)
 
     def covers(self, root: str, path: str) -> bool:
         steps = (*below(path, root), root) if self._patterns.all else ()
         matches = (self._patterns.match(root, step, os.path.basename(step)) for step in steps)
-        return is_within_any(path.casefold(), self._folders) or any(matches)
+        return is_within_any(folded(path), self._folders) or any(matches)
 
 
 class Exclusions:

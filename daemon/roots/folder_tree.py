@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from dedupd.daemon.system.paths import is_top
 from dedupd.index.records import Entry
 from dedupd.index.storage.catalog import Catalog, path_key, short_hash
 
@@ -14,7 +15,7 @@ class FolderTree:
         self._catalog, self._table = catalog, catalog.store.table("folders")
 
     def add(self, folder: str) -> None:
-        while folder != "/" and self._table.get(key := path_key(folder)) is None:
+        while not is_top(folder) and self._table.get(key := path_key(folder)) is None:
             self._table.put(key, os.fsencode(folder))
             folder = os.path.dirname(folder)
 

@@ -48,3 +48,8 @@ def _has_a_comment(path: str) -> bool:
         return False
     with blob.opened(path) as (file, _):
         return bool(_OF_A_PERSON.search(file.read(1 << 16).replace(b"\0", b"")))
+
+
+def is_not_the_owners(item: os.DirEntry[str]) -> bool:
+    is_a_programs = item.name.startswith(".dedupd") or is_a_programs_folder(item.name)
+    return is_a_programs or is_litter_file(item.path)

@@ -9,7 +9,8 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 
-from dedupd.daemon.roots.companion_names import folded, rank_of
+from dedupd.daemon.roots.companion_names import rank_of
+from dedupd.daemon.system.paths import folded
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 

@@ -14,7 +14,7 @@ from dedupd.daemon.system.access import birth_of
 from dedupd.daemon.system.attributes import give_to_owner_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import below, is_within, is_within_any
+from dedupd.daemon.system.paths import is_within, is_within_any, upwards
 from dedupd.index.errors import DedupdError, NewerFormatError
 from dedupd.index.system import open_file
 
@@ -69,7 +69,7 @@ def _is_same_folder(root: Root) -> bool:
 
 def was_deleted(root: Root) -> bool:
     """Whether its path is gone although the filesystem that it was on is still there."""
-    for folder in (*below(root.path, "/"), "/"):
+    for folder in upwards(root.path, with_top=True):
         try:
             os.lstat(folder)
             filesystem = os.statvfs(folder).f_fsid

@@ -35,7 +35,7 @@ _SHOWN_LETTERS, _BYTES_AN_OBJECT = 200, 100
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class MemberHeader:
     """What an archive says of one of its members."""
 
     name: str  # with forward slashes
@@ -48,23 +48,25 @@ class Header:
 
 def header_of(
     name: str, size: int, mtime: float, position: int, problem: str, attributes: Extended = ()
-) -> Header:
+) -> MemberHeader:
     """With the checks that hold for every kind of archive."""
     steps = [step for step in name.split("/") if step not in ("", ".")]
     if len(steps) > MOST_DEPTH + 1 or len(name.encode(errors="replace")) > MOST_NAME_BYTES:
         limits = f"{MOST_NAME_BYTES:,} bytes or {MOST_DEPTH} folders"
-        return Header(
+        return MemberHeader(
             _shortened(name), size, 0, position, f"its name is past the limit of {limits}"
         )
     has_drive = len(name) > 2 and name[0].isalpha() and name[1:3] == ":/"
     if name.startswith("/") or has_drive or ".." in steps or not steps or "\0" in name:
-        return Header(name, size, 0, position, "its name leads out of the archive")
+        return MemberHeader(name, size, 0, position, "its name leads out of the archive")
     if size > MOST_MEMBER_BYTES:
         problem = problem or f"it is larger than the limit of {text.size(MOST_MEMBER_BYTES)}"
-    return Header("/".join(steps), size, min(max(mtime, 0), 2**37), position, problem, attributes)
+    return MemberHeader(
+        "/".join(steps), size, min(max(mtime, 0), 2**37), position, problem, attributes
+    )
 
 
-def _within_limits(headers: Iterator[Header]) -> Iterator[Header]:
+def _within_limits(headers: Iterator[MemberHeader]) -> Iterator[MemberHeader]:
     folders, listed = {""}, 0
     for header in headers:
         folder = "" if header.problem else header.name
@@ -122,7 +124,7 @@ class Archive(ABC):
     def read_the_rest(self) -> None:  # noqa: B027
         """Only after this are `problem` and `facts` complete. It reads what nobody has read yet."""
 
-    def headers(self) -> Iterator[Header]:
+    def headers(self) -> Iterator[MemberHeader]:
         """Its files in order. A member can be opened at no cost while it is the latest."""
         try:
             yield from _within_limits(self._headers())
@@ -132,15 +134,15 @@ class Archive(ABC):
             self.problem = str(damage(error))
 
     @abstractmethod
-    def _headers(self) -> Iterator[Header]: ...
+    def _headers(self) -> Iterator[MemberHeader]: ...
 
     @abstractmethod
-    def open(self, header: Header) -> IO[bytes]: ...
+    def open(self, header: MemberHeader) -> IO[bytes]: ...
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def status_of(self, header: Header) -> os.stat_result:
+    def status_of(self, header: MemberHeader) -> os.stat_result:
         """As if the member were a file with the archive's owner and permissions."""
         own, mtime = self.status, int(header.mtime)
         inode = 2**63 + hash((own.st_ino, header.position)) % 2**62  # far from any real file's

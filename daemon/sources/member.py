@@ -12,9 +12,10 @@ from itertools import chain
 from typing import IO, Any, BinaryIO
 
 from dedupd.daemon.sources import archive
-from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.archive import Archive, MemberHeader
 from dedupd.daemon.sources.spool import Spool
 from dedupd.daemon.system.attributes import Extended
+from dedupd.daemon.system.paths import joined
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.records import Stamp
@@ -32,7 +33,7 @@ class OutOfReachError(UnreadableError):
 class _Checked(io.RawIOBase):
     """Turns the errors of a damaged archive into ours, and leaves those of the caller alone."""
 
-    def __init__(self, source: Archive, header: Header) -> None:
+    def __init__(self, source: Archive, header: MemberHeader) -> None:
         self._source, self._header = source, header
         self._file: IO[bytes] | None = None
 
@@ -59,7 +60,7 @@ class Member:
     """What has been learnt of it is kept, so that it is read as seldom as can be."""
 
     source: Archive
-    header: Header
+    header: MemberHeader
     spool: Spool
     problem: str = ""
     _digest: bytes = b""
@@ -73,7 +74,7 @@ class Member:
 
     @property
     def path(self) -> str:
-        return f"{self.source.path}/{self.header.name}"
+        return joined(self.source.path, self.header.name)
 
     @property
     def attributes(self) -> Extended:

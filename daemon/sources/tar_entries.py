@@ -25,7 +25,7 @@ _RECORD = re.compile(rb"(\d{1,7}) ([^=]+)=")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TarEntry:
     """A member, with all that the headers before it say. The whole archive is a nameless folder."""
 
     name: str
@@ -39,7 +39,7 @@ class Entry:
 
 def entries(
     file: IO[bytes], admit: Callable[[int], None], note_stray: Callable[[str], None]
-) -> Iterator[Entry]:
+) -> Iterator[TarEntry]:
     """`admit` is told how far the archive is about to be read. The caller may move the file."""
     at, first, claimed, records = 0, 0, 0, dict[str, bytes]()
     while any(block := _read(file, at, BLOCKSIZE)):
@@ -68,7 +68,7 @@ def entries(
         elif kind in _FOR_THE_NEXT:
             records.update(_records(_read(file, start, size)))
         elif kind == _FOR_ALL:
-            yield Entry("", dict(_records(_read(file, start, size))), is_folder=True)
+            yield TarEntry("", dict(_records(_read(file, start, size))), is_folder=True)
         else:
             yield (entry := _entry(header, kind, start, size, records))
             first, records = at, {}
@@ -113,7 +113,7 @@ def _records(data: bytes) -> Iterator[tuple[str, bytes]]:
 
 def _entry(
     header: tarfile.TarInfo, kind: bytes, start: int, size: int, records: dict[str, bytes]
-) -> Entry:
+) -> TarEntry:
     long_name, mtime = (
         _text(records.get("GNU.sparse.name") or records.get("path", b"")),
         header.mtime,
@@ -124,7 +124,7 @@ def _entry(
     has_slash = long_name.endswith("/") if long_name else header.isdir() or header.name[-1:] == "/"
     is_folder = kind == tarfile.DIRTYPE or (kind in _PLAIN_FILES and has_slash)
     is_file = kind in _PLAIN_FILES and not any(key.startswith("GNU.sparse.") for key in records)
-    return Entry(long_name or header.name, records, is_folder, is_file, size, mtime, start)
+    return TarEntry(long_name or header.name, records, is_folder, is_file, size, mtime, start)
 
 
 def _text(data: bytes) -> str:

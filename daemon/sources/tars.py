@@ -8,9 +8,9 @@ from typing import IO
 from urllib.parse import unquote
 
 from dedupd.daemon.sources import archive, harmless, tar_entries
-from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.archive import Archive, MemberHeader
 from dedupd.daemon.sources.compressed import Unpacked
-from dedupd.daemon.sources.tar_entries import Entry
+from dedupd.daemon.sources.tar_entries import TarEntry
 from dedupd.daemon.sources.unpacking import ChunkFile, next_bytes
 from dedupd.daemon.system.attributes import USER, Extended
 from dedupd.index.errors import UnreadableError
@@ -34,7 +34,7 @@ class Tar(Archive):
             self._file = io.BufferedReader(raw)
         return self._file
 
-    def _headers(self) -> Iterator[Header]:
+    def _headers(self) -> Iterator[MemberHeader]:
         entries = tar_entries.entries(self._opened(), self._refuse_if_too_packed, self.note_stray)
         for count, entry in enumerate(entries):
             if count >= archive.MOST_MEMBERS:
@@ -47,7 +47,7 @@ class Tar(Archive):
                 place = entry.size, entry.mtime, entry.start
                 yield archive.header_of(entry.name, *place, problem, attributes)
 
-    def _attributes_of(self, entry: Entry) -> Extended:
+    def _attributes_of(self, entry: TarEntry) -> Extended:
         """Notes all else that its records say. bsdtar writes each attribute in both forms."""
         found = dict[str, bytes]()
         for key, value in entry.records.items():
@@ -67,7 +67,7 @@ class Tar(Archive):
         if self.is_stream and archive.is_too_packed(size, self.status.st_size):
             raise UnreadableError(archive.TOO_PACKED)
 
-    def open(self, header: Header) -> IO[bytes]:
+    def open(self, header: MemberHeader) -> IO[bytes]:
         self._opened().seek(header.position)
         return io.BufferedReader(ChunkFile(next_bytes(self._opened(), header.size)))
 

@@ -23,7 +23,7 @@ _MOST_FALSE_ENDS = 16
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class ZipEntry:
     """One member, or one folder, as the directory describes it."""
 
     name: bytes
@@ -41,7 +41,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Directory:
+class ZipDirectory:
     """Where the list lies in the file."""
 
     start: int
@@ -51,7 +51,7 @@ class Directory:
     end: int  # of the whole archive
 
 
-def directory_of(file: IO[bytes], size: int) -> Directory:
+def directory_of(file: IO[bytes], size: int) -> ZipDirectory:
     for at in islice(_ends(file, size), _MOST_FALSE_ENDS):
         if found := _directory_before(file, at):
             return found
@@ -67,7 +67,7 @@ def _ends(file: IO[bytes], size: int) -> Iterator[int]:
             yield start + at
 
 
-def _directory_before(file: IO[bytes], at: int) -> Directory | None:
+def _directory_before(file: IO[bytes], at: int) -> ZipDirectory | None:
     first = file.seek(max(0, at - _END_64.size - _LOCATOR_BYTES))
     before = file.read(at - first)
     disk, size, offset, comment_size = _END.unpack(file.read(_END.size))
@@ -81,14 +81,14 @@ def _directory_before(file: IO[bytes], at: int) -> Directory | None:
         return None
     if disk:
         raise UnreadableError("it is one part of a split archive; unpack the archive first")
-    return Directory(start, size, start - offset, comment, end)
+    return ZipDirectory(start, size, start - offset, comment, end)
 
 
-def entries_in(file: IO[bytes], directory: Directory) -> list[Entry]:
+def entries_in(file: IO[bytes], directory: ZipDirectory) -> list[ZipEntry]:
     """In the order in which they lie in the file."""
     if directory.size > _MOST_DIRECTORY_BYTES:
         raise UnreadableError(archive.TOO_MANY)
-    entries, left = list[Entry](), directory.size
+    entries, left = list[ZipEntry](), directory.size
     file.seek(directory.start)
     while left > 0:
         if len(entries) >= archive.MOST_MEMBERS:
@@ -105,7 +105,7 @@ def entries_in(file: IO[bytes], directory: Directory) -> list[Entry]:
     return entries
 
 
-def _next_entry(file: IO[bytes]) -> Entry:
+def _next_entry(file: IO[bytes]) -> ZipEntry:
     fields = _ENTRY.unpack(file.read(_ENTRY.size))
     mark, flags, method, time, checksum, packed, size, *lengths, attributes, start = fields
     if mark != _ENTRY_MARK:
@@ -118,7 +118,7 @@ def _next_entry(file: IO[bytes]) -> Entry:
             next(large, each) if each == _IN_ZIP64_FIELD else each for each in (size, packed, start)
         )
     mode = attributes >> 16
-    return Entry(name, flags, method, time, checksum, packed, size, mode, extra, comment, start)
+    return ZipEntry(name, flags, method, time, checksum, packed, size, mode, extra, comment, start)
 
 
 def fields_in(extra: bytes) -> Iterator[tuple[int, bytes]]:

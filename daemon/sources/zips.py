@@ -13,9 +13,9 @@ from contextlib import suppress
 from typing import IO
 
 from dedupd.daemon.sources import archive, harmless, zip_directory
-from dedupd.daemon.sources.archive import Archive, Header
+from dedupd.daemon.sources.archive import Archive, MemberHeader
 from dedupd.daemon.sources.unpacking import ChunkFile, Chunks, Inflater, decoded, next_bytes
-from dedupd.daemon.sources.zip_directory import Directory, Entry, fields_in
+from dedupd.daemon.sources.zip_directory import ZipDirectory, ZipEntry, fields_in
 from dedupd.index.errors import UnreadableError
 
 _ENCRYPTED, _HAS_DESCRIPTOR, _UTF8_NAME = 0x1, 0x8, 0x800
@@ -31,10 +31,10 @@ class Zip(Archive):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._entries: list[Entry] = []
-        self._unread: set[Entry] = set()
+        self._entries: list[ZipEntry] = []
+        self._unread: set[ZipEntry] = set()
 
-    def _headers(self) -> Iterator[Header]:
+    def _headers(self) -> Iterator[MemberHeader]:
         with open(self.path, "rb") as file:
             directory = zip_directory.directory_of(file, self.status.st_size)
             entries = zip_directory.entries_in(file, directory)
@@ -55,7 +55,7 @@ class Zip(Archive):
             if name.endswith("/") or not problem:
                 self._unread.add(entry)
 
-    def _account_for_ends(self, file: IO[bytes], directory: Directory, first: int) -> None:
+    def _account_for_ends(self, file: IO[bytes], directory: ZipDirectory, first: int) -> None:
         file.seek(0)
         if first != (4 if file.read(4) in _MIGHT_HAVE_BEEN_SPLIT else 0):
             self.note_stray("at its start, as when archives are joined or one is cut short")
@@ -83,10 +83,10 @@ class Zip(Archive):
         except archive.DAMAGE as error:
             self.problem = str(archive.damage(error))
 
-    def open(self, header: Header) -> IO[bytes]:
+    def open(self, header: MemberHeader) -> IO[bytes]:
         return io.BufferedReader(ChunkFile(self._bytes_of(self._entries[header.position])))
 
-    def _bytes_of(self, entry: Entry) -> Chunks:
+    def _bytes_of(self, entry: ZipEntry) -> Chunks:
         with open(self.path, "rb") as file:
             self._note_facts(_name_of(entry), _own_header(file, entry))
             end = file.tell() + entry.packed_size
@@ -110,7 +110,7 @@ class Zip(Archive):
         """The file is open only while it is being read."""
 
 
-def _own_header(file: IO[bytes], entry: Entry) -> bytes:
+def _own_header(file: IO[bytes], entry: ZipEntry) -> bytes:
     """Gives its extra fields, and leaves the file at the member's data."""
     file.seek(entry.start)
     mark, *lengths = _OWN_HEADER.unpack(file.read(_OWN_HEADER.size))
@@ -123,7 +123,7 @@ def _own_header(file: IO[bytes], entry: Entry) -> bytes:
     return extra
 
 
-def _is_descriptor(file: IO[bytes], entry: Entry, size: int) -> bool:
+def _is_descriptor(file: IO[bytes], entry: ZipEntry, size: int) -> bool:
     """Whether the bytes after its data only repeat its checksum and sizes, if there are any."""
     if not size or size > _MOST_DESCRIPTOR_BYTES or not entry.flags & _HAS_DESCRIPTOR:
         return not size
@@ -133,7 +133,7 @@ def _is_descriptor(file: IO[bytes], entry: Entry, size: int) -> bool:
     return data in (narrow, wide, _DESCRIPTOR_MARK + narrow, _DESCRIPTOR_MARK + wide)
 
 
-def _problem_of(entry: Entry) -> str:
+def _problem_of(entry: ZipEntry) -> str:
     if entry.flags & _ENCRYPTED:
         return "it is encrypted; unpack the archive with its password first"
     if stat.S_IFMT(entry.mode) not in (0, stat.S_IFREG):
@@ -143,7 +143,7 @@ def _problem_of(entry: Entry) -> str:
     return archive.TOO_PACKED if archive.is_too_packed(entry.size, entry.packed_size) else ""
 
 
-def _time_of(entry: Entry) -> float:
+def _time_of(entry: ZipEntry) -> float:
     day, clock = entry.time >> 16, entry.time & 0xFFFF
     date = 1980 + (day >> 9), day >> 5 & 15, day & 31
     try:
@@ -152,7 +152,7 @@ def _time_of(entry: Entry) -> float:
         return 0.0
 
 
-def _name_of(entry: Entry) -> str:
+def _name_of(entry: ZipEntry) -> str:
     """macOS writes UTF-8 without saying so, and some Windows programs write backslashes."""
     name = entry.name.decode("cp437")
     with suppress(UnicodeDecodeError):
@@ -160,7 +160,7 @@ def _name_of(entry: Entry) -> str:
     return name.replace("\\", "/")
 
 
-def _unicode_name(entry: Entry) -> bytes:
+def _unicode_name(entry: ZipEntry) -> bytes:
     for kind, body in fields_in(entry.extra):
         if kind == _UNICODE_NAME and body[1:5] == zlib.crc32(entry.name).to_bytes(4, "little"):
             return body[5:] or entry.name

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from dedupd.daemon.system.paths import below
+from dedupd.daemon.system.paths import upwards
 from dedupd.index.errors import DedupdError
 
 _CLAIMANTS = 1 << 22  # the bytes that belong to one folder
@@ -34,7 +34,7 @@ def claimed(folders: list[str], state_dir: str) -> Iterator[None]:
     descriptor = os.open("/", os.O_RDONLY)
     try:
         for folder in folders:
-            above = [*below(folder, "/"), "/"]
+            above = list(upwards(folder, with_top=True))
             # Lock first and look second: of two that start together, at least one sees the other.
             for name in (f"at {folder}", *(f"below {each}" for each in above)):
                 _lock(descriptor, _SET, fcntl.F_RDLCK, _first_byte(name) + ours, 1)

@@ -32,7 +32,7 @@ def each_of(
     return results
 
 
-def all_of(
+def all_at_once(
     items: list[_Item | Exception], action: Callable[[list[_Item]], list[_Result | Exception]]
 ) -> list[_Result | Exception]:
     """Like `each_of`, with one call for all the items. If that call fails, they all do."""

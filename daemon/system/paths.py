@@ -1,14 +1,38 @@
-"""Arithmetic on absolute, normalised paths, and a walk of a tree."""
+"""All that depends on how a system writes paths: the separator, the top, and letter case.
+
+Paths are absolute and normalised, unless a function says that it takes what a user typed.
+"""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import filterfalse
+
+Skips = Callable[[os.DirEntry[str]], bool]
+
+
+def folded(name: str) -> str:
+    """The same for all spellings that some filesystem takes for one name."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_top(path: str) -> bool:
+    return os.path.dirname(path) == path
+
+
+def as_prefix(folder: str) -> str:
+    """What the path of everything in the folder begins with."""
+    return folder.rstrip(os.sep) + os.sep
+
+
+def joined(folder: str, name: str) -> str:
+    """Several times as quick as `os.path.join`, which also allows for an absolute `name`."""
+    return as_prefix(folder) + name
 
 
 def is_within(path: str, folder: str) -> bool:
     """A folder is within itself."""
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def is_within_any(path: str, folders: Iterable[str]) -> bool:
@@ -22,7 +46,12 @@ def outermost(paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def relative(path: str, folder: str) -> str:
-    return path[len(folder.rstrip("/")) + 1 :]
+    return path[len(as_prefix(folder)) :]
+
+
+def steps_of(path: str) -> list[str]:
+    """The names on the way. The path may be relative."""
+    return [step for step in path.split(os.sep) if step]
 
 
 def below(path: str, folder: str) -> Iterator[str]:
@@ -32,10 +61,24 @@ def below(path: str, folder: str) -> Iterator[str]:
         path = os.path.dirname(path)
 
 
+def upwards(path: str, with_top: bool = False) -> Iterator[str]:
+    """`path`, then its ancestors."""
+    while (parent := os.path.dirname(path)) != path:
+        yield path
+        path = parent
+    if with_top:
+        yield path
+
+
+def nearest_folder(path: str) -> str:
+    """The path, or the closest one above it, that is a folder now."""
+    return next(filter(os.path.isdir, upwards(path, with_top=True)))
+
+
 def leads_through_link(path: str) -> bool:
     """Whether it, or a folder above it, is a symbolic link. This is quicker than `realpath`."""
     while len(path) > 1 and not os.path.islink(path):
-        path = path.rpartition("/")[0]
+        path = path.rpartition(os.sep)[0]
     return len(path) > 1
 
 
@@ -49,12 +92,27 @@ def as_indexed(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name) if name else folder
 
 
-def walk(top: str, skips: Callable[[os.DirEntry[str]], bool]) -> Iterator[os.DirEntry[str]]:
-    """All below `top` that can be listed and is not skipped. Unlike os.walk, it never recurses."""
+def listings(top: str, skips: Skips) -> Iterator[tuple[str, list[os.DirEntry[str]] | OSError]]:
+    """Each folder with what is in it, or why it cannot be listed, in order and parents first.
+
+    Unlike os.walk, it never recurses.
+    """
     stack = [top]
     while stack:
-        with suppress(OSError), os.scandir(stack.pop()) as listing:
-            for item in filterfalse(skips, listing):
-                if item.is_dir(follow_symlinks=False):
-                    stack.append(item.path)
-                yield item
+        folder = stack.pop()
+        try:
+            with os.scandir(folder) as listing:
+                items = list(filterfalse(skips, listing))
+            stack += sorted(
+                (i.path for i in items if i.is_dir(follow_symlinks=False)), reverse=True
+            )
+        except OSError as error:
+            yield folder, error
+        else:
+            yield folder, items
+
+
+def walk(top: str, skips: Skips) -> Iterator[os.DirEntry[str]]:
+    """All below `top` that can be listed and is not skipped."""
+    for _, items in listings(top, skips):
+        yield from () if isinstance(items, OSError) else items

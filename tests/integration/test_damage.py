@@ -19,7 +19,7 @@ from tagged import picture, sidecar
 from world import visible
 
 from dedupd.daemon.cli.main import main
-from dedupd.daemon.planners.review.healing import healing_plan
+from dedupd.daemon.planners.review.proposals import healing_plan
 from dedupd.index.imaging import files
 from dedupd.index.imaging.jpeg_losses import Condition, condition
 from dedupd.index.imaging.jpeg_scans import Layout

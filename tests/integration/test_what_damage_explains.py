@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageCms, ImageDraw
 from tagged import picture, sidecar
 from world import visible
 
-from dedupd.daemon.planners.review.healing import healing_plan
+from dedupd.daemon.planners.review.proposals import healing_plan
 from dedupd.daemon.system import mounts
 
 pytestmark = pytest.mark.usefixtures("jobs_here")

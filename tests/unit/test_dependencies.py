@@ -28,7 +28,7 @@ def test_watchdog_calls_each_method_that_dedupd_overrides(tmp_path, monkeypatch)
         due.add(name)
         monkeypatch.setattr(owner, name, noted)
 
-    for owner in (inotify._Watches, inotify._Emitter):
+    for owner in (inotify._Watches, inotify._InotifyEmitter):
         for name, method in list(vars(owner).items()):
             if callable(method) and not name.startswith("__"):
                 listen_to(owner, name, method)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pictures import encode, photo
 from PIL import Image, ImageFilter
 
-from dedupd.daemon.planners.review.frames import Frame, best_of, in_time_order
+from dedupd.daemon.planners.review.frames import FrameQuality, best_of, in_time_order
 from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.policy.files import File, Occasion, Place, Rules
 from dedupd.daemon.policy.objections import Why, because
@@ -133,23 +133,23 @@ def frame(name, width=4000, step=4.0, traits=Trait(0), passing=""):  # noqa: B00
     ],
 )
 def test_the_sharpest_frame_is_suggested_unless_it_is_the_poorer_file(rival, sharpness, best):
-    frames = {b"a": Frame(1.0), rival.fingerprint.digest: Frame(sharpness)}
+    frames = {b"a": FrameQuality(1.0), rival.fingerprint.digest: FrameQuality(sharpness)}
     assert best_of((frame("a"), rival), frames, Rules(Occasion.COMMAND))[0].path == f"/p/{best}.jpg"
 
 
 @pytest.mark.parametrize(
     ("edit", "measured", "why"),
     [
-        (frame("a-bw"), Frame(1.3, "2024"), "named as its edit"),
-        (frame("a (Edited)", width=8000, step=1.0), Frame(1.3, "2024"), "named as its edit"),
-        (frame("b"), Frame(1.3, "2024", is_grey=True), "in colour"),
-        (frame("b"), Frame(1.3), "the camera's date"),
-        (frame("b", width=3800), Frame(1.3, "2024"), "the most pixels"),
-        (frame("b"), Frame(1.004, "2024"), "about as sharp as any"),
+        (frame("a-bw"), FrameQuality(1.3, "2024"), "named as its edit"),
+        (frame("a (Edited)", width=8000, step=1.0), FrameQuality(1.3, "2024"), "named as its edit"),
+        (frame("b"), FrameQuality(1.3, "2024", is_grey=True), "in colour"),
+        (frame("b"), FrameQuality(1.3), "the camera's date"),
+        (frame("b", width=3800), FrameQuality(1.3, "2024"), "the most pixels"),
+        (frame("b"), FrameQuality(1.004, "2024"), "about as sharp as any"),
     ],
 )
 def test_an_original_is_suggested_over_its_edit_and_not_called_the_sharpest(edit, measured, why):
-    frames = {b"a": Frame(1.0, "2024"), edit.fingerprint.digest: measured}
+    frames = {b"a": FrameQuality(1.0, "2024"), edit.fingerprint.digest: measured}
     best, said = best_of((edit, frame("a")), frames, Rules(Occasion.COMMAND))
     assert best.path == "/p/a.jpg"
     assert said.endswith(why)
@@ -157,6 +157,10 @@ def test_an_original_is_suggested_over_its_edit_and_not_called_the_sharpest(edit
 
 def test_frames_of_one_second_go_by_its_fractions():
     second = "2024-07-19T12:00:01"
-    frames = {b"b": Frame(1, second + ".5"), b"c": Frame(1, second + ".25"), b"d": Frame(1, second)}
+    frames = {
+        b"b": FrameQuality(1, second + ".5"),
+        b"c": FrameQuality(1, second + ".25"),
+        b"d": FrameQuality(1, second),
+    }
     ordered = in_time_order(tuple(map(frame, "abcd")), frames)
     assert "".join(file.path[3] for file in ordered) == "dcba"

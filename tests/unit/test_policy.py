@@ -6,7 +6,7 @@ import pytest
 
 from dedupd.daemon.engine.decision import why_no_keeper
 from dedupd.daemon.engine.losses import losses
-from dedupd.daemon.policy.files import Companion, File, Occasion, Place, Rules, Store
+from dedupd.daemon.policy.files import Companion, File, ManagedFolder, Occasion, Place, Rules
 from dedupd.daemon.policy.objections import WAIVABLE, Why, because, objections_to
 from dedupd.daemon.policy.preference import in_order_of_preference, why_preferred
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
@@ -42,7 +42,7 @@ def case(why, when, file=None, keeper=None, comparison=SAME_BYTES, **rules):
 
 TAG = frozenset([("user.xdg.tags", b"trip")])
 TREE = at("/r/b", work_tree="/r/b")
-IMMICH, CUT = Store("/r/a", "Immich"), replace(PICTURE, traits=Trait.DAMAGED)
+IMMICH, CUT = ManagedFolder("/r/a", "Immich"), replace(PICTURE, traits=Trait.DAMAGED)
 TABLE = [
     case(Why.DIFFERENT, ALWAYS, comparison=Comparison(Kind.SIMILAR, "a dot")),
     case(Why.BETTER, ALWAYS, comparison=Comparison(Kind.COPY, "", better="more pixels")),

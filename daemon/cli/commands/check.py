@@ -35,9 +35,9 @@ def main(args: Namespace, settings: Settings) -> int:
     return 1 if findings else 0
 
 
-def _findings(settings: Settings, damage_to_index: str) -> list[audit.Finding]:
+def _findings(settings: Settings, damage_to_index: str) -> list[audit.Problem]:
     if damage_to_index:
-        return [audit.Finding(settings.state_dir, damage_to_index, audit.REPAIR)]
+        return [audit.Problem(settings.state_dir, damage_to_index, audit.REPAIR)]
     with StateFolder(settings) as state, pool_for(settings) as pool:
         overwritten = sidecars.overwritten(state.context, pool.map)
         return [*audit.audit(state), *(each.finding for each in overwritten)]

@@ -10,7 +10,7 @@ from contextlib import closing
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.indexing import catch_up, state_for, take_in
 from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_files, known_damage
-from dedupd.daemon.planners.damage.suspects import accept, settle_suspects
+from dedupd.daemon.planners.damage.suspects import accept, examine_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
@@ -46,7 +46,7 @@ def main(args: Namespace, settings: Settings) -> int:
             return _accept(state, paths, args)
         catch_up(state, pool)
         is_complete = _scrub(state, pool, paths, args) if args.scrub else True
-        settle_suspects(state.scrub, pool.map)
+        examine_suspects(state.scrub, pool.map)
         found = pool.run(damaged_files(state.context, state.held_table, paths))
     for file in found:
         console.emit(file.as_json()) if args.json else console.say(*_lines(file))

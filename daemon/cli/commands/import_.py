@@ -182,7 +182,7 @@ def _carry_out(
     )
     for step in result.done:
         if isinstance(step, Add) and step.fingerprint and (entry := state.catalog.entry(step.path)):
-            inventory.readings.note_digest(step.path, step.fingerprint.digest, entry.stamp)
+            inventory.cache.note_digest(step.path, step.fingerprint.digest, entry.stamp)
     return result
 
 

@@ -65,10 +65,10 @@ def inventory_of(
         elif root.path in root.unscanned:
             console.warn(f"{root.path} is only partly indexed so far")
     with closing(Mounted(state.state_dir)) as mounted:
-        drive, readings = Drive(sources, mounted), SourceCache(context, keeps_all=bool(to))
-        run_all = mounted.running_on(readings.running_on(pool_map))
+        drive, cache = Drive(sources, mounted), SourceCache(context, keeps_all=bool(to))
+        run_all = mounted.running_on(cache.running_on(pool_map))
         with ExitStack() as stack:
             repeats = stack.enter_context(repeats_for(context)) if to else None
-            streams = Streams(readings, repeats, drive.is_media, run_all, console.Stages())
+            streams = Streams(cache, repeats, drive.is_media, run_all, console.Stages())
             drive.open_archives(streams.after)
-        yield Inventory(drive, library, readings), run_all
+        yield Inventory(drive, library, cache), run_all

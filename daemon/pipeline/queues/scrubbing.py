@@ -8,7 +8,7 @@ from functools import partial
 
 from dedupd.daemon.event_log import Event, describe
 from dedupd.daemon.notifications.notifier import Notifier
-from dedupd.daemon.planners.damage.suspects import settle_suspects
+from dedupd.daemon.planners.damage.suspects import examine_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
@@ -51,7 +51,7 @@ def _scrub(state: StateFolder, notifier: Notifier) -> None:
         with closing(state.scrub.run(due, pool.map, partial(give_way, state.state_dir))) as run:
             for _ in run:
                 notifier.poll(busy=True)
-        settle_suspects(state.scrub, pool.map)
+        examine_suspects(state.scrub, pool.map)
 
 
 def main() -> int:

@@ -40,7 +40,7 @@ class _Watches(InotifyWatchGroup):
         return []  # the scan of a new folder covers its children
 
 
-class _Emitter(InotifyEmitter):
+class _InotifyEmitter(InotifyEmitter):
     """Scheduled as not recursive, so that it walks no tree to invent an event for each child."""
 
     def __init__(self, exclusions: Exclusions, *arguments: Any, **options: Any) -> None:
@@ -60,5 +60,5 @@ class _Emitter(InotifyEmitter):
 
 def observer_for(exclusions: Exclusions) -> InotifyObserver:
     observer: Any = InotifyObserver()
-    observer._emitter_class = partial(_Emitter, exclusions)
+    observer._emitter_class = partial(_InotifyEmitter, exclusions)
     return observer  # type: ignore[no-any-return]

@@ -11,7 +11,7 @@ from dedupd.daemon.planners.damage.suspects import relatives, verdict_against
 from dedupd.daemon.policy.ranks import is_same_shot
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import folded, is_within_any
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import (
     Fault,
@@ -212,7 +212,7 @@ def _best_guess(damaged: Entry, fault: Fault, namesakes: dict[object, list[Entry
 
 
 def _name(entry: Entry) -> str:
-    return os.path.basename(entry.path).casefold()
+    return folded(os.path.basename(entry.path))
 
 
 def _clues(entry: Entry) -> set[object]:

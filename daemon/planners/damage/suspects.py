@@ -47,7 +47,7 @@ def verdict_against(subject: Side, others: list[Side]) -> Task[tuple[Verdict, st
     return min(hints, key=lambda hint: hint[0].fault is Fault.TWIN, default=None)
 
 
-def settle_suspects(scrub: Scrub, run_all: RunAll) -> None:
+def examine_suspects(scrub: Scrub, run_all: RunAll) -> None:
     catalog = scrub.catalog
     suspects, unexamined = set[int](), []
     for alike in catalog.damage.lookalikes():

@@ -9,7 +9,7 @@ from dedupd.daemon.engine import notes, proving
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.lookup import Lookup
-from dedupd.daemon.planners.drives.drive import Drive, Listing
+from dedupd.daemon.planners.drives.drive import Drive, FolderContents
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason, Safe
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
@@ -44,7 +44,7 @@ class Checked:
     paths: list[str] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
     safe: dict[str, Safe] = field(default_factory=dict)
-    ended: Listing | None = None  # all pictures of this folder have been judged
+    ended: FolderContents | None = None  # all pictures of this folder have been judged
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +53,8 @@ class SourceCheck:
 
     drive: Drive
     library: Library
-    readings: SourceCache
-    wiped_too: FilesOnSource
+    cache: SourceCache
+    on_source: FilesOnSource
     known_safe: Mapping[str, Safe]  # these are not judged again while their proofs hold
     _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
 
@@ -112,8 +112,8 @@ class SourceCheck:
             return Missing(path, MissingReason.UNREADABLE, cause or text.cause(error))
 
     def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
-        read = yield from self.readings.read(path)
-        file, has = self.readings.file(path, read), self.library.has
+        read = yield from self.cache.read(path)
+        file, has = self.cache.file(path, read), self.library.has
         decision, proof = yield from self._search(file, has)
         if decision and proof:
             return (yield from self._safe(decision, proof))
@@ -129,7 +129,7 @@ class SourceCheck:
                 lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
             )
         is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
-        if is_copy or all(map(has, self.readings.context.roots.taking_part())):
+        if is_copy or all(map(has, self.cache.context.roots.taking_part())):
             return lack
         _, outside = yield from self._search(file, lambda path: not has(path))
         if outside:
@@ -140,7 +140,7 @@ class SourceCheck:
 
     def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""
-        first, facts = decision.keeper, self.readings.context.facts
+        first, facts = decision.keeper, self.cache.context.facts
         if self.library.temporary_folder_of(first):
 
             def is_lasting(path: str) -> bool:
@@ -166,16 +166,16 @@ class SourceCheck:
         )
 
     def _listed_for(self, path: str, *companions: str) -> tuple[Listed, ...]:
-        notes = self.readings.context.facts.family_of(path).folder_files
+        notes = self.cache.context.facts.family_of(path).folder_files
         return tuple(fact for each in (path, *companions) for fact in listed_for(each, notes))
 
     def _search(
         self, file: File, is_wanted: Callable[[str], bool]
     ) -> Task["tuple[Decision | None, Proof | None]"]:
         def is_passed_over(path: str) -> bool:
-            return not is_wanted(path) or self.wiped_too.has(path, apart_from=file.path)
+            return not is_wanted(path) or self.on_source.has(path, apart_from=file.path)
 
-        lookup = Lookup(self.readings.context, self.library.rules, passed_over=is_passed_over)
+        lookup = Lookup(self.cache.context, self.library.rules, passed_over=is_passed_over)
         return lookup.proven(file)
 
     def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
@@ -190,7 +190,7 @@ class SourceCheck:
         outcome, name = (yield from self._of_original(path)), os.path.basename(path)
         if isinstance(outcome, Missing) and not outcome.file:
             return None
-        original = self.readings.file(path, (yield from self.readings.read(path)))
+        original = self.cache.file(path, (yield from self.cache.read(path)))
         is_edit = previews.may_be_an_edit(file.path) and not _looks_like(file, original)
         stands_alone = is_edit or not proving.is_whole(original)
         if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
@@ -216,7 +216,7 @@ class SourceCheck:
 
     def _with_its_lead(self, path: str) -> Task[Safe | Missing]:
         """A RAW file or a clip fares as the still that it belongs to."""
-        if lead := self.readings.context.facts.family_of(path).lead:
+        if lead := self.cache.context.facts.family_of(path).lead:
             outcome = yield from self._outcome(lead, set())
             if (
                 path in outcome.companions

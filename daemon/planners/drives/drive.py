@@ -15,7 +15,7 @@ from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within, outermost, relative
+from dedupd.daemon.system.paths import is_within, listings, outermost, relative, steps_of
 from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
@@ -30,7 +30,7 @@ ReadStream = Callable[[Iterator[Member]], None]
 
 
 @dataclass(slots=True)
-class Listing:
+class FolderContents:
     """One folder's own contents."""
 
     folder: str
@@ -53,9 +53,9 @@ class Drive:
         self.named, self.tops, self.mounted = named, outermost(named), mounted
         self.folders = tuple(filter(os.path.isdir, self.tops))
         self.opened: set[str] = set()  # the archives that were there at the start
-        self._in_archives: list[Listing] = []
+        self._in_archives: list[FolderContents] = []
 
-    def listings(self) -> Iterator[Listing]:
+    def listings(self) -> Iterator[FolderContents]:
         """Parents come before their children. Archives come last, once they have been opened."""
         for top in self.folders:
             yield from _listings(top)
@@ -63,14 +63,16 @@ class Drive:
 
     def changed_since(self, signatures: Mapping[str, int]) -> Iterator[str]:
         for listing in (each for top in self.folders for each in _listings(top)):
-            if listing.signature() != signatures.get(listing.folder, Listing("").signature()):
+            if listing.signature() != signatures.get(
+                listing.folder, FolderContents("").signature()
+            ):
                 yield listing.folder
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""
         named = [top for top in self.tops if top not in self.folders]
         sets = in_sets([*named, *(path for each in self.listings() for path in each.archives)])
-        members, problems = dict[str, list[Member]](), Listing("")
+        members, problems = dict[str, list[Member]](), FolderContents("")
         archives = {}
         for path in (path for parts in sets for path in parts):
             self.opened.add(path)
@@ -99,7 +101,7 @@ class Drive:
             readable = [[m for m in members.get(path, ()) if not m.problem] for path in parts]
             for folder, files in self.mounted.as_folders(readable).items():
                 kept = [path for path in files if not proving.of_litter(path)]
-                self._in_archives.append(Listing(folder, files=kept))
+                self._in_archives.append(FolderContents(folder, files=kept))
         self._in_archives.append(problems)
 
     def left_in_archives(self) -> Iterator[Missing]:
@@ -126,9 +128,7 @@ class Drive:
 
     def steps_to(self, folder: str) -> list[str]:
         """The names of the folders on the way to it, from the one that was named."""
-        return [
-            step for step in relative(folder, self.tops[self.turn_of(folder)]).split("/") if step
-        ]
+        return steps_of(relative(folder, self.tops[self.turn_of(folder)]))
 
     def is_media(self, path: str) -> bool:
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
@@ -147,31 +147,32 @@ def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]
         yield member
 
 
-def _listings(top: str) -> Iterator[Listing]:
-    stack = [top]
-    while stack:
-        listing, folders = Listing(stack.pop()), []
+def _listings(top: str) -> Iterator[FolderContents]:
+    too_deep: list[tuple[str, str]] = []
+
+    def is_too_deep(item: os.DirEntry[str]) -> bool:
+        is_folder = item.is_dir(follow_symlinks=False)
+        if is_deep := is_folder and len(steps_of(relative(item.path, top))) > MOST_DEPTH:
+            too_deep.append((item.path, _TOO_DEEP))
+        return is_deep
+
+    for folder, items in listings(top, is_too_deep):
+        listing, too_deep = FolderContents(folder, problems=too_deep), []
         try:
-            found = os.stat(listing.folder)
+            found = os.stat(folder)
             listing.identity = found.st_dev, found.st_ino
-            with os.scandir(listing.folder) as items:
-                for item in items:
-                    if item.is_dir(follow_symlinks=False):
-                        if item.path.count("/") > top.count("/") + MOST_DEPTH:
-                            listing.problems.append((item.path, _TOO_DEEP))
-                        else:
-                            folders.append(item.path)
-                    elif not item.is_file(follow_symlinks=False):
-                        listing.others.append(item.path)
-                    elif not proving.of_litter(item.path):
-                        is_archive = without_suffix(item.name) != item.name
-                        is_archive &= not item.name.startswith("._")
-                        (listing.archives if is_archive else listing.files).append(item.path)
+            if isinstance(items, OSError):
+                raise items
+            for item in (each for each in items if not each.is_dir(follow_symlinks=False)):
+                if not item.is_file(follow_symlinks=False):
+                    listing.others.append(item.path)
+                elif not proving.of_litter(item.path):
+                    is_archive = without_suffix(item.name) != item.name
+                    is_archive &= not item.name.startswith("._")
+                    (listing.archives if is_archive else listing.files).append(item.path)
         except OSError as error:
-            problem = f"the folder cannot be listed: {error.strerror}"
-            listing.problems.append((listing.folder, problem))
+            listing.problems.append((folder, f"the folder cannot be listed: {error.strerror}"))
         listing.files.sort()
-        stack += sorted(folders, reverse=True)
         yield listing
 
 

@@ -12,12 +12,12 @@ from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.losses import are_twins
 from dedupd.daemon.engine.plan import Add
 from dedupd.daemon.engine.selection import clusters
-from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import Companion, File
 from dedupd.daemon.roots.companion_names import whole_stems_of
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
 from dedupd.daemon.system.attributes import can_have_attributes
+from dedupd.daemon.system.paths import folded
 from dedupd.index import blob
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
@@ -64,7 +64,7 @@ class Filing:
         sources = {path: Companion(path, file.stamp, file.tags) for path, file in pictures.items()}
         sources |= {c.path: c for file in family for c in file.companions if c.path in owners}
         stems = {file.path: self._name_for(file, folder) for file in family}
-        key = folder, names.folded(stems[family[0].path][0])
+        key = folder, folded(stems[family[0].path][0])
         # An earlier run may have left it under any number. All others can skip the numbers in use.
         may_be_there = any(Mark.SECOND_COPY in file.marks for file in family)
         start = 2 if may_be_there else self._numbers.get(key, 2)
@@ -75,7 +75,7 @@ class Filing:
                 break
         needed = needed or []
         for source, path in ((each, targets[each]) for each in needed):
-            self._planned.add(names.folded(path))
+            self._planned.add(folded(path))
             for key in _keys(path, stems_of):
                 self._stems.setdefault(key, set()).add(_origin(source, path))
             for key in _keys(path, whole_stems_of) if follows(path) else ():
@@ -99,7 +99,7 @@ class Filing:
         """None if a name is another file's."""
         needed = []
         for source, path in targets.items():
-            if names.folded(path) in self._planned:
+            if folded(path) in self._planned:
                 return None
             if not os.path.lexists(path):
                 needed.append(source)
@@ -180,7 +180,7 @@ def _origin(source: str, path: str) -> str:
 
 def _keys(path: str, stems: Callable[[str], set[str]]) -> set[Key]:
     folder, name = os.path.split(path)
-    return {(names.folded(folder), stem) for stem in stems(name)}
+    return {(folded(folder), stem) for stem in stems(name)}
 
 
 def _likeness(path: str) -> tuple[str, int, int]:

@@ -14,14 +14,13 @@ from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import Filing, Targets, families_among
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
-from dedupd.daemon.planners.drives.repeats import Choosing, ImportSelection
+from dedupd.daemon.planners.drives.repeats import ImportSelection, RepeatFinder
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.files import File, Occasion
-from dedupd.daemon.policy.names import folded
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.sources.mounted import without_suffix
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import below, is_within
+from dedupd.daemon.system.paths import folded, is_within, nearest_folder
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
@@ -53,11 +52,11 @@ def plan_import(
     progress: Progress,
 ) -> tuple[Plan, ImportSelection]:
     """`found` is all that the inventory has just listed."""
-    drive, context, library = inventory.drive, inventory.readings.context, inventory.library
+    drive, context, library = inventory.drive, inventory.cache.context, inventory.library
     prefer = (*library.rules.prefer, *library.folders)
     rules = replace(library.rules, occasion=Occasion.COMMAND, prefer=prefer)
     wanted = [each for each in found if each.file and not asked.leaves_out(each)]
-    choosing = Choosing(drive, context, rules, MergeOptions(asked.keeper_wins), asked.merge)
+    choosing = RepeatFinder(drive, context, rules, MergeOptions(asked.keeper_wins), asked.merge)
     chosen = choosing.among(wanted, run_all, progress)
     if asked.merge:
         chosen.for_library += _sidecars_for_known(inventory, chosen, run_all)
@@ -73,7 +72,7 @@ def _sidecars_for_known(
     inventory: Inventory, chosen: ImportSelection, run_all: RunAll
 ) -> list[Add]:
     """The library may have a picture and its JSON, but not its facts as XMP, after a crash."""
-    facts, catalog = inventory.readings.context.facts, inventory.readings.context.catalog
+    facts, catalog = inventory.cache.context.facts, inventory.cache.context.catalog
     changing = {step.companion_of or step.path for step in chosen.for_library}
     with_json = (s for s in inventory.safe.values() if ".json" in map(suffix_of, s.companions))
 
@@ -198,7 +197,7 @@ def _with_true_paths(step: Add) -> Add:
 
 
 def require_room(plan: Plan, folder: str) -> None:
-    there = next(each for each in (*below(folder, "/"), "/") if os.path.isdir(each))
+    there = nearest_folder(folder)
     added = (file for file in plan.files() if file.action == "add")
     needed = _SPARE_BYTES + sum(file.size + _BLOCK_BYTES for file in added)
     if plan.steps and needed > (free := shutil.disk_usage(there).free):

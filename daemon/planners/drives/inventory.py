@@ -10,14 +10,13 @@ from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.notes import refused_among
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
-from dedupd.daemon.planners.drives.drive import CHANGED, Drive, Listing, looks_unmounted
-from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe
+from dedupd.daemon.planners.drives.drive import CHANGED, Drive, FolderContents, looks_unmounted
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe, Vouched
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
-from dedupd.daemon.planners.drives.vouched import Vouched
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.roots.companion_names import rank_of
-from dedupd.daemon.system.paths import below, is_within, is_within_any
+from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
 from dedupd.daemon.system.tags import Tags, tags_of
 from dedupd.index import blob
 from dedupd.index.jobs import RunAll, Task
@@ -42,7 +41,7 @@ class Inventory:
 
     drive: Drive
     library: Library
-    readings: SourceCache
+    cache: SourceCache
     # Kept only for an import. What is in it is not judged again while its proof holds.
     safe: dict[str, Safe] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
@@ -53,17 +52,17 @@ class Inventory:
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         self.tally = tally = Tally()
-        context = self.readings.context
-        self.readings.context = replace(context, facts=context.facts.for_one_pass())
+        context = self.cache.context
+        self.cache.context = replace(context, facts=context.facts.for_one_pass())
         roots = [root.path for root in context.roots.active]
-        wiped_too = FilesOnSource(self.drive, roots)
-        self._judge = SourceCheck(self.drive, self.library, self.readings, wiped_too, self.safe)
+        on_source = FilesOnSource(self.drive, roots)
+        self._judge = SourceCheck(self.drive, self.library, self.cache, on_source, self.safe)
         archives = {member.archive for member in self.drive.mounted.members.values()}
         named, empty = self.drive.named, []
         filled = {top for top in named if any(is_within(each, top) for each in archives)}
         self._folder_tags, self._signatures = {}, {}
         for listing in self.drive.listings():
-            wiped_too.add(listing)
+            on_source.add(listing)
             self._signatures[listing.folder] = listing.signature()
             tally.files += len(listing.files) + len(listing.others)
             tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
@@ -137,33 +136,33 @@ class Inventory:
     def _count(self, judged: Checked) -> None:
         for path, each in judged.safe.items():
             self.tally.thumbnails += not each.keeper
-            for folder in self._folder_tags.keys() & below(path, "/") if self._folder_tags else ():
+            for folder in self._folder_tags.keys() & upwards(path) if self._folder_tags else ():
                 self._folder_tags[folder] = self._folder_tags[folder].difference(
-                    *map(tags_of, below(os.path.dirname(each.keeper), "/"))
+                    *map(tags_of, upwards(os.path.dirname(each.keeper)))
                 )
             if each.temporary_folder:
                 self.tally.temporary_folders[each.keeper] = each.temporary_folder
             if each.proof.kind == "choice":
                 self.tally.likely[path] = each.keeper
-        if self.readings.keeps_all:
+        if self.cache.keeps_all:
             self.safe |= judged.safe
             for lack in judged.missing:
                 self.safe.pop(lack.path, None)
 
     def _unplugged(self, empty: list[str]) -> Iterator[Missing]:
         """A drive that is not mounted looks like a folder with no files."""
-        offline, tops = self.readings.context.roots.offline_places(), self.drive.folders
+        offline, tops = self.cache.context.roots.offline_places(), self.drive.folders
         known = (p for p in offline if is_within_any(p, tops) and os.path.isdir(p))
         unexplained = [each for each in empty if each not in self.tally.lacking_sources]
         for path in (*(folder for folder in known if not os.listdir(folder)), *unexplained):
             unmounted = ", as if its drive were not mounted" if os.path.isdir(path) else ""
             yield Missing(path, MissingReason.UNREADABLE, f"it is empty{unmounted}")
 
-    def _tasks(self, listing: Listing) -> Iterator[Task[Checked]]:
+    def _tasks(self, listing: FolderContents) -> Iterator[Task[Checked]]:
         """Stills first, and then the RAW files and clips that belong to none."""
         for path in sorted(listing.files, key=rank_of):
             if path not in self._claimed and self.drive.is_media(path):
-                related = self.readings.context.facts.family_of(path).companions
+                related = self.cache.context.facts.family_of(path).companions
                 self._claimed.update(related)
                 yield self._judge.picture(path, related)
         self._claimed.difference_update(listing.files)
@@ -173,7 +172,7 @@ class Inventory:
 
 def _is_on_a_drive(folder: str) -> bool:
     parent = os.path.dirname(folder)
-    return parent != "/" and os.path.ismount(parent)
+    return not is_top(parent) and os.path.ismount(parent)
 
 
 def _given(judged: Checked) -> Task[Checked]:

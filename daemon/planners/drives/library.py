@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.planners.drives.drive import Drive, Listing
+from dedupd.daemon.planners.drives.drive import Drive, FolderContents
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import is_within_any, outermost
+from dedupd.daemon.system.paths import folded, is_within_any, outermost
 from dedupd.index.errors import DedupdError
 
 
@@ -59,7 +59,7 @@ class FilesOnSource:
         self._has_views = any(map(views.may_be_view, chain(drive.folders, roots)))
         self._by_name: dict[tuple[str, int], list[str]] = defaultdict(list)
 
-    def add(self, listing: Listing) -> None:
+    def add(self, listing: FolderContents) -> None:
         self._folders.add(listing.identity)
         for path in listing.files if self._has_views else ():
             with suppress(OSError):
@@ -77,4 +77,4 @@ class FilesOnSource:
 
 
 def _name_and_size(path: str) -> tuple[str, int]:
-    return names.folded(os.path.basename(path)), os.lstat(path).st_size
+    return folded(os.path.basename(path)), os.lstat(path).st_size

@@ -34,7 +34,7 @@ class ImportSelection:
 
 
 @dataclass(frozen=True, slots=True)
-class Choosing:
+class RepeatFinder:
     """Chooses as `clean --merge` would, if the drive were the worst place in the library."""
 
     drive: Drive

@@ -32,7 +32,7 @@ _OF_ONE_FILE = ChangedError, InternalError, UnreadableError, OSError
 class Streams:
     """`repeats` is None for `missing`, which compares the drive only with the library."""
 
-    readings: SourceCache
+    cache: SourceCache
     repeats: Repeats | None
     is_media: Callable[[str], bool]
     run_all: RunAll
@@ -42,7 +42,7 @@ class Streams:
         """Index the drive's other `files` first, as a member is compared only as it passes."""
         if repeats := self.repeats:
             media = list(filter(self.is_media, files))
-            for done, found in enumerate(self.run_all(map(self.readings.read, media)), 1):
+            for done, found in enumerate(self.run_all(map(self.cache.read, media)), 1):
                 self.progress("reading", done, len(media))
                 if not isinstance(found, Exception):
                     repeats.add(Side(media[done - 1], found.fingerprint))
@@ -63,7 +63,7 @@ class Streams:
             try:
                 if not member.take_from_stream(is_note and not limit_for(name).problem(size)):
                     return
-                read = yield from self.readings.read(member.path, keep=True)
+                read = yield from self.cache.read(member.path, keep=True)
             except StoreError:
                 raise
             except _OF_ONE_FILE as error:
@@ -72,11 +72,11 @@ class Streams:
             side = Side(member.path, read.fingerprint)
             with suppress(*_OF_ONE_FILE):
                 member.keep_metadata(metadata := (yield jobs.describing(side)))
-                self.readings.context.facts.families.member_headers[member.path] = metadata.header
+                self.cache.context.facts.families.member_headers[member.path] = metadata.header
             yield from self._compare(side)
 
     def _compare(self, side: Side) -> Task[None]:
-        context, seen = self.readings.context, set[bytes]()
+        context, seen = self.cache.context, set[bytes]()
         lookup = Lookup(context, context.rules(Occasion.CONTENT))
         for candidate, entry in lookup.pairs(side.fingerprint, side.path):
             if candidate.fingerprint.digest not in seen and context.roots.is_online(entry.path):
@@ -95,7 +95,7 @@ class Streams:
     def _remember(
         self, subject: Side, other: Side, candidate: Candidate | None = None
     ) -> Task[Comparison | None]:
-        context = self.readings.context
+        context = self.cache.context
         context.remembered.setdefault(subject.fingerprint.digest, {})
         candidate = candidate or matching.relate(subject.fingerprint, 0, other.fingerprint)
         with suppress(*_OF_ONE_FILE):

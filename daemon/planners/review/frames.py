@@ -28,7 +28,7 @@ _ORIGINAL = "it looks like the original: "
 _NAMED_AS_EDIT = _ORIGINAL + "another is named as its edit"
 
 
-class Frame(NamedTuple):
+class FrameQuality(NamedTuple):
     """What only the file itself can tell of a frame."""
 
     sharpness: float = 0.0
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
     brightness: float = _MIDDLE_GREY
 
 
-def frame_of(file: File) -> Task[Frame]:
+def frame_of(file: File) -> Task[FrameQuality]:
     size = file.stamp.size
     with suppress(UnreadableError, ChangedError, OSError):
         look = yield from in_worker(
@@ -46,18 +46,20 @@ def frame_of(file: File) -> Task[Frame]:
         date = yield from time_taken(file)
         taken = "" if date.source.is_guess else str(replace(date.moment, zone=""))
         is_grey = bool(np.ptp(look.cells, axis=2).max() <= _GREY_LEVELS)
-        return Frame(look.sharpness, taken, is_grey, float(look.cells.mean()))
-    return Frame()
+        return FrameQuality(look.sharpness, taken, is_grey, float(look.cells.mean()))
+    return FrameQuality()
 
 
-def in_time_order(burst: Burst, frames: Mapping[bytes, Frame]) -> list[File]:
+def in_time_order(burst: Burst, frames: Mapping[bytes, FrameQuality]) -> list[File]:
     """Those that do not say when they were taken come last. Ties stay in the order of names."""
-    return sorted(burst, key=lambda f: frames.get(f.fingerprint.digest, Frame()).taken or "~")
+    return sorted(
+        burst, key=lambda f: frames.get(f.fingerprint.digest, FrameQuality()).taken or "~"
+    )
 
 
-def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[File, str]:
+def best_of(burst: Burst, frames: Mapping[bytes, FrameQuality], rules: Rules) -> tuple[File, str]:
     """The sharpest frame among the originals and the best files, and why in words."""
-    frame = {file.path: frames.get(file.fingerprint.digest, Frame()) for file in burst}
+    frame = {file.path: frames.get(file.fingerprint.digest, FrameQuality()) for file in burst}
     files, why = _contenders(burst, frame)
     if len(files) == 1:
         return files[0], why
@@ -94,7 +96,7 @@ def best_of(burst: Burst, frames: Mapping[bytes, Frame], rules: Rules) -> tuple[
     return best, "it is about as sharp as any"
 
 
-def _contenders(burst: Burst, frame: Mapping[str, Frame]) -> tuple[list[File], str]:
+def _contenders(burst: Burst, frame: Mapping[str, FrameQuality]) -> tuple[list[File], str]:
     """Without the poorer files and those made from another, and what last ruled one out."""
     files, why = list(burst), ""
 

@@ -85,7 +85,7 @@ def arrange(
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
+class PickDecider:
     """Decides each file that is asked to go, against files that stay."""
 
     context: Context

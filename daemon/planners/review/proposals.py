@@ -1,25 +1,56 @@
 """Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers
-from dedupd.daemon.engine.plan import Plan, restores
+from dedupd.daemon.engine.held_status import PREVENT_RESTORE, HeldStatus, Trouble
+from dedupd.daemon.engine.merging import MergeOptions
+from dedupd.daemon.engine.plan import Add, Plan, restores
+from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.groups import Group, Survey, cleaning_plan
 from dedupd.daemon.planners.progress import Progress, counted
-from dedupd.daemon.planners.purging import Trouble, plan_purge, trouble_finder
-from dedupd.daemon.planners.review.healing import healing_plan
-from dedupd.daemon.planners.review.health import prevents_restore
-from dedupd.daemon.planners.review.picks import Arranged, Judge
+from dedupd.daemon.planners.purging import plan_purge
+from dedupd.daemon.planners.review.disk import Disk
+from dedupd.daemon.planners.review.picks import Arranged, PickDecider
+from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Objection
 from dedupd.daemon.quarantine.record import QuarantineRecord
-from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import RunAll
+from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.jobs import RunAll, Task
+from dedupd.index.match.related import related
+
+
+def healing_plan(context: Context, paths: Iterable[str], run_all: RunAll) -> Plan:
+    """It heals those of the files that can be healed. Their good copies stay where they are.
+
+    The user has seen each beside its good copy, which settles that they are the same picture.
+    """
+    rules, steps = replace(context.rules(Occasion.COMMAND), likely=True), list[Add]()
+    for found in run_all(_steps_for(path, context, rules) for path in dict.fromkeys(paths)):
+        if not isinstance(found, Exception):
+            steps += found
+        elif not isinstance(found, ChangedError | OSError):
+            raise found
+    return Plan(tuple(steps), "user", rules, "clean")
+
+
+def _steps_for(path: str, context: Context, rules: Rules) -> Task[tuple[Add, ...]]:
+    disk, catalog = Disk(context), context.catalog
+    if not (damaged := disk.file(path)):
+        return ()
+    entries = (e for each in related(catalog, damaged.fingerprint) for e in catalog.files_of(each))
+    others = filter(None, (disk.file(entry.path) for entry in entries))
+    selector = KeeperSelector(context, rules, merging=MergeOptions())
+    if not (healed := (yield from selector.healing(damaged, others))):
+        return ()
+    decision, merge = healed
+    return (yield from merge.additions({path: decision}))
 
 
 class Spared(Enum):
@@ -63,8 +94,8 @@ def restoring(finder: HeldKeepers, ids: list[str], progress: Progress) -> Propos
     """The latest first: of several that were taken from one path, it gets the name back."""
     chosen, staying = [], []
     records = _records(finder, sorted(ids, reverse=True), progress)
-    for held, trouble in map(trouble_finder(finder), records):
-        if trouble and prevents_restore(trouble):
+    for held, trouble in map(HeldStatus(finder).by_presence, records):
+        if trouble and trouble in PREVENT_RESTORE:
             staying.append(Staying(held.lead.path, trouble))
         else:
             chosen.append(held)
@@ -92,7 +123,7 @@ def reversing(gate: Gate, _: Progress) -> Proposal:
     return Proposal(undo.plan, staying, gone=undo.purged, undo=undo)
 
 
-def quarantining(asked: list[Arranged], judge: Judge, gone: int) -> Proposal:
+def quarantining(asked: list[Arranged], judge: PickDecider, gone: int) -> Proposal:
     """In each group, what is proven to be a copy; or what the user picked instead."""
     judge = replace(judge, leaving={path for each in asked for path in each.going})
     planned: list[Group] = []

@@ -13,14 +13,14 @@ from dedupd.daemon.web.page.actions.last_batch import undoable
 from dedupd.daemon.web.page.actions.running import Actions
 from dedupd.daemon.web.page.background import Background
 from dedupd.daemon.web.page.lists.damaged import DamagedList
-from dedupd.daemon.web.page.lists.duplicates import Duplicates, LikelyCopies, Options
+from dedupd.daemon.web.page.lists.duplicates import CleanOptions, Duplicates, LikelyCopies
 from dedupd.daemon.web.page.lists.freshness import Recent
 from dedupd.daemon.web.page.lists.groups import GroupList
 from dedupd.daemon.web.page.lists.held import HeldList
 from dedupd.daemon.web.page.lists.kept import KeptList
 from dedupd.daemon.web.page.lists.similar import Similar
 from dedupd.daemon.web.page.pictures.cards import GoneError, Pictures
-from dedupd.daemon.web.page.pictures.lookup import Lookup
+from dedupd.daemon.web.page.pictures.lookup import PictureSearch
 from dedupd.daemon.web.page.pictures.renditions import Renditions
 from dedupd.daemon.web.page.saved import Saved
 from dedupd.daemon.web.site import OurSite, Site
@@ -36,7 +36,7 @@ class Review:
         self.saved = Saved(state.path("review.json"), state.catalog)
         self.pictures = Pictures(state.context, state.held_table)
         self.renditions = Renditions(runner)
-        self.lookup = Lookup(site, self.pictures)
+        self.lookup = PictureSearch(site, self.pictures)
         self.finder = HeldKeepers(state.context, state.held_table)
         self.held = HeldList(self.finder, self.pictures, background)
         self.kept = KeptList(state.kept, self.pictures)
@@ -54,15 +54,15 @@ class Review:
         self.actions = Actions(state.gate, runner.map, background, self._after)
         self.last_batch = Recent(lambda: undoable(state.gate.batches.last(), state.held_table))
         with suppress(ValueError):
-            self._follow(Options.model_validate(self.saved.options()))
+            self._follow(CleanOptions.model_validate(self.saved.options()))
 
-    def choose(self, options: Options) -> None:
+    def choose(self, options: CleanOptions) -> None:
         self.saved.set_options(dict(options))
         self._follow(options)
 
-    def _follow(self, options: Options) -> None:
+    def _follow(self, options: CleanOptions) -> None:
         self.duplicates.choose(options)
-        self.likely.choose(Options(prefer=options.prefer))
+        self.likely.choose(CleanOptions(prefer=options.prefer))
 
     def _after(self, done: Plan) -> None:
         # What was held for a file that has just moved needs a keeper that stays.

@@ -1,13 +1,12 @@
 """Reasons, events and a picture's tags in the page's words."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
+from dedupd.daemon.engine.held_status import Trouble
 from dedupd.daemon.event_log import Event, details_of
-from dedupd.daemon.planners.purging import Trouble
-from dedupd.daemon.planners.review.health import Finding, KeeperFault
 from dedupd.daemon.planners.review.proposals import Reason, Spared
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why
 from dedupd.daemon.system import text
@@ -43,34 +42,6 @@ _FLASH = re.compile(r"(True|False), (?:True|False), ([0-3]), (?:True|False), [0-
 _FLASH_MODES = "", ", forced on", ", off", ", auto"
 
 
-class Advice(NamedTuple):
-    """A trouble in words."""
-
-    heading: str
-    what: str
-    remedy: str
-
-
-ADVICE: dict[Finding, Advice] = {
-    **{each: Advice(each.heading, each.what, each.remedy) for each in Trouble},
-    KeeperFault.EMPTIED: Advice(
-        "Keeper is empty",
-        "The keeper is now an empty file, so the quarantine may have the only copy.",
-        "Restore it, and then delete the empty file.",
-    ),
-    KeeperFault.CHANGED: Advice(
-        "Keeper changed",
-        "The keeper was edited or overwritten, so the quarantine may have the only copy.",
-        "Restore it, unless you meant to change the keeper.",
-    ),
-    KeeperFault.UNRELIABLE: Advice(
-        "Keeper not safe",
-        "The keeper is damaged, is in a place where files do not last, or is no second copy.",
-        "Restore the file from the quarantine. dedupd check says what is wrong.",
-    ),
-}
-
-
 def label_of(kind: Kind, is_likely: bool) -> str:
     return "Likely copy" if is_likely else _KINDS[kind]
 
@@ -80,7 +51,7 @@ def worded(reason: Reason, short: Short) -> str:
         case RefusedError():
             return worded(reason.objection, short)
         case Objection():
-            details = tuple(short(each) if each[:1] == "/" else each for each in reason.details)
+            details = tuple(short(each) if os.path.isabs(each) else each for each in reason.details)
             ours = _OBJECTIONS.get(reason.why)
             return ours.format(*details) if ours else str(replace(reason, details=details))
         case Trouble():

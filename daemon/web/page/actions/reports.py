@@ -11,7 +11,7 @@ from dedupd.daemon.planners.summary import by_folder
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system import text
 from dedupd.daemon.web.page.actions.last_batch import undoable
-from dedupd.daemon.web.page.actions.running import Action, Result, Stage
+from dedupd.daemon.web.page.actions.running import ActionResult, PageAction, Stage
 from dedupd.daemon.web.page.pictures.cards import Pictures
 from dedupd.daemon.web.page.wording import Short, worded
 from dedupd.index.comparison import Kind
@@ -19,7 +19,9 @@ from dedupd.index.comparison import Kind
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8
 
 
-def report(action: Action, pictures: Pictures, held_table: HeldTable, most: int) -> dict[str, Any]:
+def report(
+    action: PageAction, pictures: Pictures, held_table: HeldTable, most: int
+) -> dict[str, Any]:
     """`most` limits each list, but for the files of which something would be lost."""
     stage, work = action.stage, action.work
     said: dict[str, Any] = {"id": action.id, "verb": action.verb, "stage": stage}
@@ -30,7 +32,7 @@ def report(action: Action, pictures: Pictures, held_table: HeldTable, most: int)
             "plan": _plan(action.proposal, pictures, held_table, most),
         }
     if stage is Stage.OVER:
-        result = _result(action.result or Result(), pictures.short, most)
+        result = _result(action.result or ActionResult(), pictures.short, most)
         said |= {"problem": work.problem, "result": result}
     return said
 
@@ -134,7 +136,7 @@ def _staying(files: Sequence[Staying], short: Short, most: int) -> dict[str, Any
     return {"count": len(files), "listed": listed}
 
 
-def _result(result: Result, short: Short, most: int) -> dict[str, Any]:
+def _result(result: ActionResult, short: Short, most: int) -> dict[str, Any]:
     return {
         "totals": _totals(result.done),
         "failed": _staying(result.failed, short, most),

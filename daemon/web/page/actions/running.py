@@ -51,7 +51,7 @@ class Stage(StrEnum):
 
 
 @dataclass(slots=True)
-class Result:
+class ActionResult:
     """What became of a plan's steps."""
 
     done: list[PlanLine] = field(default_factory=list)
@@ -61,7 +61,7 @@ class Result:
 
 
 @dataclass(slots=True)
-class Action:
+class PageAction:
     """A plan that is made, shown, and once confirmed carried out."""
 
     verb: Verb
@@ -71,7 +71,7 @@ class Action:
     proposal: Proposal | None = None
     revision: int = 0  # how often the plan has turned out stale
     is_confirmed: bool = False
-    result: Result | None = None
+    result: ActionResult | None = None
 
     @property
     def stage(self) -> Stage:
@@ -88,11 +88,11 @@ class Actions:
         self, gate: Gate, run_all: RunAll, background: Background, after: Callable[[Plan], None]
     ) -> None:
         self._gate, self._run_all, self._background, self._after = gate, run_all, background, after
-        self._actions: dict[str, Action] = {}
+        self._actions: dict[str, PageAction] = {}
         self._lock = threading.Lock()
 
-    def begin(self, verb: Verb, propose: Callable[[Progress], Proposal]) -> Action:
-        action = Action(verb, propose)
+    def begin(self, verb: Verb, propose: Callable[[Progress], Proposal]) -> PageAction:
+        action = PageAction(verb, propose)
 
         def plan(work: Work) -> None:
             action.proposal = propose(work.report)
@@ -105,16 +105,16 @@ class Actions:
             self._actions[action.id] = action
         return action
 
-    def get(self, id: str) -> Action:
+    def get(self, id: str) -> PageAction:
         if not (action := self._actions.get(id)):
             raise GoneError("that plan has expired; ask for it again")
         return action
 
-    def working(self) -> Action | None:
+    def working(self) -> PageAction | None:
         with self._lock:
             return next((a for a in self._actions.values() if a.stage is Stage.WORKING), None)
 
-    def confirm(self, action: Action, revision: int) -> None:
+    def confirm(self, action: PageAction, revision: int) -> None:
         """A second confirmation, or one of a plan that has been replaced, does nothing."""
         with self._lock:
             if action.stage is Stage.SHOWN and revision == action.revision:
@@ -128,14 +128,14 @@ class Actions:
                 action.is_confirmed = True
                 begun.set()
 
-    def stop(self, action: Action) -> None:
+    def stop(self, action: PageAction) -> None:
         """A plan that was only shown is dropped, since a long one takes much memory."""
         with self._lock:
             if action.stage is Stage.SHOWN:
                 action.proposal = None
             action.work.stop()
 
-    def _carry_out(self, action: Action, work: Work) -> None:
+    def _carry_out(self, action: PageAction, work: Work) -> None:
         """The plan that was shown, unless the same request would give another by now."""
         shown = action.proposal
         assert shown
@@ -156,7 +156,7 @@ class Actions:
             outcomes = undoing.carry_out(self._gate, shown.undo, run_all)
         else:
             outcomes = self._gate.carry_out(shown.plan, run_all)
-        result, done = Result(), list[Step]()
+        result, done = ActionResult(), list[Step]()
         work.progress = _DOING[action.verb], 0, len(shown.plan.steps)
         try:
             for number, (step, outcome) in enumerate(outcomes, 1):
@@ -180,7 +180,7 @@ def _unless_stopped(task: Task[Any], work: Work) -> Task[Any]:
     return (yield from task)
 
 
-def _note(step: Step, outcome: str | Exception, result: Result) -> None:
+def _note(step: Step, outcome: str | Exception, result: ActionResult) -> None:
     if isinstance(outcome, StoppedError):
         result.not_begun += 1
     elif isinstance(outcome, Exception):

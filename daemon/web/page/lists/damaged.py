@@ -6,7 +6,7 @@ from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_fi
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.lists.freshness import Watched
-from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of, row_of
+from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Window, page_of, row_of
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures
 from dedupd.daemon.workers.threaded import ThreadedPool
 
@@ -56,7 +56,7 @@ class DamagedList:
             "facets": rows.facets(pictures.root_paths, pictures.short),
         }
 
-    def _item(self, row: Row, examined: dict[str, DamagedFile] | None) -> dict[str, Any]:
+    def _item(self, row: ListRow, examined: dict[str, DamagedFile] | None) -> dict[str, Any]:
         item = {"id": row.id, "file": self._pictures.card(row.id), "why": row.reasons[0]}
         if not (examined and (file := examined.get(row.id))):
             return item | {"measuring": examined is None}

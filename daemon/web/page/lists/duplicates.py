@@ -18,7 +18,7 @@ from dedupd.daemon.planners.summary import FolderLine, by_folder
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.lists.groups import GroupList, Listed, card_of, shown_of
+from dedupd.daemon.web.page.lists.groups import GroupList, ListedGroup, card_of, shown_of
 from dedupd.daemon.web.page.lists.rows import PICTURES_OF_A_FOLDER, Rows, Text, row_of
 from dedupd.daemon.web.page.pictures.cards import Card, thumbnail_card
 from dedupd.daemon.web.page.wording import label_of, worded
@@ -40,7 +40,7 @@ _REASONS = {
 }
 
 
-class Options(BaseModel, frozen=True):
+class CleanOptions(BaseModel, frozen=True):
     """The arguments of `dedupd clean`."""
 
     prefer: tuple[Text, ...] = ()
@@ -53,10 +53,10 @@ class Options(BaseModel, frozen=True):
 class Duplicates(GroupList[Group]):
     """The groups that `dedupd clean` would go by. Every open page shares its options."""
 
-    options = Options()
+    options = CleanOptions()
     _summary: tuple[Rows, dict[str, Any]] | None = None
 
-    def choose(self, options: Options) -> None:
+    def choose(self, options: CleanOptions) -> None:
         with self._lock:
             self.options = options
             self.outdate(afresh=True)
@@ -87,16 +87,18 @@ class Duplicates(GroupList[Group]):
         decisions = tuple(each for each in group.decisions if self.lists(each.comparison))
         return replace(group, decisions=decisions) if decisions else None
 
-    def listing(self, id: str, group: Group) -> Listed[Group]:
+    def listing(self, id: str, group: Group) -> ListedGroup[Group]:
         paths = [file.path for file in self.files_of(group)]
         paths += [each.path for decision in group.decisions for each in decision.file.along]
         date, size = group.keeper.stamp.mtime_ns / 1e9, sum(d.file.size for d in group.movable)
         kinds = (decision.comparison.kind for decision in group.decisions)
         reasons, shown = map(_reason, group.decisions), map(self.pictures.short, paths)
         row = row_of(id, paths, date, size, shown, kinds, reasons)
-        return Listed(group, row, group.is_settled)
+        return ListedGroup(group, row, group.is_settled)
 
-    def items(self, groups: list[Listed[Group]], expanded: Collection[str]) -> list[dict[str, Any]]:
+    def items(
+        self, groups: list[ListedGroup[Group]], expanded: Collection[str]
+    ) -> list[dict[str, Any]]:
         return [self._item(each.row.id, each.group, expanded) for each in groups]
 
     def _item(self, id: str, group: Group, expanded: Collection[str]) -> dict[str, Any]:

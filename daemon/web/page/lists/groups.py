@@ -17,12 +17,12 @@ from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk, file_id
-from dedupd.daemon.planners.review.picks import Judge, Picks, arrange
+from dedupd.daemon.planners.review.picks import PickDecider, Picks, arrange
 from dedupd.daemon.planners.review.proposals import Proposal, quarantining
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.lists.freshness import next_due
-from dedupd.daemon.web.page.lists.rows import Filter, Row, Rows, Window, page_of
+from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Window, page_of
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures, related_cards
 from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.records import Mark
@@ -37,11 +37,11 @@ G = TypeVar("G")
 
 
 @dataclass(frozen=True, slots=True)
-class Listed(Generic[G]):
+class ListedGroup(Generic[G]):
     """A group in its list."""
 
     group: G
-    row: Row
+    row: ListRow
     is_settled: bool  # the user has chosen to keep all of it, so it is not shown
 
 
@@ -58,7 +58,7 @@ class GroupList(ABC, Generic[G]):
         self.context, self.runner, self.pictures = context, runner, pictures
         self.rules = context.rules(Occasion.COMMAND)
         self._background, self._lock = background, threading.RLock()
-        self._listed: dict[str, Listed[G]] = {}
+        self._listed: dict[str, ListedGroup[G]] = {}
         self._ids: dict[str, str] = {}  # by the path of each file
         self._rows: Rows | None = None
         self._search: Work | None = None
@@ -87,10 +87,12 @@ class GroupList(ABC, Generic[G]):
         """What is left of a group, of which some file has changed."""
 
     @abstractmethod
-    def listing(self, id: str, group: G) -> Listed[G]: ...
+    def listing(self, id: str, group: G) -> ListedGroup[G]: ...
 
     @abstractmethod
-    def items(self, groups: list[Listed[G]], expanded: Collection[str]) -> list[dict[str, Any]]:
+    def items(
+        self, groups: list[ListedGroup[G]], expanded: Collection[str]
+    ) -> list[dict[str, Any]]:
         """For the page."""
 
     def _library_version(self) -> tuple[int, int, list[str]]:
@@ -113,7 +115,7 @@ class GroupList(ABC, Generic[G]):
         self.prepare(work)
         start, version = time.monotonic(), self._library_version()
         groups, rules = self.find(work)
-        listed: dict[str, Listed[G]] = {}
+        listed: dict[str, ListedGroup[G]] = {}
         ids: dict[str, str] = {}
         for group in groups:
             paths = [file.path for file in self.files_of(group)]
@@ -130,13 +132,13 @@ class GroupList(ABC, Generic[G]):
             touched, self._touched = self._touched, set()
         self.recheck(touched)
 
-    def _in_its_place(self, new: Listed[G]) -> Listed[G]:
+    def _in_its_place(self, new: ListedGroup[G]) -> ListedGroup[G]:
         if not (old := self._listed.get(new.row.id)):
             return new
         place = {name: getattr(old.row, name) for name in ("path", "name", "time", "size")}
         return replace(new, row=replace(new.row, **place))
 
-    def current(self, id: str, disk: Disk, most: int | None = None) -> Listed[G] | None:
+    def current(self, id: str, disk: Disk, most: int | None = None) -> ListedGroup[G] | None:
         """The group as it is now, by the first `most` of its files."""
         if not (listed := self._listed.get(id)):
             return None
@@ -189,11 +191,11 @@ class GroupList(ABC, Generic[G]):
         for id in ids:
             self.current(id, disk)
 
-    def shown(self) -> list[Listed[G]]:
+    def shown(self) -> list[ListedGroup[G]]:
         with self._lock:
             return [each for each in self._listed.values() if not each.is_settled]
 
-    def settled(self) -> list[Listed[G]]:
+    def settled(self) -> list[ListedGroup[G]]:
         with self._lock:
             return [each for each in self._listed.values() if each.is_settled]
 
@@ -223,7 +225,7 @@ class GroupList(ABC, Generic[G]):
                 "problem": search.problem,
             }
 
-    def _as_shown(self, listed: Listed[G]) -> str:
+    def _as_shown(self, listed: ListedGroup[G]) -> str:
         """A group's id, with when its newest file was first seen. An action takes none newer."""
         return f"{listed.row.id}@{max(file.seen for file in self.files_of(listed.group))}"
 
@@ -248,7 +250,7 @@ class GroupList(ABC, Generic[G]):
         disk = Disk(self.context)
         groups = self._selected(counted(ids, "checking the files", progress), disk)
         asked = [each for group, files in groups if (each := arrange(files, group, picks, only))]
-        judge = Judge(self.context, self.rules, self.merging, self.runner.run, disk, progress)
+        judge = PickDecider(self.context, self.rules, self.merging, self.runner.run, disk, progress)
         return quarantining(asked, judge, len(ids) - len(asked))
 
     def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:

@@ -5,22 +5,22 @@ import threading
 import time
 from collections import Counter, defaultdict
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_status import PREVENT_PURGE, PREVENT_RESTORE, HeldStatus, Trouble
 from dedupd.daemon.engine.plan import Purge
 from dedupd.daemon.planners.progress import counted
-from dedupd.daemon.planners.purging import Trouble
-from dedupd.daemon.planners.review.health import Finding, Health, prevents_restore
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import is_likely
-from dedupd.daemon.system.paths import below, is_within, relative
+from dedupd.daemon.system.paths import is_within, relative, steps_of, upwards
 from dedupd.daemon.web.page.background import Background, Work
 from dedupd.daemon.web.page.lists.freshness import Watched
 from dedupd.daemon.web.page.lists.rows import (
     PICTURES_OF_A_FOLDER,
     Filter,
-    Row,
+    ListRow,
     Rows,
     Sort,
     Window,
@@ -28,11 +28,11 @@ from dedupd.daemon.web.page.lists.rows import (
     row_of,
 )
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures, thumbnail_card
-from dedupd.daemon.web.page.wording import ADVICE, Short, label_of
+from dedupd.daemon.web.page.wording import Short, label_of
 
 PAGE_SIZE, _FOLDERS_A_PAGE, _LATEST = 48, 24, 8
 _READING_SECONDS = 0.1  # of one request. A large quarantine takes several, the newest first.
-_TROUBLES = {advice.heading: trouble for trouble, advice in ADVICE.items()}
+_TROUBLES = {trouble.heading: trouble for trouble in Trouble}
 
 
 class Reason(StrEnum):
@@ -49,10 +49,11 @@ class HeldList:
     """Keeps a row for each record. What a page shows is read from the store and the disk anew."""
 
     def __init__(self, finder: HeldKeepers, pictures: Pictures, background: Background) -> None:
-        self._health, self._table, self._pictures = Health(finder), finder.held_table, pictures
+        self._table, self._pictures = finder.held_table, pictures
+        self._new_pass = partial(HeldStatus, finder, {})
         self._lock = threading.Lock()
         self._version: object = None
-        self._known: dict[str, Row] = {}
+        self._known: dict[str, ListRow] = {}
         self._unread: list[str] = []
         self._rows = Rows()
         self._troubles = Watched(self._check_all, background)
@@ -76,9 +77,9 @@ class HeldList:
             self._rows = Rows(self._known.values())
             return self._rows
 
-    def _check_all(self, work: Work) -> dict[str, Finding]:
+    def _check_all(self, work: Work) -> dict[str, Trouble]:
         """It also renews the rows of those that have got another keeper."""
-        judge, short, troubles = self._health.check(), self._pictures.short, {}
+        judge, short, troubles = self._new_pass().in_full, self._pictures.short, {}
         ids = counted(self._table.ids(), "checking the keepers", work.report)
         for held, trouble in map(judge, filter(None, map(self._table.get, ids))):
             if trouble:
@@ -93,9 +94,9 @@ class HeldList:
         if (found := self._troubles.get()) is None:
             return None
         counts = Counter(trouble for id, trouble in found.items() if id in self._table)
-        return [ADVICE[trouble]._asdict() | {"files": n} for trouble, n in counts.most_common()]
+        return [trouble.as_json() | {"files": n} for trouble, n in counts.most_common()]
 
-    def _matching(self, rows: Rows, wanted: Filter, sort: Sort) -> list[Row]:
+    def _matching(self, rows: Rows, wanted: Filter, sort: Sort) -> list[ListRow]:
         if not (trouble := _TROUBLES.get(wanted.reason)):
             return rows.matching(wanted, sort)
         found, others = self._troubles.get() or {}, wanted.model_copy(update={"reason": ""})
@@ -107,7 +108,7 @@ class HeldList:
     def latest(self) -> list[Card]:
         return _thumbnails(self._table.newest(_LATEST))
 
-    def _about(self, rows: Rows, found: list[Row]) -> dict[str, Any]:
+    def _about(self, rows: Rows, found: list[ListRow]) -> dict[str, Any]:
         """What both views say of the quarantine as a whole."""
         reading = {"doing": "reading the quarantine", "done": len(rows), "total": len(self._table)}
         facets = rows.facets(self._pictures.root_paths, self._pictures.short)
@@ -123,16 +124,16 @@ class HeldList:
         }
 
     def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
-        rows, judge = self._current(_READING_SECONDS), self._health.check()
+        rows, judge = self._current(_READING_SECONDS), self._new_pass().in_full
         found = self._matching(rows, wanted, window.sort)
         shown, place = page_of(found, window, PAGE_SIZE)
         items = [self._item(*judge(held)) for held in self._records(shown)]
         return place | self._about(rows, found) | {"items": items}
 
-    def _records(self, rows: list[Row]) -> list[QuarantineRecord]:
+    def _records(self, rows: list[ListRow]) -> list[QuarantineRecord]:
         return [held for row in rows if (held := self._table.get(row.id))]
 
-    def _item(self, held: QuarantineRecord, trouble: Finding | None) -> dict[str, Any]:
+    def _item(self, held: QuarantineRecord, trouble: Trouble | None) -> dict[str, Any]:
         pictures, lead = self._pictures, held.lead
         _, *along = Purge(held).files()
         related = [
@@ -147,9 +148,9 @@ class HeldList:
             "is_proven": _reason(held) is Reason.PROVEN,
             "file": pictures.card(lead.path, held.id) | {"related": related},
             "keeper": pictures.card(lead.keeper),
-            "trouble": trouble and ADVICE[trouble]._asdict(),
-            "can_restore": not prevents_restore(trouble),
-            "can_delete": not isinstance(trouble, Trouble),
+            "trouble": trouble and trouble.as_json(),
+            "can_restore": trouble not in PREVENT_RESTORE,
+            "can_delete": trouble not in PREVENT_PURGE,
         }
 
     def folders(self, wanted: Filter, window: Window) -> dict[str, Any]:
@@ -172,27 +173,27 @@ class HeldList:
         return place | self._about(rows, found) | {"items": items}
 
 
-def _split(rows: list[Row], roots: list[str]) -> tuple[str, dict[str, list[Row]]]:
+def _split(rows: list[ListRow], roots: list[str]) -> tuple[str, dict[str, list[ListRow]]]:
     """The deepest folder that holds all the rows, and the rows by the folders just below it."""
-    by_folder: dict[str, list[Row]] = defaultdict(list)
+    by_folder: dict[str, list[ListRow]] = defaultdict(list)
     for row in rows:
-        by_folder[row.path.rpartition("/")[0]].append(row)
+        by_folder[os.path.dirname(row.path)].append(row)
     shared = os.path.commonpath(by_folder) if by_folder else ""
     top = shared if any(is_within(shared, root) for root in roots) else ""
 
     def part_of(folder: str) -> str:
         if not top:
-            return next((step for step in below(folder, "/") if step in roots), folder)
-        return os.path.join(top, relative(folder, top).partition("/")[0]).rstrip("/")
+            return next((step for step in upwards(folder) if step in roots), folder)
+        return os.path.join(top, *steps_of(relative(folder, top))[:1])
 
-    parts: dict[str, list[Row]] = defaultdict(list)
+    parts: dict[str, list[ListRow]] = defaultdict(list)
     for folder, inside in by_folder.items():
         parts[part_of(folder)] += inside
     return top, parts
 
 
-def _has_subfolders(folder: str, rows: list[Row]) -> bool:
-    return any("/" in relative(row.path, folder) for row in rows)
+def _has_subfolders(folder: str, rows: list[ListRow]) -> bool:
+    return any(os.path.dirname(row.path) != folder for row in rows)
 
 
 def _thumbnails(records: list[QuarantineRecord]) -> list[Card]:
@@ -213,7 +214,7 @@ def _label(held: QuarantineRecord) -> str:
     return label_of(held.kind, is_likely=False) if reason is Reason.PROVEN else reason
 
 
-def _row(held: QuarantineRecord, short: Short) -> Row:
+def _row(held: QuarantineRecord, short: Short) -> ListRow:
     paths = [part.path for part in held.parts]
     reasons = [_reason(held), Reason.RELATED] if len(paths) > 1 else [_reason(held)]
     shown = [*map(short, paths), short(held.lead.keeper), _label(held)]

@@ -5,11 +5,12 @@ from itertools import islice
 from typing import Any
 
 from dedupd.daemon.planners.user_choices import Kept
+from dedupd.daemon.system.paths import as_prefix
 from dedupd.daemon.web.page.lists.freshness import Recent
 from dedupd.daemon.web.page.lists.rows import (
     PICTURES_OF_A_FOLDER,
     Filter,
-    Row,
+    ListRow,
     Rows,
     Window,
     page_of,
@@ -32,10 +33,10 @@ class KeptList:
     def forget(self) -> None:
         self._rows.forget()
 
-    def _row(self, path: str) -> Row:
+    def _row(self, path: str) -> ListRow:
         shown = [self._pictures.short(path)]
         if not (entry := self._kept.context.catalog.entry(path)):
-            return row_of(path, [path + "/"], 0, 0, shown, reasons=[_FOLDER])
+            return row_of(path, [as_prefix(path)], 0, 0, shown, reasons=[_FOLDER])
         reason = _CHOSEN if Mark.KEPT in entry.marks else _RESTORED
         date = entry.stamp.mtime_ns / 1e9
         return row_of(path, [path], date, entry.stamp.size, shown, reasons=[reason])
@@ -49,7 +50,7 @@ class KeptList:
         facets = rows.facets(pictures.root_paths, pictures.short)
         return place | {"items": [*map(self._item, shown)], "all": len(rows), "facets": facets}
 
-    def _item(self, row: Row) -> dict[str, Any]:
+    def _item(self, row: ListRow) -> dict[str, Any]:
         pictures, context, path = self._pictures, self._kept.context, row.id
         item: dict[str, Any] = {"id": path, "reason": row.reasons[0], "label": pictures.short(path)}
         if outer := context.facts.places.of(os.path.dirname(path)).kept:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, PlainValidator
 
-from dedupd.daemon.system.paths import below, is_within_any
+from dedupd.daemon.system.paths import as_prefix, is_within_any, steps_of, upwards
 from dedupd.index.comparison import Kind
 
 PICTURES_OF_A_FOLDER = 4
@@ -45,7 +45,7 @@ class Sort(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ListRow:
     """What a list knows of one item without looking at the disk."""
 
     id: str
@@ -59,7 +59,7 @@ class Row:
     folders: tuple[str, ...] = ()  # each with a slash at its end
 
 
-def folded(words: str) -> str:
+def without_accents(words: str) -> str:
     """Without letter case and accents, which a Mac writes as characters of their own."""
     if words.isascii():
         return words.lower()
@@ -76,11 +76,11 @@ def row_of(
     shown: Iterable[str] = (),
     kinds: Iterable[Kind] = (),
     reasons: Iterable[str] = (),
-) -> Row:
+) -> ListRow:
     """It is sorted by the first of its `paths`. A search looks in the words that are `shown`."""
-    name, words = folded(os.path.basename(paths[0])), folded("\n".join(shown))
-    folders = tuple(dict.fromkeys(path[: path.rindex("/") + 1] for path in paths))
-    return Row(id, paths[0], name, time, size, words, (*{*kinds},), (*{*reasons},), folders)
+    name, words = without_accents(os.path.basename(paths[0])), without_accents("\n".join(shown))
+    folders = tuple(dict.fromkeys(as_prefix(os.path.dirname(path)) for path in paths))
+    return ListRow(id, paths[0], name, time, size, words, (*{*kinds},), (*{*reasons},), folders)
 
 
 class Filter(BaseModel, frozen=True):
@@ -108,7 +108,7 @@ class Window(BaseModel, frozen=True):
     backwards: bool = False  # begin as far before `until` as fits
 
 
-class Selection(BaseModel, frozen=True):
+class Ticked(BaseModel, frozen=True):
     """Just the `ids`, or all that match a filter."""
 
     ids: list[Text] = []
@@ -128,7 +128,7 @@ _ORDERS = {
 }
 
 
-def _cursor(row: Row, sort: Sort) -> Cursor:
+def _cursor(row: ListRow, sort: Sort) -> Cursor:
     field, sign = _ORDERS[sort]
     return (sign * getattr(row, field), "", row.id) if sign else (0, getattr(row, field), row.id)
 
@@ -136,15 +136,15 @@ def _cursor(row: Row, sort: Sort) -> Cursor:
 class Rows:
     """A fixed set of rows. It keeps each order, and its facets, once they have been asked for."""
 
-    def __init__(self, rows: Iterable[Row] = ()) -> None:
+    def __init__(self, rows: Iterable[ListRow] = ()) -> None:
         self._by_id = sorted(rows, key=attrgetter("id"))
-        self._sorted: dict[Sort, list[Row]] = {}
+        self._sorted: dict[Sort, list[ListRow]] = {}
         self._facets: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return len(self._by_id)
 
-    def matching(self, wanted: Filter, sort: Sort = Sort.FOLDER) -> list[Row]:
+    def matching(self, wanted: Filter, sort: Sort = Sort.FOLDER) -> list[ListRow]:
         if sort not in self._sorted:
             field, sign = _ORDERS[sort]
             self._sorted[sort] = sorted(self._by_id, key=attrgetter(field), reverse=sign < 0)
@@ -157,10 +157,10 @@ class Rows:
             rows = [row for row in rows if kind in row.kinds]
         if reason := wanted.reason:
             rows = [row for row in rows if reason in row.reasons]
-        for word in {*folded(wanted.search).split()}:
+        for word in {*without_accents(wanted.search).split()}:
             rows = [row for row in rows if word in row.words]
         if wanted.folder:
-            top = wanted.folder.rstrip("/") + "/"
+            top = as_prefix(wanted.folder)
             inside = {each for row in rows for each in row.folders if each.startswith(top)}
             inside = inside if wanted.subfolders else {top}
             rows = [row for row in rows if not inside.isdisjoint(row.folders)]
@@ -171,11 +171,11 @@ class Rows:
         if not self._facets:
             trees = Counter[str]()
             for folder, rows in Counter(f for row in self._by_id for f in row.folders).items():
-                for step in below(folder[:-1], "/"):
+                for step in upwards(folder[:-1]):
                     trees[step] += rows
             inside = (step for step, _ in trees.most_common() if is_within_any(step, roots))
             chosen = [step for step, _ in zip(inside, range(_MOST_FOLDERS), strict=False)]
-            chosen.sort(key=lambda step: step.split("/"))
+            chosen.sort(key=steps_of)
             self._facets = {
                 "folders": [{"path": step, "label": short(step)} for step in chosen],
                 "kinds": sorted({kind for row in self._by_id for kind in row.kinds}),
@@ -184,10 +184,10 @@ class Rows:
         return self._facets
 
 
-def page_of(rows: list[Row], window: Window, most: int) -> tuple[list[Row], dict[str, Any]]:
+def page_of(rows: list[ListRow], window: Window, most: int) -> tuple[list[ListRow], dict[str, Any]]:
     """The rows that a window shows, and for the page its place and its ends."""
 
-    def cursor(row: Row) -> Cursor:
+    def cursor(row: ListRow) -> Cursor:
         return _cursor(row, window.sort)
 
     after, until = window.after, window.until

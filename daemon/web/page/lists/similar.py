@@ -9,14 +9,14 @@ from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.planners.progress import counted
 from dedupd.daemon.planners.review import bursts
 from dedupd.daemon.planners.review.bursts import Burst
-from dedupd.daemon.planners.review.frames import Frame, best_of, frame_of, in_time_order
+from dedupd.daemon.planners.review.frames import FrameQuality, best_of, frame_of, in_time_order
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Work
 from dedupd.daemon.web.page.lists.groups import (
     FILES_EXPANDED,
     FILES_SHOWN,
     GroupList,
-    Listed,
+    ListedGroup,
     card_of,
     is_kept,
     shown_of,
@@ -37,7 +37,7 @@ class Similar(GroupList[Burst]):
     _measuring: Work | None = None
 
     @cached_property
-    def _frames(self) -> dict[bytes, Frame]:
+    def _frames(self) -> dict[bytes, FrameQuality]:
         return {}
 
     @cached_property
@@ -54,14 +54,16 @@ class Similar(GroupList[Burst]):
     def regrouped(self, files: list[File]) -> Burst:
         return tuple(files)
 
-    def listing(self, id: str, group: Burst) -> Listed[Burst]:
+    def listing(self, id: str, group: Burst) -> ListedGroup[Burst]:
         paths, sizes = [file.path for file in group], [file.size for file in group]
         reason = _SAME_FOLDER if len({file.place.folder for file in group}) == 1 else _ACROSS
         date, shown = group[0].stamp.mtime_ns / 1e9, map(self.pictures.short, paths)
         row = row_of(id, paths, date, sum(sizes) - max(sizes), shown, reasons=[reason])
-        return Listed(group, row, sum(not is_kept(file) for file in group) < 2)
+        return ListedGroup(group, row, sum(not is_kept(file) for file in group) < 2)
 
-    def items(self, groups: list[Listed[Burst]], expanded: Collection[str]) -> list[dict[str, Any]]:
+    def items(
+        self, groups: list[ListedGroup[Burst]], expanded: Collection[str]
+    ) -> list[dict[str, Any]]:
         items = [self._item(each.row.id, each.group, expanded) for each in groups]
         due = [each.group for each, item in zip(groups, items, strict=True) if item["measuring"]]
         with self._lock:
@@ -101,7 +103,7 @@ class Similar(GroupList[Burst]):
     def _item(self, id: str, burst: Burst, expanded: Collection[str]) -> dict[str, Any]:
         is_measured = not self._unmeasured(burst)
         files, best, why = self._shown(burst, shown_of(id, expanded))
-        known = (self._frames.get(file.fingerprint.digest, Frame()) for file in burst)
+        known = (self._frames.get(file.fingerprint.digest, FrameQuality()) for file in burst)
         sharpest = max(frame.sharpness for frame in known) if is_measured else 0
         cards = [self._member(file, best, sharpest) for file in files]
         return {

@@ -13,6 +13,7 @@ from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
+from dedupd.daemon.system.paths import joined
 from dedupd.daemon.web.page.wording import Short
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
@@ -108,12 +109,12 @@ def _shortener(*roots: str) -> Short:
 
     @cache
     def start(folder: str) -> str:
-        return from_root(folder + "/x").removesuffix("x")
+        return from_root(joined(folder, "x")).removesuffix("x")
 
     def short(path: str) -> str:
-        folder, _, name = path.rpartition("/")
+        folder, name = os.path.split(path)
         if path in roots:
-            return start(path).rstrip("/") or name
+            return start(path).rstrip(os.sep) or name
         return start(folder) + name if name else path
 
     return short

@@ -10,7 +10,7 @@ from dedupd.index.comparison import Kind
 from dedupd.index.records import Stamp
 
 
-class Lookup:
+class PictureSearch:
     """Compares again only when the index, the quarantine or one of the matches has changed."""
 
     def __init__(self, site: Site, pictures: Pictures) -> None:

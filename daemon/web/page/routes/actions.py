@@ -11,9 +11,9 @@ from dedupd.daemon.planners.review import proposals
 from dedupd.daemon.planners.review.picks import Pick, Picks, in_folder
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.web.page.actions.reports import report
-from dedupd.daemon.web.page.actions.running import Action, Verb
-from dedupd.daemon.web.page.lists.duplicates import Options
-from dedupd.daemon.web.page.lists.rows import Selection, Text
+from dedupd.daemon.web.page.actions.running import PageAction, Verb
+from dedupd.daemon.web.page.lists.duplicates import CleanOptions
+from dedupd.daemon.web.page.lists.rows import Text, Ticked
 from dedupd.daemon.web.page.review import GroupListName, OurReview, Review
 from dedupd.daemon.web.site import Json
 from dedupd.index.errors import DedupdError
@@ -26,17 +26,17 @@ FileId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32}$")]
 router = APIRouter(prefix="/page", include_in_schema=False)
 
 
-class Asked(BaseModel):
+class GroupsToClear(BaseModel):
     """Which groups are to be cleared, and how."""
 
-    selection: Selection
+    selection: Ticked
     picks: Picks = Picks()
     folder: Text = ""  # only the copies in this folder go
     subfolders: bool = True
 
 
 @router.post("/duplicates/options")
-def choose_options(review: OurReview, options: Options) -> Response:
+def choose_options(review: OurReview, options: CleanOptions) -> Response:
     old = review.duplicates.options
     for path in {*options.prefer, *options.only_in} - {*old.prefer, *old.only_in}:
         review.folder(path)
@@ -76,7 +76,7 @@ def stop_keeping(review: OurReview, ids: Ids) -> Response:
     return _set_kept(review, paths, False)
 
 
-def _reported(review: Review, action: Action, most: int = _FILES_LISTED) -> Response:
+def _reported(review: Review, action: PageAction, most: int = _FILES_LISTED) -> Response:
     action.work.wait(_QUICK_SECONDS)
     return Json(report(action, review.pictures, review.state.held_table, most))
 
@@ -88,21 +88,21 @@ def plan_undo(review: OurReview) -> Response:
 
 
 @router.post("/plans/heal")
-def plan_healing(review: OurReview, of: Selection) -> Response:
+def plan_healing(review: OurReview, of: Ticked) -> Response:
     paths = of.among(review.damaged.ids_matching)
     propose = partial(proposals.healing, review.state.context, paths, review.runner.map)
     return _reported(review, review.actions.begin(Verb.HEAL, propose))
 
 
 @router.post("/plans/{verb}")
-def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Selection) -> Response:
+def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Ticked) -> Response:
     ids = list(filter(ID.fullmatch, of.among(review.held.ids_matching)))
     make = proposals.restoring if Verb(verb) is Verb.RESTORE else proposals.purging
     return _reported(review, review.actions.begin(Verb(verb), partial(make, review.finder, ids)))
 
 
 @router.post("/plans/quarantine/{name}")
-def plan_for_groups(review: OurReview, name: GroupListName, asked: Asked) -> Response:
+def plan_for_groups(review: OurReview, name: GroupListName, asked: GroupsToClear) -> Response:
     groups, only = review.groups[name], in_folder(asked.folder or "/", asked.subfolders)
     propose = partial(
         groups.proposal, asked.selection.among(groups.ids_matching), asked.picks, only

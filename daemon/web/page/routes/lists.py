@@ -22,7 +22,7 @@ ListName = GroupListName | Literal["quarantine", "kept", "damaged"]
 router = APIRouter(prefix="/page", include_in_schema=False)
 
 
-class Listing(BaseModel):
+class ListQuery(BaseModel):
     """Which part of a list is wanted."""
 
     filter: Filter = Filter()
@@ -70,22 +70,22 @@ def find(review: OurReview, asked: Question) -> Response:
 
 
 @router.post("/quarantine")
-def quarantine(review: OurReview, asked: Listing) -> Response:
+def quarantine(review: OurReview, asked: ListQuery) -> Response:
     return _answer(review, review.held.page(asked.filter, asked.window))
 
 
 @router.post("/quarantine/folders")
-def quarantine_by_folder(review: OurReview, asked: Listing) -> Response:
+def quarantine_by_folder(review: OurReview, asked: ListQuery) -> Response:
     return _answer(review, review.held.folders(asked.filter, asked.window))
 
 
 @router.post("/damaged")
-def damaged(review: OurReview, asked: Listing) -> Response:
+def damaged(review: OurReview, asked: ListQuery) -> Response:
     return _answer(review, review.damaged.page(asked.filter, asked.window))
 
 
 @router.post("/kept")
-def kept(review: OurReview, asked: Listing) -> Response:
+def kept(review: OurReview, asked: ListQuery) -> Response:
     return _answer(review, review.kept.page(asked.filter, asked.window))
 
 
@@ -101,7 +101,7 @@ def duplicates_by_folder(review: OurReview) -> Response:
 
 
 @router.post("/groups/{name}")
-def groups(review: OurReview, name: GroupListName, asked: Listing) -> Response:
+def groups(review: OurReview, name: GroupListName, asked: ListQuery) -> Response:
     page = review.groups[name].page(asked.filter, asked.window, asked.expanded)
     return _answer(review, page | _choices(review, name))
 
