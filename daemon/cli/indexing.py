@@ -8,7 +8,7 @@ from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import Activity, activity_of
-from dedupd.daemon.system.paths import is_within, is_within_any, resolved
+from dedupd.daemon.system.paths import is_within, is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 
@@ -32,6 +32,10 @@ def take_in(state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] 
     for folder in (*looked_at, *prefer):
         if is_within_any(folder, filter(None, (state.state_dir, settings.quarantine_dir))):
             raise DedupdError(f"{folder} is one of dedupd's own folders; name another")
+        if (root := roots.of(folder)) and state.exclusions.hides(root.path, folder, True):
+            raise DedupdError(
+                f"{folder} is hidden or excluded in {root.path}, so it is not indexed"
+            )
     inner = [each for each in prefer if is_within_any(each, {*looked_at} - {each})]
     for folder in (*filter(os.path.isdir, settings.watch), *prefer):
         if folder not in inner and _is_outside_the_library(state, folder):
@@ -39,10 +43,9 @@ def take_in(state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] 
             roots.activate([folder])
             roots.refresh()
             console.warn(f"{folder} is now part of your library")
-    for folder in sorted(looked_at):
-        if _is_outside_the_library(state, folder):
-            _drop_if_replaced(state, folder)
-            roots.include(folder)
+    for folder in outermost([each for each in looked_at if _is_outside_the_library(state, each)]):
+        _drop_if_replaced(state, folder)
+        roots.include(folder)
 
 
 def _is_outside_the_library(state: StateFolder, folder: str) -> bool:
@@ -73,10 +76,11 @@ def catch_up(state: StateFolder, pool: Pool, paths: Sequence[str] = ()) -> None:
         progress(activity.read, activity.read + activity.to_read)
         return True
 
+    taking_part = roots.taking_part()
     roots.active = [
         root
         for root in roots.active
-        if roots.takes_part(root.path)
+        if root.path in taking_part
         and root.path not in watched
         and (not paths or any(is_within(p, root.path) or is_within(root.path, p) for p in paths))
     ]

@@ -135,8 +135,7 @@ class HeldKeepers:
         """The recorded keeper, and those that the index knows to have the bytes that it had."""
         catalog, roots = self.context.catalog, self.context.roots
         entries = catalog.files_of(catalog.picture_with(lead.keeper_digest, lead.keeper_size))
-        paths, home = (entry.path for entry in entries), roots.of(lead.keeper)
-        counted = (path for path in paths if roots.takes_part(path) or roots.of(path) is home)
+        counted = (entry.path for entry in entries if roots.takes_part(entry.path))
         return list(dict.fromkeys([lead.keeper, *counted]))
 
     def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:

@@ -1,5 +1,6 @@
 """For one file: find in the index the files that may keep it, and put them before the selector."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -82,17 +83,19 @@ class Lookup:
 
     def with_backup(self, file: File) -> Task[File]:
         """Notes whether it has a copy of the same name in another indexed folder."""
-        if len(self.context.roots.active) < 2 or file.place.is_in_inboxes or not file.place.top:
+        if file.place.is_in_inboxes or not self.context.roots.has_others_than(file.place.top):
             return file
         stem, selector = folded_stem(file.path), self._selector()
-        pairs = (
-            p for p in self.pairs(file.fingerprint, file.path) if folded_stem(p[1].path) == stem
-        )
-        for other in self._files(pairs, any_stamp=True):
-            with suppress(ChangedError, OSError):
-                is_alike = looks_like_a_backup(file, other)
-                if is_alike and (yield from selector.compare(file, other)).kind is not Kind.SIMILAR:
-                    return replace(file, backup_of=other.path)
+        for candidate, entry in self.pairs(file.fingerprint, file.path):
+            if folded_stem(entry.path) != stem:
+                continue
+            place = self.context.facts.places.of(os.path.dirname(entry.path))
+            other = File(entry.path, candidate.fingerprint, entry.stamp, place)
+            if looks_like_a_backup(file, other):
+                with suppress(ChangedError, OSError):  # one that is unplugged counts as a copy
+                    if (yield from selector.compare(file, other)).kind is Kind.SIMILAR:
+                        continue
+                return replace(file, backup_of=other.path)
         return file
 
     def _selector(self) -> KeeperSelector:

@@ -29,7 +29,7 @@ class Places:
     future_root: str = ""  # a folder that is planned for before it is made a root
 
     def of(self, folder: str) -> Place:
-        root = self.roots.of(folder)
+        root = self.roots.of(folder) or self.roots.in_library(folder)
         is_in_future_root = self.future_root and is_within(folder, self.future_root)
         top = root.path if root else self.future_root if is_in_future_root else folder
         steps = [*below(folder, top), top]  # the innermost first

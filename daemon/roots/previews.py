@@ -25,7 +25,7 @@ _IN_APPLE_LIBRARY = re.compile(
 _ORIGINALS = ("Masters", "Originals", "originals")
 # What those programs add to the name of the original.
 _MARKS = re.compile(
-    r"^(?:un)?(?:adjusted)?(?:nonraw)?_?(?:thumb|mini)_|_face\d+$|_1024$|(?:_\d+){2}_[a-z]$"
+    r"^(?:un)?(?:adjusted)?(?:nonraw)?_?(?:thumb|mini)_|_face\d+$|(?<=\d)_1024$|(?:_\d+){2}_[a-z]$"
 )
 # Synology's, and then QNAP's.
 _ON_A_NAS = re.compile(

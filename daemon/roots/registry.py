@@ -115,7 +115,8 @@ class Roots:
     def __init__(self, state_dir: str, folders: FolderTree, exclusions: Exclusions) -> None:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
-        self._named: set[str] = set()  # of those that are not watched, the ones that take part
+        self._library: list[Root] = []  # all that are watched, though not by this process
+        self._named: list[str] = []  # the folders outside those that this command was given
         self.refresh()
 
     def remembered(self) -> list[Root]:
@@ -124,6 +125,7 @@ class Roots:
     def refresh(self) -> None:
         """Make every remembered root active."""
         self.active = self._outermost(self.remembered())
+        self._library = [root for root in self.active if root.watched]
 
     def activate(self, paths: list[str]) -> None:
         """Make only these roots active, and remember those that are new."""
@@ -158,17 +160,26 @@ class Roots:
         """Let its files take part in this command. A new one is remembered, but not watched."""
         if not (root := self.of(folder)):
             os.scandir(folder).close()
-            last = max((each.order for each in self.active), default=-1)
-            _note_identity(root := Root(folder, watched=False, order=last + 1))
+            _note_identity(root := Root(folder, watched=False, order=-1))
+        if not (root.watched or any(is_within(each, root.path) for each in self._named)):
+            earlier = (each.order for each in self.active if each.path in self.taking_part())
+            root.order = max(earlier, default=-1) + 1
             self.save(root)
             self.refresh()
-        self._named.add(root.path)
+        self._named.append(folder)
         return root
+
+    def in_library(self, path: str) -> Root | None:
+        """Its watched root, even if this daemon was started for others."""
+        return next((root for root in self._library if is_within(path, root.path)), None)
+
+    def has_others_than(self, top: str) -> bool:
+        return bool(top) and any(root.path != top for root in (*self.active, *self._library))
 
     def takes_part(self, path: str) -> bool:
         """Whether it is in the library, or in a folder that this command has named."""
-        root = self.of(path)
-        return bool(root and (root.watched or root.path in self._named))
+        root = self.of(path) or self.in_library(path)
+        return bool(root and (root.watched or is_within_any(path, self._named)))
 
     def _outermost(self, roots: list[Root]) -> list[Root]:
         """Leave out each root that lies inside another, or is another under a second name."""
@@ -270,4 +281,7 @@ class Roots:
         return [place for place in places if not self.is_online(place)]
 
     def taking_part(self) -> list[str]:
-        return [root.path for root in self.active if self.takes_part(root.path)]
+        """The active roots of which all or some takes part."""
+        named = self._named
+        roots = (r for r in self.active if r.watched or any(is_within(n, r.path) for n in named))
+        return [root.path for root in roots]

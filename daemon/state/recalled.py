@@ -11,12 +11,13 @@ from dedupd.daemon.event_log import Event, EventLog, event
 from dedupd.index.damage.health import Health
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import Fingerprint, Mark
+from dedupd.index.records import Entry, Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog, path_key
 from dedupd.index.storage.store import Store
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
 _MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
+_ANY_MARK = Mark.KEPT | Mark.RESTORED
 _REWRITTEN = b"recalled earlier "
 _LOGGED = b"merges are logged"
 
@@ -50,6 +51,12 @@ class _History:
                 self.merges.pop(each + ".xmp", 0) if name == "marked" else self.marks.pop(each, 0)
 
 
+def marks_for_the_log(entry: Entry, digest: bytes) -> list[Event]:
+    """With its digest in the log, a marked file is found again under any name."""
+    names = (name for name, mark in _MARKS.items() if mark in entry.marks)
+    return [event("remembered", entry.path, mark=name, sha256=digest.hex()) for name in names]
+
+
 def _mark_given_by(event: Event) -> Mark | None:
     if event["event"] == "remembered":
         return _MARKS.get(str(event.get("mark")))
@@ -64,7 +71,7 @@ def _has(path: str, digest: str) -> bool:
 
 
 class Recalled:
-    """The marks wait in the new index until a first scan comes to their files."""
+    """The marks wait in the new index until a scan comes to their files."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._meta = store, store.table("meta")
@@ -92,11 +99,9 @@ class Recalled:
         if not self._meta.get(_LOGGED):
             merges = merged_facts.all_fields(self._store)
             events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
-            for entry in catalog.all_entries():
-                for name in (name for name, mark in _MARKS.items() if mark in entry.marks):
-                    if (known := catalog.picture(entry.picture)) and known.is_hashed:
-                        digest = known.digest.hex()
-                        events.append(event("remembered", entry.path, mark=name, sha256=digest))
+            for entry in (each for each in catalog.all_entries() if each.marks & _ANY_MARK):
+                if (known := catalog.picture(entry.picture)) and known.is_hashed:
+                    events += marks_for_the_log(entry, known.digest)
             log.append(events, sync=True)
             self._meta.put(_LOGGED, b"1")
 

@@ -180,17 +180,32 @@ def after_change(
     Programs edit files and keep the date, so new tags or a new picture are no damage.
     """
     before, now = Health.of(old), Health.of(new)
-    if not keeps_size_and_date(old_stamp, stamp) or not (old.is_hashed and new.is_hashed):
+    if not (old.is_hashed and new.is_hashed):
         return new
     # Files of zeros are all alike, so what one of them was says nothing about the others.
     if now.fault is Fault.ZEROS or new.digest == before.earlier:
         return new
-    if stamp == old_stamp and has_true_ctime:
+    is_unwritten = stamp == old_stamp and has_true_ctime
+    is_retagged = bool(before.sums) and before.sums == now.sums
+    is_nearly_the_same = is_retagged or may_be_twins(old, new)
+    if (
+        before.earlier
+        and before.fault is not Fault.ROTTED
+        and is_nearly_the_same
+        and not is_unwritten
+    ):
+        new = (now := replace(now, earlier=before.earlier)).given_to(new)  # it stays rewritten
+    if not keeps_size_and_date(old_stamp, stamp):
+        # No editor changes compressed data in just a few places, but a tool that repairs it does.
+        is_patched = now.sums and before.sums and may_be_twins(old, new)
+        if is_patched and not (now.earlier or before.fault or new.format in UNCOMPRESSED):
+            return replace(now, earlier=old.digest).given_to(new)
+        return new
+    if is_unwritten:
         earlier = before.earlier if before.fault is Fault.ROTTED else old.digest
         return replace(now, fault=Fault.ROTTED, earlier=earlier, is_accepted=False).given_to(new)
     if before.fault and not before.is_accepted:
         # It may just have been repaired. If only its tags changed, it is as damaged as it was.
-        is_retagged = bool(before.sums) and before.sums == now.sums
         fault: Fault = Fault.REWRITTEN if before.fault is Fault.ROTTED else before.fault
         return (
             replace(now, fault=fault, earlier=before.earlier).given_to(new) if is_retagged else new

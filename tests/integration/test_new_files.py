@@ -1,10 +1,12 @@
 """The daemon keeps the copy that `clean` would keep, and leaves albums and backups alone."""
 
+import shutil
+
 import pytest
 from clocks import FakeClock
-from pictures import put
+from pictures import jpeg, put
 from tagged import dated, picture
-from world import visible
+from world import World, visible
 
 from dedupd.daemon.pipeline.loop import Loop
 
@@ -62,12 +64,6 @@ def test_an_inbox_is_never_an_album(world):
     arrive(world, owned := pictures("Italy", range(8)))
     arrive(world, pictures("Best of", [0, 1, 2]))
     assert visible(world.root) == owned
-
-
-def test_a_large_new_folder_does_not_make_an_album_of_one_that_was_there(world):
-    arrive(world, pictures("Italy", range(3)))
-    arrive(world, pictures("From Ann", range(10)))
-    assert visible(world.root) == pictures("Italy", range(3)) | pictures("From Ann", range(3, 10))
 
 
 @pytest.mark.parametrize("seconds", [0, 61])
@@ -130,3 +126,84 @@ def test_an_inbox_is_never_a_backup(world, backup):
     copy = put(backup / "a.jpg", picture(0))
     world.once(world.root, backup)
     assert not copy.exists()
+
+
+def fill(folder, seeds):
+    for seed in seeds:
+        put(folder / f"IMG_{seed}.jpg", jpeg(seed))
+    return folder
+
+
+def left_by_clean(world, *roots):
+    """What `clean` leaves of a copy of these folders."""
+    twin = World(world.base / "twin", world.pool)
+    ignore = shutil.ignore_patterns(".dedupd*")
+    copies = [
+        shutil.copytree(root, twin.base / root.name, ignore=ignore, dirs_exist_ok=True)
+        for root in roots
+    ]
+    twin.once(*copies)
+    twin.cli("clean", "--yes")
+    return set(visible(copies[0]))
+
+
+def test_events_that_arrive_after_their_album_stay_whole(world):
+    fill(world.root / "Best of Italy", [0, 1, 5, 6])
+    world.once()
+    fill(world.root / "Rome", range(5)), fill(world.root / "Venice", range(5, 10))
+    left = left_by_clean(world, world.root)
+    world.once()
+    assert left <= set(visible(world.root))
+
+
+def test_an_album_picked_from_a_library_folder_that_this_run_does_not_watch(world):
+    fill(world.root / "Rome", range(4))
+    nas = fill(world.base / "nas/Venice", range(4, 12)).parent
+    world.once(world.root, nas)
+    fill(world.root / "Best of Italy", [0, 1, 4, 5])
+    left = left_by_clean(world, world.root, nas)
+    world.once()
+    assert left <= set(visible(world.root))
+
+
+def test_an_album_whose_other_source_is_unplugged(world):
+    fill(world.root / "Rome", range(4))
+    nas = fill(world.base / "nas/Venice", range(4, 12)).parent
+    world.once(world.root, nas)
+    album = fill(world.root / "Best of Italy", [0, 1, 4, 5])
+    world.once(world.root, nas)
+    assert len(visible(album)) == 4
+    nas.rename(world.base / "away"), nas.mkdir()
+    said = world.cli("clean", "--yes", code=None)
+    assert len(visible(album)) == 4, said.out + said.err
+
+
+def test_a_backup_stays_when_only_its_folder_is_watched(world):
+    fill(world.root / "Rome", [0])
+    (nas := world.base / "nas").mkdir()
+    fill(nas / "monday/Rome", [0])
+    world.once(world.root, nas)
+    new = fill(nas / "tuesday/Rome", [0])
+    world.once(nas)
+    assert visible(new)
+
+
+def test_a_backup_stays_while_the_original_is_unplugged(world):
+    fill(world.root / "Rome", [0])
+    nas = world.base / "nas"
+    fill(nas / "monday/Rome", [0])
+    world.once(world.root, nas)
+    new = fill(nas / "tuesday/Rome", [0])
+    world.root.rename(world.base / "away"), world.root.mkdir()
+    world.once(world.root, nas)
+    assert visible(new)
+
+
+def test_clean_keeps_an_album_whose_originals_came_later(world):
+    album = world.root / "Albums/Best"
+    for seed in range(3):
+        put(album / f"IMG_{seed}.jpg", jpeg(seed, quality=75))
+    world.cli("groups", "--prefer", world.root)
+    fill(world.root / "Rome", range(8))
+    world.cli("clean", "--yes")
+    assert len(visible(album)) == 3

@@ -127,3 +127,73 @@ def test_a_rewritten_file_is_not_healed_back_after_a_rebuild(world):
     rebuilt(world)
     world.cli("clean", "--merge", "--yes")
     assert ours.read_bytes() == changed, "healed back"
+
+
+GOOD = whole("jpg")
+
+
+CHANGED = foreign_block(GOOD, random.Random(0))
+
+
+def identical_pair(world):
+    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
+    return world.root / "Photos/a.jpg"
+
+
+def is_left_alone(world, data):
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("clean", "--merge", "--yes")
+    return data in visible(world.root).values()
+
+
+def test_a_file_that_was_saved_with_a_new_date_is_not_healed_back(world):
+    identical_pair(world).write_bytes(CHANGED)
+    assert is_left_alone(world, CHANGED)
+
+
+@pytest.mark.parametrize("then", ["tagged", "rewritten again"])
+def test_a_rewritten_file_is_not_healed_back_after_a_second_write(world, then):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    if then == "tagged":
+        ours.write_bytes(data := CHANGED[:2] + b"\xff\xfe\0\x05Oma" + CHANGED[2:])
+    else:
+        at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
+        rewrite(ours, data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
+    assert is_left_alone(world, data)
+
+
+def test_a_rewritten_file_that_was_away_during_a_rebuild_is_not_healed_back(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    away = ours.parent.rename(world.base / "away")
+    rebuilt(world)
+    away.rename(ours.parent)
+    assert is_left_alone(world, CHANGED)
+
+
+def kept_copy(world, ours=None):
+    drive(world, {"Photos/a.jpg": ours or picture(), "Backup/a.jpg": picture()}, {})
+    world.cli("keep", copy := world.root / "Backup/a.jpg")
+    return copy
+
+
+def test_a_mark_outlives_the_index_although_its_file_was_tagged_and_renamed(world):
+    (copy := kept_copy(world, picture(0, "beach"))).write_bytes(picture(0, "beach"))
+    world.once()
+    copy.parent.rename(world.root / "Backup 2")
+    world.once()
+    assert "Backup 2/a.jpg" in world.cli("keep").out
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    assert "Backup 2/a.jpg" in set(visible(world.root))
+
+
+def test_a_mark_comes_back_with_a_folder_that_was_away_during_a_rebuild(world):
+    away = kept_copy(world).parent.rename(world.base / "away")
+    rebuilt(world)
+    away.rename(world.root / "Backup")
+    world.once()
+    world.cli("clean", "--yes")
+    assert "Backup/a.jpg" in set(visible(world.root))

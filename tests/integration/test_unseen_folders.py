@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harm import whole
-from pictures import put
+from pictures import jpeg, put
 from tagged import picture
 from world import visible
 
@@ -113,3 +113,31 @@ def test_missing_sees_what_has_come_and_gone_since_the_last_run(world):
     assert visible(world.root) == new
     world.once()
     assert set(visible(world.root)) == {"b.jpg"}
+
+
+def fill(folder, seeds):
+    for seed in seeds:
+        put(folder / f"IMG_{seed}.jpg", jpeg(seed))
+    return folder
+
+
+def test_clean_of_a_subfolder_does_not_rely_on_a_sibling_that_was_only_looked_at(world):
+    mine, old = fill(world.base / "media/mine", [0]), fill(world.base / "media/seagate", [0])
+    world.cli("damaged", old.parent)
+    world.cli("clean", mine, "--yes")
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert visible(mine), f"still held: {len(world.held())}"
+
+
+def test_an_excluded_folder_is_not_called_whole(world):
+    world.configure(exclude=["Stuff"])
+    put(world.root / "Stuff/cut.jpg", jpeg(4)[:5000])
+    world.once()
+    assert "excluded" in world.cli("damaged", world.root / "Stuff", code=2).err
+
+
+def test_of_two_new_folders_the_one_listed_first_keeps_its_files(world):
+    mine, old = fill(world.base / "laptop", [0]), fill(world.base / "drive", [0])
+    said = world.cli("groups", mine, old).out + str(world.json("groups", mine, old))
+    world.cli("clean", mine, old, "--yes")
+    assert visible(mine), said

@@ -9,7 +9,7 @@ from dedupd.daemon.planners.damage.changes import note_change
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.state.recalled import Recalled
+from dedupd.daemon.state.recalled import Recalled, marks_for_the_log
 from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
@@ -79,7 +79,7 @@ class Recorder:
     def _entry_for(self, pending: Pending, old: Entry | None, events: list[Event]) -> Entry | None:
         result, picture, problem, returning = pending.result, 0, "", None
         marks = old.marks & _LASTING if old else Mark(0)
-        if pending.first and not old:
+        if not old:
             marks = self._recalled.marks_of(pending.path)
         if was_unsteady(pending) or isinstance(result, FileNotFoundError | NotADirectoryError):
             if old or not pending.first or not os.path.lexists(pending.path):
@@ -91,10 +91,13 @@ class Recorder:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:
-                found = self._recalled.with_history(found) if pending.first else found
-                picture = self._catalog.add_picture(found, result.sample)
+                picture = self._catalog.add_picture(
+                    self._recalled.with_history(found), result.sample
+                )
             if old:
                 events += note_change(self._catalog, old, pending.stamp, picture)
+            if old and old.picture != picture:
+                events += marks_for_the_log(old, result.digest)
             if result.fingerprint and result.fingerprint.clip:
                 want_digests(self._catalog, picture)
             if not (fingerprint := result.fingerprint or self._catalog.picture(picture)):

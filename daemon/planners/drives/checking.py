@@ -198,10 +198,15 @@ class SourceCheck:
             return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
         if stands_alone:
             return None
-        if isinstance(outcome, Safe):
+        is_plain = not previews.may_be_an_edit(file.path)
+        if is_plain and isinstance(outcome, Safe):
             if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
                 return Safe(proof, listed=file.listed)
-        elif (yield from proving.is_thumbnail_of(file, original)):
+        elif (
+            is_plain
+            and isinstance(outcome, Missing)
+            and (yield from proving.is_thumbnail_of(file, original))
+        ):
             return Missing(file.path, outcome.why, f"it is a thumbnail of {name}")
         reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"
         return replace(lack, why=MissingReason.SYSTEM, reason=reason)

@@ -1,5 +1,6 @@
 """Sort each fact of a copy: the keeper holds it, gains it, contradicts it, or cannot take it."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -8,14 +9,14 @@ from datetime import timedelta
 from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import compose, undo
 from dedupd.index.metadata.dates import capture, in_xmp
-from dedupd.index.metadata.dates.taken import DateSource, Position, Taken
+from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_utc
 from dedupd.index.metadata.facts import briefly
 from dedupd.index.metadata.merge import sidecars
 from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import harmless, regions, xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.described import Described
+from dedupd.index.metadata.model.described import Described, Listed
 from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import (
     CAPTION,
@@ -45,6 +46,7 @@ _ALSO_CARRIED = ("xmpMM:PreservedFileName", "darktable:colorlabels")
 _EDITS = ("crs:", "darktable:", "xmpMM:History", "digiKam:ImageHistory", "photoshop:History")
 _OTHER_REGIONS = "Iptc4xmpExt:ImageRegion"
 _DATES = (TAKEN, CREATED, SAVED)
+_SAME_PLACE_DEGREES, _SAME_DAY = 0.001, timedelta(days=2)  # about 100 m; any time zone
 UNMAPPED = "faces or regions that cannot be placed on the keeper"
 UNTURNED = "a rotation that cannot be applied to the keeper"
 UNWRITABLE = "the keeper's sidecar, which cannot be read or added to"
@@ -148,6 +150,21 @@ class FactMerger:
                 is_wanted = fact.name != RATING or not self.held.named(RATING)
             if is_wanted:
                 self.take(fact)
+
+    def check_listed(self, listed: Listed) -> None:
+        """A place or a day that is far from the keeper's was corrected by someone. Call it last."""
+        if (ours := listed.position) and any(ours):
+            if not (theirs := self.position):
+                self.blocked["a position that cannot be written"] = None
+            elif math.dist(ours, theirs) > _SAME_PLACE_DEGREES:
+                shown = ("{:.4f}, {:.4f}".format(*each) for each in (ours, theirs))
+                self._conflicts[Conflict("position", *shown)] = None
+        for taken in by_utc(listed.seconds, self.position):
+            dates = [each for each in self._keepers_dates() if each.source is not DateSource.FILE]
+            is_known = any(abs(each.time - taken.time) <= _SAME_DAY for each in dates)
+            if not is_known and (best := capture.most_trusted(dates)):
+                days = (f"{each.time:%Y-%m-%d}" for each in (taken, best))
+                self._conflicts[Conflict("date", *days)] = None
 
     def take_title(self, title: str) -> None:
         said = (fact.shown for name in (TITLE, CAPTION) for fact in self.held.named(name))

@@ -78,6 +78,8 @@ def merge(
     if all(each.source.is_guess for each in dates):
         dates += capture.hinted_dates(copy, merger.position)
     _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
+    for each in copy.listed:
+        merger.check_listed(each)
     merged, unknown = merger.result(keeper_wins), ours.contents.not_understood()
     return replace(
         merged, is_blocked_by_unknown=bool(merged.blocked) and unknown >= {*merged.blocked}
