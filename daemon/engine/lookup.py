@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
@@ -26,7 +26,7 @@ from dedupd.index.records import Entry, FileState, Fingerprint
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
 
-Pair = tuple[Candidate, Entry]
+_Match = tuple[Candidate, list[Entry]]
 _MOST_RANKED = 8  # of many equal files, any one will do as a keeper until it goes itself
 
 
@@ -45,14 +45,14 @@ class Lookup:
         fingerprint = self.context.catalog.picture(entry.picture)
         if not fingerprint or fingerprint.format is Format.UNKNOWN:
             return None
-        pairs = self.pairs(fingerprint, entry.path)
-        if (first := next(pairs, None)) is None:
+        matches = self._matches(fingerprint, entry.path)
+        if (first := next(matches, None)) is None:
             return None
         file = yield from self.with_backup(self.context.facts.of_entry(entry, fingerprint))
-        return (yield from self.for_file(file, chain([first], pairs)))
+        return (yield from self._selector().decision_on(file, self._files(chain([first], matches))))
 
-    def for_file(self, file: File, pairs: Iterable[Pair] | None = None) -> Task[Decision | None]:
-        found = self._files(pairs or self.pairs(file.fingerprint, file.path))
+    def for_file(self, file: File) -> Task[Decision | None]:
+        found = self._files(self._matches(file.fingerprint, file.path))
         return self._selector().decision_on(file, found)
 
     def proven(
@@ -64,8 +64,8 @@ class Lookup:
         """
         selector, failed = self._selector(), set[str]()
         while True:
-            pairs = (p for p in self.pairs(file.fingerprint, file.path) if p[1].path not in failed)
-            found = [keeper] if keeper else self._files(pairs, any_stamp=True)
+            indexed = self._files(self._matches(file.fingerprint, file.path), any_stamp=True)
+            found = [keeper] if keeper else (each for each in indexed if each.path not in failed)
             decision = None if keeper and failed else (yield from selector.decision_on(file, found))
             if not decision:
                 return None, None
@@ -107,20 +107,25 @@ class Lookup:
             comparers=self.comparers,
         )
 
-    def pairs(self, fingerprint: Fingerprint, own: str) -> Iterator[Pair]:
+    def pairs(self, fingerprint: Fingerprint, own: str) -> Iterator[tuple[Candidate, Entry]]:
+        matches = self._matches(fingerprint, own)
+        return ((candidate, entry) for candidate, entries in matches for entry in entries)
+
+    def _matches(self, fingerprint: Fingerprint, own: str) -> Iterator[_Match]:
         """Library files before arrivals, which may yet move themselves."""
-        later, roots = [], self.context.roots
+        later, takes_part = list[_Match](), self.context.roots.takes_part
         for candidate in self._candidates(fingerprint):
-            for entry in self.context.catalog.files_of(candidate.picture):
-                if entry.path == own or self.passed_over(entry.path):
-                    continue
-                if not roots.takes_part(entry.path):
-                    continue
-                if entry.state is FileState.ARRIVAL:
-                    later.append((candidate, entry))
-                else:
-                    yield candidate, entry
-        yield from sorted(later, key=lambda pair: (pair[0].fingerprint.rank, pair[0].picture))
+            entries = self.context.catalog.files_of(candidate.picture)
+            entries = [
+                e
+                for e in entries
+                if e.path != own and not self.passed_over(e.path) and takes_part(e.path)
+            ]
+            if arrivals := [each for each in entries if each.state is FileState.ARRIVAL]:
+                later.append((candidate, arrivals))
+            if older := [each for each in entries if each.state is not FileState.ARRIVAL]:
+                yield candidate, older
+        yield from sorted(later, key=lambda match: match[0].fingerprint.rank)
 
     def _candidates(self, fingerprint: Fingerprint) -> Iterator[Candidate]:
         """The same bytes first, which mostly spares the search by hash."""
@@ -129,12 +134,14 @@ class Lookup:
         near = self.context.near(fingerprint, self.with_similar)
         yield from (candidate for candidate in near if candidate.picture != own)
 
-    def _files(self, pairs: Iterable[Pair], any_stamp: bool = False) -> Iterator[File]:
+    def _files(self, matches: Iterable[_Match], any_stamp: bool = False) -> Iterator[File]:
         """The disk is asked about each picture's files only when their turn comes."""
-        for _, alike in groupby(pairs, lambda pair: (pair[0].picture, pair[1].state)):
-            while some := list(islice(alike, _MOST_RANKED)):
-                files = list(filter(None, (self._read(*pair, any_stamp) for pair in some)))
-                yield from in_order_of_preference(files, self.rules)
+        for candidate, entries in matches:
+            for at in range(0, len(entries), _MOST_RANKED):
+                read = (
+                    self._read(candidate, e, any_stamp) for e in entries[at : at + _MOST_RANKED]
+                )
+                yield from in_order_of_preference(list(filter(None, read)), self.rules)
 
     def _read(self, candidate: Candidate, entry: Entry, any_stamp: bool) -> File | None:
         if self.context.roots.is_online(entry.path):

@@ -166,6 +166,8 @@ class SourceCheck:
         )
 
     def _listed_for(self, path: str, *companions: str) -> tuple[Listed, ...]:
+        if not self.cache.keeps_all:  # only an import comes back to a file
+            return ()
         notes = self.cache.context.facts.family_of(path).folder_files
         return tuple(fact for each in (path, *companions) for fact in listed_for(each, notes))
 
