@@ -4,7 +4,7 @@ usage: python benchmarks/margins.py DATA [--half 1|2] [--seed N] [--rules] [--ca
 
 DATA holds photos/ and web/photos/ (JPEGs of about 600 pixels), camera/ (large JPEGs) and
 series/NAME/ (frames of one scene). The first half of the photos and programs is for setting
-thresholds, the second for reporting. The tables come out as docs/verification.md has them.
+thresholds, the second for reporting. README.md has the results.
 
 Needs Debian's imagemagick, graphicsmagick, ffmpeg, netpbm, libjpeg-turbo-progs, jpegoptim,
 libvips-tools, webp, libavif-bin, libheif-examples, libjxl-tools, libgdk-pixbuf2.0-bin, php-cli and

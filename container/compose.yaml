@@ -1,5 +1,5 @@
 # Set PUID, PGID and the photos' folder, then run `docker compose up -d` here.
-# docs/container.md has the values for Synology, Unraid and TrueNAS.
+# docs/running.md has the values for Synology, Unraid and TrueNAS.
 name: dedupd
 
 services:

@@ -1,4 +1,4 @@
-"""Find out what kind of place a folder is. docs/places.md says how they rank."""
+"""Find out what kind of place a folder is. docs/copies.md says how they rank."""
 
 import os
 from collections.abc import Sequence

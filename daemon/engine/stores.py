@@ -1,4 +1,4 @@
-"""Recognise the folders in which other programs keep pictures. docs/places.md lists them."""
+"""Recognise the folders in which other programs keep pictures."""
 
 import os
 import re

@@ -1,7 +1,7 @@
 """The names that programs give to a picture's sidecars, clips and RAW files.
 
 Any name that could be a variant of the picture's counts here, since a file that is missed would
-be orphaned. `claims` then decides which of them do belong. docs/metadata.md lists the programs.
+be orphaned. `claims` then decides which of them do belong.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The HTTP API for programs. docs/review.md describes it."""
+"""The HTTP API for programs. docs/programs.md describes it."""
 
 import asyncio
 import os

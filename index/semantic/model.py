@@ -18,7 +18,7 @@ _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 @dataclass(frozen=True, slots=True)
 class Cuts:
-    """The lowest cosines at which two pictures count as related; see docs/semantic.md."""
+    """The lowest cosines at which two pictures count as related; see docs/datasets.md."""
 
     similar: float  # an edit of the same picture
     near: float  # the next frame of a burst
@@ -49,7 +49,7 @@ class Model:
 def locate(name: str) -> Model:
     """`name` is a folder, or a model on Hugging Face, which is downloaded unless it is cached."""
     if not all(map(importlib.util.find_spec, _PACKAGES)):
-        raise ModelError("the neural network needs dedupd's `semantic` extra; see docs/semantic.md")
+        raise ModelError("the neural network needs dedupd's `semantic` extra; see docs/datasets.md")
     folder = os.path.expanduser(name)
     if not os.path.isdir(folder):
         if name.startswith(("/", ".", "~")):

@@ -21,7 +21,7 @@ from dedupd.index.storage.store import Store
 _MODEL, _GRAPH = b"model", b"graph"
 _WORTH_A_GRAPH = 2000  # vectors; fewer are compared one by one
 _CHUNK = 4096  # vectors in memory at once
-# The shape of the graph. docs/semantic.md gives the recall and the speed with these values.
+# The shape of the graph. benchmarks/README.md gives the recall and the speed with these values.
 _LINKS = 24  # for each node
 _WIDTH_ADDING = 128  # candidates that are looked at for a new node
 _WIDTH_SEARCHING = 512  # candidates that are looked at in a search

@@ -19,7 +19,40 @@ FORMAT = 3
 _OLDER_FORMATS = (b"1", b"2")  # the catalog brings these up to date
 REPAIR = "run `dedupd check --repair`"
 
-# docs/formats.md describes each table. The daemon's live here too, to share one commit.
+# The daemon's tables live here too, to share one commit. Files with the same bytes share one
+# picture, whose number is never used again. A path key is the 8-byte BLAKE2b of the folder and then
+# that of the name. Numbers in keys are big-endian. index/records.py packs pictures and files.
+#
+#   meta       name: the format, counters, the quarantines, an unfinished scrub, the model
+#   pictures   picture: its fingerprint
+#   digests    size, SHA-256: picture
+#   samples    size, sample, picture: 0 only sampled, 1 hashed in full, 2 to be hashed
+#   sampled    picture: size and sample
+#   collided   a size at which some video is yet to be read: a count
+#   bands      band, its 16 bits: several upright hashes, each with its picture
+#   glimpses   the same, for the frames of videos
+#   clips      "s", digest of a video's start, picture: its length; "l", length, picture: its frames
+#   starts     checksum of how a file or its coded data begins, length, picture: nothing
+#   damaged    "s" and size, or "b" and that checksum, then picture; "f", path key: fault and path
+#   scrubbed   path key: when the file was last read in full
+#   files      path key: size, mtime, ctime, inode, picture, state, marks, path
+#   copies     picture, when first seen, path key: nothing
+#   inodes     inode, path key: nothing
+#   namesakes  hash of a large JPEG's lower-case name, path key: size and picture (only a hint)
+#   waiting    path key of a file that is not decided yet: nothing
+#   postponed  Unix time, path key: the path to decide then, and when it was first seen
+#   folders    path key: path
+#   verdicts   picture, the other's digest, version of the rules, match settings: the comparison
+#   vectors    picture: a unit vector in float16
+#   ungraphed  a picture whose vector is not in the graph yet: nothing
+#   held       id: the quarantine's record
+#   links      a keeper, the stem of the old path, or a digest; then an id: nothing
+#   doubted    id of a held file that is to be judged again: a count
+#   returns    path key, digest: how often that content was taken from that path
+#   batches    batch (one command that `undo` can reverse): JSON
+#   steps      batch, step: JSON; batch 0, digest: when retention purged a copy of that content
+#   merged     hash of a sidecar's path, the SHA-256 it was written with: JSON of what was merged
+#   departed   "p" and path key, or "s", size and path key: when a file vanished, and its entry
 _TABLES = (
     *("samples", "sampled", "collided", "clips", "starts", "namesakes"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),

@@ -1,7 +1,7 @@
 """Decode two videos side by side, and say whether they show the same throughout.
 
 On five real clips, chat and cloud copies used up to 0.7 of each tolerance, and the faintest edits
-that are noticed, such as a small watermark, used 1.2. docs/video.md has results on other clips.
+that are noticed, such as a small watermark, used 1.2. benchmarks/README.md has other results.
 """
 
 from collections import deque

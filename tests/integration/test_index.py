@@ -122,7 +122,7 @@ def test_the_library_adds_queries_and_removes(tmp_path):
 
 
 def test_the_documented_example_checks_before_it_adds(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/library.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/programs.md").read_text()
     [example] = re.findall(r"```python\n(.*?)```", page, re.S)
     put(tmp_path / "a.jpg", jpeg(0))
     put(tmp_path / "b.jpg", encode(decode(jpeg(0)), quality=70))

@@ -1,4 +1,4 @@
-"""The commands of docs/walkthroughs.md, as they are written there."""
+"""The commands of docs/importing.md and docs/cleaning.md, as they are written there."""
 
 import re
 import shlex
@@ -16,8 +16,9 @@ from dedupd.daemon.cli.main import main
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
-PAGE = (Path(__file__).parents[2] / "docs/walkthroughs.md").read_text()
-DRIVE, CARD, TAKEOUT, BACKUPS = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = (DOCS / "importing.md").read_text() + (DOCS / "cleaning.md").read_text()
+DRIVE, CARD, TAKEOUT, BACKUPS = re.findall(r"```sh\n(.*?)```", PAGES, re.S)
 TAKEN = "2014:05:04 10:11:12"
 LIBRARY = {"Rome/a.jpg": picture(0), "Rome/b.jpg": picture(1, small=True)}
 

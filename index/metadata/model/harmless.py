@@ -1,6 +1,7 @@
 """All that a file may hold and still go: what describes only its encoding, or says nothing.
 
-docs/metadata.md gives the reasons. Whatever is not listed here keeps a file.
+Each entry describes only the encoding or a save, is made from the picture, is added by a program
+or a cloud service to every file, or means "not set". Whatever is not listed here keeps a file.
 """
 
 import re
