@@ -64,7 +64,7 @@ def details_of(event: Event) -> str:
 def describe(event: Event) -> str:
     line = f"{event['event']} {event['path']}"
     line += f" ({details})" if (details := details_of(event)) else ""
-    if event["event"] == "scanned":
+    if event["event"] == "scanned" and event.get("files"):
         line += ". A first scan moves nothing. Run `dedupd clean` to see the duplicates."
     return line
 

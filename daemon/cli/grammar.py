@@ -14,7 +14,7 @@ _SECONDS = {"s": 1, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 _DESCRIPTION = """\
 dedupd finds duplicate photos and videos, and moves the copies that add nothing to the \
 quarantine: a hidden folder from which they can be put back. The copy that stays is called the \
-keeper. Nothing is deleted until you run `dedupd purge`."""
+keeper. Nothing is deleted until you ask for that, as with `dedupd purge`."""
 _FIRST_STEPS = """\
 first steps:
   dedupd groups ~/Pictures             list the duplicates in a folder
@@ -99,7 +99,7 @@ def _daemon(commands: _Commands) -> None:
         "dirs",
         nargs="*",
         metavar="DIR",
-        help="a folder to watch (default: the setting `watch`, or the folders of the last run)",
+        help="a folder to watch (default: the setting `watch`, or all of your library)",
     )
     run.flag("--once", help="exit as soon as every change has been dealt with")
     run.flag("--dry-run", help="only print what would be moved")

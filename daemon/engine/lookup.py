@@ -39,6 +39,7 @@ class Lookup:
     on_stale: Callable[[str], None] = lambda _: None  # told of a file that is not as indexed
     on_match: Callable[[str], None] = lambda _: None  # and of a copy that does not let it go
     comparers: dict[bytes, Comparer] = field(default_factory=dict)
+    _found: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
 
     def for_entry(self, entry: Entry) -> Task[Decision | None]:
         """Most files have no match, and for those the disk is not asked anything."""
@@ -105,6 +106,7 @@ class Lookup:
             on_stale=self.on_stale,
             on_match=self.on_match,
             comparers=self.comparers,
+            candidates=self._found,
         )
 
     def pairs(self, fingerprint: Fingerprint, own: str) -> Iterator[tuple[Candidate, Entry]]:
@@ -115,6 +117,7 @@ class Lookup:
         """Library files before arrivals, which may yet move themselves."""
         later, takes_part = list[_Match](), self.context.roots.takes_part
         for candidate in self._candidates(fingerprint):
+            self._found[fingerprint.digest, candidate.fingerprint.digest] = candidate
             entries = self.context.catalog.files_of(candidate.picture)
             entries = [
                 e
@@ -125,7 +128,7 @@ class Lookup:
                 later.append((candidate, arrivals))
             if older := [each for each in entries if each.state is not FileState.ARRIVAL]:
                 yield candidate, older
-        yield from sorted(later, key=lambda match: match[0].fingerprint.rank)
+        yield from sorted(later, key=lambda match: (match[0].fingerprint.rank, match[1][0].seen))
 
     def _candidates(self, fingerprint: Fingerprint) -> Iterator[Candidate]:
         """The same bytes first, which mostly spares the search by hash."""

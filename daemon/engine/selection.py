@@ -53,7 +53,7 @@ class KeeperSelector:
     on_stale: Callable[[str], None] = lambda _: None
     on_match: Callable[[str], None] = lambda _: None
     comparers: dict[bytes, Comparer] = field(default_factory=dict)  # by their subject's digest
-    _candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)
+    candidates: dict[tuple[bytes, bytes], Candidate] = field(default_factory=dict)  # by both
 
     def decision_on(self, file: File, others: Iterable[File]) -> Task[Decision | None]:
         """For one file: the first of the others for which `select` lets it go, or the closest.
@@ -247,10 +247,10 @@ class KeeperSelector:
         ours, theirs = file.fingerprint, keeper.fingerprint
         if ours.digest == theirs.digest:  # so that a plain copy is dealt with without NumPy
             return Candidate(0, theirs)
-        if (key := (ours.digest, theirs.digest)) not in self._candidates:
+        if (key := (ours.digest, theirs.digest)) not in self.candidates:
             picture = self.context.catalog.picture_with(theirs.digest, theirs.size)
-            self._candidates[key] = matching.relate(ours, picture, theirs)
-        return self._candidates[key]
+            self.candidates[key] = matching.relate(ours, picture, theirs)
+        return self.candidates[key]
 
     def _decide(self, file: File, keeper: File, merge: MergePlanner | None) -> Task[Decision]:
         comparison = yield from self.compare(file, keeper)

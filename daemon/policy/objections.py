@@ -51,7 +51,7 @@ class Why(Enum):
     KEEPER_PASSING = "the other copy is in {folder}, which is named like a backup or a download"
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
-    KEEPER_OUTSIDE = "the other copy is in {folder}, which is not part of your library"
+    KEEPER_OUTSIDE = "the other copy is in {folder}, which joins your library only with --prefer"
     KEEPER_RESTORED = "the other copy was restored after this one came"
     IS_THE_KEEPER = "it is the one to keep, since {ground}"
 

@@ -67,6 +67,10 @@ class _File:
             return self.finding.has_complaint
         return is_broken_frame("mjpeg", b"".join(self.coded.chunks()))
 
+    @cached_property
+    def pixels(self) -> bytes:
+        return pixel_digest(self.source())
+
     @property
     def decodes_in_full(self) -> bool:
         """Many whole JPEGs and PNGs draw a warning, but for them it never means "not decoded"."""
@@ -166,7 +170,7 @@ def _looks_like_rot(suspect: _File, other: _File, found: ByteCounts) -> bool:
         if other.format is Format.GIF or getattr(other.source().header, "is_animated", False):
             return suspect.has_complaint
         # And a tagger can put a JPEG's tables in another order.
-        return found.changed == 1 or pixel_digest(suspect.source()) != pixel_digest(other.source())
+        return found.changed == 1 or suspect.pixels != other.pixels
     return True
 
 

@@ -99,7 +99,7 @@ class _Import:
         if to.is_made:
             report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
         if to.is_new:
-            report(f"{to.folder} becomes an indexed folder, which dedupd remembers.")
+            report(f"{to.folder} becomes part of your library, which dedupd remembers.")
         plans.show(plan, [root.path for root in self.state.roots.active], self.args)
         report(*_notes(self.inventory, self._left, plan, self._chosen, self.asked))
         return _question(plan, to.folder)
