@@ -142,7 +142,7 @@ def is_whole(file: File) -> bool:
 def of_folder_notes(path: str, is_proven: Callable[[str], bool]) -> Proof | None:
     """For a file such as `.picasa.ini`, all of whose facts are about pictures that are proven."""
     stamp, pictures = stamp_now(path), pictures_covering(path)
-    if not stamp or pictures is None or not all(map(is_proven, pictures)):
+    if not stamp or pictures is None or tags_of(path) or not all(map(is_proven, pictures)):
         return None
     return Proof("carried over", path, "", Snapshot({}, {path: stamp}))
 

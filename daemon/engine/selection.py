@@ -65,7 +65,7 @@ class KeeperSelector:
             try:
                 decision = yield from self._decide(file, other, None)
                 if not decision.objections and self._may_be_the_keeper(file):
-                    selected = (yield from self.select([file, other])).decisions.get(file.path)
+                    selected = yield from self._selected(file, other, refused)
                     if not selected or selected.objections:
                         ground = why_preferred(file, other, self.rules)
                         decision = decision.refused(because(Why.IS_THE_KEEPER, ground))
@@ -82,6 +82,12 @@ class KeeperSelector:
                 different.add(other.fingerprint.digest)
             refused.append(decision)
         return min(refused, key=self._closest_first, default=None)
+
+    def _selected(self, file: File, other: File, refused: list[Decision]) -> Task[Decision | None]:
+        """The copies that did not let it go take part, since they bear on the order."""
+        rest = [each.keeper for each in refused if each.comparison.kind is not Kind.SIMILAR]
+        selector = replace(self, may_go=lambda each: each is file or each is other)
+        return (yield from selector.select([file, other, *rest])).decisions.get(file.path)
 
     def _closest_first(self, decision: Decision) -> tuple[object, ...]:
         """Of equal matches, the one in the best place is named, and is what a merge adds to."""

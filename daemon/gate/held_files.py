@@ -13,8 +13,9 @@ from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.objections import Objection, Why
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import QuarantineRecord
+from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import Copy, UserChoice
+from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, upwards
 from dedupd.index.errors import DedupdError
@@ -154,13 +155,17 @@ class HeldFiles:
             return []
         self.mark_outdated()
         table = self.held_table
-        # Nothing tells of a lost keeper in a folder that was pruned, and is not watched.
+        # Nothing tells of a lost or edited keeper in a folder that is not watched.
         if unwatched := {root.path for root in self.context.roots.active if not root.watched}:
             copies = (held for held in table if held.root in unwatched and not held.chosen)
-            table.mark_for_recheck([h.id for h in copies if not os.path.lexists(h.lead.keeper)])
+            table.mark_for_recheck([h.id for h in copies if self._has_changed(h.lead)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
         in_reach = (each for each in due if self.mover.can_reach(each[0]))
         return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
+
+    def _has_changed(self, lead: HeldFile) -> bool:
+        entry, now = self.context.catalog.entry(lead.keeper), stamp_now(lead.keeper)
+        return not now or now.size != lead.keeper_size or bool(entry and entry.stamp != now)
 
     def _late_companion(self, held: QuarantineRecord) -> str:
         if held.successor:  # what is beside its place is its successor's

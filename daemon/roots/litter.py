@@ -9,6 +9,7 @@ from dedupd.daemon.roots.companion_names import is_apple_double
 from dedupd.daemon.roots.registry import MARKER
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.metadata.read.folder_files import decoded
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
 _IN_LITTER_FOLDER = re.compile(
@@ -25,8 +26,13 @@ _LITTER_FILES = re.compile(
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
     re.IGNORECASE,
 )
-# A folder's comment, title or tags in a desktop.ini. Windows' own begin with @ or %.
-_OF_A_PERSON = re.compile(rb"^(?:InfoTip=[^@%\r\n]|Prop[2-6]=\d+,[^\r\n])", re.MULTILINE)
+_MOST_INI_BYTES = 1 << 16
+# What Windows and sync clients write in a desktop.ini. Any other line may be a person's words.
+_HARMLESS_SETTING = re.compile(
+    r"(?:icon\w*|(?:ui)?clsid2?|confirmfileop|mode|vid|foldertype|logo|nosharing|owner|personalized\w*"
+    r"|defaultdropeffect|persistmoniker\w*|\{[\w-]+\})\s*=.*|[^=]*(?:=\s*(?:[@%].*)?)?",
+    re.IGNORECASE,
+)
 
 
 def is_a_programs_folder(name: str) -> bool:
@@ -47,7 +53,8 @@ def _has_a_comment(path: str) -> bool:
     if os.path.basename(path).lower() != "desktop.ini":
         return False
     with blob.opened(path) as (file, _):
-        return bool(_OF_A_PERSON.search(file.read(1 << 16).replace(b"\0", b"")))
+        lines = decoded(file.read(_MOST_INI_BYTES)).splitlines()
+        return bool(file.read(1)) or not all(_HARMLESS_SETTING.fullmatch(n.strip()) for n in lines)
 
 
 def is_not_the_owners(item: os.DirEntry[str]) -> bool:

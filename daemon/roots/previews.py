@@ -17,7 +17,7 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 # A library of iPhoto, Aperture or Photos, and then one of the folders that it fills by itself.
 _IN_APPLE_LIBRARY = re.compile(
     r"(?P<library>.*(?:\.(?:migrated)?(?:photos?|ap)library|/iPhoto Library))/"
-    r"(?:(?P<edits>Previews)|Thumbnails|Data(?:\.noindex)?|iPod Photo Cache"
+    r"(?:(?P<nested>(?P<edits>Previews)|Thumbnails)|Data(?:\.noindex)?|iPod Photo Cache"
     r"|resources/(?:derivatives(?:/masters)?|proxies|media/face|modelresources))"
     r"(?P<below>/.*)?",
     re.IGNORECASE | re.DOTALL,
@@ -53,9 +53,8 @@ def original_of(path: str) -> str:
         for originals in _ORIGINALS:
             # iPhoto gives the thumbnails of each picture a folder, which its original lacks.
             folder = f"{found['library']}/{originals}{below}"
-            by_stem = _media_in(
-                os.path.dirname(folder) if below and not _is_there(folder) else folder
-            )
+            is_nested = found["nested"] and below and not _is_there(folder)
+            by_stem = _media_in(os.path.dirname(folder) if is_nested else folder)
             if original := by_stem.get(stem) or by_stem.get(_MARKS.sub("", stem), ""):
                 return original
     return ""

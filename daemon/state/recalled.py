@@ -46,6 +46,7 @@ class _History:
         if name in ("marked", "unmarked", "quarantined"):
             # The file may have been renamed since, unless it is known under this very name.
             is_known = name == "unmarked" and path in self.marks
+            is_known |= name == "marked" and not os.path.lexists(path + ".xmp")
             earlier = self._paths[digest] if digest and not is_known else ()
             for each in (path, *(former for former in earlier if not os.path.lexists(former))):
                 self.merges.pop(each + ".xmp", 0) if name == "marked" else self.marks.pop(each, 0)

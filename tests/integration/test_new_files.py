@@ -76,13 +76,13 @@ def test_a_live_daemon_waits_a_minute_at_most_for_a_folder_to_become_quiet(world
     )
 
     def goes_on(_):
+        growing.write(b"more")
         if (step := next(steps, 0)) == 20:
             clock.advance(seconds)
         return copy.exists() and 0 <= step < (199 if seconds else 40)
 
-    with open(world.root / "Rome/b.jpg", "wb") as growing, world.open_state() as state:
+    with open(world.root / "Rome/b.jpg", "wb", buffering=0) as growing, world.open_state() as state:
         growing.write(picture(1)[:5000])
-        growing.flush()
         Loop(state, world.pool, once=False, dry_run=False, clock=clock).run(goes_on, 0.03)
     assert copy.exists() == (not seconds)
 
@@ -207,3 +207,18 @@ def test_clean_keeps_an_album_whose_originals_came_later(world):
     fill(world.root / "Rome", range(8))
     world.cli("clean", "--yes")
     assert len(visible(album)) == 3
+
+
+def test_the_daemon_and_clean_keep_the_same_one_of_two_new_files(world):
+    """An old third copy in the second root, which keeps neither, bears on the order."""
+    left = {}
+    for way in ("daemon", "clean"):
+        twin = World(world.base / way, world.pool)
+        usb = twin.base / "usb"
+        put(put(usb / "Print/0.jpg", picture(0)).parent / ".dedupd-keep", b"")
+        twin.once(twin.root, usb)
+        new = [twin.put("Rome/0.jpg", picture(0)), put(usb / "Italy/0.jpg", picture(0))]
+        dated(new[0], 2020), dated(new[1], 2010)
+        twin.once(twin.root, usb) if way == "daemon" else twin.cli("clean", "--yes")
+        left[way] = [str(path.relative_to(twin.base)) for path in new if path.exists()]
+    assert left["daemon"] == left["clean"]

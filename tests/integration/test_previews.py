@@ -1,5 +1,7 @@
 """A picture is skipped as a thumbnail only if a known layout names an original that is kept."""
 
+import os
+
 import pytest
 from archives import tarred, zipped
 from commands import drive, lacks
@@ -226,3 +228,59 @@ def test_a_small_black_and_white_edit_in_iphotos_previews_is_no_thumbnail(world)
     files = {"a.photolibrary/Masters/1/a.jpg": ORIGINAL, "a.photolibrary/Previews/1/a.jpg": edit}
     kept, is_safe = import_of(world, files)
     assert not is_safe or edit in kept
+
+
+SAFE = "It is safe to wipe"
+
+
+def said_by_import(world, *sources):
+    return world.cli("import", *sources, "--to", world.root, "--merge", "--yes").out
+
+
+def everything(world):
+    return [path.read_bytes() for path in world.root.rglob("*") if path.is_file()]
+
+
+def desktop_ini(comment):
+    return f"[.ShellClassInfo]\r\nInfoTip={comment}\r\n".encode("utf-16")
+
+
+@pytest.mark.parametrize("comment", ["上海旅行", "Хорватия 2014"])
+def test_a_folders_comment_in_another_script_is_not_safe_to_wipe(world, comment):
+    card = drive(world, {}, {"a.jpg": ORIGINAL, "desktop.ini": desktop_ini(comment)})
+    assert SAFE not in said_by_import(world, card)
+
+
+def test_clean_keeps_a_folders_comment_in_another_script(world):
+    notes = desktop_ini("上海旅行")
+    drive(
+        world, {"Photos/a.jpg": ORIGINAL, "Backup/a.jpg": ORIGINAL, "Backup/desktop.ini": notes}, {}
+    )
+    world.cli("clean", "--yes")
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert notes in everything(world)
+
+
+def test_the_thumbnail_of_a_lost_roll_is_not_given_to_a_namesake(world):
+    files = {
+        "Originals/2008/IMG_1.jpg": encode(photo(5, (960, 720)), quality=92),
+        "Data/2008/Roll 2/IMG_1.jpg": THUMBNAIL,
+    }
+    card = drive(world, {}, {f"iPhoto Library/{name}": data for name, data in files.items()})
+    assert SAFE not in said_by_import(world, card) or THUMBNAIL in everything(world)
+
+
+def test_a_comment_on_picasas_notes_is_not_safe_to_wipe(world):
+    card = drive(world, {}, {"a.jpg": picture(0), ".picasa.ini": b"[a.jpg]\ncaption=lake\n"})
+    os.setxattr(card / ".picasa.ini", "user.xdg.comment", b"Oma")
+    out = said_by_import(world, card)
+    kept = [os.getxattr(p, n) for p in world.root.rglob("*") for n in os.listxattr(p)]
+    assert SAFE not in out or any(b"Oma" in each for each in kept + everything(world))
+
+
+@pytest.mark.parametrize("line", ["InfoTip = Oma", "infotip=Oma", "LocalizedResourceName=Oma 80"])
+def test_a_desktop_ini_with_a_persons_words_in_another_form_is_no_litter(world, line):
+    notes = f"[.ShellClassInfo]\r\n{line}\r\n".encode()
+    assert SAFE not in said_by_import(
+        world, drive(world, {}, {"a.jpg": ORIGINAL, "desktop.ini": notes})
+    )

@@ -197,3 +197,36 @@ def test_a_mark_comes_back_with_a_folder_that_was_away_during_a_rebuild(world):
     world.once()
     world.cli("clean", "--yes")
     assert "Backup/a.jpg" in set(visible(world.root))
+
+
+def test_keeping_another_copy_does_not_drop_the_guard_of_merged_facts(world):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
+    assert purged(world)
+    (world.root / "Photos").rename(world.root / "Album")
+    world.once()
+    other = world.put("Print/b.jpg", picture())
+    world.cli("clean")
+    world.cli("keep", other)
+    world.put("Album/a.jpg.xmp", sidecar("lake"))
+    assert "has lost what a merge wrote" in world.cli("check", code=None).out
+    rebuilt(world)
+    assert "has lost what a merge wrote" in world.cli("check", code=None).out
+
+
+@pytest.mark.parametrize("then", ["copied first", "renamed", "folder renamed"])
+def test_a_rewritten_file_is_not_healed_back_under_any_name(world, then):
+    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
+    ours = world.root / "Photos/a.jpg"
+    if then == "copied first":
+        world.put("Work/a.jpg", CHANGED)
+        world.once()
+    rewrite(ours, CHANGED)
+    if then == "renamed":
+        ours.rename(ours.with_name("b.jpg"))
+    elif then == "folder renamed":
+        ours.parent.rename(world.root / "Photos 2")
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("clean", "--merge", "--yes")
+    is_in_sight = CHANGED in visible(world.root).values()
+    assert is_in_sight, f"healed back; purge deletes it: {purged(world)}"

@@ -141,3 +141,10 @@ def test_of_two_new_folders_the_one_listed_first_keeps_its_files(world):
     said = world.cli("groups", mine, old).out + str(world.json("groups", mine, old))
     world.cli("clean", mine, old, "--yes")
     assert visible(mine), said
+
+
+def test_a_repair_accepts_a_keeper_that_was_tagged_there(world):
+    world.cli("clean", old := folder(world, "old", COPIES), "--yes")
+    put(old / "Photos/a.jpg", picture(0, "lake"))
+    world.cli("check", "--repair")
+    assert set(visible(old)) == {"Photos/a.jpg"}

@@ -25,13 +25,13 @@ def run(*command):
 
 
 @pytest.fixture(scope="module")
-def pool(pool):
+def _shared_pool(_shared_pool):
     """This process stays in the new namespace, and only later workers see the mounts in it."""
     if sys.platform != "linux" or ctypes.CDLL(None).unshare(CLONE_NEWNS):
         pytest.skip("mounting needs root on Linux")
     run("mount", "--make-rprivate", "/")
-    pool.cancel()
-    return pool
+    _shared_pool.cancel()
+    return _shared_pool
 
 
 @pytest.fixture

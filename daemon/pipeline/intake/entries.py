@@ -94,8 +94,8 @@ class Recorder:
                 picture = self._catalog.add_picture(
                     self._recalled.with_history(found), result.sample
                 )
-            if old:
-                events += note_change(self._catalog, old, pending.stamp, picture)
+            if before := old or self._under_another_name(pending):
+                events += note_change(self._catalog, before, pending.stamp, picture)
             if old and old.picture != picture:
                 events += marks_for_the_log(old, result.digest)
             if result.fingerprint and result.fingerprint.clip:
@@ -122,6 +122,13 @@ class Recorder:
         state = state_after_reading(pending.first or bool(returning), old, picture)
         seen = (old or returning or pending).seen
         return Entry(pending.path, pending.stamp, picture, seen, state, marks)
+
+    def _under_another_name(self, pending: Pending) -> Entry | None:
+        """A file may be both rewritten and renamed between two scans."""
+        stamp, entries = pending.stamp, self._catalog.with_inode(pending.stamp.inode)
+        same = (e for e in entries if e.stamp.size == stamp.size and not os.path.lexists(e.path))
+        former = next(same, None)
+        return former and replace(former, path=pending.path)
 
     def _inherited(
         self, pending: Pending, digest: bytes, picture: int, returning: Entry | None

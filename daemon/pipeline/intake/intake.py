@@ -26,6 +26,7 @@ from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 _MOST_IN_HAND = 3000
+_STALLED_SECONDS = 1.0  # an open file is looked at twice a second
 _BATCH_SECONDS = 1.0  # a commit syncs the disk, so a first scan's entries go in together
 
 
@@ -68,10 +69,13 @@ class Intake:
         return bool(self._urgent)
 
     def busy_folders(self, restless_too: bool) -> Container[str]:
-        """Those with a new file that is not recorded yet. A restless one is still being written."""
-        if restless_too or not self._settling.restless:
+        """Those with a new file that is not recorded yet, unless it is merely left open."""
+        if not self._settling.restless:
             return self._by_folder
-        return self._by_folder - Counter(map(os.path.dirname, self._settling.restless))
+        since = self._clock.date() - _STALLED_SECONDS - self._settling.seconds
+        restless = (self._in_hand[path] for path in self._settling.restless)
+        ignored = (p.path for p in restless if not restless_too or p.stamp.ctime_ns / 1e9 < since)
+        return self._by_folder - Counter(map(os.path.dirname, ignored))
 
     def has_unrecorded_renames(self) -> bool:
         return any(pending.renamed_from for pending in self._finished)

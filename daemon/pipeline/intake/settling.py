@@ -14,7 +14,7 @@ class Settling:
     """The files that are waiting, soonest first."""
 
     def __init__(self, clock: Clock, settle_seconds: float) -> None:
-        self._clock, self._settle_seconds = clock, settle_seconds
+        self._clock, self.seconds = clock, settle_seconds
         self._heap: list[tuple[float, str, Pending]] = []
         self.restless: set[str] = set()  # open for writing, or still changing
 
@@ -25,7 +25,7 @@ class Settling:
         ctime = pending.stamp.ctime_ns
         tick = FINE_TICK if ctime % 10**7 else _COARSE_TICK
         # Nothing of a first scan moves, so there it need only hold still while it is read.
-        needed = tick if pending.first else max(tick, self._settle_seconds)
+        needed = tick if pending.first else max(tick, self.seconds)
         if pending.remote:
             return needed  # another machine's clock gave the time
         return needed - min(needed, max(0.0, self._clock.date() - ctime / 1e9))

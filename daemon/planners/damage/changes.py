@@ -7,7 +7,14 @@ from functools import partial
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.index.comparison import Side
-from dedupd.index.damage.health import Fault, Health, after_change, is_damaged, keeps_size_and_date
+from dedupd.index.damage.health import (
+    Fault,
+    Health,
+    after_change,
+    is_damaged,
+    keeps_size_and_date,
+    may_be_twins,
+)
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.records import Entry, Reading, Stamp
@@ -40,8 +47,12 @@ def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> lis
         return []
     events = []
     # Bytes that another file has had all along may have been copied over this one to repair it.
-    if not catalog.files_of(picture, limit=1):
+    was, is_known = now, bool(catalog.files_of(picture, limit=1))
+    if not is_known:
         now = after_change(before, old.stamp, now, stamp, _has_true_ctime(old, stamp))
+    elif may_be_twins(before, now) and not (Health.of(before).fault or Health.of(now).earlier):
+        now = replace(Health.of(now), earlier=before.digest).given_to(now)
+    if now != was:
         catalog.set_health(now)
         if (health := Health.of(now)).earlier and health.fault is not Fault.ROTTED:
             # From this a new index learns not to heal it back.

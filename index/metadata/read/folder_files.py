@@ -88,17 +88,17 @@ def read(name: str, data: bytes) -> FolderFile:
 def _read(name: str, data: bytes) -> FolderFile:
     with suppress(ValueError, csv.Error):
         if _PICASA.fullmatch(name):
-            return _picasa(_text(data))
+            return _picasa(decoded(data))
         if _TAKEOUT_ALBUM.fullmatch(name):
             return _takeout_album(data)
-        rows = csv.reader(io.StringIO(_text(data), newline=""))
+        rows = csv.reader(io.StringIO(decoded(data), newline=""))
         table = [[cell.strip() for cell in row] for row in rows if any(row)]
         if table:
             return _icloud_details(table) if is_icloud_details(name) else _icloud_album(name, table)
     return FolderFile(says_more=True)
 
 
-def _text(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return data.decode("utf-16" if is_wide else "utf-8-sig", "surrogateescape")
 

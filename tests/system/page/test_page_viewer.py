@@ -123,7 +123,9 @@ def test_a_damaged_file_stands_beside_its_good_copy_and_is_healed(world, page, r
     own(world, cut | {"Backup/b.jpg": jpeg(0)})
     call = review("Damaged")
     assert b"\ndedupd_damaged_files 2.0\n" in call("GET", "/metrics").data
-    expect(item(page, "a.jpg").locator(".tile")).to_contain_text(["Good copy", "Damaged"])
+    expect(item(page, "a.jpg").locator(".tile")).to_contain_text(
+        ["Probably the good copy", "Damaged"]
+    )
     expect(item(page, "lost.jpg")).to_contain_text("No good copy is known")
     expect(item(page, "lost.jpg").locator("img")).to_have_js_property("naturalWidth", 480)
     button(page, "Heal").click()
