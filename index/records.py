@@ -276,6 +276,7 @@ class Mark(IntFlag):
     NEEDS_DECODER = 8
     KEPT = 16  # the user wants it although it has a match
     SECOND_COPY = 32  # imported for what it adds to the library's; lapses once it is changed
+    RENAMED = 64  # and not read since, so its ctime no longer shows that nothing wrote to it
 
 
 @dataclass(frozen=True, slots=True)

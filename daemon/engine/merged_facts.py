@@ -77,11 +77,14 @@ def forget(store: Store, sidecar: str, written: bytes) -> None:
     store.table(_TABLE).delete(short_hash(sidecar) + written)
 
 
-def accept(catalog: Catalog, pictures: Set[str]) -> None:
-    """Stop looking after the sidecars of these pictures."""
+def accept(catalog: Catalog, pictures: Set[str]) -> dict[str, str]:
+    """Stop looking after the sidecars of these pictures. Gives the path that each had then."""
+    former = {}
     for record in records(catalog.store) if pictures else ():
-        if record.picture_now(catalog) in pictures:
+        if (picture := record.picture_now(catalog)) in pictures:
             catalog.store.table(_TABLE).delete(record.key)
+            former[picture] = record.picture
+    return former
 
 
 def all_fields(store: Store) -> Iterator[dict[str, Any]]:

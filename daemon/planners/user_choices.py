@@ -66,12 +66,14 @@ class Kept:
                     raise DedupdError(f"{path} is not in the index")
                 lifted = entry.marks & ~(Mark.KEPT | Mark.RESTORED)
                 catalog.put(replace(entry, marks=entry.marks | Mark.KEPT if kept else lifted))
-            if kept:
-                merged_facts.accept(catalog, {*paths} - {*folders})
+            former = merged_facts.accept(catalog, {*paths} - {*folders}) if kept else {}
             for folder in sorted(folders):  # the outer one first
                 self._keep_folder(folder) if kept else self._release_folder(folder)
         name = "marked" if kept else "unmarked"
-        self.log.append([event(name, path, **self._content_of(path)) for path in paths], sync=True)
+        events = [event(name, path, **self._content_of(path)) for path in paths]
+        for each in (each for each in events if each["path"] in former):
+            each["merged_as"] = former[each["path"]]
+        self.log.append(events, sync=True)
 
     def _content_of(self, path: str) -> dict[str, str]:
         """With this in the log, a new index finds the file even if it was renamed since."""

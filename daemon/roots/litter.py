@@ -30,7 +30,8 @@ _MOST_INI_BYTES = 1 << 16
 # What Windows and sync clients write in a desktop.ini. Any other line may be a person's words.
 _HARMLESS_SETTING = re.compile(
     r"(?:icon\w*|(?:ui)?clsid2?|confirmfileop|mode|vid|foldertype|logo|nosharing|owner|personalized\w*"
-    r"|defaultdropeffect|persistmoniker\w*|\{[\w-]+\})\s*=.*|[^=]*(?:=\s*(?:[@%].*)?)?",
+    r"|defaultdropeffect|persistmoniker\w*|\{[\w-]+\})\s*=.*"
+    r"|\[.*\]|[^\s;#=]*|[^=]*=\s*(?:[@%]\S.*(?:,-?\d+|\.dll|\.exe))?",
     re.IGNORECASE,
 )
 

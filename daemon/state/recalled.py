@@ -1,6 +1,5 @@
 """Bring back from the log what only a lost index knew: marks, merged facts and rewritten files."""
 
-import os
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -29,33 +28,31 @@ class _History:
         self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
         self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
         self.rewritten: dict[str, str] = {}  # by a file's digest, the one that it had before
-        self._paths: dict[str, set[str]] = defaultdict(set)  # that each digest has been at
 
     def follow(self, event: Event) -> None:
         name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
         if mark := _mark_given_by(event):
             self.marks[path] = self.marks.get(path, (mark, ""))[0] | mark, digest
-            self._paths[digest].add(path)
+            self.marks.pop(str(event.get("renamed_from")), None)
+        elif name in ("unmarked", "quarantined"):
+            self.marks.pop(path, None)
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
             self.merges[path].append(merged)
-            self._paths[str(merged.get("digest"))].add(path.removesuffix(".xmp"))
         elif name == "remembered" and (before := event.get("earlier")):
             self.rewritten[digest] = str(before)
         elif name == "removed" and self.merges.get(path):
             self.merges[path].pop()
-        if name in ("marked", "unmarked", "quarantined"):
-            # The file may have been renamed since, unless it is known under this very name.
-            is_known = name == "unmarked" and path in self.marks
-            is_known |= name == "marked" and not os.path.lexists(path + ".xmp")
-            earlier = self._paths[digest] if digest and not is_known else ()
-            for each in (path, *(former for former in earlier if not os.path.lexists(former))):
-                self.merges.pop(each + ".xmp", 0) if name == "marked" else self.marks.pop(each, 0)
+        if name == "marked":  # which accepts its sidecar as it is
+            for picture in (path, event.get("merged_as")):
+                self.merges.pop(f"{picture}.xmp", None)
 
 
-def marks_for_the_log(entry: Entry, digest: bytes) -> list[Event]:
+def marks_for_the_log(entry: Entry, digest: bytes, **more: str) -> list[Event]:
     """With its digest in the log, a marked file is found again under any name."""
     names = (name for name, mark in _MARKS.items() if mark in entry.marks)
-    return [event("remembered", entry.path, mark=name, sha256=digest.hex()) for name in names]
+    return [
+        event("remembered", entry.path, mark=name, sha256=digest.hex(), **more) for name in names
+    ]
 
 
 def _mark_given_by(event: Event) -> Mark | None:

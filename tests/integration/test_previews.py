@@ -278,7 +278,10 @@ def test_a_comment_on_picasas_notes_is_not_safe_to_wipe(world):
     assert SAFE not in out or any(b"Oma" in each for each in kept + everything(world))
 
 
-@pytest.mark.parametrize("line", ["InfoTip = Oma", "infotip=Oma", "LocalizedResourceName=Oma 80"])
+@pytest.mark.parametrize(
+    "line",
+    ["InfoTip = Oma", "infotip=Oma", "InfoTip=@ Oma's", "; Oma", "LocalizedResourceName=Oma 80"],
+)
 def test_a_desktop_ini_with_a_persons_words_in_another_form_is_no_litter(world, line):
     notes = f"[.ShellClassInfo]\r\n{line}\r\n".encode()
     assert SAFE not in said_by_import(

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from commands import drive, merged, purged
-from harm import foreign_block, rewrite, whole
+from harm import foreign_block, rewrite, rot, whole
 from tagged import picture, sidecar
 from world import visible
 
@@ -230,3 +230,37 @@ def test_a_rewritten_file_is_not_healed_back_under_any_name(world, then):
     world.cli("clean", "--merge", "--yes")
     is_in_sight = CHANGED in visible(world.root).values()
     assert is_in_sight, f"healed back; purge deletes it: {purged(world)}"
+
+
+def test_rot_is_healed_again_once_a_scrub_has_read_a_renamed_file(world):
+    ours = identical_pair(world).rename(world.root / "Photos/b.jpg")
+    world.cli("damaged", "--scrub")
+    rot(world, ours, CHANGED)
+    assert not is_left_alone(world, CHANGED) and ours.read_bytes() == GOOD
+
+
+def test_lifting_one_of_two_renamed_marks_leaves_the_other(world):
+    drive(world, {f"{each}/a.jpg": picture() for each in ("Photos", "Backup/x", "Backup/y")}, {})
+    world.cli("keep", world.root / "Backup/x/a.jpg", world.root / "Backup/y/a.jpg")
+    (world.root / "Backup").rename(world.root / "Backup 2")
+    world.once()
+    world.cli("keep", "--undo", world.root / "Backup 2/x/a.jpg")
+    assert len(world.json("keep")) == 1
+    rebuilt(world)
+    world.cli("clean", "--yes")
+    assert "Backup 2/y/a.jpg" in set(visible(world.root))
+
+
+def test_keeping_a_copy_with_a_sidecar_leaves_the_guard_of_merged_facts(world):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
+    assert purged(world)
+    (world.root / "Photos").rename(world.root / "Album")
+    world.once()
+    other = world.put("Print/b.jpg", picture())
+    world.put("Print/b.jpg.xmp", sidecar("print"))
+    world.cli("clean")
+    world.cli("keep", other)
+    world.put("Album/a.jpg.xmp", sidecar("lake"))
+    assert "has lost what a merge wrote" in world.cli("check", code=None).out
+    rebuilt(world)
+    assert "has lost what a merge wrote" in world.cli("check", code=None).out

@@ -61,8 +61,12 @@ class Recorder:
         if old and old.picture and old.stamp.inode != pending.stamp.inode:
             self.displaced[old.stamp.inode] = old
         if former := pending.renamed_from:
-            entry = replace(former, path=path, stamp=pending.stamp)
-            if not self._catalog.picture(entry.picture):  # it went with its last file: read again
+            marks = former.marks | (Mark.RENAMED if former.stamp != pending.stamp else 0)
+            entry = replace(former, path=path, stamp=pending.stamp, marks=marks)
+            known = self._catalog.picture(entry.picture)
+            if known and former.path != path:
+                events += marks_for_the_log(entry, known.digest, renamed_from=former.path)
+            if not known:  # it went with its last file: read again
                 entry = replace(entry, picture=0, marks=entry.marks | Mark.RETRY)
                 pending.stale = True
             index_writer.add(entry)

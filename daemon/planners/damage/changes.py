@@ -17,7 +17,7 @@ from dedupd.index.damage.health import (
 )
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.records import Entry, Reading, Stamp
+from dedupd.index.records import Entry, Mark, Reading, Stamp
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.work import index
 
@@ -64,7 +64,8 @@ def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> lis
 
 def _has_true_ctime(old: Entry, stamp: Stamp) -> bool:
     """It matters only if the stamp is the same, and the mount table is slow to read."""
-    return old.stamp == stamp and Mounts().keeps_true_ctime(old.path)
+    is_unchanged = old.stamp == stamp and Mark.RENAMED not in old.marks
+    return is_unchanged and Mounts().keeps_true_ctime(old.path)
 
 
 def damage_event(path: str, fault: Fault) -> Event:

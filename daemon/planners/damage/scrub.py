@@ -28,7 +28,7 @@ from dedupd.index.jobs import RunAll, Task, in_worker
 from dedupd.index.match import exact
 from dedupd.index.match.reading import read_afresh
 from dedupd.index.match.videos import seconds_to_decode
-from dedupd.index.records import Entry, Fingerprint, Stamp
+from dedupd.index.records import Entry, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog, path_key, short_hash
 from dedupd.index.work import index
 
@@ -121,6 +121,8 @@ class Scrub:
             exact.record_digest(self.catalog, entry.picture, digest, stamp)
         elif digest != known.digest:
             yield from self._read_anew(entry, stamp)
+        elif Mark.RENAMED in entry.marks and entry.stamp == stamp:
+            self.catalog.put(replace(entry, marks=entry.marks & ~Mark.RENAMED))
         picture = self.catalog.picture_with(digest, stamp.size)
         if not (fingerprint := self.catalog.picture(picture)):
             raise ChangedError(entry.path)
