@@ -211,7 +211,8 @@ class Plan:
     def with_whole_keepers(self) -> set[str]:
         """The files that go for a keeper which is not damaged."""
         moves = (step for step in self.steps if isinstance(step, QuarantineStep))
-        return {f.path for step in moves if is_whole(step.decision.keeper) for f in step.files()}
+        files = (step.decision.file for step in moves if is_whole(step.decision.keeper))
+        return {path for f in files for path in (f.path, *(each.path for each in f.companions))}
 
 
 def restores(chosen: Iterable[QuarantineRecord], table: HeldTable) -> list[Restore]:
