@@ -27,6 +27,7 @@ class Name:
 
 if TYPE_CHECKING:
     import dedupd.index.damage.examining
+    import dedupd.index.damage.faults
     import dedupd.index.damage.good_copies
     import dedupd.index.datasets.features
     import dedupd.index.datasets.frame_features

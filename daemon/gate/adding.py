@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import merged_facts, proving
 from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep, Remove
 from dedupd.daemon.gate.quarantining import CheckedMove, Quarantining
 from dedupd.daemon.policy.objections import RefusedError, Why, because
@@ -193,10 +194,16 @@ class Removing:
             beside = self._facts.families.of(made.path).companions if made.alone else ()
             if gained := [path for path in beside if path not in together]:
                 raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
+            if self._is_described_since(made.path):
+                raise RefusedError(because(Why.EDITED))
             old = self._facts.held_table.get(made.replaced) if made.replaced else None
             proof = yield from proving.of_added_file(made, old, self._reader, self._contents_of)
             proofs.append(proof)
         return step, proofs
+
+    def _is_described_since(self, path: str) -> bool:
+        said = (e for e in listed_for(path, self._facts.families.folder_files(path)) if e.label)
+        return any(os.lstat(each.source).st_ctime_ns >= os.lstat(path).st_ctime_ns for each in said)
 
     def commit(self, checked: list[tuple[Remove, "list[Proof]"]]) -> list[str | Exception]:
         with self._mover.exclusive():

@@ -31,7 +31,7 @@ _MOST_INI_BYTES = 1 << 16
 _HARMLESS_SETTING = re.compile(
     r"(?:icon\w*|(?:ui)?clsid2?|confirmfileop|mode|vid|foldertype|logo|nosharing|owner|personalized\w*"
     r"|defaultdropeffect|persistmoniker\w*|\{[\w-]+\})\s*=.*"
-    r"|\[.*\]|[^\s;#=]*|[^=]*=\s*(?:[@%]\S.*(?:,-?\d+|\.dll|\.exe))?",
+    r"|\[.*\]|[^\s;#=]*|[^=]*=\s*(?:[@%].*\.(?:dll|exe|mui)(?:,-?\d+)?)?",
     re.IGNORECASE,
 )
 

@@ -17,7 +17,8 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 # A library of iPhoto, Aperture or Photos, and then one of the folders that it fills by itself.
 _IN_APPLE_LIBRARY = re.compile(
     r"(?P<library>.*(?:\.(?:migrated)?(?:photos?|ap)library|/iPhoto Library))/"
-    r"(?:(?P<nested>(?P<edits>Previews)|Thumbnails)|Data(?:\.noindex)?|iPod Photo Cache"
+    r"(?:(?P<nested>(?P<edits>Previews)|Thumbnails)|(?P<plain>Data(?:\.noindex)?)"
+    r"|iPod Photo Cache"
     r"|resources/(?:derivatives(?:/masters)?|proxies|media/face|modelresources))"
     r"(?P<below>/.*)?",
     re.IGNORECASE | re.DOTALL,
@@ -50,12 +51,13 @@ def original_of(path: str) -> str:
         return _media_in(folder).get(f"f{found['a'] or found['b']}", "")
     if found := _IN_APPLE_LIBRARY.fullmatch(folder):
         stem, below = folded(os.path.splitext(name)[0]), found["below"] or ""
+        bare = stem if found["plain"] and "_face" not in stem else _MARKS.sub("", stem)
         for originals in _ORIGINALS:
             # iPhoto gives the thumbnails of each picture a folder, which its original lacks.
             folder = f"{found['library']}/{originals}{below}"
             is_nested = found["nested"] and below and not _is_there(folder)
             by_stem = _media_in(os.path.dirname(folder) if is_nested else folder)
-            if original := by_stem.get(stem) or by_stem.get(_MARKS.sub("", stem), ""):
+            if original := by_stem.get(stem) or by_stem.get(bare, ""):
                 return original
     return ""
 
@@ -70,6 +72,10 @@ def may_be_an_edit(path: str) -> bool:
     """iPhoto keeps the edited versions of its pictures among their previews."""
     found = _IN_APPLE_LIBRARY.fullmatch(os.path.dirname(path))
     return bool(found and found["edits"])
+
+
+def was_recovered(path: str) -> bool:
+    return bool(_RECOVERED.fullmatch(path))
 
 
 def is_a_desktops(path: str) -> bool:

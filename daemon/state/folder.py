@@ -81,12 +81,12 @@ class StateFolder:
         own_folders = [folder for folder in (self.state_dir, settings.quarantine_dir) if folder]
         self.exclusions = Exclusions(settings.exclude, own_folders)
         self.roots = Roots(self.state_dir, self.folders, self.exclusions)
-        self.log, self.recalled = EventLog(self.state_dir), Recalled(self.store)
+        self.log, self.recalled = EventLog(self.state_dir), Recalled(self.catalog)
         if not (meta := self.store.table("meta")).get(b"roots reset"):
             self.roots.start_afresh()
             self.recalled.read(self.log)
             meta.put(b"roots reset", b"1")
-        self.recalled.log_what_only_the_index_has(self.log, self.catalog)
+        self.recalled.log_what_only_the_index_has(self.log)
         self.mover = Mover(
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )

@@ -2,22 +2,19 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.event_log import Event, EventLog, event
-from dedupd.index.damage.health import Health
+from dedupd.daemon.planners.damage.changes import remember_rewrite
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import Entry, Fingerprint, Mark
+from dedupd.index.records import Entry, Mark
 from dedupd.index.storage.catalog import Catalog, path_key
-from dedupd.index.storage.store import Store
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
 _MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
 _ANY_MARK = Mark.KEPT | Mark.RESTORED
-_REWRITTEN = b"recalled earlier "
 _LOGGED = b"merges are logged"
 
 
@@ -27,7 +24,9 @@ class _History:
     def __init__(self) -> None:
         self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
         self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
-        self.rewritten: dict[str, str] = {}  # by a file's digest, the one that it had before
+        self.rewritten: dict[
+            str, str
+        ] = {}  # by a file's digest or path, the digest that it had before
 
     def follow(self, event: Event) -> None:
         name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
@@ -39,7 +38,7 @@ class _History:
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
             self.merges[path].append(merged)
         elif name == "remembered" and (before := event.get("earlier")):
-            self.rewritten[digest] = str(before)
+            self.rewritten[digest] = self.rewritten[path] = str(before)
         elif name == "removed" and self.merges.get(path):
             self.merges[path].pop()
         if name == "marked":  # which accepts its sidecar as it is
@@ -71,8 +70,9 @@ def _has(path: str, digest: str) -> bool:
 class Recalled:
     """The marks wait in the new index until a scan comes to their files."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._meta = store, store.table("meta")
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._store = catalog, catalog.store
+        self._meta = catalog.store.table("meta")
 
     def read(self, log: EventLog) -> None:
         history = _History()
@@ -83,22 +83,22 @@ class Recalled:
                 self._meta.put(_BY_PATH + path_key(path), bytes([mark]))
                 if digest and not _has(path, digest):
                     self._meta.put(_BY_CONTENT + digest[:64].encode(), bytes([mark]))
-            for digest, earlier in history.rewritten.items():
+            for digest_or_path, earlier in history.rewritten.items():
                 with suppress(ValueError):
-                    self._meta.put(_REWRITTEN + digest[:64].encode(), bytes.fromhex(earlier))
+                    remember_rewrite(self._catalog, digest_or_path, bytes.fromhex(earlier))
             for sidecar, merges in history.merges.items():
                 for fields in merges:
                     with suppress(LookupError, ValueError):  # a line that was edited by hand
                         merged_facts.remember(self._store, sidecar, fields)
             self._meta.put(_LOGGED, b"1")
 
-    def log_what_only_the_index_has(self, log: EventLog, catalog: Catalog) -> None:
+    def log_what_only_the_index_has(self, log: EventLog) -> None:
         """Release 0.3 logged neither what it had merged, nor the digests of marked files."""
         if not self._meta.get(_LOGGED):
             merges = merged_facts.all_fields(self._store)
             events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
-            for entry in (each for each in catalog.all_entries() if each.marks & _ANY_MARK):
-                if (known := catalog.picture(entry.picture)) and known.is_hashed:
+            for entry in (each for each in self._catalog.all_entries() if each.marks & _ANY_MARK):
+                if (known := self._catalog.picture(entry.picture)) and known.is_hashed:
                     events += marks_for_the_log(entry, known.digest)
             log.append(events, sync=True)
             self._meta.put(_LOGGED, b"1")
@@ -112,11 +112,6 @@ class Recalled:
     def marks_of_content(self, digest: bytes) -> Mark:
         """Of a file that is no longer where it was marked. Any file with its bytes may be it."""
         return self._marks_at(_BY_CONTENT + digest.hex().encode())
-
-    def with_history(self, found: Fingerprint) -> Fingerprint:
-        """A file that a program rewrote must never be healed back to its earlier bytes."""
-        earlier = self._meta.get(_REWRITTEN + found.digest.hex().encode())
-        return replace(Health.of(found), earlier=earlier).given_to(found) if earlier else found
 
     def _marks_at(self, key: bytes) -> Mark:
         return Mark(int.from_bytes(self._meta.get(key) or b""))

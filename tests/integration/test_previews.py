@@ -13,6 +13,7 @@ from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 ORIGINAL = encode(photo(0, (960, 720)), quality=92)
+ANOTHER = encode(photo(5, (960, 720)), quality=92)
 FACE = encode(decode(ORIGINAL).crop((40, 40, 140, 140)))
 LARGE_CROP = encode(decode(ORIGINAL).crop((0, 0, 640, 480)))
 LAYOUTS = {
@@ -287,3 +288,42 @@ def test_a_desktop_ini_with_a_persons_words_in_another_form_is_no_litter(world, 
     assert SAFE not in said_by_import(
         world, drive(world, {}, {"a.jpg": ORIGINAL, "desktop.ini": notes})
     )
+
+
+def test_the_thumbnail_of_a_picture_recovered_with_anothers_blocks_is_kept(world):
+    mixed = ORIGINAL[:8192] + ANOTHER[8192:12288] + ORIGINAL[12288:]  # 94% of it is wrong
+    card = drive(world, {}, {"recup_dir.1/f123.jpg": mixed, "recup_dir.1/t123.jpg": THUMBNAIL})
+    assert SAFE not in said_by_import(world, card) or THUMBNAIL in visible(world.root).values()
+
+
+def test_the_thumbnail_of_a_lost_picture_is_not_given_to_a_namesake_without_its_prefix(world):
+    files = {
+        "iPhoto Library/Originals/2009/Roll 1/car.jpg": ANOTHER,
+        "iPhoto Library/Data/2009/Roll 1/car.jpg": encode(decode(ANOTHER).resize((160, 120))),
+        "iPhoto Library/Data/2009/Roll 1/mini_car.jpg": THUMBNAIL,
+    }
+    said = said_by_import(world, drive(world, {}, files))
+    assert SAFE not in said or THUMBNAIL in visible(world.root).values()
+
+
+def test_a_folders_comment_that_begins_with_an_at_sign_is_no_litter(world):
+    notes = b"[.ShellClassInfo]\r\nInfoTip=@Oma in Rome,2014\r\n"
+    card = drive(world, {"a.jpg": picture()}, {"a.jpg": picture(), "desktop.ini": notes})
+    assert SAFE not in said_by_import(world, card)
+
+
+def test_the_preview_of_a_hidden_picture_that_is_ruined_is_private(world):
+    files = {
+        "x/a.jpg": bytes(5000),
+        "x/.picasa.ini": b"[a.jpg]\nhidden=yes\n",
+        "x/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": THUMBNAIL,
+    }
+    said_by_import(world, drive(world, {}, files))
+    assert not list(visible(world.root))
+
+
+def test_undo_keeps_a_picture_that_was_captioned_in_picasa_since(world):
+    said_by_import(world, drive(world, {}, {"a.jpg": picture()}))
+    put(world.root / ".picasa.ini", b"[a.jpg]\ncaption=Oma\nstar=yes\n")
+    world.cli("undo", "--yes")
+    assert (world.root / "a.jpg").exists()

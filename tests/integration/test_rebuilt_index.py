@@ -1,12 +1,10 @@
 """What a new index gets back from the log: the owner's marks, and merged facts."""
 
 import json
-import random
 import shutil
 
 import pytest
 from commands import drive, merged, purged
-from harm import foreign_block, rewrite, rot, whole
 from tagged import picture, sidecar
 from world import visible
 
@@ -116,63 +114,6 @@ def test_lifting_the_mark_of_one_copy_leaves_that_of_another(world):
     assert stays_after_a_rebuild(world)
 
 
-def test_a_rewritten_file_is_not_healed_back_after_a_rebuild(world):
-    good = whole("jpg")
-    ours, _ = world.put("Photos/a.jpg", good), world.put("Backup/a.jpg", good)
-    world.once()
-    rewrite(ours, changed := foreign_block(good, random.Random(0)))
-    world.once()
-    world.cli("clean", "--merge", "--yes")
-    assert ours.read_bytes() == changed
-    rebuilt(world)
-    world.cli("clean", "--merge", "--yes")
-    assert ours.read_bytes() == changed, "healed back"
-
-
-GOOD = whole("jpg")
-
-
-CHANGED = foreign_block(GOOD, random.Random(0))
-
-
-def identical_pair(world):
-    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
-    return world.root / "Photos/a.jpg"
-
-
-def is_left_alone(world, data):
-    world.once()
-    world.cli("damaged", "--scrub", code=None)
-    world.cli("clean", "--merge", "--yes")
-    return data in visible(world.root).values()
-
-
-def test_a_file_that_was_saved_with_a_new_date_is_not_healed_back(world):
-    identical_pair(world).write_bytes(CHANGED)
-    assert is_left_alone(world, CHANGED)
-
-
-@pytest.mark.parametrize("then", ["tagged", "rewritten again"])
-def test_a_rewritten_file_is_not_healed_back_after_a_second_write(world, then):
-    rewrite(ours := identical_pair(world), CHANGED)
-    world.once()
-    if then == "tagged":
-        ours.write_bytes(data := CHANGED[:2] + b"\xff\xfe\0\x05Oma" + CHANGED[2:])
-    else:
-        at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
-        rewrite(ours, data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
-    assert is_left_alone(world, data)
-
-
-def test_a_rewritten_file_that_was_away_during_a_rebuild_is_not_healed_back(world):
-    rewrite(ours := identical_pair(world), CHANGED)
-    world.once()
-    away = ours.parent.rename(world.base / "away")
-    rebuilt(world)
-    away.rename(ours.parent)
-    assert is_left_alone(world, CHANGED)
-
-
 def kept_copy(world, ours=None):
     drive(world, {"Photos/a.jpg": ours or picture(), "Backup/a.jpg": picture()}, {})
     world.cli("keep", copy := world.root / "Backup/a.jpg")
@@ -211,32 +152,6 @@ def test_keeping_another_copy_does_not_drop_the_guard_of_merged_facts(world):
     assert "has lost what a merge wrote" in world.cli("check", code=None).out
     rebuilt(world)
     assert "has lost what a merge wrote" in world.cli("check", code=None).out
-
-
-@pytest.mark.parametrize("then", ["copied first", "renamed", "folder renamed"])
-def test_a_rewritten_file_is_not_healed_back_under_any_name(world, then):
-    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
-    ours = world.root / "Photos/a.jpg"
-    if then == "copied first":
-        world.put("Work/a.jpg", CHANGED)
-        world.once()
-    rewrite(ours, CHANGED)
-    if then == "renamed":
-        ours.rename(ours.with_name("b.jpg"))
-    elif then == "folder renamed":
-        ours.parent.rename(world.root / "Photos 2")
-    world.once()
-    world.cli("damaged", "--scrub", code=None)
-    world.cli("clean", "--merge", "--yes")
-    is_in_sight = CHANGED in visible(world.root).values()
-    assert is_in_sight, f"healed back; purge deletes it: {purged(world)}"
-
-
-def test_rot_is_healed_again_once_a_scrub_has_read_a_renamed_file(world):
-    ours = identical_pair(world).rename(world.root / "Photos/b.jpg")
-    world.cli("damaged", "--scrub")
-    rot(world, ours, CHANGED)
-    assert not is_left_alone(world, CHANGED) and ours.read_bytes() == GOOD
 
 
 def test_lifting_one_of_two_renamed_marks_leaves_the_other(world):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
-from dedupd.daemon.planners.damage.changes import note_change
+from dedupd.daemon.planners.damage.changes import note_change, with_history
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
@@ -13,7 +13,17 @@ from dedupd.daemon.state.recalled import Recalled, marks_for_the_log
 from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
-from dedupd.index.records import NOT_WHOLE, UNDECODED, Entry, FileState, Mark, Reading, Stamp, Trait
+from dedupd.index.records import (
+    NOT_WHOLE,
+    UNDECODED,
+    Entry,
+    FileState,
+    Fingerprint,
+    Mark,
+    Reading,
+    Stamp,
+    Trait,
+)
 from dedupd.index.storage.catalog import Catalog
 
 _LASTING = Mark.WAS_WHOLE | CHOICES
@@ -36,6 +46,7 @@ class Pending:
     delays: int = 0
     stale: bool = False  # it changed again while it was being read
     renamed_from: Entry | None = None
+    rewritten_from: tuple[Entry, Fingerprint] | None = None  # if it was renamed as well
     result: Reading | Exception | None = None  # None: not media
 
 
@@ -95,11 +106,13 @@ class Recorder:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:
-                picture = self._catalog.add_picture(
-                    self._recalled.with_history(found), result.sample
-                )
-            if before := old or self._under_another_name(pending):
-                events += note_change(self._catalog, before, pending.stamp, picture)
+                found = with_history(self._catalog, found, pending.path if pending.first else "")
+                picture = self._catalog.add_picture(found, result.sample)
+            if old:
+                events += note_change(self._catalog, old, pending.stamp, picture)
+            elif pending.rewritten_from:
+                former, before = pending.rewritten_from
+                events += note_change(self._catalog, former, pending.stamp, picture, before)
             if old and old.picture != picture:
                 events += marks_for_the_log(old, result.digest)
             if result.fingerprint and result.fingerprint.clip:
@@ -126,13 +139,6 @@ class Recorder:
         state = state_after_reading(pending.first or bool(returning), old, picture)
         seen = (old or returning or pending).seen
         return Entry(pending.path, pending.stamp, picture, seen, state, marks)
-
-    def _under_another_name(self, pending: Pending) -> Entry | None:
-        """A file may be both rewritten and renamed between two scans."""
-        stamp, entries = pending.stamp, self._catalog.with_inode(pending.stamp.inode)
-        same = (e for e in entries if e.stamp.size == stamp.size and not os.path.lexists(e.path))
-        former = next(same, None)
-        return former and replace(former, path=pending.path)
 
     def _inherited(
         self, pending: Pending, digest: bytes, picture: int, returning: Entry | None

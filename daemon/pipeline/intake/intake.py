@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Container
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from dedupd.daemon.event_log import Event, EventLog
@@ -22,7 +22,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
-from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
+from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Reading, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 _MOST_IN_HAND = 3000
@@ -117,6 +117,8 @@ class Intake:
         if not pending.first:
             self._by_folder[os.path.dirname(path)] += 1
         pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
+        if not (entry or pending.renamed_from):
+            pending.rewritten_from = self._before_a_rewrite(path, stamp)
         if pending.renamed_from:
             self._finish(pending, None)
         elif pending.first and not self._settling.seconds_left(pending):
@@ -135,6 +137,14 @@ class Intake:
             same = old.stamp.survives_rename_as(stamp) and old.path != path
             if same and not _is_at(old) and self._roots.is_online(old.path):
                 return old
+        return None
+
+    def _before_a_rewrite(self, path: str, stamp: Stamp) -> tuple[Entry, Fingerprint] | None:
+        """Asked now, since the entry under its old name is swept away before it has been read."""
+        for old in self._catalog.with_inode(stamp.inode):
+            known = old.stamp.size == stamp.size and self._catalog.picture(old.picture)
+            if known and not _is_at(old):
+                return replace(old, path=path), known
         return None
 
     def next_due(self) -> float:

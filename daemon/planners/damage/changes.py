@@ -17,9 +17,11 @@ from dedupd.index.damage.health import (
 )
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.records import Entry, Mark, Reading, Stamp
-from dedupd.index.storage.catalog import Catalog
+from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp
+from dedupd.index.storage.catalog import Catalog, short_hash
 from dedupd.index.work import index
+
+_REWRITTEN = b"rewritten "
 
 
 def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Reading]:
@@ -40,9 +42,25 @@ def require_stamp(path: str, stamp: Stamp) -> None:
         raise ChangedError(path)
 
 
-def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> list[Event]:
+def remember_rewrite(catalog: Catalog, digest_or_path: str, earlier: bytes) -> None:
+    """This outlasts the picture's record, which goes with its last file."""
+    catalog.store.table("meta").put(_REWRITTEN + short_hash(digest_or_path), earlier)
+
+
+def with_history(catalog: Catalog, found: Fingerprint, path: str) -> Fingerprint:
+    """A file that a program rewrote must never be healed back to its earlier bytes."""
+    keys = (_REWRITTEN + short_hash(each) for each in (found.digest.hex(), path) if each)
+    earlier = next(filter(None, map(catalog.store.table("meta").get, keys)), found.digest)
+    if earlier == found.digest:
+        return found
+    return replace(Health.of(found), earlier=earlier).given_to(found)
+
+
+def note_change(
+    catalog: Catalog, old: Entry, stamp: Stamp, picture: int, before: Fingerprint | None = None
+) -> list[Event]:
     """Call it before the file's `old` entry is replaced by one with this stamp and picture."""
-    before, now = catalog.picture(old.picture), catalog.picture(picture)
+    before, now = before or catalog.picture(old.picture), catalog.picture(picture)
     if not (before and now) or picture == old.picture:
         return []
     events = []
@@ -55,6 +73,7 @@ def note_change(catalog: Catalog, old: Entry, stamp: Stamp, picture: int) -> lis
     if now != was:
         catalog.set_health(now)
         if (health := Health.of(now)).earlier and health.fault is not Fault.ROTTED:
+            remember_rewrite(catalog, now.digest.hex(), health.earlier)
             # From this a new index learns not to heal it back.
             digests = {"sha256": now.digest.hex(), "earlier": health.earlier.hex()}
             events.append(event("remembered", old.path, **digests))

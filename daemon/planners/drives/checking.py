@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import notes, proving
@@ -20,12 +22,13 @@ from dedupd.daemon.roots import previews
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.damage.health import Fault, Health
-from dedupd.index.errors import DedupdError, StoreError
+from dedupd.index.errors import DedupdError, StoreError, UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import Task
+from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import Trait
+from dedupd.index.work import index
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -118,7 +121,7 @@ class SourceCheck:
         if decision and proof:
             return (yield from self._safe(decision, proof))
         lack = _lack_of(file, decision, read.problem)
-        if not file.companions and (as_preview := (yield from self._as_preview(file, lack))):
+        if as_preview := (yield from self._as_preview(file, lack)):
             return as_preview
         if decision and lack.keeper:
             twinned.update(decision.twins.keys() & {c.path for c in file.companions if not c.tags})
@@ -182,7 +185,7 @@ class SourceCheck:
 
     def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
         """None if it is to be judged like any other picture."""
-        if previews.is_a_desktops(file.path):
+        if previews.is_a_desktops(file.path) and not file.companions:
             return replace(
                 lack, why=MissingReason.SYSTEM, reason="it is in a desktop's thumbnail cache"
             )
@@ -190,15 +193,14 @@ class SourceCheck:
         if not path or not is_within_any(path, self.drive.tops):
             return None
         outcome, name = (yield from self._of_original(path)), os.path.basename(path)
-        if isinstance(outcome, Missing) and not outcome.file:
-            return None
-        original = self.cache.file(path, (yield from self.cache.read(path)))
-        is_edit = previews.may_be_an_edit(file.path) and not _looks_like(file, original)
-        stands_alone = is_edit or not proving.is_whole(original)
+        original = None
+        if not file.companions and (isinstance(outcome, Safe) or outcome.file):
+            original = self.cache.file(path, (yield from self.cache.read(path)))
+        stands_alone = not original or not (yield from _stands_for(original, file))
         if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
             reason = f"it is a preview of {name}; {outcome.reason}"
             return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
-        if stands_alone:
+        if stands_alone or not original:
             return None
         is_plain = not previews.may_be_an_edit(file.path)
         if is_plain and isinstance(outcome, Safe):
@@ -232,6 +234,19 @@ class SourceCheck:
             ):
                 return outcome
         return (yield from self._outcome(path, set()))
+
+
+def _stands_for(original: File, preview: File) -> Task[bool]:
+    """Whether the preview shows nothing that its original does not."""
+    is_edit = previews.may_be_an_edit(preview.path) and not _looks_like(preview, original)
+    if is_edit or not proving.is_whole(original):
+        return False
+    if previews.was_recovered(preview.path):  # recovery often puts in a block of another file
+        with suppress(UnreadableError):
+            call = partial(index.damage.faults.decode_in_full, original.side)
+            return not (yield from in_worker(call, original.stamp.size)).has_complaint
+        return False
+    return True
 
 
 def _looks_like(preview: File, original: File) -> bool:

@@ -1,0 +1,142 @@
+"""A file that a program rewrote is never healed back to its earlier bytes."""
+
+import random
+import shutil
+
+import pytest
+from commands import drive, purged
+from harm import foreign_block, rewrite, rot, whole
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+def rebuilt(world):
+    shutil.rmtree(world.state / "index")
+    world.once()
+
+
+def test_a_rewritten_file_is_not_healed_back_after_a_rebuild(world):
+    good = whole("jpg")
+    ours, _ = world.put("Photos/a.jpg", good), world.put("Backup/a.jpg", good)
+    world.once()
+    rewrite(ours, changed := foreign_block(good, random.Random(0)))
+    world.once()
+    world.cli("clean", "--merge", "--yes")
+    assert ours.read_bytes() == changed
+    rebuilt(world)
+    world.cli("clean", "--merge", "--yes")
+    assert ours.read_bytes() == changed, "healed back"
+
+
+GOOD = whole("jpg")
+
+
+CHANGED = foreign_block(GOOD, random.Random(0))
+
+
+def identical_pair(world, data=GOOD, name="a.jpg"):
+    drive(world, {f"Photos/{name}": data, f"Backup/{name}": data}, {})
+    return world.root / "Photos" / name
+
+
+def is_left_alone(world, data):
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("clean", "--merge", "--yes")
+    return data in visible(world.root).values()
+
+
+def test_a_file_that_was_saved_with_a_new_date_is_not_healed_back(world):
+    identical_pair(world).write_bytes(CHANGED)
+    assert is_left_alone(world, CHANGED)
+
+
+@pytest.mark.parametrize("then", ["tagged", "rewritten again"])
+def test_a_rewritten_file_is_not_healed_back_after_a_second_write(world, then):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    if then == "tagged":
+        ours.write_bytes(data := CHANGED[:2] + b"\xff\xfe\0\x05Oma" + CHANGED[2:])
+    else:
+        at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
+        rewrite(ours, data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
+    assert is_left_alone(world, data)
+
+
+def test_a_rewritten_file_that_was_away_during_a_rebuild_is_not_healed_back(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    away = ours.parent.rename(world.base / "away")
+    rebuilt(world)
+    away.rename(ours.parent)
+    assert is_left_alone(world, CHANGED)
+
+
+@pytest.mark.parametrize("then", ["copied first", "renamed", "folder renamed"])
+def test_a_rewritten_file_is_not_healed_back_under_any_name(world, then):
+    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
+    ours = world.root / "Photos/a.jpg"
+    if then == "copied first":
+        world.put("Work/a.jpg", CHANGED)
+        world.once()
+    rewrite(ours, CHANGED)
+    if then == "renamed":
+        ours.rename(ours.with_name("b.jpg"))
+    elif then == "folder renamed":
+        ours.parent.rename(world.root / "Photos 2")
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("clean", "--merge", "--yes")
+    is_in_sight = CHANGED in visible(world.root).values()
+    assert is_in_sight, f"healed back; purge deletes it: {purged(world)}"
+
+
+def test_rot_is_healed_again_once_a_scrub_has_read_a_renamed_file(world):
+    ours = identical_pair(world).rename(world.root / "Photos/b.jpg")
+    world.cli("damaged", "--scrub")
+    rot(world, ours, CHANGED)
+    assert not is_left_alone(world, CHANGED) and ours.read_bytes() == GOOD
+
+
+TAGGED = CHANGED[:2] + b"\xff\xfe\0\x05Oma" + CHANGED[2:]
+
+
+def rewritten(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    return ours
+
+
+def test_a_rewrite_is_remembered_while_its_folder_is_away(world):
+    ours = rewritten(world)
+    away = ours.parent.rename(world.base / "away")
+    world.once()
+    away.rename(ours.parent)
+    assert is_left_alone(world, CHANGED)
+
+
+def test_a_rewritten_file_that_is_tagged_just_before_a_rebuild_is_not_healed_back(world):
+    rewritten(world).write_bytes(TAGGED)
+    shutil.rmtree(world.state / "index")
+    assert is_left_alone(world, TAGGED)
+
+
+def test_a_file_that_is_saved_as_its_folder_is_renamed_is_not_healed_back(world):
+    (ours := identical_pair(world)).write_bytes(CHANGED)
+    ours.parent.rename(world.root / "Photos 2")
+    assert is_left_alone(world, CHANGED)
+
+
+def test_a_large_video_that_was_patched_is_not_healed_back(world):
+    good = whole("mp4", frames=400)
+    identical_pair(world, good, "a.mp4").write_bytes(data := foreign_block(good, random.Random(0)))
+    assert is_left_alone(world, data)
+
+
+def test_a_partial_repair_of_rot_is_not_undone(world):
+    rot(world, ours := identical_pair(world), CHANGED)
+    world.cli("damaged", "--scrub", code=None)
+    at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
+    ours.write_bytes(data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
+    assert is_left_alone(world, data)
