@@ -61,7 +61,8 @@ def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> T
         present = read_note(keeper.sidecar) if keeper.sidecar else None
         copy, theirs = replace(beside, notes=read_notes(notes)), described(keeper, with_xmp=False)
         merged = yield from merging(copy, theirs, comparison, present)
-        if merged.holds and not any(note.tags for note in notes):
+        on_sidecar = [each.tags for each in keeper.companions if each.path == keeper.sidecar]
+        if merged.holds and not any(note.tags.difference(*on_sidecar) for note in notes):
             in_sidecar = bool(keeper.sidecar)
             found = [*conflicts_of(merged), *(each for each in found if each.why not in _FACTS)]
             for note in notes:

@@ -144,6 +144,7 @@ class Add:
     replaces: QuarantineStep | bytes | None = None
     family: str = ""  # the first of the files that are added together with it
     marks: Mark = Mark(0)  # noqa: RUF009 - a flag is immutable
+    tags: tuple[tuple[str, bytes], ...] = ()  # for one that is made from `data`
     event: str = "added"  # what the log calls it
     merged: MergedFacts | None = None  # what a sidecar gains, which `check` looks for later
 

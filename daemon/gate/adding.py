@@ -113,7 +113,9 @@ class Adding:
             source=step.source,
             data=data,
             like=like,
-            tags=tuple(tags_of(like)) if isinstance(step.replaces, QuarantineStep) and like else (),
+            tags=tuple(tags_of(like))
+            if isinstance(step.replaces, QuarantineStep) and like
+            else step.tags,
             is_companion=bool(step.companion_of),
             fingerprint=step.fingerprint,
             marks=step.marks,

@@ -46,6 +46,8 @@ _BLEEDING_SHARE = 0.3  # of the contrast in brightness, which counts as contrast
 _MAX_SHIFT_LEVELS = 2.0  # of the mean brightness, or of either colour
 _MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
 _FLAT_LEVELS = 0.7  # allowed beside those shares, so that a flat or grey picture passes
+_MOST_REPEATED_SHARE = 0.2  # of the moves; 24 frames that are padded to 30 give 0.25
+_NOISE_LEVELS, _FEWEST_MOVES = 0.3, 10  # both are guesses
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
 
 
@@ -128,8 +130,10 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
     With an `offset`, ours are only a part of theirs, which begins so many seconds into them.
     """
     window, tally = deque[Shot](maxlen=_MOST_FRAMES_IN_HAND), _Tally()
+    our_repeats, their_repeats = _Repeats(), _Repeats()
+    theirs = map(their_repeats.counted, theirs)
     coming, time = next(theirs, None), 0.0
-    for shot in ours:
+    for shot in map(our_repeats.counted, ours):
         time = shot.time + (offset or 0.0)
         while coming and (not window or coming.time <= time + LEEWAY_SECONDS):
             window.append(coming)
@@ -147,7 +151,30 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         offset is None and any(s.time > time + 2 * LEEWAY_SECONDS for s in rest)
     ):
         return Agreement("it ends before the other does")
+    if their_repeats.share - our_repeats.share > _MOST_REPEATED_SHARE:
+        return tally.result()._replace(doubt="the other shows many of its frames twice")
     return tally.result()
+
+
+@dataclass(slots=True)
+class _Repeats:
+    """Counts the frames that stand still right after one that moved."""
+
+    moves: int = 0
+    repeats: int = 0
+    _last: Shot | None = None
+    _step: float = 0.0
+
+    @property
+    def share(self) -> float:
+        return self.repeats / max(self.moves, _FEWEST_MOVES)
+
+    def counted(self, shot: Shot) -> Shot:
+        step = _gap(shot, self._last) if self._last else 0.0
+        if self._step > _NOISE_LEVELS:
+            self.moves, self.repeats = self.moves + 1, self.repeats + (4 * step < self._step)
+        self._last, self._step = shot, step
+        return shot
 
 
 def clock(seconds: float) -> str:

@@ -363,3 +363,34 @@ def test_a_caption_that_fits_pictures_in_two_parts_is_not_given_to_the_first(wor
     found = visible(world.root)
     [first] = [name for name, data in found.items() if data == picture(0)]
     assert b"Oma" not in found.get(f"{first}.xmp", b"")
+
+
+STALE = {"b.jpg": picture(1), ".picasa.ini": b"[a.jpg]\ncaption=Oma\n"}
+
+
+def test_a_new_picture_does_not_get_the_caption_of_a_namesake_that_is_gone(world):
+    take(world, drive(world, STALE, {"a.jpg": picture(0)}))
+    (other := world.base / "second library").mkdir()
+    world.cli("import", world.root, "--to", other, "--yes")
+    sidecars = {name: data for name, data in visible(other).items() if name.endswith(".xmp")}
+    assert [name for name, data in sidecars.items() if b"Oma" in data] == []
+
+
+def test_a_picture_beside_an_archive_of_its_name_is_imported(world):
+    files = {"a.jpg": picture(0), "a.jpg.zip": zipped({"a.jpg": picture(1)})}
+    take(world, drive(world, {}, files), code=0)
+
+
+def test_a_long_name_leaves_room_for_the_sidecar_that_import_writes(world):
+    name = "x" * 249 + ".jpg"
+    files = {name: picture(), ".picasa.ini": f"[{name}]\ncaption=Oma\n".encode()}
+    take(world, drive(world, {}, files), code=0)
+
+
+def test_a_tagged_sidecar_does_not_bring_its_picture_again_with_each_import(world):
+    notes = {"a.jpg.xmp": sidecar("lake"), ".picasa.ini": b"[a.jpg]\nstar=yes\n"}
+    card = drive(world, {}, {"a.jpg": picture()} | notes)
+    os.setxattr(card / "a.jpg.xmp", "user.xdg.tags", b"Red")
+    for _ in range(3):
+        take(world, card)
+    assert [name for name in visible(world.root) if name.endswith(".jpg")] == ["a.jpg"]

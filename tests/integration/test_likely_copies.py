@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from movies import compared, encoded, frames, movie, shrunk, sound
+from movies import compared, encoded, frames, movie, shrunk, sound, with_fields
 from world import visible
 
 from dedupd.daemon.quarantine.roles import LikelyCopy
@@ -52,3 +52,26 @@ def test_a_short_video_with_25_frames_a_second_is_no_likely_copy_of_one_with_24(
     fewer = [each for number, each in enumerate(pictures) if number % 25 != 12]
     ours, keeper = shrunk(pictures, sound(0, 4), rate=25), encoded(fewer, sound(0, 4), rate=24)
     assert not compared(ours, keeper).likely
+
+
+@pytest.mark.parametrize(
+    "field",
+    [(b"tkhd", 36, ">H", 2), (b"mvhd", 20, ">I", 4 << 16)],
+    ids=["track at 1%", "four times as fast"],
+)
+def test_the_untouched_video_is_no_copy_of_one_set_to_another_volume_or_speed(world, field):
+    world.put("Photos/a.mp4", with_fields(movie(), *field, last=True))
+    world.put("Backup/a copy.mp4", movie())
+    world.once()
+    world.cli("clean", "--yes")
+    assert "Backup/a copy.mp4" in visible(world.root)
+
+
+def test_a_video_is_no_likely_copy_of_one_that_shows_every_other_frame_twice(world):
+    pictures = frames(seconds=10)[:40]
+    doubled = [pictures[number // 2 * 2] for number in range(len(pictures))]
+    world.put("Photos/export.mp4", encoded(doubled, sound()))
+    world.put("Chat/smooth.mp4", shrunk(pictures, sound()))
+    world.once()
+    world.cli("clean", "--likely", "--yes")
+    assert "Chat/smooth.mp4" in visible(world.root)

@@ -9,6 +9,7 @@ from itertools import count
 
 from dedupd.daemon.engine import stores
 from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.losses import are_twins
 from dedupd.daemon.engine.plan import Add
 from dedupd.daemon.engine.selection import clusters
@@ -56,6 +57,7 @@ class Filing:
     # has the folders that such files came from.
     _stems: dict[Key, set[str]] = field(default_factory=dict)
     _following: dict[Key, set[str]] = field(default_factory=dict)
+    _folders: set[str] = field(default_factory=set)  # folded, like `_planned`
     _numbers: dict[Key, int] = field(default_factory=dict)  # the last that each name was given
 
     def add(self, family: list[File], folder: str, reason: str) -> Task[tuple[Targets, list[Add]]]:
@@ -99,7 +101,7 @@ class Filing:
         """None if a name is another file's."""
         needed = []
         for source, path in targets.items():
-            if folded(path) in self._planned:
+            if folded(path) in self._planned or folded(path) in self._folders:
                 return None
             if not os.path.lexists(path):
                 needed.append(source)
@@ -130,6 +132,13 @@ class Filing:
             )
             if any(path not in targets.values() and _likeness(path) not in kin for path in met):
                 return True
+            # The folder's notes may still describe an earlier picture of that name.
+            said = listed_for(targets[file.path], there.folder_files) if file.path in needed else ()
+            of_any = listed_for(
+                os.path.join(os.path.dirname(targets[file.path]), "?"), there.folder_files
+            )
+            if any(each not in (*of_any, *file.listed) for each in said):
+                return True
         return False
 
     def folder_for(self, steps: Iterable[str]) -> str:
@@ -137,12 +146,13 @@ class Filing:
         path = self.top
         for step in (each.lstrip(".") or "dots" for each in steps if each):
             there = os.path.join(path, _cut(step, _LONGEST_STEM) if _is_too_long(step) else step)
-            is_taken = os.path.lexists(there) and (
-                os.path.islink(there) or not os.path.isdir(there)
+            is_taken = folded(there) in self._planned or (
+                os.path.lexists(there) and (os.path.islink(there) or not os.path.isdir(there))
             )
             would_not_count = is_short_lived(step) or stores.keeps_nothing(there)
             is_unfit = is_taken or would_not_count or self._is_skipped(there, is_folder=True)
             path = there + _RENAMED if is_unfit else there
+            self._folders.add(folded(path))
         return path
 
     def _name_for(self, file: File, folder: str) -> tuple[str, str]:
@@ -225,7 +235,8 @@ def _namings(
 ) -> Iterator[tuple[int, Targets]]:
     """As they are called, and then numbered. A family that numbers would break gets a folder."""
     plain = naming.targets(folder, "")
-    if not any(_is_too_long(os.path.basename(path)) for path in plain.values()):
+    sidecars = (plain[file.path] + ".xmp" for file in family if file.listed or file.companions)
+    if not any(_is_too_long(os.path.basename(path)) for path in (*plain.values(), *sidecars)):
         yield 1, plain
     for number in count(start):
         targets = naming.targets(folder, f" ({number})")

@@ -184,6 +184,9 @@ def _with_sidecars(
             path = target + ".xmp" if step is sidecar else name_beside(step.path, file.path, target)
             if not os.path.lexists(path):
                 step = replace(step, path=path, companion_of=target, family=lead, replaces=None)
+                if step.data is not None:  # it stands for the picture's own sidecar
+                    own = (c.tags for c in file.companions if c.path == file.sidecar)
+                    step = replace(step, tags=tuple(next(own, ())))
                 added.setdefault((target, folded(path)), step)
     pictures = [step for step in copies if step.fingerprint]
     others = (step for step in copies if not step.fingerprint)

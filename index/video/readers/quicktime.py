@@ -128,7 +128,9 @@ class _BoxReader:
             )
         rate, volume, *chosen = struct.unpack(">IH46x6I4x", rest[-80:])
         if rate not in (0, _FULL_RATE) or volume not in (0, _FULL_VOLUME):
-            self._contents.add_value("its speed or volume", f"{rate / _FULL_RATE}, {volume}")
+            self._header.playback.append(
+                f"{rate / _FULL_RATE:g} times at {volume / _FULL_VOLUME:.0%}"
+            )
         if any(chosen):
             times = (f"{ticks / self._ticks:g} s" for ticks in chosen)
             self._contents.add_value("a chosen poster frame or selection", ", ".join(times))
@@ -209,7 +211,7 @@ class _BoxReader:
         volume = track.volume / _FULL_VOLUME if track.kind == b"soun" else 1.0
         self._header.edits[track.id] = replace(_edit_of(cuts), is_played=volume > 0)
         if volume != 1:
-            self._contents.add_value("a track's volume", f"{volume:.0%}")
+            self._header.playback.append(f"a track at {volume:.0%}")
         if track.kind in (b"vide", b"soun") and not track.is_played:
             self._header.switch_off(track.id)
 
