@@ -111,4 +111,8 @@ def _is_lost(run: Span, ours: Pieces, theirs: Pieces) -> bool:
     # No program blanks a header, so a run at the very start may end anywhere.
     ends_with_a_block = end % BLOCK_BYTES <= _EDGE_BYTES or run[1] == ours.size or not start
     has_data = ours.read(run[0], BLOCK_BYTES) != theirs.read(run[0], BLOCK_BYTES)
-    return -start % BLOCK_BYTES <= _EDGE_BYTES and ends_with_a_block and has_data
+    early = -start % BLOCK_BYTES
+    begins_with_one = early <= _EDGE_BYTES and ours.read(run[0], early) == theirs.read(
+        run[0], early
+    )
+    return begins_with_one and ends_with_a_block and has_data

@@ -112,11 +112,20 @@ def _verdict(suspect: _File, good: _File) -> Verdict | None:
         return Verdict(fault, doubt="their tags differ in a way that cannot be checked")
     if not (found.is_cut or found.blank or found.changed):
         return None  # whatever is wrong with the one is wrong with the other
-    if suspect.health.earlier and suspect.health.fault is not Fault.ROTTED:
+    if good.format in UNCOMPRESSED and _only_ends_blank(suspect, found):
+        return Verdict(fault, doubt="its blank end may have been painted so")
+    if suspect.health.earlier and (suspect.health.fault is not Fault.ROTTED or found.changed):
         return Verdict(fault, doubt="one was rewritten, which may have been a repair or an edit")
     if found.changed and not _fails_where_it_differs(suspect, good, found):
         return Verdict(fault, doubt="they also differ where no damage shows")
     return Verdict(fault, adds=adds, is_same_shot=_is_same_shot(suspect, good, found))
+
+
+def _only_ends_blank(suspect: _File, found: ByteCounts) -> bool:
+    """Such a run has one edge alone, which falls on a disk's block by chance too often."""
+    last = suspect.coded.read(max(0, suspect.coded.size - faults.SECTOR_BYTES), faults.SECTOR_BYTES)
+    is_blank = not last.strip(b"\0") or not last.strip(b"\xff")
+    return bool(found.blank) and is_blank and not (found.is_cut or suspect.finding.fault)
 
 
 def _is_same_shot(suspect: _File, good: _File, found: ByteCounts) -> bool:

@@ -99,7 +99,7 @@ def _add_geometry(header: ContainerHeader, movie: Movie, first: VideoFrame) -> N
     degrees = round(math.degrees(math.atan2(b, a))) % 360
     header.contents.add_value(_ROTATION, f"{degrees}°{mirrored}")
     header.contents.add_value(_SHAPE, f"{movie.pixel_shape:.2f}:1")
-    header.contents.add_value("its speed or volume", ", ".join(header.playback) or "normal")
+    header.contents.add_value("how it is played", ", ".join(header.playback) or "normal")
     header.contents.add_value("its crop", header.crop)
     header.contents.add_value(
         _FIELDS, _FIELD_ORDERS.get(movie.picture.codec_context.field_order, "")

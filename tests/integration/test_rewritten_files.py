@@ -6,6 +6,8 @@ import shutil
 import pytest
 from commands import drive, purged
 from harm import foreign_block, rewrite, rot, whole
+from pictures import encode, photo
+from PIL import Image
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -140,3 +142,42 @@ def test_a_partial_repair_of_rot_is_not_undone(world):
     at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
     ours.write_bytes(data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
     assert is_left_alone(world, data)
+
+
+def scans(format):
+    """The owner paints the scanner's edge white. The run happens to begin at a disk's block."""
+    start = len(encode(Image.new("RGB", (1244, 1)), format)) - 3732
+    height = next(n for n in range(300, 2000) if -(start + n * 3732) % 4096 <= 8)
+    page = photo(0, (1244, height + 24)).point(lambda v: min(v, 250))
+    before, top = encode(page, format), height if format == "TIFF" else 0
+    page.paste("white", (0, top, 1244, top + 24))
+    return before, encode(page, format)
+
+
+@pytest.mark.parametrize("format", ["TIFF", "BMP"])
+def test_a_scan_that_was_retouched_and_saved_is_not_healed_back(world, format):
+    before, after = scans(format)
+    identical_pair(world, before, f"a.{format.lower()}").write_bytes(after)
+    assert is_left_alone(world, after)
+
+
+def test_a_drive_with_the_only_retouched_scan_is_not_safe_to_wipe(world):
+    before, after = scans("TIFF")
+    said = world.cli("missing", drive(world, {"a.tif": before}, {"a.tif": after}), code=None)
+    assert "is safe to wipe" not in said.out + said.err
+
+
+def test_a_rewritten_file_that_then_rots_is_not_healed_past_the_rewrite(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n]) + 3000
+    rot(world, ours, data := CHANGED[:at] + bytes([CHANGED[at] ^ 1]) + CHANGED[at + 1 :])
+    assert is_left_alone(world, data)
+
+
+def test_a_file_that_was_saved_through_another_name_is_not_healed_back(world):
+    ours = identical_pair(world)
+    ours.rename(ours.with_name("a.jpg~"))
+    world.once()
+    ours.write_bytes(CHANGED)
+    assert is_left_alone(world, CHANGED)

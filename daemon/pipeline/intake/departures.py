@@ -58,6 +58,12 @@ class Departures:
         self._table.delete(_sized(stamp) + path_key(path))
         return left.entry
 
+    def digest_at(self, path: str, size: int) -> bytes:
+        """Of the file of that size that has left this path, if one has."""
+        packed = self._table.get(_BY_PATH + path_key(path))
+        left = _Departure.unpack(packed) if packed else None
+        return left.digest if left and left.entry.stamp.size == size else b""
+
     def choices_for(self, path: str, stamp: Stamp, digest: bytes, others: list[Entry]) -> Mark:
         """The user's marks on the file that this one was moved from by copy and delete.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
-from dedupd.daemon.planners.damage.changes import note_change, with_history
+from dedupd.daemon.planners.damage.changes import note_change, remember_rewrite, with_history
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
@@ -103,6 +103,9 @@ class Recorder:
         elif isinstance(result, Reading):
             picture = self._catalog.picture_with(result.digest, pending.stamp.size)
             if not old:
+                earlier = self._departures.digest_at(pending.path, pending.stamp.size)
+                if earlier not in (b"", result.digest):  # some programs save through another name
+                    remember_rewrite(self._catalog, result.digest.hex(), earlier)
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:

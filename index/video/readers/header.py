@@ -50,7 +50,7 @@ class ContainerHeader:
     descriptions: dict[int, bytes] = field(default_factory=dict)  # of each track's codec, as stored
     media: list[ByteRange] = field(default_factory=list)  # where the packets lie
     languages: set[str] = field(default_factory=set)
-    playback: list[str] = field(default_factory=list)  # any speed or volume but the usual
+    playback: list[str] = field(default_factory=list)  # another speed, or a faint volume
     crop: str = "none"  # the edges of the picture that a player is told to leave out
     track_count: int = 0  # where only FFmpeg finds the packets, so that none is passed over
 

@@ -63,6 +63,7 @@ _TIMECODE_ENTRY_BYTES = 26
 _PICTURE_ENTRY_BYTES = 78
 _SOUND_ENTRY_BYTES = {0: 28, 1: 44, 2: 64}  # by its version
 _FULL_RATE, _FULL_VOLUME = 1 << 16, 1 << 8
+_FAINT = 0.25  # of the full volume. GoPro writes 0.39, and a remux makes that 1.
 _SAME_MOMENT_SECONDS = 2
 _MOST_DEPTH = 8
 
@@ -128,9 +129,9 @@ class _BoxReader:
             )
         rate, volume, *chosen = struct.unpack(">IH46x6I4x", rest[-80:])
         if rate not in (0, _FULL_RATE) or volume not in (0, _FULL_VOLUME):
-            self._header.playback.append(
-                f"{rate / _FULL_RATE:g} times at {volume / _FULL_VOLUME:.0%}"
-            )
+            self._contents.add_value("its speed or volume", f"{rate / _FULL_RATE}, {volume}")
+        if rate not in (0, _FULL_RATE) or 0 < volume < _FAINT * _FULL_VOLUME:
+            self._header.playback.append(f"{rate / _FULL_RATE:g} times the speed, volume {volume}")
         if any(chosen):
             times = (f"{ticks / self._ticks:g} s" for ticks in chosen)
             self._contents.add_value("a chosen poster frame or selection", ", ".join(times))
@@ -211,6 +212,8 @@ class _BoxReader:
         volume = track.volume / _FULL_VOLUME if track.kind == b"soun" else 1.0
         self._header.edits[track.id] = replace(_edit_of(cuts), is_played=volume > 0)
         if volume != 1:
+            self._contents.add_value("a track's volume", f"{volume:.0%}")
+        if volume < _FAINT:
             self._header.playback.append(f"a track at {volume:.0%}")
         if track.kind in (b"vide", b"soun") and not track.is_played:
             self._header.switch_off(track.id)
