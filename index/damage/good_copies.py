@@ -125,7 +125,8 @@ def _only_ends_blank(suspect: _File, found: ByteCounts) -> bool:
     """Such a run has one edge alone, which falls on a disk's block by chance too often."""
     last = suspect.coded.read(max(0, suspect.coded.size - faults.SECTOR_BYTES), faults.SECTOR_BYTES)
     is_blank = not last.strip(b"\0") or not last.strip(b"\xff")
-    return bool(found.blank) and is_blank and not (found.is_cut or suspect.finding.fault)
+    is_unfit = suspect.finding.fault or suspect.has_complaint or not suspect.fingerprint.hashes
+    return bool(found.blank) and is_blank and not (found.is_cut or is_unfit)
 
 
 def _is_same_shot(suspect: _File, good: _File, found: ByteCounts) -> bool:

@@ -188,13 +188,12 @@ def after_change(
     is_unwritten = stamp == old_stamp and has_true_ctime
     is_retagged = bool(before.sums) and before.sums == now.sums
     is_nearly_the_same = is_retagged or may_be_twins(old, new)
-    if before.earlier and is_nearly_the_same and not is_unwritten:
-        new = (now := replace(now, earlier=before.earlier)).given_to(new)  # it stays rewritten
-    if not keeps_size_and_date(old_stamp, stamp):
-        # No editor changes compressed data in just a few places, but a tool that repairs it does.
-        is_patched = may_be_twins(old, new) and new.format not in UNCOMPRESSED
-        if is_patched and not (now.earlier or before.fault):
-            return replace(now, earlier=old.digest).given_to(new)
+    keeps_its_date = keeps_size_and_date(old_stamp, stamp)
+    # No editor changes compressed data in just a few places, but a tool that repairs it does.
+    is_patched = may_be_twins(old, new) and (keeps_its_date or new.format not in UNCOMPRESSED)
+    if not is_unwritten and (is_patched or (before.earlier and is_nearly_the_same)):
+        new = (now := replace(now, earlier=before.earlier or old.digest)).given_to(new)
+    if not keeps_its_date:
         return new
     if is_unwritten:
         earlier = before.earlier if before.fault is Fault.ROTTED else old.digest

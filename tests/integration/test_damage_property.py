@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from harm import HARMS, KINDS, cut, emptied, flipped, foreign_block, rot, whole, zeros
+from harm import HARMS, KINDS, cut, emptied, flipped, foreign_block, lost_end, rot, whole, zeros
 from world import visible
 
 from dedupd.index.comparison import Side
@@ -30,7 +30,7 @@ def everything(world):
 
 def must_heal(kind, harm, was_indexed_whole):
     """Of the others, nothing may show which of the two is the good one."""
-    if harm in (zeros, emptied):
+    if harm in (zeros, emptied) or (harm is lost_end and kind in ("bmp", "tif")):
         return False
     return harm not in (flipped, foreign_block) or was_indexed_whole or kind == "png"
 

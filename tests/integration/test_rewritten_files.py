@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from commands import drive, purged
-from harm import foreign_block, rewrite, rot, whole
+from harm import flipped, foreign_block, rewrite, rot, whole
 from pictures import encode, photo
 from PIL import Image
 from world import visible
@@ -181,3 +181,40 @@ def test_a_file_that_was_saved_through_another_name_is_not_healed_back(world):
     world.once()
     ours.write_bytes(CHANGED)
     assert is_left_alone(world, CHANGED)
+
+
+def test_a_file_that_had_a_twin_is_not_healed_back_after_a_rewrite(world):
+    world.put("Old/a.jpg", flipped(GOOD, random.Random(0)))
+    ours = identical_pair(world)
+    world.cli("damaged", "--scrub", code=None)
+    (world.root / "Old/a.jpg").unlink()
+    ours.write_bytes(CHANGED)
+    assert is_left_alone(world, CHANGED)
+
+
+def test_a_rewritten_file_that_was_tagged_while_away_is_not_healed_back(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    away = ours.parent.rename(world.base / "away")
+    world.once()
+    (away / "a.jpg").write_bytes(TAGGED)
+    away.rename(ours.parent)
+    assert is_left_alone(world, TAGGED)
+
+
+def test_a_drive_with_the_only_rewritten_file_is_not_safe_to_wipe(world):
+    rewrite(ours := identical_pair(world), CHANGED)
+    world.once()
+    ours.unlink()
+    said = world.cli("missing", drive(world, {}, {"a.jpg": CHANGED}), code=None)
+    assert "is safe to wipe" not in said.out + said.err
+
+
+def test_a_partial_repair_that_was_made_in_a_copy_is_not_undone(world):
+    rot(world, ours := identical_pair(world), CHANGED)
+    world.cli("damaged", "--scrub", code=None)
+    at = next(n for n in range(len(GOOD)) if GOOD[n] != CHANGED[n])
+    world.put("Work/a.jpg", data := CHANGED[:at] + b"abc" + CHANGED[at + 3 :])
+    world.once()
+    ours.write_bytes(data)
+    assert is_left_alone(world, data)

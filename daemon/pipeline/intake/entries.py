@@ -109,7 +109,7 @@ class Recorder:
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:
-                found = with_history(self._catalog, found, pending.path if pending.first else "")
+                found = with_history(self._catalog, found, "" if old else pending.path)
                 picture = self._catalog.add_picture(found, result.sample)
             if old:
                 events += note_change(self._catalog, old, pending.stamp, picture)

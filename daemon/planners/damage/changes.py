@@ -68,12 +68,16 @@ def note_change(
     was, is_known = now, bool(catalog.files_of(picture, limit=1))
     if not is_known:
         now = after_change(before, old.stamp, now, stamp, _has_true_ctime(old, stamp))
-    elif may_be_twins(before, now) and not (Health.of(before).fault or Health.of(now).earlier):
-        now = replace(Health.of(now), earlier=before.digest).given_to(now)
+    elif may_be_twins(before, now) and not Health.of(now).earlier:
+        earlier = Health.of(before).earlier or before.digest
+        now = (
+            replace(Health.of(now), earlier=earlier).given_to(now) if earlier != now.digest else now
+        )
     if now != was:
         catalog.set_health(now)
         if (health := Health.of(now)).earlier and health.fault is not Fault.ROTTED:
-            remember_rewrite(catalog, now.digest.hex(), health.earlier)
+            for key in (now.digest.hex(), old.path):
+                remember_rewrite(catalog, key, health.earlier)
             # From this a new index learns not to heal it back.
             digests = {"sha256": now.digest.hex(), "earlier": health.earlier.hex()}
             events.append(event("remembered", old.path, **digests))
