@@ -188,12 +188,10 @@ def after_change(
     is_unwritten = stamp == old_stamp and has_true_ctime
     is_retagged = bool(before.sums) and before.sums == now.sums
     is_nearly_the_same = is_retagged or may_be_twins(old, new)
-    keeps_its_date = keeps_size_and_date(old_stamp, stamp)
-    # No editor changes compressed data in just a few places, but a tool that repairs it does.
-    is_patched = may_be_twins(old, new) and (keeps_its_date or new.format not in UNCOMPRESSED)
+    is_patched = may_be_twins(old, new)
     if not is_unwritten and (is_patched or (before.earlier and is_nearly_the_same)):
         new = (now := replace(now, earlier=before.earlier or old.digest)).given_to(new)
-    if not keeps_its_date:
+    if not keeps_size_and_date(old_stamp, stamp):
         return new
     if is_unwritten:
         earlier = before.earlier if before.fault is Fault.ROTTED else old.digest

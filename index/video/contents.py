@@ -77,6 +77,10 @@ def _add_choices(header: ContainerHeader, movie: Movie) -> None:
         if any(chosen) and not chosen[0]:
             which = f"{kind[0].type} track {chosen.index(True) + 1}"
             header.contents.add_value("the track that is played first", which)
+        for key in ("language", "title"):  # with several tracks, it matters which has which
+            words = [each.metadata.get(key, "") for each in kind]
+            if len({*words} - {"", "und"}) > 1:
+                header.contents.add_value(f"each track's {key}", ", ".join(words))
     for stream in streams.data:
         tags.add_tag(header.contents, "timecode", stream.metadata.get("timecode", ""))
 

@@ -43,6 +43,8 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
     extra, lacking = extra_tracks(ours, theirs), extra_tracks(theirs, ours)
     if all(any(track.kind == "audio" for track in each) for each in (extra, lacking)):
         return None
+    if ours.sound and theirs.sound and not extra and not _holds(theirs.sound, ours.sound, lead):
+        return _similar("but they play different sound tracks")
     more = [f"a {_TRACK_NAMES.get(track.kind, 'data')} track" for track in extra]
     if not np.isin(a.notes, b.notes).all():
         more.append("notes inside its frames, such as captions or dates")

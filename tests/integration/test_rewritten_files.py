@@ -218,3 +218,17 @@ def test_a_partial_repair_that_was_made_in_a_copy_is_not_undone(world):
     world.once()
     ours.write_bytes(data)
     assert is_left_alone(world, data)
+
+
+def test_a_scan_that_was_painted_in_its_middle_and_saved_is_not_healed_back(world):
+    page = photo(0, (1024, 300)).convert("L").point(lambda v: min(v, 250))
+    before = encode(page, "TIFF")
+    at = 4096 * 20
+    after = before[:at] + b"\xff" * 8192 + before[at + 8192 :]
+    drive(world, {"Photos/a.tif": before, "Backup/a.tif": before}, {})
+    (world.root / "Photos/a.tif").write_bytes(after)
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("clean", "--merge", "--yes")
+    is_in_sight = after in visible(world.root).values()
+    assert is_in_sight, ([e["reason"] for e in world.events("quarantined")], purged(world))

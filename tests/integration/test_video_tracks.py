@@ -1,6 +1,10 @@
 """Tracks that FFmpeg cannot decode, such as an iPhone's spatial audio."""
 
+import io
+
+import av
 import pytest
+from commands import merged, purged
 from movies import compared, could_go, encoded, frames, joined, movie, remuxed, shrunk, sound
 from pictures import put
 
@@ -75,3 +79,48 @@ def test_a_merge_carries_the_tags_of_a_video_with_spatial_audio(world):
     world.cli("import", world.base / "drive", "--to", world.root, "--merge", "--yes")
     assert b"Rome" in (world.root / "a.mp4.xmp").read_bytes()
     assert not (world.root / "b.mp4").exists()
+
+
+def two_sounds(format, order=(0, 1), key="language", words=()):
+    """One picture with two different sounds. The first is the one that players play."""
+    sources = [av.open(io.BytesIO(encoded(frames(0), sound(n)))) for n in order]
+    with av.open(file := io.BytesIO(), "w", format) as out:
+        inputs = [
+            av.open(io.BytesIO(movie())).streams.video[0],
+            *(s.streams.audio[0] for s in sources),
+        ]
+        outputs = [out.add_stream_from_template(each) for each in inputs]
+        outputs[1].disposition = av.stream.Disposition.default
+        outputs[2].disposition = av.stream.Disposition(0)
+        for stream, word in zip(outputs[1:], words, strict=False):
+            stream.metadata[key] = word
+        for ours, theirs in zip(inputs, outputs, strict=True):
+            for packet in (p for p in ours.container.demux(ours) if p.size):
+                packet.stream = theirs
+                out.mux(packet)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("format", "ext"), [("matroska", "mkv")])
+def test_a_video_that_plays_another_sound_is_no_copy(world, format, ext):
+    files = {f"a.{ext}": two_sounds(format), f"a with music.{ext}": two_sounds(format, (1, 0))}
+    after = merged(world, files)
+    assert set(after) == set(files), (
+        [e["reason"] for e in world.events("quarantined")],
+        purged(world),
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "words"), [("language", ("deu", "fra")), ("title", ("Oma", "Opa"))]
+)
+def test_corrected_labels_of_tracks_keep_a_video(world, key, words):
+    files = {
+        "a.mkv": two_sounds("matroska", key=key, words=words),
+        "a fixed.mkv": two_sounds("matroska", key=key, words=words[::-1]),
+    }
+    after = merged(world, files)
+    assert set(after) == set(files), (
+        [e["reason"] for e in world.events("quarantined")],
+        purged(world),
+    )
