@@ -279,6 +279,9 @@ class Mark(IntFlag):
     RENAMED = 64  # and not read since, so its ctime no longer shows that nothing wrote to it
 
 
+CHOICES = Mark.KEPT | Mark.RESTORED  # the marks by which a user has said that a file stays
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """One file. `picture` is 0 where it is not media, or could not be read."""

@@ -26,7 +26,7 @@ from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
-from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
+from dedupd.index.records import CHOICES, Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -168,7 +168,7 @@ class Facts:
 
     def companion(self, path: str) -> Companion:
         found, entry = blob.lstat(path), self.catalog.entry(path)
-        is_marked = bool(entry and entry.marks & (Mark.RESTORED | Mark.KEPT))
+        is_marked = bool(entry and entry.marks & CHOICES)
         is_double = is_apple_double(path)  # which no scan sees, since its name is hidden
         is_media = not (is_double or is_sidecar(path))
         return Companion(

@@ -25,7 +25,7 @@ from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import RunAll, Task
-from dedupd.index.records import Mark
+from dedupd.index.records import CHOICES
 
 _SEARCHES_WORTH_LOADING = 2000  # fewer save less time than it takes to load the hashes
 
@@ -47,7 +47,7 @@ class Group:
     def is_settled(self) -> bool:
         """Whether the user has chosen to keep all of its files."""
         files = (decision.file for decision in self.decisions)
-        return all(file.marks & (Mark.KEPT | Mark.RESTORED) or file.place.kept for file in files)
+        return all(file.marks & CHOICES or file.place.kept for file in files)
 
     def as_json(self) -> dict[str, Any]:
         files = [

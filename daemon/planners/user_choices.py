@@ -19,7 +19,7 @@ from dedupd.daemon.system import durable
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.records import Mark
+from dedupd.index.records import CHOICES, Mark
 from dedupd.index.work import index
 
 _NOTE = b"dedupd moves nothing out of this folder, or those below it, while this file is here.\n"
@@ -64,7 +64,7 @@ class Kept:
             for path in sorted({*paths} - {*folders}):
                 if not (entry := catalog.entry(path)) or not entry.picture:
                     raise DedupdError(f"{path} is not in the index")
-                lifted = entry.marks & ~(Mark.KEPT | Mark.RESTORED)
+                lifted = entry.marks & ~CHOICES
                 catalog.put(replace(entry, marks=entry.marks | Mark.KEPT if kept else lifted))
             former = merged_facts.accept(catalog, {*paths} - {*folders}) if kept else {}
             for folder in sorted(folders):  # the outer one first
@@ -110,5 +110,5 @@ class Kept:
                 if any(os.path.lexists(os.path.join(folder, name)) for name in KEEP_FILES):
                     yield folder
         for entry in self.context.catalog.all_entries():
-            if entry.picture and entry.marks & (Mark.KEPT | Mark.RESTORED):
+            if entry.picture and entry.marks & CHOICES:
                 yield entry.path

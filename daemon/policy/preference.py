@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Rules
-from dedupd.index.records import FileState, Mark, Trait
+from dedupd.index.records import CHOICES, FileState, Trait
 
 # Why the keeper won, and a key by which it sorts first. An earlier row outweighs all later ones.
 _GROUNDS: dict[str, Callable[[File, Rules], object]] = {
@@ -38,7 +38,7 @@ _GROUNDS: dict[str, Callable[[File, Rules], object]] = {
     ),
     "it is less compressed": lambda file, _: file.fingerprint.rank[2],
     "you restored the other copy, or chose to keep it as well": (
-        lambda file, _: Mark.KEPT in file.marks or Mark.RESTORED in file.marks
+        lambda file, _: bool(file.marks & CHOICES)
     ),
     "you indexed or listed its folder first": lambda file, _: file.place.root,
     "the other file is named like a copy, as `a (1).jpg` is": (

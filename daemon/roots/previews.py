@@ -82,6 +82,7 @@ def is_a_desktops(path: str) -> bool:
     return bool(_OF_A_DESKTOP.fullmatch(path))
 
 
+@lru_cache(maxsize=16)
 def _is_there(folder: str) -> bool:
     with suppress(OSError):
         blob.listdir(folder)

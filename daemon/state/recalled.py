@@ -9,12 +9,11 @@ from dedupd.daemon.event_log import Event, EventLog, event
 from dedupd.daemon.planners.damage.changes import remember_rewrite
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import Entry, Mark
+from dedupd.index.records import CHOICES, Entry, Mark
 from dedupd.index.storage.catalog import Catalog, path_key
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
 _MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
-_ANY_MARK = Mark.KEPT | Mark.RESTORED
 _LOGGED = b"merges are logged"
 
 
@@ -24,9 +23,7 @@ class _History:
     def __init__(self) -> None:
         self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
         self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
-        self.rewritten: dict[
-            str, str
-        ] = {}  # by a file's digest or path, the digest that it had before
+        self.rewritten: dict[str, str] = {}  # by digest or path, the digest that it had before
 
     def follow(self, event: Event) -> None:
         name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
@@ -97,7 +94,7 @@ class Recalled:
         if not self._meta.get(_LOGGED):
             merges = merged_facts.all_fields(self._store)
             events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
-            for entry in (each for each in self._catalog.all_entries() if each.marks & _ANY_MARK):
+            for entry in (each for each in self._catalog.all_entries() if each.marks & CHOICES):
                 if (known := self._catalog.picture(entry.picture)) and known.is_hashed:
                     events += marks_for_the_log(entry, known.digest)
             log.append(events, sync=True)

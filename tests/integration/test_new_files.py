@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from clocks import FakeClock
-from pictures import jpeg, put
+from pictures import fill, jpeg, put
 from tagged import dated, picture
 from world import World, visible
 
@@ -126,12 +126,6 @@ def test_an_inbox_is_never_a_backup(world, backup):
     copy = put(backup / "a.jpg", picture(0))
     world.once(world.root, backup)
     assert not copy.exists()
-
-
-def fill(folder, seeds):
-    for seed in seeds:
-        put(folder / f"IMG_{seed}.jpg", jpeg(seed))
-    return folder
 
 
 def left_by_clean(world, *roots):

@@ -184,12 +184,6 @@ def test_a_desktop_ini_with_a_comment_is_no_litter(world, line, left):
     assert len(world.json("missing", card, code=left)) == left
 
 
-def import_of(world, files):
-    """The contents of the library afterwards, and whether the source is safe to wipe."""
-    said = world.cli("import", drive(world, {}, files), "--to", world.root, "--merge", "--yes")
-    return list(visible(world.root).values()), "It is safe to wipe" in said.out
-
-
 def from_a_camera():
     exif = Image.Exif()
     exif.get_ifd(0x8825).update({1: "N", 2: (1.0, 30.0, 0.0), 3: "E", 4: (2.0, 30.0, 0.0)})
@@ -203,13 +197,15 @@ def test_a_date_that_was_corrected_in_icloud_is_not_lost(world):
         b'a.jpg,x,no,no,no,"Thursday January 1,2015 11:00 AM GMT",1,\n'
     )
     files = {"Photos/a.jpg": from_a_camera(), "Photos/Photo Details.csv": details}
-    kept, is_safe = import_of(world, files)
+    kept, is_safe = imported(world, drive(world, {}, files))
     assert not is_safe or any(b"2015-01-01" in each or each == details for each in kept)
 
 
 def test_a_position_that_was_corrected_in_picasa_is_not_lost(world):
     notes = b"[a.jpg]\ngeotag=48.1,11.5\n"
-    kept, is_safe = import_of(world, {"a.jpg": from_a_camera(), ".picasa.ini": notes})
+    kept, is_safe = imported(
+        world, drive(world, {}, {"a.jpg": from_a_camera(), ".picasa.ini": notes})
+    )
     assert not is_safe or any(b"48,6.0N" in each or each == notes for each in kept)
 
 
@@ -220,14 +216,14 @@ def test_of_two_repeats_with_different_positions_neither_position_is_lost(world)
         "y/a.jpg": picture(),
         "y/.picasa.ini": b"[a.jpg]\ngeotag=8.1,1.5\n",
     }
-    kept, is_safe = import_of(world, files)
+    kept, is_safe = imported(world, drive(world, {}, files))
     assert not is_safe or all(any(at in each for each in kept) for at in (b">48,6.0N", b">8,6.0N"))
 
 
 def test_a_small_black_and_white_edit_in_iphotos_previews_is_no_thumbnail(world):
     edit = encode(decode(ORIGINAL).convert("L").resize((400, 300)))
     files = {"a.photolibrary/Masters/1/a.jpg": ORIGINAL, "a.photolibrary/Previews/1/a.jpg": edit}
-    kept, is_safe = import_of(world, files)
+    kept, is_safe = imported(world, drive(world, {}, files))
     assert not is_safe or edit in kept
 
 

@@ -1,19 +1,13 @@
 """What a new index gets back from the log: the owner's marks, and merged facts."""
 
 import json
-import shutil
 
 import pytest
-from commands import drive, merged, purged
+from commands import drive, merged, purged, rebuilt
 from tagged import picture, sidecar
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def rebuilt(world):
-    shutil.rmtree(world.state / "index")
-    world.once()
 
 
 def test_facts_that_the_released_version_merged_outlive_the_index(world):
@@ -140,20 +134,6 @@ def test_a_mark_comes_back_with_a_folder_that_was_away_during_a_rebuild(world):
     assert "Backup/a.jpg" in set(visible(world.root))
 
 
-def test_keeping_another_copy_does_not_drop_the_guard_of_merged_facts(world):
-    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
-    assert purged(world)
-    (world.root / "Photos").rename(world.root / "Album")
-    world.once()
-    other = world.put("Print/b.jpg", picture())
-    world.cli("clean")
-    world.cli("keep", other)
-    world.put("Album/a.jpg.xmp", sidecar("lake"))
-    assert "has lost what a merge wrote" in world.cli("check", code=None).out
-    rebuilt(world)
-    assert "has lost what a merge wrote" in world.cli("check", code=None).out
-
-
 def test_lifting_one_of_two_renamed_marks_leaves_the_other(world):
     drive(world, {f"{each}/a.jpg": picture() for each in ("Photos", "Backup/x", "Backup/y")}, {})
     world.cli("keep", world.root / "Backup/x/a.jpg", world.root / "Backup/y/a.jpg")
@@ -166,13 +146,15 @@ def test_lifting_one_of_two_renamed_marks_leaves_the_other(world):
     assert "Backup 2/y/a.jpg" in set(visible(world.root))
 
 
-def test_keeping_a_copy_with_a_sidecar_leaves_the_guard_of_merged_facts(world):
+@pytest.mark.parametrize("has_sidecar", [False, True])
+def test_keeping_another_copy_leaves_the_guard_of_merged_facts(world, has_sidecar):
     merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
     assert purged(world)
     (world.root / "Photos").rename(world.root / "Album")
     world.once()
     other = world.put("Print/b.jpg", picture())
-    world.put("Print/b.jpg.xmp", sidecar("print"))
+    if has_sidecar:
+        world.put("Print/b.jpg.xmp", sidecar("print"))
     world.cli("clean")
     world.cli("keep", other)
     world.put("Album/a.jpg.xmp", sidecar("lake"))

@@ -4,18 +4,13 @@ import random
 import shutil
 
 import pytest
-from commands import drive, purged
+from commands import drive, purged, rebuilt
 from harm import flipped, foreign_block, rewrite, rot, whole
 from pictures import encode, photo
 from PIL import Image
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def rebuilt(world):
-    shutil.rmtree(world.state / "index")
-    world.once()
 
 
 def test_a_rewritten_file_is_not_healed_back_after_a_rebuild(world):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harm import whole
-from pictures import jpeg, put
+from pictures import fill, jpeg, put
 from tagged import picture
 from world import visible
 
@@ -113,12 +113,6 @@ def test_missing_sees_what_has_come_and_gone_since_the_last_run(world):
     assert visible(world.root) == new
     world.once()
     assert set(visible(world.root)) == {"b.jpg"}
-
-
-def fill(folder, seeds):
-    for seed in seeds:
-        put(folder / f"IMG_{seed}.jpg", jpeg(seed))
-    return folder
 
 
 def test_clean_of_a_subfolder_does_not_rely_on_a_sibling_that_was_only_looked_at(world):

@@ -1,6 +1,7 @@
 """Set a scene, run a command on it as a user would, and look at what is left."""
 
 import os
+import shutil
 
 from pictures import put
 from tagged import HISTORY, dated, picture, sidecar
@@ -68,3 +69,8 @@ def imported(world, card, *options):
     world.once()
     assert (visible(world.root / "new"), world.findings()) == (after, [])
     return after
+
+
+def rebuilt(world):
+    shutil.rmtree(world.state / "index")
+    world.once()

@@ -49,3 +49,9 @@ def put(path: Path, data: bytes) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return path
+
+
+def fill(folder, seeds):
+    for seed in seeds:
+        put(folder / f"IMG_{seed}.jpg", jpeg(seed))
+    return folder

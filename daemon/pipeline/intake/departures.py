@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system.clock import Clock
-from dedupd.index.records import Entry, FileState, Mark, Stamp
+from dedupd.index.records import CHOICES, Entry, FileState, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog, path_key
 
-CHOICES = Mark.RESTORED | Mark.KEPT
 _REMEMBERED_SECONDS = 100 * 86400.0  # trash cans are emptied after 30 to 90 days
 _MOVE_SECONDS = 3600.0
 _HEAD = struct.Struct("<d32s?")  # when it left, its digest, and whether it was a keeper

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.pipeline.intake.departures import CHOICES, Departures
+from dedupd.daemon.pipeline.intake.departures import Departures
 from dedupd.daemon.planners.damage.changes import note_change, remember_rewrite, with_history
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
@@ -14,6 +14,7 @@ from dedupd.index.errors import ChangedError, InternalError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.match.related import want_digests
 from dedupd.index.records import (
+    CHOICES,
     NOT_WHOLE,
     UNDECODED,
     Entry,

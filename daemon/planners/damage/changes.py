@@ -1,4 +1,4 @@
-"""Notice a file whose bytes have changed while its size and date have not."""
+"""Notice a file whose bytes have changed in place, and remember those that were rewritten."""
 
 import os
 from dataclasses import replace

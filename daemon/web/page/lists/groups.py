@@ -25,7 +25,7 @@ from dedupd.daemon.web.page.lists.freshness import next_due
 from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Window, page_of
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures, related_cards
 from dedupd.daemon.workers.threaded import ThreadedPool
-from dedupd.index.records import Mark
+from dedupd.index.records import CHOICES
 
 PAGE_SIZE = 12
 FILES_SHOWN, FILES_EXPANDED = 12, 500
@@ -283,4 +283,4 @@ def card_of(file: File, pictures: Pictures) -> Card:
 
 
 def is_kept(file: File) -> bool:
-    return bool(file.marks & (Mark.KEPT | Mark.RESTORED) or file.place.kept)
+    return bool(file.marks & CHOICES or file.place.kept)
