@@ -6,7 +6,6 @@ from typing import Any
 
 from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.event_log import Event, EventLog, event
-from dedupd.daemon.planners.damage.changes import remember_rewrite
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import CHOICES, Entry, Mark
@@ -15,6 +14,7 @@ from dedupd.index.storage.catalog import Catalog, path_key
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
 _MARKS = {"kept": Mark.KEPT, "restored": Mark.RESTORED}
 _LOGGED = b"merges are logged"
+_LONGEST_SIGN = 256  # a longer one was edited by hand, and would not fit in a key
 
 
 class _History:
@@ -23,7 +23,7 @@ class _History:
     def __init__(self) -> None:
         self.marks: dict[str, tuple[Mark, str]] = {}  # by path, with the file's digest if known
         self.merges: dict[str, list[dict[str, Any]]] = defaultdict(list)  # by sidecar, in order
-        self.rewritten: dict[str, str] = {}  # by digest or path, the digest that it had before
+        self.rewritten: set[str] = set()  # the signs of contents that a program wrote over
 
     def follow(self, event: Event) -> None:
         name, path, digest = event["event"], event["path"], str(event.get("sha256", ""))
@@ -34,8 +34,8 @@ class _History:
             self.marks.pop(path, None)
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
             self.merges[path].append(merged)
-        elif name == "remembered" and (before := event.get("earlier")):
-            self.rewritten[digest] = self.rewritten[path] = str(before)
+        elif name == "remembered" and (sign := event.get("rewritten")):
+            self.rewritten.add(str(sign))
         elif name == "removed" and self.merges.get(path):
             self.merges[path].pop()
         if name == "marked":  # which accepts its sidecar as it is
@@ -80,9 +80,9 @@ class Recalled:
                 self._meta.put(_BY_PATH + path_key(path), bytes([mark]))
                 if digest and not _has(path, digest):
                     self._meta.put(_BY_CONTENT + digest[:64].encode(), bytes([mark]))
-            for digest_or_path, earlier in history.rewritten.items():
+            for sign in history.rewritten:
                 with suppress(ValueError):
-                    remember_rewrite(self._catalog, digest_or_path, bytes.fromhex(earlier))
+                    self._catalog.rewrites.add(bytes.fromhex(sign)[:_LONGEST_SIGN])
             for sidecar, merges in history.merges.items():
                 for fields in merges:
                     with suppress(LookupError, ValueError):  # a line that was edited by hand

@@ -18,7 +18,7 @@ from dedupd.index.containers.walks import END_MARKER, is_padding
 from dedupd.index.damage import faults
 from dedupd.index.damage.differences import ByteCounts, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
-from dedupd.index.damage.verdicts import Verdict
+from dedupd.index.damage.verdicts import WAS_REWRITTEN, Verdict
 from dedupd.index.damage.video_faults import is_broken_frame
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format
@@ -115,10 +115,16 @@ def _verdict(suspect: _File, good: _File) -> Verdict | None:
     if good.format in UNCOMPRESSED and _only_ends_blank(suspect, found):
         return Verdict(fault, doubt="its blank end may have been painted so")
     if suspect.health.earlier and (suspect.health.fault is not Fault.ROTTED or found.changed):
-        return Verdict(fault, doubt="one was rewritten, which may have been a repair or an edit")
+        return Verdict(fault, doubt=WAS_REWRITTEN)
     if found.changed and not _fails_where_it_differs(suspect, good, found):
         return Verdict(fault, doubt="they also differ where no damage shows")
-    return Verdict(fault, adds=adds, is_same_shot=_is_same_shot(suspect, good, found))
+    is_same_shot, has_other_bytes = (
+        _is_same_shot(suspect, good, found),
+        found.changed or found.blank,
+    )
+    return Verdict(
+        fault, adds=adds, is_same_shot=is_same_shot, may_undo_a_write=bool(has_other_bytes)
+    )
 
 
 def _only_ends_blank(suspect: _File, found: ByteCounts) -> bool:

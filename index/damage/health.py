@@ -173,7 +173,7 @@ def keeps_size_and_date(old: Stamp, new: Stamp) -> bool:
 
 
 def after_change(
-    old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: Stamp, has_true_ctime: bool
+    old: Fingerprint, old_stamp: Stamp, new: Fingerprint, stamp: Stamp, is_unwritten: bool
 ) -> Fingerprint:
     """The `new` content of a file, with what its change shows about its health.
 
@@ -185,12 +185,7 @@ def after_change(
     # Files of zeros are all alike, so what one of them was says nothing about the others.
     if now.fault is Fault.ZEROS or new.digest == before.earlier:
         return new
-    is_unwritten = stamp == old_stamp and has_true_ctime
     is_retagged = bool(before.sums) and before.sums == now.sums
-    is_nearly_the_same = is_retagged or may_be_twins(old, new)
-    is_patched = may_be_twins(old, new)
-    if not is_unwritten and (is_patched or (before.earlier and is_nearly_the_same)):
-        new = (now := replace(now, earlier=before.earlier or old.digest)).given_to(new)
     if not keeps_size_and_date(old_stamp, stamp):
         return new
     if is_unwritten:
@@ -209,3 +204,11 @@ def after_change(
         return new
     fault = now.fault or (Fault.CHANGED if stamp == old_stamp else Fault.REWRITTEN)
     return replace(now, fault=fault, earlier=old.digest, is_accepted=False).given_to(new)
+
+
+def may_be_patched(old: Fingerprint, new: Fingerprint) -> bool:
+    """Whether a file's `new` content might be taken for a damaged copy of its `old` one."""
+    before, now = Health.of(old), Health.of(new)
+    if before.sums and (before.sums, before.coded_size) == (now.sums, now.coded_size):
+        return False
+    return old.size == new.size or before.coded_size == now.coded_size or is_damaged(new)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.damage.health import Fault
 
+WAS_REWRITTEN = "one was rewritten, which may have been a repair or an edit"
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -15,6 +17,7 @@ class Verdict:
     adds: str = ""  # what the damaged one has in its tags that the good one lacks
     doubt: str = ""  # a difference that damage does not explain, so that this is only a hint
     is_same_shot: bool = False  # more than its beginning shows which picture the damaged one was
+    may_undo_a_write: bool = False  # it has other bytes, and a program may have put them there
 
     @property
     def is_proven(self) -> bool:

@@ -10,7 +10,7 @@ from dedupd.index.errors import ChangedError, StoreFullError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import videos
-from dedupd.index.match.related import verdict_on
+from dedupd.index.match.related import damage_between
 from dedupd.index.records import Fingerprint
 from dedupd.index.rules import rules_version
 from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
@@ -93,7 +93,7 @@ class Comparer:
     """One subject's comparisons, each made once. With a `catalog`, verdicts are stored there."""
 
     def __init__(self, subject: Side, search: Search, catalog: Catalog | None = None) -> None:
-        self.subject, self._search = subject, search
+        self.subject, self._search, self._catalog = subject, search, catalog
         self.verdicts = VerdictCache(catalog, subject.fingerprint, search.recoloured)
         self.known: dict[bytes, Comparison] = {}  # by the other's digest
         self._refuted = 0
@@ -103,7 +103,9 @@ class Comparer:
         digest = candidate.fingerprint.digest
         found, other = self.known.get(digest), Side(path, candidate.fingerprint)
         # This verdict is never stored, since it depends on what is known of each file's damage.
-        if not found and (verdict := (yield from verdict_on(self.subject, other))):
+        if not found and (
+            verdict := (yield from damage_between(self.subject, other, self._catalog))
+        ):
             found = verdict.as_comparison()
         found = found or decided_without_decoding(self.subject.fingerprint, candidate, self._search)
         if not found and self._refuted >= _MOST_REFUTED:

@@ -1,10 +1,11 @@
 """Propose a damaged picture and its good copy to each other, and have a worker compare them."""
 
+from dataclasses import replace
 from functools import partial
 
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import Fault, Health, is_damaged, likeness, may_be_damaged_pair
-from dedupd.index.damage.verdicts import Verdict
+from dedupd.index.damage.verdicts import WAS_REWRITTEN, Verdict
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task, in_worker
@@ -49,7 +50,7 @@ def want_digests(catalog: Catalog, picture: int) -> None:
             catalog.samples.want_digest(other)
 
 
-def verdict_on(subject: Side, other: Side) -> Task[Verdict | None]:
+def damage_between(subject: Side, other: Side, catalog: Catalog | None) -> Task[Verdict | None]:
     """None if neither is a damaged copy of the other."""
     both = subject.fingerprint, other.fingerprint
     if not may_be_damaged_pair(*both):
@@ -63,4 +64,8 @@ def verdict_on(subject: Side, other: Side) -> Task[Verdict | None]:
         )
     except UnreadableError:
         return None
+    if verdict and verdict.may_undo_a_write and catalog:
+        good = other if verdict.is_subject_damaged else subject
+        if good.fingerprint in catalog.rewrites:
+            return replace(verdict, doubt=WAS_REWRITTEN)
     return verdict

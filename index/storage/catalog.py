@@ -14,6 +14,7 @@ from dedupd.index.storage.bands import Bands, LoadedBands
 from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.damage import DamageTables
 from dedupd.index.storage.namesakes import Namesakes
+from dedupd.index.storage.rewrites import Rewrites
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
 from dedupd.index.storage.store import FORMAT, Store
 
@@ -44,6 +45,7 @@ class Catalog:
         self.store = store
         self.bands, self.samples, self.clips = Bands(store), Samples(store), Clips(store)
         self.damage, self.namesakes = DamageTables(store), Namesakes(store)
+        self.rewrites = Rewrites(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")

@@ -113,8 +113,16 @@ def test_a_rewrite_is_remembered_while_its_folder_is_away(world):
     assert is_left_alone(world, CHANGED)
 
 
-def test_a_rewritten_file_that_is_tagged_just_before_a_rebuild_is_not_healed_back(world):
-    rewritten(world).write_bytes(TAGGED)
+def test_a_rewritten_file_is_not_healed_back_by_a_copy_that_was_tagged_since(world):
+    rewritten(world)
+    (world.root / "Backup/a.jpg").write_bytes(GOOD[:2] + b"\xff\xfe\0\x05Oma" + GOOD[2:])
+    assert is_left_alone(world, CHANGED)
+
+
+@pytest.mark.parametrize("folder", ["Photos", "Photos 2"])
+def test_a_rewritten_file_that_is_tagged_just_before_a_rebuild_is_not_healed_back(world, folder):
+    (ours := rewritten(world)).write_bytes(TAGGED)
+    ours.parent.rename(world.root / folder)
     shutil.rmtree(world.state / "index")
     assert is_left_alone(world, TAGGED)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.pipeline.intake.departures import Departures
-from dedupd.daemon.planners.damage.changes import note_change, remember_rewrite, with_history
+from dedupd.daemon.planners.damage.changes import note_change, note_rewrite_of
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.quarantine.mover import Mover
@@ -106,11 +106,12 @@ class Recorder:
             if not old:
                 earlier = self._departures.digest_at(pending.path, pending.stamp.size)
                 if earlier not in (b"", result.digest):  # some programs save through another name
-                    remember_rewrite(self._catalog, result.digest.hex(), earlier)
+                    events += note_rewrite_of(
+                        self._catalog, pending.path, earlier, pending.stamp.size
+                    )
                 returning = self._departures.take_back(pending.path, pending.stamp, result.digest)
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:
-                found = with_history(self._catalog, found, "" if old else pending.path)
                 picture = self._catalog.add_picture(found, result.sample)
             if old:
                 events += note_change(self._catalog, old, pending.stamp, picture)

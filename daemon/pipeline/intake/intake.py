@@ -22,7 +22,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
-from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Reading, Stamp
+from dedupd.index.records import Entry, FileState, Mark, Reading, Stamp
 from dedupd.index.storage.catalog import Catalog
 
 _MOST_IN_HAND = 3000
@@ -116,9 +116,8 @@ class Intake:
         self.first_in_hand[root.path] += pending.first
         if not pending.first:
             self._by_folder[os.path.dirname(path)] += 1
-        pending.renamed_from = None if distrust else self._former_self(path, stamp, entry)
-        if not (entry or pending.renamed_from):
-            pending.rewritten_from = self._before_a_rewrite(path, stamp)
+        if not distrust and not (entry and entry.stamp.inode == stamp.inode):
+            self._trace_back(pending, entry)
         if pending.renamed_from:
             self._finish(pending, None)
         elif pending.first and not self._settling.seconds_left(pending):
@@ -126,26 +125,22 @@ class Intake:
         else:
             self._settling.add(pending)
 
-    def _former_self(self, path: str, stamp: Stamp, entry: Entry | None) -> Entry | None:
-        if entry and entry.stamp.inode == stamp.inode:
-            return None
+    def _trace_back(self, pending: Pending, entry: Entry | None) -> None:
+        """Find the entry that the file had under another name or inode, before it is swept away."""
+        path, stamp = pending.path, pending.stamp
         renumbered = entry and entry.stamp[:3] == stamp[:3] and Mark.RETRY not in entry.marks
         if renumbered and not self.mounts.keeps_inodes(path):
-            return entry
+            pending.renamed_from = entry
+            return
         displaced = self._recorder.displaced.get(stamp.inode)
         for old in [*self._catalog.with_inode(stamp.inode), *filter(None, [displaced])]:
-            same = old.stamp.survives_rename_as(stamp) and old.path != path
-            if same and not _is_at(old) and self._roots.is_online(old.path):
-                return old
-        return None
-
-    def _before_a_rewrite(self, path: str, stamp: Stamp) -> tuple[Entry, Fingerprint] | None:
-        """Asked now, since the entry under its old name is swept away before it has been read."""
-        for old in self._catalog.with_inode(stamp.inode):
-            known = old.stamp.size == stamp.size and self._catalog.picture(old.picture)
-            if known and not _is_at(old):
-                return replace(old, path=path), known
-        return None
+            if old.path == path or old.stamp.size != stamp.size or _is_at(old):
+                continue
+            if old.stamp.survives_rename_as(stamp) and self._roots.is_online(old.path):
+                pending.renamed_from = old
+                return
+            if not entry and (known := self._catalog.picture(old.picture)):
+                pending.rewritten_from = replace(old, path=path), known
 
     def next_due(self) -> float:
         settles = self._settling.next_due()

@@ -13,15 +13,14 @@ from dedupd.index.damage.health import (
     after_change,
     is_damaged,
     keeps_size_and_date,
-    may_be_twins,
+    may_be_patched,
 )
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp
-from dedupd.index.storage.catalog import Catalog, short_hash
+from dedupd.index.storage.catalog import Catalog
+from dedupd.index.storage.rewrites import sign_of, sign_of_digest
 from dedupd.index.work import index
-
-_REWRITTEN = b"rewritten "
 
 
 def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Reading]:
@@ -42,20 +41,6 @@ def require_stamp(path: str, stamp: Stamp) -> None:
         raise ChangedError(path)
 
 
-def remember_rewrite(catalog: Catalog, digest_or_path: str, earlier: bytes) -> None:
-    """This outlasts the picture's record, which goes with its last file."""
-    catalog.store.table("meta").put(_REWRITTEN + short_hash(digest_or_path), earlier)
-
-
-def with_history(catalog: Catalog, found: Fingerprint, path: str) -> Fingerprint:
-    """A file that a program rewrote must never be healed back to its earlier bytes."""
-    keys = (_REWRITTEN + short_hash(each) for each in (found.digest.hex(), path) if each)
-    earlier = next(filter(None, map(catalog.store.table("meta").get, keys)), found.digest)
-    if earlier == found.digest:
-        return found
-    return replace(Health.of(found), earlier=earlier).given_to(found)
-
-
 def note_change(
     catalog: Catalog, old: Entry, stamp: Stamp, picture: int, before: Fingerprint | None = None
 ) -> list[Event]:
@@ -63,30 +48,32 @@ def note_change(
     before, now = before or catalog.picture(old.picture), catalog.picture(picture)
     if not (before and now) or picture == old.picture:
         return []
-    events = []
+    events, is_unwritten = [], _is_unwritten(old, stamp)
+    if not is_unwritten and may_be_patched(before, now):
+        events += _note_rewrite(catalog, old.path, sign_of(before))
+        if (earlier := Health.of(before).earlier) not in (b"", now.digest):  # a partial repair
+            events += note_rewrite_of(catalog, old.path, earlier, before.size)
     # Bytes that another file has had all along may have been copied over this one to repair it.
-    was, is_known = now, bool(catalog.files_of(picture, limit=1))
-    if not is_known:
-        now = after_change(before, old.stamp, now, stamp, _has_true_ctime(old, stamp))
-    elif may_be_twins(before, now) and not Health.of(now).earlier:
-        earlier = Health.of(before).earlier or before.digest
-        now = (
-            replace(Health.of(now), earlier=earlier).given_to(now) if earlier != now.digest else now
-        )
-    if now != was:
-        catalog.set_health(now)
-        if (health := Health.of(now)).earlier and health.fault is not Fault.ROTTED:
-            for key in (now.digest.hex(), old.path):
-                remember_rewrite(catalog, key, health.earlier)
-            # From this a new index learns not to heal it back.
-            digests = {"sha256": now.digest.hex(), "earlier": health.earlier.hex()}
-            events.append(event("remembered", old.path, **digests))
+    if not catalog.files_of(picture, limit=1):
+        catalog.set_health(now := after_change(before, old.stamp, now, stamp, is_unwritten))
     is_news = is_damaged(now) and not is_damaged(before)
     return events + ([damage_event(old.path, Health.of(now).fault)] if is_news else [])
 
 
-def _has_true_ctime(old: Entry, stamp: Stamp) -> bool:
-    """It matters only if the stamp is the same, and the mount table is slow to read."""
+def note_rewrite_of(catalog: Catalog, path: str, digest: bytes, size: int) -> list[Event]:
+    """For a content whose record may have gone with its last file."""
+    known = catalog.picture(catalog.picture_with(digest, size))
+    return _note_rewrite(catalog, path, sign_of(known) if known else sign_of_digest(digest))
+
+
+def _note_rewrite(catalog: Catalog, path: str, sign: bytes) -> list[Event]:
+    """The event is for a rebuilt index."""
+    is_new = catalog.rewrites.add(sign)
+    return [event("remembered", path, rewritten=sign.hex())] if is_new else []
+
+
+def _is_unwritten(old: Entry, stamp: Stamp) -> bool:
+    """Whether no program can have written to the file since it was read."""
     is_unchanged = old.stamp == stamp and Mark.RENAMED not in old.marks
     return is_unchanged and Mounts().keeps_true_ctime(old.path)
 

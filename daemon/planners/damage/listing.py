@@ -146,7 +146,9 @@ def _with_proven_copy(
 ) -> Task[DamagedFile]:
     in_library = list(relatives(context.catalog, context.roots, fingerprint))
     others = [*in_library, *held.like(fingerprint)]
-    if not (found := (yield from verdict_against(Side(file.path, fingerprint), others))):
+    if not (
+        found := (yield from verdict_against(context.catalog, Side(file.path, fingerprint), others))
+    ):
         return file
     verdict, path = found
     if verdict.fault is Fault.TWIN:

@@ -12,7 +12,7 @@ from dedupd.index.damage.health import FAULTS_BY_COMPARISON, Fault, Health, is_d
 from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.errors import ChangedError
 from dedupd.index.jobs import RunAll, Task
-from dedupd.index.match.related import related, verdict_on
+from dedupd.index.match.related import damage_between, related
 from dedupd.index.records import NOT_WHOLE, Entry, Fingerprint, Stamp
 from dedupd.index.storage.catalog import Catalog
 
@@ -34,12 +34,14 @@ def relatives(catalog: Catalog, roots: Roots, fingerprint: Fingerprint) -> Itera
             yield Side(entry.path, other)
 
 
-def verdict_against(subject: Side, others: list[Side]) -> Task[tuple[Verdict, str] | None]:
+def verdict_against(
+    catalog: Catalog, subject: Side, others: list[Side]
+) -> Task[tuple[Verdict, str] | None]:
     """The first that is proven to be the subject's good copy, or else one that only may be."""
     hints = []
     for other in others:
         with suppress(ChangedError, OSError):
-            verdict = yield from verdict_on(subject, other)
+            verdict = yield from damage_between(subject, other, catalog)
             if verdict and verdict.is_subject_damaged:
                 if verdict.is_proven:
                     return verdict, other.path
@@ -81,7 +83,7 @@ def _compare_with_twins(scrub: Scrub, picture: int) -> Task[None]:
     health, others = Health.of(fingerprint), list(relatives(catalog, roots, fingerprint))
     if not (others or health.fault) or not (entry := file_in_reach(catalog, roots, picture)):
         return
-    found = yield from verdict_against(Side(entry.path, fingerprint), others)
+    found = yield from verdict_against(catalog, Side(entry.path, fingerprint), others)
     fault = found[0].fault if found else Fault.NONE
     if fault is not health.fault and not health.is_accepted:
         scrub.record(replace(health, fault=fault).given_to(fingerprint))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.planners.damage.changes import with_history
 from dedupd.daemon.policy.files import File, Place
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
@@ -53,7 +52,6 @@ class SourceCache:
             or found.stamp != stamp
         ):
             raise ChangedError(path)
-        fingerprint = with_history(catalog, fingerprint, "")
         yield from exact.hash_rivals(catalog, Side(path, fingerprint), self.context.search.videos)
         read = ReadResult(fingerprint, stamp, found.problem)
         if keep or self.keeps_all:
