@@ -9,8 +9,6 @@ from dedupd.daemon.engine.context import Context
 from dedupd.daemon.policy import albums, ranks
 from dedupd.daemon.policy.files import Place, Rules
 
-Rank = tuple[int, bool]
-
 
 def with_albums(
     context: Context, rules: Rules, known: Callable[[str], Place | None] = lambda _: None
@@ -21,28 +19,33 @@ def with_albums(
 
 
 class _Albums:
-    """What is on a drive that is unplugged still shows that an album was picked from it."""
+    """What is on a drive that is unplugged still shows that an album was picked from it.
+
+    Passing folders are looked at apart from the others: `Rome` was not picked from `Downloads`.
+    """
 
     def __init__(self, context: Context, rules: Rules, place_of: Callable[[str], Place]) -> None:
         self._context, self._catalog, self._rules = context, context.catalog, rules
-        self._place, self._rank = place_of, cache(self._rank_of)
+        self._place, self._passing = place_of, cache(self._is_passing)
         self._finder, self._pictures = cache(self._finder_for), cache(self._pictures_in)
 
     def name_of(self, folder: str) -> str:
-        rank = self._rank(folder)
-        may_be = rank and albums.may_be_an_album(self._place(folder))
-        return self._finder(rank).name_of(folder) if may_be else ""
+        passing = self._passing(folder)
+        if passing is None or not albums.may_be_an_album(self._place(folder)):
+            return ""
+        return self._finder(passing).name_of(folder)
 
-    def _rank_of(self, folder: str) -> Rank | None:
+    def _is_passing(self, folder: str) -> bool | None:
+        """None if it has no part in any album."""
         if not self._context.roots.takes_part(folder):
             return None
         place = self._place(folder)
-        return None if ranks.on_purpose(place, self._rules) else ranks.rank(place, self._rules)
+        return None if ranks.on_purpose(place, self._rules) else ranks.rank(place, self._rules)[1]
 
-    def _finder_for(self, rank: Rank) -> albums.AlbumFinder:
+    def _finder_for(self, passing: bool) -> albums.AlbumFinder:
         def folders_with(picture: int) -> Iterator[str]:
             folders = (os.path.dirname(entry.path) for entry in self._catalog.files_of(picture))
-            return (folder for folder in folders if self._rank(folder) == rank)
+            return (folder for folder in folders if self._passing(folder) == passing)
 
         def is_named(folder: str) -> bool:
             return albums.is_named_like_an_album(self._place(folder))

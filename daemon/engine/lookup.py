@@ -4,18 +4,19 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, tee
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.selection import KeeperSelector
-from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.files import File, Place, Rules
 from dedupd.daemon.policy.names import folded_stem
 from dedupd.daemon.policy.preference import in_order_of_preference
 from dedupd.daemon.policy.ranks import looks_like_a_backup
 from dedupd.daemon.quarantine.snapshot import read_now
+from dedupd.daemon.system.paths import is_within
 from dedupd.index.comparison import Candidate, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
@@ -46,10 +47,12 @@ class Lookup:
         fingerprint = self.context.catalog.picture(entry.picture)
         if not fingerprint or fingerprint.format is Format.UNKNOWN:
             return None
-        matches = self._matches(fingerprint, entry.path)
+        candidates, same_candidates = tee(self._candidates(fingerprint))
+        matches = self._matches(fingerprint, entry.path, candidates)
         if (first := next(matches, None)) is None:
             return None
-        file = yield from self.with_backup(self.context.facts.of_entry(entry, fingerprint))
+        file = self.context.facts.of_entry(entry, fingerprint)
+        file = yield from self.with_backup(file, same_candidates)
         return (yield from self._selector().decision_on(file, self._files(chain([first], matches))))
 
     def for_file(self, file: File) -> Task[Decision | None]:
@@ -82,15 +85,18 @@ class Lookup:
             failed.add(match.path)
             self.on_stale(match.path)
 
-    def with_backup(self, file: File) -> Task[File]:
+    def with_backup(self, file: File, candidates: Iterator[Candidate] | None = None) -> Task[File]:
         """Notes whether it has a copy of the same name in another indexed folder."""
-        if file.place.is_in_inboxes or not self.context.roots.has_others_than(file.place.top):
+        top = "" if file.place.is_in_inboxes else file.place.top
+        if not (others := top and self.context.roots.others_than(top)):
             return file
-        stem, selector = folded_stem(file.path), self._selector()
-        for candidate, entry in self.pairs(file.fingerprint, file.path):
-            if folded_stem(entry.path) != stem:
+        stem, selector, catalog = folded_stem(file.path), self._selector(), self.context.catalog
+        candidates = candidates or self._candidates(file.fingerprint)
+        for candidate, entry in ((c, e) for c in candidates for e in catalog.files_of(c.picture)):
+            if folded_stem(entry.path) != stem or is_within(entry.path, top):
                 continue
-            place = self.context.facts.places.of(os.path.dirname(entry.path))
+            theirs = next((each for each in others if is_within(entry.path, each)), "")
+            place = Place(os.path.dirname(entry.path), top=theirs)
             other = File(entry.path, candidate.fingerprint, entry.stamp, place)
             if looks_like_a_backup(file, other):
                 with suppress(ChangedError, OSError):  # one that is unplugged counts as a copy
@@ -113,10 +119,12 @@ class Lookup:
         matches = self._matches(fingerprint, own)
         return ((candidate, entry) for candidate, entries in matches for entry in entries)
 
-    def _matches(self, fingerprint: Fingerprint, own: str) -> Iterator[_Match]:
+    def _matches(
+        self, fingerprint: Fingerprint, own: str, candidates: Iterator[Candidate] | None = None
+    ) -> Iterator[_Match]:
         """Library files before arrivals, which may yet move themselves."""
         later, takes_part = list[_Match](), self.context.roots.takes_part
-        for candidate in self._candidates(fingerprint):
+        for candidate in candidates or self._candidates(fingerprint):
             self._found[fingerprint.digest, candidate.fingerprint.digest] = candidate
             entries = self.context.catalog.files_of(candidate.picture)
             entries = [

@@ -31,7 +31,7 @@ def may_be_an_album(place: Place) -> bool:
 class AlbumFinder:
     """Looks only at the folders that share pictures with the one that it is asked about.
 
-    `folders_with` gives those that have a picture, among folders of one rank. An album and its
+    `folders_with` gives those that have a picture, among those of its kind. An album and its
     mirrors get the same name, which is the path of one of them.
     """
 

@@ -222,12 +222,11 @@ def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection
         yield because(Why.KEEPER_OUTSIDE, keeper.place.top)
     elif ours < theirs:
         yield because(Why.KEEPER_PASSING, keeper.place.passing)
-    elif ours == theirs and ranks.album_of(file.place, rules) != ranks.album_of(
-        keeper.place, rules
-    ):
-        if ranks.album_of(file.place, rules):
+    elif ours[1] <= theirs[1]:  # an album stays even for a preferred folder
+        album, keepers_album = (ranks.album_of(each.place, rules) for each in (file, keeper))
+        if album and album != keepers_album:
             yield because(Why.ALBUM)
-        else:
+        elif keepers_album != album and ours == theirs:
             yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
     if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
         yield because(Why.KEEPER_ON_PURPOSE, top)

@@ -173,8 +173,10 @@ class Roots:
         """Its watched root, even if this daemon was started for others."""
         return next((root for root in self._library if is_within(path, root.path)), None)
 
-    def has_others_than(self, top: str) -> bool:
-        return bool(top) and any(root.path != top for root in (*self.active, *self._library))
+    def others_than(self, top: str) -> list[str]:
+        """All other indexed folders, watched or not. A path is in the first that contains it."""
+        roots = sorted(self.remembered(), key=lambda root: (not root.watched, len(root.path)))
+        return [root.path for root in roots if root.path != top]
 
     def takes_part(self, path: str) -> bool:
         """Whether it is in the library, or in a folder that this command has named."""

@@ -216,3 +216,31 @@ def test_the_daemon_and_clean_keep_the_same_one_of_two_new_files(world):
         twin.once(twin.root, usb) if way == "daemon" else twin.cli("clean", "--yes")
         left[way] = [str(path.relative_to(twin.base)) for path in new if path.exists()]
     assert left["daemon"] == left["clean"]
+
+
+@pytest.mark.parametrize("album", ["Albums/Best of", "For Gran"])
+def test_an_album_stays_although_its_originals_are_in_a_preferred_folder(world, album):
+    world.configure(prefer=[world.root / "Photos"])
+    arrive(world, owned := pictures("Photos/Italy", range(8)))
+    arrive(world, new := pictures(album, [0, 1, 2]))
+    world.cli("clean", "--yes")
+    assert visible(world.root) == owned | new
+    world.cli("clean", world.root / album, "--yes")
+    assert visible(world.root) == owned
+
+
+def test_an_album_stays_in_a_folder_of_which_only_a_part_joins_the_library(world):
+    files = pictures("Photos/Italy", range(8)) | pictures("For Gran", [0, 1, 2])
+    for name, data in (files | pictures("Old/Italy", range(8))).items():
+        world.put(name, data)
+    world.cli("clean", world.root, "--prefer", world.root / "Photos", "--yes")
+    assert visible(world.root) == files
+
+
+def test_a_backup_of_a_folder_that_was_only_looked_at_stays(world):
+    fill(world.root / "monday/Trip", [0])
+    world.once()
+    world.cli("groups", fill(world.base / "laptop/Rome", [0]).parent)
+    new, stray = fill(world.root / "tuesday/Rome", [0]), fill(world.root / "tuesday/Misc", [0])
+    world.once()
+    assert visible(new) and not visible(stray)
