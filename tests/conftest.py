@@ -3,9 +3,11 @@ import time
 from contextlib import nullcontext
 from functools import partial
 
+import exiftool
 import pytest
 from hypothesis import HealthCheck, settings
 from pictures import jpeg
+from tagged import sidecar
 from world import World
 
 from dedupd.daemon.workers.pool import Pool
@@ -106,3 +108,26 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and not has_no_wheel:
         report.outcome, report.longrepr = "failed", f"not allowed in CI: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="module")
+def tool(tmp_path_factory):
+    with exiftool.running(tmp_path_factory.mktemp("exiftool")) as running:
+        yield running
+
+
+@pytest.fixture
+def xmp(tool):
+    return lambda *tags: tool.tagged(sidecar(), *tags, suffix=".xmp")
+
+
+@pytest.fixture
+def said(tool, world):
+    """What ExifTool reads in a picture's sidecar, by the bare name of each tag."""
+
+    def read(name="Photos/a.jpg"):
+        path = world.root / f"{name}.xmp"
+        found = tool.read(path.read_bytes(), "-XMP:all") if path.exists() else {}
+        return {key.partition(":")[2]: value for key, value in found.items() if ":" in key}
+
+    return read

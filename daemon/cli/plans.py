@@ -64,7 +64,7 @@ def show(plan: Plan, roots: list[str], args: Namespace) -> None:
 
 def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
     added: dict[str, list[PlanLine]] = defaultdict(list)
-    for file in files_of(plan, "add"):
+    for file in by_action(plan)["add"]:
         added[os.path.dirname(file.path)].append(file)
     yield from (
         f"{short(folder)}: gains {amount(added[folder])}" for folder in sorted(added)[:most]
@@ -87,8 +87,11 @@ def amount(files: list[PlanLine]) -> str:
     return f"{text.count(len(files), 'file')}, {text.size(sum(file.size for file in files))}"
 
 
-def files_of(plan: Plan, action: str) -> list[PlanLine]:
-    return [file for file in plan.files() if file.action == action]
+def by_action(plan: Plan) -> dict[str, list[PlanLine]]:
+    found = defaultdict[str, list[PlanLine]](list)
+    for file in plan.files():
+        found[file.action].append(file)
+    return found
 
 
 @dataclass(slots=True)
@@ -98,8 +101,8 @@ class Result:
     done: list[Step] = field(default_factory=list)
     failed: bool = False
 
-    def files(self, action: str) -> list[PlanLine]:
-        return files_of(Plan(tuple(self.done)), action)
+    def files(self) -> dict[str, list[PlanLine]]:
+        return by_action(Plan(tuple(self.done)))
 
     @property
     def status(self) -> int:
@@ -176,6 +179,7 @@ def _put_back(
 def question_for(plan: Plan, words_by_action: dict[str, str]) -> str:
     """Each of the words has braces where the number and size of its files go."""
     words_by_action = {"restore": "put back {}, from the quarantine"} | words_by_action
-    asked = ((words, files_of(plan, action)) for action, words in words_by_action.items())
+    planned = by_action(plan)
+    asked = ((words, planned[action]) for action, words in words_by_action.items())
     said = ", and ".join(words.replace("{}", amount(files), 1) for words, files in asked if files)
     return f"{said[:1].upper()}{said[1:]}?"

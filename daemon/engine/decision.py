@@ -45,6 +45,11 @@ class Decision:
         return not any(each.why in NO_KEEPER for each in self.objections)
 
     @property
+    def is_replacement(self) -> bool:
+        """Whether the keeper is a planned copy of a better file, which takes this one's place."""
+        return self.keeper.replaces == self.file.path
+
+    @property
     def may_be_another_picture(self) -> bool:
         """Whether the keeper has all that is left of a damaged file, but may be another shot."""
         comparison, file, keeper = self.comparison, self.file, self.keeper

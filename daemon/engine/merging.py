@@ -131,7 +131,7 @@ class MergePlanner:
         if not (copy.notes or copy.listed or copy.title or comparison.adds):
             return gains, ()
         # Where the library's own file is the one to go, its values must not be the ones to lose.
-        wins = self.asked.keeper_wins and keeper.replaces != file.path
+        wins = self.asked.keeper_wins and not decision.is_replacement
         copy, theirs = replace(copy, name=os.path.basename(file.path)), _described(keeper)
         merged = yield from merging(copy, theirs, comparison, gains.sidecar, wins)
         conflicts = tuple(conflicts_of(merged))
@@ -190,7 +190,7 @@ class MergePlanner:
             is_oldest = oldest[decision.keeper.path] is decision
             yield from self._carry_hinted_date(decision, is_oldest)
         steps = [step for gains in self._gains.values() for step in _steps_for(gains)]
-        for decision in (each for each in going if each.keeper.replaces == each.file.path):
+        for decision in (each for each in going if each.is_replacement):
             copy, reason = decision.keeper, "it is the better file"
             new = copy.path, copy.stamp.size, copy.source
             hold = QuarantineStep(decision)

@@ -70,7 +70,7 @@ class QuarantineStep:
         said = [self.reason or decision.comparison.reason, *map(str, decision.waived)]
         if decision.is_merged:
             said.insert(1, "what it adds goes to the keeper first")
-        if decision.keeper.replaces == file.path:
+        if decision.is_replacement:
             how = "good copy" if decision.comparison.damage else "better file"
             said.append(f"the {how} {decision.keeper.source} takes its place")
         if decision.may_be_another_picture and (decision.is_merged or decision.keeper.source):

@@ -73,7 +73,7 @@ class Survey:
         for step in (step for group in self.groups for step in group.additions):
             added.setdefault(step.path, step)
         going = [each for group in self.groups for each in group.movable]
-        holds = holding(each for each in going if each.keeper.replaces != each.file.path)
+        holds = holding(each for each in going if not each.is_replacement)
         shares = list(self._shares()) if share else []
         return Plan((*added.values(), *holds, *shares), "user", self.rules, command)
 
@@ -220,7 +220,7 @@ def _is_listed(decision: Decision, with_similar: bool, likely: bool) -> bool:
         return False
     if decision.comparison.kind is Kind.SIMILAR and not (decision.comparison.likely and likely):
         return with_similar and not (decision.file.belongs_to or decision.keeper.belongs_to)
-    return not decision.file.belongs_to or decision.keeper.replaces == decision.file.path
+    return not decision.file.belongs_to or decision.is_replacement
 
 
 def _past_going_companions(groups: list[Group]) -> list[Group]:

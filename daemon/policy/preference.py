@@ -1,14 +1,18 @@
 """Decide which of two copies its owner would keep. The order of scanning plays no part."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.index.records import CHOICES, FileState, Trait
 
+_Key = Callable[[File, Rules], Any]
+_HAS_MORE = "it has something that the other copy lacks"
 # Why the keeper won, and a key by which it sorts first. An earlier row outweighs all later ones.
-_GROUNDS: dict[str, Callable[[File, Rules], object]] = {
+_GROUNDS: dict[str, _Key] = {
     "the other copy is in a trash, a cache or another program's folder": (
         lambda file, rules: ranks.may_vanish(file.place, rules)
     ),
@@ -59,22 +63,38 @@ _GROUNDS: dict[str, Callable[[File, Rules], object]] = {
 def in_order_of_preference(files: list[File], rules: Rules) -> list[File]:
     if len(files) < 2:
         return files
-    keys = dict(zip(map(id, files), _keys_of(files, rules), strict=True))
-    return sorted(files, key=lambda file: keys[id(file)])
+    as_ranked = _as_ranked(files)
+    return [files[n] for n in _in_order(range(len(files)), as_ranked, rules, [*_GROUNDS.values()])]
 
 
 def why_preferred(keeper: File, other: File, rules: Rules) -> str:
     """Say in words why `keeper` is kept rather than `other`."""
-    ours, theirs = _keys_of([keeper, other], rules)
-    if ours >= theirs:
-        return "it has something that the other copy lacks"
-    return next(why for why, a, b in zip(_GROUNDS, ours, theirs, strict=True) if a != b)
+    pair = _as_ranked([keeper, other])
+    for why, key in _GROUNDS.items():
+        if (ours := key(pair[0], rules)) != (theirs := key(pair[1], rules)):
+            return why if ours < theirs else _HAS_MORE
+    return _HAS_MORE
 
 
-def _keys_of(files: list[File], rules: Rules) -> Iterator[tuple[object, ...]]:
+def _in_order(
+    tied: Sequence[int], files: list[File], rules: Rules, keys: list[_Key]
+) -> Iterator[int]:
+    """A key is worked out only for files that all earlier keys leave tied."""
+    for turn, key in enumerate(keys if len(tied) > 1 else (), 1):
+        values = {n: key(files[n], rules) for n in tied}
+        if len(set(values.values())) > 1:
+            for _, still_tied in groupby(sorted(tied, key=values.__getitem__), values.__getitem__):
+                yield from _in_order(list(still_tied), files, rules, keys[turn:])
+            return
+    yield from tied
+
+
+def _as_ranked(files: list[File]) -> list[File]:
     """A new file does not outrank an older one merely because its root was named first."""
     last = max((f.place.root for f in files if f.state is not FileState.ARRIVAL), default=0)
-    for file in files:
-        if file.seen and file.state is FileState.ARRIVAL and file.place.root < last:
-            file = replace(file, place=replace(file.place, root=last))
-        yield tuple(key(file, rules) for key in _GROUNDS.values())
+    return [
+        replace(file, place=replace(file.place, root=last))
+        if file.seen and file.state is FileState.ARRIVAL and file.place.root < last
+        else file
+        for file in files
+    ]

@@ -100,7 +100,7 @@ class Families:
         if not main.refresh(as_of):
             likely = [*likely_names(name), *_likely_stills(name), APPLE_DOUBLE + name]
             main.look_up([*SIDECAR_FOLDERS, *likely])
-        found = self._named_like(path, main)
+        found = self._named_like(path, main) if main.followers or main.subfolders else ()
         namesakes = _namesakes(path, found, main)
         if not (found or namesakes or APPLE_DOUBLE + name in main.names):
             return Family(folder_files=_folder_files(main))

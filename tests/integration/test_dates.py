@@ -50,8 +50,8 @@ def avi(chunk=b"", tail=b""):
 def avchd():
     """The date lies across two packets, and midnight needs a byte that breaks up its zeros."""
     date = b"\x9a\x66MDPM\2\x18\x04\x20\x15\x01\x19\x01\0\0\3\0"
-    stream = (bytes([1]) * 175 + date).ljust(3 * 184, b"\1")
-    return b"".join(b"\0\0\0\0G\x10\x11\x10" + stream[at : at + 184] for at in (0, 184, 368))
+    stream = (bytes([1]) * 175 + date).ljust(5 * 184, b"\1")
+    return b"".join(b"\0\0\0\0G\x10\x11\x10" + stream[at : at + 184] for at in range(0, 920, 184))
 
 
 def takeout(**more):
@@ -221,3 +221,9 @@ def test_import_files_by_the_notes_that_do_belong(world):
     years = {path.name: path.parent.name for path in world.root.glob("2*/*")}
     expected = {"MVI_1.AVI": "2015", "MVI_1.THM": "2015", "a.jpg": "2003", "b.jpg": "2022"}
     assert expected.items() <= years.items()
+
+
+def test_a_jpeg_with_a_transport_streams_sync_byte_in_two_places_keeps_its_date():
+    dated = still(tiff(DateTimeOriginal="2015:01:01 00:30:00"))
+    data = dated[:2] + b"\xff\xfeGG" + b"G" * 200 + bytes(0x4747 - 202) + dated[2:]
+    assert header_of(io.BytesIO(data), len(data)).roughly_taken.year == 2015

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pillow_heif
 import pytest
 import raws
-from exiftool import running
 from movies import movie, side
 from pictures import encode, photo
 
@@ -58,12 +57,6 @@ HARMLESS = re.compile(
     re.X,
 )
 COLOUR_TAGS = "EXIF:(ColorSpace|WhitePoint|PrimaryChromaticities|Gamma)"
-
-
-@pytest.fixture(scope="module")
-def tool(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("exiftool")) as exiftool:
-        yield exiftool
 
 
 @pytest.fixture(scope="module")

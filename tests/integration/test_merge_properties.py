@@ -4,7 +4,6 @@ import os
 import random
 from collections import defaultdict
 
-import exiftool
 import pytest
 from commands import merged, purged, undone
 from tagged import picture, sidecar, takeout
@@ -22,12 +21,6 @@ KINDS = {
     "author": ("Creator", "Artist"),
     "date": ("DateTimeOriginal",),
 }
-
-
-@pytest.fixture(scope="module")
-def tool(tmp_path_factory):
-    with exiftool.running(tmp_path_factory.mktemp("exiftool")) as running:
-        yield running
 
 
 def some_tags(rng, number):

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 
 import pytest
-from exiftool import running
 from pictures import encode, photo
 from PIL import Image
 
@@ -47,12 +46,6 @@ DARKTABLE = b"""<?xml version="1.0" encoding="UTF-8"?>
  </rdf:RDF>
 </x:xmpmeta>
 """
-
-
-@pytest.fixture(scope="module")
-def tool(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("exiftool")) as exiftool:
-        yield exiftool
 
 
 def side(data):

@@ -3,7 +3,6 @@
 import pytest
 import rawpy
 import raws
-from exiftool import running
 from pictures import encode, jpeg, photo
 
 from dedupd.index.limits import Limits
@@ -13,12 +12,6 @@ from dedupd.index.raw.parts import parts_of
 from dedupd.index.records import Trait
 
 KINDS = ["dng", "cr2", "cr3", "nef", "arw", "raf", "orf", "rw2"]
-
-
-@pytest.fixture(scope="module")
-def tool(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("exiftool")) as exiftool:
-        yield exiftool
 
 
 def adds(data, other):

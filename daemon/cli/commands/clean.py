@@ -74,11 +74,12 @@ def main(args: Namespace, settings: Settings) -> int:
             f"{text.count(len(unshared), 'file')} could not share disk space. The filesystem "
             "cannot do that, or the keeper is on another filesystem."
         )
-    if shared := result.files("share"):
+    done = result.files()
+    if shared := done["share"]:
         say(f"Disk space is now shared by {plans.amount(shared)}.")
-    if added := result.files("add"):
+    if added := done["add"]:
         say(f"Added {plans.amount(added)}.")
-    if moved := result.files("move"):
+    if moved := done["move"]:
         say(f"Moved {plans.amount(moved)}, to the quarantine.")
     if removed := sum(not os.path.lexists(folder) for folder in plan.emptied):
         say(f"Removed {text.count(removed, 'empty folder')}.")

@@ -177,7 +177,7 @@ def _carry_out(
     mounted.let_streams_start_again(False)
     result.failed |= len(result.done) < len(plan.steps)
     console.reporter(args)(
-        f"Added {plans.amount(result.files('add'))}, and read each file back to check it. "
+        f"Added {plans.amount(result.files()['add'])}, and read each file back to check it. "
         "`dedupd undo` reverses this."
     )
     for step in result.done:

@@ -42,5 +42,5 @@ def main(args: Namespace, settings: Settings) -> int:
         result = plans.follow(plan, outcomes, state.log, args, "purging", "was not purged")
         state.held_files.recheck_all(pool.run)
     if not args.json:
-        console.say(f"Deleted {plans.amount(result.files('purge'))}.")
+        console.say(f"Deleted {plans.amount(result.files()['purge'])}.")
     return result.status

@@ -76,7 +76,7 @@ def arrange(
     if not suggested or keeper is not suggested.keeper:
         return Arranged(None, keeper, going, going.keys(), spared, [])
     for each in suggested.movable:  # a better file cannot go unless it takes the poorer one's place
-        is_displaced = each.keeper.replaces == each.file.path and each.keeper.source in going
+        is_displaced = each.is_replacement and each.keeper.source in going
         if is_displaced and ticks.get(each.file.path, True):
             going[each.file.path] = each.file
     others = (each for each in suggested.decisions if each.file.path not in going)

@@ -17,7 +17,7 @@ from typing import BinaryIO
 from dedupd.index.containers import walks
 from dedupd.index.containers.boxes import ByteRange, claimed_boxes
 from dedupd.index.containers.tiff_directories import Tiff, TiffTag
-from dedupd.index.containers.videos import ASF_FILE_PROPERTIES
+from dedupd.index.containers.videos import ASF_FILE_PROPERTIES, transport_layout
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_clock, by_utc
 from dedupd.index.metadata.model.moments import (
     Moment,
@@ -101,8 +101,8 @@ def header_of(file: BinaryIO, size: int) -> Header:
         elif head[8:12] == b"AVI ":
             file.seek(max(0, size - _TAIL_BYTES))
             _read_avi(head.partition(b"movi")[0], file.read(_TAIL_BYTES), header)
-        elif head[4:5] == head[196:197] == b"G" or head[:1] == head[188:189] == b"G":
-            _read_avchd(head, header)
+        elif packets := transport_layout(head):
+            _read_avchd(head, *packets, header)
         elif head.startswith(b"\x1aE\xdf\xa3"):
             if found := re.search(rb"\x44\x61\x88(.{8})", head[:4096], re.S):
                 header.utc.append(from_matroska(int.from_bytes(found[1], signed=True)))
@@ -243,9 +243,8 @@ def _read_avi(head: bytes, tail: bytes, header: Header) -> None:
     header.length = microseconds * frames / 1e6
 
 
-def _read_avchd(head: bytes, header: Header) -> None:
+def _read_avchd(head: bytes, step: int, first: int, header: Header) -> None:
     """The date is in the first frame, in decimal digits, and may span two packets of the stream."""
-    first, step = (4, 192) if head[4:5] == head[196:197] == b"G" else (0, 188)
     streams: dict[int, bytearray] = defaultdict(bytearray)
     for at in range(first, len(head) - 187, step):
         payload = at + 4 + (1 + head[at + 4] if head[at + 3] & 0x20 else 0)

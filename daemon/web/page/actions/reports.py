@@ -122,7 +122,7 @@ def _about(hold: QuarantineStep, short: Short) -> dict[str, Any]:
     notes = [hold.reason or decision.comparison.reason]
     if decision.is_merged:
         notes.append("what it adds is copied to the keeper first")
-    if keeper.replaces == decision.file.path:
+    if decision.is_replacement:
         notes.append(f"{short(keeper.source)} takes its place")
     return {
         "notes": [note for note in notes if note not in waived],

@@ -126,7 +126,7 @@ class Duplicates(GroupList[Group]):
             "goes": not decision.objections,
             "stays": [worded(each, self.pictures.short) for each in decision.objections],
             "needs_naming": bool(whys) and whys <= {Why.ALBUM, Why.WORK_TREE, Why.IN_STORE},
-            "replaced": decision.keeper.replaces == decision.file.path,
+            "replaced": decision.is_replacement,
         }
 
     def summary(self) -> dict[str, Any]:

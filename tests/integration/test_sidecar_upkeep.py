@@ -1,0 +1,91 @@
+"""What a merge wrote into a sidecar is looked after."""
+
+import pytest
+from commands import merged, purged, undone
+from tagged import picture
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+@pytest.fixture
+def captioned(world, tool):
+    """A keeper's sidecar, whose merged facts nothing else holds any more."""
+    copy = tool.tagged(
+        picture(), "-Description=grandma", "-Subject=lake", "-Subject=boat", "-Rating=3"
+    )
+    merged(world, {"Photos/a.jpg": picture(), "Backup/IMG_20140504_101112.jpg": copy})
+    assert purged(world) and not world.json("check")
+    return world.root / "Photos/a.jpg.xmp"
+
+
+@pytest.mark.parametrize("how", ["overwritten", "deleted", "zeroed", "renamed", "tagged"])
+def test_merged_facts_that_a_sidecar_has_lost_are_reported_and_written_again(
+    world, captioned, tool, xmp, said, how
+):
+    theirs, name = xmp("-Rating=4", "-Subject=theirs"), "Photos/a.jpg"
+    captioned.write_bytes(bytes(500) if how == "zeroed" else theirs)
+    if how == "deleted":
+        captioned.unlink()
+    if how == "renamed":
+        (world.root / "Photos").rename(world.root / "Pictures")
+        name = "Pictures/a.jpg"
+    if how == "tagged":
+        world.put(name, tool.tagged(picture(), "-Artist=Ann"))
+    world.once()
+    [finding] = world.json("check", code=1)
+    assert finding["path"] == str(world.root / name) and "description" in finding["problem"]
+    world.cli("check", "--repair")
+    found = said(name)
+    assert (found["Description"], found["DateSource"][:9]) == ("grandma", "name 2014")
+    assert {"lake", "boat"} <= set(found["Subject"])
+    if how not in ("deleted", "zeroed"):
+        assert found["Rating"] == 4 and "theirs" in found["Subject"]
+        assert undone(world)[f"{name}.xmp"] == theirs
+
+
+def test_facts_are_written_again_where_darktable_dropped_them(world, captioned, tool, said):
+    dropped = "-Description=", "-Subject=", "-HierarchicalSubject=", "-DateTimeOriginal="
+    captioned.write_bytes(tool.tagged(captioned.read_bytes(), *dropped, "-Rating=0", suffix=".xmp"))
+    world.cli("check", code=1)
+    world.cli("check", "--repair")
+    assert (said()["Description"], sorted(said()["Subject"])) == ("grandma", ["boat", "lake"])
+    assert (said()["DateTimeOriginal"], said()["Rating"]) == ("2014:05:04 10:11:12", 3)
+
+
+def test_the_owners_changes_to_merged_facts_are_left_alone(world, captioned, tool):
+    changes = "-Description=mother", "-ImageDescription=", "-DateTimeOriginal=1999:01:01 01:01:01"
+    lists = (f"-{name}-=boat" for name in ("Subject", "TagsList", "HierarchicalSubject"))
+    captioned.write_bytes(
+        tool.tagged(captioned.read_bytes(), *changes, *lists, "-Rating=0", suffix=".xmp")
+    )
+    assert not world.json("check")
+
+
+def test_merged_facts_are_never_given_to_another_picture_of_that_name(world, captioned):
+    captioned.unlink()
+    world.put("Photos/a.jpg", picture(1))
+    assert not world.json("check", "--repair") and not captioned.exists()
+
+
+def test_a_sidecar_that_cannot_be_read_is_reported_and_not_replaced(world, captioned):
+    captioned.write_bytes(b"<broken")
+    [finding] = world.json("check", "--repair", code=1)
+    assert finding["remedy"].startswith("mv ") and captioned.read_bytes() == b"<broken"
+
+
+def test_keep_accepts_a_sidecar_as_it_is(world, captioned):
+    captioned.unlink()
+    world.cli("keep", world.root / "Photos/a.jpg")
+    assert not world.json("check")
+
+
+def test_undo_forgets_only_what_the_last_merge_wrote(world):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "beach")})
+    merged(world, {"Backup/Grandma and Joe at the lake.jpg": picture()})
+    undone(world)
+    assert not world.json("check")
+    (world.root / "Photos/a.jpg.xmp").unlink()
+    problems = [each["problem"] for each in world.json("check", code=1)]
+    assert [each for each in problems if "a merge wrote there: keywords;" in each]
+    assert "Photos/a.jpg.xmp" not in visible(world.root)
