@@ -101,7 +101,7 @@ class Audit:
     def quarantines(self, records: list[QuarantineRecord]) -> dict[str, str]:
         """Each quarantine that is online, and its root."""
         found = {held.quarantine: held.root for held in records}
-        for root in self.roots.remembered():
+        for root in (each for each in self.roots.remembered() if each.watched or each.marker):
             for place in (None, self.quarantine_dir):
                 found[quarantine_of(root.path, place)] = root.path
         online = self.roots.is_online

@@ -26,8 +26,14 @@ def state_for(settings: Settings, *named: Sequence[str]) -> StateFolder:
     return StateFolder(settings, create=any((*named, settings.watch)))
 
 
-def take_in(state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] = ()) -> None:
-    """A preferred folder joins the library. Any other may be an old drive, and is only indexed."""
+def take_in(
+    state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] = (), vouches: bool = False
+) -> None:
+    """A preferred folder joins the library. Any other may be an old drive, and is only indexed.
+
+    A folder above the library stands for the library, so that `clean ~` stays within that. But a
+    command that `vouches` for its folders reads all of them.
+    """
     roots, settings = state.roots, state.settings
     for folder in (*looked_at, *prefer):
         if is_within_any(folder, filter(None, (state.state_dir, settings.quarantine_dir))):
@@ -38,24 +44,31 @@ def take_in(state: StateFolder, looked_at: Sequence[str], prefer: Sequence[str] 
             )
     inner = [each for each in prefer if is_within_any(each, {*looked_at} - {each})]
     for folder in (*filter(os.path.isdir, settings.watch), *prefer):
-        if folder not in inner and _is_outside_the_library(state, folder):
+        if not (folder in inner or roots.in_library(folder) or _library_below(state, folder)):
             _drop_if_replaced(state, folder)
             roots.activate([folder])
             roots.refresh()
             console.warn(f"{folder} is now part of your library")
-    for folder in outermost([each for each in looked_at if _is_outside_the_library(state, each)]):
-        _drop_if_replaced(state, folder)
-        roots.include(folder)
+    named = [each for each in (*looked_at, *prefer) if not roots.in_library(each)]
+    for folder in outermost(named):
+        if not vouches and (below := _library_below(state, folder)):
+            console.warn(
+                f"of {folder}, only your library counts: {', '.join(below)}. "
+                "To include other folders in it, name them"
+            )
+        else:
+            _drop_if_replaced(state, folder)
+            roots.include(folder)
 
 
-def _is_outside_the_library(state: StateFolder, folder: str) -> bool:
-    """A folder above the library stands for the library, so that `clean ~` stays within that."""
-    library = [root.path for root in state.roots.active if root.watched]
-    if is_within_any(folder, library):
-        return False
-    if below := [each for each in library if is_within(each, folder)]:
-        console.warn(f"of {folder}, only your library counts: {', '.join(below)}")
-    return not below
+def take_in_library(state: StateFolder, prefer: Sequence[str]) -> None:
+    """For `missing` and `import`. Without `--prefer`, the setting of that name says what it is."""
+    by_setting = [] if prefer else [*filter(os.path.isdir, state.settings.prefer)]
+    take_in(state, [each for each in by_setting if not state.roots.in_library(each)], prefer, True)
+
+
+def _library_below(state: StateFolder, folder: str) -> list[str]:
+    return [r.path for r in state.roots.active if r.watched and is_within(r.path, folder)]
 
 
 def _drop_if_replaced(state: StateFolder, folder: str) -> None:

@@ -6,8 +6,13 @@ from dataclasses import replace
 from functools import cache
 
 from dedupd.daemon.engine.context import Context
+from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.policy import albums, ranks
 from dedupd.daemon.policy.files import Place, Rules
+from dedupd.index.storage.catalog import Catalog
+from dedupd.index.storage.rewrites import sign_of
+
+_MOST_HELD = 4  # of the held files with one content, whose keepers are looked at
 
 
 def with_albums(
@@ -18,22 +23,80 @@ def with_albums(
     return replace(rules, albums=cache(_Albums(context, rules, place_of).name_of))
 
 
+def may_become_an_album(catalog: Catalog, decision: Decision, rules: Rules) -> bool:
+    """Whether the file's folder or its keeper's may turn out to be picked from the other."""
+    ours, theirs = decision.file.place, decision.keeper.place
+    if ours.folder == theirs.folder or ranks.rank(ours, rules)[1] != ranks.rank(theirs, rules)[1]:
+        return False
+    mine, others = (_pictures_in(catalog, place.folder) for place in (ours, theirs))
+    return albums.may_be_picked(ours, mine, others) or albums.may_be_picked(theirs, others, mine)
+
+
+def _pictures_in(catalog: Catalog, folder: str) -> albums.Pictures:
+    return frozenset(each.picture for each in catalog.entries_in(folder) if each.picture)
+
+
+class _Versions:
+    """Gives a picture's versions one number, so that an album outlasts changes to its originals.
+
+    Those are the contents that differ only in their tags, and a held file's with its keeper's.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._catalog, self._held = context.catalog, context.facts.held_table
+        self._found: dict[int, frozenset[int]] = {}
+
+    def number_of(self, picture: int) -> int:
+        return min(self.of(picture))
+
+    def of(self, picture: int) -> frozenset[int]:
+        if picture not in self._found:
+            versions, stack = {picture}, [picture]
+            while stack:
+                new = set(self._next_to(stack.pop())) - versions - self._found.keys() - {0}
+                versions |= new
+                stack += new
+            self._found |= dict.fromkeys(versions, frozenset(versions))
+        return self._found[picture]
+
+    def _next_to(self, picture: int) -> Iterator[int]:
+        catalog, table = self._catalog, self._held
+        if not (known := catalog.picture(picture)):
+            return
+        for other in catalog.damage.beginning_like(known, of_any_length=False) - {picture}:
+            if (theirs := catalog.picture(other)) and sign_of(theirs) == sign_of(known):
+                yield other
+        if len(table):
+            ids = table.with_content(known.digest, _MOST_HELD)
+            ids += [id for entry in catalog.files_of(picture) for id in table.kept_by(entry.path)]
+            for lead in (held.lead for held in map(table.get, ids) if held and not held.chosen):
+                yield catalog.picture_with(lead.digest, lead.size)
+                yield catalog.picture_with(lead.keeper_digest, lead.keeper_size)
+
+
 class _Albums:
     """What is on a drive that is unplugged still shows that an album was picked from it.
 
     Passing folders are looked at apart from the others: `Rome` was not picked from `Downloads`.
+    And a drive that is only looked at does not say which folders of the library are albums.
     """
 
     def __init__(self, context: Context, rules: Rules, place_of: Callable[[str], Place]) -> None:
         self._context, self._catalog, self._rules = context, context.catalog, rules
         self._place, self._passing = place_of, cache(self._is_passing)
         self._finder, self._pictures = cache(self._finder_for), cache(self._pictures_in)
+        self._versions, roots = _Versions(context), context.roots
+        self._has_drives = not all(map(roots.in_library, roots.taking_part()))
 
     def name_of(self, folder: str) -> str:
         passing = self._passing(folder)
-        if passing is None or not albums.may_be_an_album(self._place(folder)):
+        if passing is None or not albums.may_be_an_album(place := self._place(folder)):
             return ""
-        return self._finder(passing).name_of(folder)
+        name = self._finder(passing, False).name_of(folder)
+        if not (place.is_watched and self._has_drives):
+            return name
+        in_library = self._finder(passing, True).name_of(folder)
+        return in_library and (name or in_library)  # its mirror on a drive has that same name
 
     def _is_passing(self, folder: str) -> bool | None:
         """None if it has no part in any album."""
@@ -42,10 +105,14 @@ class _Albums:
         place = self._place(folder)
         return None if ranks.on_purpose(place, self._rules) else ranks.rank(place, self._rules)[1]
 
-    def _finder_for(self, passing: bool) -> albums.AlbumFinder:
+    def _finder_for(self, passing: bool, library_only: bool) -> albums.AlbumFinder:
         def folders_with(picture: int) -> Iterator[str]:
-            folders = (os.path.dirname(entry.path) for entry in self._catalog.files_of(picture))
-            return (folder for folder in folders if self._passing(folder) == passing)
+            entries = (
+                e for each in self._versions.of(picture) for e in self._catalog.files_of(each)
+            )
+            folders = (os.path.dirname(entry.path) for entry in entries)
+            alike = (folder for folder in folders if self._passing(folder) == passing)
+            return (each for each in alike if not library_only or self._place(each).is_watched)
 
         def is_named(folder: str) -> bool:
             return albums.is_named_like_an_album(self._place(folder))
@@ -53,8 +120,9 @@ class _Albums:
         return albums.AlbumFinder(self._pictures, folders_with, is_named, self._copies_of)
 
     def _pictures_in(self, folder: str) -> albums.Pictures:
-        return frozenset(each.picture for each in self._catalog.entries_in(folder) if each.picture)
+        return frozenset(map(self._versions.number_of, _pictures_in(self._catalog, folder)))
 
     def _copies_of(self, picture: int) -> list[int]:
         known = self._catalog.picture(picture)
-        return [each.picture for each in self._context.near(known, False)] if known else []
+        near = self._context.near(known, False) if known else ()
+        return [self._versions.number_of(each.picture) for each in near]

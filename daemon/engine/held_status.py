@@ -34,6 +34,11 @@ class Trouble(Enum):
         "The drive or folder with the keeper is offline.",
         "Plug it in or mount it. If it is gone for good, restore the file from the quarantine.",
     )
+    KEEPER_OUTSIDE = (
+        "Keeper outside library",
+        "The keeper is in a folder outside your library, which may be an old drive.",
+        "Restore the file, or add that folder to the library with dedupd groups --prefer FOLDER.",
+    )
     KEEPER_LOST = (
         "Keeper missing",
         "The keeper was deleted or moved away, so the quarantine may have the only copy.",
@@ -64,7 +69,12 @@ class Trouble(Enum):
 
 PREVENT_RESTORE = Trouble.OUT_OF_REACH, Trouble.VANISHED
 # A keeper that has only changed may still have it all, which the gate finds out by reading it.
-PREVENT_PURGE = (*PREVENT_RESTORE, Trouble.KEEPER_OFFLINE, Trouble.KEEPER_LOST)
+PREVENT_PURGE = (
+    *PREVENT_RESTORE,
+    Trouble.KEEPER_OFFLINE,
+    Trouble.KEEPER_OUTSIDE,
+    Trouble.KEEPER_LOST,
+)
 Status = tuple[QuarantineRecord, Trouble | None]  # the record has its keeper where that is now
 
 
@@ -82,10 +92,13 @@ class HeldStatus:
             return held, Trouble.VANISHED if in_reach else Trouble.OUT_OF_REACH
         if not os.path.lexists(held.lead.keeper):
             held = self._finder.followed(held)
-        folder = os.path.dirname(held.lead.keeper)
-        if self._finder.context.roots.of(folder) and not self._is_online(folder):
+        folder, roots = os.path.dirname(held.lead.keeper), self._finder.context.roots
+        if roots.of(folder) and not self._is_online(folder):
             return held, Trouble.KEEPER_OFFLINE
-        return held, None if os.path.lexists(held.lead.keeper) else Trouble.KEEPER_LOST
+        if not os.path.lexists(held.lead.keeper):
+            return held, Trouble.KEEPER_LOST
+        is_outside = roots.in_library(held.lead.path) and not roots.in_library(folder)
+        return held, Trouble.KEEPER_OUTSIDE if is_outside and roots.of(folder) else None
 
     def in_full(self, held: QuarantineRecord) -> Status:
         held, trouble = self.by_presence(held)

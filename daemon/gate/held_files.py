@@ -129,7 +129,7 @@ class HeldFiles:
     def recheck_all(
         self, run: Run, is_wanted: Callable[[QuarantineRecord], bool] = lambda _: True
     ) -> None:
-        """For commands. A running daemon does this itself. What fails stays marked."""
+        """For commands. A running daemon does this for the library. What fails stays marked."""
         for held, times in self._marked():
             with suppress(DedupdError, OSError):
                 if is_wanted(held):
@@ -151,16 +151,20 @@ class HeldFiles:
 
     def _marked(self) -> list[tuple[QuarantineRecord, int]]:
         """The best first, since once it is back it can keep the others."""
-        if self.daemon_is_running():
-            return []
-        self.mark_outdated()
-        table = self.held_table
+        table, in_library = self.held_table, self.context.roots.in_library
+
+        def is_unwatched(held: QuarantineRecord) -> bool:
+            return not (in_library(held.root) and in_library(held.lead.keeper))
+
+        if not (is_running := self.daemon_is_running()):
+            self.mark_outdated()
         # Nothing tells of a lost or edited keeper in a folder that is not watched.
-        if unwatched := {root.path for root in self.context.roots.active if not root.watched}:
-            copies = (held for held in table if held.root in unwatched and not held.chosen)
+        if not all(root.watched for root in self.context.roots.active):
+            copies = (held for held in table if is_unwatched(held) and not held.chosen)
             table.mark_for_recheck([h.id for h in copies if self._has_changed(h.lead)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
-        in_reach = (each for each in due if self.mover.can_reach(each[0]))
+        ours = (each for each in due if not is_running or is_unwatched(each[0]))
+        in_reach = (each for each in ours if self.mover.can_reach(each[0]))
         return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
 
     def _has_changed(self, lead: HeldFile) -> bool:

@@ -167,6 +167,8 @@ class Quarantining:
                 raise ChangedError(path)
             if not is_within(path, root.path):
                 raise DedupdError(f"{path} lies outside the root {root.path}")
+        if not (root.watched or root.marker):
+            self._roots.mark(root)  # so that its quarantine is found when it is plugged in again
         folder = self._quarantine_for(root.path)
         places = zip(parts, self._mover.place_for(root.path, folder, paths), strict=True)
         return QuarantineRecord(

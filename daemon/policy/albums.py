@@ -28,6 +28,13 @@ def may_be_an_album(place: Place) -> bool:
     return bool(is_labelled) or is_named_like_an_album(place)
 
 
+def may_be_picked(place: Place, pictures: Pictures, source: Pictures) -> bool:
+    """Whether the folder could become an album, once the rest of its originals have come."""
+    is_enough = len(pictures) >= _FEWEST_PICTURES or is_named_like_an_album(place)
+    is_mirror = 2 * max(1, len(pictures & source)) >= len(source)
+    return is_enough and not is_mirror and may_be_an_album(place)
+
+
 class AlbumFinder:
     """Looks only at the folders that share pictures with the one that it is asked about.
 
@@ -70,7 +77,8 @@ class AlbumFinder:
         copied, rarest = frozenset(holders), min(holders.values(), key=len, default=())
         mirrored = {other for other in rarest if len(other) <= 2 * len(copied) and copied <= other}
         # What mirrors an album is that album again; what mirrors any other folder is none.
-        larger = (other for other in mirrored if len(other) > len(pictures))
+        # A part of a still larger folder does not count, since it may be a stray copy itself.
+        larger = (o for o in mirrored if len(o) > len(pictures) and not any(o < e for e in rarest))
         if not (_is_picked(pictures, mirrored, holders) and all(map(self._by_contents, larger))):
             return ""
         turn = -len(pictures), self._first_with(pictures)

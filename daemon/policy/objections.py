@@ -51,7 +51,7 @@ class Why(Enum):
     KEEPER_PASSING = "the other copy is in {folder}, which is named like a backup or a download"
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
-    KEEPER_OUTSIDE = "the other copy is in {folder}, which joins your library only with --prefer"
+    KEEPER_OUTSIDE = "the other copy is in {folder}, which is not part of your library"
     KEEPER_RESTORED = "the other copy was restored after this one came"
     IS_THE_KEEPER = "it is the one to keep, since {ground}"
 
@@ -82,6 +82,9 @@ class Why(Enum):
     BACKUP = "it looks like a backup of {original}, which has the same name and folder"
     KEEPS_RETURNING = "it keeps coming back, as from a sync client; remove it at the source"
     FRESH_DUPLICATE = "it was duplicated beside {name}, so it is left for a day to be edited"
+    STILL_ARRIVING = (
+        "its folder and {folder} are new and one may be an album, so it is left for now"
+    )
     CHANGED_IN_PLACE = "it was changed in place, so it does not count as a new file"
     IN_LIBRARY = "it is part of the library, where only `dedupd clean` moves files"
 
@@ -216,9 +219,10 @@ def _why_fixed(file: File, rules: Rules) -> Iterator[Objection]:
 def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:
     """What speaks against the keeper's place."""
     ours, theirs = ranks.rank(file.place, rules), ranks.rank(keeper.place, rules)
+    is_in_library = file.place.top and file.place.is_watched
     if ours[0] < min(theirs[0], len(rules.prefer)):
         yield because(Why.PREFERRED, rules.prefer[ours[0]])
-    elif ours[0] < theirs[0]:
+    elif ours[0] < theirs[0] or (is_in_library and not keeper.place.is_watched):
         yield because(Why.KEEPER_OUTSIDE, keeper.place.top)
     elif ours < theirs:
         yield because(Why.KEEPER_PASSING, keeper.place.passing)

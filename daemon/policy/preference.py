@@ -90,11 +90,18 @@ def _in_order(
 
 
 def _as_ranked(files: list[File]) -> list[File]:
-    """A new file does not outrank an older one merely because its root was named first."""
-    last = max((f.place.root for f in files if f.state is not FileState.ARRIVAL), default=0)
-    return [
-        replace(file, place=replace(file.place, root=last))
-        if file.seen and file.state is FileState.ARRIVAL and file.place.root < last
-        else file
-        for file in files
-    ]
+    """A new file does not outrank an earlier one merely because its root was named first."""
+    if all(file.place.root == files[0].place.root for file in files):
+        return files
+    known_since: dict[int, int] = {}  # by root
+    for file in (each for each in files if each.state is not FileState.ARRIVAL):
+        known_since[file.place.root] = min(file.seen, known_since.get(file.place.root, file.seen))
+
+    def as_ranked(file: File) -> File:
+        came = min(file.seen, file.stamp.ctime_ns) if file.state is FileState.ARRIVAL else 0
+        last = max((root for root, since in known_since.items() if since < came), default=0)
+        return (
+            replace(file, place=replace(file.place, root=last)) if last > file.place.root else file
+        )
+
+    return list(map(as_ranked, files))

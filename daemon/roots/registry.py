@@ -157,17 +157,28 @@ class Roots:
             self.save(root)
 
     def include(self, folder: str) -> Root:
-        """Let its files take part in this command. A new one is remembered, but not watched."""
-        if not (root := self.of(folder)):
+        """Let its files take part in this command. A new one is remembered, but not watched.
+
+        A folder above it that was only looked at is not its root, so nothing is written there.
+        """
+        root = next((each for each in self.remembered() if each.path == folder), None)
+        if (outer := self.of(folder)) and (outer.marker or self.takes_part(folder)):
+            root = outer
+        if not root:
             os.scandir(folder).close()
             _note_identity(root := Root(folder, watched=False, order=-1))
-        if not (root.watched or any(is_within(each, root.path) for each in self._named)):
-            earlier = (each.order for each in self.active if each.path in self.taking_part())
-            root.order = max(earlier, default=-1) + 1
+        earlier = [each for each in self.active if each.path in self.taking_part()]
+        self._named.append(folder)
+        if not (root.watched or root in earlier):
+            root.order = max((each.order for each in earlier), default=-1) + 1
             self.save(root)
             self.refresh()
-        self._named.append(folder)
         return root
+
+    def is_ours(self, path: str) -> bool:
+        """False where dedupd has only looked. A quarantine there is another computer's."""
+        roots = (root for root in self.remembered() if root.watched or root.marker)
+        return is_within_any(path, (root.path for root in roots))
 
     def in_library(self, path: str) -> Root | None:
         """Its watched root, even if this daemon was started for others."""
@@ -187,10 +198,15 @@ class Roots:
         """Leave out each root that lies inside another, or is another under a second name."""
         kept: list[Root] = []
         for root in roots:
-            outers = (outer for outer in kept if outer.watched or not root.watched)
+            is_apart = root.watched or root.path in self._named
+            outers = (o for o in kept if o.watched or not is_apart or self._absorbs(o, root))
             if not any(self._covers(outer.path, root.path) for outer in outers):
                 kept.append(root)
         return kept
+
+    def _absorbs(self, outer: Root, inner: Root) -> bool:
+        """Whether a named folder is taken as part of the unwatched one around it."""
+        return not inner.watched and bool(outer.marker or outer.path in self._named)
 
     def _covers(self, outer: str, inner: str) -> bool:
         if is_within(inner, outer):
@@ -284,6 +300,5 @@ class Roots:
 
     def taking_part(self) -> list[str]:
         """The active roots of which all or some takes part."""
-        named = self._named
-        roots = (r for r in self.active if r.watched or any(is_within(n, r.path) for n in named))
-        return [root.path for root in roots]
+        named = list(map(self.of, self._named))
+        return [root.path for root in self.active if root.watched or root in named]

@@ -244,3 +244,14 @@ def test_a_backup_of_a_folder_that_was_only_looked_at_stays(world):
     new, stray = fill(world.root / "tuesday/Rome", [0]), fill(world.root / "tuesday/Misc", [0])
     world.once()
     assert visible(new) and not visible(stray)
+
+
+def test_the_library_keeps_a_file_that_it_had_before_a_second_folder_joined(world):
+    world.cli("groups", "--prefer", world.root)
+    fill(world.root / "Rome", range(4))
+    world.cli("groups")  # which indexes them
+    usb = fill(world.base / "usb/100CANON", range(4)).parent
+    world.cli("groups", "--prefer", usb)
+    said = world.cli("groups").out
+    world.cli("run", "--once")
+    assert len(visible(world.root)) == 4, said

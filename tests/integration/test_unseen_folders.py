@@ -6,7 +6,7 @@ import pytest
 from harm import whole
 from pictures import fill, jpeg, put
 from tagged import picture
-from world import visible
+from world import World, visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 COPIES = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], picture())
@@ -142,3 +142,94 @@ def test_a_repair_accepts_a_keeper_that_was_tagged_there(world):
     put(old / "Photos/a.jpg", picture(0, "lake"))
     world.cli("check", "--repair")
     assert set(visible(old)) == {"Photos/a.jpg"}
+
+
+def test_a_copy_in_an_unwatched_folder_comes_back_although_a_daemon_runs(world):
+    old = fill(world.base / "old/Rome", [0]).parent
+    fill(old / "Backup", [0])
+    with world.daemon():
+        world.cli("clean", old, "--yes")
+        (old / "Rome/IMG_0.jpg").unlink()
+        world.cli("clean", old, "--yes")
+        world.cli("check", "--repair", code=None)
+        assert visible(old)
+
+
+def test_purge_does_not_rely_on_a_folder_that_was_only_looked_at(world):
+    old = fill(world.base / "old/Rome", [0]).parent
+    fill(world.root / "Rome", [0])
+    world.cli("clean", old, world.root, "--yes")
+    world.cli("run", "--once", world.root)
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert world.held() or visible(world.root)
+
+
+def test_a_drive_with_another_computers_quarantine_is_only_looked_at(world, pool):
+    theirs = World(world.base / "pc", pool)
+    for name in ("Rome", "Downloads"):
+        fill(theirs.root / name, [0, 1])
+        theirs.once()
+        fill(world.root / name, [5])
+    (theirs.root / "Rome/IMG_0.jpg").unlink()
+    world.once()
+    before = set(theirs.root.rglob("*.jpg"))
+    world.cli("groups", theirs.root)
+    world.cli("clean", world.root, "--yes")
+    world.cli("purge", "--older-than", "0", "--yes")
+    assert set(theirs.root.rglob("*.jpg")) == before
+
+
+def test_clean_of_a_subfolder_writes_nothing_in_the_parent_that_was_only_looked_at(world):
+    media = world.base / "media"
+    fill(media / "mine/Rome", [0])
+    fill(media / "mine/Downloads", [0])
+    world.cli("damaged", media)
+    world.cli("clean", media / "mine", "--yes")
+    assert [path.name for path in media.iterdir()] == ["mine"]
+
+
+def test_a_folder_is_not_called_whole_because_one_subfolder_was_imported_to(world):
+    put(world.root / "2019/cut.jpg", jpeg(4)[:5000])
+    world.cli("import", fill(world.base / "card", [1]), "--to", world.root / "2024", "--yes")
+    assert "No damage was found" not in world.cli("damaged", world.root, code=None).out
+
+
+def test_a_library_file_does_not_go_for_a_preferred_folder_that_is_not_watched(world):
+    old = fill(world.base / "old/Sorted", [0])
+    fill(world.root / "Rome", [0])
+    world.once()
+    world.cli("clean", world.root, old.parent, "--prefer", old, "--yes")
+    assert visible(world.root) and visible(old)
+
+
+def test_a_copy_comes_back_to_the_library_when_its_keeper_outside_is_deleted(world):
+    old = fill(world.base / "old/Rome", [0])
+    fill(world.root / "Rome", [0])
+    world.cli("clean", old.parent, world.root, "--yes")
+    world.once()
+    assert not visible(world.root)
+    shutil.rmtree(old)
+    world.cli("check", "--repair", code=None)
+    assert visible(world.root)
+
+
+@pytest.mark.parametrize("how", ["setting", "option"])
+def test_missing_reads_all_of_a_preferred_folder_but_has_no_more_of_it_watched(world, how):
+    fill(world.root / "2019", [0])
+    if how == "setting":
+        world.configure(prefer=[world.root])
+    else:
+        world.once(fill(world.root / "2024", [1]))
+    options = ["--prefer", world.root] if how == "option" else []
+    world.cli("missing", fill(world.base / "card", [0]), *options)
+    with world.open_state() as state:
+        assert not state.roots.in_library(str(world.root / "2019"))
+
+
+def test_reading_a_folder_above_the_library_hides_no_new_file_from_the_daemon(world):
+    fill(world.root / "Rome", [0])
+    world.once()
+    new = fill(world.root / "Downloads", [0])
+    world.cli("damaged", world.base)
+    world.once()
+    assert not visible(new)

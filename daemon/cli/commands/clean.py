@@ -58,11 +58,9 @@ def main(args: Namespace, settings: Settings) -> int:
         may_come_back = (lambda _: True) if args.merge else None
         plan = plans.agreed_to(proposed, present, state, pool, args, may_come_back)
         if not (plan and plan.steps):
+            if plan and args.yes:
+                state.held_files.recheck_all(pool.run)
             return 0
-        for root in (
-            root for root in state.roots.active if root.path in roots and not root.watched
-        ):
-            state.roots.mark(root)  # so that its quarantine is found when it is plugged in again
         state.held_files.mark_outdated()  # now, so that it need not read the new records too
         unshared: list[Outcome] = []
         outcomes = _but_unshared(state.gate.carry_out(plan, pool.map), unshared)

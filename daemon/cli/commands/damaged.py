@@ -61,7 +61,9 @@ def main(args: Namespace, settings: Settings) -> int:
 def _take_in(state: StateFolder, paths: tuple[str, ...]) -> None:
     """Of anything that is not indexed, "no damage" would be untrue."""
     known_files = (path for path in paths if not os.path.isdir(path) and state.roots.of(path))
-    take_in(state, [*filter(os.path.isdir, paths), *map(os.path.dirname, known_files)])
+    take_in(
+        state, [*filter(os.path.isdir, paths), *map(os.path.dirname, known_files)], vouches=True
+    )
     for path in paths:
         if not (os.path.isdir(path) or state.roots.of(path)):
             raise DedupdError(f"{path} is not indexed; name the folder that it is in")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
-from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in
+from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in_library
 from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
@@ -44,7 +44,7 @@ def main(args: Namespace, settings: Settings) -> int:
         pool_for(settings) as pool,
         Destination(state, args.to, sources) as to,
     ):
-        take_in(state, (), prefer := folders_named(args.prefer))
+        take_in_library(state, prefer := folders_named(args.prefer))
         catch_up(state, pool, (to.folder, *(prefer or settings.prefer)))
         asked = ImportOptions(
             to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())

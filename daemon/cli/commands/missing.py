@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in
+from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in_library
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
@@ -26,8 +26,8 @@ from dedupd.index.jobs import RunAll
 
 def main(args: Namespace, settings: Settings) -> int:
     sources, prefer = sources_of(args.dirs), folders_named(args.prefer)
-    with state_for(settings, prefer) as state, pool_for(settings) as pool:
-        take_in(state, (), prefer)
+    with state_for(settings, prefer, settings.prefer) as state, pool_for(settings) as pool:
+        take_in_library(state, prefer)
         catch_up(state, pool)
         with inventory_of(sources, state, pool.map, args) as (inventory, run_all):
             for missing in inventory.missing(run_all, console.Stages()):

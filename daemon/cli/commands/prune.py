@@ -64,7 +64,7 @@ def main(args: Namespace, settings: Settings) -> int:
         if not plan.steps or not args.yes:
             return 0
         top = os.path.commonpath([folder, *(file.path for file in plan.files())])
-        state.roots.mark(state.roots.include(top))
+        state.roots.include(top)
         moved = 0
         for step, outcome in state.gate.carry_out(plan, pool.map):
             if isinstance(outcome, Exception):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.albums import with_albums
+from dedupd.daemon.engine.albums import may_become_an_album, with_albums
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.plan import Plan, QuarantineStep
@@ -30,6 +30,7 @@ from dedupd.index.records import Entry, FileState
 _MOST_TRIES = 5
 _GATHER_SECONDS = 0.4  # for files that arrive together to be decided together
 _MOST_SECONDS_FOR_A_FOLDER = 60.0  # to become quiet
+_PAUSE_SECONDS = 600.0  # without a new file, after which a copy of many folders counts as over
 _JOIN_SECONDS = 60.0  # until a decided arrival joins the library, if it is never quiet
 
 
@@ -70,11 +71,21 @@ class ArrivalQueue(TaskQueue):
         self._postponed = Postponed(self._catalog)
         self._rules = Rules(Occasion.ARRIVAL)  # for the files that were gathered together
         self._albums: dict[str, str] = {}
+        self._new_folders: set[str] = set()  # those that have got files since the last long pause
+        self._pause_ends = 0.0
 
     def __len__(self) -> int:
         return len(self._arrivals) or len(self._running)
 
     def add(self, entry: Entry, live: bool) -> None:
+        if self._stays:
+            if self._clock.date() > self._pause_ends:
+                self._new_folders.clear()
+            self._new_folders.add(os.path.dirname(entry.path))
+            self._pause_ends = self._clock.date() + _PAUSE_SECONDS
+        self._enqueue(entry, live)
+
+    def _enqueue(self, entry: Entry, live: bool) -> None:
         self._would_move.discard(entry.path)
         self._arrivals[entry.path] = _Arrival(self._clock.now(), live)
         self._queue[entry.path] = None
@@ -88,7 +99,7 @@ class ArrivalQueue(TaskQueue):
 
     def advance(self) -> None:
         for entry in () if self._dry_run else self._postponed.take_due(self._clock.date()):
-            self.add(entry, live=False)
+            self._enqueue(entry, live=False)
         super().advance()
         if not (self._queue or self._ready or self._running) and self._backoff.may_try():
             self._join_library()
@@ -183,6 +194,10 @@ class ArrivalQueue(TaskQueue):
         if any(companion.path in self._intake for companion in decision.file.companions):
             return
         plan = Plan((QuarantineStep(decision),), "daemon", rules)
+        if not decision.objection and self._is_too_early(decision, rules):
+            decision = decision.refused(because(Why.STILL_ARRIVING, decision.keeper.place.folder))
+            if not self._dry_run:
+                self._postponed.add(entry, self._pause_ends)
         if decision.objection:
             self._say_kept(arrival, decision)
             if decision.objection.why is Why.FRESH_DUPLICATE and not self._dry_run:
@@ -200,6 +215,12 @@ class ArrivalQueue(TaskQueue):
                     raise
                 failure = because(Why.MOVE_FAILED, text.cause(error))
                 self._say_kept(arrival, decision.refused(failure))
+
+    def _is_too_early(self, decision: Decision, rules: Rules) -> bool:
+        """While a tree is copied in, an album looks like strays until its originals have come."""
+        folders = {decision.file.place.folder, decision.keeper.place.folder}
+        are_new = self._clock.date() <= self._pause_ends and folders <= self._new_folders
+        return are_new and may_become_an_album(self._catalog, decision, rules)
 
     def _pretend(self, decision: Decision, plan: Plan) -> None:
         if decision.keeper.path in self._would_move:

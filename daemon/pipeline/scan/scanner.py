@@ -195,7 +195,7 @@ class Scanner:
                 if number % _FILES_A_STEP == 0:
                     yield
                 is_folder = item.is_dir(follow_symlinks=False)
-                if is_folder and item.name == QUARANTINE:
+                if is_folder and item.name == QUARANTINE and self._roots.is_ours(folder):
                     self._adopt(folder, item.path)
                 if skips(root.path, item.path, item.name, is_folder):
                     if is_folder and is_too_deep(root.path, item.path):
@@ -218,6 +218,8 @@ class Scanner:
                         changed.append((found.st_mtime_ns, len(item.name), item.path, found))
         if stored or set(self._folders.children(folder)) - set(subfolders):
             self._sweeper.add(folder)
+        if not root.watched:  # a library inside it has its own scan, which tells what is new
+            subfolders = [each for each in subfolders if not self._roots.in_library(each)]
         stack += sorted(subfolders, reverse=True)
         # The oldest counts as seen first, and "a.jpg" before "a (1).jpg".
         changed.sort(key=lambda change: change[:3])
