@@ -115,7 +115,9 @@ class Gate:
             QuarantineStep: _Handler(holding.check, holding.commit),
             Add: _Handler(adding.check, adding.commit),
             Remove: _Handler(removing.check, removing.commit),
-            Purge: _Handler(self._check_purge, lambda found: self._purge(found, plan.by, batch)),
+            Purge: _Handler(
+                self._check_purge, partial(self._purge, by=plan.by, batch=batch, swept=set())
+            ),
             Restore: _Handler(_unchecked, lambda steps: self._restore(steps, plan.by)),
             RestoreStray: _Handler(_unchecked, lambda steps: each_of(steps, self._return_stray)),
             Share: _Handler(_unchecked, lambda steps: each_of(steps, _share)),
@@ -156,7 +158,9 @@ class Gate:
             raise RefusedError(found)
         return found
 
-    def _purge(self, checked: list[Proven], by: str, batch: Batch) -> list[str | Exception]:
+    def _purge(
+        self, checked: list[Proven], by: str, batch: Batch, swept: set[str]
+    ) -> list[str | Exception]:
         is_online = cache(self.context.roots.is_online)
 
         def still_true(proven: Proven) -> Proven:
@@ -168,8 +172,9 @@ class Gate:
 
         def purge(proven: list[Proven]) -> list[str | Exception]:
             batch.note_purge(each for _, proof in proven for each in proof.seen.digests.values())
-            for quarantine in {held.quarantine for held, _ in proven if batch.is_purge}:
-                emptied.delete_litter(quarantine)
+            for quarantine in {held.quarantine for held, _ in proven if batch.is_purge} - swept:
+                emptied.delete_litter(quarantine, proving.of_litter)
+                swept.add(quarantine)
             return self.mover.purge([Move(held, proof) for held, proof in proven], by)
 
         with self.mover.exclusive():

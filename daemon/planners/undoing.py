@@ -55,9 +55,10 @@ def last_undo(gate: Gate) -> Undo | None:
         elif not os.path.lexists(each.path):
             purged += 1
     returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
+    emptied = {each.folder for each in batch.emptied()}
     staying: dict[str, Objection] = {}
     for family_step in (step for step in steps if isinstance(step, Remove)):
-        if why := _why_it_stays(family_step, batch, returning, gate.held_table):
+        if why := _why_it_stays(family_step, batch, returning, emptied, gate.held_table):
             staying |= {made.path: why for made in family_step.made}
     steps = [step for step in steps if _path_of(step) not in staying]
     plan = Plan(tuple(steps), "undo", returning=tuple(reversed(batch.emptied())))
@@ -70,7 +71,7 @@ def _path_of(step: Remove | Restore) -> str:
 
 
 def _why_it_stays(
-    step: Remove, batch: Batch, returning: set[str], held: HeldTable
+    step: Remove, batch: Batch, returning: set[str], emptied: set[str], held: HeldTable
 ) -> Objection | None:
     for made in step.made:
         if batch.is_needed(made):
@@ -80,6 +81,10 @@ def _why_it_stays(
         for source in (*made.sources, *made.archives):
             if source not in returning and not os.path.lexists(source):
                 return because(Why.SOURCE_GONE, source)
+            # Release 0.3 did not note a `.picasa.ini` as a source, and that went with its folder.
+            folder = os.path.dirname(source)
+            if made.may_lack_sources and not (os.path.isdir(folder) or folder in emptied):
+                return because(Why.SOURCE_GONE, folder)
     return None
 
 

@@ -37,6 +37,7 @@ class Made:
     replaced: str = ""  # the id of the held file whose place it took
     archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
     members: dict[str, list[bytes]] = field(default_factory=dict)  # in each, the digests it used
+    may_lack_sources: bool = False  # a sidecar that release 0.3 wrote
 
 
 def archive_stamp(path: str) -> list[int]:
@@ -143,7 +144,8 @@ def _as_json(step: Moved | Made | Emptied) -> dict[str, Any]:
         return step._asdict() | {"attributes": step.attributes.as_json()}
     sources = {path: digest.hex() for path, digest in step.sources.items()}
     members = {path: [each.hex() for each in used] for path, used in step.members.items()}
-    return asdict(step) | {"digest": step.digest.hex(), "sources": sources, "members": members}
+    stored = {name: value for name, value in asdict(step).items() if name != "may_lack_sources"}
+    return stored | {"digest": step.digest.hex(), "sources": sources, "members": members}
 
 
 def _made_from_json(fields: dict[str, Any]) -> Made:
@@ -152,4 +154,7 @@ def _made_from_json(fields: dict[str, Any]) -> Made:
         path: [*map(bytes.fromhex, used)] for path, used in fields.get("members", {}).items()
     }
     digest = bytes.fromhex(fields["digest"])
-    return replace(Made(**fields), digest=digest, sources=sources, members=members)
+    made = replace(Made(**fields), digest=digest, sources=sources, members=members)
+    return replace(
+        made, may_lack_sources="members" not in fields and digest not in sources.values()
+    )

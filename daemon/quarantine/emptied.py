@@ -5,8 +5,7 @@ removed by rmdir, which fails if a file has arrived in it meanwhile.
 """
 
 import os
-import shutil
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -15,13 +14,14 @@ from dedupd.daemon.quarantine.batches import Emptied
 from dedupd.daemon.roots.litter import is_a_programs_folder
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes
-from dedupd.daemon.system.paths import relative, walk
+from dedupd.daemon.system.paths import relative, steps_of, walk
 from dedupd.index.system import open_file
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
 
-_LITTER = ".litter"
+# Release 0.3 also took previews and comments for litter. Its folders there lack this suffix.
+_LITTER, _PROVEN = ".litter", ".proven"
 
 
 def possible_leftovers(item: os.DirEntry[str]) -> list[str] | None:
@@ -39,7 +39,7 @@ def possible_leftovers(item: os.DirEntry[str]) -> list[str] | None:
 def noted(folder: str, root: str, quarantine: str, id: str) -> Emptied:
     """What `undo` will need to know of a folder that is about to be removed."""
     folders.make_quarantine(root, quarantine)
-    return Emptied(folder, os.path.join(quarantine, _LITTER, id), Attributes.of(folder))
+    return Emptied(folder, os.path.join(quarantine, _LITTER, id + _PROVEN), Attributes.of(folder))
 
 
 def remove(emptied: Emptied, leftovers: "list[Proof]") -> str:
@@ -71,9 +71,22 @@ def bring_back(emptied: Emptied) -> None:
     transfer.prune_folders(emptied.litter, os.path.dirname(os.path.dirname(emptied.litter)))
 
 
-def delete_litter(quarantine: str) -> None:
+def delete_litter(quarantine: str, prove: "Callable[[str], Proof | None]") -> None:
     """For a purge, after which no earlier batch can be undone."""
-    shutil.rmtree(os.path.join(quarantine, _LITTER), ignore_errors=True)
+    top = os.path.join(quarantine, _LITTER)
+    for item in reversed(list(walk(top, lambda _: False))):
+        with suppress(OSError):
+            if item.is_dir(follow_symlinks=False):
+                os.rmdir(item.path)
+            elif steps_of(relative(item.path, top))[0].endswith(_PROVEN) or prove(item.path):
+                os.unlink(item.path)
+    with suppress(OSError):
+        os.rmdir(top)
+
+
+def litter_left_in(quarantine: str) -> str:
+    """After a purge: the folder with what was not proven to be litter, if there is any."""
+    return top if os.path.isdir(top := os.path.join(quarantine, _LITTER)) else ""
 
 
 def _move_contents(source: str, target: str, only: Container[str] | None = None) -> None:

@@ -1,14 +1,17 @@
 """Bring back from the log what only a lost index knew: marks, merged facts and rewritten files."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.event_log import Event, EventLog, event
+from dedupd.daemon.planners.damage.changes import note_rewrite_of
+from dedupd.index.damage.health import Health
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
-from dedupd.index.records import CHOICES, Entry, Mark
+from dedupd.index.records import CHOICES, Entry, Fingerprint, Mark
 from dedupd.index.storage.catalog import Catalog, path_key
 
 _BY_PATH, _BY_CONTENT = b"recalled path ", b"recalled content "
@@ -90,15 +93,22 @@ class Recalled:
             self._meta.put(_LOGGED, b"1")
 
     def log_what_only_the_index_has(self, log: EventLog) -> None:
-        """Release 0.3 logged neither what it had merged, nor the digests of marked files."""
+        """Release 0.3 logged neither merges nor rewrites, nor the digests of marked files."""
         if not self._meta.get(_LOGGED):
             merges = merged_facts.all_fields(self._store)
             events = [event("remembered", each["picture"] + ".xmp", merged=each) for each in merges]
             for entry in (each for each in self._catalog.all_entries() if each.marks & CHOICES):
                 if (known := self._catalog.picture(entry.picture)) and known.is_hashed:
                     events += marks_for_the_log(entry, known.digest)
+            for picture, known in list(self._rewritten()):
+                for entry in self._catalog.files_of(picture, limit=1):
+                    earlier = Health.of(known).earlier
+                    events += note_rewrite_of(self._catalog, entry.path, earlier, known.size)
             log.append(events, sync=True)
             self._meta.put(_LOGGED, b"1")
+
+    def _rewritten(self) -> Iterator[tuple[int, Fingerprint]]:
+        return (each for each in self._catalog.all_pictures() if Health.of(each[1]).earlier)
 
     def marks_of(self, path: str) -> Mark:
         """They are given only once, so that they do not outlive a later `keep --undo`."""

@@ -30,11 +30,8 @@ class Rewrites:
     def __init__(self, store: Store) -> None:
         self._table = store.table("meta")
 
-    def add(self, sign: bytes) -> bool:
-        """False if it was known."""
-        is_new = self._table.get(_PREFIX + sign) is None
+    def add(self, sign: bytes) -> None:
         self._table.put(_PREFIX + sign, b"1")
-        return is_new
 
     def __contains__(self, fingerprint: Fingerprint) -> bool:
         """A large video has no sums until it is scrubbed, so one sign may begin the other."""

@@ -235,3 +235,36 @@ def test_a_scan_that_was_painted_in_its_middle_and_saved_is_not_healed_back(worl
     world.cli("clean", "--merge", "--yes")
     is_in_sight = after in visible(world.root).values()
     assert is_in_sight, ([e["reason"] for e in world.events("quarantined")], purged(world))
+
+
+def test_a_lone_large_video_that_was_patched_is_not_healed_back(world):
+    good = whole("mp4", frames=400)
+    card = drive(world, {"Photos/a.mp4": good}, {"a.mp4": good})
+    (world.root / "Photos/a.mp4").write_bytes(data := foreign_block(good, random.Random(0)))
+    world.once()
+    world.cli("damaged", "--scrub", code=None)
+    world.cli("import", card, "--to", world.root, "--merge", "--yes", code=None)
+    is_in_sight = data in visible(world.root).values()
+    assert is_in_sight
+
+
+def test_a_file_that_was_seen_empty_while_it_was_saved_is_not_healed_back(world):
+    drive(world, {"Photos/a.jpg": GOOD, "Backup/a.jpg": GOOD}, {})
+    ours = world.put("Photos/a.jpg", b"")
+    world.once()
+    ours.write_bytes(CHANGED)
+    world.once()
+    world.cli("clean", "--merge", "--yes")
+    assert CHANGED in visible(world.root).values()
+
+
+def test_a_rewrite_that_only_an_earlier_release_saw_outlasts_a_rebuild(world):
+    rewritten(world)
+    with world.open_state() as state:
+        meta = state.store.table("meta")
+        meta.delete_under(b"written over ")
+        meta.delete(b"merges are logged")
+    (world.state / "events.jsonl").write_text("")
+    world.once()
+    rebuilt(world)
+    assert is_left_alone(world, CHANGED)

@@ -1,8 +1,11 @@
 """What a merge wrote into a sidecar is looked after."""
 
+import json
+import shutil
+
 import pytest
 from commands import merged, purged, undone
-from tagged import picture
+from tagged import picture, sidecar
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -89,3 +92,26 @@ def test_undo_forgets_only_what_the_last_merge_wrote(world):
     problems = [each["problem"] for each in world.json("check", code=1)]
     assert [each for each in problems if "a merge wrote there: keywords;" in each]
     assert "Photos/a.jpg.xmp" not in visible(world.root)
+
+
+@pytest.mark.parametrize(("now", "is_purged"), [(["imported"], False), (["Anna", "beach"], True)])
+def test_an_old_sidecar_outlasts_a_purge_if_all_its_keywords_were_dropped(world, now, is_purged):
+    files = {"Photos/a.jpg": picture(), "Photos/a.jpg.xmp": sidecar("Anna", "Oma")}
+    merged(world, files | {"Backup/a.jpg": picture(0, "beach")})
+    world.put("Photos/a.jpg.xmp", sidecar(*now))
+    purged(world)
+    assert any(b"Oma" in path.read_bytes() for path in world.root.rglob("*.xmp")) != is_purged
+
+
+def test_undo_of_an_earlier_releases_merge_keeps_a_caption_whose_folder_is_gone(world):
+    notes = {"Backup/.picasa.ini": b"[a.jpg]\r\ncaption=Oma in Graz\r\n"}
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture()} | notes)
+    with world.open_state() as state:
+        table = state.store.table("steps")
+        for key, packed in list(table.items()):
+            if (step := json.loads(packed)).pop("members", None) is not None:
+                del step["sources"][f"{world.root}/Backup/.picasa.ini"]
+                table.put(key, json.dumps(step).encode())
+    shutil.rmtree(world.root / "Backup")
+    world.cli("undo", "--yes", code=None)
+    assert b"Oma in Graz" in (world.root / "Photos/a.jpg.xmp").read_bytes()

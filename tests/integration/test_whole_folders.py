@@ -135,3 +135,18 @@ def test_clean_leaves_a_folder_that_has_a_comment(world):
     os.setxattr(world.root / "Backup", "user.xdg.comment", b"Oma's last summer at the lake")
     world.cli("clean", "--yes")
     assert (world.root / "Backup").exists()
+
+
+def test_a_purge_keeps_what_an_earlier_release_wrongly_took_for_litter(world):
+    for name in ("Photos/a.jpg", "Backup/a.jpg"):
+        world.put(name, picture())
+    world.put("Backup/Thumbs.db", b"litter")
+    world.cli("clean", world.root, "--yes")
+    top = ".dedupd-quarantine/.litter"
+    world.put(f"{top}/0123/Thumbs.db", b"litter")
+    precious = {
+        world.put(f"{top}/0123/@eaDir/b.jpg/SYNOPHOTO_THUMB_XL.jpg", picture(1)),
+        world.put(f"{top}/0123/desktop.ini", b"[.ShellClassInfo]\r\nInfoTip=Oma's 80th\r\n"),
+    }
+    assert top in world.cli("purge", "--older-than", "0", "--yes").err
+    assert {path for path in (world.root / top).rglob("*") if path.is_file()} == precious

@@ -29,7 +29,8 @@ def main(args: Namespace, settings: Settings) -> int:
             answer = {"file": path, "matches": [match.as_json() for match in found]}
             console.emit(answer) if args.json else console.say(*lines_of(answer))
     checked = text.count(sum(map(len, splits[1:])), "picture")
-    summary = f"{kinds.total():,} of {checked} match a picture in an earlier folder"
+    verb = "matches" if kinds.total() == 1 else "match"
+    summary = f"{kinds.total():,} of {checked} {verb} a picture in an earlier folder"
     if kinds:
         summary += ": " + ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind])
     (console.warn if args.json else console.say)(summary)

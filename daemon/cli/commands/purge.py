@@ -5,7 +5,9 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.plan import Purge
 from dedupd.daemon.planners.purging import plan_purge
+from dedupd.daemon.quarantine.emptied import litter_left_in
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.index.errors import DedupdError
@@ -41,6 +43,12 @@ def main(args: Namespace, settings: Settings) -> int:
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "purging", "was not purged")
         state.held_files.recheck_all(pool.run)
+    purged_from = {step.held.quarantine for step in result.done if isinstance(step, Purge)}
+    for folder in filter(None, map(litter_left_in, sorted(purged_from))):
+        console.warn(
+            f"{folder} has previews or comments from folders that an earlier release removed. "
+            "They may be the only copies, so look at them before you delete that folder by hand."
+        )
     if not args.json:
         console.say(f"Deleted {plans.amount(result.files()['purge'])}.")
     return result.status

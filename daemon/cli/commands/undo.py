@@ -22,6 +22,7 @@ def main(args: Namespace, settings: Settings) -> int:
                 args, f"Leave the {undo.batch.command} of {when} as it is for good?"
             ):
                 undo.batch.drop()
+                say(f"The {undo.batch.command} of {when} can no longer be undone.")
             return 0
         say(f"The last change was the {undo.batch.command} of {when}.")
         if undo.purged:
@@ -35,6 +36,9 @@ def main(args: Namespace, settings: Settings) -> int:
             )
         plans.show(undo.plan, [root.path for root in state.roots.active], args)
         question = f"Undo it? That puts back or removes {plans.amount(list(undo.plan.files()))}."
+        if not (undo.plan.steps or undo.staying):
+            say("Nothing of it is left to reverse.")
+            question = "Mark it as undone, so that the next `dedupd undo` goes further back?"
         if not console.confirmed(args, question):
             return 0
         outcomes = undoing.carry_out(state.gate, undo, pool.map)

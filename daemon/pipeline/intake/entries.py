@@ -113,11 +113,6 @@ class Recorder:
                 marks |= self._inherited(pending, result.digest, picture, returning)
             if found := result.fingerprint:
                 picture = self._catalog.add_picture(found, result.sample)
-            if old:
-                events += note_change(self._catalog, old, pending.stamp, picture)
-            elif pending.rewritten_from:
-                former, before = pending.rewritten_from
-                events += note_change(self._catalog, former, pending.stamp, picture, before)
             if old and old.picture != picture:
                 events += marks_for_the_log(old, result.digest)
             if result.fingerprint and result.fingerprint.clip:
@@ -138,6 +133,11 @@ class Recorder:
                 events.append(event("warning", pending.path, reason=str(result)))
             elif suffix_of(pending.path) in MEDIA_SUFFIXES:
                 problem = (result.strerror or "") if isinstance(result, OSError) else str(result)
+        if old:
+            events += note_change(self._catalog, old, pending.stamp, picture)
+        elif pending.rewritten_from:
+            former, before = pending.rewritten_from
+            events += note_change(self._catalog, former, pending.stamp, picture, before)
         repeated = old and old.picture == picture and (picture or old.stamp == pending.stamp)
         if problem and not repeated:
             events.append(event("unreadable", pending.path, reason=problem))

@@ -46,7 +46,14 @@ def note_change(
 ) -> list[Event]:
     """Call it before the file's `old` entry is replaced by one with this stamp and picture."""
     before, now = before or catalog.picture(old.picture), catalog.picture(picture)
-    if not (before and now) or picture == old.picture:
+    if not before:
+        return []
+    if not now:  # it may be empty in the middle of a save
+        return _note_rewrite(catalog, old.path, sign_of(before)) if old.stamp != stamp else []
+    if picture == old.picture:
+        # Little of a large video was read. It is not logged, since it is mostly a `chmod`.
+        if old.stamp != stamp and not now.is_hashed:
+            catalog.rewrites.add(sign_of(before))
         return []
     events, is_unwritten = [], _is_unwritten(old, stamp)
     if not is_unwritten and may_be_patched(before, now):
@@ -68,8 +75,8 @@ def note_rewrite_of(catalog: Catalog, path: str, digest: bytes, size: int) -> li
 
 def _note_rewrite(catalog: Catalog, path: str, sign: bytes) -> list[Event]:
     """The event is for a rebuilt index."""
-    is_new = catalog.rewrites.add(sign)
-    return [event("remembered", path, rewritten=sign.hex())] if is_new else []
+    catalog.rewrites.add(sign)
+    return [event("remembered", path, rewritten=sign.hex())]
 
 
 def _is_unwritten(old: Entry, stamp: Stamp) -> bool:
