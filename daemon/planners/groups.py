@@ -24,7 +24,7 @@ from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
-from dedupd.index.jobs import RunAll, Task
+from dedupd.index.jobs import RunAll, Task, results_of
 from dedupd.index.records import CHOICES
 
 _SEARCHES_WORTH_LOADING = 2000  # fewer save less time than it takes to load the hashes
@@ -131,10 +131,8 @@ def survey(
         return list(groups_in(selection, rules, with_similar))
 
     groups = []
-    for done, found in enumerate(run_all(map(choose, all_clusters)), 1):
+    for done, found in enumerate(results_of(run_all, map(choose, all_clusters)), 1):
         progress("comparing", done, len(all_clusters))
-        if isinstance(found, Exception):
-            raise found
         groups += found
     groups = _past_going_companions(groups)
     groups.sort(key=lambda g: (-sum(each.file.size for each in g.movable), g.keeper.path))
