@@ -44,21 +44,22 @@ def take_in(
             )
     inner = [each for each in prefer if is_within_any(each, {*looked_at} - {each})]
     for folder in (*filter(os.path.isdir, settings.watch), *prefer):
-        if not (folder in inner or roots.in_library(folder) or _library_below(state, folder)):
+        if not (folder in inner or roots.in_library(folder) or library_below(state, folder)):
             _drop_if_replaced(state, folder)
             roots.activate([folder])
             roots.refresh()
             console.warn(f"{folder} is now part of your library")
     named = [each for each in (*looked_at, *prefer) if not roots.in_library(each)]
-    for folder in outermost(named):
-        if not vouches and (below := _library_below(state, folder)):
+    for folder in () if vouches else tuple(named):
+        if below := library_below(state, folder):
+            named.remove(folder)
             console.warn(
                 f"of {folder}, only your library counts: {', '.join(below)}. "
                 "To include other folders in it, name them"
             )
-        else:
-            _drop_if_replaced(state, folder)
-            roots.include(folder)
+    for folder in outermost(named):
+        _drop_if_replaced(state, folder)
+        roots.include(folder)
 
 
 def take_in_library(state: StateFolder, prefer: Sequence[str]) -> None:
@@ -67,7 +68,7 @@ def take_in_library(state: StateFolder, prefer: Sequence[str]) -> None:
     take_in(state, [each for each in by_setting if not state.roots.in_library(each)], prefer, True)
 
 
-def _library_below(state: StateFolder, folder: str) -> list[str]:
+def library_below(state: StateFolder, folder: str) -> list[str]:
     return [r.path for r in state.roots.active if r.watched and is_within(r.path, folder)]
 
 

@@ -77,8 +77,9 @@ class _Versions:
 class _Albums:
     """What is on a drive that is unplugged still shows that an album was picked from it.
 
-    Passing folders are looked at apart from the others: `Rome` was not picked from `Downloads`.
-    And a drive that is only looked at does not say which folders of the library are albums.
+    Passing folders are looked at apart from the others: `Rome` was not picked from `Downloads`,
+    though `Best of` may have been. And a drive that is only looked at does not say which folders
+    of the library are albums.
     """
 
     def __init__(self, context: Context, rules: Rules, place_of: Callable[[str], Place]) -> None:
@@ -89,29 +90,36 @@ class _Albums:
         self._has_drives = not all(map(roots.in_library, roots.taking_part()))
 
     def name_of(self, folder: str) -> str:
-        passing = self._passing(folder)
-        if passing is None or not albums.may_be_an_album(place := self._place(folder)):
+        if (passing := self._passing(folder)) is None:
             return ""
-        name = self._finder(passing, False).name_of(folder)
+        if ranks.on_purpose(place := self._place(folder), self._rules):
+            return ""  # its files stay anyway
+        may_be = albums.may_be_an_album(place)
+        name = may_be and self._name_among(frozenset([passing]), place)
+        if not (name or passing) and may_be and albums.is_named_like_an_album(place):
+            name = self._name_among(frozenset([False, True]), place)
+        name = name or (albums.is_an_album_by_name(place) and folder)
+        return f"{name} {albums.title_of(place)}" if name else ""
+
+    def _name_among(self, passing: frozenset[bool], place: Place) -> str:
+        name = self._finder(passing, False).name_of(place.folder)
         if not (place.is_watched and self._has_drives):
             return name
-        in_library = self._finder(passing, True).name_of(folder)
+        in_library = self._finder(passing, True).name_of(place.folder)
         return in_library and (name or in_library)  # its mirror on a drive has that same name
 
     def _is_passing(self, folder: str) -> bool | None:
         """None if it has no part in any album."""
-        if not self._context.roots.takes_part(folder):
-            return None
-        place = self._place(folder)
-        return None if ranks.on_purpose(place, self._rules) else ranks.rank(place, self._rules)[1]
+        takes_part = self._context.roots.takes_part(folder)
+        return ranks.rank(self._place(folder), self._rules)[1] if takes_part else None
 
-    def _finder_for(self, passing: bool, library_only: bool) -> albums.AlbumFinder:
+    def _finder_for(self, passing: frozenset[bool], library_only: bool) -> albums.AlbumFinder:
         def folders_with(picture: int) -> Iterator[str]:
             entries = (
                 e for each in self._versions.of(picture) for e in self._catalog.files_of(each)
             )
             folders = (os.path.dirname(entry.path) for entry in entries)
-            alike = (folder for folder in folders if self._passing(folder) == passing)
+            alike = (folder for folder in folders if self._passing(folder) in passing)
             return (each for each in alike if not library_only or self._place(each).is_watched)
 
         def is_named(folder: str) -> bool:

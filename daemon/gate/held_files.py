@@ -164,7 +164,8 @@ class HeldFiles:
             table.mark_for_recheck([h.id for h in copies if self._has_changed(h.lead)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
         ours = (each for each in due if not is_running or is_unwatched(each[0]))
-        in_reach = (each for each in ours if self.mover.can_reach(each[0]))
+        allowed = (each for each in ours if self.context.roots.may_change(each[0].root))
+        in_reach = (each for each in allowed if self.mover.can_reach(each[0]))
         return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
 
     def _has_changed(self, lead: HeldFile) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Place
 from dedupd.daemon.policy.labels import label_of
-from dedupd.daemon.system.paths import below, relative
+from dedupd.daemon.system.paths import relative
 
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
@@ -19,20 +19,34 @@ def is_named_like_an_album(place: Place) -> bool:
     return bool(place.top) and names.is_albums(relative(place.folder, place.top))
 
 
+def is_an_album_by_name(place: Place) -> bool:
+    """`To print` is one whatever it has. `Albums/Rome` may well have the originals."""
+    is_below_the_top = bool(place.top) and place.folder != place.top and not place.is_in_inboxes
+    return is_below_the_top and names.is_a_selection(os.path.basename(place.folder))
+
+
 def may_be_an_album(place: Place) -> bool:
     """Copies in `Unsorted`, `2024/01` or an inbox were dropped there, and not picked."""
     if not place.top or place.is_in_inboxes:
         return False
-    steps = map(os.path.basename, below(place.folder, place.top))
-    is_labelled = label_of(place.folder, place.top) and not any(map(names.is_untidy, steps))
+    is_dump = names.is_unsorted(name := os.path.basename(place.folder))
+    is_labelled = label_of(place.folder, place.top) and not (
+        is_dump or names.source_of_duplicate(name)
+    )
     return bool(is_labelled) or is_named_like_an_album(place)
+
+
+def title_of(place: Place) -> str:
+    """The same for an album and a copy of it, but not for another that was picked from it."""
+    name = label_of(place.folder, place.top) or os.path.basename(place.folder)
+    return names.in_words(names.source_of_duplicate(name) or names.source_of_numbered(name) or name)
 
 
 def may_be_picked(place: Place, pictures: Pictures, source: Pictures) -> bool:
     """Whether the folder could become an album, once the rest of its originals have come."""
     is_enough = len(pictures) >= _FEWEST_PICTURES or is_named_like_an_album(place)
-    is_mirror = 2 * max(1, len(pictures & source)) >= len(source)
-    return is_enough and not is_mirror and may_be_an_album(place)
+    has_its_own = len(source) > max(1, len(pictures & source))
+    return is_enough and has_its_own and may_be_an_album(place)
 
 
 class AlbumFinder:

@@ -50,9 +50,11 @@ _HINTS = {
         "temp|tmp|cache|trash|papierkorb|corbeille|papelera|cestino|корзина",
         "signal|messenger|threema|line|skype|discord|slack|bluetooth|airdrop|attachments|received",
     ),
-    # Folders of picked pictures, by a word in their name or in their parent's.
-    "album word": (
-        "[aá]lbums?|alben|[aá]lbumes|álbuns|альбомы?|best of|highlights|portfolio|wallpapers",
+    # Folders that may have picked pictures, by a word in their name or in their parent's.
+    "album word": ("[aá]lbums?|alben|[aá]lbumes|álbuns|альбомы?",),
+    # The same, where the word says that they were picked.
+    "selection word": (
+        "best of|highlights|portfolio|wallpapers",
         "favou?rites|favoriten|favoris|favoritos|selections?|auswahl|sélection|selección",
         "calendar(?:io)?|kalender|calendrier|photo ?book|fotobuch|slideshows?|diashow",
         "prints?|drucken|abzüge|imprim[ie]r",
@@ -100,7 +102,10 @@ _PASSING = re.compile(
     rf"(?:^| ){_any('passing word')}(?: |$)|{_any('passing part')}|^{_any('passing name')}$"
 )
 _TO_EDIT = re.compile(rf"(.+?)(?: - |[ _-]){_any('edit')}\d?", re.IGNORECASE)
-_ALBUM = re.compile(rf"(?:^| ){_any('album word')}(?: |$)|アルバム|相册|相簿|앨범")
+_SELECTION = re.compile(rf"(?:^| ){_any('selection word')}(?: |$)")
+_ALBUM = re.compile(
+    rf"(?:^| ){_any('album word')}(?: |$)|アルバム|相册|相簿|앨범|{_SELECTION.pattern}"
+)
 _UNSORTED = re.compile(_any("unsorted"))
 _MACHINE_WORD = re.compile(f"{_any('machine word')}|{_COPY}")
 _MACHINE_NAME = re.compile(_any("machine name"))
@@ -208,6 +213,10 @@ def is_unsorted(folder_name: str) -> bool:
 def is_albums(folder: str) -> bool:
     """Whether a folder, given from its root, is called what an album would be."""
     return any(_ALBUM.search(in_words(name)) for name in steps_of(folder)[-2:])
+
+
+def is_a_selection(folder_name: str) -> bool:
+    return bool(_SELECTION.search(in_words(folder_name)))
 
 
 def is_only_a_date(folder: str) -> bool:

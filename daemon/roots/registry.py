@@ -116,6 +116,7 @@ class Roots:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
         self._library: list[Root] = []  # all that are watched, though not by this process
+        self._marked: list[str] = []  # those that have been watched or cleaned
         self._named: list[str] = []  # the folders outside those that this command was given
         self.refresh()
 
@@ -125,7 +126,13 @@ class Roots:
     def refresh(self) -> None:
         """Make every remembered root active."""
         self.active = self._outermost(self.remembered())
-        self._library = [root for root in self.active if root.watched]
+        self.refresh_library()
+
+    def refresh_library(self) -> None:
+        """A command may have added to it while this daemon was running."""
+        remembered = self.remembered()
+        self._library = self._outermost([root for root in remembered if root.watched])
+        self._marked = [root.path for root in remembered if root.marker]
 
     def activate(self, paths: list[str]) -> None:
         """Make only these roots active, and remember those that are new."""
@@ -167,6 +174,8 @@ class Roots:
         if not root:
             os.scandir(folder).close()
             _note_identity(root := Root(folder, watched=False, order=-1))
+            if (marker := _read_marker(folder)) in (each.marker for each in self.remembered()):
+                root.marker = marker  # a drive that was cleaned before, and is mounted elsewhere
         earlier = [each for each in self.active if each.path in self.taking_part()]
         self._named.append(folder)
         if not (root.watched or root in earlier):
@@ -175,10 +184,9 @@ class Roots:
             self.refresh()
         return root
 
-    def is_ours(self, path: str) -> bool:
-        """False where dedupd has only looked. A quarantine there is another computer's."""
-        roots = (root for root in self.remembered() if root.watched or root.marker)
-        return is_within_any(path, (root.path for root in roots))
+    def may_change(self, path: str) -> bool:
+        """False where dedupd has only looked. A quarantine there may be another computer's."""
+        return self.takes_part(path) or is_within_any(path, self._marked)
 
     def in_library(self, path: str) -> Root | None:
         """Its watched root, even if this daemon was started for others."""

@@ -4,17 +4,14 @@ import shutil
 
 import pytest
 from clocks import FakeClock
+from commands import moving
 from pictures import fill
 from tagged import picture
-from world import visible
+from world import World, visible, wait_until
 
 from dedupd.daemon.pipeline.loop import Loop
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def moving(world, *folders):
-    return [f["path"] for g in world.json("groups", *folders) for f in g["files"] if f["moves"]]
 
 
 def test_an_album_stays_although_an_old_drive_has_part_of_its_event(world):
@@ -94,3 +91,72 @@ def test_a_tree_that_is_copied_in_keeps_its_album_and_its_originals(world, album
 @pytest.mark.parametrize(("seconds", "gone"), [(0, set()), (700, {"Paris/IMG_0.jpg"})])
 def test_a_stray_in_such_a_tree_goes_once_the_copying_is_over(world, seconds, gone):
     assert copied_in(world, {"Oslo": range(5), "Paris": [0, *range(10, 15)]}, seconds) == gone
+
+
+def test_one_small_event_does_not_cost_the_originals_of_an_album_that_came_first(world, pool):
+    tree = {"Best of": [0, 10, 20], "Oslo": [0, 1], "Paris": range(10, 15), "Rome": range(20, 25)}
+    gone = copied_in(world, tree, then_seconds=700)
+    assert not moving(World(world.base / "other", pool), world.base / "drive")
+    assert not gone
+
+
+def test_a_named_album_stays_although_it_was_picked_from_another_album(world):
+    fill(world.root / "2019", range(20))
+    fill(world.root / "Best of", range(6))
+    world.once()
+    album = fill(world.root / "To print", range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_albums_stay_albums_when_their_originals_are_kept(world):
+    fill(world.root / "2019", range(20))
+    fill(world.root / "Best of", range(8))
+    album = fill(world.root / "To print", [0, 10, 11])
+    world.once()
+    assert not moving(world)
+    world.cli("keep", world.root / "2019")
+    world.cli("clean", "--yes")
+    assert len(visible(album)) == 3
+
+
+def test_albums_that_were_picked_from_camera_uploads_stay(world):
+    fill(world.root / "Camera Uploads", range(20))
+    fill(world.root / "Best of", range(8))
+    world.once()
+    album = fill(world.root / "To print", [0, 10, 11])
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_a_second_clean_of_an_old_drive_leaves_the_album_that_the_first_left(world):
+    fill(world.root / "Camera Uploads", range(8))
+    old = fill(world.base / "old/2019", range(8)).parent
+    album = fill(old / "Best of", range(3))
+    world.once()
+    assert "in an album" in world.cli("clean", old, "--yes").out
+    world.cli("clean", old, "--yes")
+    assert len(visible(album)) == 3
+
+
+@pytest.mark.parametrize("name", ["Misc/For Gran", "2019 06/For Gran"])
+def test_an_album_stays_whatever_the_folder_above_it_is_called(world, name):
+    fill(world.root / "2019", range(12))
+    world.once()
+    album = fill(world.root / name, range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_a_running_daemon_knows_of_a_folder_that_has_joined_the_library(world):
+    fill(world.root / "2019", range(8))
+    with world.daemon():
+        card = fill(world.base / "card", range(10, 18))
+        world.cli("import", card, "--to", world.base / "more", "--yes")
+        fill(world.base / "new", [0, 1, 10, 11]).rename(album := world.root / "Best of")
+        wait_until(lambda: world.events("kept") or world.held())
+        wait_until(world.is_idle)
+    left = len(visible(album))
+    fill(album, [0, 1])
+    assert not moving(world)
+    assert left == 4

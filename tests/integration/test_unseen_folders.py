@@ -1,8 +1,10 @@
 """No command needs another before it, and a folder that was only looked at keeps nothing."""
 
+import shlex
 import shutil
 
 import pytest
+from commands import moving
 from harm import whole
 from pictures import fill, jpeg, put
 from tagged import picture
@@ -233,3 +235,52 @@ def test_reading_a_folder_above_the_library_hides_no_new_file_from_the_daemon(wo
     world.cli("damaged", world.base)
     world.once()
     assert not visible(new)
+
+
+def test_a_named_old_drive_does_not_stand_in_for_a_keeper_that_the_library_lost(world):
+    fill(world.root / "Rome", [0])
+    fill(world.root / "Downloads", [0])
+    world.cli("clean", "--prefer", world.root, "--yes")
+    shutil.rmtree(world.root / "Rome")
+    world.cli("clean", fill(world.base / "old/Rome", [0]).parent, "--yes")
+    world.once()
+    world.cli("check", "--repair", code=None)
+    assert visible(world.root), [held.lead.keeper for held in world.held()]
+
+
+def test_a_copy_comes_back_on_a_cleaned_drive_that_is_mounted_at_another_path(world):
+    old = fill(world.base / "old/Rome", [0]).parent
+    fill(old / "Backup", [0])
+    world.cli("clean", old, "--yes")
+    old = old.rename(world.base / "old1")
+    shutil.rmtree(old / "Rome")
+    world.cli("clean", old, "--yes")
+    said = world.cli("check", "--repair", code=None).out
+    assert visible(old), said
+
+
+def test_the_advice_of_forget_gives_the_quarantine_back(world):
+    old = fill(world.base / "old/Rome", [0]).parent
+    fill(old / "Backup", [0])
+    world.cli("clean", old, "--yes")
+    assert "run `dedupd groups` on that folder first" in world.cli("forget", old).out
+    world.cli("groups", old)
+    world.cli("restore", old / "Backup/IMG_0.jpg")
+    assert len(visible(old)) == 2
+
+
+def test_the_command_that_damaged_recommends_heals_the_file(world):
+    cut = world.put("Rome/a.jpg", jpeg(4)[: len(jpeg(4)) * 2 // 3])
+    world.once()
+    put(world.base / "old/a.jpg", jpeg(4))
+    said = world.cli("damaged", world.base, code=1).out
+    world.cli(*shlex.split(said.split("`")[1])[1:], "--yes")
+    assert cut.read_bytes() == jpeg(4), said
+
+
+def test_a_folder_that_is_named_beside_one_above_the_library_takes_part(world):
+    fill(world.root / "Rome", [0])
+    world.once()
+    old = fill(world.base / "old", [0])
+    assert moving(world, old)
+    assert moving(world, world.base, old)

@@ -74,3 +74,12 @@ def imported(world, card, *options):
 def rebuilt(world):
     shutil.rmtree(world.state / "index")
     world.once()
+
+
+def moving(world, *folders):
+    return [f["path"] for g in world.json("groups", *folders) for f in g["files"] if f["moves"]]
+
+
+def is_anywhere(world, data):
+    """In sight or in the quarantine."""
+    return any(data in path.read_bytes() for path in world.root.rglob("*") if path.is_file())

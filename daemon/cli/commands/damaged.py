@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.cli.indexing import catch_up, state_for, take_in
+from dedupd.daemon.cli.indexing import catch_up, library_below, state_for, take_in
 from dedupd.daemon.planners.damage.listing import DamagedFile, Found, damaged_files, known_damage
 from dedupd.daemon.planners.damage.suspects import accept, examine_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within_any, resolved
+from dedupd.daemon.system.paths import is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError
 
@@ -48,14 +48,27 @@ def main(args: Namespace, settings: Settings) -> int:
         is_complete = _scrub(state, pool, paths, args) if args.scrub else True
         examine_suspects(state.scrub, pool.map)
         found = pool.run(damaged_files(state.context, state.held_table, paths))
+        folders = [*filter(os.path.isdir, args.dirs), *_left_out_by_clean(state, paths, found)]
     for file in found:
         console.emit(file.as_json()) if args.json else console.say(*_lines(file))
     if not args.json:
-        command = shlex.join(["dedupd", "clean", *filter(os.path.isdir, args.dirs)])
+        command = shlex.join(["dedupd", "clean", *folders])
         console.say(
             *(line.replace("dedupd clean", command) for line in _summary(found, args.scrub))
         )
     return 1 if found else 0 if is_complete else 2
+
+
+def _left_out_by_clean(
+    state: StateFolder, paths: tuple[str, ...], found: list[DamagedFile]
+) -> tuple[str, ...]:
+    """For `clean`, a folder above the library stands for the library, so these must be named."""
+    above = [path for path in paths if library_below(state, path)]
+    files = (path for each in found if each.can_heal for path in (each.path, each.good_copy))
+    outside = (
+        path for path in files if is_within_any(path, above) and not state.roots.in_library(path)
+    )
+    return outermost({*map(os.path.dirname, outside)} - {*above})
 
 
 def _take_in(state: StateFolder, paths: tuple[str, ...]) -> None:

@@ -21,6 +21,13 @@ def main(args: Namespace, settings: Settings) -> int:
         )
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
+        if not args.names:
+            foreign = {held.root for held in named if not state.roots.may_change(held.root)}
+            named = [held for held in named if held.root not in foreign]
+            for root in sorted(foreign):
+                console.warn(
+                    f"{root} has a quarantine from elsewhere; name that folder to purge it"
+                )
         old = (held for held in named if not age or held.since() <= time.time() - age)
         purging = plan_purge(HeldKeepers(state.context, state.held_table), old)
         plan, steps = purging.plan, purging.steps

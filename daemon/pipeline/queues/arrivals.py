@@ -136,6 +136,7 @@ class ArrivalQueue(TaskQueue):
     def _rules_for(self, folders: set[str]) -> Rules:
         """Albums are told before anything moves, and stay albums while arrivals are waiting."""
         context = self._gate.context
+        context.roots.refresh_library()
         rules = with_albums(context, context.rules(Occasion.ARRIVAL))
         self._albums = {
             each: name for each in folders if (name := rules.albums(each))

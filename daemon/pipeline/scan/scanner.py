@@ -195,7 +195,7 @@ class Scanner:
                 if number % _FILES_A_STEP == 0:
                     yield
                 is_folder = item.is_dir(follow_symlinks=False)
-                if is_folder and item.name == QUARANTINE and self._roots.is_ours(folder):
+                if is_folder and item.name == QUARANTINE:
                     self._adopt(folder, item.path)
                 if skips(root.path, item.path, item.name, is_folder):
                     if is_folder and is_too_deep(root.path, item.path):
