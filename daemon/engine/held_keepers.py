@@ -12,8 +12,10 @@ from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision, why_no_keeper
 from dedupd.daemon.engine.lookup import Lookup
+from dedupd.daemon.engine.losses import losses
+from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.policy.files import File, Occasion
-from dedupd.daemon.policy.objections import NO_KEEPER, Objection, Why, because
+from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
@@ -25,7 +27,7 @@ from dedupd.daemon.quarantine.roles import (
     UserChoice,
     is_likely,
 )
-from dedupd.daemon.quarantine.snapshot import Snapshot
+from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
@@ -68,7 +70,7 @@ class HeldKeepers:
                 case OldSidecar():
                     return (yield from self._prove_sidecar(held, held.role))
                 case UserChoice():
-                    return (yield from self._prove_choice(held))
+                    return (yield from self._prove_choice(held, held.role))
                 case Copy():
                     return (yield from self._prove_copy(held, held.role, trust_record))
         except ChangedError as error:
@@ -110,7 +112,11 @@ class HeldKeepers:
             recorded = Comparison(held.kind, held.reason, likely=is_likely(role))
             comparer.known[lead.keeper_digest] = recorded
         rules, former = context.rules(Occasion.CONTENT, held.prefer), self._files_with(lead)
-        lookup = Lookup(context, rules, passed_over=former.__contains__, on_stale=self.on_stale)
+
+        def is_passed_over(path: str) -> bool:
+            return path in former or not self._may_keep(path, lead)
+
+        lookup = Lookup(context, rules, passed_over=is_passed_over, on_stale=self.on_stale)
         lookup.comparers[held.fingerprint.digest] = comparer
         for path in former:
             if not (keeper := (yield from self._keeper_at(path, held))):
@@ -133,10 +139,17 @@ class HeldKeepers:
 
     def _files_with(self, lead: HeldFile) -> list[str]:
         """The recorded keeper, and those that the index knows to have the bytes that it had."""
-        catalog, roots = self.context.catalog, self.context.roots
+        catalog = self.context.catalog
         entries = catalog.files_of(catalog.picture_with(lead.keeper_digest, lead.keeper_size))
-        counted = (entry.path for entry in entries if roots.takes_part(entry.path))
+        counted = (entry.path for entry in entries if self._may_keep(entry.path, lead))
         return list(dict.fromkeys([lead.keeper, *counted]))
+
+    def _may_keep(self, path: str, lead: HeldFile) -> bool:
+        """A file of the library gets no new keeper outside it."""
+        roots = self.context.roots
+        return (
+            bool(roots.in_library(path)) if roots.in_library(lead.path) else roots.takes_part(path)
+        )
 
     def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:
         """Reads the file if no index has it, as in a folder that was only pruned."""
@@ -180,17 +193,33 @@ class HeldKeepers:
                     )
         return None
 
-    def _prove_choice(self, held: QuarantineRecord) -> Task[Proven | Objection]:
+    def _prove_choice(self, held: QuarantineRecord, role: UserChoice) -> Task[Proven | Objection]:
         held, catalog = self.followed(held), self.context.catalog
         if not all(self.context.roots.is_online(part.keeper) for part in held.parts):
             return because(Why.KEEPER_LOST)
         proof = yield from proving.of_choice(held)
+        if objection := (yield from self._lost_since(held, role)):
+            return objection
         for part in held.parts:
             kept = catalog.picture(catalog.picture_with(part.keeper_digest, part.keeper_size))
             if kept and Trait.DAMAGED in kept.traits and part.digest != part.keeper_digest:
                 return because(Why.KEEPER_DAMAGED)
         failure = self.why_keeper_fails(held)
         return failure if failure and failure.why in NO_KEEPER else (held, proof)
+
+    def _lost_since(self, held: QuarantineRecord, role: UserChoice) -> Task[Objection | None]:
+        """A fact that the user never gave up, since the keeper's sidecar or attributes had it."""
+        file, sidecar = self.context.facts.of_held(held), stamp_now(role.sidecar)
+        is_rewritten = role.sidecar and not (sidecar and sidecar.ctime_ns < held.time * 1e9)
+        if not (is_rewritten or file.tags):
+            return None
+        if not (keeper := (yield from self._keeper_at(held.lead.keeper, held))):
+            return because(Why.KEEPER_LOST)
+        rules = self.context.rules(Occasion.CONTENT, held.prefer)
+        comparison = yield from KeeperSelector(self.context, rules).compare(file, keeper)
+        lost = (yield from losses(file, keeper, comparison, in_full=True)).found
+        doubted = HOLDS_MORE - {Why.BETTER} if is_rewritten else {Why.ATTRIBUTES}
+        return next((o for o in lost if o.why in doubted and str(o) not in held.reason), None)
 
     def _prove_sidecar(self, held: QuarantineRecord, role: OldSidecar) -> Task[Proven | Objection]:
         """The sidecar that replaced it counts if it was edited since, but not if overwritten.

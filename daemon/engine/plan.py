@@ -163,6 +163,7 @@ class Remove:
     """Delete files that a batch made together, while their sources are there."""
 
     made: tuple[Made, ...]
+    ends_a_merge: bool = True  # if not, the index must keep the facts, since no file may have them
 
     def files(self) -> Iterator[PlanLine]:
         for made in self.made:
@@ -210,9 +211,10 @@ class Plan:
                 named.add(file.path)
 
     def with_whole_keepers(self) -> set[str]:
-        """The files that go for a keeper which is not damaged."""
+        """The files that go for a keeper which is not damaged, and surely shows their picture."""
         moves = (step for step in self.steps if isinstance(step, QuarantineStep))
-        files = (step.decision.file for step in moves if is_whole(step.decision.keeper))
+        certain = (step.decision for step in moves if not step.decision.may_be_another_picture)
+        files = (each.file for each in certain if is_whole(each.keeper))
         return {path for f in files for path in (f.path, *(each.path for each in f.companions))}
 
 

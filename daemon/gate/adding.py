@@ -20,6 +20,7 @@ from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import OldSidecar
 from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
+from dedupd.daemon.roots.companions import is_named_for
 from dedupd.daemon.sources.contents import contents_of
 from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.tags import tags_of
@@ -193,8 +194,7 @@ class Removing:
     def check(self, step: Remove) -> Task[tuple[Remove, "list[Proof]"]]:
         together, proofs = {made.path for made in step.made}, []
         for made in step.made:
-            beside = self._facts.families.of(made.path).companions if made.alone else ()
-            if gained := [path for path in beside if path not in together]:
+            if gained := [path for path in self._gained_by(made) if path not in together]:
                 raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
             if self._is_described_since(made.path):
                 raise RefusedError(because(Why.EDITED))
@@ -202,6 +202,17 @@ class Removing:
             proof = yield from proving.of_added_file(made, old, self._reader, self._contents_of)
             proofs.append(proof)
         return step, proofs
+
+    def _gained_by(self, made: Made) -> list[str]:
+        """The companions that it has got since, and that no earlier file would take over."""
+        beside = [] if made.replaced else list(self._facts.families.of(made.path).companions)
+        if made.alone or not beside:
+            return beside
+        came, own = (
+            os.lstat(made.path).st_ctime_ns,
+            (p for p in beside if is_named_for(p, made.path)),
+        )
+        return [path for path in own if os.lstat(path).st_mtime_ns >= came]
 
     def _is_described_since(self, path: str) -> bool:
         said = (e for e in listed_for(path, self._facts.families.folder_files(path)) if e.label)
@@ -215,6 +226,6 @@ class Removing:
         if any(self._facts.companion(made.path).is_kept for made in step.made):
             raise RefusedError(because(Why.KEPT))
         self._additions.remove(step.made, proofs)
-        for made in (made for made in step.made if made.path.lower().endswith(".xmp")):
+        for made in (m for m in step.made if step.ends_a_merge and m.path.lower().endswith(".xmp")):
             merged_facts.forget(self._facts.catalog.store, made.path, made.digest)
         return ""

@@ -49,7 +49,7 @@ def last_undo(gate: Gate) -> Undo | None:
     for each in done:
         if isinstance(each, Made):
             if family := families.pop(each.family or each.path, None):
-                steps.append(Remove(tuple(family)))
+                steps.append(Remove(tuple(family), ends_a_merge=batch.command != "repair"))
         elif held := gate.held_table.get(each.id):
             steps.append(Restore(held, undoes=True))
         elif not os.path.lexists(each.path):

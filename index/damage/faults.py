@@ -44,7 +44,8 @@ _ENDINGS = {
     Format.GIF: b";",
 }
 _MPEG_PACK = b"\x01\xba"  # after two zeros
-_BLANK_RUN = bytes(4 * SECTOR_BYTES)
+_BLANK_RUN, _BLANK_BLOCK = bytes(4 * SECTOR_BYTES), bytes(8 * SECTOR_BYTES)
+_DECODED_IN_SPITE_OF_BLANKS = Format.HEIF, Format.AVIF, Format.WEBP
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,8 +109,41 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
         return _of_jpeg(data, limits)
     if format is Format.PNG:
         return _of_png(data)
+    if _has_blank_frame_data(data, format):
+        return Finding(Fault.BLANK_BLOCKS, True)
     found = _of_frames(data, format, limits)
     return _of_tiles(data) if format is Format.HEIF and found is _WHOLE else found
+
+
+def has_blank_blocks(side: Side, *, limits: Limits) -> bool:
+    """Without decoding, for the formats of which a scan decodes too little to tell."""
+    with opened_side(side) as file:
+        if (format := side.fingerprint.format) not in _DECODED_IN_SPITE_OF_BLANKS:
+            coded = coded_data(file, format)
+            end = coded.read(max(0, coded.size - len(_BLANK_BLOCK)), len(_BLANK_BLOCK))
+            return format is Format.VIDEO and end == _BLANK_BLOCK
+        limits.reserve(size := side.fingerprint.size)
+        return _has_blank_frame_data(read_at(file, 0, size), format)
+
+
+def _has_blank_frame_data(data: bytes, format: Format) -> bool:
+    """HEVC never has three zeros in a row. The others may, but no encoder ends with so many."""
+    if format is Format.WEBP:
+        frames = (bytes(part.body) for part in walks.riff_chunks(data) if part.name == "VP8 ")
+        return any(frame.endswith(bytes(_most_zeros_in(frame))) for frame in frames)
+    with suppress(ValueError):
+        for item in items_of(data) if format in _DECODED_IN_SPITE_OF_BLANKS else ():
+            if item.type == "hvc1" and _BLANK_BLOCK in item.content(data):
+                return True
+            if item.type == "av01" and item.content(data).endswith(_BLANK_BLOCK):
+                return True
+    return False
+
+
+def _most_zeros_in(vp8: bytes) -> int:
+    """A flat picture ends in one for each 10,000 pixels or so."""
+    width, height = (int.from_bytes(vp8[at : at + 2], "little") & 0x3FFF for at in (6, 8))
+    return len(_BLANK_BLOCK) + width * height // 1000
 
 
 def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
@@ -214,8 +248,16 @@ def _of_frames(data: bytes, format: Format, limits: Limits) -> Finding:
         raise
     except Exception as error:  # decoders raise almost anything
         raise_if_internal(error)
+        if format is Format.TIFF and not source and _has_blank_directory(data):
+            return _BAD_HEADER
         return _ERRORS if _is_data_error(str(error), format, source) else _ODD
     return _WHOLE
+
+
+def _has_blank_directory(tiff: bytes) -> bool:
+    """Most programs write it last, so a copy that stopped early lacks it."""
+    at = int.from_bytes(tiff[4:8], "little" if tiff[:2] == b"II" else "big")
+    return b"*" in tiff[2:4] and tiff[at : at + 14] == bytes(14)
 
 
 def _is_data_error(message: str, format: Format, source: Source | None) -> bool:

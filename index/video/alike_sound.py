@@ -17,7 +17,9 @@ _EDGE = _RATE * 15 // 100  # at each end, which apps cut, pad or fade
 # Encoders keep the shape of the wave in this band. Above it they may keep only the loudness.
 _LOW_HZ, _HIGH_HZ = 100, 2000
 _QUIET = 10 ** (-60 / 10)  # the power of what counts as silence: -60 dB of full scale
-_MAX_UNEXPLAINED = 0.25  # the share of a window's power that is not in the other
+# The share of a window's power that is not in the other. On eight real clips, AAC, Opus and MP3 at
+# 48 kbit/s or more left at most 0.13.
+_MAX_UNEXPLAINED = 0.15
 _MAX_GAIN_ABOVE_THE_BAND = 3.0
 _LEAKED_SHARE = 0.005  # of the power in the band, which an encoder may spread above it
 _MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time

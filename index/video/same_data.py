@@ -48,10 +48,18 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
     more = [f"a {_TRACK_NAMES.get(track.kind, 'data')} track" for track in extra]
     if not np.isin(a.notes, b.notes).all():
         more.append("notes inside its frames, such as captions or dates")
+    if _has_an_order_of_its_own(a, b):
+        more.append("times for its frames")
     if ours.between not in (b"", theirs.between):
         more.append("data between its frames")
     better = f"it has {' and '.join(dict.fromkeys(more))} that the other lacks" if more else ""
     return Comparison(Kind.PIXEL, "the same coded video", better)
+
+
+def _has_an_order_of_its_own(ours: Track, theirs: Track) -> bool:
+    """Frames are stored out of order. A remux that loses their times makes the video judder."""
+    is_reordered = (np.diff(ours.times) < 0).any()
+    return bool(is_reordered and (np.argsort(ours.times) != np.argsort(theirs.times)).any())
 
 
 def _similar(how: str) -> Comparison:

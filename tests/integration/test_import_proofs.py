@@ -8,7 +8,7 @@ from archives import tarred, zipped
 from commands import drive, lacks, merged
 from harm import rewrite, whole
 from pictures import put
-from tagged import picture, sidecar, takeout
+from tagged import HISTORY, picture, sidecar, takeout
 from world import visible
 
 from dedupd.daemon.cli import console
@@ -394,3 +394,12 @@ def test_a_tagged_sidecar_does_not_bring_its_picture_again_with_each_import(worl
     for _ in range(3):
         take(world, card)
     assert [name for name in visible(world.root) if name.endswith(".jpg")] == ["a.jpg"]
+
+
+def test_undo_leaves_a_merged_raw_file_that_was_edited_since(world):
+    card = drive(world, {"a.jpg": picture()}, {"a.jpg": picture(), "a.dng": whole("dng")})
+    world.cli("import", card, "--to", world.root, "--merge", "--yes")
+    assert "a.dng" in visible(world.root)
+    world.put("a.dng.xmp", sidecar(more=HISTORY))
+    world.cli("undo", "--yes", code=None)
+    assert "a.dng" in visible(world.root)

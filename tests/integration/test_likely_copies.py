@@ -2,8 +2,20 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from movies import compared, encoded, frames, movie, shrunk, sound, with_fields
+from commands import drive
+from movies import (
+    SAMPLE_RATE,
+    compared,
+    encoded,
+    frames,
+    movie,
+    shrunk,
+    sound,
+    unsigned,
+    with_fields,
+)
 from world import visible
 
 from dedupd.daemon.quarantine.roles import LikelyCopy
@@ -75,3 +87,16 @@ def test_a_video_is_no_likely_copy_of_one_that_shows_every_other_frame_twice(wor
     world.once()
     world.cli("clean", "--likely", "--yes")
     assert "Chat/smooth.mp4" in visible(world.root)
+
+
+def test_a_video_with_music_mixed_in_is_no_likely_copy(world):
+    """The added note has 45% of the amplitude of all the other sound, and is plain to hear."""
+    time = np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE
+    steady = sum(np.sin(2 * np.pi * hz * time) for hz in (150, 330, 520, 700, 1100, 1500)) / 20
+    music = np.sin(2 * np.pi * 610 * time) * np.sin(12 * time) ** 2
+    mixed = steady + 0.45 * music * steady.std() / music.std()
+    original = unsigned(encoded(frames(), steady.astype(np.float32)))
+    edit = shrunk(frames(), mixed.astype(np.float32))
+    drive(world, {"Photos/a.mp4": original, "Photos/b.mp4": edit}, {})
+    world.cli("clean", "--likely", "--yes")
+    assert edit in visible(world.root).values()

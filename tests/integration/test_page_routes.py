@@ -3,10 +3,11 @@
 import subprocess
 
 import pytest
+from commands import drive, is_anywhere
 from page_requests import EVERYTHING, confirm, groups, plan
 from pictures import decode, encode, jpeg, put
 from serving import serving
-from tagged import picture, sidecar, takeout
+from tagged import HISTORY, picture, sidecar, takeout
 from world import visible, wait_until
 
 from dedupd.daemon.policy.objections import Why, because
@@ -286,3 +287,19 @@ def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
         assert "Backup will be empty, so it will be removed." in shown["plan"]["folders"]
         confirm(call, shown)
     assert not (world.root / "Backup").exists()
+
+
+def test_purge_of_a_choice_deletes_no_keyword_that_the_user_never_gave_up(world):
+    files = {"Photos/a.jpg": picture(0, "Grandma"), "Photos/b.jpg": picture(small=True)}
+    drive(world, files | {"Photos/b.jpg.xmp": sidecar("Grandma")}, {})
+    with serving(world) as call:
+        [group] = groups(call)
+        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, "b.jpg"), others=True))
+        assert "Grandma" not in str(shown["plan"]["files"][0]["waived"])
+        confirm(call, shown)
+    assert len(world.held()) == 1
+    world.put("Photos/b.jpg.xmp", sidecar(more=HISTORY))  # as darktable writes over it
+    world.once()
+    world.cli("purge", "--older-than", "0", "--yes", code=None)
+    world.cli("check", "--repair", code=None)
+    assert is_anywhere(world, b"Grandma")

@@ -4,8 +4,8 @@ import os
 
 import pytest
 from archives import tarred, zipped
-from commands import drive, lacks
-from harm import whole
+from commands import drive, is_anywhere, lacks
+from harm import whole, with_a_blank_end
 from pictures import decode, encode, photo, put
 from PIL import Image
 from tagged import picture, sidecar
@@ -323,3 +323,12 @@ def test_undo_keeps_a_picture_that_was_captioned_in_picasa_since(world):
     put(world.root / ".picasa.ini", b"[a.jpg]\ncaption=Oma\nstar=yes\n")
     world.cli("undo", "--yes")
     assert (world.root / "a.jpg").exists()
+
+
+@pytest.mark.parametrize("kind", ["heic", "faststart.mov"])
+def test_the_thumbnail_of_an_original_with_a_blank_end_is_not_safe_to_wipe(world, kind):
+    thumbnail = encode(photo(0, (192, 128)), quality=80)
+    files = {f"a.{kind}": with_a_blank_end(whole(kind))}
+    card = drive(world, {}, files | {f"@eaDir/a.{kind}/SYNOPHOTO_THUMB_M.jpg": thumbnail})
+    said = world.cli("import", card, "--to", world.root, "--yes", code=None)
+    assert is_anywhere(world, thumbnail) or "is safe to wipe" not in said.out + said.err

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from commands import merged, purged, undone
+from commands import is_anywhere, merged, purged, undone
 from tagged import picture, sidecar
 from world import visible
 
@@ -115,3 +115,16 @@ def test_undo_of_an_earlier_releases_merge_keeps_a_caption_whose_folder_is_gone(
     shutil.rmtree(world.root / "Backup")
     world.cli("undo", "--yes", code=None)
     assert b"Oma in Graz" in (world.root / "Photos/a.jpg.xmp").read_bytes()
+
+
+@pytest.mark.parametrize("then", ["deleted", "emptied"])
+def test_undo_of_a_repair_does_not_lose_the_last_copy_of_a_keyword(world, then):
+    merged(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(0, "Grandma")})
+    assert purged(world)
+    ours = world.root / "Photos/a.jpg.xmp"
+    ours.unlink() if then == "deleted" else ours.write_bytes(sidecar())
+    world.cli("check", "--repair")
+    assert is_anywhere(world, b"Grandma")
+    world.cli("undo", "--yes", code=None)
+    world.cli("check", "--repair", code=None)
+    assert is_anywhere(world, b"Grandma")

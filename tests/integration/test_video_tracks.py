@@ -4,7 +4,7 @@ import io
 
 import av
 import pytest
-from commands import merged, purged
+from commands import drive, is_anywhere, merged, purged
 from movies import compared, could_go, encoded, frames, joined, movie, remuxed, shrunk, sound
 from pictures import put
 
@@ -124,3 +124,22 @@ def test_corrected_labels_of_tracks_keep_a_video(world, key, words):
         [e["reason"] for e in world.events("quarantined")],
         purged(world),
     )
+
+
+def test_a_video_does_not_go_for_a_remux_whose_frames_have_the_wrong_times(world):
+    """As after a trip through an AVI with `ffmpeg -c copy`, which loses the order of B-frames."""
+
+    def in_stored_order(packet):
+        if packet.stream.type == "video":
+            packet.pts = packet.dts = packet.dts + 2 * packet.duration
+
+    def plays_in_order(data):
+        with av.open(io.BytesIO(data)) as container:
+            return (times := [frame.pts for frame in container.decode(video=0)]) == sorted(times)
+
+    good, jerky = movie(), remuxed(movie(), change=in_stored_order)
+    assert plays_in_order(good) and not plays_in_order(jerky)
+    drive(world, {"Photos/a.mp4": jerky, "Backup/a.mp4": good}, {})
+    world.cli("clean", "--yes")
+    purged(world)
+    assert is_anywhere(world, good)

@@ -6,10 +6,10 @@ import random
 import av
 import numpy as np
 import pytest
-from commands import drive, lacks, merged, purged
-from harm import flipped, foreign_block, lost_block, rewrite, rot, whole
+from commands import drive, is_anywhere, lacks, merged, purged
+from harm import flipped, foreign_block, lost_block, rewrite, rot, whole, with_a_blank_end
 from movies import movie
-from pictures import encode, photo
+from pictures import decode, encode, photo
 from PIL import ExifTags, Image, ImageCms, ImageDraw
 from tagged import picture, sidecar
 from world import visible
@@ -281,3 +281,26 @@ def test_a_clock_that_was_never_set_does_not_say_which_picture_it_was(world):
 
     files = {"one.jpg": ticket("1")[:20_000], "one.jpg.xmp": sidecar("1"), "two.jpg": ticket("2")}
     assert names_of(ticket("2"), merged(world, files)) == ["two.jpg"]
+
+
+def test_the_thumbnail_of_a_cut_picture_is_not_purged_for_another_with_the_same_top(world):
+    first, second = inscribed("Ticket 1"), inscribed("Ticket 2")
+    thumbnail = encode(decode(first).resize((320, 240)), quality=85)
+    files = {"Photos/two.jpg": second, "Backup/one.jpg": first[:20_000]}
+    drive(world, files | {"Backup/@eaDir/one.jpg/SYNOPHOTO_THUMB_M.jpg": thumbnail}, {})
+    world.cli("clean", "--yes")
+    purged(world)
+    assert is_anywhere(world, thumbnail)
+
+
+@pytest.mark.parametrize("kind", ["heic", "avif", "webp", "lzw.tif"])
+def test_a_picture_of_which_two_thirds_are_zeros_is_not_called_undamaged(world, kind):
+    drive(world, {f"a.{kind}": with_a_blank_end(whole(kind))}, {})
+    assert "No damage was found" not in world.cli("damaged", "--scrub", code=None).out
+
+
+def test_a_large_flat_webp_that_ends_in_zeros_is_whole(world):
+    data = encode(Image.new("RGB", (8000, 6000)), "WEBP")
+    assert data.endswith(bytes(4096))
+    drive(world, {"a.webp": data}, {})
+    assert "No damage was found" in world.cli("damaged", "--scrub").out

@@ -122,3 +122,9 @@ def rot(world, path, data):
     with world.open_state() as state:
         entry = state.catalog.entry(str(path))
         state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))
+
+
+def with_a_blank_end(data):
+    """A download or a copy that was given its full size at the start, and then stopped."""
+    at = len(data) // 3 // 4096 * 4096
+    return data[:at] + bytes(len(data) - at)

@@ -241,12 +241,15 @@ def _stands_for(original: File, preview: File) -> Task[bool]:
     is_edit = previews.may_be_an_edit(preview.path) and not _looks_like(preview, original)
     if is_edit or not proving.is_whole(original):
         return False
-    if previews.was_recovered(preview.path):  # recovery often puts in a block of another file
-        with suppress(UnreadableError):
+    with suppress(UnreadableError):
+        if previews.was_recovered(preview.path):  # recovery often puts in a block of another file
             call = partial(index.damage.faults.decode_in_full, original.side)
             return not (yield from in_worker(call, original.stamp.size)).has_complaint
-        return False
-    return True
+        if original.fingerprint.format in (Format.JPEG, Format.PNG):
+            return True  # reading its fingerprint has decoded all of it
+        is_blank = partial(index.damage.faults.has_blank_blocks, original.side)
+        return not (yield from in_worker(is_blank, original.stamp.size))
+    return False
 
 
 def _looks_like(preview: File, original: File) -> bool:
