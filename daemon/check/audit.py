@@ -137,9 +137,8 @@ class Audit:
         for path in held.relies_on:
             if self.roots.is_online(path) and not os.path.lexists(path):
                 problem = f"it was moved because {path} had some of its content, and that is gone"
-                yield Problem(
-                    held.lead.held, problem, REPAIR if self._scan_would_see(path) else restore
-                )
+                comes_back = self._scan_would_see(path) and not held.chosen
+                yield Problem(held.lead.held, problem, REPAIR if comes_back else restore)
 
     def _scan_would_see(self, path: str) -> bool:
         """A folder that was only pruned is never scanned; a running daemon has had its chance."""

@@ -15,6 +15,7 @@ from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.policy.files import File, Occasion
+from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
@@ -180,6 +181,8 @@ class HeldKeepers:
         was_proven = is_identical or held.rules == held_rules_version()
         if not isinstance(held.role, Copy) or is_likely(held.role) or not was_proven:
             return None
+        if held.role.sidecar:  # which may have lost this copy's facts before the user was shown it
+            return None
         ids = self.held_table.named_like(held.lead.keeper)
         wanted = held.lead.keeper, held.lead.keeper_digest
         for choice in filter(None, map(self.held_table.get, ids)):
@@ -208,17 +211,19 @@ class HeldKeepers:
         return failure if failure and failure.why in NO_KEEPER else (held, proof)
 
     def _lost_since(self, held: QuarantineRecord, role: UserChoice) -> Task[Objection | None]:
-        """A fact that the user never gave up, since the keeper's sidecar or attributes had it."""
+        """A fact that the user never gave up, since the keeper had it, though not in its bytes."""
         file, sidecar = self.context.facts.of_held(held), stamp_now(role.sidecar)
         is_rewritten = role.sidecar and not (sidecar and sidecar.ctime_ns < held.time * 1e9)
-        if not (is_rewritten or file.tags):
+        if not (is_rewritten or file.tags or file.listed or title_in(held.lead.path)):
             return None
         if not (keeper := (yield from self._keeper_at(held.lead.keeper, held))):
             return because(Why.KEEPER_LOST)
         rules = self.context.rules(Occasion.CONTENT, held.prefer)
         comparison = yield from KeeperSelector(self.context, rules).compare(file, keeper)
         lost = (yield from losses(file, keeper, comparison, in_full=True)).found
-        doubted = HOLDS_MORE - {Why.BETTER} if is_rewritten else {Why.ATTRIBUTES}
+        doubted = (
+            HOLDS_MORE - {Why.BETTER} if is_rewritten else {Why.ATTRIBUTES, Why.NAME, Why.LISTED}
+        )
         return next((o for o in lost if o.why in doubted and str(o) not in held.reason), None)
 
     def _prove_sidecar(self, held: QuarantineRecord, role: OldSidecar) -> Task[Proven | Objection]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.merged_facts import MergedFacts
-from dedupd.daemon.engine.proving import is_whole
+from dedupd.daemon.engine.proving import is_known_whole
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Why
@@ -211,10 +211,9 @@ class Plan:
                 named.add(file.path)
 
     def with_whole_keepers(self) -> set[str]:
-        """The files that go for a keeper which is not damaged, and surely shows their picture."""
-        moves = (step for step in self.steps if isinstance(step, QuarantineStep))
-        certain = (step.decision for step in moves if not step.decision.may_be_another_picture)
-        files = (each.file for each in certain if is_whole(each.keeper))
+        """The files that go, if a scan has decoded all of them and their keepers without fault."""
+        moves = (step.decision for step in self.steps if isinstance(step, QuarantineStep))
+        files = (each.file for each in moves if all(map(is_known_whole, (each.file, each.keeper))))
         return {path for f in files for path in (f.path, *(each.path for each in f.companions))}
 
 

@@ -139,6 +139,11 @@ def is_whole(file: File) -> bool:
     )
 
 
+def is_known_whole(file: File) -> bool:
+    """In other formats, a blank part can pass a scan unnoticed."""
+    return is_whole(file) and file.fingerprint.format in (Format.JPEG, Format.PNG)
+
+
 def of_folder_notes(path: str, is_proven: Callable[[str], bool]) -> Proof | None:
     """For a file such as `.picasa.ini`, all of whose facts are about pictures that are proven."""
     stamp, pictures = stamp_now(path), pictures_covering(path)
@@ -155,7 +160,7 @@ def of_litter(path: str) -> Proof | None:
 def of_leftovers(folder: str, moved: Container[str], whole: Container[str]) -> list[Proof] | None:
     """For all that is left in a folder that is being emptied. None if any of it is somebody's.
 
-    `whole` are those of the `moved` files that have a keeper which is not damaged.
+    `whole` are those of the `moved` files that, like their keepers, are known to be whole.
     """
     if tags_of(folder):
         return None

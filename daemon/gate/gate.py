@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from dedupd.daemon.engine import proving
+from dedupd.daemon.engine import merged_facts, proving
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers, Proven
 from dedupd.daemon.engine.plan import (
@@ -20,6 +20,7 @@ from dedupd.daemon.engine.plan import (
     Share,
     Step,
 )
+from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.gate.adding import Adding, Removing
 from dedupd.daemon.gate.grouping import groups_of, runs_of
 from dedupd.daemon.gate.quarantining import Quarantining
@@ -57,6 +58,7 @@ class Gate:
     mover: Mover
     additions: Additions
     batches: Batches
+    log: EventLog
     quarantine_for: Callable[[str], str]
 
     def run(self, plan: Plan) -> Task[list[str]]:
@@ -175,6 +177,8 @@ class Gate:
             for quarantine in {held.quarantine for held, _ in proven if batch.is_purge} - swept:
                 emptied.delete_litter(quarantine, proving.of_litter)
                 swept.add(quarantine)
+            store = self.context.catalog.store
+            self.log.append([e for held, _ in proven for e in merged_facts.hand_on(store, held)])
             return self.mover.purge([Move(held, proof) for held, proof in proven], by)
 
         with self.mover.exclusive():

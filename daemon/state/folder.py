@@ -114,6 +114,7 @@ class StateFolder:
             mover=self.mover,
             additions=self.additions,
             batches=Batches(self.store),
+            log=self.log,
             quarantine_for=self.quarantine_for,
         )
         self.held_files = HeldFiles(

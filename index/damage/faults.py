@@ -45,7 +45,6 @@ _ENDINGS = {
 }
 _MPEG_PACK = b"\x01\xba"  # after two zeros
 _BLANK_RUN, _BLANK_BLOCK = bytes(4 * SECTOR_BYTES), bytes(8 * SECTOR_BYTES)
-_DECODED_IN_SPITE_OF_BLANKS = Format.HEIF, Format.AVIF, Format.WEBP
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,15 +114,16 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
     return _of_tiles(data) if format is Format.HEIF and found is _WHOLE else found
 
 
-def has_blank_blocks(side: Side, *, limits: Limits) -> bool:
-    """Without decoding, for the formats of which a scan decodes too little to tell."""
+def may_have_blank_blocks(side: Side, *, limits: Limits) -> bool:
+    """Without decoding. Silence and black can look the same, so this is no finding of damage."""
     with opened_side(side) as file:
-        if (format := side.fingerprint.format) not in _DECODED_IN_SPITE_OF_BLANKS:
-            coded = coded_data(file, format)
-            end = coded.read(max(0, coded.size - len(_BLANK_BLOCK)), len(_BLANK_BLOCK))
-            return format is Format.VIDEO and end == _BLANK_BLOCK
-        limits.reserve(size := side.fingerprint.size)
-        return _has_blank_frame_data(read_at(file, 0, size), format)
+        format, tail = side.fingerprint.format, b""
+        limits.reserve(0 if format is Format.VIDEO else side.fingerprint.size)
+        for chunk in coded_data(file, format).chunks():
+            if _BLANK_BLOCK in chunk or _BLANK_BLOCK in tail + chunk[: len(_BLANK_BLOCK)]:
+                return True
+            tail = chunk[-len(_BLANK_BLOCK) :]
+    return False
 
 
 def _has_blank_frame_data(data: bytes, format: Format) -> bool:
@@ -132,7 +132,7 @@ def _has_blank_frame_data(data: bytes, format: Format) -> bool:
         frames = (bytes(part.body) for part in walks.riff_chunks(data) if part.name == "VP8 ")
         return any(frame.endswith(bytes(_most_zeros_in(frame))) for frame in frames)
     with suppress(ValueError):
-        for item in items_of(data) if format in _DECODED_IN_SPITE_OF_BLANKS else ():
+        for item in items_of(data) if format in (Format.HEIF, Format.AVIF) else ():
             if item.type == "hvc1" and _BLANK_BLOCK in item.content(data):
                 return True
             if item.type == "av01" and item.content(data).endswith(_BLANK_BLOCK):

@@ -26,6 +26,11 @@ def sign_of_digest(digest: bytes) -> bytes:
     return b"d" + digest
 
 
+def is_same_sign(a: bytes, b: bytes) -> bool:
+    """A large video has no sums until it is scrubbed, so one sign may begin the other."""
+    return bool(a and b) and (a.startswith(b) or b.startswith(a))
+
+
 class Rewrites:
     def __init__(self, store: Store) -> None:
         self._table = store.table("meta")
@@ -34,13 +39,12 @@ class Rewrites:
         self._table.put(_PREFIX + sign, b"1")
 
     def __contains__(self, fingerprint: Fingerprint) -> bool:
-        """A large video has no sums until it is scrubbed, so one sign may begin the other."""
         ours = _PREFIX + sign_of(fingerprint)
         alike = [
             key for key, _ in self._table.page(ours[: len(_PREFIX) + _CODED.size], _MOST_ALIKE)
         ]
         return (
             len(alike) == _MOST_ALIKE
-            or any(key.startswith(ours) or ours.startswith(key) for key in alike)
+            or any(is_same_sign(key, ours) for key in alike)
             or self._table.get(_PREFIX + sign_of_digest(fingerprint.digest)) is not None
         )

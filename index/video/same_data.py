@@ -50,6 +50,8 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
         more.append("notes inside its frames, such as captions or dates")
     if _has_an_order_of_its_own(a, b):
         more.append("times for its frames")
+    if (a.tag, b.tag) == ("hvc1", "hev1"):
+        more.append("a mark for Apple's players")
     if ours.between not in (b"", theirs.between):
         more.append("data between its frames")
     better = f"it has {' and '.join(dict.fromkeys(more))} that the other lacks" if more else ""

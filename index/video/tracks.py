@@ -50,6 +50,7 @@ class Track:
     remarks: NDArray[np.uint64]  # the same, of what a re-encode has to have too
     size: int  # of the coded data, in bytes
     is_signed: bool  # whether it names an encoder that programs use and cameras do not
+    tag: str  # for HEVC, the container's four letters for it
     is_timecode: bool  # whether it holds only the time of the first frame
 
     @property
@@ -155,6 +156,7 @@ class _Collector:
             remarks=np.array(self._remarks, np.uint64),
             size=self._size,
             is_signed=self._is_signed,
+            tag=stream.codec_context.codec_tag if self._splitter.codec == "hevc" else "",
             is_timecode=stream.type == "data"
             and "timecode" in stream.metadata
             and self._size == _TIMECODE_BYTES,

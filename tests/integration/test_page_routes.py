@@ -3,11 +3,10 @@
 import subprocess
 
 import pytest
-from commands import drive, is_anywhere
-from page_requests import EVERYTHING, confirm, groups, plan
+from page_requests import EVERYTHING, confirm, groups, id_of, pick, plan
 from pictures import decode, encode, jpeg, put
 from serving import serving
-from tagged import HISTORY, picture, sidecar, takeout
+from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
 from dedupd.daemon.policy.objections import Why, because
@@ -18,12 +17,6 @@ def own(world, files):
     for name, data in files.items():
         world.put(name, data)
     world.once()
-
-
-def pick(group, keeper=None, ticks=None, others=False):
-    files = {id: "goes" if goes else "stays" for id, goes in (ticks or {}).items()}
-    files |= {keeper: "keeper"} if keeper else {}
-    return {"selection": {"ids": [group["as_shown"]]}, "picks": {"files": files, "others": others}}
 
 
 def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
@@ -103,10 +96,6 @@ def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
 def planned(call, asked, name="duplicates"):
     files = plan(call, f"quarantine/{name}", asked)["plan"]["files"]
     return {(file["action"], file["path"]) for file in files}
-
-
-def id_of(group, name):
-    return next(f["id"] for f in group["files"] if f["key"] != "new" and f["path"].endswith(name))
 
 
 def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
@@ -287,19 +276,3 @@ def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
         assert "Backup will be empty, so it will be removed." in shown["plan"]["folders"]
         confirm(call, shown)
     assert not (world.root / "Backup").exists()
-
-
-def test_purge_of_a_choice_deletes_no_keyword_that_the_user_never_gave_up(world):
-    files = {"Photos/a.jpg": picture(0, "Grandma"), "Photos/b.jpg": picture(small=True)}
-    drive(world, files | {"Photos/b.jpg.xmp": sidecar("Grandma")}, {})
-    with serving(world) as call:
-        [group] = groups(call)
-        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, "b.jpg"), others=True))
-        assert "Grandma" not in str(shown["plan"]["files"][0]["waived"])
-        confirm(call, shown)
-    assert len(world.held()) == 1
-    world.put("Photos/b.jpg.xmp", sidecar(more=HISTORY))  # as darktable writes over it
-    world.once()
-    world.cli("purge", "--older-than", "0", "--yes", code=None)
-    world.cli("check", "--repair", code=None)
-    assert is_anywhere(world, b"Grandma")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from archives import tarred, zipped
-from commands import drive, is_anywhere, lacks
+from commands import drive, is_anywhere, lacks, purge_and_repair
 from harm import whole, with_a_blank_end
 from pictures import decode, encode, photo, put
 from PIL import Image
@@ -325,10 +325,45 @@ def test_undo_keeps_a_picture_that_was_captioned_in_picasa_since(world):
     assert (world.root / "a.jpg").exists()
 
 
+LAST_VIEW = encode(photo(0, (192, 128)), quality=80)
+
+
 @pytest.mark.parametrize("kind", ["heic", "faststart.mov"])
 def test_the_thumbnail_of_an_original_with_a_blank_end_is_not_safe_to_wipe(world, kind):
-    thumbnail = encode(photo(0, (192, 128)), quality=80)
+    thumbnail = LAST_VIEW
     files = {f"a.{kind}": with_a_blank_end(whole(kind))}
     card = drive(world, {}, files | {f"@eaDir/a.{kind}/SYNOPHOTO_THUMB_M.jpg": thumbnail})
     said = world.cli("import", card, "--to", world.root, "--yes", code=None)
     assert is_anywhere(world, thumbnail) or "is safe to wipe" not in said.out + said.err
+
+
+def test_clean_keeps_the_thumbnail_of_a_picture_whose_copies_all_end_blank(world):
+    ruined = with_a_blank_end(whole("heic"))
+    files = {"Photos/a.heic": ruined, "Backup/a.heic": ruined}
+    drive(world, files | {"Backup/@eaDir/a.heic/SYNOPHOTO_THUMB_M.jpg": LAST_VIEW}, {})
+    world.cli("clean", "--yes")
+    purge_and_repair(world)
+    assert "blank" in world.cli("damaged", "--scrub", code=1).out
+    assert is_anywhere(world, LAST_VIEW)
+
+
+@pytest.mark.parametrize("kind", ["tif", "dng", "mp4"])
+def test_the_thumbnail_of_an_original_that_is_mostly_zeros_is_not_safe_to_wipe(world, kind):
+    data = whole(kind)
+    start, end = (len(data) * n // 5 // 4096 * 4096 for n in (1, 4))
+    holed = data[:start] + bytes(end - start) + data[end:]
+    files = {f"a.{kind}": holed if kind == "mp4" else with_a_blank_end(data)}
+    card = drive(world, {}, files | {f"@eaDir/a.{kind}/SYNOPHOTO_THUMB_M.jpg": LAST_VIEW})
+    said = world.cli("import", card, "--to", world.root, "--yes", code=None)
+    assert is_anywhere(world, LAST_VIEW) or "is safe to wipe" not in said.out + said.err
+
+
+def test_purge_deletes_no_thumbnail_whose_whole_original_has_gone_since(world):
+    files = {"Photos/a.jpg": whole("jpg"), "Backup/a.jpg": whole("jpg")[:15_000]}
+    files |= {"Photos/b.jpg": picture(3), "Backup/b.jpg": picture(3)}
+    drive(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": LAST_VIEW}, {})
+    world.cli("clean", "--yes")
+    (world.root / "Photos/a.jpg").unlink()
+    purge_and_repair(world)
+    assert "Backup/a.jpg" in visible(world.root)
+    assert is_anywhere(world, LAST_VIEW)

@@ -4,8 +4,12 @@ import json
 import shutil
 
 import pytest
-from commands import is_anywhere, merged, purged, undone
-from tagged import picture, sidecar
+from commands import is_anywhere, merged, purge_and_repair, purged, undone
+from harm import whole
+from movies import remuxed
+from pictures import encode, photo
+from PIL import ImageDraw
+from tagged import HISTORY, picture, sidecar
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -127,4 +131,53 @@ def test_undo_of_a_repair_does_not_lose_the_last_copy_of_a_keyword(world, then):
     assert is_anywhere(world, b"Grandma")
     world.cli("undo", "--yes", code=None)
     world.cli("check", "--repair", code=None)
+    assert is_anywhere(world, b"Grandma")
+
+
+def merged_and_purged(world, name="a.jpg", **how):
+    files = {f"Photos/{name}": picture(**how), f"Backup/{name}": picture(0, "Grandma", **how)}
+    merged(world, files)
+    assert purged(world)
+
+
+def test_a_keyword_that_only_the_index_has_follows_its_picture_to_a_better_copy(world):
+    merged_and_purged(world, small=True)
+    world.put("Photos/a.jpg.xmp", sidecar("other"))
+    assert "has lost what a merge wrote" in world.cli("check", code=1).out
+    world.put("Photos/2020/IMG_1.jpg", picture())
+    world.cli("clean", "--merge", "--yes")
+    purge_and_repair(world)
+    assert is_anywhere(world, b"Grandma")
+
+
+def test_merged_facts_follow_a_picture_whose_old_name_another_has_taken(world):
+    """As when a folder is numbered anew."""
+    merged_and_purged(world, "1.jpg")
+    for suffix in (".jpg", ".jpg.xmp"):
+        (world.root / f"Photos/1{suffix}").rename(world.root / f"Photos/2{suffix}")
+    world.put("Photos/1.jpg", picture(5))
+    world.put("Photos/2.jpg.xmp", sidecar(more=HISTORY))
+    purge_and_repair(world)
+    assert is_anywhere(world, b"Grandma")
+
+
+def test_repair_gives_no_merged_facts_to_a_similar_picture_that_took_the_name(world):
+    merged_and_purged(world, "1.jpg")
+    for suffix in (".jpg", ".jpg.xmp"):
+        (world.root / f"Photos/1{suffix}").rename(world.root / f"Photos/2{suffix}")
+    other_frame = photo(0, (240, 180)).copy()
+    ImageDraw.Draw(other_frame).rectangle((10, 10, 25, 25), "red")
+    world.put("Photos/1.jpg", encode(other_frame, quality=92))
+    purge_and_repair(world)
+    assert "Photos/1.jpg.xmp" not in list(visible(world.root))
+
+
+def test_merged_facts_follow_a_video_that_is_tagged_in_place(world):
+    video = whole("mp4")
+    files = {"Photos/a.mp4": video, "Backup/a.mp4": video, "Backup/a.mp4.xmp": sidecar("Grandma")}
+    merged(world, files)
+    assert purged(world)
+    world.put("Photos/a.mp4", remuxed(video, prepare=lambda out: out.metadata.update(title="Hi")))
+    world.put("Photos/a.mp4.xmp", sidecar("other"))
+    purge_and_repair(world)
     assert is_anywhere(world, b"Grandma")

@@ -4,7 +4,7 @@ import io
 
 import av
 import pytest
-from commands import drive, is_anywhere, merged, purged
+from commands import drive, is_anywhere, merged, purge_and_repair, purged
 from movies import compared, could_go, encoded, frames, joined, movie, remuxed, shrunk, sound
 from pictures import put
 
@@ -143,3 +143,14 @@ def test_a_video_does_not_go_for_a_remux_whose_frames_have_the_wrong_times(world
     world.cli("clean", "--yes")
     purged(world)
     assert is_anywhere(world, good)
+
+
+def test_a_video_that_was_repaired_for_apples_players_does_not_go_for_one_they_refuse(world):
+    """`ffmpeg -c copy -tag:v hvc1` is the usual cure for HEVC that QuickTime does not play."""
+    refused = encoded(frames(), sound(), codec="libx265", options={"x265-params": "log-level=0"})
+    assert refused.count(b"hev1") == 1
+    repaired = refused.replace(b"hev1", b"hvc1")
+    drive(world, {"Photos/a.mp4": refused, "Photos/a (1).mp4": repaired}, {})
+    world.cli("clean", "--yes")
+    purge_and_repair(world)
+    assert is_anywhere(world, repaired)

@@ -83,3 +83,9 @@ def moving(world, *folders):
 def is_anywhere(world, data):
     """In sight or in the quarantine."""
     return any(data in path.read_bytes() for path in world.root.rglob("*") if path.is_file())
+
+
+def purge_and_repair(world):
+    world.once()
+    world.cli("purge", "--older-than", "0", "--yes", code=None)
+    world.cli("check", "--repair", code=None)

@@ -27,3 +27,13 @@ def plan(call, verb, asked):
 
 def confirm(call, action):
     return settled(call, call("POST", f"/page/actions/{action['id']}", action))
+
+
+def pick(group, keeper=None, ticks=None, others=False):
+    files = {id: "goes" if goes else "stays" for id, goes in (ticks or {}).items()}
+    files |= {keeper: "keeper"} if keeper else {}
+    return {"selection": {"ids": [group["as_shown"]]}, "picks": {"files": files, "others": others}}
+
+
+def id_of(group, name):
+    return next(f["id"] for f in group["files"] if f["key"] != "new" and f["path"].endswith(name))

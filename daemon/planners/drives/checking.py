@@ -245,9 +245,9 @@ def _stands_for(original: File, preview: File) -> Task[bool]:
         if previews.was_recovered(preview.path):  # recovery often puts in a block of another file
             call = partial(index.damage.faults.decode_in_full, original.side)
             return not (yield from in_worker(call, original.stamp.size)).has_complaint
-        if original.fingerprint.format in (Format.JPEG, Format.PNG):
-            return True  # reading its fingerprint has decoded all of it
-        is_blank = partial(index.damage.faults.has_blank_blocks, original.side)
+        if proving.is_known_whole(original):
+            return True
+        is_blank = partial(index.damage.faults.may_have_blank_blocks, original.side)
         return not (yield from in_worker(is_blank, original.stamp.size))
     return False
 
