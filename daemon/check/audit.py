@@ -78,7 +78,7 @@ class Audit:
         yield from found
         yield from self._offline_keepers()
         for held in records:
-            if self.mover.can_reach(held):
+            if self.looks_after(held):
                 problems = list(self._held(held))
                 if problems and self.held_table.get(held.id) == held:
                     yield from problems
@@ -99,15 +99,19 @@ class Audit:
                 yield Problem(place, problem, REPAIR)
 
     def quarantines(self, records: list[QuarantineRecord]) -> dict[str, str]:
-        """Each quarantine that is online, and its root."""
+        """Each quarantine that is online and is not another computer's, and its root."""
         found = {held.quarantine: held.root for held in records}
-        for root in (each for each in self.roots.remembered() if each.watched or each.marker):
+        for root in self.roots.remembered():
             for place in (None, self.quarantine_dir):
                 found[quarantine_of(root.path, place)] = root.path
+        ours = {place: root for place, root in found.items() if self.roots.may_change(root)}
         online = self.roots.is_online
         return {
-            place: root for place, root in found.items() if online(root) and os.path.isdir(place)
+            place: root for place, root in ours.items() if online(root) and os.path.isdir(place)
         }
+
+    def looks_after(self, held: QuarantineRecord) -> bool:
+        return self.roots.may_change(held.root) and self.mover.can_reach(held)
 
     def _strays(self, records: list[QuarantineRecord]) -> Iterator[Problem]:
         for folder in self.quarantines(records):

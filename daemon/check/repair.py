@@ -70,15 +70,14 @@ def mend(audit: Audit, gate: Gate) -> Iterator[str]:
                 yield f"set aside the journal entry {id}"
         for folder, root in audit.quarantines(list(held_table)).items():
             adopt(mover, held_table, root, folder)
-        yield from _mend_records(held_table, mover, gate)
+        yield from _mend_records(audit, gate)
         yield from _return_strays(audit, gate)
         yield from _mend_log(audit.log, held_table, mover)
 
 
-def _mend_records(held_table: HeldTable, mover: Mover, gate: Gate) -> Iterator[str]:
-    for held in held_table:
-        if not mover.can_reach(held):
-            continue
+def _mend_records(audit: Audit, gate: Gate) -> Iterator[str]:
+    mover = audit.mover
+    for held in filter(audit.looks_after, audit.held_table):
         present = [os.path.lexists(part.held) for part in held.parts]
         if not any(present):
             mover.write_off(held)

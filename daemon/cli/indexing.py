@@ -75,8 +75,11 @@ def library_below(state: StateFolder, folder: str) -> list[str]:
 def _drop_if_replaced(state: StateFolder, folder: str) -> None:
     """Another card may have been mounted where an earlier command saw one."""
     if (root := state.roots.of(folder)) and (why := state.roots.why_offline(root)):
-        if any(is_within(held.root, root.path) for held in state.held_table):
+        held = [each.id for each in state.held_table if is_within(each.root, root.path)]
+        if held and (root.watched or root.marker):
             raise DedupdError(f"{root.path} has a quarantine, but {why}")
+        for id in held:  # another computer's, which were only read
+            state.held_table.remove(id)
         state.roots.drop(root)
         state.index_writer.remove_tree(root.path, lambda each: bool(state.roots.of(each)))
 

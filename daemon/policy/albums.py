@@ -6,8 +6,8 @@ from functools import cache
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import label_of
-from dedupd.daemon.system.paths import relative
+from dedupd.daemon.policy.labels import label_of, says_something
+from dedupd.daemon.system.paths import folded, relative, steps_of
 
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
@@ -20,9 +20,9 @@ def is_named_like_an_album(place: Place) -> bool:
 
 
 def is_an_album_by_name(place: Place) -> bool:
-    """`To print` is one whatever it has. `Albums/Rome` may well have the originals."""
-    is_below_the_top = bool(place.top) and place.folder != place.top and not place.is_in_inboxes
-    return is_below_the_top and names.is_a_selection(os.path.basename(place.folder))
+    """`To print` and its subfolders are, whatever they have. `Albums/Rome` may have originals."""
+    steps = steps_of(relative(place.folder, place.top)) if place.top else []
+    return not place.is_in_inboxes and any(map(names.is_a_selection, steps[-2:]))
 
 
 def may_be_an_album(place: Place) -> bool:
@@ -38,8 +38,8 @@ def may_be_an_album(place: Place) -> bool:
 
 def title_of(place: Place) -> str:
     """The same for an album and a copy of it, but not for another that was picked from it."""
-    name = label_of(place.folder, place.top) or os.path.basename(place.folder)
-    return names.in_words(names.source_of_duplicate(name) or names.source_of_numbered(name) or name)
+    *above, own = map(names.without_copy_marks, steps_of(relative(place.folder, place.top)))
+    return folded(" / ".join([*filter(says_something, above), own]))
 
 
 def may_be_picked(place: Place, pictures: Pictures, source: Pictures) -> bool:
@@ -74,6 +74,10 @@ class AlbumFinder:
             return self._by_contents(pictures) or self._name_if_named(pictures)
         return self._by_contents(pictures) if len(pictures) >= _FEWEST_PICTURES else ""
 
+    def first_like(self, folder: str) -> str:
+        """Of the folders with just its pictures, the one whose path sorts first."""
+        return self._first_with(self._pictures_in(folder)) or folder
+
     def _holders(self, picture: int) -> set[Pictures]:
         return set(map(self._pictures_in, self._folders_with(picture)))
 
@@ -102,11 +106,14 @@ class AlbumFinder:
     def _name_if_named(self, pictures: Pictures) -> str:
         """A name is evidence enough for half an event, and for copies that were shrunk since."""
 
+        def may_be_source(folder: str) -> bool:
+            return not self._is_named(folder) or len(self._pictures_in(folder)) > len(pictures)
+
         def is_picked(alike: dict[int, set[int]]) -> bool:
             all_alike = set[int]().union(*alike.values())
             picked = sum(
                 any(
-                    not self._is_named(folder) and not self._pictures_in(folder) <= all_alike
+                    may_be_source(folder) and not self._pictures_in(folder) <= all_alike
                     for each in same
                     for folder in self._folders_with(each)
                 )

@@ -67,6 +67,11 @@ def _is_same_folder(root: Root) -> bool:
     return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
 
 
+def _has_moved_to(old: Root, new: Root) -> bool:
+    """Whether it is the same folder at another path. A backup has a copy of the marker too."""
+    return old.identity[:1] == new.identity[:1] and old.born == new.born
+
+
 def was_deleted(root: Root) -> bool:
     """Whether its path is gone although the filesystem that it was on is still there."""
     for folder in upwards(root.path, with_top=True):
@@ -174,8 +179,11 @@ class Roots:
         if not root:
             os.scandir(folder).close()
             _note_identity(root := Root(folder, watched=False, order=-1))
-            if (marker := _read_marker(folder)) in (each.marker for each in self.remembered()):
-                root.marker = marker  # a drive that was cleaned before, and is mounted elsewhere
+            marker = _read_marker(folder)
+            if any(
+                each.marker == marker and _has_moved_to(each, root) for each in self.remembered()
+            ):
+                root.marker = marker
         earlier = [each for each in self.active if each.path in self.taking_part()]
         self._named.append(folder)
         if not (root.watched or root in earlier):

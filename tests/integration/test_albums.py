@@ -160,3 +160,52 @@ def test_a_running_daemon_knows_of_a_folder_that_has_joined_the_library(world):
     fill(album, [0, 1])
     assert not moving(world)
     assert left == 4
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("Gran/To print", "Ann/To print"), ("Prints 10x15", "Prints 20x30")],
+)
+def test_two_albums_are_not_one_because_their_names_differ_only_in_digits_or_parent(
+    world, first, second
+):
+    fill(world.root / "2019/05", range(20))
+    fill(world.root / first, range(6))
+    world.once()
+    album = fill(world.root / second, range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+@pytest.mark.parametrize("name", ["Albums/For Gran", "To print/10x15"])
+def test_a_named_album_stays_although_its_originals_are_in_albums(world, name):
+    fill(world.root / "Albums/Rome", range(8))
+    world.once()
+    album = fill(world.root / name, range(4))
+    world.once()
+    assert len(visible(album)) == 4
+
+
+def test_a_folder_in_to_print_stays_although_it_has_all_of_one_day(world):
+    fill(world.root / "2019/05/12", range(3))
+    world.once()
+    album = fill(world.root / "To print/10x15", range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_two_albums_that_were_picked_from_camera_uploads_keep_their_files(world):
+    fill(world.root / "Camera Uploads", range(20))
+    fill(world.root / "For Gran", range(4))
+    world.once()
+    album = fill(world.root / "For Ann", [0, 1, 2, 10])
+    world.once()
+    assert len(visible(album)) == 4
+
+
+@pytest.mark.parametrize("copy", ["Wallpapers - Copy", "Old/Wallpapers"])
+def test_a_plain_copy_of_a_folder_with_an_albums_name_moves(world, copy):
+    fill(world.root / "Wallpapers", range(5))
+    fill(world.root / copy, range(5))
+    world.once()
+    assert len(moving(world)) == 5

@@ -284,3 +284,10 @@ def test_a_folder_that_is_named_beside_one_above_the_library_takes_part(world):
     old = fill(world.base / "old", [0])
     assert moving(world, old)
     assert moving(world, world.base, old)
+
+
+def test_damaged_says_so_if_clean_cannot_reach_the_good_copy(world):
+    world.put("Rome/a.jpg", jpeg(4)[: len(jpeg(4)) * 2 // 3])
+    world.once()
+    good = put(world.base / "a.jpg", jpeg(4))
+    assert f"will not see {good}" in world.cli("damaged", world.base, code=1).err

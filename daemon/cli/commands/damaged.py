@@ -63,12 +63,12 @@ def _left_out_by_clean(
     state: StateFolder, paths: tuple[str, ...], found: list[DamagedFile]
 ) -> tuple[str, ...]:
     """For `clean`, a folder above the library stands for the library, so these must be named."""
-    above = [path for path in paths if library_below(state, path)]
+    above = {path for path in paths if library_below(state, path)}
     files = (path for each in found if each.can_heal for path in (each.path, each.good_copy))
-    outside = (
-        path for path in files if is_within_any(path, above) and not state.roots.in_library(path)
-    )
-    return outermost({*map(os.path.dirname, outside)} - {*above})
+    outside = [p for p in files if is_within_any(p, above) and not state.roots.in_library(p)]
+    for path in (each for each in outside if os.path.dirname(each) in above):
+        console.warn(f"`clean` will not see {path}; first move it into your library")
+    return outermost({*map(os.path.dirname, outside)} - above)
 
 
 def _take_in(state: StateFolder, paths: tuple[str, ...]) -> None:

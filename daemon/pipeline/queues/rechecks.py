@@ -42,6 +42,7 @@ class RecheckQueue(TaskQueue):
         self._due: dict[str, int] = {}  # how often each had been marked when it was gathered
         self._expired: set[str] = set()
         self._stuck: dict[str, int] = {}  # rechecks that cannot be made for now
+        self._stuck_changes = 0  # for the answer of `_has_news` not to outlast them
         self._waiting_since: float | None = None
         self._rest_until = 0.0
 
@@ -54,14 +55,19 @@ class RecheckQueue(TaskQueue):
             rechecks = self._held_table.rechecks()
             return any(self._stuck.get(id) != times for id, times in rechecks)
 
-        return bool(self._catalog.store.cached_count(("rechecks", len(self._stuck)), look))
+        return bool(self._catalog.store.cached_count(("rechecks", self._stuck_changes), look))
 
     def retry(self) -> None:
         self._stuck.clear()
+        self._stuck_changes += 1
+
+    def _give_up(self, id: str, times: int) -> None:
+        self._stuck[id] = times
+        self._stuck_changes += 1
 
     def expire(self, before: float) -> None:
         old = (held for held in self._held_table if held.since(self._clock) < before)
-        self._expired = {held.id for held in old if held.expires}
+        self._expired = {held.id for held in old if held.expires and self._roots.of(held.root)}
 
     def _gather(self) -> None:
         if not self._running:
@@ -99,7 +105,7 @@ class RecheckQueue(TaskQueue):
                 plan = Plan((Purge(held),), "retention")
                 self._start(id, self._held_files.gate.run(plan), lambda _: None)
         elif held and not self._held_files.mover.can_reach(held):
-            self._stuck[id] = times
+            self._give_up(id, times)
         elif held:
             task = self._held_files.recheck(held, partial(self._scanner.look_at, distrust=True))
             self._start(id, task, partial(self._rechecked, held, times))
@@ -115,6 +121,6 @@ class RecheckQueue(TaskQueue):
         elif is_transient(error) or isinstance(error, ChangedError):
             return
         elif held.id in self._held_table:
-            self._stuck[held.id] = times
+            self._give_up(held.id, times)
             reason = f"it has no keeper, and could not be put back: {text.cause(error)}"
             self._log.warn(held.lead.path, reason, id=held.id)
