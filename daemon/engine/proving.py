@@ -32,7 +32,7 @@ from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format, suffix_of
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.match.matching import holds_all_of
+from dedupd.index.match.matching import holds_all_of, relate
 from dedupd.index.records import NOT_WHOLE
 from dedupd.index.work import index
 
@@ -128,8 +128,19 @@ def is_thumbnail_of(file: File, original: File) -> Task[bool]:
     has_notes = file.tags or file.companions or any(each.label for each in file.listed)
     if not (ours.comparable and is_small and is_smaller and is_whole(original)) or has_notes:
         return False
+    if _plainly_differs(file, original):
+        return False
     call = partial(index.metadata.frames.whole_surplus, file.side, original.side, 0)
     return not (yield from in_worker(call, file.size + original.stamp.size))
+
+
+def _plainly_differs(preview: File, original: File) -> bool:
+    """As if the original was ruined since. A crop, a RAW file and a video cannot be compared so."""
+    ours, theirs = preview.fingerprint, original.fingerprint
+    if theirs.format in (Format.RAW, Format.VIDEO) or not ours.hashes:
+        return False
+    match = relate(ours, 0, theirs)
+    return match.same_shape and not match.may_be_copy()
 
 
 def is_whole(file: File) -> bool:

@@ -205,14 +205,16 @@ class Removing:
 
     def _gained_by(self, made: Made) -> list[str]:
         """The companions that it has got since, and that no earlier file would take over."""
-        beside = [] if made.replaced else list(self._facts.families.of(made.path).companions)
-        if made.alone or not beside:
-            return beside
-        came, own = (
-            os.lstat(made.path).st_ctime_ns,
-            (p for p in beside if is_named_for(p, made.path)),
+        old = self._facts.held_table.get(made.replaced) if made.replaced else None
+        beside = (
+            ()
+            if old and old.lead.path == made.path
+            else self._facts.families.of(made.path).companions
         )
-        return [path for path in own if os.lstat(path).st_mtime_ns >= came]
+        if made.alone or not beside:
+            return list(beside)
+        came = os.lstat(made.path).st_ctime_ns
+        return [p for p in beside if is_named_for(p, made.path) and os.lstat(p).st_mtime_ns > came]
 
     def _is_described_since(self, path: str) -> bool:
         said = (e for e in listed_for(path, self._facts.families.folder_files(path)) if e.label)

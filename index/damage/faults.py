@@ -44,6 +44,7 @@ _ENDINGS = {
     Format.GIF: b";",
 }
 _MPEG_PACK = b"\x01\xba"  # after two zeros
+_ERASED_BLOCK = b"\xff" * 8 * SECTOR_BYTES
 _BLANK_RUN, _BLANK_BLOCK = bytes(4 * SECTOR_BYTES), bytes(8 * SECTOR_BYTES)
 
 
@@ -120,7 +121,8 @@ def may_have_blank_blocks(side: Side, *, limits: Limits) -> bool:
         format, tail = side.fingerprint.format, b""
         limits.reserve(0 if format is Format.VIDEO else side.fingerprint.size)
         for chunk in coded_data(file, format).chunks():
-            if _BLANK_BLOCK in chunk or _BLANK_BLOCK in tail + chunk[: len(_BLANK_BLOCK)]:
+            seam = tail + chunk[: len(_BLANK_BLOCK)]
+            if any(run in chunk or run in seam for run in (_BLANK_BLOCK, _ERASED_BLOCK)):
                 return True
             tail = chunk[-len(_BLANK_BLOCK) :]
     return False

@@ -21,6 +21,7 @@ _QUIET = 10 ** (-60 / 10)  # the power of what counts as silence: -60 dB of full
 # 48 kbit/s or more left at most 0.13.
 _MAX_UNEXPLAINED = 0.15
 _MAX_GAIN_ABOVE_THE_BAND = 3.0
+_MAX_LOSS_IN_ALL = 2.0  # if more than half of the power is gone, a hum or a whine was taken out
 _LEAKED_SHARE = 0.005  # of the power in the band, which an encoder may spread above it
 _MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time
 
@@ -30,6 +31,7 @@ class Fit(NamedTuple):
 
     in_the_band: float
     above_the_band: float
+    in_all: float
 
 
 def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
@@ -74,7 +76,8 @@ def _fit(window: Samples, around: Samples) -> Fit:
     shift = int(shares.argmin())
     above = np.square(their_rest[:, shift : shift + length]).sum() + _LEAKED_SHARE * powers[shift]
     gain = np.square(our_rest[:, :length]).sum() / (above * _MAX_GAIN_ABOVE_THE_BAND + quiet)
-    return Fit(float(shares[shift]), float(gain))
+    loss = around[:, shift : shift + length].var() / (window.var() * _MAX_LOSS_IN_ALL + _QUIET)
+    return Fit(float(shares[shift]), float(gain), float(loss))
 
 
 def _bands(samples: Samples, padded: int) -> tuple[Samples, Samples]:

@@ -129,10 +129,14 @@ def _came_later(ours: Tracks, theirs: Tracks, has_fewer_pixels: bool) -> bool:
         return bool(ours.sound and theirs.sound and _is_signed_and_less(ours.sound, theirs.sound))
     if not has_fewer_pixels:
         return _is_signed_and_less(a, b) and b.codec not in _NOT_FROM_CAMERAS
-    if a.is_signed or a.codec in _NOT_FROM_CAMERAS:
-        return True
-    # An export can have more pixels than the camera's file, too.
-    return _has_less_data(a, b) and not b.is_signed and b.codec not in _NOT_FROM_CAMERAS
+    # An export can have more pixels than the camera's file, and one export more than another.
+    if _is_export(a):
+        return not _is_export(b) or _has_less_data(a, b)
+    return _has_less_data(a, b) and not _is_export(b)
+
+
+def _is_export(track: Track) -> bool:
+    return track.is_signed or track.codec in _NOT_FROM_CAMERAS
 
 
 def _is_signed_and_less(ours: Track, theirs: Track) -> bool:

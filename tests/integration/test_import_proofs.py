@@ -7,7 +7,7 @@ import pytest
 from archives import tarred, zipped
 from commands import drive, lacks, merged
 from harm import rewrite, whole
-from pictures import put
+from pictures import encode, photo, put
 from tagged import HISTORY, picture, sidecar, takeout
 from world import visible
 
@@ -403,3 +403,15 @@ def test_undo_leaves_a_merged_raw_file_that_was_edited_since(world):
     world.put("a.dng.xmp", sidecar(more=HISTORY))
     world.cli("undo", "--yes", code=None)
     assert "a.dng" in visible(world.root)
+
+
+def test_undo_leaves_no_new_sidecar_without_its_picture(world):
+    image = photo(0, (960, 720))
+    poorer, better = encode(image.resize((480, 360)), quality=80), encode(image, "PNG")
+    card = drive(world, {"Photos/a.jpg": poorer}, {"a.png": better})
+    world.cli("import", card, "--to", world.root, "--merge", "--yes")
+    world.put("Photos/a.png.xmp", sidecar("Grandma"))  # as digiKam or darktable writes it
+    world.once()
+    world.cli("undo", "--yes", code=None)
+    left = visible(world.root)
+    assert "Photos/a.png" in left or b"Grandma" in left.get("Photos/a.jpg.xmp", b"")

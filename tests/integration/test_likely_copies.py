@@ -1,7 +1,9 @@
 """A video that is only likely a re-encode: shown apart, never expired, and back if need be."""
 
+import io
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 from commands import drive
@@ -100,3 +102,35 @@ def test_a_video_with_music_mixed_in_is_no_likely_copy(world):
     drive(world, {"Photos/a.mp4": original, "Photos/b.mp4": edit}, {})
     world.cli("clean", "--likely", "--yes")
     assert edit in visible(world.root).values()
+
+
+def after_clean_and_purge(world, files):
+    drive(world, files, {})
+    world.cli("clean", "--likely", "--yes")
+    world.cli("purge", "--older-than", "0", "--yes", code=None)
+    return set(visible(world.root))
+
+
+def error_of(video, size=(192, 144)):
+    """Against what the camera saw."""
+    with av.open(io.BytesIO(video)) as file:
+        shown = [f.reformat(*size, "rgb24").to_ndarray() for f in file.decode(video=0)]
+    return np.square(np.array(shown, float) - np.array(frames())).mean()
+
+
+def test_likely_keeps_a_fine_video_beside_a_starved_one_with_a_few_more_pixels(world):
+    """Two exports of one clip: the owner's archive, and what a website gave back."""
+    fine, starved = encoded(frames(), size=(176, 132), crf=8), encoded(frames(), crf=30)
+    assert len(fine) > 5 * len(starved) and error_of(fine) < error_of(starved)
+    left = after_clean_and_purge(world, {"Videos/a.mp4": fine, "Videos/b.mp4": starved})
+    assert "Videos/a.mp4" in left
+
+
+@pytest.mark.parametrize("hertz", [50, 5000], ids=["hum", "whine"])
+def test_likely_keeps_a_video_whose_sound_was_repaired(world, hertz):
+    """The noise is some 12 dB louder than all else, so this edit is not faint."""
+    time = np.arange(len(sound())) / SAMPLE_RATE
+    noise = 0.55 * np.sin(2 * np.pi * hertz * time) * np.hanning(len(time)) ** 0.1
+    noisy = encoded(frames(), (sound() + noise).astype(np.float32))
+    files = {"Videos/a.mp4": noisy, "Videos/b.mp4": shrunk(frames(), sound())}
+    assert "Videos/b.mp4" in after_clean_and_purge(world, files)

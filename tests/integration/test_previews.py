@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from archives import tarred, zipped
 from commands import drive, is_anywhere, lacks, purge_and_repair
@@ -367,3 +368,27 @@ def test_purge_deletes_no_thumbnail_whose_whole_original_has_gone_since(world):
     purge_and_repair(world)
     assert "Backup/a.jpg" in visible(world.root)
     assert is_anywhere(world, LAST_VIEW)
+
+
+def thumbnail_is_safe(world, name, original):
+    thumbnail = encode(photo(0, (384, 256)).resize((180, 120)))
+    files = {f"2014/{name}": original, f"2014/@eaDir/{name}/SYNOPHOTO_THUMB_M.jpg": thumbnail}
+    said = world.cli("import", drive(world, {}, files), "--to", world.root, "--yes")
+    return thumbnail in visible(world.root).values() or "It is safe to wipe" not in said.out
+
+
+def test_the_thumbnail_of_a_heic_that_ends_in_erased_flash_is_kept(world):
+    good = whole("heic")
+    ruined = good[:4096] + b"\xff" * (len(good) - 4096)
+    assert thumbnail_is_safe(world, "a.heic", ruined)
+
+
+@pytest.mark.parametrize("kind", ["heic", "webp"])
+def test_the_thumbnail_of_a_picture_that_two_lost_sectors_have_ruined_is_kept(world, kind):
+    """ddrescue leaves 512 zeros for each sector that it cannot read."""
+    good = whole(kind)
+    at = len(good) // 3 // 512 * 512
+    ruined = good[:at] + bytes(1024) + good[at + 1024 :]
+    wrong = np.abs(np.asarray(decode(ruined), int) - np.asarray(decode(good))).max(axis=2) > 30
+    assert wrong.mean() > 0.3
+    assert thumbnail_is_safe(world, f"a.{kind}", ruined)
