@@ -69,7 +69,7 @@ def mend(audit: Audit, gate: Gate) -> Iterator[str]:
                 os.rename(path, path + _SET_ASIDE)
                 yield f"set aside the journal entry {id}"
         for folder, root in audit.quarantines(list(held_table)).items():
-            adopt(mover, held_table, root, folder)
+            adopt(mover, held_table, audit.roots, root, folder)
         yield from _mend_records(audit, gate)
         yield from _return_strays(audit, gate)
         yield from _mend_log(audit.log, held_table, mover)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision
@@ -79,8 +79,8 @@ class _Albums:
     """What is on a drive that is unplugged still shows that an album was picked from it.
 
     Passing folders are looked at apart from the others: `Rome` was not picked from `Downloads`,
-    though `Best of` may have been, and so may two folders that share pictures. A drive that is
-    only looked at does not say which folders of the library are albums.
+    though `Best of` may have been. A drive that is only looked at does not say which folders of
+    the library are albums.
     """
 
     def __init__(self, context: Context, rules: Rules, place_of: Callable[[str], Place]) -> None:
@@ -98,22 +98,11 @@ class _Albums:
         if not albums.may_be_an_album(place):
             return ""
         name = self._name_among(frozenset([passing]), place)
-        if not (name or passing):
+        if not (name or passing) and albums.is_named_like_an_album(place):
             name = self._name_among(_ANYWHERE, place)
-            if name and not (albums.is_named_like_an_album(place) or self._has_a_sibling(place)):
-                name = ""
         if not name and albums.is_an_album_by_name(place):
             name = self._finder(_ANYWHERE, False).first_like(folder)
         return f"{name} {albums.title_of(place)}" if name else ""
-
-    def _has_a_sibling(self, place: Place) -> bool:
-        """Whether a folder with another title shares some of its pictures, and was picked too."""
-        pictures, title = self._pictures(place.folder), albums.title_of(place)
-        folders = {
-            each for p in pictures for each in self._folders_with(p, frozenset([False]), False)
-        }
-        others = filter(albums.may_be_an_album, map(self._place, folders))
-        return any(albums.title_of(o) != title and self._name_among(_ANYWHERE, o) for o in others)
 
     def _name_among(self, passing: frozenset[bool], place: Place) -> str:
         name = self._finder(passing, False).name_of(place.folder)
@@ -127,21 +116,21 @@ class _Albums:
         takes_part = self._context.roots.takes_part(folder)
         return ranks.rank(self._place(folder), self._rules)[1] if takes_part else None
 
-    def _folders_with(
-        self, picture: int, passing: frozenset[bool], library_only: bool
-    ) -> Iterator[str]:
-        entries = (e for each in self._versions.of(picture) for e in self._catalog.files_of(each))
-        folders = (os.path.dirname(entry.path) for entry in entries)
-        alike = (folder for folder in folders if self._passing(folder) in passing)
-        return (each for each in alike if not library_only or self._place(each).is_watched)
-
     def _finder_for(self, passing: frozenset[bool], library_only: bool) -> albums.AlbumFinder:
-        folders_with = partial(self._folders_with, passing=passing, library_only=library_only)
+        def folders_with(picture: int) -> Iterator[str]:
+            entries = (
+                e for each in self._versions.of(picture) for e in self._catalog.files_of(each)
+            )
+            folders = (os.path.dirname(entry.path) for entry in entries)
+            alike = (folder for folder in folders if self._passing(folder) in passing)
+            return (each for each in alike if not library_only or self._place(each).is_watched)
 
-        def is_named(folder: str) -> bool:
-            return albums.is_named_like_an_album(self._place(folder))
+        @cache
+        def title_if_named(folder: str) -> str:
+            place = self._place(folder)
+            return albums.title_of(place) if albums.is_named_like_an_album(place) else ""
 
-        return albums.AlbumFinder(self._pictures, folders_with, is_named, self._copies_of)
+        return albums.AlbumFinder(self._pictures, folders_with, title_if_named, self._copies_of)
 
     def _pictures_in(self, folder: str) -> albums.Pictures:
         return frozenset(map(self._versions.number_of, _pictures_in(self._catalog, folder)))

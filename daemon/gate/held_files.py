@@ -39,10 +39,13 @@ class HeldFiles:
     daemon_is_running: Callable[[], bool]
 
     def named(self, names: list[str]) -> list[QuarantineRecord]:
-        """A name is an id, or a file or folder at its old or its present place. Oldest first."""
+        """A name is an id, or a file or folder at its old or its present place. Oldest first.
+
+        Without names, it gives all but those on a drive that was only looked at.
+        """
         self.mover.recover()
         if not names:
-            return list(self.held_table)
+            return [held for held in self.held_table if self.context.roots.may_change(held.root)]
         wanted = {n: {n.lower(), as_indexed(n), os.path.realpath(n)} for n in names if n}
         keys = set[str]().union(*wanted.values())
         found, matched = [], set[str]()

@@ -113,7 +113,7 @@ class Loop:
             _intake=self._intake,
             _sweeper=sweeper,
             _quarantine_dir=state.settings.quarantine_dir,
-            _adopt_records=partial(adopt, state.mover, state.held_table),
+            _adopt_records=partial(adopt, state.mover, state.held_table, state.roots),
         )
 
     def _build_queues(self, state: StateFolder, dry_run: bool) -> None:

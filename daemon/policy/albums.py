@@ -1,28 +1,32 @@
 """Tell albums, whose copies were picked on purpose, from mirrors, whose copies are redundant."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import filterfalse
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import label_of, says_something
+from dedupd.daemon.policy.labels import is_general, label_of
 from dedupd.daemon.system.paths import folded, relative, steps_of
 
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
 _LEAST_PICKED = 0.75
+_NUMBER = re.compile(r" ?\(\d+\)$")  # that a file manager gives a copy
 _FEWEST_PICTURES = 3  # or any stray copy would be an album
 
 
 def is_named_like_an_album(place: Place) -> bool:
-    return bool(place.top) and names.is_albums(relative(place.folder, place.top))
+    is_in_albums = bool(place.top) and names.is_albums(relative(place.folder, place.top))
+    return is_in_albums or is_an_album_by_name(place)
 
 
 def is_an_album_by_name(place: Place) -> bool:
     """`To print` and its subfolders are, whatever they have. `Albums/Rome` may have originals."""
     steps = steps_of(relative(place.folder, place.top)) if place.top else []
-    return not place.is_in_inboxes and any(map(names.is_a_selection, steps[-2:]))
+    return not place.is_in_inboxes and any(map(names.is_a_selection, steps))
 
 
 def may_be_an_album(place: Place) -> bool:
@@ -38,8 +42,9 @@ def may_be_an_album(place: Place) -> bool:
 
 def title_of(place: Place) -> str:
     """The same for an album and a copy of it, but not for another that was picked from it."""
-    *above, own = map(names.without_copy_marks, steps_of(relative(place.folder, place.top)))
-    return folded(" / ".join([*filter(says_something, above), own]))
+    steps = steps_of(relative(place.folder, place.top))
+    *above, own = (names.source_of_duplicate(each) or _NUMBER.sub("", each) for each in steps)
+    return folded(" / ".join([*filterfalse(is_general, above), own]))
 
 
 def may_be_picked(place: Place, pictures: Pictures, source: Pictures) -> bool:
@@ -60,18 +65,18 @@ class AlbumFinder:
         self,
         pictures_in: Callable[[str], Pictures],
         folders_with: Callable[[int], Iterable[str]],
-        is_named: Callable[[str], bool] = lambda _: False,
+        title_if_named: Callable[[str], str] = lambda _: "",
         copies_of: Callable[[int], Iterable[int]] = lambda _: (),
     ) -> None:
         self._pictures_in, self._folders_with = pictures_in, folders_with
-        self._is_named, self._copies_of = is_named, copies_of
+        self._title_if_named, self._copies_of = title_if_named, copies_of
         self._by_contents = cache(self._name_by_contents)
 
     def name_of(self, folder: str) -> str:
         """Empty if it is no album."""
         pictures = self._pictures_in(folder)
-        if self._is_named(folder):
-            return self._by_contents(pictures) or self._name_if_named(pictures)
+        if title := self._title_if_named(folder):
+            return self._by_contents(pictures) or self._name_if_named(pictures, title)
         return self._by_contents(pictures) if len(pictures) >= _FEWEST_PICTURES else ""
 
     def first_like(self, folder: str) -> str:
@@ -103,11 +108,14 @@ class AlbumFinder:
         earlier = (other for other in mirrored if (-len(other), self._first_with(other)) < turn)
         return min(filter(None, map(self._by_contents, earlier)), default=turn[1])
 
-    def _name_if_named(self, pictures: Pictures) -> str:
+    def _name_if_named(self, pictures: Pictures, title: str) -> str:
         """A name is evidence enough for half an event, and for copies that were shrunk since."""
 
         def may_be_source(folder: str) -> bool:
-            return not self._is_named(folder) or len(self._pictures_in(folder)) > len(pictures)
+            theirs = self._title_if_named(folder)
+            return not theirs or (
+                theirs != title and len(self._pictures_in(folder)) > len(pictures)
+            )
 
         def is_picked(alike: dict[int, set[int]]) -> bool:
             all_alike = set[int]().union(*alike.values())

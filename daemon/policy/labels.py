@@ -46,6 +46,12 @@ def says_something(folder_name: str) -> bool:
     return not names.is_unsorted(folder_name) and not all(map(_GENERAL_WORD.fullmatch, spoken))
 
 
+def is_general(folder_name: str) -> bool:
+    """`Old` and `Photos` are. A year or a device says little, but tells two folders apart."""
+    is_particular = re.search(r"\d", folder_name) or _DEVICE.fullmatch(names.in_words(folder_name))
+    return names.is_passing(folder_name) or not (is_particular or says_something(folder_name))
+
+
 def label_of(folder: str, top: str) -> str:
     """The name of the nearest folder that says something, below the indexed folder `top`."""
     for step in below(folder, top):

@@ -158,7 +158,7 @@ def is_copys_file(path: str) -> bool:
 
 def title_in(path: str) -> str:
     """A name that a person gave, such as `Grandma and Joe at the lake`; or nothing."""
-    title = without_copy_marks(os.path.splitext(os.path.basename(path))[0])
+    title = _without_copy_marks(path)
     if _MACHINE_NAME.fullmatch(folded(title)):
         return ""
     words = [word for word in _words_in(title) if not word.isdigit()]
@@ -177,8 +177,8 @@ def says_all_of(path: str, title: str) -> bool:
     return all(word in name or _MACHINE_WORD.fullmatch(word) for word in _words_in(title))
 
 
-def without_copy_marks(name: str) -> str:
-    stem = unicodedata.normalize("NFC", name)
+def _without_copy_marks(path: str) -> str:
+    stem = unicodedata.normalize("NFC", os.path.splitext(os.path.basename(path))[0])
     while source := source_of_duplicate(stem) or source_of_numbered(stem):
         stem = source
     return stem.strip()

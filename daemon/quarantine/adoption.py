@@ -6,10 +6,13 @@ from dataclasses import replace
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, QuarantineRecord, RecordError
+from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.attributes import own_user
 
 
-def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[tuple[str, str]]:
+def adopt(
+    mover: Mover, held_table: HeldTable, roots: Roots, root: str, folder: str
+) -> list[tuple[str, str]]:
     """Take in the records that the index lacks. Returns those that cannot be read, and why."""
     records, damaged = os.path.join(folder, RECORDS), []
     if os.path.realpath(records) != records or not _can_list(records):
@@ -22,7 +25,7 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
             if id == name or id in unfinished or not os.path.isfile(path):
                 continue
             known = held_table.get(id)
-            if known and (known.quarantine == folder or os.path.exists(known.record_path)):
+            if known and (known.quarantine == folder or not _is_this_one(known, root, roots)):
                 continue
             try:
                 held = _read(path).found_in(root, folder)
@@ -33,6 +36,16 @@ def adopt(mover: Mover, held_table: HeldTable, root: str, folder: str) -> list[t
                 found.append(held)
         mover.take_in(found)
     return damaged
+
+
+def _is_this_one(known: QuarantineRecord, root: str, roots: Roots) -> bool:
+    """A backup has the same records, and may be read while the library is unplugged."""
+    is_gone = not os.path.exists(known.record_path)
+    return (
+        is_gone
+        if roots.is_same_or_moved(known.root, root)
+        else roots.ranks_before(root, known.root)
+    )
 
 
 def _can_list(folder: str) -> bool:

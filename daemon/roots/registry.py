@@ -67,6 +67,10 @@ def _is_same_folder(root: Root) -> bool:
     return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
 
 
+def _standing(root: Root) -> tuple[bool, bool, int]:
+    return not root.watched, not root.marker, root.order
+
+
 def _has_moved_to(old: Root, new: Root) -> bool:
     """Whether it is the same folder at another path. A backup has a copy of the marker too."""
     return old.identity[:1] == new.identity[:1] and old.born == new.born
@@ -195,6 +199,19 @@ class Roots:
     def may_change(self, path: str) -> bool:
         """False where dedupd has only looked. A quarantine there may be another computer's."""
         return self.takes_part(path) or is_within_any(path, self._marked)
+
+    def is_same_or_moved(self, was: str, now: str) -> bool:
+        """Whether the folder that was at one path may be the one that is at the other now."""
+        old, new = self._best_root_of(was), self._best_root_of(now)
+        return not (old and new) or was_deleted(old) or _has_moved_to(old, new)
+
+    def ranks_before(self, path: str, other: str) -> bool:
+        ours, theirs = self._best_root_of(path), self._best_root_of(other)
+        return bool(ours and theirs and _standing(ours) < _standing(theirs))
+
+    def _best_root_of(self, path: str) -> Root | None:
+        around = (root for root in self.remembered() if is_within(path, root.path))
+        return min(around, key=_standing, default=None)
 
     def in_library(self, path: str) -> Root | None:
         """Its watched root, even if this daemon was started for others."""

@@ -99,6 +99,17 @@ def _count_without_keeper(state: StateFolder) -> int:
     return state.store.cached_count(offline, lambda: sum(len(held.parts) for held in stranded))
 
 
+def _count_rechecks(state: StateFolder) -> int:
+    """Those in another computer's quarantine are never made."""
+    table, roots = state.held_table, state.roots
+    if all(roots.may_change(root.path) for root in roots.active):
+        return table.recheck_count()
+    marked = filter(None, (table.get(id) for id, _ in table.rechecks()))
+    return state.store.cached_count(
+        "our rechecks", lambda: sum(roots.may_change(h.root) for h in marked)
+    )
+
+
 def status_of(state: StateFolder) -> dict[str, Any]:
     activity = activity_of(state.state_dir)
     state.roots.refresh()
@@ -108,7 +119,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
         for path, root in shown.items()
     } | (activity.roots if activity else {})
     unscanned = sum(root.path in root.unscanned for root in shown.values())
-    left_over = unscanned + state.catalog.waiting_count() + state.held_table.recheck_count()
+    left_over = unscanned + state.catalog.waiting_count() + _count_rechecks(state)
     left_over += state.catalog.samples.collision_count()
     files, size = state.held_table.totals()
     return {

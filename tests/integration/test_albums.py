@@ -9,6 +9,7 @@ from pictures import fill
 from tagged import picture
 from world import World, visible, wait_until
 
+from dedupd.daemon.engine.context import Context
 from dedupd.daemon.pipeline.loop import Loop
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -194,18 +195,72 @@ def test_a_folder_in_to_print_stays_although_it_has_all_of_one_day(world):
     assert len(visible(album)) == 3
 
 
-def test_two_albums_that_were_picked_from_camera_uploads_keep_their_files(world):
-    fill(world.root / "Camera Uploads", range(20))
-    fill(world.root / "For Gran", range(4))
-    world.once()
-    album = fill(world.root / "For Ann", [0, 1, 2, 10])
-    world.once()
-    assert len(visible(album)) == 4
-
-
 @pytest.mark.parametrize("copy", ["Wallpapers - Copy", "Old/Wallpapers"])
 def test_a_plain_copy_of_a_folder_with_an_albums_name_moves(world, copy):
     fill(world.root / "Wallpapers", range(5))
     fill(world.root / copy, range(5))
     world.once()
     assert len(moving(world)) == 5
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("2024/Calendar", "2025/Calendar"),
+        ("Prints/10x15/Gran", "Prints/20x30/Gran"),
+        ("Ann's iPad/Favourites", "Bob's iPad/Favourites"),
+        ("To print/2024 03", "To print/2024 04"),
+    ],
+)
+def test_two_albums_are_not_one_because_only_a_year_size_or_device_differs(world, first, second):
+    fill(world.root / "2019/05", range(20))
+    fill(world.root / first, range(6))
+    world.once()
+    album = fill(world.root / second, range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_a_folder_two_levels_down_in_to_print_stays(world):
+    fill(world.root / "2019/05/12", range(3))
+    world.once()
+    album = fill(world.root / "To print/Gran/10x15", range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_plain_duplicates_move_in_a_library_with_a_phone_backup_and_one_album(world):
+    fill(world.root / "Phone backup", range(30))
+    fill(world.root / "Rome", range(10))
+    fill(world.root / "Oslo", range(10, 20))
+    fill(world.root / "Best of", [0, 10, 11])
+    world.once()
+    copies = fill(world.root / "Rome - Copy", range(10)), fill(world.root / "Unsorted", [12])
+    world.once()
+    assert [len(visible(folder)) for folder in copies] == [0, 0]
+
+
+def test_a_plain_copy_of_an_event_under_albums_moves_although_it_has_one_more(world):
+    fill(world.root / "Albums/Rome", range(5))
+    world.once()
+    copy = fill(world.root / "Albums/Rome - Copy", range(6))
+    world.once()
+    assert set(visible(copy)) == {"IMG_5.jpg"}
+
+
+def test_searches_grow_no_faster_than_a_library_with_favourites(world, pool, monkeypatch):
+    def searches(events):
+        each = World(world.base / str(events), pool)
+        fill(each.root / "Camera Uploads", range(4 * events))
+        for n in range(events):
+            fill(each.root / f"Trip {n}", range(4 * n, 4 * n + 4))
+        fill(each.root / "Favourites", [*range(0, 4 * events, 4), *range(900, 900 + events // 2)])
+        each.once()
+        calls.clear()
+        each.cli("groups")
+        return len(calls)
+
+    calls, near = [], Context.near
+    monkeypatch.setattr(Context, "near", lambda *args: calls.append(1) or near(*args))
+    few, many = searches(10), searches(40)
+    assert many < 6 * few

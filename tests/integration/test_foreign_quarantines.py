@@ -5,7 +5,7 @@ import shutil
 import pytest
 from clocks import FakeClock
 from pictures import fill
-from world import World
+from world import World, visible
 
 from dedupd.daemon.pipeline.loop import Loop
 
@@ -73,3 +73,50 @@ def test_another_drive_can_be_looked_at_where_one_with_a_quarantine_was(world, p
     theirs.rename(world.base / "unplugged")
     fill(theirs / "DCIM", [7])
     assert not world.json("groups", theirs) and not world.held()
+
+
+def cleaned_and_backed_up(world):
+    """As by rsync -a or cp -a, which take the hidden files too."""
+    for name in ("Rome", "Downloads"):
+        fill(world.root / name, [0, 1])
+    world.once()
+    world.cli("clean", "--yes")
+    return shutil.copytree(world.root, world.base / "archive")
+
+
+@pytest.mark.parametrize("how", ["looked at", "watched", "index rebuilt"])
+def test_a_copy_comes_back_although_a_backup_of_its_quarantine_was_read(world, how):
+    backup = cleaned_and_backed_up(world)
+    roots = [world.root, backup] if how == "watched" else [world.root]
+    world.once(*roots)
+    if how == "index rebuilt":
+        shutil.rmtree(world.state / "index")
+        world.cli("groups", backup, world.root)
+    else:
+        unplugged = world.root.rename(world.base / "unplugged")
+        world.once(*roots) if how == "watched" else world.cli("groups", backup)
+        unplugged.rename(world.root)
+    world.once(*roots)
+    assert {held.root for held in world.held()} == {str(world.root)}
+    for top in roots:
+        (top / "Rome/IMG_0.jpg").unlink()
+    world.once(*roots)
+    assert "Downloads/IMG_0.jpg" in set(visible(world.root))
+
+
+@pytest.mark.parametrize("command", [("restore", "--all"), ("undo", "--yes")])
+def test_restore_and_undo_leave_a_backup_that_was_only_looked_at(world, command):
+    before = everything(backup := cleaned_and_backed_up(world))
+    world.cli("restore", "--all")
+    world.cli("groups", backup)
+    said = world.cli(*command, code=None).out
+    assert everything(backup) == before, said
+
+
+def test_nothing_is_pending_for_ever_after_a_look_at_another_computers_drive(world, pool):
+    cleaned_and_backed_up(theirs := World(world.base / "pc", pool))
+    fill(world.root / "Oslo", [5])
+    world.once()
+    world.cli("groups", theirs.root)
+    world.once()
+    assert "still to be looked at" not in world.cli("status").out

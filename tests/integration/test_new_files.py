@@ -255,3 +255,15 @@ def test_the_library_keeps_a_file_that_it_had_before_a_second_folder_joined(worl
     said = world.cli("groups").out
     world.cli("run", "--once")
     assert len(visible(world.root)) == 4, said
+
+
+def test_a_duplicate_that_was_edited_in_its_day_stays_as_the_daemon_said(world):
+    world.put("Rome/a.jpg", picture(0))
+    world.once()
+    copy = world.put("Rome/a copy.jpg", picture(0))
+    world.once()
+    copy.write_bytes(picture(0, small=True))
+    assert "does not count as a new file" in world.once()[-1]["reason"]
+    (clock := FakeClock(running=True)).advance(2 * 86400)
+    world.once(clock=clock)
+    assert copy.exists()

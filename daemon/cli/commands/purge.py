@@ -21,10 +21,8 @@ def main(args: Namespace, settings: Settings) -> int:
         )
     with StateFolder(settings) as state, pool_for(settings) as pool:
         named, age = state.held_files.named(args.names), args.older_than
-        if not args.names:
-            foreign = {held.root for held in named if not state.roots.may_change(held.root)}
-            named = [held for held in named if held.root not in foreign]
-            for root in sorted(foreign):
+        if not args.names and len(named) < len(state.held_table):
+            for root in sorted({held.root for held in state.held_table} - {h.root for h in named}):
                 console.warn(
                     f"{root} has a quarantine from elsewhere; name that folder to purge it"
                 )

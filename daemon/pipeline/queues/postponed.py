@@ -15,17 +15,18 @@ class Postponed:
 
     def add(self, entry: Entry, until: float) -> None:
         key = (int(until) + 1).to_bytes(8) + path_key(entry.path)
-        self._table.put(key, json.dumps([entry.path, entry.seen]).encode())
+        self._table.put(key, json.dumps([entry.path, entry.seen, entry.picture]).encode())
 
     def take_due(self, date: float) -> list[Entry]:
-        """As arrivals again, but for those that were renamed or replaced."""
+        """As arrivals again, but for those that were renamed, replaced or edited."""
         store, due = self._catalog.store, []
         while 0 < store.cached_count("postponed", self._first_time) <= date:
             with store.writing():
                 for key, packed in self._table.page(b"", 1):
                     self._table.delete(key)
-                    path, seen = json.loads(packed)
-                    if (entry := self._catalog.entry(path)) and entry.seen == seen:
+                    path, seen, *picture = json.loads(packed)  # release 0.3 noted no picture
+                    entry = self._catalog.entry(path)
+                    if entry and entry.seen == seen and picture in ([], [entry.picture]):
                         due.append(replace(entry, state=FileState.ARRIVAL))
                         self._catalog.put(due[-1])
         return due
