@@ -210,11 +210,15 @@ class Plan:
             if file.path in shared:
                 named.add(file.path)
 
-    def with_whole_keepers(self) -> set[str]:
+    def with_whole_keepers(self) -> dict[str, Fingerprint]:
         """The files that go, if a scan has decoded all of them and their keepers without fault."""
         moves = (step.decision for step in self.steps if isinstance(step, QuarantineStep))
         files = (each.file for each in moves if all(map(is_known_whole, (each.file, each.keeper))))
-        return {path for f in files for path in (f.path, *(each.path for each in f.companions))}
+        return {
+            path: f.fingerprint
+            for f in files
+            for path in (f.path, *(each.path for each in f.companions))
+        }
 
 
 def restores(chosen: Iterable[QuarantineRecord], table: HeldTable) -> list[Restore]:

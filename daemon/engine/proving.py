@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import partial
 
 from dedupd.daemon.engine.decision import Decision
@@ -32,8 +32,9 @@ from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format, suffix_of
 from dedupd.index.jobs import Task, in_worker
+from dedupd.index.limits import Limits
 from dedupd.index.match.matching import holds_all_of, relate
-from dedupd.index.records import NOT_WHOLE
+from dedupd.index.records import NOT_WHOLE, Fingerprint
 from dedupd.index.work import index
 
 LONGEST_THUMBNAIL_SIDE, _MOST_THUMBNAIL_BYTES = 400, 1 << 20
@@ -128,15 +129,14 @@ def is_thumbnail_of(file: File, original: File) -> Task[bool]:
     has_notes = file.tags or file.companions or any(each.label for each in file.listed)
     if not (ours.comparable and is_small and is_smaller and is_whole(original)) or has_notes:
         return False
-    if _plainly_differs(file, original):
+    if _plainly_differs(ours, theirs):
         return False
     call = partial(index.metadata.frames.whole_surplus, file.side, original.side, 0)
     return not (yield from in_worker(call, file.size + original.stamp.size))
 
 
-def _plainly_differs(preview: File, original: File) -> bool:
+def _plainly_differs(ours: Fingerprint, theirs: Fingerprint) -> bool:
     """As if the original was ruined since. A crop, a RAW file and a video cannot be compared so."""
-    ours, theirs = preview.fingerprint, original.fingerprint
     if theirs.format in (Format.RAW, Format.VIDEO) or not ours.hashes:
         return False
     match = relate(ours, 0, theirs)
@@ -168,7 +168,9 @@ def of_litter(path: str) -> Proof | None:
     return Proof("litter", path, "", Snapshot({}, {path: stamp})) if stamp else None
 
 
-def of_leftovers(folder: str, moved: Container[str], whole: Container[str]) -> list[Proof] | None:
+def of_leftovers(
+    folder: str, moved: Container[str], whole: Mapping[str, Fingerprint]
+) -> list[Proof] | None:
     """For all that is left in a folder that is being emptied. None if any of it is somebody's.
 
     `whole` are those of the `moved` files that, like their keepers, are known to be whole.
@@ -187,15 +189,21 @@ def of_leftovers(folder: str, moved: Container[str], whole: Container[str]) -> l
     return proofs
 
 
-def _of_nas_thumbnail(path: str, moved: Container[str], whole: Container[str]) -> Proof | None:
+def _of_nas_thumbnail(
+    path: str, moved: Container[str], whole: Mapping[str, Fingerprint]
+) -> Proof | None:
     original = original_on_a_nas(path)
     if original not in moved or original not in whole or tags_of(path):
         return None
     seen, format = look_at([path]), blob.format_of(path)
     if format is Format.JPEG and seen.stamps[path].size <= _MOST_THUMBNAIL_BYTES:
-        from dedupd.index.imaging.jpeg_scans import is_plain_and_within  # it loads NumPy
+        from dedupd.index.imaging.jpeg_scans import is_plain_and_within  # these load NumPy
+        from dedupd.index.media.kinds import read_bytes
 
-        if not is_plain_and_within(read_note(path), LONGEST_THUMBNAIL_SIDE):
+        if not is_plain_and_within(data := read_note(path), LONGEST_THUMBNAIL_SIDE):
+            return None
+        ours = read_bytes(data, path, limits=Limits()).fingerprint
+        if not ours or _plainly_differs(ours, whole[original]):
             return None
     elif format not in (None, Format.UNKNOWN):
         return None

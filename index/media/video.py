@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from dedupd.index.comparison import Candidate, Compared, Side
+from dedupd.index.comparison import Candidate, Compared, Comparison, Kind, Side
+from dedupd.index.damage.faults import decode_in_full
 from dedupd.index.limits import Limits
 from dedupd.index.media.kind import MediaKind
 from dedupd.index.records import Fingerprint
@@ -29,10 +30,14 @@ class Video(MediaKind):
     ) -> list[Compared]:
         from dedupd.index.video.compare import compare  # a scan does without all that it imports
 
-        return [
-            (replace(compare(subject, other, limits), distance=candidate.distance), (b"", b""))
-            for subject, candidate in subjects
-        ]
+        compared = []
+        for subject, candidate in subjects:
+            found = compare(subject, other, limits)
+            # The frames that were compared are only those that decode.
+            if found.likely and decode_in_full(other, limits).has_complaint:
+                found = Comparison(Kind.SIMILAR, "they look alike, but the other has errors")
+            compared.append((replace(found, distance=candidate.distance), (b"", b"")))
+        return compared
 
     def contents(self, side: Side, limits: Limits) -> "Contents":
         from dedupd.index.video.contents import header_of

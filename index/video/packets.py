@@ -1,6 +1,7 @@
 """Take off a packet the wrapping that differs from one container to another."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,7 +60,8 @@ class Splitter:
         data = bytes(packet)
         if self._units:
             units = _by_length(data, self._width) if self._width else data.split(START_CODE)
-            return self._sorted(iter(units), self._units)
+            with suppress(ValueError):  # a decoder refuses such a packet, so none of it is a note
+                return self._sorted(iter(units), self._units)
         if self.codec == "aac" and not self._header and len(data) > 9 and data[0] == 0xFF:
             data = data[7 if data[1] & 1 else 9 :]  # its ADTS header
         return PacketParts([data] if data else [])
@@ -96,5 +98,7 @@ def _by_length(data: bytes, width: int) -> Iterator[bytes]:
     at = 0
     while at < len(data):
         end = at + width + int.from_bytes(data[at : at + width])
+        if end > len(data) and data[at:].strip(b"\0"):
+            raise ValueError("a unit that runs past its packet")
         yield data[at + width : end]
         at = end

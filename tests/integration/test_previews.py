@@ -392,3 +392,11 @@ def test_the_thumbnail_of_a_picture_that_two_lost_sectors_have_ruined_is_kept(wo
     wrong = np.abs(np.asarray(decode(ruined), int) - np.asarray(decode(good))).max(axis=2) > 30
     assert wrong.mean() > 0.3
     assert thumbnail_is_safe(world, f"a.{kind}", ruined)
+
+
+def test_clean_keeps_a_thumbnail_that_plainly_differs_from_its_original(world):
+    files = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], encode(photo(5, (384, 256))))
+    drive(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": LAST_VIEW}, {})
+    world.cli("clean", "--yes")
+    purge_and_repair(world)
+    assert is_anywhere(world, LAST_VIEW)
