@@ -176,6 +176,14 @@ def _put_back(
     state.log.listener = silent
 
 
+def held_named(state: StateFolder, names: list[str]) -> list[QuarantineRecord]:
+    named = state.held_files.named(names)
+    if not names and len(named) < len(state.held_table):
+        for root in sorted({held.root for held in state.held_table} - {h.root for h in named}):
+            console.warn(f"{root} was only looked at; to include its quarantine, name that folder")
+    return named
+
+
 def question_for(plan: Plan, words_by_action: dict[str, str]) -> str:
     """Each of the words has braces where the number and size of its files go."""
     words_by_action = {"restore": "put back {}, from the quarantine"} | words_by_action

@@ -88,6 +88,7 @@ class _Albums:
         self._place, self._passing = place_of, cache(self._is_passing)
         self._finder, self._pictures = cache(self._finder_for), cache(self._pictures_in)
         self._versions, roots = _Versions(context), context.roots
+        self._sets: dict[albums.Pictures, albums.Pictures] = {}  # so equal ones compare at once
         self._has_drives = not all(map(roots.in_library, roots.taking_part()))
 
     def name_of(self, folder: str) -> str:
@@ -133,7 +134,8 @@ class _Albums:
         return albums.AlbumFinder(self._pictures, folders_with, title_if_named, self._copies_of)
 
     def _pictures_in(self, folder: str) -> albums.Pictures:
-        return frozenset(map(self._versions.number_of, _pictures_in(self._catalog, folder)))
+        pictures = frozenset(map(self._versions.number_of, _pictures_in(self._catalog, folder)))
+        return self._sets.setdefault(pictures, pictures)
 
     def _copies_of(self, picture: int) -> list[int]:
         known = self._catalog.picture(picture)

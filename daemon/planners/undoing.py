@@ -50,7 +50,9 @@ def last_undo(gate: Gate) -> Undo | None:
         if isinstance(each, Made):
             if family := families.pop(each.family or each.path, None):
                 steps.append(Remove(tuple(family), ends_a_merge=batch.command != "repair"))
-        elif (held := gate.held_table.get(each.id)) and gate.context.roots.may_change(held.root):
+        elif (held := gate.held_table.get(each.id)) and (
+            held.lead.path == each.path or gate.context.roots.may_change(held.root)
+        ):
             steps.append(Restore(held, undoes=True))
         elif not os.path.lexists(each.path):
             purged += 1

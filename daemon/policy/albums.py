@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import filterfalse
 
 from dedupd.daemon.policy import names
@@ -14,7 +14,7 @@ from dedupd.daemon.system.paths import folded, relative, steps_of
 Pictures = frozenset[int]
 # An album may also hold an edit, or a picture whose original is gone.
 _LEAST_PICKED = 0.75
-_NUMBER = re.compile(r" ?\(\d+\)$")  # that a file manager gives a copy
+_NUMBER = re.compile(r" ?\(\d\d?\)$")  # that a file manager gives a copy
 _FEWEST_PICTURES = 3  # or any stray copy would be an album
 
 
@@ -43,8 +43,13 @@ def may_be_an_album(place: Place) -> bool:
 def title_of(place: Place) -> str:
     """The same for an album and a copy of it, but not for another that was picked from it."""
     steps = steps_of(relative(place.folder, place.top))
-    *above, own = (names.source_of_duplicate(each) or _NUMBER.sub("", each) for each in steps)
+    *above, own = map(_as_before_copying, steps)
     return folded(" / ".join([*filterfalse(is_general, above), own]))
+
+
+def _as_before_copying(name: str) -> str:
+    source = names.source_of_duplicate(name) or _NUMBER.sub("", name)
+    return name if source == name else _as_before_copying(source)
 
 
 def may_be_picked(place: Place, pictures: Pictures, source: Pictures) -> bool:
@@ -111,20 +116,15 @@ class AlbumFinder:
     def _name_if_named(self, pictures: Pictures, title: str) -> str:
         """A name is evidence enough for half an event, and for copies that were shrunk since."""
 
-        def may_be_source(folder: str) -> bool:
-            theirs = self._title_if_named(folder)
-            return not theirs or (
-                theirs != title and len(self._pictures_in(folder)) > len(pictures)
-            )
+        def is_source(folder: str, all_alike: set[int]) -> bool:
+            """All of one day may be picked. All of a folder with a name was merely copied."""
+            is_a_part = names.is_only_a_date(folder) or not self._pictures_in(folder) <= all_alike
+            return is_a_part and self._title_if_named(folder) != title
 
         def is_picked(alike: dict[int, set[int]]) -> bool:
-            all_alike = set[int]().union(*alike.values())
+            is_a_source = cache(partial(is_source, all_alike=set[int]().union(*alike.values())))
             picked = sum(
-                any(
-                    may_be_source(folder) and not self._pictures_in(folder) <= all_alike
-                    for each in same
-                    for folder in self._folders_with(each)
-                )
+                any(is_a_source(folder) for each in same for folder in self._folders_with(each))
                 for same in alike.values()
             )
             return picked >= _LEAST_PICKED * len(pictures)

@@ -47,9 +47,11 @@ def says_something(folder_name: str) -> bool:
 
 
 def is_general(folder_name: str) -> bool:
-    """`Old` and `Photos` are. A year or a device says little, but tells two folders apart."""
-    is_particular = re.search(r"\d", folder_name) or _DEVICE.fullmatch(names.in_words(folder_name))
-    return names.is_passing(folder_name) or not (is_particular or says_something(folder_name))
+    """Whether a tree below it may be a mere copy, as below `Old`, `Backup` or `Photos`."""
+    words = names.in_words(folder_name)
+    is_a_top = _TOP_FOLDER.fullmatch(words) or words in ("photos", "fotos")
+    is_plain = not re.search(r"\d", folder_name) and (is_a_top or names.is_unsorted(folder_name))
+    return names.is_passing(folder_name) or bool(is_plain)
 
 
 def label_of(folder: str, top: str) -> str:

@@ -25,27 +25,27 @@ def adopt(
             if id == name or id in unfinished or not os.path.isfile(path):
                 continue
             known = held_table.get(id)
-            if known and (known.quarantine == folder or not _is_this_one(known, root, roots)):
+            if known and known.quarantine == folder:
+                continue
+            is_successor = not known or _succeeds(known, root, roots)
+            if known and not (is_successor or roots.ranks_before(root, known.root)):
                 continue
             try:
-                held = _read(path).found_in(root, folder)
+                stored = _read(path)
             except (OSError, RecordError) as error:
                 damaged.append((path, str(error)))
                 continue
-            if held.id == id:
-                found.append(held)
+            # A backup has the same records. The folder that a record names gets it back.
+            if stored.id == id and (is_successor or stored.root == root):
+                found.append(stored.found_in(root, folder))
         mover.take_in(found)
     return damaged
 
 
-def _is_this_one(known: QuarantineRecord, root: str, roots: Roots) -> bool:
-    """A backup has the same records, and may be read while the library is unplugged."""
-    is_gone = not os.path.exists(known.record_path)
-    return (
-        is_gone
-        if roots.is_same_or_moved(known.root, root)
-        else roots.ranks_before(root, known.root)
-    )
+def _succeeds(known: QuarantineRecord, root: str, roots: Roots) -> bool:
+    """Whether its folder may have moved here. One that is only looked at is not the library."""
+    may_follow = roots.in_library(root) or not roots.in_library(known.root)
+    return bool(may_follow) and not os.path.exists(known.record_path)
 
 
 def _can_list(folder: str) -> bool:

@@ -73,7 +73,7 @@ def _standing(root: Root) -> tuple[bool, bool, int]:
 
 def _has_moved_to(old: Root, new: Root) -> bool:
     """Whether it is the same folder at another path. A backup has a copy of the marker too."""
-    return old.identity[:1] == new.identity[:1] and old.born == new.born
+    return old.identity[:1] == new.identity[:1] and old.born == new.born > 0
 
 
 def was_deleted(root: Root) -> bool:
@@ -165,6 +165,7 @@ class Roots:
                 self.save(root)
             self.follow_exclusions(root)
         self.active = roots
+        self.refresh_library()
 
     def follow_exclusions(self, root: Root) -> None:
         """Files that a changed `exclude` uncovers were there all along, so they must not move."""
@@ -199,11 +200,6 @@ class Roots:
     def may_change(self, path: str) -> bool:
         """False where dedupd has only looked. A quarantine there may be another computer's."""
         return self.takes_part(path) or is_within_any(path, self._marked)
-
-    def is_same_or_moved(self, was: str, now: str) -> bool:
-        """Whether the folder that was at one path may be the one that is at the other now."""
-        old, new = self._best_root_of(was), self._best_root_of(now)
-        return not (old and new) or was_deleted(old) or _has_moved_to(old, new)
 
     def ranks_before(self, path: str, other: str) -> bool:
         ours, theirs = self._best_root_of(path), self._best_root_of(other)

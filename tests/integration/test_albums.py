@@ -264,3 +264,48 @@ def test_searches_grow_no_faster_than_a_library_with_favourites(world, pool, mon
     monkeypatch.setattr(Context, "near", lambda *args: calls.append(1) or near(*args))
     few, many = searches(10), searches(40)
     assert many < 6 * few
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Calendar (2024)", "Calendar (2025)"),
+        ("2024/March/To print", "2024/April/To print"),
+        ("Private/Favourites", "Shared/Favourites"),
+    ],
+)
+def test_two_albums_are_not_one_because_only_a_bracketed_year_or_a_month_differs(
+    world, first, second
+):
+    fill(world.root / "2019/05", range(20))
+    fill(world.root / first, range(6))
+    world.once()
+    album = fill(world.root / second, range(3))
+    world.once()
+    assert len(visible(album)) == 3
+
+
+def test_a_folder_in_albums_stays_although_it_has_all_of_one_day(world):
+    fill(world.root / "2019/06/15", range(5))
+    world.once()
+    album = fill(world.root / "Albums/Wedding", range(5))
+    world.once()
+    assert len(visible(album)) == 5
+
+
+def test_an_album_of_shrunk_copies_stays_although_its_sources_are_smaller_albums(world):
+    for number in range(8):
+        world.put(f"Albums/{'Rome' if number < 4 else 'Oslo'}/{number}.jpg", picture(number))
+    world.once()
+    for number in (0, 1, 2, 4, 5):
+        album = world.put(f"Albums/For Gran/{number}.jpg", picture(number, small=True)).parent
+    world.once()
+    assert len(visible(album)) == 5
+
+
+def test_a_copy_of_a_copy_of_an_album_moves(world):
+    fill(world.root / "Wallpapers", range(5))
+    world.once()
+    copy = fill(world.root / "Wallpapers - Copy - Copy", range(5))
+    world.once()
+    assert not visible(copy)

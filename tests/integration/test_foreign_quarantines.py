@@ -120,3 +120,57 @@ def test_nothing_is_pending_for_ever_after_a_look_at_another_computers_drive(wor
     world.cli("groups", theirs.root)
     world.once()
     assert "still to be looked at" not in world.cli("status").out
+
+
+def with_copies(folder):
+    for name in ("Rome", "Downloads"):
+        fill(folder / name, [0, 1])
+    return folder
+
+
+def moved_to_a_new_drive(world):
+    old = cleaned(world, world.base / "old")
+    new = shutil.copytree(old, world.base / "new")
+    old.rename(world.base / "unplugged"), old.mkdir()
+    world.once(new)
+    return old, new
+
+
+def test_a_copy_comes_back_in_a_library_that_has_moved_to_a_new_drive(world):
+    _, new = moved_to_a_new_drive(world)
+    (new / "Rome/IMG_0.jpg").unlink()
+    world.once(new)
+    assert "Downloads/IMG_0.jpg" in set(visible(new))
+
+
+def test_undo_works_after_run_new_and_forget_old(world):
+    old, new = moved_to_a_new_drive(world)
+    world.cli("forget", old)
+    said = world.cli("undo", "--yes").out
+    assert "no longer has" not in said and len(visible(new)) == 4, said
+
+
+def test_undo_puts_files_back_on_a_cleaned_drive_that_was_then_copied_into_the_library(world):
+    world.once()
+    world.cli("clean", drive := with_copies(world.base / "drive"), "--yes")
+    copy = shutil.copytree(drive, world.root / "From the drive")
+    world.once()
+    said = world.cli("undo", "--yes").out
+    assert (len(visible(drive)), len(visible(copy))) == (4, 2), said
+
+
+@pytest.mark.parametrize("command", [("restore", "--all"), ("undo", "--yes")])
+def test_a_quarantine_that_is_listed_is_not_called_empty(world, command):
+    """`forget` itself says to run `groups` in order to restore."""
+    assert "dedupd groups" in world.cli("forget", cleaned(world, world.root)).out
+    world.cli("groups", world.root)
+    assert "has 2 files" in world.cli("quarantine").out
+    said = world.cli(*command, code=None).out
+    assert "is empty" not in said and "no longer has" not in said, said
+
+
+def cleaned(world, folder):
+    world.once(with_copies(folder))
+    world.cli("clean", "--yes")
+    assert len(world.held()) == 2
+    return folder

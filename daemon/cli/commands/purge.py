@@ -20,12 +20,7 @@ def main(args: Namespace, settings: Settings) -> int:
             "--older-than 0d purges everything"
         )
     with StateFolder(settings) as state, pool_for(settings) as pool:
-        named, age = state.held_files.named(args.names), args.older_than
-        if not args.names and len(named) < len(state.held_table):
-            for root in sorted({held.root for held in state.held_table} - {h.root for h in named}):
-                console.warn(
-                    f"{root} has a quarantine from elsewhere; name that folder to purge it"
-                )
+        named, age = plans.held_named(state, args.names), args.older_than
         old = (held for held in named if not age or held.since() <= time.time() - age)
         purging = plan_purge(HeldKeepers(state.context, state.held_table), old)
         plan, steps = purging.plan, purging.steps

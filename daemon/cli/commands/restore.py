@@ -19,11 +19,11 @@ def main(args: Namespace, settings: Settings) -> int:
         raise DedupdError("name the files, folders or ids to restore, or give --all")
     with StateFolder(settings) as state, pool_for(settings) as pool:
         # Of several that were taken from one path, the latest gets the name back.
-        named = reversed(state.held_files.named(args.names))
+        named = reversed(plans.held_named(state, args.names))
         plan = Plan(tuple(restores(named, state.held_table)))
         outcomes = state.gate.carry_out(plan, pool.map)
         result = plans.follow(plan, outcomes, state.log, args, "restoring", "was not restored")
-        if not plan.steps and not args.json:
+        if not (plan.steps or args.json or len(state.held_table)):
             console.say("The quarantine is empty.")
         elif result.done and not args.json:
             console.say("dedupd will not move a restored file again. `dedupd keep --undo` lets it.")
