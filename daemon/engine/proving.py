@@ -220,7 +220,9 @@ def of_added_file(
 
     Raises RefusedError.
     """
-    if made.replaced and not replaced:
+    # Held in a copy of the quarantine, the old file would not come back to this folder.
+    is_held = replaced and os.path.dirname(replaced.lead.path) == os.path.dirname(made.path)
+    if made.replaced and not is_held:
         raise RefusedError(because(Why.REPLACED_NOT_HELD))
     seen = ours = yield from read_now([made.path], made.size)
     sources = made.sources | {

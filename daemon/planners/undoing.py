@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from dedupd.daemon.engine.plan import Plan, Remove, Restore
 from dedupd.daemon.gate.gate import Gate, Outcome
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
-from dedupd.daemon.quarantine.batches import Batch, Made
+from dedupd.daemon.quarantine.adoption import adopt_where_online
+from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.roots.registry import Roots, was_deleted
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -41,6 +43,9 @@ def last_undo(gate: Gate) -> Undo | None:
             "the last change was a purge; neither it nor anything before it can be undone"
         )
     done, purged = batch.steps()[::-1], 0
+    roots, away = gate.context.roots, dict[str, Objection]()
+    if elsewhere := [each.path for each in done if _is_held_elsewhere(each, gate.held_table)]:
+        adopt_where_online(gate.mover, gate.held_table, roots, elsewhere)
     families: dict[str, list[Made]] = defaultdict(list)
     for made in (each for each in done if isinstance(each, Made)):
         if os.path.lexists(made.path) or not gate.context.roots.is_online(made.path):
@@ -50,8 +55,10 @@ def last_undo(gate: Gate) -> Undo | None:
         if isinstance(each, Made):
             if family := families.pop(each.family or each.path, None):
                 steps.append(Remove(tuple(family), ends_a_merge=batch.command != "repair"))
+        elif _is_held_elsewhere(each, gate.held_table) and _is_unplugged(each.path, roots):
+            away[each.path] = because(Why.UNPLUGGED)
         elif (held := gate.held_table.get(each.id)) and (
-            held.lead.path == each.path or gate.context.roots.may_change(held.root)
+            held.lead.path == each.path or roots.is_ours(held.root)
         ):
             steps.append(Restore(held, undoes=True))
         elif not os.path.lexists(each.path):
@@ -64,7 +71,18 @@ def last_undo(gate: Gate) -> Undo | None:
             staying |= {made.path: why for made in family_step.made}
     steps = [step for step in steps if _path_of(step) not in staying]
     plan = Plan(tuple(steps), "undo", returning=tuple(reversed(batch.emptied())))
-    return Undo(batch, plan, purged, staying)
+    return Undo(batch, plan, purged, staying | away)
+
+
+def _is_held_elsewhere(step: Moved | Made, table: HeldTable) -> bool:
+    """In a copy of its quarantine, which may be a backup or the folder's new place."""
+    held = table.get(step.id) if isinstance(step, Moved) else None
+    return bool(held and held.lead.path != step.path)
+
+
+def _is_unplugged(path: str, roots: Roots) -> bool:
+    root = roots.of(path)
+    return bool(root and roots.why_offline(root) and not was_deleted(root))
 
 
 def _path_of(step: Remove | Restore) -> str:
@@ -92,7 +110,7 @@ def _why_it_stays(
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
     """If a step failed, the batch is kept for another try. A refusal is no failure."""
-    failed = undo.awaits_its_source
+    failed = undo.awaits_its_source or because(Why.UNPLUGGED) in undo.staying.values()
     for step, result in gate.carry_out(undo.plan, run_all):
         if isinstance(result, RefusedError):
             failed |= undo.batch.command == "import" and result.objection.why is Why.SOURCE_GONE

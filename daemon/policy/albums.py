@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import is_general, label_of
+from dedupd.daemon.policy.labels import is_general, label_of, says_something
 from dedupd.daemon.system.paths import folded, relative, steps_of
 
 Pictures = frozenset[int]
@@ -86,14 +86,15 @@ class AlbumFinder:
 
     def first_like(self, folder: str) -> str:
         """Of the folders with just its pictures, the one whose path sorts first."""
-        return self._first_with(self._pictures_in(folder)) or folder
+        return self._first_with(self._pictures_in(folder))
 
     def _holders(self, picture: int) -> set[Pictures]:
         return set(map(self._pictures_in, self._folders_with(picture)))
 
     def _first_with(self, pictures: Pictures) -> str:
         folders = self._folders_with(min(pictures)) if pictures else ()
-        return min((each for each in folders if self._pictures_in(each) == pictures), default="")
+        alike = (each for each in folders if self._pictures_in(each) == pictures)
+        return min(alike, default=str(hash(pictures)))  # a picture in very many folders lists few
 
     def _name_by_contents(self, pictures: Pictures) -> str:
         holders, alone = {}, 0
@@ -118,7 +119,8 @@ class AlbumFinder:
 
         def is_source(folder: str, all_alike: set[int]) -> bool:
             """All of one day may be picked. All of a folder with a name was merely copied."""
-            is_a_part = names.is_only_a_date(folder) or not self._pictures_in(folder) <= all_alike
+            is_dated = not (says_something(name := os.path.basename(folder)) or is_general(name))
+            is_a_part = is_dated or not self._pictures_in(folder) <= all_alike
             return is_a_part and self._title_if_named(folder) != title
 
         def is_picked(alike: dict[int, set[int]]) -> bool:

@@ -49,7 +49,7 @@ def says_something(folder_name: str) -> bool:
 def is_general(folder_name: str) -> bool:
     """Whether a tree below it may be a mere copy, as below `Old`, `Backup` or `Photos`."""
     words = names.in_words(folder_name)
-    is_a_top = _TOP_FOLDER.fullmatch(words) or words in ("photos", "fotos")
+    is_a_top = words in ("photos", "fotos", "pictures", "bilder")
     is_plain = not re.search(r"\d", folder_name) and (is_a_top or names.is_unsorted(folder_name))
     return names.is_passing(folder_name) or bool(is_plain)
 

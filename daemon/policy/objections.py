@@ -94,6 +94,7 @@ class Why(Enum):
     OUTSIDE_LIBRARY = "{path} is not in the library, and an import writes nowhere else"
     REPLACED_NOT_HELD = "the file that it replaced is no longer in the quarantine"
     PURGED_FOR = "a copy has been purged for it since"
+    UNPLUGGED = "its folder is offline; plug it in or, if it has moved, run `dedupd forget` on it"
     REPLACED = "{path} has taken its place"
     EDITED = "it has been changed since"
 

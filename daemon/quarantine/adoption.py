@@ -1,11 +1,18 @@
 """Read a quarantine's own records into an index that lacks them."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
-from dedupd.daemon.quarantine.record import MOST_BYTES, RECORDS, QuarantineRecord, RecordError
+from dedupd.daemon.quarantine.record import (
+    MOST_BYTES,
+    RECORDS,
+    QuarantineRecord,
+    RecordError,
+    quarantine_of,
+)
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.attributes import own_user
 
@@ -27,25 +34,36 @@ def adopt(
             known = held_table.get(id)
             if known and known.quarantine == folder:
                 continue
-            is_successor = not known or _succeeds(known, root, roots)
-            if known and not (is_successor or roots.ranks_before(root, known.root)):
-                continue
             try:
                 stored = _read(path)
             except (OSError, RecordError) as error:
                 damaged.append((path, str(error)))
                 continue
-            # A backup has the same records. The folder that a record names gets it back.
-            if stored.id == id and (is_successor or stored.root == root):
+            if stored.id == id and (not known or _takes_over(stored, root, known, roots)):
                 found.append(stored.found_in(root, folder))
         mover.take_in(found)
     return damaged
 
 
-def _succeeds(known: QuarantineRecord, root: str, roots: Roots) -> bool:
-    """Whether its folder may have moved here. One that is only looked at is not the library."""
-    may_follow = roots.in_library(root) or not roots.in_library(known.root)
-    return bool(may_follow) and not os.path.exists(known.record_path)
+def adopt_where_online(
+    mover: Mover, held_table: HeldTable, roots: Roots, paths: Iterable[str]
+) -> None:
+    """From the roots of these paths, without waiting for their next scan."""
+    for root in {root.path for root in map(roots.of, paths) if root}:
+        if roots.is_online(root):
+            adopt(mover, held_table, roots, root, quarantine_of(root, None))
+
+
+def _takes_over(stored: QuarantineRecord, root: str, known: QuarantineRecord, roots: Roots) -> bool:
+    """A backup has the same records as its original, and so has a folder that has moved.
+
+    A copy stands in while the other is away. The folder that the record names gets it back.
+    """
+    try:
+        is_known_at_home = _read(known.record_path).root == known.root
+    except (OSError, RecordError):
+        return roots.is_ours(root) or not roots.in_library(known.root)
+    return stored.root == root and (not is_known_at_home or roots.ranks_before(root, known.root))
 
 
 def _can_list(folder: str) -> bool:

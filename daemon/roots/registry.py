@@ -199,7 +199,11 @@ class Roots:
 
     def may_change(self, path: str) -> bool:
         """False where dedupd has only looked. A quarantine there may be another computer's."""
-        return self.takes_part(path) or is_within_any(path, self._marked)
+        return self.takes_part(path) or self.is_ours(path)
+
+    def is_ours(self, path: str) -> bool:
+        """Whether it has been watched or cleaned."""
+        return bool(self.in_library(path)) or is_within_any(path, self._marked)
 
     def ranks_before(self, path: str, other: str) -> bool:
         ours, theirs = self._best_root_of(path), self._best_root_of(other)

@@ -52,6 +52,8 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
         more.append("times for its frames")
     if (a.tag, b.tag) == ("hvc1", "hev1"):
         more.append("a mark for Apple's players")
+    if ours.has_length > theirs.has_length:
+        more.append("a note of its length")
     if ours.between not in (b"", theirs.between):
         more.append("data between its frames")
     better = f"it has {' and '.join(dict.fromkeys(more))} that the other lacks" if more else ""

@@ -83,6 +83,7 @@ class Tracks:
     others: tuple[Track, ...]
     sound: Track | None  # the one of them that is decoded to compare it
     between: bytes  # a digest of what lies between the packets, if anything does
+    has_length: bool  # a browser's recorder, or one that crashed, writes none
 
 
 class _Collector:
@@ -188,7 +189,13 @@ def tracks_of(movie: Movie, header: ContainerHeader) -> Tracks:
     others = {index: collector.track() for index, collector in collectors.items()}
     sound = others[movie.sound.index] if movie.sound else None
     between = _between_packets(movie, header, np.array(spans).reshape(-1, 2))
-    return Tracks(picture, tuple(track for track in others.values() if track.size), sound, between)
+    return Tracks(
+        picture,
+        tuple(track for track in others.values() if track.size),
+        sound,
+        between,
+        has_length=bool(movie.demuxer.duration),
+    )
 
 
 def _between_packets(movie: Movie, header: ContainerHeader, spans: NDArray[np.int64]) -> bytes:

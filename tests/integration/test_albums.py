@@ -272,6 +272,7 @@ def test_searches_grow_no_faster_than_a_library_with_favourites(world, pool, mon
         ("Calendar (2024)", "Calendar (2025)"),
         ("2024/March/To print", "2024/April/To print"),
         ("Private/Favourites", "Shared/Favourites"),
+        ("Documents/To print", "Pictures/To print"),
     ],
 )
 def test_two_albums_are_not_one_because_only_a_bracketed_year_or_a_month_differs(
@@ -309,3 +310,25 @@ def test_a_copy_of_a_copy_of_an_album_moves(world):
     copy = fill(world.root / "Wallpapers - Copy - Copy", range(5))
     world.once()
     assert not visible(copy)
+
+
+@pytest.mark.parametrize("day", ["2019/June", "2019/06 June", "2019/15 Jun 2019"])
+def test_a_folder_in_albums_stays_although_it_has_all_of_a_day_with_a_months_name(world, day):
+    fill(world.root / day, range(5))
+    world.once()
+    album = fill(world.root / "Albums/Wedding", range(5))
+    world.once()
+    assert len(visible(album)) == 5
+
+
+@pytest.mark.parametrize("name", ["Albums/Wedding", "For Gran"])
+def test_an_album_stays_although_one_of_its_pictures_is_in_64_other_folders(world, name):
+    """Such as a studio's logo, or a cover."""
+    for number in range(64):
+        fill(world.root / f"Clients/{number}", [0])
+    world.once()
+    fill(world.root / "2019/05", range(1, 20))
+    world.once()
+    album = fill(world.root / name, range(6))
+    world.once()
+    assert len(visible(album)) == 6

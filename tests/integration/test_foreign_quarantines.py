@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from clocks import FakeClock
-from pictures import fill
+from pictures import decode, encode, fill, photo, put
 from world import World, visible
 
 from dedupd.daemon.pipeline.loop import Loop
@@ -174,3 +174,73 @@ def cleaned(world, folder):
     world.cli("clean", "--yes")
     assert len(world.held()) == 2
     return folder
+
+
+def unplug(folder):
+    folder.rename(f"{folder}.off"), folder.mkdir()
+
+
+def plug_in(folder):
+    folder.rmdir(), folder.with_name(f"{folder.name}.off").rename(folder)
+
+
+def test_undo_changes_the_library_and_not_its_watched_backup(world):
+    library = cleaned(world, world.root)
+    backup = shutil.copytree(library, world.base / "backup")
+    world.once(library, backup)
+    unplug(library), world.once(library, backup), plug_in(library)
+    said = world.cli("undo", "--yes").out
+    assert (len(visible(library)), len(visible(backup))) == (4, 2), said
+
+
+def test_undo_works_on_a_cleaned_drive_after_a_look_at_its_backup(world):
+    world.once()
+    world.cli("clean", drive := with_copies(world.base / "drive"), "--yes")
+    backup = shutil.copytree(drive, world.base / "backup")
+    unplug(drive), world.cli("groups", backup), plug_in(drive)
+    said = world.cli("undo", "--yes").out
+    assert len(visible(drive)) == 4, said
+
+
+def test_a_cleaned_drive_keeps_its_quarantine_when_unplugged_after_a_copy_into_the_library(world):
+    world.once()
+    world.cli("clean", drive := with_copies(world.base / "drive"), "--yes")
+    copy = shutil.copytree(drive, world.root / "From the drive")
+    world.once()
+    unplug(drive), world.once(), plug_in(drive)
+    world.cli("groups", drive)
+    said = world.cli("undo", "--yes").out
+    assert (len(visible(drive)), len(visible(copy))) == (4, 2), said
+
+
+def test_run_new_and_forget_old_keep_the_quarantine_while_the_old_drive_is_plugged_in(world):
+    old = cleaned(world, world.base / "old")
+    world.once(new := shutil.copytree(old, world.base / "new"))
+    world.cli("forget", old)
+    said = world.cli("quarantine").out + world.cli("undo", "--yes").out
+    assert "0 files" not in said and len(visible(new)) == 4, said
+
+
+def test_restore_works_after_a_look_at_the_library_at_another_path(world):
+    new = cleaned(world, world.base / "old").rename(world.base / "new")
+    world.cli("groups", new)
+    world.cli("restore", new)
+    assert len(visible(new)) == 4
+
+
+def test_undo_removes_no_picture_whose_forerunner_was_adopted_by_a_backup(world):
+    big = encode(photo(0, (960, 720)), quality=95)
+    world.put("Rome/IMG_0.jpg", encode(decode(big).resize((480, 360)), quality=85))
+    fill(world.root / "Rome", [1])
+    world.once()
+    card = put(world.base / "card/IMG_0.jpg", big).parent
+    world.cli("import", card, "--to", world.root, "--merge", "--yes")
+    roots = world.root, shutil.copytree(world.root, world.base / "mirror")
+    world.once(*roots)
+    unplugged = world.root.rename(world.base / "unplugged")
+    world.root.mkdir()  # its mount point
+    world.once(*roots)
+    world.root.rmdir(), unplugged.rename(world.root)
+    said = world.cli("undo", "--yes", code=None)
+    world.once(*roots)
+    assert "Rome/IMG_0.jpg" in set(visible(world.root)), said

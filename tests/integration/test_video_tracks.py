@@ -7,6 +7,7 @@ import pytest
 from commands import drive, is_anywhere, merged, purge_and_repair, purged
 from movies import compared, could_go, encoded, frames, joined, movie, remuxed, shrunk, sound
 from pictures import put
+from world import visible
 
 
 def last_replaced(data, old, new):
@@ -154,3 +155,20 @@ def test_a_video_that_was_repaired_for_apples_players_does_not_go_for_one_they_r
     world.cli("clean", "--yes")
     purge_and_repair(world)
     assert is_anywhere(world, repaired)
+
+
+def length_of(data):
+    with av.open(io.BytesIO(data)) as video:
+        return video.duration
+
+
+def test_a_recording_that_was_given_its_length_and_index_does_not_go_for_the_raw_one(world):
+    """A browser's recorder writes neither, and `ffmpeg -c copy` is the usual repair."""
+    raw = remuxed(movie(), "matroska", live="1")
+    repaired = remuxed(raw, "matroska")
+    assert length_of(raw) is None and length_of(repaired)
+    world.put("Calls/recording.mkv", raw)
+    world.once()
+    world.put("Calls/output.mkv", repaired)
+    world.once()
+    assert repaired in visible(world.root).values(), world.events("quarantined")

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from dedupd.daemon.cli import console
+from dedupd.daemon.quarantine.adoption import adopt_where_online
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
@@ -18,6 +19,9 @@ def main(args: Namespace, settings: Settings) -> int:
             _require_forgettable(state, folder)
         state.log.listener = console.emit if args.json else console.say_event
         left = {folder: _forget(state, folder) for folder in folders}
+        if any(left.values()):  # it may have been copied to another folder, quarantine and all
+            ours = filter(state.roots.is_ours, (root.path for root in state.roots.active))
+            adopt_where_online(state.mover, state.held_table, state.roots, ours)
         state.held_files.recheck_all(pool.run)
     for folder, files in left.items() if not args.json else ():
         console.say(f"Forgot {folder}. Its files are untouched.")
