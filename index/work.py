@@ -26,6 +26,7 @@ class Name:
 
 
 if TYPE_CHECKING:
+    import dedupd.index.damage.blanks
     import dedupd.index.damage.examining
     import dedupd.index.damage.faults
     import dedupd.index.damage.good_copies

@@ -15,7 +15,8 @@ from dedupd.daemon.quarantine.journal import Journal
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import RECORDS, QuarantineRecord, RecordError, quarantine_of
 from dedupd.daemon.roots.exclusions import is_litter
-from dedupd.daemon.roots.registry import Roots, was_deleted
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.state.status import without_keeper
 from dedupd.daemon.system import text

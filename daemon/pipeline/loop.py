@@ -21,7 +21,7 @@ from dedupd.daemon.pipeline.scan.scanner import Scanner
 from dedupd.daemon.pipeline.scan.sweeper import Sweeper
 from dedupd.daemon.pipeline.watch.root_monitor import RootMonitor
 from dedupd.daemon.quarantine.adoption import adopt
-from dedupd.daemon.roots.registry import Root
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.status import Activity
 from dedupd.daemon.system import text

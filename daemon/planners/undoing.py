@@ -11,7 +11,8 @@ from dedupd.daemon.policy.objections import Objection, RefusedError, Why, becaus
 from dedupd.daemon.quarantine.adoption import adopt_where_online
 from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
-from dedupd.daemon.roots.registry import Roots, was_deleted
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import was_deleted
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from dedupd.daemon.roots.apple_double import attributes_in
 from dedupd.daemon.roots.companion_names import is_apple_double
-from dedupd.daemon.roots.registry import MARKER
+from dedupd.daemon.roots.root import MARKER
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.metadata.read.folder_files import decoded

@@ -4,21 +4,28 @@ import json
 import os
 import secrets
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from itertools import islice
 
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.folder_tree import FolderTree
+from dedupd.daemon.roots.root import (
+    MARKER,
+    Root,
+    has_moved_to,
+    identity_of,
+    is_same_folder,
+    note_identity,
+    read_marker,
+    was_deleted,
+)
 from dedupd.daemon.system import durable
-from dedupd.daemon.system.access import birth_of
 from dedupd.daemon.system.attributes import give_to_owner_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import is_within, is_within_any, upwards
+from dedupd.daemon.system.paths import is_within, is_within_any
 from dedupd.index.errors import DedupdError, NewerFormatError
-from dedupd.index.system import open_file
 
-MARKER = ".dedupd-root"
 _ROOTS_FILE, _FORMAT = "roots.json", 2
 _WITNESSES = 20  # files that are looked at to recognise a root that has lost its marker
 _REMEDY = (
@@ -27,77 +34,8 @@ _REMEDY = (
 )
 
 
-@dataclass(slots=True)
-class Root:
-    """A folder that dedupd was given, as `roots.json` keeps it."""
-
-    path: str
-    marker: str = ""  # the content of its marker file, if it could be given one
-    identity: list[int] = field(default_factory=list)
-    exclude: str = ""
-    unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
-    mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
-    watched: bool = True  # False if a command has only looked at it, since it may be an old drive
-    born: int = 0  # when its folder was made, if the filesystem keeps that
-    mount_point: str = ""
-    order: int = 0  # of equal copies, the one in the root that was named first stays
-
-    def is_unscanned(self, path: str) -> bool:
-        """Whether the files found there are no arrivals. A folder that is not watched has none."""
-        return not self.watched or is_within_any(path, self.unscanned)
-
-
-def _identity(path: str) -> list[int]:
-    return [os.stat(path).st_ino, os.statvfs(path).f_fsid]
-
-
-def _note_identity(root: Root) -> None:
-    root.identity, root.born = _identity(root.path), birth_of(root.path)
-    root.mount_point = Mounts().point_of(root.path)
-
-
-def _is_same_folder(root: Root) -> bool:
-    """Whether it is the folder that was indexed, even if `rsync --delete` has emptied it."""
-    if _identity(root.path) != root.identity:
-        return False
-    if root.born:
-        return birth_of(root.path) == root.born
-    # It may be a new folder that reuses the inode, or another card or share at the same path.
-    is_told_apart = bool(root.identity[1]) or root.mount_point != root.path
-    return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
-
-
 def _standing(root: Root) -> tuple[bool, bool, int]:
     return not root.watched, not root.marker, root.order
-
-
-def _has_moved_to(old: Root, new: Root) -> bool:
-    """Whether it is the same folder at another path. A backup has a copy of the marker too."""
-    return old.identity[:1] == new.identity[:1] and old.born == new.born > 0
-
-
-def was_deleted(root: Root) -> bool:
-    """Whether its path is gone although the filesystem that it was on is still there."""
-    for folder in upwards(root.path, with_top=True):
-        try:
-            os.lstat(folder)
-            filesystem = os.statvfs(folder).f_fsid
-        except FileNotFoundError:
-            continue
-        except OSError:
-            return False
-        if folder == root.path or root.identity[1:] != [filesystem]:
-            return False
-        return bool(filesystem) or Mounts().point_of(folder) == root.mount_point
-    return False
-
-
-def _read_marker(path: str) -> str:
-    with suppress(OSError):
-        descriptor = open_file(os.path.join(path, MARKER))
-        with open(descriptor, "rb") as file:
-            return file.readline(64).strip().decode("latin-1")
-    return ""
 
 
 def read_roots_file(state_dir: str) -> list[Root]:
@@ -158,7 +96,7 @@ class Roots:
             root.order = turn
             if root.path not in known:
                 os.scandir(root.path).close()
-                _note_identity(root)
+                note_identity(root)
             if root.path not in watched:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
             if root != known.get(root.path):
@@ -183,10 +121,10 @@ class Roots:
             root = outer
         if not root:
             os.scandir(folder).close()
-            _note_identity(root := Root(folder, watched=False, order=-1))
-            marker = _read_marker(folder)
+            note_identity(root := Root(folder, watched=False, order=-1))
+            marker = read_marker(folder)
             if any(
-                each.marker == marker and _has_moved_to(each, root) for each in self.remembered()
+                each.marker == marker and has_moved_to(each, root) for each in self.remembered()
             ):
                 root.marker = marker
         earlier = [each for each in self.active if each.path in self.taking_part()]
@@ -277,10 +215,10 @@ class Roots:
         try:
             if os.path.realpath(root.path, strict=True) != root.path:
                 return "it has become a link to another folder"
-            found = _read_marker(root.path)
-            if found == root.marker and (found or _identity(root.path) == root.identity):
+            found = read_marker(root.path)
+            if found == root.marker and (found or identity_of(root.path) == root.identity):
                 return ""
-            if _is_same_folder(root) or self._has_witness(root):
+            if is_same_folder(root) or self._has_witness(root):
                 return ""
         except OSError as error:
             if was_deleted(root):
@@ -291,7 +229,7 @@ class Roots:
 
     def _has_witness(self, root: Root) -> bool:
         """Recognise a root that has no marker by finding one of its files unchanged."""
-        if not root.marker and _identity(root.path) == root.identity:
+        if not root.marker and identity_of(root.path) == root.identity:
             return True
         for entry in islice(self._folders.entries_under(root.path), _WITNESSES):
             with suppress(OSError):
@@ -302,7 +240,7 @@ class Roots:
 
     def mark(self, root: Root) -> None:
         """Leave a marker in an online root, to tell it from its empty mount point later."""
-        marker = _read_marker(root.path)
+        marker = read_marker(root.path)
         if not marker:
             with suppress(OSError):  # read-only
                 fresh = root.marker or secrets.token_hex(16)
@@ -311,12 +249,12 @@ class Roots:
                 marker = fresh
                 give_to_owner_of(os.path.join(root.path, MARKER), root.path)
         before, root.marker = replace(root), marker
-        _note_identity(root)
+        note_identity(root)
         if root != before:
             self.save(root)
 
     def has_lost_marker(self, root: Root) -> bool:
-        return bool(root.marker) and not _read_marker(root.path)
+        return bool(root.marker) and not read_marker(root.path)
 
     def is_online(self, path: str) -> bool:
         """Whether `path` is in an active root that is online, and its own drive is mounted."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dedupd.index.containers.coded_data import CHUNK_BYTES, Pieces
 from dedupd.index.containers.tiff_directories import Span
-from dedupd.index.damage.faults import SECTOR_BYTES
+from dedupd.index.damage.blanks import SECTOR_BYTES
 from dedupd.index.damage.health import BLOCK_BYTES
 
 MOST_CHANGED_BLOCKS = 64  # two clusters of a large exFAT card

@@ -18,6 +18,12 @@ from dedupd.index.containers.coded_data import coded_data, whole_file
 from dedupd.index.containers.heif_items import items_of
 from dedupd.index.containers.walks import END_MARKER
 from dedupd.index.damage import video_faults
+from dedupd.index.damage.blanks import (
+    SECTOR_BYTES,
+    has_blank_directory,
+    has_blank_frame_data,
+    has_blank_run,
+)
 from dedupd.index.damage.health import Fault
 from dedupd.index.errors import NeedsRoomError, UnreadableError, raise_if_internal
 from dedupd.index.formats import Format
@@ -29,10 +35,9 @@ from dedupd.index.imaging.jpeg_losses import (
     ends_in_stray_bytes,
     with_end_marker,
 )
-from dedupd.index.imaging.jpeg_scans import Layout, huffman_tables
+from dedupd.index.imaging.jpeg_scans import Layout
 from dedupd.index.limits import MAX_STILL_BYTES, Limits
 
-SECTOR_BYTES = 512
 _UNSUPPORTED = re.compile(r"unsupported|not supported|unknown|not compiled|could not det", re.I)
 # libheif also refuses some whole files for the way that their boxes are arranged.
 _HEIF_DATA_ERROR = re.compile(r"decoder plugin generated an error|unexpected end", re.I)
@@ -44,8 +49,6 @@ _ENDINGS = {
     Format.GIF: b";",
 }
 _MPEG_PACK = b"\x01\xba"  # after two zeros
-_ERASED_BLOCK = b"\xff" * 8 * SECTOR_BYTES
-_BLANK_RUN, _BLANK_BLOCK = bytes(4 * SECTOR_BYTES), bytes(8 * SECTOR_BYTES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,43 +112,10 @@ def _of_still(data: bytes, format: Format, limits: Limits) -> Finding:
         return _of_jpeg(data, limits)
     if format is Format.PNG:
         return _of_png(data)
-    if _has_blank_frame_data(data, format):
+    if has_blank_frame_data(data, format):
         return Finding(Fault.BLANK_BLOCKS, True)
     found = _of_frames(data, format, limits)
     return _of_tiles(data) if format is Format.HEIF and found is _WHOLE else found
-
-
-def may_have_blank_blocks(side: Side, *, limits: Limits) -> bool:
-    """Without decoding. Silence and black can look the same, so this is no finding of damage."""
-    with opened_side(side) as file:
-        format, tail = side.fingerprint.format, b""
-        limits.reserve(0 if format is Format.VIDEO else side.fingerprint.size)
-        for chunk in coded_data(file, format).chunks():
-            seam = tail + chunk[: len(_BLANK_BLOCK)]
-            if any(run in chunk or run in seam for run in (_BLANK_BLOCK, _ERASED_BLOCK)):
-                return True
-            tail = chunk[-len(_BLANK_BLOCK) :]
-    return False
-
-
-def _has_blank_frame_data(data: bytes, format: Format) -> bool:
-    """HEVC never has three zeros in a row. The others may, but no encoder ends with so many."""
-    if format is Format.WEBP:
-        frames = (bytes(part.body) for part in walks.riff_chunks(data) if part.name == "VP8 ")
-        return any(frame.endswith(bytes(_most_zeros_in(frame))) for frame in frames)
-    with suppress(ValueError):
-        for item in items_of(data) if format in (Format.HEIF, Format.AVIF) else ():
-            if item.type == "hvc1" and _BLANK_BLOCK in item.content(data):
-                return True
-            if item.type == "av01" and item.content(data).endswith(_BLANK_BLOCK):
-                return True
-    return False
-
-
-def _most_zeros_in(vp8: bytes) -> int:
-    """A flat picture ends in one for each 10,000 pixels or so."""
-    width, height = (int.from_bytes(vp8[at : at + 2], "little") & 0x3FFF for at in (6, 8))
-    return len(_BLANK_BLOCK) + width * height // 1000
 
 
 def _lacks_only_its_end(data: bytes, format: Format, limits: Limits) -> bool:
@@ -167,7 +137,7 @@ def _of_jpeg(data: bytes, limits: Limits) -> Finding:
     limits.admit_size(frame.width, frame.height)
     if frame.kind and not frame.is_supported:
         return _ODD
-    if not (frame.is_progressive or frame.is_arithmetic) and _has_blank_run(jpeg):
+    if not (frame.is_progressive or frame.is_arithmetic) and has_blank_run(jpeg):
         return Finding(Fault.BLANK_BLOCKS, True)
     if is_open and not jpeg.end.body and not with_end_marker(plain, limits):
         return Finding(Fault.CUT_SHORT, True)
@@ -175,17 +145,6 @@ def _of_jpeg(data: bytes, limits: Limits) -> Finding:
         return _ERRORS
     is_odd = found is Condition.ODD or any(part.name == walks.STRAY for part in jpeg.segments)
     return _of_odd_jpeg(data, limits) if is_odd else _WHOLE
-
-
-def _has_blank_run(jpeg: Layout) -> bool:
-    """Zeros decode as the commonest symbol. Only "end of block" repeats so, in a flat picture."""
-    end = jpeg.end.start
-    scan = next((part.start for part in jpeg.segments if part.name == walks.SCAN), end)
-    if _BLANK_RUN not in jpeg.data[scan:end].removesuffix(END_MARKER).rstrip(b"\0"):
-        return False
-    # The first table for detail is that of the brightness.
-    detail = (symbols for kind, _, symbols in huffman_tables(jpeg.segments) if kind >> 4)
-    return any(next(detail, b"")[:1])
 
 
 def _of_odd_jpeg(data: bytes, limits: Limits) -> Finding:
@@ -250,16 +209,10 @@ def _of_frames(data: bytes, format: Format, limits: Limits) -> Finding:
         raise
     except Exception as error:  # decoders raise almost anything
         raise_if_internal(error)
-        if format is Format.TIFF and not source and _has_blank_directory(data):
+        if format is Format.TIFF and not source and has_blank_directory(data):
             return _BAD_HEADER
         return _ERRORS if _is_data_error(str(error), format, source) else _ODD
     return _WHOLE
-
-
-def _has_blank_directory(tiff: bytes) -> bool:
-    """Most programs write it last, so a copy that stopped early lacks it."""
-    at = int.from_bytes(tiff[4:8], "little" if tiff[:2] == b"II" else "big")
-    return b"*" in tiff[2:4] and tiff[at : at + 14] == bytes(14)
 
 
 def _is_data_error(message: str, format: Format, source: Source | None) -> bool:

@@ -16,6 +16,7 @@ from dedupd.index.containers.boxes import read_at
 from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
 from dedupd.index.containers.walks import END_MARKER, is_padding
 from dedupd.index.damage import faults
+from dedupd.index.damage.blanks import SECTOR_BYTES
 from dedupd.index.damage.differences import ByteCounts, difference
 from dedupd.index.damage.health import UNCOMPRESSED, Fault, Health, is_damaged
 from dedupd.index.damage.verdicts import WAS_REWRITTEN, Verdict
@@ -129,7 +130,7 @@ def _verdict(suspect: _File, good: _File) -> Verdict | None:
 
 def _only_ends_blank(suspect: _File, found: ByteCounts) -> bool:
     """Such a run has one edge alone, which falls on a disk's block by chance too often."""
-    last = suspect.coded.read(max(0, suspect.coded.size - faults.SECTOR_BYTES), faults.SECTOR_BYTES)
+    last = suspect.coded.read(max(0, suspect.coded.size - SECTOR_BYTES), SECTOR_BYTES)
     is_blank = not last.strip(b"\0") or not last.strip(b"\xff")
     is_unfit = suspect.finding.fault or suspect.has_complaint or not suspect.fingerprint.hashes
     return bool(found.blank) and is_blank and not (found.is_cut or is_unfit)
@@ -163,7 +164,7 @@ def _fault_of(suspect: _File, good: _File, found: ByteCounts) -> Fault:
 
 def _fails_where_it_differs(suspect: _File, good: _File, found: ByteCounts) -> bool:
     """A decoder does not say where it failed, so that is known only if there is just one place."""
-    lines_up = found.changed <= _FEW_BYTES or found.equal_after_changes >= faults.SECTOR_BYTES
+    lines_up = found.changed <= _FEW_BYTES or found.equal_after_changes >= SECTOR_BYTES
     if found.is_cut or found.blank or not (found.is_in_one_place and lines_up):
         return False
     # A mere complaint may be about a tag, except in a JPEG, which is decoded without its tags.

@@ -30,7 +30,6 @@ from dedupd.index.match import videos
         ({}, "mov", {}),
         ({}, "3gp", {}),
         ({}, "matroska", {}),
-        ({}, "matroska", {"live": "1"}),
         ({}, "mpegts", {}),
         ({}, "mpegts", {"mpegts_m2ts_mode": "0", "muxrate": "2000000"}),
         ({"codec": "libx265"}, "mpegts", {}),

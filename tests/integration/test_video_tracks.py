@@ -171,4 +171,6 @@ def test_a_recording_that_was_given_its_length_and_index_does_not_go_for_the_raw
     world.once()
     world.put("Calls/output.mkv", repaired)
     world.once()
-    assert repaired in visible(world.root).values(), world.events("quarantined")
+    assert repaired in visible(world.root).values()
+    world.cli("clean", "--yes")
+    assert list(visible(world.root)) == ["Calls/output.mkv"]

@@ -11,7 +11,7 @@ from dedupd.daemon.pipeline.intake.entries import Pending
 from dedupd.daemon.pipeline.intake.settling import Settling
 from dedupd.daemon.pipeline.queues.task_queue import RETRY_SECONDS, Backoff, TaskQueue
 from dedupd.daemon.pipeline.watch.root_monitor import RootMonitor
-from dedupd.daemon.roots.registry import Root
+from dedupd.daemon.roots.root import Root
 from dedupd.index.errors import ChangedError, StoreError
 from dedupd.index.records import Stamp
 

@@ -14,7 +14,8 @@ from dedupd.daemon.pipeline.intake.entries import Pending, Recorder, was_unstead
 from dedupd.daemon.pipeline.intake.reader import Reader
 from dedupd.daemon.pipeline.intake.settling import FINE_TICK, Settling
 from dedupd.daemon.roots.companions import Families
-from dedupd.daemon.roots.registry import Root, Roots
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.mounts import Mounts

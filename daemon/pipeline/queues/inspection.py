@@ -12,7 +12,8 @@ from dedupd.daemon.pipeline.scan.sweeper import Sweeper
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import QuarantineRecord
-from dedupd.daemon.roots.registry import Roots, was_deleted
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import was_deleted
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import EARLIEST_DATE, Clock
 from dedupd.daemon.system.paths import is_within, is_within_any

@@ -14,7 +14,8 @@ from dedupd.daemon.pipeline.scan.sweeper import Sweeper
 from dedupd.daemon.quarantine.record import QUARANTINE, quarantine_of
 from dedupd.daemon.roots.exclusions import MAX_DEPTH, Exclusions, is_too_deep
 from dedupd.daemon.roots.folder_tree import FolderTree
-from dedupd.daemon.roots.registry import Root, Roots
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system.clock import NEVER
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within

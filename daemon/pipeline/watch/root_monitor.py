@@ -11,7 +11,8 @@ from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.pipeline.scan.scanner import Scanner
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.exclusions import Exclusions, is_too_deep
-from dedupd.daemon.roots.registry import Root, Roots
+from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system.clock import NEVER, Clock
 from dedupd.daemon.system.mounts import Mounts

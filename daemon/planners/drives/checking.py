@@ -247,7 +247,7 @@ def _stands_for(original: File, preview: File) -> Task[bool]:
             return not (yield from in_worker(call, original.stamp.size)).has_complaint
         if proving.is_known_whole(original):
             return True
-        is_blank = partial(index.damage.faults.may_have_blank_blocks, original.side)
+        is_blank = partial(index.damage.blanks.may_have_blank_blocks, original.side)
         return not (yield from in_worker(is_blank, original.stamp.size))
     return False
 

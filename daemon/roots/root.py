@@ -1,0 +1,81 @@
+"""A root, which is a folder that was indexed, and how to tell that it is still that folder."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dedupd.daemon.system.access import birth_of
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import is_within_any, upwards
+from dedupd.index.system import open_file
+
+MARKER = ".dedupd-root"
+
+
+@dataclass(slots=True)
+class Root:
+    """A folder that dedupd was given, as `roots.json` keeps it."""
+
+    path: str
+    marker: str = ""  # the content of its marker file, if it could be given one
+    identity: list[int] = field(default_factory=list)
+    exclude: str = ""
+    unscanned: list[str] = field(default_factory=list)  # folders whose first scan is not over
+    mounts: list[str] = field(default_factory=list)  # folders in it that were seen as mount points
+    watched: bool = True  # False if a command has only looked at it, since it may be an old drive
+    born: int = 0  # when its folder was made, if the filesystem keeps that
+    mount_point: str = ""
+    order: int = 0  # of equal copies, the one in the root that was named first stays
+
+    def is_unscanned(self, path: str) -> bool:
+        """Whether the files found there are no arrivals. A folder that is not watched has none."""
+        return not self.watched or is_within_any(path, self.unscanned)
+
+
+def identity_of(path: str) -> list[int]:
+    return [os.stat(path).st_ino, os.statvfs(path).f_fsid]
+
+
+def note_identity(root: Root) -> None:
+    root.identity, root.born = identity_of(root.path), birth_of(root.path)
+    root.mount_point = Mounts().point_of(root.path)
+
+
+def is_same_folder(root: Root) -> bool:
+    """Whether it is the folder that was indexed, even if `rsync --delete` has emptied it."""
+    if identity_of(root.path) != root.identity:
+        return False
+    if root.born:
+        return birth_of(root.path) == root.born
+    # It may be a new folder that reuses the inode, or another card or share at the same path.
+    is_told_apart = bool(root.identity[1]) or root.mount_point != root.path
+    return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
+
+
+def has_moved_to(old: Root, new: Root) -> bool:
+    """Whether it is the same folder at another path. A backup has a copy of the marker too."""
+    return old.identity[:1] == new.identity[:1] and old.born == new.born > 0
+
+
+def was_deleted(root: Root) -> bool:
+    """Whether its path is gone although the filesystem that it was on is still there."""
+    for folder in upwards(root.path, with_top=True):
+        try:
+            os.lstat(folder)
+            filesystem = os.statvfs(folder).f_fsid
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return False
+        if folder == root.path or root.identity[1:] != [filesystem]:
+            return False
+        return bool(filesystem) or Mounts().point_of(folder) == root.mount_point
+    return False
+
+
+def read_marker(path: str) -> str:
+    with suppress(OSError):
+        descriptor = open_file(os.path.join(path, MARKER))
+        with open(descriptor, "rb") as file:
+            return file.readline(64).strip().decode("latin-1")
+    return ""
