@@ -62,8 +62,11 @@ def compare(ours: Tracks, theirs: Tracks) -> Comparison | None:
 
 def _has_an_order_of_its_own(ours: Track, theirs: Track) -> bool:
     """Frames are stored out of order. A remux that loses their times makes the video judder."""
-    is_reordered = (np.diff(ours.times) < 0).any()
-    return bool(is_reordered and (np.argsort(ours.times) != np.argsort(theirs.times)).any())
+    if not (np.diff(ours.times) < 0).any():
+        return False
+    # Two frames at nearly one time show that it is ours which a remux has changed.
+    is_crowded = 2 * np.diff(np.sort(ours.times)).min() < np.diff(np.sort(theirs.times)).min()
+    return bool(not is_crowded and (np.argsort(ours.times) != np.argsort(theirs.times)).any())
 
 
 def _similar(how: str) -> Comparison:

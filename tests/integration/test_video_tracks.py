@@ -174,3 +174,17 @@ def test_a_recording_that_was_given_its_length_and_index_does_not_go_for_the_raw
     assert repaired in visible(world.root).values()
     world.cli("clean", "--yes")
     assert list(visible(world.root)) == ["Calls/output.mkv"]
+
+
+def test_a_remux_that_put_two_frames_at_one_time_goes_for_its_original(world):
+    def delayed(packet):
+        if packet.stream.type == "video" and packet.pts < times[-1] and not moved:
+            moved.append(packet.pts)
+            packet.pts += packet.duration + 1
+        times.append(packet.pts if packet.stream.type == "video" else times[-1])
+
+    times, moved = [-1], []
+    crowded = remuxed(movie(), change=delayed)
+    drive(world, {"Photos/a.mp4": movie(), "Backup/a.mp4": crowded}, {})
+    world.cli("clean", "--yes")
+    assert moved and list(visible(world.root)) == ["Photos/a.mp4"]
