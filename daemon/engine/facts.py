@@ -26,6 +26,7 @@ from dedupd.daemon.system.views import is_in_memory, may_hide_another
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
+from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import CHOICES, Entry, FileState, Fingerprint, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog
 
@@ -49,6 +50,11 @@ def _is_note(companion: str, picture: str) -> bool:
     if not is_sidecar(companion) or is_apple_double(companion):
         return False
     return suffix_of(companion) != ".xmp" or bool(sidecar_among(picture, [companion]))
+
+
+def _said_of_media(companion: str, folder_files: tuple[str, ...]) -> tuple[Listed, ...]:
+    is_media = folder_files and not (is_sidecar(companion) or is_apple_double(companion))
+    return listed_for(companion, folder_files) if is_media else ()
 
 
 def _tags_in(apple_double: str) -> Tags:
@@ -160,6 +166,7 @@ class Facts:
                 is_note=tie.owner == path and _is_note(each, path),
                 is_litter=each in family.litter,
                 is_label=each in labels,
+                listed=_said_of_media(each, family.folder_files),
             )
         # A label in a folder of labels is its picture's alone, or `prune` would not have given it.
         for each in (each for each in labels if each not in found):
@@ -215,10 +222,12 @@ class Facts:
 
     def _held_part(self, held: QuarantineRecord, part: HeldFile) -> Companion:
         stamp, recorded = Stamp.of(_regular(part.held)), held.attributes_of(part)
-        tags = personal(recorded.extended) if recorded else tags_of(part.held)
+        tags = tags_of(part.held) | personal(recorded.extended if recorded else ())
         if is_apple_double(part.path):
             tags = _tags_in(part.held)
-        return Companion(part.held, stamp, tags, is_note=_is_note(part.path, held.lead.path))
+        listed = _said_of_media(part.path, self.families.folder_files(part.path))
+        is_note = _is_note(part.path, held.lead.path)
+        return Companion(part.held, stamp, tags, is_note=is_note, listed=listed)
 
     def in_place_of(
         self, poorer: File, better: File, path: str, leaving: Sequence[str]

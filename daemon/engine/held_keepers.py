@@ -29,7 +29,7 @@ from dedupd.daemon.quarantine.roles import (
     is_likely,
 )
 from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
-from dedupd.daemon.roots.companions import name_beside
+from dedupd.daemon.roots.companions import follows, name_beside
 from dedupd.daemon.system import views
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
@@ -162,6 +162,17 @@ class HeldKeepers:
                 return self.context.facts.of(path, side.fingerprint, labels)
             self.on_stale(path)
         return None
+
+    def late_companion(self, held: QuarantineRecord) -> str:
+        if held.successor:  # what is beside its place is its successor's
+            return ""
+        family = self.context.facts.families.of(held.lead.path, read_at=held.lead.held)
+        staying = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
+        # One that was sent again, as the picture itself may be, is judged on its own.
+        resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
+        # A clip or a RAW belongs to a still of its stem, and not the other way round.
+        late = family.companions + (family.others if follows(held.lead.path) else ())
+        return next((path for path in late if path not in staying | resent), "")
 
     def followed(self, held: QuarantineRecord) -> QuarantineRecord:
         """The record with its keeper's present path. If that is held too, its keeper is taken."""

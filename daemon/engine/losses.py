@@ -53,6 +53,7 @@ def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> T
             twins[ours.path] = twin.path
         if objection:
             unmatched[ours.path] = objection
+        found += _said_only_of_companion(ours, twin, file, keeper)
     lacking = (c for c in file.companions if c.path not in twins and suffix_of(c.path) == ".xmp")
     notes, in_sidecar = notes_among(file, lacking), False
     may_hold_tags = comparison.adds and (in_full or _says_more_than_its_file(keeper))
@@ -76,6 +77,17 @@ def said_only_of(file: File, keeper: File) -> Described:
     listed = tuple(each for each in file.listed if each.label and each not in keeper.listed)
     is_in_name = names.says_all_of(keeper.path, title)
     return Described(file.side, listed=listed, title="" if is_in_name else title)
+
+
+def _said_only_of_companion(
+    ours: Companion, twin: Companion | None, file: File, keeper: File
+) -> list[Objection]:
+    """No merge carries that. An import answers for a source's notes file by file."""
+    known = (*file.listed, *keeper.listed, *(twin.listed if twin else ()))
+    lacking = [each.source for each in ours.listed if each.label and each not in known]
+    if not lacking or file.place.is_source or ours.shared_with:
+        return []
+    return [because(Why.COMPANION_LISTED, *map(os.path.basename, (lacking[0], ours.path)))]
 
 
 def _in_words(said: Described) -> Iterator[Objection]:

@@ -154,7 +154,11 @@ class Gate:
     def _check_purge(self, step: Purge) -> Task[Proven]:
         if not (held := self.held_table.get(step.held.id)):
             raise DedupdError("it is no longer in the quarantine")
-        found = yield from HeldKeepers(self.context, self.held_table).prove(held, False)
+        finder = HeldKeepers(self.context, self.held_table)
+        late = "" if held.chosen else finder.late_companion(held)
+        found = (
+            because(Why.LATE_COMPANION, late) if late else (yield from finder.prove(held, False))
+        )
         if isinstance(found, Objection):
             self.held_table.mark_for_recheck([held.id])  # so that it goes back, if it is needed
             raise RefusedError(found)

@@ -10,13 +10,12 @@ from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers, held_rules_version
 from dedupd.daemon.engine.plan import Plan, Restore
 from dedupd.daemon.gate.gate import Gate
-from dedupd.daemon.policy.objections import Objection, Why
+from dedupd.daemon.policy.objections import Objection, Why, because
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import Copy, UserChoice
 from dedupd.daemon.quarantine.snapshot import stamp_now
-from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.paths import as_indexed, upwards
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task
@@ -97,8 +96,8 @@ class HeldFiles:
             if not os.path.lexists(held.awaited):
                 return Restore(held, "nothing has taken its place")
             self.mover.relink(held := held.with_successor_in_place())
-        if late := self._late_companion(held):
-            return Restore(held, f"{late} has arrived beside it", as_arrival=True)
+        if late := finder.late_companion(held):
+            return Restore(held, str(because(Why.LATE_COMPANION, late)), as_arrival=True)
         if self._keeper_is_merely_offline(held):
             return None
         found = yield from finder.prove(held, trust_record=True)
@@ -174,17 +173,6 @@ class HeldFiles:
     def _has_changed(self, lead: HeldFile) -> bool:
         entry, now = self.context.catalog.entry(lead.keeper), stamp_now(lead.keeper)
         return not now or now.size != lead.keeper_size or bool(entry and entry.stamp != now)
-
-    def _late_companion(self, held: QuarantineRecord) -> str:
-        if held.successor:  # what is beside its place is its successor's
-            return ""
-        family = self.context.facts.families.of(held.lead.path, read_at=held.lead.held)
-        staying = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
-        # One that was sent again, as the picture itself may be, is judged on its own.
-        resent = {part.path for part in held.parts} if os.path.lexists(held.lead.path) else set()
-        # A clip or a RAW belongs to a still of its stem, and not the other way round.
-        late = family.companions + (family.others if follows(held.lead.path) else ())
-        return next((path for path in late if path not in staying | resent), "")
 
     def _has_later_version(self, held: QuarantineRecord) -> bool:
         """Whether a newer version of this sidecar is held too. Only the newest goes back."""

@@ -61,6 +61,7 @@ class Companion:
     shared_with: tuple[str, ...] = ()  # the other pictures that it belongs to
     is_doubtful: bool = False  # it only might belong, so a merge neither reads nor copies it
     is_note: bool = False  # a sidecar that does belong, and describes the picture and not its RAW
+    listed: tuple[Listed, ...] = ()  # what its folder's notes say of a clip or a RAW
     is_litter: bool = False  # a `._` file with no tags, which goes along but keeps nothing
 
 

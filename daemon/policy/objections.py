@@ -29,6 +29,7 @@ class Why(Enum):
     NOT_UNDERSTOOD = "no sidecar can carry {facts}, which dedupd does not understand"
     NAME = "its name says “{title}”, and neither the other's name nor its title does"
     LISTED = "{name} gives it {facts}, which the other lacks"
+    COMPANION_LISTED = "{source} describes its related file {name}, and not the other's"
     MIGHT_BELONG = "{name} may be its sidecar or another picture's, so it is not merged"
     NAME_TAKEN = "its related file {name} cannot follow, since another file is at {path}"
     ATTRIBUTES = "{name} has tags or comments in its attributes that the other lacks: {names}"
@@ -89,6 +90,7 @@ class Why(Enum):
     IN_LIBRARY = "it is part of the library, where only `dedupd clean` moves files"
 
     CHANGED = "{path} is gone or has changed"
+    LATE_COMPANION = "{path} has arrived beside it"
     MOVE_FAILED = "it could not be moved: {cause}"
     SOURCE_GONE = "it may be the only copy, since {source} is gone, has changed or cannot be read"
     OUTSIDE_LIBRARY = "{path} is not in the library, and an import writes nowhere else"
@@ -103,7 +105,7 @@ class Why(Enum):
 HOLDS_MORE = frozenset(
     {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
     | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
-    | {Why.NAME, Why.LISTED, Why.MIGHT_BELONG, Why.NOT_UNDERSTOOD}
+    | {Why.NAME, Why.LISTED, Why.COMPANION_LISTED, Why.MIGHT_BELONG, Why.NOT_UNDERSTOOD}
 )
 # The other file cannot stand in for this one, whatever it holds.
 NO_KEEPER = frozenset(

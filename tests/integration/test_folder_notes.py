@@ -4,8 +4,10 @@ import json
 
 import exiftool
 import pytest
-from commands import cleaned, merged, purged
+from commands import cleaned, merged, purge_and_repair, purged
+from raws import dng
 from tagged import picture, sidecar, takeout
+from world import visible
 
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.merging import sidecar_for
@@ -157,3 +159,21 @@ def test_an_imported_picture_gets_a_sidecar_only_for_what_its_file_lacks(world, 
     step = planned()
     assert step.path == "/new/b.jpg.xmp" and "DateTimeOriginal" not in (said := read(step.data))
     assert set(said["TagsList"]) == {"own", "noted", "Albums/Rome"}
+
+
+@pytest.mark.parametrize("by", ["clean", "clean --merge", "daemon"])
+@pytest.mark.parametrize("about", ["a.jpg", "a.dng"])
+def test_a_raw_file_stays_if_only_its_folder_has_picasas_caption_for_it(world, about, by):
+    pair, said = {"a.jpg": picture(), "a.dng": dng()}, "caption=Oma at the lake\nstar=yes\n"
+    for name, data in pair.items():
+        world.put(f"Photos/{name}", data)
+    if by == "daemon":
+        world.once()
+    for name, data in {".picasa.ini": f"[{about}]\n{said}".encode(), **pair}.items():
+        world.put(f"Backup/{name}", data)
+    world.once()
+    if by != "daemon":
+        world.cli(*by.split(), "--yes")
+    purge_and_repair(world)
+    is_carried = any(b"Oma" in path.read_bytes() for path in (world.root / "Photos").iterdir())
+    assert is_carried or f"Backup/{about}" in visible(world.root)
