@@ -31,6 +31,7 @@ from dedupd.daemon.quarantine.roles import (
 from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import follows, name_beside
 from dedupd.daemon.system import views
+from dedupd.daemon.system.tags import tags_of
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
@@ -166,6 +167,12 @@ class HeldKeepers:
     def late_companion(self, held: QuarantineRecord) -> str:
         if held.successor:  # what is beside its place is its successor's
             return ""
+        if os.path.lexists(inside := held.lead.held + ".xmp"):
+            alike = filter(
+                None, map(self.held_table.get, self.held_table.named_like(held.lead.path))
+            )
+            if all(part.held != inside for each in (held, *alike) for part in each.parts):
+                return inside  # a gallery wrote it, in the quarantine
         family = self.context.facts.families.of(held.lead.path, read_at=held.lead.held)
         staying = {*held.relies_on, *held.left, *(part.keeper for part in held.parts)}
         # One that was sent again, as the picture itself may be, is judged on its own.
@@ -243,6 +250,8 @@ class HeldKeepers:
         Any other sidecar of its picture counts only if it has everything that the old one has.
         """
         lead, recorded = held.lead, (held.lead.keeper, role.sidecar)
+        if tags := tags_of(lead.held):
+            return because(Why.ATTRIBUTES, "it", ", ".join(sorted(name for name, _ in tags)))
         pictures = (
             *self._files_with(lead),
             *self.context.facts.families.of(lead.path).others,

@@ -85,7 +85,7 @@ def _said_only_of_companion(
     """No merge carries that. An import answers for a source's notes file by file."""
     known = (*file.listed, *keeper.listed, *(twin.listed if twin else ()))
     lacking = [each.source for each in ours.listed if each.label and each not in known]
-    if not lacking or file.place.is_source or ours.shared_with:
+    if not lacking or file.place.is_source:
         return []
     return [because(Why.COMPANION_LISTED, *map(os.path.basename, (lacking[0], ours.path)))]
 

@@ -165,7 +165,10 @@ class Mover:
             claim(held.root)
             if not (paths := [part.path for part in held.parts if os.path.lexists(part.held)]):
                 raise DedupdError(f"{held.lead.held} is gone; run `dedupd check --repair`")
-            free = dict(zip(paths, transfer.free_names(paths, "restored"), strict=True))
+            is_apart = wanted.as_arrival and _has_a_newer_companion(held)
+            sets = [[path] for path in paths] if is_apart else [paths]
+            names = (name for each in sets for name in transfer.free_names(each, "restored"))
+            free = dict(zip(paths, names, strict=True))
             targets = tuple(free.get(part.path, part.path) for part in held.parts)
             return Intent(Action.RESTORE, held, by, wanted.reason, targets, wanted.as_arrival)
 
@@ -277,6 +280,13 @@ class Mover:
         failed = {intent.held.id: error for intent, error in results if error}
         errors = self._recovery.conclude(name, intents, failed) | failed
         return [errors.get(intent.held.id, intent) for intent in intents]
+
+
+def _has_a_newer_companion(held: QuarantineRecord) -> bool:
+    """Then the picture needs its own name, and only the older companion gets another."""
+    taken = (part for part in held.parts[1:] if all(map(os.path.lexists, (part.path, part.held))))
+    is_edited = any(not transfer.same_content(part.held, part.path) for part in taken)
+    return is_edited and not os.path.lexists(held.lead.path)
 
 
 def _write_records(records: list[QuarantineRecord]) -> None:

@@ -17,6 +17,8 @@ from dedupd.daemon.quarantine.journal import Action, Intent, Journal
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
+from dedupd.daemon.system.attributes import Attributes
+from dedupd.daemon.system.tags import personal, tags_of
 from dedupd.index.errors import DedupdError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Mark
@@ -206,6 +208,10 @@ def bring_back(held: QuarantineRecord, part: HeldFile, target: str) -> None:
         # Where the file's own mode was not kept, its folders' are no model either.
         is_kept = not recorded or recorded.mode == os.lstat(part.held).st_mode & 0o777
         transfer.make_way(target, part.held if is_kept else "")
+        if recorded and (since := tags_of(part.held) - personal(recorded.extended)):
+            now = (each for each in Attributes.of(part.held).extended if personal([each]) & since)
+            extended = dict(recorded.extended) | dict(now)
+            recorded = replace(recorded, extended=tuple(extended.items()))
         transfer.move(part.held, target, held.id, recorded)
 
 

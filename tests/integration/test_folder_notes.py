@@ -177,3 +177,14 @@ def test_a_raw_file_stays_if_only_its_folder_has_picasas_caption_for_it(world, a
     purge_and_repair(world)
     is_carried = any(b"Oma" in path.read_bytes() for path in (world.root / "Photos").iterdir())
     assert is_carried or f"Backup/{about}" in visible(world.root)
+
+
+@pytest.mark.parametrize("by", ["clean", "clean --merge"])
+def test_a_raw_file_that_two_stills_share_stays_for_picasas_caption(world, by):
+    family = {"a.jpg": picture(), "a-edited.jpg": picture(1), "a.dng": dng()}
+    files = {f"{d}/{name}": data for d in ("Photos", "Backup") for name, data in family.items()}
+    after = cleaned(
+        world, files | {"Backup/.picasa.ini": b"[a.dng]\ncaption=Oma\n"}, *by.split()[1:]
+    )
+    world.once()
+    assert "Backup/a.dng" in after | set(visible(world.root))

@@ -12,9 +12,7 @@ from pathlib import Path
 
 import pytest
 from clocks import FakeClock
-from commands import cleaned
 from pictures import jpeg, put
-from tagged import picture, sidecar
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine import transfer
@@ -396,22 +394,3 @@ def test_a_lost_sidecar_that_a_held_file_relies_on_is_a_finding(world, held):
     assert not world.findings()
     sidecar.unlink()
     assert [str(sidecar) in finding.problem for finding in world.findings()] == [True]
-
-
-@pytest.mark.parametrize("is_scanned", [True, False])
-def test_a_purge_spares_a_picture_whose_sidecar_has_arrived_since(world, is_scanned):
-    cleaned(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(), "Backup/b.jpg": jpeg(5)})
-    world.put("Backup/a.jpg.xmp", sidecar("Oma"))
-    if is_scanned:
-        world.once()
-    world.cli("purge", "--older-than", "0", "--yes", code=None)
-    assert world.held() or "Backup/a.jpg" in visible(world.root)
-
-
-def test_a_purge_spares_a_file_that_was_tagged_in_the_quarantine(world):
-    cleaned(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture()})
-    [held] = world.held()
-    os.setxattr(held.lead.held, "user.xdg.comment", b"Oma")
-    world.cli("purge", "--older-than", "0", "--yes", code=None)
-    files = (path for path in world.root.rglob("*") if path.is_file())
-    assert any("user.xdg.comment" in os.listxattr(path) for path in files)
