@@ -11,7 +11,7 @@ DEFAULT_FOLDERS = (
     ".*",
     *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@tmp", "@sharesnap"),
     *("$RECYCLE.BIN", "RECYCLER", "System Volume Information", "lost+found"),
-    "Network Trash Folder",
+    *("Network Trash Folder", "~snapshot"),
     *("files_trashbin", "files_versions", "__MACOSX", "Backups.backupdb", "node_modules"),
     *("*.photoslibrary", "*.photolibrary", "*.aplibrary", "*.migratedphotolibrary", "*.lrdata"),
     *("*.lrlibrary", "*.lrcat-data", "*.cocatalog", "*.imovielibrary", "*.fcpbundle", "*.app"),

@@ -4,7 +4,7 @@ import json
 
 import exiftool
 import pytest
-from commands import cleaned, merged, purge_and_repair, purged
+from commands import cleaned, drive, merged, purge_and_repair, purged
 from raws import dng
 from tagged import picture, sidecar, takeout
 from world import visible
@@ -188,3 +188,11 @@ def test_a_raw_file_that_two_stills_share_stays_for_picasas_caption(world, by):
     )
     world.once()
     assert "Backup/a.dng" in after | set(visible(world.root))
+
+
+@pytest.mark.parametrize(("name", "code"), [("Folders on Disk", 0), ("From Oma's attic", 1)])
+def test_a_picasa_collection_that_its_owner_named_is_not_safe_to_wipe(world, name, code):
+    ini = f"[Picasa]\r\nname=1962\r\nP2category={name}\r\n".encode()
+    card = drive(world, {}, {"1962/a.jpg": picture(), "1962/.picasa.ini": ini})
+    said = world.cli("import", card, "--to", world.root, "--merge", "--yes", code=code).out
+    assert (".picasa.ini" in said) == bool(code)

@@ -105,3 +105,10 @@ def test_the_verdict_is_true_before_and_after_an_import(world, seed):
     wanted = facts_in(card, ["Trash"]) if left else wanted
     assert wanted | before <= facts_in(world.root, no_keepers)
     assert not world.findings()
+
+
+def test_a_shares_snapshot_does_not_vouch_for_the_folder_that_it_shows(world):
+    world.put("old/a.jpg", picture())
+    world.put("~snapshot/daily.2024-07-14_0010/old/a.jpg", picture())
+    world.once()
+    assert "Do not wipe" in world.cli("missing", world.root / "old", code=1).out

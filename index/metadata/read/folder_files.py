@@ -30,7 +30,13 @@ _TAKEOUT_ALBUM = re.compile(
 
 _PICASA_BOOKKEEPING = re.compile(
     r"backuphash|bktag .*|iidlist_.*|originhash|onlinechecksum|width|height|moddate|textactive"
-    r"|.*_lh|token|date|category|p2category|link|name"
+    r"|.*_lh|token|date|link|name"
+)
+# The collections that Picasa makes by itself. Any other was named by its owner.
+_PICASA_COLLECTION = re.compile(
+    r"(?:p2)?category=(?:folders on disk|exported pictures|other stuff|web albums|projects"
+    r"|downloaded albums|my pictures|my documents|desktop)(?: \(internal\))?",
+    re.I,
 )
 _PICASA_FACE = re.compile(r"rect64\(([0-9a-f]{1,16})\),([0-9a-f]+)", re.I)
 _UNDECODED = re.compile("[\\udc80-\\udcff]")
@@ -120,7 +126,10 @@ def _picasa(text: str) -> FolderFile:
     albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
     for section, keys in sections.items():
         values = [
-            (k, v) for k, v in dict.fromkeys(keys) if v and not _PICASA_BOOKKEEPING.fullmatch(k)
+            (k, v)
+            for k, v in dict.fromkeys(keys)
+            if v
+            and not (_PICASA_BOOKKEEPING.fullmatch(k) or _PICASA_COLLECTION.fullmatch(f"{k}={v}"))
         ]
         if section == "Picasa" or section.startswith(".album:"):
             found.says_more |= bool(values)  # the description of the folder or of an album
