@@ -91,12 +91,13 @@ def forget(store: Store, sidecar: str, written: bytes) -> None:
 def hand_on(store: Store, held: QuarantineRecord) -> list[Event]:
     """Before a purge, have its keeper's sidecar looked after. The events are for a rebuild."""
     lead, events = held.lead, []
+    if held.chosen or lead.keeper == lead.path:
+        return []
     own = (each for each in records(store, lead.path + ".xmp") if each.picture == lead.path)
     for record in [each for each in own if each.facts.is_about(held.fingerprint)]:
-        if not held.chosen and lead.keeper != lead.path:
-            fields = as_fields(lead.keeper, record.facts, record.key)  # no sidecar has those bytes
-            remember(store, lead.keeper + ".xmp", fields)
-            events.append(event("remembered", lead.keeper + ".xmp", merged=fields))
+        fields = as_fields(lead.keeper, record.facts, record.key)  # no sidecar has those bytes
+        remember(store, lead.keeper + ".xmp", fields)
+        events.append(event("remembered", lead.keeper + ".xmp", merged=fields))
     return events
 
 

@@ -194,23 +194,20 @@ class Removing:
     def check(self, step: Remove) -> Task[tuple[Remove, "list[Proof]"]]:
         together, proofs = {made.path for made in step.made}, []
         for made in step.made:
-            if gained := [path for path in self._gained_by(made) if path not in together]:
+            old = self._facts.held_table.get(made.replaced) if made.replaced else None
+            if gained := [path for path in self._gained_by(made, old) if path not in together]:
                 raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
             if self._is_described_since(made.path):
                 raise RefusedError(because(Why.EDITED))
-            old = self._facts.held_table.get(made.replaced) if made.replaced else None
             proof = yield from proving.of_added_file(made, old, self._reader, self._contents_of)
             proofs.append(proof)
         return step, proofs
 
-    def _gained_by(self, made: Made) -> list[str]:
+    def _gained_by(self, made: Made, old: QuarantineRecord | None) -> list[str]:
         """The companions that it has got since, and that no earlier file would take over."""
-        old = self._facts.held_table.get(made.replaced) if made.replaced else None
-        beside = (
-            ()
-            if old and old.lead.path == made.path
-            else self._facts.families.of(made.path).companions
-        )
+        if old and old.lead.path == made.path:
+            return []
+        beside = self._facts.families.of(made.path).companions
         if made.alone or not beside:
             return list(beside)
         came = os.lstat(made.path).st_ctime_ns

@@ -127,7 +127,8 @@ class Roots:
                 each.marker == marker and has_moved_to(each, root) for each in self.remembered()
             ):
                 root.marker = marker
-        earlier = [each for each in self.active if each.path in self.taking_part()]
+        taking_part = self.taking_part()
+        earlier = [each for each in self.active if each.path in taking_part]
         self._named.append(folder)
         if not (root.watched or root in earlier):
             root.order = max((each.order for each in earlier), default=-1) + 1

@@ -93,7 +93,7 @@ class Comparer:
     """One subject's comparisons, each made once. With a `catalog`, verdicts are stored there."""
 
     def __init__(self, subject: Side, search: Search, catalog: Catalog | None = None) -> None:
-        self.subject, self._search, self._catalog = subject, search, catalog
+        self.subject, self._search = subject, search
         self.verdicts = VerdictCache(catalog, subject.fingerprint, search.recoloured)
         self.known: dict[bytes, Comparison] = {}  # by the other's digest
         self._refuted = 0
@@ -104,7 +104,7 @@ class Comparer:
         found, other = self.known.get(digest), Side(path, candidate.fingerprint)
         # This verdict is never stored, since it depends on what is known of each file's damage.
         if not found and (
-            verdict := (yield from damage_between(self.subject, other, self._catalog))
+            verdict := (yield from damage_between(self.subject, other, self.verdicts.catalog))
         ):
             found = verdict.as_comparison()
         found = found or decided_without_decoding(self.subject.fingerprint, candidate, self._search)

@@ -163,21 +163,6 @@ def test_a_running_daemon_knows_of_a_folder_that_has_joined_the_library(world):
     assert left == 4
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [("Gran/To print", "Ann/To print"), ("Prints 10x15", "Prints 20x30")],
-)
-def test_two_albums_are_not_one_because_their_names_differ_only_in_digits_or_parent(
-    world, first, second
-):
-    fill(world.root / "2019/05", range(20))
-    fill(world.root / first, range(6))
-    world.once()
-    album = fill(world.root / second, range(3))
-    world.once()
-    assert len(visible(album)) == 3
-
-
 @pytest.mark.parametrize("name", ["Albums/For Gran", "To print/10x15"])
 def test_a_named_album_stays_although_its_originals_are_in_albums(world, name):
     fill(world.root / "Albums/Rome", range(8))
@@ -187,10 +172,11 @@ def test_a_named_album_stays_although_its_originals_are_in_albums(world, name):
     assert len(visible(album)) == 4
 
 
-def test_a_folder_in_to_print_stays_although_it_has_all_of_one_day(world):
+@pytest.mark.parametrize("name", ["To print/10x15", "To print/Gran/10x15"])
+def test_a_folder_in_to_print_stays_although_it_has_all_of_one_day(world, name):
     fill(world.root / "2019/05/12", range(3))
     world.once()
-    album = fill(world.root / "To print/10x15", range(3))
+    album = fill(world.root / name, range(3))
     world.once()
     assert len(visible(album)) == 3
 
@@ -210,21 +196,19 @@ def test_a_plain_copy_of_a_folder_with_an_albums_name_moves(world, copy):
         ("Prints/10x15/Gran", "Prints/20x30/Gran"),
         ("Ann's iPad/Favourites", "Bob's iPad/Favourites"),
         ("To print/2024 03", "To print/2024 04"),
+        ("Gran/To print", "Ann/To print"),
+        ("Prints 10x15", "Prints 20x30"),
+        ("Calendar (2024)", "Calendar (2025)"),
+        ("2024/March/To print", "2024/April/To print"),
+        ("Private/Favourites", "Shared/Favourites"),
+        ("Documents/To print", "Pictures/To print"),
     ],
 )
-def test_two_albums_are_not_one_because_only_a_year_size_or_device_differs(world, first, second):
+def test_two_albums_are_not_one_because_their_paths_are_much_alike(world, first, second):
     fill(world.root / "2019/05", range(20))
     fill(world.root / first, range(6))
     world.once()
     album = fill(world.root / second, range(3))
-    world.once()
-    assert len(visible(album)) == 3
-
-
-def test_a_folder_two_levels_down_in_to_print_stays(world):
-    fill(world.root / "2019/05/12", range(3))
-    world.once()
-    album = fill(world.root / "To print/Gran/10x15", range(3))
     world.once()
     assert len(visible(album)) == 3
 
@@ -266,34 +250,6 @@ def test_searches_grow_no_faster_than_a_library_with_favourites(world, pool, mon
     assert many < 6 * few
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        ("Calendar (2024)", "Calendar (2025)"),
-        ("2024/March/To print", "2024/April/To print"),
-        ("Private/Favourites", "Shared/Favourites"),
-        ("Documents/To print", "Pictures/To print"),
-    ],
-)
-def test_two_albums_are_not_one_because_only_a_bracketed_year_or_a_month_differs(
-    world, first, second
-):
-    fill(world.root / "2019/05", range(20))
-    fill(world.root / first, range(6))
-    world.once()
-    album = fill(world.root / second, range(3))
-    world.once()
-    assert len(visible(album)) == 3
-
-
-def test_a_folder_in_albums_stays_although_it_has_all_of_one_day(world):
-    fill(world.root / "2019/06/15", range(5))
-    world.once()
-    album = fill(world.root / "Albums/Wedding", range(5))
-    world.once()
-    assert len(visible(album)) == 5
-
-
 def test_an_album_of_shrunk_copies_stays_although_its_sources_are_smaller_albums(world):
     for number in range(8):
         world.put(f"Albums/{'Rome' if number < 4 else 'Oslo'}/{number}.jpg", picture(number))
@@ -312,8 +268,8 @@ def test_a_copy_of_a_copy_of_an_album_moves(world):
     assert not visible(copy)
 
 
-@pytest.mark.parametrize("day", ["2019/June", "2019/06 June", "2019/15 Jun 2019"])
-def test_a_folder_in_albums_stays_although_it_has_all_of_a_day_with_a_months_name(world, day):
+@pytest.mark.parametrize("day", ["2019/06/15", "2019/June", "2019/06 June", "2019/15 Jun 2019"])
+def test_a_folder_in_albums_stays_although_it_has_all_of_one_day(world, day):
     fill(world.root / day, range(5))
     world.once()
     album = fill(world.root / "Albums/Wedding", range(5))

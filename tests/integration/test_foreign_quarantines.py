@@ -77,10 +77,7 @@ def test_another_drive_can_be_looked_at_where_one_with_a_quarantine_was(world, p
 
 def cleaned_and_backed_up(world):
     """As by rsync -a or cp -a, which take the hidden files too."""
-    for name in ("Rome", "Downloads"):
-        fill(world.root / name, [0, 1])
-    world.once()
-    world.cli("clean", "--yes")
+    cleaned(world, world.root)
     return shutil.copytree(world.root, world.base / "archive")
 
 

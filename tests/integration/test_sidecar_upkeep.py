@@ -150,11 +150,15 @@ def test_a_keyword_that_only_the_index_has_follows_its_picture_to_a_better_copy(
     assert is_anywhere(world, b"Grandma")
 
 
-def test_merged_facts_follow_a_picture_whose_old_name_another_has_taken(world):
+def renumbered(world):
     """As when a folder is numbered anew."""
     merged_and_purged(world, "1.jpg")
     for suffix in (".jpg", ".jpg.xmp"):
         (world.root / f"Photos/1{suffix}").rename(world.root / f"Photos/2{suffix}")
+
+
+def test_merged_facts_follow_a_picture_whose_old_name_another_has_taken(world):
+    renumbered(world)
     world.put("Photos/1.jpg", picture(5))
     world.put("Photos/2.jpg.xmp", sidecar(more=HISTORY))
     purge_and_repair(world)
@@ -162,9 +166,7 @@ def test_merged_facts_follow_a_picture_whose_old_name_another_has_taken(world):
 
 
 def test_repair_gives_no_merged_facts_to_a_similar_picture_that_took_the_name(world):
-    merged_and_purged(world, "1.jpg")
-    for suffix in (".jpg", ".jpg.xmp"):
-        (world.root / f"Photos/1{suffix}").rename(world.root / f"Photos/2{suffix}")
+    renumbered(world)
     other_frame = photo(0, (240, 180)).copy()
     ImageDraw.Draw(other_frame).rectangle((10, 10, 25, 25), "red")
     world.put("Photos/1.jpg", encode(other_frame, quality=92))

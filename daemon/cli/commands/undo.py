@@ -45,7 +45,8 @@ def main(args: Namespace, settings: Settings) -> int:
         result = plans.follow(undo.plan, outcomes, state.log, args, "undoing", "is left as it is")
         state.held_files.recheck_all(pool.run)
     if not args.json:
-        restored, removed = (len(result.files()[action]) for action in ("restore", "remove"))
+        done = result.files()
+        restored, removed = len(done["restore"]), len(done["remove"])
         and_removed = f", and removed {removed:,} that had been added" if removed else ""
         say(f"Put back {text.count(restored, 'file')}{and_removed}.")
     return result.status
