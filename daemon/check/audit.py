@@ -112,7 +112,7 @@ class Audit:
         }
 
     def looks_after(self, held: QuarantineRecord) -> bool:
-        return self.roots.may_change(held.root) and self.mover.can_reach(held)
+        return self.roots.may_change(held.lead.path) and self.mover.can_reach(held)
 
     def _strays(self, records: list[QuarantineRecord]) -> Iterator[Problem]:
         for folder in self.quarantines(records):
@@ -175,6 +175,9 @@ def _journal(journal: Journal) -> Iterator[Problem]:
 
 
 def unrecorded_files(records: list[QuarantineRecord], folder: str) -> Iterator[str]:
+    """A backup of a quarantine has its records too, though the index lists each only once."""
+    here = (held.found_in(held.root, folder) for held in records if held.quarantine != folder)
+    records = [*records, *(held for held in here if os.path.lexists(held.record_path))]
     known = {path for held in records for path in (held.record_path, *(p.held for p in held.parts))}
     items = walk(folder, lambda item: is_litter(item.name, item.is_dir()))
     return (item.path for item in items if not item.is_dir() and item.path not in known)

@@ -1,7 +1,8 @@
-"""Find the sidecars from which another program has dropped the facts that a merge wrote."""
+"""Find the sidecars that have lost what a merge wrote, or that hide their picture's facts."""
 
 import hashlib
 import os
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,10 +19,16 @@ from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.system import text
+from dedupd.daemon.system.access import exists
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
+from dedupd.index.metadata.merge.toolkit import may_hide_facts
+from dedupd.index.records import Mark
 from dedupd.index.work import index
+
+_LOST = "has lost what a merge wrote there"
+_DATE = re.compile(rb"CreateDate|GPSTimeStamp")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +44,11 @@ def overwritten(context: Context, run_all: RunAll) -> list[Overwritten]:
     for record in merged_facts.records(context.catalog.store):
         if context.roots.is_online(path := record.picture_now(context.catalog)):
             by_picture[path].append(record)
-    changed = sorted(path for path, each in by_picture.items() if not _is_as_written(path, each))
+    changed = sorted(
+        {path for path, each in by_picture.items() if not _is_as_written(path, each)}
+        | {path for path, each in by_picture.items() if _has_a_stray_date(path, each)}
+        | set(_with_early_sidecars(context))
+    )
     found = []
     for result in run_all(_examined(path, by_picture[path], context) for path in changed):
         if isinstance(result, StoreError):
@@ -64,6 +75,21 @@ def _is_as_written(picture: str, records: list[Record]) -> bool:
     return all(record.written == digest for record in records)
 
 
+def _has_a_stray_date(picture: str, records: list[Record]) -> bool:
+    """Release 0.3 added other dates without the time taken, to other programs' sidecars too."""
+    has_date = any(_DATE.search(packet) for each in records for packet in each.facts.packets)
+    return has_date and b"DateTimeOriginal" not in read_note(picture + ".xmp")
+
+
+def _with_early_sidecars(context: Context) -> Iterator[str]:
+    """Those of a picture that is marked to be kept are as its owner wants them."""
+    paths = [each.path for each in context.catalog.all_entries() if Mark.KEPT not in each.marks]
+    for path in (each for each in paths if exists(each + ".xmp")):
+        is_ours = context.roots.takes_part(path) and context.roots.is_online(path)
+        if is_ours and may_hide_facts(read_note(path + ".xmp")):
+            yield path
+
+
 def _examined(path: str, records: list[Record], context: Context) -> Task[Overwritten | None]:
     fingerprint = (yield from matching.side_of_file(context.catalog, path)).fingerprint
     file = context.facts.of(path, fingerprint)
@@ -73,21 +99,22 @@ def _examined(path: str, records: list[Record], context: Context) -> Task[Overwr
         if record.facts.is_about(fingerprint)
         for packet in reversed(record.facts.packets)
     ]
-    if not gained:  # another picture has its name now
+    if records and not gained:  # another picture has its name now
         return None
     present = read_note(file.sidecar) if file.sidecar else b""
     picture = described(file, with_xmp=False)
     call = partial(index.metadata.merge.restoring.restore, picture, present, gained)
     merged = yield from merge_job(call, file.stamp.size)
     accept = f"dedupd keep {shlex.quote(path)}"
-    if merged.blocked:
+    if merged.blocked and records:
         problem = "its sidecar held merged facts, and can no longer be read"
         aside = shlex.join(["mv", file.sidecar, file.sidecar + ".unreadable"])
         remedy = f"{aside} && {REPAIR}" if os.path.lexists(file.sidecar) else accept
         return Overwritten(Problem(path, problem, remedy))
     if merged.sidecar is None:
         return None
-    problem = f"its sidecar has lost what a merge wrote there: {', '.join(merged.carried)}"
+    fault = "hides from galleries what the picture says" if merged.was_hiding else _LOST
+    problem = f"its sidecar {fault}: {', '.join(merged.carried)}"
     try:
         step = new_sidecar(file, merged)
     except RefusedError as error:

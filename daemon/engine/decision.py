@@ -1,11 +1,11 @@
 """Decide on a pair: whether the keeper counts, what would be lost, and what the policy says."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.event_log import Event, event
-from dedupd.daemon.policy import ranks
+from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import (
     NO_KEEPER,
@@ -96,9 +96,17 @@ def decide(
     # The user has said that a likely re-encode is no different picture.
     is_trusted = comparison.likely and rules.likely
     found = (each for each in lost.found if not (is_trusted and each.why is Why.DIFFERENT))
-    objections = (*found, *filter(None, [refusal]), *others)
+    objections = tuple(_with_labels_last([*found, *filter(None, [refusal]), *others], file, rules))
     decision = Decision(file, keeper, comparison, objections, lost.twins, lost.in_sidecar)
     return decision.waiving(rules.waives) if rules.waives else decision
+
+
+def _with_labels_last(found: list[Objection], file: File, rules: Rules) -> Iterator[Objection]:
+    """Whoever gives `Best of` to `clean` has said that it need not stay an album."""
+    yield from (each for each in found if each.why is not Why.FOLDER_NAME)
+    for each in (each for each in found if each.why is Why.FOLDER_NAME):
+        if not (file.place.folder in rules.only_in and names.is_only_a_selection(*each.details)):
+            yield each
 
 
 def why_no_keeper(file: File, keeper: File, rules: Rules) -> Objection | None:

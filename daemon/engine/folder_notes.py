@@ -46,6 +46,10 @@ def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
     return (*own, *said.get(EVERY_PICTURE, {}).get(EVERY_PICTURE, ()))
 
 
+def is_an_exports(folder: str) -> bool:
+    return any(blob.exists(os.path.join(folder, name)) for name in ("metadata.json",))
+
+
 def why_refused(path: str) -> str:
     """The limit that a file which describes a folder is past. Nothing for any other file."""
     if not (folder := _folder_described_by(path)):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from dedupd.daemon.engine.notes import described, merging, notes_among, read_note, read_notes
-from dedupd.daemon.policy import names
-from dedupd.daemon.policy.files import Companion, File
+from dedupd.daemon.policy import labels, names
+from dedupd.daemon.policy.files import Companion, File, Label
 from dedupd.daemon.policy.objections import Objection, Why, because
 from dedupd.daemon.roots.companion_names import is_apple_double, name_beside, role_of
 from dedupd.index import jobs
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match.matching import holds_all_of
@@ -36,7 +36,7 @@ class Losses:
 
 
 def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> Task[Losses]:
-    """Pixels, tags, attributes, companions, a descriptive name, and what its folder says of it.
+    """Pixels, tags, attributes, companions, a descriptive name, and its folder's name and notes.
 
     Of a different picture only the difference is given, unless the list is wanted `in_full`.
     """
@@ -68,7 +68,20 @@ def losses(file: File, keeper: File, comparison: Comparison, in_full: bool) -> T
             found = [*conflicts_of(merged), *(each for each in found if each.why not in _FACTS)]
             for note in notes:
                 del unmatched[note.path]
+    if at_stake := labels.at_stake(file, keeper):
+        unsaid = yield from _not_in_keywords(at_stake, keeper)
+        found += (because(Why.FOLDER_NAME, each.name) for each in unsaid)
+        in_sidecar |= bool(keeper.sidecar) and unsaid != at_stake
     return Losses((*found, *unmatched.values()), twins, in_sidecar)
+
+
+def _not_in_keywords(at_stake: list[Label], keeper: File) -> Task[list[Label]]:
+    call = partial(index.metadata.merge.merging.keywords_of, described(keeper))
+    try:
+        keywords = yield from in_worker(call, keeper.stamp.size, carries_bytes=True)
+    except UnreadableError:
+        return at_stake
+    return labels.lacking(at_stake, [keeper.path, *keywords])
 
 
 def said_only_of(file: File, keeper: File) -> Described:

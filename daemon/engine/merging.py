@@ -1,11 +1,12 @@
 """For `clean --merge`: work out what must be carried to a keeper for its copies to go."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from dedupd.daemon.engine.decision import Decision, decide
+from dedupd.daemon.engine.decision import Decision, decide, why_no_keeper
 from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.losses import are_twins, conflicts_of, said_only_of
 from dedupd.daemon.engine.merged_facts import MergedFacts
@@ -18,8 +19,9 @@ from dedupd.daemon.engine.notes import (
     read_notes,
 )
 from dedupd.daemon.engine.plan import Add, QuarantineStep
+from dedupd.daemon.policy import ranks
 from dedupd.daemon.policy.files import Companion, File, Rules
-from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because
+from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because, objections_to
 from dedupd.daemon.roots.companion_names import (
     EDIT_SUFFIXES,
     apple_double_of,
@@ -37,6 +39,7 @@ from dedupd.index.metadata.model.described import Described, Listed
 from dedupd.index.work import index
 
 _CARRIED = {Why.ADDS, Why.CONFLICT, Why.NO_TWIN, Why.TWIN_DIFFERS, Why.NAME, Why.LISTED}
+_CARRIED |= {Why.FOLDER_NAME}
 _DAY_NS = 86400 * 10**9
 
 
@@ -88,6 +91,8 @@ class MergePlanner:
             return decision
         if not all(_can_be_carried(each, decision) for each in decision.objections):
             return decision
+        if _has_the_only_label(decision, self.rules):
+            return decision
         if decision.may_be_another_picture and not self.rules.likely:
             return decision.refused(because(Why.MAY_BE_ANOTHER))
         if not keeper.place.is_writable:
@@ -127,7 +132,9 @@ class MergePlanner:
                 raise RefusedError(obstacle)
             if not (companion.is_note and suffix_of(companion.path) == ".xmp"):
                 gains = yield from self._with_copy(gains, companion, file)
-        copy = replace(said_only_of(file, keeper), notes=read_notes(notes))
+        copy = said_only_of(file, keeper)
+        folders = (o.details[0] for o in decision.objections if o.why is Why.FOLDER_NAME)
+        copy = replace(copy, notes=read_notes(notes), listed=(*copy.listed, *_as_listed(folders)))
         if not (copy.notes or copy.listed or copy.title or comparison.adds):
             return gains, ()
         # Where the library's own file is the one to go, its values must not be the ones to lose.
@@ -211,8 +218,10 @@ class MergePlanner:
             self._gains[keeper.path] = gains.with_facts(merged, [file.path])
 
 
-def sidecar_for(file: File, target: str, base: Add | None = None) -> Task[Add | None]:
-    """For a picture that is imported to `target`: what only its JSON or its folder says, as XMP.
+def sidecar_for(
+    file: File, target: str, base: Add | None = None, folders: Iterable[str] = ()
+) -> Task[Add | None]:
+    """For a picture that is imported to `target`: its JSON, its notes and its `folders`, as XMP.
 
     It begins with all that is in `base`, which a merge has planned for the picture, or else in
     the picture's own sidecar.
@@ -223,7 +232,15 @@ def sidecar_for(file: File, target: str, base: Add | None = None) -> Task[Add | 
         gains = replace(gains, packets=base.merged.packets if base.merged else ())
     elif file.sidecar:
         gains = replace(gains, made_from=(file.sidecar,))
+    if labels := _as_listed(folders):
+        file = replace(file, listed=(*file.listed, *labels))
+        gains = replace(gains, made_from=(*gains.made_from, file.path))
     return (yield from _with_its_notes(file, gains)) or base
+
+
+def _as_listed(folders: Iterable[str]) -> list[Listed]:
+    """No sidecar can hold a name whose bytes are not text, so those bytes are left out."""
+    return [Listed(folder=re.sub("[\\x00-\\x1f\\ud800-\\udfff]", "?", name)) for name in folders]
 
 
 def completed_sidecar(file: File) -> Task[Add | None]:
@@ -254,7 +271,7 @@ def _with_its_notes(file: File, gains: _Gains) -> Task[Add | None]:
 
 def _sources_of(notes: Iterable[Companion], listed: Iterable[Listed]) -> list[str]:
     """`undo` removes a sidecar only while every file that it was made from is there."""
-    return [*(note.path for note in notes), *(each.source for each in listed if each.label)]
+    return [*(note.path for note in notes), *(e.source for e in listed if e.label and e.source)]
 
 
 def new_sidecar(keeper: File, merged: MergedSidecar) -> Add:
@@ -287,6 +304,20 @@ def _can_be_carried(objection: Objection, decision: Decision) -> bool:
     file, wanted = decision.file, apple_double_of(decision.file.path)
     in_double = (each.tags for each in file.companions if each.path == wanted)
     return not file.tags.difference(decision.keeper.tags, *in_double)
+
+
+def _has_the_only_label(decision: Decision, rules: Rules) -> bool:
+    """If its plain twin can go for it instead, the folder stays, and no sidecar is needed."""
+    file, keeper, comparison = decision.file, decision.keeper, decision.comparison
+    has_label = any(each.why is Why.FOLDER_NAME for each in decision.objections)
+    if not has_label or file.place.is_source or keeper.source or comparison.kind is not Kind.EXACT:
+        return False
+    has_more = keeper.place.folder_labels or keeper.companions or keeper.tags or keeper.listed
+    is_as_well_placed = ranks.rank(file.place, rules) == ranks.rank(keeper.place, rules)
+    is_refused = objections_to(keeper, file, comparison, rules) or why_no_keeper(
+        keeper, file, rules
+    )
+    return is_as_well_placed and not (has_more or is_refused)
 
 
 def _lacking(decision: Decision) -> list[Companion]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +13,7 @@ from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import Task, in_worker
+from dedupd.index.metadata.dates.headers import Header
 from dedupd.index.metadata.dates.taken import Taken
 from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
@@ -70,9 +71,9 @@ def described(file: File, with_xmp: bool = True) -> Described:
     return Described(file.side, name, modified, read_notes(wanted), file.listed)
 
 
-def time_taken(file: File) -> Task[Taken]:
+def time_taken(file: File, related: Sequence[Header] = (), in_folder: str = "") -> Task[Taken]:
     """In local time, by the most trusted source that the file and its notes have."""
-    call = partial(index.metadata.dates.capture.time_taken, described(file))
+    call = partial(index.metadata.dates.capture.time_taken, described(file), related, in_folder)
     return in_worker(call, file.stamp.size, carries_bytes=True)
 
 

@@ -1,14 +1,17 @@
 """Find out what kind of place a folder is. docs/copies.md says how they rank."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from dedupd.daemon.engine import stores
+from dedupd.daemon.engine.folder_notes import is_an_exports
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import Place
+from dedupd.daemon.policy.labels import label_of, labels_in
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import views
 from dedupd.daemon.system.access import exists, may_write_in
@@ -18,6 +21,7 @@ KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
 KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
 _WORK_TREES = (".git", ".hg", ".svn")
+_VOLUME = re.compile(r"/(?:Volumes|(?:run/)?media/[^/]+)/[^/]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,8 @@ class Places:
         steps = [*below(folder, top), top]  # the innermost first
         inbox = next((each for each in self.inboxes if is_within(folder, each)), "")
         passing = (step for step in steps if names.is_passing(os.path.basename(step)))
+        store = stores.store_at(folder, self.inboxes)
+        is_mute = inbox or (store and not store.has_originals)  # a program names its own folders
         return Place(
             folder,
             root.order if root else 0,
@@ -45,11 +51,12 @@ class Places:
             bool(inbox) or not self.inboxes,
             may_write_in(folder),
             _short_lived(folder, steps),
-            stores.store_at(folder, self.inboxes),
+            store,
             views.is_in_memory(folder),
             top=top if root or is_in_future_root else "",
             is_watched=not root or root.watched,
             is_in_inboxes=bool(inbox),
+            folder_labels=() if is_mute else labels_in(names_with_labels(steps[:-1])),
         )
 
     def of_file(self, path: str, place: Place | None = None) -> Place:
@@ -58,6 +65,23 @@ class Places:
         if not place.store and (artwork := stores.as_artwork(path, self.inboxes)):
             return replace(place, store=artwork)
         return place
+
+
+def names_with_labels(folders: Iterable[str]) -> list[str]:
+    """The names of those `folders` that may give a label, in the opposite order."""
+    paths = list(folders)[::-1]
+    return [name for path in paths if (name := os.path.basename(path)) and not _is_mute(path)]
+
+
+def is_a_volume(folder: str) -> bool:
+    return bool(_VOLUME.fullmatch(folder)) or os.path.ismount(folder)
+
+
+def _is_mute(folder: str) -> bool:
+    """A volume's name is no label. Nor is an album's in an export, which its reader gives."""
+    return bool(label_of(os.path.basename(folder))) and (
+        is_a_volume(folder) or is_an_exports(folder)
+    )
 
 
 def _short_lived(folder: str, steps: list[str]) -> str:

@@ -10,6 +10,7 @@ from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.losses import sidecar_holds
 from dedupd.daemon.engine.notes import read_note
 from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import (
     HOLDS_MORE,
     WAIVABLE,
@@ -136,8 +137,8 @@ def is_thumbnail_of(file: File, original: File) -> Task[bool]:
 
 
 def _plainly_differs(ours: Fingerprint, theirs: Fingerprint) -> bool:
-    """As if the original was ruined since. A crop, a RAW file and a video cannot be compared so."""
-    if theirs.format in (Format.RAW, Format.VIDEO) or not ours.hashes:
+    """As if the original was ruined since. A crop and a video cannot be compared so."""
+    if theirs.format is Format.VIDEO or not (ours.hashes and theirs.hashes):
         return False
     match = relate(ours, 0, theirs)
     return match.same_shape and not match.may_be_copy()
@@ -203,9 +204,11 @@ def _of_nas_thumbnail(
         if not is_plain_and_within(data := read_note(path), LONGEST_THUMBNAIL_SIDE):
             return None
         ours = read_bytes(data, path, limits=Limits()).fingerprint
-        if not ours or _plainly_differs(ours, whole[original]):
+        if not ours or ours.pixels > whole[original].pixels:
             return None
-    elif format not in (None, Format.UNKNOWN):
+        if _plainly_differs(ours, whole[original]):
+            return None
+    elif seen.stamps[path].size:  # an empty one says that none could be drawn
         return None
     return Proof("thumbnail", path, original, seen)
 
@@ -253,7 +256,10 @@ def of_added_file(
 
 def _has_members_for(made: Made, archive: str, contents: ArchiveContents) -> bool:
     if digests := made.members.get(archive):
-        return contents.attributes.keys() >= set(digests)
+        # Only its members' bytes were noted, and their names may have said something.
+        has_words = title_in(made.path) or suffix_of(made.path) == ".xmp"
+        has_names = not has_words or archive_stamp(archive)[:1] == made.archives[archive][:1]
+        return has_names and contents.attributes.keys() >= set(digests)
     # Release 0.3 noted only the archive's size and date, and not which members it had used.
     is_as_it_was = contents.is_whole and archive_stamp(archive) == made.archives[archive]
     return made.digest in contents.attributes or (suffix_of(made.path) == ".xmp" and is_as_it_was)

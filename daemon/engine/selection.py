@@ -303,8 +303,9 @@ def _holds_more(decision: Decision) -> bool:
 
 
 def _may_be_better(decision: Decision) -> bool:
-    """Bytes that are not understood keep a file, but may be junk."""
+    """Bytes that are not understood keep a file, but may be junk. No label beats another."""
     unknown = {Why.NOT_UNDERSTOOD, *([Why.ADDS] if decision.comparison.adds_only_unknown else [])}
+    unknown.update([Why.FOLDER_NAME] if decision.keeper.place.folder_labels else [])
     rest = tuple(each for each in decision.objections if each.why not in unknown)
     return _holds_more(replace(decision, objections=rest))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -181,6 +182,7 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
         replaced=replaced,
         archives={path: archive_stamp(path) for path in members},
         members=dict(members),
+        time_ns=time.time_ns(),
     )
 
 
@@ -194,28 +196,31 @@ class Removing:
     def check(self, step: Remove) -> Task[tuple[Remove, "list[Proof]"]]:
         together, proofs = {made.path for made in step.made}, []
         for made in step.made:
+            # A change of its rights moves the file's ctime on, past what was said of it since.
+            came = min(os.lstat(made.path).st_ctime_ns, made.time_ns or time.time_ns())
             old = self._facts.held_table.get(made.replaced) if made.replaced else None
-            if gained := [path for path in self._gained_by(made, old) if path not in together]:
+            if gained := [
+                path for path in self._gained_by(made, old, came) if path not in together
+            ]:
                 raise RefusedError(because(Why.COMPANION_KEPT, os.path.basename(gained[0])))
-            if self._is_described_since(made.path):
+            if self._is_described_since(made.path, came):
                 raise RefusedError(because(Why.EDITED))
             proof = yield from proving.of_added_file(made, old, self._reader, self._contents_of)
             proofs.append(proof)
         return step, proofs
 
-    def _gained_by(self, made: Made, old: QuarantineRecord | None) -> list[str]:
+    def _gained_by(self, made: Made, old: QuarantineRecord | None, came: int) -> list[str]:
         """The companions that it has got since, and that no earlier file would take over."""
         if old and old.lead.path == made.path:
             return []
         beside = self._facts.families.of(made.path).companions
         if made.alone or not beside:
             return list(beside)
-        came = os.lstat(made.path).st_ctime_ns
         return [p for p in beside if is_named_for(p, made.path) and os.lstat(p).st_mtime_ns > came]
 
-    def _is_described_since(self, path: str) -> bool:
+    def _is_described_since(self, path: str, came: int) -> bool:
         said = (e for e in listed_for(path, self._facts.families.folder_files(path)) if e.label)
-        return any(os.lstat(each.source).st_ctime_ns >= os.lstat(path).st_ctime_ns for each in said)
+        return any(os.lstat(each.source).st_ctime_ns >= came for each in said)
 
     def commit(self, checked: list[tuple[Remove, "list[Proof]"]]) -> list[str | Exception]:
         with self._mover.exclusive():

@@ -11,6 +11,7 @@ from dedupd.daemon.engine.held_keepers import HeldKeepers, held_rules_version
 from dedupd.daemon.engine.plan import Plan, Restore
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.objections import Objection, Why, because
+from dedupd.daemon.quarantine.adoption import adopt_where_online
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
@@ -44,9 +45,13 @@ class HeldFiles:
         """
         self.mover.recover()
         if not names:
-            return [held for held in self.held_table if self.context.roots.may_change(held.root)]
+            return [
+                held for held in self.held_table if self.context.roots.may_change(held.lead.path)
+            ]
         wanted = {n: {n.lower(), as_indexed(n), os.path.realpath(n)} for n in names if n}
         keys = set[str]().union(*wanted.values())
+        places = filter(os.path.isabs, keys)
+        adopt_where_online(self.mover, self.held_table, self.context.roots, places, is_named=True)
         found, matched = [], set[str]()
         for held in self.held_table:
             paths = (path for part in held.parts for path in (part.path, part.held))
@@ -166,7 +171,7 @@ class HeldFiles:
             table.mark_for_recheck([h.id for h in copies if self._has_changed(h.lead)])
         due = [(held, times) for id, times in table.rechecks() if (held := table.get(id))]
         ours = (each for each in due if not is_running or is_unwatched(each[0]))
-        allowed = (each for each in ours if self.context.roots.may_change(each[0].root))
+        allowed = (each for each in ours if self.context.roots.may_change(each[0].lead.path))
         in_reach = (each for each in allowed if self.mover.can_reach(each[0]))
         return sorted(in_reach, key=lambda each: each[0].fingerprint.rank)
 

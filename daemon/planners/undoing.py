@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from dedupd.daemon.engine.plan import Plan, Remove, Restore
 from dedupd.daemon.gate.gate import Gate, Outcome
@@ -13,6 +13,7 @@ from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import was_deleted
+from dedupd.daemon.system.paths import is_within, rebased
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -43,8 +44,14 @@ def last_undo(gate: Gate) -> Undo | None:
         raise DedupdError(
             "the last change was a purge; neither it nor anything before it can be undone"
         )
-    done, purged = batch.steps()[::-1], 0
-    roots, away = gate.context.roots, dict[str, Objection]()
+    roots, away, purged = gate.context.roots, dict[str, Objection](), 0
+    now = _following_moves(roots)
+    done = [_where_it_is(step, now) for step in reversed(batch.steps())]
+    away |= {each.path: because(Why.FORGOTTEN) for each in done if _is_forgotten(each, gate)}
+    done = [each for each in done if each.path not in away]
+    folders = [
+        each._replace(folder=now(each.folder), litter=now(each.litter)) for each in batch.emptied()
+    ]
     if elsewhere := [each.path for each in done if _is_held_elsewhere(each, gate.held_table)]:
         adopt_where_online(gate.mover, gate.held_table, roots, elsewhere)
     families: dict[str, list[Made]] = defaultdict(list)
@@ -59,20 +66,48 @@ def last_undo(gate: Gate) -> Undo | None:
         elif _is_held_elsewhere(each, gate.held_table) and _is_unplugged(each.path, roots):
             away[each.path] = because(Why.UNPLUGGED)
         elif (held := gate.held_table.get(each.id)) and (
-            held.lead.path == each.path or roots.is_ours(held.root)
+            held.lead.path == each.path
+            or (roots.is_ours(held.root) and not os.path.lexists(each.path))
         ):
             steps.append(Restore(held, undoes=True))
         elif not os.path.lexists(each.path):
             purged += 1
     returning = {file.path for file in Plan(tuple(steps)).files() if file.action == "restore"}
-    emptied = {each.folder for each in batch.emptied()}
+    emptied = {each.folder for each in folders}
     staying: dict[str, Objection] = {}
     for family_step in (step for step in steps if isinstance(step, Remove)):
         if why := _why_it_stays(family_step, batch, returning, emptied, gate.held_table):
             staying |= {made.path: why for made in family_step.made}
     steps = [step for step in steps if _path_of(step) not in staying]
-    plan = Plan(tuple(steps), "undo", returning=tuple(reversed(batch.emptied())))
+    plan = Plan(
+        tuple(steps),
+        "undo",
+        returning=tuple(each for each in folders[::-1] if roots.of(each.folder)),
+    )
     return Undo(batch, plan, purged, staying | away)
+
+
+def _following_moves(roots: Roots) -> Callable[[str], str]:
+    """Makes a function that gives a path in the new place of a folder that was forgotten."""
+    places = {old: new for old, new in roots.new_places().items() if not roots.is_ours(old)}
+
+    def now(path: str) -> str:
+        old = max((each for each in places if is_within(path, each)), key=len, default="")
+        return rebased(path, old, places[old]) if old and not roots.is_ours(path) else path
+
+    return now
+
+
+def _where_it_is(step: Moved | Made, now: Callable[[str], str]) -> Moved | Made:
+    if isinstance(step, Moved):
+        return step._replace(path=now(step.path))
+    sources = {now(path): digest for path, digest in step.sources.items()}
+    return replace(step, path=now(step.path), top=now(step.top), sources=sources)
+
+
+def _is_forgotten(step: Moved | Made, gate: Gate) -> bool:
+    is_held = isinstance(step, Moved) and step.id in gate.held_table
+    return not (is_held or gate.context.roots.of(step.path))
 
 
 def _is_held_elsewhere(step: Moved | Made, table: HeldTable) -> bool:
@@ -111,7 +146,9 @@ def _why_it_stays(
 
 def carry_out(gate: Gate, undo: Undo, run_all: RunAll) -> Iterator[Outcome]:
     """If a step failed, the batch is kept for another try. A refusal is no failure."""
-    failed = undo.awaits_its_source or because(Why.UNPLUGGED) in undo.staying.values()
+    failed = undo.awaits_its_source or any(
+        each.why in (Why.UNPLUGGED, Why.FORGOTTEN) for each in undo.staying.values()
+    )
     for step, result in gate.carry_out(undo.plan, run_all):
         if isinstance(result, RefusedError):
             failed |= undo.batch.command == "import" and result.objection.why is Why.SOURCE_GONE

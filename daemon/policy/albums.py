@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import is_general, label_of, says_something
+from dedupd.daemon.policy.labels import is_general, says_something
 from dedupd.daemon.system.paths import folded, relative, steps_of
 
 Pictures = frozenset[int]
@@ -34,10 +34,10 @@ def may_be_an_album(place: Place) -> bool:
     if not place.top or place.is_in_inboxes:
         return False
     is_dump = names.is_unsorted(name := os.path.basename(place.folder))
-    is_labelled = label_of(place.folder, place.top) and not (
+    is_labelled = any(not each.may_name_a_backup for each in place.folder_labels) and not (
         is_dump or names.source_of_duplicate(name)
     )
-    return bool(is_labelled) or is_named_like_an_album(place)
+    return is_labelled or is_named_like_an_album(place)
 
 
 def title_of(place: Place) -> str:

@@ -25,6 +25,17 @@ class ManagedFolder:
 
 
 @dataclass(frozen=True, slots=True)
+class Label:
+    """A folder's name that says something of its pictures."""
+
+    name: str
+    words: tuple[str, ...]  # those that do say something, folded
+    years: tuple[str, ...]
+    is_a_loss: bool  # it says enough to keep a file
+    may_name_a_backup: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Place:
     """What is known of the folder that a file lies in."""
 
@@ -43,6 +54,7 @@ class Place:
     top: str = ""  # its indexed folder
     is_watched: bool = True  # False if a command has only looked at that
     is_in_inboxes: bool = False
+    folder_labels: tuple[Label, ...] = ()  # the nearest first
 
 
 @dataclass(frozen=True, slots=True)

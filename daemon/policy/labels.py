@@ -1,49 +1,66 @@
-"""Tell the folder names that say something of their pictures, such as `Rome`, from the rest."""
+"""A folder's name is often a picture's only caption. Tell such a label from an empty name."""
 
-import os
 import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 
-from dedupd.daemon.policy import names
+from dedupd.daemon.policy import empty_words, names
 from dedupd.daemon.policy.discarded import is_short_lived
-from dedupd.daemon.system.paths import below
+from dedupd.daemon.policy.files import File, Label
+from dedupd.daemon.system.paths import folded, relative, steps_of
 
-# Each of these is matched against a name as `names.in_words` gives it.
-_TOP_FOLDER = re.compile(
-    r"(?:my |eigene |meine |mes |mis )?"
-    r"(?:pictures|bilder|images|imágenes|imagens|immagini|afbeeldingen|documents|dokumente)"
-)
-_DEVICE = re.compile(
-    r"(?:.* )?(?:i? ?phone|i? ?pad|i? ?pod|android|galaxy|pixel|handy|mobile|tablet|laptop|notebook"
-    r"|mac ?book|i? ?mac|pc|computer|nas|server|hdd|ssd|usb"
-    r"|(?:hard|flash|usb|external) ?(?:drive|disk)"
-    r"|stick|sd ?card|camera|kamera|canon|nikon|sony|fuji(?:film)?|olympus|go ?pro)s?"
-    r"(?: (?:pro|max|mini|air|plus|eos|photos|pictures|fotos|[a-z]))*"
-)
-_GENERAL_WORD = re.compile(
-    r"photos?|fotos?|foto's|pictures?|pics?|images?|imgs?|bilder|videos?|movies?|clips?|media"
-    r"|files?|data|stuff|things|folders?|ordner|dossier|library|libraries|archives?|collections?"
-    r"|gallery|originals?|masters|raws?|jpe?gs?|edits?|edited|exports?|imports?|imported|uploads?"
-    r"|scans?|screenshots?|copy|copies|duplicates?|mirror|sync|shared?|public|private|inbox|incoming"
-    r"|misc|miscellaneous|various|others?|random|sonstiges|diverses?|divers|varios|unsorted|sorted"
-    r"|all|my|our|more|new|old|older|recent|saved|untitled|unknown|neue?r?|alte?|nouveau"
-    r"|from|of|to|the|and|for|von|de|del|van|uit|dal|part|vol|disc|dvd|cd|dis[ck]|drive|card|roll"
-    r"|dcim|google|icloud|dropbox|onedrive|nextcloud|users?|home|volumes?|mnt|year|month|day|week"
-    r"|jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz|apr(?:il)?|ma[yi]|jun[ei]?|jul[yi]?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?|st|nd|rd|th"
-)
-_CAMERAS_FOLDER = re.compile(r"\d{3}[0-9A-Z_]{5}")  # as in 100APPLE
+_CAMERAS_FOLDER = re.compile(r"\d{3}(?:[0-9A-Z_]{5}|_[a-z]{4})")  # as in 100APPLE
+_SERIAL = re.compile(r"(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f-]{12,}", re.IGNORECASE)
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_POSSESSIVE = re.compile(r"['’`´]s\b")
+_YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
+_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f]){2,}")
+_FEWEST_WORDS = 2
+
+
+def names_on_the_way(steps: Iterable[str]) -> list[str]:
+    """Of a folder's `steps`, those below any top folder or home folder. The nearest comes first."""
+    found: list[str] = []
+    for name in reversed(list(steps)):
+        if found and empty_words.HOMES.fullmatch(folded(name)):
+            return found[:-1]
+        if empty_words.TOP_FOLDER.fullmatch(folded(name)):
+            break
+        found.append(name)
+    return found
+
+
+def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
+    """The nearest name that says something, and any higher one that has a year as well."""
+    found = list(filter(None, map(label_of, names_on_the_way(steps))))
+    return tuple(dict.fromkeys([*found[:1], *(each for each in found[1:] if each.years)]))
 
 
 @lru_cache(maxsize=4096)
+def label_of(folder_name: str) -> Label | None:
+    """Dates, numbers, cameras' folders, devices, temporary places and general words give none."""
+    name = names.without_copy_marks(folder_name)
+    is_made_up = _CAMERAS_FOLDER.fullmatch(name) or _SERIAL.fullmatch(name)
+    if is_made_up or is_short_lived(name) or names.is_a_place(name):
+        return None
+    words = _words_in(empty_words.GENERAL_PART.sub(" ", name))
+    telling = [word for word in words if not empty_words.GENERAL.fullmatch(word)]
+    if has_device := any(map(_is_a_device, telling)):
+        telling = [w for w in telling if not (_is_a_device(w) or empty_words.MODEL.fullmatch(w))]
+    # One word beside a device is its owner. An ordinal by itself is a day of the month.
+    if sum(not word[0].isdigit() for word in telling) <= has_device:
+        return None
+    # The year of a backup is that of the copying, and its other words describe no picture.
+    is_backup = names.is_passing(name)
+    years = () if is_backup else tuple(_YEAR.findall(name))
+    count = names.count_of_words(telling if is_backup else words)
+    return Label(name, tuple(telling), years, count >= _FEWEST_WORDS or bool(years), is_backup)
+
+
 def says_something(folder_name: str) -> bool:
-    """Dates, numbers, cameras' folders, devices, temporary places and general words do not."""
-    words = names.in_words(folder_name)
-    is_a_place = names.is_passing(folder_name) or is_short_lived(folder_name)
-    if is_a_place or _CAMERAS_FOLDER.fullmatch(folder_name) or _DEVICE.fullmatch(words):
-        return False
-    spoken = (word for word in words.split() if len(word) > 1)
-    return not names.is_unsorted(folder_name) and not all(map(_GENERAL_WORD.fullmatch, spoken))
+    return bool(label_of(folder_name)) and not names.is_passing(folder_name)
 
 
 def is_general(folder_name: str) -> bool:
@@ -54,13 +71,58 @@ def is_general(folder_name: str) -> bool:
     return names.is_passing(folder_name) or bool(is_plain)
 
 
-def label_of(folder: str, top: str) -> str:
-    """The name of the nearest folder that says something, below the indexed folder `top`."""
-    for step in below(folder, top):
-        parent, name = os.path.split(step)
-        is_a_home = os.path.basename(parent).lower() in ("home", "users")
-        if is_a_home or _TOP_FOLDER.fullmatch(names.in_words(name)):
-            break
-        if says_something(name):
-            return name
-    return ""
+def is_a_backups(folder_name: str) -> bool:
+    has_computer = any(map(empty_words.COMPUTER.fullmatch, _words_in(folder_name)))
+    return has_computer or names.is_passing(folder_name)
+
+
+def as_a_sources(labels: tuple[Label, ...], source_name: str) -> tuple[Label, ...]:
+    """A source may be a copy of the library under another name. With a year it is an event."""
+    own = label_of(source_name)
+    return tuple(
+        replace(each, may_name_a_backup=True) if each == own and not each.years else each
+        for each in labels
+    )
+
+
+def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
+    """Those that have a word or a year which is in none of the `texts`."""
+    text = " / ".join(texts)
+    whole, words = folded(text), {*_words_in(text), *_words_in(text.lower()), *_YEAR.findall(text)}
+
+    def has(word: str) -> bool:
+        return word in words or (names.is_unspaced(word) and word in whole)
+
+    return [each for each in labels if not all(map(has, (*each.words, *each.years)))]
+
+
+def at_stake(file: File, keeper: File) -> list[Label]:
+    """The file's labels that would be a loss, and that the keeper's path does not have."""
+    if keeper.place.is_source:  # an import writes them, once it knows where the keeper goes
+        return []
+    labels = [each for each in file.place.folder_labels if each.is_a_loss]
+    labels = [each for each in labels if each not in keeper.place.folder_labels]
+    if any(each.may_name_a_backup for each in labels) and _mirrors(file, keeper):
+        labels = [each for each in labels if not each.may_name_a_backup]
+    return lacking(labels, [keeper.path]) if labels else []
+
+
+def _mirrors(file: File, keeper: File) -> bool:
+    """Whether the file lies in all the folders that the keeper does, below its indexed folder."""
+    theirs = steps_of(folded(relative(keeper.place.folder, keeper.place.top)))
+    return bool(theirs) and steps_of(folded(file.path))[-1 - len(theirs) : -1] == theirs
+
+
+def _is_a_device(word: str) -> bool:
+    return bool(empty_words.COMPUTER.fullmatch(word) or empty_words.CAMERA.fullmatch(word))
+
+
+def _words_in(name: str) -> list[str]:
+    """Each has two letters or more. `LakeComo` is two, and `MacBook` is one."""
+
+    def parts(run: str) -> Iterator[str]:
+        is_known = _is_a_device(word := folded(run)) or empty_words.GENERAL.fullmatch(word)
+        return map(folded, [run] if is_known else _CAMEL_CASE.split(run))
+
+    runs = _WORD.findall(_POSSESSIVE.sub("", unicodedata.normalize("NFC", name)).replace("_", " "))
+    return [word for run in runs for word in parts(run)]

@@ -158,7 +158,7 @@ def is_copys_file(path: str) -> bool:
 
 def title_in(path: str) -> str:
     """A name that a person gave, such as `Grandma and Joe at the lake`; or nothing."""
-    title = _without_copy_marks(path)
+    title = without_copy_marks(os.path.splitext(os.path.basename(path))[0])
     if _MACHINE_NAME.fullmatch(folded(title)):
         return ""
     words = [word for word in _words_in(title) if not word.isdigit()]
@@ -177,8 +177,16 @@ def says_all_of(path: str, title: str) -> bool:
     return all(word in name or _MACHINE_WORD.fullmatch(word) for word in _words_in(title))
 
 
-def _without_copy_marks(path: str) -> str:
-    stem = unicodedata.normalize("NFC", os.path.splitext(os.path.basename(path))[0])
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_LETTERS.search(word))
+
+
+def count_of_words(words: list[str]) -> int:
+    return sum(len(word) // _LETTERS_A_WORD if is_unspaced(word) else 1 for word in words)
+
+
+def without_copy_marks(name: str) -> str:
+    stem = unicodedata.normalize("NFC", name)
     while source := source_of_duplicate(stem) or source_of_numbered(stem):
         stem = source
     return stem.strip()
@@ -206,6 +214,11 @@ def is_untidy(folder_name: str) -> bool:
     return is_copys(folder_name) or is_unsorted(folder_name)
 
 
+def is_a_place(folder_name: str) -> bool:
+    """Whether all of its name is that of a passing or an unsorted folder."""
+    return is_unsorted(folder_name) or bool(_PASSING.fullmatch(in_words(folder_name)))
+
+
 def is_unsorted(folder_name: str) -> bool:
     return bool(_UNSORTED.fullmatch(in_words(folder_name)))
 
@@ -217,6 +230,10 @@ def is_albums(folder: str) -> bool:
 
 def is_a_selection(folder_name: str) -> bool:
     return bool(_SELECTION.search(in_words(folder_name)))
+
+
+def is_only_a_selection(folder_name: str) -> bool:
+    return bool(_SELECTION.fullmatch(in_words(folder_name).removeprefix("to ")))
 
 
 def is_only_a_date(folder: str) -> bool:

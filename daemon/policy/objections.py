@@ -28,6 +28,9 @@ class Why(Enum):
     CANNOT_CARRY = "no sidecar can carry {facts}"
     NOT_UNDERSTOOD = "no sidecar can carry {facts}, which dedupd does not understand"
     NAME = "its name says “{title}”, and neither the other's name nor its title does"
+    FOLDER_NAME = (
+        "its folder's name says “{label}”, and neither the other's path nor its keywords do"
+    )
     LISTED = "{name} gives it {facts}, which the other lacks"
     COMPANION_LISTED = "{source} describes its related file {name}, and not the other's"
     MIGHT_BELONG = "{name} may be its sidecar or another picture's, so it is not merged"
@@ -97,6 +100,7 @@ class Why(Enum):
     REPLACED_NOT_HELD = "the file that it replaced is no longer in the quarantine"
     PURGED_FOR = "a copy has been purged for it since"
     UNPLUGGED = "its folder is offline; plug it in or, if it has moved, run `dedupd forget` on it"
+    FORGOTTEN = "its folder is no longer indexed; give that folder to `dedupd groups` first"
     REPLACED = "{path} has taken its place"
     EDITED = "it has been changed since"
 
@@ -106,6 +110,7 @@ HOLDS_MORE = frozenset(
     {Why.BETTER, Why.ADDS, Why.CONFLICT, Why.CANNOT_CARRY, Why.NAME_TAKEN, Why.ATTRIBUTES}
     | {Why.NO_TWIN, Why.TWIN_DIFFERS, Why.ONLY_LABEL, Why.LABELS_DISAGREE}
     | {Why.NAME, Why.LISTED, Why.COMPANION_LISTED, Why.MIGHT_BELONG, Why.NOT_UNDERSTOOD}
+    | {Why.FOLDER_NAME}
 )
 # The other file cannot stand in for this one, whatever it holds.
 NO_KEEPER = frozenset(

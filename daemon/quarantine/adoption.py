@@ -18,9 +18,17 @@ from dedupd.daemon.system.attributes import own_user
 
 
 def adopt(
-    mover: Mover, held_table: HeldTable, roots: Roots, root: str, folder: str
+    mover: Mover,
+    held_table: HeldTable,
+    roots: Roots,
+    root: str,
+    folder: str,
+    is_named: bool = False,
 ) -> list[tuple[str, str]]:
-    """Take in the records that the index lacks. Returns those that cannot be read, and why."""
+    """Take in the records that the index lacks. Returns those that cannot be read, and why.
+
+    `is_named` says that the user has asked to restore or purge in this very folder.
+    """
     records, damaged = os.path.join(folder, RECORDS), []
     if os.path.realpath(records) != records or not _can_list(records):
         return []
@@ -39,31 +47,52 @@ def adopt(
             except (OSError, RecordError) as error:
                 damaged.append((path, str(error)))
                 continue
-            if stored.id == id and (not known or _takes_over(stored, root, known, roots)):
+            if stored.id == id and (not known or _takes_over(stored, root, known, roots, is_named)):
                 found.append(stored.found_in(root, folder))
         mover.take_in(found)
     return damaged
 
 
+def quarantines_of(root: str, roots: Roots, quarantine_dir: str | None) -> list[str]:
+    """In a `quarantine_dir`, its folder is named for the path that the root had at the time."""
+    earlier = (old for old, new in roots.new_places().items() if new == root)
+    elsewhere = (quarantine_of(path, quarantine_dir) for path in (root, *earlier))
+    return list(dict.fromkeys([quarantine_of(root, None), *(elsewhere if quarantine_dir else ())]))
+
+
 def adopt_where_online(
-    mover: Mover, held_table: HeldTable, roots: Roots, paths: Iterable[str]
+    mover: Mover,
+    held_table: HeldTable,
+    roots: Roots,
+    paths: Iterable[str],
+    quarantine_dir: str | None = None,
+    is_named: bool = False,
 ) -> None:
     """From the roots of these paths, without waiting for their next scan."""
-    for root in {root.path for root in map(roots.of, paths) if root}:
-        if roots.is_online(root):
-            adopt(mover, held_table, roots, root, quarantine_of(root, None))
+    for root in sorted({root.path for root in map(roots.of, paths) if root}):
+        for folder in quarantines_of(root, roots, quarantine_dir) if roots.is_online(root) else ():
+            adopt(mover, held_table, roots, root, folder, is_named)
 
 
-def _takes_over(stored: QuarantineRecord, root: str, known: QuarantineRecord, roots: Roots) -> bool:
+def _takes_over(
+    stored: QuarantineRecord, root: str, known: QuarantineRecord, roots: Roots, is_named: bool
+) -> bool:
     """A backup has the same records as its original, and so has a folder that has moved.
 
-    A copy stands in while the other is away. The folder that the record names gets it back.
+    A copy stands in while the other is away. If both are there, the folder in which the file was
+    moved has it, unless that was forgotten. After that, the one that ranks first does.
     """
     try:
-        is_known_at_home = _read(known.record_path).root == known.root
+        if os.path.realpath(known.quarantine) != known.quarantine:
+            raise FileNotFoundError  # it has moved, and left a link
+        moved_in = _read(known.record_path).root
     except (OSError, RecordError):
-        return roots.is_ours(root) or not roots.in_library(known.root)
-    return stored.root == root and (not is_known_at_home or roots.ranks_before(root, known.root))
+        return is_named or roots.is_ours(root) or not roots.in_library(known.root)
+    ours, theirs = (
+        (is_home and roots.is_ours(path), roots.is_ours(path), is_home)
+        for path, is_home in ((root, stored.root == root), (known.root, moved_in == known.root))
+    )
+    return ours > theirs or (ours == theirs and roots.ranks_before(root, known.root))
 
 
 def _can_list(folder: str) -> bool:

@@ -37,6 +37,7 @@ class Made:
     replaced: str = ""  # the id of the held file whose place it took
     archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
     members: dict[str, list[bytes]] = field(default_factory=dict)  # in each, the digests it used
+    time_ns: int = 0  # release 0.3 did not note it
     may_lack_sources: bool = False  # a sidecar that release 0.3 wrote
 
 

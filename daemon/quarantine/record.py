@@ -7,8 +7,8 @@ import re
 import secrets
 import struct
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from dedupd.daemon.event_log import timestamp
@@ -24,7 +24,7 @@ from dedupd.daemon.quarantine.roles import (
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
-from dedupd.daemon.system.paths import is_within, joined, relative
+from dedupd.daemon.system.paths import rebased, relative
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import Format, suffix_of
@@ -264,8 +264,8 @@ class QuarantineRecord:
 
     def found_in(self, root: str, quarantine: str) -> Self:
         """The same record, for the place where its drive is mounted now."""
-        in_root = _rebasing(self.root, root)
-        in_quarantine = _rebasing(self.quarantine, quarantine)
+        in_root = partial(rebased, old=self.root, new=root)
+        in_quarantine = partial(rebased, old=self.quarantine, new=quarantine)
         parts = tuple(
             replace(p, path=in_root(p.path), held=in_quarantine(p.held), keeper=in_root(p.keeper))
             for p in self.parts
@@ -278,12 +278,6 @@ class QuarantineRecord:
         left, prefer = (tuple(map(in_root, paths)) for paths in (self.left, self.prefer))
         moved = replace(self, root=root, quarantine=quarantine, parts=parts, role=role)
         return replace(moved, left=left, prefer=prefer)
-
-
-def _rebasing(old: str, new: str) -> Callable[[str], str]:
-    return lambda path: (
-        os.path.normpath(joined(new, relative(path, old))) if is_within(path, old) else path
-    )
 
 
 def _part_from(file: Any, root: str, quarantine: str) -> HeldFile:

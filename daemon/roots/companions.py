@@ -150,14 +150,14 @@ class Families:
         ranks = rank_of(path), rank_of(other)
         if max(ranks) is not Rank.VIDEO or min(ranks) is Rank.VIDEO:
             return True
-        ours, theirs = self._header(read_at), self._header(other)
+        ours, theirs = self.header_of(read_at), self.header_of(other)
         return claims.is_clip_of(*((ours, theirs) if ranks[0] is Rank.VIDEO else (theirs, ours)))
 
     def _other_leads(self, follower: str, rivals: list[str], main: Listing) -> tuple[str, ...]:
         leads = (e for e in _fitting(follower, rivals, main) if rank_of(e) < rank_of(follower))
         return tuple(each for each in leads if self._go_together(follower, follower, each))
 
-    def _header(self, path: str) -> Header | None:
+    def header_of(self, path: str) -> Header | None:
         return self.member_headers.get(blob.true_path(path)) or claims.header_at(path)
 
     def _below(self, main: Listing) -> Iterator[Listing]:

@@ -40,6 +40,11 @@ def _standing(root: Root) -> tuple[bool, bool, int]:
 
 def read_roots_file(state_dir: str) -> list[Root]:
     """The roots are kept outside the index, so that a rebuilt index knows what to scan."""
+    return _read(state_dir)[0]
+
+
+def _read(state_dir: str) -> tuple[list[Root], dict[str, str]]:
+    """With the marker of each folder that was forgotten, by its path."""
     path = os.path.join(state_dir, _ROOTS_FILE)
     try:
         with open(path, "rb") as file:
@@ -48,9 +53,9 @@ def read_roots_file(state_dir: str) -> list[Root]:
             raise NewerFormatError(
                 f"{path} has format {stored['format']}, from a later release; upgrade dedupd"
             )
-        return [Root(**fields) for fields in stored["roots"]]
+        return [Root(**fields) for fields in stored["roots"]], dict(stored.get("forgotten", {}))
     except FileNotFoundError:
-        return []
+        return [], {}
     except (ValueError, TypeError, LookupError):
         remedy = "delete it, and then name your folders again with `dedupd run FOLDER`"
         raise DedupdError(f"{path} is damaged; {remedy}") from None
@@ -183,23 +188,35 @@ class Roots:
     def _covers(self, outer: str, inner: str) -> bool:
         if is_within(inner, outer):
             return not self._exclusions.hides(outer, inner, is_folder=True)
-        with suppress(OSError):
-            return os.path.samefile(outer, inner)
+        with suppress(OSError):  # a link that was left where a folder used to be is no root
+            return os.path.samefile(outer, inner) and os.path.realpath(outer) == outer
         return False
 
     def save(self, root: Root) -> None:
-        self._replace(root.path, [root])
+        self._replace(root, [root])
 
     def drop(self, root: Root) -> None:
-        self._replace(root.path, [])
+        self._replace(root, [])
         self.refresh()
 
-    def _replace(self, path: str, new: list[Root]) -> None:
+    def _replace(self, old: Root, new: list[Root]) -> None:
         with locked(os.path.join(self._state_dir, "roots.lock")):
-            roots = [root for root in self.remembered() if root.path != path] + new
+            roots, forgotten = _read(self._state_dir)
+            roots = [root for root in roots if root.path != old.path] + new
+            if old.marker and new:
+                forgotten.pop(old.path, None)
+            elif old.marker:
+                forgotten[old.path] = old.marker
             fields = [asdict(root) for root in sorted(roots, key=lambda root: root.path)]
-            packed = json.dumps({"format": _FORMAT, "roots": fields}, indent=1).encode()
+            stored = {"format": _FORMAT, "roots": fields, "forgotten": forgotten}
+            packed = json.dumps(stored, indent=1).encode()
             durable.write_file(os.path.join(self._state_dir, _ROOTS_FILE), packed + b"\n")
+
+    def new_places(self) -> dict[str, str]:
+        """For each forgotten folder, the root that has its marker: it was moved or copied there."""
+        roots, forgotten = _read(self._state_dir)
+        by_marker = {root.marker: root.path for root in sorted(roots, key=_standing, reverse=True)}
+        return {old: by_marker[marker] for old, marker in forgotten.items() if marker in by_marker}
 
     def start_afresh(self) -> None:
         """Make the next scan of each root a first scan, so that a new index moves nothing."""

@@ -116,6 +116,9 @@ class Recalled:
             self._meta.delete(key)
         return marks
 
+    def await_content(self, digest: bytes, marks: Mark) -> None:
+        self._meta.put(_BY_CONTENT + digest.hex().encode(), bytes([marks]))
+
     def marks_of_content(self, digest: bytes) -> Mark:
         """Of a file that is no longer where it was marked. Any file with its bytes may be it."""
         return self._marks_at(_BY_CONTENT + digest.hex().encode())

@@ -49,6 +49,11 @@ def relative(path: str, folder: str) -> str:
     return path[len(as_prefix(folder)) :]
 
 
+def rebased(path: str, old: str, new: str) -> str:
+    """Where it is, if the folder `old` is now at `new`."""
+    return os.path.normpath(joined(new, relative(path, old))) if is_within(path, old) else path
+
+
 def steps_of(path: str) -> list[str]:
     """The names on the way. The path may be relative."""
     return [step for step in path.split(os.sep) if step]

@@ -11,6 +11,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import BinaryIO
 
+from PIL import ExifTags
+
 from dedupd.index.comparison import Side
 from dedupd.index.containers.boxes import read_at
 from dedupd.index.containers.coded_data import Pieces, coded_data, whole_file
@@ -268,4 +270,5 @@ def _how_it_is_shown(source: Source) -> tuple[object, ...]:
     """What its tags say of its pixels. For whole files, comparing the pixels covers this."""
     header, tables = source.header, coded_picture(source).tables
     palette = header.palette and header.palette.getdata()
-    return header.size, header.mode, palette, source.profile, tables
+    polarity = getattr(header, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
+    return header.size, header.mode, palette, polarity, source.profile, tables

@@ -48,6 +48,7 @@ _MAX_CONTRAST_CHANGE, _MAX_COLOUR_CHANGE = 0.03, 0.12  # shares
 _FLAT_LEVELS = 0.7  # allowed beside those shares, so that a flat or grey picture passes
 _MOST_REPEATED_SHARE = 0.2  # of the moves; 24 frames that are padded to 30 give 0.25
 _NOISE_LEVELS, _FEWEST_MOVES = 0.3, 10  # both are guesses
+_MOST_JUMPING_SHARE, _BACK_SHARE = 0.15, 0.8  # so are these; two swapped frames go back a third
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
 
 
@@ -153,15 +154,19 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         return Agreement("it ends before the other does")
     if their_repeats.share - our_repeats.share > _MOST_REPEATED_SHARE:
         return tally.result()._replace(doubt="the other shows many of its frames twice")
+    if their_repeats.jumping - our_repeats.jumping > _MOST_JUMPING_SHARE:
+        return tally.result()._replace(doubt="the other jitters or flickers")
     return tally.result()
 
 
 @dataclass(slots=True)
 class _Repeats:
-    """Counts the frames that stand still right after one that moved."""
+    """Counts the frames that stand still right after one that moved, or that jump back."""
 
     moves: int = 0
     repeats: int = 0
+    jumps: int = 0
+    _before: Shot | None = None
     _last: Shot | None = None
     _step: float = 0.0
 
@@ -169,11 +174,17 @@ class _Repeats:
     def share(self) -> float:
         return self.repeats / max(self.moves, _FEWEST_MOVES)
 
+    @property
+    def jumping(self) -> float:
+        return self.jumps / max(self.moves, _FEWEST_MOVES)
+
     def counted(self, shot: Shot) -> Shot:
         step = _gap(shot, self._last) if self._last else 0.0
         if self._step > _NOISE_LEVELS:
             self.moves, self.repeats = self.moves + 1, self.repeats + (4 * step < self._step)
-        self._last, self._step = shot, step
+        if self._before and (longer := max(step, self._step)) > _NOISE_LEVELS:
+            self.jumps += _gap(shot, self._before) < _BACK_SHARE * longer
+        self._before, self._last, self._step = self._last, shot, step
         return shot
 
 

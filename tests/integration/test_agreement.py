@@ -84,8 +84,11 @@ def test_the_daemon_the_commands_and_the_page_move_the_same_files(world, pool, s
 def test_missing_and_import_lack_just_what_a_query_would_keep(world, seed):
     owned, new = scene(seed)
     card = lay_out(with_new_files(world, owned, {}).base / "card", new)
-    lacking = {os.path.relpath(row["file"], card) for row in world.json("missing", card, code=None)}
-    assert lacking == {*new} - moving_by_query(world, card, new)
+    rows = {os.path.relpath(r["file"], card): r for r in world.json("missing", card, code=None)}
+    lacking = set(rows)
+    # To `query`, the card is no source, so its folders give no labels.
+    labelled = {name for name, row in rows.items() if "its folder's name says" in row["reason"]}
+    assert lacking - labelled == {*new} - moving_by_query(world, card, new) - labelled
 
     world.cli("import", card, "--to", world.root / "new", "--yes", code=0)
     copied = {os.path.relpath(e["source"], card) for e in world.events("added") if "source" in e}

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 
 import pytest
 from headers import NEW_YEAR, Tag, apple, box, movie, still, tiff
+from pictures import encode, photo
+from PIL.PngImagePlugin import PngInfo
 from tagged import picture, sidecar
 
 from dedupd.index import jobs
@@ -21,6 +23,9 @@ from dedupd.index.metadata.dates.headers import header_of
 from dedupd.index.metadata.model.described import Described, Listed
 
 SYDNEY = {"latitude": -33.86, "longitude": 151.21}
+TYPED = sidecar(
+    more='<p:DateCreated xmlns:p="http://ns.adobe.com/photoshop/1.0/">1974-00-00</p:DateCreated>'
+)
 FILE_DATE = datetime(2022, 6, 15, 12, tzinfo=UTC).timestamp()
 
 
@@ -52,6 +57,11 @@ def avchd():
     date = b"\x9a\x66MDPM\2\x18\x04\x20\x15\x01\x19\x01\0\0\3\0"
     stream = (bytes([1]) * 175 + date).ljust(5 * 184, b"\1")
     return b"".join(b"\0\0\0\0G\x10\x11\x10" + stream[at : at + 184] for at in range(0, 920, 184))
+
+
+def png_made_at(words):
+    (text := PngInfo()).add_text("Creation Time", words)
+    return encode(photo(0, (64, 48)), "PNG", pnginfo=text)
 
 
 def takeout(**more):
@@ -146,6 +156,40 @@ CASES = {
         )
         for year in ("0000", 1904, 1970, 1980)
     },
+    **{
+        f"a name before {clock}": (
+            {"20150101103000.jpg": still(tiff(DateTimeOriginal=clock))},
+            NAME,
+        )
+        for clock in ("2165:03:03 12:00:00", "2002:12:08 12:00:00", "2000:01:01 00:00:00")
+    },
+    "a typed date before a scanner's": (
+        {"a.jpg": still(tiff(DateTimeDigitized="2020:01:02 10:00:00"), xmp=TYPED)},
+        "1974 PERSON",
+    ),
+    "a camera's date before a typed one": (
+        {"a.jpg": still(tiff(DateTimeOriginal="2020:01:02 10:00:00"), xmp=TYPED)},
+        "2020-01-02T10:00:00 CAMERA",
+    ),
+    "a date that was corrected in Google Photos": (
+        {"a.jpg": still(tiff(DateTimeOriginal="2020:01:02 10:00:00")), "a.json": takeout()},
+        "2014-12-31T08:30:00-05:00 PERSON",
+    ),
+    "a camera's date before an upload's": (
+        {
+            "a.jpg": still(tiff(DateTimeOriginal="2010:01:02 10:00:00")),
+            "a.json": takeout(creationTime={"timestamp": str(int(NEW_YEAR))}),
+        },
+        "2010-01-02T10:00:00 CAMERA",
+    ),
+    **{
+        f"a PNG's text {words}": ({"a.png": png_made_at(words)}, expected)
+        for words, expected in {
+            "Fri, 03 Apr 2015 10:00:00 +0200": "2015-04-03T10:00:00+02:00 CAMERA",
+            "2015:04:03 10:00:00": "2015-04-03T10:00:00 CAMERA",
+            "some day": "2022-06-15T07:00:00-05:00 FILE",
+        }.items()
+    },
     "a save before the file's date": ({"a.jpg": still(tiff(SAVED))}, "2021-05-05T10:00:00 SAVE"),
     "a save at a second that does not exist": (
         {"a.jpg": still(tiff({"DateTime": "2017:08:21 15:08:70"}))},
@@ -194,6 +238,10 @@ def test_a_damaged_header_gives_real_dates_or_none():
         ("WhatsApp Image 2014-05-04 at 12.11.12 AM (1).jpeg", "2014-05-04T00:11:12"),
         ("1962-07-14 wedding.tif", "1962-07-14"),
         ("PXL_20150101_033000123.mp4", "2014-12-31T22:30:00"),  # Google names by UTC
+        ("photo_7@03-04-2015_10-00-00.jpg", "2015-04-03T10:00:00"),
+        ("FB_IMG_1428062400123.jpg", "2015-04-03T07:00:00"),
+        ("receipt 1428062400123.jpg", None),
+        ("f20120512.jpg", None),
         ("19620714.jpg", None),
         ("20141304.jpg", None),
         ("20990101.jpg", None),

@@ -99,7 +99,9 @@ def test_each_takeout_album_becomes_a_keyword_and_a_year_does_not(world, read):
         files |= {f"{folder}/a.jpg": picture()}
         files |= {f"{folder}/metadata.json": json.dumps({"title": title}).encode()}
     after = merged(world, files)
-    assert set(read(after["Photos/a.jpg.xmp"])["TagsList"]) == {"Albums/Lake Como", "Albums/AC/DC"}
+    said = read(after["Photos/a.jpg.xmp"])
+    assert set(said["TagsList"]) == {"Albums/Lake Como", "Albums/AC\N{DIVISION SLASH}DC"}
+    assert set(said["Subject"]) == {"Lake Como", "AC/DC"}
     assert [name for name in after if name.endswith(".jpg")] == ["Photos/a.jpg"]
 
 
@@ -151,7 +153,7 @@ def test_an_imported_picture_gets_a_sidecar_only_for_what_its_file_lacks(world, 
     def planned():
         return jobs.run_here(sidecar_for(file_at(world, "a.jpg"), "/new/b.jpg"), Limits())
 
-    world.put("a.jpg", picture(0, "own", taken="2003:03:03 10:00:00"))
+    world.put("a.jpg", picture(0, "own", taken="2014:05:13 10:00:00"))
     world.put("a.jpg.json", takeout("", photoTakenTime={"timestamp": "1400000000"}))
     assert planned() is None
     world.put("a.xmp", sidecar("noted"))

@@ -5,15 +5,12 @@ import shutil
 import pytest
 from clocks import FakeClock
 from pictures import decode, encode, fill, photo, put
+from quarantines import cleaned, everything, plug_in, unplug, with_copies
 from world import World, visible
 
 from dedupd.daemon.pipeline.loop import Loop
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def everything(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
 def with_a_quarantine(world):
@@ -119,12 +116,6 @@ def test_nothing_is_pending_for_ever_after_a_look_at_another_computers_drive(wor
     assert "still to be looked at" not in world.cli("status").out
 
 
-def with_copies(folder):
-    for name in ("Rome", "Downloads"):
-        fill(folder / name, [0, 1])
-    return folder
-
-
 def moved_to_a_new_drive(world):
     old = cleaned(world, world.base / "old")
     new = shutil.copytree(old, world.base / "new")
@@ -164,21 +155,6 @@ def test_a_quarantine_that_is_listed_is_not_called_empty(world, command):
     assert "has 2 files" in world.cli("quarantine").out
     said = world.cli(*command, code=None).out
     assert "is empty" not in said and "no longer has" not in said, said
-
-
-def cleaned(world, folder):
-    world.once(with_copies(folder))
-    world.cli("clean", "--yes")
-    assert len(world.held()) == 2
-    return folder
-
-
-def unplug(folder):
-    folder.rename(f"{folder}.off"), folder.mkdir()
-
-
-def plug_in(folder):
-    folder.rmdir(), folder.with_name(f"{folder.name}.off").rename(folder)
 
 
 def test_undo_changes_the_library_and_not_its_watched_backup(world):

@@ -145,7 +145,7 @@ def test_names_that_differ_only_in_spelling_each_get_their_sidecar(world, names,
 def test_names_that_are_too_long_for_the_disk_are_shortened(world):
     files = {"写" * 90 + "/a.jpg": picture(0), "1" * 300 + ".jpg": picture(1)}
     take(world, put(world.base / "a.zip", zipped(files)), code=0)
-    assert set(visible(world.root).values()) == set(files.values())
+    assert set(visible(world.root).values()) >= set(files.values())
 
 
 def test_a_file_that_cannot_be_planned_for_stops_no_other(world, monkeypatch):

@@ -134,3 +134,16 @@ def test_likely_keeps_a_video_whose_sound_was_repaired(world, hertz):
     noisy = encoded(frames(), (sound() + noise).astype(np.float32))
     files = {"Videos/a.mp4": noisy, "Videos/b.mp4": shrunk(frames(), sound())}
     assert "Videos/b.mp4" in after_clean_and_purge(world, files)
+
+
+@pytest.mark.parametrize("fault", ["order", "black"])
+def test_likely_keeps_a_smooth_video_whose_keeper_jitters_or_flickers(world, fault):
+    """A converter swapped each two frames, or blanked every fifth. It decodes without errors."""
+    good = frames()
+    bad = [good[n ^ 1] if fault == "order" else good[n] * (n % 5 != 1) for n in range(len(good))]
+    smooth = shrunk(good, sound())
+    files = {"Photos/a.mp4": unsigned(encoded(bad, sound())), "Chat/a.mp4": smooth}
+    for name, data in files.items():
+        world.put(name, data)
+    world.cli("clean", world.root, "--likely", "--yes")
+    assert smooth in visible(world.root).values()

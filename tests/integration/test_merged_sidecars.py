@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import subprocess
+import time
 
 import pytest
 from pictures import encode, photo
@@ -132,8 +133,10 @@ def test_takeout_fills_the_gaps(tool):
 
 
 def test_takeouts_time_and_place_yield_to_a_pictures_own_and_to_what_cannot_be_read(tool):
-    dated = tool.tagged(PLAIN, TAKEN, *PLACE)
-    raw = tool.tagged(encode(IMAGE, "TIFF"), TAKEN, *PLACE, suffix=".tif")
+    day = time.strftime("%Y:%m:%d", time.gmtime(int(TAKEOUT["photoTakenTime"]["timestamp"])))
+    taken = f"-DateTimeOriginal={day} 01:00:00"
+    dated = tool.tagged(PLAIN, taken, *PLACE)
+    raw = tool.tagged(encode(IMAGE, "TIFF"), taken, *PLACE, suffix=".tif")
     raw = b"IIRO" + raw[4:]  # Olympus's
     for file in (dated, raw):
         merged = merge(file, file, notes=takeout(), date=1e9)

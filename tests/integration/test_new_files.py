@@ -44,10 +44,10 @@ def test_of_equal_copies_the_new_one_goes_although_it_is_older(world):
     [
         ("For Gran", [0, 1, 8], True),
         ("Best of", [0], True),
-        ("For Gran", [0, 8], False),
+        ("Gran", [0, 8], False),
         ("2025/01", [0, 1, 8], False),
         ("Ann's phone", [0, 1, 8], False),
-        ("Italy again", range(8), False),
+        ("Italia", range(8), False),
     ],
 )
 def test_an_album_needs_its_name_or_three_picked_pictures_and_a_label(
@@ -218,7 +218,7 @@ def test_the_daemon_and_clean_keep_the_same_one_of_two_new_files(world):
     assert left["daemon"] == left["clean"]
 
 
-@pytest.mark.parametrize("album", ["Albums/Best of", "For Gran"])
+@pytest.mark.parametrize("album", ["Albums/Best of", "Gran"])
 def test_an_album_stays_although_its_originals_are_in_a_preferred_folder(world, album):
     world.configure(prefer=[world.root / "Photos"])
     arrive(world, owned := pictures("Photos/Italy", range(8)))

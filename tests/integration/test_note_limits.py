@@ -144,7 +144,7 @@ def test_json_of_any_shape_gives_only_the_facts_that_are_well_formed():
     for shape in shapes(notes):
         data = json.dumps(shape).encode()
         facts = takeouts.facts_in(data)
-        assert isinstance(takeouts.seconds_in(data), int)
+        assert isinstance(takeouts.time_in(data).seconds, int)
         assert takeouts.say_the_same(data, data, limits=None) in (True, False)
         if isinstance(shape, dict) and shape.get("description") == "Oma":
             assert "Oma" in repr(facts)

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 from archives import tarred, zipped
-from commands import drive, is_anywhere, lacks, purge_and_repair
+from commands import cleaned, drive, is_anywhere, lacks, purge_and_repair
 from harm import whole, with_a_blank_end
 from pictures import decode, encode, photo, put
 from PIL import Image
@@ -400,3 +400,42 @@ def test_clean_keeps_a_thumbnail_that_plainly_differs_from_its_original(world):
     world.cli("clean", "--yes")
     purge_and_repair(world)
     assert is_anywhere(world, LAST_VIEW)
+
+
+LAST_VIEW = encode(photo(0, (384, 256)).resize((192, 128)))
+
+
+def is_safe_after_import(world, source, *options):
+    said = world.cli("import", source, "--to", world.root, "--yes", *options)
+    return "It is safe to wipe" in said.out + said.err
+
+
+def test_the_thumbnail_of_a_lost_still_is_not_given_to_a_video_with_its_stem(world):
+    """IMG_1.jpg is gone, and the video shows something else."""
+    files = {
+        "a.photolibrary/Masters/1/IMG_1.mp4": whole("mp4", 5),
+        "a.photolibrary/Thumbnails/1/x7/IMG_1.jpg": LAST_VIEW,
+    }
+    assert not is_safe_after_import(world, drive(world, {}, files)) or is_anywhere(world, LAST_VIEW)
+
+
+def test_a_thumbnail_that_plainly_differs_from_its_raw_file_is_listed(world):
+    """It has the same shape, and is left from an earlier file of that name."""
+    files = {"a.dng": whole("dng", 5), "@eaDir/a.dng/SYNOPHOTO_THUMB_M.jpg": LAST_VIEW}
+    assert not is_safe_after_import(world, drive(world, {}, files)) or is_anywhere(world, LAST_VIEW)
+
+
+def test_clean_keeps_a_thumbnail_that_is_larger_than_what_is_left_of_its_original(world):
+    """The original was shrunk in place. `import` takes such a thumbnail."""
+    small, larger = (encode(photo(0, (960, 720)).resize(s)) for s in ((160, 120), (400, 300)))
+    files = dict.fromkeys(["Photos/a.jpg", "Backup/a.jpg"], small)
+    cleaned(world, files | {"Backup/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": larger})
+    purge_and_repair(world)
+    assert is_anywhere(world, larger)
+
+
+def test_clean_takes_no_unknown_file_for_a_thumbnail(world):
+    note = "Backup/@eaDir/a.jpg/SYNOPHOTO_DESC.txt"
+    cleaned(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(), note: b"Oma at the lake"})
+    purge_and_repair(world)
+    assert is_anywhere(world, b"Oma at the lake")

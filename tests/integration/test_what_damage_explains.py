@@ -6,7 +6,7 @@ import random
 import av
 import numpy as np
 import pytest
-from commands import drive, is_anywhere, lacks, merged, purged
+from commands import drive, is_anywhere, lacks, merged, purge_and_repair, purged
 from harm import flipped, foreign_block, lost_block, rewrite, rot, whole, with_a_blank_end
 from movies import movie
 from pictures import decode, encode, photo
@@ -304,3 +304,26 @@ def test_a_large_flat_webp_that_ends_in_zeros_is_whole(world):
     assert data.endswith(bytes(4096))
     drive(world, {"a.webp": data}, {})
     assert "No damage was found" in world.cli("damaged", "--scrub").out
+
+
+@pytest.mark.parametrize("is_cut", [False, True], ids=["whole", "healed"])
+def test_a_rotation_that_is_only_in_xmp_is_not_lost(world, is_cut):
+    """With the same rotation in EXIF, the file stays or the keeper's sidecar gets it."""
+    turn = '<tiff:Orientation xmlns:tiff="http://ns.adobe.com/tiff/1.0/">6</tiff:Orientation>'
+    plain = encode(photo(0), quality=95)
+    upright = encode(photo(0), quality=95, xmp=sidecar(more=turn))
+    upright = upright[:-3000] if is_cut else upright
+    ours, other = ("Photos", "Backup") if is_cut else ("Backup", "Photos")
+    merged(world, {f"{ours}/a.jpg": upright, f"{other}/a.jpg": plain})
+    purge_and_repair(world)
+    assert is_anywhere(world, b"Orientation")
+
+
+def test_healing_keeps_the_polarity_that_the_owner_gave_a_scan(world):
+    """As with `tiffset -s 262 0`. Of two whole files, both stay."""
+    negative = encode(photo(0, (384, 256)).convert("L"), "TIFF", compression="tiff_lzw")
+    tag = b"\6\1\3\0\1\0\0\0"
+    repaired = negative.replace(tag + b"\1\0", tag + b"\0\0")
+    assert decode(repaired).tobytes() != decode(negative).tobytes()
+    damaged = lost_block(repaired, random.Random(1))
+    assert damaged in merged(world, {"Photos/a.tif": damaged, "Backup/a.tif": negative}).values()

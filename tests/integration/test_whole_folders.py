@@ -65,7 +65,8 @@ def test_an_unsorted_folder_is_no_album(world):
 
 
 def test_emptied_folders_go_and_come_back_with_their_litter_and_attributes(world):
-    litter = {"Backup/.DS_Store": b"view", "Backup/a/@eaDir/0.jpg/SYNOPHOTO_THUMB_M.jpg": b"small"}
+    small = picture(0, small=True)
+    litter = {"Backup/.DS_Store": b"view", "Backup/a/@eaDir/0.jpg/SYNOPHOTO_THUMB_M.jpg": small}
     indexed(world, files := pictures("Photos", [0]) | pictures("Backup/a", [0]) | litter)
     (folder := world.root / "Backup/a").chmod(0o2750)
     os.setxattr(folder, "user.DOSATTRIB", b"red")

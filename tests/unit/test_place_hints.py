@@ -8,7 +8,8 @@ import pytest
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.albums import AlbumFinder
-from dedupd.daemon.policy.labels import label_of, says_something
+from dedupd.daemon.policy.folder_dates import date_in
+from dedupd.daemon.policy.labels import labels_in, says_something
 
 DUPLICATES = (
     "IMG_1 - Copy|IMG_1 - Copy (2)|Copy of IMG_1|Copy (2) of IMG_1|IMG_1 - Kopie|IMG_1 - копия"
@@ -120,10 +121,34 @@ def test_dates_devices_and_general_words_say_nothing(name):
     [
         ("/top/Rome/DCIM/100APPLE", "Rome"),
         ("/top/Italy/Rome", "Rome"),
+        ("/top/Wedding1998/Church/2", "Church Wedding1998"),
+        ("/top/Rome - Copy", "Rome"),
+        ("/top/Backup 2016/Rome", "Rome"),
         ("/top/2014/05", ""),
         ("/top/Ann/Pictures/2014", ""),
         ("/top/Users/ann/2014", ""),
     ],
 )
 def test_the_label_is_the_nearest_name_that_says_something(folder, label):
-    assert label_of(folder, "/top") == label
+    assert [each.name for each in labels_in(folder.split("/")[2:])] == label.split()
+
+
+@pytest.mark.parametrize(
+    ("folder", "date"),
+    [
+        ("1974 Summer in Cornwall/roll 2", "1974"),
+        ("2014/05/04", "2014-05-04"),
+        ("2014/May/Rome", "2014-05"),
+        ("2014-05-04 Rome", "2014-05-04"),
+        ("Rom 04.05.2014", "2014-05-04"),
+        ("Rome 04-05-2014", "2014"),
+        ("4th July 1976", "1976-07-04"),
+        ("2014年5月", "2014-05"),
+        ("Winter 2011-12", "2011"),
+        ("2014/Backup 2016", "2014"),
+        *((name, "") for name in ("Old laptop 2016", "Backup/2016-03-04", "1998-2003", "1970s")),
+        *((name, "") for name in ("Canon 2000D", "1920x1080", "2099", "2009/Pictures/Rome")),
+    ],
+)
+def test_the_date_in_the_nearest_folder_that_is_no_backups(folder, date):
+    assert date_in(folder.split("/")) == date

@@ -132,6 +132,9 @@ def _notes(
             yield f"{blob.true_path(file.path)} {state}, and will be copied as it is."
     for path, error in chosen.failed.items():
         yield f"{blob.true_path(path)} cannot be copied: {text.cause(error)}"
+    if chosen.undated:
+        pictures = text.count(chosen.undated, "picture")
+        yield f"With no date but the file's, so perhaps filed under the wrong day: {pictures}."
     if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
         yield f"Already in the library, so not to be copied: {text.count(known, 'picture')}."
     if chosen.repeats:

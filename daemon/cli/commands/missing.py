@@ -65,7 +65,8 @@ def inventory_of(
         elif root.path in root.unscanned:
             console.warn(f"{root.path} is only partly indexed so far")
     with closing(Mounted(state.state_dir)) as mounted:
-        drive, cache = Drive(sources, mounted), SourceCache(context, keeps_all=bool(to))
+        drive = Drive(sources, mounted)
+        cache = SourceCache(context, bool(to), drive.labels_at)
         run_all = mounted.running_on(cache.running_on(pool_map))
         with ExitStack() as stack:
             repeats = stack.enter_context(repeats_for(context)) if to else None

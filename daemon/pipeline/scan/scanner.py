@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from dedupd.daemon.event_log import EventLog, event
 from dedupd.daemon.pipeline.intake.intake import Intake
 from dedupd.daemon.pipeline.scan.sweeper import Sweeper
-from dedupd.daemon.quarantine.record import QUARANTINE, quarantine_of
+from dedupd.daemon.quarantine.adoption import quarantines_of
+from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.exclusions import MAX_DEPTH, Exclusions, is_too_deep
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
@@ -159,8 +160,9 @@ class Scanner:
 
     def _walk(self, walk: _Walk) -> Iterator[None]:
         root, mounts = walk.root, Mounts()
-        if walk.top == root.path and (elsewhere := self._quarantine_dir):
-            self._adopt(root.path, quarantine_of(root.path, elsewhere))
+        if walk.top == root.path and self._quarantine_dir:
+            for elsewhere in quarantines_of(root.path, self._roots, self._quarantine_dir)[1:]:
+                self._adopt(root.path, elsewhere)
         if walk.top in root.unscanned:
             counting = (walk, self._exclusions)
             threading.Thread(target=_count_files, args=counting, daemon=True).start()

@@ -202,7 +202,8 @@ class SourceCheck:
             return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
         if stands_alone or not original:
             return None
-        is_plain = not previews.may_be_an_edit(file.path)
+        is_a_guess = original.fingerprint.clip and previews.names_only_a_stem(file.path)
+        is_plain = not (is_a_guess or previews.may_be_an_edit(file.path))
         if is_plain and isinstance(outcome, Safe):
             if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
                 return Safe(proof, listed=file.listed)

@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import may_describe_a_folder
+from dedupd.daemon.engine.places import names_with_labels
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.policy.files import Label
+from dedupd.daemon.policy.labels import as_a_sources, labels_in
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.sources.archive import MOST_DEPTH
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
 from dedupd.daemon.sources.parts import in_sets
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within, listings, outermost, relative, steps_of
+from dedupd.daemon.system.paths import below, is_within, listings, outermost, relative, steps_of
 from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, DedupdError
@@ -53,6 +56,7 @@ class Drive:
         self.named, self.tops, self.mounted = named, outermost(named), mounted
         self.folders = tuple(filter(os.path.isdir, self.tops))
         self.opened: set[str] = set()  # the archives that were there at the start
+        self._labels: dict[str, tuple[Label, ...]] = {}
         self._in_archives: list[FolderContents] = []
 
     def listings(self) -> Iterator[FolderContents]:
@@ -129,6 +133,17 @@ class Drive:
     def steps_to(self, folder: str) -> list[str]:
         """The names of the folders on the way to it, from the one that was named."""
         return steps_of(relative(folder, self.tops[self.turn_of(folder)]))
+
+    def names_to(self, folder: str) -> list[str]:
+        """The same with the source's own name, for those that may say something."""
+        top = os.path.dirname(self.tops[self.turn_of(folder)])
+        return list(map(without_suffix, names_with_labels(below(folder, top))))
+
+    def labels_at(self, folder: str) -> tuple[Label, ...]:
+        if (found := self._labels.get(folder)) is None:
+            source = without_suffix(os.path.basename(self.tops[self.turn_of(folder)]))
+            found = self._labels[folder] = as_a_sources(labels_in(self.names_to(folder)), source)
+        return found
 
     def is_media(self, path: str) -> bool:
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix

@@ -1,10 +1,12 @@
 """Plan an import: where each new file goes, and in which order everything is copied."""
 
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.merging import MergeOptions, completed_sidecar, sidecar_for
@@ -16,7 +18,9 @@ from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection, RepeatFinder
 from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.policy import labels
 from dedupd.daemon.policy.files import File, Occasion
+from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.sources.mounted import without_suffix
 from dedupd.daemon.system import text
@@ -25,9 +29,14 @@ from dedupd.index import blob
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, T, Task
-from dedupd.index.metadata.dates.taken import DateSource
+from dedupd.index.metadata.dates.taken import DateSource, Taken
 
 _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
+_UNKNOWN_CODES = {len("1974"): "mbBdejUWVaA", len("1974-07"): "dejUWVaA"}
+_GUESSED = {
+    DateSource.FOLDER: "it does not say when it was taken, so its folder's date is used",
+    DateSource.FILE: "it does not say when it was taken, so the file's date is used",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +115,9 @@ class _Importing:
             results = run_all([filing.add(family, *place)])
             for _, (targets, copies) in _but_failures([family], results, chosen):
                 filed.append((family, targets, copies))
-        tasks = (_with_sidecars(*each, chosen.with_new) for each in filed)
+                chosen.undated += place[1] == _GUESSED[DateSource.FILE] and bool(copies)
+        lost = partial(self._labels_lost, chosen=chosen)
+        tasks = (_with_sidecars(*each, chosen.with_new, lost) for each in filed)
         complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
         steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
         return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
@@ -115,15 +126,20 @@ class _Importing:
         """A folder, and what the user should know of that choice."""
         source = os.path.dirname(file.path)
         if self.asked.layout:
-            taken = yield from time_taken(file)
-            is_guess = taken.source is DateSource.FILE
-            note = (
-                "it does not say when it was taken, so the file's date is used" if is_guess else ""
-            )
-            return filing.folder_for(taken.time.strftime(self.asked.layout).split("/")), note
+            media = (each.path for each in file.companions if self.drive.is_media(each.path))
+            related = list(filter(None, map(self.facts.families.header_of, media)))
+            taken = yield from time_taken(file, related, date_in(self.drive.names_to(source)))
+            steps = _formatted(taken, self.asked.layout).split("/")
+            return filing.folder_for(steps), _GUESSED.get(taken.source, "")
         if home := self.homes.get(source):
             return home, "it joins the other pictures from its folder"
         return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
+
+    def _labels_lost(self, file: File, target: str, chosen: ImportSelection) -> list[str]:
+        """The names of its folders, and of its repeats', that its new path does not have."""
+        own = dict.fromkeys((*file.place.folder_labels, *chosen.labels.get(file.path, ())))
+        wanted = (each for each in own if each.is_a_loss or self.asked.layout)
+        return [each.name for each in labels.lacking(wanted, [target])]
 
     def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
         """A compressed tar archive is read in one pass. Other steps follow the one before them."""
@@ -136,6 +152,15 @@ class _Importing:
                 last = turns.get(step.companion_of, last)
             turns[step.path] = last
         return sorted(steps, key=lambda step: turns[step.path])
+
+
+def _formatted(taken: Taken, layout: str) -> str:
+    """What a date leaves unknown is written as `00`."""
+    unknown = _UNKNOWN_CODES.get(len(taken.moment.clock), "")
+    layout = layout.replace("%F", "%Y-%m-%d")
+    if unknown:
+        layout = re.sub(f"%-?[{unknown}]", "00", layout.replace("%G", "%Y"))
+    return taken.time.strftime(layout)
 
 
 def _but_failures(
@@ -172,14 +197,18 @@ def _homes_of(context: Iterable[tuple[str, str]], top: str, facts: Facts) -> dic
 
 
 def _with_sidecars(
-    family: list[File], targets: Targets, copies: list[Add], gained: Mapping[str, list[Add]]
+    family: list[File],
+    targets: Targets,
+    copies: list[Add],
+    gained: Mapping[str, list[Add]],
+    labels_lost: Callable[[File, str], list[str]],
 ) -> Task[list[Add]]:
     """Pictures first and their JSON last, so that an import that is cut short is seen to be."""
     lead, added = targets[family[0].path], dict[tuple[str, str], Add]()
     for file in family:
         target, gains = targets[file.path], gained.get(file.path, [])
         merged = next((step for step in gains if step.data is not None), None)
-        sidecar = yield from sidecar_for(file, target, merged)
+        sidecar = yield from sidecar_for(file, target, merged, labels_lost(file, target))
         for step in (*filter(None, [sidecar]), *(step for step in gains if step.data is None)):
             path = target + ".xmp" if step is sidecar else name_beside(step.path, file.path, target)
             if not os.path.lexists(path):

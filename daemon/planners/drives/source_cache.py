@@ -1,14 +1,16 @@
 """Read the files of a drive, and none of them more often than is needed."""
 
+import os
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.policy.files import File, Place
+from dedupd.daemon.policy.files import File, Label, Place
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError
@@ -37,6 +39,7 @@ class SourceCache:
 
     context: Context
     keeps_all: bool
+    labels_at: Callable[[str], tuple[Label, ...]]
     _reads: dict[str, ReadResult] = field(default_factory=dict)
     _digests: dict[str, tuple[bytes, Stamp]] = field(default_factory=dict)
 
@@ -74,7 +77,7 @@ class SourceCache:
             path,
             file.fingerprint,
             file.stamp,
-            _ON_THE_DRIVE,
+            _place_with(self.labels_at(os.path.dirname(path))),
             file.device,
             owner=file.owner,
             tags=file.tags,
@@ -106,6 +109,11 @@ class SourceCache:
         with suppress(OSError, KeyError):
             return self._digests[path][1] == blob.stamp_of(path)
         return False
+
+
+@lru_cache(maxsize=64)
+def _place_with(labels: tuple[Label, ...]) -> Place:
+    return replace(_ON_THE_DRIVE, folder_labels=labels)
 
 
 def _is_a_file(path: str) -> bool:

@@ -8,7 +8,8 @@ from dedupd.index.metadata.model.contents import Contents, Origin
 from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN
 from dedupd.index.metadata.model.moments import Moment
 
-DATE_PROPERTIES = (TAKEN, "photoshop:DateCreated")  # PhotoPrism reads the second
+_GIVEN = "photoshop:DateCreated"
+DATE_PROPERTIES = (TAKEN, _GIVEN)  # PhotoPrism reads the second
 # The source, and the date that it is the source of. Once someone changes the date, it is theirs.
 _SOURCE = "dedupd:DateSource"
 
@@ -30,16 +31,30 @@ def in_sidecar(properties: list[xmp.Property]) -> list[Taken]:
     return [
         Taken(moment, DateSource.SAVE if name == CREATED else source_of(values[name], properties))
         for name in (*DATE_PROPERTIES, CREATED)
-        if name in values and (moment := Moment.parse(values[name].text)) and moment.time
+        if name in values and (moment := Moment.parse(values[name].text))
+        if moment.time and not moment.is_to_come
     ]
 
 
 def embedded(contents: Contents) -> Iterator[Taken]:
     """EXIF's before XMP's and IPTC's. An editor writes its own time as XMP's CreateDate."""
     exif_first = sorted(contents.properties, key=lambda each: each[0] is not Origin.EXIF)
+    given = source_of_embedded(contents)
     for wanted in (*DATE_PROPERTIES, "exif:DateTimeDigitized", CREATED, SAVED):
         for origin, (name, value) in exif_first:
             if name == wanted:
                 is_save = name == SAVED or (name == CREATED and origin is not Origin.EXIF)
-                source = DateSource.SAVE if is_save else DateSource.CAMERA
-                yield from by_clock(Moment.parse(value.text), source)
+                source = given if name == _GIVEN else DateSource.CAMERA
+                yield from by_clock(
+                    Moment.parse(value.text), DateSource.SAVE if is_save else source
+                )
+
+
+def source_of_embedded(contents: Contents) -> DateSource:
+    """With no camera's date beside it, a person typed the date, as for a scan."""
+
+    def has(wanted: str) -> bool:
+        values = (value.text for _, (name, value) in contents.properties if name == wanted)
+        return any(any(by_clock(Moment.parse(each), DateSource.CAMERA)) for each in values)
+
+    return DateSource.PERSON if has(_GIVEN) and not has(TAKEN) else DateSource.CAMERA

@@ -17,12 +17,13 @@ _FAT_EPOCH_SECONDS = 315_532_800  # 1980, by a clock in any zone
 class DateSource(IntEnum):
     """Where a date comes from, the most trusted first. Sidecars hold these names."""
 
-    PERSON = 1  # an XMP sidecar
+    PERSON = 1  # an XMP sidecar, a scan's IPTC, or a correction in another program
     CAMERA = 2
     NAME = 3
     UTC = 4  # a video's header, or a cloud's notes; either may be the time of an upload
-    SAVE = 5  # when a program last wrote the picture
-    FILE = 6
+    FOLDER = 5  # the name of one; this is never written
+    SAVE = 6  # when a program last wrote the picture, or it was uploaded
+    FILE = 7
 
     @property
     def is_guess(self) -> bool:
@@ -43,21 +44,23 @@ class Taken:
 
 def by_clock(moment: Moment | None, source: DateSource) -> Iterator[Taken]:
     """Gives nothing for a date that does not exist, or that means "not set"."""
-    if moment and moment.time and not moment.is_epoch:
+    if moment and moment.time and not moment.is_unset:
         yield Taken(moment, source)
 
 
-def by_utc(seconds: float, position: Position | None) -> Iterator[Taken]:
+def by_utc(
+    seconds: float, position: Position | None, source: DateSource = DateSource.UTC
+) -> Iterator[Taken]:
     with suppress(ValueError, OverflowError, OSError):
-        if not Moment(datetime.fromtimestamp(seconds, UTC).isoformat()).is_epoch:
-            yield Taken(_local(seconds, position), DateSource.UTC)
+        if not Moment(datetime.fromtimestamp(seconds, UTC).isoformat()).is_unset:
+            yield Taken(_local(seconds, position), source)
 
 
 def by_file_date(seconds: float) -> Iterator[Taken]:
     """A file date from before 1980 comes from a clock that was never set."""
     with suppress(ValueError, OverflowError, OSError):
         if seconds >= _FAT_EPOCH_SECONDS + 2 * _DAY_SECONDS:
-            yield Taken(_local(seconds, None), DateSource.FILE)
+            yield from by_clock(_local(seconds, None), DateSource.FILE)
 
 
 def _local(seconds: float, position: Position | None) -> Moment:

@@ -12,6 +12,8 @@ from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_utc
 from dedupd.index.metadata.facts import briefly
 from dedupd.index.metadata.merge import sidecars
+from dedupd.index.metadata.merge.carried import EDITS, OTHER_REGIONS, why_not_carried
+from dedupd.index.metadata.merge.hiding import completed
 from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import harmless, regions, xmp
@@ -36,34 +38,12 @@ from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.model.turns import turn_to_show
 from dedupd.index.metadata.pictures import Picture
 
-# What means the same in a sidecar as in a file. An edit, a panorama or a clip's place does not.
-_CARRIED_NAMESPACES = (
-    *("dc", "xmp", "xmpRights", "xmpDM", "tiff", "exif", "exifEX", "aux", "photoshop", "lr"),
-    *("Iptc4xmpCore", "Iptc4xmpExt", "plus", "mwg-rs", "mwg-kw", "mwg-coll", "MicrosoftPhoto"),
-    *("MP", "digiKam", "acdsee", "mediapro", "fstop", "dedupd"),
-)
-_ALSO_CARRIED = ("xmpMM:PreservedFileName", "darktable:colorlabels")
-_EDITS = ("crs:", "darktable:", "xmpMM:History", "digiKam:ImageHistory", "photoshop:History")
-_OTHER_REGIONS = "Iptc4xmpExt:ImageRegion"
 _DATES = (TAKEN, CREATED, SAVED)
-_SAME_PLACE_DEGREES, _SAME_DAY = 0.001, timedelta(days=2)  # about 100 m; any time zone
+_SAME_PLACE_DEGREES = 0.001  # about 100 m
 UNMAPPED = "faces or regions that cannot be placed on the keeper"
 UNTURNED = "a rotation that cannot be applied to the keeper"
 UNWRITABLE = "the keeper's sidecar, which cannot be read or added to"
 _UNCHECKED = "a date or position that cannot be checked against the keeper's own"
-
-
-def why_not_carried(name: str) -> str:
-    """In words, if that property holds only for the very pixels that it was written for."""
-    if name in _ALSO_CARRIED:
-        return ""
-    if name.startswith(_EDITS):
-        return "an edit history"
-    return "" if name.partition(":")[0] in _CARRIED_NAMESPACES else f"XMP {xmp.local_name(name)}"
-
-
-def depends_on_frame(name: str) -> bool:
-    return name in (*REGION_LISTS, _OTHER_REGIONS, ORIENTATION) or bool(why_not_carried(name))
 
 
 class FactMerger:
@@ -95,6 +75,7 @@ class FactMerger:
             try:
                 written = sidecars.with_facts(self._data, added, self.held, size, replacing)
                 gained = sidecars.with_facts(b"", added, FactSet(added), size, replacing)
+                written, _ = completed(written, self._theirs, self._keeper, gained)
                 return MergedSidecar(
                     written, (*self._carried,), conflicts, (*self.blocked,), False, gained
                 )
@@ -161,7 +142,7 @@ class FactMerger:
                 self._conflicts[Conflict("position", *shown)] = None
         for taken in by_utc(listed.seconds, self.position):
             dates = [each for each in self._keepers_dates() if each.source is not DateSource.FILE]
-            is_known = any(abs(each.time - taken.time) <= _SAME_DAY for each in dates)
+            is_known = not all(capture.are_far_apart(each, taken) for each in dates)
             if not is_known and (best := capture.most_trusted(dates)):
                 days = (f"{each.time:%Y-%m-%d}" for each in (taken, best))
                 self._conflicts[Conflict("date", *days)] = None
@@ -178,7 +159,7 @@ class FactMerger:
             name: value
             for name, value in sidecar.properties
             if why_not_carried(name)
-            and (name.startswith(_EDITS) or name not in harmless.XMP_PROPERTIES)
+            and (name.startswith(EDITS) or name not in harmless.XMP_PROPERTIES)
         }
         facts = property_facts(edits.items(), Origin.SIDECAR)
         present = [fact for fact in self._sidecar.facts if why_not_carried(fact.name)]
@@ -207,6 +188,20 @@ class FactMerger:
             self._replacing[ORIENTATION] = orientation_for(wanted)
             self._sidecars_turn = wanted
             self._carried["rotation"] = None
+
+    def take_correction(self, date: Taken) -> None:
+        """A date that a person set in another program outranks the camera's."""
+        best = capture.most_trusted(self._keepers_dates())
+        if best and not best.source.is_guess and not capture.are_far_apart(best, date):
+            return
+        if best and best.source is DateSource.PERSON:
+            days = (f"{each.time:%Y-%m-%d}" for each in (date, best))
+            self._conflicts[Conflict("date", *days)] = None
+        elif self._theirs.is_known or self._theirs.header.clocks:
+            self.write_date(date)
+            self.held.add(replace(moment_fact(TAKEN, date.moment), origin=Origin.SIDECAR))
+        else:
+            self.blocked[_UNCHECKED] = None
 
     def take_guess(self, guess: Taken) -> None:
         """A guess is written only if it is better than every date that the keeper has."""
@@ -247,13 +242,8 @@ class FactMerger:
         return self._new_dates or self._sidecar.dates
 
     def _keepers_dates(self) -> list[Taken]:
-        position = self.position
-        return [
-            *self._written_dates(),
-            *capture.own_dates(self._theirs, position),
-            *capture.noted_dates(self._keeper, position),
-            *capture.hinted_dates(self._keeper, position),
-        ]
+        known = capture.all_dates(self._keeper, self._theirs, self.position)
+        return [*self._written_dates(), *known]
 
     def _placed(self, fact: Fact) -> Fact | None:
         """The fact in the keeper's frame, if it can be put there."""
@@ -263,7 +253,7 @@ class FactMerger:
             region = regions.turned(fact.value, self._turn)
             return item_fact(fact.name, region) if region else None
         is_same_grid = self._turn == 0 and self._ours.size == self._theirs.size
-        return fact if is_same_grid or fact.name != _OTHER_REGIONS else None
+        return fact if is_same_grid or fact.name != OTHER_REGIONS else None
 
     def _obstacle(self, fact: Fact) -> str:
         if fact.value is None:

@@ -6,16 +6,17 @@ from dedupd.index.comparison import Comparison, Kind, Side
 from dedupd.index.formats import Format, suffix_of
 from dedupd.index.imaging.orientation import compose, undo
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.dates import capture
+from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.facts import facts_at_stake
 from dedupd.index.metadata.merge import sidecars
+from dedupd.index.metadata.merge.carried import depends_on_frame
+from dedupd.index.metadata.merge.hiding import completed
 from dedupd.index.metadata.merge.merger import (
     UNMAPPED,
     UNTURNED,
     UNWRITABLE,
     FactMerger,
-    depends_on_frame,
 )
 from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
@@ -23,9 +24,9 @@ from dedupd.index.metadata.model import regions, xmp
 from dedupd.index.metadata.model.contents import APPENDED
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.metadata.model.fact_sets import FactSet
-from dedupd.index.metadata.model.meanings import FACES, REGION_LISTS, SAVED, Fact
+from dedupd.index.metadata.model.meanings import FACES, KEYWORD, REGION_LISTS, SAVED, Fact
 from dedupd.index.metadata.model.turns import is_turned_by_its_tag, stored_turn, turn_to_show
-from dedupd.index.metadata.pictures import metadata_of
+from dedupd.index.metadata.pictures import Picture, metadata_of
 from dedupd.index.metadata.read import listed, takeout
 
 # The picture for which a sidecar's faces and rotation were turned, by the start of its digest.
@@ -51,6 +52,9 @@ def merge(
     turn = 0 if is_twin else stored_turn(ours.contents, theirs.contents, comparison.turn)
     merger = FactMerger(ours, theirs, turn, keeper, sidecar or b"")
     is_same_grid = is_twin or (comparison.kind is Kind.PIXEL and turn == 0 and not comparison.turn)
+    place = merger.position or capture.position_among([*capture.noted_facts(copy), *ours.facts])
+    if corrected := capture.correction_in(copy, ours, place):
+        merger.take_correction(corrected)
     ours_said = Sidecar()
     for name, data in copy.notes:  # a sidecar's word comes before its picture's
         if suffix_of(name) == ".xmp" and data != sidecar:
@@ -64,7 +68,7 @@ def merge(
     if comparison.damage and copy.side.fingerprint.format is Format.JPEG:
         embedded = [fact for fact in embedded if fact.name != APPENDED]  # that is its broken end
     for fact in (fact for fact in embedded if fact.name != SAVED):
-        merger.take(fact)
+        merger.take(fact, in_xmp.source_of_embedded(ours.contents))
     is_turned = is_turned_by_its_tag(ours.contents, theirs.contents, comparison.turn)
     if is_turned and ours_said.turn is None:
         merger.take_turn(turn_to_show(ours.contents), is_from_sidecar=False)
@@ -74,7 +78,7 @@ def merge(
     merger.take_from_a_cloud([fact for each in copy.listed for fact in listed.facts_in(each)])
     if copy.title:
         merger.take_title(copy.title)
-    dates = [*ours_said.dates, *capture.noted_dates(copy, merger.position)]
+    dates = [*ours_said.dates, *capture.noted_dates(copy, ours, merger.position)]
     if all(each.source.is_guess for each in dates):
         dates += capture.hinted_dates(copy, merger.position)
     _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
@@ -84,6 +88,15 @@ def merge(
     return replace(
         merged, is_blocked_by_unknown=bool(merged.blocked) and unknown >= {*merged.blocked}
     )
+
+
+def keywords_of(picture: Described, *, limits: Limits) -> list[str]:
+    """Those in the file and in its notes, with the year in which it is known to be taken."""
+    read = metadata_of(picture.side, limits=limits)
+    facts = (*read.facts, *capture.noted_facts(picture))
+    dates = (*capture.in_sidecars(picture), *capture.all_dates(picture, read))
+    taken = capture.most_trusted(each for each in dates if not each.source.is_guess)
+    return [f.shown for f in facts if f.name == KEYWORD] + ([str(taken.time.year)] if taken else [])
 
 
 def _take_sidecar(merger: FactMerger, sidecar: Sidecar, is_same_grid: bool) -> None:
@@ -113,8 +126,22 @@ def reframe(
     The faces stay on the same people, and the picture shows the same way up as before.
     """
     ours, theirs = (metadata_of(side, limits=limits) for side in (poorer, better))
+    turned = _turned(ours, theirs, turn, sidecar, xmp.Value(better.fingerprint.digest[:8].hex()))
+    if turned.blocked or not (written := turned.sidecar or sidecar):
+        return turned
+    try:
+        whole, names = completed(written, theirs, Described(better))
+    except ValueError:
+        return turned
+    if not names:
+        return turned
+    return replace(turned, sidecar=whole, carried=(*turned.carried, *names), holds=False)
+
+
+def _turned(
+    ours: Picture, theirs: Picture, turn: int, sidecar: bytes | None, mark: xmp.Value
+) -> MergedSidecar:
     stored = stored_turn(ours.contents, theirs.contents, turn)
-    mark = xmp.Value(better.fingerprint.digest[:8].hex())
     if stored == 0:
         return MergedSidecar(holds=True)
     try:

@@ -25,3 +25,4 @@ class MergedSidecar:
     holds: bool = False
     gained: bytes = b""  # an XMP packet with only what `sidecar` gains
     is_blocked_by_unknown: bool = False  # all that is `blocked` is bytes that are not understood
+    was_hiding: bool = False  # all that is `carried` is the picture's own

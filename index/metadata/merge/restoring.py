@@ -1,11 +1,14 @@
 """Add again what earlier merges wrote into a sidecar, and another program has since dropped."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.dates.capture import most_trusted
 from dedupd.index.metadata.dates.taken import DateSource
-from dedupd.index.metadata.merge.merger import UNWRITABLE, FactMerger, depends_on_frame
+from dedupd.index.metadata.merge.carried import depends_on_frame
+from dedupd.index.metadata.merge.hiding import completed
+from dedupd.index.metadata.merge.merger import UNWRITABLE, FactMerger
 from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, read_sidecar
 from dedupd.index.metadata.model.described import Described
@@ -20,6 +23,7 @@ def restore(
 ) -> MergedSidecar:
     """A property that now has another value is the owner's change, and is left alone.
 
+    If nothing was dropped, it gets what it hides of the picture's own facts.
     `gained` has each merge's packet, newest first, and whether it was written for these very bytes.
     """
     read = metadata_of(picture.side, limits=limits)
@@ -31,6 +35,8 @@ def restore(
     present = {name: value for name, value in values.items() if not value.is_empty}
     for packet, is_same_file in gained:
         said = read_sidecar(packet, read)
+        if TAKEN not in dict(parse(packet)):  # any other date is not when it was taken
+            said = replace(said, dates=[])
         if not is_same_file:
             fitting = [each for each in said.properties if not depends_on_frame(each[0])]
             said = replace(said, properties=fitting, turn=None)
@@ -40,7 +46,13 @@ def restore(
     for rating in ratings if merger.has_changes else ():
         merger.take(rating)
     merger.blocked.clear()
-    return merger.result(keeper_wins=True)
+    restored = merger.result(keeper_wins=True)
+    for packet in (each for each, _ in gained or [(b"", True)] if restored.holds):
+        with suppress(ValueError):
+            written, hidden = completed(sidecar, read, picture, packet)
+            if hidden:
+                return MergedSidecar(written, tuple(hidden), was_hiding=True)
+    return restored
 
 
 def _take_lost(merger: FactMerger, said: Sidecar, now: Sidecar, present: dict[str, Value]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from xml.parsers import expat
 
+from dedupd.index.metadata.merge.toolkit import TOOLKIT
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import Origin
 from dedupd.index.metadata.model.fact_sets import FactSet
@@ -15,15 +16,17 @@ from dedupd.index.metadata.model.meanings import (
     FAVOURITE,
     KEYWORD,
     KEYWORD_LISTS,
+    LOOK_ALIKES,
     PAIRS,
     REGION_LISTS,
     Fact,
+    keyword,
     property_facts,
 )
 from dedupd.index.metadata.model.xmp import Form, Value
 
 _BLANK = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="dedupd">
+<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{TOOLKIT}">
  <rdf:RDF xmlns:rdf="{xmp.NAMESPACES["rdf"]}">
  </rdf:RDF>
 </x:xmpmeta>
@@ -128,12 +131,16 @@ def _keyword_lists(paths: list[list[str]], present: Mapping[str, Value]) -> Iter
     nested = {step for path in paths if len(path) > 1 for step in path}
     for name, form in _KEYWORD_FORMS.items():
         before, separator = present.get(name, Value()), KEYWORD_LISTS[name]
-        listed = {item.text.replace(separator, "/") for item in _items(before)}
+        listed = {keyword(item.text.split(separator)).meaning for item in _items(before)}
         wanted = [path for path in paths if "/".join(path) not in listed]
         if name == KEYWORD:
             entries = [path[-1] for path in wanted]
         else:
-            entries = [separator.join(p) for p in wanted if len(p) > 1 or p[0] not in nested]
+            paths_of_own = (path for path in wanted if len(path) > 1 or path[0] not in nested)
+            entries = [
+                separator.join(step.replace(separator, LOOK_ALIKES[separator]) for step in path)
+                for path in paths_of_own
+            ]
         yield name, _united(before, [Value(entry) for entry in entries if entry], form)
 
 

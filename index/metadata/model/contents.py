@@ -14,6 +14,7 @@ UNREADABLE = "metadata that cannot be read"
 APPENDED = "an appended clip, gain map or other data"
 COLOUR = "its colour space"
 COMMENT = "exif:UserComment"
+_TURNS = frozenset("2345678")
 _MOST_BYTES_BEFORE_A_CLIP = 256
 
 
@@ -47,6 +48,13 @@ class Contents:
             name for name in names if name in (APPENDED, UNREADABLE) or name.endswith(" data")
         }
         return unknown - {APPENDED} if self.has_clip else unknown
+
+    def turns_only_in_xmp(self) -> list[str]:
+        """Some programs heed such a rotation, and others do not."""
+        if self.orientation != 1 or self.own_orientation not in (None, 1):
+            return []
+        said = (value.text for _, (name, value) in self.properties if name == "tiff:Orientation")
+        return [] if self.has_orientation_tag else [each for each in said if each in _TURNS]
 
     def add(self, origin: Origin, name: str, value: xmp.Value) -> None:
         self.properties.append((origin, (name, value)))

@@ -1,10 +1,19 @@
 """A picture with all that other files say of it, as a value for a worker. Imports no decoder."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from dedupd.index.comparison import Region, Side
 
 DELETED, PRIVATE = "deleted", "private"
+
+
+class TimeIs(Enum):
+    """What the time in a program's notes is."""
+
+    TAKEN = auto()  # as far as that program could tell
+    EDITABLE = auto()  # the same, in a program in which people correct it
+    UPLOAD = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,10 +23,12 @@ class Listed:
     caption: str = ""
     keyword: str = ""
     album: str = ""
+    folder: str = ""  # the name of one that it lay in
     is_favourite: bool = False
     face: tuple[str, Region] | None = None  # a name, and where it is in the stored pixels
     position: tuple[float, float] | None = None  # degrees north and east
     seconds: int = 0  # when it was taken, counted in UTC from 1970
+    time_is: TimeIs = TimeIs.TAKEN
     uncarried: tuple[str, str] | None = None  # what XMP cannot hold, in words, and its value
     withheld: str = ""  # DELETED or PRIVATE, which is no fact that a keeper needs
     source: str = field(default="", compare=False)  # the path of the file that says it
@@ -28,6 +39,7 @@ class Listed:
             "a caption": self.caption,
             f"the keyword {self.keyword}": self.keyword,
             f"the album {self.album}": self.album,
+            f"the folder's name {self.folder}": self.folder,
             "a star": self.is_favourite,
             "a face": self.face,
             "a position": self.position,

@@ -28,6 +28,9 @@ KEYWORD_LISTS = {
     "MicrosoftPhoto:LastKeywordXMP": "/",
     "MicrosoftPhoto:LastKeywordIPTC": "/",
 }
+# What stands in such a list for its separator within a name, which must make no level.
+LOOK_ALIKES = {"/": "\N{DIVISION SLASH}", "|": "\N{DIVIDES}"}
+_AS_TYPED = str.maketrans({alike: typed for typed, alike in LOOK_ALIKES.items()})
 _SYNONYMS = {
     "photoshop:DateCreated": TAKEN,
     "exif:DateTimeDigitized": CREATED,
@@ -101,8 +104,9 @@ def facts_of(contents: Contents) -> list[Fact]:
         for fact in property_facts([p for o, p in contents.properties if o is origin], origin)
     ]
     # Only in a sidecar does the first day of an epoch count as a date.
-    facts = [f for f in facts if not (isinstance(f.meaning, Moment) and f.meaning.is_epoch)]
+    facts = [f for f in facts if not (isinstance(f.meaning, Moment) and f.meaning.is_unset)]
     facts += [Fact(*other) for other in contents.others]
+    facts += [Fact("a rotation in its XMP", turn, turn) for turn in contents.turns_only_in_xmp()]
     return facts + [Fact(COLOUR, hint, hint) for hint in contents.colour_hints]
 
 
@@ -235,7 +239,7 @@ def moment_fact(name: str, moment: Moment) -> Fact:
 
 def keyword(path: list[str]) -> Fact:
     """`path` ends with the keyword, after its parents."""
-    steps = [xmp.text(step) for step in path]
+    steps = [xmp.text(step.translate(_AS_TYPED)) for step in path]
     joined = "/".join(step.text for step in steps)
     return Fact(KEYWORD, joined, joined, xmp.array(Form.SEQ, steps), Form.BAG)
 

@@ -3,14 +3,18 @@
 import re
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 _ISO_TIME = re.compile(
     r"(\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d)?)?)?)?)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", re.A
 )
 _EXIF_DAY = re.compile(r"^(\d{4}):(\d\d):(\d\d) ")
-# The first day of the calendar, and of QuickTime's, Unix's and FAT's clocks.
-_EPOCHS = ("0001-01-01", "1904-01-01", "1970-01-01", "1980-01-01")
+_UNKNOWN_PARTS = re.compile(r"(?<=^\d{4})-00.*|(?<=^\d{4}-\d\d)-00.*")  # as in 1974-00-00
+# The first day of the calendar, and of Windows', OLE's, QuickTime's, Unix's and FAT's clocks.
+_EPOCHS = ("0001-01-01", "1601-01-01", "1899-12-30", "1904-01-01", "1970-01-01", "1980-01-01")
+# Android's camera library, a clock that stands still, and a date of all zeros made valid.
+_CONSTANTS = ("2002-12-08T12:00:00", "2000-01-01T00:00:00", "1999-11-30T00:00:00")
+_WRITTEN_IN = "2027"
 _MATROSKA_EPOCH = "2001-01-01"  # a photo of that day is believed
 # The seconds from the start of each format's clock to 1970.
 _QUICKTIME_SECONDS, _MATROSKA_SECONDS = 2_082_844_800, -978_307_200
@@ -27,7 +31,7 @@ class Moment:
     @staticmethod
     def parse(words: str) -> "Moment | None":
         """Reads a time as XMP writes it, or as darktable does."""
-        words = _EXIF_DAY.sub(r"\1-\2-\3T", words)
+        words = _UNKNOWN_PARTS.sub("", _EXIF_DAY.sub(r"\1-\2-\3T", words))
         if not (found := _ISO_TIME.fullmatch(words)):
             return None
         zone = "+00:00" if found[3] == "Z" else found[3] or ""
@@ -41,9 +45,15 @@ class Moment:
         return None
 
     @property
-    def is_epoch(self) -> bool:
-        """Whether it is on a day that a camera writes when nobody has set its clock."""
-        return self.clock.startswith(_EPOCHS)
+    def is_unset(self) -> bool:
+        """Whether it is what a device writes when nobody has set its clock."""
+        return self.clock.startswith(_EPOCHS) or self.clock in _CONSTANTS or self.is_to_come
+
+    @property
+    def is_to_come(self) -> bool:
+        """Allows for any time zone, and for a machine whose own clock was never set."""
+        latest = f"{datetime.now() + timedelta(days=1):%Y-%m-%d}"
+        return self.clock[:10] > (latest if latest > _WRITTEN_IN else "2099")
 
     def is_within(self, other: "Moment") -> bool:
         same_rest = self.fraction in ("", other.fraction) and self.zone in ("", other.zone)

@@ -25,6 +25,8 @@ def facts_in(listed: Listed) -> list[Fact]:
     facts = property_facts(properties_of(listed), Origin.SIDECAR)
     if listed.album:
         facts.append(keyword(["Albums", listed.album]))
+    if listed.folder:
+        facts.append(keyword(["Folders", listed.folder]))
     if listed.face:
         facts.append(item_fact(FACES, regions.face(*listed.face)))
     if listed.uncarried:

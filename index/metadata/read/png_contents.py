@@ -1,11 +1,16 @@
 """Account for every chunk of a PNG."""
 
+import re
 import zlib
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 from dedupd.index.containers import walks
 from dedupd.index.limits import MAX_TEXT_BYTES
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents, decoded
+from dedupd.index.metadata.model.meanings import TAKEN
+from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.read import colour_signals, exif, photoshop
 
 _PROPERTIES = {
@@ -70,6 +75,8 @@ def _read_text(key: str, value: bytes, contents: Contents) -> None:
         contents.add_xmp(value)
     elif folded in _PROPERTIES:
         contents.add_text(_PROPERTIES[folded], value)
+    elif folded == "creation time" and (time := _time_in(decoded(value).strip())):
+        contents.add_text(TAKEN, str(time).encode())
     elif harmless.PNG_TEXT_KEYS.fullmatch(key) or key in harmless.XMP_PROPERTIES:
         return
     elif folded.startswith(_RAW_PROFILE):
@@ -77,6 +84,14 @@ def _read_text(key: str, value: bytes, contents: Contents) -> None:
         _read_raw_profile(folded.removeprefix(_RAW_PROFILE), block, contents)
     else:
         contents.add_value(f"PNG text {key}", xmp.text(decoded(value)).text)
+
+
+def _time_in(words: str) -> Moment | None:
+    """PNG asks for the form of an e-mail's date. Windows and ExifTool write EXIF's."""
+    with suppress(ValueError, OverflowError):
+        if not re.search(r"\d [AP]M\b", words, re.IGNORECASE):  # which that parser ignores
+            words = parsedate_to_datetime(words).isoformat()
+    return Moment.parse(words)
 
 
 def _read_raw_profile(kind: str, block: bytes, contents: Contents) -> None:

@@ -8,13 +8,14 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.model.meanings import Fact, position_properties, property_facts
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text, fields_in
 from dedupd.index.metadata.read.listed import person_properties, properties_of
 
 # These change from one export to the next, though nobody has touched the picture.
 _HARMLESS = ("imageViews", "photoLastModifiedTime", "modificationTime")
+_UPLOAD_SECONDS = 60
 
 
 def say_the_same(ours: bytes, theirs: bytes, *, limits: Limits) -> bool:
@@ -34,9 +35,15 @@ def facts_in(data: bytes) -> list[Fact]:
     return property_facts([p for p in properties if xmp.can_be_written(p[1])], Origin.SIDECAR)
 
 
-def seconds_in(data: bytes) -> int:
-    """When the picture was taken, counted in UTC from 1970; or 0."""
-    seconds = as_fields(_notes(data).get("photoTakenTime")).get("timestamp")
+def time_in(data: bytes) -> Listed:
+    """Google gives the time of the upload if it knows no other."""
+    taken, sent = (_seconds(_notes(data).get(key)) for key in ("photoTakenTime", "creationTime"))
+    is_upload = abs(taken - sent) <= _UPLOAD_SECONDS
+    return Listed(seconds=taken, time_is=TimeIs.UPLOAD if is_upload else TimeIs.EDITABLE)
+
+
+def _seconds(time: object) -> int:
+    seconds = as_fields(time).get("timestamp")
     with suppress(ValueError, OverflowError):
         return int(seconds) if isinstance(seconds, str | int | float) else 0
     return 0

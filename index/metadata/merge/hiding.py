@@ -1,0 +1,73 @@
+"""Keep a sidecar from hiding what its picture says.
+
+digiKam reads a sidecar instead of the picture's XMP, caption, author and keywords. Immich drops
+all of a picture's dates once its sidecar has any.
+"""
+
+from dedupd.index.metadata.dates import capture, in_xmp
+from dedupd.index.metadata.dates.taken import DateSource
+from dedupd.index.metadata.facts import is_the_cameras
+from dedupd.index.metadata.merge import sidecars
+from dedupd.index.metadata.merge.carried import why_not_carried
+from dedupd.index.metadata.merge.toolkit import is_dedupds
+from dedupd.index.metadata.model import xmp
+from dedupd.index.metadata.model.contents import Origin
+from dedupd.index.metadata.model.described import Described
+from dedupd.index.metadata.model.fact_sets import FactSet
+from dedupd.index.metadata.model.meanings import (
+    CREATED,
+    GPS_TIME,
+    REGION_LISTS,
+    SAVED,
+    TAKEN,
+    Fact,
+    property_facts,
+)
+from dedupd.index.metadata.pictures import Picture
+
+_DATES = (TAKEN, CREATED, GPS_TIME)
+
+
+def completed(
+    sidecar: bytes, picture: Picture, notes: Described, gained: bytes = b""
+) -> tuple[bytes, list[str]]:
+    """The sidecar with all that it would hide, and the names of those facts. Raises ValueError.
+
+    What another program's sidecar lacks, its owner may have deleted. So that gets only the time
+    taken, and only if it has `gained` a date from dedupd.
+    """
+    properties = xmp.parse(sidecar)
+    said, is_ours = property_facts(properties, Origin.SIDECAR), is_dedupds(sidecar)
+    hidden = _hidden(FactSet(said), picture) if is_ours else []
+    ours = [*said, *hidden] if is_ours else property_facts(xmp.parse(gained), Origin.SIDECAR)
+    dates = {}
+    if any(fact.name in _DATES for fact in ours) and TAKEN not in dict(properties):
+        known = [*in_xmp.in_sidecar(properties), *capture.all_dates(notes, picture)]
+        if (best := capture.most_trusted(known)) and best.source <= DateSource.UTC:
+            dates = in_xmp.properties_for(best)
+    if not (hidden := [fact for fact in hidden if fact.name != TAKEN]) and not dates:
+        return sidecar, []
+    written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
+    names = [fact.label for fact in hidden] + (["DateTimeOriginal"] if dates else [])
+    return written, list(dict.fromkeys(names))
+
+
+def _hidden(said: FactSet, picture: Picture) -> list[Fact]:
+    """The picture's facts of which the sidecar has no value at all. EXIF's exposure still shows."""
+    found = FactSet()
+    hidden = []
+    for fact in picture.facts:
+        is_hidden = fact.origin is Origin.XMP or not is_the_cameras(fact)
+        is_hidden |= fact.name == TAKEN and fact.origin is Origin.OTHER
+        is_open = not (said.named(fact.name) or found.holds(fact) or found.rival_of(fact))
+        if is_hidden and is_open and _can_be_repeated(fact, picture):
+            found.add(fact)
+            hidden.append(fact)
+    return hidden
+
+
+def _can_be_repeated(fact: Fact, picture: Picture) -> bool:
+    if not (fact.value and xmp.can_be_written(fact.value)) or fact.name == SAVED:
+        return False
+    is_unplaced = fact.name in REGION_LISTS and not (fact.within and all(picture.size))
+    return not (is_unplaced or why_not_carried(fact.name))
