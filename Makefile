@@ -16,7 +16,7 @@ test: $(VENV)/.dev
 	$(VENV)/bin/pytest -n auto $(ARGS)
 
 test-all: $(VENV)/.dev
-	$(VENV)/bin/pytest -n auto -m 'not long' $(ARGS)
+	$(VENV)/bin/pytest -n auto -m 'not long and not oracle' $(ARGS)
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

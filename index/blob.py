@@ -1,7 +1,8 @@
 """Open a source of bytes by its path: a file, or a member of an archive.
 
 A member's path is `archive.zip/inner/a.jpg`. It can be reached only in a process that has mounted
-the archive's listing here. Worker processes are handed a plain file in its place.
+the archive's listing here. Worker processes are handed a plain file in its place. In the same way,
+a file of an export can be shown at a second path, with its real name.
 """
 
 import os
@@ -26,6 +27,9 @@ class Blob(Protocol):
     @property
     def attributes(self) -> tuple[tuple[str, bytes], ...]: ...
 
+    @property
+    def has_guessed_name(self) -> bool: ...
+
     def stat(self) -> os.stat_result: ...
 
     def open(self) -> AbstractContextManager[BinaryIO]: ...
@@ -37,6 +41,7 @@ class Blob(Protocol):
 
 _blobs: dict[str, Blob] = {}
 _folders: dict[str, Sequence[str]] = {}
+_files: dict[str, str] = {}  # the plain files that are shown at another path, by that path
 
 
 def mount(blobs: Mapping[str, Blob], folders: Mapping[str, Sequence[str]]) -> None:
@@ -45,7 +50,25 @@ def mount(blobs: Mapping[str, Blob], folders: Mapping[str, Sequence[str]]) -> No
     _folders.update(folders)
 
 
+def show(path: str, at: str) -> None:
+    if path in _blobs:
+        _blobs[at] = _blobs[path]
+    else:
+        _files[at] = path
+
+
+def file_shown_at(path: str) -> str:
+    """The path itself, unless a plain file is shown there."""
+    return _files.get(path, path)
+
+
+def has_guessed_name(path: str) -> bool:
+    """Whether its archive does not say which letters its name has beyond those of ASCII."""
+    return path in _blobs and _blobs[path].has_guessed_name
+
+
 def unmount_all() -> None:
+    _files.clear()
     _blobs.clear()
     _folders.clear()
 
@@ -60,8 +83,8 @@ def archive_of(path: str) -> str:
 
 
 def true_path(path: str) -> str:
-    """Archives that make one source are shown as one. This names the one that a member is in."""
-    return _blobs[path].path if path in _blobs else path
+    """Where a file really is, or in which of several archives that are shown as one."""
+    return _blobs[path].path if path in _blobs else file_shown_at(path)
 
 
 def member_attributes(path: str) -> tuple[tuple[str, bytes], ...]:
@@ -75,11 +98,11 @@ def recorded_digest(path: str) -> bytes | None:
 
 
 def format_of(path: str) -> Format | None:
-    return _blobs[path].format() if path in _blobs else files.format_of(path)
+    return _blobs[path].format() if path in _blobs else files.format_of(file_shown_at(path))
 
 
 def lstat(path: str) -> os.stat_result:
-    return _blobs[path].stat() if path in _blobs else os.lstat(path)
+    return _blobs[path].stat() if path in _blobs else os.lstat(file_shown_at(path))
 
 
 def stamp_of(path: str) -> Stamp:
@@ -87,7 +110,7 @@ def stamp_of(path: str) -> Stamp:
 
 
 def exists(path: str) -> bool:
-    return path in _blobs or os.path.lexists(path)
+    return path in _blobs or os.path.lexists(file_shown_at(path))
 
 
 def listdir(folder: str) -> list[str]:
@@ -104,5 +127,5 @@ def opened(path: str) -> Iterator[tuple[BinaryIO, Stamp]]:
         with blob.open() as member:
             yield member, Stamp.of(blob.stat())
     else:
-        with files.opened(path) as (file, stamp):
+        with files.opened(file_shown_at(path)) as (file, stamp):
             yield file, stamp

@@ -1,4 +1,5 @@
 import os
+import re
 import time
 from contextlib import nullcontext
 from functools import partial
@@ -104,7 +105,9 @@ def held(world):
 def pytest_runtest_makereport():
     """CI installs all that the tests need, so a skip there hides a check that did not run."""
     report = yield
-    has_no_wheel = report.skipped and os.environ.get("NO_WHEEL", "\0") in report.longrepr[2]
+    has_no_wheel = report.skipped and re.search(
+        os.environ.get("NO_WHEEL", "(?!)"), report.longrepr[2]
+    )
     if report.skipped and os.environ.get("CI") and not has_no_wheel:
         report.outcome, report.longrepr = "failed", f"not allowed in CI: {report.longrepr[2]}"
     return report

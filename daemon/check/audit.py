@@ -93,8 +93,8 @@ class Audit:
         for place, count in files.items():
             stranded = text.count(count, "file")
             problem = f"it is offline, which leaves {stranded} in the quarantine without a keeper"
-            if (root := self.roots.of(place)) and not was_deleted(root):
-                problem += "; plug it in, unless it is gone for good"
+            if root := self.roots.of(place):
+                problem += "" if was_deleted(root) else "; plug it in, unless it is gone for good"
                 yield Problem(place, problem, f"dedupd forget {shlex.quote(place)}")
             else:
                 yield Problem(place, problem, REPAIR)

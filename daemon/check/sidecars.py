@@ -42,7 +42,8 @@ class Overwritten:
 def overwritten(context: Context, run_all: RunAll) -> list[Overwritten]:
     by_picture: dict[str, list[Record]] = defaultdict(list)
     for record in merged_facts.records(context.catalog.store):
-        if context.roots.is_online(path := record.picture_now(context.catalog)):
+        path = record.picture_now(context.catalog, context.roots.may_change)
+        if context.roots.is_online(path) and context.roots.may_change(path):
             by_picture[path].append(record)
     changed = sorted(
         {path for path, each in by_picture.items() if not _is_as_written(path, each)}

@@ -7,6 +7,7 @@ from dedupd.daemon.cli import console
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.forgetting import hand_on_marks
 from dedupd.daemon.state.status import Activity, activity_of
 from dedupd.daemon.system.paths import is_within, is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
@@ -81,6 +82,7 @@ def _drop_if_replaced(state: StateFolder, folder: str) -> None:
         for id in held:  # another computer's, which were only read
             state.held_table.remove(id)
         state.roots.drop(root)
+        hand_on_marks(state, root.path)
         state.index_writer.remove_tree(root.path, lambda each: bool(state.roots.of(each)))
 
 

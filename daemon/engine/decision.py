@@ -130,6 +130,6 @@ def why_no_keeper(file: File, keeper: File, rules: Rules) -> Objection | None:
     if keeper.place.is_in_memory and not file.place.is_in_memory:
         return because(Why.KEEPER_IN_MEMORY)
     is_on_disk = file.data is None and not blob.is_member(file.path)
-    if is_on_disk and views.may_be_one_file(keeper.path, file.path):
+    if is_on_disk and views.may_be_one_file(keeper.path, blob.file_shown_at(file.path)):
         return because(Why.SAME_VIEW, keeper.path)
     return None

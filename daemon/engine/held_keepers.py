@@ -51,7 +51,7 @@ _LONGEST_CHAIN = 64
 @cache
 def held_rules_version() -> str:
     """Changes with the code that decides whether a held file is redundant."""
-    packages = (Path(__file__).parents[1] / name for name in ("policy", "engine"))
+    packages = (Path(__file__).parents[1] / name for name in ("policy", "engine", "exports"))
     return digest_of_code(packages, start=rules_version())
 
 

@@ -88,7 +88,11 @@ def said_only_of(file: File, keeper: File) -> Described:
     """What the file's name and its folder's notes say, and the keeper's do not."""
     title = names.title_in(file.origin or file.path)
     listed = tuple(each for each in file.listed if each.label and each not in keeper.listed)
-    is_in_name = names.says_all_of(keeper.path, title)
+    said = (
+        keeper.path,
+        *(f"{each.title.replace('/', ' ')}.jpg" for each in file.listed if each.title),
+    )
+    is_in_name = any(names.says_all_of(each, title) for each in said)
     return Described(file.side, listed=listed, title="" if is_in_name else title)
 
 

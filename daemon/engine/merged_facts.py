@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,14 +53,14 @@ class Record:
     written: bytes  # the digest that the sidecar had
     time: float
 
-    def picture_now(self, catalog: Catalog) -> str:
+    def picture_now(self, catalog: Catalog, counts: Callable[[str], bool] = bool) -> str:
         """If it was moved or renamed, a file with its bytes stands for it: one with a sidecar."""
         entry, is_there = catalog.entry(self.picture), os.path.lexists(self.picture)
         there = catalog.picture(entry.picture) if entry else None
         if is_there and (not there or self.facts.has_same_data(there)):
             return self.picture
         entries = catalog.files_of(catalog.picture_with(self.facts.digest, self.facts.size))
-        paths = sorted(entry.path for entry in entries)
+        paths = sorted(entry.path for entry in entries if counts(entry.path))
         with_sidecar = (path for path in paths if os.path.lexists(path + ".xmp"))
         return next(with_sidecar, self.picture if is_there or not paths else paths[0])
 
@@ -98,6 +98,18 @@ def hand_on(store: Store, held: QuarantineRecord) -> list[Event]:
         fields = as_fields(lead.keeper, record.facts, record.key)  # no sidecar has those bytes
         remember(store, lead.keeper + ".xmp", fields)
         events.append(event("remembered", lead.keeper + ".xmp", merged=fields))
+    return events
+
+
+def follow(store: Store, now: Callable[[str], str]) -> list[Event]:
+    """A folder has moved, and `now` gives each path's new place. The events are for a rebuild."""
+    events = []
+    for key, value in list(store.table(_TABLE).items()):
+        fields = json.loads(value) | {"written": key[-32:].hex()}
+        if (picture := now(fields["picture"])) != fields["picture"]:
+            store.table(_TABLE).delete(key)
+            remember(store, picture + ".xmp", moved := fields | {"picture": picture})
+            events.append(event("remembered", picture + ".xmp", merged=moved))
     return events
 
 

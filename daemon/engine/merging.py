@@ -1,7 +1,6 @@
 """For `clean --merge`: work out what must be carried to a keeper for its copies to go."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,7 +18,7 @@ from dedupd.daemon.engine.notes import (
     read_notes,
 )
 from dedupd.daemon.engine.plan import Add, QuarantineStep
-from dedupd.daemon.policy import ranks
+from dedupd.daemon.policy import labels, ranks
 from dedupd.daemon.policy.files import Companion, File, Rules
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because, objections_to
 from dedupd.daemon.roots.companion_names import (
@@ -30,6 +29,7 @@ from dedupd.daemon.roots.companion_names import (
     name_beside,
 )
 from dedupd.daemon.system.paths import folded
+from dedupd.index import blob
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import RAW_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task
@@ -134,7 +134,11 @@ class MergePlanner:
                 gains = yield from self._with_copy(gains, companion, file)
         copy = said_only_of(file, keeper)
         folders = (o.details[0] for o in decision.objections if o.why is Why.FOLDER_NAME)
-        copy = replace(copy, notes=read_notes(notes), listed=(*copy.listed, *_as_listed(folders)))
+        copy = replace(
+            copy,
+            notes=read_notes(notes),
+            listed=(*copy.listed, *(Listed(folder=name) for name in folders)),
+        )
         if not (copy.notes or copy.listed or copy.title or comparison.adds):
             return gains, ()
         # Where the library's own file is the one to go, its values must not be the ones to lose.
@@ -219,7 +223,7 @@ class MergePlanner:
 
 
 def sidecar_for(
-    file: File, target: str, base: Add | None = None, folders: Iterable[str] = ()
+    file: File, target: str, base: Add | None = None, folders: Iterable[Listed] = ()
 ) -> Task[Add | None]:
     """For a picture that is imported to `target`: its JSON, its notes and its `folders`, as XMP.
 
@@ -232,15 +236,8 @@ def sidecar_for(
         gains = replace(gains, packets=base.merged.packets if base.merged else ())
     elif file.sidecar:
         gains = replace(gains, made_from=(file.sidecar,))
-    if labels := _as_listed(folders):
-        file = replace(file, listed=(*file.listed, *labels))
-        gains = replace(gains, made_from=(*gains.made_from, file.path))
+    file = replace(file, listed=(*file.listed, *folders))
     return (yield from _with_its_notes(file, gains)) or base
-
-
-def _as_listed(folders: Iterable[str]) -> list[Listed]:
-    """No sidecar can hold a name whose bytes are not text, so those bytes are left out."""
-    return [Listed(folder=re.sub("[\\x00-\\x1f\\ud800-\\udfff]", "?", name)) for name in folders]
 
 
 def completed_sidecar(file: File) -> Task[Add | None]:
@@ -299,6 +296,10 @@ def _require_unblocked(merged: MergedSidecar) -> None:
 
 def _can_be_carried(objection: Objection, decision: Decision) -> bool:
     """Tags can follow only in a `._` file, since a merge sets no attribute of the keeper's."""
+    if objection.why in (Why.NAME, Why.FOLDER_NAME):
+        return labels.can_be_written(
+            objection.details[0], blob.has_guessed_name(decision.file.path)
+        )
     if objection.why is not Why.ATTRIBUTES or objection.details[0] != "it":
         return objection.why in _CARRIED
     file, wanted = decision.file, apple_double_of(decision.file.path)

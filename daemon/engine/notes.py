@@ -4,10 +4,12 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from dedupd.daemon.engine.folder_notes import why_refused
 from dedupd.daemon.policy.files import Companion, File
+from dedupd.daemon.roots.companion_names import is_named_for
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, UnreadableError
@@ -68,12 +70,20 @@ def described(file: File, with_xmp: bool = True) -> Described:
     notes = notes_among(file, file.companions)
     wanted = (note for note in notes if with_xmp or suffix_of(note.path) != ".xmp")
     name, modified = os.path.basename(file.path), file.stamp.mtime_ns / 1e9
-    return Described(file.side, name, modified, read_notes(wanted), file.listed)
+    picture = Described(file.side, name, modified, read_notes(wanted), file.listed)
+    is_short = bool(file.sidecar) and not is_named_for(file.sidecar, file.path)
+    return replace(picture, has_short_sidecar=is_short)
 
 
-def time_taken(file: File, related: Sequence[Header] = (), in_folder: str = "") -> Task[Taken]:
-    """In local time, by the most trusted source that the file and its notes have."""
-    call = partial(index.metadata.dates.capture.time_taken, described(file), related, in_folder)
+def time_taken(
+    file: File, related: Sequence[Header] = (), in_folder: str = "", sidecar: bytes | None = None
+) -> Task[Taken]:
+    """In local time, by the most trusted source. `sidecar` is one that is planned for it."""
+    picture = described(file)
+    picture = (
+        replace(picture, notes=((".new.xmp", sidecar), *picture.notes)) if sidecar else picture
+    )
+    call = partial(index.metadata.dates.capture.time_taken, picture, related, in_folder)
     return in_worker(call, file.stamp.size, carries_bytes=True)
 
 

@@ -1,7 +1,6 @@
 """Find out what kind of place a folder is. docs/copies.md says how they rank."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +11,8 @@ from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import Place
 from dedupd.daemon.policy.labels import label_of, labels_in
+from dedupd.daemon.quarantine.record import QUARANTINE
+from dedupd.daemon.roots.previews import is_for_previews
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import views
 from dedupd.daemon.system.access import exists, may_write_in
@@ -21,7 +22,6 @@ KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
 KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
 _WORK_TREES = (".git", ".hg", ".svn")
-_VOLUME = re.compile(r"/(?:Volumes|(?:run/)?media/[^/]+)/[^/]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,14 +73,13 @@ def names_with_labels(folders: Iterable[str]) -> list[str]:
     return [name for path in paths if (name := os.path.basename(path)) and not _is_mute(path)]
 
 
-def is_a_volume(folder: str) -> bool:
-    return bool(_VOLUME.fullmatch(folder)) or os.path.ismount(folder)
-
-
 def _is_mute(folder: str) -> bool:
-    """A volume's name is no label. Nor is an album's in an export, which its reader gives."""
-    return bool(label_of(os.path.basename(folder))) and (
-        is_a_volume(folder) or is_an_exports(folder)
+    """A volume's name says nothing. Nor does one that dedupd or another program has given."""
+    if QUARANTINE in map(os.path.basename, (folder, os.path.dirname(folder))):
+        return True
+    is_worth_a_look = label_of(os.path.basename(folder))
+    return bool(is_worth_a_look) and (
+        os.path.ismount(folder) or is_for_previews(folder) or is_an_exports(folder)
     )
 
 

@@ -10,7 +10,6 @@ from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.losses import sidecar_holds
 from dedupd.daemon.engine.notes import read_note
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import (
     HOLDS_MORE,
     WAIVABLE,
@@ -257,8 +256,7 @@ def of_added_file(
 def _has_members_for(made: Made, archive: str, contents: ArchiveContents) -> bool:
     if digests := made.members.get(archive):
         # Only its members' bytes were noted, and their names may have said something.
-        has_words = title_in(made.path) or suffix_of(made.path) == ".xmp"
-        has_names = not has_words or archive_stamp(archive)[:1] == made.archives[archive][:1]
+        has_names = archive_stamp(archive)[:1] == made.archives[archive][:1]
         return has_names and contents.attributes.keys() >= set(digests)
     # Release 0.3 noted only the archive's size and date, and not which members it had used.
     is_as_it_was = contents.is_whole and archive_stamp(archive) == made.archives[archive]

@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from dedupd.daemon.engine.plan import Plan, Remove, Restore
 from dedupd.daemon.gate.gate import Gate, Outcome
@@ -13,7 +13,6 @@ from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import was_deleted
-from dedupd.daemon.system.paths import is_within, rebased
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -45,15 +44,14 @@ def last_undo(gate: Gate) -> Undo | None:
             "the last change was a purge; neither it nor anything before it can be undone"
         )
     roots, away, purged = gate.context.roots, dict[str, Objection](), 0
-    now = _following_moves(roots)
-    done = [_where_it_is(step, now) for step in reversed(batch.steps())]
+    done, folders = batch.steps()[::-1], batch.emptied()
     away |= {each.path: because(Why.FORGOTTEN) for each in done if _is_forgotten(each, gate)}
     done = [each for each in done if each.path not in away]
-    folders = [
-        each._replace(folder=now(each.folder), litter=now(each.litter)) for each in batch.emptied()
-    ]
     if elsewhere := [each.path for each in done if _is_held_elsewhere(each, gate.held_table)]:
         adopt_where_online(gate.mover, gate.held_table, roots, elsewhere)
+    has_moved = any(_is_held_elsewhere(each, gate.held_table) for each in done)
+    if has_moved and any(isinstance(e, Made) and not roots.is_online(e.path) for e in done):
+        return Undo(batch, Plan(()), 0, {each.path: because(Why.UNPLUGGED) for each in done})
     families: dict[str, list[Made]] = defaultdict(list)
     for made in (each for each in done if isinstance(each, Made)):
         if os.path.lexists(made.path) or not gate.context.roots.is_online(made.path):
@@ -85,24 +83,6 @@ def last_undo(gate: Gate) -> Undo | None:
         returning=tuple(each for each in folders[::-1] if roots.of(each.folder)),
     )
     return Undo(batch, plan, purged, staying | away)
-
-
-def _following_moves(roots: Roots) -> Callable[[str], str]:
-    """Makes a function that gives a path in the new place of a folder that was forgotten."""
-    places = {old: new for old, new in roots.new_places().items() if not roots.is_ours(old)}
-
-    def now(path: str) -> str:
-        old = max((each for each in places if is_within(path, each)), key=len, default="")
-        return rebased(path, old, places[old]) if old and not roots.is_ours(path) else path
-
-    return now
-
-
-def _where_it_is(step: Moved | Made, now: Callable[[str], str]) -> Moved | Made:
-    if isinstance(step, Moved):
-        return step._replace(path=now(step.path))
-    sources = {now(path): digest for path, digest in step.sources.items()}
-    return replace(step, path=now(step.path), top=now(step.top), sources=sources)
 
 
 def _is_forgotten(step: Moved | Made, gate: Gate) -> bool:

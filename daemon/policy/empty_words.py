@@ -16,7 +16,7 @@ TOP_FOLDER = _any(
     "|imagens|immagini|afbeeldingen|obrazy|изображения|рисунки|documents|dokumente|documentos"
     "|documenti|documenten|dokumenty|документы)|eigene dateien"
 )
-HOMES = _any("home|homes|users|documents and settings|dokumente und einstellungen")
+HOMES = _any("homes?|(?i:users|documents and settings|dokumente und einstellungen)")
 
 # The name of a computer or a disk. A date beside it is that of a backup.
 COMPUTER = _any(
@@ -41,7 +41,13 @@ MODEL = _any(
     "rebel|mark|ii|iii|iv|elements|passport|expansion|slim|book|gb|tb|mb|work|black|blue|red",
     "silver|white|dead|broken",
 )
+BACKUP = _any(
+    "backups?|bak|bkp|bkup|(?:daten|foto|bilder)?sicherung(?:en)?|sauvegardes?|respaldos?",
+    "seguridad|segurança|reservekopie|säkerhetskopia|zapasowa|бэкап|бекап|резервная|백업본?",
+    "takeout|recovery|recovered",
+)
 GENERAL = _any(
+    BACKUP.pattern,
     # Pictures and files
     "photos?|photographs?|fotos?|photo's|pictures?|pics?|pix|images?|imgs?|videos?|vidéos?|vídeos?",
     "vids?|movies?|clips?|media|multimedia|files?|data|stuff|things|folders?|library|libraries",
@@ -54,16 +60,15 @@ GENERAL = _any(
     "edits?|edited|exports?|exported|imports?|imported|uploads?|uploaded|scans?|scanned|resized",
     "screenshots?|screen|shots|copy|copies|copied|duplicates?|dupes?|mirror|sync|synced|shared?",
     "public|private|inbox|incoming|sent|received|saved|sort|sorted|unsorted|organi[sz]e|dump",
-    "transfer|converted|processed|final|done|todo|previews?|output|restored?|recovery|recovered",
+    "transfer|converted|processed|final|done|todo|previews?|output|restored?",
     "found|kopie|kopien|sortieren|sortiert|unsortiert|bearbeitet|copie|trier|copia|ordenar|cópia",
     "organizar|ordinare|sistemare|uitzoeken|sorteren|sortera|osorterat|kopia|копия|разобрать",
     "keep|delete|not|needs?|rename|renaming|batch|else|everything|email|clasificar|posortowania",
     # Backups, and programs that pictures pass through
-    "back|up|backups?|bak|bkp|bkup|(?:daten|foto|bilder)?sicherung(?:en)?|sauvegardes?|respaldos?",
-    "seguridad|segurança|reservekopie|säkerhetskopia|zapasowa|бэкап|бекап|резервная|full|before",
-    "reinstall|format|upgrade|takeout|downloads?|whats|app|whatsapp|telegram|viber|wechat|signal",
+    "back|up|full|before|reinstall|format|upgrade|downloads?|whats|app|whatsapp|telegram|viber",
+    "wechat|signal|(?:migrated)?(?:photos?|ap)library",
     "snapchat|messenger|facebook|instagram|animated|stickers|recup|dir|dcim|google|icloud|dropbox",
-    "onedrive|nextcloud|picasa|lightroom|iphoto|stream|te?mp|cache|백업본?|다운로드",
+    "onedrive|nextcloud|picasa|lightroom|iphoto|stream|te?mp|cache|다운로드",
     "카카오톡|받은|파일|정리|필요",
     # Where they lie
     "users?|home|volumes?|mnt|local|external|externe|extern|externo|internal|storage|hard|flash",

@@ -37,7 +37,7 @@ _DATES = [
         rf"(?<!\w){_NAMED} {_DAY},? {_Y}(?!\d)",
         rf"(?<!\d){_Y}[-_.](?P<month>\d\d)(?!\d)",
         rf"(?<!\d){_Y}[-_ ]+{_NAMED}$",
-        rf"(?<!\d){_Y}(?![\d'’]|s\b|er\b|[dp]\b|x\d)",  # not a decade, a camera's model or a size
+        rf"(?<!\d)(?<!\dx){_Y}(?![\d'’]|s\b|er\b|[dp]\b|x\d| ?px)",  # no decade, model or size
     )
 ]
 _ANY_YEAR = re.compile(rf"(?<!\d){_Y}(?!\d)")
@@ -46,17 +46,24 @@ _MONTH_ALONE = re.compile(rf"(?P<month>\d\d?)(?:[-_ ]+(?:{'|'.join(_MONTHS)}))?|
 
 def date_in(steps: Iterable[str]) -> str:
     """As `1974`, `1974-07` or `1974-07-14`, from the nearest folder that has one; or nothing."""
-    names = [folded(name) for name in labels.names_on_the_way(steps)]
+    on_the_way = labels.names_on_the_way(steps)
+    names = [folded(name) for name in on_the_way if not _is_a_machines(name)]
     for turn, name in enumerate(names):
         if not (parts := _parts_in(name)) or labels.is_a_backups(name):
             continue
-        is_a_snapshot = parts[2:] and not labels.label_of(name)
+        is_a_snapshot = parts[1:] and not labels.label_of(name)
         if is_a_snapshot and any(map(labels.is_a_backups, names[turn + 1 : turn + 2])):
             continue
         if not parts[1:] and name.isdigit():
             parts = _valid([*parts, *_month_and_day(names[:turn][::-1])])
         return "-".join(f"{part:02}" for part in parts)
     return ""
+
+
+def _is_a_machines(name: str) -> bool:
+    """A camera's folder, or a download that is named for the second in which it was made."""
+    is_a_download = re.search(r"\d{8}T\d{6}Z", name)
+    return bool(is_a_download or (labels.is_made_up(name) and not re.match("19|20", name)))
 
 
 def _parts_in(name: str) -> list[int]:

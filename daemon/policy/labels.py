@@ -2,21 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
+from itertools import pairwise
 
 from dedupd.daemon.policy import empty_words, names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Label
 from dedupd.daemon.system.paths import folded, relative, steps_of
 
-_CAMERAS_FOLDER = re.compile(r"\d{3}(?:[0-9A-Z_]{5}|_[a-z]{4})")  # as in 100APPLE
-_SERIAL = re.compile(r"(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f-]{12,}", re.IGNORECASE)
+_CAMERAS_FOLDER = re.compile(r"(?!(?:19|20)\d\d\D)\d{3}(?:[0-9A-Z_]{5}|_[a-z]{4})")  # as 100APPLE
+_SERIAL = re.compile(r"[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4,})+", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _POSSESSIVE = re.compile(r"['’`´]s\b")
 _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
-_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f]){2,}")
+_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
 _FEWEST_WORDS = 2
 
 
@@ -24,7 +24,7 @@ def names_on_the_way(steps: Iterable[str]) -> list[str]:
     """Of a folder's `steps`, those below any top folder or home folder. The nearest comes first."""
     found: list[str] = []
     for name in reversed(list(steps)):
-        if found and empty_words.HOMES.fullmatch(folded(name)):
+        if found and empty_words.HOMES.fullmatch(name):
             return found[:-1]
         if empty_words.TOP_FOLDER.fullmatch(folded(name)):
             break
@@ -42,19 +42,19 @@ def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
 def label_of(folder_name: str) -> Label | None:
     """Dates, numbers, cameras' folders, devices, temporary places and general words give none."""
     name = names.without_copy_marks(folder_name)
-    is_made_up = _CAMERAS_FOLDER.fullmatch(name) or _SERIAL.fullmatch(name)
-    if is_made_up or is_short_lived(name) or names.is_a_place(name):
+    if is_made_up(name) or is_short_lived(name) or names.is_a_place(name):
         return None
     words = _words_in(empty_words.GENERAL_PART.sub(" ", name))
     telling = [word for word in words if not empty_words.GENERAL.fullmatch(word)]
     if has_device := any(map(_is_a_device, telling)):
         telling = [w for w in telling if not (_is_a_device(w) or empty_words.MODEL.fullmatch(w))]
-    # One word beside a device is its owner. An ordinal by itself is a day of the month.
-    if sum(not word[0].isdigit() for word in telling) <= has_device:
-        return None
     # The year of a backup is that of the copying, and its other words describe no picture.
-    is_backup = names.is_passing(name)
+    is_backup = is_a_backups(name)
     years = () if is_backup else tuple(_YEAR.findall(name))
+    # One word beside a device is its owner, unless with a year it names a trip.
+    has_owner = has_device and (not years or bool(_POSSESSIVE.search(name)))
+    if sum(not word[0].isdigit() for word in telling) <= has_owner:  # an ordinal is a day
+        return None
     count = names.count_of_words(telling if is_backup else words)
     return Label(name, tuple(telling), years, count >= _FEWEST_WORDS or bool(years), is_backup)
 
@@ -71,18 +71,30 @@ def is_general(folder_name: str) -> bool:
     return names.is_passing(folder_name) or bool(is_plain)
 
 
+def is_made_up(folder_name: str) -> bool:
+    """By a camera, or as a serial number."""
+    return bool(_CAMERAS_FOLDER.fullmatch(folder_name) or _SERIAL.fullmatch(folder_name))
+
+
 def is_a_backups(folder_name: str) -> bool:
-    has_computer = any(map(empty_words.COMPUTER.fullmatch, _words_in(folder_name)))
-    return has_computer or names.is_passing(folder_name)
+    words, kinds = _words_in(folder_name), (empty_words.COMPUTER, empty_words.BACKUP)
+    words += [*map("".join, pairwise(words))]  # as in `Back up`
+    has_part = names.is_unspaced(folder_name) and names.is_passing(folder_name)
+    return has_part or any(kind.fullmatch(word) for word in words for kind in kinds)
 
 
-def as_a_sources(labels: tuple[Label, ...], source_name: str) -> tuple[Label, ...]:
-    """A source may be a copy of the library under another name. With a year it is an event."""
-    own = label_of(source_name)
-    return tuple(
-        replace(each, may_name_a_backup=True) if each == own and not each.years else each
-        for each in labels
-    )
+def is_a_copy_of_the_library(source_name: str, its: Set[str], the_librarys: Set[str]) -> bool:
+    """Going by the names of the folders at their tops. A source with a year is an event."""
+    label = label_of(source_name)
+    own = {name for name in its if label_of(name) or _YEAR.search(name)}
+    shared = set(map(folded, own)) & set(map(folded, the_librarys))
+    return bool(shared) and 2 * len(shared) >= len(own) and not (label and label.years)
+
+
+def can_be_written(name: str, has_guessed_letters: bool) -> bool:
+    """A name in an unknown code page is no fact."""
+    is_text = not re.search("[\x00-\x08\x0b-\x1f\ud800-\udfff]", name)
+    return is_text and (name.isascii() or not has_guessed_letters)
 
 
 def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:

@@ -77,6 +77,7 @@ _HINTS = {
         r"|zrzut ekranu|снимок экрана|スクリーンショット|屏幕截图|螢幕擷取畫面|微信图片|스크린샷)"
         r"(?:[ _-]+\w{1,4})?[ _(-]*\d{4}.*",
         r"pxl_\d{8}_\d+(?:[.~-][\w-]+)*|pexels-.*|.*-unsplash|.*[_-][0-9a-f]{20,}.*",
+        r"syno(?:photo|file|video)[_:]\w+",
     ),
     # Folders that were never sorted. They are ordinary places, and lose only a tie.
     "unsorted": (

@@ -254,7 +254,11 @@ def _attributes_for(descriptor: int, file: NewFile, model: str) -> Attributes:
     made, folder = os.fstat(descriptor), os.lstat(os.path.dirname(file.path))
     date = blob.lstat(file.source).st_mtime_ns if file.source else made.st_mtime_ns
     is_file = file.source and not blob.is_member(file.source)
-    copied = Attributes.of(file.source).ordinary if is_file else blob.member_attributes(file.source)
+    copied = (
+        Attributes.of(blob.file_shown_at(file.source)).ordinary
+        if is_file
+        else blob.member_attributes(file.source)
+    )
     tags = (*copied, *file.tags)
     own = Attributes(folder.st_uid, folder.st_gid, made.st_mode & 0o777, date, tags)
     if not os.path.lexists(model):

@@ -14,6 +14,7 @@ from dedupd.daemon.quarantine.record import (
     quarantine_of,
 )
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system.attributes import own_user
 
 
@@ -53,11 +54,12 @@ def adopt(
     return damaged
 
 
-def quarantines_of(root: str, roots: Roots, quarantine_dir: str | None) -> list[str]:
+def quarantines_of(root: Root, quarantine_dir: str | None) -> list[str]:
     """In a `quarantine_dir`, its folder is named for the path that the root had at the time."""
-    earlier = (old for old, new in roots.new_places().items() if new == root)
-    elsewhere = (quarantine_of(path, quarantine_dir) for path in (root, *earlier))
-    return list(dict.fromkeys([quarantine_of(root, None), *(elsewhere if quarantine_dir else ())]))
+    elsewhere = (quarantine_of(path, quarantine_dir) for path in (root.path, *root.earlier))
+    return list(
+        dict.fromkeys([quarantine_of(root.path, None), *(elsewhere if quarantine_dir else ())])
+    )
 
 
 def adopt_where_online(
@@ -69,9 +71,9 @@ def adopt_where_online(
     is_named: bool = False,
 ) -> None:
     """From the roots of these paths, without waiting for their next scan."""
-    for root in sorted({root.path for root in map(roots.of, paths) if root}):
-        for folder in quarantines_of(root, roots, quarantine_dir) if roots.is_online(root) else ():
-            adopt(mover, held_table, roots, root, folder, is_named)
+    for path, root in sorted({root.path: root for root in map(roots.of, paths) if root}.items()):
+        for folder in quarantines_of(root, quarantine_dir) if roots.is_online(path) else ():
+            adopt(mover, held_table, roots, path, folder, is_named)
 
 
 def _takes_over(

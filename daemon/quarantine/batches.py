@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from dedupd.index.storage.store import Store, Table
 
 FORMAT = 1
 _NEEDED = bytes(8)  # in place of a batch's number, which is never 0
+_PATHS, _BY_PATH = ("path", "top", "folder", "litter"), ("sources", "archives", "members")
 
 
 class Moved(NamedTuple):
@@ -129,6 +130,17 @@ class Batches:
 
     def begin(self, command: str) -> Batch:
         return Batch(*self._tables, command)
+
+    def follow(self, now: Callable[[str], str]) -> None:
+        """A folder has moved, and `now` gives each path's new place."""
+        store, _, steps = self._tables
+        with store.writing():
+            for key, packed in [each for each in steps.items() if not each[0].startswith(_NEEDED)]:
+                fields = json.loads(packed)
+                fields |= {name: now(fields[name]) for name in _PATHS if fields.get(name)}
+                for name in (each for each in _BY_PATH if each in fields):
+                    fields[name] = {now(path): value for path, value in fields[name].items()}
+                steps.put(key, json.dumps(fields).encode())
 
     def last(self) -> Batch | None:
         for key, packed in self._tables[1].last(1):

@@ -22,6 +22,8 @@ EDIT_SUFFIXES, _VIDEO_NOTE_SUFFIXES, SIDECAR_SUFFIXES = (
 )
 APPLE_DOUBLE = "._"  # macOS puts this before a file's name, for a file with its attributes
 FOLLOWING_SUFFIXES = SIDECAR_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
+# Other kinds of file have these suffixes too, so a video that has one is known by its content.
+_NAMED_IN_SIDECARS = MEDIA_SUFFIXES | {".mts", ".ts", ".mod", ".dv", ".360"}
 # The folders beside a picture in which Capture One, NX Studio and gThumb keep its sidecars.
 SIDECAR_FOLDERS = ("CaptureOne", "NKSC_PARAM", ".comments")
 _SIDECAR_FOLDER = re.compile(r"(?:^|/)(captureone/settings\d*|nksc_param|\.comments)$", re.I)
@@ -136,7 +138,7 @@ def is_version_of(stem: str, pictures_stem: str) -> bool:
 def file_named_by(sidecar: str) -> tuple[str, str]:
     """The stem and suffix of the picture in a name such as `a.jpg.xmp`; or two empty texts."""
     stem = own_stem(os.path.basename(sidecar))
-    inner = [each for each in re.finditer(r"\.[^\W_]+", stem) if each[0] in MEDIA_SUFFIXES]
+    inner = [each for each in re.finditer(r"\.[^\W_]+", stem) if each[0] in _NAMED_IN_SIDECARS]
     return (stem[: inner[-1].start()], inner[-1][0]) if inner else ("", "")
 
 
@@ -203,7 +205,9 @@ def whole_stems_of(name: str) -> set[str]:
 def _stems_in_sidecar(stem: str, suffix: str) -> Iterator[str]:
     number = found[0] if suffix == ".json" and (found := _NUMBER.search(stem)) else ""
     for inner in re.finditer(r"\.[^\W_]+", stem):
-        if inner[0] in MEDIA_SUFFIXES:  # a.jpg.supplemental-metadata(1).json belongs to a(1).jpg
+        if (
+            inner[0] in _NAMED_IN_SIDECARS
+        ):  # a.jpg.supplemental-metadata(1).json belongs to a(1).jpg
             yield stem[: inner.start()] + number
             if suffix == ".xmp":
                 yield _DARKTABLE_VERSION.sub("", stem[: inner.start()])

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
+from dedupd.daemon.exports.readers import describes_its_folder
 from dedupd.daemon.roots import claims
 from dedupd.daemon.roots.companion_names import (
     SIDECAR_FOLDERS,
@@ -19,9 +20,9 @@ from dedupd.daemon.roots.companion_names import (
     whole_stems_of,
 )
 from dedupd.daemon.system.clock import NEVER
+from dedupd.daemon.system.paths import joined
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
-from dedupd.index.metadata.read.folder_files import describes_its_folder
 
 # Each question earns the reading of this many names, so a smaller folder is always read anew.
 NAMES_A_QUESTION = 256
@@ -102,7 +103,7 @@ class Listing:
         for name in names:
             if name.lower() in _FOLDED_SIDECAR_FOLDERS:
                 self.subfolders.add(name)
-            if describes_its_folder(name):
+            if describes_its_folder(joined(self.folder, name)):
                 self.folder_files.add(name)
             if is_cut_short(name) and (title := claims.title_of(os.path.join(self.folder, name))):
                 self._titled[name] = names_after_takeout(title, name)

@@ -4,12 +4,12 @@ import os
 import re
 from contextlib import suppress
 
+from dedupd.daemon.exports.folder_files import decoded
 from dedupd.daemon.roots.apple_double import attributes_in
 from dedupd.daemon.roots.companion_names import is_apple_double
 from dedupd.daemon.roots.root import MARKER
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.metadata.read.folder_files import decoded
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
 _IN_LITTER_FOLDER = re.compile(

@@ -74,6 +74,12 @@ def may_be_an_edit(path: str) -> bool:
     return bool(found and found["edits"])
 
 
+def is_for_previews(folder: str) -> bool:
+    return bool(
+        _IN_APPLE_LIBRARY.fullmatch(folder) or re.search(r"/(@eaDir|\.@__thumb)/", folder + "/")
+    )
+
+
 def names_only_a_stem(path: str) -> bool:
     """iPhoto's `IMG_1.jpg` may be of a still that is gone, and not of the video `IMG_1.mov`."""
     found = _IN_APPLE_LIBRARY.fullmatch(os.path.dirname(path))

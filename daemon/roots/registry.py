@@ -102,6 +102,8 @@ class Roots:
             if root.path not in known:
                 os.scandir(root.path).close()
                 note_identity(root)
+                marker, forgotten = read_marker(root.path), _read(self._state_dir)[1]
+                root.earlier = [path for path, its in forgotten.items() if its == marker]
             if root.path not in watched:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
             if root != known.get(root.path):
@@ -203,20 +205,15 @@ class Roots:
         with locked(os.path.join(self._state_dir, "roots.lock")):
             roots, forgotten = _read(self._state_dir)
             roots = [root for root in roots if root.path != old.path] + new
-            if old.marker and new:
-                forgotten.pop(old.path, None)
-            elif old.marker:
-                forgotten[old.path] = old.marker
+            for path in (old.path, *old.earlier):
+                if new:
+                    forgotten.pop(path, None)
+                elif old.marker:
+                    forgotten[path] = old.marker
             fields = [asdict(root) for root in sorted(roots, key=lambda root: root.path)]
             stored = {"format": _FORMAT, "roots": fields, "forgotten": forgotten}
             packed = json.dumps(stored, indent=1).encode()
             durable.write_file(os.path.join(self._state_dir, _ROOTS_FILE), packed + b"\n")
-
-    def new_places(self) -> dict[str, str]:
-        """For each forgotten folder, the root that has its marker: it was moved or copied there."""
-        roots, forgotten = _read(self._state_dir)
-        by_marker = {root.marker: root.path for root in sorted(roots, key=_standing, reverse=True)}
-        return {old: by_marker[marker] for old, marker in forgotten.items() if marker in by_marker}
 
     def start_afresh(self) -> None:
         """Make the next scan of each root a first scan, so that a new index moves nothing."""

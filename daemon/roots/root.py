@@ -26,6 +26,7 @@ class Root:
     born: int = 0  # when its folder was made, if the filesystem keeps that
     mount_point: str = ""
     order: int = 0  # of equal copies, the one in the root that was named first stays
+    earlier: list[str] = field(default_factory=list)  # its paths before it moved
 
     def is_unscanned(self, path: str) -> bool:
         """Whether the files found there are no arrivals. A folder that is not watched has none."""

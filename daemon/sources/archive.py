@@ -44,6 +44,7 @@ class MemberHeader:
     position: int  # where it lies in the archive, and so its turn
     problem: str = ""  # why it is not read
     attributes: Extended = ()
+    has_guessed_name: bool = False
 
 
 def header_of(
@@ -100,8 +101,10 @@ class Archive(ABC):
     is_stream = False
     may_start_again = False  # such an archive is read a second time only to copy from it
 
-    def __init__(self, path: str) -> None:
-        self.path, self.status = path, os.stat(path)
+    def __init__(self, path: str, file: str = "", outer: "Archive | None" = None) -> None:
+        """`file` has its bytes, if it is a member of an `outer` archive."""
+        self.path, self.file, self.outer = path, file or path, outer
+        self.status, self.on_disk = os.stat(self.file), outer or self
         self.problem = ""  # why it may hold more than `headers` gives
         # What no imported file can carry, and the first member that has it, or else nothing.
         self.facts: dict[str, str] = {}

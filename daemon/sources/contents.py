@@ -1,12 +1,15 @@
 """Read all of an archive, to learn which contents it can still give."""
 
 import hashlib
+import shutil
+import tempfile
 from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from typing import IO
 
-from dedupd.daemon.sources.archive import DAMAGE
-from dedupd.daemon.sources.mounted import archive_at
+from dedupd.daemon.sources.archive import DAMAGE, Archive
+from dedupd.daemon.sources.mounted import archive_at, is_named_like_an_archive
 from dedupd.daemon.system.attributes import Extended
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.records import Stamp
@@ -22,19 +25,37 @@ class ArchiveContents:
 
 
 def contents_of(path: str) -> ArchiveContents:
-    with suppress(OSError, ChangedError):
+    with suppress(OSError, ChangedError, UnreadableError):
         if archive := archive_at(path):
-            found, is_whole = defaultdict[bytes, Extended](tuple), True
-            with closing(archive):
-                for header in (each for each in archive.headers() if not each.problem):
-                    try:
-                        with archive.open(header) as member:
-                            digest = hashlib.sha256()
-                            while chunk := member.read(1 << 20):
-                                digest.update(chunk)
-                        found[digest.digest()] += header.attributes
-                    except (*DAMAGE, UnreadableError):
-                        is_whole = False
-            is_whole &= not archive.problem
+            found = defaultdict[bytes, Extended](tuple)
+            is_whole = _read(archive, found)
             return ArchiveContents(Stamp.of(archive.status), dict(found), is_whole)
     return ArchiveContents()
+
+
+def _read(archive: Archive, found: defaultdict[bytes, Extended]) -> bool:
+    """Whether all of it reads, and all of the archives in it."""
+    is_whole = True
+    with closing(archive):
+        for header in (each for each in archive.headers() if not each.problem):
+            try:
+                with archive.open(header) as member:
+                    if archive.outer or not is_named_like_an_archive(header.name):
+                        digest = hashlib.sha256()
+                        while chunk := member.read(1 << 20):
+                            digest.update(chunk)
+                        found[digest.digest()] += header.attributes
+                    else:
+                        is_whole &= _read_inner(member, header.name, archive, found)
+            except (*DAMAGE, UnreadableError):
+                is_whole = False
+    return is_whole and not archive.problem
+
+
+def _read_inner(
+    member: IO[bytes], name: str, outer: Archive, found: defaultdict[bytes, Extended]
+) -> bool:
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(member, copy)
+        copy.flush()
+        return _read(inner, found) if (inner := archive_at(name, copy.name, outer)) else False

@@ -70,7 +70,12 @@ class Member:
 
     @property
     def archive(self) -> str:
-        return self.source.path
+        """The file on the disk that it is in."""
+        return self.source.on_disk.path
+
+    @property
+    def has_guessed_name(self) -> bool:
+        return self.header.has_guessed_name
 
     @property
     def path(self) -> str:
@@ -105,7 +110,7 @@ class Member:
         return self.source.is_stream and bool(self._digest) and not self.source.may_start_again
 
     def _require_unchanged(self) -> None:
-        if Stamp.of(os.stat(self.archive)) != Stamp.of(self.source.status):
+        if Stamp.of(os.stat(self.archive)) != Stamp.of(self.source.on_disk.status):
             raise ChangedError(self.archive)
 
     def _chunks(self) -> Iterator[bytes]:
@@ -138,6 +143,10 @@ class Member:
         if self.source.is_stream and self._digest and not self._note:
             raise OutOfReachError
         return self.spool.put(self.path, self._chunks())
+
+    def as_lasting_file(self) -> str:
+        """A temporary file with its bytes, which lasts as long as the command."""
+        return self.spool.put_lasting(self._chunks())
 
     def take_from_stream(self, is_note: bool) -> bool:
         """Read it now, while the stream is at it. Returns whether it is a picture or a video."""

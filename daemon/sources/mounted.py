@@ -1,7 +1,6 @@
 """The archives of one command: their members as folders, and as files for worker processes."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -11,35 +10,42 @@ from typing import Any
 from dedupd.daemon.sources import compressed
 from dedupd.daemon.sources.archive import Archive
 from dedupd.daemon.sources.member import Member, OutOfReachError
+from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked, without_suffix
 from dedupd.daemon.sources.spool import Spool
 from dedupd.daemon.sources.tars import Tar
 from dedupd.daemon.sources.zips import Zip
+from dedupd.daemon.system import text
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, RunAll, T, Task
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.records import Reading
 
-_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
 _RESOURCE_FORKS = "__MACOSX/"  # where macOS puts the `._` file of each member of a zip
 
 
-def without_suffix(name: str) -> str:
-    return _SUFFIX.sub("", name)
+def archive_at(path: str, file: str = "", outer: Archive | None = None) -> Archive | None:
+    """By its content. What only has an archive's name is opened too, and reported as damaged.
 
-
-def archive_at(path: str) -> Archive | None:
-    """By its content. What only has an archive's name is opened too, and reported as damaged."""
-    with opened(path) as (file, _):
-        head = file.read(512)
+    One that is a member of an `outer` archive is read from the `file` that has its bytes.
+    """
+    with opened(file or path) as (stream, _):
+        head = stream.read(512)
+    if must_be_unpacked(path, head):
+        raise UnreadableError(UNPACK_FIRST)
     is_stream = head.startswith(compressed.MARKS)
     if is_stream or (head[257:262] == b"ustar" and not head.startswith(b"PK\3\4")):
-        return Tar(path, is_stream)
+        return Tar(path, is_stream, file, outer)
     if head.startswith(b"PK") or path.lower().endswith(".zip"):
-        return Zip(path)
-    return Tar(path, is_stream=False) if without_suffix(path) != path else None
+        return Zip(path, file, outer)
+    return Tar(path, False, file, outer) if is_named_like_an_archive(path) else None
+
+
+def is_named_like_an_archive(path: str) -> bool:
+    return without_suffix(path) != path and not os.path.basename(path).startswith("._")
 
 
 class Mounted:
@@ -49,6 +55,8 @@ class Mounted:
         self.spool = Spool(state_dir)
         self.members: dict[str, Member] = {}  # by each path that a member is reached at
         self.archives: list[Archive] = []
+        self.inner: dict[str, Archive] = {}  # the members that are archives themselves
+        self._shows_files = False
 
     def close(self) -> None:
         blob.unmount_all()
@@ -64,8 +72,29 @@ class Mounted:
                 member.problem = "an earlier member of the archive has the same name"
             if not member.problem:
                 self._add({member.path: member})
-            yield member
+            if (
+                member.problem
+                or archive.outer
+                or not is_named_like_an_archive(member.path)
+                or not self._opens_as_an_archive(member)
+            ):
+                yield member
         archive.close()  # a drive may hold more archives than a process can have open
+
+    def _opens_as_an_archive(self, member: Member) -> bool:
+        try:
+            if inner := archive_at(member.path, member.as_lasting_file(), member.source):
+                self.inner[member.path] = inner
+        except (OSError, ChangedError, UnreadableError) as error:
+            member.problem = text.cause(error)
+        return member.path in self.inner
+
+    def show(self, path: str, at: str) -> None:
+        """Make a file or a member reachable at a second path."""
+        blob.show(path, at)
+        self._shows_files = True
+        if member := self.members.get(path):
+            self.members[at] = member
 
     def _add(self, members: dict[str, Member]) -> None:
         self.members |= members
@@ -78,7 +107,7 @@ class Mounted:
         shown under the first archive's path, but for a folder in which two names would clash.
         """
         folders: dict[str, dict[str, Member]] = defaultdict(dict)
-        first = next((members[0].archive for members in together if members), "")
+        first = next((members[0].source.path for members in together if members), "")
         parts = [_by_folder(members) for members in together]
         named = Counter((inner, n) for part in parts for inner in part for n in part[inner])
         # With two pictures of one name, nothing says which of them a sidecar describes.
@@ -91,10 +120,10 @@ class Mounted:
             for inner, files in part.items():
                 folder = os.path.join(first, inner).rstrip("/")
                 if inner in apart or not folders[folder].keys().isdisjoint(files):
-                    folder = os.path.join(members[0].archive, inner).rstrip("/")
+                    folder = os.path.join(members[0].source.path, inner).rstrip("/")
                 folders[folder] |= files
         names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})
-        tops = {members[0].archive for members in together if members}
+        tops = {members[0].source.path for members in together if members}
         for folder, files in folders.items():
             self._add({f"{folder}/{name}": member for name, member in files.items()})
             while folder not in tops:
@@ -115,7 +144,8 @@ class Mounted:
 
             def until_full() -> Iterator[Task[Any]]:
                 for task in remaining:
-                    yield jobs.through(task, self._run) if self.members else task
+                    is_plain = not (self.members or self._shows_files)
+                    yield task if is_plain else jobs.through(task, self._run)
                     if self.spool.is_full():  # let a large video be done with before the next
                         return paused.append(True)
 
@@ -126,7 +156,7 @@ class Mounted:
 
     def _run(self, job: Job) -> Task[Any]:
         if (paths := jobs.hashed_by(job)) and any(map(blob.is_member, paths)):
-            plain = [path for path in paths if not blob.is_member(path)]
+            plain = [blob.file_shown_at(path) for path in paths if not blob.is_member(path)]
             read = iter((yield jobs.hashing(plain, job.size)) if plain else ())
             known = ((blob.recorded_digest(path), path) for path in paths)
             return [(digest, blob.stamp_of(p)) if digest else next(read) for digest, p in known]
@@ -147,6 +177,8 @@ class Mounted:
             with suppress(OutOfReachError):  # its metadata may be all that the job needs
                 return replace(side, path=self._with_files(value.path, in_use))
             return side
+        if isinstance(value, Side):
+            return replace(value, path=blob.file_shown_at(value.path))
         if isinstance(value, Described):
             return replace(value, side=self._with_files(value.side, in_use))
         if isinstance(value, str) and (member := self.members.get(value)):
@@ -154,7 +186,7 @@ class Mounted:
             return member.as_file()
         if isinstance(value, list | tuple) and type(value) in (list, tuple):
             return type(value)(self._with_files(each, in_use) for each in value)
-        return value
+        return blob.file_shown_at(value) if isinstance(value, str) else value
 
 
 def _by_folder(members: list[Member]) -> dict[str, dict[str, Member]]:

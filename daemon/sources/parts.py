@@ -7,9 +7,13 @@ that finds no picture is listed, but a stranger's caption would be believed.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from dedupd.daemon.sources.mounted import without_suffix
+_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
+_NOT_READ = re.compile(r".*\.(?:7z|rar|[rz]\d\d|(?:7z|zip|rar|tar|tgz|gz)\.\d{3})", re.I | re.S)
+_NOT_READ_MARKS = b"7z\xbc\xaf\x27\x1c", b"Rar!\x1a\x07"
+UNPACK_FIRST = "it is a 7z, RAR or split archive, which dedupd does not read; unpack it first"
+_TAKEOUT = re.compile(r"(takeout(?:-.*)?-)(\d{3})", re.IGNORECASE)
 
 # Google names an export for the second in which it was made: `takeout-20240101T120000Z-3-001`.
 _TIMED = re.compile(r"(.*\d{8}T\d{6}Z)(?:-\d{1,3})+")
@@ -17,6 +21,26 @@ _TIMED = re.compile(r"(.*\d{8}T\d{6}Z)(?:-\d{1,3})+")
 _OF_A_TOTAL = re.compile(r"(.*icloud\D*|.*\bpart )(\d{1,3})(\D+)(\d{1,3})(\D*)", re.IGNORECASE)
 _PLAINLY_A_PART = re.compile(r"(.+[-_ .])(?:0\d\d|part[-_ ]?\d{1,3})", re.IGNORECASE)
 _WORD_AND_NUMBER = re.compile(r"(.*[^\W\d_][-_ .]*)(\d{1,3})")
+
+
+def without_suffix(name: str) -> str:
+    return _SUFFIX.sub("", name)
+
+
+def must_be_unpacked(name: str, head: bytes = b"") -> bool:
+    return bool(_NOT_READ.fullmatch(name)) or head.startswith(_NOT_READ_MARKS)
+
+
+def missing_parts(parts: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The number and the path of each part of a Takeout that is before one of these."""
+    numbers = defaultdict[str, dict[int, str]](dict)
+    for path in sorted(parts):
+        if found := _TAKEOUT.fullmatch(_name_of(path)):
+            numbers[found[1]][int(found[2])] = path
+    for start, paths in numbers.items():
+        folder = os.path.dirname(paths[last := max(paths)])
+        absent = (number for number in range(1, last) if number not in paths)
+        yield from ((number, os.path.join(folder, f"{start}{number:03}")) for number in absent)
 
 
 def in_sets(archives: Iterable[str]) -> list[list[str]]:

@@ -29,7 +29,7 @@ class Spool:
         self._users, self._bytes = Counter[str](), 0
         self._stack, self._notes = ExitStack(), list[IO[bytes]]()
 
-    def _made(self) -> str:
+    def folder(self) -> str:
         if not self._folder:
             durable.make_folders(self._parent, 0o700)
             with locked(os.path.join(self._parent, _LOCK)):
@@ -51,7 +51,7 @@ class Spool:
         return self._files.get(member, ("", 0))[0]
 
     def put(self, member: str, chunks: Iterable[bytes]) -> str:
-        path = os.path.join(self._made(), secrets.token_hex(8) + suffix_of(member)[:16])
+        path = os.path.join(self.folder(), secrets.token_hex(8) + suffix_of(member)[:16])
         try:
             with open(path, "xb") as file:
                 file.writelines(chunks)
@@ -61,6 +61,11 @@ class Spool:
             with suppress(OSError):
                 os.unlink(path)
             raise
+        return path
+
+    def put_lasting(self, chunks: Iterable[bytes]) -> str:
+        path = self.put(key := secrets.token_hex(8), chunks)
+        self._bytes -= self._files.pop(key)[1]
         return path
 
     @contextmanager
@@ -89,7 +94,7 @@ class Spool:
 
     def keep(self, note: bytes) -> slice:
         """Keep a few bytes, such as a sidecar's, until the end."""
-        self._made()
+        self.folder()
         start = self._notes[0].seek(0, os.SEEK_END)
         return slice(start, start + self._notes[0].write(note))
 

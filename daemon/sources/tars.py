@@ -23,14 +23,16 @@ _OF_THE_SYSTEM = "security.", "system.", "trusted.", "btrfs."
 class Tar(Archive):
     """If it is a stream, a member that lies behind the last one read costs a new pass."""
 
-    def __init__(self, path: str, is_stream: bool) -> None:
-        super().__init__(path)
+    def __init__(
+        self, path: str, is_stream: bool, file: str = "", outer: Archive | None = None
+    ) -> None:
+        super().__init__(path, file, outer)
         self.is_stream = is_stream
         self._file: IO[bytes] | None = None
 
     def _opened(self) -> IO[bytes]:
         if not self._file:
-            raw = Unpacked(self.path, self.note_fact) if self.is_stream else io.FileIO(self.path)
+            raw = Unpacked(self.file, self.note_fact) if self.is_stream else io.FileIO(self.file)
             self._file = io.BufferedReader(raw)
         return self._file
 
@@ -64,7 +66,7 @@ class Tar(Archive):
         return tuple(found.items())
 
     def _refuse_if_too_packed(self, size: int) -> None:
-        if self.is_stream and archive.is_too_packed(size, self.status.st_size):
+        if self.is_stream and archive.is_too_packed(size, self.on_disk.status.st_size):
             raise UnreadableError(archive.TOO_PACKED)
 
     def open(self, header: MemberHeader) -> IO[bytes]:

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from typing import IO, Any, Protocol
 
 CHUNK_BYTES = 64 << 10
+_BYTES_FED = 1024  # which expand to 30 MB at most
 Chunks = Generator[bytes, None, None]
 
 
@@ -36,6 +37,27 @@ class Inflater:
         self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
         self.needs_input = len(found) < max_length
         return found
+
+
+class Inflater64:
+    """The same for Deflate64. Its library has no limit, so it is fed only a little at a time."""
+
+    def __init__(self) -> None:
+        import inflate64
+
+        self._inflater, self._rest = inflate64.Inflater(), b""
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        rest = self._rest + data
+        size = max(1, min(_BYTES_FED, len(rest) - 1))  # the last byte alone, to see if it is needed
+        found, self._rest = self._inflater.inflate(rest[:size]), rest[size:]
+        self.eof, self.needs_input, self.unused_data = (
+            self._inflater.eof,
+            not self._rest,
+            self._rest,
+        )
+        return bytes(found)
 
 
 def decoded(decoder: Decoder, packed: Iterator[bytes]) -> Chunks:

@@ -4,23 +4,35 @@ The bytes in and around a member are accounted for when it is read, which saves 
 """
 
 import io
+import re
 import stat
 import struct
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
 from typing import IO
 
 from dedupd.daemon.sources import archive, harmless, zip_directory
 from dedupd.daemon.sources.archive import Archive, MemberHeader
-from dedupd.daemon.sources.unpacking import ChunkFile, Chunks, Inflater, decoded, next_bytes
+from dedupd.daemon.sources.unpacking import (
+    ChunkFile,
+    Chunks,
+    Inflater,
+    Inflater64,
+    decoded,
+    next_bytes,
+)
 from dedupd.daemon.sources.zip_directory import ZipDirectory, ZipEntry, fields_in
 from dedupd.index.errors import UnreadableError
 
 _ENCRYPTED, _HAS_DESCRIPTOR, _UTF8_NAME = 0x1, 0x8, 0x800
 _UNICODE_NAME = 0x7075  # Info-ZIP's extra field, which WinRAR and 7-Zip write too
-_STORED, _DEFLATED = 0, 8
+_STORED, _DEFLATED, _DEFLATED_64 = 0, 8, 9  # Explorer uses the last above 2 GB
+_METHODS = _STORED, _DEFLATED, *([_DEFLATED_64] if find_spec("inflate64") else [])
+_UNIX_TIME, _WINDOWS_TIME, _WINDOWS_EPOCH = 0x5455, 0x000A, 11_644_473_600
 _OWN_HEADER, _OWN_HEADER_MARK = struct.Struct("<4s22x2H"), b"PK\3\4"
 _DESCRIPTOR_MARK, _MOST_DESCRIPTOR_BYTES = b"PK\7\x08", 24
 _MIGHT_HAVE_BEEN_SPLIT = b"PK\7\x08", b"PK00"  # such an archive begins with one of these
@@ -29,27 +41,28 @@ _MIGHT_HAVE_BEEN_SPLIT = b"PK\7\x08", b"PK00"  # such an archive begins with one
 class Zip(Archive):
     """Any member can be read at any time."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__(path)
+    def __init__(self, path: str, file: str = "", outer: Archive | None = None) -> None:
+        super().__init__(path, file, outer)
         self._entries: list[ZipEntry] = []
         self._unread: set[ZipEntry] = set()
 
     def _headers(self) -> Iterator[MemberHeader]:
-        with open(self.path, "rb") as file:
+        with open(self.file, "rb") as file:
             directory = zip_directory.directory_of(file, self.status.st_size)
             entries = zip_directory.entries_in(file, directory)
             self._account_for_ends(
                 file, directory, entries[0].start if entries else directory.start
             )
         # Each member may look harmless alone.
-        if archive.is_too_packed(sum(each.size for each in entries), self.status.st_size):
+        if archive.is_too_packed(sum(each.size for each in entries), self.on_disk.status.st_size):
             raise UnreadableError(archive.TOO_PACKED)
         self._entries = entries
         for position, entry in enumerate(entries):
             name, problem = _name_of(entry), _problem_of(entry)
             self._note_facts(name, entry.extra, entry.comment)
             if not name.endswith("/"):
-                yield archive.header_of(name, entry.size, _time_of(entry), position, problem)
+                header = archive.header_of(name, entry.size, _time_of(entry), position, problem)
+                yield header if _in_utf8(entry) else replace(header, has_guessed_name=True)
             elif entry.size:
                 self.note_stray("in the entry of a folder")
             if name.endswith("/") or not problem:
@@ -87,11 +100,12 @@ class Zip(Archive):
         return io.BufferedReader(ChunkFile(self._bytes_of(self._entries[header.position])))
 
     def _bytes_of(self, entry: ZipEntry) -> Chunks:
-        with open(self.path, "rb") as file:
+        with open(self.file, "rb") as file:
             self._note_facts(_name_of(entry), _own_header(file, entry))
             end = file.tell() + entry.packed_size
-            packed, inflater = next_bytes(file, entry.packed_size), Inflater(-zlib.MAX_WBITS)
-            is_packed = entry.method == _DEFLATED and entry.packed_size
+            packed, is_wide = next_bytes(file, entry.packed_size), entry.method == _DEFLATED_64
+            inflater = Inflater64() if is_wide else Inflater(-zlib.MAX_WBITS)
+            is_packed = entry.method != _STORED and entry.packed_size
             left, checksum = entry.size, 0
             for chunk in decoded(inflater, packed) if is_packed else packed:
                 checksum = zlib.crc32(own := chunk[:left], checksum)
@@ -138,12 +152,18 @@ def _problem_of(entry: ZipEntry) -> str:
         return "it is encrypted; unpack the archive with its password first"
     if stat.S_IFMT(entry.mode) not in (0, stat.S_IFREG):
         return archive.A_LINK
-    if entry.method not in (_STORED, _DEFLATED):
+    if entry.method not in _METHODS:
         return "it is packed by a method that dedupd does not read; unpack the archive first"
     return archive.TOO_PACKED if archive.is_too_packed(entry.size, entry.packed_size) else ""
 
 
 def _time_of(entry: ZipEntry) -> float:
+    """An extra field may have it in UTC. Otherwise it is taken as this machine's local time."""
+    for kind, body in fields_in(entry.extra):
+        if kind == _UNIX_TIME and len(body) >= 5 and body[0] & 1:
+            return int.from_bytes(body[1:5], "little", signed=True)
+        if kind == _WINDOWS_TIME and body[4:8] == b"\1\0\x18\0" and any(body[8:16]):
+            return int.from_bytes(body[8:16], "little") // 10**7 - _WINDOWS_EPOCH
     day, clock = entry.time >> 16, entry.time & 0xFFFF
     date = 1980 + (day >> 9), day >> 5 & 15, day & 31
     try:
@@ -153,11 +173,17 @@ def _time_of(entry: ZipEntry) -> float:
 
 
 def _name_of(entry: ZipEntry) -> str:
-    """macOS writes UTF-8 without saying so, and some Windows programs write backslashes."""
-    name = entry.name.decode("cp437")
+    """Some Windows programs write backslashes. In Japanese, that byte may also end a letter."""
+    if name := _in_utf8(entry):
+        return name.replace("\\", "/")
+    return re.sub(rb"(?<![\x81-\xfe])\\", b"/", entry.name).replace(b"\\", b"_").decode("cp437")
+
+
+def _in_utf8(entry: ZipEntry) -> str:
+    """macOS writes UTF-8 without saying so. Explorer writes the code page of its machine."""
     with suppress(UnicodeDecodeError):
-        name = (entry.name if entry.flags & _UTF8_NAME else _unicode_name(entry)).decode()
-    return name.replace("\\", "/")
+        return (entry.name if entry.flags & _UTF8_NAME else _unicode_name(entry)).decode()
+    return ""
 
 
 def _unicode_name(entry: ZipEntry) -> bytes:

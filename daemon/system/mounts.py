@@ -13,6 +13,7 @@ _NETWORK = {
     "fuse.gvfsd-fuse",
 }
 _INVENTED_INODES = frozenset(("vfat", "msdos", "exfat", "fuseblk", "cifs", "smb3", "smbfs"))
+_WINDOWS_NAMES = _INVENTED_INODES | {"ntfs", "ntfs3", "fuse"}  # ntfs-3g may not say what it is
 # exFAT, sshfs and many others report a date that a program can set, or none at all.
 _TRUE_CTIME = {
     *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "jfs", "reiserfs"),
@@ -56,6 +57,10 @@ class Mounts:
     def keeps_true_ctime(self, path: str) -> bool:
         """Whether every write to a file there changes its ctime."""
         return self.type_at(path) in _TRUE_CTIME
+
+    def has_windows_names(self, path: str) -> bool:
+        """Whether a name there must be one that Windows allows."""
+        return self.type_at(path) in _WINDOWS_NAMES
 
     def keeps_inodes(self, path: str) -> bool:
         """Whether a file has the same inode number after a remount."""

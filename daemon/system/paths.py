@@ -4,6 +4,7 @@ Paths are absolute and normalised, unless a function says that it takes what a u
 """
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
@@ -14,6 +15,12 @@ Skips = Callable[[os.DirEntry[str]], bool]
 def folded(name: str) -> str:
     """The same for all spellings that some filesystem takes for one name."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def as_windows_allows(name: str) -> str:
+    """With `_` for each letter that it refuses, or drops from the end, and after a device."""
+    name = re.sub(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$', "_", name)
+    return re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
 
 
 def is_top(path: str) -> bool:

@@ -42,6 +42,7 @@ def is_of_a_download(name: str) -> bool:
 def tags_of(path: str) -> Tags:
     if blob.is_member(path):
         return personal(blob.member_attributes(path)) or _NO_TAGS
+    path = blob.file_shown_at(path)
     try:
         names = [name for name in attribute_names(path) if name.startswith(USER)]
         return personal((name, attribute_of(path, name)) for name in names) if names else _NO_TAGS

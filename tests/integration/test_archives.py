@@ -177,7 +177,10 @@ def link(name):
 def test_members_that_are_not_read_are_listed_and_stay_out(world):
     odd = ["../up.jpg", f"{world.base}/absolute.jpg", "C:/drive.jpg", "x/../../y.jpg"]
     files = dict.fromkeys(odd, picture(1)) | {link("link.jpg"): b"", "a.jpg": picture()}
-    inner = {tarfile.TarInfo("a.jpg"): picture(2), "inner.zip": zipped({"b.jpg": picture(3)})}
+    inner = {
+        tarfile.TarInfo("a.jpg"): picture(2),
+        "inner.zip": zipped({"too deep.zip": zipped({"b.jpg": picture(3)})}),
+    }
     locked = bytearray(zipped({"secret.jpg": picture(4)}))
     locked[6] = locked[locked.rindex(b"PK\1\2") + 8] = 1
     sources = (

@@ -106,7 +106,7 @@ def test_import_copies_the_missing_media_once_and_leaves_the_rest(world):
     assert "new: gains" in world.cli("import", card, "--to", world.root / "new").out
     assert not (world.root / "new").exists()
     renamed = {
-        "Old.photoslibrary/originals/a.jpg": "Old.photoslibrary (imported)/originals/a.jpg",
+        "Old.photoslibrary/originals/a.jpg": "Old/originals/a.jpg",
     }
     left = {"page.jpg": "unreadable"} | {
         n: why for n, (_, why) in LACKING.items() if why in ("other", "deleted")

@@ -12,9 +12,9 @@ from world import visible
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.merging import sidecar_for
 from dedupd.daemon.engine.notes import withheld
+from dedupd.daemon.exports import readers
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
-from dedupd.index.metadata.read import folder_files
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 INI = """[.album:9f]
@@ -127,8 +127,8 @@ def test_a_file_that_says_more_than_its_pictures_facts_is_not_accounted_for(worl
 
 
 def test_a_folders_file_is_parsed_once_for_all_its_pictures(world, monkeypatch):
-    parsed, parse = [], folder_files.read
-    monkeypatch.setattr(folder_files, "read", lambda *given: parsed.append(1) or parse(*given))
+    parsed, parse = [], readers.parse_folder_file
+    monkeypatch.setattr(readers, "parse_folder_file", lambda *it: parsed.append(1) or parse(*it))
     world.put(".picasa.ini", b"".join(b"[%d.jpg]\nstar=yes\n" % n for n in range(5)))
     for n in range(5):
         world.put(f"{n}.jpg", picture())

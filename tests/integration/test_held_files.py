@@ -72,7 +72,7 @@ def laptop(world):
 @pytest.mark.parametrize("still_named", [True, False])
 def test_a_deleted_root_releases_its_copies(world, laptop, still_named):
     shutil.rmtree(laptop)
-    assert [finding.remedy for finding in world.findings()] == ["dedupd check --repair"]
+    assert [finding.remedy for finding in world.findings()] == [f"dedupd forget {laptop}"]
     world.once(world.root, *([laptop] if still_named else []))
     assert visible(world.root) == {"a.jpg": jpeg(0)}
     assert not world.findings()

@@ -12,9 +12,9 @@ from tagged import picture, sidecar, takeout
 from world import visible
 
 from dedupd.daemon.engine import folder_notes
+from dedupd.daemon.exports.readers import parse_folder_file
 from dedupd.daemon.sources import archive
-from dedupd.index.metadata.model import xmp
-from dedupd.index.metadata.read import folder_files
+from dedupd.index.metadata.model import note_limits, xmp
 from dedupd.index.metadata.read import takeout as takeouts
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -58,6 +58,7 @@ def test_a_large_file_that_is_no_note_is_only_another_file(world):
 
 def test_the_notes_on_one_folder_have_a_limit_together(world, monkeypatch):
     monkeypatch.setattr(folder_notes, "MOST_FACTS_OF_A_FOLDER", 2)
+    monkeypatch.setattr(note_limits, "MOST_FACTS_OF_A_FOLDER", 1)
     files = {"Photos/a.jpg": picture(), "Photos/Photo Details.csv": b"imgName\na.jpg\n"}
     card = drive(world, {}, files | {f"Albums/{name}.csv": b"Images\na.jpg\n" for name in "AB"})
     [row] = listed_after_import(world, card)
@@ -149,11 +150,11 @@ def test_json_of_any_shape_gives_only_the_facts_that_are_well_formed():
         if isinstance(shape, dict) and shape.get("description") == "Oma":
             assert "Oma" in repr(facts)
     for shape in shapes({"albumData": {"title": "Rome", "description": ""}}):
-        found = folder_files.read("metadata.json", json.dumps(shape).encode())
+        found = parse_folder_file("/a/" + "metadata.json", json.dumps(shape).encode())
         assert found.says_more or not found.said or found.said[""][0].album in ("Rome", "x")
 
 
 @pytest.mark.parametrize("name", ["Photo Details.csv", "Rome.csv"])
 @pytest.mark.parametrize("data", [b"", b"\n", b"a\nb", b"imgName\na,b", b"imgName,a\nb"])
 def test_a_table_of_an_odd_shape_is_not_understood(name, data):
-    assert folder_files.read(name, data).says_more
+    assert parse_folder_file("/a/" + name, data).says_more

@@ -13,6 +13,7 @@ from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in_library
 from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep
 from dedupd.daemon.gate.gate import Outcome
+from dedupd.daemon.planners.drives.filing import REFUSED_NAME
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import, require_room
 from dedupd.daemon.planners.drives.inventory import Inventory
@@ -132,6 +133,8 @@ def _notes(
             yield f"{blob.true_path(file.path)} {state}, and will be copied as it is."
     for path, error in chosen.failed.items():
         yield f"{blob.true_path(path)} cannot be copied: {text.cause(error)}"
+    if renamed := sum(REFUSED_NAME in file.reason for file in plan.files()):
+        yield f"Renamed, since {REFUSED_NAME}: {text.count(renamed, 'file')}."
     if chosen.undated:
         pictures = text.count(chosen.undated, "picture")
         yield f"With no date but the file's, so perhaps filed under the wrong day: {pictures}."

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in_library
+from dedupd.daemon.exports import known
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
@@ -65,11 +66,15 @@ def inventory_of(
         elif root.path in root.unscanned:
             console.warn(f"{root.path} is only partly indexed so far")
     with closing(Mounted(state.state_dir)) as mounted:
-        drive = Drive(sources, mounted)
-        cache = SourceCache(context, bool(to), drive.labels_at)
+        drive = Drive(sources, mounted, library.folders)
+        cache = SourceCache(context, bool(to), drive.labels_of)
         run_all = mounted.running_on(cache.running_on(pool_map))
         with ExitStack() as stack:
             repeats = stack.enter_context(repeats_for(context)) if to else None
             streams = Streams(cache, repeats, drive.is_media, run_all, console.Stages())
             drive.open_archives(streams.after)
-        yield Inventory(drive, library, cache), run_all
+        try:
+            drive.read_exports()
+            yield Inventory(drive, library, cache), run_all
+        finally:
+            known.forget_all()

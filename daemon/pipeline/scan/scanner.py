@@ -161,7 +161,7 @@ class Scanner:
     def _walk(self, walk: _Walk) -> Iterator[None]:
         root, mounts = walk.root, Mounts()
         if walk.top == root.path and self._quarantine_dir:
-            for elsewhere in quarantines_of(root.path, self._roots, self._quarantine_dir)[1:]:
+            for elsewhere in quarantines_of(root, self._quarantine_dir)[1:]:
                 self._adopt(root.path, elsewhere)
         if walk.top in root.unscanned:
             counting = (walk, self._exclusions)

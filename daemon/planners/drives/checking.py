@@ -11,14 +11,17 @@ from dedupd.daemon.engine import notes, proving
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.lookup import Lookup
-from dedupd.daemon.planners.drives.drive import Drive, FolderContents
+from dedupd.daemon.exports import known
+from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason, Safe
+from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.policy.discarded import is_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.roots import previews
+from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index.damage.health import Fault, Health
@@ -62,9 +65,11 @@ class SourceCheck:
     _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
 
     def other(self, path: str, reason: str) -> Missing:
-        return Missing(
-            path, MissingReason.DELETED if self._is_in_trash(path) else MissingReason.OTHER, reason
-        )
+        if (item := known.item_at(path)) and item.reason:
+            why = MissingReason(item.standing or MissingReason.OTHER)
+            return Missing(path, why, item.reason)
+        why = MissingReason.DELETED if self._is_in_trash(path) else MissingReason.OTHER
+        return Missing(path, why, UNPACK_FIRST if must_be_unpacked(path) else reason)
 
     def _is_in_trash(self, path: str) -> bool:
         steps = self.drive.steps_to(os.path.dirname(path))
@@ -102,10 +107,10 @@ class SourceCheck:
 
     def _outcome(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         """Adds to `twinned` the companions that the library has, though it lacks the picture's."""
-        if (known := self.known_safe.get(path)) and known.proof.seen.is_unchanged():
-            listed = self._listed_for(path, *known.companions)
-            if listed == known.listed:
-                return known
+        if (safe := self.known_safe.get(path)) and safe.proof.seen.is_unchanged():
+            listed = self._listed_for(path, *safe.companions)
+            if listed == safe.listed:
+                return safe
         try:
             return (yield from self._compared(path, twinned))
         except StoreError:
@@ -127,6 +132,11 @@ class SourceCheck:
             twinned.update(decision.twins.keys() & {c.path for c in file.companions if not c.tags})
         if decision and any(each.why is Why.KEEPER_IN_STORE for each in decision.objections):
             lack = replace(lack, would_count_if_preferred=True)
+        if (item := known.item_at(path)) and item.standing:
+            why = MissingReason(item.standing)
+            return replace(
+                lack, why=why, reason=item.reason, file=file if why in NEEDS_INCLUDE else None
+            )
         if withheld := MissingReason.DELETED if self._is_in_trash(path) else notes.withheld(file):
             return replace(
                 lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
@@ -189,7 +199,10 @@ class SourceCheck:
             return replace(
                 lack, why=MissingReason.SYSTEM, reason="it is in a desktop's thumbnail cache"
             )
-        path = previews.original_of(file.path)
+        item = known.item_at(file.path)
+        path = (
+            item.original if item else self.drive.exports.shown_at(previews.original_of(file.path))
+        )
         if not path or not is_within_any(path, self.drive.tops):
             return None
         outcome, name = (yield from self._of_original(path)), os.path.basename(path)
@@ -202,7 +215,9 @@ class SourceCheck:
             return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
         if stands_alone or not original:
             return None
-        is_a_guess = original.fingerprint.clip and previews.names_only_a_stem(file.path)
+        is_a_guess = (
+            original.fingerprint.clip and not item and previews.names_only_a_stem(file.path)
+        )
         is_plain = not (is_a_guess or previews.may_be_an_edit(file.path))
         if is_plain and isinstance(outcome, Safe):
             if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):

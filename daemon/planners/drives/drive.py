@@ -4,24 +4,35 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import cache
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.folder_notes import may_describe_a_folder
 from dedupd.daemon.engine.places import names_with_labels
+from dedupd.daemon.exports import known
+from dedupd.daemon.exports.folder_files import names_in
+from dedupd.daemon.planners.drives.exported import Exports
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.policy.files import Label
-from dedupd.daemon.policy.labels import as_a_sources, labels_in
+from dedupd.daemon.policy.labels import is_a_copy_of_the_library, label_of, labels_in
 from dedupd.daemon.quarantine.snapshot import stamp_now
-from dedupd.daemon.sources.archive import MOST_DEPTH
+from dedupd.daemon.sources.archive import MOST_DEPTH, Archive
 from dedupd.daemon.sources.member import Member
-from dedupd.daemon.sources.mounted import Mounted, archive_at, without_suffix
-from dedupd.daemon.sources.parts import in_sets
+from dedupd.daemon.sources.mounted import Mounted, archive_at, is_named_like_an_archive
+from dedupd.daemon.sources.parts import in_sets, without_suffix
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import below, is_within, listings, outermost, relative, steps_of
+from dedupd.daemon.system.paths import (
+    below,
+    is_within,
+    joined,
+    listings,
+    outermost,
+    relative,
+    steps_of,
+)
 from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
 from dedupd.index import blob
-from dedupd.index.errors import ChangedError, DedupdError
+from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
 from dedupd.index.records import Stamp
 
@@ -32,38 +43,32 @@ CHANGED = "it arrived or changed while dedupd was checking; run this again"
 ReadStream = Callable[[Iterator[Member]], None]
 
 
-@dataclass(slots=True)
-class FolderContents:
-    """One folder's own contents."""
-
-    folder: str
-    identity: tuple[int, int] = (0, 0)  # its device and inode
-    files: list[str] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)  # links, pipes and the like
-    archives: list[str] = field(default_factory=list)
-    problems: list[tuple[str, str]] = field(default_factory=list)  # what cannot be read, and why
-
-    def signature(self) -> int:
-        """Changes if a file comes or goes, or if the notes on the folder's pictures change."""
-        notes = (path for path in self.files if may_describe_a_folder(path))
-        return hash((*self.files, *sorted((*self.others, *self.archives)), *map(stamp_now, notes)))
-
-
 class Drive:
     """The folders and archives that a command was given."""
 
-    def __init__(self, named: tuple[str, ...], mounted: Mounted) -> None:
+    def __init__(self, named: tuple[str, ...], mounted: Mounted, library: tuple[str, ...]) -> None:
+        self._library, self._copies_the_library = library, cache(self._is_a_backup)
         self.named, self.tops, self.mounted = named, outermost(named), mounted
         self.folders = tuple(filter(os.path.isdir, self.tops))
         self.opened: set[str] = set()  # the archives that were there at the start
+        self.exports = Exports(mounted)
         self._labels: dict[str, tuple[Label, ...]] = {}
         self._in_archives: list[FolderContents] = []
 
     def listings(self) -> Iterator[FolderContents]:
         """Parents come before their children. Archives come last, once they have been opened."""
+        for listing in self._as_stored():
+            yield self.exports.without_those_shown_elsewhere(listing)
+        yield from self.exports.listings
+
+    def _as_stored(self) -> Iterator[FolderContents]:
         for top in self.folders:
             yield from _listings(top)
         yield from self._in_archives
+
+    def read_exports(self) -> None:
+        """Once the archives are open."""
+        self.exports.read(self._as_stored, self.tops)
 
     def changed_since(self, signatures: Mapping[str, int]) -> Iterator[str]:
         for listing in (each for top in self.folders for each in _listings(top)):
@@ -71,32 +76,48 @@ class Drive:
                 listing.folder, FolderContents("").signature()
             ):
                 yield listing.folder
+        yield from self.exports.changed()
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""
         named = [top for top in self.tops if top not in self.folders]
         sets = in_sets([*named, *(path for each in self.listings() for path in each.archives)])
-        members, problems = dict[str, list[Member]](), FolderContents("")
-        archives = {}
+        problems, archives = FolderContents(""), dict[str, Archive | None]()
         for path in (path for parts in sets for path in parts):
             self.opened.add(path)
             try:
                 archives[path] = archive_at(path)
-            except (OSError, ChangedError) as error:
+            except (OSError, ChangedError, UnreadableError) as error:
                 problems.problems.append((path, text.cause(error)))
         if unknown := [path for path, archive in archives.items() if not archive]:
             raise DedupdError(
                 f"{unknown[0]} is not a folder, or a zip or tar archive. "
                 "To look a single file up, use `dedupd query`"
             )
-        read_stream = None
-        for archive in sorted(filter(None, archives.values()), key=lambda each: each.is_stream):
+
+        @cache
+        def stream_reader() -> ReadStream:
+            at_hand = (path for each in self.listings() for path in each.files)
+            return read_streams([*at_hand, *self.mounted.members])
+
+        self._mount(sets, filter(None, archives.values()), stream_reader, problems)
+        inner = self.mounted.inner
+        self._mount(in_sets(inner), inner.values(), stream_reader, problems)
+        self._in_archives.append(problems)
+
+    def _mount(
+        self,
+        sets: list[list[str]],
+        archives: Iterable[Archive],
+        stream_reader: Callable[[], ReadStream],
+        problems: FolderContents,
+    ) -> None:
+        members = dict[str, list[Member]]()
+        for archive in sorted(archives, key=lambda each: each.is_stream):
             listed = members[archive.path] = []
             found = _noting(self.mounted.members_of(archive), listed)
             if archive.is_stream:
-                at_hand = (path for each in self.listings() for path in each.files)
-                read_stream = read_stream or read_streams([*at_hand, *self.mounted.members])
-                read_stream(found)
+                stream_reader()(found)
             for _ in found:
                 pass
             problems.problems += [(each.path, each.problem) for each in listed if each.problem]
@@ -106,7 +127,6 @@ class Drive:
             for folder, files in self.mounted.as_folders(readable).items():
                 kept = [path for path in files if not proving.of_litter(path)]
                 self._in_archives.append(FolderContents(folder, files=kept))
-        self._in_archives.append(problems)
 
     def left_in_archives(self) -> Iterator[Missing]:
         """What they hold apart from their members. Ask last, so that no member is read twice."""
@@ -117,7 +137,7 @@ class Drive:
             facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
             own = sorted(name for name, _ in tags_of(archive.path) if not is_of_a_download(name))
             facts |= {f"the attribute {name}": "" for name in own}
-            if stamp_now(archive.path) != Stamp.of(archive.status):
+            if stamp_now(archive.on_disk.path) != Stamp.of(archive.on_disk.status):
                 yield Missing(archive.path, MissingReason.NEW, CHANGED)
             elif archive.problem:
                 yield Missing(archive.path, MissingReason.UNREADABLE, archive.problem)
@@ -136,14 +156,31 @@ class Drive:
 
     def names_to(self, folder: str) -> list[str]:
         """The same with the source's own name, for those that may say something."""
-        top = os.path.dirname(self.tops[self.turn_of(folder)])
+        top = self.tops[self.turn_of(folder)]
+        top = top if self._copies_the_library(top) else os.path.dirname(top)
         return list(map(without_suffix, names_with_labels(below(folder, top))))
 
-    def labels_at(self, folder: str) -> tuple[Label, ...]:
-        if (found := self._labels.get(folder)) is None:
-            source = without_suffix(os.path.basename(self.tops[self.turn_of(folder)]))
-            found = self._labels[folder] = as_a_sources(labels_in(self.names_to(folder)), source)
+    def labels_of(self, path: str) -> tuple[Label, ...]:
+        if (found := self._labels.get(folder := self.folder_of(path))) is None:
+            found = self._labels[folder] = labels_in(self.names_to(folder))
         return found
+
+    def folder_of(self, path: str) -> str:
+        """Archives that are shown as one keep their own names, if those say something."""
+        archive = os.path.basename(blob.archive_of(path))
+        is_named = archive and label_of(without_suffix(archive)) and not known.item_at(path)
+        return os.path.dirname(blob.true_path(path) if is_named else path)
+
+    def _is_a_backup(self, top: str) -> bool:
+        its, ours = (
+            {n for f in folders for n in names_in(f)} for folders in ([top], self._library)
+        )
+        its = {
+            name
+            for name in its
+            if not os.path.isfile(joined(top, name)) and not blob.is_member(joined(top, name))
+        }
+        return is_a_copy_of_the_library(without_suffix(os.path.basename(top)), its, ours)
 
     def is_media(self, path: str) -> bool:
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
@@ -182,8 +219,7 @@ def _listings(top: str) -> Iterator[FolderContents]:
                 if not item.is_file(follow_symlinks=False):
                     listing.others.append(item.path)
                 elif not proving.of_litter(item.path):
-                    is_archive = without_suffix(item.name) != item.name
-                    is_archive &= not item.name.startswith("._")
+                    is_archive = is_named_like_an_archive(item.name)
                     (listing.archives if is_archive else listing.files).append(item.path)
         except OSError as error:
             listing.problems.append((folder, f"the folder cannot be listed: {error.strerror}"))

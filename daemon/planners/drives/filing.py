@@ -25,6 +25,7 @@ from dedupd.index.jobs import Task
 from dedupd.index.records import Mark
 
 _LONGEST_NAME, _LONGEST_STEM = 255, 200  # bytes; Windows and macOS allow as many letters
+REFUSED_NAME = "the library's disk does not allow its name"
 _RENAMED = " (imported)"
 _SUFFIXES = {Format.JPEG: ".jpg", Format.HEIF: ".heic", Format.VIDEO: ".mp4"}
 Key = tuple[str, str]  # a folder and a stem
@@ -53,6 +54,7 @@ class Filing:
     facts: Facts
     top: str
     _planned: set[str]  # the folded paths of all that the plan writes
+    allowed: Callable[[str], str] = str  # gives a name that the library's disk takes
     # The stems of all that is planned, and of the sidecars, clips and RAW files among that. Each
     # has the folders that such files came from.
     _stems: dict[Key, set[str]] = field(default_factory=dict)
@@ -82,7 +84,9 @@ class Filing:
                 self._stems.setdefault(key, set()).add(_origin(source, path))
             for key in _keys(path, whole_stems_of) if follows(path) else ():
                 self._following.setdefault(key, set()).add(_origin(source, path))
-        first = targets[family[0].path]
+        first, name = targets[family[0].path], os.path.basename(family[0].path)
+        if self.allowed(name) != name:
+            reason = "; ".join(filter(None, (reason, REFUSED_NAME)))
         return targets, [
             Add(
                 targets[path],
@@ -144,7 +148,7 @@ class Filing:
     def folder_for(self, steps: Iterable[str]) -> str:
         """A folder whose files would be skipped, or would not count, gets another name."""
         path = self.top
-        for step in (each.lstrip(".") or "dots" for each in steps if each):
+        for step in (self.allowed(each.lstrip(".") or "dots") for each in steps if each):
             there = os.path.join(path, _cut(step, _LONGEST_STEM) if _is_too_long(step) else step)
             is_taken = folded(there) in self._planned or (
                 os.path.lexists(there) and (os.path.islink(there) or not os.path.isdir(there))
@@ -157,7 +161,9 @@ class Filing:
 
     def _name_for(self, file: File, folder: str) -> tuple[str, str]:
         """A stem and a suffix, under which the file is indexed and counts as a keeper."""
-        stem, suffix = os.path.splitext(os.path.basename(file.path).lstrip(".") or "dots")
+        stem, suffix = os.path.splitext(
+            self.allowed(os.path.basename(file.path).lstrip(".") or "dots")
+        )
         path = os.path.join(folder, stem + suffix)
         if self._is_skipped(path, is_folder=False):
             return stem + suffix + _RENAMED, usual_suffix(file.fingerprint.format)

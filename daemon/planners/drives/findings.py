@@ -43,6 +43,7 @@ class MissingReason(StrEnum):
     DELETED = "deleted"
     PRIVATE = "private"
     SYSTEM = "system"
+    CLOUD = "cloud"
     OTHER = "other"
     UNREADABLE = "unreadable"
 

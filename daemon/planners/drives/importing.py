@@ -19,20 +19,23 @@ from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection, RepeatFinder
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import labels
-from dedupd.daemon.policy.files import File, Occasion
+from dedupd.daemon.policy.files import File, Label, Occasion
 from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.roots.companions import name_beside
-from dedupd.daemon.sources.mounted import without_suffix
+from dedupd.daemon.sources.parts import without_suffix
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import folded, is_within, nearest_folder
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import as_windows_allows, folded, is_within, nearest_folder
 from dedupd.index import blob
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, T, Task
 from dedupd.index.metadata.dates.taken import DateSource, Taken
+from dedupd.index.metadata.model.described import Listed
 
 _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
 _UNKNOWN_CODES = {len("1974"): "mbBdejUWVaA", len("1974-07"): "dejUWVaA"}
+_LIBRARY_SUFFIX = re.compile(r"(?<=.)\.(?:migrated)?(?:photos?|ap)library$", re.IGNORECASE)
 _GUESSED = {
     DateSource.FOLDER: "it does not say when it was taken, so its folder's date is used",
     DateSource.FILE: "it does not say when it was taken, so the file's date is used",
@@ -105,10 +108,10 @@ class _Importing:
 
     def steps(self, chosen: ImportSelection, run_all: RunAll, progress: Progress) -> list[Add]:
         families = families_among(chosen.new, self.facts.families)
-        filing = Filing(
-            self.facts, self.asked.folder, {folded(step.path) for step in chosen.for_library}
-        )
-        places = run_all(self._place_for(family[0], filing) for family in families)
+        planned, top = {folded(step.path) for step in chosen.for_library}, self.asked.folder
+        allowed = as_windows_allows if Mounts().has_windows_names(top) else str
+        filing = Filing(self.facts, top, planned, allowed)
+        places = run_all(self._place_for(family[0], filing, chosen) for family in families)
         filed: list[tuple[list[File], Targets, list[Add]]] = []
         for done, (family, place) in enumerate(_but_failures(families, list(places), chosen), 1):
             progress("filing", done, len(families))
@@ -122,24 +125,44 @@ class _Importing:
         steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
         return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
 
-    def _place_for(self, file: File, filing: Filing) -> Task[tuple[str, str]]:
+    def _place_for(
+        self, file: File, filing: Filing, chosen: ImportSelection
+    ) -> Task[tuple[str, str]]:
         """A folder, and what the user should know of that choice."""
         source = os.path.dirname(file.path)
         if self.asked.layout:
-            media = (each.path for each in file.companions if self.drive.is_media(each.path))
-            related = list(filter(None, map(self.facts.families.header_of, media)))
-            taken = yield from time_taken(file, related, date_in(self.drive.names_to(source)))
+            taken = yield from self._time_taken(file, chosen)
             steps = _formatted(taken, self.asked.layout).split("/")
+            steps += (
+                each.name for each in file.place.folder_labels[::-1] if _is_garbled(each, file)
+            )
             return filing.folder_for(steps), _GUESSED.get(taken.source, "")
         if home := self.homes.get(source):
             return home, "it joins the other pictures from its folder"
-        return filing.folder_for(map(without_suffix, self.drive.steps_to(source))), ""
+        return filing.folder_for(
+            map(_without_kind, self.drive.steps_to(self.drive.folder_of(file.path)))
+        ), ""
 
-    def _labels_lost(self, file: File, target: str, chosen: ImportSelection) -> list[str]:
+    def _time_taken(self, file: File, chosen: ImportSelection) -> Task[Taken]:
+        """With what its repeats' notes and folders say."""
+        media = (each.path for each in file.companions if self.drive.is_media(each.path))
+        related = list(filter(None, map(self.facts.families.header_of, media)))
+        copies = file, *chosen.repeats_of.get(file.path, ())
+        dates = (date_in(self.drive.names_to(self.drive.folder_of(each.path))) for each in copies)
+        # A copy is filed away later than it was taken, and never earlier.
+        in_folder = min(filter(None, dates), key=lambda date: (date[:4], -len(date)), default="")
+        merged = next((step.data for step in chosen.with_new.get(file.path, ()) if step.data), None)
+        return time_taken(file, related, in_folder, merged)
+
+    def _labels_lost(self, file: File, target: str, chosen: ImportSelection) -> list[Listed]:
         """The names of its folders, and of its repeats', that its new path does not have."""
-        own = dict.fromkeys((*file.place.folder_labels, *chosen.labels.get(file.path, ())))
-        wanted = (each for each in own if each.is_a_loss or self.asked.layout)
-        return [each.name for each in labels.lacking(wanted, [target])]
+        lost = dict[Label, str]()
+        for copy in (file, *chosen.repeats_of.get(file.path, ())):
+            wanted = (e for e in copy.place.folder_labels if e.is_a_loss or self.asked.layout)
+            for label in labels.lacking(wanted, [target]):
+                if labels.can_be_written(label.name, blob.has_guessed_name(copy.path)):
+                    lost.setdefault(label, copy.path)
+        return [Listed(folder=label.name, source=path) for label, path in lost.items()]
 
     def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
         """A compressed tar archive is read in one pass. Other steps follow the one before them."""
@@ -147,11 +170,21 @@ class _Importing:
         for step in steps:
             member = self.drive.mounted.members.get(step.source)
             if member and member.source.is_stream and not member.is_note:
-                last = member.archive, member.header.position
+                last = member.source.path, member.header.position
             elif step.family:
                 last = turns.get(step.companion_of, last)
             turns[step.path] = last
         return sorted(steps, key=lambda step: turns[step.path])
+
+
+def _without_kind(name: str) -> str:
+    """An archive or a program's library becomes a plain folder."""
+    return _LIBRARY_SUFFIX.sub("", without_suffix(name))
+
+
+def _is_garbled(label: Label, file: File) -> bool:
+    """Such a name is no fact to write, so it is kept as a folder."""
+    return not labels.can_be_written(label.name, blob.has_guessed_name(file.path))
 
 
 def _formatted(taken: Taken, layout: str) -> str:
@@ -201,7 +234,7 @@ def _with_sidecars(
     targets: Targets,
     copies: list[Add],
     gained: Mapping[str, list[Add]],
-    labels_lost: Callable[[File, str], list[str]],
+    labels_lost: Callable[[File, str], list[Listed]],
 ) -> Task[list[Add]]:
     """Pictures first and their JSON last, so that an import that is cut short is seen to be."""
     lead, added = targets[family[0].path], dict[tuple[str, str], Add]()

@@ -10,8 +10,9 @@ from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.notes import refused_among
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
-from dedupd.daemon.planners.drives.drive import CHANGED, Drive, FolderContents, looks_unmounted
+from dedupd.daemon.planners.drives.drive import CHANGED, Drive, looks_unmounted
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe, Vouched
+from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.planners.progress import Progress
@@ -57,18 +58,18 @@ class Inventory:
         roots = [root.path for root in context.roots.active]
         on_source = FilesOnSource(self.drive, roots)
         self._judge = SourceCheck(self.drive, self.library, self.cache, on_source, self.safe)
-        archives = {member.archive for member in self.drive.mounted.members.values()}
+        archives = {member.source.path for member in self.drive.mounted.members.values()}
         named, empty = self.drive.named, []
         filled = {top for top in named if any(is_within(each, top) for each in archives)}
         self._folder_tags, self._signatures = {}, {}
         for listing in self.drive.listings():
             on_source.add(listing)
-            self._signatures[listing.folder] = listing.signature()
+            self._signatures.setdefault(listing.folder, listing.signature())
             tally.files += len(listing.files) + len(listing.others)
             tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
             if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
                 self._folder_tags[listing.folder] = tags
-            if listing.files or listing.others:
+            if listing.files or listing.others or listing.shown_elsewhere:
                 filled.update(top for top in named if is_within(listing.folder, top))
             elif looks_unmounted(listing.folder) and not _is_on_a_drive(listing.folder):
                 empty.append(listing.folder)
@@ -116,6 +117,7 @@ class Inventory:
             done += len(judged.safe) + len(judged.missing)
             progress("checking", done, self.tally.files)
         yield from self.drive.left_in_archives()
+        yield from self.drive.exports.absent
         for folder, tags in self._folder_tags.items():
             if names := ", ".join(sorted(name for name, _ in tags)):
                 reason = f"the folder has attributes that no import carries over: {names}"

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.planners.drives.drive import Drive, FolderContents
+from dedupd.daemon.planners.drives.drive import Drive
+from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views

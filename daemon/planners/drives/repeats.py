@@ -14,7 +14,7 @@ from dedupd.daemon.planners.drives.source_cache import repeats_for
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
-from dedupd.daemon.policy.files import File, Label, Rules
+from dedupd.daemon.policy.files import File, Rules
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll
 from dedupd.index.records import Mark
@@ -29,7 +29,7 @@ class ImportSelection:
     with_new: dict[str, list[Add]] = field(default_factory=lambda: defaultdict(list))
     for_library: list[Add] = field(default_factory=list)
     repeats: int = 0
-    labels: dict[str, list[Label]] = field(default_factory=lambda: defaultdict(list))  # theirs
+    repeats_of: dict[str, list[File]] = field(default_factory=lambda: defaultdict(list))
     undated: int = 0  # the new pictures that are filed by the file's own date
     trusted: dict[str, str] = field(default_factory=dict)  # likely re-encodes, and their originals
     failed: dict[str, Exception] = field(default_factory=dict)  # those that cannot be planned for
@@ -119,7 +119,7 @@ def _take(selection: Selection, chosen: ImportSelection) -> None:
         if not (decision := selection.decisions.get(path)) or decision.objections:
             chosen.new.append(file)
             continue
-        chosen.labels[decision.keeper.path] += file.place.folder_labels
+        chosen.repeats_of[decision.keeper.path].append(file)
         if decision.comparison.likely:
             chosen.trusted[path] = decision.keeper.path
         else:

@@ -1,6 +1,5 @@
 """Read the files of a drive, and none of them more often than is needed."""
 
-import os
 import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -39,7 +38,7 @@ class SourceCache:
 
     context: Context
     keeps_all: bool
-    labels_at: Callable[[str], tuple[Label, ...]]
+    labels_of: Callable[[str], tuple[Label, ...]]
     _reads: dict[str, ReadResult] = field(default_factory=dict)
     _digests: dict[str, tuple[bytes, Stamp]] = field(default_factory=dict)
 
@@ -77,7 +76,7 @@ class SourceCache:
             path,
             file.fingerprint,
             file.stamp,
-            _place_with(self.labels_at(os.path.dirname(path))),
+            _place_with(self.labels_of(path)),
             file.device,
             owner=file.owner,
             tags=file.tags,

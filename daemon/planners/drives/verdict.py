@@ -17,6 +17,7 @@ _COUNTED = {
     MissingReason.DELETED: "deleted",
     MissingReason.PRIVATE: "private",
     MissingReason.SYSTEM: "made by a program",
+    MissingReason.CLOUD: "only in the cloud",
     MissingReason.OTHER: "not a picture or a video",
     MissingReason.UNREADABLE: "unreadable",
 }

@@ -22,7 +22,7 @@ from dedupd.index.metadata.dates.taken import (
 )
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.described import Described, TimeIs
+from dedupd.index.metadata.model.described import Described, Listed, TimeIs
 from dedupd.index.metadata.model.meanings import POSITION, Fact, property_facts
 from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture, metadata_of
@@ -82,12 +82,18 @@ def noted_dates(picture: Described, read: Picture, position: Position | None) ->
         elif suffix_of(name) == ".json":
             said.append(takeout.time_in(data))
     own = [each for each in _own_dates(read, position) if each.source <= DateSource.UTC]
-    for each in (each for each in said if each.seconds):
-        source = DateSource.SAVE if each.time_is is TimeIs.UPLOAD else DateSource.UTC
-        for taken in by_utc(each.seconds, position, source):
-            is_corrected = own and are_far_apart(taken, min(own, key=lambda date: date.source))
+    for each in said:
+        for taken in listed_date(each, position):
+            is_corrected = own and all(are_far_apart(taken, date) for date in own)
             is_persons = is_corrected and each.time_is is TimeIs.EDITABLE
             yield replace(taken, source=DateSource.PERSON) if is_persons else taken
+
+
+def listed_date(listed: Listed, position: Position | None) -> Iterator[Taken]:
+    source = DateSource.SAVE if listed.time_is is TimeIs.UPLOAD else DateSource.UTC
+    if listed.clock:
+        return by_clock(Moment.parse(listed.clock), source)
+    return by_utc(listed.seconds, position, source) if listed.seconds else iter(())
 
 
 def correction_in(picture: Described, read: Picture, position: Position | None) -> Taken | None:

@@ -32,7 +32,7 @@ def in_sidecar(properties: list[xmp.Property]) -> list[Taken]:
         Taken(moment, DateSource.SAVE if name == CREATED else source_of(values[name], properties))
         for name in (*DATE_PROPERTIES, CREATED)
         if name in values and (moment := Moment.parse(values[name].text))
-        if moment.time and not moment.is_to_come
+        if moment.time and not moment.is_never_meant
     ]
 
 

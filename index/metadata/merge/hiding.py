@@ -4,8 +4,10 @@ digiKam reads a sidecar instead of the picture's XMP, caption, author and keywor
 all of a picture's dates once its sidecar has any.
 """
 
+from dataclasses import replace
+
 from dedupd.index.metadata.dates import capture, in_xmp
-from dedupd.index.metadata.dates.taken import DateSource
+from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.facts import is_the_cameras
 from dedupd.index.metadata.merge import sidecars
 from dedupd.index.metadata.merge.carried import why_not_carried
@@ -37,19 +39,33 @@ def completed(
     taken, and only if it has `gained` a date from dedupd.
     """
     properties = xmp.parse(sidecar)
-    said, is_ours = property_facts(properties, Origin.SIDECAR), is_dedupds(sidecar)
+    said = property_facts(properties, Origin.SIDECAR)
+    is_ours = is_dedupds(sidecar) or bool(gained and notes.has_short_sidecar)
     hidden = _hidden(FactSet(said), picture) if is_ours else []
     ours = [*said, *hidden] if is_ours else property_facts(xmp.parse(gained), Origin.SIDECAR)
     dates = {}
     if any(fact.name in _DATES for fact in ours) and TAKEN not in dict(properties):
         known = [*in_xmp.in_sidecar(properties), *capture.all_dates(notes, picture)]
-        if (best := capture.most_trusted(known)) and best.source <= DateSource.UTC:
-            dates = in_xmp.properties_for(best)
+        dates = in_xmp.properties_for(best) if (best := _time_taken(known)) else {}
     if not (hidden := [fact for fact in hidden if fact.name != TAKEN]) and not dates:
         return sidecar, []
     written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
     names = [fact.label for fact in hidden] + (["DateTimeOriginal"] if dates else [])
     return written, list(dict.fromkeys(names))
+
+
+def _time_taken(known: list[Taken]) -> Taken | None:
+    """With its zone, wherever that is. A chat app names a picture by the day it was sent."""
+    if not (best := capture.most_trusted(known)) or best.source > DateSource.UTC:
+        return None
+    real = [each for each in known if each.source is not DateSource.FILE]
+    if best.source.is_guess and any(
+        e.time < best.time and capture.are_far_apart(e, best) for e in real
+    ):
+        return None
+    for other in (each for each in known if not each.source.is_guess):
+        best = replace(best, moment=best.moment.united(other.moment) or best.moment)
+    return best
 
 
 def _hidden(said: FactSet, picture: Picture) -> list[Fact]:

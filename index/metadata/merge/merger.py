@@ -9,7 +9,7 @@ from datetime import timedelta
 from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import compose, undo
 from dedupd.index.metadata.dates import capture, in_xmp
-from dedupd.index.metadata.dates.taken import DateSource, Position, Taken, by_utc
+from dedupd.index.metadata.dates.taken import DateSource, Position, Taken
 from dedupd.index.metadata.facts import briefly
 from dedupd.index.metadata.merge import sidecars
 from dedupd.index.metadata.merge.carried import EDITS, OTHER_REGIONS, why_not_carried
@@ -18,7 +18,7 @@ from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
 from dedupd.index.metadata.model import harmless, regions, xmp
 from dedupd.index.metadata.model.contents import Origin
-from dedupd.index.metadata.model.described import Described, Listed
+from dedupd.index.metadata.model.described import Described, Listed, TimeIs
 from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import (
     CAPTION,
@@ -132,6 +132,18 @@ class FactMerger:
             if is_wanted:
                 self.take(fact)
 
+    def overrule(self, facts: list[Fact]) -> None:
+        """Let what its owner set in a program replace what the copy's own file says."""
+        in_the_copy = FactSet(self._ours.facts)
+        for fact in (each for each in facts if not self.held.holds(each)):
+            rival = self.held.rival_of(fact)
+            if not rival or rival.origin is Origin.SIDECAR or not in_the_copy.holds(rival):
+                continue
+            places = [capture.position_among([each]) for each in (fact, rival)]
+            if not (all(places) and math.dist(*filter(None, places)) <= _SAME_PLACE_DEGREES):
+                self.held = FactSet(each for each in self.held if each.name != fact.name)
+                self.take(fact)
+
     def check_listed(self, listed: Listed) -> None:
         """A place or a day that is far from the keeper's was corrected by someone. Call it last."""
         if (ours := listed.position) and any(ours):
@@ -140,7 +152,9 @@ class FactMerger:
             elif math.dist(ours, theirs) > _SAME_PLACE_DEGREES:
                 shown = ("{:.4f}, {:.4f}".format(*each) for each in (ours, theirs))
                 self._conflicts[Conflict("position", *shown)] = None
-        for taken in by_utc(listed.seconds, self.position):
+        # Any other kind of time has been taken as a correction, or is no more than a guess.
+        is_plain = listed.time_is is TimeIs.TAKEN
+        for taken in capture.listed_date(listed, self.position) if is_plain else ():
             dates = [each for each in self._keepers_dates() if each.source is not DateSource.FILE]
             is_known = not all(capture.are_far_apart(each, taken) for each in dates)
             if not is_known and (best := capture.most_trusted(dates)):

@@ -75,6 +75,7 @@ def merge(
     for name, data in copy.notes:
         if suffix_of(name) == ".json":
             merger.take_from_a_cloud(takeout.facts_in(data))
+    merger.overrule([f for each in copy.listed if each.overrides for f in listed.facts_in(each)])
     merger.take_from_a_cloud([fact for each in copy.listed for fact in listed.facts_in(each)])
     if copy.title:
         merger.take_title(copy.title)

@@ -8,6 +8,7 @@ from dedupd.index.metadata.dates.taken import Taken
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
 from dedupd.index.metadata.model.meanings import Fact, property_facts
+from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture
 
 ORIENTATION = "tiff:Orientation"
@@ -36,11 +37,16 @@ def read_sidecar(data: bytes, picture: Picture) -> Sidecar:
         for name, value in properties
         if not (name in _NAMES_OF_THE_PICTURE and value.text)
         and not (name in in_xmp.DATE_PROPERTIES and in_xmp.source_of(value, properties).is_guess)
+        and not (name in in_xmp.DATE_PROPERTIES and _is_never_meant(value))
     ]
     turns = {str(number): turn for number, turn in FROM_EXIF.items()}
     turns.pop(str(picture.contents.orientation), None)
     turn = turns.get(dict(properties).get(ORIENTATION, xmp.Value()).text)
     return Sidecar(said, in_xmp.in_sidecar(properties), turn)
+
+
+def _is_never_meant(date: xmp.Value) -> bool:
+    return bool((moment := Moment.parse(date.text)) and moment.is_never_meant)
 
 
 def orientation_for(turn: int) -> xmp.Value:

@@ -44,6 +44,9 @@ class FactSet:
         for fact in facts:
             self.add(fact)
 
+    def __iter__(self) -> Iterator[Fact]:
+        return (fact for facts in self._by_name.values() for fact in facts)
+
     def add(self, fact: Fact) -> None:
         self._by_name[fact.name].append(fact)
         self._meanings.update((fact.name, meaning) for meaning in meanings_given_by(fact))

@@ -103,11 +103,18 @@ def facts_of(contents: Contents) -> list[Fact]:
         for origin in Origin
         for fact in property_facts([p for o, p in contents.properties if o is origin], origin)
     ]
-    # Only in a sidecar does the first day of an epoch count as a date.
-    facts = [f for f in facts if not (isinstance(f.meaning, Moment) and f.meaning.is_unset)]
+    facts = [fact for fact in facts if not _is_an_unset_date(fact)]
     facts += [Fact(*other) for other in contents.others]
     facts += [Fact("a rotation in its XMP", turn, turn) for turn in contents.turns_only_in_xmp()]
     return facts + [Fact(COLOUR, hint, hint) for hint in contents.colour_hints]
+
+
+def _is_an_unset_date(fact: Fact) -> bool:
+    """A device writes a time of day too. A person types 1 January for "some time that year"."""
+    if not isinstance(date := fact.meaning, Moment):
+        return False
+    is_typed = fact.origin is not Origin.EXIF and "T" not in date.clock and date.clock > "1900"
+    return date.is_never_meant if is_typed else date.is_unset
 
 
 def property_facts(properties: Iterable[xmp.Property], origin: Origin) -> list[Fact]:

@@ -47,10 +47,15 @@ class Moment:
     @property
     def is_unset(self) -> bool:
         """Whether it is what a device writes when nobody has set its clock."""
-        return self.clock.startswith(_EPOCHS) or self.clock in _CONSTANTS or self.is_to_come
+        return self.clock.startswith(_EPOCHS) or self.clock in _CONSTANTS or self.is_never_meant
 
     @property
-    def is_to_come(self) -> bool:
+    def is_never_meant(self) -> bool:
+        """Not even in a sidecar, into which an editor may have copied it."""
+        return self.clock == _CONSTANTS[0] or self._is_to_come
+
+    @property
+    def _is_to_come(self) -> bool:
         """Allows for any time zone, and for a machine whose own clock was never set."""
         latest = f"{datetime.now() + timedelta(days=1):%Y-%m-%d}"
         return self.clock[:10] > (latest if latest > _WRITTEN_IN else "2099")

@@ -12,6 +12,7 @@ from dedupd.index.metadata.model.meanings import (
     FAVOURITE,
     KEYWORD,
     RATING,
+    TITLE,
     Fact,
     item_fact,
     keyword,
@@ -36,8 +37,9 @@ def facts_in(listed: Listed) -> list[Fact]:
 
 def properties_of(listed: Listed) -> Iterator[xmp.Property]:
     yield from ((CAPTION, xmp.text(listed.caption)), (KEYWORD, xmp.text(listed.keyword)))
-    if listed.face:
-        yield from person_properties(listed.face[0])
+    yield from ((TITLE, xmp.text(listed.title)), (RATING, xmp.Value(str(listed.rating))))
+    if name := listed.face[0] if listed.face else listed.person:
+        yield from person_properties(name)
     if listed.is_favourite:
         yield from ((FAVOURITE, xmp.Value("1")), (RATING, xmp.Value("5")))
     if listed.position:

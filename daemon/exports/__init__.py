@@ -1,0 +1,1 @@
+"""What other programs know of their pictures. Each program is one module in `programs`."""

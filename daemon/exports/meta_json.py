@@ -1,0 +1,84 @@
+"""What Facebook's and Instagram's exports share: JSON lists that name each picture by `uri`."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from dedupd.daemon.exports.documents import as_number, head_of, is_empty, json_in
+from dedupd.daemon.exports.reader import Export, Item, SourceFiles
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.metadata.model.described import Listed, TimeIs
+from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
+
+# These say nothing of a picture, or are read by `Listing.add`.
+_HARMLESS = {"uri", "creation_timestamp", "last_modified_timestamp", "timestamp", "thumbnail"}
+_HARMLESS |= {"cover_photo", "media_metadata", "cross_post_source", "backup_uri", "dubbing_info"}
+_HARMLESS |= {"media_variants", "update_timestamp"}
+
+
+@dataclass(slots=True)
+class Listing:
+    """What one JSON file says."""
+
+    said: dict[str, list[Listed]] = field(default_factory=lambda: defaultdict(list))  # by `uri`
+    says_more: bool = False
+
+    def add(self, entry: Fields, *facts: Listed) -> None:
+        """With the entry's time and place."""
+        kinds = as_fields(entry.get("media_metadata")).values()
+        exif = [as_fields(e) for kind in kinds for e in as_list(as_fields(kind).get("exif_data"))]
+        said = {
+            key: value for each in (*map(as_fields, kinds), *exif) for key, value in each.items()
+        }
+        time = Listed(seconds=int(as_number(said.get("taken_timestamp"))))
+        if not time.seconds:
+            sent = int(as_number(entry.get("creation_timestamp")))
+            time = Listed(seconds=sent, time_is=TimeIs.UPLOAD)
+        place = as_number(said.get("latitude")), as_number(said.get("longitude"))
+        facts += time, Listed(position=place if any(place) else None)
+        self.said[as_text(entry.get("uri"))] += (each for each in facts if each.label)
+
+    def has_read(self, fields: Fields, *keys: str) -> None:
+        rest = fields.keys() - _HARMLESS - set(keys)
+        self.says_more |= not all(is_empty(fields[key]) for key in rest)
+
+
+def words_in(value: object) -> str:
+    """They write each byte of UTF-8 as a letter of its own."""
+    with suppress(UnicodeError):
+        return as_text(value).encode("latin-1").decode().strip()
+    return as_text(value).strip()
+
+
+def is_a_list_of_pictures(path: str) -> bool:
+    inner = suffix_of(os.path.splitext(path)[0])
+    if suffix_of(path) != ".json" or inner in MEDIA_SUFFIXES or inner.startswith(".supp"):
+        return False
+    return b'"uri"' in (head := head_of(path, 16 << 10)) and b'timestamp"' in head
+
+
+def exports_in(
+    signs: list[str], files: SourceFiles, read: Callable[[object, Listing], None]
+) -> Iterator[Export]:
+    """A large export has its lists in one archive, and its pictures in others."""
+    by_name = defaultdict[str, list[str]](list)
+    for path in (each for each in files if suffix_of(each) in MEDIA_SUFFIXES):
+        by_name[os.path.basename(path)].append(path)
+    for sign in signs:
+        read(json_in(sign), listing := Listing())
+        items, tops = list[Item](), set[str]()
+        for uri, facts in listing.said.items():
+            found = [p for p in by_name.get(posixpath.basename(uri), ()) if p.endswith(f"/{uri}")]
+            own = [path for path in found if sign.startswith(path.removesuffix(uri))]
+            listing.says_more |= not found
+            for path in own or found:
+                items.append(Item(path, facts=tuple(replace(f, source=sign) for f in facts)))
+                tops.add(path.removesuffix(uri) + PurePosixPath(uri).parts[0])
+        if items and not listing.says_more:
+            items.append(Item(sign, describes=tuple(each.path for each in items)))
+        yield Export(items, read_from=(sign,))
+        yield from (Export((), top) for top in tops)

@@ -1,0 +1,1 @@
+"""Each module here has a `READER`, and is found by being here."""

@@ -1,0 +1,102 @@
+"""A library of iPhoto, which lists its pictures for other programs in `AlbumData.xml`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from dedupd.daemon.exports.documents import as_number, plist_in
+from dedupd.daemon.exports.photos_database import APPLE_EPOCH
+from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
+from dedupd.daemon.system.paths import folded, relative
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.metadata.model.described import Listed, TimeIs
+from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
+
+_PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
+_ORIGINALS = re.compile(r"(?:Masters|Originals|Modified|\d{4})/")
+# What iPhoto calls an event that nobody has named: a date, or a roll with a number.
+_UNNAMED = re.compile(r"(?:\d+\.? )?(?:\w{3,4}\.? )?[\d ,./-]+|untitled event", re.IGNORECASE)
+_UNLISTED = "iPhoto's list lacks it, so it may be hidden or in its trash"
+_UNREAD = "it may be hidden or deleted, since iPhoto's AlbumData.xml cannot be read"
+
+
+def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
+    for sign in signs:
+        top = os.path.dirname(sign)
+        if any(_PICTURES.match(relative(path, top)) for path in files.under(top)):
+            yield Export(_items(sign, as_fields(plist_in(sign)), files), top, (sign,))
+
+
+def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
+    top, listed = os.path.dirname(sign), set[str]()
+    present = {folded(relative(path, top)): path for path in files.under(top)}
+    entries, albums = as_fields(library.get("Master Image List")), _albums(library)
+    for key, entry in ((key, as_fields(each)) for key, each in entries.items()):
+        first, now, small = (
+            _found(as_text(entry.get(name)), present)
+            for name in ("OriginalPath", "ImagePath", "ThumbPath")
+        )
+        if not (original := first or now):
+            continue
+        said = (*_facts(entry, library, original), *albums[key])
+        facts = tuple(replace(each, source=sign) for each in said if each.label)
+        listed.update((original, now, small))
+        yield Item(original, facts=facts)
+        if now not in ("", original):
+            yield Item(now, as_an_edit(original, now), key, facts)
+        if small not in ("", original, now):
+            yield Item(small, original=now or original)
+    for below, path in ((relative(p, top), p) for p in present.values() if p not in listed):
+        is_picture = suffix_of(path) in MEDIA_SUFFIXES
+        if is_picture and (_ORIGINALS.match(below) or not entries):
+            yield Item(path, standing=Standing.PRIVATE, reason=_UNLISTED if entries else _UNREAD)
+        elif entries and not (is_picture or _ORIGINALS.match(below)):
+            yield Item(path, standing=Standing.SYSTEM, reason="it is a file of iPhoto itself")
+
+
+def _found(on_the_mac: str, present: dict[str, str]) -> str:
+    """The list has the paths that the library had on its Mac."""
+    steps = folded(on_the_mac).split("/")
+    tails = ("/".join(steps[start:]) for start in range(min(len(steps) - 1, 32)))
+    return next((present[tail] for tail in tails if tail in present), "")
+
+
+def _albums(library: Fields) -> dict[str, list[Listed]]:
+    found = defaultdict[str, list[Listed]](list)
+    for album in map(as_fields, as_list(library.get("List of Albums"))):
+        if album.get("Album Type", "Regular") == "Regular" and not album.get("Master"):
+            for key in as_list(album.get("KeyList")):
+                found[str(key)].append(Listed(album=as_text(album.get("AlbumName"))))
+    for event in map(as_fields, as_list(library.get("List of Rolls"))):
+        name = as_text(event.get("RollName", event.get("AlbumName"))).strip()
+        is_named = not _UNNAMED.fullmatch(name) or re.fullmatch(r"\w+ \d{4}", name)
+        for key in as_list(event.get("KeyList")) if is_named else ():
+            found[str(key)].append(Listed(album=name))
+    return found
+
+
+def _facts(entry: Fields, library: Fields, path: str) -> Iterator[Listed]:
+    name, title = os.path.basename(path), as_text(entry.get("Caption")).strip()
+    if folded(title) not in map(folded, (name, os.path.splitext(name)[0])):
+        yield Listed(title=title, overrides=True)
+    yield Listed(caption=as_text(entry.get("Comment")).strip(), overrides=True)
+    yield Listed(rating=min(5, max(0, int(as_number(entry.get("Rating"))))), overrides=True)
+    keywords, faces = (as_fields(library.get(f"List of {each}")) for each in ("Keywords", "Faces"))
+    for key in as_list(entry.get("Keywords")):
+        word = as_text(keywords.get(str(key)) if keywords else key)
+        yield Listed(is_favourite=True) if word == "_Favorite_" else Listed(keyword=word)
+    for face in map(as_fields, as_list(entry.get("Faces"))):
+        yield Listed(person=as_text(as_fields(faces.get(str(face.get("face key")))).get("name")))
+    if any(place := (as_number(entry.get("latitude")), as_number(entry.get("longitude")))):
+        yield Listed(position=place, overrides=True)
+    with suppress(ValueError, OverflowError, OSError):
+        if seconds := as_number(entry.get("DateAsTimerInterval")):  # by the local clock
+            clock = datetime.fromtimestamp(int(seconds + APPLE_EPOCH), UTC).isoformat()[:19]
+            yield Listed(clock=clock, time_is=TimeIs.EDITABLE)
+
+
+READER = Reader(lambda path: path.endswith("/AlbumData.xml"), _read)

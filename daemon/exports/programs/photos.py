@@ -1,0 +1,88 @@
+"""A library of Apple Photos 5 or later. It stores each file under the UUID of its picture."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dedupd.daemon.exports.documents import database_at
+from dedupd.daemon.exports.photos_database import Asset, assets_in
+from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
+from dedupd.daemon.system.paths import joined, relative
+from dedupd.index.errors import UnreadableError
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+
+_DATABASE, _OLD_DATABASE = "database/Photos.sqlite", "database/photos.db"
+_UUID = re.compile(r"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}", re.IGNORECASE)
+# Its own pictures, those that were shared with its owner, and those of shared albums.
+_ORIGINALS = re.compile(r"(?:scopes/\w+/)?originals/|(?:scopes|resources)/cloudsharing/data/")
+_EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
+_ITS_OWN = re.compile(r"(?:database|private|resources|scopes|internal|external)/")
+_REASONS = {
+    Standing.DELETED: "it is in Recently Deleted in Photos",
+    Standing.PRIVATE: "it is hidden in Photos",
+}
+
+
+def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
+    for top in sorted({os.path.dirname(os.path.dirname(sign)) for sign in signs}):
+        path = joined(top, _DATABASE)
+        try:
+            with database_at(path, files) as database:
+                assets = list(assets_in(database, path))
+        except UnreadableError as error:
+            yield Export(_unknown(top, files, str(error)), top)
+        else:
+            yield Export(_items(top, assets, files), top, (path, path + "-wal"))
+
+
+def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
+    reason = f"it may be hidden or deleted, since the database of Photos cannot be read: {problem}"
+    for path in files.under(top):  # its database may be the only place that has the captions
+        if suffix_of(path) in MEDIA_SUFFIXES:
+            yield Item(path, standing=Standing.PRIVATE, reason=reason)
+
+
+def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
+    by_uuid = defaultdict[str, list[str]](list)
+    for path in files.under(top):
+        below, found = relative(path, top), _UUID.match(os.path.basename(path))
+        if suffix_of(path) in MEDIA_SUFFIXES:
+            by_uuid[found[0].upper() if found else ""].append(path)
+        elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
+            yield Item(path, standing=Standing.SYSTEM, reason="it is a file of Photos itself")
+    for asset in assets:
+        stored = _UUID.match(os.path.basename(asset.stored_at))
+        ids = {asset.uuid.upper(), stored[0].upper() if stored else ""} - {""}
+        paths = [path for id in sorted(ids) for path in by_uuid.pop(id, ())]
+        if not stored and (path := joined(top, f"originals/{asset.stored_at}")) in files:
+            paths.append(path)
+        yield from _of_asset(top, asset, paths)
+
+
+def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
+    shown = os.path.join(top, asset.day[:4] or "Undated", asset.day, asset.name or asset.uuid)
+    stem, reason = os.path.splitext(shown)[0], _REASONS[asset.standing] if asset.standing else ""
+    item = Item("", "", asset.uuid, asset.facts, asset.standing, reason)
+    originals = [path for path in paths if _ORIGINALS.match(relative(path, top))]
+    main = next((path for path in originals if path.endswith(asset.stored_at)), "")
+    if main:
+        is_same_kind = suffix_of(shown).replace("e", "") == suffix_of(main).replace("e", "")
+        yield replace(item, path=main, shown_at=shown if is_same_kind else stem + suffix_of(main))
+    elif not asset.is_referenced:
+        why = asset.standing or Standing.CLOUD
+        said = reason or "its original is not in the library; it may be only in the cloud"
+        yield Item(shown, standing=why, reason=said, is_absent=True)
+    for path in (each for each in paths if each != main):
+        if path in originals:  # its clip or its RAW file
+            yield replace(item, path=path, shown_at=stem + suffix_of(path))
+        elif _EDITS.match(relative(path, top)):
+            yield replace(item, path=path, shown_at=as_an_edit(shown, path))
+        elif main:
+            yield Item(path, standing=asset.standing, reason=reason, original=main)
+        else:  # this is all that is here of the picture
+            yield replace(item, path=path, shown_at=f"{stem} (preview){suffix_of(path)}")
+
+
+READER = Reader(lambda path: path.endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")), _read)

@@ -1,0 +1,110 @@
+"""Picasa keeps its captions, stars, albums and faces in a `.picasa.ini` in each folder."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from dedupd.daemon.exports.folder_files import FolderFile, decoded
+from dedupd.daemon.exports.reader import FolderNotes, Reader
+from dedupd.index.metadata.model.described import PRIVATE, Listed
+
+_NAME = re.compile(r"\.?picasa\.ini", re.I)
+_BOOKKEEPING = re.compile(
+    r"backuphash|bktag .*|iidlist_.*|originhash|onlinechecksum|width|height|moddate|textactive"
+    r"|.*_lh|token|date|link|name"
+)
+# The collections that Picasa makes by itself. Any other was named by its owner.
+_COLLECTION = re.compile(
+    r"(?:p2)?category=(?:folders on disk|exported pictures|other stuff|web albums|projects"
+    r"|downloaded albums|my pictures|my documents|desktop)(?: \(internal\))?",
+    re.I,
+)
+_FACE = re.compile(r"rect64\(([0-9a-f]{1,16})\),([0-9a-f]+)", re.I)
+_UNDECODED = re.compile("[\\udc80-\\udcff]")
+_NOBODY = "f" * 16  # a face that it found, and that nobody has named
+
+
+def _parse(_: str, data: bytes) -> FolderFile:
+    """Picasa repeats sections and keys, which `configparser` would refuse or drop."""
+    found, section = FolderFile(), ""
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for line in filter(None, (each.strip() for each in re.split(r"[\r\n]", decoded(data)))):
+        key, is_pair, value = line.partition("=")
+        if line.startswith("[") and line.endswith("]"):
+            section = line[1:-1]
+        elif is_pair and section:
+            sections[section].append((key.strip().lower(), value.strip()))
+        else:
+            found.says_more = True
+    people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", ())}
+    found.title = _as_file_name(dict(sections.get("Picasa", ())).get("name", ""))
+    albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
+    for section, keys in sections.items():
+        values = [
+            (k, v)
+            for k, v in dict.fromkeys(keys)
+            if v and not (_BOOKKEEPING.fullmatch(k) or _COLLECTION.fullmatch(f"{k}={v}"))
+        ]
+        if section == "Picasa" or section.startswith(".album:"):
+            found.says_more |= bool(values)  # the description of the folder or of an album
+        elif section not in ("encoding", "Contacts"):
+            facts = [fact for pair in values for fact in _facts_in(*pair, people, albums)]
+            if facts:
+                found.said[_as_file_name(section)] += map(_if_readable, facts)
+    return found
+
+
+def _as_file_name(name: str) -> str:
+    """Early versions of Picasa wrote Windows' code page. A wrong guess only finds no file."""
+    if not _UNDECODED.search(name):
+        return name
+    return name.encode(errors="surrogateescape").decode("cp1252", "surrogateescape")
+
+
+def _if_readable(fact: Listed) -> Listed:
+    words = fact.caption + fact.keyword + fact.album + (fact.face[0] if fact.face else "")
+    if _UNDECODED.search(words):
+        return Listed(uncarried=("words that are not saved as UTF-8", ascii(words)))
+    return fact
+
+
+def _facts_in(
+    key: str, value: str, people: dict[str, str], albums: dict[str, str]
+) -> Iterator[Listed]:
+    items = [each.strip() for each in value.split(";" if key == "faces" else ",") if each.strip()]
+    if key == "caption":
+        yield Listed(caption=value)
+    elif key in ("star", "hidden"):
+        if value.lower() == "yes":
+            yield Listed(is_favourite=True) if key == "star" else Listed(withheld=PRIVATE)
+    elif key == "keywords":
+        yield from (Listed(keyword=word) for word in items)
+    elif key == "albums":
+        for id in items:
+            name = albums.get(id)
+            yield Listed(album=name) if name else Listed(uncarried=("an album with no name", id))
+    elif key == "faces":
+        yield from (face for item in items for face in _face_in(item, people))
+    elif key == "geotag" and re.fullmatch(r"-?\d{1,2}(\.\d+)?, ?-?\d{1,3}(\.\d+)?", value):
+        yield Listed(position=(float(items[0]), float(items[1])))
+    elif (key, value) != ("rotate", "rotate(0)"):
+        yield Listed(uncarried=("edits made in Picasa", f"{key}={value}"))
+
+
+def _face_in(item: str, people: dict[str, str]) -> Iterator[Listed]:
+    """The box is four numbers of 16 bits, written without leading zeros."""
+    if (face := _FACE.fullmatch(item)) and (name := people.get(face[2].lower())):
+        left, top, right, bottom = (
+            int(n, 16) / 65535 for n in re.findall("....", face[1].zfill(16))
+        )
+        yield Listed(face=(name, (left, top, right, bottom)))
+    elif not face or face[2].lower() != _NOBODY:
+        yield Listed(uncarried=("a face whose name only Picasa's database has", item))
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) if _NAME.fullmatch(os.path.basename(path)) else ""
+
+
+READER = Reader(folder_notes=FolderNotes(_folder_of, _parse))

@@ -1,0 +1,106 @@
+"""A Google Takeout. Each picture's JSON file is a sidecar, which `index/metadata` reads."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from dedupd.daemon.exports.documents import head_of, is_empty, json_in
+from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile
+from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
+from dedupd.daemon.sources.parts import in_sets, missing_parts
+from dedupd.daemon.system.paths import folded, rebased, relative
+from dedupd.index import blob
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
+
+_TOP = re.compile(r"(.*?/Takeout(?:[ -]\(?\d+\)?)?)/")  # as a second part is named when unpacked
+_ALBUM = re.compile(r"(?P<word>[^\d.()]{1,24})(?:\(\d+\))?\.json", re.IGNORECASE)
+_MOST_ALBUM_BYTES, _MOST_EMPTY_BYTES, _SHORTEST_CUT = 1 << 20, 1024, 40
+_ALBUM_BOOKKEEPING = {"title", "access", "date", "geoData"}
+_ALBUM_WORDS = {"description", "location", "enrichments", "sharedAlbumComments"}
+# Takeout describes its folders of a year, and its trash, as if they were albums.
+_NO_ALBUM = re.compile(
+    r"(?:(?:photos?|fotos?|foto's) (?:from|von|de|del|dal|van|uit) \d{4}|untitled(?:\(\d+\))?"
+    r"|trash|bin|archive|locked folder|failed videos)?",
+    re.I,
+)
+
+
+def _read(_: list[str], files: SourceFiles) -> Iterator[Export]:
+    in_part = defaultdict[str, list[str]](list)
+    for top in sorted({found[1] for found in map(_TOP.match, files) if found}):
+        in_part[os.path.dirname(top)].append(top)
+        yield Export(_housekeeping(top, files))
+    for parts in in_sets(in_part):
+        yield Export(_joined([top for part in parts for top in in_part[part]], files))
+        yield Export(_absent(parts, files))
+
+
+def _housekeeping(top: str, files: SourceFiles) -> Iterator[Item]:
+    """Its empty lists, and its page of contents."""
+    for path in files.under(top):
+        is_short = suffix_of(path) == ".json" and len(head_of(path)) <= _MOST_EMPTY_BYTES
+        if is_short and isinstance(said := json_in(path), dict | list) and is_empty(said):
+            yield Item(path, describes=())
+        is_a_page = suffix_of(path) == ".html" and os.path.dirname(path) == top
+        if is_a_page and b"Google" in head_of(path, 1 << 20):
+            yield Item(path, describes=())
+
+
+def _joined(tops: list[str], files: SourceFiles) -> Iterator[Item]:
+    """Shows all parts under the first, but for a folder in which two pictures have one name."""
+    below = {path: relative(path, top) for top in tops for path in files.under(top) if tops[1:]}
+    times = Counter(below.values())
+    twice = (name for name, count in times.items() if count > 1)
+    apart = {os.path.dirname(name) for name in twice if suffix_of(name) in MEDIA_SUFFIXES}
+    for top in tops[1:]:
+        for path in files.under(top):
+            if os.path.dirname(below[path]) not in apart and times[below[path]] == 1:
+                yield Item(path, rebased(path, top, tops[0]))
+
+
+def _absent(parts: list[str], files: SourceFiles) -> Iterator[Item]:
+    """A video that is too large for a part is sent by itself, with that part's number."""
+    named = {*parts, *(blob.archive_of(each) for part in parts for each in files.under(part))}
+    for number, path in missing_parts(filter(None, named)):
+        if not any(os.path.splitext(each)[0].endswith(f"-{number:03}") for each in files):
+            reason = f"part {number} of this Takeout is missing; name all parts in one command"
+            yield Item(path, standing=Standing.UNREADABLE, reason=reason, is_absent=True)
+
+
+def _folder_of(path: str) -> str:
+    """An album's file has a translated name. Its title is the name of its folder."""
+    folder, name = os.path.split(path)
+    if not (found := _ALBUM.fullmatch(name)):
+        return ""
+    if found["word"].lower() == "metadata":
+        return folder
+    notes = _album_in(head_of(path, _MOST_ALBUM_BYTES))
+    title, own = (
+        re.sub(r"[\W_]|\(\d+\)$", "", folded(str(each)))
+        for each in (notes.get("title", ""), os.path.basename(folder))
+    )
+    is_cut = len(os.path.basename(folder)) >= _SHORTEST_CUT and title.startswith(own)
+    return folder if notes and (title == own or is_cut) else ""
+
+
+def _album_in(data: bytes) -> Fields:
+    """Empty for any other JSON."""
+    notes = fields_in(data)
+    notes = as_fields(notes.get("albumData", notes))  # as exports before 2021 have it
+    has_its_keys = set(notes) <= _ALBUM_BOOKKEEPING | _ALBUM_WORDS
+    return notes if isinstance(notes.get("title"), str) and has_its_keys else {}
+
+
+def _parse(_: str, data: bytes) -> FolderFile:
+    if not (notes := _album_in(data)):
+        raise ValueError("another program's JSON")
+    title = str(notes["title"]).strip()
+    said = {} if _NO_ALBUM.fullmatch(title) else {EVERY_PICTURE: [Listed(album=title)]}
+    has_place = isinstance(place := notes.get("geoData"), dict) and any(place.values())
+    return FolderFile(said, says_more=has_place or any(notes.get(key) for key in _ALBUM_WORDS))
+
+
+READER = Reader(lambda path: "/Takeout" in path, _read, FolderNotes(_folder_of, _parse))

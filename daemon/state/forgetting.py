@@ -1,0 +1,114 @@
+"""Forget an indexed folder. If it has moved, hand on to its new place all that is known of it."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from dedupd.daemon.engine import merged_facts
+from dedupd.daemon.quarantine.adoption import adopt, adopt_where_online
+from dedupd.daemon.quarantine.record import RecordError, quarantine_of
+from dedupd.daemon.roots.root import Root, has_moved_to, read_marker
+from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.recalled import marks_for_the_log
+from dedupd.daemon.system.paths import is_within, rebased
+from dedupd.index.records import CHOICES
+
+
+class Forgotten(NamedTuple):
+    """What became of a folder's quarantine."""
+
+    new_place: str
+    left: dict[str, int]  # by quarantine, how many of its files are no longer looked after
+
+
+def forget(state: StateFolder, folder: str) -> Forgotten:
+    roots = state.roots.remembered()
+    own = next((root for root in roots if root.path == folder), None)
+    hosts = [root for root in roots if folder in root.mounts]
+    new = _new_place_of(state, own) if own else ""
+    with state.mover.exclusive():
+        if own:
+            state.roots.drop(own)
+        for root in hosts:
+            root.mounts.remove(folder)
+            root.unscanned.append(folder)
+            state.roots.save(root)
+        state.roots.refresh()
+        gone = [h for h in state.held_table if is_within(h.root, folder)]
+        gone = [held for held in gone if not state.roots.of(held.lead.path)]
+        for held in gone:
+            state.held_table.remove(held.id)
+        if own:
+            _drop_from_the_journal(state, folder)
+            hand_on_marks(state, folder, new)
+        if own and new:
+            _hand_on(state, own, new)
+        # Its entries stay where another root covers them too.
+        state.index_writer.remove_tree(folder, lambda f: not hosts and bool(state.roots.of(f)))
+    ours = filter(state.roots.is_ours, (root.path for root in state.roots.active))
+    adopt_where_online(
+        state.mover, state.held_table, state.roots, ours, state.settings.quarantine_dir
+    )
+    left = dict[str, int]()
+    for held in (each for each in gone if each.id not in state.held_table):
+        left[held.quarantine] = left.get(held.quarantine, 0) + len(held.parts)
+    return Forgotten(new, left)
+
+
+def _new_place_of(state: StateFolder, old: Root) -> str:
+    """A backup has the marker too. So it must be the same folder, or have joined later."""
+    others = [root for root in state.roots.remembered() if root.path != old.path]
+    for root in others:
+        if old.marker and root.marker == old.marker and has_moved_to(old, root):
+            return root.path
+    later = [root for root in others if old.watched and root.watched and root.order > old.order]
+    for root in sorted(later, key=lambda each: -each.order) if old.marker else ():
+        if root.marker == old.marker:
+            return root.path
+        inner = (each for each in state.folders.tree(root.path) if not is_within(each, old.path))
+        if found := next((each for each in inner if read_marker(each) == old.marker), ""):
+            return found
+    return ""
+
+
+def _drop_from_the_journal(state: StateFolder, folder: str) -> None:
+    """Their records are in its quarantine, and are judged by what is on the disk when adopted."""
+    journal = state.mover.journal
+    for id in journal.ids():
+        with suppress(RecordError):
+            intents = journal.read_all(id)
+            paths = [each.held.lead.path for each in intents]
+            if all(is_within(path, folder) and not state.roots.of(path) for path in paths):
+                journal.write(id, [])
+
+
+def hand_on_marks(state: StateFolder, old: str, new: str = "") -> None:
+    """To the same files in the folder's new place, or else to those that a later scan finds."""
+    catalog = state.catalog
+    leaving = (each for each in state.folders.entries_under(old) if not state.roots.of(each.path))
+    for entry in [each for each in leaving if each.marks & CHOICES]:
+        known = catalog.picture(entry.picture)
+        if new and (twin := catalog.entry(rebased(entry.path, old, new))):
+            catalog.put(twin := replace(twin, marks=twin.marks | entry.marks & CHOICES))
+            state.log.append(marks_for_the_log(twin, known.digest) if known else [])
+        elif known:
+            state.recalled.await_content(known.digest, entry.marks & CHOICES)
+
+
+def _hand_on(state: StateFolder, old: Root, new: str) -> None:
+    """Its rank, its quarantine, what `undo` must know, and what its sidecars must have."""
+    now = partial(rebased, old=old.path, new=new)
+    if root := state.roots.of(new):
+        if root.path == new:
+            root.earlier = [*root.earlier, *old.earlier, old.path]
+        root.order = min(root.order, old.order) if old.watched else root.order
+        state.roots.save(root)
+        state.roots.refresh()
+    places = {None, state.settings.quarantine_dir}
+    for folder in (quarantine_of(old.path if place else new, place) for place in places):
+        if os.path.isdir(folder):
+            adopt(state.mover, state.held_table, state.roots, new, folder)
+    state.gate.batches.follow(now)
+    state.log.append(merged_facts.follow(state.store, now), sync=True)
