@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -34,7 +35,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
-_PATH_KEYS = ("watch", "prefer", "inboxes", "state_dir", "quarantine_dir", "inbox")
+_PATH_KEYS = ("watch", "prefer", "inboxes", "state_dir", "quarantine_dir", "inbox", "to")
 
 
 def _xdg(variable: str, default: str) -> str:
@@ -101,6 +102,9 @@ Folder = Annotated[Any, AfterValidator(_folder)]
 Radius = Annotated[int, Field(ge=0, le=MAX_RADIUS)]
 Seconds = Annotated[float, Field(gt=0, le=1e8)]
 
+# `import` is a word of Python. An alias gets no prefix in the environment, so both are given.
+_IMPORT = AliasChoices("import", _PREFIX + "IMPORT")
+
 
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -137,6 +141,13 @@ class SemanticSettings(_Table):
     threshold: float | None = Field(None, gt=0, le=1)
 
 
+class ImportSettings(_Table):
+    """The `[import]` table."""
+
+    to: Folder | None = None
+    layout: str | None = None
+
+
 class Settings(BaseSettings):
     """config.example.toml explains each key."""
 
@@ -167,6 +178,9 @@ class Settings(BaseSettings):
     notify_digest_seconds: Seconds = 3600
     notify_desktop: bool = True
     match: MatchSettings = Field(default_factory=dict, validate_default=True)
+    importing: ImportSettings = Field(
+        default_factory=dict, validate_default=True, validation_alias=_IMPORT
+    )
     http: HttpSettings = Field(default_factory=dict, validate_default=True)
     semantic: SemanticSettings = Field(default_factory=dict, validate_default=True)
 
@@ -189,7 +203,8 @@ class Settings(BaseSettings):
 
 
 def keys(model: type[BaseModel] = Settings) -> Iterator[str]:
-    for name, field in model.model_fields.items():
+    for attribute, field in model.model_fields.items():
+        name = "import" if attribute == "importing" else attribute
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             yield from (f"{name}.{key}" for key in keys(field.annotation))
         else:

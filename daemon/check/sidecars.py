@@ -18,6 +18,7 @@ from dedupd.daemon.engine.notes import described, merge_job, read_note
 from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.objections import RefusedError
+from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.system import text
 from dedupd.daemon.system.access import exists
 from dedupd.index.errors import StoreError
@@ -46,7 +47,11 @@ def overwritten(context: Context, run_all: RunAll) -> list[Overwritten]:
         if context.roots.is_online(path) and context.roots.may_change(path):
             by_picture[path].append(record)
     changed = sorted(
-        {path for path, each in by_picture.items() if not _is_as_written(path, each)}
+        {
+            path
+            for path, each in by_picture.items()
+            if not _is_as_written(path, each) or _has_changed(path, each, context)
+        }
         | {path for path, each in by_picture.items() if _has_a_stray_date(path, each)}
         | set(_with_early_sidecars(context))
     )
@@ -74,6 +79,16 @@ def _is_as_written(picture: str, records: list[Record]) -> bool:
     """A later merge may have begun from an overwritten sidecar, so each must be the last."""
     digest = hashlib.sha256(read_note(picture + ".xmp")).digest()
     return all(record.written == digest for record in records)
+
+
+def _has_changed(picture: str, records: list[Record], context: Context) -> bool:
+    """It may have been given tags since, which its sidecar now hides."""
+    entry = context.catalog.entry(picture)
+    known = context.catalog.picture(entry.picture) if entry else None
+    is_as_it_was = entry and entry.stamp == stamp_now(picture) and known
+    return not (
+        is_as_it_was and known and any(each.facts.digest == known.digest for each in records)
+    )
 
 
 def _has_a_stray_date(picture: str, records: list[Record]) -> bool:

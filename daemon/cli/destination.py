@@ -5,8 +5,11 @@ from contextlib import suppress
 from typing import Self
 
 from dedupd.daemon.planners.drives.drive import looks_unmounted
+from dedupd.daemon.policy.discarded import is_trash
+from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.system.paths import is_within_any, resolved
+from dedupd.daemon.system import views
+from dedupd.daemon.system.paths import is_within, is_within_any, nearest_folder, resolved, steps_of
 from dedupd.index.errors import DedupdError
 
 
@@ -66,3 +69,29 @@ class Destination:
         self._is_kept = True
         if self.is_new and (root := self._state.roots.of(self.folder)):
             self._state.roots.mark(root)
+
+
+def rest_folder(state: StateFolder, typed: str, sources: tuple[str, ...]) -> str:
+    """The folder after `--rest`. It is made only when a file is copied there."""
+    folder = resolved(typed)
+    parent, place = os.path.dirname(folder), state.places.of(folder)
+    own_folders = filter(None, (state.state_dir, state.settings.quarantine_dir))
+    is_in_a_bin = any(is_trash(name) or name == QUARANTINE for name in steps_of(folder))
+    is_unusable = os.path.lexists(folder) and not os.path.isdir(folder)
+    problems = {
+        "has no name": not typed,
+        "is in a source, and would be wiped with it": is_within_any(folder, sources),
+        "has a source in it": any(is_within(each, folder) for each in sources),
+        "is one of dedupd's own": is_within_any(folder, own_folders),
+        "is not a folder": is_unusable,
+        "cannot be used; check the name, or mount the drive": not os.path.isdir(parent)
+        or any(map(looks_unmounted, (folder, parent))),
+        "may not last, as it is in a trash, a cache, `tmp` or memory": is_in_a_bin
+        or place.short_lived
+        or (
+            views.is_in_memory(nearest_folder(folder)) and not all(map(views.is_in_memory, sources))
+        ),
+    }
+    if problem := next((words for words, holds in problems.items() if holds), ""):
+        raise DedupdError(f"the folder {folder if typed else ''} after --rest {problem}")
+    return folder

@@ -10,6 +10,8 @@ from typing import NoReturn
 from dedupd import __version__
 from dedupd.index.errors import DedupdError
 
+_IGNORABLE = "system", "other", "deleted", "private", "cloud"
+
 _SECONDS = {"s": 1, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 _DESCRIPTION = """\
 dedupd finds duplicate photos and videos, and moves the copies that add nothing to the \
@@ -178,25 +180,26 @@ def _drives(commands: _Commands) -> None:
         "The sources are only read. It shows its plan and asks first, and ends by saying whether "
         "they are safe to wipe. The exit code is 0 only if they are. `dedupd undo` reverses it.",
         "/media/old-drive takeout-001.zip --to ~/Pictures --merge",
+        "/media/old-pc --to ~/Pictures --merge --rest ~/Documents/Old --ignore system",
         "/media/card --to ~/Pictures --layout %Y/%Y-%m-%d",
     )
     _add_sources(taking)
-    taking.add_argument(
-        "--to", required=True, metavar="FOLDER", help="the library, or a folder in it"
-    )
+    words = "the library, or a folder in it (default: the setting import.to)"
+    taking.add_argument("--to", metavar="FOLDER", help=words)
     _add_merge(taking)
     taking.add_argument(
         "--include",
         action="append",
         type=str.lower,
         choices=["deleted", "private", "system"],
-        help="also take the pictures that were deleted or hidden, or are a program's previews; "
+        help="also take the pictures that were deleted or hidden, or are a program's; "
         "you can give this more than once",
     )
     taking.add_argument(
         "--layout",
         metavar="FORMAT",
-        help="put new files in folders named by the date taken, such as %%Y/%%Y-%%m-%%d",
+        help="put new files in folders named by the date taken, such as %%Y/%%Y-%%m-%%d "
+        "(default: the setting import.layout; '' turns that off)",
     )
     _add_confirmation(taking)
 
@@ -252,10 +255,12 @@ def _upkeep(commands: _Commands) -> None:
     )
     check = commands.add(
         "check",
-        "check dedupd's own records against the disk",
+        "check dedupd's own records, or a backup of the library",
         "It looks at the index, the quarantine and the log. The exit code is 1 if it finds a "
         "problem. To check your pictures, use `dedupd damaged`.",
     )
+    words = "instead, list the files of the library that this folder lacks; it is only read"
+    check.add_argument("--backup", metavar="DIR", help=words)
     check.flag("--repair", help="repair what can be repaired; on a terminal, it asks first")
     check.flag("-y", "--yes", help="do not ask")
     forget = commands.add(
@@ -379,7 +384,20 @@ def _add_sources(command: _Parser) -> None:
     )
     words = "make this folder part of your library; you can give several"
     command.add_argument("--prefer", action="append", metavar="DIR", help=words)
+    words = "the folder for documents and all other files; `import` copies them there"
+    command.add_argument("--rest", metavar="DIR", help=words)
+    words = f"give up these kinds of file: {', '.join(_IGNORABLE)}"
+    command.add_argument("--ignore", action="append", type=_kinds, metavar="WHY[,WHY]", help=words)
+    words = "give up the files and folders that match, as in the setting exclude"
+    command.add_argument("--exclude", action="append", metavar="PATTERN", help=words)
     _add_likely(command)
+
+
+def _kinds(typed: str) -> list[str]:
+    kinds = [each.strip().lower() for each in typed.split(",")]
+    if unknown := [each for each in kinds if each not in _IGNORABLE]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(_IGNORABLE)}")
+    return kinds
 
 
 def _add_merge(command: _Parser) -> None:

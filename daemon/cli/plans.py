@@ -1,6 +1,5 @@
 """Show a plan at the terminal, ask, and carry it out."""
 
-import os
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -35,20 +34,20 @@ def is_long(plan: Plan, args: Namespace) -> bool:
     return not (args.json or args.all) and any(islice(plan.files(), _MOST_FILES, None))
 
 
-def show(plan: Plan, roots: list[str], args: Namespace) -> None:
+def show(
+    plan: Plan, roots: list[str], args: Namespace, long: bool = False, most: int = _MOST_FOLDERS
+) -> None:
     """With --yes, files are named later, as they are dealt with, unless a loss is possible."""
     if args.json:
         for file in () if args.yes else plan.files():
             console.emit(file.as_event())
         return
     short = shortener(roots)
-    most = 10**9 if args.all else _MOST_FOLDERS
+    most = 10**9 if args.all else most
     emptied, summary = set(plan.emptied), by_folder(plan.files(), roots, most)
     if lines := [line.sentence(short, line.folder in emptied) for line in summary]:
         console.say(*lines, "")
-    if plan.command == "import" and plan.steps:
-        console.say(*_gains(plan, short, most), "")
-    long = is_long(plan, args)
+    long = long or is_long(plan, args)
     likely, is_likely = [], False
     for file in plan.files():
         is_likely = is_likely if file.companion_of else file.likely
@@ -60,17 +59,6 @@ def show(plan: Plan, roots: list[str], args: Namespace) -> None:
         console.say("", _NOT_PROVEN, *likely, "")
     if long and not args.yes:
         console.say("Add --all, or --json, to list every file.")
-
-
-def _gains(plan: Plan, short: Callable[[str], str], most: int) -> Iterator[str]:
-    added: dict[str, list[PlanLine]] = defaultdict(list)
-    for file in by_action(plan)["add"]:
-        added[os.path.dirname(file.path)].append(file)
-    yield from (
-        f"{short(folder)}: gains {amount(added[folder])}" for folder in sorted(added)[:most]
-    )
-    if len(added) > most:
-        yield f"and {text.count(len(added) - most, 'more folder')}"
 
 
 def _line(file: PlanLine, short: Callable[[str], str]) -> str:

@@ -109,7 +109,14 @@ def follow(store: Store, now: Callable[[str], str]) -> list[Event]:
         if (picture := now(fields["picture"])) != fields["picture"]:
             store.table(_TABLE).delete(key)
             remember(store, picture + ".xmp", moved := fields | {"picture": picture})
-            events.append(event("remembered", picture + ".xmp", merged=moved))
+            events.append(
+                event(
+                    "remembered",
+                    picture + ".xmp",
+                    merged=moved,
+                    renamed_from=fields["picture"] + ".xmp",
+                )
+            )
     return events
 
 

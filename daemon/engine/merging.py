@@ -20,6 +20,7 @@ from dedupd.daemon.engine.notes import (
 from dedupd.daemon.engine.plan import Add, QuarantineStep
 from dedupd.daemon.policy import labels, ranks
 from dedupd.daemon.policy.files import Companion, File, Rules
+from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because, objections_to
 from dedupd.daemon.roots.companion_names import (
     EDIT_SUFFIXES,
@@ -28,7 +29,7 @@ from dedupd.daemon.roots.companion_names import (
     is_apple_double,
     name_beside,
 )
-from dedupd.daemon.system.paths import folded
+from dedupd.daemon.system.paths import folded, relative, steps_of
 from dedupd.index import blob
 from dedupd.index.comparison import SAME_BYTES, Comparison, Kind
 from dedupd.index.formats import RAW_SUFFIXES, suffix_of
@@ -99,6 +100,8 @@ class MergePlanner:
             return decision.refused(because(Why.KEEPER_READ_ONLY))
         try:
             gains = self._gains_of(keeper)
+            if keeper.place.is_source and keeper.listed and not self.has_given(keeper):
+                gains = yield from _with_what_is_listed(gains)
             # A damaged file's sidecar was written for the very picture that now comes back.
             if is_replaced and not comparison.damage:
                 gains = yield from _reframed(gains, decision)
@@ -213,9 +216,14 @@ class MergePlanner:
         file, keeper = decision.file, decision.keeper
         name, theirs = os.path.basename(file.path), os.path.basename(keeper.path)
         is_earlier = _DAY_NS < file.stamp.mtime_ns < keeper.stamp.mtime_ns - _DAY_NS
+        above = steps_of(relative(keeper.place.folder, keeper.place.top))
+        is_earlier = is_earlier and not date_in(above)  # its folder's date ranks higher
         is_worth_reading = ((is_oldest and is_earlier) or has_date(name)) and not has_date(theirs)
         if is_worth_reading and keeper.place.is_writable and not _why_no_new_sidecar(keeper):
-            gains, modified = self._gains_of(keeper), file.stamp.mtime_ns / 1e9
+            gains, modified = (
+                self._gains_of(keeper),
+                0 if date_in(above) else file.stamp.mtime_ns / 1e9,
+            )
             # All that its own file holds has been dealt with, so the keeper's stands in for it.
             copy = Described(keeper.side, name, modified, _without_json(_described(file).notes))
             merged = yield from merging(copy, _described(keeper), SAME_BYTES, gains.sidecar)
@@ -264,6 +272,14 @@ def _with_its_notes(file: File, gains: _Gains) -> Task[Add | None]:
     if merged.sidecar is None:
         return None
     return next(_steps_for(gains.with_facts(merged, _sources_of(notes, file.listed))))
+
+
+def _with_what_is_listed(gains: _Gains) -> Task[_Gains]:
+    """What its program says of a new picture comes first, so that a repeat can contradict it."""
+    keeper = gains.keeper
+    said, own = Described(keeper.side, listed=keeper.listed), replace(_described(keeper), listed=())
+    merged = yield from merging(said, own, SAME_BYTES, gains.sidecar, keeper_wins=True)
+    return gains.with_facts(merged, _sources_of((), keeper.listed))
 
 
 def _sources_of(notes: Iterable[Companion], listed: Iterable[Listed]) -> list[str]:

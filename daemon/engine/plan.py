@@ -147,6 +147,7 @@ class Add:
     tags: tuple[tuple[str, bytes], ...] = ()  # for one that is made from `data`
     event: str = "added"  # what the log calls it
     merged: MergedFacts | None = None  # what a sidecar gains, which `check` looks for later
+    is_rest: bool = False  # it is no picture, and goes to a folder that need not be indexed
 
     def files(self) -> Iterator[PlanLine]:
         if isinstance(self.replaces, QuarantineStep):

@@ -22,10 +22,18 @@ from dedupd.daemon.quarantine.batches import Made, archive_stamp
 from dedupd.daemon.quarantine.emptied import possible_leftovers
 from dedupd.daemon.quarantine.proof import Proof, ProofKind
 from dedupd.daemon.quarantine.record import QuarantineRecord
-from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader, look_at, read_now, stamp_now
+from dedupd.daemon.quarantine.snapshot import (
+    Digests,
+    Snapshot,
+    SourceReader,
+    look_at,
+    read_now,
+    stamp_now,
+)
 from dedupd.daemon.roots.litter import is_litter_file
 from dedupd.daemon.roots.previews import original_on_a_nas
 from dedupd.daemon.sources.contents import ArchiveContents
+from dedupd.daemon.system import views
 from dedupd.daemon.system.tags import personal, tags_of
 from dedupd.index import blob
 from dedupd.index.comparison import Kind
@@ -161,6 +169,21 @@ def of_folder_notes(path: str, is_proven: Callable[[str], bool]) -> Proof | None
     if not stamp or pictures is None or tags_of(path) or not all(map(is_proven, pictures)):
         return None
     return Proof("carried over", path, "", Snapshot({}, {path: stamp}))
+
+
+def of_identical(path: str, other: str, digests: Digests) -> Proof | None:
+    """For a file that is no picture: `other` is a second file, with its bytes and its tags."""
+    sizes = {stamp and stamp.size for stamp in map(stamp_now, (path, other))}
+    if len(sizes) > 1 or None in sizes or os.path.islink(other):
+        return None
+    if not blob.is_member(path) and views.may_be_one_file(other, path, only_reads_other=True):
+        return None
+    (ours, stamp), (theirs, its_stamp) = digests.of(path), digests.of(other)
+    lacks_tags = tags_of(path) - tags_of(other)
+    if not (stamp and its_stamp and ours == theirs) or lacks_tags:
+        return None
+    seen = Snapshot({path: ours, other: theirs}, {path: stamp, other: its_stamp})
+    return Proof("identical", path, other, seen)
 
 
 def of_litter(path: str) -> Proof | None:

@@ -84,6 +84,12 @@ def as_artwork(path: str, inboxes: Sequence[str]) -> ManagedFolder | None:
     return None
 
 
+def may_be_artwork(name: str) -> bool:
+    """Whether any video beside it would make it that."""
+    found = _ARTWORK.fullmatch(os.path.splitext(name)[0])
+    return bool(found and not found["of"] and suffix_of(name) not in VIDEO_SUFFIXES)
+
+
 def _has_artwork(name: str, of: str) -> bool:
     """`of` is what the artwork's name says that it is for, as in `Home 2004-poster.jpg`."""
     stem, suffix = os.path.splitext(name)

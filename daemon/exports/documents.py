@@ -72,7 +72,7 @@ def database_at(path: str, files: SourceFiles, log: str = "") -> Iterator[sqlite
         with tempfile.TemporaryDirectory(dir=files.scratch()) as folder:
             copy = os.path.join(folder, "copy")
             for source, target in ((path, copy), (log or path + "-wal", copy + "-wal")):
-                if source in files:
+                if blob.exists(source):  # it may lie above a source that is a part of a library
                     with blob.opened(source) as (file, _), open(target, "xb") as written:
                         shutil.copyfileobj(file, written)
             with closing(sqlite3.connect(copy)) as database:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ _HARMLESS = {"uri", "creation_timestamp", "last_modified_timestamp", "timestamp"
 _HARMLESS |= {"cover_photo", "media_metadata", "cross_post_source", "backup_uri", "dubbing_info"}
 _HARMLESS |= {"media_variants", "update_timestamp"}
 
+_CLOCK = re.compile(r"(\d{4})\W?(\d\d)\W?(\d\d)[T ](\d\d):?(\d\d):?(\d\d)")
+
 
 @dataclass(slots=True)
 class Listing:
@@ -35,7 +38,9 @@ class Listing:
             key: value for each in (*map(as_fields, kinds), *exif) for key, value in each.items()
         }
         time = Listed(seconds=int(as_number(said.get("taken_timestamp"))))
-        if not time.seconds:
+        if not time.seconds and (clock := _CLOCK.match(as_text(said.get("date_time_original")))):
+            time = Listed(clock="{}-{}-{}T{}:{}:{}".format(*clock.groups()))
+        if not time.label:
             sent = int(as_number(entry.get("creation_timestamp")))
             time = Listed(seconds=sent, time_is=TimeIs.UPLOAD)
         place = as_number(said.get("latitude")), as_number(said.get("longitude"))
@@ -65,9 +70,7 @@ def exports_in(
     signs: list[str], files: SourceFiles, read: Callable[[object, Listing], None]
 ) -> Iterator[Export]:
     """A large export has its lists in one archive, and its pictures in others."""
-    by_name = defaultdict[str, list[str]](list)
-    for path in (each for each in files if suffix_of(each) in MEDIA_SUFFIXES):
-        by_name[os.path.basename(path)].append(path)
+    by_name = files.by_name()
     for sign in signs:
         read(json_in(sign), listing := Listing())
         items, tops = list[Item](), set[str]()

@@ -3,6 +3,7 @@
 import os
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -63,6 +64,12 @@ class SourceFiles:
     def __contains__(self, path: str) -> bool:
         at = bisect_left(self._paths, path)
         return self._paths[at : at + 1] == [path]
+
+    def by_name(self) -> dict[str, list[str]]:
+        found = defaultdict[str, list[str]](list)
+        for path in self._paths:
+            found[os.path.basename(path)].append(path)
+        return found
 
     def starting(self, start: str) -> list[str]:
         at = bisect_left(self._paths, start)

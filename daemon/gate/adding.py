@@ -68,7 +68,7 @@ class Adding:
 
     def check(self, step: Add) -> Task[CheckedAdd]:
         old = step.replaces
-        if not self._facts.roots.is_online(step.path):
+        if not (step.is_rest or self._facts.roots.is_online(step.path)):
             raise DedupdError(f"{step.path} is not in an indexed folder that is online")
         replaced: CheckedMove | Proof | None = None
         if isinstance(old, QuarantineStep):
@@ -121,6 +121,7 @@ class Adding:
             is_companion=bool(step.companion_of),
             fingerprint=step.fingerprint,
             marks=step.marks,
+            is_rest=step.is_rest,
             needs=step.companion_of if step.family and not step.source else "",
             merged=merged_facts.as_fields(picture, step.merged, data) if step.merged else None,
         )
@@ -182,6 +183,7 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
         replaced=replaced,
         archives={path: archive_stamp(path) for path in members},
         members=dict(members),
+        is_rest=step.is_rest,
         time_ns=time.time_ns(),
     )
 
@@ -211,7 +213,7 @@ class Removing:
 
     def _gained_by(self, made: Made, old: QuarantineRecord | None, came: int) -> list[str]:
         """The companions that it has got since, and that no earlier file would take over."""
-        if old and old.lead.path == made.path:
+        if made.is_rest or (old and old.lead.path == made.path):
             return []
         beside = self._facts.families.of(made.path).companions
         if made.alone or not beside:

@@ -25,7 +25,7 @@ def is_news(event: Event) -> bool:
 
 
 def is_trouble(event: Event) -> bool:
-    return event["event"] in ("offline", "missing", "warning", "damaged")
+    return event["event"] in ("offline", "missing", "warning", "damaged", "gone")
 
 
 @dataclass
@@ -54,6 +54,10 @@ class Digest:
             if damaged == self.counts.total():
                 title = f"dedupd found {text.count(damaged, 'damaged file')}"
                 return Message(title, "\n".join(lines), True)
+        if (gone := self.counts["gone"]) == self.counts.total():
+            lines.append("If you did not delete them, look in the trash or in your backup.")
+            title = f"{text.count(gone, 'picture')} disappeared from your library"
+            return Message(title, "\n".join(lines), True)
         if any(map(is_trouble, self.named)):
             return Message("dedupd needs attention", "\n".join(lines), True)
         held, restored = self.counts["quarantined"], self.counts["restored"]
@@ -78,6 +82,8 @@ def _line(event: Event) -> str:
             return f"{path} is offline: {event['reason']}"
         case "damaged":
             return f"{path} is damaged: {event['reason']}"
+        case "gone":
+            return f"{path} is gone, and {event['reason']}"
         case "missing":
             return f"{path} is gone from the quarantine: {event['reason']}"
     return f"{path}: {event['reason']}"

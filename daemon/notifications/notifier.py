@@ -82,7 +82,7 @@ def _channels(settings: Settings, on_desktop: bool) -> list[_Channel]:
     has_desktop = sys.platform == "darwin" or os.environ.get("DBUS_SESSION_BUS_ADDRESS")
     if on_desktop and has_desktop and settings.notify_desktop:
         # A laptop's drives come and go all day, so the desktop hears only of harm to files.
-        for wants in (is_news, lambda event: event["event"] in ("missing", "damaged")):
+        for wants in (is_news, lambda event: event["event"] in ("missing", "damaged", "gone")):
             channels.append(_Channel(Target("the desktop"), wants, True, _APART_SECONDS, Digest(3)))
     for number, url in enumerate(settings.notify, 1):
         target = Target(f"URL {number} of `notify`", url.get_secret_value())

@@ -36,6 +36,7 @@ from dedupd.index.rules import readers_version
 TICK_SECONDS = 3.0
 _BUSY_SECONDS = 0.1
 _RENAME_GRACE_SECONDS = 0.7  # watchdog holds back half of a rename for up to 0.5 s
+_GONE_GRACE_SECONDS = 30.0  # for a file that is moved by way of another place
 _RETENTION_SECONDS = 6 * 3600.0
 
 
@@ -98,6 +99,7 @@ class Loop:
             _exclusions=state.exclusions,
             _index_writer=state.index_writer,
             _departures=self._departures,
+            _gone=state.gone,
             _clock=self._clock,
             _grace_seconds=0 if self._once else _RENAME_GRACE_SECONDS,
         )
@@ -192,6 +194,7 @@ class Loop:
             self._recorder.displaced.clear()
             self._state.facts.families.clear()
             self._expire(now)
+            self._report_gone(_GONE_GRACE_SECONDS)
 
     def _expire(self, now: float) -> bool:
         days = self._state.settings.retention_days
@@ -199,6 +202,7 @@ class Loop:
             return False
         self._expiry_due = now + _RETENTION_SECONDS
         self._departures.expire()
+        self._state.gone.expire(self._clock.date())
         if not self._once:
             self._retry_stuck()
         if days:
@@ -210,7 +214,21 @@ class Loop:
         busy = len(self._scanner) or any(self._queues) or self._intake.first_in_hand.total()
         if busy or self._inspection or not self._intake.is_quiet():
             return False
-        return not (self._expire(self._clock.now()) and any(self._queues))
+        if self._expire(self._clock.now()) and any(self._queues):
+            return False
+        self._report_gone(0)
+        return True
+
+    def _report_gone(self, grace_seconds: float) -> None:
+        """A scan of only some roots cannot tell, since a file may have moved to another."""
+        state = self._state
+        if not state.gone.has_missed():
+            return
+        watched = {root.path for root in state.roots.remembered() if root.watched}
+        if self._decides or watched <= {root.path for root in state.roots.active}:
+            with state.store.writing():
+                events = state.gone.judge(self._clock.date() - grace_seconds)
+            state.log.append(events, sync=True)
 
     def _seconds_free(self) -> float:
         now = self._clock.now()

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from dedupd.daemon.engine.plan import Plan, Remove, Restore
 from dedupd.daemon.gate.gate import Gate, Outcome
@@ -13,6 +14,7 @@ from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import was_deleted
+from dedupd.daemon.system.paths import rebased
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -44,17 +46,20 @@ def last_undo(gate: Gate) -> Undo | None:
             "the last change was a purge; neither it nor anything before it can be undone"
         )
     roots, away, purged = gate.context.roots, dict[str, Objection](), 0
+    for old, new in (pair for root in roots.remembered() for pair in root.earlier.items()):
+        if not roots.of(old):  # it was forgotten before its new place was known
+            gate.batches.follow(partial(rebased, old=old, new=new))
     done, folders = batch.steps()[::-1], batch.emptied()
     away |= {each.path: because(Why.FORGOTTEN) for each in done if _is_forgotten(each, gate)}
     done = [each for each in done if each.path not in away]
     if elsewhere := [each.path for each in done if _is_held_elsewhere(each, gate.held_table)]:
         adopt_where_online(gate.mover, gate.held_table, roots, elsewhere)
     has_moved = any(_is_held_elsewhere(each, gate.held_table) for each in done)
-    if has_moved and any(isinstance(e, Made) and not roots.is_online(e.path) for e in done):
+    if has_moved and any(isinstance(e, Made) and not _is_in_reach(e, roots) for e in done):
         return Undo(batch, Plan(()), 0, {each.path: because(Why.UNPLUGGED) for each in done})
     families: dict[str, list[Made]] = defaultdict(list)
     for made in (each for each in done if isinstance(each, Made)):
-        if os.path.lexists(made.path) or not gate.context.roots.is_online(made.path):
+        if os.path.lexists(made.path) or not _is_in_reach(made, roots):
             families[made.family or made.path].append(made)
     steps: list[Remove | Restore] = []
     for each in done:
@@ -85,9 +90,15 @@ def last_undo(gate: Gate) -> Undo | None:
     return Undo(batch, plan, purged, staying | away)
 
 
+def _is_in_reach(made: Made, roots: Roots) -> bool:
+    return os.path.isdir(made.top) if made.is_rest else roots.is_online(made.path)
+
+
 def _is_forgotten(step: Moved | Made, gate: Gate) -> bool:
-    is_held = isinstance(step, Moved) and step.id in gate.held_table
-    return not (is_held or gate.context.roots.of(step.path))
+    if isinstance(step, Moved) and gate.held_table.is_set_aside(step.id):
+        return True
+    is_known = step.id in gate.held_table if isinstance(step, Moved) else step.is_rest
+    return not (is_known or gate.context.roots.of(step.path))
 
 
 def _is_held_elsewhere(step: Moved | Made, table: HeldTable) -> bool:

@@ -11,20 +11,27 @@ from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Label
 from dedupd.daemon.system.paths import folded, relative, steps_of
 
-_CAMERAS_FOLDER = re.compile(r"(?!(?:19|20)\d\d\D)\d{3}(?:[0-9A-Z_]{5}|_[a-z]{4})")  # as 100APPLE
+# As 100APPLE, the folders of camcorders and discs, and an Android app's.
+_CAMERAS_FOLDER = re.compile(
+    r"(?!(?:19|20)\d\d\D)\d{3}(?:[0-9A-Z_]{5}|_[a-z]{4})|AVCHD|BDMV|M4ROOT|XDROOT|MP_ROOT|BPAV|CLPR"
+    r"|SD_VIDEO|VIDEO_TS|DVD_RTAV|PRG[0-9A-F]{3}|PANA_GRP|CONTENTS|SUB|THMBNL|(?:com|org|net)\.[\w.]+"
+)
 _SERIAL = re.compile(r"[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4,})+", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _POSSESSIVE = re.compile(r"['’`´]s\b")
 _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
+_PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
+_NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
 _FEWEST_WORDS = 2
 
 
 def names_on_the_way(steps: Iterable[str]) -> list[str]:
     """Of a folder's `steps`, those below any top folder or home folder. The nearest comes first."""
-    found: list[str] = []
-    for name in reversed(list(steps)):
-        if found and empty_words.HOMES.fullmatch(name):
+    found, names = list[str](), list(steps)
+    for turn, name in reversed(list(enumerate(names))):
+        is_among_photos = any(_PHOTOS.fullmatch(folded(each)) for each in names[:turn])
+        if found and empty_words.HOMES.fullmatch(name) and not is_among_photos:
             return found[:-1]
         if empty_words.TOP_FOLDER.fullmatch(folded(name)):
             break
@@ -48,15 +55,22 @@ def label_of(folder_name: str) -> Label | None:
     telling = [word for word in words if not empty_words.GENERAL.fullmatch(word)]
     if has_device := any(map(_is_a_device, telling)):
         telling = [w for w in telling if not (_is_a_device(w) or empty_words.MODEL.fullmatch(w))]
-    # The year of a backup is that of the copying, and its other words describe no picture.
+    # The year of a backup is that of the copying, unless it follows a word as in `Italy 2012 USB`.
     is_backup = is_a_backups(name)
-    years = () if is_backup else tuple(_YEAR.findall(name))
+    before_year = _words_in(_YEAR.split(name)[0])[-1:]
+    is_an_event = bool(before_year) and before_year[0] in telling and len(_YEAR.split(name)[-1]) > 1
+    years = tuple(_YEAR.findall(name)) if is_an_event or not is_backup else ()
     # One word beside a device is its owner, unless with a year it names a trip.
     has_owner = has_device and (not years or bool(_POSSESSIVE.search(name)))
     if sum(not word[0].isdigit() for word in telling) <= has_owner:  # an ordinal is a day
         return None
     count = names.count_of_words(telling if is_backup else words)
     return Label(name, tuple(telling), years, count >= _FEWEST_WORDS or bool(years), is_backup)
+
+
+def is_named(folder_name: str) -> bool:
+    """By a label or by a year."""
+    return bool(label_of(folder_name) or _YEAR.search(folder_name))
 
 
 def says_something(folder_name: str) -> bool:
@@ -83,12 +97,10 @@ def is_a_backups(folder_name: str) -> bool:
     return has_part or any(kind.fullmatch(word) for word in words for kind in kinds)
 
 
-def is_a_copy_of_the_library(source_name: str, its: Set[str], the_librarys: Set[str]) -> bool:
-    """Going by the names of the folders at their tops. A source with a year is an event."""
+def may_be_a_copy_of_the_library(source_name: str, its: Set[str], the_librarys: Set[str]) -> bool:
+    """Going by the paths of some files below their tops. A source with a year is an event."""
     label = label_of(source_name)
-    own = {name for name in its if label_of(name) or _YEAR.search(name)}
-    shared = set(map(folded, own)) & set(map(folded, the_librarys))
-    return bool(shared) and 2 * len(shared) >= len(own) and not (label and label.years)
+    return bool(its) and 2 * len(its & the_librarys) >= len(its) and not (label and label.years)
 
 
 def can_be_written(name: str, has_guessed_letters: bool) -> bool:
@@ -100,7 +112,15 @@ def can_be_written(name: str, has_guessed_letters: bool) -> bool:
 def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
     """Those that have a word or a year which is in none of the `texts`."""
     text = " / ".join(texts)
-    whole, words = folded(text), {*_words_in(text), *_words_in(text.lower()), *_YEAR.findall(text)}
+    whole, words = (
+        folded(text),
+        {
+            *_words_in(text),
+            *_words_in(text.lower()),
+            *_words_in(empty_words.GENERAL_PART.sub(" ", text)),
+            *_YEAR.findall(text),
+        },
+    )
 
     def has(word: str) -> bool:
         return word in words or (names.is_unspaced(word) and word in whole)
@@ -136,5 +156,6 @@ def _words_in(name: str) -> list[str]:
         is_known = _is_a_device(word := folded(run)) or empty_words.GENERAL.fullmatch(word)
         return map(folded, [run] if is_known else _CAMEL_CASE.split(run))
 
+    name = _NEW_YEAR.sub("newyear", name)  # each of its words alone says nothing
     runs = _WORD.findall(_POSSESSIVE.sub("", unicodedata.normalize("NFC", name)).replace("_", " "))
     return [word for run in runs for word in parts(run)]

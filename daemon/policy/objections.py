@@ -100,7 +100,9 @@ class Why(Enum):
     REPLACED_NOT_HELD = "the file that it replaced is no longer in the quarantine"
     PURGED_FOR = "a copy has been purged for it since"
     UNPLUGGED = "its folder is offline; plug it in or, if it has moved, run `dedupd forget` on it"
-    FORGOTTEN = "its folder is no longer indexed; give that folder to `dedupd groups` first"
+    FORGOTTEN = (
+        "its folder or its quarantine is not indexed; plug it in, and run `dedupd groups` on it"
+    )
     REPLACED = "{path} has taken its place"
     EDITED = "it has been changed since"
 

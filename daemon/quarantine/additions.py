@@ -50,6 +50,7 @@ class NewFile:
     is_companion: bool
     fingerprint: Fingerprint | None
     marks: Mark
+    is_rest: bool = False  # it is not indexed, and need not be in a root
     needs: str = ""  # a file of the same plan, without which it would be an orphan
     merged: dict[str, Any] | None = None  # what a sidecar gains, for the log
 
@@ -82,7 +83,12 @@ class Additions:
         """Reads the sources in the order given. What is not published is removed at the end."""
         entry = [
             _intent(
-                each.event, each.path, _top_of(each.path), source=each.source, merged=each.merged
+                each.event,
+                each.path,
+                _top_of(each.path),
+                source=each.source,
+                merged=each.merged,
+                rest=each.is_rest,
             )
             for each in files
         ]
@@ -134,14 +140,17 @@ class Additions:
 
     def _index(self, file: NewFile) -> str:
         marks = Mark.WAS_WHOLE | file.marks
-        self._index_writer.add_placed(file.path, file.fingerprint, FileState.LIBRARY, marks)
+        if not file.is_rest:
+            self._index_writer.add_placed(file.path, file.fingerprint, FileState.LIBRARY, marks)
         return file.path
 
     def remove(self, files: Sequence[Made], proofs: "Sequence[Proof]") -> None:
         """Call it inside the mover's `exclusive`."""
         for made, proof in zip(files, proofs, strict=True):
             proof.require_valid_for(made.path)
-        with self._intended([_intent("removed", m.path, m.top) | {"ready": True} for m in files]):
+        with self._intended(
+            [_intent("removed", m.path, m.top, ready=True, rest=m.is_rest) for m in files]
+        ):
             durable.remove_files(made.path for made in files)
 
     def recover(self) -> None:
@@ -178,7 +187,9 @@ class Additions:
             entry = list(map(json.loads, file))
             if any(intent["format"] != FORMAT for intent in entry):
                 return
-            if not all(map(self._roots.is_online, {os.path.dirname(i["path"]) for i in entry})):
+            folders = {os.path.dirname(each["path"]) for each in entry if not each.get("rest")}
+            others = {each["top"] for each in entry if each.get("rest")}
+            if not (all(map(self._roots.is_online, folders)) and all(map(os.path.isdir, others))):
                 return
             self._finish(entry, is_repeat)
         durable.remove_files(

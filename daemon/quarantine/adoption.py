@@ -54,12 +54,11 @@ def adopt(
     return damaged
 
 
-def quarantines_of(root: Root, quarantine_dir: str | None) -> list[str]:
-    """In a `quarantine_dir`, its folder is named for the path that the root had at the time."""
-    elsewhere = (quarantine_of(path, quarantine_dir) for path in (root.path, *root.earlier))
-    return list(
-        dict.fromkeys([quarantine_of(root.path, None), *(elsewhere if quarantine_dir else ())])
-    )
+def quarantines_of(root: Root, quarantine_dir: str | None) -> list[tuple[str, str]]:
+    """Each with its folder. In a `quarantine_dir`, it is named for the path that that had then."""
+    places = {root.path: root.path} | root.earlier if quarantine_dir else {}
+    elsewhere = ((now, quarantine_of(then, quarantine_dir)) for then, now in places.items())
+    return [(root.path, quarantine_of(root.path, None)), *elsewhere]
 
 
 def adopt_where_online(
@@ -72,8 +71,8 @@ def adopt_where_online(
 ) -> None:
     """From the roots of these paths, without waiting for their next scan."""
     for path, root in sorted({root.path: root for root in map(roots.of, paths) if root}.items()):
-        for folder in quarantines_of(root, quarantine_dir) if roots.is_online(path) else ():
-            adopt(mover, held_table, roots, path, folder, is_named)
+        for place in quarantines_of(root, quarantine_dir) if roots.is_online(path) else ():
+            adopt(mover, held_table, roots, *place, is_named)
 
 
 def _takes_over(

@@ -38,6 +38,7 @@ class Made:
     replaced: str = ""  # the id of the held file whose place it took
     archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
     members: dict[str, list[bytes]] = field(default_factory=dict)  # in each, the digests it used
+    is_rest: bool = False  # its folder need not be indexed
     time_ns: int = 0  # release 0.3 did not note it
     may_lack_sources: bool = False  # a sidecar that release 0.3 wrote
 
@@ -137,6 +138,8 @@ class Batches:
         with store.writing():
             for key, packed in [each for each in steps.items() if not each[0].startswith(_NEEDED)]:
                 fields = json.loads(packed)
+                if now(own := fields.get("path") or fields["folder"]) == own:
+                    continue  # what it was made from may still lie in the old place
                 fields |= {name: now(fields[name]) for name in _PATHS if fields.get(name)}
                 for name in (each for each in _BY_PATH if each in fields):
                     fields[name] = {now(path): value for path, value in fields[name].items()}

@@ -10,6 +10,7 @@ from dedupd.index.storage.catalog import path_key
 from dedupd.index.storage.store import Store
 
 _KEEPER, _ORIGIN, _CONTENT = b"k", b"o", b"c"
+_ASIDE = b"set aside "
 
 
 class HeldTable:
@@ -48,6 +49,7 @@ class HeldTable:
         with self._store.writing():
             self.remove(held.id)
             self._held.put(held.id.encode(), held.pack())
+            self._meta.delete(_ASIDE + held.id.encode())
             self._count(held, +1)
             for link in _links(held):
                 self._links.put(link)
@@ -60,6 +62,14 @@ class HeldTable:
                 self._count(held, -1)
                 for link in _links(held):
                     self._links.delete(link)
+
+    def set_aside(self, id: str) -> None:
+        """Its folder is forgotten, and the file is still there."""
+        self.remove(id)
+        self._meta.put(_ASIDE + id.encode(), b"1")
+
+    def is_set_aside(self, id: str) -> bool:
+        return bool(self._meta.get(_ASIDE + id.encode()))
 
     def _count(self, held: QuarantineRecord, sign: int) -> None:
         self._meta.add(b"held files", sign * len(held.parts))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from dedupd.daemon.quarantine.record import HeldFile
 from dedupd.index import blob, jobs
-from dedupd.index.errors import ChangedError
+from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.imaging.files import digest_of
 from dedupd.index.jobs import Task
 from dedupd.index.records import Stamp
 
@@ -87,3 +88,21 @@ class SourceReader:
             if stamp.size >= _LEAST_SHARED_BYTES and suffix_of(path) not in MEDIA_SUFFIXES:
                 self._lists[path] = Snapshot({path: read.digests[path]}, {path: stamp})
         return found | read
+
+
+class Digests:
+    """Reads in this process, and each file only once for as long as it keeps its stamp."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[bytes, Stamp | None]] = {}
+
+    def of(self, path: str) -> tuple[bytes, Stamp | None]:
+        """Empty if it cannot be read."""
+        stamp = stamp_now(path)
+        if path not in self._known or self._known[path][1] != stamp:
+            try:
+                member = blob.recorded_digest(path)
+                self._known[path] = (member, stamp) if member else digest_of(path)
+            except (OSError, ChangedError, UnreadableError):
+                return b"", None
+        return self._known[path]

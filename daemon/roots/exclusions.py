@@ -46,7 +46,7 @@ def is_litter(name: str, is_folder: bool) -> bool:
     )
 
 
-class _Patterns:
+class Patterns:
     """A pattern matches a name. One with a slash matches a whole path, or one from the root."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
@@ -61,13 +61,17 @@ class _Patterns:
         in_paths = paths and (paths.match(path) or paths.match(relative(path, root)))
         return bool(in_paths or self._names.match(name))
 
+    def match_below(self, root: str, path: str) -> bool:
+        """Whether it matches, or a folder on the way to it does."""
+        return any(self.match(root, step, os.path.basename(step)) for step in below(path, root))
+
 
 class Protection:
     """The folders and patterns in `protect`. Letter case is ignored, as some filesystems do."""
 
     def __init__(self, protect: list[str]) -> None:
         self._folders = [folded(each) for each in protect if os.path.isabs(each)]
-        self._patterns = _Patterns(protect)
+        self._patterns = Patterns(protect)
 
     def covers(self, root: str, path: str) -> bool:
         steps = (*below(path, root), root) if self._patterns.all else ()
@@ -79,7 +83,7 @@ class Exclusions:
     """What is skipped: the defaults, the patterns in `exclude`, and dedupd's own folders."""
 
     def __init__(self, patterns: list[str], own_folders: list[str]) -> None:
-        self._patterns, self._own_folders = _Patterns(patterns), set(own_folders)
+        self._patterns, self._own_folders = Patterns(patterns), set(own_folders)
         self.signature = "\0".join(sorted(self._patterns.all))
         self._folders, self._files = _any_of(DEFAULT_FOLDERS), _any_of(DEFAULT_FILES)
 

@@ -23,7 +23,8 @@ _LITTER_FILES = re.compile(
     r"|synoindex_media_info|indexervolumeguid|wpsettings\.dat"
     r"|archive_browser\.html"  # Takeout's table of its own contents
     # The lists that Canon's, Nikon's and Sony's cameras keep of a card.
-    r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind",
+    r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind"
+    r"|nc_fllst\.dat|mediapro\.xml|leinfo\.sav|autprint\.mrk|\w{4}\d{4}\.ctg",
     re.IGNORECASE,
 )
 _MOST_INI_BYTES = 1 << 16

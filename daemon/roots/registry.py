@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice
@@ -85,6 +86,9 @@ class Roots:
         remembered = self.remembered()
         self._library = self._outermost([root for root in remembered if root.watched])
         self._marked = [root.path for root in remembered if root.marker]
+        ranks = {root.path: root.order for root in self._library}
+        for root in self.active:
+            root.order = ranks.get(root.path, root.order)
 
     def activate(self, paths: list[str]) -> None:
         """Make only these roots active, and remember those that are new."""
@@ -96,18 +100,19 @@ class Roots:
         last = max((root.order for root in watched.values()), default=-1)
         turns = {root.order for root in roots if root.path in watched}
         turns |= set(range(last + 1, last + 1 + len(roots) - len(turns)))
-        named = sorted(roots, key=lambda root: paths.index(root.path))
+        named, now = sorted(roots, key=lambda root: paths.index(root.path)), time.time()
         for root, turn in zip(named, sorted(turns), strict=True):
             root.order = turn
             if root.path not in known:
                 os.scandir(root.path).close()
                 note_identity(root)
                 marker, forgotten = read_marker(root.path), _read(self._state_dir)[1]
-                root.earlier = [path for path, its in forgotten.items() if its == marker]
+                root.earlier = {path: root.path for path, its in forgotten.items() if its == marker}
             if root.path not in watched:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
+                root.joined = now
             if root != known.get(root.path):
-                self.save(root)
+                self.save(root, with_rank=True)
             self.follow_exclusions(root)
         self.active = roots
         self.refresh_library()
@@ -139,7 +144,7 @@ class Roots:
         self._named.append(folder)
         if not (root.watched or root in earlier):
             root.order = max((each.order for each in earlier), default=-1) + 1
-            self.save(root)
+            self.save(root, with_rank=True)
             self.refresh()
         return root
 
@@ -194,7 +199,11 @@ class Roots:
             return os.path.samefile(outer, inner) and os.path.realpath(outer) == outer
         return False
 
-    def save(self, root: Root) -> None:
+    def save(self, root: Root, with_rank: bool = False) -> None:
+        """Another command may have given it a forgotten folder's rank since it was read."""
+        stored = next((each for each in self.remembered() if each.path == root.path), None)
+        if stored and not with_rank:
+            root.order, root.earlier = stored.order, stored.earlier
         self._replace(root, [root])
 
     def drop(self, root: Root) -> None:

@@ -26,7 +26,10 @@ class Root:
     born: int = 0  # when its folder was made, if the filesystem keeps that
     mount_point: str = ""
     order: int = 0  # of equal copies, the one in the root that was named first stays
-    earlier: list[str] = field(default_factory=list)  # its paths before it moved
+    joined: float = 0.0  # when it joined the library; release 0.3 did not note it
+    earlier: dict[str, str] = field(
+        default_factory=dict
+    )  # forgotten roots, and where in it they are
 
     def is_unscanned(self, path: str) -> bool:
         """Whether the files found there are no arrivals. A folder that is not watched has none."""

@@ -99,6 +99,7 @@ class Archive(ABC):
 
     # Whether going back to an earlier member means reading the archive again from its start.
     is_stream = False
+    has_guessed_name = False  # as a member of another
     may_start_again = False  # such an archive is read a second time only to copy from it
 
     def __init__(self, path: str, file: str = "", outer: "Archive | None" = None) -> None:

@@ -75,7 +75,7 @@ class Member:
 
     @property
     def has_guessed_name(self) -> bool:
-        return self.header.has_guessed_name
+        return self.header.has_guessed_name or self.source.has_guessed_name
 
     @property
     def path(self) -> str:

@@ -84,7 +84,7 @@ class Mounted:
     def _opens_as_an_archive(self, member: Member) -> bool:
         try:
             if inner := archive_at(member.path, member.as_lasting_file(), member.source):
-                self.inner[member.path] = inner
+                self.inner[member.path], inner.has_guessed_name = inner, member.has_guessed_name
         except (OSError, ChangedError, UnreadableError) as error:
             member.problem = text.cause(error)
         return member.path in self.inner

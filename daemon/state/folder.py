@@ -22,6 +22,7 @@ from dedupd.daemon.roots.exclusions import Exclusions, Protection
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import Settings, is_pattern
+from dedupd.daemon.state.gone import Gone
 from dedupd.daemon.state.recalled import Recalled
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import set_mode
@@ -91,6 +92,7 @@ class StateFolder:
             self.state_dir, self.store, self.index_writer, self.held_table, self.roots, self.log
         )
         self.additions = Additions(self.state_dir, self.index_writer, self.roots, self.log)
+        self.gone = Gone(self.catalog, self.held_table, self.roots)
         self.places = Places(self.roots, settings.inboxes)
         self.facts = Facts(
             catalog=self.catalog,

@@ -3,16 +3,16 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from dedupd.daemon.engine import merged_facts
+from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.quarantine.adoption import adopt, adopt_where_online
 from dedupd.daemon.quarantine.record import RecordError, quarantine_of
-from dedupd.daemon.roots.root import Root, has_moved_to, read_marker
+from dedupd.daemon.roots.root import Root, has_moved_to, read_marker, was_deleted
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.recalled import marks_for_the_log
-from dedupd.daemon.system.paths import is_within, rebased
+from dedupd.daemon.system.paths import is_within, joined, rebased
 from dedupd.index.records import CHOICES
 
 
@@ -37,16 +37,16 @@ def forget(state: StateFolder, folder: str) -> Forgotten:
             state.roots.save(root)
         state.roots.refresh()
         gone = [h for h in state.held_table if is_within(h.root, folder)]
-        gone = [held for held in gone if not state.roots.of(held.lead.path)]
+        gone = [held for held in gone if not state.roots.is_ours(held.lead.path)]
         for held in gone:
-            state.held_table.remove(held.id)
+            state.held_table.set_aside(held.id)
         if own:
             _drop_from_the_journal(state, folder)
             hand_on_marks(state, folder, new)
         if own and new:
             _hand_on(state, own, new)
         # Its entries stay where another root covers them too.
-        state.index_writer.remove_tree(folder, lambda f: not hosts and bool(state.roots.of(f)))
+        state.index_writer.remove_tree(folder, lambda f: not hosts and state.roots.is_ours(f))
     ours = filter(state.roots.is_ours, (root.path for root in state.roots.active))
     adopt_where_online(
         state.mover, state.held_table, state.roots, ours, state.settings.quarantine_dir
@@ -58,19 +58,33 @@ def forget(state: StateFolder, folder: str) -> Forgotten:
 
 
 def _new_place_of(state: StateFolder, old: Root) -> str:
-    """A backup has the marker too. So it must be the same folder, or have joined later."""
-    others = [root for root in state.roots.remembered() if root.path != old.path]
-    for root in others:
-        if old.marker and root.marker == old.marker and has_moved_to(old, root):
-            return root.path
-    later = [root for root in others if old.watched and root.watched and root.order > old.order]
-    for root in sorted(later, key=lambda each: -each.order) if old.marker else ():
-        if root.marker == old.marker:
-            return root.path
-        inner = (each for each in state.folders.tree(root.path) if not is_within(each, old.path))
-        if found := next((each for each in inner if read_marker(each) == old.marker), ""):
+    """A backup has the marker too. So it must be the same folder, or the one that joined last."""
+    others = [root for root in state.roots.remembered() if root.path != old.path and old.marker]
+    if same := [each for each in others if each.marker == old.marker and has_moved_to(old, each)]:
+        return same[0].path
+    library = [root for root in others if old.watched and root.watched]
+    later = [root for root in library if (root.joined, root.order) > (old.joined, old.order)]
+    later.sort(key=lambda root: (-root.joined, root.order))
+    # One that has vanished may have been moved into any other.
+    hosts = later + [root for root in library if root not in later and was_deleted(old)]
+    for root in hosts:
+        folders = [root.path] * (root in later) + _folders_below(state, root)
+        marked = (each for each in folders if read_marker(each) == old.marker)
+        if found := next((each for each in marked if _has_its_quarantine(state, old, each)), ""):
             return found
     return ""
+
+
+def _folders_below(state: StateFolder, root: Root) -> list[str]:
+    """With those that no scan has come to yet."""
+    known = list(state.folders.tree(root.path))[1:]
+    return known + [joined(root.path, name) for name in names_in(root.path)]
+
+
+def _has_its_quarantine(state: StateFolder, old: Root, new: str) -> bool:
+    """A backup that was made before the last moves has not."""
+    held = (each for each in state.held_table if each.root == old.path and each.is_in_its_root)
+    return all(os.path.lexists(rebased(each.record_path, old.path, new)) for each in held)
 
 
 def _drop_from_the_journal(state: StateFolder, folder: str) -> None:
@@ -80,31 +94,45 @@ def _drop_from_the_journal(state: StateFolder, folder: str) -> None:
         with suppress(RecordError):
             intents = journal.read_all(id)
             paths = [each.held.lead.path for each in intents]
-            if all(is_within(path, folder) and not state.roots.of(path) for path in paths):
+            if all(is_within(path, folder) and not state.roots.is_ours(path) for path in paths):
                 journal.write(id, [])
 
 
 def hand_on_marks(state: StateFolder, old: str, new: str = "") -> None:
     """To the same files in the folder's new place, or else to those that a later scan finds."""
     catalog = state.catalog
-    leaving = (each for each in state.folders.entries_under(old) if not state.roots.of(each.path))
+    leaving = (
+        each for each in state.folders.entries_under(old) if not state.roots.is_ours(each.path)
+    )
     for entry in [each for each in leaving if each.marks & CHOICES]:
         known = catalog.picture(entry.picture)
-        if new and (twin := catalog.entry(rebased(entry.path, old, new))):
+        same = catalog.entry(rebased(entry.path, old, new)) if new else None
+        alike = (
+            each for each in catalog.files_of(entry.picture) if new and is_within(each.path, new)
+        )
+        for twin in (twins := [same] if same else list(alike)):
             catalog.put(twin := replace(twin, marks=twin.marks | entry.marks & CHOICES))
             state.log.append(marks_for_the_log(twin, known.digest) if known else [])
-        elif known:
+        if known and not same:
+            state.recalled.await_path(rebased(entry.path, old, new or old), entry.marks & CHOICES)
+        if known and not twins:
             state.recalled.await_content(known.digest, entry.marks & CHOICES)
 
 
 def _hand_on(state: StateFolder, old: Root, new: str) -> None:
     """Its rank, its quarantine, what `undo` must know, and what its sidecars must have."""
-    now = partial(rebased, old=old.path, new=new)
+
+    def now(path: str) -> str:
+        return (
+            path
+            if is_within(path, new) and is_within(new, old.path)
+            else rebased(path, old.path, new)
+        )
+
     if root := state.roots.of(new):
-        if root.path == new:
-            root.earlier = [*root.earlier, *old.earlier, old.path]
+        root.earlier |= {then: now(its) for then, its in old.earlier.items()} | {old.path: new}
         root.order = min(root.order, old.order) if old.watched else root.order
-        state.roots.save(root)
+        state.roots.save(root, with_rank=True)
         state.roots.refresh()
     places = {None, state.settings.quarantine_dir}
     for folder in (quarantine_of(old.path if place else new, place) for place in places):

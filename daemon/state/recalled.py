@@ -37,6 +37,7 @@ class _History:
             self.marks.pop(path, None)
         elif name in ("added", "remembered") and isinstance(merged := event.get("merged"), dict):
             self.merges[path].append(merged)
+            self.merges.pop(str(event.get("renamed_from")), None)
         elif name == "remembered" and (sign := event.get("rewritten")):
             self.rewritten.add(str(sign))
         elif name == "removed" and self.merges.get(path):
@@ -115,6 +116,9 @@ class Recalled:
         if marks := self._marks_at(key := _BY_PATH + path_key(path)):
             self._meta.delete(key)
         return marks
+
+    def await_path(self, path: str, marks: Mark) -> None:
+        self._meta.put(_BY_PATH + path_key(path), bytes([marks]))
 
     def await_content(self, digest: bytes, marks: Mark) -> None:
         self._meta.put(_BY_CONTENT + digest.hex().encode(), bytes([marks]))

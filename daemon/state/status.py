@@ -121,7 +121,7 @@ def status_of(state: StateFolder) -> dict[str, Any]:
     unscanned = sum(root.path in root.unscanned for root in shown.values())
     left_over = unscanned + state.catalog.waiting_count() + _count_rechecks(state)
     left_over += state.catalog.samples.collision_count()
-    files, size = state.held_table.totals()
+    (files, size), now = state.held_table.totals(), time.time()
     return {
         "running": activity is not None,
         "files": state.catalog.file_count(),
@@ -133,6 +133,9 @@ def status_of(state: StateFolder) -> dict[str, Any]:
         "bytes_held": size,
         "without_keeper": _count_without_keeper(state),
         "damaged": damaged_count(state.catalog, state.roots),
+        "gone": state.store.cached_count(
+            ("gone", int(now // 3600)), lambda: sum(1 for _ in state.gone.recent(now))
+        ),
         "paused": (activity and activity.paused) or None,
         "state_dir": state.state_dir,
         "roots": [

@@ -93,7 +93,7 @@ def _paths_on_disks(path: str) -> list[str]:
     return []
 
 
-def may_be_one_file(keeper: str, other: str) -> bool:
+def may_be_one_file(keeper: str, other: str, only_reads_other: bool = False) -> bool:
     """False only if the two are known to be stored apart. Raises OSError if either is gone."""
     (keeper, ours), (other, theirs) = _as_stored(keeper), _as_stored(other)
     if os.path.samestat(ours, theirs):
@@ -114,7 +114,7 @@ def may_be_one_file(keeper: str, other: str) -> bool:
         return keeper == other
     if not (has_same_time or has_same_name):
         return False
-    is_one_folder = _is_one_folder(a, b, _period())
+    is_one_folder = _is_one_folder(a, b, only_reads_other, _period())
     if is_one_folder and not has_same_name:  # a share may respell a name, but then lists only one
         return not os.path.lexists(os.path.join(a.path, os.path.basename(other)))
     return has_same_time if is_one_folder is None else is_one_folder
@@ -133,8 +133,10 @@ def _as_stored(path: str) -> tuple[str, os.stat_result]:
 
 
 @lru_cache(maxsize=4096)
-def _is_one_folder(keepers: _Folder, others: _Folder, period: int) -> bool | None:
+def _is_one_folder(keepers: _Folder, others: _Folder, only_reads: bool, period: int) -> bool | None:
     """None if there is no telling. The other folder is written in only as a last resort."""
+    if only_reads:
+        return _shows_in(keepers.path, others.path)
     directions, unseen = ((keepers, others), (others, keepers)), 0
     for made_in, sought_in in directions:
         shows = _shows_in(made_in.path, sought_in.path)

@@ -117,6 +117,7 @@ class _Metrics(Collector):
             ("quarantined_files", "quarantined", "Files in the quarantine."),
             ("quarantined_bytes", "bytes_held", "The size of the files in the quarantine."),
             ("damaged_files", "damaged", "Files that are known to be damaged."),
+            ("gone_files", "gone", "Pictures that disappeared in the last 30 days."),
         ):
             value = self._status[key]
             yield GaugeMetricFamily(

@@ -45,6 +45,7 @@ REPAIR = "run `dedupd check --repair`"
 #   verdicts   picture, the other's digest, version of the rules, match settings: the comparison
 #   vectors    picture: a unit vector in float16
 #   ungraphed  a picture whose vector is not in the graph yet: nothing
+#   gone       "m" if only missed or "g", then path key: when, its path and its fingerprint
 #   held       id: the quarantine's record
 #   links      a keeper, the stem of the old path, or a digest; then an id: nothing
 #   doubted    id of a held file that is to be judged again: a count
@@ -57,7 +58,7 @@ _TABLES = (
     *("samples", "sampled", "collided", "clips", "starts", "namesakes"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
-    *("postponed", "batches", "steps", "merged", "damaged", "scrubbed"),
+    *("postponed", "batches", "steps", "merged", "damaged", "scrubbed", "gone"),
 )
 _HEADROOM = 256 << 20  # address space only: more than any one transaction writes
 _PAGE_OF_ITEMS = 1000

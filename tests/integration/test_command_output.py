@@ -77,7 +77,8 @@ def test_the_verdict_says_which_of_several_sources_has_what_is_lacking(world):
     card = drive(world, {"a.jpg": picture()}, {"a.jpg": picture()})
     other = put(world.base / "other/tax.txt", b"2014").parent
     *_, which, verdict = world.cli("missing", card, other, code=1).out.splitlines()
-    assert which.endswith(f"are in {other}.") and "1 of 2 files" in verdict
+    assert which.startswith(f"It is safe to wipe {card}:")
+    assert verdict.startswith(f"Do not wipe {other}: 1 of 1 file")
 
 
 def test_undo_does_not_plan_to_put_back_a_file_whose_successor_must_stay(world):

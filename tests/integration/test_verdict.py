@@ -99,6 +99,7 @@ def test_the_verdict_is_true_before_and_after_an_import(world, seed):
     if main(["--config", str(world.config), "missing", str(source)]) == 0:
         assert wanted <= before
     options = [*rng.choice([(), ("--merge",)]), *rng.choice([(), ("--include", "deleted")])]
+    options += ["--include", "system"]
     is_safe = "safe to wipe" in world.cli("import", source, "--to", world.root, *options, "-y").out
     left = world.json("missing", source, code=0 if is_safe else 1)
     assert {row["why"] for row in left} <= (set() if "deleted" in options else {"deleted"}), left

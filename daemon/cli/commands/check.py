@@ -1,19 +1,25 @@
 """`dedupd check`."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
 from dedupd.daemon.check import audit, repair, sidecars
+from dedupd.daemon.check.backup import BackupCheck
 from dedupd.daemon.cli import console
-from dedupd.daemon.cli.indexing import catch_up
+from dedupd.daemon.cli.indexing import catch_up, folders_named
 from dedupd.daemon.event_log import describe
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import sole_daemon
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import is_within, is_within_any, outermost
+from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
+    if args.backup is not None:
+        return _check_backup(args, settings)
     report = console.warn if args.json else console.say
     damage = repair.damage_to_index(settings)
     if args.repair and console.can_ask() and not (args.yes or args.json):
@@ -33,6 +39,32 @@ def main(args: Namespace, settings: Settings) -> int:
     if not args.json:
         console.say(text.count(len(findings), "problem") if findings else "no problems")
     return 1 if findings else 0
+
+
+def _check_backup(args: Namespace, settings: Settings) -> int:
+    if args.repair:
+        raise DedupdError("--backup only reads, so it does not go with --repair")
+    [backup], lacking = folders_named([args.backup]), 0
+    with StateFolder(settings) as state:
+        watched = (root.path for root in state.roots.active if root.watched)
+        library = outermost(each for each in watched if not is_within(each, backup))
+        if not library:
+            raise DedupdError(f"there is no library outside {backup} to compare it with")
+        if offline := [p for p in state.roots.offline_places() if is_within_any(p, library)]:
+            raise DedupdError(f"{offline[0]} is offline, so its backup cannot be checked")
+        own_folders = tuple(filter(None, (state.state_dir, settings.quarantine_dir)))
+        check = BackupCheck(state.catalog, library, backup, own_folders)
+        for each in check.lacking(console.Stages()):
+            lacking += 1
+            note = " (it cannot be read in the library)" if each.is_unread else ""
+            line, row = f"{each.why:8} {each.file}{note}", {"file": each.file, "why": each.why}
+            console.emit(row) if args.json else console.say(line)
+    report, files = console.reporter(args), text.count(check.files, "file")
+    if any(os.stat(each).st_dev == os.stat(backup).st_dev for each in library):
+        report(f"{backup} is on the same disk as the library, so one failure would take both.")
+    found = f"lacks {lacking:,} of the" if lacking else "has all"
+    report(f"{backup} {found} {files} of {' and '.join(library)}.")
+    return 1 if lacking else 0
 
 
 def _findings(settings: Settings, damage_to_index: str) -> list[audit.Problem]:

@@ -3,47 +3,45 @@
 import os
 import re
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from dedupd.daemon.cli import console, plans
+from dedupd.daemon.cli import console, import_plan, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in_library
-from dedupd.daemon.engine.plan import Add, Plan, QuarantineStep
+from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.planners.drives.filing import REFUSED_NAME
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import, require_room
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection
-from dedupd.daemon.planners.drives.verdict import verdict_on
+from dedupd.daemon.planners.drives.tally import Tally
+from dedupd.daemon.planners.drives.verdict import by_kind, verdict_on
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.system import text
 from dedupd.daemon.system.durable import NO_ROOM
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.daemon.workers.pool import Pool
-from dedupd.index import blob
-from dedupd.index.damage.health import is_damaged
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
-from dedupd.index.records import NOT_WHOLE, Mark
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
-_MOST_LISTED = 20
+_MOST_OF_A_PROGRAM = 2
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    sources, layout = sources_of(args.dirs), _layout(args.layout)
+    sources, defaults = sources_of(args.dirs), settings.importing
+    layout = "" if args.layout == "" and defaults.layout else _layout(args.layout, defaults.layout)
+    if (typed := defaults.to if args.to is None else args.to) is None:
+        raise DedupdError("say where the pictures go, with --to or the setting `import.to`")
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins works only together with --merge")
     with (
         StateFolder(settings, create=True) as state,
         pool_for(settings) as pool,
-        Destination(state, args.to, sources) as to,
+        Destination(state, typed, sources) as to,
     ):
         take_in_library(state, prefer := folders_named(args.prefer))
         catch_up(state, pool, (to.folder, *(prefer or settings.prefer)))
@@ -73,7 +71,9 @@ class _Import:
         state, pool, args, inventory = self.state, self.pool, self.args, self.inventory
         plan = plans.agreed_to(self._plan, self._present, state, pool, args, self._is_not_a_sources)
         if plan is None:
-            return 1 if self._left or self._take_stock() else 0
+            if not inventory.tally.lacks:
+                self._take_stock()
+            return 1 if inventory.tally.lacks else 0
         result = plans.Result()
         if plan.steps or args.yes:
             self.to.keep()
@@ -81,9 +81,9 @@ class _Import:
             result = _carry_out(plan, inventory, state, pool.map, self.to.folder, args)
             state.held_files.recheck_all(pool.run, self._is_not_a_sources)
             self._take_stock()
-        _tell_what_is_left(self._left, args)
+        _tell_what_is_left(self._left, inventory.tally, args)
         console.reporter(args)(*verdict_on(inventory))
-        return 1 if self._left else result.status
+        return 1 if inventory.tally.lacks else result.status
 
     def _take_stock(self) -> list[Missing]:
         self._left = list(self.inventory.missing(self.run_all, console.Stages()))
@@ -92,7 +92,7 @@ class _Import:
     def _plan(self) -> Plan:
         left, stages = self._take_stock(), console.Stages()
         plan, self._chosen = plan_import(self.inventory, left, self.asked, self.run_all, stages)
-        require_room(plan, self.to.folder)
+        require_room(plan)
         return plan
 
     def _present(self, plan: Plan) -> str:
@@ -101,75 +101,22 @@ class _Import:
             report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
         if to.is_new:
             report(f"{to.folder} becomes part of your library, which dedupd remembers.")
-        plans.show(plan, [root.path for root in self.state.roots.active], self.args)
-        report(*_notes(self.inventory, self._left, plan, self._chosen, self.asked))
-        return _question(plan, to.folder)
+        import_plan.show(plan, self.inventory, [r.path for r in self.state.roots.active], self.args)
+        report(*import_plan.notes(self.inventory, plan, self._chosen, self.asked, self.args))
+        return import_plan.question(plan, to.folder)
 
     def _is_not_a_sources(self, held: QuarantineRecord) -> bool:
         """A source is only read, even if it is an indexed folder with a quarantine."""
         return not is_within_any(held.lead.path, self.inventory.drive.tops)
 
 
-def _layout(typed: str | None) -> str:
+def _layout(given: str | None, default: str | None) -> str:
+    typed = default if given is None else given
     layout = (typed or "").rstrip("/")
     codes, steps = set(re.findall("%-?(.?)", layout)), set(layout.split("/"))
     if typed is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
         raise DedupdError(f"{typed!r} is not a layout of folders by date; try %Y/%Y-%m-%d")
     return layout
-
-
-def _notes(
-    inventory: Inventory,
-    found: list[Missing],
-    plan: Plan,
-    chosen: ImportSelection,
-    asked: ImportOptions,
-) -> Iterator[str]:
-    copied = {file.source for file in plan.files()}
-    new = [file for file in chosen.new if blob.true_path(file.path) in copied]
-    for file in new:
-        if file.fingerprint.traits & NOT_WHOLE:
-            state = "is damaged" if is_damaged(file.fingerprint) else "cannot be decoded"
-            yield f"{blob.true_path(file.path)} {state}, and will be copied as it is."
-    for path, error in chosen.failed.items():
-        yield f"{blob.true_path(path)} cannot be copied: {text.cause(error)}"
-    if renamed := sum(REFUSED_NAME in file.reason for file in plan.files()):
-        yield f"Renamed, since {REFUSED_NAME}: {text.count(renamed, 'file')}."
-    if chosen.undated:
-        pictures = text.count(chosen.undated, "picture")
-        yield f"With no date but the file's, so perhaps filed under the wrong day: {pictures}."
-    if known := sum(bool(safe.keeper) for safe in inventory.safe.values()):
-        yield f"Already in the library, so not to be copied: {text.count(known, 'picture')}."
-    if chosen.repeats:
-        repeats = text.count(chosen.repeats, "picture")
-        yield f"Duplicates of another file in this import, so not to be copied: {repeats}."
-    if likely := inventory.tally.likely | chosen.trusted:
-        yield "These are most likely re-encodes, so they will not be copied. That is not proven:"
-        yield from (f"    {blob.true_path(path)} (of {other})" for path, other in likely.items())
-    left_out = Counter(each.why for each in found if each.file and asked.leaves_out(each))
-    for why, number in left_out.items():
-        pictures = text.count(
-            number, "preview" if why is MissingReason.SYSTEM else f"{why} picture"
-        )
-        yield f"Left out: {pictures}. Add --include {why} to take those too."
-    if again := sum(Mark.SECOND_COPY in file.marks for file in new):
-        pictures = text.count(again, "picture")
-        yield f"In the library, but better here or with more tags, so copied too: {pictures}."
-        if asked.merge:
-            yield "    They could not be merged. Afterwards, `dedupd groups --merge` says why."
-        else:
-            yield "    With --merge, the library gets what it lacks and keeps one file of each."
-    if not plan.steps:
-        yield "There is nothing to copy."
-
-
-def _question(plan: Plan, to: str) -> str:
-    question = plans.question_for(plan, {"add": "add {}, to " + to}).removesuffix("?")
-    if better := sum(
-        isinstance(s, Add) and isinstance(s.replaces, QuarantineStep) for s in plan.steps
-    ):
-        question += f", and move {text.count(better, 'poorer picture')} to the quarantine"
-    return question + "?"
 
 
 def _carry_out(
@@ -192,16 +139,17 @@ def _carry_out(
     return result
 
 
-def _tell_what_is_left(left: list[Missing], args: Namespace) -> None:
-    most = len(left) if args.all else _MOST_LISTED
-    in_order = sorted(left, key=lambda each: each.why is MissingReason.OTHER)
-    if left:
-        console.reporter(args)(
-            "These files were not found in the library:", *map(line_of, in_order[:most])
+def _tell_what_is_left(left: list[Missing], tally: Tally, args: Namespace) -> None:
+    report = console.reporter(args)
+    if tally.lacks:
+        report("These files were not found in the library:")
+    for why, line in by_kind(tally.lacks):
+        most = _MOST_OF_A_PROGRAM if why is MissingReason.SYSTEM else None
+        named = (
+            [each for each in left if each.why is why] if args.all else tally.examples[why][:most]
         )
-    if len(left) > most:
-        more = f"and {len(left) - most:,} more, which `dedupd missing` lists."
-        console.reporter(args)(more)
+        more = tally.lacks[why] - len(named)
+        report(*map(line_of, named), *[f"and {more:,} more, which --all lists."] * (more > 0), line)
 
 
 def _while_it_can(outcomes: Iterator[Outcome], to: str, tops: tuple[str, ...]) -> Iterator[Outcome]:
@@ -209,7 +157,8 @@ def _while_it_can(outcomes: Iterator[Outcome], to: str, tops: tuple[str, ...]) -
     remedy = "the files that were copied are complete, and the same command will copy the rest"
     for step, outcome in outcomes:
         if isinstance(outcome, OSError) and outcome.errno in NO_ROOM:
-            raise DedupdError(f"the disk of {to} is full; {remedy}")
+            folder = os.path.dirname(step.path) if isinstance(step, Add) and step.is_rest else to
+            raise DedupdError(f"the disk of {folder} is full; {remedy}")
         if isinstance(outcome, Exception) and (gone := [top for top in tops if _is_gone(top)]):
             raise DedupdError(f"{gone[0]} has gone, as if it were unplugged; {remedy}")
         yield step, outcome

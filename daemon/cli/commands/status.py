@@ -22,6 +22,7 @@ def main(args: Namespace, settings: Settings) -> int:
     damaged = "none known"
     if status["damaged"]:
         damaged = f"{text.count(status['damaged'], 'file')}; `dedupd damaged` lists them"
+    gone = f"{text.count(status['gone'], 'picture')} in 30 days; `dedupd log` names them"
     embedded = f"embedded    {text.count(status['embedded'], 'picture')}"
     console.say(
         f"daemon      {status['paused'] or ('running' if status['running'] else 'not running')}",
@@ -30,6 +31,7 @@ def main(args: Namespace, settings: Settings) -> int:
         *([embedded] if settings.semantic.enabled else []),
         f"quarantine  {held}",
         f"damaged     {damaged}",
+        *([f"gone        {gone}"] if status["gone"] else []),
         f"state       {status['state_dir']}",
         *(
             f"folder      {root['path']}: {root['state']}"

@@ -13,8 +13,10 @@ from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
 
 _NOTES = re.compile(r"photo_(\d+)\.json")
-_PICTURE = re.compile(r"(?:(\d+)_[0-9a-f]{10}|(?:.*_)?(\d+))_o|.*_(\d{8,})", re.DOTALL)
-_A_FILES_NAME = re.compile(r"[A-Za-z_-]{0,8}\d[\w.-]*")  # as the title is, unless it was changed
+_ID = re.compile(r"(?:^|(?<=_))\d+(?=_|$)")
+_A_FILES_NAME = re.compile(
+    r"(?:IMG|DSC[NF]?|P|PICT|CIMG|MVI|VID|PXL)?[_-]?\d{4}[\d_-]*(?:\.\w+)?", re.I
+)
 _READ = {"id", "name", "description", "date_taken", "date_imported", "geo", "albums", "tags"}
 _HARMLESS = re.compile(r"count_\w+|\w+_permissions|photopage|original|privacy|safety|exif|license")
 _OF_AN_ALBUM = {"id", "title", "photos", "photo_count", "view_count", "url", "cover_photo"}
@@ -23,10 +25,12 @@ _OF_AN_ALBUM |= {"created", "last_updated"}
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     pictures = defaultdict[str, list[str]](list)
+    ids = {os.path.basename(sign).removeprefix("photo_").removesuffix(".json") for sign in signs}
     for path in (each for each in files if suffix_of(each) in MEDIA_SUFFIXES):
-        found = _PICTURE.fullmatch(os.path.splitext(os.path.basename(path))[0])
-        if found and (not found[3] or suffix_of(path) in VIDEO_SUFFIXES):
-            pictures[found[found.lastindex or 0]].append(path)
+        stem = os.path.splitext(os.path.basename(path))[0]
+        numbers = [each for each in _ID.findall(stem) if each in ids]
+        if numbers and (stem.endswith("_o") or suffix_of(path) in VIDEO_SUFFIXES):
+            pictures[numbers[-1]].append(path)
     tops = set[str]()
     for sign in signs:
         notes = as_fields(json_in(sign))

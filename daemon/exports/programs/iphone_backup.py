@@ -24,11 +24,12 @@ from dedupd.index.metadata.read.json_notes import as_fields, as_list, as_text
 
 _ROLL, _DATABASE = "CameraRollDomain/Media/", "CameraRollDomain/Media/PhotoData/Photos.sqlite"
 _THUMBNAIL = re.compile(rf"{_ROLL}PhotoData/Thumbnails/V2/(.+)/[^/]+")
-_EDIT = re.compile(rf"{_ROLL}PhotoData/Mutations/(.+)/Adjustments/FullSizeRender\.\w+")
+_EDIT = re.compile(rf"{_ROLL}PhotoData/Mutations/(.+)/Adjustments/[^/]+")
+_PREVIEW = re.compile(rf"{_ROLL}PhotoData/Metadata/(.+?)\.[^/]+")
 _OF_A_PROGRAM = re.compile(
     rf"{_ROLL}PhotoData/(?!CPLAssets/|PhotoCloudSharingData/|Mutations/)"
     r"|[^/]+/(?:.+/)?Library/(?:Caches|SplashBoard|WebKit|Preferences|Cookies)/"
-    r"|.+\.(?:app|bundle|framework|theme)/|.+\.thumb$"
+    r"|[^/]+/.+\.(?:app|bundle|framework|theme)/|.+\.thumb$"
 )
 _HASH = re.compile(r"[0-9a-f]{40}")
 _ENCRYPTED = "it is in an encrypted backup; restore that to a phone, or back up without a password"
@@ -59,7 +60,8 @@ def _stored(manifest: str, hashed: list[str], files: SourceFiles) -> _Stored:
     with database_at(manifest, files) as database:
         for row in database.execute("select fileID, domain, relativePath, file from Files"):
             steps = filter(None, map(plain_name, f"{row[1]}/{as_text(row[2])}".split("/")))
-            if (path := by_hash.get(row[0])) and (name := "/".join(steps)):
+            path, name = by_hash.get(row[0], ""), "/".join(steps)
+            if name and (path or name == _DATABASE):  # without that, nothing says what is hidden
                 stored[name] = path, _modified(row[3]) if suffix_of(name) in MEDIA_SUFFIXES else 0
     return stored
 
@@ -72,14 +74,23 @@ def _modified(archived: object) -> int:
 def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
     assets, problem = _assets(stored, files)
     by_stem = {_stem(name): asset for name, asset in assets.items()}
-    for name, (path, modified) in stored.items():
+    for name, (path, modified) in (each for each in stored.items() if each[1][0]):
         if found := _THUMBNAIL.fullmatch(name):
             original = stored.get(_ROLL + found[1], ("", 0))[0]
             asset = by_stem.get(_stem(_ROLL + found[1]))
             item = Item(path, _shown(top, name), original=original)
+            if asset and not original:  # this is all that is here of the picture
+                shown = os.path.join(
+                    os.path.dirname(_shown(top, _ROLL + found[1])), _stem(asset.name)
+                )
+                item = Item(path, f"{shown} (preview){suffix_of(name)}", name, asset.facts)
         elif _OF_A_PROGRAM.match(name):
-            yield Item(path, standing=Standing.SYSTEM, reason=f"it is the phone's own file {name}")
-            continue
+            asset = by_stem.get(_ROLL + found[1]) if (found := _PREVIEW.fullmatch(name)) else None
+            reason, shown = f"it is the phone's own file {name}", _shown(top, name)
+            item = Item(path, shown if found else "", standing=Standing.SYSTEM, reason=reason)
+            if not found:
+                yield item
+                continue
         elif suffix_of(name) in (*MEDIA_SUFFIXES, ".aae"):
             edited = _EDIT.fullmatch(name)
             asset = by_stem.get(stem := _ROLL + edited[1] if edited else _stem(name))
@@ -100,6 +111,15 @@ def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
         elif problem and name.startswith(_ROLL):
             item = replace(item, standing=Standing.PRIVATE, reason=problem)
         yield item
+    for name, asset in assets.items():
+        if name not in stored:
+            reason = "its original is not in the backup; it may be only in the cloud"
+            yield Item(
+                _shown(top, name),
+                standing=asset.standing or Standing.CLOUD,
+                reason=reason,
+                is_absent=True,
+            )
 
 
 def _assets(stored: _Stored, files: SourceFiles) -> tuple[dict[str, Asset], str]:

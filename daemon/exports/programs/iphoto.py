@@ -19,7 +19,12 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as
 _PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
 _ORIGINALS = re.compile(r"(?:Masters|Originals|Modified|\d{4})/")
 # What iPhoto calls an event that nobody has named: a date, or a roll with a number.
-_UNNAMED = re.compile(r"(?:\d+\.? )?(?:\w{3,4}\.? )?[\d ,./-]+|untitled event", re.IGNORECASE)
+_UNNAMED = re.compile(
+    r"(?:\d+\.? )?(?:(?:jan|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|a[uog][gûo]|se[pt]|o[ckt]t|nov"
+    r"|d[eéi][cz]|ene)\w{0,6}\.? |roll )?[\d ,./-]+|untitled event",
+    re.IGNORECASE,
+)
+_MARKS = re.compile(r"^thumb_|_1024$|_face\d+$")
 _UNLISTED = "iPhoto's list lacks it, so it may be hidden or in its trash"
 _UNREAD = "it may be hidden or deleted, since iPhoto's AlbumData.xml cannot be read"
 
@@ -32,7 +37,7 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
 
 
 def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
-    top, listed = os.path.dirname(sign), set[str]()
+    top, listed, shown = os.path.dirname(sign), set[str](), dict[str, str]()
     present = {folded(relative(path, top)): path for path in files.under(top)}
     entries, albums = as_fields(library.get("Master Image List")), _albums(library)
     for key, entry in ((key, as_fields(each)) for key, each in entries.items()):
@@ -45,17 +50,40 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
         said = (*_facts(entry, library, original), *albums[key])
         facts = tuple(replace(each, source=sign) for each in said if each.label)
         listed.update((original, now, small))
+        shown[_stem(original)] = original
         yield Item(original, facts=facts)
         if now not in ("", original):
             yield Item(now, as_an_edit(original, now), key, facts)
         if small not in ("", original, now):
             yield Item(small, original=now or original)
-    for below, path in ((relative(p, top), p) for p in present.values() if p not in listed):
+    unlisted = [(relative(path, top), path) for path in present.values() if path not in listed]
+    # A preview is told only by its stem, which a hidden picture may have too.
+    hidden = {
+        _stem(p)
+        for below, p in unlisted
+        if _ORIGINALS.match(below) and suffix_of(p) in MEDIA_SUFFIXES
+    }
+    for below, path in unlisted:
         is_picture = suffix_of(path) in MEDIA_SUFFIXES
-        if is_picture and (_ORIGINALS.match(below) or not entries):
+        stem = _MARKS.sub("", _stem(path))
+        of = None if _ORIGINALS.match(below) or stem in hidden else shown.get(stem)
+        if is_picture and of:  # it is a preview of some picture of that stem
+            yield Item(
+                path, standing=Standing.SYSTEM, reason="it is a preview that iPhoto has made"
+            )
+        elif is_picture:
             yield Item(path, standing=Standing.PRIVATE, reason=_UNLISTED if entries else _UNREAD)
-        elif entries and not (is_picture or _ORIGINALS.match(below)):
+        elif entries and not (_ORIGINALS.match(below) or (path == sign and _says_more(library))):
             yield Item(path, standing=Standing.SYSTEM, reason="it is a file of iPhoto itself")
+
+
+def _stem(path: str) -> str:
+    return folded(os.path.splitext(os.path.basename(path))[0])
+
+
+def _says_more(library: Fields) -> bool:
+    lists = (*as_list(library.get("List of Rolls")), *as_list(library.get("List of Albums")))
+    return any(as_fields(each).get(key) for each in lists for key in ("Comments", "Description"))
 
 
 def _found(on_the_mac: str, present: dict[str, str]) -> str:

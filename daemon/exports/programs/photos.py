@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from dedupd.daemon.exports.documents import database_at
 from dedupd.daemon.exports.photos_database import Asset, assets_in
 from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
 from dedupd.daemon.system.paths import joined, relative
+from dedupd.index import blob
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
@@ -17,6 +19,10 @@ _DATABASE, _OLD_DATABASE = "database/Photos.sqlite", "database/photos.db"
 _UUID = re.compile(r"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}", re.IGNORECASE)
 # Its own pictures, those that were shared with its owner, and those of shared albums.
 _ORIGINALS = re.compile(r"(?:scopes/\w+/)?originals/|(?:scopes|resources)/cloudsharing/data/")
+_AN_ORIGINAL = re.compile(
+    rf"(.*?)(?:/scopes/\w+)?/(?:originals|resources/(?:renders|derivatives(?:/masters)?))/[0-9A-F]/{_UUID.pattern}[^/]*",
+    re.DOTALL,
+)
 _EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
 _ITS_OWN = re.compile(r"(?:database|private|resources|scopes|internal|external)/")
 _REASONS = {
@@ -26,7 +32,7 @@ _REASONS = {
 
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
-    for top in sorted({os.path.dirname(os.path.dirname(sign)) for sign in signs}):
+    for top in sorted(set(map(_top_of, signs))):
         path = joined(top, _DATABASE)
         try:
             with database_at(path, files) as database:
@@ -35,6 +41,13 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
             yield Export(_unknown(top, files, str(error)), top)
         else:
             yield Export(_items(top, assets, files), top, (path, path + "-wal"))
+
+
+def _top_of(path: str) -> str:
+    """Its database may be missing, or lie outside the folder that was named."""
+    if path.endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")):
+        return os.path.dirname(os.path.dirname(path))
+    return found[1] if (found := _AN_ORIGINAL.fullmatch(path)) else ""
 
 
 def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
@@ -48,10 +61,12 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
     by_uuid = defaultdict[str, list[str]](list)
     for path in files.under(top):
         below, found = relative(path, top), _UUID.match(os.path.basename(path))
-        if suffix_of(path) in MEDIA_SUFFIXES:
+        is_an_original = _ORIGINALS.match(below) and found and suffix_of(path) != ".aae"
+        if suffix_of(path) in MEDIA_SUFFIXES or is_an_original:
             by_uuid[found[0].upper() if found else ""].append(path)
         elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
             yield Item(path, standing=Standing.SYSTEM, reason="it is a file of Photos itself")
+    by_name = cache(files.by_name)
     for asset in assets:
         stored = _UUID.match(os.path.basename(asset.stored_at))
         ids = {asset.uuid.upper(), stored[0].upper() if stored else ""} - {""}
@@ -59,6 +74,15 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
         if not stored and (path := joined(top, f"originals/{asset.stored_at}")) in files:
             paths.append(path)
         yield from _of_asset(top, asset, paths)
+        if asset.is_referenced and asset.standing:
+            outside = (
+                p
+                for p in by_name().get(os.path.basename(asset.stored_at), ())
+                if p.endswith(asset.stored_at.lstrip("/"))
+            )
+            yield from (
+                Item(p, standing=asset.standing, reason=_REASONS[asset.standing]) for p in outside
+            )
 
 
 def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
@@ -70,7 +94,7 @@ def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
     if main:
         is_same_kind = suffix_of(shown).replace("e", "") == suffix_of(main).replace("e", "")
         yield replace(item, path=main, shown_at=shown if is_same_kind else stem + suffix_of(main))
-    elif not asset.is_referenced:
+    elif not (asset.is_referenced or blob.exists(joined(top, f"originals/{asset.stored_at}"))):
         why = asset.standing or Standing.CLOUD
         said = reason or "its original is not in the library; it may be only in the cloud"
         yield Item(shown, standing=why, reason=said, is_absent=True)
@@ -85,4 +109,4 @@ def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
             yield replace(item, path=path, shown_at=f"{stem} (preview){suffix_of(path)}")
 
 
-READER = Reader(lambda path: path.endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")), _read)
+READER = Reader(lambda path: bool(_top_of(path)), _read)

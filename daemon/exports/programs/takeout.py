@@ -15,7 +15,7 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
 
-_TOP = re.compile(r"(.*?/Takeout(?:[ -]\(?\d+\)?)?)/")  # as a second part is named when unpacked
+_TOP = re.compile(r"(.*/Takeout(?:[ -]\(?\d+\)?)?)/")  # as a second part is named when unpacked
 _ALBUM = re.compile(r"(?P<word>[^\d.()]{1,24})(?:\(\d+\))?\.json", re.IGNORECASE)
 _MOST_ALBUM_BYTES, _MOST_EMPTY_BYTES, _SHORTEST_CUT = 1 << 20, 1024, 40
 _ALBUM_BOOKKEEPING = {"title", "access", "date", "geoData"}
@@ -33,7 +33,8 @@ def _read(_: list[str], files: SourceFiles) -> Iterator[Export]:
     for top in sorted({found[1] for found in map(_TOP.match, files) if found}):
         in_part[os.path.dirname(top)].append(top)
         yield Export(_housekeeping(top, files))
-    for parts in in_sets(in_part):
+    packed = {part for part, tops in in_part.items() if blob.is_member(files.under(tops[0])[0])}
+    for parts in (*in_sets(sorted(packed)), *in_sets(sorted(in_part.keys() - packed))):
         yield Export(_joined([top for part in parts for top in in_part[part]], files))
         yield Export(_absent(parts, files))
 

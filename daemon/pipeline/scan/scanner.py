@@ -162,7 +162,7 @@ class Scanner:
         root, mounts = walk.root, Mounts()
         if walk.top == root.path and self._quarantine_dir:
             for elsewhere in quarantines_of(root, self._quarantine_dir)[1:]:
-                self._adopt(root.path, elsewhere)
+                self._adopt(*elsewhere)
         if walk.top in root.unscanned:
             counting = (walk, self._exclusions)
             threading.Thread(target=_count_files, args=counting, daemon=True).start()

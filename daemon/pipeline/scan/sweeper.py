@@ -9,8 +9,10 @@ from dedupd.daemon.quarantine.index_writer import IndexWriter
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.state.gone import Gone
 from dedupd.daemon.system.clock import NEVER, Clock
 from dedupd.daemon.system.paths import is_within_any
+from dedupd.index.formats import Format
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -24,6 +26,7 @@ class Sweeper:
     _exclusions: Exclusions
     _index_writer: IndexWriter
     _departures: Departures
+    _gone: Gone
     _clock: Clock
     _grace_seconds: float
     _due: dict[str, float] = field(default_factory=dict)
@@ -40,6 +43,10 @@ class Sweeper:
         with self._catalog.store.writing():
             if entry := self._catalog.entry(path):
                 self._departures.note(entry)
+                if (
+                    known := self._catalog.picture(entry.picture)
+                ) and known.format is not Format.UNKNOWN:
+                    self._gone.miss(path, known, self._clock.date())
                 self._index_writer.remove(path)
 
     def next_due(self) -> float:

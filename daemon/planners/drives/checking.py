@@ -62,6 +62,7 @@ class SourceCheck:
     cache: SourceCache
     on_source: FilesOnSource
     known_safe: Mapping[str, Safe]  # these are not judged again while their proofs hold
+    skips_system: bool  # the user does not want those pictures, so they are not even read
     _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
 
     def other(self, path: str, reason: str) -> Missing:
@@ -70,6 +71,32 @@ class SourceCheck:
             return Missing(path, why, item.reason)
         why = MissingReason.DELETED if self._is_in_trash(path) else MissingReason.OTHER
         return Missing(path, why, UNPACK_FIRST if must_be_unpacked(path) else reason)
+
+    def as_a_systems(self, missing: Missing) -> Missing:
+        """For a file that is no picture, or that cannot be read."""
+        path = missing.path
+        if (
+            path in self.drive.tops
+            or not is_within_any(path, self.drive.tops)
+            or known.item_at(path)
+        ):
+            return missing
+        is_a_link = os.path.islink(path)
+        reason = (
+            self._why_a_systems(path)
+            if not is_a_link
+            else self.drive.systems.reason_for(path, True)
+        )
+        return Missing(path, MissingReason.SYSTEM, reason) if reason else missing
+
+    def _why_a_systems(self, path: str) -> str:
+        """What a camera has taken is its owner's wherever it lies."""
+        if known.item_at(path) or not (reason := self.drive.systems.reason_for(path)):
+            return ""
+        if not self.drive.is_media(path):
+            return reason
+        header = self.cache.context.facts.families.header_of(path)
+        return reason if header and not header.is_a_cameras else ""
 
     def _is_in_trash(self, path: str) -> bool:
         steps = self.drive.steps_to(os.path.dirname(path))
@@ -120,6 +147,8 @@ class SourceCheck:
             return Missing(path, MissingReason.UNREADABLE, cause or text.cause(error))
 
     def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
+        if (of_a_system := self._why_a_systems(path)) and self.skips_system:
+            return Missing(path, MissingReason.SYSTEM, of_a_system)
         read = yield from self.cache.read(path)
         file, has = self.cache.file(path, read), self.library.has
         decision, proof = yield from self._search(file, has)
@@ -141,6 +170,8 @@ class SourceCheck:
             return replace(
                 lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
             )
+        if of_a_system:
+            return replace(lack, why=MissingReason.SYSTEM, reason=of_a_system)
         is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
         if is_copy or all(map(has, self.cache.context.roots.taking_part())):
             return lack

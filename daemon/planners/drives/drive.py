@@ -4,18 +4,21 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from itertools import chain, filterfalse, islice
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.places import names_with_labels
 from dedupd.daemon.exports import known
-from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.planners.drives.exported import Exports
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
+from dedupd.daemon.planners.drives.systems import Systems
 from dedupd.daemon.policy.files import Label
-from dedupd.daemon.policy.labels import is_a_copy_of_the_library, label_of, labels_in
+from dedupd.daemon.policy.labels import is_named, label_of, labels_in, may_be_a_copy_of_the_library
 from dedupd.daemon.quarantine.snapshot import stamp_now
+from dedupd.daemon.roots.exclusions import Patterns
 from dedupd.daemon.sources.archive import MOST_DEPTH, Archive
 from dedupd.daemon.sources.member import Member
 from dedupd.daemon.sources.mounted import Mounted, archive_at, is_named_like_an_archive
@@ -24,11 +27,13 @@ from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import (
     below,
     is_within,
+    is_within_any,
     joined,
     listings,
     outermost,
     relative,
     steps_of,
+    upwards,
 )
 from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
 from dedupd.index import blob
@@ -46,7 +51,15 @@ ReadStream = Callable[[Iterator[Member]], None]
 class Drive:
     """The folders and archives that a command was given."""
 
-    def __init__(self, named: tuple[str, ...], mounted: Mounted, library: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        named: tuple[str, ...],
+        mounted: Mounted,
+        library: tuple[str, ...],
+        patterns: list[str],
+    ) -> None:
+        self.patterns, self._excluded = patterns, Patterns(patterns)
+        self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
         self.named, self.tops, self.mounted = named, outermost(named), mounted
         self.folders = tuple(filter(os.path.isdir, self.tops))
@@ -57,13 +70,39 @@ class Drive:
 
     def listings(self) -> Iterator[FolderContents]:
         """Parents come before their children. Archives come last, once they have been opened."""
-        for listing in self._as_stored():
-            yield self.exports.without_those_shown_elsewhere(listing)
-        yield from self.exports.listings
+        stored = map(self.exports.without_those_shown_elsewhere, self._as_stored())
+        yield from map(self._without_excluded, chain(stored, self.exports.listings))
+
+    def _without_excluded(self, listing: FolderContents) -> FolderContents:
+        if not self.patterns:
+            return listing
+        excluded = list(filter(self.is_excluded, (*listing.files, *listing.others)))
+        files, others = (
+            [*filterfalse(self.is_excluded, e)] for e in (listing.files, listing.others)
+        )
+        problems = [each for each in listing.problems if not self.is_excluded(each[0])]
+        return replace(listing, files=files, others=others, problems=problems, excluded=excluded)
+
+    def is_excluded(self, path: str) -> bool:
+        """By its real name or by the one that it is stored under."""
+        if not self.patterns or not is_within_any(path, self.tops):
+            return False
+        names = {path, blob.true_path(path)}
+        return any(self._excluded.match_below(self.top_of(each), each) for each in names)
+
+    def _is_opened(self, archive: str) -> bool:
+        return not (self.is_excluded(archive) or self.systems.reason_for(archive))
+
+    def top_of(self, path: str) -> str:
+        return self.tops[self.turn_of(path)]
+
+    def archive_around(self, path: str) -> str:
+        """The archive on the disk that it is in, or that it is."""
+        return next((each for each in upwards(path) if each in self.opened), "")
 
     def _as_stored(self) -> Iterator[FolderContents]:
         for top in self.folders:
-            yield from _listings(top)
+            yield from _listings(top, self._is_opened)
         yield from self._in_archives
 
     def read_exports(self) -> None:
@@ -71,7 +110,7 @@ class Drive:
         self.exports.read(self._as_stored, self.tops)
 
     def changed_since(self, signatures: Mapping[str, int]) -> Iterator[str]:
-        for listing in (each for top in self.folders for each in _listings(top)):
+        for listing in (each for top in self.folders for each in _listings(top, self._is_opened)):
             if listing.signature() != signatures.get(
                 listing.folder, FolderContents("").signature()
             ):
@@ -152,12 +191,13 @@ class Drive:
 
     def steps_to(self, folder: str) -> list[str]:
         """The names of the folders on the way to it, from the one that was named."""
-        return steps_of(relative(folder, self.tops[self.turn_of(folder)]))
+        return steps_of(relative(folder, self.top_of(folder)))
 
     def names_to(self, folder: str) -> list[str]:
         """The same with the source's own name, for those that may say something."""
-        top = self.tops[self.turn_of(folder)]
-        top = top if self._copies_the_library(top) else os.path.dirname(top)
+        top = self.top_of(folder)
+        has_a_label = label_of(without_suffix(os.path.basename(top)))
+        top = top if has_a_label and self._copies_the_library(top) else os.path.dirname(top)
         return list(map(without_suffix, names_with_labels(below(folder, top))))
 
     def labels_of(self, path: str) -> tuple[Label, ...]:
@@ -172,15 +212,12 @@ class Drive:
         return os.path.dirname(blob.true_path(path) if is_named else path)
 
     def _is_a_backup(self, top: str) -> bool:
-        its, ours = (
-            {n for f in folders for n in names_in(f)} for folders in ([top], self._library)
-        )
-        its = {
-            name
-            for name in its
-            if not os.path.isfile(joined(top, name)) and not blob.is_member(joined(top, name))
-        }
-        return is_a_copy_of_the_library(without_suffix(os.path.basename(top)), its, ours)
+        """Whether the library has many of its files at the same paths, in folders with a name."""
+        listings = (each for each in self.listings() if is_within(each.folder, top))
+        named = (e for e in listings if any(map(is_named, steps_of(relative(e.folder, top)))))
+        its = {relative(each.files[0], top) for each in islice((e for e in named if e.files), 1000)}
+        ours = {path for path in its for f in self._library if os.path.lexists(joined(f, path))}
+        return may_be_a_copy_of_the_library(without_suffix(os.path.basename(top)), its, ours)
 
     def is_media(self, path: str) -> bool:
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
@@ -199,7 +236,7 @@ def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]
         yield member
 
 
-def _listings(top: str) -> Iterator[FolderContents]:
+def _listings(top: str, is_opened: Callable[[str], bool]) -> Iterator[FolderContents]:
     too_deep: list[tuple[str, str]] = []
 
     def is_too_deep(item: os.DirEntry[str]) -> bool:
@@ -219,7 +256,7 @@ def _listings(top: str) -> Iterator[FolderContents]:
                 if not item.is_file(follow_symlinks=False):
                     listing.others.append(item.path)
                 elif not proving.of_litter(item.path):
-                    is_archive = is_named_like_an_archive(item.name)
+                    is_archive = is_named_like_an_archive(item.name) and is_opened(item.path)
                     (listing.archives if is_archive else listing.files).append(item.path)
         except OSError as error:
             listing.problems.append((folder, f"the folder cannot be listed: {error.strerror}"))

@@ -55,6 +55,7 @@ class Filing:
     top: str
     _planned: set[str]  # the folded paths of all that the plan writes
     allowed: Callable[[str], str] = str  # gives a name that the library's disk takes
+    mixes_folders: bool = False  # so that any file may come to lie beside a video
     # The stems of all that is planned, and of the sidecars, clips and RAW files among that. Each
     # has the folders that such files came from.
     _stems: dict[Key, set[str]] = field(default_factory=dict)
@@ -167,7 +168,8 @@ class Filing:
         path = os.path.join(folder, stem + suffix)
         if self._is_skipped(path, is_folder=False):
             return stem + suffix + _RENAMED, usual_suffix(file.fingerprint.format)
-        is_artwork = stores.as_artwork(file.path, ()) or stores.as_artwork(path, ())
+        may_become_it = self.mixes_folders and stores.may_be_artwork(stem + suffix)
+        is_artwork = may_become_it or any(stores.as_artwork(each, ()) for each in (file.path, path))
         return stem + _RENAMED if is_artwork else stem, suffix
 
     def _is_skipped(self, path: str, is_folder: bool) -> bool:
@@ -181,6 +183,14 @@ def usual_suffix(format: Format) -> str:
 
 def _is_too_long(name: str) -> bool:
     return len(os.fsencode(name)) > _LONGEST_NAME
+
+
+def cut_to_fit(name: str, ending: str = "") -> str:
+    """With the `ending`, which is kept. A name without one keeps its suffix."""
+    if not _is_too_long(name + ending):
+        return name + ending
+    stem, ending = (name, ending) if ending else os.path.splitext(name)
+    return _cut(stem, _LONGEST_STEM) + _cut(ending, _LONGEST_NAME - _LONGEST_STEM)
 
 
 def _cut(name: str, most_bytes: int) -> str:

@@ -17,9 +17,10 @@ class FolderContents:
     archives: list[str] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)  # what cannot be read, and why
     shown_elsewhere: list[str] = field(default_factory=list)  # files of an export
+    excluded: list[str] = field(default_factory=list)
 
     def signature(self) -> int:
         """Changes if a file comes or goes, or if the notes on the folder's pictures change."""
-        files = sorted((*self.files, *self.shown_elsewhere))
+        files = sorted((*self.files, *self.shown_elsewhere, *self.others, *self.excluded))
         notes = (path for path in files if may_describe_a_folder(path))
-        return hash((*files, *sorted((*self.others, *self.archives)), *map(stamp_now, notes)))
+        return hash((*files, *sorted(self.archives), *map(stamp_now, notes)))

@@ -6,7 +6,7 @@ import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.merging import MergeOptions, completed_sidecar, sidecar_for
@@ -76,8 +76,10 @@ def plan_import(
     pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
     homes = _homes_of(pairs, asked.folder, context.facts)
     steps = _Importing(drive, context.facts, asked, homes).steps(chosen, run_all, progress)
-    plan = Plan(tuple(steps), rules=rules, command="import")
-    return replace(plan, library=library.folders, sources=drive.tops), chosen
+    rest = inventory.rest
+    plan = Plan((*steps, *(rest.steps(progress) if rest else ())), rules=rules, command="import")
+    allowed = (*library.folders, *([rest.folder] if rest else []))
+    return replace(plan, library=allowed, sources=drive.tops), chosen
 
 
 def _sidecars_for_known(
@@ -110,7 +112,7 @@ class _Importing:
         families = families_among(chosen.new, self.facts.families)
         planned, top = {folded(step.path) for step in chosen.for_library}, self.asked.folder
         allowed = as_windows_allows if Mounts().has_windows_names(top) else str
-        filing = Filing(self.facts, top, planned, allowed)
+        filing = Filing(self.facts, top, planned, allowed, bool(self.asked.layout or self.homes))
         places = run_all(self._place_for(family[0], filing, chosen) for family in families)
         filed: list[tuple[list[File], Targets, list[Add]]] = []
         for done, (family, place) in enumerate(_but_failures(families, list(places), chosen), 1):
@@ -261,10 +263,16 @@ def _with_true_paths(step: Add) -> Add:
     return replace(step, source=blob.true_path(step.source), made_from=made_from)
 
 
-def require_room(plan: Plan, folder: str) -> None:
-    there = nearest_folder(folder)
-    added = (file for file in plan.files() if file.action == "add")
-    needed = _SPARE_BYTES + sum(file.size + _BLOCK_BYTES for file in added)
-    if plan.steps and needed > (free := shutil.disk_usage(there).free):
-        problem = f"the import needs {text.size(needed)}, and {there} has {text.size(free)} free"
-        raise DedupdError(f"{problem}; nothing was copied")
+def require_room(plan: Plan) -> None:
+    """The library and the folder for the rest may be on one disk."""
+    needed, places = Counter[int](), dict[int, str]()
+    existing = cache(nearest_folder)
+    device_of = cache(lambda folder: os.stat(folder).st_dev)
+    for file in (file for file in plan.files() if file.action == "add"):
+        device = device_of(there := existing(os.path.dirname(file.path)))
+        needed[device] += file.size + _BLOCK_BYTES
+        places.setdefault(device, there)
+    for device, there in places.items():
+        if (size := needed[device] + _SPARE_BYTES) > (free := shutil.disk_usage(there).free):
+            problem = f"the import needs {text.size(size)}, and {there} has {text.size(free)} free"
+            raise DedupdError(f"{problem}; nothing was copied")

@@ -1,10 +1,9 @@
 """What would be lost with a drive. It errs one way: what is not proven safe is listed."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, filterfalse
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
@@ -14,26 +13,14 @@ from dedupd.daemon.planners.drives.drive import CHANGED, Drive, looks_unmounted
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe, Vouched
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
+from dedupd.daemon.planners.drives.rest import Rest
 from dedupd.daemon.planners.drives.source_cache import SourceCache
+from dedupd.daemon.planners.drives.tally import SourceTally, Tally
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.roots.companion_names import rank_of
 from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
 from dedupd.daemon.system.tags import Tags, tags_of
-from dedupd.index import blob
 from dedupd.index.jobs import RunAll, Task
-
-
-@dataclass(slots=True)
-class Tally:
-    """What a verdict is worded from."""
-
-    files: int = 0
-    lacks: Counter[MissingReason] = field(default_factory=Counter)
-    lacking_sources: set[str] = field(default_factory=set)
-    temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
-    likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
-    thumbnails: int = 0
-    would_prefer_help: bool = False
 
 
 @dataclass(slots=True)
@@ -43,21 +30,36 @@ class Inventory:
     drive: Drive
     library: Library
     cache: SourceCache
+    ignored: frozenset[MissingReason]
+    taken: frozenset[MissingReason]  # an import is told of these pictures even if they are ignored
+    rest: Rest | None
     # Kept only for an import. What is in it is not judged again while its proof holds.
     safe: dict[str, Safe] = field(default_factory=dict)
-    tally: Tally = field(default_factory=Tally)
+    tally: Tally = field(init=False)
     _judge: SourceCheck = field(init=False)
+    _vouched: Vouched = field(init=False)
+    _waived: set[str] = field(init=False)  # the pictures that the user does not want
     _folder_tags: dict[str, Tags] = field(default_factory=dict)  # not yet seen in the library
     _signatures: dict[str, int] = field(default_factory=dict)  # by folder, as the pass began
     _claimed: set[str] = field(default_factory=set)  # companions, which their picture answers for
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
-        self.tally = tally = Tally()
+        self.tally = tally = Tally({top: SourceTally() for top in self.drive.tops})
+        self._vouched, self._waived = Vouched(), set()
+        if self.rest:
+            self.rest.look_again()
         context = self.cache.context
         self.cache.context = replace(context, facts=context.facts.for_one_pass())
         roots = [root.path for root in context.roots.active]
         on_source = FilesOnSource(self.drive, roots)
-        self._judge = SourceCheck(self.drive, self.library, self.cache, on_source, self.safe)
+        self._judge = SourceCheck(
+            self.drive,
+            self.library,
+            self.cache,
+            on_source,
+            self.safe,
+            MissingReason.SYSTEM in self.ignored - self.taken,
+        )
         archives = {member.source.path for member in self.drive.mounted.members.values()}
         named, empty = self.drive.named, []
         filled = {top for top in named if any(is_within(each, top) for each in archives)}
@@ -65,28 +67,63 @@ class Inventory:
         for listing in self.drive.listings():
             on_source.add(listing)
             self._signatures.setdefault(listing.folder, listing.signature())
-            tally.files += len(listing.files) + len(listing.others)
-            tally.files += sum(not os.path.isdir(path) for path, _ in listing.problems)
+            unread = (path for path, _ in listing.problems if not os.path.isdir(path))
+            for path in (*listing.files, *listing.others, *listing.excluded, *unread):
+                tally.of(path)[0].files += 1
+            self._exclude(listing.excluded)
             if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
                 self._folder_tags[listing.folder] = tags
-            if listing.files or listing.others or listing.shown_elsewhere:
+            if listing.files or listing.others or listing.shown_elsewhere or listing.excluded:
                 filled.update(top for top in named if is_within(listing.folder, top))
             elif looks_unmounted(listing.folder) and not _is_on_a_drive(listing.folder):
                 empty.append(listing.folder)
+        for absent in self.drive.exports.absent:
+            tally.of(absent.path)[0].files += 1
         tops = self.drive.tops
         empty += [top for top in named if top not in filled and (top in tops or os.path.isdir(top))]
-        listed = set[str]()
+        listed, seen = set[str](), set[str]()
         for found in chain(self._findings(run_all, progress, listed), self._unplugged(empty)):
-            if found.path not in listed:
-                listed.add(found.path)
-                tally.lacks[found.why] += 1
-                path = blob.true_path(found.path)
-                tally.lacking_sources.update(top for top in self.drive.tops if is_within(path, top))
-                tally.would_prefer_help |= found.would_count_if_preferred
-                yield found
+            if found.path not in seen:
+                seen.add(found.path)
+                yield from self._unless_settled(found, listed)
+
+    def _exclude(self, paths: list[str]) -> None:
+        """A picture's own sidecars are given up with it. Its RAW file and its clip are not."""
+        for path in paths:
+            self.tally.of(path)[0].excluded += 1
+            self._waived.add(path)
+            if self.drive.is_media(path):
+                ties = self.cache.context.facts.family_of(path).ties
+                own = (p for p, tie in ties.items() if tie.owner == path and not tie.shared_with)
+                self._waived.update(p for p in own if not self.drive.is_media(p))
+
+    def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
+        """It is settled if the user has given it up, or the folder for the rest has it."""
+        if not found.file and found.why in (MissingReason.OTHER, MissingReason.UNREADABLE):
+            found = self._judge.as_a_systems(found)
+        source = self.tally.of(found.path)[0]
+        if found.path in self._waived or self.drive.is_excluded(found.path):
+            source.excluded += 1
+            return
+        if found.why in self.ignored:
+            source.ignored[found.why] += 1
+            self._waived.add(found.path)
+            yield from [found] if found.file and found.why in self.taken else ()
+            return
+        if self.rest and (path := self.rest.file_for(found)) and self._is_in_rest(path, self.rest):
+            source.in_rest += 1
+            return
+        listed.add(found.path)
+        self.tally.add_lack(found)
+        yield found
+
+    def _is_in_rest(self, path: str, rest: Rest) -> bool:
+        if path not in rest.wanted and (proof := rest.proof_for(path)):
+            self._vouched.add(proof)
+        return path in self._vouched
 
     def _findings(self, run_all: RunAll, progress: Progress, listed: set[str]) -> Iterator[Missing]:
-        vouched, described = Vouched(), set[str]()
+        vouched, described = self._vouched, set[str]()
         answered, lists, done = set[str](), dict[str, list[str]](), 0
         for judged in run_all(task for each in self.drive.listings() for task in self._tasks(each)):
             if isinstance(judged, Exception):
@@ -106,6 +143,7 @@ class Inventory:
                     pictures = pictures_covering(path)
                     if pictures is None:
                         yield self._judge.other(path, "it is not a picture or a video")
+                        progress("checking", done := done + 1, self.tally.files)
                     else:
                         lists[path] = pictures
                 yield from (
@@ -124,20 +162,22 @@ class Inventory:
                 yield Missing(folder, MissingReason.ADDS, reason)
         for folder in self.drive.changed_since(self._signatures):
             yield Missing(folder, MissingReason.NEW, CHANGED)
-        for path in vouched.lapsed():
-            reason = "it or the library's copy changed while dedupd was checking; run this again"
-            yield Missing(path, MissingReason.NEW, reason)
         for path, pictures in lists.items():
             if not listed.isdisjoint(pictures):
                 yield Missing(
                     path, MissingReason.ADDS, "it describes pictures that are listed here"
                 )
-            elif not proving.of_folder_notes(path, lambda p: p in vouched or p in described):
+            elif not proving.of_folder_notes(
+                path, lambda p: p in vouched or p in described or p in self._waived
+            ):
                 yield self._judge.other(path, "it says more than the library's files do")
+        for path in vouched.lapsed():
+            reason = "it or its copy changed while dedupd was checking; run this again"
+            yield Missing(path, MissingReason.NEW, reason)
 
     def _count(self, judged: Checked) -> None:
         for path, each in judged.safe.items():
-            self.tally.thumbnails += not each.keeper
+            self.tally.of(path)[0].proven[each.proof.kind] += 1
             for folder in self._folder_tags.keys() & upwards(path) if self._folder_tags else ():
                 self._folder_tags[folder] = self._folder_tags[folder].difference(
                     *map(tags_of, upwards(os.path.dirname(each.keeper)))
@@ -155,7 +195,9 @@ class Inventory:
         """A drive that is not mounted looks like a folder with no files."""
         offline, tops = self.cache.context.roots.offline_places(), self.drive.folders
         known = (p for p in offline if is_within_any(p, tops) and os.path.isdir(p))
-        unexplained = [each for each in empty if each not in self.tally.lacking_sources]
+        unexplained = [
+            each for each in empty if not (self.tally.sources.get(each) or SourceTally()).lacks
+        ]
         for path in (*(folder for folder in known if not os.listdir(folder)), *unexplained):
             unmounted = ", as if its drive were not mounted" if os.path.isdir(path) else ""
             yield Missing(path, MissingReason.UNREADABLE, f"it is empty{unmounted}")
@@ -165,6 +207,7 @@ class Inventory:
         for path in sorted(listing.files, key=rank_of):
             if path not in self._claimed and self.drive.is_media(path):
                 related = self.cache.context.facts.family_of(path).companions
+                related = tuple(filterfalse(self.drive.is_excluded, related))
                 self._claimed.update(related)
                 yield self._judge.picture(path, related)
         self._claimed.difference_update(listing.files)

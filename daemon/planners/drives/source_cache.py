@@ -9,7 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from dedupd.daemon.engine.context import Context
+from dedupd.daemon.exports import known
 from dedupd.daemon.policy.files import File, Label, Place
+from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError
@@ -39,14 +41,15 @@ class SourceCache:
     context: Context
     keeps_all: bool
     labels_of: Callable[[str], tuple[Label, ...]]
+    is_excluded: Callable[[str], bool]
     _reads: dict[str, ReadResult] = field(default_factory=dict)
     _digests: dict[str, tuple[bytes, Stamp]] = field(default_factory=dict)
 
     def read(self, path: str, keep: bool = False) -> Task[ReadResult]:
         catalog, stamp = self.context.catalog, blob.stamp_of(path)
         key = blob.true_path(path)
-        if (known := self._reads.get(key)) and known.stamp == stamp:
-            return known
+        if (earlier := self._reads.get(key)) and earlier.stamp == stamp:
+            return earlier
         found = yield from reading.read_unless_known(catalog, path, stamp.size)
         indexed = catalog.picture_with(found.digest, stamp.size)
         if (
@@ -70,13 +73,23 @@ class SourceCache:
         companions = tuple(
             replace(each, picture=0, is_link=False, is_kept=False, is_excluded=False)
             for each in file.companions
-            if not (each.is_doubtful or each.is_litter or not _is_a_file(each.path))
+            if _is_a_file(each.path)
+            and not (
+                each.is_doubtful
+                or each.is_litter
+                or self.is_excluded(each.path)
+                or stands_apart(each.path, path)
+            )
         )
         return File(
             path,
             file.fingerprint,
             file.stamp,
-            _place_with(self.labels_of(path)),
+            _place_with(
+                ()
+                if is_within_any(path, self.context.facts.places.inboxes)
+                else self.labels_of(path)
+            ),
             file.device,
             owner=file.owner,
             tags=file.tags,
@@ -140,3 +153,11 @@ class Repeats:
 def repeats_for(context: Context) -> Iterator[Repeats]:
     with tempfile.TemporaryDirectory() as folder, closing(Store(folder, durable=False)) as store:
         yield Repeats(replace(context, catalog=Catalog(store)))
+
+
+def stands_apart(companion: str, picture: str) -> bool:
+    """Whether its program says other things of it than of that picture, or hides only one."""
+    ours, theirs = known.item_at(companion), known.item_at(picture)
+    if not ours or not (ours.facts or ours.standing or ours.family):
+        return False
+    return not theirs or (ours.facts, ours.standing) != (theirs.facts, theirs.standing)

@@ -1,56 +1,109 @@
-"""Say whether a drive is safe to wipe."""
+"""Say what is left on the sources, what would settle it, and whether each is safe to wipe."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from dedupd.daemon.planners.drives.findings import MissingReason
-from dedupd.daemon.planners.drives.inventory import Inventory, Tally
+from dedupd.daemon.planners.drives.inventory import Inventory
+from dedupd.daemon.planners.drives.tally import SourceTally, Tally
 from dedupd.daemon.system import text
 from dedupd.index import blob
 
 _MOST_FOLDERS = 3
-_COUNTED = {
-    MissingReason.NEW: "new",
-    MissingReason.BETTER: "better than the library's",
-    MissingReason.ADDS: "with more tags or related files",
-    MissingReason.ELSEWHERE: "with a copy only outside the library",
-    MissingReason.DELETED: "deleted",
-    MissingReason.PRIVATE: "private",
-    MissingReason.SYSTEM: "made by a program",
-    MissingReason.CLOUD: "only in the cloud",
-    MissingReason.OTHER: "not a picture or a video",
-    MissingReason.UNREADABLE: "unreadable",
+# Each kind in words, and what settles it. The owner's documents come first.
+_KINDS = {
+    MissingReason.OTHER: (
+        "not a picture or a video",
+        "`import --rest DIR` copies such files, but for links. --ignore other gives them up.",
+    ),
+    MissingReason.NEW: ("new", "`dedupd import` copies such files."),
+    MissingReason.BETTER: ("better than the library's", "`import --merge` takes such files."),
+    MissingReason.ADDS: (
+        "with more tags or related files",
+        "`import --merge` carries over all that a sidecar can hold.",
+    ),
+    MissingReason.ELSEWHERE: (
+        "with a copy only outside the library",
+        "`dedupd import` copies such files.",
+    ),
+    MissingReason.UNREADABLE: (
+        "unreadable",
+        "`import --rest DIR` copies those whose bytes can be read. --exclude PATTERN gives one up.",
+    ),
+    MissingReason.PRIVATE: (
+        "private",
+        "`import --include private` takes the pictures. --ignore private gives them up.",
+    ),
+    MissingReason.DELETED: (
+        "deleted",
+        "`import --include deleted` takes the pictures. --ignore deleted gives them up.",
+    ),
+    MissingReason.CLOUD: (
+        "only in the cloud",
+        "Download them and run this again, or give them up with --ignore cloud.",
+    ),
+    MissingReason.SYSTEM: (
+        "of a system or a program",
+        "--ignore system gives them up. `import --include system` takes the pictures.",
+    ),
+}
+_PROOFS = {
+    "identical": "identical",
+    "copy": "with a copy that is as good or better",
+    "damaged part": "damaged, with a whole copy",
+    "choice": "taken for re-encodes",
 }
 
 
+def by_kind(counts: Mapping[MissingReason, int]) -> Iterator[tuple[MissingReason, str]]:
+    """A line for each kind that is left, with the option that would settle it."""
+    for why, (words, remedy) in _KINDS.items():
+        if number := counts.get(why):
+            yield why, f"{text.count(number, 'file')} ({words}): {remedy}"
+
+
 def verdict_on(inventory: Inventory) -> Iterator[str]:
-    """Notes first, and the answer in the last line."""
-    tally, library = inventory.tally, f"the library ({inventory.library})"
-    name, files = " and ".join(inventory.drive.tops), text.count(tally.files, "file")
-    yield from _notes(tally)
-    if 0 < len(tally.lacking_sources) < len(inventory.drive.tops):
-        sources = " and ".join(sorted(tally.lacking_sources))
-        yield f"All the files that were not found are in {sources}."
+    """Notes first, and then a line for each source. If any is not safe, the last line says so."""
+    yield from _notes(inventory.tally)
+    for top, tally in sorted(inventory.tally.sources.items(), key=lambda each: bool(each[1].lacks)):
+        yield _answer(top, tally, inventory)
+
+
+def _answer(name: str, tally: SourceTally, inventory: Inventory) -> str:
+    library, files = f"the library ({inventory.library})", text.count(tally.files, "file")
     if tally.lacks and not tally.files:
-        yield f"Do not wipe {name}: no file could be read there. If it is a drive, is it mounted?"
-    elif tally.lacks:
-        counts = (
-            f"{tally.lacks[why]:,} {words}" for why, words in _COUNTED.items() if tally.lacks[why]
-        )
-        lacking = f"{tally.lacks.total():,} of {files} ({', '.join(counts)})"
-        yield f"Do not wipe {name}: {lacking} could not be found in {library}."
-    else:
-        trust = ", if the likely re-encodes are what they seem" if tally.likely else ""
-        yield f"It is safe to wipe {name}: {library} has all that is in its {files}{trust}."
+        return f"Do not wipe {name}: no file could be read there. If it is a drive, is it mounted?"
+    if tally.lacks:
+        lacking = f"{tally.lacks.total():,} of {files} ({_counted(tally.lacks)})"
+        return f"Do not wipe {name}: {lacking} could not be found in {library}."
+    found = [
+        f"{tally.proven[kind]:,} {words}" for kind, words in _PROOFS.items() if tally.proven[kind]
+    ]
+    said = f"It is safe to wipe {name}: {library} has all that "
+    said += f"you want of its {files}" if tally.ignored or tally.excluded else f"is in its {files}"
+    said += f" ({', '.join(found)})" if found else ""
+    if inventory.rest and tally.in_rest:
+        said += f", but for {tally.in_rest:,} in {inventory.rest.folder}"
+    said += ", if the likely re-encodes are what they seem" if tally.proven["choice"] else ""
+    given_up = [_counted(tally.ignored)] if tally.ignored else []
+    if tally.excluded:
+        given_up.append(f"{tally.excluded:,} that match {' or '.join(inventory.drive.patterns)}")
+    return said + (f". Ignored, and lost with it: {', '.join(given_up)}." if given_up else ".")
+
+
+def _counted(counts: Counter[MissingReason]) -> str:
+    return ", ".join(
+        f"{counts[why]:,} {words}" for why, (words, _) in _KINDS.items() if counts[why]
+    )
 
 
 def _notes(tally: Tally) -> Iterator[str]:
     for path, keeper in tally.likely.items():
         reason = f"it is most likely a re-encode of {keeper}, which is not proven"
         yield f"{'likely':10} {blob.true_path(path)} ({reason})"
-    if tally.thumbnails:
-        thumbnails = text.count(tally.thumbnails, "thumbnail")
-        yield f"Skipped {thumbnails}, because the library has their originals."
+    if thumbnails := sum(each.proven["thumbnail"] for each in tally.sources.values()):
+        skipped = text.count(thumbnails, "thumbnail")
+        yield f"Skipped {skipped}, because the library has their originals."
     if temporary := Counter(tally.temporary_folders.values()):
         named = [folder for folder, _ in temporary.most_common(_MOST_FOLDERS)]
         folders = ", ".join(named + (["and others"] if len(temporary) > len(named) else []))
@@ -59,10 +112,6 @@ def _notes(tally: Tally) -> Iterator[str]:
             f"is named like a backup or a download ({folders}). Before you delete that folder, "
             "move its pictures somewhere else in the library."
         )
-    if tally.lacks[MissingReason.SYSTEM]:
-        yield "To take the previews that programs have made, import with --include system."
-    if tally.lacks[MissingReason.OTHER]:
-        yield "dedupd copies and looks for pictures and videos only. Save the other files yourself."
     if tally.would_prefer_help:
         yield (
             "Some copies do not count, because they are outside the library or in another "

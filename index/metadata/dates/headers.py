@@ -32,6 +32,7 @@ _WINDOWS_EPOCH = 11_644_473_600  # the seconds from the start of its clock to 19
 
 # EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; in a CR3; and in an MRW.
 _EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....)(?=II\*\0|MM\0\*)", re.S)
+_MAKE, _VIDEO_MAKES = 0x10F, re.compile(rb"quicktime\.make|\xa9mak|com\.android\.|FIRM|CAME|SMRD")
 _EXIF_POINTER, _MAKER_NOTE, _APPLE_CONTENT_ID = 0x8769, 0x927C, 0x11
 # The tags of each date, of its fraction of a second and of its zone.
 _EXIF_DATES = (
@@ -63,6 +64,7 @@ class Header:
     position: Position | None = None
     length: float = 0.0  # a video's, in seconds
     content_id: bytes = b""  # Apple gives a Live Photo's still and clip the same one
+    has_make: bool = False  # of a camera or a phone
 
     def dates(self, position: Position | None) -> Iterator[Taken]:
         yield from self.clocks
@@ -73,6 +75,10 @@ class Header:
     @property
     def cameras_dates(self) -> list[Taken]:
         return [taken for taken in self.clocks if taken.source is DateSource.CAMERA]
+
+    @property
+    def is_a_cameras(self) -> bool:
+        return self.has_make and bool(self.clocks or self.utc)
 
     @property
     def roughly_taken(self) -> datetime | None:
@@ -129,6 +135,7 @@ def read_exif(data: bytes, header: Header) -> None:
     blocks = [data[start : start + _HEAD_BYTES] for start in starts]
     for block in [data, *blocks] if data[:2] in (b"II", b"MM") else blocks:
         tags = _exif_tags(block)
+        header.has_make |= _MAKE in tags and bool(bytes(tags[_MAKE].raw[:32]).strip(b"\0 "))
         for source, parts in _EXIF_DATES:
             date, fraction, zone = (
                 bytes(tags[tag].raw[:32]).strip(b"\0 ") if tag in tags else b"" for tag in parts
@@ -201,6 +208,7 @@ def _read_boxes(file: BinaryIO, size: int, header: Header) -> None:
     for body in metadata:
         read_exif(body, header)
         _read_marked_dates(body, header)
+        header.has_make |= bool(_VIDEO_MAKES.search(body))
         header.position = header.position or _position_in(body)
 
 
@@ -239,6 +247,7 @@ def _read_avi(head: bytes, tail: bytes, header: Header) -> None:
     for pattern in (rb"IDIT.{4}", rb"(?=\d{4}:\d\d:\d\d \d\d:)", rb"ICRD.{4}"):
         if found := re.search(pattern, both := head + tail, re.S):
             _read_clock(both[found.end() : found.end() + 64], header)
+    header.has_make = bool(header.clocks) and b"IDIT" in head  # which only cameras write
     microseconds, frames = struct.unpack_from("<I12xI", head, head.index(b"avih") + 8)
     header.length = microseconds * frames / 1e6
 
@@ -256,3 +265,4 @@ def _read_avchd(head: bytes, step: int, first: int, header: Header) -> None:
                 digits = (found[1] + found[2]).hex()
                 clock = re.sub("(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6", digits)
                 _read_clock(clock.encode(), header)
+                header.has_make = True

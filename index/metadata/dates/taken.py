@@ -52,8 +52,17 @@ def by_utc(
     seconds: float, position: Position | None, source: DateSource = DateSource.UTC
 ) -> Iterator[Taken]:
     with suppress(ValueError, OverflowError, OSError):
-        if not Moment(datetime.fromtimestamp(seconds, UTC).isoformat()).is_unset:
+        if not _is_unset_in_some_zone(seconds):
             yield Taken(_local(seconds, position), source)
+
+
+def _is_unset_in_some_zone(seconds: float) -> bool:
+    """A cloud repeats a camera's unset clock, after it has guessed a zone for it."""
+    as_it_is = Moment(datetime.fromtimestamp(seconds, UTC).isoformat()[:19])
+    if as_it_is.is_unset or (seconds % 1800 and seconds > _FAT_EPOCH_SECONDS + _DAY_SECONDS):
+        return as_it_is.is_unset
+    shifted = (datetime.fromtimestamp(seconds + 1800 * n, UTC) for n in range(-24, 29))
+    return any(Moment(each.isoformat()[:19]).is_a_devices for each in shifted)
 
 
 def by_file_date(seconds: float) -> Iterator[Taken]:

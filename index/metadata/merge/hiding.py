@@ -25,6 +25,7 @@ from dedupd.index.metadata.model.meanings import (
     Fact,
     property_facts,
 )
+from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture
 
 _DATES = (TAKEN, CREATED, GPS_TIME)
@@ -43,15 +44,28 @@ def completed(
     is_ours = is_dedupds(sidecar) or bool(gained and notes.has_short_sidecar)
     hidden = _hidden(FactSet(said), picture) if is_ours else []
     ours = [*said, *hidden] if is_ours else property_facts(xmp.parse(gained), Origin.SIDECAR)
-    dates = {}
-    if any(fact.name in _DATES for fact in ours) and TAKEN not in dict(properties):
-        known = [*in_xmp.in_sidecar(properties), *capture.all_dates(notes, picture)]
-        dates = in_xmp.properties_for(best) if (best := _time_taken(known)) else {}
+    dates, values = {}, dict(properties)
+    in_sidecar = in_xmp.in_sidecar(properties)
+    is_a_guess = TAKEN in values and in_xmp.source_of(values[TAKEN], properties).is_guess
+    if is_a_guess or (TAKEN not in values and any(fact.name in _DATES for fact in ours)):
+        best = _time_taken([*in_sidecar, *capture.all_dates(notes, picture)])
+        if best and not (is_a_guess and best.source.is_guess):
+            dates = in_xmp.properties_for(best) | _typed_date(picture, best)
     if not (hidden := [fact for fact in hidden if fact.name != TAKEN]) and not dates:
         return sidecar, []
     written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
     names = [fact.label for fact in hidden] + (["DateTimeOriginal"] if dates else [])
     return written, list(dict.fromkeys(names))
+
+
+def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
+    """The day of a print, which a person gave beside the time of its scan."""
+    name = in_xmp.DATE_PROPERTIES[1]
+    for _, (given, value) in picture.contents.properties:
+        moment = Moment.parse(value.text) if given in in_xmp.DATE_PROPERTIES else None
+        if moment and moment.time and not (moment.is_unset or moment.united(best.moment)):
+            return {name: value} if capture.are_far_apart(Taken(moment, best.source), best) else {}
+    return {}
 
 
 def _time_taken(known: list[Taken]) -> Taken | None:
@@ -69,13 +83,16 @@ def _time_taken(known: list[Taken]) -> Taken | None:
 
 
 def _hidden(said: FactSet, picture: Picture) -> list[Fact]:
-    """The picture's facts of which the sidecar has no value at all. EXIF's exposure still shows."""
+    """The picture's facts for which the sidecar has no value. EXIF's exposure still shows."""
     found = FactSet()
     hidden = []
     for fact in picture.facts:
         is_hidden = fact.origin is Origin.XMP or not is_the_cameras(fact)
         is_hidden |= fact.name == TAKEN and fact.origin is Origin.OTHER
-        is_open = not (said.named(fact.name) or found.holds(fact) or found.rival_of(fact))
+        is_one_more = fact.slot is None and not said.holds(fact)  # an entry of a list
+        is_open = not (
+            (said.named(fact.name) and not is_one_more) or found.holds(fact) or found.rival_of(fact)
+        )
         if is_hidden and is_open and _can_be_repeated(fact, picture):
             found.add(fact)
             hidden.append(fact)

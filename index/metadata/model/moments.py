@@ -47,12 +47,17 @@ class Moment:
     @property
     def is_unset(self) -> bool:
         """Whether it is what a device writes when nobody has set its clock."""
-        return self.clock.startswith(_EPOCHS) or self.clock in _CONSTANTS or self.is_never_meant
+        return self.is_a_devices or self.is_never_meant
+
+    @property
+    def is_a_devices(self) -> bool:
+        return self.clock.startswith(_EPOCHS) or self.clock in _CONSTANTS
 
     @property
     def is_never_meant(self) -> bool:
         """Not even in a sidecar, into which an editor may have copied it."""
-        return self.clock == _CONSTANTS[0] or self._is_to_come
+        is_a_start = self.clock.startswith(_EPOCHS[:4]) and "T" in self.clock
+        return is_a_start or self.clock == _CONSTANTS[0] or self._is_to_come
 
     @property
     def _is_to_come(self) -> bool:

@@ -97,6 +97,11 @@ def text(words: str) -> Value:
     return Value(words.replace("\r\n", "\n").replace("\r", "\n").strip("\0 \t\n"))
 
 
+def as_text(words: str) -> str:
+    """With a space for each control character, which XML cannot hold."""
+    return re.sub("[\0-\x08\x0b\x0c\x0e-\x1f]", " ", words)
+
+
 def array(form: Form, items: Iterable[Value]) -> Value:
     return Value(form=form, items=tuple(items))
 

@@ -36,8 +36,14 @@ def facts_in(listed: Listed) -> list[Fact]:
 
 
 def properties_of(listed: Listed) -> Iterator[xmp.Property]:
-    yield from ((CAPTION, xmp.text(listed.caption)), (KEYWORD, xmp.text(listed.keyword)))
-    yield from ((TITLE, xmp.text(listed.title)), (RATING, xmp.Value(str(listed.rating))))
+    yield from (
+        (CAPTION, xmp.text(xmp.as_text(listed.caption))),
+        (KEYWORD, xmp.text(listed.keyword)),
+    )
+    yield from (
+        (TITLE, xmp.text(xmp.as_text(listed.title))),
+        (RATING, xmp.Value(str(listed.rating))),
+    )
     if name := listed.face[0] if listed.face else listed.person:
         yield from person_properties(name)
     if listed.is_favourite:

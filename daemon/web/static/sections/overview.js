@@ -9,7 +9,7 @@ import { Troubles } from "./quarantine.js";
 const TONES = {
   ...Object.fromEntries(["watching", "restored", "online", "added", "marked", "healed"].map((name) => [name, "good"])),
   ...Object.fromEntries(["quarantined", "polling", "warning"].map((name) => [name, "warn"])),
-  ...Object.fromEntries(["offline", "unreadable", "purged", "missing", "damaged"].map((name) => [name, "bad"])),
+  ...Object.fromEntries(["offline", "unreadable", "purged", "missing", "damaged", "gone"].map((name) => [name, "bad"])),
 };
 // Where the page has another word than the log.
 const EVENTS = { purged: "deleted", kept: "stayed", marked: "always kept", unmarked: "no longer kept" };
@@ -34,6 +34,8 @@ export const Overview = ({ data }) => html`
   <${Troubles} troubles=${data.troubles} />
   ${data.damaged > 0 && html`
     <p class="alert bad"><a href="#damaged">${count(data.damaged, "file is", "files are")} damaged.</a></p>`}
+  ${data.gone > 0 && html`
+    <p class="alert bad">${count(data.gone, "picture has", "pictures have")} disappeared in the last 30 days, with no copy left.</p>`}
   <div class="figures">
     <${Figure} label="Your library" figure=${count(data.files, "file")}><a href="#duplicates">See the duplicates</a><//>
     <${Figure} label="In the quarantine" figure=${size(data.bytes_held)}>

@@ -1,0 +1,142 @@
+"""Find the files of the library that a backup lacks. The backup is only read."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.policy.discarded import is_trash
+from dedupd.daemon.roots.litter import is_not_the_owners
+from dedupd.daemon.system import views
+from dedupd.daemon.system.paths import joined, listings, relative
+from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.imaging.files import digest_of
+from dedupd.index.records import Stamp
+from dedupd.index.storage.catalog import Catalog
+
+_SNAPSHOTS = re.compile(r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs", re.IGNORECASE)
+_READERS, _AT_ONCE = 2, 256  # a second reader hides the opening of small files
+
+
+class NotBackedUp(NamedTuple):
+    """A file or a folder of the library."""
+
+    file: str
+    why: str  # `missing`, or `differs` if the backup has other bytes at that path
+    is_unread: bool = False  # it could not be read, so it was not looked for
+
+
+class _Found(NamedTuple):
+    """A file, as it was when its folder was listed."""
+
+    path: str
+    top: str
+    device: int
+    stamp: Stamp
+
+
+@dataclass(slots=True)
+class BackupCheck:
+    """A file that is unchanged since it was indexed is not read again in the library."""
+
+    catalog: Catalog
+    library: tuple[str, ...]
+    backup: str
+    own_folders: tuple[str, ...]  # dedupd's
+    files: int = 0
+    _unlisted: list[str] = field(default_factory=list)
+
+    def lacking(self, progress: Progress) -> Iterator[NotBackedUp]:
+        ours = [each for top in self.library for each in self._files_in(top, self.backup)]
+        yield from (NotBackedUp(folder, "missing", True) for folder in self._unlisted)
+        self.files, sizes = len(ours), {each.stamp.size for each in ours}
+        identities = {(each.device, each.stamp.inode) for each in ours}
+        theirs = [
+            each
+            for each in self._files_in(self.backup, *self.library)
+            if each.stamp.size in sizes and (each.device, each.stamp.inode) not in identities
+        ]
+        by_digest = defaultdict[bytes, list[str]](list)
+        for file, digest in _digests(theirs, "reading the backup", progress):
+            by_digest[digest].append(file.path)
+        known = {each.path: self._indexed_digest(each) for each in ours}
+        unknown = [each for each in ours if not known[each.path]]
+        known |= {
+            f.path: digest for f, digest in _digests(unknown, "reading the library", progress)
+        }
+        may_be_views = any(map(views.may_be_view, (self.backup, *self.library)))
+        for file in ours:
+            copies = by_digest.get(digest, []) if (digest := known[file.path]) else []
+            if not any(not may_be_views or _are_two(file.path, each) for each in copies):
+                is_other = digest and self._has_other_bytes(file, copies, identities)
+                yield NotBackedUp(file.path, "differs" if is_other else "missing", not digest)
+
+    def _files_in(self, top: str, *apart: str) -> Iterator[_Found]:
+        """Nothing in a trash or a snapshot is needed, and nothing there counts as a copy."""
+
+        def skips(item: os.DirEntry[str]) -> bool:
+            if not item.is_dir(follow_symlinks=False):
+                return is_not_the_owners(item)
+            is_a_bin = item.name[0] in ".$#@" and is_trash(item.name)
+            is_apart = item.path in apart or item.path in self.own_folders
+            return (
+                is_a_bin
+                or is_apart
+                or is_not_the_owners(item)
+                or bool(_SNAPSHOTS.fullmatch(item.name))
+            )
+
+        for folder, items in listings(top, skips):
+            if isinstance(items, OSError):
+                self._unlisted.append(folder)
+                continue
+            for item in (each for each in items if each.is_file(follow_symlinks=False)):
+                try:
+                    found = item.stat(follow_symlinks=False)
+                except OSError:
+                    self._unlisted.append(item.path)
+                else:
+                    yield _Found(item.path, top, found.st_dev, Stamp.of(found))
+
+    def _indexed_digest(self, file: _Found) -> bytes:
+        entry = self.catalog.entry(file.path)
+        known = self.catalog.picture(entry.picture) if entry and entry.stamp == file.stamp else None
+        return known.digest if known and known.is_hashed else b""
+
+    def _has_other_bytes(self, file: _Found, copies: list[str], ours: set[tuple[int, int]]) -> bool:
+        """The backup may be the copy of a library folder, or have that folder in it."""
+        for top in (self.backup, joined(self.backup, os.path.basename(file.top))):
+            path = joined(top, relative(file.path, file.top))
+            with suppress(OSError):
+                found = os.stat(path)
+                if os.path.isfile(path) and (found.st_dev, found.st_ino) not in ours:
+                    return path not in copies and os.path.realpath(path) == path
+        return False
+
+
+def _are_two(ours: str, theirs: str) -> bool:
+    with suppress(OSError):
+        return not views.may_be_one_file(ours, theirs, only_reads_other=True)
+    return False
+
+
+def _digests(files: list[_Found], doing: str, progress: Progress) -> Iterator[tuple[_Found, bytes]]:
+    """One that cannot be read gets none. Progress is in megabytes."""
+    total, done = sum(each.stamp.size for each in files), 0
+    with ThreadPoolExecutor(_READERS) as readers:
+        for start in range(0, len(files), _AT_ONCE):
+            batch = files[start : start + _AT_ONCE]
+            for file, digest in zip(batch, readers.map(_digest_of, batch), strict=True):
+                progress(doing, (done := done + file.stamp.size) >> 20, (total >> 20) + 1)
+                yield file, digest
+
+
+def _digest_of(file: _Found) -> bytes:
+    with suppress(OSError, ChangedError, UnreadableError):
+        return digest_of(file.path)[0]
+    return b""

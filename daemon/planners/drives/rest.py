@@ -1,0 +1,149 @@
+"""`--rest`: the folder for a source's files that are no pictures, such as documents."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING
+
+from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.plan import Add
+from dedupd.daemon.planners.drives.drive import Drive
+from dedupd.daemon.planners.drives.filing import cut_to_fit
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.policy.discarded import is_short_lived
+from dedupd.daemon.quarantine.record import QUARANTINE
+from dedupd.daemon.quarantine.snapshot import Digests
+from dedupd.daemon.sources.parts import without_suffix
+from dedupd.daemon.system.attributes import can_have_attributes
+from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.paths import (
+    as_windows_allows,
+    folded,
+    joined,
+    relative,
+    steps_of,
+    walk,
+)
+from dedupd.index import blob
+
+if TYPE_CHECKING:
+    from dedupd.daemon.quarantine.proof import Proof
+
+_MOST_TRIED = 64  # of the files of one size, besides those of the same name
+
+
+class Rest:
+    """Finds such files there by their content, and plans the copying of those that are not."""
+
+    def __init__(self, folder: str, drive: Drive) -> None:
+        self.folder, self._drive, self._digests = folder, drive, Digests()
+        self._by_size: dict[int, list[str]] = {}
+        self._by_digest: dict[int, dict[bytes, list[str]]] = {}  # for the sizes that are read
+        self._allowed = as_windows_allows if Mounts().has_windows_names(folder) else str
+        self.wanted: dict[str, None] = {}  # all that belongs there, whether it is there or not
+
+    def look_again(self) -> None:
+        self._by_size, self._by_digest, self.wanted = defaultdict(list), {}, {}
+        for item in walk(self.folder, self._does_not_last):
+            with suppress(OSError):
+                if item.is_file(follow_symlinks=False):
+                    self._by_size[item.stat(follow_symlinks=False).st_size].append(item.path)
+
+    def _does_not_last(self, item: os.DirEntry[str]) -> bool:
+        """Below a source's own folder, any name may have come from that source."""
+        is_at_the_top = os.path.dirname(item.path) == self.folder
+        return item.name == QUARANTINE or (is_at_the_top and is_short_lived(item.name))
+
+    def file_for(self, missing: Missing) -> str:
+        """What is copied for it, if anything. An archive on a drive is copied as a whole."""
+        is_unreadable = missing.why is MissingReason.UNREADABLE and not missing.file
+        is_an_archives = missing.why is MissingReason.ADDS and missing.path in self._drive.opened
+        if not (missing.why is MissingReason.OTHER or is_unreadable or is_an_archives):
+            return ""
+        path = blob.true_path(missing.path)
+        if archive := self._drive.archive_around(path):
+            if archive not in self._drive.tops:
+                return archive
+            return path if missing.why is MissingReason.OTHER else ""
+        with suppress(OSError):
+            return path if stat.S_ISREG(os.lstat(path).st_mode) else ""
+        return ""
+
+    def proof_for(self, path: str) -> "Proof | None":
+        self.wanted[path] = None
+        with suppress(OSError):
+            for other in self._alike(path):
+                if proof := proving.of_identical(path, other, self._digests):
+                    return proof
+        return None
+
+    def _alike(self, path: str) -> Iterator[str]:
+        """Its own place first, so that as a rule nothing else is read."""
+        size = blob.stamp_of(path).size
+        if size not in self._by_size:
+            return
+        own = os.path.join(self.folder, *self._steps_for(path))
+        if os.path.realpath(own) == own:
+            yield own
+        if size not in self._by_digest:
+            self._by_digest[size] = defaultdict(list)
+            for other in self._by_size[size]:
+                self._by_digest[size][self._digests.of(other)[0]].append(other)
+        yield from self._by_digest[size].get(self._digests.of(path)[0], [])[:_MOST_TRIED]
+
+    def _steps_for(self, path: str) -> list[str]:
+        top = self._drive.top_of(path)
+        name = without_suffix(os.path.basename(top)).lstrip(".") or "drive"
+        name += " (imported)" if is_short_lived(name) else ""
+        return [cut_to_fit(self._allowed(step)) for step in (name, *steps_of(relative(path, top)))]
+
+    def steps(self, progress: Progress) -> Iterator[Add]:
+        """Each goes to its own path, even if a file of another name has the same bytes."""
+        planned, folders = set[str](), dict[tuple[str, str], str]()
+        for done, path in enumerate(self.wanted, 1):
+            progress("looking at the other files", done, len(self.wanted))
+            *above, name = self._steps_for(path)
+            folder = self.folder
+            for step in above:
+                if (folder, step) not in folders:
+                    folders[folder, step] = next(_fit_for_a_folder(folder, step, planned))
+                folder = folders[folder, step]
+            with suppress(OSError):  # it stays on the list of what is missing
+                if target := self._target_for(path, _numbered(folder, name), planned):
+                    planned.add(folded(target))
+                    yield Add(target, blob.stamp_of(path).size, path, is_rest=True)
+
+    def _target_for(self, path: str, targets: Iterable[str], planned: set[str]) -> str:
+        """Nothing if an earlier run has copied it."""
+        for target in (each for each in targets if folded(each) not in planned):
+            if not os.path.lexists(target):
+                return target
+            is_same = self._has_same_bytes(path, target)
+            # Where no file can have tags, one more copy would not have them either.
+            if is_same and (
+                proving.of_identical(path, target, self._digests) or not can_have_attributes(target)
+            ):
+                planned.add(folded(target))
+                break
+        return ""
+
+    def _has_same_bytes(self, path: str, other: str) -> bool:
+        is_as_long = os.lstat(other).st_size == blob.stamp_of(path).size
+        return is_as_long and self._digests.of(path)[0] == self._digests.of(other)[0] != b""
+
+
+def _numbered(folder: str, name: str) -> Iterator[str]:
+    yield joined(folder, name)
+    stem, suffix = os.path.splitext(name)
+    yield from (joined(folder, cut_to_fit(stem, f" ({n}){suffix}")) for n in count(2))
+
+
+def _fit_for_a_folder(parent: str, name: str, planned: set[str]) -> Iterator[str]:
+    for path in _numbered(parent, name):
+        is_a_folder = os.path.isdir(path) and not os.path.islink(path)
+        if is_a_folder or not (os.path.lexists(path) or folded(path) in planned):
+            yield path

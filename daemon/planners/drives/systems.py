@@ -1,0 +1,153 @@
+"""Guess which files of a drive belong to an operating system, a program or a cache.
+
+A name such as `Windows` counts only beside the other signs of a system. In a home folder only known
+caches and programs count. Each row is a regular expression for a folded path.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from dedupd.daemon.exports.folder_files import names_in
+from dedupd.daemon.system.paths import below, folded, joined, relative, steps_of
+from dedupd.index.formats import suffix_of
+
+# What people write. It is theirs in any cache, and is named first of what is left.
+DOCUMENTS = frozenset(
+    f".{each}"
+    for each in """doc docx odt rtf wpd wps pages xls xlsx ods numbers ppt pptx odp key pub pdf
+    psd ai indd ged""".split()  # noqa: SIM905
+)
+# Mail, accounts and passwords, which old programs kept beside themselves.
+_ALWAYS_THE_OWNERS = re.compile(
+    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw)|wallet\.dat)"
+)
+
+
+def _any(*rows: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(rows)})(?:/|$)", re.DOTALL)
+
+
+class _System(NamedTuple):
+    """`signs` are paths below its top, of which one pair must be there."""
+
+    name: str
+    signs: tuple[tuple[str, str], ...]
+    files: re.Pattern[str]
+
+
+_HOMES = "(?:users|documents and settings|dokumente und einstellungen)"
+_SYSTEMS = (
+    _System(
+        "Windows",
+        (
+            *((f"{each}/system32", "") for each in ("windows", "winnt")),
+            *((f"{each}/common files", "") for each in ("program files", "program files (x86)")),
+            ("windows/system", "windows/win.ini"),
+        ),
+        _any(
+            "win(?:dows|nt)(?!/(?:desktop|profiles|personal|my documents|csc)/)",
+            r"program files(?: \(x86\))?|programme|programdata|perflogs|recovery|boot|efi|i386",
+            r"\$(?:windows\.~\w+|winreagent|sysreset|getcurrent|av\w+)|msocache|config\.msi|swsetup",
+            "system volume information|intel|amd|nvidia|drivers|windowsapps",
+            r"(?:pagefile|hiberfil|swapfile|config|io|msdos)\.sys|boot(?:mgr|nxt|\.ini|sect\.bak)",
+            r"ntldr|ntdetect\.com|autoexec\.bat|command\.com|dumpstack\.log(?:\.tmp)?",
+            rf"{_HOMES}/(?:default(?: user)?|localservice|networkservice)",
+            rf"{_HOMES}/all users/(?:application data|start menu|templates|drm)",
+            rf"{_HOMES}/(?:public|all users)/(?:[^/]+/){{1,2}}sample (?:pictures|music|videos)",
+        ),
+    ),
+    _System(
+        "macOS",
+        (("system/library", ""), ("library/preferences", "private/var")),
+        _any(
+            "system(?!/volumes/data/)|applications|developer|bin|sbin|usr|cores|opt|etc|tmp|var",
+            r"library(?!/(?:webserver|server|mail)/)|private(?!/var/(?:root|mail)/)|\.vol",
+            r"mach_kernel|\.file|\.hotfiles\.btree|\.volumeicon\.icns",
+        ),
+    ),
+    _System(
+        "Linux",
+        (
+            ("etc/passwd", "usr"),
+            ("etc/os-release", "usr"),
+            ("etc/fstab", "usr"),
+            ("etc", "usr/bin"),
+        ),
+        _any(
+            r"bin|boot|dev|etc|lib(?:32|64|x32|exec)?|proc|run|sbin|sys|usr|opt|snap|swap(?:file|\.img)",
+            r"var/(?:cache|log|lock|run|crash|lib/(?:apt|dpkg|rpm|dnf|pacman|flatpak|snapd|systemd))",
+            r"(?:initrd\.img|vmlinuz)(?:\.old)?",
+        ),
+    ),
+)
+_PROGRAMS_DATA = (
+    r"(?:appdata|local settings|application data|lokale einstellungen|anwendungsdaten|\.config"
+    r"|library/(?:application support|containers|group containers)|\.local/share|\.var|\.mozilla"
+    r"|android/data)"
+)
+# These may lie at any depth.
+_ANYWHERE = _any(
+    rf"{_PROGRAMS_DATA}/(?:[^/]+/)*?(?:cache2?|caches|(?:code |gpu|shader|media |inet|web|image|"
+    r"thumb|startup|offline)cache|cache_data|cachestorage|temporary internet files|thumbnails"
+    r"|extensions|crashpad|crashdumps|stickers|emoticons|emoji|app-\d+(?:\.\d+)+)",
+    r"appdata/local/(?:temp|programs|iconcache\.db|microsoft/(?:windows|windowsapps|onedrive))",
+    r"appdata/local/packages/[^/]+/(?:ac|tempstate|settings|localstate/assets)",
+    r"appdata/roaming/microsoft/windows/(?:themes|recent|start menu|sendto|libraries|cookies)",
+    r"local settings/(?:temp|history)|ntuser\.(?:dat[^/]*|ini|pol)",
+    r"library/(?:caches|logs|saved application state|webkit/[^/]+/websitedata/networkcache)",
+    r"\.cache|\.thumbnails|[^/]+\.app/contents|[^/]+\.framework/versions|steamapps/common",
+    r"node_modules|site-packages|__pycache__|\.(?:npm|gradle|rustup|m2/repository|cargo/registry)",
+    r"\.vscode/extensions|\.local/share/(?:flatpak|icons)|android/obb|whatsapp stickers",
+    # What a camcorder keeps of its own clips.
+    r"bdmv/(?:index\.bdm|movieobj\.bdm|clipinf|playlist)|avchdtn|avf_info",
+)
+_MESSAGES = re.compile(
+    r"(?:^|/)[^/]*(?:mail|outlook|thunderbird|messages|mobilesync|whatsapp|telegram|signal|viber)"
+    r"[^/]*(?<!stickers)/(?!(?:.*/)?(?:[^/]*stickers|code cache|gpucache)/)"
+)
+_IN_A_PROGRAMS_PLACE = re.compile(rf"(?:^|/)(?:{_PROGRAMS_DATA}|library|\.[^/]+)/|^{_HOMES}/")
+
+
+class Systems:
+    """Looks only at what is in the source, and at no folder above it."""
+
+    def __init__(self, top_of: Callable[[str], str]) -> None:
+        self._top_of, self._in = top_of, cache(_systems_in)
+
+    def reason_for(self, path: str, is_a_link: bool = False) -> str:
+        """Empty if it may be its owner's."""
+        top = self._top_of(path)
+        name = "/".join(steps_of(folded(relative(path, top))))
+        if _ALWAYS_THE_OWNERS.fullmatch(name):
+            return ""
+        for folder in (*below(os.path.dirname(path), top), top):
+            for system in self._in(folder):
+                if system is _CACHE and suffix_of(name) not in DOCUMENTS:
+                    return "it is in a folder that is marked as a cache"
+                if system.files.match("/".join(steps_of(folded(relative(path, folder))))):
+                    return f"it belongs to {system.name} or to a program that is installed there"
+        if is_a_link and _IN_A_PROGRAMS_PLACE.search(name):
+            return "it is a link that a system or a program has made"
+        starts = (0, *(found.end() for found in re.finditer("/", name)))
+        is_known = any(_ANYWHERE.match(name, start) for start in starts)
+        is_theirs = suffix_of(name) in DOCUMENTS and ".app/" not in name
+        is_theirs |= bool(is_known and _MESSAGES.search(name) and ".app/" not in name)
+        return "it belongs to a program or its cache" if is_known and not is_theirs else ""
+
+
+_CACHE = _System("a cache", (("cachedir.tag", ""),), re.compile("(?!)"))
+
+
+def _systems_in(folder: str) -> list[_System]:
+    names = {folded(name): name for name in names_in(folder)}
+
+    def has(sign: str) -> bool:
+        first, *rest = steps_of(sign) or [""]
+        if not first or (first in names and not rest):
+            return True
+        return first in names and rest[0] in map(folded, names_in(joined(folder, names[first])))
+
+    return [each for each in (*_SYSTEMS, _CACHE) if any(all(map(has, s)) for s in each.signs)]

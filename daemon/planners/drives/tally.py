@@ -1,0 +1,63 @@
+"""What was found on the sources, in numbers and a few examples. A verdict is worded from it."""
+
+import os
+from bisect import insort
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.planners.drives.systems import DOCUMENTS
+from dedupd.daemon.system.paths import is_within, steps_of
+from dedupd.index import blob
+from dedupd.index.formats import suffix_of
+
+_MOST_EXAMPLES = 10
+
+
+@dataclass(slots=True)
+class SourceTally:
+    """For one folder or archive that was named."""
+
+    files: int = 0
+    lacks: Counter[MissingReason] = field(default_factory=Counter)
+    ignored: Counter[MissingReason] = field(default_factory=Counter)
+    excluded: int = 0
+    proven: Counter[str] = field(default_factory=Counter)  # by the kind of proof
+    in_rest: int = 0
+
+
+@dataclass(slots=True)
+class Tally:
+    """For all of them."""
+
+    sources: dict[str, SourceTally]
+    lacks: Counter[MissingReason] = field(default_factory=Counter)
+    pictures: Counter[MissingReason] = field(default_factory=Counter)  # of those
+    examples: dict[MissingReason, list[Missing]] = field(default_factory=lambda: defaultdict(list))
+    temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
+    likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
+    would_prefer_help: bool = False
+
+    @property
+    def files(self) -> int:
+        return sum(each.files for each in self.sources.values())
+
+    def of(self, path: str) -> list[SourceTally]:
+        """The source that it is in. A part that is missing is in none, and so concerns all."""
+        path = blob.true_path(path)
+        own = [each for top, each in self.sources.items() if is_within(path, top)]
+        return own or list(self.sources.values())
+
+    def add_lack(self, missing: Missing) -> None:
+        for counts in (self.lacks, *(each.lacks for each in self.of(missing.path))):
+            counts[missing.why] += 1
+        self.pictures[missing.why] += bool(missing.file)
+        self.would_prefer_help |= missing.would_count_if_preferred
+        insort(self.examples[missing.why], missing, key=_most_telling_first)
+        del self.examples[missing.why][_MOST_EXAMPLES:]
+
+
+def _most_telling_first(missing: Missing) -> tuple[bool, bool, bool, int]:
+    steps = steps_of(os.path.dirname(missing.path))
+    is_out_of_sight = any(s.startswith(".") or s in ("AppData", "Library") for s in steps)
+    return is_out_of_sight, suffix_of(missing.path) not in DOCUMENTS, not missing.file, len(steps)

@@ -1,0 +1,82 @@
+"""The pictures that have disappeared from the library, with no copy left."""
+
+import os
+import struct
+from collections.abc import Iterator
+
+from dedupd.daemon.event_log import Event, event
+from dedupd.daemon.quarantine.held_table import HeldTable
+from dedupd.daemon.roots.registry import Roots
+from dedupd.index.records import Fingerprint
+from dedupd.index.storage.catalog import Catalog, path_key
+from dedupd.index.storage.rewrites import is_same_sign, sign_of
+
+COUNTED_SECONDS = 30 * 86400
+_HEAD = struct.Struct("<dI")  # when it was missed, and the length of its path
+_MISSED, _GONE = b"m", b"g"
+
+
+class Gone:
+    """A file is first only missed, since it may turn up under another name."""
+
+    def __init__(self, catalog: Catalog, held_table: HeldTable, roots: Roots) -> None:
+        self._catalog, self._held_table, self._roots = catalog, held_table, roots
+        self._table = catalog.store.table("gone")
+        self._may_have_missed = True  # so that an idle daemon does not read the index
+
+    def miss(self, path: str, fingerprint: Fingerprint, now: float) -> None:
+        if self._roots.in_library(path):
+            name, self._may_have_missed = os.fsencode(path), True
+            packed = _HEAD.pack(now, len(name)) + name + fingerprint.pack()
+            self._table.put(_MISSED + path_key(path), packed)
+
+    def judge(self, missed_before: float) -> list[Event]:
+        """Call it when all that is on the disk has been read. The caller holds the transaction."""
+        events = []
+        for key, packed in list(self._table.items(_MISSED)):
+            time, path, fingerprint = _unpacked(packed)
+            if time <= missed_before:
+                self._table.delete(key)
+                if self._roots.is_online(path) and not self._has_a_copy(path, fingerprint):
+                    self._table.put(_GONE + key[1:], packed)
+                    events.append(event("gone", path, reason="no copy of it is left"))
+        return events
+
+    def has_missed(self) -> bool:
+        self._may_have_missed = self._may_have_missed and bool(self._table.page(_MISSED, 1))
+        return self._may_have_missed
+
+    def expire(self, now: float) -> None:
+        for key, packed in list(self._table.items(_GONE)):
+            if _HEAD.unpack_from(packed)[0] < now - COUNTED_SECONDS:
+                self._table.delete(key)
+
+    def recent(self, now: float) -> Iterator[str]:
+        """But for those that have come back."""
+        for _, packed in self._table.items(_GONE):
+            time, path, fingerprint = _unpacked(packed)
+            if time >= now - COUNTED_SECONDS and not self._is_indexed(fingerprint):
+                yield path
+
+    def _has_a_copy(self, path: str, fingerprint: Fingerprint) -> bool:
+        """A copy in the quarantine comes back. One that is only excluded is still there."""
+        is_held = self._held_table.with_content(fingerprint.digest, 1)
+        return bool(is_held) or os.path.lexists(path) or self._is_indexed(fingerprint)
+
+    def _is_indexed(self, fingerprint: Fingerprint) -> bool:
+        """With the same bytes, or with the same coded data under other tags."""
+        catalog, sign = self._catalog, sign_of(fingerprint)
+        alike = (
+            picture
+            for picture in catalog.damage.beginning_like(fingerprint, of_any_length=False)
+            if (other := catalog.picture(picture)) and is_same_sign(sign, sign_of(other))
+        )
+        pictures = {catalog.picture_with(fingerprint.digest, fingerprint.size), *alike} - {0}
+        entries = (entry for picture in pictures for entry in catalog.files_of(picture))
+        return any(self._roots.in_library(each.path) for each in entries)
+
+
+def _unpacked(packed: bytes) -> tuple[float, str, Fingerprint]:
+    time, length = _HEAD.unpack_from(packed)
+    end = _HEAD.size + length
+    return time, os.fsdecode(packed[_HEAD.size : end]), Fingerprint.unpack(packed[end:])
