@@ -15,6 +15,7 @@ from dedupd.daemon.pipeline.queues.scrubbing import ScrubProcess
 from dedupd.daemon.roots.registry import read_roots_file
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for, prepare_state_dir, require_home_for
+from dedupd.daemon.state.forgetting import share_marks_with
 from dedupd.daemon.state.status import Activity, Publisher, sole_daemon
 from dedupd.daemon.state.trial import discard_trial, trial_settings
 from dedupd.daemon.system import text
@@ -147,6 +148,7 @@ class Daemon:
             settings = stack.enter_context(trial_settings(settings))
             self._note(f"this is a dry run, so {', '.join(sorted(new))} will not stay in the index")
         state = stack.enter_context(StateFolder(settings, create=True))
+        share_marks_with(state, roots)
         state.roots.activate(roots)
         state.require_named_folders(settings)
         for root in [] if dry_run else state.roots.active:

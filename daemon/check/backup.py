@@ -13,7 +13,7 @@ from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.discarded import is_trash
 from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import joined, listings, relative
+from dedupd.daemon.system.paths import joined, listings, relative, walk
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Stamp
@@ -50,6 +50,7 @@ class BackupCheck:
     own_folders: tuple[str, ...]  # dedupd's
     files: int = 0
     _unlisted: list[str] = field(default_factory=list)
+    _indexed_bins: set[str] = field(default_factory=set)  # the library's folders with such a name
 
     def lacking(self, progress: Progress) -> Iterator[NotBackedUp]:
         ours = [each for top in self.library for each in self._files_in(top, self.backup)]
@@ -82,14 +83,14 @@ class BackupCheck:
         def skips(item: os.DirEntry[str]) -> bool:
             if not item.is_dir(follow_symlinks=False):
                 return is_not_the_owners(item)
-            is_a_bin = item.name[0] in ".$#@" and is_trash(item.name)
-            is_apart = item.path in apart or item.path in self.own_folders
-            return (
-                is_a_bin
-                or is_apart
-                or is_not_the_owners(item)
-                or bool(_SNAPSHOTS.fullmatch(item.name))
-            )
+            if item.path in apart or item.path in self.own_folders or is_not_the_owners(item):
+                return True
+            if top == self.backup:
+                return _is_a_bin(item.name) and item.name not in self._indexed_bins
+            if _is_a_bin(item.name) and self._is_the_owners(item.path):
+                self._indexed_bins.add(item.name)
+                return False
+            return _is_a_bin(item.name)
 
         for folder, items in listings(top, skips):
             if isinstance(items, OSError):
@@ -102,6 +103,13 @@ class BackupCheck:
                     self._unlisted.append(item.path)
                 else:
                     yield _Found(item.path, top, found.st_dev, Stamp.of(found))
+
+    def _is_the_owners(self, folder: str) -> bool:
+        """A person may name a folder `Deleted` or `#Snapshots`."""
+        is_a_word = os.path.basename(folder)[0] not in ".$#@~"
+        return is_a_word or any(
+            self.catalog.entry(item.path) for item in walk(folder, lambda _: False)
+        )
 
     def _indexed_digest(self, file: _Found) -> bytes:
         entry = self.catalog.entry(file.path)
@@ -117,6 +125,10 @@ class BackupCheck:
                 if os.path.isfile(path) and (found.st_dev, found.st_ino) not in ours:
                     return path not in copies and os.path.realpath(path) == path
         return False
+
+
+def _is_a_bin(name: str) -> bool:
+    return is_trash(name) or bool(_SNAPSHOTS.fullmatch(name))
 
 
 def _are_two(ours: str, theirs: str) -> bool:

@@ -78,14 +78,16 @@ def rest_folder(state: StateFolder, typed: str, sources: tuple[str, ...]) -> str
     own_folders = filter(None, (state.state_dir, state.settings.quarantine_dir))
     is_in_a_bin = any(is_trash(name) or name == QUARANTINE for name in steps_of(folder))
     is_unusable = os.path.lexists(folder) and not os.path.isdir(folder)
+    # As `~/Documents/Old` on a NAS, which has no `Documents` yet.
+    can_be_made = os.path.isdir(parent) or os.path.dirname(parent) == resolved("~")
+    is_astray = not can_be_made or any(map(looks_unmounted, (folder, parent)))
     problems = {
         "has no name": not typed,
         "is in a source, and would be wiped with it": is_within_any(folder, sources),
         "has a source in it": any(is_within(each, folder) for each in sources),
         "is one of dedupd's own": is_within_any(folder, own_folders),
         "is not a folder": is_unusable,
-        "cannot be used; check the name, or mount the drive": not os.path.isdir(parent)
-        or any(map(looks_unmounted, (folder, parent))),
+        "cannot be used; check the name, or mount the drive": is_astray,
         "may not last, as it is in a trash, a cache, `tmp` or memory": is_in_a_bin
         or place.short_lived
         or (

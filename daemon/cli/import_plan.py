@@ -36,9 +36,7 @@ def show(plan: Plan, inventory: Inventory, roots: list[str], args: Namespace) ->
         folders = _by_tree(((os.path.dirname(each.path), each) for each in ours), most)
         console.say(*_lines(folders, short, "{}: gains {}"))
         if inventory.rest and (rest := [each for each in added if _is_rest(each, inventory)]):
-            console.say(
-                f"{inventory.rest.folder}: gains {plans.amount(rest)}, which are no pictures"
-            )
+            console.say(f"{inventory.rest.folder}: gains {plans.amount(rest)}, of other kinds")
     plans.show(plan, roots, args, is_long, 2 if is_long else _MOST_FILES)
 
 
@@ -112,10 +110,10 @@ def notes(
     if not plan.steps:
         yield "There is nothing to copy."
     elif not args.yes:
-        yield from _left_out(inventory, asked)
+        yield from _left_out(inventory, asked, args.all)
 
 
-def _left_out(inventory: Inventory, asked: ImportOptions) -> Iterator[str]:
+def _left_out(inventory: Inventory, asked: ImportOptions, lists_all: bool) -> Iterator[str]:
     tally, left = inventory.tally, Counter[MissingReason]()
     for why in (*NEEDS_INCLUDE, MissingReason.CLOUD):
         left[why] = tally.lacks[why] - (tally.pictures[why] if why in asked.include else 0)
@@ -129,6 +127,11 @@ def _left_out(inventory: Inventory, asked: ImportOptions) -> Iterator[str]:
     ignored = sum(each.ignored.total() + each.excluded for each in tally.sources.values())
     if ignored:
         yield f"Left out, as you asked: {text.count(ignored, 'file')}."
+    if folders := tally.given_up.most_common(None if lists_all else _MOST_FOLDERS):
+        short, more = shortener(list(inventory.drive.tops)), len(tally.given_up) - len(folders)
+        named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
+        named += f", and {more:,} more, which --all lists" if more else ""
+        yield f"    The pictures and documents that were taken for a program's are in {named}."
 
 
 def question(plan: Plan, to: str) -> str:

@@ -7,7 +7,7 @@ from dedupd.daemon.cli import console
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder
-from dedupd.daemon.state.forgetting import hand_on_marks
+from dedupd.daemon.state.forgetting import hand_on_marks, share_marks_with
 from dedupd.daemon.state.status import Activity, activity_of
 from dedupd.daemon.system.paths import is_within, is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
@@ -43,6 +43,7 @@ def take_in(
             raise DedupdError(
                 f"{folder} is hidden or excluded in {root.path}, so it is not indexed"
             )
+    share_marks_with(state, (*settings.watch, *prefer, *looked_at))
     inner = [each for each in prefer if is_within_any(each, {*looked_at} - {each})]
     for folder in (*filter(os.path.isdir, settings.watch), *prefer):
         if not (folder in inner or roots.in_library(folder) or library_below(state, folder)):

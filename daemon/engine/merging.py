@@ -263,7 +263,12 @@ def _with_its_notes(file: File, gains: _Gains) -> Task[Add | None]:
     if gains.sidecar is None and file.sidecar:
         gains = replace(gains, sidecar=read_note(file.sidecar))
     copy, whole = (
-        Described(file.side, notes=read_notes(notes), listed=file.listed),
+        Described(
+            file.side,
+            notes=read_notes(notes),
+            listed=file.listed,
+            is_in_a_dated_folder=any(each.years for each in file.place.folder_labels),
+        ),
         _described(file),
     )
     name = os.path.basename(gains.keeper.path)

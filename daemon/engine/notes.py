@@ -87,11 +87,11 @@ def time_taken(
     return in_worker(call, file.stamp.size, carries_bytes=True)
 
 
-def withheld(file: File) -> str:
+def withheld(file: File, more_notes: Iterable[str] = ()) -> str:
     """DELETED or PRIVATE if its notes say that its owner put it out of sight; or nothing."""
     said = {each.withheld for each in file.listed}
-    for note in notes_among(file, file.companions):
-        flags = fields_in(read_note(note.path)) if suffix_of(note.path) == ".json" else {}
+    for path in (*(note.path for note in notes_among(file, file.companions)), *more_notes):
+        flags = fields_in(read_note(path)) if suffix_of(path) == ".json" else {}
         said.update(why for flag, why in _WITHHELD_BY_TAKEOUT.items() if flags.get(flag) is True)
     return next((why for why in (DELETED, PRIVATE) if why in said), "")
 

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from dedupd.daemon.exports.documents import as_number, head_of, is_empty, json_in
 from dedupd.daemon.exports.reader import Export, Item, SourceFiles
+from dedupd.daemon.system.paths import folded
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
@@ -70,12 +71,12 @@ def exports_in(
     signs: list[str], files: SourceFiles, read: Callable[[object, Listing], None]
 ) -> Iterator[Export]:
     """A large export has its lists in one archive, and its pictures in others."""
-    by_name = files.by_name()
     for sign in signs:
         read(json_in(sign), listing := Listing())
         items, tops = list[Item](), set[str]()
         for uri, facts in listing.said.items():
-            found = [p for p in by_name.get(posixpath.basename(uri), ()) if p.endswith(f"/{uri}")]
+            alike = files.by_name.get(folded(posixpath.basename(uri)), ())
+            found = [path for path in alike if path.endswith(f"/{uri}")]
             own = [path for path in found if sign.startswith(path.removesuffix(uri))]
             listing.says_more |= not found
             for path in own or found:

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import takewhile
 
 from dedupd.daemon.exports.folder_files import FolderFile
-from dedupd.daemon.system.paths import as_prefix
+from dedupd.daemon.system.paths import as_prefix, folded
 from dedupd.index.metadata.model.described import Listed
 
 
@@ -65,11 +66,18 @@ class SourceFiles:
         at = bisect_left(self._paths, path)
         return self._paths[at : at + 1] == [path]
 
+    @cached_property
     def by_name(self) -> dict[str, list[str]]:
         found = defaultdict[str, list[str]](list)
         for path in self._paths:
-            found[os.path.basename(path)].append(path)
+            found[folded(os.path.basename(path))].append(path)
         return found
+
+    def ending_with(self, on_its_computer: str) -> list[str]:
+        """The files that a path from a program's list may mean, now that its drive is elsewhere."""
+        tail = "/" + re.sub(r"^/?volumes/[^/]+/", "", folded(on_its_computer)).lstrip("/")
+        alike = self.by_name.get(os.path.basename(tail), ()) if os.path.dirname(tail) != "/" else ()
+        return [path for path in alike if folded(path).endswith(tail)]
 
     def starting(self, start: str) -> list[str]:
         at = bisect_left(self._paths, start)

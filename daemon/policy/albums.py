@@ -19,7 +19,9 @@ _FEWEST_PICTURES = 3  # or any stray copy would be an album
 
 
 def is_named_like_an_album(place: Place) -> bool:
-    is_in_albums = bool(place.top) and names.is_albums(relative(place.folder, place.top))
+    """The name of the indexed folder counts for the folders in it, and not for itself."""
+    is_below = bool(place.top) and place.folder != place.top
+    is_in_albums = is_below and names.is_albums(relative(place.folder, os.path.dirname(place.top)))
     return is_in_albums or is_an_album_by_name(place)
 
 

@@ -23,6 +23,9 @@ _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
+_COUNTER = re.compile(r"(?:img|dsc[nf]?|pict|cimg|mvi|p\d{3})[_-]?\d{4}(?!\d|-\d)", re.IGNORECASE)
+# General words that still tell one name from another, as in `Aunt May` and `Aunt June`.
+_OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
 _FEWEST_WORDS = 2
 
 
@@ -118,14 +121,18 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
             *_words_in(text),
             *_words_in(text.lower()),
             *_words_in(empty_words.GENERAL_PART.sub(" ", text)),
-            *_YEAR.findall(text),
+            *_YEAR.findall(_COUNTER.sub("", text)),
         },
     )
 
     def has(word: str) -> bool:
         return word in words or (names.is_unspaced(word) and word in whole)
 
-    return [each for each in labels if not all(map(has, (*each.words, *each.years)))]
+    def is_contradicted(label: Label) -> bool:
+        own = set(_words_in(label.name))
+        return any(own & each - words and words & each - own for each in _OPPOSITES)
+
+    return [e for e in labels if not all(map(has, (*e.words, *e.years))) or is_contradicted(e)]
 
 
 def at_stake(file: File, keeper: File) -> list[Label]:

@@ -10,7 +10,13 @@ from typing import Any
 from dedupd.daemon.sources import compressed
 from dedupd.daemon.sources.archive import Archive
 from dedupd.daemon.sources.member import Member, OutOfReachError
-from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked, without_suffix
+from dedupd.daemon.sources.parts import (
+    UNPACK_FIRST,
+    doubtful_names,
+    must_be_unpacked,
+    name_without_marks,
+    without_suffix,
+)
 from dedupd.daemon.sources.spool import Spool
 from dedupd.daemon.sources.tars import Tar
 from dedupd.daemon.sources.zips import Zip
@@ -18,7 +24,6 @@ from dedupd.daemon.system import text
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import opened
 from dedupd.index.jobs import Job, RunAll, T, Task
 from dedupd.index.metadata.model.described import Described
@@ -104,24 +109,20 @@ class Mounted:
         """The files of each folder, for archives that make one source.
 
         Takeout splits a folder over several archives, and a picture from its JSON. So all are
-        shown under the first archive's path, but for a folder in which two names would clash.
+        shown under the first archive's path, but for the files whose names would clash.
         """
         folders: dict[str, dict[str, Member]] = defaultdict(dict)
         first = next((members[0].source.path for members in together if members), "")
         parts = [_by_folder(members) for members in together]
-        named = Counter((inner, n) for part in parts for inner in part for n in part[inner])
-        # With two pictures of one name, nothing says which of them a sidecar describes.
-        apart = {
-            inner
-            for (inner, n), times in named.items()
-            if times > 1 and suffix_of(n) in MEDIA_SUFFIXES
-        }
+        named = Counter(os.path.join(i, name) for part in parts for i in part for name in part[i])
+        apart = doubtful_names(named)
         for members, part in zip(together, parts, strict=True):
             for inner, files in part.items():
-                folder = os.path.join(first, inner).rstrip("/")
-                if inner in apart or not folders[folder].keys().isdisjoint(files):
-                    folder = os.path.join(members[0].source.path, inner).rstrip("/")
-                folders[folder] |= files
+                shared = os.path.join(first, inner).rstrip("/")
+                own = os.path.join(members[0].source.path, inner).rstrip("/")
+                for name, member in files.items():
+                    is_apart = name_without_marks(os.path.join(inner, name)) in apart
+                    folders[own if is_apart or name in folders[shared] else shared][name] = member
         names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})
         tops = {members[0].source.path for members in together if members}
         for folder, files in folders.items():

@@ -7,7 +7,9 @@ that finds no picture is listed, but a stranger's caption would be believed.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
 _NOT_READ = re.compile(r".*\.(?:7z|rar|[rz]\d\d|(?:7z|zip|rar|tar|tgz|gz)\.\d{3})", re.I | re.S)
@@ -25,6 +27,9 @@ _WORD_AND_NUMBER = re.compile(r"(.*[^\W\d_][-_ .]*)(\d{1,3})")
 
 def without_suffix(name: str) -> str:
     return _SUFFIX.sub("", name)
+
+
+_SHORTEST_CUT = 36
 
 
 def must_be_unpacked(name: str, head: bytes = b"") -> bool:
@@ -85,3 +90,15 @@ def _may_be_years(paths: list[str]) -> bool:
     if any(each.fullmatch(names[0]) for each in (_TIMED, _OF_A_TOTAL, _PLAINLY_A_PART)):
         return False
     return all(int(found[2]) > 1 for name in names if (found := _WORD_AND_NUMBER.fullmatch(name)))
+
+
+def name_without_marks(path: str) -> str:
+    """The same for a picture, its edit, its clip and their notes. Takeout cuts long names."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, re.split(r"[.(]|-[^\W\d]", name.lower())[0][:_SHORTEST_CUT])
+
+
+def doubtful_names(times_seen: Mapping[str, int]) -> set[str]:
+    """With two pictures of one name, nothing says which of them a sidecar describes."""
+    twice = (path for path, times in times_seen.items() if times > 1)
+    return {name_without_marks(path) for path in twice if suffix_of(path) in MEDIA_SUFFIXES}

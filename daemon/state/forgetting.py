@@ -1,6 +1,7 @@
 """Forget an indexed folder. If it has moved, hand on to its new place all that is known of it."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -96,6 +97,17 @@ def _drop_from_the_journal(state: StateFolder, folder: str) -> None:
             paths = [each.held.lead.path for each in intents]
             if all(is_within(path, folder) and not state.roots.is_ours(path) for path in paths):
                 journal.write(id, [])
+
+
+def share_marks_with(state: StateFolder, folders: Iterable[str]) -> None:
+    """Call it before they are indexed. One with a known folder's marker may be its new place."""
+    known = state.roots.remembered()
+    for new in {*folders} - {root.path for root in known}:
+        marker = read_marker(new)
+        for old in (root.path for root in known if marker and root.marker == marker):
+            with state.store.writing():
+                for entry in [e for e in state.folders.entries_under(old) if e.marks & CHOICES]:
+                    state.recalled.await_path(rebased(entry.path, old, new), entry.marks & CHOICES)
 
 
 def hand_on_marks(state: StateFolder, old: str, new: str = "") -> None:

@@ -8,7 +8,7 @@ from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.index.records import Fingerprint
-from dedupd.index.storage.catalog import Catalog, path_key
+from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.rewrites import is_same_sign, sign_of
 
 COUNTED_SECONDS = 30 * 86400
@@ -28,7 +28,7 @@ class Gone:
         if self._roots.in_library(path):
             name, self._may_have_missed = os.fsencode(path), True
             packed = _HEAD.pack(now, len(name)) + name + fingerprint.pack()
-            self._table.put(_MISSED + path_key(path), packed)
+            self._table.put(_MISSED + fingerprint.digest, packed)
 
     def judge(self, missed_before: float) -> list[Event]:
         """Call it when all that is on the disk has been read. The caller holds the transaction."""

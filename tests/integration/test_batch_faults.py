@@ -84,7 +84,12 @@ class Command:
         if self.name == "merge":
             rules = keepers.rules(Occasion.COMMAND)
             return survey(keepers, rules, run_all, quietly, merging=MergeOptions()).plan("clean")
-        to, args = str(self.world.root / "new"), Namespace(likely=False, prefer=None)
+        to, args = (
+            str(self.world.root / "new"),
+            Namespace(
+                likely=False, prefer=None, rest=None, ignore=None, exclude=None, include=None
+            ),
+        )
         with inventory_of(card, self.state, run_all, args, to) as (inventory, run_all):
             found = list(inventory.missing(run_all, quietly))
             return plan_import(inventory, found, ImportOptions(to), run_all, quietly)[0]

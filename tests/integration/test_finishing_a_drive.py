@@ -34,7 +34,7 @@ def take(world, *args, code=0):
         ("Windows", "Program Files (x86)/HP/a.jpg", "system"),
         ("Windows", "Program Files/Outlook Express/mail.dbx", "other"),
         ("Windows", "Windows/Desktop/a.jpg", "new"),
-        ("Windows", "Users/Public/Pictures/Sample Pictures/a.jpg", "system"),
+        ("Windows", "Users/Public/Pictures/Sample Pictures/Koala.jpg", "system"),
         ("Windows", "Users/Ann/AppData/Local/Temp/a.jpg", "system"),
         ("Windows", "Users/Ann/AppData/Local/Temp/Will.docx", "other"),
         ("Windows", "Users/Ann/AppData/Roaming/Viber/Cache/a.jpg", "new"),

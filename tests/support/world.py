@@ -19,6 +19,7 @@ from dedupd.daemon.event_log import EventLog
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.forgetting import share_marks_with
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 
@@ -67,7 +68,8 @@ class World:
         """As `run --once`, on workers that are already warm. Returns the new events."""
         events = []
         with self.open_state() as state:
-            state.roots.activate([str(root) for root in roots or [self.root]])
+            share_marks_with(state, folders := [str(root) for root in roots or [self.root]])
+            state.roots.activate(folders)
             state.log.listener = events.append
             loop = Loop(state, self.pool, once=True, dry_run=dry_run, clock=clock)
             deadline = time.monotonic() + 120

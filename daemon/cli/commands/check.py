@@ -57,6 +57,7 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
         for each in check.lacking(console.Stages()):
             lacking += 1
             note = " (it cannot be read in the library)" if each.is_unread else ""
+            note += " (the backup has other bytes)" if each.why == "differs" else ""
             line, row = f"{each.why:8} {each.file}{note}", {"file": each.file, "why": each.why}
             console.emit(row) if args.json else console.say(line)
     report, files = console.reporter(args), text.count(check.files, "file")

@@ -14,7 +14,7 @@ from dedupd.daemon.planners.damage.suspects import accept, examine_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within_any, outermost, resolved
+from dedupd.daemon.system.paths import is_within, is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError
 
@@ -45,6 +45,7 @@ def main(args: Namespace, settings: Settings) -> int:
         if args.accept:
             return _accept(state, paths, args)
         catch_up(state, pool)
+        _warn_of_offline_places(state, paths)
         is_complete = _scrub(state, pool, paths, args) if args.scrub else True
         examine_suspects(state.scrub, pool.map)
         found = pool.run(damaged_files(state.context, state.held_table, paths))
@@ -57,6 +58,12 @@ def main(args: Namespace, settings: Settings) -> int:
             *(line.replace("dedupd clean", command) for line in _summary(found, args.scrub))
         )
     return 1 if found else 0 if is_complete else 2
+
+
+def _warn_of_offline_places(state: StateFolder, paths: tuple[str, ...]) -> None:
+    for place in filter(state.roots.takes_part, state.roots.offline_places()):
+        if not paths or is_within_any(place, paths) or any(is_within(p, place) for p in paths):
+            console.warn(f"{place} is offline, so its files were not checked")
 
 
 def _left_out_by_clean(
@@ -101,9 +108,6 @@ def _scrub(state: StateFolder, pool: Pool, paths: tuple[str, ...], args: Namespa
     due, progress = state.scrub.due(began, paths), console.Progress("scrubbing")
     if is_resumed:
         console.warn(f"going on with the scrub that was stopped; {len(due):,} still to read")
-    for place in filter(state.roots.takes_part, state.roots.offline_places()):
-        if not paths or is_within_any(place, paths):
-            console.warn(f"{place} is offline, so it is not scrubbed")
     read = size = changed = failed = 0
     try:
         with closing(state.scrub.run(due, pool.map)) as outcomes:

@@ -15,7 +15,9 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as
 _NOTES = re.compile(r"photo_(\d+)\.json")
 _ID = re.compile(r"(?:^|(?<=_))\d+(?=_|$)")
 _A_FILES_NAME = re.compile(
-    r"(?:IMG|DSC[NF]?|P|PICT|CIMG|MVI|VID|PXL)?[_-]?\d{4}[\d_-]*(?:\.\w+)?", re.I
+    r"(?:(?:IMG|DSC[NF]?|P|PICT|CIMG|MVI|VID|PXL)[_-]?\d{4}[\d_-]*|\d{3}_\d{4}|\d{8}_\d{6})"
+    r"(?:\.\w+)?",
+    re.I,
 )
 _READ = {"id", "name", "description", "date_taken", "date_imported", "geo", "albums", "tags"}
 _HARMLESS = re.compile(r"count_\w+|\w+_permissions|photopage|original|privacy|safety|exif|license")

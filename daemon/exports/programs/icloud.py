@@ -15,6 +15,7 @@ from dedupd.daemon.exports.folder_files import FolderFile, decoded, names_in
 from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
 from dedupd.daemon.sources.parts import in_sets, without_suffix
 from dedupd.daemon.system.paths import joined, relative, steps_of
+from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model import note_limits
 from dedupd.index.metadata.model.described import DELETED, PRIVATE, Listed
@@ -86,8 +87,14 @@ def _by_itself(path: str) -> Export | None:
     steps = steps_of(relative(path, above + mark))
     if not (mark and steps[1:] and suffix_of(path) in MEDIA_SUFFIXES):
         return None
+    if _is_garbled(steps[-2], path):  # it stays a folder
+        return None
     album = Listed(album=steps[-2], source=path)
     return Export([Item(path, facts=(album,))], above + mark.rstrip("/"))
+
+
+def _is_garbled(name: str, path: str) -> bool:
+    return not name.isascii() and blob.has_guessed_name(path)
 
 
 def _folder_of(path: str) -> str:
@@ -108,6 +115,8 @@ def _parse(path: str, data: bytes) -> FolderFile:
     rows, name = csv.reader(io.StringIO(decoded(data), newline="")), os.path.basename(path)
     if not (table := [[cell.strip() for cell in row] for row in rows if any(row)]):
         raise ValueError("an empty table")
+    if _is_garbled(name, path):
+        raise ValueError("the album's name is in an unknown code page")
     return _details(table) if _DETAILS.fullmatch(name) else _album(name, table)
 
 
@@ -117,11 +126,15 @@ def _details(table: list[list[str]]) -> FolderFile:
         raise ValueError("another program's table")
 
     def rows() -> Iterator[dict[str, str]]:
-        return (dict(zip(columns, row, strict=True)) for row in table[1:])
+        return ({"imgname": ""} | dict(zip(columns, row, strict=False)) for row in table[1:])
 
     found = FolderFile(says_more=not set(columns) <= _COLUMNS | _BOOKKEEPING)
+    found.says_more |= any(len(row) != len(columns) for row in table)
     times_named = Counter(row["imgname"] for row in rows())
-    for row in (row for row in rows() if row["imgname"]):
+    for row, cells in (each for each in zip(rows(), table[1:], strict=True) if each[0]["imgname"]):
+        if len(cells) != len(columns):  # nothing says which cell is which, so it may be hidden
+            found.said[row["imgname"]].append(Listed(withheld=PRIVATE))
+            continue
         flags = {name for name, value in row.items() if value.lower() in ("yes", "true")}
         said, time = found.said[row["imgname"]], row.get("originalcreationdate", "")
         if flags & {"deleted", "hidden"}:

@@ -84,7 +84,7 @@ def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
                     os.path.dirname(_shown(top, _ROLL + found[1])), _stem(asset.name)
                 )
                 item = Item(path, f"{shown} (preview){suffix_of(name)}", name, asset.facts)
-        elif _OF_A_PROGRAM.match(name):
+        elif _OF_A_PROGRAM.match(name) and not (problem and name.startswith(_DATABASE)):
             asset = by_stem.get(_ROLL + found[1]) if (found := _PREVIEW.fullmatch(name)) else None
             reason, shown = f"it is the phone's own file {name}", _shown(top, name)
             item = Item(path, shown if found else "", standing=Standing.SYSTEM, reason=reason)

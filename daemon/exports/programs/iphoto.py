@@ -19,9 +19,14 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as
 _PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
 _ORIGINALS = re.compile(r"(?:Masters|Originals|Modified|\d{4})/")
 # What iPhoto calls an event that nobody has named: a date, or a roll with a number.
+_MONTHS = (
+    "jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july "
+    "august september october november december mär mai okt dez januar februar märz juni juli "
+    "oktober dezember janv févr mars avr juin juil août déc ene abr ago dic"
+)
 _UNNAMED = re.compile(
-    r"(?:\d+\.? )?(?:(?:jan|f[eé][bv]|m[aä]r|a[pvb]r|ma[iy]|ju[nli]|a[uog][gûo]|se[pt]|o[ckt]t|nov"
-    r"|d[eéi][cz]|ene)\w{0,6}\.? |roll )?[\d ,./-]+|untitled event",
+    rf"(?:\d+\.? )?(?:{_MONTHS.replace(' ', '|')})\.? (?:\d\d?,? )?\d{{4}}"
+    r"|roll \d+|\d+[./-]\d+[./-]\d+|untitled event",
     re.IGNORECASE,
 )
 _MARKS = re.compile(r"^thumb_|_1024$|_face\d+$")
@@ -39,16 +44,23 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
 def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
     top, listed, shown = os.path.dirname(sign), set[str](), dict[str, str]()
     present = {folded(relative(path, top)): path for path in files.under(top)}
+    has_more = _says_more(library)
     entries, albums = as_fields(library.get("Master Image List")), _albums(library)
     for key, entry in ((key, as_fields(each)) for key, each in entries.items()):
         first, now, small = (
             _found(as_text(entry.get(name)), present)
             for name in ("OriginalPath", "ImagePath", "ThumbPath")
         )
-        if not (original := first or now):
-            continue
-        said = (*_facts(entry, library, original), *albums[key])
+        on_the_mac = as_text(entry.get("OriginalPath") or entry.get("ImagePath"))
+        referenced = [] if first or (now and "OriginalPath" not in entry) else [on_the_mac]
+        said = (*_facts(entry, library, first or on_the_mac or now), *albums[key])
         facts = tuple(replace(each, source=sign) for each in said if each.label)
+        if found := [path for each in referenced for path in files.ending_with(each)]:
+            listed.update(found)
+            yield from (Item(path, facts=facts) for path in found)
+        if not (original := first or now):
+            has_more |= not found and any(not each.clock for each in facts)
+            continue
         listed.update((original, now, small))
         shown[_stem(original)] = original
         yield Item(original, facts=facts)
@@ -73,7 +85,7 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             )
         elif is_picture:
             yield Item(path, standing=Standing.PRIVATE, reason=_UNLISTED if entries else _UNREAD)
-        elif entries and not (_ORIGINALS.match(below) or (path == sign and _says_more(library))):
+        elif entries and not (_ORIGINALS.match(below) or (path == sign and has_more)):
             yield Item(path, standing=Standing.SYSTEM, reason="it is a file of iPhoto itself")
 
 

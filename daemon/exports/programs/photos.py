@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from dedupd.daemon.exports.documents import database_at
 from dedupd.daemon.exports.photos_database import Asset, assets_in
@@ -25,7 +24,7 @@ _AN_ORIGINAL = re.compile(
 )
 _EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
 _ITS_OWN = re.compile(r"(?:database|private|resources|scopes|internal|external)/")
-_REASONS = {
+_REASONS: dict[Standing | None, str] = {
     Standing.DELETED: "it is in Recently Deleted in Photos",
     Standing.PRIVATE: "it is hidden in Photos",
 }
@@ -58,15 +57,14 @@ def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
 
 
 def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
-    by_uuid = defaultdict[str, list[str]](list)
+    by_uuid, its_own, has_more = defaultdict[str, list[str]](list), list[str](), False
     for path in files.under(top):
         below, found = relative(path, top), _UUID.match(os.path.basename(path))
         is_an_original = _ORIGINALS.match(below) and found and suffix_of(path) != ".aae"
         if suffix_of(path) in MEDIA_SUFFIXES or is_an_original:
             by_uuid[found[0].upper() if found else ""].append(path)
         elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
-            yield Item(path, standing=Standing.SYSTEM, reason="it is a file of Photos itself")
-    by_name = cache(files.by_name)
+            its_own.append(path)
     for asset in assets:
         stored = _UUID.match(os.path.basename(asset.stored_at))
         ids = {asset.uuid.upper(), stored[0].upper() if stored else ""} - {""}
@@ -74,20 +72,19 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
         if not stored and (path := joined(top, f"originals/{asset.stored_at}")) in files:
             paths.append(path)
         yield from _of_asset(top, asset, paths)
-        if asset.is_referenced and asset.standing:
-            outside = (
-                p
-                for p in by_name().get(os.path.basename(asset.stored_at), ())
-                if p.endswith(asset.stored_at.lstrip("/"))
-            )
-            yield from (
-                Item(p, standing=asset.standing, reason=_REASONS[asset.standing]) for p in outside
-            )
+        if asset.is_referenced:
+            outside, reason = files.ending_with(asset.stored_at), _REASONS.get(asset.standing, "")
+            yield from (Item(p, "", "", asset.facts, asset.standing, reason) for p in outside)
+            is_lost = not (outside or paths or asset.standing)
+            has_more |= is_lost and any(not each.clock for each in asset.facts)
+    for path in its_own:  # the database alone has what it says of a picture that is elsewhere
+        if not (has_more and relative(path, top).startswith(_DATABASE)):
+            yield Item(path, standing=Standing.SYSTEM, reason="it is a file of Photos itself")
 
 
 def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
     shown = os.path.join(top, asset.day[:4] or "Undated", asset.day, asset.name or asset.uuid)
-    stem, reason = os.path.splitext(shown)[0], _REASONS[asset.standing] if asset.standing else ""
+    stem, reason = os.path.splitext(shown)[0], _REASONS.get(asset.standing, "")
     item = Item("", "", asset.uuid, asset.facts, asset.standing, reason)
     originals = [path for path in paths if _ORIGINALS.match(relative(path, top))]
     main = next((path for path in originals if path.endswith(asset.stored_at)), "")

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dedupd.daemon.exports.documents import head_of, is_empty, json_in
 from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile
 from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
-from dedupd.daemon.sources.parts import in_sets, missing_parts
+from dedupd.daemon.sources.parts import doubtful_names, in_sets, missing_parts, name_without_marks
 from dedupd.daemon.system.paths import folded, rebased, relative
 from dedupd.index import blob
-from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.formats import suffix_of
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
 
@@ -51,14 +51,13 @@ def _housekeeping(top: str, files: SourceFiles) -> Iterator[Item]:
 
 
 def _joined(tops: list[str], files: SourceFiles) -> Iterator[Item]:
-    """Shows all parts under the first, but for a folder in which two pictures have one name."""
+    """Shows all parts under the first, but for the files of a name that two of them have."""
     below = {path: relative(path, top) for top in tops for path in files.under(top) if tops[1:]}
     times = Counter(below.values())
-    twice = (name for name, count in times.items() if count > 1)
-    apart = {os.path.dirname(name) for name in twice if suffix_of(name) in MEDIA_SUFFIXES}
+    apart = doubtful_names(times)
     for top in tops[1:]:
         for path in files.under(top):
-            if os.path.dirname(below[path]) not in apart and times[below[path]] == 1:
+            if name_without_marks(below[path]) not in apart and times[below[path]] == 1:
                 yield Item(path, rebased(path, top, tops[0]))
 
 

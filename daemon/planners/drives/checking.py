@@ -69,8 +69,10 @@ class SourceCheck:
         if (item := known.item_at(path)) and item.reason:
             why = MissingReason(item.standing or MissingReason.OTHER)
             return Missing(path, why, item.reason)
-        why = MissingReason.DELETED if self._is_in_trash(path) else MissingReason.OTHER
-        return Missing(path, why, UNPACK_FIRST if must_be_unpacked(path) else reason)
+        reason = UNPACK_FIRST if must_be_unpacked(path) else reason
+        if self._is_in_trash(path):
+            return Missing(path, MissingReason.DELETED, reason, is_a_deleted_document=True)
+        return Missing(path, MissingReason.OTHER, reason)
 
     def as_a_systems(self, missing: Missing) -> Missing:
         """For a file that is no picture, or that cannot be read."""
@@ -166,7 +168,7 @@ class SourceCheck:
             return replace(
                 lack, why=why, reason=item.reason, file=file if why in NEEDS_INCLUDE else None
             )
-        if withheld := MissingReason.DELETED if self._is_in_trash(path) else notes.withheld(file):
+        if withheld := self._why_withheld(file):
             return replace(
                 lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
             )
@@ -181,6 +183,13 @@ class SourceCheck:
             found = Missing(path, MissingReason.ELSEWHERE, reason, outside.keeper, file)
             return replace(found, would_count_if_preferred=True)
         return lack
+
+    def _why_withheld(self, file: File) -> str:
+        """Its notes count for this even if they are excluded."""
+        if self._is_in_trash(file.path):
+            return MissingReason.DELETED
+        related = self.cache.context.facts.family_of(file.path).companions
+        return notes.withheld(file, filter(self.drive.is_excluded, related))
 
     def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""

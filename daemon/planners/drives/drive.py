@@ -91,7 +91,7 @@ class Drive:
         return any(self._excluded.match_below(self.top_of(each), each) for each in names)
 
     def _is_opened(self, archive: str) -> bool:
-        return not (self.is_excluded(archive) or self.systems.reason_for(archive))
+        return not self.is_excluded(archive)
 
     def top_of(self, path: str) -> str:
         return self.tops[self.turn_of(path)]

@@ -66,6 +66,7 @@ class Missing:
     file: File | None = None  # if it is a picture or a video that could be copied
     keeper: File | None = None  # the library's file of the same picture, which lacks something
     would_count_if_preferred: bool = False  # the match is outside the library, or in a store
+    is_a_deleted_document: bool = False  # or any other file in a trash that is no picture
 
     def as_json(self) -> dict[str, str | None]:
         return {

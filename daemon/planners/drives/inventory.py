@@ -20,7 +20,10 @@ from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.roots.companion_names import rank_of
 from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
 from dedupd.daemon.system.tags import Tags, tags_of
+from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
+
+_ONLY_ABOUT_A_PICTURE = (".xmp", ".aae", ".thm", ".pp3", ".dop")
 
 
 @dataclass(slots=True)
@@ -88,34 +91,40 @@ class Inventory:
                 yield from self._unless_settled(found, listed)
 
     def _exclude(self, paths: list[str]) -> None:
-        """A picture's own sidecars are given up with it. Its RAW file and its clip are not."""
+        """A picture's own sidecars are given up with it. Its other related files are not."""
         for path in paths:
             self.tally.of(path)[0].excluded += 1
             self._waived.add(path)
             if self.drive.is_media(path):
                 ties = self.cache.context.facts.family_of(path).ties
                 own = (p for p, tie in ties.items() if tie.owner == path and not tie.shared_with)
-                self._waived.update(p for p in own if not self.drive.is_media(p))
+                self._waived.update(p for p in own if suffix_of(p) in _ONLY_ABOUT_A_PICTURE)
 
     def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
         """It is settled if the user has given it up, or the folder for the rest has it."""
-        if not found.file and found.why in (MissingReason.OTHER, MissingReason.UNREADABLE):
+        is_no_picture = found.why in (MissingReason.OTHER, MissingReason.UNREADABLE)
+        if not found.file and (is_no_picture or self._is_an_archives_note(found)):
             found = self._judge.as_a_systems(found)
         source = self.tally.of(found.path)[0]
         if found.path in self._waived or self.drive.is_excluded(found.path):
             source.excluded += 1
             return
-        if found.why in self.ignored:
-            source.ignored[found.why] += 1
+        is_taken = found.why in self.taken
+        path = self.rest.file_for(found, is_taken) if self.rest else ""
+        if found.why in self.ignored and not path:  # what the rest can take is not given up
+            self.tally.add_ignored(found)
             self._waived.add(found.path)
-            yield from [found] if found.file and found.why in self.taken else ()
+            yield from [found] if found.file and is_taken else ()
             return
-        if self.rest and (path := self.rest.file_for(found)) and self._is_in_rest(path, self.rest):
+        if self.rest and path and self._is_in_rest(path, self.rest):
             source.in_rest += 1
             return
         listed.add(found.path)
         self.tally.add_lack(found)
         yield found
+
+    def _is_an_archives_note(self, found: Missing) -> bool:
+        return found.why is MissingReason.ADDS and found.path in self.drive.opened
 
     def _is_in_rest(self, path: str, rest: Rest) -> bool:
         if path not in rest.wanted and (proof := rest.proof_for(path)):

@@ -5,7 +5,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
@@ -54,21 +54,23 @@ class Rest:
                     self._by_size[item.stat(follow_symlinks=False).st_size].append(item.path)
 
     def _does_not_last(self, item: os.DirEntry[str]) -> bool:
-        """Below a source's own folder, any name may have come from that source."""
-        is_at_the_top = os.path.dirname(item.path) == self.folder
-        return item.name == QUARANTINE or (is_at_the_top and is_short_lived(item.name))
+        """A file at its own place counts all the same, since any name may come from a source."""
+        return item.name == QUARANTINE or (item.is_dir() and is_short_lived(item.name))
 
-    def file_for(self, missing: Missing) -> str:
+    def file_for(self, missing: Missing, is_included: bool) -> str:
         """What is copied for it, if anything. An archive on a drive is copied as a whole."""
         is_unreadable = missing.why is MissingReason.UNREADABLE and not missing.file
         is_an_archives = missing.why is MissingReason.ADDS and missing.path in self._drive.opened
-        if not (missing.why is MissingReason.OTHER or is_unreadable or is_an_archives):
+        is_other = missing.why is MissingReason.OTHER or (
+            is_included and missing.is_a_deleted_document
+        )
+        if not (is_other or is_unreadable or is_an_archives):
             return ""
         path = blob.true_path(missing.path)
         if archive := self._drive.archive_around(path):
             if archive not in self._drive.tops:
                 return archive
-            return path if missing.why is MissingReason.OTHER else ""
+            return path if is_other else ""
         with suppress(OSError):
             return path if stat.S_ISREG(os.lstat(path).st_mode) else ""
         return ""
@@ -83,12 +85,12 @@ class Rest:
 
     def _alike(self, path: str) -> Iterator[str]:
         """Its own place first, so that as a rule nothing else is read."""
-        size = blob.stamp_of(path).size
-        if size not in self._by_size:
-            return
         own = os.path.join(self.folder, *self._steps_for(path))
-        if os.path.realpath(own) == own:
-            yield own
+        for numbered in takewhile(os.path.lexists, _numbered(*os.path.split(own))):
+            if os.path.realpath(numbered) == numbered and os.path.isfile(numbered):
+                yield numbered
+        if (size := blob.stamp_of(path).size) not in self._by_size:
+            return
         if size not in self._by_digest:
             self._by_digest[size] = defaultdict(list)
             for other in self._by_size[size]:

@@ -22,7 +22,26 @@ DOCUMENTS = frozenset(
 )
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
-    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw)|wallet\.dat)"
+    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb)|wallet\.dat)"
+)
+# Among a system's files, these names show what a person has saved, scanned or been sent.
+_SAVED_BY_A_PERSON = re.compile(
+    r"(?:^|/)(?:my [^/]+|(?:ms)?scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots|userdata"
+    r"|saves|saved? ?games|received files|mail|imapmail|bureau|escritorio|bureaublad)/"
+    r"|/(?:(?:img|dsc[nf]?|pict|cimg|mvi|vid)[_-]?\d{4}|scan[ _-]?\d|screenshot[ _-]\d)[^/]*$"
+    r"|/temp/[^/]*scan[^/]*$|(?:diary|journal|letter|notes)[^/]*\.txt$"
+)
+_A_PROGRAMS_DOCUMENT = re.compile(
+    r"\.app/|(?:^|/)(?:usr|etc|system|system32|winsxs|common files)/|\.(?:key|pub)$"
+    r"|licen[cs]e|eula|readme|manual|help|guide|template|sample|/doc(?:s|umentation)?/"
+)
+# The folders of samples are also where people put pictures of their own.
+_SAMPLES = (
+    "blue hills|sunset|water lilies|winter(?: leaves)?|autumn leaves|creek|desert(?: landscape)?"
+    "|dock|forest(?: flowers)?|frangipani flowers|garden|green sea turtle|humpback whale|tree"
+    "|oryx antelope|toco toucan|waterfall|chrysanthemum|hydrangeas|jellyfish|koala|lighthouse"
+    "|penguins|tulips|kalimba|maid with the flaxen hair|sleep away|beethoven's symphony[^/]*"
+    r"|new stories \(highway blues\)|wildlife|bear|butterfly|lake"
 )
 
 
@@ -48,7 +67,8 @@ _SYSTEMS = (
             ("windows/system", "windows/win.ini"),
         ),
         _any(
-            "win(?:dows|nt)(?!/(?:desktop|profiles|personal|my documents|csc)/)",
+            "win(?:dows|nt)(?!/(?:desktop|profiles|personal|my documents|csc"
+            "|application data|all users)/)",
             r"program files(?: \(x86\))?|programme|programdata|perflogs|recovery|boot|efi|i386",
             r"\$(?:windows\.~\w+|winreagent|sysreset|getcurrent|av\w+)|msocache|config\.msi|swsetup",
             "system volume information|intel|amd|nvidia|drivers|windowsapps",
@@ -56,7 +76,8 @@ _SYSTEMS = (
             r"ntldr|ntdetect\.com|autoexec\.bat|command\.com|dumpstack\.log(?:\.tmp)?",
             rf"{_HOMES}/(?:default(?: user)?|localservice|networkservice)",
             rf"{_HOMES}/all users/(?:application data|start menu|templates|drm)",
-            rf"{_HOMES}/(?:public|all users)/(?:[^/]+/){{1,2}}sample (?:pictures|music|videos)",
+            rf"{_HOMES}/(?:public|all users)/(?:[^/]+/){{1,2}}sample (?:pictures|music|videos)"
+            rf"/(?:{_SAMPLES})\.\w+",
         ),
     ),
     _System(
@@ -92,7 +113,7 @@ _PROGRAMS_DATA = (
 _ANYWHERE = _any(
     rf"{_PROGRAMS_DATA}/(?:[^/]+/)*?(?:cache2?|caches|(?:code |gpu|shader|media |inet|web|image|"
     r"thumb|startup|offline)cache|cache_data|cachestorage|temporary internet files|thumbnails"
-    r"|extensions|crashpad|crashdumps|stickers|emoticons|emoji|app-\d+(?:\.\d+)+)",
+    r"|extensions|crashpad|crashdumps|stickers|stickercache|emoticons|emoji|app-\d+(?:\.\d+)+)",
     r"appdata/local/(?:temp|programs|iconcache\.db|microsoft/(?:windows|windowsapps|onedrive))",
     r"appdata/local/packages/[^/]+/(?:ac|tempstate|settings|localstate/assets)",
     r"appdata/roaming/microsoft/windows/(?:themes|recent|start menu|sendto|libraries|cookies)",
@@ -101,12 +122,13 @@ _ANYWHERE = _any(
     r"\.cache|\.thumbnails|[^/]+\.app/contents|[^/]+\.framework/versions|steamapps/common",
     r"node_modules|site-packages|__pycache__|\.(?:npm|gradle|rustup|m2/repository|cargo/registry)",
     r"\.vscode/extensions|\.local/share/(?:flatpak|icons)|android/obb|whatsapp stickers",
+    r"albumart(?:small|_\{[\da-f-]+\}_(?:large|small))\.jpg",  # Windows Media Player's
     # What a camcorder keeps of its own clips.
     r"bdmv/(?:index\.bdm|movieobj\.bdm|clipinf|playlist)|avchdtn|avf_info",
 )
 _MESSAGES = re.compile(
     r"(?:^|/)[^/]*(?:mail|outlook|thunderbird|messages|mobilesync|whatsapp|telegram|signal|viber)"
-    r"[^/]*(?<!stickers)/(?!(?:.*/)?(?:[^/]*stickers|code cache|gpucache)/)"
+    r"[^/]*(?<!stickers)/(?!(?:.*/)?(?:[^/]*stickers|stickercache|code cache|gpucache)/)"
 )
 _IN_A_PROGRAMS_PLACE = re.compile(rf"(?:^|/)(?:{_PROGRAMS_DATA}|library|\.[^/]+)/|^{_HOMES}/")
 
@@ -128,14 +150,23 @@ class Systems:
                 if system is _CACHE and suffix_of(name) not in DOCUMENTS:
                     return "it is in a folder that is marked as a cache"
                 if system.files.match("/".join(steps_of(folded(relative(path, folder))))):
-                    return f"it belongs to {system.name} or to a program that is installed there"
+                    reason = f"it seems to belong to {system.name} or to one of its programs"
+                    return "" if _may_be_the_owners(name) and not is_a_link else reason
         if is_a_link and _IN_A_PROGRAMS_PLACE.search(name):
             return "it is a link that a system or a program has made"
         starts = (0, *(found.end() for found in re.finditer("/", name)))
         is_known = any(_ANYWHERE.match(name, start) for start in starts)
         is_theirs = suffix_of(name) in DOCUMENTS and ".app/" not in name
         is_theirs |= bool(is_known and _MESSAGES.search(name) and ".app/" not in name)
-        return "it belongs to a program or its cache" if is_known and not is_theirs else ""
+        is_theirs |= bool("/temp/" in name and _SAVED_BY_A_PERSON.search(name))
+        return "it seems to belong to a program or its cache" if is_known and not is_theirs else ""
+
+
+def _may_be_the_owners(name: str) -> bool:
+    """Old programs saved their users' work beside themselves."""
+    if _A_PROGRAMS_DOCUMENT.search(name) and (".app/" in name or suffix_of(name) in DOCUMENTS):
+        return False
+    return suffix_of(name) in DOCUMENTS or bool(_SAVED_BY_A_PERSON.search(name))
 
 
 _CACHE = _System("a cache", (("cachedir.tag", ""),), re.compile("(?!)"))

@@ -12,6 +12,8 @@ from dedupd.index import blob
 from dedupd.index.formats import suffix_of
 
 _MOST_EXAMPLES = 10
+_PHOTOGRAPHS = (".jpg", ".jpeg", ".heic", ".tif", ".tiff", ".mov", ".mp4", ".avi")  # and no icons
+_OUT_OF_SIGHT = ("AppData", "Library", "Program Files", "ProgramData", "Windows", ".")
 
 
 @dataclass(slots=True)
@@ -36,6 +38,7 @@ class Tally:
     examples: dict[MissingReason, list[Missing]] = field(default_factory=lambda: defaultdict(list))
     temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
     likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
+    given_up: Counter[str] = field(default_factory=Counter)  # pictures and documents, by folder
     would_prefer_help: bool = False
 
     @property
@@ -48,6 +51,12 @@ class Tally:
         own = [each for top, each in self.sources.items() if is_within(path, top)]
         return own or list(self.sources.values())
 
+    def add_ignored(self, missing: Missing) -> None:
+        self.of(missing.path)[0].ignored[missing.why] += 1
+        suffix = suffix_of(missing.path)
+        if missing.why is MissingReason.SYSTEM and (suffix in DOCUMENTS or suffix in _PHOTOGRAPHS):
+            self.given_up[os.path.dirname(missing.path)] += 1
+
     def add_lack(self, missing: Missing) -> None:
         for counts in (self.lacks, *(each.lacks for each in self.of(missing.path))):
             counts[missing.why] += 1
@@ -59,5 +68,5 @@ class Tally:
 
 def _most_telling_first(missing: Missing) -> tuple[bool, bool, bool, int]:
     steps = steps_of(os.path.dirname(missing.path))
-    is_out_of_sight = any(s.startswith(".") or s in ("AppData", "Library") for s in steps)
+    is_out_of_sight = any(step.startswith(_OUT_OF_SIGHT) for step in steps)
     return is_out_of_sight, suffix_of(missing.path) not in DOCUMENTS, not missing.file, len(steps)

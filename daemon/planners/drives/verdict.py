@@ -36,7 +36,7 @@ _KINDS = {
     ),
     MissingReason.DELETED: (
         "deleted",
-        "`import --include deleted` takes the pictures. --ignore deleted gives them up.",
+        "`import --include deleted` takes them. --ignore deleted gives them up.",
     ),
     MissingReason.CLOUD: (
         "only in the cloud",
@@ -83,7 +83,7 @@ def _answer(name: str, tally: SourceTally, inventory: Inventory) -> str:
     said += f"you want of its {files}" if tally.ignored or tally.excluded else f"is in its {files}"
     said += f" ({', '.join(found)})" if found else ""
     if inventory.rest and tally.in_rest:
-        said += f", but for {tally.in_rest:,} in {inventory.rest.folder}"
+        said += f", together with {inventory.rest.folder}, which has {tally.in_rest:,}"
     said += ", if the likely re-encodes are what they seem" if tally.proven["choice"] else ""
     given_up = [_counted(tally.ignored)] if tally.ignored else []
     if tally.excluded:

@@ -30,8 +30,8 @@ _HEAD_BYTES, _TAIL_BYTES = 256 << 10, 4 << 10
 _MOST_BOXES, _MOST_METADATA_BYTES, _MOST_EXIF_BLOCKS = 1000, 4 << 20, 8
 _WINDOWS_EPOCH = 11_644_473_600  # the seconds from the start of its clock to 1970
 
-# EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; in a CR3; and in an MRW.
-_EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....)(?=II\*\0|MM\0\*)", re.S)
+# EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; a CR3; an MRW; a PNG; a WebP.
+_EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....|eXIf|EXIF....)(?=II\*\0|MM\0\*)", re.S)
 _MAKE, _VIDEO_MAKES = 0x10F, re.compile(rb"quicktime\.make|\xa9mak|com\.android\.|FIRM|CAME|SMRD")
 _EXIF_POINTER, _MAKER_NOTE, _APPLE_CONTENT_ID = 0x8769, 0x927C, 0x11
 # The tags of each date, of its fraction of a second and of its zone.
@@ -119,7 +119,11 @@ def header_of(file: BinaryIO, size: int) -> Header:
         elif head.startswith(b"V6"):  # MOI
             *clock, milliseconds = struct.unpack_from(">H4BH", head, 6)
             _read_clock(b"%d-%d-%d %d:%02d:%02d" % (*clock, milliseconds // 1000), header)
-        elif head.startswith(b"\x89PNG"):  # its EXIF and XMP are left to the full reader
+        elif head[8:12] == b"WEBP":  # its EXIF comes last
+            file.seek(max(0, size - _HEAD_BYTES))
+            read_exif(file.read(_HEAD_BYTES), header)
+        elif head.startswith(b"\x89PNG"):  # its XMP is left to the full reader
+            read_exif(head, header)
             saved = struct.unpack_from(">H5B", head, head.index(b"\0\0\0\7tIME") + 8)
             _read_clock(b"%d-%d-%d %d:%02d:%02d" % saved, header, DateSource.SAVE)
         elif b"<NonRealTimeMeta" in head[:1024]:

@@ -4,6 +4,7 @@ digiKam reads a sidecar instead of the picture's XMP, caption, author and keywor
 all of a picture's dates once its sidecar has any.
 """
 
+import re
 from dataclasses import replace
 
 from dedupd.index.metadata.dates import capture, in_xmp
@@ -29,6 +30,8 @@ from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture
 
 _DATES = (TAKEN, CREATED, GPS_TIME)
+# EXIF and IPTC name no code page. Cyrillic, Greek or Japanese reads as a run of Western accents.
+_IN_ANOTHER_CODE_PAGE = re.compile("[\xa1-\xff]{4}|[\x83\u0192].[\x83\u0192]")
 
 
 def completed(
@@ -50,12 +53,19 @@ def completed(
     if is_a_guess or (TAKEN not in values and any(fact.name in _DATES for fact in ours)):
         best = _time_taken([*in_sidecar, *capture.all_dates(notes, picture)])
         if best and not (is_a_guess and best.source.is_guess):
-            dates = in_xmp.properties_for(best) | _typed_date(picture, best)
-    if not (hidden := [fact for fact in hidden if fact.name != TAKEN]) and not dates:
+            typed = {n: v for n, v in _typed_date(picture, best).items() if n not in values}
+            dates = in_xmp.properties_for(best) | typed
+    hidden = [each for each in hidden if each.name != TAKEN or (not dates and _is_a_day(each))]
+    if not (hidden or dates):
         return sidecar, []
     written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
     names = [fact.label for fact in hidden] + (["DateTimeOriginal"] if dates else [])
     return written, list(dict.fromkeys(names))
+
+
+def _is_a_day(fact: Fact) -> bool:
+    """A person may type a day that no camera's clock is believed for, such as 1 January 1980."""
+    return isinstance(fact.meaning, Moment) and "T" not in fact.meaning.clock
 
 
 def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
@@ -63,7 +73,8 @@ def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
     name = in_xmp.DATE_PROPERTIES[1]
     for _, (given, value) in picture.contents.properties:
         moment = Moment.parse(value.text) if given in in_xmp.DATE_PROPERTIES else None
-        if moment and moment.time and not (moment.is_unset or moment.united(best.moment)):
+        is_unset = moment and moment.is_unset and "T" in moment.clock  # a person types no time
+        if moment and moment.time and not (is_unset or moment.united(best.moment)):
             return {name: value} if capture.are_far_apart(Taken(moment, best.source), best) else {}
     return {}
 
@@ -101,6 +112,8 @@ def _hidden(said: FactSet, picture: Picture) -> list[Fact]:
 
 def _can_be_repeated(fact: Fact, picture: Picture) -> bool:
     if not (fact.value and xmp.can_be_written(fact.value)) or fact.name == SAVED:
+        return False
+    if fact.origin is not Origin.XMP and _IN_ANOTHER_CODE_PAGE.search(fact.shown):
         return False
     is_unplaced = fact.name in REGION_LISTS and not (fact.within and all(picture.size))
     return not (is_unplaced or why_not_carried(fact.name))

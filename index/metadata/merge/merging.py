@@ -82,6 +82,8 @@ def merge(
     dates = [*ours_said.dates, *capture.noted_dates(copy, ours, merger.position)]
     if all(each.source.is_guess for each in dates):
         dates += capture.hinted_dates(copy, merger.position)
+    if copy.is_in_a_dated_folder:
+        dates = [each for each in dates if each.source < DateSource.FOLDER]
     _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
     for each in copy.listed:
         merger.check_listed(each)
