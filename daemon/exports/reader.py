@@ -73,11 +73,12 @@ class SourceFiles:
             found[folded(os.path.basename(path))].append(path)
         return found
 
-    def ending_with(self, on_its_computer: str) -> list[str]:
-        """The files that a path from a program's list may mean, now that its drive is elsewhere."""
-        tail = "/" + re.sub(r"^/?volumes/[^/]+/", "", folded(on_its_computer)).lstrip("/")
+    def ending_with(self, on_its_computer: str) -> str:
+        """The file at a path from a program's list, if only one has that path and volume's name."""
+        tail = "/" + folded(on_its_computer).lstrip("/").removeprefix("volumes/")
         alike = self.by_name.get(os.path.basename(tail), ()) if os.path.dirname(tail) != "/" else ()
-        return [path for path in alike if folded(path).endswith(tail)]
+        found = [path for path in alike if folded(path).endswith(tail)]
+        return found[0] if len(found) == 1 else ""
 
     def starting(self, start: str) -> list[str]:
         at = bisect_left(self._paths, start)

@@ -95,7 +95,9 @@ def _may_be_years(paths: list[str]) -> bool:
 def name_without_marks(path: str) -> str:
     """The same for a picture, its edit, its clip and their notes. Takeout cuts long names."""
     folder, name = os.path.split(path)
-    return os.path.join(folder, re.split(r"[.(]|-[^\W\d]", name.lower())[0][:_SHORTEST_CUT])
+    return os.path.join(
+        folder, re.split(r"[.(]|-[^\W\d]+(?=[.(])", name.lower())[0][:_SHORTEST_CUT]
+    )
 
 
 def doubtful_names(times_seen: Mapping[str, int]) -> set[str]:

@@ -9,7 +9,8 @@ import pytest
 from archives import zipped
 from commands import drive
 from exports import BUNDLE, iphone_backup, photos_database, photos_library
-from pictures import put
+from pictures import encode, photo, put
+from PIL import ExifTags, Image
 from tagged import picture, takeout
 from world import visible
 
@@ -17,8 +18,8 @@ pytestmark = pytest.mark.usefixtures("jobs_here")
 ROLL, MAC = "CameraRollDomain/Media", "/Users/ann/Pictures/iPhoto Library"
 
 
-def is_safe_after_import(world, source, *options):
-    options = "--merge", "--layout", "%Y", "--ignore", "system", *options, "--yes"
+def is_safe_after_import(world, source, *options, ignore="system"):
+    options = "--merge", "--layout", "%Y", "--ignore", ignore, *options, "--yes"
     return "It is safe to wipe" in world.cli("import", source, "--to", world.root, *options).out
 
 
@@ -109,3 +110,96 @@ def test_a_name_in_two_parts_of_a_takeout_does_not_let_another_locked_picture_in
     files[f"{second}/b.jpg.json"] = takeout("", title="b.jpg", inLockedFolder=True)
     is_safe_after_import(world, drive(world, {}, files))
     assert picture(2) not in visible(world.root).values()
+
+
+def has(world, data):
+    return data in visible(world.root).values()
+
+
+def with_references(world, assets, files):
+    card = drive(world, {}, files | photos_library(assets))
+    with closing(sqlite3.connect(card / BUNDLE / "database/Photos.sqlite")) as photos:
+        photos.executescript("alter table ZASSET add ZSAVEDASSETTYPE default 10")
+    return card
+
+
+def test_a_referenced_pictures_caption_does_not_go_to_a_namesake(world):
+    asset = {"stored": ("/Volumes/EOS/DCIM/100CANON", "IMG_0001.JPG"), "caption": "Oma in Graz"}
+    files = {
+        "Cards/2015/DCIM/100CANON/IMG_0001.JPG": picture(1, taken="2015:01:01 13:00:00"),
+        "Cards/2021/DCIM/100CANON/IMG_0001.JPG": picture(2, taken="2021:06:01 09:00:00"),
+    }
+    is_safe_after_import(world, with_references(world, {1: asset}, files))
+    assert sum(b"Oma in Graz" in data for data in visible(world.root).values()) <= 1
+
+
+def test_a_namesake_of_a_deleted_referenced_picture_is_not_given_up(world):
+    asset = {"stored": ("/Volumes/EOS/DCIM/100CANON", "IMG_0001.JPG"), "trashed": 1}
+    other = picture(2, taken="2021:06:01 09:00:00")
+    files = {"Cards/2021/DCIM/100CANON/IMG_0001.JPG": other, "b.jpg": picture(3)}
+    card = with_references(world, {1: asset}, files)
+    assert not is_safe_after_import(world, card, ignore="system,deleted") or has(world, other)
+
+
+def test_a_file_that_photos_still_shows_is_not_deleted(world):
+    """It was added twice, and its owner deleted the duplicate."""
+    at = {"stored": ("/Users/ann/Scans", "a.jpg")}
+    assets = {1: at | {"caption": "Oma in Graz"}, 2: at | {"trashed": 1}}
+    card = with_references(
+        world, assets, {"Users/ann/Scans/a.jpg": picture(1), "b.jpg": picture(3)}
+    )
+    assert not is_safe_after_import(world, card, ignore="system,deleted") or has(world, picture(1))
+
+
+@pytest.mark.parametrize(
+    "folder", ["PhotoData/UBF/scopes/momentshared/originals/A", "PhotoData/Sync/100SYNCD"]
+)
+def test_an_original_that_the_phones_database_lists_is_no_systems_file(world, folder):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Apple", "iPhone 6"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2015:01:01 13:00:00"
+    shot = encode(photo(1, (240, 180)), "JPEG", quality=92, exif=exif)
+    asset = {"stored": (folder, "IMG_1.JPG"), "caption": "Oma in Graz"}
+    files = {
+        f"{ROLL}/{folder}/IMG_1.JPG": shot,
+        f"{ROLL}/DCIM/100APPLE/IMG_2.JPG": picture(2),
+        f"{ROLL}/PhotoData/Photos.sqlite": photos_database({1: asset}),
+    }
+    card = drive(world, {}, iphone_backup(files))
+    assert not is_safe_after_import(world, card, "--rest", world.base / "rest") or has(world, shot)
+
+
+def test_a_clash_in_a_takeout_does_not_let_in_a_locked_picture_of_that_day(world):
+    first, second = (f"{top}/Google Photos/Photos from 2015" for top in ("Takeout", "Takeout 2"))
+    a, b = "IMG-20150101-WA0001.jpg", "IMG-20150101-WA0002.jpg"
+    files = {f"{first}/{a}": picture(1), f"{second}/{a}": picture(1), f"{first}/{b}": picture(2)}
+    files[f"{second}/{b}.json"] = takeout("", title=b, inLockedFolder=True)
+    is_safe_after_import(world, drive(world, {}, files))
+    assert not has(world, picture(2))
+
+
+def test_iphotos_caption_of_a_file_elsewhere_does_not_go_to_one_in_the_library(world):
+    entries = {
+        "5": {
+            "ImagePath": "/Volumes/Old/iPhoto Library/Originals/2008/Roll 1/a.jpg",
+            "Comment": "Oma in Graz",
+        },
+        "6": {"ImagePath": f"{MAC}/Originals/2008/Roll 1/a.jpg"},
+    }
+    files = {"iPhoto Library/AlbumData.xml": plistlib.dumps({"Master Image List": entries})}
+    files["iPhoto Library/Originals/2008/Roll 1/a.jpg"] = picture(2)
+    is_safe_after_import(world, drive(world, {}, files))
+    assert "Oma in Graz" not in sidecars(world)
+
+
+def test_iphotos_preview_of_a_lost_original_is_not_given_up(world):
+    """Its master is missing, and another picture has its stem."""
+    entries = {
+        "5": {"OriginalPath": f"{MAC}/Masters/1/a.jpg", "ImagePath": f"{MAC}/Previews/1/a.jpg"},
+        "6": {"ImagePath": "/Volumes/Dead/Scans/a.jpg", "ThumbPath": f"{MAC}/Thumbnails/2/a.jpg"},
+    }
+    files = {"iPhoto Library/AlbumData.xml": plistlib.dumps({"Master Image List": entries})}
+    files["iPhoto Library/Masters/1/a.jpg"] = picture(1)
+    files["iPhoto Library/Previews/2/a.jpg"] = picture(2)
+    files["iPhoto Library/Thumbnails/2/a.jpg"] = picture(2, small=True)
+    assert not is_safe_after_import(world, drive(world, {}, files)) or has(world, picture(2))

@@ -75,6 +75,7 @@ def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
     assets, problem = _assets(stored, files)
     by_stem = {_stem(name): asset for name, asset in assets.items()}
     for name, (path, modified) in (each for each in stored.items() if each[1][0]):
+        is_the_owners = name in assets or (problem and name.startswith(_DATABASE))
         if found := _THUMBNAIL.fullmatch(name):
             original = stored.get(_ROLL + found[1], ("", 0))[0]
             asset = by_stem.get(_stem(_ROLL + found[1]))
@@ -84,7 +85,7 @@ def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
                     os.path.dirname(_shown(top, _ROLL + found[1])), _stem(asset.name)
                 )
                 item = Item(path, f"{shown} (preview){suffix_of(name)}", name, asset.facts)
-        elif _OF_A_PROGRAM.match(name) and not (problem and name.startswith(_DATABASE)):
+        elif _OF_A_PROGRAM.match(name) and not is_the_owners:
             asset = by_stem.get(_ROLL + found[1]) if (found := _PREVIEW.fullmatch(name)) else None
             reason, shown = f"it is the phone's own file {name}", _shown(top, name)
             item = Item(path, shown if found else "", standing=Standing.SYSTEM, reason=reason)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -44,22 +44,26 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
 def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
     top, listed, shown = os.path.dirname(sign), set[str](), dict[str, str]()
     present = {folded(relative(path, top)): path for path in files.under(top)}
-    has_more = _says_more(library)
+    has_more, lost = _says_more(library), set[str]()
     entries, albums = as_fields(library.get("Master Image List")), _albums(library)
+    on_the_mac = {key: _original_of(as_fields(entry)) for key, entry in entries.items()}
+    claims = Counter(_found(path, present) for path in set(on_the_mac.values()))
     for key, entry in ((key, as_fields(each)) for key, each in entries.items()):
         first, now, small = (
             _found(as_text(entry.get(name)), present)
             for name in ("OriginalPath", "ImagePath", "ThumbPath")
         )
-        on_the_mac = as_text(entry.get("OriginalPath") or entry.get("ImagePath"))
-        referenced = [] if first or (now and "OriginalPath" not in entry) else [on_the_mac]
-        said = (*_facts(entry, library, first or on_the_mac or now), *albums[key])
+        said = (*_facts(entry, library, on_the_mac[key]), *albums[key])
         facts = tuple(replace(each, source=sign) for each in said if each.label)
-        if found := [path for each in referenced for path in files.ending_with(each)]:
-            listed.update(found)
-            yield from (Item(path, facts=facts) for path in found)
+        is_described, inside = any(not e.clock for e in facts), _found(on_the_mac[key], present)
+        if inside and claims[inside] > 1:  # a file in another library has the same path there
+            facts, has_more = (), has_more or is_described
+        if outside := "" if inside else files.ending_with(on_the_mac[key]):
+            listed.add(outside)
+            yield Item(outside, facts=facts)
         if not (original := first or now):
-            has_more |= not found and any(not each.clock for each in facts)
+            has_more |= is_described and not outside
+            lost.update(() if outside else [_stem(on_the_mac[key])])
             continue
         listed.update((original, now, small))
         shown[_stem(original)] = original
@@ -78,7 +82,7 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
     for below, path in unlisted:
         is_picture = suffix_of(path) in MEDIA_SUFFIXES
         stem = _MARKS.sub("", _stem(path))
-        of = None if _ORIGINALS.match(below) or stem in hidden else shown.get(stem)
+        of = None if _ORIGINALS.match(below) or stem in hidden or stem in lost else shown.get(stem)
         if is_picture and of:  # it is a preview of some picture of that stem
             yield Item(
                 path, standing=Standing.SYSTEM, reason="it is a preview that iPhoto has made"
@@ -87,6 +91,10 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             yield Item(path, standing=Standing.PRIVATE, reason=_UNLISTED if entries else _UNREAD)
         elif entries and not (_ORIGINALS.match(below) or (path == sign and has_more)):
             yield Item(path, standing=Standing.SYSTEM, reason="it is a file of iPhoto itself")
+
+
+def _original_of(entry: Fields) -> str:
+    return as_text(entry.get("OriginalPath") or entry.get("ImagePath"))
 
 
 def _stem(path: str) -> str:

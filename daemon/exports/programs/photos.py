@@ -65,6 +65,7 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
             by_uuid[found[0].upper() if found else ""].append(path)
         elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
             its_own.append(path)
+    still_shown = {each.stored_at for each in assets if each.is_referenced and not each.standing}
     for asset in assets:
         stored = _UUID.match(os.path.basename(asset.stored_at))
         ids = {asset.uuid.upper(), stored[0].upper() if stored else ""} - {""}
@@ -74,7 +75,8 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
         yield from _of_asset(top, asset, paths)
         if asset.is_referenced:
             outside, reason = files.ending_with(asset.stored_at), _REASONS.get(asset.standing, "")
-            yield from (Item(p, "", "", asset.facts, asset.standing, reason) for p in outside)
+            if outside and not (asset.standing and asset.stored_at in still_shown):
+                yield Item(outside, "", "", asset.facts, asset.standing, reason)
             is_lost = not (outside or paths or asset.standing)
             has_more |= is_lost and any(not each.clock for each in asset.facts)
     for path in its_own:  # the database alone has what it says of a picture that is elsewhere
