@@ -50,7 +50,7 @@ class BackupCheck:
     own_folders: tuple[str, ...]  # dedupd's
     files: int = 0
     _unlisted: list[str] = field(default_factory=list)
-    _indexed_bins: set[str] = field(default_factory=set)  # the library's folders with such a name
+    _owners_bins: set[tuple[str, str]] = field(default_factory=set)  # each one's top, and its path
 
     def lacking(self, progress: Progress) -> Iterator[NotBackedUp]:
         ours = [each for top in self.library for each in self._files_in(top, self.backup)]
@@ -86,9 +86,9 @@ class BackupCheck:
             if item.path in apart or item.path in self.own_folders or is_not_the_owners(item):
                 return True
             if top == self.backup:
-                return _is_a_bin(item.name) and item.name not in self._indexed_bins
+                return _is_a_bin(item.name) and not self._mirrors_a_bin(item.path)
             if _is_a_bin(item.name) and self._is_the_owners(item.path):
-                self._indexed_bins.add(item.name)
+                self._owners_bins.add((top, relative(item.path, top)))
                 return False
             return _is_a_bin(item.name)
 
@@ -103,6 +103,14 @@ class BackupCheck:
                     self._unlisted.append(item.path)
                 else:
                     yield _Found(item.path, top, found.st_dev, Stamp.of(found))
+
+    def _mirrors_a_bin(self, folder: str) -> bool:
+        """The backup may be the copy of a library folder, or have that folder in it."""
+        return any(
+            folder == joined(self.backup, path)
+            or folder.endswith(os.sep + os.path.join(os.path.basename(top), path))
+            for top, path in self._owners_bins
+        )
 
     def _is_the_owners(self, folder: str) -> bool:
         """A person may name a folder `Deleted` or `#Snapshots`."""

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from dedupd.daemon.check.audit import REPAIR, Problem
@@ -101,7 +101,7 @@ def _with_early_sidecars(context: Context) -> Iterator[str]:
     """Those of a picture that is marked to be kept are as its owner wants them."""
     paths = [each.path for each in context.catalog.all_entries() if Mark.KEPT not in each.marks]
     for path in (each for each in paths if exists(each + ".xmp")):
-        is_ours = context.roots.takes_part(path) and context.roots.is_online(path)
+        is_ours = context.roots.may_change(path) and context.roots.is_online(path)
         if is_ours and may_hide_facts(read_note(path + ".xmp")):
             yield path
 
@@ -118,7 +118,8 @@ def _examined(path: str, records: list[Record], context: Context) -> Task[Overwr
     if records and not gained:  # another picture has its name now
         return None
     present = read_note(file.sidecar) if file.sidecar else b""
-    picture = described(file, with_xmp=False)
+    picture = described(file)
+    picture = replace(picture, notes=tuple(each for each in picture.notes if each[1] != present))
     call = partial(index.metadata.merge.restoring.restore, picture, present, gained)
     merged = yield from merge_job(call, file.stamp.size)
     accept = f"dedupd keep {shlex.quote(path)}"

@@ -13,7 +13,7 @@ from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, MissingReason
 from dedupd.daemon.planners.drives.importing import ImportOptions
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection
-from dedupd.daemon.planners.drives.verdict import by_kind
+from dedupd.daemon.planners.drives.verdict import by_kind, given_up
 from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import steps_of
@@ -117,6 +117,8 @@ def _left_out(inventory: Inventory, asked: ImportOptions, lists_all: bool) -> It
     tally, left = inventory.tally, Counter[MissingReason]()
     for why in (*NEEDS_INCLUDE, MissingReason.CLOUD):
         left[why] = tally.lacks[why] - (tally.pictures[why] if why in asked.include else 0)
+    if inventory.rest and MissingReason.DELETED in asked.include:
+        del left[MissingReason.DELETED]
     for why in () if inventory.rest else (MissingReason.OTHER, MissingReason.UNREADABLE):
         left[why] = tally.lacks[why] - tally.pictures[why]
     for why, line in by_kind(left):
@@ -127,11 +129,7 @@ def _left_out(inventory: Inventory, asked: ImportOptions, lists_all: bool) -> It
     ignored = sum(each.ignored.total() + each.excluded for each in tally.sources.values())
     if ignored:
         yield f"Left out, as you asked: {text.count(ignored, 'file')}."
-    if folders := tally.given_up.most_common(None if lists_all else _MOST_FOLDERS):
-        short, more = shortener(list(inventory.drive.tops)), len(tally.given_up) - len(folders)
-        named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
-        named += f", and {more:,} more, which --all lists" if more else ""
-        yield f"    The pictures and documents that were taken for a program's are in {named}."
+    yield from (f"    {line}" for line in given_up(inventory, lists_all))
 
 
 def question(plan: Plan, to: str) -> str:

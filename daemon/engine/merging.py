@@ -267,7 +267,6 @@ def _with_its_notes(file: File, gains: _Gains) -> Task[Add | None]:
             file.side,
             notes=read_notes(notes),
             listed=file.listed,
-            is_in_a_dated_folder=any(each.years for each in file.place.folder_labels),
         ),
         _described(file),
     )

@@ -9,11 +9,13 @@ from functools import partial
 
 from dedupd.daemon.engine.folder_notes import why_refused
 from dedupd.daemon.policy.files import Companion, File
+from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.roots.companion_names import is_named_for
+from dedupd.daemon.system.paths import steps_of
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.formats import suffix_of
+from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.headers import Header
 from dedupd.index.metadata.dates.taken import Taken
@@ -24,6 +26,7 @@ from dedupd.index.metadata.read.json_notes import fields_in
 from dedupd.index.work import index
 
 _WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
+_MOST_DATED_STEPS = 3  # as in `2014/05/04`
 _WITHHELD_BY_TAKEOUT = {"trashed": DELETED, "inLockedFolder": PRIVATE}
 
 
@@ -72,7 +75,9 @@ def described(file: File, with_xmp: bool = True) -> Described:
     name, modified = os.path.basename(file.path), file.stamp.mtime_ns / 1e9
     picture = Described(file.side, name, modified, read_notes(wanted), file.listed)
     is_short = bool(file.sidecar) and not is_named_for(file.sidecar, file.path)
-    return replace(picture, has_short_sidecar=is_short)
+    is_dated = bool(date_in(steps_of(os.path.dirname(file.path))[-_MOST_DATED_STEPS:]))
+    is_dated |= any(suffix_of(each.path) in VIDEO_SUFFIXES for each in file.companions)
+    return replace(picture, has_short_sidecar=is_short, is_dated_otherwise=is_dated)
 
 
 def time_taken(

@@ -61,8 +61,8 @@ def date_in(steps: Iterable[str]) -> str:
 
 
 def _is_a_machines(name: str) -> bool:
-    """A camera's folder, or a download that is named for the second in which it was made."""
-    is_a_download = re.search(r"\d{8}T\d{6}Z", name)
+    """A camera's or PhotoRec's folder, or a download that is named for the second of its making."""
+    is_a_download = re.search(r"\d{8}T\d{6}Z|^recup_dir\.", name)
     return bool(is_a_download or (labels.is_made_up(name) and not re.match("19|20", name)))
 
 

@@ -23,7 +23,8 @@ _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
-_COUNTER = re.compile(r"(?:img|dsc[nf]?|pict|cimg|mvi|p\d{3})[_-]?\d{4}(?!\d|-\d)", re.IGNORECASE)
+_COUNTER = re.compile(r"(?<![^/ ])(?:[A-Z_]{3,4}|\d{3}|(?i:img|dsc.?))_?\d{4}(?=\.\w+(?: /|$))")
+_NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d.-])")  # as in `Gran turns 80`
 # General words that still tell one name from another, as in `Aunt May` and `Aunt June`.
 _OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
 _FEWEST_WORDS = 2
@@ -130,7 +131,10 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
 
     def is_contradicted(label: Label) -> bool:
         own = set(_words_in(label.name))
-        return any(own & each - words and words & each - own for each in _OPPOSITES)
+        ours, theirs = (set(_NUMBERED.findall(each)) for each in (folded(label.name), whole))
+        is_renumbered = {word for word, _ in ours - theirs} & {word for word, _ in theirs - ours}
+        is_opposite = any(own & each - words and words & each - own for each in _OPPOSITES)
+        return bool(is_renumbered) or is_opposite
 
     return [e for e in labels if not all(map(has, (*e.words, *e.years))) or is_contradicted(e)]
 

@@ -3,10 +3,12 @@
 import os
 import struct
 from collections.abc import Iterator
+from hashlib import sha256
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
+from dedupd.index.match import matching
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
 from dedupd.index.storage.rewrites import is_same_sign, sign_of
@@ -14,6 +16,7 @@ from dedupd.index.storage.rewrites import is_same_sign, sign_of
 COUNTED_SECONDS = 30 * 86400
 _HEAD = struct.Struct("<dI")  # when it was missed, and the length of its path
 _MISSED, _GONE = b"m", b"g"
+_RADIUS, _MOST_NEAR = 4, 16
 
 
 class Gone:
@@ -28,7 +31,7 @@ class Gone:
         if self._roots.in_library(path):
             name, self._may_have_missed = os.fsencode(path), True
             packed = _HEAD.pack(now, len(name)) + name + fingerprint.pack()
-            self._table.put(_MISSED + fingerprint.digest, packed)
+            self._table.put(_MISSED + sha256(sign_of(fingerprint)).digest(), packed)
 
     def judge(self, missed_before: float) -> list[Event]:
         """Call it when all that is on the disk has been read. The caller holds the transaction."""
@@ -61,7 +64,22 @@ class Gone:
     def _has_a_copy(self, path: str, fingerprint: Fingerprint) -> bool:
         """A copy in the quarantine comes back. One that is only excluded is still there."""
         is_held = self._held_table.with_content(fingerprint.digest, 1)
-        return bool(is_held) or os.path.lexists(path) or self._is_indexed(fingerprint)
+        is_there = bool(is_held) or os.path.lexists(path) or self._is_indexed(fingerprint)
+        return is_there or self._has_a_larger(fingerprint)
+
+    def _has_a_larger(self, small: Fingerprint) -> bool:
+        """The file is gone, so only its fingerprint can say that it was a shrunk copy."""
+        catalog = self._catalog
+        near = matching.candidates(catalog, small, _RADIUS, _MOST_NEAR) if small.hashes else ()
+        larger = (
+            each.picture
+            for each in near
+            if each.may_be_copy()
+            and max(each.fingerprint.width, each.fingerprint.height)
+            > max(small.width, small.height)
+        )
+        entries = (entry for picture in larger for entry in self._catalog.files_of(picture))
+        return any(self._roots.in_library(each.path) for each in entries)
 
     def _is_indexed(self, fingerprint: Fingerprint) -> bool:
         """With the same bytes, or with the same coded data under other tags."""

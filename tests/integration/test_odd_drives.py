@@ -153,3 +153,110 @@ def test_the_plan_names_the_folders_of_the_pictures_that_it_gives_up(world):
     card = drive(world, {}, WINDOWS | {"Program Files/Viewer/a.jpg": picture(), "b.jpg": shot()})
     said = run(world, "import", card, "--to", world.root, "--ignore", "system")
     assert "Program Files/Viewer (1)" in said
+
+
+def is_kept_or_not_safe(world, files, data):
+    rest = world.base / "rest"
+    said = take(world, drive(world, {}, files), "--rest", rest, "--ignore", "system")
+    kept = [*visible(rest).values(), *visible(world.root).values()]
+    return data in kept or "It is safe to wipe" not in said
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Program Files/HP/My Scans/Driving licence.pdf",
+        "Windows/Bureau/Lettre a Eulalie.doc",
+        "Recovery/Girl Guides/Accounts.xls",
+        "Recovery/Wedding speech.key",
+    ],
+)
+def test_a_word_in_its_name_does_not_make_a_document_a_programs(world, name):
+    assert is_kept_or_not_safe(world, WINDOWS | {name: b"words"}, b"words")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Program Files/Yahoo!/Messenger/Profiles/ann/Archive/Messages/bob/20050101-ann.dat",
+        "Program Files/IncrediMail/Data/Identities/{1}/Message Store/Inbox.imm",
+    ],
+)
+def test_messages_beside_their_program_are_the_owners(world, name):
+    assert is_kept_or_not_safe(world, WINDOWS | {name: b"words"}, b"words")
+
+
+def test_a_home_folder_below_usr_is_the_owners(world):
+    files = {"etc/passwd": b"x", "usr/bin/ls": b"y", "usr/home/ann/Documents/Will.docx": b"will"}
+    assert is_kept_or_not_safe(world, files, b"will")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Users/Ann/AppData/Local/Microsoft/Windows/Burn/Burn/Family/Scan 1.jpg",
+        "SteamLibrary/steamapps/common/Game/Screenshots/Screenshot 1.jpg",
+    ],
+)
+def test_a_telling_name_counts_in_a_programs_folder(world, name):
+    data = picture() if name.endswith("jpg") else b"words"
+    assert is_kept_or_not_safe(world, WINDOWS | {name: data}, data)
+
+
+def test_a_library_folder_called_trash_does_not_make_the_backups_trash_count(world):
+    cleaned(world, {"a.jpg": picture(), "Beach cleanup/Trash/b.jpg": picture(1)})
+    put(world.base / "usb/Beach cleanup/Trash/b.jpg", picture(1))
+    put(world.base / "usb/.local/share/Trash/files/a.jpg", picture())
+    assert "has all" not in run(world, "check", "--backup", world.base / "usb")
+
+
+def test_a_small_copy_whose_original_stays_is_not_gone(world):
+    world.put("Rome/a.jpg", picture())
+    small = world.put("Mail/a.jpg", picture(small=True))
+    world.once()
+    small.unlink()
+    assert gone(world) == []
+
+
+def test_one_picture_under_two_sets_of_tags_is_gone_once(world):
+    world.put("k.jpg", picture(3))
+    paths = [world.put("a/a.jpg", picture(0, "x")), world.put("b/a.jpg", picture(0, "y"))]
+    world.once()
+    for path in paths:
+        path.unlink()
+    assert len(gone(world)) == 1
+
+
+def test_a_workbook_with_macros_is_a_document(world):
+    files = WINDOWS | {"Users/Ann/AppData/Local/Temp/Budget.xlsm": b"words"}
+    assert is_kept_or_not_safe(world, files, b"words")
+
+
+@pytest.mark.parametrize("how", ["--yes", "nothing else to copy"])
+def test_the_folders_of_the_pictures_that_are_given_up_are_named(world, how):
+    files = {"Program Files/Viewer/a.jpg": picture()} | (
+        {"b.jpg": shot()} if how == "--yes" else {}
+    )
+    card, yes = drive(world, {}, WINDOWS | files), ["--yes"] * (how == "--yes")
+    said = run(world, "import", card, "--to", world.root, "--ignore", "system", *yes)
+    assert "It is safe to wipe" in said
+    assert "Program Files/Viewer" in said
+
+
+def test_a_diary_is_not_given_up_with_a_picture_of_its_name(world):
+    files = {"Program Files/App/diary.jpg": picture(), "Program Files/App/diary.txt": b"words"}
+    assert is_kept_or_not_safe(world, WINDOWS | files, b"words")
+
+
+def test_the_plan_does_not_call_left_out_what_it_copies(world):
+    card, rest = drive(world, {}, {"Bin/Will.docx": b"will"}), world.base / "rest"
+    said = run(world, "import", card, "--to", world.root, "--rest", rest, "--include", "deleted")
+    assert "would add" in said
+    assert "Left out" not in said
+
+
+def test_a_cut_zip_with_a_cameras_picture_is_no_programs(world):
+    cut, rest = zipped({"a.jpg": shot(), "b.jpg": picture()})[:-3000], world.base / "rest"
+    card = drive(world, {}, WINDOWS | {"Recovery/Photos.zip": cut})
+    said = take(world, card, "--rest", rest, "--ignore", "system")
+    assert "It is safe to wipe" not in said or cut in visible(rest).values()

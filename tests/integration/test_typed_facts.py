@@ -4,7 +4,11 @@ import json
 
 import pytest
 from commands import cleaned, drive, merged
-from tagged import picture
+from headers import NEW_YEAR, movie
+from tagged import dated, picture
+from world import visible
+
+from dedupd.index.metadata.merge import merger, sidecars
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 SCANNED = "-EXIF:DateTimeOriginal=2020:01:02 03:04:05"
@@ -13,6 +17,7 @@ SCANNED = "-EXIF:DateTimeOriginal=2020:01:02 03:04:05"
 def filed(world, files):
     card = drive(world, {}, files)
     world.cli("import", card, "--to", world.root, "--layout", "%Y", "--yes", code=0)
+    return visible(world.root)
 
 
 def test_a_date_typed_into_a_sidecar_is_not_overwritten_by_the_scanners(world, tool, xmp, said):
@@ -60,3 +65,89 @@ def test_a_cameras_counter_does_not_stand_in_for_a_labels_year(world):
         world, {"Wedding/IMG_1998.jpg": picture()}, {"Wedding 1998/IMG_1998.jpg": picture()}
     )
     assert "safe to wipe" not in world.cli("missing", card, code=None).out
+
+
+SHOT = "-EXIF:DateTimeOriginal=2010:01:02 03:04:05"
+
+
+_TIME = {"timestamp": "1500000001"}
+
+
+UPLOAD = json.dumps({"title": "a.jpg", "creationTime": _TIME, "photoTakenTime": _TIME}).encode()
+
+
+def time_taken(world, said, name):
+    has_sidecar = (world.root / f"{name}.xmp").exists()
+    return str(said(name).get("DateTimeOriginal", "")) if has_sidecar else ""
+
+
+@pytest.mark.parametrize("beside", ["1974/Cornwall", "1974-07", "clip"])
+def test_an_upload_is_not_written_over_the_date_that_filed_the_picture(world, said, beside):
+    files = {f"{beside}/a.jpg": picture(), f"{beside}/a.jpg.json": UPLOAD}
+    if beside == "clip":
+        files["clip/a.mov"] = movie(created=NEW_YEAR - 86400 * 9)
+    name = "2014/a.jpg" if beside == "clip" else "1974/a.jpg"
+    assert name in filed(world, files)
+    assert not time_taken(world, said, name).startswith("2017")
+
+
+def test_a_merge_does_not_write_an_upload_for_a_keeper_in_a_dated_folder(world, said):
+    name = "1974 Cornwall/a.jpg"
+    card = drive(world, {name: picture()}, {"a.jpg": picture(), "a.jpg.json": UPLOAD})
+    world.cli("import", card, "--to", world.root, "--merge", "--yes", code=0)
+    assert not time_taken(world, said, name).startswith("2017")
+
+
+def test_repair_does_not_overrule_the_owners_short_sidecar(world, tool, xmp, said, monkeypatch):
+    ours = tool.tagged(picture(), SHOT, "-XMP:Description=Wrong", "-XMP:Rating=1")
+    theirs = tool.tagged(picture(), "-XMP:Title=Ferry", "-XMP:CreateDate=2020:01:02 03:04:05")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(merger, "completed", lambda written, *_: (written, []))
+        earlier.setattr(sidecars, "_BLANK", sidecars._BLANK.replace(b"dedupd 2", b"dedupd"))
+        dated(world.put("Photos/a.jpg", ours), 2020), dated(world.put("Backup/a.jpg", theirs), 2020)
+        world.cli("clean", world.root, "--merge", "--yes")
+    typed = "-XMP:Description=Right", "-XMP:Rating=5", "-XMP:DateTimeOriginal=1974:07:01 10:00:00"
+    world.put("Photos/a.xmp", xmp(*typed))
+    world.once()
+    world.cli("check", "--repair", code=None)
+    found = said()
+    assert (
+        found.get("Description", "Right"),
+        found.get("Rating", 5),
+        found.get("DateTimeOriginal", "1974")[:4],
+    ) == ("Right", 5, "1974")
+
+
+def test_a_stale_xmp_date_is_not_written_as_a_date_that_a_person_gave(world, tool, said):
+    """The camera's clock was wrong, and a tool such as jhead corrected only EXIF."""
+    shot = tool.tagged(picture(), SHOT, "-XMP-exif:DateTimeOriginal=2003:01:01 10:00:00")
+    assert "2010/a.jpg" in filed(world, {"Lake Como/a.jpg": shot})
+    assert said("2010/a.jpg").get("DateCreated", "2010").startswith("2010")
+
+
+@pytest.mark.parametrize("name", ["_MG_1998.jpg", "100_1998.jpg", "SAM_1998.jpg", "GOPR1998.jpg"])
+def test_no_cameras_counter_stands_in_for_a_labels_year(world, name):
+    card = drive(world, {f"Wedding/{name}": picture()}, {f"Wedding 1998/{name}": picture()})
+    assert "safe to wipe" not in world.cli("missing", card, code=None).out
+
+
+def test_labels_that_differ_in_an_age_are_not_the_same(world):
+    files = {f"Gran turns {age}/a.jpg": picture() for age in (70, 80)}
+    after = merged(world, files)
+    words = " ".join([*after, *(after[n].decode() for n in after if n.endswith(".xmp"))])
+    assert "turns 70" in words and "turns 80" in words
+
+
+def test_photorecs_counter_is_no_year(world):
+    assert "1998/f123.jpg" not in filed(world, {"recup_dir.1998/f123.jpg": picture()})
+
+
+def test_check_finds_an_old_sidecar_in_a_folder_that_was_only_cleaned(world, tool, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(merger, "completed", lambda written, *_: (written, []))
+        earlier.setattr(sidecars, "_BLANK", sidecars._BLANK.replace(b"dedupd 2", b"dedupd"))
+        for name, tag in (("Photos", "-XMP:Description=Oma"), ("Backup", "-XMP:Title=Ferry")):
+            dated(world.put(f"{name}/a.jpg", tool.tagged(picture(), tag)), 2020)
+        world.cli("clean", world.root, "--merge", "--yes")
+    assert b"Oma" not in (world.root / "Photos/a.jpg.xmp").read_bytes()
+    assert "hides" in world.cli("check", code=None).out

@@ -82,7 +82,7 @@ class _Import:
             state.held_files.recheck_all(pool.run, self._is_not_a_sources)
             self._take_stock()
         _tell_what_is_left(self._left, inventory.tally, args)
-        console.reporter(args)(*verdict_on(inventory))
+        console.reporter(args)(*verdict_on(inventory, args.all))
         return 1 if inventory.tally.lacks else result.status
 
     def _take_stock(self) -> list[Missing]:

@@ -50,7 +50,7 @@ def main(args: Namespace, settings: Settings) -> int:
             ):
                 console.say(f"and {more:,} more of a system or a program, which --json lists.")
             summary = (line for _, line in by_kind(inventory.tally.lacks))
-            console.reporter(args)(*summary, *verdict_on(inventory))
+            console.reporter(args)(*summary, *verdict_on(inventory, lists_all=True))
     return 1 if inventory.tally.lacks else 0
 
 

@@ -123,6 +123,8 @@ class SourceCheck:
                 own = [each.path for each in outcome.file.companions]
             else:  # no import takes it, so its RAW file and its clip stand alone
                 own = [each for each in related if not self.drive.is_media(each)]
+            if why is MissingReason.SYSTEM and self._why_a_systems(path):
+                own = [each for each in own if outcome.file or self._why_a_systems(each)]
             reason = f"it belongs to {os.path.basename(path)}"
             found.missing += [Missing(each, why, reason) for each in own if each not in with_it]
             found.paths += own

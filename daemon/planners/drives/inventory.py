@@ -103,6 +103,7 @@ class Inventory:
     def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
         """It is settled if the user has given it up, or the folder for the rest has it."""
         is_no_picture = found.why in (MissingReason.OTHER, MissingReason.UNREADABLE)
+        is_no_picture &= found.path not in self.drive.opened  # it may have any picture in it
         if not found.file and (is_no_picture or self._is_an_archives_note(found)):
             found = self._judge.as_a_systems(found)
         source = self.tally.of(found.path)[0]

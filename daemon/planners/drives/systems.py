@@ -12,28 +12,35 @@ from typing import NamedTuple
 
 from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.system.paths import below, folded, joined, relative, steps_of
-from dedupd.index.formats import suffix_of
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 # What people write. It is theirs in any cache, and is named first of what is left.
 DOCUMENTS = frozenset(
     f".{each}"
     for each in """doc docx odt rtf wpd wps pages xls xlsx ods numbers ppt pptx odp key pub pdf
-    psd ai indd ged""".split()  # noqa: SIM905
+    psd ai indd ged docm xlsm xlsb pptm pps ppsx vsd one""".split()  # noqa: SIM905
 )
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
     r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb)|wallet\.dat)"
 )
-# Among a system's files, these names show what a person has saved, scanned or been sent.
+# Among a program's files, these names show what a person has saved, scanned or been sent.
 _SAVED_BY_A_PERSON = re.compile(
-    r"(?:^|/)(?:my [^/]+|(?:ms)?scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots|userdata"
-    r"|saves|saved? ?games|received files|mail|imapmail|bureau|escritorio|bureaublad)/"
+    r"(?:^|/)(?:my [^/]+|scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots|userdata|saves"
+    r"|saved? ?games|received files|attach(?:ments)?|bureau|escritorio|bureaublad|burn)/"
     r"|/(?:(?:img|dsc[nf]?|pict|cimg|mvi|vid)[_-]?\d{4}|scan[ _-]?\d|screenshot[ _-]\d)[^/]*$"
     r"|/temp/[^/]*scan[^/]*$|(?:diary|journal|letter|notes)[^/]*\.txt$"
 )
+_MAILBOX = re.compile(r"/(?:mail|imapmail|messages?(?: store)?|identities|(?:chat ?)?history)/")
+_NO_MAIL = (*MEDIA_SUFFIXES, ".dll", ".exe", ".ico", ".mui")
+# No name in these says anything of a person.
+_ONLY_A_PROGRAMS = re.compile(
+    r"\.(?:app|framework)/|thumbnails/|(?:^|/)(?:node_modules|site-packages|extensions|winsxs)/"
+    r"|^(?:usr/(?:share|lib\w*|include)|system/library)/"
+)
 _A_PROGRAMS_DOCUMENT = re.compile(
-    r"\.app/|(?:^|/)(?:usr|etc|system|system32|winsxs|common files)/|\.(?:key|pub)$"
-    r"|licen[cs]e|eula|readme|manual|help|guide|template|sample|/doc(?:s|umentation)?/"
+    r"^etc/|/(?:doc(?:s|umentation)?|help|templates?|samples?|manuals?|system32|common files)/"
+    r"|/(?:licen[cs]e|eula|readme|(?:user ?)?(?:manual|guide)|help)(?:[^a-z/][^/]*)?\.\w+$"
 )
 # The folders of samples are also where people put pictures of their own.
 _SAMPLES = (
@@ -98,7 +105,8 @@ _SYSTEMS = (
             ("etc", "usr/bin"),
         ),
         _any(
-            r"bin|boot|dev|etc|lib(?:32|64|x32|exec)?|proc|run|sbin|sys|usr|opt|snap|swap(?:file|\.img)",
+            r"bin|boot|dev|etc|lib(?:32|64|x32|exec)?|proc|run|sbin|sys|opt|snap|swap(?:file|\.img)",
+            "usr(?!/home/)",
             r"var/(?:cache|log|lock|run|crash|lib/(?:apt|dpkg|rpm|dnf|pacman|flatpak|snapd|systemd))",
             r"(?:initrd\.img|vmlinuz)(?:\.old)?",
         ),
@@ -149,24 +157,27 @@ class Systems:
             for system in self._in(folder):
                 if system is _CACHE and suffix_of(name) not in DOCUMENTS:
                     return "it is in a folder that is marked as a cache"
-                if system.files.match("/".join(steps_of(folded(relative(path, folder))))):
+                inner = "/".join(steps_of(folded(relative(path, folder))))
+                if system.files.match(inner):
                     reason = f"it seems to belong to {system.name} or to one of its programs"
-                    return "" if _may_be_the_owners(name) and not is_a_link else reason
+                    return "" if _may_be_the_owners(inner) and not is_a_link else reason
         if is_a_link and _IN_A_PROGRAMS_PLACE.search(name):
             return "it is a link that a system or a program has made"
         starts = (0, *(found.end() for found in re.finditer("/", name)))
-        is_known = any(_ANYWHERE.match(name, start) for start in starts)
-        is_theirs = suffix_of(name) in DOCUMENTS and ".app/" not in name
-        is_theirs |= bool(is_known and _MESSAGES.search(name) and ".app/" not in name)
-        is_theirs |= bool("/temp/" in name and _SAVED_BY_A_PERSON.search(name))
-        return "it seems to belong to a program or its cache" if is_known and not is_theirs else ""
+        inner = next((name[start:] for start in starts if _ANYWHERE.match(name, start)), "")
+        is_theirs = suffix_of(name) in DOCUMENTS or _MESSAGES.search(name)
+        if not inner or (is_theirs and ".app/" not in name) or _may_be_the_owners(inner):
+            return ""
+        return "it seems to belong to a program or its cache"
 
 
-def _may_be_the_owners(name: str) -> bool:
-    """Old programs saved their users' work beside themselves."""
-    if _A_PROGRAMS_DOCUMENT.search(name) and (".app/" in name or suffix_of(name) in DOCUMENTS):
+def _may_be_the_owners(inner: str) -> bool:
+    """By its path from the program's place on. Old programs saved people's work beside them."""
+    if _ONLY_A_PROGRAMS.search(inner):
         return False
-    return suffix_of(name) in DOCUMENTS or bool(_SAVED_BY_A_PERSON.search(name))
+    is_mail = _MAILBOX.search(inner) and suffix_of(inner) not in _NO_MAIL
+    is_a_document = suffix_of(inner) in DOCUMENTS and not _A_PROGRAMS_DOCUMENT.search(inner)
+    return bool(is_mail or is_a_document or _SAVED_BY_A_PERSON.search(inner))
 
 
 _CACHE = _System("a cache", (("cachedir.tag", ""),), re.compile("(?!)"))

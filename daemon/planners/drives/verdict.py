@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.tally import SourceTally, Tally
+from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.system import text
 from dedupd.index import blob
 
@@ -62,9 +63,20 @@ def by_kind(counts: Mapping[MissingReason, int]) -> Iterator[tuple[MissingReason
             yield why, f"{text.count(number, 'file')} ({words}): {remedy}"
 
 
-def verdict_on(inventory: Inventory) -> Iterator[str]:
+def given_up(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:
+    """`system` is a guess, so the owner is shown where it may be wrong."""
+    counts = inventory.tally.given_up
+    if folders := counts.most_common(None if lists_all else _MOST_FOLDERS):
+        short, more = shortener(list(inventory.drive.tops)), len(counts) - len(folders)
+        named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
+        named += f", and {more:,} more, which --all lists" if more else ""
+        yield f"The pictures and documents that were taken for a program's are in {named}."
+
+
+def verdict_on(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:
     """Notes first, and then a line for each source. If any is not safe, the last line says so."""
     yield from _notes(inventory.tally)
+    yield from given_up(inventory, lists_all)
     for top, tally in sorted(inventory.tally.sources.items(), key=lambda each: bool(each[1].lacks)):
         yield _answer(top, tally, inventory)
 

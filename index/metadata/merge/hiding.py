@@ -7,6 +7,7 @@ all of a picture's dates once its sidecar has any.
 import re
 from dataclasses import replace
 
+from dedupd.index.formats import suffix_of
 from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.facts import is_the_cameras
@@ -46,12 +47,18 @@ def completed(
     said = property_facts(properties, Origin.SIDECAR)
     is_ours = is_dedupds(sidecar) or bool(gained and notes.has_short_sidecar)
     hidden = _hidden(FactSet(said), picture) if is_ours else []
+    # Its owner may have corrected the picture's facts in a second sidecar, such as `a.xmp`.
+    seconds = tuple(note for note in notes.notes if suffix_of(note[0]) == ".xmp")
+    corrected = {f.name for f in capture.noted_facts(replace(notes, notes=seconds, listed=()))}
+    hidden = [fact for fact in hidden if fact.slot is None or fact.name not in corrected]
     ours = [*said, *hidden] if is_ours else property_facts(xmp.parse(gained), Origin.SIDECAR)
     dates, values = {}, dict(properties)
     in_sidecar = in_xmp.in_sidecar(properties)
     is_a_guess = TAKEN in values and in_xmp.source_of(values[TAKEN], properties).is_guess
     if is_a_guess or (TAKEN not in values and any(fact.name in _DATES for fact in ours)):
-        best = _time_taken([*in_sidecar, *capture.all_dates(notes, picture)])
+        best = _time_taken(
+            [*in_sidecar, *capture.in_sidecars(notes), *capture.all_dates(notes, picture)]
+        )
         if best and not (is_a_guess and best.source.is_guess):
             typed = {n: v for n, v in _typed_date(picture, best).items() if n not in values}
             dates = in_xmp.properties_for(best) | typed
@@ -72,7 +79,7 @@ def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
     """The day of a print, which a person gave beside the time of its scan."""
     name = in_xmp.DATE_PROPERTIES[1]
     for _, (given, value) in picture.contents.properties:
-        moment = Moment.parse(value.text) if given in in_xmp.DATE_PROPERTIES else None
+        moment = Moment.parse(value.text) if given == name else None
         is_unset = moment and moment.is_unset and "T" in moment.clock  # a person types no time
         if moment and moment.time and not (is_unset or moment.united(best.moment)):
             return {name: value} if capture.are_far_apart(Taken(moment, best.source), best) else {}

@@ -82,9 +82,10 @@ def merge(
     dates = [*ours_said.dates, *capture.noted_dates(copy, ours, merger.position)]
     if all(each.source.is_guess for each in dates):
         dates += capture.hinted_dates(copy, merger.position)
-    if copy.is_in_a_dated_folder:
-        dates = [each for each in dates if each.source < DateSource.FOLDER]
-    _take_guesses(merger, dates, [fact for fact in embedded if fact.name == SAVED])
+    saves = [fact for fact in embedded if fact.name == SAVED]
+    if keeper.is_dated_otherwise:
+        dates, saves = [each for each in dates if each.source < DateSource.FOLDER], []
+    _take_guesses(merger, dates, saves)
     for each in copy.listed:
         merger.check_listed(each)
     merged, unknown = merger.result(keeper_wins), ours.contents.not_understood()

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from dedupd.index.formats import suffix_of
 from dedupd.index.limits import Limits
 from dedupd.index.metadata.dates.capture import most_trusted
 from dedupd.index.metadata.dates.taken import DateSource
@@ -31,7 +32,9 @@ def restore(
         now, values = read_sidecar(sidecar, read), dict(parse(sidecar))
     except ValueError:
         return MergedSidecar(blocked=(UNWRITABLE,))
-    merger, ratings = FactMerger(read, read, 0, picture, sidecar), list[Fact]()
+    no_xmp = tuple(note for note in picture.notes if suffix_of(note[0]) != ".xmp")
+    merger = FactMerger(read, read, 0, replace(picture, notes=no_xmp), sidecar)
+    ratings = list[Fact]()
     present = {name: value for name, value in values.items() if not value.is_empty}
     for packet, is_same_file in gained:
         said = read_sidecar(packet, read)

@@ -67,5 +67,5 @@ class Described:
     notes: tuple[tuple[str, bytes], ...] = ()  # the name and bytes of each XMP, JSON, THM or XML
     listed: tuple[Listed, ...] = ()
     title: str = ""  # its name, if a person gave it
-    is_in_a_dated_folder: bool = False  # which is better evidence than the time of an upload
+    is_dated_otherwise: bool = False  # by its folder or its clip, which beat the time of an upload
     has_short_sidecar: bool = False  # `a.xmp`, from which a new `a.jpg.xmp` begins
