@@ -8,6 +8,7 @@ from dedupd.daemon.planners.drives.drive import looks_unmounted
 from dedupd.daemon.policy.discarded import is_trash
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.forgetting import share_marks_with
 from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import is_within, is_within_any, nearest_folder, resolved, steps_of
 from dedupd.index.errors import DedupdError
@@ -50,6 +51,7 @@ class Destination:
         if self.is_new:
             self.is_made = not os.path.isdir(self.folder)
             os.makedirs(self.folder, exist_ok=True)
+            share_marks_with(self._state, [self.folder])
             self._state.roots.activate([self.folder])
             self._state.roots.refresh()
         return self

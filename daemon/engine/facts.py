@@ -78,6 +78,9 @@ def _regular(path: str, has_link: Callable[[str], bool] = leads_through_link) ->
     return found
 
 
+_NOT_YET_SEEN = 2**62  # later than any file that is indexed
+
+
 @dataclass(frozen=True, slots=True)
 class Facts:
     """Reads a file's facts afresh each time it is asked."""
@@ -142,7 +145,7 @@ class Facts:
             _with_apple_doubles(path, tags_of(path), companions),
             entry.marks if entry else Mark(0),
             entry.state if entry else FileState.ARRIVAL,
-            entry.seen if entry else 0,
+            entry.seen if entry else _NOT_YET_SEEN,
             self._is_protected(path),
             self._is_excluded(path),
             self.held_table.times_quarantined(path, fingerprint.digest),

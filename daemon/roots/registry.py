@@ -16,6 +16,7 @@ from dedupd.daemon.roots.root import (
     has_moved_to,
     identity_of,
     is_same_folder,
+    markers_in,
     note_identity,
     read_marker,
     was_deleted,
@@ -44,8 +45,8 @@ def read_roots_file(state_dir: str) -> list[Root]:
     return _read(state_dir)[0]
 
 
-def _read(state_dir: str) -> tuple[list[Root], dict[str, str]]:
-    """With the marker of each folder that was forgotten, by its path."""
+def _read(state_dir: str) -> tuple[list[Root], dict[str, str], dict[str, int]]:
+    """With the marker of each forgotten folder by its path, and its rank by its marker."""
     path = os.path.join(state_dir, _ROOTS_FILE)
     try:
         with open(path, "rb") as file:
@@ -54,9 +55,10 @@ def _read(state_dir: str) -> tuple[list[Root], dict[str, str]]:
             raise NewerFormatError(
                 f"{path} has format {stored['format']}, from a later release; upgrade dedupd"
             )
-        return [Root(**fields) for fields in stored["roots"]], dict(stored.get("forgotten", {}))
+        roots = [Root(**fields) for fields in stored["roots"]]
+        return roots, dict(stored.get("forgotten", {})), dict(stored.get("ranks", {}))
     except FileNotFoundError:
-        return [], {}
+        return [], {}, {}
     except (ValueError, TypeError, LookupError):
         remedy = "delete it, and then name your folders again with `dedupd run FOLDER`"
         raise DedupdError(f"{path} is damaged; {remedy}") from None
@@ -106,8 +108,7 @@ class Roots:
             if root.path not in known:
                 os.scandir(root.path).close()
                 note_identity(root)
-                marker, forgotten = read_marker(root.path), _read(self._state_dir)[1]
-                root.earlier = {path: root.path for path, its in forgotten.items() if its == marker}
+                self._take_over_from_forgotten(root)
             if root.path not in watched:
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
                 root.joined = now
@@ -116,6 +117,15 @@ class Roots:
             self.follow_exclusions(root)
         self.active = roots
         self.refresh_library()
+
+    def _take_over_from_forgotten(self, root: Root) -> None:
+        _, forgotten, ranks = _read(self._state_dir)
+        found = markers_in(root.path) if forgotten else {}
+        for path, marker in forgotten.items():
+            places = [folder for folder, its in found.items() if its == marker]
+            if places[:1] == [root.path] or len(places) == 1:  # or one of them is a backup
+                root.earlier[path] = places[0]
+                root.order = min(root.order, ranks.get(marker, root.order))
 
     def follow_exclusions(self, root: Root) -> None:
         """Files that a changed `exclude` uncovers were there all along, so they must not move."""
@@ -212,15 +222,17 @@ class Roots:
 
     def _replace(self, old: Root, new: list[Root]) -> None:
         with locked(os.path.join(self._state_dir, "roots.lock")):
-            roots, forgotten = _read(self._state_dir)
+            roots, forgotten, ranks = _read(self._state_dir)
             roots = [root for root in roots if root.path != old.path] + new
             for path in (old.path, *old.earlier):
                 if new:
                     forgotten.pop(path, None)
                 elif old.marker:
                     forgotten[path] = old.marker
+            ranks |= {old.marker: old.order} if old.watched and not new else {}
+            ranks = {marker: ranks[marker] for marker in forgotten.values() if marker in ranks}
             fields = [asdict(root) for root in sorted(roots, key=lambda root: root.path)]
-            stored = {"format": _FORMAT, "roots": fields, "forgotten": forgotten}
+            stored = {"format": _FORMAT, "roots": fields, "forgotten": forgotten, "ranks": ranks}
             packed = json.dumps(stored, indent=1).encode()
             durable.write_file(os.path.join(self._state_dir, _ROOTS_FILE), packed + b"\n")
 

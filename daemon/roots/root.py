@@ -3,13 +3,15 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from dedupd.daemon.system.access import birth_of
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import is_within_any, upwards
+from dedupd.daemon.system.paths import is_within_any, relative, steps_of, upwards, walk
 from dedupd.index.system import open_file
 
 MARKER = ".dedupd-root"
+_MOST_LEVELS, _MOST_FOLDERS = 2, 2000
 
 
 @dataclass(slots=True)
@@ -83,3 +85,21 @@ def read_marker(path: str) -> str:
         with open(descriptor, "rb") as file:
             return file.readline(64).strip().decode("latin-1")
     return ""
+
+
+def markers_in(top: str) -> dict[str, str]:
+    """By folder, for `top` and the folders near it, into which a library may have been moved."""
+
+    def skips(item: os.DirEntry[str]) -> bool:
+        is_too_deep = len(steps_of(relative(item.path, top))) > _MOST_LEVELS
+        return is_too_deep or item.name[0] == "." or not item.is_dir(follow_symlinks=False)
+
+    folders = (top, *(item.path for item in islice(walk(top, skips), _MOST_FOLDERS)))
+    return {folder: marker for folder in folders if (marker := read_marker(folder))}
+
+
+def is_at(root: Root, folder: str) -> bool:
+    with suppress(OSError):
+        note_identity(there := Root(folder))
+        return has_moved_to(root, there)
+    return False

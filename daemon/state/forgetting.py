@@ -10,10 +10,10 @@ from dedupd.daemon.engine import merged_facts
 from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.quarantine.adoption import adopt, adopt_where_online
 from dedupd.daemon.quarantine.record import RecordError, quarantine_of
-from dedupd.daemon.roots.root import Root, has_moved_to, read_marker, was_deleted
+from dedupd.daemon.roots.root import Root, has_moved_to, is_at, markers_in, read_marker, was_deleted
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.recalled import marks_for_the_log
-from dedupd.daemon.system.paths import is_within, joined, rebased
+from dedupd.daemon.system.paths import is_within, joined, rebased, upwards
 from dedupd.index.records import CHOICES
 
 
@@ -63,6 +63,8 @@ def _new_place_of(state: StateFolder, old: Root) -> str:
     others = [root for root in state.roots.remembered() if root.path != old.path and old.marker]
     if same := [each for each in others if each.marker == old.marker and has_moved_to(old, each)]:
         return same[0].path
+    if moved := [f for root in others for f in markers_in(root.path) if is_at(old, f)]:
+        return moved[0]
     library = [root for root in others if old.watched and root.watched]
     later = [root for root in library if (root.joined, root.order) > (old.joined, old.order)]
     later.sort(key=lambda root: (-root.joined, root.order))
@@ -100,14 +102,28 @@ def _drop_from_the_journal(state: StateFolder, folder: str) -> None:
 
 
 def share_marks_with(state: StateFolder, folders: Iterable[str]) -> None:
-    """Call it before they are indexed. One with a known folder's marker may be its new place."""
-    known = state.roots.remembered()
-    for new in {*folders} - {root.path for root in known}:
-        marker = read_marker(new)
-        for old in (root.path for root in known if marker and root.marker == marker):
-            with state.store.writing():
-                for entry in [e for e in state.folders.entries_under(old) if e.marks & CHOICES]:
-                    state.recalled.await_path(rebased(entry.path, old, new), entry.marks & CHOICES)
+    """Call it before they are scanned. One with a known folder's marker may be its new place."""
+    known = [root for root in state.roots.remembered() if root.marker]
+    paths = {root.path for root in state.roots.remembered()}
+    vanished = [root for root in known if read_marker(root.path) != root.marker]
+    for named in folders if known else ():
+        if (is_new := named not in paths) or vanished:
+            around = markers_in(named) | {each: read_marker(each) for each in upwards(named)}
+            for old in known if is_new else vanished:
+                for new in (f for f, marker in around.items() if marker == old.marker):
+                    _copy_marks(state, old.path, new)
+
+
+def _copy_marks(state: StateFolder, old: str, new: str) -> None:
+    entries = state.folders.entries_under(old) if old != new else ()
+    if marked := [each for each in entries if each.marks & CHOICES]:
+        with state.store.writing():
+            for entry in marked:
+                path, marks = rebased(entry.path, old, new), entry.marks & CHOICES
+                if same := state.catalog.entry(path):
+                    state.catalog.put(replace(same, marks=same.marks | marks))
+                else:
+                    state.recalled.await_path(path, marks)
 
 
 def hand_on_marks(state: StateFolder, old: str, new: str = "") -> None:

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from pictures import fill
-from quarantines import unplug, with_copies
+from pictures import fill, jpeg
+from quarantines import cleaned, unplug, with_copies
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -71,3 +71,77 @@ def test_damaged_does_not_pass_an_unplugged_library_in_silence(world):
     unplug(world.root)
     output = said(world, "damaged", world.root)
     assert "offline" in output or "No damage was found" not in output, output
+
+
+def with_a_kept_file(world):
+    world.once(with_copies(world.root))
+    world.cli("keep", world.root / KEPT)
+
+
+def moved_into_nas(world):
+    (world.base / "nas").mkdir(exist_ok=True)
+    return world.root.rename(world.base / "nas/pictures")
+
+
+def test_a_library_that_moved_in_beside_its_backup_is_not_taken_for_the_backup(world):
+    fill(world.root / "Rome", [0])
+    world.once()
+    world.cli("import", fill(world.base / "card", [4]), "--to", world.root / "Oslo", "--yes")
+    backup = shutil.copytree(world.root, world.base / "nas/backup")
+    world.once((new := moved_into_nas(world)).parent)
+    output = said(world, "forget", world.root) + said(world, "undo", "--yes")
+    assert (len(visible(new)), len(visible(backup))) == (1, 2), output
+
+
+def test_query_does_not_call_a_new_file_the_keeper_that_the_daemon_then_moves(world):
+    world.once(world.root, other := fill(world.base / "other/Rome", [0, 1, 2]).parent)
+    new = world.put("2024/01/IMG_0.jpg", jpeg(0))
+    [match] = world.json("query", new)[0]["matches"]
+    world.once(world.root, other)
+    assert match["moves"] == (not new.exists()), match["why_not"]
+
+
+def test_a_kept_file_stays_if_import_is_the_first_to_see_the_new_place(world):
+    with_a_kept_file(world)
+    new = world.root.rename(world.base / "new")
+    world.cli("import", fill(world.base / "card", [4]), "--to", new, "--yes")
+    output = said(world, "clean", "--yes")
+    assert (new / KEPT).exists(), output
+
+
+def test_a_kept_file_stays_before_forget_if_the_library_moved_into_the_new_folder(world):
+    with_a_kept_file(world)
+    world.once((new := moved_into_nas(world)).parent)
+    output = said(world, "clean", "--yes")
+    assert (new / KEPT).exists(), output
+
+
+def test_a_kept_file_stays_if_the_drive_is_back_at_a_path_that_it_had_before(world):
+    world.once(with_copies(world.root))
+    world.once(other := world.root.rename(world.base / "pictures1"))
+    world.cli("keep", other / KEPT)
+    world.once(other.rename(world.root))
+    output = said(world, "clean", "--yes")
+    assert (world.root / KEPT).exists(), output
+
+
+def test_a_library_keeps_its_rank_if_forget_old_came_before_run_new(world):
+    fill(world.root / "Rome", [0, 1])
+    world.once(world.root, laptop := fill(world.base / "laptop/Rome", [0, 1]).parent)
+    new = world.root.rename(world.base / "new")
+    world.cli("forget", world.root)
+    world.once(new)
+    output = said(world, "clean", "--yes")
+    assert (len(visible(new)), len(visible(laptop))) == (2, 0), output
+
+
+def test_a_quarantine_dir_follows_if_forget_old_came_before_run_of_the_new_parent(world):
+    (world.base / "held").mkdir()
+    world.configure(quarantine_dir=world.base / "held")
+    cleaned(world, world.root)
+    new = moved_into_nas(world)
+    world.cli("forget", world.root)
+    world.once(new.parent)
+    (new / "Rome/IMG_0.jpg").unlink()
+    world.once(new.parent)
+    assert (new / KEPT).exists(), said(world, "quarantine") + said(world, "check")
