@@ -19,7 +19,9 @@ from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Stamp
 from dedupd.index.storage.catalog import Catalog
 
-_SNAPSHOTS = re.compile(r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs", re.IGNORECASE)
+_SNAPSHOTS = re.compile(
+    r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs|\.stversions", re.I
+)
 _READERS, _AT_ONCE = 2, 256  # a second reader hides the opening of small files
 
 
@@ -49,6 +51,7 @@ class BackupCheck:
     backup: str
     own_folders: tuple[str, ...]  # dedupd's
     files: int = 0
+    linked_folders: list[str] = field(default_factory=list)  # of the library, which are not entered
     _unlisted: list[str] = field(default_factory=list)
     _owners_bins: set[tuple[str, str]] = field(default_factory=set)  # each one's top, and its path
 
@@ -96,6 +99,9 @@ class BackupCheck:
             if isinstance(items, OSError):
                 self._unlisted.append(folder)
                 continue
+            if top != self.backup:
+                links = (each.path for each in items if each.is_symlink())
+                self.linked_folders += filter(os.path.isdir, links)
             for item in (each for each in items if each.is_file(follow_symlinks=False)):
                 try:
                     found = item.stat(follow_symlinks=False)

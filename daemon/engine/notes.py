@@ -26,7 +26,7 @@ from dedupd.index.metadata.read.json_notes import fields_in
 from dedupd.index.work import index
 
 _WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
-_MOST_DATED_STEPS = 3  # as in `2014/05/04`
+_MOST_DATED_STEPS = 5  # as in `1974/Summer/Cornwall/Beach`
 _WITHHELD_BY_TAKEOUT = {"trashed": DELETED, "inLockedFolder": PRIVATE}
 
 

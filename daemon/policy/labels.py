@@ -23,8 +23,11 @@ _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
-_COUNTER = re.compile(r"(?<![^/ ])(?:[A-Z_]{3,4}|\d{3}|(?i:img|dsc.?))_?\d{4}(?=\.\w+(?: /|$))")
-_NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d.-])")  # as in `Gran turns 80`
+_COUNTER = re.compile(
+    r"(?<![^/ ])(?:[A-Z_]{3,4}|\d{3}|(?i:img|dsc.?))_?\d{4}(?!\d|-\d\d-)"
+    r"(?=[^/]*\.\w+(?: /|$))"
+)
+_NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d-]|\.\S)")  # as in `Gran turns 80`
 # General words that still tell one name from another, as in `Aunt May` and `Aunt June`.
 _OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
 _FEWEST_WORDS = 2

@@ -104,12 +104,14 @@ class Roots:
         turns |= set(range(last + 1, last + 1 + len(roots) - len(turns)))
         named, now = sorted(roots, key=lambda root: paths.index(root.path)), time.time()
         for root, turn in zip(named, sorted(turns), strict=True):
-            root.order = turn
+            # `forget` may have given it an earlier folder's rank before it was watched.
+            is_an_heir = root.earlier and root.path not in watched
+            root.order = min(turn, root.order) if is_an_heir else turn
             if root.path not in known:
                 os.scandir(root.path).close()
                 note_identity(root)
-                self._take_over_from_forgotten(root)
             if root.path not in watched:
+                self._take_over_from_forgotten(root)
                 root.exclude, root.unscanned = self._exclusions.signature, [root.path]
                 root.joined = now
             if root != known.get(root.path):
@@ -123,7 +125,8 @@ class Roots:
         found = markers_in(root.path) if forgotten else {}
         for path, marker in forgotten.items():
             places = [folder for folder, its in found.items() if its == marker]
-            if places[:1] == [root.path] or len(places) == 1:  # or one of them is a backup
+            is_still_there = read_marker(path) == marker  # so any other is a backup
+            if not is_still_there and (places[:1] == [root.path] or len(places) == 1):
                 root.earlier[path] = places[0]
                 root.order = min(root.order, ranks.get(marker, root.order))
 
@@ -224,12 +227,12 @@ class Roots:
         with locked(os.path.join(self._state_dir, "roots.lock")):
             roots, forgotten, ranks = _read(self._state_dir)
             roots = [root for root in roots if root.path != old.path] + new
-            for path in (old.path, *old.earlier):
+            for path, now in ({old.path: old.path} | old.earlier).items():
                 if new:
                     forgotten.pop(path, None)
-                elif old.marker:
-                    forgotten[path] = old.marker
-            ranks |= {old.marker: old.order} if old.watched and not new else {}
+                elif marker := (path != old.path and read_marker(now)) or old.marker:
+                    forgotten[path] = marker
+                    ranks |= {marker: old.order} if old.watched else {}
             ranks = {marker: ranks[marker] for marker in forgotten.values() if marker in ranks}
             fields = [asdict(root) for root in sorted(roots, key=lambda root: root.path)]
             stored = {"format": _FORMAT, "roots": fields, "forgotten": forgotten, "ranks": ranks}

@@ -11,7 +11,7 @@ from dedupd.daemon.system.paths import is_within_any, relative, steps_of, upward
 from dedupd.index.system import open_file
 
 MARKER = ".dedupd-root"
-_MOST_LEVELS, _MOST_FOLDERS = 2, 2000
+_MOST_LEVELS, _MOST_FOLDERS = 4, 5000
 
 
 @dataclass(slots=True)

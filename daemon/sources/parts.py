@@ -23,13 +23,12 @@ _TIMED = re.compile(r"(.*\d{8}T\d{6}Z)(?:-\d{1,3})+")
 _OF_A_TOTAL = re.compile(r"(.*icloud\D*|.*\bpart )(\d{1,3})(\D+)(\d{1,3})(\D*)", re.IGNORECASE)
 _PLAINLY_A_PART = re.compile(r"(.+[-_ .])(?:0\d\d|part[-_ ]?\d{1,3})", re.IGNORECASE)
 _WORD_AND_NUMBER = re.compile(r"(.*[^\W\d_][-_ .]*)(\d{1,3})")
+_DOWNLOADED_AGAIN = re.compile(r"(.*\d{8}T\d{6}Z(?:-\d{1,3})+) ?\(\d+\)")
+_SHORTEST_CUT = 36
 
 
 def without_suffix(name: str) -> str:
     return _SUFFIX.sub("", name)
-
-
-_SHORTEST_CUT = 36
 
 
 def must_be_unpacked(name: str, head: bytes = b"") -> bool:
@@ -57,7 +56,8 @@ def in_sets(archives: Iterable[str]) -> list[list[str]]:
 
 
 def _name_of(path: str) -> str:
-    return without_suffix(os.path.basename(path))
+    name = without_suffix(os.path.basename(path))
+    return found[1] if (found := _DOWNLOADED_AGAIN.fullmatch(name)) else name
 
 
 def _export_of(path: str) -> tuple[object, ...]:

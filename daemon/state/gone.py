@@ -58,14 +58,16 @@ class Gone:
         """But for those that have come back."""
         for _, packed in self._table.items(_GONE):
             time, path, fingerprint = _unpacked(packed)
-            if time >= now - COUNTED_SECONDS and not self._is_indexed(fingerprint):
+            if time >= now - COUNTED_SECONDS and not self._is_in_the_library(fingerprint):
                 yield path
 
     def _has_a_copy(self, path: str, fingerprint: Fingerprint) -> bool:
         """A copy in the quarantine comes back. One that is only excluded is still there."""
         is_held = self._held_table.with_content(fingerprint.digest, 1)
-        is_there = bool(is_held) or os.path.lexists(path) or self._is_indexed(fingerprint)
-        return is_there or self._has_a_larger(fingerprint)
+        return bool(is_held) or os.path.lexists(path) or self._is_in_the_library(fingerprint)
+
+    def _is_in_the_library(self, fingerprint: Fingerprint) -> bool:
+        return self._is_indexed(fingerprint) or self._has_a_larger(fingerprint)
 
     def _has_a_larger(self, small: Fingerprint) -> bool:
         """The file is gone, so only its fingerprint can say that it was a shrunk copy."""

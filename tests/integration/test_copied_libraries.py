@@ -145,3 +145,77 @@ def test_a_quarantine_dir_follows_if_forget_old_came_before_run_of_the_new_paren
     (new / "Rome/IMG_0.jpg").unlink()
     world.once(new.parent)
     assert (new / KEPT).exists(), said(world, "quarantine") + said(world, "check")
+
+
+def with_a_quarantine_dir(world):
+    (world.base / "held").mkdir()
+    world.configure(quarantine_dir=world.base / "held")
+    cleaned(world, world.root)
+
+
+def with_a_laptop(world):
+    fill(world.root / "Rome", [0, 1])
+    world.once(world.root, laptop := fill(world.base / "laptop/Rome", [0, 1]).parent)
+    return laptop
+
+
+def comes_back(world, library, *roots):
+    """Whether the quarantined copy returns when its keeper is deleted."""
+    (library / "Rome/IMG_0.jpg").unlink()
+    world.once(*roots)
+    return (library / KEPT).exists()
+
+
+def test_a_quarantine_dir_follows_although_groups_saw_the_new_place_first(world):
+    with_a_quarantine_dir(world)
+    new = world.root.rename(world.base / "new")
+    world.cli("forget", world.root)
+    said(world, "groups", new)
+    world.once(new)
+    assert comes_back(world, new, new), said(world, "quarantine") + said(world, "check")
+
+
+def test_a_backup_does_not_take_the_quarantine_dir_of_a_library_that_is_still_there(world):
+    with_a_quarantine_dir(world)
+    backup = shutil.copytree(world.root, world.base / "usb/copy")
+    world.cli("forget", world.root)
+    world.once(backup.parent)
+    world.once(world.root, backup.parent)
+    assert {held.root for held in world.held()} == {str(world.root)}, said(world, "quarantine")
+
+
+def test_a_kept_file_stays_if_the_library_moved_three_levels_down(world):
+    world.once(with_copies(world.root))
+    world.cli("keep", world.root / KEPT)
+    (world.base / "nas/homes/anna").mkdir(parents=True)
+    new = world.root.rename(world.base / "nas/homes/anna/pictures")
+    world.once(world.base / "nas")
+    output = said(world, "clean", "--yes") + said(world, "forget", world.root)
+    assert (new / KEPT).exists(), output
+
+
+def test_a_library_keeps_its_rank_if_groups_saw_the_new_place_before_forget(world):
+    laptop, new = with_a_laptop(world), world.root.rename(world.base / "new")
+    said(world, "groups", new)
+    output = said(world, "forget", world.root)
+    assert "takes its place" in output
+    world.once(new)
+    output += said(world, "clean", "--yes")
+    assert (len(visible(new)), len(visible(laptop))) == (2, 0), output
+
+
+def test_the_preview_of_an_import_does_not_cost_a_moved_library_its_rank(world):
+    laptop, new = with_a_laptop(world), world.root.rename(world.base / "new")
+    world.cli("forget", world.root)
+    said(world, "import", fill(world.base / "card", [4]), "--to", new)
+    world.once(new)
+    output = said(world, "clean", "--yes")
+    assert (len(visible(new)), len(visible(laptop))) == (2, 0), output
+
+
+def test_the_order_on_the_command_line_counts_after_forget(world):
+    laptop = with_a_laptop(world)
+    world.cli("forget", world.root)
+    world.once(laptop, world.root)
+    output = said(world, "clean", "--yes")
+    assert (len(visible(laptop)), len(visible(world.root))) == (2, 0), output

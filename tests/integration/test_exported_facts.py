@@ -203,3 +203,84 @@ def test_iphotos_preview_of_a_lost_original_is_not_given_up(world):
     files["iPhoto Library/Previews/2/a.jpg"] = picture(2)
     files["iPhoto Library/Thumbnails/2/a.jpg"] = picture(2, small=True)
     assert not is_safe_after_import(world, drive(world, {}, files)) or has(world, picture(2))
+
+
+GOOGLE, ROLL = ("Takeout/Google Photos", "CameraRollDomain/Media")
+
+
+def take(world, *sources):
+    options = "--merge", "--layout", "%Y", "--yes"
+    out = world.cli("import", *sources, "--to", world.root, *options, code=None).out
+    print(out, list(visible(world.root)))
+    return out
+
+
+def left(world, *sources):
+    rows = world.json("missing", *sources, code=None)
+    print(rows)
+    return [row for row in rows if row["why"] not in ("system", "deleted")]
+
+
+def test_a_numbered_picture_does_not_stand_for_a_missing_part(world):
+    parts = [
+        put(world.base / f"takeout-00{n}.zip", zipped({f"{GOOGLE}/{name}.jpg": picture(n)}))
+        for n, name in ((1, "Scan-002"), (3, "b"))
+    ]
+    assert "part 2 of this Takeout is missing" in take(world, *parts)
+
+
+def test_a_part_that_was_downloaded_again_keeps_its_locked_picture_out(world):
+    start = "takeout-20240101T120000Z-"
+    note = takeout("", inLockedFolder=True)
+    first = put(world.base / f"{start}001.zip", zipped({f"{GOOGLE}/R/a.jpg.json": note}))
+    second = put(world.base / f"{start}002 (1).zip", zipped({f"{GOOGLE}/R/a.jpg": picture()}))
+    take(world, first, second)
+    assert picture() not in visible(world.root).values()
+
+
+def test_a_phones_picture_is_not_deleted_with_another_of_its_stem(world):
+    assets = {
+        1: {"stored": ("DCIM/100APPLE", "IMG_1.JPG")},
+        2: {"stored": ("DCIM/100APPLE", "IMG_1.PNG"), "trashed": 1, "name": "IMG_1.PNG"},
+    }
+    files = {
+        f"{ROLL}/DCIM/100APPLE/IMG_1.JPG": picture(1),
+        f"{ROLL}/DCIM/100APPLE/IMG_1.PNG": picture(2, format="PNG"),
+        f"{ROLL}/PhotoData/Photos.sqlite": photos_database(assets),
+    }
+    take(world, card := drive(world, {}, iphone_backup(files)))
+    left(world, card)
+    assert picture(1) in visible(world.root).values()
+
+
+def test_a_hidden_icloud_picture_with_a_numbered_name_stays_out(world):
+    top = "iCloud Photos Part 1 of 1/Photos"
+    files = {f"{top}/Photo Details.csv": b"imgName,hidden\nIMG_1.JPG,no\nIMG_1.JPG,yes\n"}
+    files |= {f"{top}/IMG_1.JPG": picture(), f"{top}/IMG_1(1).JPG": picture(1)}
+    take(world, drive(world, {}, files))
+    assert picture(1) not in visible(world.root).values()
+
+
+def test_an_icloud_picture_is_not_deleted_with_its_namesake(world):
+    top = "iCloud Photos Part 1 of 1"
+    files = {f"{top}/Photos/Photo Details.csv": b"imgName,deleted\na.jpg,no\na.jpg,yes\n"}
+    files |= {f"{top}/Photos/a.jpg": picture(), f"{top}/Recently Deleted/a.jpg": picture(1)}
+    take(world, drive(world, {}, files))
+    assert picture() in visible(world.root).values()
+
+
+def test_a_part_that_was_downloaded_again_is_not_called_missing(world):
+    parts = [
+        put(
+            world.base / f"takeout-20240101T120000Z-{n}.zip",
+            zipped({f"{GOOGLE}/{i}.jpg": picture(i)}),
+        )
+        for i, n in enumerate(("001", "002 (1)", "003"))
+    ]
+    assert "is missing" not in take(world, *parts)
+
+
+def test_the_name_of_a_picture_in_photos_is_not_cut_at_a_dot(world):
+    asset = {"data": picture(), "name": "Dr. Oma at the lake"}
+    take(world, drive(world, {}, photos_library({1: asset})))
+    assert any("Oma" in name for name in visible(world.root))

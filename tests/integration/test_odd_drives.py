@@ -7,7 +7,7 @@ import pytest
 from archives import zipped
 from commands import cleaned, drive, lacks
 from headers import still, tiff
-from pictures import put
+from pictures import encode, photo, put
 from PIL import Image
 from tagged import picture, takeout
 from world import visible
@@ -260,3 +260,63 @@ def test_a_cut_zip_with_a_cameras_picture_is_no_programs(world):
     card = drive(world, {}, WINDOWS | {"Recovery/Photos.zip": cut})
     said = take(world, card, "--rest", rest, "--ignore", "system")
     assert "It is safe to wipe" not in said or cut in visible(rest).values()
+
+
+def is_kept_or_named(world, name, data=b"the owner's"):
+    card, rest = drive(world, {}, WINDOWS | {name: data}), world.base / "rest"
+    said = take(world, card, "--ignore", "system", "--rest", rest, "--all")
+    is_kept = rest.exists() and data in visible(rest).values()
+    return is_kept or "It is safe to wipe" not in said or name.rpartition("/")[0] in said
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Recovery/Thesis/chapter1.tex",
+        "Program Files/Intuit/Quicken/QDATA.QDB",
+        "Program Files/TurboTax/Smith 2004.tax",
+        "Program Files/Lotus/Notes/Data/archive.nsf",
+    ],
+)
+def test_accounts_mail_and_work_beside_programs_are_not_given_up_in_silence(world, name):
+    assert is_kept_or_named(world, name)
+
+
+def test_a_folder_in_documents_is_no_macs_log_folder(world):
+    assert is_kept_or_named(world, "Users/ann/Documents/Library/Logs/Loans 2019.csv")
+
+
+@pytest.mark.parametrize("format", ["PNG", "BMP"])
+def test_every_folder_of_pictures_that_are_given_up_is_named(world, format):
+    files = {"Windows/Web/img0.jpg": picture(1)}
+    files[f"Recovery/Wedding/Oma.{format.lower()}"] = encode(photo(2, (1600, 1200)), format)
+    said = take(world, drive(world, {}, WINDOWS | files), "--ignore", "system", "--all")
+    assert "taken for a program's are in" in said
+    assert "Recovery/Wedding" in said
+
+
+def test_a_linked_folder_that_the_backup_lacks_is_mentioned(world):
+    put(world.base / "big disk/Wedding/a.jpg", picture(4))
+    (world.root / "Wedding").symlink_to(world.base / "big disk/Wedding")
+    cleaned(world, {"k.jpg": picture(1)})
+    put(world.base / "usb/k.jpg", picture(1))
+    said = run(world, "check", "--backup", world.base / "usb")
+    assert "has all" not in said or "Wedding" in said
+
+
+def test_an_old_version_that_syncthing_will_expire_is_no_backup(world):
+    cleaned(world, {"k.jpg": picture(1)})
+    put(world.base / "usb/k.jpg", picture(1)[:-500])
+    put(world.base / "usb/.stversions/k~20200101-120000.jpg", picture(1))
+    assert "has all" not in run(world, "check", "--backup", world.base / "usb")
+
+
+def test_a_picture_that_came_back_larger_is_no_longer_gone(world):
+    world.put("k.jpg", picture(2))
+    path = world.put("a.jpg", picture(1, small=True))
+    world.once()
+    path.unlink()
+    assert gone(world) == ["a.jpg"]
+    world.put("a.jpg", picture(1))
+    world.once()
+    assert world.json("status")[0]["gone"] == 0

@@ -151,3 +151,73 @@ def test_check_finds_an_old_sidecar_in_a_folder_that_was_only_cleaned(world, too
         world.cli("clean", world.root, "--merge", "--yes")
     assert b"Oma" not in (world.root / "Photos/a.jpg.xmp").read_bytes()
     assert "hides" in world.cli("check", code=None).out
+
+
+def texts(world):
+    return " ".join(
+        f"{p.relative_to(world.root)} {p.read_text()}" for p in world.root.rglob("*.xmp")
+    )
+
+
+def test_an_upload_is_not_written_four_folders_below_a_year(world):
+    name = "1974/Summer/Cornwall/Beach/a.jpg"
+    names = filed(world, {name: picture(), name + ".json": UPLOAD})
+    assert "1974/a.jpg" in names
+    assert "2017-07" not in texts(world)
+
+
+@pytest.mark.parametrize("caption,page", [("Оля и Ира", "Cyrillic"), ("Wałęsa w Łodzi", "Latin2")])
+def test_a_caption_is_not_repeated_as_nonsense(world, tool, said, caption, page):
+    tags = "-charset", f"iptc={page}", f"-IPTC:Caption-Abstract={caption}"
+    filed(world, {"Lake Como/a.jpg": tool.tagged(picture(), *tags)})
+    assert said("2005/a.jpg").get("Description", caption) == caption
+
+
+@pytest.mark.parametrize("name", ["IMG_1998 (1).jpg", "IMG_1998-2.jpg"])
+def test_a_copys_counter_is_no_year(world, name):
+    card = drive(world, {f"Wedding/{name}": picture()}, {"Wedding 1998/IMG_1998.jpg": picture()})
+    assert "safe to wipe" not in world.cli("missing", card, code=None).out
+
+
+@pytest.mark.parametrize("names", [("Oma 70. Geburtstag", "Oma 80. Geburtstag")])
+def test_labels_that_differ_in_an_age_with_a_dot_are_not_the_same(world, names):
+    after = merged(world, {f"{n}/a.jpg": picture() for n in names})
+    words = " ".join(after) + texts(world)
+    assert all(n in words for n in names)
+
+
+def old(world, tool, monkeypatch, ours, theirs):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(merger, "completed", lambda written, *_: (written, []))
+        earlier.setattr(sidecars, "_BLANK", sidecars._BLANK.replace(b"dedupd 2", b"dedupd"))
+        for name, tags in (("Photos", ours), ("Backup", theirs)):
+            dated(world.put(f"{name}/a.jpg", tool.tagged(picture(), *tags)), 2020)
+        world.cli("clean", world.root, "--merge", "--yes")
+
+
+def test_repair_does_not_bring_back_a_keyword_removed_in_the_short_sidecar(
+    world, tool, xmp, said, monkeypatch
+):
+    old(world, tool, monkeypatch, [SHOT, "-XMP:Subject=Anna"], ["-XMP:Title=Ferry"])
+    world.put("Photos/a.xmp", xmp("-XMP:Subject=Berta"))
+    world.once()
+    world.cli("check", "--repair", code=None)
+    assert "Anna" not in str(said().get("Subject"))
+
+
+def test_repair_shows_a_caption_that_both_picture_and_short_sidecar_have(
+    world, tool, xmp, said, monkeypatch
+):
+    old(world, tool, monkeypatch, [SHOT, "-XMP:Description=Oma"], ["-XMP:Title=Ferry"])
+    world.put("Photos/a.xmp", xmp("-XMP:Description=Oma"))
+    world.once()
+    print(world.cli("check", "--repair", code=None).out)
+    assert said().get("Description") == "Oma"
+
+
+def test_a_copy_that_the_plan_moves_is_moved_for_a_keeper_in_a_dated_folder(world, tool):
+    saved = tool.tagged(picture(), "-EXIF:ModifyDate=2003:07:14 10:00:00")
+    dated(world.put("Italy 2003/a.jpg", tool.tagged(picture(), "-XMP:Title=Ferry")), 2020)
+    dated(world.put("Backup/a.jpg", saved), 2020)
+    out = world.cli("clean", world.root, "--merge", "--yes", code=None).out
+    assert "will move" not in out or not (world.root / "Backup/a.jpg").exists()

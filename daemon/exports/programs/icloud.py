@@ -137,11 +137,15 @@ def _details(table: list[list[str]]) -> FolderFile:
             continue
         flags = {name for name, value in row.items() if value.lower() in ("yes", "true")}
         said, time = found.said[row["imgname"]], row.get("originalcreationdate", "")
-        if flags & {"deleted", "hidden"}:
-            said.append(Listed(withheld=DELETED if "deleted" in flags else PRIVATE))
         if times_named[row["imgname"]] > 1:  # nothing says which row is which picture's
+            stem, suffix = os.path.splitext(row["imgname"])
+            numbered = (f"{stem}({n}){suffix}" for n in range(1, times_named[row["imgname"]]))
+            for name in (row["imgname"], *numbered) if "hidden" in flags else ():
+                found.said[name].append(Listed(withheld=PRIVATE))
             found.says_more = True
             continue
+        if flags & {"deleted", "hidden"}:
+            said.append(Listed(withheld=DELETED if "deleted" in flags else PRIVATE))
         if "favorite" in flags:
             said.append(Listed(is_favourite=True))
         if seconds := _seconds_in(time):

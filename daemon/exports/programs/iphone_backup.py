@@ -94,7 +94,8 @@ def _items(top: str, stored: _Stored, files: SourceFiles) -> Iterator[Item]:
                 continue
         elif suffix_of(name) in (*MEDIA_SUFFIXES, ".aae"):
             edited = _EDIT.fullmatch(name)
-            asset = by_stem.get(stem := _ROLL + edited[1] if edited else _stem(name))
+            stem = _ROLL + edited[1] if edited else _stem(name)
+            asset = assets.get(name) or by_stem.get(stem)
             folder, own = os.path.split(_shown(top, stem))
             shown = joined(
                 folder, (_stem(asset.name) if asset else own) + os.path.splitext(name)[1]

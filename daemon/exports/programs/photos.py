@@ -86,7 +86,9 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
 
 def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
     shown = os.path.join(top, asset.day[:4] or "Undated", asset.day, asset.name or asset.uuid)
-    stem, reason = os.path.splitext(shown)[0], _REASONS.get(asset.standing, "")
+    stem = os.path.splitext(shown)[0] if suffix_of(shown) in MEDIA_SUFFIXES else shown
+    shown = stem + (os.path.splitext(shown)[1] if stem != shown else suffix_of(asset.stored_at))
+    reason = _REASONS.get(asset.standing, "")
     item = Item("", "", asset.uuid, asset.facts, asset.standing, reason)
     originals = [path for path in paths if _ORIGINALS.match(relative(path, top))]
     main = next((path for path in originals if path.endswith(asset.stored_at)), "")

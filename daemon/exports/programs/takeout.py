@@ -11,7 +11,7 @@ from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, Sour
 from dedupd.daemon.sources.parts import doubtful_names, in_sets, missing_parts, name_without_marks
 from dedupd.daemon.system.paths import folded, rebased, relative
 from dedupd.index import blob
-from dedupd.index.formats import suffix_of
+from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
 
@@ -65,7 +65,9 @@ def _absent(parts: list[str], files: SourceFiles) -> Iterator[Item]:
     """A video that is too large for a part is sent by itself, with that part's number."""
     named = {*parts, *(blob.archive_of(each) for part in parts for each in files.under(part))}
     for number, path in missing_parts(filter(None, named)):
-        if not any(os.path.splitext(each)[0].endswith(f"-{number:03}") for each in files):
+        beside = (each for each in files if os.path.dirname(each) == os.path.dirname(path))
+        videos = (each for each in beside if suffix_of(each) in VIDEO_SUFFIXES)
+        if not any(os.path.splitext(each)[0].endswith(f"-{number:03}") for each in videos):
             reason = f"part {number} of this Takeout is missing; name all parts in one command"
             yield Item(path, standing=Standing.UNREADABLE, reason=reason, is_absent=True)
 

@@ -22,7 +22,8 @@ DOCUMENTS = frozenset(
 )
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
-    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb)|wallet\.dat)"
+    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb"
+    r"|nsf|qd[bt]|qif|qbb|tax\d{0,4})|wallet\.dat)"
 )
 # Among a program's files, these names show what a person has saved, scanned or been sent.
 _SAVED_BY_A_PERSON = re.compile(
@@ -76,7 +77,8 @@ _SYSTEMS = (
         _any(
             "win(?:dows|nt)(?!/(?:desktop|profiles|personal|my documents|csc"
             "|application data|all users)/)",
-            r"program files(?: \(x86\))?|programme|programdata|perflogs|recovery|boot|efi|i386",
+            r"program files(?: \(x86\))?|programme|programdata|perflogs|boot|efi|i386",
+            r"recovery/(?:windowsre|oem|logs|customizations|reagent[^/]*|[\da-f-]{36})",
             r"\$(?:windows\.~\w+|winreagent|sysreset|getcurrent|av\w+)|msocache|config\.msi|swsetup",
             "system volume information|intel|amd|nvidia|drivers|windowsapps",
             r"(?:pagefile|hiberfil|swapfile|config|io|msdos)\.sys|boot(?:mgr|nxt|\.ini|sect\.bak)",
@@ -126,7 +128,8 @@ _ANYWHERE = _any(
     r"appdata/local/packages/[^/]+/(?:ac|tempstate|settings|localstate/assets)",
     r"appdata/roaming/microsoft/windows/(?:themes|recent|start menu|sendto|libraries|cookies)",
     r"local settings/(?:temp|history)|ntuser\.(?:dat[^/]*|ini|pol)",
-    r"library/(?:caches|logs|saved application state|webkit/[^/]+/websitedata/networkcache)",
+    r"(?<!documents/)library/(?:caches|logs|saved application state"
+    r"|webkit/[^/]+/websitedata/networkcache)",
     r"\.cache|\.thumbnails|[^/]+\.app/contents|[^/]+\.framework/versions|steamapps/common",
     r"node_modules|site-packages|__pycache__|\.(?:npm|gradle|rustup|m2/repository|cargo/registry)",
     r"\.vscode/extensions|\.local/share/(?:flatpak|icons)|android/obb|whatsapp stickers",

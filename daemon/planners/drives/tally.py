@@ -3,16 +3,17 @@
 import os
 from bisect import insort
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.systems import DOCUMENTS
 from dedupd.daemon.system.paths import is_within, steps_of
 from dedupd.index import blob
-from dedupd.index.formats import suffix_of
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _MOST_EXAMPLES = 10
-_PHOTOGRAPHS = (".jpg", ".jpeg", ".heic", ".tif", ".tiff", ".mov", ".mp4", ".avi")  # and no icons
+_LARGEST_ICON = 100_000  # bytes, in the formats that programs draw with
 _OUT_OF_SIGHT = ("AppData", "Library", "Program Files", "ProgramData", "Windows", ".")
 
 
@@ -54,7 +55,8 @@ class Tally:
     def add_ignored(self, missing: Missing) -> None:
         self.of(missing.path)[0].ignored[missing.why] += 1
         suffix = suffix_of(missing.path)
-        if missing.why is MissingReason.SYSTEM and (suffix in DOCUMENTS or suffix in _PHOTOGRAPHS):
+        is_a_picture = suffix in MEDIA_SUFFIXES and not _is_an_icon(missing.path)
+        if missing.why is MissingReason.SYSTEM and (suffix in DOCUMENTS or is_a_picture):
             self.given_up[os.path.dirname(missing.path)] += 1
 
     def add_lack(self, missing: Missing) -> None:
@@ -70,3 +72,10 @@ def _most_telling_first(missing: Missing) -> tuple[bool, bool, bool, int]:
     steps = steps_of(os.path.dirname(missing.path))
     is_out_of_sight = any(step.startswith(_OUT_OF_SIGHT) for step in steps)
     return is_out_of_sight, suffix_of(missing.path) not in DOCUMENTS, not missing.file, len(steps)
+
+
+def _is_an_icon(path: str) -> bool:
+    with suppress(OSError):
+        is_drawn = suffix_of(path) in (".png", ".gif", ".bmp")
+        return is_drawn and blob.stamp_of(path).size <= _LARGEST_ICON
+    return False

@@ -31,8 +31,11 @@ from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture
 
 _DATES = (TAKEN, CREATED, GPS_TIME)
-# EXIF and IPTC name no code page. Cyrillic, Greek or Japanese reads as a run of Western accents.
-_IN_ANOTHER_CODE_PAGE = re.compile("[\xa1-\xff]{4}|[\x83\u0192].[\x83\u0192]")
+# EXIF and IPTC name no code page. Any but the Western one reads as runs of accents, or as signs
+# in the middle of words.
+_IN_ANOTHER_CODE_PAGE = re.compile(
+    "[\xbf-\xff]{3}|\u0192.\u0192|[^\\W\\d][\xa3-\xa8\xac\xaf\xb1\xb3\xb6\xb8\xb9\xbc-\xbf][^\\W\\d]"
+)
 
 
 def completed(
@@ -47,10 +50,7 @@ def completed(
     said = property_facts(properties, Origin.SIDECAR)
     is_ours = is_dedupds(sidecar) or bool(gained and notes.has_short_sidecar)
     hidden = _hidden(FactSet(said), picture) if is_ours else []
-    # Its owner may have corrected the picture's facts in a second sidecar, such as `a.xmp`.
-    seconds = tuple(note for note in notes.notes if suffix_of(note[0]) == ".xmp")
-    corrected = {f.name for f in capture.noted_facts(replace(notes, notes=seconds, listed=()))}
-    hidden = [fact for fact in hidden if fact.slot is None or fact.name not in corrected]
+    hidden = _as_corrected(hidden, notes)
     ours = [*said, *hidden] if is_ours else property_facts(xmp.parse(gained), Origin.SIDECAR)
     dates, values = {}, dict(properties)
     in_sidecar = in_xmp.in_sidecar(properties)
@@ -68,6 +68,14 @@ def completed(
     written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
     names = [fact.label for fact in hidden] + (["DateTimeOriginal"] if dates else [])
     return written, list(dict.fromkeys(names))
+
+
+def _as_corrected(hidden: list[Fact], notes: Described) -> list[Fact]:
+    """A second sidecar, such as `a.xmp`, comes before the picture."""
+    seconds = tuple(note for note in notes.notes if suffix_of(note[0]) == ".xmp")
+    theirs = list(capture.noted_facts(replace(notes, notes=seconds, listed=())))
+    both = {fact.name for fact in hidden} & {fact.name for fact in theirs}
+    return [f for f in hidden if f.name not in both] + [f for f in theirs if f.name in both]
 
 
 def _is_a_day(fact: Fact) -> bool:

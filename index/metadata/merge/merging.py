@@ -84,7 +84,7 @@ def merge(
         dates += capture.hinted_dates(copy, merger.position)
     saves = [fact for fact in embedded if fact.name == SAVED]
     if keeper.is_dated_otherwise:
-        dates, saves = [each for each in dates if each.source < DateSource.FOLDER], []
+        dates = [each for each in dates if each.source < DateSource.FOLDER]
     _take_guesses(merger, dates, saves)
     for each in copy.listed:
         merger.check_listed(each)
