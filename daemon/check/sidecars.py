@@ -128,6 +128,10 @@ def _examined(path: str, records: list[Record], context: Context) -> Task[Overwr
         aside = shlex.join(["mv", file.sidecar, file.sidecar + ".unreadable"])
         remedy = f"{aside} && {REPAIR}" if os.path.lexists(file.sidecar) else accept
         return Overwritten(Problem(path, problem, remedy))
+    if merged.sidecar is None and merged.outdated:
+        names = ", ".join(merged.outdated)
+        problem = f"it has changed, and galleries still show what its sidecar says of: {names}"
+        return Overwritten(Problem(path, f"{problem}; correct the sidecar, or accept it", accept))
     if merged.sidecar is None:
         return None
     fault = "hides from galleries what the picture says" if merged.was_hiding else _LOST

@@ -41,6 +41,7 @@ _DATES = [
     )
 ]
 _ANY_YEAR = re.compile(rf"(?<!\d){_Y}(?!\d)")
+_SIZE = re.compile(r"(?<!\d)1920[_ -]1[02]\d0(?!\d)|^(?:max|web|size|small)[_ -]?(?:1920|2000)$")
 _MONTH_ALONE = re.compile(rf"(?P<month>\d\d?)(?:[-_ ]+(?:{'|'.join(_MONTHS)}))?|(?P<name>\w+)")
 
 
@@ -49,15 +50,21 @@ def date_in(steps: Iterable[str]) -> str:
     on_the_way = labels.names_on_the_way(steps)
     names = [folded(name) for name in on_the_way if not _is_a_machines(name)]
     for turn, name in enumerate(names):
-        if not (parts := _parts_in(name)) or labels.is_a_backups(name):
+        if not (parts := _parts_in(name)) or _is_a_backups(name):
             continue
         is_a_snapshot = parts[1:] and not labels.label_of(name)
-        if is_a_snapshot and any(map(labels.is_a_backups, names[turn + 1 : turn + 2])):
+        if is_a_snapshot and any(map(_is_a_backups, names[turn + 1 : turn + 2])):
             continue
         if not parts[1:] and name.isdigit():
             parts = _valid([*parts, *_month_and_day(names[:turn][::-1])])
         return "-".join(f"{part:02}" for part in parts)
     return ""
+
+
+def _is_a_backups(name: str) -> bool:
+    """`Italy 2012 USB` has the year of the trip, and the desktop is a place to work."""
+    label = labels.label_of(name)
+    return labels.is_a_backups(name) and name != "desktop" and not (label and label.years)
 
 
 def _is_a_machines(name: str) -> bool:
@@ -67,7 +74,7 @@ def _is_a_machines(name: str) -> bool:
 
 
 def _parts_in(name: str) -> list[int]:
-    if len(set(_ANY_YEAR.findall(name))) > 1:  # a span of years
+    if len(set(_ANY_YEAR.findall(name))) > 1 or _SIZE.search(name):  # a span, or pixels
         return []
     for found in filter(None, (each.search(name) for each in _DATES)):
         said = (found.groupdict().get(part) for part in ("year", "month", "day"))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -24,12 +25,13 @@ _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcf
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
 _COUNTER = re.compile(
-    r"(?<![^/ ])(?:[A-Z_]{3,4}|\d{3}|(?i:img|dsc.?))_?\d{4}(?!\d|-\d\d-)"
+    r"(?<![^/ ])(?:[A-Z_]{3,4}|\d{3}|(?i:img|dsc.?))_?E?\d{4}(?!\d|-\d\d-)"
     r"(?=[^/]*\.\w+(?: /|$))"
 )
 _NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d-]|\.\S)")  # as in `Gran turns 80`
 # General words that still tell one name from another, as in `Aunt May` and `Aunt June`.
 _OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
+_QUALIFIERS = {"new", "old"}.union(*_OPPOSITES)  # beside one other word, as in `New York`
 _FEWEST_WORDS = 2
 
 
@@ -40,16 +42,23 @@ def names_on_the_way(steps: Iterable[str]) -> list[str]:
         is_among_photos = any(_PHOTOS.fullmatch(folded(each)) for each in names[:turn])
         if found and empty_words.HOMES.fullmatch(name) and not is_among_photos:
             return found[:-1]
-        if empty_words.TOP_FOLDER.fullmatch(folded(name)):
+        above = label_of(names[turn - 1]) if turn else None  # as in `Wedding 1998/Pictures`
+        if empty_words.TOP_FOLDER.fullmatch(folded(name)) and not (above and above.years):
             break
         found.append(name)
     return found
 
 
 def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
-    """The nearest name that says something, and any higher one that has a year as well."""
+    """The nearest name that says something, and any higher one that has a year as well.
+
+    One word, as in `Gran's 80th in Rome/Best`, does not hide the caption above it. That may also
+    be the name of a whole tree, so it does not count against a keeper in the same folders.
+    """
     found = list(filter(None, map(label_of, names_on_the_way(steps))))
-    return tuple(dict.fromkeys([*found[:1], *(each for each in found[1:] if each.years)]))
+    caption = [each for each in found if each.is_a_loss][:1]
+    hidden = (replace(e, may_name_a_backup=True) for e in caption if e != found[0] and not e.years)
+    return tuple(dict.fromkeys([*found[:1], *hidden, *(each for each in found[1:] if each.years)]))
 
 
 @lru_cache(maxsize=4096)
@@ -137,7 +146,8 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
         ours, theirs = (set(_NUMBERED.findall(each)) for each in (folded(label.name), whole))
         is_renumbered = {word for word, _ in ours - theirs} & {word for word, _ in theirs - ours}
         is_opposite = any(own & each - words and words & each - own for each in _OPPOSITES)
-        return bool(is_renumbered) or is_opposite
+        is_half = len(label.words) == 1 and not label.years and own & _QUALIFIERS - words
+        return bool(is_renumbered or is_opposite or is_half)
 
     return [e for e in labels if not all(map(has, (*e.words, *e.years))) or is_contradicted(e)]
 

@@ -221,3 +221,81 @@ def test_a_copy_that_the_plan_moves_is_moved_for_a_keeper_in_a_dated_folder(worl
     dated(world.put("Backup/a.jpg", saved), 2020)
     out = world.cli("clean", world.root, "--merge", "--yes", code=None).out
     assert "will move" not in out or not (world.root / "Backup/a.jpg").exists()
+
+
+def take(world, source, *options):
+    return world.cli("import", source, "--to", world.root, *options, "--yes", code=None).out
+
+
+def pictures_in(world):
+    return {name for name in visible(world.root) if name.endswith(".jpg")}
+
+
+def said_in_library(world):
+    files = visible(world.root)
+    return " ".join([*files, *(data.decode() for n, data in files.items() if n.endswith(".xmp"))])
+
+
+def test_check_names_a_repeated_date_that_hides_a_later_correction(world, tool, said):
+    own = tool.tagged(picture(taken="2020:01:02 10:00:00"), "-XMP:CreateDate=2020:01:02 10:00:00")
+    take(world, drive(world, {}, {"Lake Como/a.jpg": own}), "--layout", "%Y")
+    world.put("2020/a.jpg", tool.tagged(own, "-AllDates=1974:07:14 12:00:00"))
+    world.once()
+    out = world.cli("check", "--repair", code=None).out
+    assert said("2020/a.jpg")["DateTimeOriginal"].startswith("1974") or "a.jpg" in out, out
+
+
+def test_check_names_a_repeated_caption_that_hides_a_later_one(world, tool, said):
+    own = tool.tagged(picture(), "-XMP:Description=Oma", "-XMP:Rating=2")
+    take(world, drive(world, {}, {"Lake Como/a.jpg": own}), "--layout", "%Y")
+    world.put("2005/a.jpg", tool.tagged(own, "-XMP:Description=Aunt Ida", "-XMP:Rating=5"))
+    world.once()
+    out = world.cli("check", "--repair", code=None).out
+    assert said("2005/a.jpg")["Description"] == "Aunt Ida" or "a.jpg" in out, out
+
+
+def assert_stays_known(world, folder, words):
+    out = take(world, drive(world, {}, {f"{folder}/a.jpg": picture()}), "--layout", "%Y")
+    assert words in said_in_library(world) or "It is safe to wipe" not in out, out
+
+
+@pytest.mark.parametrize("below", ["images", "Pictures", "Bilder"])
+def test_an_events_own_pictures_folder_is_no_top_folder(world, below):
+    assert_stays_known(world, f"Wedding 1998/{below}", "Wedding")
+
+
+@pytest.mark.parametrize("below", ["small", "Best", "Ann"])
+def test_a_single_word_that_is_no_loss_does_not_mask_a_caption(world, below):
+    card = drive(world, {"05/a.jpg": picture()}, {f"Gran's 80th in Rome/{below}/a.jpg": picture()})
+    out = take(world, card, "--merge")
+    assert "Rome" in said_in_library(world) or "It is safe to wipe" not in out, out
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("Birthday", "June's birthday"), ("Kitchen", "Kitchen before"), ("York", "New York")],
+)
+def test_a_keeper_that_lacks_one_of_two_words_does_not_have_the_label(world, ours, theirs):
+    card = drive(world, {f"{ours}/a.jpg": picture()}, {f"{theirs}/a.jpg": picture()})
+    assert [row["why"] for row in world.json("missing", card, code=None)] == ["adds"]
+
+
+def test_an_iphones_counter_is_no_year(world):
+    name = "IMG_E2019.jpg"
+    card = drive(world, {f"Wedding/{name}": picture()}, {f"Wedding 2019/{name}": picture()})
+    assert [row["why"] for row in world.json("missing", card, code=None)] == ["adds"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "year"),
+    [("Italy 2012 USB", 2012), ("Wedding 1998 backup", 1998), ("Desktop/2009-07-14", 2009)],
+)
+def test_a_date_that_is_no_backups_files_the_picture(world, folder, year):
+    take(world, drive(world, {}, {f"{folder}/a.jpg": picture()}), "--layout", "%Y")
+    assert pictures_in(world) == {f"{year}/a.jpg"}
+
+
+@pytest.mark.parametrize("size", ["1920_1080", "Max 1920", "web 2000"])
+def test_a_size_does_not_beat_the_date_above_it(world, size):
+    take(world, drive(world, {}, {f"2009-07-14/{size}/a.jpg": picture()}), "--layout", "%Y")
+    assert pictures_in(world) == {"2009/a.jpg"}

@@ -26,3 +26,4 @@ class MergedSidecar:
     gained: bytes = b""  # an XMP packet with only what `sidecar` gains
     is_blocked_by_unknown: bool = False  # all that is `blocked` is bytes that are not understood
     was_hiding: bool = False  # all that is `carried` is the picture's own
+    outdated: tuple[str, ...] = ()  # what it repeats of the picture, which has changed since

@@ -12,11 +12,12 @@ from dedupd.index.metadata.merge.hiding import completed
 from dedupd.index.metadata.merge.merger import UNWRITABLE, FactMerger
 from dedupd.index.metadata.merge.merging_result import MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, read_sidecar
+from dedupd.index.metadata.merge.toolkit import is_dedupds
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import CAPTION, KEYWORD, RATING, TAKEN, Fact
 from dedupd.index.metadata.model.xmp import Value, parse
-from dedupd.index.metadata.pictures import metadata_of
+from dedupd.index.metadata.pictures import Picture, metadata_of
 
 
 def restore(
@@ -55,7 +56,18 @@ def restore(
             written, hidden = completed(sidecar, read, picture, packet)
             if hidden:
                 return MergedSidecar(written, tuple(hidden), was_hiding=True)
+    if is_dedupds(sidecar) and gained and not any(is_same_file for _, is_same_file in gained):
+        merged = FactSet(f for packet, _ in gained for f in read_sidecar(packet, read).facts)
+        return replace(restored, outdated=_outdated(FactSet(now.facts), merged, read))
     return restored
+
+
+def _outdated(said: FactSet, merged: FactSet, picture: Picture) -> tuple[str, ...]:
+    """The facts that the sidecar only repeated, and that the picture now gives otherwise."""
+    own = FactSet(picture.facts)
+    rivals = (said.rival_of(fact) for fact in picture.facts if not said.holds(fact))
+    stale = (each for each in rivals if each and not (merged.holds(each) or own.holds(each)))
+    return tuple(dict.fromkeys(each.label for each in stale))
 
 
 def _take_lost(merger: FactMerger, said: Sidecar, now: Sidecar, present: dict[str, Value]) -> None:
