@@ -84,7 +84,8 @@ def _facts_by_asset(tables: "_Tables") -> dict[object, list[Listed]]:
     albums = {key: title for key, kind, title, gone in listed if kind in _OWN_ALBUMS and not gone}
     for album, key in tables.rows(r"Z_\d+ASSETS", r"Z_\d+ALBUMS", r"Z_\d+ASSETS"):
         said[key].append(Listed(album=as_text(albums.get(album))))
-    people = dict(tables.rows("ZPERSON", "Z_PK", "ZFULLNAME"))
+    named = tables.rows("ZPERSON", "Z_PK", "ZFULLNAME", "ZDISPLAYNAME")
+    people = {key: full or short for key, full, short in named}
     for key, person in tables.rows("ZDETECTEDFACE", "ZASSET(?:FORFACE)?", "ZPERSON(?:FORFACE)?"):
         said[key].append(Listed(person=as_text(people.get(person))))
     return said

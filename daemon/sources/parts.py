@@ -55,6 +55,11 @@ def in_sets(archives: Iterable[str]) -> list[list[str]]:
     return [parts for paths in exports.values() for parts in _divided(sorted(paths))]
 
 
+def is_same_part(one: str, other: str) -> bool:
+    """As when it was downloaded twice."""
+    return one != other and _name_of(one) == _name_of(other)
+
+
 def _name_of(path: str) -> str:
     name = without_suffix(os.path.basename(path))
     return found[1] if (found := _DOWNLOADED_AGAIN.fullmatch(name)) else name

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from archives import zipped
 from commands import drive
-from exports import BUNDLE, iphone_backup, photos_database, photos_library
+from exports import BUNDLE, iphone_backup, photos_database, photos_library, stored
 from pictures import encode, photo, put
 from PIL import ExifTags, Image
 from tagged import picture, takeout
@@ -284,3 +284,74 @@ def test_the_name_of_a_picture_in_photos_is_not_cut_at_a_dot(world):
     asset = {"data": picture(), "name": "Dr. Oma at the lake"}
     take(world, drive(world, {}, photos_library({1: asset})))
     assert any("Oma" in name for name in visible(world.root))
+
+
+GOOGLE = "Takeout/Google Photos"
+
+
+def notes(files):
+    return b"".join(data for name, data in files.items() if name.endswith(".xmp")).decode()
+
+
+def js(value):
+    return json.dumps(value).encode()
+
+
+def finish(world, card):
+    """Gives whether it is called safe to wipe, and the library's files."""
+    return "It is safe to wipe" in take(world, card, "--ignore", "system"), visible(world.root)
+
+
+def test_an_edit_that_photos_has_not_rendered(world):
+    card = photos_library({1: {"data": picture(1)}})
+    edit = {"adjustmentFormatIdentifier": "com.apple.photo", "adjustmentData": b"crop"}
+    card[stored(1, ".plist", "resources/renders")] = plistlib.dumps(edit)
+    safe, files = finish(world, drive(world, {}, card))
+    assert not safe or plistlib.dumps(edit) in files.values()
+
+
+def test_a_locked_picture_whose_part_was_downloaded_twice(world):
+    first = zipped({f"{GOOGLE}/Rila/b.jpg": picture(1)})
+    second = zipped({f"{GOOGLE}/Rila/b.jpg.json": takeout("", title="b.jpg", inLockedFolder=True)})
+    name = "takeout-20240101T120000Z-00"
+    card = {f"{name}1.zip": first, f"{name}1 (1).zip": first, f"{name}2.zip": second}
+    assert picture(1) not in finish(world, drive(world, {}, card))[1].values()
+
+
+def test_an_album_named_like_a_year_folder_is_kept(world):
+    album = {"title": "Fotos von 1985", "access": "protected", "date": {"timestamp": "1600000000"}}
+    card = {f"{GOOGLE}/Photos from 2005/a.jpg": picture()}
+    card |= {
+        f"{GOOGLE}/Fotos von 1985/a.jpg": picture(),
+        f"{GOOGLE}/Fotos von 1985/metadata.json": js(album),
+    }
+    safe, files = finish(world, drive(world, {}, card))
+    assert not safe or "1985" in notes(files)
+
+
+def test_a_hidden_picture_in_picasa_and_its_original(world):
+    card = {"A/a.jpg": picture(1), "A/.picasaoriginals/a.jpg": picture(2)}
+    card["A/.picasa.ini"] = b"[a.jpg]\nhidden=yes\n"
+    assert not finish(world, drive(world, {}, card))[1]
+
+
+def test_a_person_with_only_a_display_name(world):
+    card = drive(
+        world,
+        {},
+        photos_library({1: {"data": picture(1)}, 2: {"stored": ("/Volumes/X/A", "b.jpg")}}),
+    )
+    with sqlite3.connect(card / BUNDLE / "database/Photos.sqlite") as db:
+        db.execute("alter table ZPERSON add ZDISPLAYNAME")
+        db.execute("update ZPERSON set ZFULLNAME='', ZDISPLAYNAME='Oma' where Z_PK=1")
+        db.execute("delete from ZASSET where Z_PK=2")
+    db.close()
+    safe, files = finish(world, card)
+    assert not safe or "Oma" in notes(files)
+
+
+def test_an_edit_that_only_its_preview_shows(world):
+    card = photos_library({1: {"data": picture(1)}})
+    card[stored(1, ".plist", "resources/renders")] = plistlib.dumps({"adjustmentData": b"crop"})
+    card[stored(1, "_1_105_c.jpeg", "resources/derivatives")] = picture(2)
+    assert picture(2) in finish(world, drive(world, {}, card))[1].values()

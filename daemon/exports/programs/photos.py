@@ -24,6 +24,8 @@ _AN_ORIGINAL = re.compile(
 )
 _EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
 _ITS_OWN = re.compile(r"(?:database|private|resources|scopes|internal|external)/")
+_OWN = "it is a file of Photos itself"
+_ONLY_A_RECIPE = "it describes an edit made in Photos, of which the library has no picture"
 _REASONS: dict[Standing | None, str] = {
     Standing.DELETED: "it is in Recently Deleted in Photos",
     Standing.PRIVATE: "it is hidden in Photos",
@@ -61,7 +63,8 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
     for path in files.under(top):
         below, found = relative(path, top), _UUID.match(os.path.basename(path))
         is_an_original = _ORIGINALS.match(below) and found and suffix_of(path) != ".aae"
-        if suffix_of(path) in MEDIA_SUFFIXES or is_an_original:
+        is_a_recipe = found and _EDITS.match(below) and suffix_of(path) == ".plist"
+        if suffix_of(path) in MEDIA_SUFFIXES or is_an_original or is_a_recipe:
             by_uuid[found[0].upper() if found else ""].append(path)
         elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
             its_own.append(path)
@@ -81,7 +84,7 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
             has_more |= is_lost and any(not each.clock for each in asset.facts)
     for path in its_own:  # the database alone has what it says of a picture that is elsewhere
         if not (has_more and relative(path, top).startswith(_DATABASE)):
-            yield Item(path, standing=Standing.SYSTEM, reason="it is a file of Photos itself")
+            yield Item(path, standing=Standing.SYSTEM, reason=_OWN)
 
 
 def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
@@ -99,10 +102,19 @@ def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
         why = asset.standing or Standing.CLOUD
         said = reason or "its original is not in the library; it may be only in the cloud"
         yield Item(shown, standing=why, reason=said, is_absent=True)
+    edits = [path for path in paths if _EDITS.match(relative(path, top))]
+    recipes = [path for path in edits if suffix_of(path) == ".plist"]
+    if recipes and edits == recipes:  # Photos has not drawn the edit, or only in its previews
+        previews = (path for path in paths if path not in (*originals, *recipes))
+        edits += sorted(previews, key=lambda path: blob.stamp_of(path).size)[-1:]
     for path in (each for each in paths if each != main):
-        if path in originals:  # its clip or its RAW file
+        if path in recipes:
+            is_all = edits == recipes
+            why = asset.standing or (Standing.OTHER if is_all else Standing.SYSTEM)
+            yield Item(path, standing=why, reason=reason or (_ONLY_A_RECIPE if is_all else _OWN))
+        elif path in originals:  # its clip or its RAW file
             yield replace(item, path=path, shown_at=stem + suffix_of(path))
-        elif _EDITS.match(relative(path, top)):
+        elif path in edits:
             yield replace(item, path=path, shown_at=as_an_edit(shown, path))
         elif main:
             yield Item(path, standing=asset.standing, reason=reason, original=main)

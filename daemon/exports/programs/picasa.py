@@ -4,9 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
-from dedupd.daemon.exports.folder_files import FolderFile, decoded
-from dedupd.daemon.exports.reader import FolderNotes, Reader
+from dedupd.daemon.exports.documents import head_of
+from dedupd.daemon.exports.folder_files import FolderFile, decoded, names_in
+from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
+from dedupd.daemon.system.paths import folded, joined
 from dedupd.index.metadata.model.described import PRIVATE, Listed
 
 _NAME = re.compile(r"\.?picasa\.ini", re.I)
@@ -22,6 +25,7 @@ _COLLECTION = re.compile(
 )
 _FACE = re.compile(r"rect64\(([0-9a-f]{1,16})\),([0-9a-f]+)", re.I)
 _UNDECODED = re.compile("[\\udc80-\\udcff]")
+_MOST_BYTES = 1 << 24
 _NOBODY = "f" * 16  # a face that it found, and that nobody has named
 
 
@@ -107,4 +111,18 @@ def _folder_of(path: str) -> str:
     return os.path.dirname(path) if _NAME.fullmatch(os.path.basename(path)) else ""
 
 
-READER = Reader(folder_notes=FolderNotes(_folder_of, _parse))
+def _hidden_originals(originals: list[str], files: SourceFiles) -> Iterator[Item]:
+    """What a picture was before it was edited is as private as it is."""
+    for folder, paths in groupby(sorted(originals), lambda p: os.path.dirname(os.path.dirname(p))):
+        lists = (joined(folder, name) for name in names_in(folder) if _NAME.fullmatch(name))
+        said = (_parse(path, head_of(path, _MOST_BYTES)).said for path in lists if path in files)
+        hidden = {folded(n) for s in said for n in s if any(fact.withheld for fact in s[n])}
+        for path in (each for each in paths if folded(os.path.basename(each)) in hidden):
+            yield Item(path, standing=Standing.PRIVATE, reason="its edit is hidden in Picasa")
+
+
+READER = Reader(
+    lambda path: ".picasaoriginals" in path,
+    lambda originals, files: [Export(_hidden_originals(originals, files))],
+    FolderNotes(_folder_of, _parse),
+)

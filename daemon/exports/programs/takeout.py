@@ -6,9 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from dedupd.daemon.exports.documents import head_of, is_empty, json_in
-from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile
+from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile, names_in
 from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
-from dedupd.daemon.sources.parts import doubtful_names, in_sets, missing_parts, name_without_marks
+from dedupd.daemon.sources.parts import (
+    doubtful_names,
+    in_sets,
+    is_same_part,
+    missing_parts,
+    name_without_marks,
+)
 from dedupd.daemon.system.paths import folded, rebased, relative
 from dedupd.index import blob
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
@@ -18,13 +24,15 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
 _TOP = re.compile(r"(.*/Takeout(?:[ -]\(?\d+\)?)?)/")  # as a second part is named when unpacked
 _ALBUM = re.compile(r"(?P<word>[^\d.()]{1,24})(?:\(\d+\))?\.json", re.IGNORECASE)
 _MOST_ALBUM_BYTES, _MOST_EMPTY_BYTES, _SHORTEST_CUT = 1 << 20, 1024, 40
+_TWICE = "it is in a part that was downloaded twice; name each part once"
 _ALBUM_BOOKKEEPING = {"title", "access", "date", "geoData"}
 _ALBUM_WORDS = {"description", "location", "enrichments", "sharedAlbumComments"}
 # Takeout describes its folders of a year, and its trash, as if they were albums.
+_YEAR_FOLDER = re.compile(
+    r"((?:photos?|fotos?|foto's) (?:from|von|de|del|dal|van|uit)) \d{4}", re.I
+)
 _NO_ALBUM = re.compile(
-    r"(?:(?:photos?|fotos?|foto's) (?:from|von|de|del|dal|van|uit) \d{4}|untitled(?:\(\d+\))?"
-    r"|trash|bin|archive|locked folder|failed videos)?",
-    re.I,
+    r"(?:untitled(?:\(\d+\))?|trash|bin|archive|locked folder|failed videos)?", re.I
 )
 
 
@@ -52,6 +60,13 @@ def _housekeeping(top: str, files: SourceFiles) -> Iterator[Item]:
 
 def _joined(tops: list[str], files: SourceFiles) -> Iterator[Item]:
     """Shows all parts under the first, but for the files of a name that two of them have."""
+    first_with = dict[frozenset[str], str]()
+    for top in sorted(tops[1:] and tops, key=len):
+        names = frozenset(relative(path, top) for path in files.under(top))
+        first = first_with.setdefault(names, top)
+        if first != top and is_same_part(os.path.dirname(first), os.path.dirname(top)):
+            tops = [each for each in tops if each != top]
+            yield from (Item(p, standing=Standing.OTHER, reason=_TWICE) for p in files.under(top))
     below = {path: relative(path, top) for top in tops for path in files.under(top) if tops[1:]}
     times = Counter(below.values())
     apart = doubtful_names(times)
@@ -96,11 +111,18 @@ def _album_in(data: bytes) -> Fields:
     return notes if isinstance(notes.get("title"), str) and has_its_keys else {}
 
 
-def _parse(_: str, data: bytes) -> FolderFile:
+def _is_a_year_folder(title: str, folder: str) -> bool:
+    """All of them are named in one language, so a title in another is a person's."""
+    names = (title, *names_in(os.path.dirname(folder))) if _YEAR_FOLDER.fullmatch(title) else ()
+    return len({folded(found[1]) for found in map(_YEAR_FOLDER.fullmatch, names) if found}) == 1
+
+
+def _parse(path: str, data: bytes) -> FolderFile:
     if not (notes := _album_in(data)):
         raise ValueError("another program's JSON")
     title = str(notes["title"]).strip()
-    said = {} if _NO_ALBUM.fullmatch(title) else {EVERY_PICTURE: [Listed(album=title)]}
+    is_no_album = _NO_ALBUM.fullmatch(title) or _is_a_year_folder(title, os.path.dirname(path))
+    said = {} if is_no_album else {EVERY_PICTURE: [Listed(album=title)]}
     has_place = isinstance(place := notes.get("geoData"), dict) and any(place.values())
     return FolderFile(said, says_more=has_place or any(notes.get(key) for key in _ALBUM_WORDS))
 
