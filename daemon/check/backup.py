@@ -51,9 +51,9 @@ class BackupCheck:
     backup: str
     own_folders: tuple[str, ...]  # dedupd's
     files: int = 0
-    linked_folders: list[str] = field(default_factory=list)  # of the library, which are not entered
+    links: list[str] = field(default_factory=list)  # of the library, which are not followed
     _unlisted: list[str] = field(default_factory=list)
-    _owners_bins: set[tuple[str, str]] = field(default_factory=set)  # each one's top, and its path
+    _owners_bins: set[str] = field(default_factory=set)  # their paths below a library folder
 
     def lacking(self, progress: Progress) -> Iterator[NotBackedUp]:
         ours = [each for top in self.library for each in self._files_in(top, self.backup)]
@@ -91,7 +91,7 @@ class BackupCheck:
             if top == self.backup:
                 return _is_a_bin(item.name) and not self._mirrors_a_bin(item.path)
             if _is_a_bin(item.name) and self._is_the_owners(item.path):
-                self._owners_bins.add((top, relative(item.path, top)))
+                self._owners_bins.add(relative(item.path, top))
                 return False
             return _is_a_bin(item.name)
 
@@ -101,7 +101,7 @@ class BackupCheck:
                 continue
             if top != self.backup:
                 links = (each.path for each in items if each.is_symlink())
-                self.linked_folders += filter(os.path.isdir, links)
+                self.links += filter(os.path.exists, links)
             for item in (each for each in items if each.is_file(follow_symlinks=False)):
                 try:
                     found = item.stat(follow_symlinks=False)
@@ -111,12 +111,8 @@ class BackupCheck:
                     yield _Found(item.path, top, found.st_dev, Stamp.of(found))
 
     def _mirrors_a_bin(self, folder: str) -> bool:
-        """The backup may be the copy of a library folder, or have that folder in it."""
-        return any(
-            folder == joined(self.backup, path)
-            or folder.endswith(os.sep + os.path.join(os.path.basename(top), path))
-            for top, path in self._owners_bins
-        )
+        """The copy of a library folder may have any name, and lie at any depth."""
+        return any(folder.endswith(os.sep + path) for path in self._owners_bins)
 
     def _is_the_owners(self, folder: str) -> bool:
         """A person may name a folder `Deleted` or `#Snapshots`."""

@@ -135,7 +135,7 @@ def test_what_is_excluded_takes_its_own_sidecar_along_and_nothing_else(world):
         "--exclude",
         "memes",
     )
-    assert set(visible(world.root)) == {"b.jpg", "b.jpg.xmp"} and "4 that match" in said
+    assert set(visible(world.root)) == {"b.jpg", "b.jpg.xmp"} and "4 left out by" in said
 
 
 def test_ignoring_one_kind_waives_no_other(world):

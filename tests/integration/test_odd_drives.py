@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 
 import pytest
 from archives import zipped
@@ -9,7 +10,7 @@ from commands import cleaned, drive, lacks
 from headers import still, tiff
 from pictures import encode, photo, put
 from PIL import Image
-from tagged import picture, takeout
+from tagged import picture, sidecar, takeout
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -65,7 +66,7 @@ def test_one_picture_with_two_files_is_gone_once(world):
 def test_exclude_gives_up_no_recording_or_text_that_only_shares_a_name(world):
     files = {"Talk.png": picture(format="PNG"), "Talk.txt": b"words", "Talk.wav": b"RIFF"}
     said = take(world, drive(world, {}, files), "--exclude", "*.png", "--rest", world.base / "rest")
-    assert "3 that match *.png" not in said
+    assert "3 left out by *.png" not in said
 
 
 @pytest.mark.parametrize(
@@ -320,3 +321,69 @@ def test_a_picture_that_came_back_larger_is_no_longer_gone(world):
     world.put("a.jpg", picture(1))
     world.once()
     assert world.json("status")[0]["gone"] == 0
+
+
+def is_lost(world, files, data):
+    said = take(world, drive(world, {}, files), "--rest", world.base / "rest", "--ignore", "system")
+    kept = [*visible(world.root).values(), *visible(world.base / "rest").values()]
+    return "It is safe to wipe" in said and data not in kept
+
+
+def test_a_document_is_its_owners_though_an_android_apps_name_ends_in_app(world):
+    files = {"Android/data/com.scanner.app/cache/Contract.pdf": b"mine"}
+    assert not is_lost(world, files, b"mine")
+
+
+def test_a_document_in_a_programs_docs_folder_is_no_manual(world):
+    assert not is_lost(world, WINDOWS | {"Program Files/WordPerfect/Docs/Will.wpd": b"x"}, b"x")
+
+
+def test_a_document_that_is_a_folder_is_a_document(world):
+    files = {"Users/ann/Library/Caches/Recovered/Thesis.pages/index.xml.gz": b"mine"}
+    assert not is_lost(world, files, b"mine")
+
+
+def test_my_scans_is_its_owners_in_a_marked_cache_too(world):
+    files = {"work/CACHEDIR.TAG": b"Signature: 8a477f597d28d172789f06886806bc55"}
+    scan = picture(format="PNG")
+    assert not is_lost(world, files | {"work/My Scans/Scan 1.png": scan}, scan)
+
+
+def test_a_picture_in_a_mail_of_eudoras_is_its_owners(world):
+    folder = "Program Files/Qualcomm/Eudora"
+    files = {f"{folder}/In.mbx": b"From ann", f"{folder}/Embedded/Oma.jpg": picture()}
+    assert not is_lost(world, WINDOWS | files, picture())
+
+
+def test_a_folder_named_library_on_the_desktop_is_no_cache(world):
+    files = {"Users/ann/Desktop/Library/Logs/Reading 2019.txt": b"mine"}
+    assert not is_lost(world, WINDOWS | files, b"mine")
+
+
+def test_a_backup_does_not_have_all_if_a_linked_picture_was_passed_over(world):
+    world.put("k.jpg", picture(1))
+    (world.root / "a.jpg").symlink_to(put(world.base / "elsewhere/a.jpg", picture()))
+    world.once()
+    put(world.base / "usb/k.jpg", picture(1))
+    said = run(world, "check", "--backup", world.base / "usb")
+    assert "has all" not in said or "a.jpg" in said
+
+
+def test_a_whole_backup_under_another_name_lacks_nothing(world):
+    world.put("k.jpg", picture(1))
+    world.put("Deleted/a.jpg", picture())
+    world.once()
+    shutil.copytree(world.root, world.base / "usb/2026-01-01")
+    assert "has all" in run(world, "check", "--backup", world.base / "usb")
+
+
+def test_the_rest_is_found_when_the_drive_is_mounted_under_another_name(world):
+    card = drive(world, {}, {"Temp/x.doc": b"one"})
+    assert "It is safe to wipe" in take(world, card, "--rest", world.base / "rest")
+    again = card.rename(world.base / "card1")
+    assert "It is safe to wipe" in run(world, "missing", again, "--rest", world.base / "rest")
+
+
+def test_a_sidecar_is_not_said_to_match_its_pictures_pattern(world):
+    files = {"a.jpg": picture(), "a.jpg.xmp": sidecar("x"), "b.png": picture(1, format="PNG")}
+    assert "2 left out by *.jpg" in take(world, drive(world, {}, files), "--exclude", "*.jpg")

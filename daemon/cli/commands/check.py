@@ -63,7 +63,7 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
     report, files = console.reporter(args), text.count(check.files, "file")
     if any(os.stat(each).st_dev == os.stat(backup).st_dev for each in library):
         report(f"{backup} is on the same disk as the library, so one failure would take both.")
-    report(*(f"{each} is a link, so its files were not checked." for each in check.linked_folders))
+    report(*(f"{each} is a link, so what it leads to was not checked." for each in check.links))
     found = f"lacks {lacking:,} of the" if lacking else "has all"
     report(f"{backup} {found} {files} of {' and '.join(library)}.")
     return 1 if lacking else 0

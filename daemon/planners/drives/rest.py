@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.plan import Add
+from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import cut_to_fit
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
@@ -41,6 +42,7 @@ class Rest:
 
     def __init__(self, folder: str, drive: Drive) -> None:
         self.folder, self._drive, self._digests = folder, drive, Digests()
+        self._tops: list[str] = []  # one for each source that it has taken
         self._by_size: dict[int, list[str]] = {}
         self._by_digest: dict[int, dict[bytes, list[str]]] = {}  # for the sizes that are read
         self._allowed = as_windows_allows if Mounts().has_windows_names(folder) else str
@@ -48,6 +50,8 @@ class Rest:
 
     def look_again(self) -> None:
         self._by_size, self._by_digest, self.wanted = defaultdict(list), {}, {}
+        lasting = (n for n in names_in(self.folder) if n != QUARANTINE and not is_short_lived(n))
+        self._tops = [joined(self.folder, name) for name in lasting]
         for item in walk(self.folder, self._does_not_last):
             with suppress(OSError):
                 if item.is_file(follow_symlinks=False):
@@ -85,10 +89,12 @@ class Rest:
 
     def _alike(self, path: str) -> Iterator[str]:
         """Its own place first, so that as a rule nothing else is read."""
-        own = os.path.join(self.folder, *self._steps_for(path))
-        for numbered in takewhile(os.path.lexists, _numbered(*os.path.split(own))):
-            if os.path.realpath(numbered) == numbered and os.path.isfile(numbered):
-                yield numbered
+        own = os.path.join(self.folder, *(steps := self._steps_for(path)))
+        yield from filter(
+            _is_plain_file, takewhile(os.path.lexists, _numbered(*os.path.split(own)))
+        )
+        if any(map(is_short_lived, steps[1:])):  # the drive may have had another name
+            yield from filter(_is_plain_file, (os.path.join(top, *steps[1:]) for top in self._tops))
         if (size := blob.stamp_of(path).size) not in self._by_size:
             return
         if size not in self._by_digest:
@@ -136,6 +142,10 @@ class Rest:
     def _has_same_bytes(self, path: str, other: str) -> bool:
         is_as_long = os.lstat(other).st_size == blob.stamp_of(path).size
         return is_as_long and self._digests.of(path)[0] == self._digests.of(other)[0] != b""
+
+
+def _is_plain_file(path: str) -> bool:
+    return os.path.realpath(path) == path and os.path.isfile(path)
 
 
 def _numbered(folder: str, name: str) -> Iterator[str]:

@@ -28,7 +28,7 @@ _ALWAYS_THE_OWNERS = re.compile(
 # Among a program's files, these names show what a person has saved, scanned or been sent.
 _SAVED_BY_A_PERSON = re.compile(
     r"(?:^|/)(?:my [^/]+|scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots|userdata|saves"
-    r"|saved? ?games|received files|attach(?:ments)?|bureau|escritorio|bureaublad|burn)/"
+    r"|saved? ?games|received files|attach(?:ments)?|embedded|bureau|escritorio|bureaublad|burn)/"
     r"|/(?:(?:img|dsc[nf]?|pict|cimg|mvi|vid)[_-]?\d{4}|scan[ _-]?\d|screenshot[ _-]\d)[^/]*$"
     r"|/temp/[^/]*scan[^/]*$|(?:diary|journal|letter|notes)[^/]*\.txt$"
 )
@@ -36,12 +36,13 @@ _MAILBOX = re.compile(r"/(?:mail|imapmail|messages?(?: store)?|identities|(?:cha
 _NO_MAIL = (*MEDIA_SUFFIXES, ".dll", ".exe", ".ico", ".mui")
 # No name in these says anything of a person.
 _ONLY_A_PROGRAMS = re.compile(
-    r"\.(?:app|framework)/|thumbnails/|(?:^|/)(?:node_modules|site-packages|extensions|winsxs)/"
+    r"\.(?:app/contents|framework)/|thumbnails/|(?:^|/)(?:node_modules|site-packages|extensions|winsxs)/"
     r"|^(?:usr/(?:share|lib\w*|include)|system/library)/"
 )
 _A_PROGRAMS_DOCUMENT = re.compile(
-    r"^etc/|/(?:doc(?:s|umentation)?|help|templates?|samples?|manuals?|system32|common files)/"
-    r"|/(?:licen[cs]e|eula|readme|(?:user ?)?(?:manual|guide)|help)(?:[^a-z/][^/]*)?\.\w+$"
+    r"^etc/|/(?:help|templates?|samples?|manuals?|system32(?!/config/)|common files)/"
+    r"|/(?:licen[cs]e|eula|readme)(?:[^a-z/][^/]*)?\.\w+$"
+    r"|/(?:(?:user ?)?(?:manual|guide)|help)\.\w+$"
 )
 # The folders of samples are also where people put pictures of their own.
 _SAMPLES = (
@@ -128,7 +129,7 @@ _ANYWHERE = _any(
     r"appdata/local/packages/[^/]+/(?:ac|tempstate|settings|localstate/assets)",
     r"appdata/roaming/microsoft/windows/(?:themes|recent|start menu|sendto|libraries|cookies)",
     r"local settings/(?:temp|history)|ntuser\.(?:dat[^/]*|ini|pol)",
-    r"(?<!documents/)library/(?:caches|logs|saved application state"
+    r"(?<!documents/)(?<!desktop/)(?<!downloads/)library/(?:caches|logs|saved application state"
     r"|webkit/[^/]+/websitedata/networkcache)",
     r"\.cache|\.thumbnails|[^/]+\.app/contents|[^/]+\.framework/versions|steamapps/common",
     r"node_modules|site-packages|__pycache__|\.(?:npm|gradle|rustup|m2/repository|cargo/registry)",
@@ -158,9 +159,9 @@ class Systems:
             return ""
         for folder in (*below(os.path.dirname(path), top), top):
             for system in self._in(folder):
-                if system is _CACHE and suffix_of(name) not in DOCUMENTS:
-                    return "it is in a folder that is marked as a cache"
                 inner = "/".join(steps_of(folded(relative(path, folder))))
+                if system is _CACHE and not (_is_a_document(name) or _may_be_the_owners(inner)):
+                    return "it is in a folder that is marked as a cache"
                 if system.files.match(inner):
                     reason = f"it seems to belong to {system.name} or to one of its programs"
                     return "" if _may_be_the_owners(inner) and not is_a_link else reason
@@ -168,8 +169,8 @@ class Systems:
             return "it is a link that a system or a program has made"
         starts = (0, *(found.end() for found in re.finditer("/", name)))
         inner = next((name[start:] for start in starts if _ANYWHERE.match(name, start)), "")
-        is_theirs = suffix_of(name) in DOCUMENTS or _MESSAGES.search(name)
-        if not inner or (is_theirs and ".app/" not in name) or _may_be_the_owners(inner):
+        is_theirs = _is_a_document(name) or _MESSAGES.search(name)
+        if not inner or (is_theirs and ".app/contents/" not in name) or _may_be_the_owners(inner):
             return ""
         return "it seems to belong to a program or its cache"
 
@@ -179,8 +180,13 @@ def _may_be_the_owners(inner: str) -> bool:
     if _ONLY_A_PROGRAMS.search(inner):
         return False
     is_mail = _MAILBOX.search(inner) and suffix_of(inner) not in _NO_MAIL
-    is_a_document = suffix_of(inner) in DOCUMENTS and not _A_PROGRAMS_DOCUMENT.search(inner)
+    is_a_document = _is_a_document(inner) and not _A_PROGRAMS_DOCUMENT.search(inner)
     return bool(is_mail or is_a_document or _SAVED_BY_A_PERSON.search(inner))
+
+
+def _is_a_document(name: str) -> bool:
+    """On a Mac, a document may be a folder."""
+    return suffix_of(name) in DOCUMENTS or bool(re.search(r"\.(?:pages|numbers|key|rtfd)/", name))
 
 
 _CACHE = _System("a cache", (("cachedir.tag", ""),), re.compile("(?!)"))
