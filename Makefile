@@ -21,7 +21,8 @@ test-all: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy
+	for system in linux darwin win32; do \
+		$(VENV)/bin/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
 	$(VENV)/bin/lint-imports --no-cache
 
 long:

@@ -11,6 +11,8 @@ from typing import Any
 
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.native import native
+from dedupd.index import system
 from dedupd.index.comparison import SAME_BYTES
 
 FORMAT = 1
@@ -69,6 +71,11 @@ def describe(event: Event) -> str:
     return line
 
 
+def _read_from(descriptor: int, start: int) -> bytes:
+    os.lseek(descriptor, start, os.SEEK_SET)
+    return os.read(descriptor, _TAIL_BYTES)
+
+
 class EventLog:
     """The log's files in a state folder. Its `listener` hears what this process appends."""
 
@@ -84,18 +91,18 @@ class EventLog:
         with locked(self.lock_path):
             descriptor = self._open_for_appending()
             try:
-                end = os.fstat(descriptor).st_size
+                end = system.fstat(descriptor).st_size
                 try:
                     durable.write_all(descriptor, lines)
                 except OSError:
                     os.ftruncate(descriptor, end)
                     raise
                 if sync:
-                    durable.sync(descriptor)
+                    native.sync(descriptor)
             finally:
                 os.close(descriptor)
             if not end:
-                durable.sync_folder(os.path.dirname(self.path))
+                native.sync_folder(os.path.dirname(self.path))
         for each in events:
             self.listener(each)
 
@@ -119,12 +126,12 @@ class EventLog:
 
     def _open_for_appending(self) -> int:
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
-        descriptor = os.open(self.path, flags, 0o600)
+        descriptor = system.open_shared(self.path, flags, 0o600)
         try:
-            size = os.fstat(descriptor).st_size
-            if size and os.pread(descriptor, 1, size - 1) != b"\n":  # a crash tore the last line
+            size = system.fstat(descriptor).st_size
+            if size and _read_from(descriptor, size - 1) != b"\n":  # a crash tore the last line
                 start = max(0, size - _TAIL_BYTES)
-                size = start + os.pread(descriptor, _TAIL_BYTES, start).rfind(b"\n") + 1
+                size = start + _read_from(descriptor, start).rfind(b"\n") + 1
                 os.ftruncate(descriptor, size)
         except OSError:
             os.close(descriptor)
@@ -135,8 +142,8 @@ class EventLog:
         names = self.files()
         for older, newer in pairwise(names):
             with suppress(FileNotFoundError):
-                os.replace(newer, older)
-        return os.open(self.path, flags, 0o600)
+                native.replace(newer, older)
+        return system.open_shared(self.path, flags, 0o600)
 
     def files(self) -> list[str]:
         """Oldest first; not all need exist."""
@@ -144,7 +151,7 @@ class EventLog:
 
     def lines(self) -> Iterator[bytes]:
         for path in self.files():
-            with suppress(FileNotFoundError), open(path, "rb") as file:
+            with suppress(FileNotFoundError), open(path, "rb", opener=system.open_shared) as file:
                 yield from (line for line in file if line.endswith(b"\n"))
 
     def read(self, containing: bytes = b"") -> Iterator[Event]:
@@ -152,15 +159,15 @@ class EventLog:
 
     def recent(self, limit: int) -> list[Event]:
         """Newest first, from the end of the current file alone."""
-        with suppress(FileNotFoundError), open(self.path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        with suppress(FileNotFoundError), open(self.path, "rb", opener=system.open_shared) as file:
+            file.seek(max(0, system.fstat(file.fileno()).st_size - _TAIL_BYTES))
             return list(filter(None, map(parse, reversed(file.readlines()[-limit:]))))
         return []
 
     def position(self) -> tuple[int, int]:
         """The current file's inode and size, to `follow` from."""
         with suppress(FileNotFoundError):
-            stat = os.stat(self.path)
+            stat = system.stat(self.path)
             return stat.st_ino, stat.st_size
         return 0, 0
 
@@ -168,8 +175,11 @@ class EventLog:
         """Events after `position`, for ever and across rotations."""
         inode, offset = position
         while True:
-            with suppress(FileNotFoundError), open(self.path, "rb") as file:
-                opened = os.fstat(file.fileno()).st_ino
+            with (
+                suppress(FileNotFoundError),
+                open(self.path, "rb", opener=system.open_shared) as file,
+            ):
+                opened = system.fstat(file.fileno()).st_ino
                 file.seek(offset if opened == inode else 0)
                 rotated = False
                 while not rotated:

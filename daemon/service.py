@@ -22,10 +22,12 @@ from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 from dedupd.daemon.system.errors import QuarantineOfflineError
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, is_within_any, resolved
 from dedupd.daemon.system.systemd import Systemd
 from dedupd.daemon.web.listener import ServerProcess
 from dedupd.daemon.workers.pool import Pool
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 
@@ -52,7 +54,7 @@ def _roots_of(dirs: list[str], settings: Settings) -> list[str]:
     return named or settings.watch or list(remembered)
 
 
-def _check(dirs: list[str], settings: Settings) -> None:
+def check_before_running(dirs: list[str], settings: Settings) -> None:
     """Refuse what is surely a mistake, before anything is written."""
     require_apprise(settings)
     roots = _roots_of(dirs, settings)
@@ -85,13 +87,13 @@ class Daemon:
         self._moved, self._faults = 0, set[str]()
 
     def run(self) -> None:
-        _check(self._args.dirs, self._settings)
+        check_before_running(self._args.dirs, self._settings)
         prepare_state_dir(self._settings.state_dir)
         with sole_daemon(self._settings.state_dir, "stop it first"):
             discard_trial(self._settings.state_dir)
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            for number in (*native.stop_signals, *native.reload_signals):
                 signal.signal(number, self._on_signal)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+            native.hold_back_reloads(False)
             try:
                 while self._serve():
                     pass
@@ -99,7 +101,7 @@ class Daemon:
                 self._systemd.send("STOPPING=1")
 
     def _on_signal(self, number: int, _: object) -> None:
-        if number == signal.SIGHUP:
+        if number in native.reload_signals:
             self._reloading = True
         else:
             self._stopping = True
@@ -155,7 +157,7 @@ class Daemon:
             with suppress(QuarantineOfflineError):
                 state.quarantine_for(root.path)
         state.log.listener = self._show
-        open(state.log.path, "a", opener=lambda p, f: os.open(p, f, 0o600)).close()
+        open(state.log.path, "a", opener=system.open_shared).close()
         return state
 
     def _start_others(self, state: StateFolder, stack: ExitStack) -> None:
@@ -225,7 +227,7 @@ class Daemon:
             settings = self._args.load_settings()
             if settings.state_dir != self._settings.state_dir:
                 raise DedupdError("a new state_dir needs a restart")
-            _check(self._args.dirs, settings)
+            check_before_running(self._args.dirs, settings)
             if not self._args.dry_run:
                 with claimed(_roots_of(self._args.dirs, settings), settings.state_dir):
                     pass

@@ -28,7 +28,8 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from dedupd.daemon.system.paths import resolved
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.paths import resolved, slashed
 from dedupd.index.comparison import Search
 from dedupd.index.errors import DedupdError
 from dedupd.index.limits import Limits
@@ -36,11 +37,6 @@ from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
 _PATH_KEYS = ("watch", "prefer", "inboxes", "state_dir", "quarantine_dir", "inbox", "to")
-
-
-def _xdg(variable: str, default: str) -> str:
-    folder = os.environ.get(variable, "")
-    return os.path.join(folder if os.path.isabs(folder) else os.path.expanduser(default), "dedupd")
 
 
 def _real(path: str) -> str:
@@ -88,7 +84,8 @@ def _urls(value: Any) -> Any:
 
 def is_pattern(entry: str) -> bool:
     """Of an entry in `protect`. Any other names a folder, which has to exist."""
-    return not entry.startswith(("/", "~", "./", "../")) or any(sign in entry for sign in "*?[")
+    is_a_path = os.path.isabs(entry) or slashed(entry).startswith(("/", "~", "./", "../"))
+    return not is_a_path or any(sign in entry for sign in "*?[")
 
 
 def _protected(entries: list[Any]) -> list[str]:
@@ -164,7 +161,7 @@ class Settings(BaseSettings):
     inboxes: list[Folder] = []
     protect: Annotated[list[Any], AfterValidator(_protected)] = []
     exclude: list[str] = []
-    state_dir: Folder = Field(default_factory=lambda: _xdg("XDG_STATE_HOME", "~/.local/state"))
+    state_dir: Folder = Field(default_factory=lambda: native.own_folder("state"))
     quarantine_dir: Folder | None = None
     settle_seconds: float = Field(3, ge=0, le=1e8)
     rescan_seconds: Seconds = 3600
@@ -211,9 +208,13 @@ def keys(model: type[BaseModel] = Settings) -> Iterator[str]:
             yield name
 
 
+def config_named(option: str | None) -> str | None:
+    return option or os.environ.get(_PREFIX + "CONFIG")
+
+
 def load(config: str | None = None, **flags: Any) -> Settings:
-    named = config or os.environ.get(_PREFIX + "CONFIG")
-    default = os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+    named = config_named(config)
+    default = os.path.join(native.own_folder("config"), "config.toml")
     path = os.path.expanduser(named or default)
     from_file = _read(path) if named or os.path.lexists(path) else {}
     _refuse_misspelt_variables()

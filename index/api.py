@@ -4,6 +4,7 @@ import os
 import time
 from typing import Self
 
+from dedupd.index import system
 from dedupd.index.comparison import Search
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
@@ -45,7 +46,7 @@ class Index:
         return run_here(matching.matches(self._catalog, side, self._search, limit), self._limits)
 
     def add(self, path: Path) -> None:
-        stamp = Stamp.of(os.stat(path))
+        stamp = Stamp.of(system.stat(os.fspath(path)))
         side = run_here(matching.side_of_file(self._catalog, os.fspath(path)), self._limits)
         with self._catalog.store.writing():
             picture = self._catalog.add_picture(side.fingerprint)

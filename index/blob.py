@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import BinaryIO, Protocol
 
+from dedupd.index import system
 from dedupd.index.formats import Format
 from dedupd.index.imaging import files
 from dedupd.index.records import Stamp
@@ -102,7 +103,7 @@ def format_of(path: str) -> Format | None:
 
 
 def lstat(path: str) -> os.stat_result:
-    return _blobs[path].stat() if path in _blobs else os.lstat(file_shown_at(path))
+    return _blobs[path].stat() if path in _blobs else system.lstat(file_shown_at(path))
 
 
 def stamp_of(path: str) -> Stamp:

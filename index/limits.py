@@ -1,13 +1,15 @@
 """The limits on what is decoded."""
 
 import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dedupd.index.errors import NeedsRoomError, UnreadableError
-from dedupd.index.system import OWN_CGROUPS, OWN_MOUNTS
+from dedupd.index.system import total_memory
 
+OWN_CGROUPS, OWN_MOUNTS = "/proc/self/cgroup", "/proc/self/mountinfo"  # on Linux
 MAX_PIXELS = 300_000_000
 MAX_SIDE = 500_000  # each row and column costs memory of its own, however short it is
 MAX_STILL_BYTES = 1 << 30
@@ -16,7 +18,7 @@ MAX_TEXT_BYTES = 64 << 20  # of a PNG's text, once it is inflated
 
 def machine_memory(system: str = "/") -> int:
     """Bytes of RAM, or the share of it that a container or a systemd unit allows."""
-    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    total = total_memory()
     with suppress(OSError, ValueError):
         for path in _cgroup_limit_files(system):
             with suppress(OSError, ValueError):  # absent, or "max"
@@ -45,7 +47,7 @@ def _cgroup_limit_files(system: str) -> Iterator[str]:
         else:
             continue
         # A container mounts only its own part of the tree.
-        steps = os.path.relpath(group, top).split("/")
+        steps = posixpath.relpath(group, top).split("/")
         for depth in range(1 if ".." in steps else len(steps) + 1):
             yield os.path.join(mount, *steps[:depth], name)
 

@@ -2,13 +2,13 @@
 
 import hashlib
 import importlib.util
-import os
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from dedupd import __version__
+from dedupd.index import system
 
 _PACKAGES = ("containers", "imaging", "metadata", "verify", "media", "video", "raw", "damage")
 _DECODERS = ("PIL", "av", "pillow_heif", "pillow_jxl", "rawpy", "brotli")
@@ -36,7 +36,7 @@ def readers_version() -> str:
     It goes by the decoders' files, since to import them, or to ask for their versions, is slow.
     """
     specs = filter(None, map(importlib.util.find_spec, _DECODERS))
-    files = [(spec.origin, os.stat(spec.origin)) for spec in specs if spec.origin]
+    files = [(spec.origin, system.stat(spec.origin)) for spec in specs if spec.origin]
     decoders = repr([(path, found.st_size, found.st_mtime_ns) for path, found in files])
     return hashlib.sha256(f"{__version__} {rules_version()} {decoders}".encode()).hexdigest()[:16]
 

@@ -8,6 +8,7 @@ import exiftool
 import pytest
 from hypothesis import HealthCheck, settings
 from pictures import jpeg
+from systems import ELSEWHERE
 from tagged import sidecar
 from world import World
 
@@ -33,6 +34,7 @@ def _no_real_settings(monkeypatch, tmp_path):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "app-data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
 
 
@@ -105,10 +107,8 @@ def held(world):
 def pytest_runtest_makereport():
     """CI installs all that the tests need, so a skip there hides a check that did not run."""
     report = yield
-    has_no_wheel = report.skipped and re.search(
-        os.environ.get("NO_WHEEL", "(?!)"), report.longrepr[2]
-    )
-    if report.skipped and os.environ.get("CI") and not has_no_wheel:
+    allowed = f"{ELSEWHERE}|{os.environ.get('NO_WHEEL', '(?!)')}"
+    if report.skipped and os.environ.get("CI") and not re.search(allowed, report.longrepr[2]):
         report.outcome, report.longrepr = "failed", f"not allowed in CI: {report.longrepr[2]}"
     return report
 

@@ -1,7 +1,6 @@
 """Check the journal, the quarantine, the log and the index against each other."""
 
 import os
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from dedupd.daemon.roots.root import was_deleted
 from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.state.status import without_keeper
 from dedupd.daemon.system import text
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, walk
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
@@ -95,7 +95,7 @@ class Audit:
             problem = f"it is offline, which leaves {stranded} in the quarantine without a keeper"
             if root := self.roots.of(place):
                 problem += "" if was_deleted(root) else "; plug it in, unless it is gone for good"
-                yield Problem(place, problem, f"dedupd forget {shlex.quote(place)}")
+                yield Problem(place, problem, f"dedupd forget {native.command_line([place])}")
             else:
                 yield Problem(place, problem, REPAIR)
 
@@ -122,7 +122,7 @@ class Audit:
                 yield Problem(path, what, REPAIR)
 
     def _held(self, held: QuarantineRecord) -> Iterator[Problem]:
-        restore = f"dedupd restore {shlex.quote(held.id)}"
+        restore = f"dedupd restore {native.command_line([held.id])}"
         if not record_is_sound(held):
             yield Problem(held.record_path, "the record is missing or damaged", REPAIR)
         for part in held.parts:

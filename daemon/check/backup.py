@@ -14,6 +14,7 @@ from dedupd.daemon.policy.discarded import is_trash
 from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import joined, listings, relative, walk
+from dedupd.index import system
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Stamp
@@ -83,7 +84,7 @@ class BackupCheck:
     def _files_in(self, top: str, *apart: str) -> Iterator[_Found]:
         """Nothing in a trash or a snapshot is needed, and nothing there counts as a copy."""
 
-        def skips(item: os.DirEntry[str]) -> bool:
+        def skips(item: system.Entry) -> bool:
             if not item.is_dir(follow_symlinks=False):
                 return is_not_the_owners(item)
             if item.path in apart or item.path in self.own_folders or is_not_the_owners(item):
@@ -100,7 +101,11 @@ class BackupCheck:
                 self._unlisted.append(folder)
                 continue
             if top != self.backup:
-                links = (each.path for each in items if each.is_symlink())
+                links = (
+                    each.path
+                    for each in items
+                    if each.is_symlink() or system.is_placeholder(each.path)
+                )
                 self.links += filter(os.path.exists, links)
             for item in (each for each in items if each.is_file(follow_symlinks=False)):
                 try:
@@ -131,7 +136,7 @@ class BackupCheck:
         for top in (self.backup, joined(self.backup, os.path.basename(file.top))):
             path = joined(top, relative(file.path, file.top))
             with suppress(OSError):
-                found = os.stat(path)
+                found = system.stat(path)
                 if os.path.isfile(path) and (found.st_dev, found.st_ino) not in ours:
                     return path not in copies and os.path.realpath(path) == path
         return False

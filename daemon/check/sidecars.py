@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.system import text
-from dedupd.daemon.system.access import exists
+from dedupd.daemon.system.native import native
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
@@ -100,7 +99,7 @@ def _has_a_stray_date(picture: str, records: list[Record]) -> bool:
 def _with_early_sidecars(context: Context) -> Iterator[str]:
     """Those of a picture that is marked to be kept are as its owner wants them."""
     paths = [each.path for each in context.catalog.all_entries() if Mark.KEPT not in each.marks]
-    for path in (each for each in paths if exists(each + ".xmp")):
+    for path in (each for each in paths if native.exists(each + ".xmp")):
         is_ours = context.roots.may_change(path) and context.roots.is_online(path)
         if is_ours and may_hide_facts(read_note(path + ".xmp")):
             yield path
@@ -122,10 +121,10 @@ def _examined(path: str, records: list[Record], context: Context) -> Task[Overwr
     picture = replace(picture, notes=tuple(each for each in picture.notes if each[1] != present))
     call = partial(index.metadata.merge.restoring.restore, picture, present, gained)
     merged = yield from merge_job(call, file.stamp.size)
-    accept = f"dedupd keep {shlex.quote(path)}"
+    accept = f"dedupd keep {native.command_line([path])}"
     if merged.blocked and records:
         problem = "its sidecar held merged facts, and can no longer be read"
-        aside = shlex.join(["mv", file.sidecar, file.sidecar + ".unreadable"])
+        aside = native.command_line(["mv", file.sidecar, file.sidecar + ".unreadable"])
         remedy = f"{aside} && {REPAIR}" if os.path.lexists(file.sidecar) else accept
         return Overwritten(Problem(path, problem, remedy))
     if merged.sidecar is None and merged.outdated:

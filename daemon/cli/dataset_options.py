@@ -10,6 +10,7 @@ from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import pool_for
 from dedupd.daemon.system import text
+from dedupd.index import system
 from dedupd.index.datasets.temporary_index import Tools
 from dedupd.index.errors import ChangedError, DedupdError, ModelError, StoreError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
@@ -24,7 +25,7 @@ def pictures_in(folder: str, settings: Settings, follow_links: bool) -> list[str
     skips, found = Exclusions(settings.exclude, []).skips, []
 
     def walk(parent: str, ancestors: frozenset[str]) -> None:
-        with os.scandir(parent) as listing:
+        with system.scandir(parent) as listing:
             items = sorted(listing, key=lambda item: item.name)
         for item in items:
             if (item.is_symlink() and not follow_links) or skips(
@@ -43,7 +44,7 @@ def pictures_in(folder: str, settings: Settings, follow_links: bool) -> list[str
     return found
 
 
-def _is_media(item: os.DirEntry[str]) -> bool:
+def _is_media(item: system.Entry) -> bool:
     if suffix_of(item.name) in MEDIA_SUFFIXES:
         return item.is_file() or not os.path.exists(item.path)  # a broken link is reported later
     with suppress(OSError, ChangedError):

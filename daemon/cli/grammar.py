@@ -1,6 +1,8 @@
 """The commands and their options, with all the text of `--help`."""
 
 import argparse
+import glob
+import os
 import re
 import shutil
 import textwrap
@@ -88,6 +90,18 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def expand_patterns(args: argparse.Namespace) -> None:
+    """As a shell would. No name on Windows has `*` or `?`, but any may have `[`."""
+
+    def matches(typed: str) -> list[str]:
+        pattern = os.path.expanduser(typed).replace("[", "[[]")
+        return (sorted(glob.glob(pattern)) if {"*", "?"} & set(typed) else []) or [typed]
+
+    for name in ("dirs", "files", "later"):
+        if typed := getattr(args, name, None):
+            setattr(args, name, [path for each in typed for path in matches(each)])
+
+
 def _daemon(commands: _Commands) -> None:
     run = commands.add(
         "run",
@@ -105,6 +119,16 @@ def _daemon(commands: _Commands) -> None:
     )
     run.flag("--once", help="exit as soon as every change has been dealt with")
     run.flag("--dry-run", help="only print what would be moved")
+    service = commands.add(
+        "service",
+        "have the system run dedupd whenever you are logged in",
+        "It uses systemd, launchd or the Task Scheduler.",
+        "install ~/Pictures",
+        "remove",
+    )
+    service.add_argument("action", type=str.lower, choices=["install", "remove"], help="what to do")
+    words = "with `install`, a folder to watch (default: as for `run`)"
+    service.add_argument("dirs", nargs="*", metavar="DIR", help=words)
     commands.add("status", "show what dedupd is doing, and which folders it knows")
     log = commands.add("log", "show what dedupd has done", "", "-n 20 --event quarantined")
     log.flag("-f", "--follow", help="keep printing new events as they happen")

@@ -23,7 +23,7 @@ from dedupd.daemon.system.clock import NEVER
 from dedupd.daemon.system.paths import folded, joined, leads_through_link
 from dedupd.daemon.system.tags import Tags, personal, tags_of
 from dedupd.daemon.system.views import is_in_memory, may_hide_another
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import suffix_of
 from dedupd.index.metadata.model.described import Listed
@@ -214,7 +214,7 @@ class Facts:
             held.fingerprint,
             lead.stamp,
             Place(is_in_memory=is_in_memory(os.path.dirname(origin))),
-            device=os.lstat(lead.path).st_dev,
+            device=system.lstat(lead.path).st_dev,
             owner=held.owner,
             tags=lead.tags,
             companions=tuple(tagged[1:]),

@@ -32,6 +32,7 @@ from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import follows, name_beside
 from dedupd.daemon.system import views
 from dedupd.daemon.system.tags import tags_of
+from dedupd.index import system
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import Format
@@ -66,7 +67,7 @@ class HeldKeepers:
     def prove(self, held: QuarantineRecord, trust_record: bool) -> Task[Proven | Objection]:
         """With `trust_record`, the pair is not decoded again if today's rules wrote the record."""
         try:
-            if any(views.may_hide_another(p.held, os.lstat(p.held).st_dev) for p in held.parts):
+            if any(views.may_hide_another(p.held, system.lstat(p.held).st_dev) for p in held.parts):
                 return because(Why.HIDES_ANOTHER)
             match held.role:
                 case OldSidecar():
@@ -259,7 +260,7 @@ class HeldKeepers:
         )
         for picture, successor in dict.fromkeys([recorded, *((p, p + ".xmp") for p in pictures)]):
             with suppress(OSError):
-                if not (self.context.roots.is_online(picture) and os.lstat(successor).st_size):
+                if not (self.context.roots.is_online(picture) and system.lstat(successor).st_size):
                     continue
                 if (picture, successor) == recorded:
                     proof = yield from proving.of_replaced_sidecar(lead.held, picture, successor)

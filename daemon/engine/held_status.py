@@ -9,6 +9,7 @@ from itertools import count
 from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.quarantine.record import QuarantineRecord
+from dedupd.index import system
 from dedupd.index.records import Stamp
 
 # The whole test of a keeper takes about a millisecond. Of the keepers that have not changed since
@@ -108,7 +109,7 @@ class HeldStatus:
 
     def _fault_of_keeper(self, held: QuarantineRecord) -> Trouble | None:
         lead, catalog = held.lead, self._finder.context.catalog
-        stamp, entry = Stamp.of(os.lstat(lead.keeper)), catalog.entry(lead.keeper)
+        stamp, entry = Stamp.of(system.lstat(lead.keeper)), catalog.entry(lead.keeper)
         if self._sound.get(held.id) == (state := hash((lead.keeper, stamp, entry))):
             return None
         recorded = catalog.picture_with(lead.keeper_digest, lead.keeper_size)

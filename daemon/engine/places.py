@@ -15,7 +15,7 @@ from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.previews import is_for_previews
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import views
-from dedupd.daemon.system.access import exists, may_write_in
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import below, is_within, joined, upwards
 
 KEEP_FILE = ".dedupd-keep"
@@ -49,7 +49,7 @@ class Places:
             _first_with([*upwards(folder)], KEEP_FILES),
             _first_with(steps, _WORK_TREES),
             bool(inbox) or not self.inboxes,
-            may_write_in(folder),
+            native.may_write_in(folder),
             _short_lived(folder, steps),
             store,
             views.is_in_memory(folder),
@@ -92,11 +92,8 @@ def _short_lived(folder: str, steps: list[str]) -> str:
 
 @cache
 def _systems_own(home: str) -> list[str]:
-    data = os.environ.get("XDG_DATA_HOME") or joined(home, ".local/share")
-    folders = [joined(home, each) for each in (".cache", ".thumbnails", ".Trash", "Library/Caches")]
-    folders += [joined(data, "Trash"), os.environ.get("XDG_CACHE_HOME") or folders[0]]
-    return [os.path.realpath(each) for each in folders]
+    return [os.path.realpath(each) for each in native.short_lived_folders(home)]
 
 
 def _first_with(folders: list[str], files: Sequence[str]) -> str:
-    return next((f for f in folders if any(exists(joined(f, n)) for n in files)), "")
+    return next((f for f in folders if any(native.exists(joined(f, n)) for n in files)), "")

@@ -35,7 +35,7 @@ from dedupd.daemon.roots.previews import original_on_a_nas
 from dedupd.daemon.sources.contents import ArchiveContents
 from dedupd.daemon.system import views
 from dedupd.daemon.system.tags import personal, tags_of
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format, suffix_of
@@ -106,7 +106,7 @@ def of_choice(held: QuarantineRecord) -> Task[Proof]:
 def of_replaced_sidecar(old: str, picture: str, new: str | bytes) -> Task[Proof | None]:
     """`new` was made from the old one, so another value in it is the owner's own change."""
     paths = [old, picture, *([new] if isinstance(new, str) else [])]
-    seen = yield from read_now(paths, os.lstat(picture).st_size)
+    seen = yield from read_now(paths, system.lstat(picture).st_size)
     data = read_note(new) if isinstance(new, str) else new
     seen.require(old, hashlib.sha256(earlier := read_note(old)).digest())
     call = partial(index.metadata.merge.successors.has_properties_of, data, earlier)
@@ -174,7 +174,7 @@ def of_folder_notes(path: str, is_proven: Callable[[str], bool]) -> Proof | None
 def of_identical(path: str, other: str, digests: Digests) -> Proof | None:
     """For a file that is no picture: `other` is a second file, with its bytes and its tags."""
     sizes = {stamp and stamp.size for stamp in map(stamp_now, (path, other))}
-    if len(sizes) > 1 or None in sizes or os.path.islink(other):
+    if len(sizes) > 1 or None in sizes or system.is_link(other):
         return None
     if not blob.is_member(path) and views.may_be_one_file(other, path, only_reads_other=True):
         return None
@@ -201,7 +201,7 @@ def of_leftovers(
     if tags_of(folder):
         return None
     proofs = []
-    with os.scandir(folder) as listing:
+    with system.scandir(folder) as listing:
         for item in (each for each in listing if each.path not in moved):
             if (paths := possible_leftovers(item)) is None:
                 return None

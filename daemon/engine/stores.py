@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dedupd.daemon.policy.files import ManagedFolder
-from dedupd.daemon.system.access import exists
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, joined, upwards
 from dedupd.index import blob
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
@@ -59,7 +59,8 @@ def store_at(folder: str, inboxes: Sequence[str]) -> ManagedFolder | None:
 def program_of(folder: str) -> str:
     """The program whose store begins at this folder, or nothing."""
     return program_by_name(folder) or next(
-        (program for marker, program in _MARKERS.items() if exists(joined(folder, marker))), ""
+        (program for marker, program in _MARKERS.items() if native.exists(joined(folder, marker))),
+        "",
     )
 
 
@@ -69,7 +70,7 @@ def program_by_name(folder: str) -> str:
     if os.path.basename(folder).upper() in ("VIDEO_TS", "BDMV"):
         return _DISC
     page = _PAGE_FOLDER.fullmatch(folder)
-    is_page = page and any(exists(page[1] + suffix) for suffix in _PAGE_SUFFIXES)
+    is_page = page and any(native.exists(page[1] + suffix) for suffix in _PAGE_SUFFIXES)
     return "a saved web page" if is_page else ""
 
 

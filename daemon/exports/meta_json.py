@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from dedupd.daemon.exports.documents import as_number, head_of, is_empty, json_in
 from dedupd.daemon.exports.reader import Export, Item, SourceFiles
-from dedupd.daemon.system.paths import folded
+from dedupd.daemon.system.paths import folded, slashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
@@ -76,12 +76,12 @@ def exports_in(
         items, tops = list[Item](), set[str]()
         for uri, facts in listing.said.items():
             alike = files.by_name.get(folded(posixpath.basename(uri)), ())
-            found = [path for path in alike if path.endswith(f"/{uri}")]
-            own = [path for path in found if sign.startswith(path.removesuffix(uri))]
+            found = [path for path in alike if slashed(path).endswith(f"/{uri}")]
+            own = [path for path in found if sign.startswith(path[: -len(uri)])]
             listing.says_more |= not found
             for path in own or found:
                 items.append(Item(path, facts=tuple(replace(f, source=sign) for f in facts)))
-                tops.add(path.removesuffix(uri) + PurePosixPath(uri).parts[0])
+                tops.add(path[: -len(uri)] + PurePosixPath(uri).parts[0])
         if items and not listing.says_more:
             items.append(Item(sign, describes=tuple(each.path for each in items)))
         yield Export(items, read_from=(sign,))

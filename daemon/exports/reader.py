@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from dedupd.daemon.exports.folder_files import FolderFile
-from dedupd.daemon.system.paths import as_prefix, folded
+from dedupd.daemon.system.paths import as_one_step, as_prefix, folded, slashed
 from dedupd.index.metadata.model.described import Listed
 
 
@@ -77,7 +77,7 @@ class SourceFiles:
         """The file at a path from a program's list, if only one has that path and volume's name."""
         tail = "/" + folded(on_its_computer).lstrip("/").removeprefix("volumes/")
         alike = self.by_name.get(os.path.basename(tail), ()) if os.path.dirname(tail) != "/" else ()
-        found = [path for path in alike if folded(path).endswith(tail)]
+        found = [path for path in alike if folded(slashed(path)).endswith(tail)]
         return found[0] if len(found) == 1 else ""
 
     def starting(self, start: str) -> list[str]:
@@ -110,7 +110,7 @@ class Reader:
 def plain_name(name: object) -> str:
     """A name from a database, as one that leads into no other folder. Empty if there is none."""
     last = re.split(r"[/\\]", name)[-1].replace("\0", "") if isinstance(name, str) else ""
-    return last if last.strip(".") else ""
+    return as_one_step(last) if last.strip(".") else ""
 
 
 def as_an_edit(original: str, edit: str) -> str:

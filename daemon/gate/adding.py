@@ -25,7 +25,7 @@ from dedupd.daemon.roots.companions import is_named_for
 from dedupd.daemon.sources.contents import contents_of
 from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.tags import tags_of
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.comparison import Comparison, Kind
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.formats import Format
@@ -199,7 +199,7 @@ class Removing:
         together, proofs = {made.path for made in step.made}, []
         for made in step.made:
             # A change of its rights moves the file's ctime on, past what was said of it since.
-            came = min(os.lstat(made.path).st_ctime_ns, made.time_ns or time.time_ns())
+            came = min(system.lstat(made.path).st_ctime_ns, made.time_ns or time.time_ns())
             old = self._facts.held_table.get(made.replaced) if made.replaced else None
             if gained := [
                 path for path in self._gained_by(made, old, came) if path not in together
@@ -218,11 +218,13 @@ class Removing:
         beside = self._facts.families.of(made.path).companions
         if made.alone or not beside:
             return list(beside)
-        return [p for p in beside if is_named_for(p, made.path) and os.lstat(p).st_mtime_ns > came]
+        return [
+            p for p in beside if is_named_for(p, made.path) and system.lstat(p).st_mtime_ns > came
+        ]
 
     def _is_described_since(self, path: str, came: int) -> bool:
         said = (e for e in listed_for(path, self._facts.families.folder_files(path)) if e.label)
-        return any(os.lstat(each.source).st_ctime_ns >= came for each in said)
+        return any(system.lstat(each.source).st_ctime_ns >= came for each in said)
 
     def commit(self, checked: list[tuple[Remove, "list[Proof]"]]) -> list[str | Exception]:
         with self._mover.exclusive():

@@ -31,9 +31,10 @@ from dedupd.daemon.quarantine.batches import Batch, Batches, Emptied
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Move, Mover, Return
 from dedupd.daemon.quarantine.record import new_id
-from dedupd.daemon.system import kernel
 from dedupd.daemon.system.errors import all_at_once, each_of, only
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within_any
+from dedupd.index import system
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import RunAll, Task
 
@@ -203,7 +204,7 @@ def _unchecked(step: _Step) -> Task[_Step]:
 
 
 def _share(step: Share) -> str:
-    if os.lstat(step.path).st_size != step.size:
+    if system.lstat(step.path).st_size != step.size:
         raise ChangedError(step.path)
-    kernel.share_blocks(step.keeper, step.path)
+    native.share_blocks(step.keeper, step.path)
     return step.path

@@ -20,10 +20,11 @@ from dedupd.daemon.quarantine.batches import Batch, Moved
 from dedupd.daemon.quarantine.mover import Move, Mover
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord, new_id
 from dedupd.daemon.quarantine.roles import Role, UserChoice
-from dedupd.daemon.system.access import is_open_for_writing
-from dedupd.daemon.system.errors import all_at_once, each_of
+from dedupd.daemon.system.errors import InUseError, all_at_once, each_of
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within
+from dedupd.index import system
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import Task
@@ -94,7 +95,7 @@ class Quarantining:
         is_plain = not (planned.waived or planned.is_merged or any(f.companions for f in pair))
         with suppress(OSError):
             return is_plain and all(
-                each.stamp == Stamp.of(os.lstat(each.path))
+                each.stamp == Stamp.of(system.lstat(each.path))
                 and each.place == self._place_of(os.path.dirname(each.path))
                 for each in pair
             )
@@ -163,8 +164,8 @@ class Quarantining:
         if not (root := self._roots.of(paths[0])):
             raise ChangedError(paths[0])
         for path in paths:
-            if is_open_for_writing(path) and not Mounts().is_network(path):
-                raise ChangedError(path)
+            if native.is_in_use(path) and not Mounts().is_network(path):
+                raise InUseError(path)
             if not is_within(path, root.path):
                 raise DedupdError(f"{path} lies outside the root {root.path}")
         if not (root.watched or root.marker):
@@ -180,7 +181,7 @@ class Quarantining:
             kind=why.kind,
             reason=why.reason,
             fingerprint=fingerprint,
-            owner=os.lstat(paths[0]).st_uid,
+            owner=system.lstat(paths[0]).st_uid,
             role=role,
             rules=held_rules_version(),
         )

@@ -1,10 +1,7 @@
 """Decide when to send what. Each message goes by a process of its own, which nothing waits for."""
 
 import importlib.util
-import json
-import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +13,8 @@ from dedupd.daemon.notifications.messages import Digest, Message, is_news, is_tr
 from dedupd.daemon.notifications.send import BAD_URL
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system.clock import NEVER, Clock
+from dedupd.daemon.system.native import native
+from dedupd.daemon.workers import link
 from dedupd.index.errors import DedupdError
 
 _QUIET_SECONDS = 2.0  # without an event, for a burst to be over
@@ -38,15 +37,11 @@ Sender = Callable[[Target, Message | None], "subprocess.Popen[bytes]"]
 
 def start_sender(target: Target, message: Message | None) -> "subprocess.Popen[bytes]":
     """With no message the URL is only checked. It goes by a pipe, since anyone can read argv."""
-    command = [sys.executable, "-P", "-m", "dedupd.daemon.notifications.send"]
     quiet = subprocess.DEVNULL  # Apprise's own messages can quote a URL
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
-    )
-    assert process.stdin
-    os.set_blocking(process.stdin.fileno(), False)
-    with suppress(OSError), process.stdin:
-        process.stdin.write(json.dumps([target.url, message]).encode())
+    module = "dedupd.daemon.notifications.send"
+    process, connection = link.start(module, is_apart=True, stdout=quiet, stderr=quiet)
+    with suppress(OSError), connection:
+        connection.send((target.url, message and tuple(message)))
     return process
 
 
@@ -79,8 +74,7 @@ class _Channel:
 
 def _channels(settings: Settings, on_desktop: bool) -> list[_Channel]:
     channels = []
-    has_desktop = sys.platform == "darwin" or os.environ.get("DBUS_SESSION_BUS_ADDRESS")
-    if on_desktop and has_desktop and settings.notify_desktop:
+    if on_desktop and native.can_notify() and settings.notify_desktop:
         # A laptop's drives come and go all day, so the desktop hears only of harm to files.
         for wants in (is_news, lambda event: event["event"] in ("missing", "damaged", "gone")):
             channels.append(_Channel(Target("the desktop"), wants, True, _APART_SECONDS, Digest(3)))

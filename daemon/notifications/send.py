@@ -1,15 +1,13 @@
-"""A process that delivers the message on its input. Its exit code says how that went."""
+"""A process that delivers the message that it is sent. Its exit code says how that went."""
 
-import html
-import json
+import faulthandler
 import re
-import signal
-import subprocess
-import sys
+
+from dedupd.daemon.system.native import native
+from dedupd.daemon.workers import link
 
 FAILED, BAD_URL = 1, 3
 _MOST_SECONDS = 60
-_APPLESCRIPT = "on run a\ndisplay notification (item 2 of a) with title (item 1 of a)\nend run"
 
 
 def _to_apprise(url: str, message: tuple[str, str, bool] | None) -> int:
@@ -28,32 +26,12 @@ def _to_apprise(url: str, message: tuple[str, str, bool] | None) -> int:
     return 0 if sent else FAILED
 
 
-def _to_desktop(title: str, body: str) -> int:
-    if sys.platform == "darwin":
-        return subprocess.run(["/usr/bin/osascript", "-e", _APPLESCRIPT, title, body]).returncode
-    from jeepney import DBusAddress, new_method_call  # type: ignore
-    from jeepney.io.blocking import open_dbus_connection  # type: ignore
-    from jeepney.wrappers import unwrap_msg  # type: ignore
-
-    name = "org.freedesktop.Notifications"
-    service = DBusAddress("/org/freedesktop/Notifications", name, name)
-    with open_dbus_connection("SESSION") as bus:
-        [abilities] = unwrap_msg(
-            bus.send_and_get_reply(new_method_call(service, "GetCapabilities"))
-        )
-        if "body-markup" in abilities:
-            body = html.escape(body, quote=False)
-        fields: tuple[object, ...] = ("dedupd", 0, "image-x-generic", title, body, [], {}, -1)
-        unwrap_msg(
-            bus.send_and_get_reply(new_method_call(service, "Notify", "susssasa{sv}i", fields))
-        )
-    return 0
-
-
 def main() -> int:
-    signal.alarm(_MOST_SECONDS)  # whose default action ends a library that never returns
-    url, message = json.load(sys.stdin)
-    return _to_apprise(url, message) if url else _to_desktop(*message[:2])
+    faulthandler.dump_traceback_later(_MOST_SECONDS, exit=True)  # for a library that never returns
+    url, message = link.to_parent()[0].recv()
+    if url:
+        return _to_apprise(url, message)
+    return 0 if native.notify(*message[:2]) else FAILED
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from dedupd.daemon.roots.companion_names import follows, whole_stems_of
+from dedupd.index import system
 from dedupd.index.formats import suffix_of
 
 # As in YOLO's images/ and labels/, and VOC's JPEGImages/ and Annotations/.
@@ -70,7 +71,7 @@ class Labels:
 
 def _names_by_stem(folder: str) -> dict[str, list[str]]:
     by_stem = defaultdict(list)
-    with os.scandir(folder) as listing:
+    with system.scandir(folder) as listing:
         for item in listing:
             for stem in whole_stems_of(item.name) if item.is_file(follow_symlinks=False) else ():
                 by_stem[stem].append(item.name)

@@ -11,7 +11,9 @@ from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.quarantine.additions import free_names
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.locks import locked
-from dedupd.daemon.system.paths import below, is_within, nearest_folder
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.paths import as_windows_allows, below, is_within, nearest_folder
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError, UnreadableError
 from dedupd.index.formats import Format, has_video_container
@@ -52,9 +54,11 @@ class Uploads:
             or max(map(len, map(os.fsencode, steps))) > _MAX_NAME_BYTES
         ):
             raise BadNameError("the name is too long")
-        path = os.path.join(inbox, name)
+        if native.has_windows_names and steps != list(map(as_windows_allows, steps)):
+            raise BadNameError("Windows does not allow this name")
+        path = os.path.join(inbox, *steps)
         for folder in below(os.path.dirname(path), root.path):
-            if os.path.islink(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
+            if system.is_link(folder) or (os.path.lexists(folder) and not os.path.isdir(folder)):
                 raise BadNameError("the name leads through a link or a file")
         if self.gate.context.facts.exclusions.hides(
             root.path, path, is_folder=False
@@ -87,7 +91,7 @@ class Uploads:
             return None  # it completes what is there: the still of a clip, or the clip of a still
         home = nearest_folder(folder)
         place = replace(facts.places.of(folder), is_writable=True, is_inbox=True)
-        stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), os.stat(home).st_uid
+        stamp, owner = Stamp(side.fingerprint.size, 0, 0, 0), system.stat(home).st_uid
         file = File("", side.fingerprint, stamp, place, owner=owner, data=side.data)
         context = self.gate.context
         decision, proof = yield from Lookup(context, context.rules(Occasion.ARRIVAL)).proven(file)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from dedupd.daemon.policy import empty_words, names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Label
-from dedupd.daemon.system.paths import folded, relative, steps_of
+from dedupd.daemon.system.paths import folded, relative, slashed, steps_of
 
 # As 100APPLE, the folders of camcorders and discs, and an Android app's.
 _CAMERAS_FOLDER = re.compile(
@@ -127,7 +127,7 @@ def can_be_written(name: str, has_guessed_letters: bool) -> bool:
 
 def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
     """Those that have a word or a year which is in none of the `texts`."""
-    text = " / ".join(texts)
+    text = slashed(" / ".join(texts))
     whole, words = (
         folded(text),
         {

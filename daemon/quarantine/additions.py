@@ -20,8 +20,9 @@ from dedupd.daemon.system.attributes import ACL, Attributes, Extended
 from dedupd.daemon.system.claims import claimed
 from dedupd.daemon.system.errors import all_at_once, each_of
 from dedupd.daemon.system.locks import is_locked, locked
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import nearest_folder
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Fingerprint, Mark
@@ -108,7 +109,7 @@ class Additions:
                 os.ftruncate(descriptor, 0)  # on a full disk, the others need room to be recorded
                 raise
             _attributes_for(descriptor, file, model).give_to(descriptor)
-            durable.release_cache(descriptor)
+            native.release_cache(descriptor)
             return reader.submit(_read_back, Staged(file, intent, entry, digest, size), descriptor)
 
         with self._intended(entry):
@@ -191,6 +192,7 @@ class Additions:
             others = {each["top"] for each in entry if each.get("rest")}
             if not (all(map(self._roots.is_online, folders)) and all(map(os.path.isdir, others))):
                 return
+            file.close()  # Windows replaces no file that is open
             self._finish(entry, is_repeat)
         durable.remove_files(
             self._path(id, s) for s in ("json" + durable.TEMPORARY, "json", "lock")
@@ -257,12 +259,12 @@ def _fill(descriptor: int, file: NewFile) -> tuple[bytes, int]:
                 digest.update(chunk)
             durable.write_all(descriptor, chunk)
     expected = file.fingerprint.digest if file.fingerprint else digest.digest()
-    return expected, os.fstat(descriptor).st_size
+    return expected, system.fstat(descriptor).st_size
 
 
 def _attributes_for(descriptor: int, file: NewFile, model: str) -> Attributes:
     """A copy keeps its source's date and tags. With no model, it belongs to its folder's owner."""
-    made, folder = os.fstat(descriptor), os.lstat(os.path.dirname(file.path))
+    made, folder = system.fstat(descriptor), system.lstat(os.path.dirname(file.path))
     date = blob.lstat(file.source).st_mtime_ns if file.source else made.st_mtime_ns
     is_file = file.source and not blob.is_member(file.source)
     copied = (
@@ -283,8 +285,8 @@ def _attributes_for(descriptor: int, file: NewFile, model: str) -> Attributes:
 
 
 def _read_back(staged: Staged, descriptor: int) -> Staged:
-    durable.sync(descriptor)
-    durable.release_cache(descriptor)
+    native.sync(descriptor)
+    native.release_cache(descriptor)
     if digest_of(_partial(staged.intent))[0] != staged.digest:
         source = staged.file.source
         if os.path.isfile(source) and digest_of(source)[0] != staged.digest:

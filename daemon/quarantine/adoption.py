@@ -15,7 +15,8 @@ from dedupd.daemon.quarantine.record import (
 )
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import Root
-from dedupd.daemon.system.attributes import own_user
+from dedupd.daemon.system.native import native
+from dedupd.index import system
 
 
 def adopt(
@@ -107,8 +108,8 @@ def _can_list(folder: str) -> bool:
 
 def _read(path: str) -> QuarantineRecord:
     with open(path, "rb") as file:
-        held, writer = QuarantineRecord.unpack(file.read(MOST_BYTES)), os.fstat(file.fileno())
-    if writer.st_uid in (0, own_user()):
+        held, writer = QuarantineRecord.unpack(file.read(MOST_BYTES)), system.fstat(file.fileno())
+    if writer.st_uid in (0, native.own_user()):
         return held
     theirs = (each.as_set_by(writer.st_uid, writer.st_gid) for each in held.attributes)
     return replace(held, attributes=tuple(theirs))

@@ -1,7 +1,6 @@
 """What each plan of a command or the page did, step by step, so that it can be undone."""
 
 import json
-import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from dedupd.daemon.quarantine.record import RecordError
 from dedupd.daemon.system.attributes import Attributes
+from dedupd.index import system
 from dedupd.index.storage.store import Store, Table
 
 FORMAT = 1
@@ -46,7 +46,7 @@ class Made:
 def archive_stamp(path: str) -> list[int]:
     """Its size and date, or nothing if it is gone."""
     with suppress(OSError):
-        found = os.stat(path)
+        found = system.stat(path)
         return [found.st_size, found.st_mtime_ns]
     return []
 

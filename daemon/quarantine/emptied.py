@@ -14,8 +14,9 @@ from dedupd.daemon.quarantine.batches import Emptied
 from dedupd.daemon.roots.litter import is_a_programs_folder
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import relative, steps_of, walk
-from dedupd.index.system import open_file
+from dedupd.index import system
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 _LITTER, _PROVEN = ".litter", ".proven"
 
 
-def possible_leftovers(item: os.DirEntry[str]) -> list[str] | None:
+def possible_leftovers(item: system.Entry) -> list[str] | None:
     """The file, or all that are in a program's folder. None if it is surely more than litter."""
     items = [item]
     if item.is_dir(follow_symlinks=False) and is_a_programs_folder(item.name):
@@ -61,7 +62,7 @@ def bring_back(emptied: Emptied) -> None:
         transfer.make_way(emptied.folder)
         transfer.refuse_links(os.path.dirname(emptied.folder))
         os.mkdir(emptied.folder, emptied.attributes.mode)
-        descriptor = open_file(emptied.folder, os.O_RDONLY | os.O_DIRECTORY)
+        descriptor = native.open_folder(emptied.folder)
         try:
             emptied.attributes.give_to(descriptor)
         finally:
@@ -79,7 +80,7 @@ def delete_litter(quarantine: str, prove: "Callable[[str], Proof | None]") -> No
             if item.is_dir(follow_symlinks=False):
                 os.rmdir(item.path)
             elif steps_of(relative(item.path, top))[0].endswith(_PROVEN) or prove(item.path):
-                os.unlink(item.path)
+                native.unlink(item.path)
     with suppress(OSError):
         os.rmdir(top)
 

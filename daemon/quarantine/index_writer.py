@@ -9,6 +9,7 @@ from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system.attributes import Attributes
+from dedupd.index import system
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Entry, FileState, Fingerprint, Mark, Stamp
@@ -82,7 +83,7 @@ class IndexWriter:
         """Indexes a file that dedupd has put there. Without a fingerprint, a scan will read it."""
         if os.path.basename(path).startswith("._"):
             return  # macOS keeps a picture's attributes in it, and scans pass over it
-        stamp = Stamp.of(os.lstat(path))
+        stamp = Stamp.of(system.lstat(path))
         with self._catalog.store.writing():
             if fingerprint and fingerprint.size == stamp.size:
                 picture = self._catalog.add_picture(fingerprint)

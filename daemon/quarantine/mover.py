@@ -30,6 +30,7 @@ from dedupd.daemon.system.clock import this_boot
 from dedupd.daemon.system.errors import all_at_once, each_of, only
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.paths import relative
+from dedupd.index import system
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.records import FileState, Mark, Stamp
 from dedupd.index.storage.store import Store
@@ -141,7 +142,7 @@ class Mover:
                 transfer.move(part.path, part.held, held.id)
                 # Another file may have taken its name between the check and the rename.
                 same = proof.seen.stamps[part.path].survives_rename_as(
-                    Stamp.of(os.lstat(part.held))
+                    Stamp.of(system.lstat(part.held))
                 )
                 if not same and not is_intact(part):
                     raise ChangedError(part.path)

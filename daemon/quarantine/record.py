@@ -24,7 +24,7 @@ from dedupd.daemon.quarantine.roles import (
 from dedupd.daemon.roots.companions import follows
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.clock import EARLIEST_DATE, SYSTEM_CLOCK, Boot, Clock
-from dedupd.daemon.system.paths import rebased, relative
+from dedupd.daemon.system.paths import as_one_step, from_any_system, rebased, relative, slashed
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.formats import Format, suffix_of
@@ -191,8 +191,8 @@ class QuarantineRecord:
     def as_stored(self) -> dict[str, Any]:
         files = [
             {
-                "path": relative(part.path, self.root),
-                "held": relative(part.held, self.quarantine),
+                "path": slashed(relative(part.path, self.root)),
+                "held": slashed(relative(part.held, self.quarantine)),
                 "sha256": part.digest.hex(),
                 "size": part.size,
                 "keeper": part.keeper,
@@ -258,6 +258,8 @@ class QuarantineRecord:
                 left=tuple(map(_absolute, record.get("left", ()))),
                 prefer=tuple(map(_absolute, record.get("prefer", ()))),
             )
+            if root != record["root"]:  # owners and modes mean nothing on another system
+                held = replace(held, attributes=())
         except _DAMAGE as error:
             raise RecordError(f"it is damaged ({type(error).__name__}: {error})") from None
         return held if held.rules else _migrated(held)
@@ -346,12 +348,14 @@ def _size(value: Any) -> int:
 
 
 def _absolute(path: Any) -> str:
-    if b"\0" in os.fsencode(_typed(path, str)) or os.path.abspath(path) != path:
+    path = from_any_system(_typed(path, str))
+    if b"\0" in os.fsencode(path) or os.path.abspath(path) != path:
         raise ValueError(f"{path!r} is no plain path")
     return str(path)
 
 
 def _inside(folder: str, path: Any) -> str:
-    if os.path.isabs(_typed(path, str)) or not path:
-        raise ValueError(f"{path!r} is not relative")
-    return _absolute(os.path.join(folder, path))
+    steps = _typed(path, str).split("/")
+    if not all(steps) or steps != list(map(as_one_step, steps)):
+        raise ValueError(f"{path!r} is not a relative path on this system")
+    return _absolute(os.path.join(folder, *steps))

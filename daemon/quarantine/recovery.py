@@ -19,6 +19,7 @@ from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.tags import personal, tags_of
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import FileState, Mark
@@ -199,14 +200,14 @@ def _events_of(intent: Intent) -> list[Event]:
 
 
 def is_intact(part: HeldFile) -> bool:
-    return not os.path.islink(part.held) and digest_of(part.held)[0] == part.digest
+    return not system.is_link(part.held) and digest_of(part.held)[0] == part.digest
 
 
 def bring_back(held: QuarantineRecord, part: HeldFile, target: str) -> None:
     if os.path.lexists(part.held):
         recorded = held.attributes_of(part)
         # Where the file's own mode was not kept, its folders' are no model either.
-        is_kept = not recorded or recorded.mode == os.lstat(part.held).st_mode & 0o777
+        is_kept = not recorded or recorded.mode == system.lstat(part.held).st_mode & 0o777
         transfer.make_way(target, part.held if is_kept else "")
         if recorded and (since := tags_of(part.held) - personal(recorded.extended)):
             now = (each for each in Attributes.of(part.held).extended if personal([each]) & since)

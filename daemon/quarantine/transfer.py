@@ -6,11 +6,12 @@ import stat
 from contextlib import suppress
 
 from dedupd.daemon.system import durable
-from dedupd.daemon.system.attributes import Attributes, give_to_owner_of, set_mode
-from dedupd.daemon.system.kernel import rename_exclusively
+from dedupd.daemon.system.attributes import Attributes, give_to_owner_of
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import below, leads_through_link
 from dedupd.daemon.system.tags import tags_of
 from dedupd.daemon.system.views import require_one_on_disk
+from dedupd.index import system
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of, opened
 from dedupd.index.records import Stamp
@@ -22,7 +23,7 @@ _MAX_NAME_BYTES = 255
 def rename(source: str, target: str) -> None:
     """Raises FileExistsError rather than replace `target`."""
     try:
-        return rename_exclusively(source, target)
+        return native.rename_exclusively(source, target)
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
@@ -32,10 +33,10 @@ def rename(source: str, target: str) -> None:
         if error.errno not in (*_UNSUPPORTED, errno.EPERM):
             raise
         # exFAT has no links either: claim the name, then replace only our own empty file.
-        os.close(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-        return os.rename(source, target)
+        os.close(system.open_shared(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        return os.replace(source, target)
     durable.sync_folders_of([target])
-    os.unlink(source)
+    native.unlink(source)
 
 
 def partial_name(target: str, id: str) -> str:
@@ -69,7 +70,7 @@ def _copy_then_remove(
 ) -> None:
     durable.remove_file(partial)
     with opened(source) as (original, stamp):
-        descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        descriptor = system.open_shared(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
             while chunk := original.read(1 << 20):
                 durable.write_all(descriptor, chunk)
@@ -78,22 +79,22 @@ def _copy_then_remove(
             else:
                 with suppress(OSError):  # ext4 has room for 4 kB of them; the record has them all
                     Attributes.of(source).give_to(descriptor)
-            durable.sync(descriptor)
-            durable.release_cache(descriptor)
+            native.sync(descriptor)
+            native.release_cache(descriptor)
         finally:
             os.close(descriptor)
     if not same_content(source, partial):
         raise OSError(errno.EIO, "the copy differs from its source", partial)
     rename(partial, target)
-    durable.sync_folder(os.path.dirname(target))
-    if Stamp.of(os.lstat(source)) != stamp:
+    native.sync_folder(os.path.dirname(target))
+    if Stamp.of(system.lstat(source)) != stamp:
         os.unlink(target)
         raise ChangedError(source)
-    os.unlink(source)
+    native.unlink(source)
 
 
 def same_content(a: str, b: str) -> bool:
-    first, second = os.lstat(a), os.lstat(b)
+    first, second = system.lstat(a), system.lstat(b)
     comparable = stat.S_ISREG(first.st_mode) and stat.S_ISREG(second.st_mode)
     return comparable and first.st_size == second.st_size and digest_of(a)[0] == digest_of(b)[0]
 
@@ -109,8 +110,8 @@ def make_way(target: str, source: str = "") -> None:
     model = twin if os.path.basename(folder) == os.path.basename(twin) else os.path.dirname(folder)
     give_to_owner_of(folder, model)
     with suppress(OSError):
-        set_mode(folder, stat.S_IMODE(os.stat(model).st_mode) | stat.S_IRWXU)
-    durable.sync_folder(os.path.dirname(folder))
+        native.set_mode(folder, stat.S_IMODE(system.stat(model).st_mode) | stat.S_IRWXU)
+    native.sync_folder(os.path.dirname(folder))
 
 
 def prune_folders(folder: str, top: str) -> None:
@@ -124,7 +125,7 @@ def prune_folders(folder: str, top: str) -> None:
 
 def is_free(path: str) -> bool:
     try:
-        os.lstat(path)
+        system.lstat(path)
     except OSError as error:
         return isinstance(error, FileNotFoundError)
     return False

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from enum import IntEnum
 
-from dedupd.daemon.system.paths import folded, relative
+from dedupd.daemon.system.paths import folded, relative, slashed
 from dedupd.index.formats import MEDIA_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 
 _EDITS = "xmp aae pp3 dop on1 acr cos comask arp nksc dr4 vrd rrdata dtdata"
@@ -115,7 +115,7 @@ def role_of(path: str) -> str:
 def picture_folder(path: str) -> str:
     """The folder of the pictures that a file at `path` may belong to."""
     folder = os.path.dirname(path)
-    if is_sidecar(path) and (found := _SIDECAR_FOLDER.search(folder)):
+    if is_sidecar(path) and (found := _SIDECAR_FOLDER.search(slashed(folder))):
         return os.path.dirname(folder[: found.start(1)])
     return folder
 

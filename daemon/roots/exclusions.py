@@ -5,7 +5,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from dedupd.daemon.system.paths import below, folded, is_within_any, relative, steps_of, walk
+from dedupd.daemon.system.paths import (
+    below,
+    folded,
+    is_within_any,
+    relative,
+    slashed,
+    steps_of,
+    walk,
+)
+from dedupd.index import system
 
 DEFAULT_FOLDERS = (
     ".*",
@@ -50,7 +59,7 @@ class Patterns:
     """A pattern matches a name. One with a slash matches a whole path, or one from the root."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self.all = [os.path.expanduser(p).rstrip("/").removeprefix("./") for p in patterns]
+        self.all = [slashed(os.path.expanduser(p)).rstrip("/").removeprefix("./") for p in patterns]
         self._names = _any_of(pattern for pattern in self.all if "/" not in pattern)
         paths = [pattern for pattern in self.all if "/" in pattern]
         paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
@@ -58,7 +67,9 @@ class Patterns:
 
     def match(self, root: str, path: str, name: str) -> bool:
         paths = self._paths
-        in_paths = paths and (paths.match(path) or paths.match(relative(path, root)))
+        in_paths = paths and (
+            paths.match(slashed(path)) or paths.match(slashed(relative(path, root)))
+        )
         return bool(in_paths or self._names.match(name))
 
     def match_below(self, root: str, path: str) -> bool:
@@ -94,7 +105,7 @@ class Exclusions:
             return True
         return bool(self._patterns.all) and self._patterns.match(root, path, name)
 
-    def walk(self, root: str, top: str) -> Iterator[os.DirEntry[str]]:
+    def walk(self, root: str, top: str) -> Iterator[system.Entry]:
         """The files and folders below `top` that a scan of `root` would see."""
         return walk(
             top, lambda i: self.skips(root, i.path, i.name, i.is_dir(follow_symlinks=False))

@@ -21,7 +21,7 @@ from dedupd.daemon.roots.companion_names import (
 )
 from dedupd.daemon.system.clock import NEVER
 from dedupd.daemon.system.paths import joined
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 # Each question earns the reading of this many names, so a smaller folder is always read anew.
@@ -155,7 +155,7 @@ def _discard(table: dict[str, set[str]], key: str, name: str) -> None:
 
 def _stamp_of(folder: str) -> tuple[int, ...]:
     try:
-        found = os.stat(folder or ".")
+        found = system.stat(folder or ".")
     except OSError:
         return ()
     return found.st_mtime_ns, found.st_ctime_ns, found.st_ino, found.st_size

@@ -8,7 +8,8 @@ from dedupd.daemon.exports.folder_files import decoded
 from dedupd.daemon.roots.apple_double import attributes_in
 from dedupd.daemon.roots.companion_names import is_apple_double
 from dedupd.daemon.roots.root import MARKER
-from dedupd.index import blob
+from dedupd.daemon.system.paths import slashed
+from dedupd.index import blob, system
 from dedupd.index.errors import ChangedError, UnreadableError
 
 # What a system or dedupd itself keeps, and can make again. The trash is no litter.
@@ -45,7 +46,7 @@ def is_litter_file(path: str) -> bool:
     """No picture or video is, whatever its name."""
     if is_apple_double(path):  # macOS leaves one beside each file on a card, but some hold tags
         return attributes_in(path) == ()
-    if _LITTER_FILES.fullmatch(os.path.basename(path)) or _IN_LITTER_FOLDER.search(path):
+    if _LITTER_FILES.fullmatch(os.path.basename(path)) or _IN_LITTER_FOLDER.search(slashed(path)):
         with suppress(OSError, ChangedError, UnreadableError):
             return blob.format_of(path) is None and not _has_a_comment(path)
     return False
@@ -59,6 +60,6 @@ def _has_a_comment(path: str) -> bool:
         return bool(file.read(1)) or not all(_HARMLESS_SETTING.fullmatch(n.strip()) for n in lines)
 
 
-def is_not_the_owners(item: os.DirEntry[str]) -> bool:
+def is_not_the_owners(item: system.Entry) -> bool:
     is_a_programs = item.name.startswith(".dedupd") or is_a_programs_folder(item.name)
     return is_a_programs or is_litter_file(item.path)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from dedupd.daemon.roots.companion_names import rank_of
-from dedupd.daemon.system.paths import folded
+from dedupd.daemon.system.paths import folded, joined, slashed, unslashed
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
@@ -47,14 +47,14 @@ def original_of(path: str) -> str:
     folder, name = os.path.split(path)
     if original := original_on_a_nas(path):
         return original if blob.exists(original) else ""
-    if found := _RECOVERED.fullmatch(path):
+    if found := _RECOVERED.fullmatch(slashed(path)):
         return _media_in(folder).get(f"f{found['a'] or found['b']}", "")
-    if found := _IN_APPLE_LIBRARY.fullmatch(folder):
+    if found := _IN_APPLE_LIBRARY.fullmatch(slashed(folder)):
         stem, below = folded(os.path.splitext(name)[0]), found["below"] or ""
         bare = stem if found["plain"] and "_face" not in stem else _MARKS.sub("", stem)
         for originals in _ORIGINALS:
             # iPhoto gives the thumbnails of each picture a folder, which its original lacks.
-            folder = f"{found['library']}/{originals}{below}"
+            folder = unslashed(f"{found['library']}/{originals}{below}")
             is_nested = found["nested"] and below and not _is_there(folder)
             by_stem = _media_in(os.path.dirname(folder) if is_nested else folder)
             if original := by_stem.get(stem) or by_stem.get(bare, ""):
@@ -64,34 +64,35 @@ def original_of(path: str) -> str:
 
 def original_on_a_nas(path: str) -> str:
     """Where its original is or was."""
-    found = _ON_A_NAS.fullmatch(path)
-    return f"{found['folder']}/{found['a'] or found['b']}" if found else ""
+    found = _ON_A_NAS.fullmatch(slashed(path))
+    return unslashed(f"{found['folder']}/{found['a'] or found['b']}") if found else ""
 
 
 def may_be_an_edit(path: str) -> bool:
     """iPhoto keeps the edited versions of its pictures among their previews."""
-    found = _IN_APPLE_LIBRARY.fullmatch(os.path.dirname(path))
+    found = _IN_APPLE_LIBRARY.fullmatch(slashed(os.path.dirname(path)))
     return bool(found and found["edits"])
 
 
 def is_for_previews(folder: str) -> bool:
     return bool(
-        _IN_APPLE_LIBRARY.fullmatch(folder) or re.search(r"/(@eaDir|\.@__thumb)/", folder + "/")
+        _IN_APPLE_LIBRARY.fullmatch(slashed(folder))
+        or re.search(r"/(@eaDir|\.@__thumb)/", slashed(folder) + "/")
     )
 
 
 def names_only_a_stem(path: str) -> bool:
     """iPhoto's `IMG_1.jpg` may be of a still that is gone, and not of the video `IMG_1.mov`."""
-    found = _IN_APPLE_LIBRARY.fullmatch(os.path.dirname(path))
+    found = _IN_APPLE_LIBRARY.fullmatch(slashed(os.path.dirname(path)))
     return bool(found and (found["nested"] or found["plain"]))
 
 
 def was_recovered(path: str) -> bool:
-    return bool(_RECOVERED.fullmatch(path))
+    return bool(_RECOVERED.fullmatch(slashed(path)))
 
 
 def is_a_desktops(path: str) -> bool:
-    return bool(_OF_A_DESKTOP.fullmatch(path))
+    return bool(_OF_A_DESKTOP.fullmatch(slashed(path)))
 
 
 @lru_cache(maxsize=16)
@@ -108,7 +109,7 @@ def _media_in(folder: str) -> dict[str, str]:
     by_stem = defaultdict(list)
     with suppress(OSError):
         for name in (each for each in blob.listdir(folder) if suffix_of(each) in MEDIA_SUFFIXES):
-            by_stem[folded(os.path.splitext(name)[0])].append(f"{folder}/{name}")
+            by_stem[folded(os.path.splitext(name)[0])].append(joined(folder, name))
     in_order = {stem: sorted(paths, key=rank_of) for stem, paths in by_stem.items()}
     return {
         stem: first

@@ -25,7 +25,9 @@ from dedupd.daemon.system import durable
 from dedupd.daemon.system.attributes import give_to_owner_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index import system
 from dedupd.index.errors import DedupdError, NewerFormatError
 
 _ROOTS_FILE, _FORMAT = "roots.json", 2
@@ -272,7 +274,7 @@ class Roots:
             return True
         for entry in islice(self._folders.entries_under(root.path), _WITNESSES):
             with suppress(OSError):
-                stat = os.lstat(entry.path)
+                stat = system.lstat(entry.path)
                 if (stat.st_size, stat.st_mtime_ns) == entry.stamp[:2]:
                     return True
         return False
@@ -287,6 +289,7 @@ class Roots:
                 durable.write_file(os.path.join(root.path, MARKER), (fresh + note).encode(), 0o644)
                 marker = fresh
                 give_to_owner_of(os.path.join(root.path, MARKER), root.path)
+                native.hide(os.path.join(root.path, MARKER))
         before, root.marker = replace(root), marker
         note_identity(root)
         if root != before:

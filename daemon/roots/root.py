@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from dedupd.daemon.system.access import birth_of
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within_any, relative, steps_of, upwards, walk
+from dedupd.index import system
 from dedupd.index.system import open_file
 
 MARKER = ".dedupd-root"
@@ -39,11 +40,11 @@ class Root:
 
 
 def identity_of(path: str) -> list[int]:
-    return [os.stat(path).st_ino, os.statvfs(path).f_fsid]
+    return [system.stat(path).st_ino, native.filesystem_id(path)]
 
 
 def note_identity(root: Root) -> None:
-    root.identity, root.born = identity_of(root.path), birth_of(root.path)
+    root.identity, root.born = identity_of(root.path), native.birth_of(root.path)
     root.mount_point = Mounts().point_of(root.path)
 
 
@@ -52,7 +53,7 @@ def is_same_folder(root: Root) -> bool:
     if identity_of(root.path) != root.identity:
         return False
     if root.born:
-        return birth_of(root.path) == root.born
+        return native.birth_of(root.path) == root.born
     # It may be a new folder that reuses the inode, or another card or share at the same path.
     is_told_apart = bool(root.identity[1]) or root.mount_point != root.path
     return is_told_apart and Mounts().keeps_inodes(root.path) and bool(os.listdir(root.path))
@@ -67,8 +68,8 @@ def was_deleted(root: Root) -> bool:
     """Whether its path is gone although the filesystem that it was on is still there."""
     for folder in upwards(root.path, with_top=True):
         try:
-            os.lstat(folder)
-            filesystem = os.statvfs(folder).f_fsid
+            system.lstat(folder)
+            filesystem = native.filesystem_id(folder)
         except FileNotFoundError:
             continue
         except OSError:
@@ -90,7 +91,7 @@ def read_marker(path: str) -> str:
 def markers_in(top: str) -> dict[str, str]:
     """By folder, for `top` and the folders near it, into which a library may have been moved."""
 
-    def skips(item: os.DirEntry[str]) -> bool:
+    def skips(item: system.Entry) -> bool:
         is_too_deep = len(steps_of(relative(item.path, top))) > _MOST_LEVELS
         return is_too_deep or item.name[0] == "." or not item.is_dir(follow_symlinks=False)
 

@@ -13,6 +13,8 @@ from typing import IO
 
 from dedupd.daemon.system import text
 from dedupd.daemon.system.attributes import Extended
+from dedupd.daemon.system.paths import as_one_step
+from dedupd.index import system
 from dedupd.index.errors import UnreadableError
 
 MOST_MEMBERS = 300_000  # a Takeout of 50 GB has about 100,000
@@ -51,7 +53,7 @@ def header_of(
     name: str, size: int, mtime: float, position: int, problem: str, attributes: Extended = ()
 ) -> MemberHeader:
     """With the checks that hold for every kind of archive."""
-    steps = [step for step in name.split("/") if step not in ("", ".")]
+    steps = [as_one_step(step) for step in name.split("/") if step not in ("", ".")]
     if len(steps) > MOST_DEPTH + 1 or len(name.encode(errors="replace")) > MOST_NAME_BYTES:
         limits = f"{MOST_NAME_BYTES:,} bytes or {MOST_DEPTH} folders"
         return MemberHeader(
@@ -105,7 +107,7 @@ class Archive(ABC):
     def __init__(self, path: str, file: str = "", outer: "Archive | None" = None) -> None:
         """`file` has its bytes, if it is a member of an `outer` archive."""
         self.path, self.file, self.outer = path, file or path, outer
-        self.status, self.on_disk = os.stat(self.file), outer or self
+        self.status, self.on_disk = system.stat(self.file), outer or self
         self.problem = ""  # why it may hold more than `headers` gives
         # What no imported file can carry, and the first member that has it, or else nothing.
         self.facts: dict[str, str] = {}

@@ -21,6 +21,7 @@ from dedupd.daemon.sources.unpacking import (
     Inflater,
     decoded,
 )
+from dedupd.index import system
 from dedupd.index.errors import UnreadableError
 
 _GZIP, _HAS_FIELD, _HAS_COMMENT = b"\x1f\x8b", 0x04, 0x10
@@ -82,7 +83,7 @@ class Unpacked(io.RawIOBase):
 
 
 def chunks_of(path: str) -> Chunks:
-    with open(path, "rb") as file:
+    with open(path, "rb", opener=system.open_shared) as file:
         while chunk := file.read(CHUNK_BYTES):
             yield chunk
 

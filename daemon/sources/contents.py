@@ -1,6 +1,7 @@
 """Read all of an archive, to learn which contents it can still give."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections import defaultdict
@@ -55,7 +56,7 @@ def _read(archive: Archive, found: defaultdict[bytes, Extended]) -> bool:
 def _read_inner(
     member: IO[bytes], name: str, outer: Archive, found: defaultdict[bytes, Extended]
 ) -> bool:
-    with tempfile.NamedTemporaryFile() as copy:
-        shutil.copyfileobj(member, copy)
-        copy.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        with open(os.path.join(folder, "inner"), "xb") as copy:
+            shutil.copyfileobj(member, copy)
         return _read(inner, found) if (inner := archive_at(name, copy.name, outer)) else False

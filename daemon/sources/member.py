@@ -15,7 +15,8 @@ from dedupd.daemon.sources import archive
 from dedupd.daemon.sources.archive import Archive, MemberHeader
 from dedupd.daemon.sources.spool import Spool
 from dedupd.daemon.system.attributes import Extended
-from dedupd.daemon.system.paths import joined
+from dedupd.daemon.system.paths import joined, unslashed
+from dedupd.index import system
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
 from dedupd.index.records import Stamp
@@ -79,7 +80,7 @@ class Member:
 
     @property
     def path(self) -> str:
-        return joined(self.source.path, self.header.name)
+        return joined(self.source.path, unslashed(self.header.name))
 
     @property
     def attributes(self) -> Extended:
@@ -110,7 +111,7 @@ class Member:
         return self.source.is_stream and bool(self._digest) and not self.source.may_start_again
 
     def _require_unchanged(self) -> None:
-        if Stamp.of(os.stat(self.archive)) != Stamp.of(self.source.on_disk.status):
+        if Stamp.of(system.stat(self.archive)) != Stamp.of(self.source.on_disk.status):
             raise ChangedError(self.archive)
 
     def _chunks(self) -> Iterator[bytes]:

@@ -21,6 +21,7 @@ from dedupd.daemon.sources.spool import Spool
 from dedupd.daemon.sources.tars import Tar
 from dedupd.daemon.sources.zips import Zip
 from dedupd.daemon.system import text
+from dedupd.daemon.system.paths import joined, unslashed
 from dedupd.index import blob, jobs
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError, UnreadableError
@@ -118,20 +119,20 @@ class Mounted:
         apart = doubtful_names(named)
         for members, part in zip(together, parts, strict=True):
             for inner, files in part.items():
-                shared = os.path.join(first, inner).rstrip("/")
-                own = os.path.join(members[0].source.path, inner).rstrip("/")
+                shared = os.path.join(first, unslashed(inner)).rstrip(os.sep)
+                own = os.path.join(members[0].source.path, unslashed(inner)).rstrip(os.sep)
                 for name, member in files.items():
                     is_apart = name_without_marks(os.path.join(inner, name)) in apart
                     folders[own if is_apart or name in folders[shared] else shared][name] = member
         names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})
         tops = {members[0].source.path for members in together if members}
         for folder, files in folders.items():
-            self._add({f"{folder}/{name}": member for name, member in files.items()})
+            self._add({joined(folder, name): member for name, member in files.items()})
             while folder not in tops:
                 folder, name = os.path.split(folder)
                 names[folder].add(name)
         blob.mount({}, {folder: sorted(each) for folder, each in names.items()})
-        return {f: sorted(f"{f}/{name}" for name in folders[f]) for f in sorted(folders)}
+        return {f: sorted(joined(f, name) for name in folders[f]) for f in sorted(folders)}
 
     def let_streams_start_again(self, allowed: bool) -> None:
         for each in self.archives:

@@ -12,7 +12,8 @@ from dedupd.daemon.sources.archive import Archive, MemberHeader
 from dedupd.daemon.sources.compressed import Unpacked
 from dedupd.daemon.sources.tar_entries import TarEntry
 from dedupd.daemon.sources.unpacking import ChunkFile, next_bytes
-from dedupd.daemon.system.attributes import USER, Extended
+from dedupd.daemon.system.attributes import Extended
+from dedupd.daemon.system.native.interface import USER
 from dedupd.index.errors import UnreadableError
 
 _AS_IT_IS, _IN_BASE64 = "SCHILY.xattr.", "LIBARCHIVE.xattr."

@@ -26,6 +26,7 @@ from dedupd.daemon.sources.unpacking import (
     next_bytes,
 )
 from dedupd.daemon.sources.zip_directory import ZipDirectory, ZipEntry, fields_in
+from dedupd.index import system
 from dedupd.index.errors import UnreadableError
 
 _ENCRYPTED, _HAS_DESCRIPTOR, _UTF8_NAME = 0x1, 0x8, 0x800
@@ -47,7 +48,7 @@ class Zip(Archive):
         self._unread: set[ZipEntry] = set()
 
     def _headers(self) -> Iterator[MemberHeader]:
-        with open(self.file, "rb") as file:
+        with open(self.file, "rb", opener=system.open_shared) as file:
             directory = zip_directory.directory_of(file, self.status.st_size)
             entries = zip_directory.entries_in(file, directory)
             self._account_for_ends(
@@ -100,7 +101,7 @@ class Zip(Archive):
         return io.BufferedReader(ChunkFile(self._bytes_of(self._entries[header.position])))
 
     def _bytes_of(self, entry: ZipEntry) -> Chunks:
-        with open(self.file, "rb") as file:
+        with open(self.file, "rb", opener=system.open_shared) as file:
             self._note_facts(_name_of(entry), _own_header(file, entry))
             end = file.tell() + entry.packed_size
             packed, is_wide = next_bytes(file, entry.packed_size), entry.method == _DEFLATED_64

@@ -25,10 +25,10 @@ from dedupd.daemon.settings import Settings, is_pattern
 from dedupd.daemon.state.gone import Gone
 from dedupd.daemon.state.recalled import Recalled
 from dedupd.daemon.system import durable
-from dedupd.daemon.system.attributes import set_mode
 from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.locks import is_locked
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 from dedupd.index.storage.catalog import Catalog, short_hash
@@ -52,7 +52,7 @@ def prepare_state_dir(folder: str) -> None:
         durable.make_folders(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
     if not os.listdir(folder):  # one that holds other things is not ours to close
-        set_mode(folder, 0o700)
+        native.set_mode(folder, 0o700)
 
 
 def require_home_for(quarantine_dir: str) -> None:

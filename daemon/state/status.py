@@ -15,6 +15,8 @@ from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.folder import RUNNING_LOCK, StateFolder, is_running
 from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.native import native
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 # Two locks, so that a `status` that probes one can never make a daemon fail to start.
@@ -54,7 +56,7 @@ class Publisher:
     @contextmanager
     def running(self) -> Iterator[None]:
         with suppress(FileNotFoundError):
-            os.unlink(self._path)
+            native.unlink(self._path)
         with locked(os.path.join(self._state_dir, RUNNING_LOCK)):
             yield
 
@@ -66,7 +68,7 @@ class Publisher:
             try:
                 with open(self._path + ".tmp", "w") as file:
                     json.dump(asdict(activity), file)
-                os.replace(self._path + ".tmp", self._path)
+                native.replace(self._path + ".tmp", self._path)
                 self._written = activity
             except OSError:  # a full disk: no news reads as "pending", where stale news would lie
                 with suppress(OSError):
@@ -77,7 +79,10 @@ def activity_of(state_dir: str) -> Activity | None:
     """None if no daemon runs."""
     if not is_running(state_dir):
         return None
-    with suppress(OSError, ValueError, TypeError), open(os.path.join(state_dir, _ACTIVITY)) as file:
+    with (
+        suppress(OSError, ValueError, TypeError),
+        open(os.path.join(state_dir, _ACTIVITY), opener=system.open_shared) as file,
+    ):
         return Activity(**json.load(file))
     return Activity()
 

@@ -2,44 +2,26 @@
 
 import base64
 import errno
-import importlib
 import os
 import stat
-import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.index.system import open_file
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.native.interface import USER
+from dedupd.index import system
 
 Extended = tuple[tuple[str, bytes], ...]
-# Linux starts the names of ordinary attributes with this. macOS has no prefix, so we add it.
-USER = "user."
 ACL = "system.posix_acl_access"
 _GRANTS_RIGHTS = "security.capability"
-_IS_MACOS = sys.platform == "darwin"
-_AMPLE_BYTES = 64 << 20  # ext4 also says "no space" of attributes that do not fit in one block
-
-
-def _macos() -> Any:
-    """Python has functions for extended attributes only on Linux."""
-    return importlib.import_module("xattr")
-
-
-def attribute_of(path: str, name: str) -> bytes:
-    """Raises OSError if the file has no such extended attribute."""
-    if sys.platform == "linux" and not _IS_MACOS:
-        return os.getxattr(path, name, follow_symlinks=False)
-    return bytes(_macos().getxattr(path, name.removeprefix(USER), symlink=True))
 
 
 def attribute_names(path: str) -> list[str]:
     try:
-        if sys.platform == "linux" and not _IS_MACOS:
-            return sorted(os.listxattr(path, follow_symlinks=False))
-        return sorted(USER + name for name in _macos().listxattr(path, symlink=True))
+        return sorted(native.attribute_names(path))
     except OSError as error:
         if _has_no_attributes(path, error):
             return []
@@ -54,7 +36,7 @@ def _has_no_attributes(path: str, error: OSError) -> bool:
 
 def can_have_attributes(path: str) -> bool:
     try:
-        attribute_of(path, USER + "dedupd.test")
+        native.attribute_of(path, USER + "dedupd.test")
     except OSError as error:
         return not _has_no_attributes(path, error)
     return True
@@ -62,43 +44,18 @@ def can_have_attributes(path: str) -> bool:
 
 def _set_attribute(descriptor: int, name: str, value: bytes) -> None:
     try:
-        if sys.platform == "linux" and not _IS_MACOS:
-            os.setxattr(descriptor, name, value)
-        elif name.startswith(USER):
-            _macos().setxattr(descriptor, name.removeprefix(USER), value)
+        native.set_attribute(descriptor, name, value)
     except (OSError, ValueError) as error:
         if not isinstance(error, OSError) or error.errno not in durable.NO_ROOM:
             return
-        disk = os.fstatvfs(descriptor)
-        if error.errno == errno.ENOSPC and disk.f_bavail * disk.f_frsize > _AMPLE_BYTES:
+        if error.errno == errno.ENOSPC and native.has_much_room(descriptor):
             raise OSError(errno.E2BIG, "its attributes are too large for this disk") from None
         raise
 
 
-def own_user() -> int:
-    return os.geteuid()
-
-
-def set_mode(file: str | int, mode: int) -> None:
-    """On a Synology any chmod replaces the ACL, so it is called only if the mode differs."""
-    if stat.S_IMODE(os.stat(file).st_mode) != mode:
-        os.chmod(file, mode)
-
-
-def set_owner(file: str | int, uid: int, gid: int) -> None:
-    """As far as our rights allow: an ordinary user may change only the group."""
-    with suppress(OSError, OverflowError):
-        is_open = isinstance(file, int)
-        found = os.stat(file, follow_symlinks=is_open)
-        if found.st_gid != gid:
-            os.chown(file, -1, gid, follow_symlinks=is_open)
-        if found.st_uid != uid:
-            os.chown(file, uid, -1, follow_symlinks=is_open)
-
-
 def give_to_owner_of(path: str, model: str) -> None:
-    like = os.lstat(model)
-    set_owner(path, like.st_uid, like.st_gid)
+    like = system.lstat(model)
+    native.set_owner(path, like.st_uid, like.st_gid)
 
 
 def restrict_folder(folder: str, most: int, owner: os.stat_result | None = None) -> None:
@@ -107,12 +64,12 @@ def restrict_folder(folder: str, most: int, owner: os.stat_result | None = None)
     It works on a descriptor, since the folder's owner could swap it for a link meanwhile.
     """
     with suppress(OSError):
-        descriptor = open_file(folder, os.O_RDONLY | os.O_DIRECTORY)
+        descriptor = native.open_folder(folder)
         try:
-            if (mode := os.fstat(descriptor).st_mode) & ~most & 0o777:
-                set_mode(descriptor, mode & most & 0o777)
+            if (mode := system.fstat(descriptor).st_mode) & ~most & 0o777:
+                native.set_mode(descriptor, mode & most & 0o777)
             if owner:
-                set_owner(descriptor, owner.st_uid, owner.st_gid)
+                native.set_owner(descriptor, owner.st_uid, owner.st_gid)
         finally:
             os.close(descriptor)
 
@@ -129,11 +86,11 @@ class Attributes:
 
     @classmethod
     def of(cls, path: str) -> Self:
-        found, extended = os.lstat(path), []
+        found, extended = system.lstat(path), []
         with suppress(OSError):
             for name in attribute_names(path):
                 with suppress(OSError):
-                    extended.append((name, attribute_of(path, name)))
+                    extended.append((name, native.attribute_of(path, name)))
         mode = found.st_mode & (0o7777 if stat.S_ISDIR(found.st_mode) else 0o777)
         return cls(found.st_uid, found.st_gid, mode, found.st_mtime_ns, tuple(extended))
 
@@ -144,11 +101,11 @@ class Attributes:
                 if name != _GRANTS_RIGHTS:
                     _set_attribute(descriptor, name, value)
         finally:
-            set_owner(descriptor, self.uid, self.gid)
+            native.set_owner(descriptor, self.uid, self.gid)
             with suppress(OSError):
-                set_mode(descriptor, self.mode)
+                native.set_mode(descriptor, self.mode)
             with suppress(OSError, OverflowError):
-                os.utime(descriptor, ns=(self.mtime_ns, self.mtime_ns))
+                native.set_date(descriptor, self.mtime_ns)
 
     @property
     def ordinary(self) -> Extended:

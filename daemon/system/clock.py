@@ -1,11 +1,10 @@
 """The time, as a value that a test can replace."""
 
-import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
+
+from dedupd.daemon.system.native import native
 
 NEVER = float("inf")
 
@@ -21,16 +20,8 @@ class Boot(NamedTuple):
 
 def this_boot(date: float) -> Boot:
     """`date` is the time now. The boot's id is empty if the system does not give one."""
-    if sys.platform != "linux" or not _boot_id():
-        return Boot()
-    return Boot(_boot_id(), date - time.clock_gettime(time.CLOCK_BOOTTIME))
-
-
-@cache
-def _boot_id() -> str:
-    with suppress(OSError), open("/proc/sys/kernel/random/boot_id") as file:
-        return file.read().strip()
-    return ""
+    id, seconds = native.this_boot()
+    return Boot(id, date - seconds) if id else Boot()
 
 
 class Clock(NamedTuple):

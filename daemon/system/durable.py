@@ -1,34 +1,17 @@
 """Writes that are whole, or absent, after a power cut."""
 
 import errno
-import fcntl
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.paths import is_top
 from dedupd.index.system import open_file
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 TEMPORARY = ".tmp"
 _NEW_OR_EMPTIED = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-
-
-def sync(descriptor: int) -> None:
-    os.fsync(descriptor)
-    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):  # macOS leaves fsync in the drive's cache
-        with suppress(OSError):
-            fcntl.fcntl(descriptor, full_sync)
-
-
-def sync_folder(folder: str) -> None:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        sync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # SMB and FUSE may not offer it
-            raise
-    finally:
-        os.close(descriptor)
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -41,17 +24,7 @@ def sync_folders_of(paths: Iterable[str]) -> None:
     """Each folder once. One that does not exist has nothing to sync."""
     for folder in sorted(set(map(os.path.dirname, paths))):
         with suppress(FileNotFoundError, NotADirectoryError):
-            sync_folder(folder)
-
-
-def release_cache(descriptor: int) -> None:
-    """Have the system start to write the file out, and forget the parts that are written.
-
-    So many files can be on their way to the disk before the first is synced. After a sync, it
-    makes the next read come from the disk.
-    """
-    if hasattr(os, "posix_fadvise"):
-        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+            native.sync_folder(folder)
 
 
 def write_file(path: str, data: bytes, mode: int = 0o600) -> None:
@@ -69,11 +42,11 @@ def write_files(files: Mapping[str, bytes], mode: int = 0o600) -> None:
                 opened.callback(os.close, descriptor)
                 descriptors.append(descriptor)
                 write_all(descriptor, data)
-                release_cache(descriptor)
+                native.release_cache(descriptor)
             for descriptor in descriptors:
-                sync(descriptor)
+                native.sync(descriptor)
             for path in files:
-                os.replace(path + TEMPORARY, path)
+                native.replace(path + TEMPORARY, path)
         except OSError:
             for path in files:
                 with suppress(OSError):
@@ -93,9 +66,9 @@ def remove_files(paths: Iterable[str]) -> None:
 def unlink(path: str) -> bool:
     """Whether the file was there. This does not sync its folder."""
     try:
-        os.unlink(path)
+        native.unlink(path)
     except OSError as error:
-        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG) and native.exists(path):
             raise
         return False
     return True
@@ -104,6 +77,7 @@ def unlink(path: str) -> bool:
 def make_folders(folder: str, mode: int = 0o777) -> None:
     if os.path.isdir(folder):
         return
-    make_folders(os.path.dirname(folder), mode)
+    if not is_top(folder):  # or it is a drive that is not there
+        make_folders(os.path.dirname(folder), mode)
     os.mkdir(folder, mode)
-    sync_folder(os.path.dirname(folder))
+    native.sync_folder(os.path.dirname(folder))

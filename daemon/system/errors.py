@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from dedupd.daemon.system import durable
-from dedupd.index.errors import DedupdError, StoreFullError
+from dedupd.daemon.system.native import native
+from dedupd.index.errors import ChangedError, DedupdError, StoreFullError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -12,6 +13,18 @@ _Result = TypeVar("_Result")
 
 class QuarantineOfflineError(DedupdError):
     """The drive that holds a quarantine is unplugged."""
+
+
+class InUseError(ChangedError):
+    """Another program has the file open."""
+
+    def __str__(self) -> str:
+        return f"{self.path} is open in another program"
+
+
+def is_in_use(error: BaseException | None) -> bool:
+    is_refused = isinstance(error, OSError) and native.is_about_a_busy_file(error)
+    return is_refused or isinstance(error, InUseError)
 
 
 def is_transient(error: BaseException) -> bool:

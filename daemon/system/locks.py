@@ -1,17 +1,19 @@
 """Locks between processes. The kernel frees them however a process ends."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from dedupd.daemon.system.native import native
+from dedupd.index import system
 
 
 @contextmanager
 def locked(path: str, wait: bool = True) -> Iterator[None]:
     """Raises BlockingIOError if it is taken and `wait` is false."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = system.open_shared(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        native.lock(descriptor, is_exclusive=True, wait=wait)
         yield
     finally:
         os.close(descriptor)
@@ -19,8 +21,8 @@ def locked(path: str, wait: bool = True) -> Iterator[None]:
 
 def is_locked(path: str) -> bool:
     try:
-        with open(path, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        with open(path, "rb", opener=system.open_shared) as file:
+            native.lock(file.fileno(), is_exclusive=False, wait=False)
     except FileNotFoundError:
         return False
     except BlockingIOError:

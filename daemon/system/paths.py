@@ -7,9 +7,13 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import filterfalse
 
-Skips = Callable[[os.DirEntry[str]], bool]
+from dedupd.daemon.system.native import native
+from dedupd.index import system
+
+Skips = Callable[[system.Entry], bool]
 
 
 def folded(name: str) -> str:
@@ -21,6 +25,30 @@ def as_windows_allows(name: str) -> str:
     """With `_` for each letter that it refuses, or drops from the end, and after a device."""
     name = re.sub(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$', "_", name)
     return re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
+
+
+def slashed(path: str) -> str:
+    """With `/` between its steps, to be matched by a pattern. Each letter keeps its position."""
+    return path.replace(os.sep, "/")
+
+
+def unslashed(path: str) -> str:
+    return path.replace("/", os.sep)
+
+
+def as_one_step(name: str) -> str:
+    """A name from an archive or a database, with `_` for what would make it a path here."""
+    return re.sub(r"[:\\]", "_", name) if native.has_windows_names else name
+
+
+def from_any_system(path: str) -> str:
+    """One that was written on another kind of system is put where nothing is."""
+    is_of_windows = bool(re.match(r"[A-Za-z]:\\|\\\\", path))
+    if is_of_windows == (os.sep == "\\") or not (is_of_windows or path.startswith("/")):
+        return path
+    steps = filter(None, re.split(r"[:\\]" if is_of_windows else "/", path))
+    top = "/" if is_of_windows else "C:\\"
+    return os.path.join(top, "(another system)", *map(as_windows_allows, steps))
 
 
 def is_top(path: str) -> bool:
@@ -89,22 +117,37 @@ def nearest_folder(path: str) -> str:
 
 def leads_through_link(path: str) -> bool:
     """Whether it, or a folder above it, is a symbolic link. This is quicker than `realpath`."""
-    while len(path) > 1 and not os.path.islink(path):
+    top = len(os.path.splitdrive(path)[0]) + 1
+    while len(path) > top and not system.is_link(path):
         path = path.rpartition(os.sep)[0]
-    return len(path) > 1
+    return len(path) > top
 
 
 def resolved(typed: str) -> str:
-    return os.path.realpath(os.path.expanduser(typed))
+    """The one spelling of a folder, whatever its letter case, Unicode form or links."""
+    path = os.path.realpath(os.path.expanduser(typed))
+    return as_listed(path) if native.has_other_spellings else path
+
+
+def as_listed(path: str) -> str:
+    """With each name that exists spelled as its folder lists it."""
+    if is_top(path):
+        return path
+    folder, name = os.path.split(path)
+    with suppress(OSError):
+        if os.path.lexists(path) and name not in (names := os.listdir(folder)):
+            name = next((each for each in names if folded(each) == folded(name)), name)
+    return os.path.join(as_listed(folder), name)
 
 
 def as_indexed(path: str) -> str:
     """What a user typed, with every symlink resolved but a final one."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
-    return os.path.join(os.path.realpath(folder), name) if name else folder
+    path = os.path.join(resolved(folder), name) if name else resolved(folder)
+    return as_listed(path) if native.has_other_spellings else path
 
 
-def listings(top: str, skips: Skips) -> Iterator[tuple[str, list[os.DirEntry[str]] | OSError]]:
+def listings(top: str, skips: Skips) -> Iterator[tuple[str, list[system.Entry] | OSError]]:
     """Each folder with what is in it, or why it cannot be listed, in order and parents first.
 
     Unlike os.walk, it never recurses.
@@ -113,7 +156,7 @@ def listings(top: str, skips: Skips) -> Iterator[tuple[str, list[os.DirEntry[str
     while stack:
         folder = stack.pop()
         try:
-            with os.scandir(folder) as listing:
+            with system.scandir(folder) as listing:
                 items = list(filterfalse(skips, listing))
             stack += sorted(
                 (i.path for i in items if i.is_dir(follow_symlinks=False)), reverse=True
@@ -124,7 +167,7 @@ def listings(top: str, skips: Skips) -> Iterator[tuple[str, list[os.DirEntry[str
             yield folder, items
 
 
-def walk(top: str, skips: Skips) -> Iterator[os.DirEntry[str]]:
+def walk(top: str, skips: Skips) -> Iterator[system.Entry]:
     """All below `top` that can be listed and is not skipped."""
     for _, items in listings(top, skips):
         yield from () if isinstance(items, OSError) else items

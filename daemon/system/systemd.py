@@ -1,12 +1,12 @@
 """Speak to systemd, if it started us."""
 
 import os
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.text import printable
 
 _LONGEST_MOVE_SECONDS = 6 * 3600.0  # 100 GB at 5 MB/s
@@ -27,8 +27,7 @@ class Systemd:
 
     def send(self, *lines: str) -> None:
         if self._address:
-            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
-                channel.sendto("\n".join(lines).encode(), socket.MSG_DONTWAIT, self._address)
+            native.tell_service_manager(self._address, "\n".join(lines).encode())
 
     def reloading(self) -> None:
         self.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")

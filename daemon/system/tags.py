@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Iterable
 
-from dedupd.daemon.system.attributes import USER, attribute_names, attribute_of
+from dedupd.daemon.system.attributes import attribute_names
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.native.interface import USER
 from dedupd.index import blob
 
 Tags = frozenset[tuple[str, bytes]]  # the extended attributes that may be a person's
@@ -15,7 +17,8 @@ _BOOKKEEPING = re.compile(
     r"|dosattrib|samba_pai|org\.netatalk\.has-extended-attributes|fuseoverlayfs\..*"  # servers'
     r"|shatag\..*|checksum\..*|mime_type|dedupd\..*"
     # What macOS and Windows note of any file that is downloaded or opened, as Samba stores it.
-    r"|(?:dosstream\.)?(?:zone\.identifier"
+    r"|(?:dosstream\.)?(?:zone\.identifier|smartscreen|encryptable|kavichs"
+    r"|\{4c8cc155-6c1e-11d1-8e41-00c04fb9386d\}"
     r"|com\.apple\.(?:quarantine|macl|provenance|lastuseddate#ps))(?::\$data)?"
     r")",
     re.IGNORECASE,
@@ -45,6 +48,10 @@ def tags_of(path: str) -> Tags:
     path = blob.file_shown_at(path)
     try:
         names = [name for name in attribute_names(path) if name.startswith(USER)]
-        return personal((name, attribute_of(path, name)) for name in names) if names else _NO_TAGS
+        return (
+            personal((name, native.attribute_of(path, name)) for name in names)
+            if names
+            else _NO_TAGS
+        )
     except OSError:
         return frozenset([("attributes that cannot be read", os.fsencode(path))])

@@ -13,9 +13,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from dedupd.daemon.system.attributes import attribute_of
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import relative
+from dedupd.index import system
 
 
 def _kinds(names: str) -> frozenset[str]:
@@ -26,7 +27,7 @@ _MEMORY = _kinds("tmpfs ramfs rootfs")
 # These store their own files. Any kind that is not listed may be showing another's.
 _DISKS = _MEMORY | _kinds(
     "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs jfs reiserfs nilfs2 vfat msdos exfat ntfs ntfs3"
-    " fuseblk hfs hfsplus apfs ufs iso9660 cd9660 udf squashfs erofs"
+    " fuseblk hfs hfsplus refs apfs ufs iso9660 cd9660 udf squashfs erofs"
 )
 # These merge several folders under their own names. A new file may land in any one of those.
 _MERGERFS = "fuse.mergerfs"
@@ -63,7 +64,7 @@ def _folder_of(path: str, device: int) -> _Folder:
 def is_in_memory(folder: str) -> bool:
     device = 0
     with suppress(OSError):
-        device = os.stat(folder).st_dev
+        device = system.stat(folder).st_dev
     return _folder(folder, device, _period()).kind in _MEMORY
 
 
@@ -88,7 +89,7 @@ def require_one_on_disk(path: str) -> None:
 def _paths_on_disks(path: str) -> list[str]:
     """Where mergerfs stores a file. It is empty if the pool does not say."""
     with suppress(OSError):
-        listed = attribute_of(path, "user.mergerfs.allpaths")
+        listed = native.attribute_of(path, "user.mergerfs.allpaths")
         return [os.fsdecode(each) for each in listed.split(b"\0") if each]
     return []
 
@@ -103,7 +104,8 @@ def may_be_one_file(keeper: str, other: str, only_reads_other: bool = False) -> 
         return False
     if {a.kind, b.kind} <= _DISKS | _POOLS:  # a pool never renames what it shows
         short, long = sorted(
-            ("/" + relative(keeper, a.mount_point), "/" + relative(other, b.mount_point)), key=len
+            (os.sep + relative(keeper, a.mount_point), os.sep + relative(other, b.mount_point)),
+            key=len,
         )
         if not long.endswith(short):
             return False
@@ -122,11 +124,11 @@ def may_be_one_file(keeper: str, other: str, only_reads_other: bool = False) -> 
 
 def _as_stored(path: str) -> tuple[str, os.stat_result]:
     """The file on its own disk, if it is in a mergerfs pool whose disks are in sight."""
-    shown = os.lstat(path)
+    shown = system.lstat(path)
     if _folder_of(path, shown.st_dev).kind == _MERGERFS:
         for stored in map(os.path.realpath, _paths_on_disks(path)[:1]):
             with suppress(OSError):
-                found = os.lstat(stored)
+                found = system.lstat(stored)
                 if (found.st_size, found.st_ctime_ns) == (shown.st_size, shown.st_ctime_ns):
                     return stored, found
     return path, shown
@@ -153,7 +155,7 @@ def _is_on_another_machine(*pair: _Folder) -> bool:
     """Whether one is on a local disk and the other on a share that this machine does not serve."""
     disks = [each for each in pair if each.kind in _DISKS]
     shares = [each for each in pair if each.kind in _SHARES]
-    if not (disks and shares and (address := Mounts().server_of(shares[0].mount_point))):
+    if not (disks and shares and (address := native.server_of(shares[0].mount_point))):
         return False
     try:
         with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as listener:

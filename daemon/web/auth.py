@@ -16,6 +16,7 @@ from dedupd.daemon.web import hosts
 from dedupd.daemon.web.attempts import Attempts
 from dedupd.daemon.web.sessions import SESSION_SECONDS, Secrets
 from dedupd.daemon.web.tokens import Right, Tokens, token_in
+from dedupd.index import system
 
 # No other site can set a header without asking first, and nothing here ever says yes.
 PAGE_HEADER = "x-dedupd-page"
@@ -56,7 +57,7 @@ class Access:
         self._attempts = Attempts(partial(warn, os.path.join(state_dir, Right.ALL.value)))
         # Browsers send a cookie to every port of a host, so each state folder names its own.
         # Not by its path alone, which two containers share; nor by its device, which can change.
-        identity = os.fsencode(f"{os.stat(state_dir).st_ino} {state_dir}")
+        identity = os.fsencode(f"{system.stat(state_dir).st_ino} {state_dir}")
         self._cookie = "dedupd-" + hashlib.sha256(identity).hexdigest()[:8]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -33,7 +33,7 @@ class ServerProcess:
 
     def poll(self) -> None:
         if self._child.may_start():
-            self._child.start(self._socket.fileno(), [self._socket.fileno()])
+            self._child.start(0, [self._socket])
 
     def stop(self) -> None:
         self._child.stop()

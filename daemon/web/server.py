@@ -1,9 +1,9 @@
 """Put the routes together, and serve them."""
 
 import asyncio
+import mimetypes
 import signal
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -33,6 +33,7 @@ from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.errors import ChangedError, DedupdError, StoreFullError, UnreadableError
 
 _STATIC = Path(__file__).with_name("static")
+mimetypes.add_type("text/javascript", ".js")  # the registry of Windows may say otherwise
 _STATUS = {
     BadNameError: 400,
     FileNotFoundError: 404,
@@ -100,8 +101,14 @@ def server_for(
         yield uvicorn.Server(config)
 
 
-def _serve_for_daemon(listener: socket.socket) -> None:
-    settings = child.settings_from_parent()
+def serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    """With the default loop of Windows, no later process could use the same socket."""
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(server.serve([listener]))
+
+
+def _serve_for_daemon() -> None:
+    settings, _, [listener] = child.from_parent()
     # Not the default, which would end the process in the middle of a move.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
@@ -110,8 +117,8 @@ def _serve_for_daemon(listener: socket.socket) -> None:
         ThreadedPool(pool_for(settings)) as runner,
         server_for(state, runner, Secrets(TICKET_SECONDS)) as server,
     ):
-        server.run([listener])
+        serve(server, listener)
 
 
 if __name__ == "__main__":
-    _serve_for_daemon(socket.socket(fileno=int(sys.argv[1])))
+    _serve_for_daemon()

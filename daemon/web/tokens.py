@@ -7,8 +7,9 @@ from enum import Enum
 from pathlib import Path
 
 from dedupd.daemon.system import durable
-from dedupd.daemon.system.attributes import set_mode
 from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.native import native
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 _SHORTEST = 16
@@ -35,9 +36,11 @@ def token_in(state_dir: str, right: Right = Right.ALL) -> str:
     path = os.path.join(state_dir, right.value)
     with locked(os.path.join(state_dir, "token.lock")):
         if not os.path.exists(path):
+            unfinished = path + durable.TEMPORARY  # it is private before it holds anything
+            os.close(system.open_file(unfinished, os.O_WRONLY | os.O_CREAT))
+            native.keep_private(unfinished)
             durable.write_file(path, secrets.token_urlsafe(32).encode() + b"\n")
-    if os.stat(path).st_mode & 0o077:
-        set_mode(path, 0o600)
+    native.keep_private(path)
     token = Path(path).read_text("utf-8-sig", "replace").strip()
     if len(token) < _SHORTEST or not token.isascii():
         raise DedupdError(

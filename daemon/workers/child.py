@@ -1,16 +1,15 @@
 """A process beside the daemon that is handed its settings, and never outlives it."""
 
-import os
-import pickle
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from socket import socket
 
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.system.clock import Clock
+from dedupd.daemon.system.native import native
+from dedupd.daemon.workers import link
 
 
 class Child:
@@ -30,34 +29,34 @@ class Child:
             self._process or (self.failed and self._clock.now() < self._started + self._rest)
         )
 
-    def start(self, argument: int, descriptors: Sequence[int] = ()) -> None:
-        command = [sys.executable, "-P", "-m", self._module, str(argument)]
-        # In a group of its own, so that Ctrl-C and a reload signal reach only the daemon.
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, pass_fds=descriptors, process_group=0
-        )
+    def start(self, argument: int, sockets: Sequence[socket] = ()) -> None:
+        # Apart, so that Ctrl-C and a reload signal reach only the daemon.
+        self._process, self._link = link.start(self._module, sockets, is_apart=True)
         self._started, self.failed = self._clock.now(), False
-        assert self._process.stdin
-        with suppress(BrokenPipeError):
-            pickle.dump(self._settings, self._process.stdin)
-            self._process.stdin.flush()
+        with suppress(OSError):
+            self._link.send((self._settings, argument))
 
     def stop(self) -> None:
         process, self._process = self._process, None
         if process:
-            process.terminate()
+            self._link.close()
             with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=5)
+                process.wait(5)
             process.kill()
             process.wait()
 
 
-def settings_from_parent() -> Settings:
-    settings: Settings = pickle.load(sys.stdin.buffer)
+def from_parent() -> tuple[Settings, int, list[socket]]:
+    """Its settings, argument and sockets. It gets SIGTERM when the parent ends or stops it."""
+    parent, sockets = link.to_parent()
+    try:
+        settings, argument = parent.recv()
+    except (EOFError, OSError):
+        raise SystemExit from None
 
     def end_with_parent() -> None:
-        os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        native.readable([parent.fileno()], None)
+        native.stop_own_process()
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    return settings
+    return settings, argument, sockets

@@ -1,7 +1,6 @@
 """Worker processes that come when there is work and leave when there is none."""
 
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -11,9 +10,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from multiprocessing.connection import Pipe
 from typing import Any, Self
 
+from dedupd.daemon.system.native import native
+from dedupd.daemon.workers import link
 from dedupd.index.errors import DedupdError, InternalError, NeedsRoomError, UnreadableError
 from dedupd.index.jobs import Job, T, Task
 from dedupd.index.limits import Limits
@@ -22,11 +22,8 @@ IDLE_SECONDS = 15.0
 # A worker is sent its next jobs early, so that it never waits; but not many seconds of them.
 _AHEAD_BYTES, _AHEAD_JOBS, _BIG_JOB = 6 << 20, 24, 32 << 20
 _SLOWEST_DISK = 2 << 20  # bytes a second, added to the time limit
+_KILLED = -9
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(slots=True)
@@ -43,6 +40,7 @@ class _Worker:
     pipe: Any
     requests: deque[_Request] = field(default_factory=deque)
     idle_since: float = field(default_factory=time.monotonic)
+    busy_since: float = 0.0
 
     def has_room_for(self, request: _Request) -> bool:
         sizes = [queued.job.size for queued in self.requests]
@@ -58,22 +56,14 @@ _started_early: list[_Worker] = []
 
 def start_workers_early() -> None:
     """For the next pool. They do their imports while this process does its own."""
-    if cores() > 1:
+    if native.cores() > 1:
         _started_early.extend([_new_worker(), _new_worker()])
 
 
 def _new_worker() -> _Worker:
-    ours, theirs = Pipe()
-    with theirs:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "dedupd.daemon.workers.worker", str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            env=os.environ | _ONE_THREAD,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,  # decoders chatter about damaged files
-        )
-    return _Worker(process, ours)
+    quiet = subprocess.DEVNULL  # decoders chatter about damaged files
+    module, env = "dedupd.daemon.workers.worker", os.environ | _ONE_THREAD
+    return _Worker(*link.start(module, env=env, stdout=quiet, stderr=quiet))
 
 
 def _require_importable() -> None:
@@ -92,13 +82,14 @@ class Pool:
     """
 
     def __init__(self, workers: int, limits: Limits, decode_seconds: float) -> None:
-        self.size = workers or cores()
+        self.size = workers or native.cores()
         self._limits, self._seconds = limits, decode_seconds
         self._shared = replace(limits, share=limits.memory // (self.size + 1))
         self._workers, _started_early[:] = _started_early.copy(), []
         self._urgent: deque[_Request] = deque()
         self._background: deque[_Request] = deque()
         self._alarm, self._bell = socket.socketpair()
+        self._bell.setblocking(False)
         self.fault: InternalError | None = None
 
     def __enter__(self) -> Self:
@@ -114,7 +105,7 @@ class Pool:
     def wake(self) -> None:
         """End the current or the next `wait`. Safe from any thread, and from a signal handler."""
         with suppress(OSError):
-            self._bell.send(b".", socket.MSG_DONTWAIT)
+            self._bell.send(b".")
 
     def cancel(self) -> None:
         """Drop every job, unanswered."""
@@ -179,10 +170,8 @@ class Pool:
         """Hand out jobs, wait for a result or a `wake`, and deliver what is done."""
         self._dispatch()
         by_descriptor = {worker.pipe.fileno(): worker for worker in self._workers}
-        poll = select.poll()
-        for descriptor in (*by_descriptor, self._alarm.fileno()):
-            poll.register(descriptor, select.POLLIN)
-        for descriptor, _ in poll.poll(None if timeout is None else max(0, timeout) * 1000):
+        seconds = None if timeout is None else max(0, timeout)
+        for descriptor in native.readable((*by_descriptor, self._alarm.fileno()), seconds):
             if worker := by_descriptor.get(descriptor):
                 self._collect(worker)
             else:
@@ -203,12 +192,15 @@ class Pool:
                     if request.alone:
                         return
                     break
+                if not worker.requests:
+                    worker.busy_since = time.monotonic()
                 worker.requests.append(queue.popleft())
-                job = request.job
-                seconds = self._seconds + job.extra_seconds + job.size / _SLOWEST_DISK
                 limits = self._limits if request.alone else self._shared
                 with suppress(OSError):  # a dead worker is found by `_collect`
-                    worker.pipe.send((job, limits, seconds))
+                    worker.pipe.send((request.job, limits, self._seconds_for(request.job)))
+
+    def _seconds_for(self, job: Job) -> float:
+        return self._seconds + job.extra_seconds + job.size / _SLOWEST_DISK
 
     def _worker_for(self, request: _Request) -> _Worker | None:
         busy = [worker for worker in self._workers if worker.requests]
@@ -248,11 +240,14 @@ class Pool:
         culprit = worker.requests.popleft()
         for request in reversed(worker.requests):
             self._requeue(request)
-        if code >= 0:  # a library that calls exit(), unless the installation is broken
+        is_late = code == 1 and time.monotonic() - worker.busy_since >= self._seconds_for(
+            culprit.job
+        )
+        if code >= 0 and not is_late:  # a library that calls exit(), or a broken installation
             _require_importable()
-        if code == -signal.SIGKILL and not culprit.alone:  # perhaps others had taken the memory
+        if code == _KILLED and not culprit.alone:  # perhaps others had taken the memory
             self._requeue(replace(culprit, alone=True))
-        elif code == -signal.SIGALRM:
+        elif is_late:
             culprit.done(UnreadableError("decoding took longer than decode_seconds allows"))
         else:
             how = signal.strsignal(-code) if code < 0 else f"exit {code}"

@@ -1,6 +1,7 @@
 """Plan to thin a folder out: clones go, a burst keeps one frame, a scene keeps a diverse few."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -149,7 +150,7 @@ def _scenes(scratch: TemporaryIndex, frames: list[_Frame], sibling: float) -> li
 
 class _ByHash:
     def __init__(self, folder: str) -> None:
-        self._store = Store(folder + "/leaders", durable=False)
+        self._store = Store(os.path.join(folder, "leaders"), durable=False)
         self._bands, self.close = Bands(self._store), self._store.close
 
     def add(self, number: int, frame: _Frame) -> None:

@@ -1,7 +1,6 @@
 """Read a user's file once, and know that it held still meanwhile."""
 
 import hashlib
-import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from io import BytesIO, FileIO
 from typing import BinaryIO
 
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import HEAD_BYTES, Format, sniff
@@ -32,11 +32,11 @@ class Content:
 def opened(path: str) -> Iterator[tuple[FileIO, Stamp]]:
     """A regular file, never through a symlink and never blocking on a FIFO."""
     with FileIO(path, opener=open_file) as file:
-        before = os.fstat(file.fileno())
+        before = system.fstat(file.fileno())
         if not stat.S_ISREG(before.st_mode):
             raise ChangedError(path)
         yield file, Stamp.of(before)
-        if Stamp.of(os.fstat(file.fileno())) != Stamp.of(before):
+        if Stamp.of(system.fstat(file.fileno())) != Stamp.of(before):
             raise ChangedError(path)
 
 

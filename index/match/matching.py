@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from dedupd.index import jobs
+from dedupd.index import jobs, system
 from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, VideoSearch
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, Format, suffix_of
@@ -65,7 +65,7 @@ def relate(subject: Fingerprint, picture: int, other: Fingerprint) -> Candidate:
 def side_of_file(catalog: Catalog, path: str) -> Task[Side]:
     """A file's fingerprint: the stored one if it is indexed and unchanged."""
     path = os.path.realpath(path)
-    stamp, entry = Stamp.of(os.stat(path)), catalog.entry(path)
+    stamp, entry = Stamp.of(system.stat(path)), catalog.entry(path)
     stored = catalog.picture(entry.picture) if entry and entry.stamp == stamp else None
     if stored and (stored.hashes or (stored.clip and stored.is_hashed)):
         return Side(path, stored)
@@ -96,8 +96,8 @@ def holds_all_of(keeper: str, path: str) -> Task[bool]:
     if suffix_of(path) not in RAW_SUFFIXES | VIDEO_SUFFIXES:
         return False
     with suppress(ChangedError, UnreadableError, OSError):
-        ours = (yield from reading.read_afresh(path, os.lstat(path).st_size)).fingerprint
-        theirs = (yield from reading.read_afresh(keeper, os.lstat(keeper).st_size)).fingerprint
+        ours = (yield from reading.read_afresh(path, system.lstat(path).st_size)).fingerprint
+        theirs = (yield from reading.read_afresh(keeper, system.lstat(keeper).st_size)).fingerprint
         if ours and theirs:
             comparer = Comparer(Side(path, ours), Search())
             found = yield from comparer.against(relate(ours, 0, theirs), keeper)

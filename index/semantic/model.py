@@ -52,7 +52,7 @@ def locate(name: str) -> Model:
         raise ModelError("the neural network needs dedupd's `semantic` extra; see docs/datasets.md")
     folder = os.path.expanduser(name)
     if not os.path.isdir(folder):
-        if name.startswith(("/", ".", "~")):
+        if os.path.isabs(name) or name.startswith(("/", ".", "~")):
             raise ModelError(f"the model folder {folder} does not exist; check semantic.model")
         folder = _fetched(name)
     try:

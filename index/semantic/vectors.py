@@ -143,5 +143,5 @@ class Vectors:
             graph.save(path)
         except RuntimeError as error:
             raise OSError(f"cannot write {path}: {error}") from None
-        with open(path, "rb") as file:
+        with open(path, "r+b") as file:
             os.fsync(file.fileno())

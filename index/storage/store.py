@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import lmdb
 
+from dedupd.index import system
 from dedupd.index.errors import DedupdError, NewerFormatError, StoreError, StoreFullError
 from dedupd.index.system import lock_byte
 
@@ -60,7 +61,6 @@ _TABLES = (
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
     *("postponed", "batches", "steps", "merged", "damaged", "scrubbed", "gone"),
 )
-_HEADROOM = 256 << 20  # address space only: more than any one transaction writes
 _PAGE_OF_ITEMS = 1000
 _NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EFBIG)))
 _WALK = """
@@ -85,7 +85,7 @@ def _claim_process_id(folder: str) -> IO[bytes]:
     The claim lasts until the file is closed. The error is no StoreError: nothing needs repair.
     """
     path = os.path.join(folder, "processes.lock")
-    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+    file = os.fdopen(system.open_shared(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
     if not lock_byte(file.fileno(), os.getpid()):
         file.close()
         raise DedupdError(
@@ -110,18 +110,24 @@ class Store:
         self._joined: AbstractContextManager[Any] = nullcontext()
         self._counts: dict[object, int] = {}
         self._counts_of = -1
-        data = os.path.join(folder, "data.mdb")
+        data = self._data = os.path.join(folder, "data.mdb")
         os.makedirs(folder, 0o700, exist_ok=True)
         # LMDB dies of SIGBUS, not of an error, if it cannot fill its new lock file.
         if not os.path.exists(data) and shutil.disk_usage(folder).free < 1 << 20:
             raise StoreFullError(f"the disk that holds {folder} is full; free some space")
+        size = os.path.getsize(data) if os.path.exists(data) else 0
         with ExitStack() as opened, self._translated():
             opened.enter_context(_claim_process_id(folder))
             self._env: Any = lmdb.open(
-                folder, 2 * _HEADROOM, max_dbs=64, mode=0o600, sync=durable, readahead=False
+                folder,
+                max(size, 2 * system.spare_map_bytes(0)),
+                max_dbs=64,
+                mode=0o600,
+                sync=durable,
+                readahead=False,
             )
             opened.callback(self._env.close)
-            if os.path.getsize(data) < self.used_bytes() and not survives_reading(folder):
+            if 0 < size < self.used_bytes() and not survives_reading(folder):
                 raise StoreError(f"the index in {folder} is cut short; {REPAIR}")
             self._env.reader_check()
             self._open_tables()
@@ -190,8 +196,8 @@ class Store:
     @contextmanager
     def _transaction(self, write: bool) -> Iterator[Any]:
         with self._turn, self._translated():
-            if write and self._env.info()["map_size"] < self.used_bytes() + _HEADROOM:
-                self._env.set_mapsize(self.used_bytes() + 2 * _HEADROOM)
+            if write:
+                self._make_room()
             self._txn, self._writing = self._begin(write), write
             self._joined, self._owner = nullcontext(self._txn), threading.get_ident()
             try:
@@ -201,6 +207,12 @@ class Store:
             finally:
                 self._txn.abort()
                 self._txn = self._owner = None
+
+    def _make_room(self) -> None:
+        """The map is never smaller than the file, or Windows would have to cut that."""
+        spare = system.spare_map_bytes(used := self.used_bytes())
+        if self._env.info()["map_size"] < used + spare:
+            self._env.set_mapsize(max(used + 2 * spare, os.path.getsize(self._data)))
 
     def _commit(self) -> None:
         self._txn.commit()

@@ -1,7 +1,7 @@
 """Owners, modes and extended attributes, as files are moved, added and replaced."""
 
 import errno
-import fcntl
+import importlib
 import os
 import stat
 import struct
@@ -9,10 +9,11 @@ import struct
 import pytest
 from faults import force_moves_by
 from pictures import put
+from systems import only_on_linux
 from tagged import picture
 from world import visible
 
-from dedupd.daemon.system import attributes, kernel
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.tags import tags_of
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -62,7 +63,9 @@ def test_finders_tags_are_read_and_kept_through_the_library_that_macos_needs(wor
     """The library works on Linux too, where a name must begin with "user."."""
     pytest.importorskip("xattr")
     force_moves_by("copy", monkeypatch)
-    monkeypatch.setattr(attributes, "_IS_MACOS", True)
+    macos = importlib.import_module("dedupd.daemon.system.native.macos").MacOS()
+    for name in ("attribute_names", "attribute_of", "set_attribute"):
+        monkeypatch.setattr(native, name, getattr(macos, name))
     paths = [world.put(f"{name}/a.jpg", picture()) for name in ("Photos", "Backup")]
     os.setxattr(paths[1], "user.tags", b"red")
     assert tags_of(str(paths[1])) == {("user.user.tags", b"red")}
@@ -76,15 +79,20 @@ def test_finders_tags_are_read_and_kept_through_the_library_that_macos_needs(wor
     assert os.getxattr(paths[1], "user.tags") == b"red"
 
 
+@only_on_linux("only Linux shares blocks")
 def test_blocks_are_shared_on_a_kernel_that_wants_the_copy_open_for_writing(tmp_path, monkeypatch):
+    import fcntl
+
+    from dedupd.daemon.system.native import linux
+
     paths, tried = [str(put(tmp_path / name, b"same")) for name in "ab"], []
 
     def old_kernel(_source, _command, request):
-        *head, target, offset, _, _, reserved = kernel._REQUEST.unpack(request)
+        *head, target, offset, _, _, reserved = linux._REQUEST.unpack(request)
         tried.append(access := fcntl.fcntl(target, fcntl.F_GETFL) & os.O_ACCMODE)
         result = (0, -errno.EINVAL) if access == os.O_RDONLY else (head[1], 0)
-        return struct.pack(kernel._REQUEST.format, *head, target, offset, *result, reserved)
+        return struct.pack(linux._REQUEST.format, *head, target, offset, *result, reserved)
 
     monkeypatch.setattr(fcntl, "ioctl", old_kernel)
-    kernel.share_blocks(*paths)
+    native.share_blocks(*paths)
     assert tried == [os.O_RDONLY, os.O_RDWR]

@@ -10,7 +10,7 @@ from pictures import jpeg, put
 
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.pipeline.watch import watcher
-from dedupd.daemon.system import mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
@@ -67,7 +67,7 @@ def test_a_dead_observer_is_replaced(world, arrive):
 
 
 def test_a_network_mount_is_polled(world, arrive, no_events, monkeypatch):
-    monkeypatch.setattr(mounts, "_read_table", lambda: {"/": "ext4", str(world.root): "nfs4"})
+    monkeypatch.setattr(native, "mount_table", lambda: {"/": "ext4", str(world.root): "nfs4"})
     world.configure(rescan_seconds=1e8)
     run_live(world, arrive)
 
@@ -86,7 +86,7 @@ def test_waking_from_suspend_starts_a_scan(world, arrive, no_events):
 
 
 def test_a_state_folder_on_a_network_mount_is_refused(world, monkeypatch):
-    monkeypatch.setattr(mounts, "_read_table", lambda: {"/": "cifs"})
+    monkeypatch.setattr(native, "mount_table", lambda: {"/": "cifs"})
     assert "network filesystem" in world.cli("run", "--once", world.root, code=2).err
     assert not world.state.exists()
 
@@ -126,9 +126,9 @@ def test_a_decoder_that_dies_costs_one_file_until_that_changes(world, monkeypatc
 
     def fatal_for_one(path, *rest):
         asked.append(os.path.basename(path))
-        return (
-            jobs.Job(f"bad_decoders:{function}", ()) if "bad" in path[-7:] else reading(path, *rest)
-        )
+        # Only the job that hangs has a short limit, so that a slow machine fails no other.
+        bad = jobs.Job(f"bad_decoders:{function}", (), extra_seconds=-119.9 * (function == "hang"))
+        return bad if "bad" in path[-7:] else reading(path, *rest)
 
     monkeypatch.setenv("PYTHONPATH", os.path.dirname(bad_decoders.__file__), prepend=os.pathsep)
     monkeypatch.setattr(jobs, "reading", fatal_for_one)

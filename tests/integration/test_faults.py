@@ -18,13 +18,13 @@ from dedupd.daemon.check.audit import audit
 from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.plan import Plan, QuarantineStep
 from dedupd.daemon.policy.files import Occasion
-from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.mover import Move, Return
 from dedupd.daemon.quarantine.proof import Proof
 from dedupd.daemon.quarantine.snapshot import look_at
 from dedupd.daemon.settings import load
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system.errors import only
+from dedupd.daemon.system.native import native
 from dedupd.index.errors import DedupdError
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.jobs import run_here
@@ -158,7 +158,7 @@ def test_every_file_stays_whole_and_is_logged_once(in_memory, filesystem, action
 
 
 def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch):
-    scene, rename = Scene(tmp_path.resolve()), transfer.rename_exclusively
+    scene, rename = Scene(tmp_path.resolve()), native.rename_exclusively
 
     def swap_then_rename(source, target):
         if source.endswith("inbox/b.jpg") and QUARANTINE not in source:
@@ -166,7 +166,7 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
         rename(source, target)
 
     with scene.ready_for("hold") as (state, act):
-        monkeypatch.setattr(transfer, "rename_exclusively", swap_then_rename)
+        monkeypatch.setattr(native, "rename_exclusively", swap_then_rename)
         with pytest.raises(DedupdError):
             act()
         assert not len(state.held_table)
@@ -175,14 +175,14 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
 
 def test_a_copy_whose_keeper_vanishes_with_it_is_put_back(tmp_path, monkeypatch):
     """As when one share is mounted twice, and the two files were one."""
-    scene, rename = Scene(tmp_path.resolve()), transfer.rename_exclusively
+    scene, rename = Scene(tmp_path.resolve()), native.rename_exclusively
 
     def rename_both(source, target):
         (scene.world.root / "library/a.jpg").unlink(missing_ok=True)
         rename(source, target)
 
     with scene.ready_for("hold") as (_, act):
-        monkeypatch.setattr(transfer, "rename_exclusively", rename_both)
+        monkeypatch.setattr(native, "rename_exclusively", rename_both)
         with pytest.raises(DedupdError):
             act()
     assert COPIES.items() <= visible(scene.world.root).items()

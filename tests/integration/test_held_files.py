@@ -1,7 +1,6 @@
 """What people and their tools do to a folder while dedupd holds files from it."""
 
 import errno
-import fcntl
 import os
 import shutil
 import signal
@@ -15,13 +14,11 @@ from clocks import FakeClock
 from pictures import jpeg, put
 from world import QUARANTINE, World, visible
 
-from dedupd.daemon.quarantine import transfer
 from dedupd.daemon.quarantine.roles import Copy
-from dedupd.daemon.roots import root as root_module
-from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.attributes import Attributes
 from dedupd.daemon.system.claims import FolderTakenError, claimed
 from dedupd.daemon.system.clock import Boot
+from dedupd.daemon.system.native import native
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing owners needs root")
@@ -101,7 +98,7 @@ def test_a_mirroring_tool_leaves_the_root_online_and_what_it_deleted_is_logged(
     world, monkeypatch, keeps_births
 ):
     if not keeps_births:
-        monkeypatch.setattr(root_module, "birth_of", lambda _: 0)
+        monkeypatch.setattr(native, "birth_of", lambda _: 0)
     assert not world.survivors({"a.jpg": jpeg(0)}, {"b.jpg": jpeg(0)})
     shutil.rmtree(world.root / QUARANTINE)
     (world.root / ".dedupd-root").unlink()
@@ -214,7 +211,7 @@ def test_nothing_is_written_to_the_mount_point_of_a_former_quarantine_dir(world)
 @pytest.fixture
 def bare_quarantine(world, monkeypatch):
     """A quarantine_dir on another filesystem, which keeps nothing of a file but its bytes."""
-    rename, folder = transfer.rename_exclusively, str(world.base / "held")
+    rename, folder = native.rename_exclusively, str(world.base / "held")
 
     def across_devices(source, target):
         if source.startswith(folder) != target.startswith(folder):
@@ -224,7 +221,7 @@ def bare_quarantine(world, monkeypatch):
             return os.unlink(source)
         rename(source, target)
 
-    monkeypatch.setattr(transfer, "rename_exclusively", across_devices)
+    monkeypatch.setattr(native, "rename_exclusively", across_devices)
     world.configure(quarantine_dir=folder)
 
 
@@ -354,14 +351,16 @@ def test_folders_nested_past_the_limit_cost_one_line(world):
 
 @linux
 def test_a_file_that_a_file_server_has_leased_counts_as_open(tmp_path):
+    import fcntl
+
     path, handler = put(tmp_path / "a.jpg", b"x"), signal.signal(signal.SIGIO, signal.SIG_IGN)
     try:
         with path.open("rb") as file:
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
-            assert is_open_for_writing(str(path))
+            assert native.is_open_for_writing(str(path))
     finally:
         signal.signal(signal.SIGIO, handler)
-    assert not is_open_for_writing(str(path))
+    assert not native.is_open_for_writing(str(path))
 
 
 def test_a_dry_run_on_a_new_folder_leaves_nothing_and_still_tells_of_the_known_ones(world):

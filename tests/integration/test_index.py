@@ -88,10 +88,11 @@ def test_an_entry_survives_packing(name, nanoseconds, inode):
 
 
 def test_the_map_grows_and_another_process_keeps_reading(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_HEADROOM", 1 << 18)
+    monkeypatch.setattr(store.system, "spare_map_bytes", lambda _: 1 << 18)
     reader = Store(str(tmp_path))
     grow = (
-        "import sys; from dedupd.index.storage import store; store._HEADROOM = 1 << 18;"
+        "import sys; from dedupd.index.storage import store;"
+        "store.system.spare_map_bytes = lambda _: 1 << 18;"
         "table = store.Store(sys.argv[1]).table('verdicts');"
         "[table.put(b'%d' % n, bytes(100_000)) for n in range(50)]"
     )

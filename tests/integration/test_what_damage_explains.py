@@ -15,7 +15,7 @@ from tagged import picture, sidecar
 from world import visible
 
 from dedupd.daemon.planners.review.proposals import healing_plan
-from dedupd.daemon.system import mounts
+from dedupd.daemon.system.native import native
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 GOOD = whole("jpg")
@@ -131,7 +131,7 @@ def test_a_change_is_rot_only_where_the_ctime_is_true(world, monkeypatch, filesy
     world.once()
     rot(world, ours, scan((100, 200, 102, 200)))
     with monkeypatch.context() as patch:
-        patch.setattr(mounts, "_read_table", lambda: {"/": "ext4", str(world.root): filesystem})
+        patch.setattr(native, "mount_table", lambda: {"/": "ext4", str(world.root): filesystem})
         assert str(ours) in why(world)
     world.cli("clean", "--merge", "--yes")
     assert (ours.read_bytes() == scan()) is is_healed

@@ -1,8 +1,7 @@
 """Jobs for a worker that behave as a decoder may."""
 
+import faulthandler
 import os
-import resource
-import signal
 import time
 
 import av
@@ -12,13 +11,10 @@ from dedupd.index.imaging.decode import decoding
 
 
 def crash(*, limits):
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    os.kill(os.getpid(), signal.SIGSEGV)
+    faulthandler._sigsegv()
 
 
 def hang(*, limits):
-    """Brings the worker's own deadline forward, so that no test depends on a short one."""
-    assert signal.setitimer(signal.ITIMER_REAL, 0.01)[0] > 0
     time.sleep(1000)
 
 

@@ -9,14 +9,15 @@ from contextlib import contextmanager, suppress
 import pytest
 from world import QUARANTINE
 
-from dedupd.daemon.quarantine import additions, transfer
+from dedupd.daemon.quarantine import additions
+from dedupd.daemon.system.native import native
 from dedupd.index.errors import DedupdError
 from dedupd.index.storage import store
 
 OPERATIONS = [
     *((os, name) for name in ("open", "write", "fsync", "replace", "rename", "link", "unlink")),
     *((os, name) for name in ("mkdir", "rmdir", "ftruncate", "chmod", "utime")),
-    (transfer, "rename_exclusively"),
+    (native, "rename_exclusively"),
     (store.Store, "_commit"),
 ]
 
@@ -67,7 +68,7 @@ class _OneAtATime(ThreadPoolExecutor):
 
 def force_moves_by(way, monkeypatch):
     """Each way in which a file is moved, as a filesystem would force it."""
-    rename, open_store = transfer.rename_exclusively, store.lmdb.open
+    rename, open_store = native.rename_exclusively, store.lmdb.open
 
     def across_devices(source, target):
         if (QUARANTINE in source) != (QUARANTINE in target):
@@ -75,9 +76,9 @@ def force_moves_by(way, monkeypatch):
         rename(source, target)
 
     if way == "copy":
-        monkeypatch.setattr(transfer, "rename_exclusively", across_devices)
+        monkeypatch.setattr(native, "rename_exclusively", across_devices)
     elif way != "rename":
-        monkeypatch.setattr(transfer, "rename_exclusively", refuse(errno.EINVAL))
+        monkeypatch.setattr(native, "rename_exclusively", refuse(errno.EINVAL))
     if way == "placeholder":
         monkeypatch.setattr(os, "link", refuse(errno.EPERM))
     # Or the Nth operation would not be the same one in every run.

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from faults import fault_at
 
-from dedupd.daemon.quarantine import transfer
+from dedupd.daemon.system.native import native
 
 
 class _Unsynced:
@@ -85,7 +85,7 @@ class _Unsynced:
         for function in (write, fsync, link, unlink, mkdir):
             patch.setattr(os, function.__name__, function)
         patch.setattr(os, "open", open_)
-        for owner, name in ((os, "rename"), (os, "replace"), (transfer, "rename_exclusively")):
+        for owner, name in ((os, "rename"), (os, "replace"), (native, "rename_exclusively")):
             patch.setattr(owner, name, renaming(getattr(owner, name)))
 
     def lose(self, loses_name):

@@ -7,11 +7,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 
 from pictures import put
+from systems import APART, ask_to_stop, kill_with_children
 
 from dedupd.daemon.check import audit
 from dedupd.daemon.cli.main import main
@@ -22,6 +23,7 @@ from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.forgetting import share_marks_with
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
+from dedupd.daemon.system.native import native
 
 QUARANTINE = ".dedupd-quarantine"
 
@@ -37,7 +39,7 @@ def wait_until(condition, seconds=60):
 def visible(folder):
     """What the folder's owner sees: relative names, and their bytes."""
     paths = (path for path in Path(folder).rglob("*") if path.is_file())
-    named = {str(path.relative_to(folder)): path for path in paths}
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
     return {name: path.read_bytes() for name, path in named.items() if ".dedupd" not in name}
 
 
@@ -56,7 +58,7 @@ class World:
             f"{key.replace('__', '.')} = {json.dumps(value, default=str)}\n"
             for key, value in (quiet | settings).items()
         )
-        self.config.write_text("".join(lines))
+        self.config.write_text("".join(lines), "utf-8")
 
     def put(self, name, data):
         return put(self.root / name, data)
@@ -90,7 +92,7 @@ class World:
     def cli(self, *args, code="usual"):
         """Unless a code is given, an import must exit with 0 just if it says "safe to wipe"."""
         out, err = io.StringIO(), io.StringIO()
-        handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+        handlers = {n: signal.getsignal(n) for n in (*native.stop_signals, *native.reload_signals)}
         with redirect_stdout(out), redirect_stderr(err):
             status = main(["--config", str(self.config), *map(str, args)])
         for number, handler in handlers.items():
@@ -132,32 +134,31 @@ class World:
                 stdout=out,
                 stderr=out,
                 start_new_session=True,
+                **APART,
             )
         try:
             wait_until(lambda: not wait or self.is_idle() or process.poll() is not None)
             assert process.poll() is None, self.output()
             yield process
-            process.terminate()
+            ask_to_stop(process)
             assert process.wait(60) == 0, self.output()
             assert "Traceback" not in self.output()
             assert "a fault in dedupd" not in self.output()
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            kill_with_children(process)
 
     @contextmanager
     def review(self):
         """A real `dedupd review`. Yields the link that it printed."""
         with open(self.base / "daemon.out", "ab") as errors:
             process = subprocess.Popen(
-                self.command("review"), stdout=subprocess.PIPE, stderr=errors
+                self.command("review"), stdout=subprocess.PIPE, stderr=errors, **APART
             )
         try:
             link = process.stdout.readline().decode().strip()
             assert link.startswith("http://127.0.0.1:"), self.output()
             yield link
-            process.terminate()
+            ask_to_stop(process)
             assert process.wait(60) == 0, self.output()
             assert "Traceback" not in self.output()
         finally:
@@ -165,4 +166,4 @@ class World:
             process.communicate()
 
     def output(self):
-        return (self.base / "daemon.out").read_text(errors="replace")
+        return (self.base / "daemon.out").read_text("utf-8", errors="replace")

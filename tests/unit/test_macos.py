@@ -5,20 +5,18 @@ import sys
 from unittest.mock import Mock
 
 import pytest
+from systems import only_posix
 
 from dedupd.daemon.pipeline.watch.watcher import _WANTED, Hints
 from dedupd.daemon.system import mounts
+from dedupd.daemon.system.native import native
 
-LISTING = """\
-/dev/disk3s1s1 on / (apfs, sealed, local, read-only, journaled)
-me@nas:/photos on /Users/me/NAS (old) (macfuse, nodev, nosuid, synchronous, mounted by me)
-Cryptomator@osxfuse0 on /Volumes/Vault (osxfuse, nodev, nosuid, synchronous, mounted by me)
-//me@nas/photos on /Volumes/photos (smbfs, nodev, nosuid, mounted by me)
-"""
+MOUNTS = {"/": "apfs", "/Users/me/NAS (old)": "macfuse", "/Volumes/Vault": "osxfuse"}
 
 
+@only_posix
 def test_macfuse_and_network_mounts_are_polled(monkeypatch):
-    monkeypatch.setattr(mounts, "_read_table", lambda: mounts.parse_listing(LISTING))
+    monkeypatch.setattr(native, "mount_table", lambda: MOUNTS | {"/Volumes/photos": "smbfs"})
     paths = ["/Users/me/a", "/Users/me/NAS (old)/a", "/Volumes/Vault/a", "/Volumes/photos/a"]
     assert list(map(mounts.Mounts().is_silent, paths)) == [False, True, True, True]
 
@@ -28,7 +26,7 @@ def test_dropped_events_bring_a_scan(monkeypatch, flags, lost):
     if sys.platform != "darwin":
         monkeypatch.setitem(sys.modules, "_watchdog_fsevents", Mock())
     observer, hints = (
-        importlib.import_module("dedupd.daemon.pipeline.watch.fsevents").observer(),
+        importlib.import_module("dedupd.daemon.pipeline.watch.fsevents").observer_for(None),
         Hints(),
     )
     observer.schedule(Mock(), "/pictures", recursive=True, event_filter=_WANTED)

@@ -13,13 +13,16 @@ CALL = re.compile(
 
 def modules_with(pattern):
     paths = (path for package in ("daemon", "index") for path in (TOP / package).rglob("*.py"))
-    return {str(path.relative_to(TOP)) for path in paths if re.search(pattern, path.read_text())}
+    return {
+        p.relative_to(TOP).as_posix() for p in paths if re.search(pattern, p.read_text("utf-8"))
+    }
 
 
 def test_only_the_system_modules_make_them():
-    outside = {name for name in modules_with(CALL) if not name.startswith("daemon/system/")}
-    assert outside == {"index/system.py"}
+    own = "daemon/system/native/", "index/system/"
+    assert {name for name in modules_with(CALL) if not name.startswith(own)} == {"index/limits.py"}
 
 
 def test_every_change_of_mode_goes_through_the_function_that_skips_an_idle_one():
-    assert modules_with(r"chmod\(|copymode\(|copystat\(") == {"daemon/system/attributes.py"}
+    expected = {f"daemon/system/native/{name}.py" for name in ("posix", "windows")}
+    assert modules_with(r"chmod\(|copymode\(|copystat\(") == expected

@@ -1,6 +1,5 @@
 """`dedupd check`."""
 
-import os
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -14,6 +13,7 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import sole_daemon
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within, is_within_any, outermost
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 
@@ -61,9 +61,9 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
             line, row = f"{each.why:8} {each.file}{note}", {"file": each.file, "why": each.why}
             console.emit(row) if args.json else console.say(line)
     report, files = console.reporter(args), text.count(check.files, "file")
-    if any(os.stat(each).st_dev == os.stat(backup).st_dev for each in library):
+    if any(system.stat(each).st_dev == system.stat(backup).st_dev for each in library):
         report(f"{backup} is on the same disk as the library, so one failure would take both.")
-    report(*(f"{each} is a link, so what it leads to was not checked." for each in check.links))
+    report(*(f"{each} is a link or a placeholder, and was not checked." for each in check.links))
     found = f"lacks {lacking:,} of the" if lacking else "has all"
     report(f"{backup} {found} {files} of {' and '.join(library)}.")
     return 1 if lacking else 0

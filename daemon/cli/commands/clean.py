@@ -15,7 +15,7 @@ from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import pool_for
 from dedupd.daemon.system import text
-from dedupd.daemon.system.kernel import CannotShareError
+from dedupd.daemon.system.native.interface import CannotShareError
 
 # For the duplicates that stay: what they have in common, and what would let them go.
 _ADDS = "with tags or related files that the keeper lacks. --merge adds those to the keeper."

@@ -1,7 +1,6 @@
 """`dedupd damaged`."""
 
 import os
-import shlex
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from dedupd.daemon.planners.damage.suspects import accept, examine_suspects
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, is_within_any, outermost, resolved
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, DedupdError
@@ -53,7 +53,7 @@ def main(args: Namespace, settings: Settings) -> int:
     for file in found:
         console.emit(file.as_json()) if args.json else console.say(*_lines(file))
     if not args.json:
-        command = shlex.join(["dedupd", "clean", *folders])
+        command = native.command_line(["dedupd", "clean", *folders])
         console.say(
             *(line.replace("dedupd clean", command) for line in _summary(found, args.scrub))
         )

@@ -1,6 +1,5 @@
 """`dedupd groups`."""
 
-import shlex
 from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,6 +15,7 @@ from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import NO_LIBRARY, StateFolder, pool_for
 from dedupd.daemon.system import text
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 from dedupd.index.match import exact
@@ -96,7 +96,7 @@ def same_for(command: str, args: Namespace) -> str:
     words += [word for folder in args.prefer or () for word in ("--prefer", folder)]
     words += ["--kind", "exact"] if args.kind == "exact" else []
     flags = {"--merge": args.merge, "--keeper-wins": args.keeper_wins, "--likely": args.likely}
-    return shlex.join([*words, *(flag for flag, is_set in flags.items() if is_set)])
+    return native.command_line([*words, *(flag for flag, is_set in flags.items() if is_set)])
 
 
 def _lines(group: Group) -> list[str]:

@@ -22,7 +22,7 @@ from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system.durable import NO_ROOM
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within_any, slashed
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
@@ -112,7 +112,7 @@ class _Import:
 
 def _layout(given: str | None, default: str | None) -> str:
     typed = default if given is None else given
-    layout = (typed or "").rstrip("/")
+    layout = slashed(typed or "").rstrip("/")
     codes, steps = set(re.findall("%-?(.?)", layout)), set(layout.split("/"))
     if typed is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
         raise DedupdError(f"{typed!r} is not a layout of folders by date; try %Y/%Y-%m-%d")

@@ -1,7 +1,6 @@
 """`dedupd restore`."""
 
 import os
-import shlex
 from argparse import Namespace
 from collections import Counter
 
@@ -9,6 +8,7 @@ from dedupd.daemon.cli import console, plans
 from dedupd.daemon.engine.plan import Plan, restores
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.system.native import native
 from dedupd.index.errors import DedupdError
 
 _SEVERAL, _MOST_OFFERS = 3, 3
@@ -37,7 +37,7 @@ def main(args: Namespace, settings: Settings) -> int:
 
 def _offer_to_keep(state: StateFolder, folder: str, args: Namespace) -> None:
     if args.yes or not console.can_ask():
-        command = f"dedupd keep {shlex.quote(folder)}"
+        command = f"dedupd keep {native.command_line([folder])}"
         console.say(f"If you put copies in {folder} on purpose, run `{command}` to keep them.")
     elif console.asked(f"From now on, keep every copy that is put in {folder}?"):
         state.kept.set([folder], True)

@@ -1,6 +1,5 @@
 """`dedupd review`: serve the review page to this machine, and open it in a browser."""
 
-import os
 import signal
 import sys
 import threading
@@ -12,8 +11,9 @@ from dedupd.daemon.cli import console
 from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
+from dedupd.daemon.system.native import native
 from dedupd.daemon.web.listener import listen
-from dedupd.daemon.web.server import server_for
+from dedupd.daemon.web.server import serve, server_for
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.workers.threaded import ThreadedPool
 
@@ -39,9 +39,9 @@ def _serve(state: StateFolder, args: Namespace) -> None:
         server_for(state, runner, tickets) as server,
     ):
         start = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/#ticket="
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
-        if has_screen and not args.no_browser and sys.stdout.isatty():
+        for number in native.stop_signals:
+            signal.signal(number, signal.default_int_handler)
+        if native.has_screen() and not args.no_browser and sys.stdout.isatty():
             # The browser gets its own ticket, so that the printed link still works.
             opened = start + tickets.issue()
             threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
@@ -50,4 +50,4 @@ def _serve(state: StateFolder, args: Namespace) -> None:
                 console.emit({"url": start + tickets.issue()})
             else:
                 console.say(start + tickets.issue(), _HOW_TO_USE)
-            server.run([listener])
+            serve(server, listener)

@@ -4,14 +4,22 @@ from argparse import Namespace
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.settings import Settings
-from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.state.folder import StateFolder, is_running
 from dedupd.daemon.state.status import status_of
 from dedupd.daemon.system import text
+from dedupd.index.errors import DedupdError
 
 
 def main(args: Namespace, settings: Settings) -> int:
-    with StateFolder(settings) as state:
-        status = status_of(state)
+    try:
+        with StateFolder(settings) as state:
+            status = status_of(state)
+    except DedupdError:
+        if args.json:  # so that a script can learn where the index belongs
+            console.emit(
+                {"running": is_running(settings.state_dir), "state_dir": settings.state_dir}
+            )
+        raise
     if args.json:
         console.emit(status)
         return 0

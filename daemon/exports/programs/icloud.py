@@ -33,7 +33,9 @@ _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 def _is_a_sign(path: str) -> bool:
     name = os.path.basename(path)
-    return bool(_DETAILS.fullmatch(name) or _PLACEHOLDER.fullmatch(name) or f"/{_SHARED}" in path)
+    return bool(
+        _DETAILS.fullmatch(name) or _PLACEHOLDER.fullmatch(name) or os.sep + _SHARED in path
+    )
 
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
@@ -83,14 +85,14 @@ def _by_itself(path: str) -> Export | None:
         reason = "it is only a placeholder; the file itself is in the cloud"
         is_one = "NSURLNameKey" in as_fields(plist_in(head_of(path)))
         return Export([Item(path, standing=Standing.CLOUD, reason=reason)]) if is_one else None
-    above, mark, _ = path.rpartition(f"/{_SHARED}/")
+    above, mark, _ = path.rpartition(os.sep + _SHARED + os.sep)
     steps = steps_of(relative(path, above + mark))
     if not (mark and steps[1:] and suffix_of(path) in MEDIA_SUFFIXES):
         return None
     if _is_garbled(steps[-2], path):  # it stays a folder
         return None
     album = Listed(album=steps[-2], source=path)
-    return Export([Item(path, facts=(album,))], above + mark.rstrip("/"))
+    return Export([Item(path, facts=(album,))], above + mark.rstrip(os.sep))
 
 
 def _is_garbled(name: str, path: str) -> bool:

@@ -16,7 +16,7 @@ from dedupd.daemon.exports.reader import (
     as_an_edit,
     plain_name,
 )
-from dedupd.daemon.system.paths import joined
+from dedupd.daemon.system.paths import joined, unslashed
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
@@ -141,7 +141,7 @@ def _stem(name: str) -> str:
 
 
 def _shown(top: str, name: str) -> str:
-    return joined(top, name.removeprefix(_ROLL))
+    return joined(top, unslashed(name.removeprefix(_ROLL)))
 
 
-READER = Reader(lambda path: path.endswith(("/Manifest.db", "/Manifest.mbdb")), _read)
+READER = Reader(lambda path: os.path.basename(path) in ("Manifest.db", "Manifest.mbdb"), _read)

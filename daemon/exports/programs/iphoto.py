@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from dedupd.daemon.exports.documents import as_number, plist_in
 from dedupd.daemon.exports.photos_database import APPLE_EPOCH
 from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
-from dedupd.daemon.system.paths import folded, relative
+from dedupd.daemon.system.paths import folded, relative, slashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
@@ -37,13 +37,13 @@ _UNREAD = "it may be hidden or deleted, since iPhoto's AlbumData.xml cannot be r
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for sign in signs:
         top = os.path.dirname(sign)
-        if any(_PICTURES.match(relative(path, top)) for path in files.under(top)):
+        if any(_PICTURES.match(slashed(relative(path, top))) for path in files.under(top)):
             yield Export(_items(sign, as_fields(plist_in(sign)), files), top, (sign,))
 
 
 def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
     top, listed, shown = os.path.dirname(sign), set[str](), dict[str, str]()
-    present = {folded(relative(path, top)): path for path in files.under(top)}
+    present = {folded(slashed(relative(path, top))): path for path in files.under(top)}
     has_more, lost = _says_more(library), set[str]()
     entries, albums = as_fields(library.get("Master Image List")), _albums(library)
     on_the_mac = {key: _original_of(as_fields(entry)) for key, entry in entries.items()}
@@ -72,7 +72,9 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             yield Item(now, as_an_edit(original, now), key, facts)
         if small not in ("", original, now):
             yield Item(small, original=now or original)
-    unlisted = [(relative(path, top), path) for path in present.values() if path not in listed]
+    unlisted = [
+        (slashed(relative(path, top)), path) for path in present.values() if path not in listed
+    ]
     # A preview is told only by its stem, which a hidden picture may have too.
     hidden = {
         _stem(p)
@@ -147,4 +149,4 @@ def _facts(entry: Fields, library: Fields, path: str) -> Iterator[Listed]:
             yield Listed(clock=clock, time_is=TimeIs.EDITABLE)
 
 
-READER = Reader(lambda path: path.endswith("/AlbumData.xml"), _read)
+READER = Reader(lambda path: os.path.basename(path) == "AlbumData.xml", _read)

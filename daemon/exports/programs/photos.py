@@ -9,7 +9,7 @@ from dataclasses import replace
 from dedupd.daemon.exports.documents import database_at
 from dedupd.daemon.exports.photos_database import Asset, assets_in
 from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
-from dedupd.daemon.system.paths import joined, relative
+from dedupd.daemon.system.paths import joined, relative, slashed, unslashed
 from dedupd.index import blob
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
@@ -34,7 +34,7 @@ _REASONS: dict[Standing | None, str] = {
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for top in sorted(set(map(_top_of, signs))):
-        path = joined(top, _DATABASE)
+        path = joined(top, unslashed(_DATABASE))
         try:
             with database_at(path, files) as database:
                 assets = list(assets_in(database, path))
@@ -46,9 +46,9 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
 
 def _top_of(path: str) -> str:
     """Its database may be missing, or lie outside the folder that was named."""
-    if path.endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")):
+    if slashed(path).endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")):
         return os.path.dirname(os.path.dirname(path))
-    return found[1] if (found := _AN_ORIGINAL.fullmatch(path)) else ""
+    return path[: found.end(1)] if (found := _AN_ORIGINAL.fullmatch(slashed(path))) else ""
 
 
 def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
@@ -61,7 +61,7 @@ def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
 def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
     by_uuid, its_own, has_more = defaultdict[str, list[str]](list), list[str](), False
     for path in files.under(top):
-        below, found = relative(path, top), _UUID.match(os.path.basename(path))
+        below, found = slashed(relative(path, top)), _UUID.match(os.path.basename(path))
         is_an_original = _ORIGINALS.match(below) and found and suffix_of(path) != ".aae"
         is_a_recipe = found and _EDITS.match(below) and suffix_of(path) == ".plist"
         if suffix_of(path) in MEDIA_SUFFIXES or is_an_original or is_a_recipe:
@@ -73,7 +73,7 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
         stored = _UUID.match(os.path.basename(asset.stored_at))
         ids = {asset.uuid.upper(), stored[0].upper() if stored else ""} - {""}
         paths = [path for id in sorted(ids) for path in by_uuid.pop(id, ())]
-        if not stored and (path := joined(top, f"originals/{asset.stored_at}")) in files:
+        if not stored and (path := joined(top, unslashed(f"originals/{asset.stored_at}"))) in files:
             paths.append(path)
         yield from _of_asset(top, asset, paths)
         if asset.is_referenced:
@@ -83,7 +83,7 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
             is_lost = not (outside or paths or asset.standing)
             has_more |= is_lost and any(not each.clock for each in asset.facts)
     for path in its_own:  # the database alone has what it says of a picture that is elsewhere
-        if not (has_more and relative(path, top).startswith(_DATABASE)):
+        if not (has_more and slashed(relative(path, top)).startswith(_DATABASE)):
             yield Item(path, standing=Standing.SYSTEM, reason=_OWN)
 
 
@@ -93,16 +93,18 @@ def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
     shown = stem + (os.path.splitext(shown)[1] if stem != shown else suffix_of(asset.stored_at))
     reason = _REASONS.get(asset.standing, "")
     item = Item("", "", asset.uuid, asset.facts, asset.standing, reason)
-    originals = [path for path in paths if _ORIGINALS.match(relative(path, top))]
-    main = next((path for path in originals if path.endswith(asset.stored_at)), "")
+    originals = [path for path in paths if _ORIGINALS.match(slashed(relative(path, top)))]
+    main = next((path for path in originals if slashed(path).endswith(asset.stored_at)), "")
     if main:
         is_same_kind = suffix_of(shown).replace("e", "") == suffix_of(main).replace("e", "")
         yield replace(item, path=main, shown_at=shown if is_same_kind else stem + suffix_of(main))
-    elif not (asset.is_referenced or blob.exists(joined(top, f"originals/{asset.stored_at}"))):
+    elif not (
+        asset.is_referenced or blob.exists(joined(top, unslashed(f"originals/{asset.stored_at}")))
+    ):
         why = asset.standing or Standing.CLOUD
         said = reason or "its original is not in the library; it may be only in the cloud"
         yield Item(shown, standing=why, reason=said, is_absent=True)
-    edits = [path for path in paths if _EDITS.match(relative(path, top))]
+    edits = [path for path in paths if _EDITS.match(slashed(relative(path, top)))]
     recipes = [path for path in edits if suffix_of(path) == ".plist"]
     if recipes and edits == recipes:  # Photos has not drawn the edit, or only in its previews
         previews = (path for path in paths if path not in (*originals, *recipes))

@@ -15,7 +15,7 @@ from dedupd.daemon.sources.parts import (
     missing_parts,
     name_without_marks,
 )
-from dedupd.daemon.system.paths import folded, rebased, relative
+from dedupd.daemon.system.paths import folded, rebased, relative, slashed, unslashed
 from dedupd.index import blob
 from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
@@ -38,7 +38,9 @@ _NO_ALBUM = re.compile(
 
 def _read(_: list[str], files: SourceFiles) -> Iterator[Export]:
     in_part = defaultdict[str, list[str]](list)
-    for top in sorted({found[1] for found in map(_TOP.match, files) if found}):
+    for top in sorted(
+        {unslashed(found[1]) for found in map(_TOP.match, map(slashed, files)) if found}
+    ):
         in_part[os.path.dirname(top)].append(top)
         yield Export(_housekeeping(top, files))
     packed = {part for part, tops in in_part.items() if blob.is_member(files.under(tops[0])[0])}
@@ -127,4 +129,4 @@ def _parse(path: str, data: bytes) -> FolderFile:
     return FolderFile(said, says_more=has_place or any(notes.get(key) for key in _ALBUM_WORDS))
 
 
-READER = Reader(lambda path: "/Takeout" in path, _read, FolderNotes(_folder_of, _parse))
+READER = Reader(lambda path: os.sep + "Takeout" in path, _read, FolderNotes(_folder_of, _parse))

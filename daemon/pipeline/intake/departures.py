@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system.clock import Clock
+from dedupd.index import system
 from dedupd.index.records import CHOICES, Entry, FileState, Mark, Stamp
 from dedupd.index.storage.catalog import Catalog, path_key
 
@@ -102,7 +103,7 @@ def _has_same_date(old: Stamp, new: Stamp) -> bool:
 def _is_moving(other: Entry, path: str, stamp: Stamp) -> bool:
     """A file manager may copy a whole folder to another drive before it deletes any of it."""
     try:
-        elsewhere = os.lstat(other.path).st_dev != os.stat(os.path.dirname(path)).st_dev
+        elsewhere = system.lstat(other.path).st_dev != system.stat(os.path.dirname(path)).st_dev
     except OSError:
         return True
     return elsewhere and _has_same_date(other.stamp, stamp)

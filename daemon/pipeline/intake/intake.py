@@ -16,10 +16,11 @@ from dedupd.daemon.pipeline.intake.settling import FINE_TICK, Settling
 from dedupd.daemon.roots.companions import Families
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import Root
-from dedupd.daemon.system.access import is_open_for_writing
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers.pool import Pool
+from dedupd.index import system
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.imaging.files import format_of
@@ -159,7 +160,7 @@ class Intake:
     def _check(self, pending: Pending) -> None:
         path = pending.path
         try:
-            found = os.lstat(path)
+            found = system.lstat(path)
         except OSError:
             return self._release(pending)
         if not stat.S_ISREG(found.st_mode):
@@ -170,7 +171,7 @@ class Intake:
             pending.stamp = Stamp.of(found)
             self._settling.delayed(pending)
             return self._settling.add(pending, FINE_TICK)
-        elif not pending.remote and is_open_for_writing(path):
+        elif not pending.remote and native.is_open_for_writing(path):
             self._settling.delayed(pending)
             return self._settling.add(pending, min(0.5, 0.1 * pending.delays))
         self._settling.restless.discard(path)
@@ -212,7 +213,7 @@ class Intake:
 
     def _look_again(self, pending: Pending) -> None:
         with suppress(OSError):
-            found = os.lstat(pending.path)
+            found = system.lstat(pending.path)
             if stat.S_ISREG(found.st_mode):
                 # Not as part of a first scan, which a growing file would hold up for ever.
                 self.examine(Root(pending.root), pending.path, found, pending.live)
@@ -233,6 +234,6 @@ class Intake:
 
 def _is_at(entry: Entry) -> bool:
     try:
-        return os.lstat(entry.path).st_ino == entry.stamp.inode
+        return system.lstat(entry.path).st_ino == entry.stamp.inode
     except OSError:
         return False

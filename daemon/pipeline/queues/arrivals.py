@@ -20,7 +20,7 @@ from dedupd.daemon.policy.files import Occasion, Rules
 from dedupd.daemon.policy.objections import Objection, RefusedError, Why, because, edited_by
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
-from dedupd.daemon.system.errors import is_transient
+from dedupd.daemon.system.errors import InUseError, is_in_use, is_transient
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
@@ -211,9 +211,11 @@ class ArrivalQueue(TaskQueue):
                 yield from self._gate.run(plan)
             except RefusedError as error:
                 self._say_kept(arrival, decision.refused(error.objection))
-            except OSError as error:
+            except (OSError, InUseError) as error:
                 if is_transient(error):
                     raise
+                if is_in_use(error) and not self._postponed.add_in_use(entry, self._clock.date()):
+                    return
                 failure = because(Why.MOVE_FAILED, text.cause(error))
                 self._say_kept(arrival, decision.refused(failure))
 

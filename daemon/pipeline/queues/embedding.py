@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from dedupd.daemon.engine.semantic import semantic_of
 from dedupd.daemon.event_log import EventLog
@@ -13,6 +12,7 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.system.locks import locked
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers import child
 from dedupd.index.errors import DedupdError
 from dedupd.index.storage.catalog import Catalog
@@ -67,13 +67,13 @@ class EmbeddingProcess:
 
 
 def main() -> int:
-    with suppress(OSError):  # the system unit has done it already, and forbids the call
-        os.nice(19)
-    with StateFolder(child.settings_from_parent()) as state:
+    native.run_only_when_idle()
+    settings, after, _ = child.from_parent()
+    with StateFolder(settings) as state:
         state.log.listener = lambda logged: print(
             text.printable(f"dedupd: {logged['reason']}"), file=sys.stderr
         )
-        parts, after = (state.catalog, state.log, state.settings), int(sys.argv[1])
+        parts = state.catalog, state.log, state.settings
         return 0 if embed_all(*parts, linger_seconds=_LINGER_SECONDS, after=after) else 1
 
 

@@ -17,6 +17,7 @@ from dedupd.daemon.roots.root import was_deleted
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import EARLIEST_DATE, Clock
 from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 _SLICE_SECONDS = 0.03
@@ -88,7 +89,7 @@ class Inspection:
 
 def _is_gone(path: str) -> bool:
     try:
-        os.lstat(path)
+        system.lstat(path)
     except OSError as error:
         return isinstance(error, FileNotFoundError)
     return False

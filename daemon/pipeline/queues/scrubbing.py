@@ -14,7 +14,7 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.state.status import activity_of
 from dedupd.daemon.system import text
 from dedupd.daemon.system.clock import SYSTEM_CLOCK, Clock
-from dedupd.daemon.system.kernel import run_only_when_idle
+from dedupd.daemon.system.native import native
 from dedupd.daemon.workers import child
 from dedupd.index.errors import DedupdError
 
@@ -55,9 +55,9 @@ def _scrub(state: StateFolder, notifier: Notifier) -> None:
 
 
 def main() -> int:
-    run_only_when_idle()
+    native.run_only_when_idle()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that its progress is saved
-    with StateFolder(child.settings_from_parent()) as state:
+    with StateFolder(child.from_parent()[0]) as state:
         warn = partial(state.log.warn, state.state_dir)
         with closing(Notifier(state.settings, True, SYSTEM_CLOCK, warn)) as notifier:
 

@@ -20,6 +20,7 @@ from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system.clock import NEVER
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import below, is_within
+from dedupd.index import system
 from dedupd.index.records import Stamp
 from dedupd.index.storage.catalog import Catalog
 
@@ -97,11 +98,12 @@ class Scanner:
             return
         folder = os.path.dirname(path)
         try:
-            found = os.lstat(path)
+            found = system.lstat(path)
         except OSError:
             found = None
         if not found or not stat.S_ISREG(found.st_mode) or os.path.realpath(folder) != folder:
-            if self._catalog.entry(path):
+            # Windows does not say whether what has gone was a folder.
+            if self._catalog.entry(path) or path in self._folders.children(folder):
                 self._sweeper.add(folder)
         elif self._roots.is_online(path):
             self._intake.examine(root, path, found, True, distrust)
@@ -193,7 +195,7 @@ class Scanner:
         root, skips = walk.root, self._exclusions.skips
         stored = {entry.path: entry for entry in self._catalog.entries_in(folder)}
         subfolders, changed = [], []
-        with os.scandir(folder) as listing:
+        with system.scandir(folder) as listing:
             for number, item in enumerate(listing, 1):
                 if number % _FILES_A_STEP == 0:
                     yield

@@ -12,6 +12,7 @@ from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.state.gone import Gone
 from dedupd.daemon.system.clock import NEVER, Clock
 from dedupd.daemon.system.paths import is_within_any
+from dedupd.index import system
 from dedupd.index.formats import Format
 from dedupd.index.storage.catalog import Catalog
 
@@ -89,7 +90,7 @@ class Sweeper:
         if not root or self._is_hidden(folder) or os.path.realpath(folder) != folder:
             return None
         try:
-            with os.scandir(folder) as listing:
+            with system.scandir(folder) as listing:
                 files = (item for item in listing if item.is_file(follow_symlinks=False))
                 return {i.path for i in files if not skips(root.path, i.path, i.name, False)}
         except (FileNotFoundError, NotADirectoryError):

@@ -6,6 +6,7 @@ from watchdog.events import EventsLostEvent
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.fsevents import FSEventsEmitter, FSEventsObserver
 
+WHOLE_TREE = True
 # kFSEventStreamEventFlagMustScanSubDirs, UserDropped and KernelDropped. watchdog reads none.
 _DROPPED = 0x1 | 0x2 | 0x4
 
@@ -19,7 +20,7 @@ class _Emitter(FSEventsEmitter):
         super().events_callback(paths, inodes, flags, ids)
 
 
-def observer() -> BaseObserver:
+def observer_for(_: object) -> BaseObserver:
     made: Any = FSEventsObserver()
     made._emitter_class = _Emitter
     return made  # type: ignore[no-any-return]

@@ -14,6 +14,8 @@ from watchdog.observers.inotify_move_event_grouper import GroupedInotifyEvent, P
 
 from dedupd.daemon.roots.exclusions import Exclusions
 
+WHOLE_TREE = False  # the emitter chooses the folders
+
 
 class _Watches(InotifyWatchGroup):
     def __init__(self, exclusions: Exclusions, root: str, *arguments: Any) -> None:

@@ -1,22 +1,19 @@
 """Filesystem events, boiled down to paths worth a look. They are hints and no more."""
 
 import errno
+import importlib
 import logging
 import os
-import select
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import BaseObserver
 
 from dedupd.daemon.roots.exclusions import Exclusions
 from dedupd.daemon.system import text
-from dedupd.daemon.system.kernel import sentinel_on
+from dedupd.daemon.system.native import native
 
 MOST_HINTS = 20_000
 WATCH_LIMIT = (
@@ -29,7 +26,7 @@ _WANTED = [
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent, events.DirAttribEvent),
     events.EventsLostEvent,
 ]
-_WHOLE_TREE = sys.platform != "linux"  # there our own emitter chooses the folders
+_EVENTS = importlib.import_module(f"dedupd.daemon.pipeline.watch.{native.observer}")
 
 
 @dataclass(slots=True)
@@ -75,8 +72,8 @@ class Watch(events.FileSystemEventHandler):
         self.started = False
         self.problem = ""  # why some changes may give no event
         self._hints, self._lock = Hints(), threading.Lock()
-        self._observer, self._listener = _observer_for(exclusions), _LimitListener(self)
-        self._sentinel = sentinel_on(root)
+        self._observer, self._listener = _EVENTS.observer_for(exclusions), _LimitListener(self)
+        self._sentinel = native.sentinel_on(root)
         logging.getLogger("watchdog").addHandler(self._listener)
         self._starter = threading.Thread(target=self._start, daemon=True)
         self._starter.start()
@@ -84,7 +81,9 @@ class Watch(events.FileSystemEventHandler):
     def _start(self) -> None:
         """In a thread, since it walks the whole tree."""
         try:
-            self._observer.schedule(self, self.root, recursive=_WHOLE_TREE, event_filter=_WANTED)
+            self._observer.schedule(
+                self, self.root, recursive=_EVENTS.WHOLE_TREE, event_filter=_WANTED
+            )
             self._observer.start()
         except OSError as error:
             at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
@@ -103,7 +102,7 @@ class Watch(events.FileSystemEventHandler):
         return hints
 
     def is_dead(self) -> bool:
-        if self._sentinel is not None and select.select([self._sentinel], [], [], 0)[0]:
+        if self._sentinel is not None and native.readable([self._sentinel], 0):
             return True
         if not self.started or self._observer.ident is None:
             return False
@@ -119,15 +118,3 @@ class Watch(events.FileSystemEventHandler):
         self._starter.join()
         with suppress(OSError, RuntimeError):
             self._observer.stop()
-
-
-def _observer_for(exclusions: Exclusions) -> BaseObserver:
-    if sys.platform == "linux":
-        from dedupd.daemon.pipeline.watch.inotify import observer_for
-
-        return observer_for(exclusions)
-    if sys.platform == "darwin":
-        from dedupd.daemon.pipeline.watch.fsevents import observer
-
-        return observer()
-    return Observer()

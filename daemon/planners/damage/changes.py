@@ -1,11 +1,11 @@
 """Notice a file whose bytes have changed in place, and remember those that were rewritten."""
 
-import os
 from dataclasses import replace
 from functools import partial
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.system.mounts import Mounts
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import (
     Fault,
@@ -37,7 +37,7 @@ def ready_to_compare(catalog: Catalog, old: Entry, reading: Reading) -> Task[Rea
 
 
 def require_stamp(path: str, stamp: Stamp) -> None:
-    if Stamp.of(os.lstat(path)) != stamp:
+    if Stamp.of(system.lstat(path)) != stamp:
         raise ChangedError(path)
 
 

@@ -12,6 +12,7 @@ from dedupd.daemon.policy.ranks import is_same_shot
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.system.paths import folded, is_within_any
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import (
     Fault,
@@ -125,7 +126,7 @@ def damaged_files(
 def _is_still_there(entry: Entry) -> bool:
     """It may have been deleted or replaced since it was indexed."""
     try:
-        return keeps_size_and_date(entry.stamp, Stamp.of(os.lstat(entry.path)))
+        return keeps_size_and_date(entry.stamp, Stamp.of(system.lstat(entry.path)))
     except OSError as error:
         return not isinstance(error, FileNotFoundError | NotADirectoryError)
 

@@ -1,12 +1,12 @@
 """Settle what the index only suspects: pairs of twins, and what an older release could not read."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from dedupd.daemon.planners.damage.scrub import Scrub
 from dedupd.daemon.roots.registry import Roots
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.damage.health import FAULTS_BY_COMPARISON, Fault, Health, is_damaged
 from dedupd.index.damage.verdicts import Verdict
@@ -22,7 +22,7 @@ def file_in_reach(catalog: Catalog, roots: Roots, picture: int) -> Entry | None:
     for entry in catalog.files_of(picture):
         with suppress(OSError):
             is_in_reach = roots.takes_part(entry.path) and roots.is_online(entry.path)
-            if is_in_reach and Stamp.of(os.lstat(entry.path)) == entry.stamp:
+            if is_in_reach and Stamp.of(system.lstat(entry.path)) == entry.stamp:
                 return entry
     return None
 

@@ -24,6 +24,7 @@ from dedupd.daemon.roots import previews
 from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked
 from dedupd.daemon.system import text
 from dedupd.daemon.system.paths import is_within_any
+from dedupd.index import system
 from dedupd.index.damage.health import Fault, Health
 from dedupd.index.errors import DedupdError, StoreError, UnreadableError
 from dedupd.index.formats import Format
@@ -66,6 +67,10 @@ class SourceCheck:
     _originals: dict[str, Safe | Missing] = field(default_factory=dict)  # of the latest previews
 
     def other(self, path: str, reason: str) -> Missing:
+        if system.is_placeholder(path):
+            return Missing(
+                path, MissingReason.CLOUD, "it is only a placeholder for a file in the cloud"
+            )
         if (item := known.item_at(path)) and item.reason:
             why = MissingReason(item.standing or MissingReason.OTHER)
             return Missing(path, why, item.reason)
@@ -83,7 +88,7 @@ class SourceCheck:
             or known.item_at(path)
         ):
             return missing
-        is_a_link = os.path.islink(path)
+        is_a_link = system.is_link(path)
         reason = (
             self._why_a_systems(path)
             if not is_a_link
@@ -129,7 +134,7 @@ class SourceCheck:
             found.missing += [Missing(each, why, reason) for each in own if each not in with_it]
             found.paths += own
         for each in related:
-            if each not in found.paths and not os.path.islink(each) and self.drive.is_media(each):
+            if each not in found.paths and not system.is_link(each) and self.drive.is_media(each):
                 alone = yield from self.picture(each, ())
                 found.paths += alone.paths
                 found.missing += alone.missing

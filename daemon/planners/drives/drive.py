@@ -32,11 +32,12 @@ from dedupd.daemon.system.paths import (
     listings,
     outermost,
     relative,
+    slashed,
     steps_of,
     upwards,
 )
 from dedupd.daemon.system.tags import is_of_a_download, personal, tags_of
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.errors import ChangedError, DedupdError, UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, Format, suffix_of
 from dedupd.index.records import Stamp
@@ -239,7 +240,7 @@ def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]
 def _listings(top: str, is_opened: Callable[[str], bool]) -> Iterator[FolderContents]:
     too_deep: list[tuple[str, str]] = []
 
-    def is_too_deep(item: os.DirEntry[str]) -> bool:
+    def is_too_deep(item: system.Entry) -> bool:
         is_folder = item.is_dir(follow_symlinks=False)
         if is_deep := is_folder and len(steps_of(relative(item.path, top))) > MOST_DEPTH:
             too_deep.append((item.path, _TOO_DEEP))
@@ -248,12 +249,14 @@ def _listings(top: str, is_opened: Callable[[str], bool]) -> Iterator[FolderCont
     for folder, items in listings(top, is_too_deep):
         listing, too_deep = FolderContents(folder, problems=too_deep), []
         try:
-            found = os.stat(folder)
+            found = system.stat(folder)
             listing.identity = found.st_dev, found.st_ino
             if isinstance(items, OSError):
                 raise items
             for item in (each for each in items if not each.is_dir(follow_symlinks=False)):
-                if not item.is_file(follow_symlinks=False):
+                if system.is_misread(item.path):
+                    listing.problems.append((item.path, "Windows cannot open a name like this"))
+                elif not item.is_file(follow_symlinks=False):
                     listing.others.append(item.path)
                 elif not proving.of_litter(item.path):
                     is_archive = is_named_like_an_archive(item.name) and is_opened(item.path)
@@ -266,7 +269,7 @@ def _listings(top: str, is_opened: Callable[[str], bool]) -> Iterator[FolderCont
 
 def looks_unmounted(folder: str) -> bool:
     with suppress(OSError):
-        return bool(_MOUNT_PLACES.fullmatch(folder)) and not (
+        return bool(_MOUNT_PLACES.fullmatch(slashed(folder))) and not (
             os.listdir(folder) or os.path.ismount(folder)
         )
     return False

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,8 +18,9 @@ from dedupd.daemon.policy.files import Companion, File
 from dedupd.daemon.roots.companion_names import whole_stems_of
 from dedupd.daemon.roots.companions import Families, follows, is_named_for, name_beside, stems_of
 from dedupd.daemon.system.attributes import can_have_attributes
+from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import folded
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task
 from dedupd.index.records import Mark
@@ -69,6 +70,8 @@ class Filing:
         sources = {path: Companion(path, file.stamp, file.tags) for path, file in pictures.items()}
         sources |= {c.path: c for file in family for c in file.companions if c.path in owners}
         stems = {file.path: self._name_for(file, folder) for file in family}
+        if self.allowed is not str or native.has_other_spellings:
+            stems = _told_apart(stems)
         key = folder, folded(stems[family[0].path][0])
         # An earlier run may have left it under any number. All others can skip the numbers in use.
         may_be_there = any(Mark.SECOND_COPY in file.marks for file in family)
@@ -152,7 +155,7 @@ class Filing:
         for step in (self.allowed(each.lstrip(".") or "dots") for each in steps if each):
             there = os.path.join(path, _cut(step, _LONGEST_STEM) if _is_too_long(step) else step)
             is_taken = folded(there) in self._planned or (
-                os.path.lexists(there) and (os.path.islink(there) or not os.path.isdir(there))
+                os.path.lexists(there) and (system.is_link(there) or not os.path.isdir(there))
             )
             would_not_count = is_short_lived(step) or stores.keeps_nothing(there)
             is_unfit = is_taken or would_not_count or self._is_skipped(there, is_folder=True)
@@ -175,6 +178,15 @@ class Filing:
     def _is_skipped(self, path: str, is_folder: bool) -> bool:
         root, name = self.facts.roots.of(self.top), os.path.basename(path)
         return self.facts.exclusions.skips(root.path if root else self.top, path, name, is_folder)
+
+
+def _told_apart(names: dict[str, tuple[str, str]]) -> dict[str, tuple[str, str]]:
+    """For a disk on which `A.JPG` and `a.jpg` are one name."""
+    seen, apart = Counter[str](), {}
+    for path, (stem, suffix) in names.items():
+        seen[name := folded(stem + suffix)] += 1
+        apart[path] = f"{stem} {seen[name]}" if seen[name] > 1 else stem, suffix
+    return apart
 
 
 def usual_suffix(format: Format) -> str:

@@ -26,7 +26,7 @@ from dedupd.daemon.sources.parts import without_suffix
 from dedupd.daemon.system import text
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import as_windows_allows, folded, is_within, nearest_folder
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, T, Task
@@ -195,7 +195,10 @@ def _formatted(taken: Taken, layout: str) -> str:
     layout = layout.replace("%F", "%Y-%m-%d")
     if unknown:
         layout = re.sub(f"%-?[{unknown}]", "00", layout.replace("%G", "%Y"))
-    return taken.time.strftime(layout)
+    short = re.sub(
+        "%-(.)", lambda code: taken.time.strftime(f"%{code[1]}").lstrip("0") or "0", layout
+    )
+    return taken.time.strftime(short)
 
 
 def _but_failures(
@@ -267,7 +270,7 @@ def require_room(plan: Plan) -> None:
     """The library and the folder for the rest may be on one disk."""
     needed, places = Counter[int](), dict[int, str]()
     existing = cache(nearest_folder)
-    device_of = cache(lambda folder: os.stat(folder).st_dev)
+    device_of = cache(lambda folder: system.stat(folder).st_dev)
     for file in (file for file in plan.files() if file.action == "add"):
         device = device_of(there := existing(os.path.dirname(file.path)))
         needed[device] += file.size + _BLOCK_BYTES

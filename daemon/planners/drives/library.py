@@ -13,6 +13,7 @@ from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import folded, is_within_any, outermost
+from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
 
@@ -69,7 +70,7 @@ class FilesOnSource:
     def has(self, keeper: str, apart_from: str) -> bool:
         """Whether it is the very file `apart_from` is left to the test of a keeper."""
         with suppress(OSError):
-            found = os.stat(os.path.dirname(keeper))
+            found = system.stat(os.path.dirname(keeper))
             if (found.st_dev, found.st_ino) in self._folders:
                 return True
             namesakes = self._by_name.get(_name_and_size(keeper), ()) if self._has_views else ()
@@ -78,4 +79,4 @@ class FilesOnSource:
 
 
 def _name_and_size(path: str) -> tuple[str, int]:
-    return folded(os.path.basename(path)), os.lstat(path).st_size
+    return folded(os.path.basename(path)), system.lstat(path).st_size

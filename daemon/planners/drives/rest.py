@@ -29,7 +29,7 @@ from dedupd.daemon.system.paths import (
     steps_of,
     walk,
 )
-from dedupd.index import blob
+from dedupd.index import blob, system
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -57,7 +57,7 @@ class Rest:
                 if item.is_file(follow_symlinks=False):
                     self._by_size[item.stat(follow_symlinks=False).st_size].append(item.path)
 
-    def _does_not_last(self, item: os.DirEntry[str]) -> bool:
+    def _does_not_last(self, item: system.Entry) -> bool:
         """A file at its own place counts all the same, since any name may come from a source."""
         return item.name == QUARANTINE or (item.is_dir() and is_short_lived(item.name))
 
@@ -76,7 +76,7 @@ class Rest:
                 return archive
             return path if is_other else ""
         with suppress(OSError):
-            return path if stat.S_ISREG(os.lstat(path).st_mode) else ""
+            return path if stat.S_ISREG(system.lstat(path).st_mode) else ""
         return ""
 
     def proof_for(self, path: str) -> "Proof | None":
@@ -140,7 +140,7 @@ class Rest:
         return ""
 
     def _has_same_bytes(self, path: str, other: str) -> bool:
-        is_as_long = os.lstat(other).st_size == blob.stamp_of(path).size
+        is_as_long = system.lstat(other).st_size == blob.stamp_of(path).size
         return is_as_long and self._digests.of(path)[0] == self._digests.of(other)[0] != b""
 
 
@@ -156,6 +156,6 @@ def _numbered(folder: str, name: str) -> Iterator[str]:
 
 def _fit_for_a_folder(parent: str, name: str, planned: set[str]) -> Iterator[str]:
     for path in _numbered(parent, name):
-        is_a_folder = os.path.isdir(path) and not os.path.islink(path)
+        is_a_folder = os.path.isdir(path) and not system.is_link(path)
         if is_a_folder or not (os.path.lexists(path) or folded(path) in planned):
             yield path

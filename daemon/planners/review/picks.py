@@ -52,7 +52,10 @@ class Arranged:
 
 
 def in_folder(folder: str, subfolders: bool) -> Callable[[File], bool]:
-    return lambda file: is_within(file.path, folder) if subfolders else file.place.folder == folder
+    """With no folder, every file is."""
+    if subfolders:
+        return lambda file: not folder or is_within(file.path, folder)
+    return lambda file: file.place.folder == folder
 
 
 def arrange(

@@ -38,7 +38,7 @@ export const Chip = ({ words, onRemove }) => html`
 // Each filter that is in force, so that it is in sight while its field is not.
 function Chips() {
   const { folder, subfolders = true, kind, reason, since, until } = state.filter;
-  const label = state.data.facets.folders.find((each) => each.path === folder)?.label ?? folder?.split("/").at(-1);
+  const label = state.data.facets.folders.find((each) => each.path === folder)?.label ?? folder?.split(/[\\/]/).at(-1);
   const words = {
     folder: folder && `${subfolders ? "In" : "Directly in"} ${label}`,
     kind: KINDS[kind],

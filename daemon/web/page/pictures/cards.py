@@ -15,6 +15,7 @@ from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.system.paths import joined
 from dedupd.daemon.web.page.wording import Short
+from dedupd.index import system
 from dedupd.index.comparison import Side
 from dedupd.index.errors import DedupdError
 from dedupd.index.records import Fingerprint, Stamp
@@ -81,7 +82,7 @@ class Pictures:
             card |= _known_of(side.fingerprint)
             is_same = True
             if side.data is None:
-                now = os.lstat(side.path)
+                now = system.lstat(side.path)
                 card["modified"] = now.st_mtime
                 is_same = not indexed or Stamp.of(now)[:2] == indexed[:2]  # the size and mtime
             card["state"] = "there" if is_same else "changed"

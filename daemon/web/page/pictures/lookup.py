@@ -6,6 +6,7 @@ from typing import Any
 
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures
 from dedupd.daemon.web.site import Site
+from dedupd.index import system
 from dedupd.index.comparison import Kind
 from dedupd.index.records import Stamp
 
@@ -35,7 +36,7 @@ class PictureSearch:
         state, stamps = self._site.state, []
         for match in matches:
             with suppress(OSError):
-                stamps.append(Stamp.of(os.lstat(match["path"])))
+                stamps.append(Stamp.of(system.lstat(match["path"])))
         return state.catalog.last_picture(), state.catalog.file_count(), stamps
 
     def _verdict(self, matches: list[Card], is_held: bool) -> tuple[str, str]:

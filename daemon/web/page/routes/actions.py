@@ -103,7 +103,7 @@ def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Tick
 
 @router.post("/plans/quarantine/{name}")
 def plan_for_groups(review: OurReview, name: GroupListName, asked: GroupsToClear) -> Response:
-    groups, only = review.groups[name], in_folder(asked.folder or "/", asked.subfolders)
+    groups, only = review.groups[name], in_folder(asked.folder or "", asked.subfolders)
     propose = partial(
         groups.proposal, asked.selection.among(groups.ids_matching), asked.picks, only
     )

@@ -53,7 +53,7 @@ export function Videos({ left, right, front, mode }) {
   useEffect(() => setCannotPlay(false), [left.id, right?.id]);
 
   const files = [left, right].filter(Boolean);
-  const isStrips = cannotPlay || !files.every((file) => isVideo(file) && canShow(file) && file.path.startsWith("/"));
+  const isStrips = cannotPlay || !files.every((file) => isVideo(file) && canShow(file) && /^([a-z]:)?[\\/]/i.test(file.path));
   return html`
     <div class="stage" ref=${stage}>
       ${files.map((file) => html`
