@@ -29,12 +29,12 @@ def has_broken_frames(video: Side, limits: Limits) -> bool:
             if is_matroska and packet.pos:
                 is_odd |= bool(end) and packet.pos - end > _MOST_SKIPPED_BYTES
                 end = packet.pos + packet.size
-            if packet.stream.type == "audio" and packet.stream.codec_context:
+            if (stream := packet.stream) and stream.type == "audio" and stream.codec_context:
                 try:
                     packet.decode()
                 except av.FFmpegError:
-                    broken_sounds[packet.stream.index] += 1
-            if packet.stream is not movie.picture:
+                    broken_sounds[stream.index] += 1
+            if stream is not movie.picture:
                 continue
             if settled_at is None and packet.is_keyframe:
                 settled_at = number + _SETTLING_FRAMES

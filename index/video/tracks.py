@@ -140,7 +140,7 @@ class _Collector:
         self._remarks.extend(map(_hash, (*remarks, *side_data)))
 
     def track(self) -> Track:
-        stream, edit = self._stream, self._edit
+        stream, edit, decoder = self._stream, self._edit, self._stream.codec_context
         return Track(
             kind=stream.type,
             codec=self._splitter.codec,
@@ -157,7 +157,7 @@ class _Collector:
             remarks=np.array(self._remarks, np.uint64),
             size=self._size,
             is_signed=self._is_signed,
-            tag=stream.codec_context.codec_tag if self._splitter.codec == "hevc" else "",
+            tag=decoder.codec_tag if decoder and self._splitter.codec == "hevc" else "",
             is_timecode=stream.type == "data"
             and "timecode" in stream.metadata
             and self._size == _TIMECODE_BYTES,
@@ -179,7 +179,8 @@ def tracks_of(movie: Movie, header: ContainerHeader) -> Tracks:
         s.index: _Collector(s, header.edits.get(movie.number_of(s), Edit())) for s in streams
     }
     spans = array("q")
-    for count, packet in enumerate(movie.demuxer.demux(streams), 1):
+    for count, packet in enumerate(movie.demuxer.demux(*streams), 1):
+        assert packet.stream  # only a packet that is being written has none
         collectors[packet.stream.index].add(packet)
         if packet.size and packet.pos is not None:
             spans.extend((packet.pos, packet.pos + packet.size))
