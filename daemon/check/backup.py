@@ -1,7 +1,6 @@
 """Find the files of the library that a backup lacks. The backup is only read."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,19 +9,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dedupd.daemon.planners.progress import Progress
-from dedupd.daemon.policy.discarded import is_trash
+from dedupd.daemon.policy.discarded import is_for_snapshots, is_in_trash, is_trash
 from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import joined, listings, relative, walk
+from dedupd.daemon.system.paths import joined, listings, relative, steps_of, walk
 from dedupd.index import system
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Stamp
 from dedupd.index.storage.catalog import Catalog
 
-_SNAPSHOTS = re.compile(
-    r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs|\.stversions", re.I
-)
 _READERS, _AT_ONCE = 2, 256  # a second reader hides the opening of small files
 
 
@@ -77,7 +73,8 @@ class BackupCheck:
         may_be_views = any(map(views.may_be_view, (self.backup, *self.library)))
         for file in ours:
             copies = by_digest.get(digest, []) if (digest := known[file.path]) else []
-            if not any(not may_be_views or _are_two(file.path, each) for each in copies):
+            lasting = (each for each in copies if self._lasts(each, file))
+            if not any(not may_be_views or _are_two(file.path, each) for each in lasting):
                 is_other = digest and self._has_other_bytes(file, copies, identities)
                 yield NotBackedUp(file.path, "differs" if is_other else "missing", not digest)
 
@@ -90,11 +87,11 @@ class BackupCheck:
             if item.path in apart or item.path in self.own_folders or is_not_the_owners(item):
                 return True
             if top == self.backup:
-                return _is_a_bin(item.name) and not self._mirrors_a_bin(item.path)
-            if _is_a_bin(item.name) and self._is_the_owners(item.path):
+                return _is_a_bin(item.path) and not self._mirrors_a_bin(item.path)
+            if _is_a_bin(item.path) and self._is_the_owners(item.path):
                 self._owners_bins.add(relative(item.path, top))
                 return False
-            return _is_a_bin(item.name)
+            return _is_a_bin(item.path)
 
         for folder, items in listings(top, skips):
             if isinstance(items, OSError):
@@ -114,6 +111,17 @@ class BackupCheck:
                     self._unlisted.append(item.path)
                 else:
                     yield _Found(item.path, top, found.st_dev, Stamp.of(found))
+
+    def _lasts(self, copy: str, file: _Found) -> bool:
+        """What is in a trash counts only for a file that has that same place in the library."""
+        if not (self._owners_bins or is_in_trash([os.path.basename(copy)])):
+            return True
+        theirs, ours = (
+            steps_of(relative(copy, self.backup)),
+            steps_of(relative(file.path, file.top)),
+        )
+        steps = [*theirs[: -len(ours)], ""] if theirs[-len(ours) :] == ours else theirs
+        return not (is_in_trash(steps) or any(map(is_for_snapshots, steps)))
 
     def _mirrors_a_bin(self, folder: str) -> bool:
         """The copy of a library folder may have any name, and lie at any depth."""
@@ -142,8 +150,9 @@ class BackupCheck:
         return False
 
 
-def _is_a_bin(name: str) -> bool:
-    return is_trash(name) or bool(_SNAPSHOTS.fullmatch(name))
+def _is_a_bin(folder: str) -> bool:
+    above, name = os.path.split(folder)
+    return is_trash(name, os.path.basename(above)) or is_for_snapshots(name)
 
 
 def _are_two(ours: str, theirs: str) -> bool:

@@ -17,6 +17,7 @@ from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
+from dedupd.daemon.policy.ranks import are_named_alike
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
@@ -30,7 +31,9 @@ from dedupd.daemon.quarantine.roles import (
 )
 from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import follows, name_beside
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system import views
+from dedupd.daemon.system.paths import relative
 from dedupd.daemon.system.tags import tags_of
 from dedupd.index import system
 from dedupd.index.comparison import Comparison, Kind
@@ -148,10 +151,15 @@ class HeldKeepers:
         return list(dict.fromkeys([lead.keeper, *counted]))
 
     def _may_keep(self, path: str, lead: HeldFile) -> bool:
-        """A file of the library gets no new keeper outside it."""
+        """A file of the library gets no new keeper outside it, or in its old keeper's backup."""
         roots = self.context.roots
-        return (
-            bool(roots.in_library(path)) if roots.in_library(lead.path) else roots.takes_part(path)
+        if not roots.in_library(lead.path):
+            return roots.takes_part(path)
+        if not (new := roots.in_library(path)):
+            return False
+        old = roots.in_library(lead.keeper)
+        return not (
+            old and old.order < new.order and _is_at_same_place(path, new, lead.keeper, old)
         )
 
     def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:
@@ -272,6 +280,11 @@ class HeldKeepers:
                     part = proof.seen.part(lead.held, picture, lead.path, lead.held)
                     return replace(held, parts=(part,), role=OldSidecar(successor)), proof
         return because(Why.CHANGED, "the sidecar that replaced it")
+
+
+def _is_at_same_place(first: str, its_root: Root, second: str, other_root: Root) -> bool:
+    is_as_deep = relative(first, its_root.path) == relative(second, other_root.path)
+    return is_as_deep or are_named_alike(first, second)
 
 
 def _is_waived(role: Copy, objection: Objection) -> bool:

@@ -81,7 +81,7 @@ def _not_in_keywords(at_stake: list[Label], keeper: File) -> Task[list[Label]]:
         keywords = yield from in_worker(call, keeper.stamp.size, carries_bytes=True)
     except UnreadableError:
         return at_stake
-    return labels.lacking(at_stake, [keeper.path, *keywords])
+    return labels.lacking(at_stake, [keeper.lasting_path, *keywords])
 
 
 def said_only_of(file: File, keeper: File) -> Described:

@@ -41,6 +41,7 @@ class Places:
         passing = (step for step in steps if names.is_passing(os.path.basename(step)))
         store = stores.store_at(folder, self.inboxes)
         is_mute = inbox or (store and not store.has_originals)  # a program names its own folders
+        labelled = below(folder, self.roots.outermost_around(root) if root else top)
         return Place(
             folder,
             root.order if root else 0,
@@ -56,7 +57,7 @@ class Places:
             top=top if root or is_in_future_root else "",
             is_watched=not root or root.watched,
             is_in_inboxes=bool(inbox),
-            folder_labels=() if is_mute else labels_in(names_with_labels(steps[:-1])),
+            folder_labels=() if is_mute else labels_in(names_with_labels(labelled)),
         )
 
     def of_file(self, path: str, place: Place | None = None) -> Place:

@@ -14,7 +14,7 @@ from dedupd.daemon.quarantine.batches import Batch, Made, Moved
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.roots.root import was_deleted
-from dedupd.daemon.system.paths import rebased
+from dedupd.daemon.system.paths import moved
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import RunAll
 
@@ -48,7 +48,7 @@ def last_undo(gate: Gate) -> Undo | None:
     roots, away, purged = gate.context.roots, dict[str, Objection](), 0
     for old, new in (pair for root in roots.remembered() for pair in root.earlier.items()):
         if not roots.of(old):  # it was forgotten before its new place was known
-            gate.batches.follow(partial(rebased, old=old, new=new))
+            gate.batches.follow(partial(moved, old=old, new=new))
     done, folders = batch.steps()[::-1], batch.emptied()
     away |= {each.path: because(Why.FORGOTTEN) for each in done if _is_forgotten(each, gate)}
     done = [each for each in done if each.path not in away]

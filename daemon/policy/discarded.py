@@ -1,8 +1,10 @@
 """The names of folders whose files may vanish: trashes, caches and temporary folders."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
+from dedupd.daemon.policy.empty_words import HOMES
 from dedupd.daemon.system.paths import folded
 
 _TRASH = re.compile(
@@ -27,11 +29,24 @@ _TEMPORARY = re.compile(
     r"|temporaires?|temporal(?:es)?|temporane[oi]|temporários?|tijdelijk|временные(?: файлы)?"
     r"|一時ファイル|临时(?:文件)?|暫存|임시)(?:[ _-]?\d{1,2})?"
 )
+_SNAPSHOTS = re.compile(r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs|\.stversions")
 
 
-def is_trash(folder_name: str) -> bool:
+def is_in_trash(steps: Sequence[str]) -> bool:
+    """`steps` end with a file's name. Android deletes a file by renaming it."""
+    return any(map(is_trash, steps[:-1], ("", *steps))) or steps[-1].startswith(".trashed-")
+
+
+def is_for_snapshots(folder_name: str) -> bool:
+    """Old states of files, which expire."""
+    return bool(_SNAPSHOTS.fullmatch(folded(folder_name)))
+
+
+def is_trash(folder_name: str, above: str = "") -> bool:
+    """`above` is the name of the folder that it is in. A person may well be called Bin."""
     # "Bin" is the trash in British English, but `bin` holds programs.
-    return folder_name == "Bin" or bool(_TRASH.fullmatch(folded(folder_name)))
+    is_named_so = folder_name == "Bin" or _TRASH.fullmatch(folded(folder_name))
+    return bool(is_named_so) and not (folder_name.isalpha() and HOMES.fullmatch(above))
 
 
 def _is_cache(folder_name: str) -> bool:

@@ -1,5 +1,6 @@
 """The facts that the policy decides by, as values."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -111,6 +112,11 @@ class File:
     @property
     def side(self) -> Side:
         return Side(self.source or self.path, self.fingerprint, self.data)
+
+    @property
+    def lasting_path(self) -> str:
+        """What its path says for good. An inbox is emptied, and its folders' names are not kept."""
+        return os.path.basename(self.path) if self.place.is_in_inboxes else self.path
 
     @property
     def along(self) -> list[Companion]:

@@ -160,7 +160,7 @@ def at_stake(file: File, keeper: File) -> list[Label]:
     labels = [each for each in labels if each not in keeper.place.folder_labels]
     if any(each.may_name_a_backup for each in labels) and _mirrors(file, keeper):
         labels = [each for each in labels if not each.may_name_a_backup]
-    return lacking(labels, [keeper.path]) if labels else []
+    return lacking(labels, [keeper.lasting_path]) if labels else []
 
 
 def _mirrors(file: File, keeper: File) -> bool:

@@ -56,6 +56,7 @@ class Why(Enum):
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
     KEEPER_OUTSIDE = "the other copy is in {folder}, which is not part of your library"
+    KEEPER_MIRRORS = "the other copy looks like its backup, in {folder}; if not, --prefer that"
     KEEPER_RESTORED = "the other copy was restored after this one came"
     IS_THE_KEEPER = "it is the one to keep, since {ground}"
 
@@ -122,7 +123,7 @@ NO_KEEPER = frozenset(
 # What a user who was shown it may overrule. All else stands, whoever asks.
 WAIVABLE = HOLDS_MORE | {
     *(Why.DIFFERENT, Why.OTHER_OWNER, Why.KEEPER_PASSING, Why.PREFERRED),
-    *(Why.KEEPER_ON_PURPOSE, Why.ALBUM, Why.WORK_TREE),
+    *(Why.KEEPER_ON_PURPOSE, Why.KEEPER_MIRRORS, Why.ALBUM, Why.WORK_TREE),
 }
 
 
@@ -244,6 +245,8 @@ def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection
             yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
     if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
         yield because(Why.KEEPER_ON_PURPOSE, top)
+    if ours[0] == theirs[0] == len(rules.prefer) and ranks.is_mirrored_by(file, keeper):
+        yield because(Why.KEEPER_MIRRORS, keeper.place.top)
 
 
 def _why_not_by_itself(file: File, keeper: File, rules: Rules) -> Iterator[Objection]:

@@ -66,6 +66,17 @@ def looks_like_a_backup(file: File, other: File) -> bool:
     )
 
 
+def is_mirrored_by(file: File, other: File) -> bool:
+    """Whether `other` may be in a backup of the file's folder, whose next run would delete it."""
+    is_later = file.place.root < other.place.root and file.place.passing != file.place.top
+    return is_later and looks_like_a_backup(file, other)
+
+
+def are_named_alike(first: str, second: str) -> bool:
+    """The two files, and their folders too."""
+    return _have_one_name(first, second) and _have_one_name(*map(os.path.dirname, (first, second)))
+
+
 def is_same_shot(damaged: str, good: str, comparison: Comparison) -> bool:
     """Whether a good copy may take a damaged file's name and facts. Screenshots can begin alike."""
     return comparison.is_same_shot or _have_one_name(damaged, good)

@@ -74,6 +74,7 @@ class Roots:
         self.active: list[Root] = []
         self._library: list[Root] = []  # all that are watched, though not by this process
         self._marked: list[str] = []  # those that have been watched or cleaned
+        self._remembered: list[str] = []
         self._named: list[str] = []  # the folders outside those that this command was given
         self.refresh()
 
@@ -89,6 +90,7 @@ class Roots:
         """A command may have added to it while this daemon was running."""
         remembered = self.remembered()
         self._library = self._outermost([root for root in remembered if root.watched])
+        self._remembered = [root.path for root in remembered]
         self._marked = [root.path for root in remembered if root.marker]
         ranks = {root.path: root.order for root in self._library}
         for root in self.active:
@@ -182,6 +184,13 @@ class Roots:
     def in_library(self, path: str) -> Root | None:
         """Its watched root, even if this daemon was started for others."""
         return next((root for root in self._library if is_within(path, root.path)), None)
+
+    def outermost_around(self, root: Root) -> str:
+        """A command may name a part of an indexed folder. Around the library, only that counts."""
+        if outer := self.in_library(root.path):
+            return outer.path
+        around = (path for path in self._remembered if is_within(root.path, path))
+        return min(around, key=len, default=root.path)
 
     def others_than(self, top: str) -> list[str]:
         """All other indexed folders, watched or not. A path is in the first that contains it."""

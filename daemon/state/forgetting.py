@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from dedupd.daemon.engine import merged_facts
@@ -13,7 +14,7 @@ from dedupd.daemon.quarantine.record import RecordError, quarantine_of
 from dedupd.daemon.roots.root import Root, has_moved_to, is_at, markers_in, read_marker, was_deleted
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.recalled import marks_for_the_log
-from dedupd.daemon.system.paths import is_within, joined, rebased, upwards
+from dedupd.daemon.system.paths import is_within, joined, moved, rebased, upwards
 from dedupd.index.records import CHOICES
 
 
@@ -55,7 +56,7 @@ def forget(state: StateFolder, folder: str) -> Forgotten:
     left = dict[str, int]()
     for held in (each for each in gone if each.id not in state.held_table):
         left[held.quarantine] = left.get(held.quarantine, 0) + len(held.parts)
-    return Forgotten(new, left)
+    return Forgotten("" if new == folder else new, left)
 
 
 def _new_place_of(state: StateFolder, old: Root) -> str:
@@ -149,14 +150,7 @@ def hand_on_marks(state: StateFolder, old: str, new: str = "") -> None:
 
 def _hand_on(state: StateFolder, old: Root, new: str) -> None:
     """Its rank, its quarantine, what `undo` must know, and what its sidecars must have."""
-
-    def now(path: str) -> str:
-        return (
-            path
-            if is_within(path, new) and is_within(new, old.path)
-            else rebased(path, old.path, new)
-        )
-
+    now = partial(moved, old=old.path, new=new)
     if root := state.roots.of(new):
         root.earlier |= {then: now(its) for then, its in old.earlier.items()} | {old.path: new}
         root.order = min(root.order, old.order) if old.watched else root.order

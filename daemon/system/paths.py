@@ -89,6 +89,11 @@ def rebased(path: str, old: str, new: str) -> str:
     return os.path.normpath(joined(new, relative(path, old))) if is_within(path, old) else path
 
 
+def moved(path: str, old: str, new: str) -> str:
+    """As `rebased`, but harmless to repeat for a folder that has moved into its own subfolder."""
+    return path if is_within(path, new) and is_within(new, old) else rebased(path, old, new)
+
+
 def steps_of(path: str) -> list[str]:
     """The names on the way. The path may be relative."""
     return [step for step in path.split(os.sep) if step]

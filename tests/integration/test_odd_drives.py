@@ -8,13 +8,15 @@ import pytest
 from archives import zipped
 from commands import cleaned, drive, lacks
 from headers import still, tiff
+from movies import encoded, frames
 from pictures import encode, photo, put
-from PIL import Image
+from PIL import Image, ImageDraw
 from tagged import picture, sidecar, takeout
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 WINDOWS = {"Windows/System32/a.dll": b"MZ"}
+LINUX = {"etc/passwd": b"root", "usr/bin/ls": b"ELF"}
 
 
 def run(world, *args):
@@ -387,3 +389,110 @@ def test_the_rest_is_found_when_the_drive_is_mounted_under_another_name(world):
 def test_a_sidecar_is_not_said_to_match_its_pictures_pattern(world):
     files = {"a.jpg": picture(), "a.jpg.xmp": sidecar("x"), "b.png": picture(1, format="PNG")}
     assert "2 left out by *.jpg" in take(world, drive(world, {}, files), "--exclude", "*.jpg")
+
+
+def is_lost_in_silence(world, system, name, data, ignore):
+    card, rest = drive(world, {}, system | {name: data}), world.base / "rest"
+    said = take(world, card, "--ignore", ignore, "--rest", rest)
+    is_kept = data in (*visible(world.root).values(), *visible(rest).values())
+    return "safe to wipe" in said and not is_kept and name.rpartition("/")[0] not in said
+
+
+@pytest.mark.parametrize("name", ["Users/Bin/Pictures/Wedding/a.jpg", "Art/Recycled/a.jpg"])
+def test_a_folder_that_is_only_named_like_a_trash_is_not_given_up_in_silence(world, name):
+    assert not is_lost_in_silence(world, WINDOWS, name, shot(), "system,deleted")
+
+
+@pytest.mark.parametrize("kind", ["rar", "7z", "zip.001", "zip"])
+def test_an_archive_that_was_not_read_is_no_programs(world, kind):
+    cut = zipped({"in.zip": zipped({"a.jpg": shot()})[:-40]})
+    data = {"rar": b"Rar!\x1a\x07\0", "7z": b"7z\xbc\xaf\x27\x1c", "zip": cut}
+    name = f"Users/Ann/AppData/Local/Temp/Wedding photos.{kind}"
+    data = data.get(kind, zipped({"a.jpg": shot()}))
+    assert not is_lost_in_silence(world, WINDOWS, name, data, "system")
+
+
+@pytest.mark.parametrize("name", ["Documents/Memoirs.txt", "Drawings/Mia age 4.png"])
+def test_a_servers_user_files_are_not_given_up_in_silence(world, name):
+    drawing = Image.new("RGB", (1200, 900), "white")
+    ImageDraw.Draw(drawing).ellipse((100, 100, 700, 700), outline="red", width=9)
+    data = encode(drawing, format="PNG") if name.endswith("png") else b"words"
+    name = f"opt/nextcloud/data/ann/files/{name}"
+    assert not is_lost_in_silence(world, LINUX, name, data, "system")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "$WINDOWS.~Q/DATA/Users/Ann/Documents/Will.txt",
+        "Program Files/MSWorks/Documents/Budget.wks",
+        "Program Files/Accessories/Will.wri",
+        "ProgramData/AOL/C_America Online 9.0/organize/ann",
+        "Program Files/Foxmail/Storage/ann/Mails/0/1/33",
+        "Program Files/Trillian/users/default/logs/MSN/Query/bob.log",
+        "Program Files/Tencent/QQ/Users/123/Msg2.0.db",
+    ],
+)
+def test_documents_mail_and_messages_are_not_given_up_in_silence(world, name):
+    assert not is_lost_in_silence(world, WINDOWS, name, b"words", "system")
+
+
+@pytest.mark.parametrize(("suffix", "kind"), [("jp2", "JPEG2000"), ("pcx", "PCX"), ("tga", "TGA")])
+def test_ignore_other_gives_up_no_picture_in_silence(world, suffix, kind):
+    photo(1, (240, 180)).save(data := io.BytesIO(), kind)
+    card = drive(world, {}, {f"Scans/Granny.{suffix}": data.getvalue()})
+    said = take(world, card, "--ignore", "other")
+    assert "safe to wipe" not in said or "Scans" in said
+
+
+def test_a_clip_whose_thm_has_a_cameras_make_and_date_is_no_programs(world):
+    clip = {"d.THM": shot(), "d.avi": encoded(frames(), format="avi")}
+    card = drive(world, {}, WINDOWS | {f"Program Files/Kodak/Pics/{n}": d for n, d in clip.items()})
+    assert lacks(world, card)["Program Files/Kodak/Pics/d.avi"] != "system"
+
+
+def test_a_cameras_make_and_date_count_in_xmp_too(world):
+    xmp = sidecar(
+        more='<tiff:Make xmlns:tiff="http://ns.adobe.com/tiff/1.0/">Canon</tiff:Make>'
+        '<exif:DateTimeOriginal xmlns:exif="http://ns.adobe.com/exif/1.0/">2005-01-02T10:00:00'
+        "</exif:DateTimeOriginal>"
+    )
+    name = "Program Files/Kodak/Pics/e.jpg"
+    card = drive(world, {}, WINDOWS | {name: encode(photo(1), xmp=xmp)})
+    assert lacks(world, card)[name] == "new"
+
+
+@pytest.mark.parametrize("name", [".local/share/Trash/files/a.jpg", ".trashed-1700000000-a.jpg"])
+def test_a_picture_in_the_backups_trash_is_no_backup(world, name):
+    world.put("a.jpg", picture()), world.put("Trash/b.jpg", picture(1))
+    world.once()
+    put(world.base / "usb/Pictures/Trash/b.jpg", picture(1))
+    put(world.base / "usb" / name, picture())
+    assert "has all" not in run(world, "check", "--backup", world.base / "usb")
+
+
+@pytest.mark.parametrize(
+    "name", [".stversions/Will~2020.docx", "#snapshot/1/Will.docx", ".trashed-1700000000-Will.docx"]
+)
+def test_a_copy_in_the_rest_that_will_expire_does_not_count(world, name):
+    card = drive(world, {}, {"Will.docx": b"will"})
+    put(world.base / "rest" / name, b"will")
+    assert "safe to wipe" not in run(world, "missing", card, "--rest", world.base / "rest")
+
+
+def test_a_source_inside_another_is_not_excluded_by_a_folder_above_it(world):
+    card = drive(world, {}, {"Downloads/Wedding/a.jpg": shot(), "b.jpg": picture()})
+    said = take(world, card, card / "Downloads/Wedding", "--exclude", "Downloads")
+    assert shot() in visible(world.root).values() or "Downloads/Wedding:" in said
+
+
+def test_a_backup_in_a_home_folder_called_bin_counts(world):
+    world.put("a.jpg", picture())
+    world.once()
+    put(world.base / "usb/Users/Bin/Pictures/a.jpg", picture())
+    assert "has all" in run(world, "check", "--backup", world.base / "usb")
+
+
+def test_the_rest_and_the_pictures_do_not_plan_one_name_twice(world):
+    card = drive(world, {}, {"card/b.jpg": picture(), "b.jpg": b""})
+    assert "File exists" not in take(world, card, "--rest", world.root)

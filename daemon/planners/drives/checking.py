@@ -17,7 +17,7 @@ from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, Missi
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
-from dedupd.daemon.policy.discarded import is_trash
+from dedupd.daemon.policy.discarded import is_in_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
 from dedupd.daemon.roots import previews
@@ -27,11 +27,11 @@ from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import system
 from dedupd.index.damage.health import Fault, Health
 from dedupd.index.errors import DedupdError, StoreError, UnreadableError
-from dedupd.index.formats import Format
+from dedupd.index.formats import Format, suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
 from dedupd.index.metadata.model.described import Listed
-from dedupd.index.records import Trait
+from dedupd.index.records import FileState, Trait
 from dedupd.index.work import index
 
 if TYPE_CHECKING:
@@ -102,12 +102,14 @@ class SourceCheck:
             return ""
         if not self.drive.is_media(path):
             return reason
-        header = self.cache.context.facts.families.header_of(path)
-        return reason if header and not header.is_a_cameras else ""
+        facts = self.cache.context.facts
+        # An old camera keeps a clip's tags in a small picture beside it.
+        thumbnails = (p for p in facts.family_of(path).companions if suffix_of(p) == ".thm")
+        headers = list(map(facts.families.header_of, (path, *thumbnails)))
+        return reason if headers[0] and not any(h and h.is_a_cameras for h in headers) else ""
 
     def _is_in_trash(self, path: str) -> bool:
-        steps = self.drive.steps_to(os.path.dirname(path))
-        return any(map(is_trash, steps)) or os.path.basename(path).startswith(".trashed-")
+        return is_in_trash([*self.drive.steps_to(os.path.dirname(path)), os.path.basename(path)])
 
     def picture(self, path: str, related: tuple[str, ...]) -> Task[Checked]:
         """`related` are the files that its name ties to it, whether they are its own or not."""
@@ -234,11 +236,21 @@ class SourceCheck:
     def _search(
         self, file: File, is_wanted: Callable[[str], bool]
     ) -> Task["tuple[Decision | None, Proof | None]"]:
+        is_watched = self.cache.context.roots.in_library(file.path)
+
         def is_passed_over(path: str) -> bool:
-            return not is_wanted(path) or self.on_source.has(path, apart_from=file.path)
+            if not is_wanted(path) or (is_watched and self._may_yet_go(path)):
+                return True
+            return self.on_source.has(path, apart_from=file.path)
 
         lookup = Lookup(self.cache.context, self.library.rules, passed_over=is_passed_over)
         return lookup.proven(file)
+
+    def _may_yet_go(self, path: str) -> bool:
+        """The daemon may take a new file out of a temporary folder, for a watched drive's copy."""
+        context = self.cache.context
+        is_new = (entry := context.catalog.entry(path)) and entry.state is FileState.ARRIVAL
+        return bool(is_new and context.facts.places.of(os.path.dirname(path)).passing)
 
     def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
         """None if it is to be judged like any other picture."""

@@ -89,7 +89,11 @@ class Drive:
         if not self.patterns or not is_within_any(path, self.tops):
             return False
         names = {path, blob.true_path(path)}
-        return any(self._excluded.match_below(self.top_of(each), each) for each in names)
+        return any(self._excluded.match_below(self._named_around(each), each) for each in names)
+
+    def _named_around(self, path: str) -> str:
+        """The innermost, since whoever names a folder wants it."""
+        return max((each for each in self.named if is_within(path, each)), key=len)
 
     def _is_opened(self, archive: str) -> bool:
         return not self.is_excluded(archive)

@@ -25,7 +25,13 @@ from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.sources.parts import without_suffix
 from dedupd.daemon.system import text
 from dedupd.daemon.system.mounts import Mounts
-from dedupd.daemon.system.paths import as_windows_allows, folded, is_within, nearest_folder
+from dedupd.daemon.system.paths import (
+    as_windows_allows,
+    folded,
+    is_within,
+    is_within_any,
+    nearest_folder,
+)
 from dedupd.index import blob, system
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
@@ -77,7 +83,9 @@ def plan_import(
     homes = _homes_of(pairs, asked.folder, context.facts)
     steps = _Importing(drive, context.facts, asked, homes).steps(chosen, run_all, progress)
     rest = inventory.rest
-    plan = Plan((*steps, *(rest.steps(progress) if rest else ())), rules=rules, command="import")
+    plan = Plan(
+        (*steps, *(rest.steps(steps, progress) if rest else ())), rules=rules, command="import"
+    )
     allowed = (*library.folders, *([rest.folder] if rest else []))
     return replace(plan, library=allowed, sources=drive.tops), chosen
 
@@ -159,6 +167,8 @@ class _Importing:
     def _labels_lost(self, file: File, target: str, chosen: ImportSelection) -> list[Listed]:
         """The names of its folders, and of its repeats', that its new path does not have."""
         lost = dict[Label, str]()
+        if is_within_any(target, self.facts.places.inboxes):
+            target = os.path.basename(target)
         for copy in (file, *chosen.repeats_of.get(file.path, ())):
             wanted = (e for e in copy.place.folder_labels if e.is_a_loss or self.asked.layout)
             for label in labels.lacking(wanted, [target]):

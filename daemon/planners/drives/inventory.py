@@ -7,6 +7,7 @@ from itertools import chain, filterfalse
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
+from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.engine.notes import refused_among
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
 from dedupd.daemon.planners.drives.drive import CHANGED, Drive, looks_unmounted
@@ -18,6 +19,8 @@ from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.planners.drives.tally import SourceTally, Tally
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.roots.companion_names import rank_of
+from dedupd.daemon.sources.mounted import is_named_like_an_archive
+from dedupd.daemon.sources.parts import must_be_unpacked
 from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
 from dedupd.daemon.system.tags import Tags, tags_of
 from dedupd.index.formats import suffix_of
@@ -103,7 +106,7 @@ class Inventory:
     def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
         """It is settled if the user has given it up, or the folder for the rest has it."""
         is_no_picture = found.why in (MissingReason.OTHER, MissingReason.UNREADABLE)
-        is_no_picture &= found.path not in self.drive.opened  # it may have any picture in it
+        is_no_picture &= not self._may_have_pictures(found.path)
         if not found.file and (is_no_picture or self._is_an_archives_note(found)):
             found = self._judge.as_a_systems(found)
         source = self.tally.of(found.path)[0]
@@ -123,6 +126,10 @@ class Inventory:
         listed.add(found.path)
         self.tally.add_lack(found)
         yield found
+
+    def _may_have_pictures(self, path: str) -> bool:
+        """An archive that was not read may have anything in it."""
+        return path in self.drive.opened or must_be_unpacked(path) or is_named_like_an_archive(path)
 
     def _is_an_archives_note(self, found: Missing) -> bool:
         return found.why is MissingReason.ADDS and found.path in self.drive.opened
@@ -166,6 +173,7 @@ class Inventory:
             progress("checking", done, self.tally.files)
         yield from self.drive.left_in_archives()
         yield from self.drive.exports.absent
+        yield from self._due_to_come_back()
         for folder, tags in self._folder_tags.items():
             if names := ", ".join(sorted(name for name, _ in tags)):
                 reason = f"the folder has attributes that no import carries over: {names}"
@@ -184,6 +192,19 @@ class Inventory:
         for path in vouched.lapsed():
             reason = "it or its copy changed while dedupd was checking; run this again"
             yield Missing(path, MissingReason.NEW, reason)
+
+    def _due_to_come_back(self) -> Iterator[Missing]:
+        """A file in a `quarantine_dir` whose keeper is lost is put back on its drive."""
+        context, tops = self.cache.context, self.drive.folders
+        marked = (root.path for root in context.roots.remembered() if root.marker)
+        if not any(is_within(a, b) or is_within(b, a) for a in marked for b in tops):
+            return
+        keepers = HeldKeepers(context, context.facts.held_table)
+        for held in context.facts.held_table:
+            is_away = is_within_any(held.lead.path, tops) and not held.is_in_its_root
+            if is_away and os.path.lexists(held.lead.held) and keepers.why_keeper_fails(held):
+                reason = "it is in the quarantine and has lost its keeper; `dedupd restore` it"
+                yield Missing(held.lead.path, MissingReason.NEW, reason)
 
     def _count(self, judged: Checked) -> None:
         for path, each in judged.safe.items():

@@ -5,7 +5,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count, takewhile
+from itertools import count, filterfalse, takewhile
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
@@ -15,7 +15,7 @@ from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import cut_to_fit
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.progress import Progress
-from dedupd.daemon.policy.discarded import is_short_lived
+from dedupd.daemon.policy.discarded import is_for_snapshots, is_in_trash, is_short_lived
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.quarantine.snapshot import Digests
 from dedupd.daemon.sources.parts import without_suffix
@@ -50,7 +50,7 @@ class Rest:
 
     def look_again(self) -> None:
         self._by_size, self._by_digest, self.wanted = defaultdict(list), {}, {}
-        lasting = (n for n in names_in(self.folder) if n != QUARANTINE and not is_short_lived(n))
+        lasting = filterfalse(_expires, names_in(self.folder))
         self._tops = [joined(self.folder, name) for name in lasting]
         for item in walk(self.folder, self._does_not_last):
             with suppress(OSError):
@@ -59,7 +59,7 @@ class Rest:
 
     def _does_not_last(self, item: system.Entry) -> bool:
         """A file at its own place counts all the same, since any name may come from a source."""
-        return item.name == QUARANTINE or (item.is_dir() and is_short_lived(item.name))
+        return _expires(item.name) if item.is_dir() else is_in_trash([item.name])
 
     def file_for(self, missing: Missing, is_included: bool) -> str:
         """What is copied for it, if anything. An archive on a drive is copied as a whole."""
@@ -93,7 +93,9 @@ class Rest:
         yield from filter(
             _is_plain_file, takewhile(os.path.lexists, _numbered(*os.path.split(own)))
         )
-        if any(map(is_short_lived, steps[1:])):  # the drive may have had another name
+        if any(map(_expires, steps[1:])) or is_in_trash(
+            steps
+        ):  # the drive may have had another name
             yield from filter(_is_plain_file, (os.path.join(top, *steps[1:]) for top in self._tops))
         if (size := blob.stamp_of(path).size) not in self._by_size:
             return
@@ -106,12 +108,12 @@ class Rest:
     def _steps_for(self, path: str) -> list[str]:
         top = self._drive.top_of(path)
         name = without_suffix(os.path.basename(top)).lstrip(".") or "drive"
-        name += " (imported)" if is_short_lived(name) else ""
+        name += " (imported)" if _expires(name) else ""
         return [cut_to_fit(self._allowed(step)) for step in (name, *steps_of(relative(path, top)))]
 
-    def steps(self, progress: Progress) -> Iterator[Add]:
+    def steps(self, for_library: Iterable[Add], progress: Progress) -> Iterator[Add]:
         """Each goes to its own path, even if a file of another name has the same bytes."""
-        planned, folders = set[str](), dict[tuple[str, str], str]()
+        planned, folders = {folded(step.path) for step in for_library}, dict[tuple[str, str], str]()
         for done, path in enumerate(self.wanted, 1):
             progress("looking at the other files", done, len(self.wanted))
             *above, name = self._steps_for(path)
@@ -142,6 +144,10 @@ class Rest:
     def _has_same_bytes(self, path: str, other: str) -> bool:
         is_as_long = system.lstat(other).st_size == blob.stamp_of(path).size
         return is_as_long and self._digests.of(path)[0] == self._digests.of(other)[0] != b""
+
+
+def _expires(folder_name: str) -> bool:
+    return folder_name == QUARANTINE or is_short_lived(folder_name) or is_for_snapshots(folder_name)
 
 
 def _is_plain_file(path: str) -> bool:

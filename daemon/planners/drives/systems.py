@@ -18,7 +18,8 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 DOCUMENTS = frozenset(
     f".{each}"
     for each in """doc docx odt rtf wpd wps pages xls xlsx ods numbers ppt pptx odp key pub pdf
-    psd ai indd ged docm xlsm xlsb pptm pps ppsx vsd one""".split()  # noqa: SIM905
+    psd ai indd ged docm xlsm xlsb pptm pps ppsx vsd one wri wks wk1 wk4 xlr wdb
+    sxw sxc cwk abw xcf cdr""".split()  # noqa: SIM905
 )
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
@@ -27,13 +28,29 @@ _ALWAYS_THE_OWNERS = re.compile(
 )
 # Among a program's files, these names show what a person has saved, scanned or been sent.
 _SAVED_BY_A_PERSON = re.compile(
-    r"(?:^|/)(?:my [^/]+|scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots|userdata|saves"
+    r"(?!^users/)(?:^|/)(?:my [^/]+|scans|msscan|scanned[^/]*|(?:photo )?albums|screenshots"
+    r"|userdata|saves|documents|desktop|users?|drawings|(?<=data/)[^/]+/files"
     r"|saved? ?games|received files|attach(?:ments)?|embedded|bureau|escritorio|bureaublad|burn)/"
     r"|/(?:(?:img|dsc[nf]?|pict|cimg|mvi|vid)[_-]?\d{4}|scan[ _-]?\d|screenshot[ _-]\d)[^/]*$"
     r"|/temp/[^/]*scan[^/]*$|(?:diary|journal|letter|notes)[^/]*\.txt$"
 )
-_MAILBOX = re.compile(r"/(?:mail|imapmail|messages?(?: store)?|identities|(?:chat ?)?history)/")
+_MAILBOX = re.compile(r"/(?:mails?|imapmail|messages?(?: store)?|identities|(?:chat ?)?history)/")
 _NO_MAIL = (*MEDIA_SUFFIXES, ".dll", ".exe", ".ico", ".mui")
+# Old programs kept their users' data beside themselves. So there, only these are a program's.
+_AMONG_PROGRAMS = re.compile(
+    r"(?:program files(?: \(x86\))?|programme|programdata|opt)/"
+    r"(?!(?:microsoft|windows[^/]*|common files|package cache|packages|homebrew|local)/)"
+)
+_OF_A_PROGRAM = frozenset(
+    f".{each}"
+    for each in """exe dll sys ocx drv cpl scr ax vxd com mui cat inf winmd pri tlb olb pdb lib rll
+    msi msp mst cab pak asar bin dat res resources nls efi so a o dylib node jar class war py pyc
+    pyd pl pm rb tcl lua js mjs map ts vbs ps1 psd1 psm1 sh bat cmd c h cpp hpp qml qm mo lng lang
+    ini cfg conf config manifest json xml xsd xsl xaml yaml yml toml plist properties reg policy
+    htm html css chm hlp cnt md txt log tmp lock sig pem crt cer lnk url desktop dic aff icc icm
+    ico cur ani svg wmf emf icns dds ttf ttc otf fon woff woff2 pfb pfm wav mid ogg dot dotx xlt
+    xltx pot potx""".split()  # noqa: SIM905
+).union(MEDIA_SUFFIXES, DOCUMENTS)
 # No name in these says anything of a person.
 _ONLY_A_PROGRAMS = re.compile(
     r"\.(?:app/contents|framework)/|thumbnails/|(?:^|/)(?:node_modules|site-packages|extensions|winsxs)/"
@@ -181,7 +198,14 @@ def _may_be_the_owners(inner: str) -> bool:
         return False
     is_mail = _MAILBOX.search(inner) and suffix_of(inner) not in _NO_MAIL
     is_a_document = _is_a_document(inner) and not _A_PROGRAMS_DOCUMENT.search(inner)
-    return bool(is_mail or is_a_document or _SAVED_BY_A_PERSON.search(inner))
+    return bool(is_mail or is_a_document or _SAVED_BY_A_PERSON.search(inner) or _is_unknown(inner))
+
+
+def _is_unknown(inner: str) -> bool:
+    is_a_command = inner.startswith("opt/") and not suffix_of(inner)
+    is_known = is_a_command or suffix_of(inner) in _OF_A_PROGRAM or ".so." in inner
+    is_unnamed = re.search(r"/(?:licen[cs]e|readme|copying|notice|version)$", inner)
+    return bool(_AMONG_PROGRAMS.match(inner)) and not (is_known or is_unnamed)
 
 
 def _is_a_document(name: str) -> bool:

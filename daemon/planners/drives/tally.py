@@ -14,6 +14,12 @@ from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _MOST_EXAMPLES = 10
 _LARGEST_ICON = 100_000  # bytes, in the formats that programs draw with
+_UNREAD_MEDIA = frozenset(
+    f".{each}"
+    for each in """jp2 j2k jpf jpx jxr wdp hdp pcx tga pct pict pcd fpx psd psb xcf psp pspimage kra
+    exr hdr ppm pgm pbm pnm iff lbm sfw kdc mix mpo jps insp insv lfp djvu dcm rm rmvb ogv dv mxf
+    braw r3d""".split()  # noqa: SIM905
+)
 _OUT_OF_SIGHT = ("AppData", "Library", "Program Files", "ProgramData", "Windows", ".")
 
 
@@ -39,7 +45,10 @@ class Tally:
     examples: dict[MissingReason, list[Missing]] = field(default_factory=lambda: defaultdict(list))
     temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
     likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
-    given_up: Counter[str] = field(default_factory=Counter)  # pictures and documents, by folder
+    # Those that the owner may not have meant, by folder.
+    given_up: dict[MissingReason, Counter[str]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
     would_prefer_help: bool = False
 
     @property
@@ -55,9 +64,13 @@ class Tally:
     def add_ignored(self, missing: Missing) -> None:
         self.of(missing.path)[0].ignored[missing.why] += 1
         suffix = suffix_of(missing.path)
-        is_a_picture = suffix in MEDIA_SUFFIXES and not _is_an_icon(missing.path)
-        if missing.why is MissingReason.SYSTEM and (suffix in DOCUMENTS or is_a_picture):
-            self.given_up[os.path.dirname(missing.path)] += 1
+        is_a_picture = suffix in _UNREAD_MEDIA or (
+            suffix in MEDIA_SUFFIXES and not _is_an_icon(missing.path)
+        )
+        is_a_guess = missing.why in (MissingReason.SYSTEM, MissingReason.DELETED)
+        is_unexpected = missing.why is MissingReason.OTHER and is_a_picture
+        if is_unexpected or (is_a_guess and (is_a_picture or suffix in DOCUMENTS)):
+            self.given_up[missing.why][os.path.dirname(missing.path)] += 1
 
     def add_lack(self, missing: Missing) -> None:
         for counts in (self.lacks, *(each.lacks for each in self.of(missing.path))):

@@ -48,6 +48,11 @@ _KINDS = {
         "--ignore system gives them up. `import --include system` takes the pictures.",
     ),
 }
+_GUESSES = {
+    MissingReason.OTHER: "Among the other files, pictures in formats that dedupd does not read",
+    MissingReason.DELETED: "The pictures and documents that were taken for deleted",
+    MissingReason.SYSTEM: "The pictures and documents that were taken for a program's",
+}
 _PROOFS = {
     "identical": "identical",
     "copy": "with a copy that is as good or better",
@@ -64,13 +69,14 @@ def by_kind(counts: Mapping[MissingReason, int]) -> Iterator[tuple[MissingReason
 
 
 def given_up(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:
-    """`system` is a guess, so the owner is shown where it may be wrong."""
-    counts = inventory.tally.given_up
-    if folders := counts.most_common(None if lists_all else _MOST_FOLDERS):
-        short, more = shortener(list(inventory.drive.tops)), len(counts) - len(folders)
-        named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
-        named += f", and {more:,} more, which --all lists" if more else ""
-        yield f"The pictures and documents that were taken for a program's are in {named}."
+    """These kinds are guesses, so the owner is shown where one may be wrong."""
+    for why, words in _GUESSES.items():
+        counts = inventory.tally.given_up[why]
+        if folders := counts.most_common(None if lists_all else _MOST_FOLDERS):
+            short, more = shortener(list(inventory.drive.tops)), len(counts) - len(folders)
+            named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
+            named += f", and {more:,} more, which --all lists" if more else ""
+            yield f"{words} are in {named}."
 
 
 def verdict_on(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:

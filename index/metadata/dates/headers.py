@@ -33,6 +33,7 @@ _WINDOWS_EPOCH = 11_644_473_600  # the seconds from the start of its clock to 19
 # EXIF in a JPEG or HEIC, a RAF's preview or a video's thumbnail; a CR3; an MRW; a PNG; a WebP.
 _EXIF_START = re.compile(rb"(?:Exif\0\0|CMT[12]|\0TTW....|eXIf|EXIF....)(?=II\*\0|MM\0\*)", re.S)
 _MAKE, _VIDEO_MAKES = 0x10F, re.compile(rb"quicktime\.make|\xa9mak|com\.android\.|FIRM|CAME|SMRD")
+_XMP_MAKE_AND_DATE = (b"tiff:Make", b"exif:DateTimeOriginal")
 _EXIF_POINTER, _MAKER_NOTE, _APPLE_CONTENT_ID = 0x8769, 0x927C, 0x11
 # The tags of each date, of its fraction of a second and of its zone.
 _EXIF_DATES = (
@@ -65,6 +66,7 @@ class Header:
     length: float = 0.0  # a video's, in seconds
     content_id: bytes = b""  # Apple gives a Live Photo's still and clip the same one
     has_make: bool = False  # of a camera or a phone
+    has_camera_in_xmp: bool = False  # both its make and its date, which only the full reader takes
 
     def dates(self, position: Position | None) -> Iterator[Taken]:
         yield from self.clocks
@@ -78,7 +80,7 @@ class Header:
 
     @property
     def is_a_cameras(self) -> bool:
-        return self.has_make and bool(self.clocks or self.utc)
+        return self.has_camera_in_xmp or (self.has_make and bool(self.clocks or self.utc))
 
     @property
     def roughly_taken(self) -> datetime | None:
@@ -99,6 +101,7 @@ def _utc_time(seconds: float) -> datetime | None:
 def header_of(file: BinaryIO, size: int) -> Header:
     """Of a video, a picture, or a video's THM, XML or MOI file."""
     header, head = Header(), file.read(_HEAD_BYTES)
+    header.has_camera_in_xmp = all(each in head for each in _XMP_MAKE_AND_DATE)
     with suppress(ValueError, LookupError, OverflowError, struct.error):
         if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip"):
             _read_boxes(file, size, header)

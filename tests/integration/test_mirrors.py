@@ -1,0 +1,141 @@
+"""A watched backup, an inbox or a drive about to be wiped never ends up with the only copy."""
+
+import shutil
+
+import pytest
+from pictures import fill, put
+from tagged import picture
+from world import visible
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+
+
+def said(world, *args):
+    result = world.cli(*args, code=None)
+    return result.out + result.err
+
+
+def purge(world):
+    said(world, "purge", "--older-than", "0d", "--yes")
+
+
+def mirrored(world):
+    """As `rsync -a --delete --exclude '.dedupd*' pictures/ mirror/`."""
+    mirror = world.base / "mirror"
+    for name in visible(mirror).keys() - visible(world.root).keys():
+        (mirror / name).unlink()
+    hidden = shutil.ignore_patterns(".dedupd*")
+    return shutil.copytree(world.root, mirror, ignore=hidden, dirs_exist_ok=True)
+
+
+def is_left(world, data):
+    return any(path.read_bytes() == data for path in world.base.rglob("*.jpg"))
+
+
+def is_said(world, words):
+    files = visible(world.root).items()
+    return any(words in name or words.encode() in data for name, data in files)
+
+
+def with_quarantine_dir(world):
+    (world.base / "q").mkdir()
+    world.configure(quarantine_dir=world.base / "q")
+
+
+def test_clean_of_the_library_does_not_empty_it_for_its_watched_backup(world):
+    world.put("Rome/a.jpg", picture())
+    world.once(world.root, mirrored(world))
+    assert "name only the other folder" in said(world, "groups")
+    said(world, "clean", world.root, "--yes")  # as that line advises
+    purge(world), mirrored(world)
+    assert is_left(world, picture())
+
+
+def test_a_copy_comes_back_when_its_keeper_is_edited_although_a_mirror_is_watched(world):
+    keeper = world.put("Rome/a.jpg", picture())
+    world.once(world.root, mirror := mirrored(world))
+    world.put("2019/x.jpg", picture())
+    world.once(world.root, mirror)
+    keeper.write_bytes(picture(small=True))
+    world.once(world.root, mirror)
+    purge(world), mirrored(world)
+    assert is_left(world, picture())
+
+
+def test_a_new_photo_in_an_inbox_does_not_go_for_the_mirror_of_itself(world):
+    world.configure(inboxes=[world.root / "Phone"])
+    world.put("Phone/old.jpg", picture(1))
+    world.once(world.root, mirrored(world))
+    world.put("Phone/new.jpg", picture())
+    world.once(world.root, mirrored(world))  # the backup ran while the daemon was stopped
+    purge(world), mirrored(world)
+    assert is_left(world, picture())
+
+
+def test_an_only_copy_is_not_put_back_on_a_drive_that_was_called_safe_to_wipe(world):
+    with_quarantine_dir(world)
+    keeper, usb = world.put("Rome/a.jpg", picture()), world.base / "usb"
+    world.put("Rome/b.jpg", picture(1)), world.once()
+    put(usb / "a.jpg", picture())
+    said(world, "clean", usb, "--yes")
+    put(usb / "b.jpg", picture(1)), keeper.unlink()
+    if "safe to wipe" in said(world, "missing", usb):
+        said(world, "clean", "--yes")
+        shutil.rmtree(usb)
+    assert is_left(world, picture())
+
+
+def test_the_daemon_does_not_take_the_librarys_copy_for_a_drive_called_safe_to_wipe(world):
+    fill(world.root / "2019", [1]), fill((old := world.base / "old") / "Rome", [0])
+    world.once(world.root, old)
+    fill(world.root / "Downloads", [0])
+    verdict = said(world, "missing", old)
+    world.once(world.root, old), purge(world)
+    assert "safe to wipe" not in verdict or list(world.root.rglob("IMG_0.jpg"))
+
+
+def test_a_label_that_is_imported_into_an_inbox_is_not_lost(world):
+    (inbox := world.root / "Inbox").mkdir()
+    world.configure(inboxes=[inbox]), world.once()
+    fill(world.base / "old/Grandma Rose", [0])
+    verdict = said(world, "import", world.base / "old", "--to", inbox, "--merge", "--yes")
+    fill(world.root / "2019", [0])
+    said(world, "clean", "--merge", "--yes"), purge(world)
+    assert "safe to wipe" not in verdict or is_said(world, "Grandma Rose")
+
+
+def test_clean_merge_of_a_folder_on_an_indexed_drive_keeps_its_label(world):
+    fill(world.root / "2019", [0, 1]), world.once()
+    fill(folder := world.base / "old/Grandma Rose", [0])
+    assert "it stays" in said(world, "groups", folder.parent)
+    assert "Do not wipe" in said(world, "missing", folder)
+    said(world, "clean", folder, "--merge", "--yes"), purge(world)
+    assert visible(folder) or is_said(world, "Grandma Rose")
+
+
+def test_a_daemon_for_some_folders_of_the_library_keeps_their_labels(world):
+    folders = world.root / "2019", world.root / "Grandma Rose"
+    fill(folders[0], [0, 1]), fill(folders[1], [4])
+    world.once(), world.once(*folders)
+    fill(folders[1], [0])
+    assert f"keeper   {folders[1]}/IMG_0.jpg" in said(world, "groups")
+    world.once(*folders), purge(world)
+    assert (folders[1] / "IMG_0.jpg").exists()
+
+
+def test_undo_of_an_import_works_in_a_library_that_moved_into_its_own_subfolder(world):
+    world.put("Rome/a.jpg", picture()), world.once()
+    aside = world.root.rename(world.base / "aside")
+    world.root.mkdir(), world.once(new := aside.rename(world.root / "Lib"))
+    said(world, "forget", world.root)
+    fill(world.base / "card", [3])
+    said(world, "import", world.base / "card", "--to", new, "--yes")
+    answer = said(world, "undo", "--yes")
+    assert set(visible(new)) == {"Rome/a.jpg"}, answer
+
+
+def test_forget_does_not_say_that_a_folder_takes_its_own_place(world):
+    fill(world.base / "card", [3])
+    said(world, "import", world.base / "card", "--to", inner := world.root / "New", "--yes")
+    world.once()
+    assert "takes its place" not in said(world, "forget", inner)
