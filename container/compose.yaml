@@ -16,6 +16,8 @@ services:
       PGID: "1000"
       # Your time zone, such as Europe/Berlin. It dates the videos that have no local time.
       TZ: Etc/UTC
+      # The page is at https://NAS:8765. Only behind a proxy that encrypts, remove this "#":
+      # PLAIN_HTTP: "true"
       # Any other setting goes here too:
       # DEDUPD_INBOXES: '["/photos/Camera Uploads"]'
     volumes:

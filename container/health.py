@@ -8,8 +8,11 @@ listens, they go nowhere, so nothing is written to a disk that may be asleep.
 import http.client
 import os
 import socket
+import ssl
 import sys
 import time
+
+import https
 
 _PING_SECONDS, _PATIENCE_SECONDS = 3, 15
 
@@ -39,7 +42,12 @@ def _await_ping() -> None:
 def _ask_page(listen: str) -> None:
     """Being refused for want of the token is an answer too."""
     address = listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
-    connection = http.client.HTTPConnection(address, timeout=_PATIENCE_SECONDS)
+    if https.is_turned_off():
+        connection = http.client.HTTPConnection(address, timeout=_PATIENCE_SECONDS)
+    else:  # the certificate need not name this address, and no secret is sent
+        anyone = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        anyone.check_hostname, anyone.verify_mode = False, ssl.CERT_NONE
+        connection = http.client.HTTPSConnection(address, timeout=_PATIENCE_SECONDS, context=anyone)
     connection.request("GET", "/")
     if (status := connection.getresponse().status) >= 500:
         raise OSError(f"status {status}")

@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import health
+import https
 from as_user import chosen_ids, refuse, run_dedupd
 
-from dedupd.daemon.settings import load
+from dedupd.daemon.settings import HttpSettings, load
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import is_within, is_within_any
 from dedupd.index.errors import DedupdError
@@ -37,6 +38,16 @@ def _hand_over_state() -> None:
         refuse("PUID cannot be made the owner of /state; mount a folder on a local disk there")
 
 
+def _choose_certificate(http: HttpSettings) -> None:
+    is_given = http.certificate or http.key
+    if https.is_turned_off():
+        if is_given:
+            refuse("PLAIN_HTTP is set, and so is http.certificate or http.key; remove one")
+    elif http.listen and not is_given:
+        certificate, key = https.own_certificate(_STATE, http.hosts)
+        os.environ.update(DEDUPD_HTTP__CERTIFICATE=certificate, DEDUPD_HTTP__KEY=key)
+
+
 def main(arguments: list[str]) -> None:
     settings, mounts = load(), Mounts()
     for folder in (settings.state_dir, settings.quarantine_dir, *settings.watch):
@@ -46,6 +57,7 @@ def main(arguments: list[str]) -> None:
         _hand_over_state()
     if not arguments:
         arguments = ["run"] if settings.watch else ["run", *_mounted_roots(mounts)]
+    _choose_certificate(settings.http)
     os.environ.update(health.daemon_environment())
     run_dedupd(arguments)
 

@@ -6,6 +6,7 @@ for the base image. Buildah's chroot isolation shares the host's processes and n
 """
 
 import argparse
+import hashlib
 import http.client
 import json
 import os
@@ -59,6 +60,7 @@ class Container:
         config = json.loads(buildah("inspect", "--type=image", "dedupd"))["Docker"]["config"]
         self.entry, self._health = config["Entrypoint"], config["Healthcheck"]["Test"][1:]
         self.mounts, self.environment, self.options = {}, {}, []
+        self.first_words = ""
 
     def _line(self, command):
         environment = {"DEDUPD_HTTP__LISTEN": f"127.0.0.1:{self.port}"} | self.environment
@@ -77,8 +79,14 @@ class Container:
     def status(self):
         return json.loads(self.run("dedupd", "status", "--json"))
 
+    def certificate(self):
+        return (self.mounts["/state"] / "dedupd/certificate.pem").read_text()
+
     def ask(self, path, headers, body=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        if "PLAIN_HTTP" not in self.environment:
+            trust = ssl.create_default_context(cadata=self.certificate())
+            connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
         connection.request("POST" if body else "GET", path, body, headers)
         return connection.getresponse()
 
@@ -91,6 +99,7 @@ class Container:
                 while "watching" not in (line := process.stdout.readline()):
                     assert line, "".join(lines)
                     lines.append(line)
+                self.first_words = "".join(lines)
                 init = descendant(process.pid, b"tini\0")
                 [daemon] = children(init)
                 yield daemon
@@ -165,7 +174,11 @@ def try_refusals(container, photos, state):
     assert "/quarantine would be lost" in container.run(*container.entry, code=2)
     container.environment = {"PUID": "admin", "PGID": "users"}
     assert "set PUID and PGID" in container.run(*container.entry, code=2)
-    passed("a missing volume or user is refused")
+    container.environment = OWNER | {"PLAIN_HTTP": "perhaps"}
+    assert "true or false" in container.run(*container.entry, code=2)
+    container.environment = OWNER | {"PLAIN_HTTP": "true", "DEDUPD_HTTP__KEY": "/state/key.pem"}
+    assert "remove one" in container.run(*container.entry, code=2)
+    passed("a missing volume or user is refused, and so is an unclear PLAIN_HTTP")
 
 
 def try_page(container):
@@ -173,7 +186,7 @@ def try_page(container):
     assert container.ask("/api/status", {"Authorization": f"Bearer {token}"}).status == 200
     # As a browser names a NAS, on a port that the engine has mapped.
     for host in ("192.168.1.20:18765", "diskstation:18765", "tower.local:18765"):
-        headers = {"Host": host, "Origin": f"http://{host}", "X-Dedupd-Page": "1"}
+        headers = {"Host": host, "Origin": f"https://{host}", "X-Dedupd-Page": "1"}
         assert container.ask("/api/status", headers).status == 401
         cookie = container.ask("/session", headers, token).getheader("Set-Cookie").split(";")[0]
         assert container.ask("/", headers | {"Cookie": cookie}).status == 200
@@ -192,6 +205,10 @@ def try_daemon(container, photos, state):
         assert "/photos/Käse.jpg" in container.run("dedupd", "quarantine")
         assert {path.lstat().st_uid for path in (*photos.rglob("*"), *state.rglob("*"))} == {USER}
         passed("a copy is held, and the daemon and a command beside it run as PUID")
+        digest = hashlib.sha256(ssl.PEM_cert_to_DER_cert(container.certificate())).digest()
+        assert digest.hex(":").upper() in container.first_words, container.first_words
+        assert (state / "dedupd/key.pem").stat().st_mode & 0o077 == 0
+        passed("it makes a certificate with a private key, and prints the fingerprint")
         try_page(container)
         container.check_health()
         with frozen(descendant(daemon, b"web.server")):
@@ -209,11 +226,19 @@ def try_upgrade(container, photos, state):
         os.chown(path, OTHER_USER, GROUP)
     container.environment = {"PUID": OTHER_USER, "PGID": GROUP}
     container.mounts = {"/photos": photos, "/state": state}
+    certificate = container.certificate()
     with container.started():
+        assert container.certificate() == certificate
+        try_page(container)
         container.run("dedupd", "restore", "Käse.jpg")
         assert (photos / "Käse.jpg").read_bytes() == (photos / "original.jpg").read_bytes()
         container.run("dedupd", "check")
-    passed("a new container, with another PUID, restores what the old one held")
+    passed("a new container, with another PUID, keeps the certificate and restores a held file")
+    container.environment["PLAIN_HTTP"] = "true"
+    with container.started():
+        try_page(container)
+        container.check_health()
+    passed("with PLAIN_HTTP it serves a proxy, and is healthy")
 
 
 def try_several_folders(container, scratch):

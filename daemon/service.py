@@ -25,6 +25,7 @@ from dedupd.daemon.system.errors import QuarantineOfflineError
 from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, is_within_any, resolved
 from dedupd.daemon.system.systemd import Systemd
+from dedupd.daemon.web import tls
 from dedupd.daemon.web.listener import ServerProcess
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index import system
@@ -70,6 +71,8 @@ def check_before_running(dirs: list[str], settings: Settings) -> None:
                 raise DedupdError(f"{root} is inside {key}; give {key} a folder of its own")
     if (inbox := settings.http.inbox) and not is_within_any(inbox, roots):
         raise DedupdError(f"http.inbox {inbox} is not in a watched folder; choose one that is")
+    if settings.http.listen:
+        tls.check(settings.http)
 
 
 class Daemon:
@@ -176,8 +179,11 @@ class Daemon:
         if settings.http.listen and stays:
             self._server = ServerProcess(settings, SYSTEM_CLOCK)
             stack.callback(self._server.stop)
-            token = state.path("token")
-            self._note(f"serving on http://{settings.http.listen}; its token is in {token}")
+            token, certificate = state.path("token"), settings.http.certificate
+            address = f"{'https' if certificate else 'http'}://{settings.http.listen}"
+            self._note(f"serving on {address}; its token is in {token}")
+            if certificate:
+                self._note(f"its certificate's SHA-256 fingerprint: {tls.fingerprint(certificate)}")
 
     def _embeds_on(self, done: int, total: int) -> bool:
         self._progress(done, total)

@@ -36,7 +36,10 @@ from dedupd.index.limits import Limits
 from dedupd.index.storage.bands import MAX_RADIUS
 
 _PREFIX = "DEDUPD_"
-_PATH_KEYS = ("watch", "prefer", "inboxes", "state_dir", "quarantine_dir", "inbox", "to")
+_PATH_KEYS = (
+    *("watch", "prefer", "inboxes", "state_dir", "quarantine_dir"),
+    *("inbox", "certificate", "key", "to"),
+)
 
 
 def _real(path: str) -> str:
@@ -75,6 +78,13 @@ def _folder(value: Any) -> str:
     return _real(value)
 
 
+def _file(value: Any) -> str:
+    """Links are not followed yet, since renewing a certificate points them elsewhere."""
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise ValueError("must be a file's name, in quotes")
+    return os.path.abspath(os.path.expanduser(value))
+
+
 def _urls(value: Any) -> Any:
     """One URL, or a list of them, which in the environment is JSON."""
     if not isinstance(value, str):
@@ -96,6 +106,7 @@ def _protected(entries: list[Any]) -> list[str]:
 
 
 Folder = Annotated[Any, AfterValidator(_folder)]
+FileName = Annotated[Any, AfterValidator(_file)]
 Radius = Annotated[int, Field(ge=0, le=MAX_RADIUS)]
 Seconds = Annotated[float, Field(gt=0, le=1e8)]
 
@@ -124,6 +135,8 @@ class HttpSettings(_Table):
     """The `[http]` table."""
 
     listen: Annotated[str, AfterValidator(_listen)] | None = None
+    certificate: FileName | None = None
+    key: FileName | None = None
     inbox: Folder | None = None
     max_upload_mb: int = Field(256, gt=0, le=1024)
     hosts: list[Annotated[str, AfterValidator(_host)]] = []

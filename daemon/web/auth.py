@@ -101,7 +101,7 @@ class Access:
             return await self._sign_in(request)
         if path in _FOR_SIGNING_IN and not changes:
             return None
-        cookie = request.cookies.get(self._cookie, "")
+        cookie = request.cookies.get(self._cookie_for(request), "")
         if not (session := self._sessions.find(cookie)):
             return _sign_in_form() if path == "/" else _refusal(401, _NO_TOKEN)
         if changes and not _is_from_a_page_of_ours(request):
@@ -128,15 +128,20 @@ class Access:
             return _refusal(401, "that is not the token")
         if right is not Right.ALL:
             return _refusal(403, f"that is `{right.value}`, and the page needs `{Right.ALL.value}`")
-        self._sessions.end(request.cookies.get(self._cookie, ""))
+        self._sessions.end(request.cookies.get(self._cookie_for(request), ""))
         secret = self._sessions.issue(request.headers.get("origin", ""))
         return self._with_cookie(request, secret, SESSION_SECONDS)
+
+    def _cookie_for(self, request: Request) -> str:
+        """A browser lets no plain page replace a secure cookie, so the two differ in name."""
+        return ("__Secure-" if request.scope["scheme"] == "https" else "") + self._cookie
 
     def _with_cookie(self, request: Request, secret: str, seconds: int) -> Response:
         """With no path, the browser keeps it to the page's own, whatever a proxy has made that."""
         response, origin = JSONResponse({}), request.headers.get("origin", "")
         secure = origin.startswith("https:") or request.scope["scheme"] == "https"
-        response.set_cookie(self._cookie, secret, seconds, path=None, secure=secure, httponly=True)
+        name = self._cookie_for(request)
+        response.set_cookie(name, secret, seconds, path=None, secure=secure, httponly=True)
         return response
 
 

@@ -83,20 +83,26 @@ def _app(site: Site, review: Review) -> FastAPI:
 
 @contextmanager
 def server_for(
-    state: StateFolder, runner: ThreadedPool, tickets: Secrets
+    state: StateFolder, runner: ThreadedPool, tickets: Secrets, is_public: bool = False
 ) -> Iterator[uvicorn.Server]:
-    """On leaving, the page's work in the background is stopped."""
+    """On leaving, the page's work in the background is stopped.
+
+    Only a public server uses the certificate, which would not name this machine's own address.
+    """
+    http = state.settings.http
     with closing(Background()) as background:
         site = Site(state, runner)
         app = _app(site, Review(site, background))
         config = uvicorn.Config(
-            Access(app, state.state_dir, state.settings.http, tickets, state.log.warn),
+            Access(app, state.state_dir, http, tickets, state.log.warn),
             access_log=False,
             log_level="error",
             lifespan="off",
             ws="none",
             server_header=False,
             timeout_graceful_shutdown=3,
+            ssl_certfile=http.certificate if is_public else None,
+            ssl_keyfile=http.key if is_public else None,
         )
         yield uvicorn.Server(config)
 
@@ -115,7 +121,7 @@ def _serve_for_daemon() -> None:
         suppress(KeyboardInterrupt),
         StateFolder(settings) as state,
         ThreadedPool(pool_for(settings)) as runner,
-        server_for(state, runner, Secrets(TICKET_SECONDS)) as server,
+        server_for(state, runner, Secrets(TICKET_SECONDS), is_public=True) as server,
     ):
         serve(server, listener)
 

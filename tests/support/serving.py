@@ -98,15 +98,22 @@ def free_port():
         return free.getsockname()[1]
 
 
+def certify(folder, key="ec -pkeyopt ec_paramgen_curve:P-256"):
+    """Makes a certificate for 127.0.0.1 in the folder, and gives it and its key."""
+    folder.mkdir(exist_ok=True)
+    command = f"openssl req -x509 -newkey {key} -nodes -subj /CN=test"
+    command += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem", folder / "key.pem"
+
+
 @contextmanager
 def nginx(folder, locations):
     """Yields its `plain` and `secure` ports, its `certificate` and its `log`."""
     folder.mkdir()
     ports = {"plain": free_port(), "secure": free_port()}
     (folder / "nginx.conf").write_text(_NGINX_CONFIG.format(**ports, locations=locations))
-    certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    certify += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
+    certify(folder)
     process = subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
     try:
         wait_until(lambda: (folder / "nginx.pid").exists() or process.poll() is not None)

@@ -1,0 +1,58 @@
+"""`http.certificate` and `http.key`."""
+
+import shutil
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+from serving import Client, certify, free_port
+
+pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+
+
+def openssl(*args):
+    return subprocess.run(["openssl", *args], check=True, capture_output=True, text=True).stdout
+
+
+def test_the_daemon_serves_only_https_and_prints_the_fingerprint(world):
+    (certificate, key), port = certify(world.base / "tls"), free_port()
+    fingerprint = openssl("x509", "-in", certificate, "-noout", "-fingerprint", "-sha256")
+    issuer, _ = certify(world.base / "issuer")
+    certificate.write_text("a note\n" + certificate.read_text() + issuer.read_text())
+    world.configure(http__listen=f"127.0.0.1:{port}", http__certificate=certificate, http__key=key)
+    with world.daemon():
+        token = (world.state / "token").read_text().strip()
+        call = Client(port, token, certificate=certificate)
+        assert call("GET", "/api/status").json["running"]
+        cookie = call("POST", "/session", token, {"X-Dedupd-Page": "1"}).headers["Set-Cookie"]
+        assert cookie.startswith("__Secure-") and "; Secure" in cookie
+        assert call("GET", "/", headers={"Cookie": cookie.partition(";")[0]}).status == 200
+        with pytest.raises(ConnectionError):
+            Client(port, token)("GET", "/api/status")
+        with world.review() as link:  # which only this machine can reach
+            assert Client(urlsplit(link).port, token)("GET", "/api/status").status == 200
+    assert f"serving on https://127.0.0.1:{port}" in world.output()
+    assert fingerprint.partition("=")[2].strip() in world.output()
+
+
+def test_a_file_that_cannot_be_used_is_named_before_the_daemon_starts(world):
+    certificate, key = certify(folder := world.base / "tls")
+    locked, cut = folder / "locked.pem", folder / "cut.pem"
+    openssl("pkey", "-in", key, "-aes128", "-passout", "pass:secret", "-out", locked)
+    lines = certificate.read_text().splitlines(keepends=True)
+    cut.write_text("".join(lines[:3] + lines[-1:]))
+    for its_certificate, its_key, words in [
+        (certificate, None, "needs both"),
+        (None, key, "needs both"),
+        (folder / "absent.pem", key, f"cannot read http.certificate {folder / 'absent.pem'}"),
+        (certificate, folder, f"cannot read http.key {folder}"),
+        (key, certificate, "holds no certificate"),
+        (certificate, certificate, "holds no private key"),
+        (certificate, certify(world.base / "other")[1], "is not the key of"),
+        (certificate, certify(world.base / "rsa", "rsa:2048")[1], "is not the key of"),
+        (certificate, locked, "locked by a password"),
+        (cut, key, "is damaged"),
+    ]:
+        given = {"http__certificate": its_certificate, "http__key": its_key}
+        world.configure(http__listen="127.0.0.1:0", **{k: v for k, v in given.items() if v})
+        assert words in world.cli("run", "--once", world.root, code=2).err
