@@ -1,6 +1,7 @@
 """The folder that an import copies into. It need not have been indexed before."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Self
 
@@ -66,6 +67,12 @@ class Destination:
             with suppress(OSError):
                 if self.is_made:
                     os.rmdir(self.folder)
+
+    def notes(self) -> Iterator[str]:
+        if self.is_made:
+            yield f"{self.folder} does not exist yet. It will be made as a new, empty library."
+        if self.is_new:
+            yield f"{self.folder} becomes part of your library, which dedupd remembers."
 
     def keep(self) -> None:
         self._is_kept = True

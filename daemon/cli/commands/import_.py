@@ -1,31 +1,22 @@
 """`dedupd import`."""
 
-import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from dedupd.daemon.cli import console, import_plan, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
 from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in_library
-from dedupd.daemon.engine.plan import Add, Plan
-from dedupd.daemon.gate.gate import Outcome
-from dedupd.daemon.planners.drives.findings import Missing, MissingReason
-from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import, require_room
-from dedupd.daemon.planners.drives.inventory import Inventory
-from dedupd.daemon.planners.drives.repeats import ImportSelection
-from dedupd.daemon.planners.drives.tally import Tally
+from dedupd.daemon.engine.plan import Plan
+from dedupd.daemon.planners.drives.findings import MissingReason
+from dedupd.daemon.planners.drives.import_run import ImportRun
+from dedupd.daemon.planners.drives.importing import ImportOptions, require_room
 from dedupd.daemon.planners.drives.verdict import by_kind, verdict_on
-from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.state.folder import StateFolder, pool_for
-from dedupd.daemon.system.durable import NO_ROOM
-from dedupd.daemon.system.paths import is_within_any, slashed
+from dedupd.daemon.system.paths import slashed
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import DedupdError
-from dedupd.index.jobs import RunAll
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
 _MOST_OF_A_PROGRAM = 2
@@ -49,65 +40,47 @@ def main(args: Namespace, settings: Settings) -> int:
             to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
         )
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
-            return _Import(state, pool, args, to, asked, inventory, run_all).run()
+            return _at_the_terminal(
+                ImportRun(inventory, asked, run_all, state.gate), state, pool, to, args
+            )
 
 
-@dataclass(slots=True)
-class _Import:
-    """One import, from its plan to its verdict."""
+def _at_the_terminal(
+    run: ImportRun, state: StateFolder, pool: Pool, to: Destination, args: Namespace
+) -> int:
+    """The exit code is what `missing` would give afterwards."""
+    inventory, report = run.inventory, console.reporter(args)
 
-    state: StateFolder
-    pool: Pool
-    args: Namespace
-    to: Destination
-    asked: ImportOptions
-    inventory: Inventory
-    run_all: RunAll
-    _left: list[Missing] = field(default_factory=list)
-    _chosen: ImportSelection = field(default_factory=ImportSelection)
-
-    def run(self) -> int:
-        """The exit code is what `missing` would give afterwards."""
-        state, pool, args, inventory = self.state, self.pool, self.args, self.inventory
-        plan = plans.agreed_to(self._plan, self._present, state, pool, args, self._is_not_a_sources)
-        if plan is None:
-            if not inventory.tally.lacks:
-                self._take_stock()
-            return 1 if inventory.tally.lacks else 0
-        result = plans.Result()
-        if plan.steps or args.yes:
-            self.to.keep()
-        if plan.steps:
-            result = _carry_out(plan, inventory, state, pool.map, self.to.folder, args)
-            state.held_files.recheck_all(pool.run, self._is_not_a_sources)
-            self._take_stock()
-        _tell_what_is_left(self._left, inventory.tally, args)
-        console.reporter(args)(*verdict_on(inventory, args.all))
-        return 1 if inventory.tally.lacks else result.status
-
-    def _take_stock(self) -> list[Missing]:
-        self._left = list(self.inventory.missing(self.run_all, console.Stages()))
-        return self._left
-
-    def _plan(self) -> Plan:
-        left, stages = self._take_stock(), console.Stages()
-        plan, self._chosen = plan_import(self.inventory, left, self.asked, self.run_all, stages)
-        require_room(plan)
+    def proposed() -> Plan:
+        require_room(plan := run.plan(console.Stages()))
         return plan
 
-    def _present(self, plan: Plan) -> str:
-        to, report = self.to, console.reporter(self.args)
-        if to.is_made:
-            report(f"{to.folder} does not exist yet. It will be made as a new, empty library.")
-        if to.is_new:
-            report(f"{to.folder} becomes part of your library, which dedupd remembers.")
-        import_plan.show(plan, self.inventory, [r.path for r in self.state.roots.active], self.args)
-        report(*import_plan.notes(self.inventory, plan, self._chosen, self.asked, self.args))
+    def present(plan: Plan) -> str:
+        report(*to.notes())
+        import_plan.show(plan, inventory, [root.path for root in state.roots.active], args)
+        report(*import_plan.notes(inventory, plan, run.chosen, run.asked, args))
         return import_plan.question(plan, to.folder)
 
-    def _is_not_a_sources(self, held: QuarantineRecord) -> bool:
-        """A source is only read, even if it is an indexed folder with a quarantine."""
-        return not is_within_any(held.lead.path, self.inventory.drive.tops)
+    plan = plans.agreed_to(proposed, present, state, pool, args, run.may_come_back)
+    if plan is None:
+        if not inventory.tally.lacks:
+            run.take_stock(console.Stages())
+        return 1 if inventory.tally.lacks else 0
+    result = plans.Result()
+    if plan.steps or args.yes:
+        to.keep()
+    if plan.steps:
+        outcomes = run.carry_out(plan, pool.map)
+        result = plans.follow(plan, outcomes, state.log, args, "copying", "was not copied")
+        result.failed |= len(result.done) < len(plan.steps)
+        report(
+            f"Added {plans.amount(result.files()['add'])}, and read each file back to check it. "
+            "`dedupd undo` reverses this."
+        )
+        state.held_files.recheck_all(pool.run, run.may_come_back)
+        run.take_stock(console.Stages())
+    _tell_verdict(run, args)
+    return 1 if inventory.tally.lacks else result.status
 
 
 def _layout(given: str | None, default: str | None) -> str:
@@ -119,28 +92,8 @@ def _layout(given: str | None, default: str | None) -> str:
     return layout
 
 
-def _carry_out(
-    plan: Plan, inventory: Inventory, state: StateFolder, pool_map: RunAll, to: str, args: Namespace
-) -> plans.Result:
-    mounted = inventory.drive.mounted
-    mounted.let_streams_start_again(True)
-    outcomes = state.gate.carry_out(plan, mounted.running_on(pool_map))
-    outcomes = _while_it_can(outcomes, to, inventory.drive.tops)
-    result = plans.follow(plan, outcomes, state.log, args, "copying", "was not copied")
-    mounted.let_streams_start_again(False)
-    result.failed |= len(result.done) < len(plan.steps)
-    console.reporter(args)(
-        f"Added {plans.amount(result.files()['add'])}, and read each file back to check it. "
-        "`dedupd undo` reverses this."
-    )
-    for step in result.done:
-        if isinstance(step, Add) and step.fingerprint and (entry := state.catalog.entry(step.path)):
-            inventory.cache.note_digest(step.path, step.fingerprint.digest, entry.stamp)
-    return result
-
-
-def _tell_what_is_left(left: list[Missing], tally: Tally, args: Namespace) -> None:
-    report = console.reporter(args)
+def _tell_verdict(run: ImportRun, args: Namespace) -> None:
+    left, tally, report = run.left, run.inventory.tally, console.reporter(args)
     if tally.lacks:
         report("These files were not found in the library:")
     for why, line in by_kind(tally.lacks):
@@ -150,22 +103,4 @@ def _tell_what_is_left(left: list[Missing], tally: Tally, args: Namespace) -> No
         )
         more = tally.lacks[why] - len(named)
         report(*map(line_of, named), *[f"and {more:,} more, which --all lists."] * (more > 0), line)
-
-
-def _while_it_can(outcomes: Iterator[Outcome], to: str, tops: tuple[str, ...]) -> Iterator[Outcome]:
-    """Stop at a full disk or a pulled card, which would fail every file that is left."""
-    remedy = "the files that were copied are complete, and the same command will copy the rest"
-    for step, outcome in outcomes:
-        if isinstance(outcome, OSError) and outcome.errno in NO_ROOM:
-            folder = os.path.dirname(step.path) if isinstance(step, Add) and step.is_rest else to
-            raise DedupdError(f"the disk of {folder} is full; {remedy}")
-        if isinstance(outcome, Exception) and (gone := [top for top in tops if _is_gone(top)]):
-            raise DedupdError(f"{gone[0]} has gone, as if it were unplugged; {remedy}")
-        yield step, outcome
-
-
-def _is_gone(source: str) -> bool:
-    try:
-        return not (os.path.isfile(source) or os.listdir(source))
-    except OSError:
-        return True
+    report(*verdict_on(run.inventory, args.all))

@@ -60,6 +60,7 @@ class Drive:
         patterns: list[str],
     ) -> None:
         self.patterns, self._excluded = patterns, Patterns(patterns)
+        self.unticked = frozenset[str]()  # files that are excluded one by one, on the page
         self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
         self.named, self.tops, self.mounted = named, outermost(named), mounted
@@ -75,7 +76,7 @@ class Drive:
         yield from map(self._without_excluded, chain(stored, self.exports.listings))
 
     def _without_excluded(self, listing: FolderContents) -> FolderContents:
-        if not self.patterns:
+        if not (self.patterns or self.unticked):
             return listing
         excluded = list(filter(self.is_excluded, (*listing.files, *listing.others)))
         files, others = (
@@ -86,6 +87,8 @@ class Drive:
 
     def is_excluded(self, path: str) -> bool:
         """By its real name or by the one that it is stored under."""
+        if self.unticked and blob.true_path(path) in self.unticked:
+            return True
         if not self.patterns or not is_within_any(path, self.tops):
             return False
         names = {path, blob.true_path(path)}

@@ -42,7 +42,7 @@ from dedupd.index.metadata.model.described import Listed
 _SPARE_BYTES, _BLOCK_BYTES = 1 << 20, 4096
 _UNKNOWN_CODES = {len("1974"): "mbBdejUWVaA", len("1974-07"): "dejUWVaA"}
 _LIBRARY_SUFFIX = re.compile(r"(?<=.)\.(?:migrated)?(?:photos?|ap)library$", re.IGNORECASE)
-_GUESSED = {
+GUESSED_DATES = {
     DateSource.FOLDER: "it does not say when it was taken, so its folder's date is used",
     DateSource.FILE: "it does not say when it was taken, so the file's date is used",
 }
@@ -128,7 +128,7 @@ class _Importing:
             results = run_all([filing.add(family, *place)])
             for _, (targets, copies) in _but_failures([family], results, chosen):
                 filed.append((family, targets, copies))
-                chosen.undated += place[1] == _GUESSED[DateSource.FILE] and bool(copies)
+                chosen.undated += place[1] == GUESSED_DATES[DateSource.FILE] and bool(copies)
         lost = partial(self._labels_lost, chosen=chosen)
         tasks = (_with_sidecars(*each, chosen.with_new, lost) for each in filed)
         complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
@@ -146,7 +146,7 @@ class _Importing:
             steps += (
                 each.name for each in file.place.folder_labels[::-1] if _is_garbled(each, file)
             )
-            return filing.folder_for(steps), _GUESSED.get(taken.source, "")
+            return filing.folder_for(steps), GUESSED_DATES.get(taken.source, "")
         if home := self.homes.get(source):
             return home, "it joins the other pictures from its folder"
         return filing.folder_for(

@@ -51,7 +51,7 @@ class Inventory:
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         self.tally = tally = Tally({top: SourceTally() for top in self.drive.tops})
-        self._vouched, self._waived = Vouched(), set()
+        self._vouched, self._waived, self._claimed = Vouched(), set(), set()
         if self.rest:
             self.rest.look_again()
         context = self.cache.context

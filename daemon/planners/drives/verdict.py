@@ -105,7 +105,8 @@ def _answer(name: str, tally: SourceTally, inventory: Inventory) -> str:
     said += ", if the likely re-encodes are what they seem" if tally.proven["choice"] else ""
     given_up = [_counted(tally.ignored)] if tally.ignored else []
     if tally.excluded:
-        given_up.append(f"{tally.excluded:,} left out by {' or '.join(inventory.drive.patterns)}")
+        ways = [*inventory.drive.patterns, *["unticking"] * bool(inventory.drive.unticked)]
+        given_up.append(f"{tally.excluded:,} left out by {' or '.join(ways)}")
     return said + (f". Ignored, and lost with it: {', '.join(given_up)}." if given_up else ".")
 
 
