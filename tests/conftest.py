@@ -6,6 +6,7 @@ from functools import partial
 
 import exiftool
 import pytest
+import stand_ins
 from hypothesis import HealthCheck, settings
 from pictures import jpeg
 from systems import ELSEWHERE
@@ -17,6 +18,7 @@ from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 
+stand_ins.install()
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from pictures import jpeg
 from serving import NGINX, Client, nginx, serving
+from systems import has_mode
 
 from dedupd.daemon.system.clock import Clock
 from dedupd.daemon.web import attempts
@@ -42,7 +43,7 @@ def sign_in(call, secret, **headers):
 
 def test_the_printed_link_holds_no_token_and_signs_in_once(world, held):
     with world.review() as link:
-        token, address = (world.state / "token").read_text().strip(), urlsplit(link)
+        token, address = (world.state / "token").read_text("utf-8").strip(), urlsplit(link)
         assert token not in link
         assert not address.query
         call, ticket = Client(address.port, token), address.fragment.removeprefix("ticket=")
@@ -120,8 +121,8 @@ def test_a_lesser_token_can_only_read_or_only_upload(world, call):
         "token-read": [200, 200, 200, 403, 403],
         "token-upload": [403, 403, 403, 201, 403],
     }.items():
-        assert (world.state / name).stat().st_mode & 0o777 == 0o600
-        lesser = Client(call.port, (world.state / name).read_text().strip())
+        assert has_mode((world.state / name), 0o600)
+        lesser = Client(call.port, (world.state / name).read_text("utf-8").strip())
         assert [lesser(*request).status for request in requests] == expected
         assert name in lesser("POST", "/session", lesser.token, PAGE).json["detail"]
 
@@ -176,5 +177,5 @@ def test_it_works_behind_nginx_at_the_top_and_under_a_sub_path(world, call, sche
             assert outside("GET", "/static/main.js", headers=page).status == 200
             assert outside("POST", "/api/images?name=b.jpg", jpeg(seed), page).status == 201
             assert outside("GET", "/metrics").status == 200
-    assert "/kept/session" in proxy.log.read_text()
-    assert call.token not in proxy.log.read_text()
+    assert "/kept/session" in proxy.log.read_text("utf-8")
+    assert call.token not in proxy.log.read_text("utf-8")

@@ -5,7 +5,6 @@ import bz2
 import gzip
 import io
 import lzma
-import shutil
 import struct
 import subprocess
 import tarfile
@@ -16,6 +15,7 @@ import pytest
 from archives import tarred, zipped
 from commands import drive
 from pictures import put
+from systems import needs, only_on_linux
 from tagged import picture
 from world import visible
 
@@ -180,9 +180,9 @@ def test_ordinary_archives_are_safe_to_wipe(world, case):
         "tar --format=oldgnu -cJf a x",
     ],
 )
+@only_on_linux("these are the commands of GNU tar and of a POSIX shell")
 def test_the_archives_of_real_programs_are_safe_to_wipe(world, command):
-    if not shutil.which(program := command.split()[0]):
-        pytest.skip(f"needs {program}")
+    needs(command.split()[0])
     files = {"x/a.jpg": A, f"x/{'long ' * 30}name/Köln.jpg": picture(1)}
     card = drive(world, files, files)
     subprocess.run(command, shell=True, cwd=card, check=True)

@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import resource
 import subprocess
 import tarfile
 import zipfile
@@ -13,8 +12,9 @@ import pytest
 from archives import PACKERS, tarred, zipped
 from commands import drive, undone
 from pictures import put
+from systems import only_on_linux
 from tagged import CLIP, picture, sidecar, takeout
-from world import visible
+from world import name_in, visible
 
 from dedupd.daemon.sources import archive, compressed, spool
 
@@ -35,7 +35,7 @@ FILES = {
 
 def why(world, *sources):
     rows = world.json("missing", *sources, code=1)
-    return {os.path.relpath(row["file"], world.base): row["why"] for row in rows}
+    return {name_in(row["file"], world.base): row["why"] for row in rows}
 
 
 def taken(world, *arguments):
@@ -252,7 +252,10 @@ def million_in_tgz(path):
         pytest.param(million_in_tgz, marks=pytest.mark.long),
     ],
 )
+@only_on_linux("only Linux enforces these caps")
 def test_an_archive_past_the_limits_is_refused_under_a_cap_on_memory_and_work(world, make):
+    import resource
+
     drive(world, {}, {})
     make(packed := world.base / f"a.{make.__name__[-3:]}")
 

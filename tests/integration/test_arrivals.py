@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pictures import decode, encode, jpeg, photo
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageOps, PngImagePlugin
+from systems import as_root
 from world import QUARANTINE, visible
 
 from dedupd.index.datasets.variants import synthetic
@@ -298,7 +299,7 @@ def test_links_neither_move_nor_keep(world):
     assert reason(world) == "it has hard links"
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@as_root
 def test_another_owners_file_keeps_only_when_configured(world):
     os.chown(world.put("library/theirs.jpg", jpeg(0)), 1234, 1234)
     only_the_copy_goes(world, {}, {"mine.jpg": jpeg(0)})

@@ -9,7 +9,7 @@ import struct
 import pytest
 from faults import force_moves_by
 from pictures import put
-from systems import only_on_linux
+from systems import only_on_linux, with_modes
 from tagged import picture
 from world import visible
 
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.usefixtures("jobs_here")
 
 
 @pytest.mark.parametrize("way", ["rename", "copy"])
+@with_modes
 def test_no_chmod_is_made_that_would_change_nothing(world, monkeypatch, way):
     """On a Synology it would replace the file's ACL."""
     force_moves_by(way, monkeypatch)
@@ -43,6 +44,7 @@ def test_no_chmod_is_made_that_would_change_nothing(world, monkeypatch, way):
 
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 @pytest.mark.parametrize("suffix", ["jpg", "png"])
+@with_modes
 def test_a_better_file_and_its_sidecar_take_the_owner_and_mode_of_the_old_one(world, mode, suffix):
     world.configure(match__across_owners=True)
     old = world.put("Photos/a.jpg", picture(0, "ours", small=True))
@@ -59,6 +61,7 @@ def test_a_better_file_and_its_sidecar_take_the_owner_and_mode_of_the_old_one(wo
     }
 
 
+@only_on_linux("macOS runs every test through that library, and Windows has none")
 def test_finders_tags_are_read_and_kept_through_the_library_that_macos_needs(world, monkeypatch):
     """The library works on Linux too, where a name must begin with "user."."""
     pytest.importorskip("xattr")

@@ -9,6 +9,7 @@ from commands import cleaned
 from pictures import put
 from quarantines import everything, plug_in, unplug
 from tagged import picture
+from world import name_in
 
 from dedupd.daemon.notifications.messages import Digest
 
@@ -25,7 +26,7 @@ def backup(world):
 
 def lacking(world, backup):
     rows = world.json("check", "--backup", backup, code=None)
-    return {os.path.relpath(row["file"], world.root): row["why"] for row in rows}
+    return {name_in(row["file"], world.root): row["why"] for row in rows}
 
 
 def test_a_backup_is_compared_by_content_and_only_read(world, backup):
@@ -62,7 +63,7 @@ def test_the_library_is_no_backup_of_itself_and_must_be_there(world, backup):
 
 def gone(world):
     world.once(), world.once()
-    return [os.path.relpath(event["path"], world.root) for event in world.events("gone")]
+    return [name_in(event["path"], world.root) for event in world.events("gone")]
 
 
 def test_a_picture_is_gone_once_and_counts_until_it_is_back(world):

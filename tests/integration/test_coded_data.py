@@ -1,7 +1,6 @@
 """What two files' coded data says about them before either is decoded."""
 
 import random
-import subprocess
 
 import pytest
 from pictures import encode, photo, put
@@ -41,9 +40,9 @@ def compared(subject, other):
     return compare_each([(ours, candidate)], theirs, False, limits=Limits())[0][0]
 
 
-def tagged(data, tag="-XMP:Title=At the lake"):
-    command = "exiftool", tag, "-"
-    return subprocess.run(command, input=data, capture_output=True, check=True).stdout
+@pytest.fixture
+def tagged(tool):
+    return lambda data, tag="-XMP:Title=At the lake": tool.tagged(data, tag, suffix="")
 
 
 def flipped(data, at, bit=0):
@@ -51,7 +50,7 @@ def flipped(data, at, bit=0):
 
 
 @pytest.mark.parametrize("format", ENCODERS)
-def test_a_file_never_goes_for_its_rotted_twin(format):
+def test_a_file_never_goes_for_its_rotted_twin(tagged, format):
     good, rng, judged = ENCODERS[format](), random.Random(1), 0
     retagged = tagged(good)
     coded = coded_picture(Source(good, content_of(good).format, Limits())).data
@@ -76,7 +75,7 @@ def test_a_jpeg_never_goes_for_a_twin_with_a_rotted_table():
 
 
 @pytest.mark.parametrize("format", ["JPEG", "progressive JPEG", "HEIC"])
-def test_a_retagged_file_has_the_same_pixels_without_being_decoded(format, monkeypatch):
+def test_a_retagged_file_has_the_same_pixels_without_being_decoded(tagged, format, monkeypatch):
     plain = ENCODERS[format]()
     sides = [
         Side("", read_bytes(data, "", limits=Limits()).fingerprint, data)
@@ -88,7 +87,7 @@ def test_a_retagged_file_has_the_same_pixels_without_being_decoded(format, monke
     assert found.kind is Kind.PIXEL and found.adds
 
 
-def test_the_same_coded_data_under_another_orientation_is_not_the_same_pixels():
+def test_the_same_coded_data_under_another_orientation_is_not_the_same_pixels(tagged):
     plain = ENCODERS["JPEG"]()
     assert compared(tagged(plain, "-Orientation#=3"), plain).kind is not Kind.PIXEL
 
@@ -108,23 +107,23 @@ def read_beside(known, data, tmp_path):
 @pytest.mark.parametrize(
     "changed",
     [
-        lambda: tagged(LARGE),
-        lambda: tagged(LARGE, "-Orientation#=6"),
-        lambda: encode(photo(2, (1200, 900)), quality=92, icc_profile=RED_FOR_GREEN),
-        lambda: tagged(LARGE)[:-2],
-        lambda: tagged(LARGE)[:-5000],
-        lambda: flipped(tagged(LARGE), len(LARGE) // 2),
-        lambda: LARGE + b"\0\0\0\x18ftypmp42" + bytes(range(256)),
+        lambda tagged: tagged(LARGE),
+        lambda tagged: tagged(LARGE, "-Orientation#=6"),
+        lambda tagged: encode(photo(2, (1200, 900)), quality=92, icc_profile=RED_FOR_GREEN),
+        lambda tagged: tagged(LARGE)[:-2],
+        lambda tagged: tagged(LARGE)[:-5000],
+        lambda tagged: flipped(tagged(LARGE), len(LARGE) // 2),
+        lambda tagged: LARGE + b"\0\0\0\x18ftypmp42" + bytes(range(256)),
     ],
 )
-def test_a_known_namesake_never_changes_a_fingerprint(changed, tmp_path):
-    for pair in ((LARGE, changed()), (changed(), LARGE)):
+def test_a_known_namesake_never_changes_a_fingerprint(tagged, changed, tmp_path):
+    for pair in ((LARGE, changed(tagged)), (changed(tagged), LARGE)):
         beside, alone = read_beside(*pair, tmp_path)
         assert beside == alone
 
 
 @pytest.mark.parametrize("in_one_scan", [True, False])
-def test_a_backup_from_before_the_tagging_is_not_decoded(world, monkeypatch, in_one_scan):
+def test_a_backup_from_before_the_tagging_is_not_decoded(tagged, world, monkeypatch, in_one_scan):
     decoded, real = [], Source.reduced
     monkeypatch.setattr(Source, "reduced", lambda *given: decoded.append(1) or real(*given))
     queued = []

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from pictures import decode, encode, jpeg, put
+from systems import has_mode
 from world import QUARANTINE, visible, wait_until
 
 
@@ -109,11 +110,11 @@ def test_restore_keeps_times_and_modes_and_remakes_the_folder(world):
     copy.parent.chmod(0o750)
     world.once()
     copy.parent.rmdir()
-    assert (world.root / QUARANTINE).stat().st_mode & 0o777 == 0o700
+    assert has_mode(world.root / QUARANTINE, 0o700)
     world.cli("restore", world.held()[0].id.upper())
     found = copy.stat()
-    assert (found.st_mtime, found.st_mode & 0o777) == (1e9, 0o640)
-    assert copy.parent.stat().st_mode & 0o777 == 0o750
+    assert found.st_mtime == 1e9 and has_mode(copy, 0o640)
+    assert has_mode(copy.parent, 0o750)
 
 
 def test_restore_never_overwrites(world, held):
@@ -264,5 +265,5 @@ def test_log_filters_and_follows(world, held):
     finally:
         follower.kill()
         follower.wait()
-    names = [json.loads(line)["event"] for line in seen.read_text().splitlines()]
+    names = [json.loads(line)["event"] for line in seen.read_text("utf-8").splitlines()]
     assert names == ["scanned", "quarantined", "restored"]

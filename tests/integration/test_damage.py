@@ -16,7 +16,7 @@ from harm import KINDS, cut, flipped, foreign_block, lost_block, rewrite, rot, w
 from pictures import decode, encode, jpeg, photo
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar
-from world import visible
+from world import name_in, visible
 
 from dedupd.daemon.cli.main import main
 from dedupd.daemon.planners.review.proposals import healing_plan
@@ -43,7 +43,7 @@ def listed(world, *options):
     assert status == bool(rows)
 
     def name(path):
-        return path and os.path.relpath(path, world.root)
+        return path and name_in(path, world.root)
 
     return {name(row["file"]): name(row["good_copy"]) for row in rows}
 
@@ -211,7 +211,7 @@ def test_the_good_copy_in_the_quarantine_is_never_purged_and_heals(world):
     indexed(world, {"Downloads/b.jpg": GOOD})
     [held] = world.held()
     rot(world, keeper, silent_flip())
-    assert listed(world, "--scrub") == {"Photos/a.jpg": os.path.relpath(held.lead.held, world.root)}
+    assert listed(world, "--scrub") == {"Photos/a.jpg": name_in(held.lead.held, world.root)}
     world.cli("purge", "--older-than", "0", "--yes")
     assert not world.events("purged")
     world.once()

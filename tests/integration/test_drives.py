@@ -14,6 +14,7 @@ from tagged import CLIP, RAW, dated, picture, sidecar, takeout
 from world import visible, wait_until
 
 from dedupd.daemon.quarantine.additions import Additions
+from dedupd.index import system
 from dedupd.index.hashing import fingerprint
 from dedupd.index.records import Stamp
 
@@ -79,7 +80,7 @@ def test_missing_reads_each_keeper_again(world, name):
     path = world.put(name, LIBRARY[name][:-3] + b"rot")
     with world.open_state() as state:  # as if the disk had changed it, leaving no trace
         entry = state.catalog.entry(str(path))
-        state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))
+        state.catalog.put(replace(entry, stamp=Stamp.of(system.stat(str(path)))))
     assert set(lacks(world, card)) == {"DCIM/a.JPG", "DCIM/a.MOV"}
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from faults import fault_at, force_moves_by
 from pictures import encode, photo
+from systems import own
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
@@ -161,7 +162,7 @@ def test_a_file_swapped_in_at_the_last_moment_is_put_back(tmp_path, monkeypatch)
     scene, rename = Scene(tmp_path.resolve()), native.rename_exclusively
 
     def swap_then_rename(source, target):
-        if source.endswith("inbox/b.jpg") and QUARANTINE not in source:
+        if source.endswith(own("inbox/b.jpg")) and QUARANTINE not in source:
             Path(source).write_bytes(b"another picture")
         rename(source, target)
 

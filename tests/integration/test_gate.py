@@ -26,7 +26,9 @@ pytestmark = pytest.mark.usefixtures("jobs_here")
 def test_only_the_gate_has_the_mover_hold_restore_purge_or_add():
     daemon = Path(__file__).parents[2] / "daemon"
     call = re.compile(r"mover\.(hold|restore|purge|return_stray)\(|additions\.(publish|remove)\(")
-    callers = {path.parent.name for path in daemon.rglob("*.py") if call.search(path.read_text())}
+    callers = {
+        path.parent.name for path in daemon.rglob("*.py") if call.search(path.read_text("utf-8"))
+    }
     assert callers == {"gate"}
 
 

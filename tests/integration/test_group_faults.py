@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -11,7 +10,8 @@ import pytest
 from faults import fault_at, force_moves_by
 from pictures import encode, photo, put
 from power_cuts import power_cut_at
-from world import QUARANTINE, World, visible
+from systems import only_on_linux
+from world import QUARANTINE, World, name_in, visible
 
 from dedupd.daemon.check.audit import audit
 from dedupd.daemon.engine.plan import Add, Plan, Purge, Restore
@@ -27,7 +27,6 @@ from dedupd.index.records import FileState, Mark
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.usefixtures("jobs_here"),
-    pytest.mark.skipif(sys.platform != "linux", reason="needs /proc"),
 ]
 A, B = (encode(photo(seed).resize((48, 36))) for seed in range(2))
 PRINTS = {data: read_bytes(data, "", limits=Limits()).fingerprint for data in (A, B)}
@@ -88,13 +87,13 @@ def require_whole(world, state, action):
     assert [*audit(state), state.catalog.inconsistency()] == [""]
     assert not list(world.root.rglob(".dedupd-part*"))
     outside = visible(world.root)
-    held = {os.path.relpath(p.path, world.root) for h in state.held_table for p in h.parts}
+    held = {name_in(p.path, world.root) for h in state.held_table for p in h.parts}
     back = outside.keys() - KEEPERS.keys()
     assert KEEPERS.items() <= outside.items() <= (KEEPERS | COPIES).items() and not held & back
     assert action in ("purge", "add") or held | back == COPIES.keys()
     done = {"hold": held, "purge": COPIES.keys() - held}.get(action, back)
     logged = (e["path"] for e in state.log.read() if e["event"] == EVENTS[action])
-    assert Counter(os.path.relpath(path, world.root) for path in logged) == Counter(done)
+    assert Counter(name_in(path, world.root) for path in logged) == Counter(done)
     return len(done)
 
 
@@ -103,6 +102,7 @@ def require_whole(world, state, action):
     [(action, "rename") for action in EVENTS]
     + [("hold", "link"), ("hold", "copy"), ("restore", "copy"), ("add", "link")],
 )
+@only_on_linux("the power cut finds open files in /proc")
 def test_a_group_is_whole_and_logged_once_after_any_cut(tmp_path, monkeypatch, action, way):
     force_moves_by(way, monkeypatch)
     world, outcomes = World(tmp_path.resolve(), None), set()

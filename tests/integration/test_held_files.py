@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from clocks import FakeClock
 from pictures import jpeg, put
+from systems import as_root
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine.roles import Copy
@@ -21,7 +22,6 @@ from dedupd.daemon.system.clock import Boot
 from dedupd.daemon.system.native import native
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing owners needs root")
 DAY = 86400
 
 

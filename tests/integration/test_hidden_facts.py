@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from commands import merged
+from systems import needs
 from tagged import picture, sidecar
 
 from dedupd.index.metadata.merge import merger, sidecars
@@ -29,8 +30,8 @@ def merge(world, tool, ours, theirs):
     return merged(world, {name: tool.tagged(picture(), *tags) for name, tags in files.items()})
 
 
-@pytest.mark.skipif(not shutil.which("exiv2"), reason="Exiv2 is not installed")
 def test_exiv2_reads_all_of_the_keepers_facts_from_its_sidecar_alone(world, tool):
+    needs("exiv2")
     merge(world, tool, OWN, ["-XMP:Title=Ferry"])
     run = ["exiv2", "-PXkv", world.root / "Photos/a.jpg.xmp"]
     lines = subprocess.run(run, check=True, capture_output=True, text=True).stdout.splitlines()

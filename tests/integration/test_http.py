@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pictures import decode, encode, jpeg
 from serving import Client, free_port, serving
+from systems import has_mode
 from world import visible, wait_until
 
 
@@ -17,7 +18,7 @@ def served(world):
     world.configure(http__listen=f"127.0.0.1:{port}", http__inbox=inbox, http__max_upload_mb=1)
     world.put("a.jpg", jpeg(0))
     with world.daemon():
-        yield Client(port, (world.state / "token").read_text().strip())
+        yield Client(port, (world.state / "token").read_text("utf-8").strip())
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_query_status_metrics_and_the_schema(world, served):
     assert b"\ndedupd_files 1.0\n" in served("GET", "/metrics").data
     paths = served("GET", "/openapi.json").json["paths"]
     assert set(paths) == {"/api/query", "/api/images", "/api/status", "/metrics"}
-    assert (world.state / "token").stat().st_mode & 0o777 == 0o600
+    assert has_mode((world.state / "token"), 0o600)
 
 
 def test_an_upload_lands_unless_the_daemon_would_quarantine_it(world, served):

@@ -18,10 +18,10 @@ def test_the_daemon_serves_only_https_and_prints_the_fingerprint(world):
     (certificate, key), port = certify(world.base / "tls"), free_port()
     fingerprint = openssl("x509", "-in", certificate, "-noout", "-fingerprint", "-sha256")
     issuer, _ = certify(world.base / "issuer")
-    certificate.write_text("a note\n" + certificate.read_text() + issuer.read_text())
+    certificate.write_text("a note\n" + certificate.read_text("utf-8") + issuer.read_text("utf-8"))
     world.configure(http__listen=f"127.0.0.1:{port}", http__certificate=certificate, http__key=key)
     with world.daemon():
-        token = (world.state / "token").read_text().strip()
+        token = (world.state / "token").read_text("utf-8").strip()
         call = Client(port, token, certificate=certificate)
         assert call("GET", "/api/status").json["running"]
         cookie = call("POST", "/session", token, {"X-Dedupd-Page": "1"}).headers["Set-Cookie"]
@@ -39,7 +39,7 @@ def test_a_file_that_cannot_be_used_is_named_before_the_daemon_starts(world):
     certificate, key = certify(folder := world.base / "tls")
     locked, cut = folder / "locked.pem", folder / "cut.pem"
     openssl("pkey", "-in", key, "-aes128", "-passout", "pass:secret", "-out", locked)
-    lines = certificate.read_text().splitlines(keepends=True)
+    lines = certificate.read_text("utf-8").splitlines(keepends=True)
     cut.write_text("".join(lines[:3] + lines[-1:]))
     for its_certificate, its_key, words in [
         (certificate, None, "needs both"),

@@ -123,7 +123,7 @@ def test_the_library_adds_queries_and_removes(tmp_path):
 
 
 def test_the_documented_example_checks_before_it_adds(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/programs.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/programs.md").read_text("utf-8")
     [example] = re.findall(r"```python\n(.*?)```", page, re.S)
     put(tmp_path / "a.jpg", jpeg(0))
     put(tmp_path / "b.jpg", encode(decode(jpeg(0)), quality=70))
@@ -135,4 +135,4 @@ def test_the_documented_example_checks_before_it_adds(tmp_path):
 def test_the_index_never_imports_the_daemon():
     sources = list((Path(__file__).parents[2] / "index").rglob("*.py"))
     assert sources
-    assert not [path.name for path in sources if "dedupd.daemon" in path.read_text()]
+    assert not [path.name for path in sources if "dedupd.daemon" in path.read_text("utf-8")]

@@ -2,13 +2,13 @@
 
 import random
 import re
-import shutil
 import subprocess
 from functools import cache
 
 import pytest
 from pictures import decode, encode, photo
 from PIL import Image
+from systems import needs
 
 from dedupd.index.comparison import Side
 from dedupd.index.containers.walks import END_MARKER
@@ -55,8 +55,7 @@ def with_block(data, block):
 
 
 def piped(data, program, *options):
-    if not shutil.which(program):
-        pytest.skip(f"needs {program}")
+    needs(program)
     return subprocess.run([program, *options], input=data, capture_output=True, check=True).stdout
 
 

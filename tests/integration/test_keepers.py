@@ -8,6 +8,7 @@ import pytest
 from pictures import decode, encode, jpeg, put
 from world import QUARANTINE, visible
 
+from dedupd.index import system
 from dedupd.index.records import Stamp
 
 
@@ -126,7 +127,7 @@ def test_a_keeper_that_has_rotted_unseen_keeps_nothing(world):
     keeper.write_bytes(jpeg(0)[:9000] + b"rot" + jpeg(0)[9003:])
     with world.open_state() as state:  # as if the disk had changed it, leaving no trace
         entry = state.catalog.entry(str(keeper))
-        state.catalog.put(replace(entry, stamp=Stamp.of(keeper.stat())))
+        state.catalog.put(replace(entry, stamp=Stamp.of(system.stat(str(keeper)))))
     copy = world.put("b.jpg", jpeg(0))
     world.once()
     assert copy.exists()

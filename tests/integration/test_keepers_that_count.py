@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from commands import cleaned, drive, lacks, merged, purged
 from pictures import put
+from systems import set_home
 from tagged import picture, sidecar
 from world import visible
 
@@ -38,7 +39,7 @@ def test_a_copy_in_a_trash_or_cache_keeps_nothing(world, folder):
 
 
 def test_the_systems_own_cache_keeps_nothing_whatever_the_root_is_called(world, monkeypatch):
-    monkeypatch.setenv("HOME", str(world.base))
+    set_home(monkeypatch, world.base)
     world.once(put(world.base / ".cache/viewer/a.jpg", picture()).parent)
     assert lacks(world, put(world.base / "card/a.jpg", picture()).parent) == {"a.jpg": "new"}
 

@@ -5,6 +5,7 @@ import os
 import exiftool
 import pytest
 from commands import EDITED, merged, purged, undone
+from systems import has_mode
 from tagged import CLIP, HISTORY, RAW, dated, picture, sidecar, takeout
 from world import visible
 
@@ -205,7 +206,7 @@ def test_an_earlier_file_date_is_carried_only_where_there_is_no_date(world, read
 def test_a_sidecar_is_no_more_readable_than_its_picture(world):
     world.put("Photos/a.jpg", picture()).chmod(0o600)
     merged(world, {"Backup/a.jpg": picture(0, "beach")})
-    assert (world.root / "Photos/a.jpg.xmp").stat().st_mode & 0o777 == 0o600
+    assert has_mode((world.root / "Photos/a.jpg.xmp"), 0o600)
 
 
 def test_one_merge_is_enough_when_a_later_copy_brings_what_an_earlier_one_stayed_for(world):

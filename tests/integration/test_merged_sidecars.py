@@ -2,13 +2,13 @@
 
 import json
 import random
-import shutil
 import subprocess
 import time
 
 import pytest
 from pictures import encode, photo
 from PIL import Image
+from systems import needs
 
 from dedupd.index import jobs
 from dedupd.index.comparison import Comparison, Kind, Side
@@ -249,8 +249,7 @@ def some_tags(rng):
 
 def rewritten_by_exiv2(sidecar, folder):
     """digiKam and darktable write through Exiv2."""
-    if not shutil.which("exiv2"):
-        pytest.skip("Exiv2 is not installed")
+    needs("exiv2")
     (path := folder / "a.xmp").write_bytes(sidecar)
     subprocess.run(["exiv2", "-M", "set Xmp.xmp.Label Red", path], check=True, capture_output=True)
     return path.read_bytes()

@@ -214,7 +214,7 @@ def test_the_daemon_and_clean_keep_the_same_one_of_two_new_files(world):
         new = [twin.put("Rome/0.jpg", picture(0)), put(usb / "Italy/0.jpg", picture(0))]
         dated(new[0], 2020), dated(new[1], 2010)
         twin.once(twin.root, usb) if way == "daemon" else twin.cli("clean", "--yes")
-        left[way] = [str(path.relative_to(twin.base)) for path in new if path.exists()]
+        left[way] = [path.relative_to(twin.base).as_posix() for path in new if path.exists()]
     assert left["daemon"] == left["clean"]
 
 

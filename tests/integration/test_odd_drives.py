@@ -1,7 +1,6 @@
 """Odd places and options that the verdict, `check --backup` and `gone` must get right."""
 
 import io
-import os
 import shutil
 
 import pytest
@@ -12,7 +11,7 @@ from movies import encoded, frames
 from pictures import encode, photo, put
 from PIL import Image, ImageDraw
 from tagged import picture, sidecar, takeout
-from world import visible
+from world import name_in, visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 WINDOWS = {"Windows/System32/a.dll": b"MZ"}
@@ -34,7 +33,7 @@ def shot():
 
 def gone(world):
     world.once(), world.once()
-    return [os.path.relpath(event["path"], world.root) for event in world.events("gone")]
+    return [name_in(event["path"], world.root) for event in world.events("gone")]
 
 
 def test_a_copy_in_a_trash_below_the_rest_does_not_count(world):

@@ -1,7 +1,6 @@
 """Labels and dates that look like something else."""
 
 import json
-import os
 import shutil
 
 import movies
@@ -157,7 +156,8 @@ def test_a_camcorders_video_does_not_leave_its_sidecar_behind(world):
     "folder",
     [
         *("Pictures/Home/Kitchen renovation 2019", "Iceland 2019 GoPro", "Wedding 2019 WhatsApp"),
-        *("2014_USA", "2014XMAS", "2014-06-15-Dad", os.fsdecode("Свадьба Маши".encode("cp1251"))),
+        *("2014_USA", "2014XMAS", "2014-06-15-Dad"),
+        "Свадьба Маши".encode("cp1251").decode(errors="surrogateescape"),
     ],
     ids=range(7),  # the keeper's whole path counts, and has the test's name in it
 )

@@ -53,7 +53,7 @@ def test_a_session_outlasts_a_restart_but_not_a_week(world, wait):
     with serving(world) as call:
         _, headers = sign_in(call, call.token)
     [stored] = (world.state / "sessions").iterdir()
-    assert headers["Cookie"].partition("=")[2] not in stored.name + stored.read_text()
+    assert headers["Cookie"].partition("=")[2] not in stored.name + stored.read_text("utf-8")
     wait(SESSION_SECONDS - 60)
     with serving(world) as call:
         assert status(call, headers) == 200

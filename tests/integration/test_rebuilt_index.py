@@ -91,7 +91,7 @@ def test_a_mark_of_the_released_version_follows_a_rename_through_a_rebuild(world
     [copy] = copies(world, "Backup")
     world.cli("keep", copy)
     log = world.state / "events.jsonl"
-    events = [json.loads(line) for line in log.read_text().splitlines()]
+    events = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     old = ({key: value for key, value in each.items() if key != "sha256"} for each in events)
     log.write_text("".join(json.dumps(each) + "\n" for each in old))
     with world.open_state() as state:

@@ -7,6 +7,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from systems import only_on_linux
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine.roles import Copy, OldKeeper, OldSidecar, UserChoice
@@ -20,7 +21,7 @@ HELD = {
     "library/chosen.jpg",
 }
 CUT_SHORT = {"inbox/cut.jpg", "inbox/cut.xmp"}
-pytestmark = pytest.mark.skipif(BASE.resolve() != BASE, reason="needs a /tmp that is no link")
+pytestmark = only_on_linux("those releases ran on Linux, and their index holds its paths")
 
 
 def unpacked(name, pool):
@@ -51,7 +52,7 @@ def recorded_digests(world):
 
 
 def test_the_index_the_journal_the_log_and_the_quarantine_open_whole(released):
-    log, digests = (released.state / "events.jsonl").read_text(), recorded_digests(released)
+    log, digests = (released.state / "events.jsonl").read_text("utf-8"), recorded_digests(released)
     assert (len(list((released.state / "journal").iterdir())), set(digests)) == (
         1,
         HELD | CUT_SHORT,
@@ -71,7 +72,7 @@ def test_the_index_the_journal_the_log_and_the_quarantine_open_whole(released):
     released.cli("restore", "--all")
     back = visible(released.root)
     assert {name: hashlib.sha256(back[name]).hexdigest() for name in digests} == digests
-    assert (released.state / "events.jsonl").read_text().startswith(log)
+    assert (released.state / "events.jsonl").read_text("utf-8").startswith(log)
 
 
 def test_its_fingerprints_still_find_a_match_and_its_held_files_can_be_purged(released):
@@ -105,7 +106,7 @@ def roles_in(world):
 
 
 def test_the_second_releases_holds_keep_their_roles_and_each_batch_can_be_undone(second):
-    log, digests = (second.state / "events.jsonl").read_text(), recorded_digests(second)
+    log, digests = (second.state / "events.jsonl").read_text("utf-8"), recorded_digests(second)
     assert roles_in(second) == ROLES and list(second.root.rglob(".dedupd-part*"))
     assert not second.once()
     assert (roles_in(second), second.findings()) == (ROLES, [])
@@ -116,7 +117,7 @@ def test_the_second_releases_holds_keep_their_roles_and_each_batch_can_be_undone
     back = {name: hashlib.sha256(data).hexdigest() for name, data in visible(second.root).items()}
     assert back.items() >= digests.items()
     assert back.keys() - digests.keys() == {"Photos/a.jpg", "Photos/a.xmp", "Photos/merged.jpg"}
-    assert (second.state / "events.jsonl").read_text().startswith(log)
+    assert (second.state / "events.jsonl").read_text("utf-8").startswith(log)
 
 
 @pytest.mark.parametrize("has_state", [True, False])

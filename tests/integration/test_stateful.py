@@ -217,7 +217,7 @@ class People(RuleBasedStateMachine):
             self.unplug_or_plug_in()
         self.restart()
         self.events += re.findall(
-            r'"event": "(\w+)"', (self.world.state / "events.jsonl").read_text()
+            r'"event": "(\w+)"', (self.world.state / "events.jsonl").read_text("utf-8")
         )
 
 

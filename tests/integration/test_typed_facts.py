@@ -155,7 +155,8 @@ def test_check_finds_an_old_sidecar_in_a_folder_that_was_only_cleaned(world, too
 
 def texts(world):
     return " ".join(
-        f"{p.relative_to(world.root)} {p.read_text()}" for p in world.root.rglob("*.xmp")
+        f"{p.relative_to(world.root).as_posix()} {p.read_text('utf-8')}"
+        for p in world.root.rglob("*.xmp")
     )
 
 

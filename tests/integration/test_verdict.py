@@ -68,7 +68,7 @@ def facts_in(top, folders_left_out=()):
     """Each picture's facts, as someone who looks at the files would find them."""
     facts = set()
     for path in top.rglob("*.jpg"):
-        folder = str(path.parent.relative_to(top))
+        folder = path.parent.relative_to(top).as_posix()
         if ".dedupd" not in folder and folder not in folders_left_out:
             seed, own = FILES[path.read_bytes()]
             beside = [f.read_bytes() for f in path.parent.glob(f"{path.stem}.*") if f != path]
@@ -92,7 +92,7 @@ def test_the_verdict_is_true_before_and_after_an_import(world, seed):
     world.once()
     source = card
     if not any(each.is_tagged for each in theirs) and (kind := rng.choice(["", "zip", "tgz"])):
-        files = {str(p.relative_to(card)): p.read_bytes() for p in card.rglob("*.*")}
+        files = {p.relative_to(card).as_posix(): p.read_bytes() for p in card.rglob("*.*")}
         source = put(world.base / f"card.{kind}", PACKERS[kind](files))
     no_keepers = [folder for folder, (_, counts) in FOLDERS.items() if not counts]
     wanted, before = facts_in(card), facts_in(world.root, no_keepers)

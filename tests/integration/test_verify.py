@@ -18,6 +18,7 @@ from PIL import (
     ImageFont,
 )
 from pillow_heif import register_heif_opener
+from systems import needs
 
 from dedupd.index import Index
 from dedupd.index.comparison import Kind, Search, Side
@@ -57,6 +58,7 @@ def goes(subject, keeper):
 
 
 def piped(data, *command):
+    needs(command[0])
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from archives import tarred, zipped
 from pictures import put
+from systems import set_home
 from tagged import CLIP, picture, takeout
 from world import visible
 
@@ -17,7 +18,7 @@ from dedupd.daemon.workers.pool import Pool
 from dedupd.index.limits import Limits
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = (DOCS / "importing.md").read_text() + (DOCS / "cleaning.md").read_text()
+PAGES = (DOCS / "importing.md").read_text("utf-8") + (DOCS / "cleaning.md").read_text("utf-8")
 DRIVE, CARD, TAKEOUT, BACKUPS = re.findall(r"```sh\n(.*?)```", PAGES, re.S)
 TAKEN = "2014:05:04 10:11:12"
 LIBRARY = {"Rome/a.jpg": picture(0), "Rome/b.jpg": picture(1, small=True)}
@@ -25,7 +26,7 @@ LIBRARY = {"Rome/a.jpg": picture(0), "Rome/b.jpg": picture(1, small=True)}
 
 @pytest.fixture
 def follow(tmp_path, monkeypatch, jobs_here):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_home(monkeypatch, tmp_path)
     monkeypatch.setattr("dedupd.daemon.cli.console.can_ask", lambda: True)
     monkeypatch.setattr("builtins.input", lambda _: "y")
     # Indexing needs real workers, and takes over the signals.

@@ -1,11 +1,10 @@
 """Set a scene, run a command on it as a user would, and look at what is left."""
 
-import os
 import shutil
 
 from pictures import put
 from tagged import HISTORY, dated, picture, sidecar
-from world import visible
+from world import name_in, visible
 
 EDITED = {
     "Photos/a.jpg": picture(),
@@ -60,7 +59,7 @@ def drive(world, library, files):
 def lacks(world, card):
     rows = world.json("missing", card, code=1)
     assert len({row["file"] for row in rows}) == len(rows)
-    return {os.path.relpath(row["file"], card): row["why"] for row in rows}
+    return {name_in(row["file"], card): row["why"] for row in rows}
 
 
 def imported(world, card, *options):

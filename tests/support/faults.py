@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
 import pytest
+from systems import IS_WINDOWS
 from world import QUARANTINE
 
 from dedupd.daemon.quarantine import additions
@@ -20,10 +21,21 @@ OPERATIONS = [
     (native, "rename_exclusively"),
     (store.Store, "_commit"),
 ]
+_SYNCS = "fsync", "sync_folder"
+if IS_WINDOWS:
+    from dedupd.index.system import win32
+
+    OPERATIONS += [(win32, "create"), (native, "sync_folder"), (native, "set_date")]
 
 
 class Crash(BaseException):
     """Nothing catches it, and no operation succeeds after it."""
+
+
+def _only_opens(name, args, options):
+    if name == "create":
+        return options["how"] == win32.OPEN_EXISTING
+    return name == "open" and not args[1] & os.O_CREAT
 
 
 @contextmanager
@@ -33,8 +45,10 @@ def fault_at(number, crash, only_changes=False, only_syncs=False):
 
     def faulty(name, real):
         def operation(*args, **options):
-            is_idle = name == "fsync" or (name == "open" and not args[1] & os.O_CREAT)
-            counts = name in ("fsync", "_commit") if only_syncs else not (only_changes and is_idle)
+            if name == "create" and "how" not in options:  # Windows opens a file to look at it
+                return real(*args, **options)
+            is_idle = name in _SYNCS or _only_opens(name, args, options)
+            counts = name in (*_SYNCS, "_commit") if only_syncs else not (only_changes and is_idle)
             if counts and next(count) == number:
                 reached.append(name)
                 if name == "write":
@@ -85,4 +99,6 @@ def force_moves_by(way, monkeypatch):
     monkeypatch.setattr(additions, "ThreadPoolExecutor", _OneAtATime)
     # These crashes spare the kernel, so syncing would only cost time.
     monkeypatch.setattr(os, "fsync", lambda _: None)
+    if IS_WINDOWS:
+        monkeypatch.setattr(native, "sync_folder", lambda _: None)
     monkeypatch.setattr(store.lmdb, "open", lambda *a, **k: open_store(*a, **k | {"sync": False}))

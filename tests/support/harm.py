@@ -4,12 +4,14 @@ import os
 import tempfile
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import av
 import numpy as np
 import pillow_heif
 from pictures import encode, photo
 
+from dedupd.index import system
 from dedupd.index.records import Stamp
 
 pillow_heif.register_heif_opener()
@@ -48,8 +50,9 @@ def whole(kind, seed=0, frames=24):
         return encode(image.convert("L").convert("I;16"), "TIFF", tiffinfo=_DNG)
     format, codec, options = _VIDEOS[kind]
     rng, pixels = np.random.default_rng(seed), np.asarray(image.reduce(2))
-    with tempfile.NamedTemporaryFile() as file:
-        with av.open(file.name, "w", format=format, options=options) as container:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "video")
+        with av.open(str(path), "w", format=format, options=options) as container:
             quick = {"preset": "ultrafast", "crf": "16"} if codec == "libx264" else {}
             stream = container.add_stream(codec, rate=24, options=quick)
             coder = stream.codec_context
@@ -59,7 +62,7 @@ def whole(kind, seed=0, frames=24):
                 shown = np.roll(pixels, n, axis=1) ^ rng.integers(0, 16, pixels.shape, np.uint8)
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(shown)))
             container.mux(stream.encode())
-        return file.read()
+        return path.read_bytes()
 
 
 def _block(data, rng):
@@ -121,7 +124,7 @@ def rot(world, path, data):
     rewrite(path, data)
     with world.open_state() as state:
         entry = state.catalog.entry(str(path))
-        state.catalog.put(replace(entry, stamp=Stamp.of(path.stat())))
+        state.catalog.put(replace(entry, stamp=Stamp.of(system.stat(str(path)))))
 
 
 def with_a_blank_end(data):

@@ -4,7 +4,7 @@ from pictures import fill
 
 
 def everything(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
 def with_copies(folder):

@@ -1,5 +1,8 @@
 """Marks for the tests of what not every operating system has."""
 
+import ctypes
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +12,8 @@ import psutil
 import pytest
 
 IS_WINDOWS = sys.platform == "win32"
+IS_WINE = IS_WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+IS_ROOT = not IS_WINDOWS and os.geteuid() == 0
 ELSEWHERE = "not on this system"  # CI allows no other skip
 
 
@@ -20,26 +25,60 @@ def only_on_linux(reason):
     return pytest.mark.skipif(sys.platform != "linux", reason=f"{ELSEWHERE}: {reason}")
 
 
+def skip_here(reason):
+    __tracebackhide__ = True
+    pytest.skip(f"{ELSEWHERE}: {reason}")
+
+
 def skip_on_windows(reason):
+    __tracebackhide__ = True
     if IS_WINDOWS:
-        pytest.skip(f"{ELSEWHERE}: {reason}")
+        skip_here(reason)
+
+
+def needs(program):
+    """CI installs these on Linux alone."""
+    __tracebackhide__ = True
+    if not shutil.which(program):
+        (pytest.skip if sys.platform == "linux" else skip_here)(f"{program} is not installed")
+
+
+def as_root(test):
+    return with_modes(pytest.mark.skipif(not IS_ROOT, reason="changing owners needs root")(test))
 
 
 only_posix = not_on_windows("it is about the paths of Linux and macOS")
 only_windows = pytest.mark.skipif(not IS_WINDOWS, reason=f"{ELSEWHERE}: only Windows behaves so")
 with_modes = not_on_windows("Windows has no owners and modes of this kind")
-with_attributes = only_on_linux("only Linux sets extended attributes through Python")
-with_links = not_on_windows("Wine makes no symbolic links, and Windows only with a privilege")
 with_any_name = not_on_windows("Windows allows no file of such a name")
 with_true_ctime = not_on_windows("on Windows a program can set a file's time of change")
 with_signals = not_on_windows("Windows has no such signal")
 
-APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if IS_WINDOWS else {}
+_HAS_CONSOLE = IS_WINDOWS and not IS_WINE
+APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if _HAS_CONSOLE else {}
+
+
+def own(path):
+    """A path that was written with `/`, as this system writes it."""
+    return path.replace("/", os.sep)
+
+
+def has_mode(path, mode):
+    return IS_WINDOWS or path.stat().st_mode & 0o777 == mode
+
+
+def set_home(monkeypatch, folder):
+    monkeypatch.setenv("USERPROFILE" if IS_WINDOWS else "HOME", str(folder))
 
 
 def ask_to_stop(process):
     """It must have been started with APART."""
-    process.send_signal(signal.CTRL_BREAK_EVENT if IS_WINDOWS else signal.SIGTERM)
+    if not IS_WINE:
+        return process.send_signal(signal.CTRL_BREAK_EVENT if IS_WINDOWS else signal.SIGTERM)
+    # With no console to send it through, start the thread by which a console delivers Ctrl-C.
+    kernel, pointer = ctypes.WinDLL("kernel32"), ctypes.c_void_p
+    event, handler = pointer(signal.CTRL_C_EVENT), ctypes.WinDLL("kernelbase").CtrlRoutine
+    assert kernel.CreateRemoteThread(pointer(process._handle), None, None, handler, event, 0, None)
 
 
 def kill_with_children(process):

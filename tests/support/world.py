@@ -36,6 +36,11 @@ def wait_until(condition, seconds=60):
         time.sleep(0.02)
 
 
+def name_in(path, folder):
+    """With `/` between its steps, on every system."""
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
 def visible(folder):
     """What the folder's owner sees: relative names, and their bytes."""
     paths = (path for path in Path(folder).rglob("*") if path.is_file())

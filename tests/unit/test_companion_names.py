@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from systems import own
 
 from dedupd.daemon.roots.companion_names import name_beside, picture_folder, role_of, stems_of
 
@@ -66,12 +67,12 @@ def are_related(picture, companion):
 
 @pytest.mark.parametrize(("picture", "companion", "renamed"), FAMILIES)
 def test_a_companion_is_found_and_follows_to_any_other_picture(picture, companion, renamed):
-    picture, companion = f"/old/{picture}", f"/old/{companion}"
+    picture, companion = own(f"/old/{picture}"), own(f"/old/{companion}")
     assert are_related(picture, companion)
-    assert name_beside(companion, picture, "/new/Lake.heic") == f"/new/{renamed}"
+    assert name_beside(companion, picture, own("/new/Lake.heic")) == own(f"/new/{renamed}")
     for new in ("IMG_9.JPG", "b(2).jpg", f"{PXL}.MP.jpg", f"{LONG}.png", "x_o.jpg", "no suffix"):
-        moved = name_beside(companion, picture, f"/new/{new}")
-        assert are_related(f"/new/{new}", moved), moved
+        moved = name_beside(companion, picture, own(f"/new/{new}"))
+        assert are_related(own(f"/new/{new}"), moved), moved
         assert role_of(moved) == role_of(companion), moved
 
 
@@ -90,7 +91,7 @@ def test_a_companion_is_found_and_follows_to_any_other_picture(picture, companio
     ],
 )
 def test_a_similar_name_is_no_companion(picture, stranger):
-    assert not are_related(f"/p/{picture}", f"/p/{stranger}")
+    assert not are_related(own(f"/p/{picture}"), own(f"/p/{stranger}"))
 
 
 @given(st.text("aE_(1).-", min_size=1, max_size=60), st.sampled_from([".jpg", ".MOV", ".dng"]))

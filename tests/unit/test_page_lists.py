@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import encode, photo
 from PIL import Image, ImageFilter
+from systems import own
 
 from dedupd.daemon.planners.review.frames import FrameQuality, best_of, in_time_order
 from dedupd.daemon.planners.summary import shortener
@@ -57,8 +58,8 @@ def test_paging_shows_each_row_once_whatever_is_dealt_with_on_the_way(drawn, sor
 @pytest.mark.parametrize(
     ("wanted", "found"),
     [
-        ({"folder": "/p/2020"}, "ab"),
-        ({"folder": "/p/2020/Zürich/"}, "b"),
+        ({"folder": own("/p/2020")}, "ab"),
+        ({"folder": own("/p/2020/Zürich/")}, "b"),
         ({"search": "ZÜRICH  img"}, "b"),
         ({"search": "zurich"}, "b"),
         ({"search": "cr2"}, "c"),
@@ -66,9 +67,9 @@ def test_paging_shows_each_row_once_whatever_is_dealt_with_on_the_way(drawn, sor
     ],
 )
 def test_a_filter_takes_whole_folders_any_spelling_and_companions(wanted, found):
-    mac = unicodedata.normalize("NFD", "/p/2020/Zürich/IMG.jpg")
-    paths = {"a": ["/p/2020/IMG.jpg"], "b": [mac, "/p/2020/Zürich/b.xmp"]}
-    paths["c"] = ["/p/2020 old/c.jpg", "/p/2020 old/c.CR2"]
+    mac = unicodedata.normalize("NFD", own("/p/2020/Zürich/IMG.jpg"))
+    paths = {"a": [own("/p/2020/IMG.jpg")], "b": [mac, own("/p/2020/Zürich/b.xmp")]}
+    paths["c"] = [own("/p/2020 old/c.jpg"), own("/p/2020 old/c.CR2")]
     rows = Rows(row_of(id, each, 10 * n, 0, each) for n, (id, each) in enumerate(paths.items(), 1))
     assert "".join(row.id for row in rows.matching(Filter(**wanted), Sort.OLDEST)) == found
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from systems import own
 
 from dedupd.daemon.system import paths
 
@@ -18,7 +19,7 @@ def test_no_other_module_takes_paths_apart_or_joins_them_by_hand():
         f for f in SOURCE.rglob("*.py") if not {*f.relative_to(SOURCE).parts} & {*OTHER_SLASHES}
     ]
     assert len(files) > 100
-    assert not [file.name for file in files if BY_HAND.search(file.read_text())]
+    assert not [file.name for file in files if BY_HAND.search(file.read_text("utf-8"))]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,7 @@ def test_no_other_module_takes_paths_apart_or_joins_them_by_hand():
     [("/a/b", "/a", "b"), ("/a", "/a", ""), ("/a", "/", "a"), ("/ab", "/a", None)],
 )
 def test_a_path_is_within_a_folder_only_at_a_separator(path, folder, inner):
+    path, folder = own(path), own(folder)
     assert paths.is_within(path, folder) == (inner is not None)
     if inner:
         assert (paths.relative(path, folder), paths.joined(folder, inner)) == (inner, path)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from systems import own
 
 from dedupd.daemon.engine.decision import why_no_keeper
 from dedupd.daemon.engine.losses import losses
@@ -15,9 +16,10 @@ from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 from dedupd.index.records import FileState, Fingerprint, Mark, Stamp, Trait
 
+ROOT, A, B = map(own, ("/r", "/r/a", "/r/b"))
 PICTURE = Fingerprint(bytes(32), 9, Format.JPEG, Trait(0), 40, 30, 3.0)
-FILE = File("/r/b/x.jpg", PICTURE, Stamp(9, 5, 5, 1), Place("/r/b"))
-KEEPER = File("/r/a/x.jpg", PICTURE, Stamp(9, 5, 5, 2), Place("/r/a"))
+FILE = File(own("/r/b/x.jpg"), PICTURE, Stamp(9, 5, 5, 1), Place(B))
+KEEPER = File(own("/r/a/x.jpg"), PICTURE, Stamp(9, 5, 5, 2), Place(A))
 DAY = 86400
 ARRIVAL, COMMAND, CONTENT = Occasion
 ALWAYS, MOVES, BY_ITSELF, NEVER = set(Occasion), {ARRIVAL, COMMAND}, {ARRIVAL}, set()
@@ -32,7 +34,7 @@ def named(albums):
 
 
 def companion(**facts):
-    return {"companions": (Companion("/r/b/x.mov", Stamp(1, 1, 1, 3), **facts),)}
+    return {"companions": (Companion(own("/r/b/x.mov"), Stamp(1, 1, 1, 3), **facts),)}
 
 
 def case(why, when, file=None, keeper=None, comparison=SAME_BYTES, **rules):
@@ -41,8 +43,8 @@ def case(why, when, file=None, keeper=None, comparison=SAME_BYTES, **rules):
 
 
 TAG = frozenset([("user.xdg.tags", b"trip")])
-TREE = at("/r/b", work_tree="/r/b")
-IMMICH, CUT = ManagedFolder("/r/a", "Immich"), replace(PICTURE, traits=Trait.DAMAGED)
+TREE = at(B, work_tree=B)
+IMMICH, CUT = ManagedFolder(A, "Immich"), replace(PICTURE, traits=Trait.DAMAGED)
 TABLE = [
     case(Why.DIFFERENT, ALWAYS, comparison=Comparison(Kind.SIMILAR, "a dot")),
     case(Why.BETTER, ALWAYS, comparison=Comparison(Kind.COPY, "", better="more pixels")),
@@ -51,17 +53,17 @@ TABLE = [
     case(Why.ATTRIBUTES, NEVER, {"tags": TAG}, {"tags": TAG}),
     case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp._replace(ctime_ns=6)}),
     case(Why.SAME_FILE, ALWAYS, {"stamp": KEEPER.stamp, "device": 7}),
-    case(Why.KEEPER_SHORT_LIVED, ALWAYS, keeper=at("/r/a", short_lived="/r/a")),
-    case(Why.KEEPER_IN_MEMORY, ALWAYS, keeper=at("/r/a", is_in_memory=True)),
-    case(Why.KEEPER_IN_MEMORY, NEVER, at("/r/b", is_in_memory=True), at("/r/a", is_in_memory=True)),
-    case(Why.KEEPER_IN_STORE, ALWAYS, keeper=at("/r/a", store=IMMICH), prefer=("/r",)),
-    case(Why.KEEPER_IN_STORE, NEVER, keeper=at("/r/a", store=IMMICH), prefer=("/r/a",)),
-    case(Why.KEEPER_IN_STORE, NEVER, keeper=at("/r/a", store=replace(IMMICH, has_originals=True))),
+    case(Why.KEEPER_SHORT_LIVED, ALWAYS, keeper=at(A, short_lived=A)),
+    case(Why.KEEPER_IN_MEMORY, ALWAYS, keeper=at(A, is_in_memory=True)),
+    case(Why.KEEPER_IN_MEMORY, NEVER, at(B, is_in_memory=True), at(A, is_in_memory=True)),
+    case(Why.KEEPER_IN_STORE, ALWAYS, keeper=at(A, store=IMMICH), prefer=(ROOT,)),
+    case(Why.KEEPER_IN_STORE, NEVER, keeper=at(A, store=IMMICH), prefer=(A,)),
+    case(Why.KEEPER_IN_STORE, NEVER, keeper=at(A, store=replace(IMMICH, has_originals=True))),
     case(Why.KEEPER_DAMAGED, ALWAYS, keeper={"fingerprint": replace(CUT, digest=b"other")}),
     case(Why.KEEPER_DAMAGED, NEVER, {"fingerprint": CUT}, {"fingerprint": CUT}),
-    case(Why.IN_STORE, MOVES, at("/r/a/b", store=IMMICH), only_in=("/r",)),
-    case(Why.IN_STORE, NEVER, at("/r/a/b", store=IMMICH), only_in=("/r/a/b",)),
-    case(Why.IN_STORE, NEVER, at("/r/a/b", store=replace(IMMICH, is_inbox=True))),
+    case(Why.IN_STORE, MOVES, at(own("/r/a/b"), store=IMMICH), only_in=(ROOT,)),
+    case(Why.IN_STORE, NEVER, at(own("/r/a/b"), store=IMMICH), only_in=(own("/r/a/b"),)),
+    case(Why.IN_STORE, NEVER, at(own("/r/a/b"), store=replace(IMMICH, is_inbox=True))),
     case(Why.HIDES_ANOTHER, MOVES, {"hides_another": True}),
     case(Why.OTHER_OWNER, ALWAYS, {"owner": 1}),
     case(Why.OTHER_OWNER, NEVER, {"owner": 1}, across_owners=True),
@@ -69,45 +71,45 @@ TABLE = [
     case(Why.PROTECTED, NEVER, keeper={"is_protected": True}),
     case(Why.EXCLUDED, MOVES, {"is_excluded": True}),
     case(Why.EXCLUDED, ALWAYS, keeper={"is_excluded": True}),
-    case(Why.READ_ONLY, MOVES, at("/r/b", is_writable=False)),
+    case(Why.READ_ONLY, MOVES, at(B, is_writable=False)),
     case(Why.RESTORED, MOVES, {"marks": Mark.RESTORED}),
     case(Why.KEPT, MOVES, {"marks": Mark.KEPT}),
-    case(Why.KEPT_FOLDER, MOVES, at("/r/b", kept="/r/b"), only_in=("/r/b",)),
+    case(Why.KEPT_FOLDER, MOVES, at(B, kept=B), only_in=(B,)),
     case(Why.HARD_LINKS, MOVES, {"links": 2}),
-    case(Why.BELONGS_TO, MOVES, {"belongs_to": "/r/b/x.heic"}),
+    case(Why.BELONGS_TO, MOVES, {"belongs_to": own("/r/b/x.heic")}),
     case(Why.COMPANION_LINK, MOVES, companion(is_link=True)),
     case(Why.COMPANION_KEPT, MOVES, companion(is_kept=True)),
-    case(Why.COMPANION_KEPT, NEVER, companion(is_kept=True, shared_with=("/r/b/x.heic",))),
+    case(Why.COMPANION_KEPT, NEVER, companion(is_kept=True, shared_with=(own("/r/b/x.heic"),))),
     case(Why.EXCLUDED, MOVES, companion(is_excluded=True)),
     case(Why.COMPANION_IN_LIBRARY, BY_ITSELF, companion(in_library=True)),
     case(Why.WORK_TREE, MOVES, TREE),
-    case(Why.WORK_TREE, MOVES, TREE, only_in=("/r",)),
-    case(Why.WORK_TREE, NEVER, TREE, only_in=("/r/b",)),
-    case(Why.NOT_NAMED, MOVES, only_in=("/r/bb",)),
+    case(Why.WORK_TREE, MOVES, TREE, only_in=(ROOT,)),
+    case(Why.WORK_TREE, NEVER, TREE, only_in=(B,)),
+    case(Why.NOT_NAMED, MOVES, only_in=(own("/r/bb"),)),
     case(Why.NOT_EXACT, ALWAYS, comparison=Comparison(Kind.PIXEL, ""), exact_only=True),
-    case(Why.PREFERRED, MOVES, prefer=("/r/b",)),
-    case(Why.PREFERRED, MOVES, prefer=("/r/b", "/r/a")),
-    case(Why.PREFERRED, NEVER, prefer=("/r/a", "/r/b")),
-    case(Why.KEEPER_PASSING, MOVES, keeper=at("/r/a", passing="/r/a")),
-    case(Why.KEEPER_PASSING, MOVES, keeper=at("/r/a", passing="/r/a"), prefer=("/r",)),
-    case(Why.KEEPER_PASSING, NEVER, keeper=at("/r/a", passing="/r/a"), prefer=("/r/a",)),
-    case(Why.KEEPER_PASSING, NEVER, at("/r/b", passing="/r"), at("/r/a", passing="/r")),
-    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", kept="/r/a")),
-    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r",)),
-    case(Why.KEEPER_ON_PURPOSE, NEVER, keeper=at("/r/a", work_tree="/r/a"), prefer=("/r/a",)),
-    case(Why.KEEPER_ON_PURPOSE, MOVES, albums=named({"/r/a": "/r/a"})),
-    case(Why.ALBUM, MOVES, albums=named({"/r/b": "/r/b"})),
-    case(Why.ALBUM, NEVER, albums=named({"/r/b": "/r/b"}), only_in=("/r/b",)),
-    case(Why.ALBUM, NEVER, albums=named({"/r/b": "/r/a", "/r/a": "/r/a"})),
-    case(Why.ALBUM, NEVER, at("/r/b", passing="/r/b"), albums=named({"/r/b": "/r/b"})),
-    case(Why.KEEPER_OUTSIDE, MOVES, keeper=at("/r/a", is_watched=False)),
-    case(Why.KEEPER_OUTSIDE, NEVER, at("/r/b", is_watched=False), at("/r/a", is_watched=False)),
-    case(Why.BACKUP, BY_ITSELF, {"backup_of": "/s/b/x.jpg"}),
+    case(Why.PREFERRED, MOVES, prefer=(B,)),
+    case(Why.PREFERRED, MOVES, prefer=(B, A)),
+    case(Why.PREFERRED, NEVER, prefer=(A, B)),
+    case(Why.KEEPER_PASSING, MOVES, keeper=at(A, passing=A)),
+    case(Why.KEEPER_PASSING, MOVES, keeper=at(A, passing=A), prefer=(ROOT,)),
+    case(Why.KEEPER_PASSING, NEVER, keeper=at(A, passing=A), prefer=(A,)),
+    case(Why.KEEPER_PASSING, NEVER, at(B, passing=ROOT), at(A, passing=ROOT)),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at(A, kept=A)),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, keeper=at(A, work_tree=A), prefer=(ROOT,)),
+    case(Why.KEEPER_ON_PURPOSE, NEVER, keeper=at(A, work_tree=A), prefer=(A,)),
+    case(Why.KEEPER_ON_PURPOSE, MOVES, albums=named({A: A})),
+    case(Why.ALBUM, MOVES, albums=named({B: B})),
+    case(Why.ALBUM, NEVER, albums=named({B: B}), only_in=(B,)),
+    case(Why.ALBUM, NEVER, albums=named({B: A, A: A})),
+    case(Why.ALBUM, NEVER, at(B, passing=B), albums=named({B: B})),
+    case(Why.KEEPER_OUTSIDE, MOVES, keeper=at(A, is_watched=False)),
+    case(Why.KEEPER_OUTSIDE, NEVER, at(B, is_watched=False), at(A, is_watched=False)),
+    case(Why.BACKUP, BY_ITSELF, {"backup_of": own("/s/b/x.jpg")}),
     case(Why.KEEPER_RESTORED, BY_ITSELF, {"seen": 1}, {"seen": 2, "marks": Mark.RESTORED}),
     case(Why.KEEPER_RESTORED, NEVER, {"seen": 2}, {"seen": 1, "marks": Mark.RESTORED}),
     case(Why.IN_LIBRARY, BY_ITSELF, {"state": FileState.LIBRARY}),
     case(Why.CHANGED_IN_PLACE, BY_ITSELF, {"state": FileState.CHANGED}),
-    case(Why.NOT_IN_INBOX, BY_ITSELF, at("/r/b", is_inbox=False)),
+    case(Why.NOT_IN_INBOX, BY_ITSELF, at(B, is_inbox=False)),
     case(Why.KEEPS_RETURNING, BY_ITSELF, {"times_quarantined": 3}),
     case(Why.KEEPS_RETURNING, NEVER, {"times_quarantined": 2}),
     case(Why.FRESH_DUPLICATE, BY_ITSELF, {"duplicate_of": "x.jpg"}, now=DAY - 1),
@@ -141,14 +143,14 @@ def test_braces_in_a_name_stay_text():
 
 
 WORSE = [
-    (at("/r/b", work_tree="/r/b"), "Git repository"),
-    (at("/r/b", passing="/r/b"), "like a backup"),
+    (at(B, work_tree=B), "Git repository"),
+    (at(B, passing=B), "like a backup"),
     ({"fingerprint": replace(PICTURE, width=20)}, "more pixels"),
     ({"fingerprint": replace(PICTURE, traits=Trait.LOSSLESS)}, "converted"),
     ({"marks": Mark.RESTORED}, "restored"),
-    (at("/r/b", root=1), "its folder first"),
-    ({"path": "/r/b/x (1).jpg"}, "named like a copy"),
-    (at("/r/b", untidy=1), "unsorted"),
+    (at(B, root=1), "its folder first"),
+    ({"path": own("/r/b/x (1).jpg")}, "named like a copy"),
+    (at(B, untidy=1), "unsorted"),
     ({"stamp": Stamp(9, 6, 5, 1)}, "older"),
 ]
 

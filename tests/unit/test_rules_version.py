@@ -65,5 +65,5 @@ def test_all_of_our_code_counts_and_none_of_its_prose():
     paths = [*TOP.glob("index/*/**/*.py"), *TOP.glob("daemon/[pjl]*/*.py")]
     assert len(paths) > 50
     for path in paths:
-        source = path.read_text()
+        source = path.read_text("utf-8")
         assert without_prose(source).split() == code_by_pythons_own_parser(source).split(), path

@@ -1,8 +1,10 @@
+import os
 import re
 import tomllib
 from pathlib import Path
 
 import pytest
+from systems import IS_WINDOWS, set_home
 
 from dedupd.daemon.settings import keys, load
 from dedupd.index.errors import DedupdError
@@ -17,7 +19,7 @@ def loaded(tmp_path, text, encoding="utf-8", **flags):
 
 def test_the_example_shows_the_defaults_and_explains_every_key(tmp_path):
     assert load(str(EXAMPLE)) == load()
-    text = EXAMPLE.read_text().replace("\n#: ", "\n")
+    text = EXAMPLE.read_text("utf-8").replace("\n#: ", "\n")
     table = tomllib.loads(text)
     shown = [k for k, v in table.items() if not isinstance(v, dict)]
     shown += [f"{k}.{key}" for k, v in table.items() if isinstance(v, dict) for key in v]
@@ -31,14 +33,14 @@ def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
     monkeypatch.setenv("DEDUPD_MATCH__RADIUS", "4")
     monkeypatch.setenv("DEDUPD_PORT", "tcp://set-by-a-container")
     text = "state_dir = '/from/file'\n[match]\nradius = 2\nrecoloured = true"
-    assert loaded(tmp_path, text).state_dir == "/from/variable"
+    assert loaded(tmp_path, text).state_dir == os.path.abspath("/from/variable")
     settings = loaded(tmp_path, text, state_dir="/from/flag")
-    assert settings.state_dir == "/from/flag"
+    assert settings.state_dir == os.path.abspath("/from/flag")
     assert (settings.match.radius, settings.match.recoloured) == (4, True)
 
 
 def test_a_file_as_people_save_it_is_read(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    set_home(monkeypatch, tmp_path / "home")
     settings = loaded(
         tmp_path, "\ufeffWatch = ['~/Pictures/', 'near']\r\n[Match]\r\nRadius = 2\r\n"
     )
@@ -47,10 +49,13 @@ def test_a_file_as_people_save_it_is_read(tmp_path, monkeypatch):
     assert settings.match.radius == 2
 
 
-def test_the_default_file_and_state_folder_follow_xdg(tmp_path):
-    (tmp_path / "xdg-config/dedupd").mkdir(parents=True)
-    (tmp_path / "xdg-config/dedupd/config.toml").write_text("workers = 7")
-    assert (load().workers, load().state_dir) == (7, str(tmp_path.resolve() / "xdg-state/dedupd"))
+def test_the_default_file_and_state_folder_are_where_the_system_wants_them(tmp_path):
+    config, state = "xdg-config/dedupd", "xdg-state/dedupd"
+    if IS_WINDOWS:
+        config, state = "app-data/dedupd/config", "app-data/dedupd/state"
+    (tmp_path / config).mkdir(parents=True)
+    (tmp_path / config / "config.toml").write_text("workers = 7")
+    assert (load().workers, load().state_dir) == (7, str(tmp_path.resolve() / state))
 
 
 @pytest.mark.parametrize(
