@@ -11,6 +11,7 @@ from dedupd.daemon.engine.losses import are_twins, conflicts_of, said_only_of
 from dedupd.daemon.engine.merged_facts import MergedFacts
 from dedupd.daemon.engine.notes import (
     described,
+    folders_date,
     merge_job,
     merging,
     notes_among,
@@ -146,8 +147,8 @@ class MergePlanner:
             return gains, ()
         # Where the library's own file is the one to go, its values must not be the ones to lose.
         wins = self.asked.keeper_wins and not decision.is_replacement
-        copy, theirs = replace(copy, name=os.path.basename(file.path)), _described(keeper)
-        merged = yield from merging(copy, theirs, comparison, gains.sidecar, wins)
+        copy = replace(copy, name=os.path.basename(file.path), folders_date=folders_date(file))
+        merged = yield from merging(copy, _described(keeper), comparison, gains.sidecar, wins)
         conflicts = tuple(conflicts_of(merged))
         if conflicts and not wins:
             raise RefusedError(conflicts[0])
@@ -225,7 +226,9 @@ class MergePlanner:
                 0 if date_in(above) else file.stamp.mtime_ns / 1e9,
             )
             # All that its own file holds has been dealt with, so the keeper's stands in for it.
-            copy = Described(keeper.side, name, modified, _without_json(_described(file).notes))
+            own = _described(file)
+            notes = _without_json(own.notes)
+            copy = replace(own, side=keeper.side, modified=modified, notes=notes, listed=())
             merged = yield from merging(copy, _described(keeper), SAME_BYTES, gains.sidecar)
             self._gains[keeper.path] = gains.with_facts(merged, [file.path])
 

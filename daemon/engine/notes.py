@@ -15,7 +15,7 @@ from dedupd.daemon.system.paths import steps_of
 from dedupd.index import blob
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError, UnreadableError
-from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
+from dedupd.index.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.headers import Header
 from dedupd.index.metadata.dates.taken import Taken
@@ -75,9 +75,13 @@ def described(file: File, with_xmp: bool = True) -> Described:
     name, modified = os.path.basename(file.path), file.stamp.mtime_ns / 1e9
     picture = Described(file.side, name, modified, read_notes(wanted), file.listed)
     is_short = bool(file.sidecar) and not is_named_for(file.sidecar, file.path)
-    is_dated = bool(date_in(steps_of(os.path.dirname(file.path))[-_MOST_DATED_STEPS:]))
-    is_dated |= any(suffix_of(each.path) in VIDEO_SUFFIXES for each in file.companions)
-    return replace(picture, has_short_sidecar=is_short, is_dated_otherwise=is_dated)
+    date = folders_date(file)
+    has_one = any(suffix_of(each.path) in VIDEO_SUFFIXES | RAW_SUFFIXES for each in file.companions)
+    return replace(picture, has_short_sidecar=is_short, folders_date=date, has_raw_or_clip=has_one)
+
+
+def folders_date(file: File) -> str:
+    return date_in(steps_of(os.path.dirname(file.path))[-_MOST_DATED_STEPS:])
 
 
 def time_taken(

@@ -35,6 +35,11 @@ CAMERA = _any(
     "nikon|sony|fuji|fujifilm|olympus|pentax|panasonic|lumix|kodak|casio|gopro|dji|sd|sdcard",
     "microsd|speicherkarte|폰|핸드폰|휴대폰|카메라",
 )
+# Those of them that also name a person, a place or a thing, as in `Mount Fuji`.
+NAMESAKE = _any(
+    "mac|macintosh|dell|acer|hp|windows|nas|kingston|lacie|seagate|hd|galaxy|pixel|nokia",
+    "blackberry|nexus|camera|canon|fuji|olympus|kodak",
+)
 # These say nothing only beside the name of a device.
 MODEL = _any(
     "pro|max|mini|air|plus|ultra|lite|note|se|xs|xr|eos|ixus|powershot|coolpix|cybershot|dsc|hero",
@@ -84,6 +89,7 @@ GENERAL = _any(
     "from|of|to|the|and|for|on|in|von|vom|zu|und|de|du|des|del|da|do|dal|di|sin|van|uit|te|från",
     "att|ze|из|со|на|para|noch|nog|mina|moje|nova|blandat|rozne",
     # Dates
+    "gmt|utc",
     "year|month|day|week|st|nd|rd|th|jan(?:uary?|uari|vier|eiro)?|feb(?:ruary?|ruari|rero|braio)?",
     "février|fevereiro|mar(?:ch|s|zo|ço)?|märz|maart|apr(?:il|ile)?|a[bv]ril|ma[yi]o?|mei|maj",
     "maggio|jun[ei]?|juin|junio|junho|giugno|jul[yi]?|juillet|julio|julho|luglio|enero|gennaio",

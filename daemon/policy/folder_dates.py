@@ -42,6 +42,11 @@ _DATES = [
 ]
 _ANY_YEAR = re.compile(rf"(?<!\d){_Y}(?!\d)")
 _SIZE = re.compile(r"(?<!\d)1920[_ -]1[02]\d0(?!\d)|^(?:max|web|size|small)[_ -]?(?:1920|2000)$")
+# People name a folder by the day. Snapshots, downloads and imports add the time of their making.
+_WITH_A_TIME = re.compile(
+    rf"{_Y}(?:[-_.]?\d\d){{2}}(?:[-_T]\d{{4}}|[-_ T]\d\d(?:[-_.:]?\d\d){{2}})"
+)
+_MODEL = re.compile(r"(?<![a-z\d])([a-z]+)-?\d{4}(?![-_.]?\d)")  # as in `D2000`
 _MONTH_ALONE = re.compile(rf"(?P<month>\d\d?)(?:[-_ ]+(?:{'|'.join(_MONTHS)}))?|(?P<name>\w+)")
 
 
@@ -68,12 +73,14 @@ def _is_a_backups(name: str) -> bool:
 
 
 def _is_a_machines(name: str) -> bool:
-    """A camera's or PhotoRec's folder, or a download that is named for the second of its making."""
-    is_a_download = re.search(r"\d{8}T\d{6}Z|^recup_dir\.", name)
-    return bool(is_a_download or (labels.is_made_up(name) and not re.match("19|20", name)))
+    """A camera's or PhotoRec's folder, or one that a program named for the time of its making."""
+    is_a_programs = _WITH_A_TIME.search(name) or name.startswith("recup_dir.")
+    return bool(is_a_programs or (labels.is_made_up(name) and not re.match("19|20", name)))
 
 
 def _parts_in(name: str) -> list[int]:
+    has_device = labels.names_a_device(name)
+    name = _MODEL.sub(lambda found: "" if has_device or len(found[1]) == 1 else found[0], name)
     if len(set(_ANY_YEAR.findall(name))) > 1 or _SIZE.search(name):  # a span, or pixels
         return []
     for found in filter(None, (each.search(name) for each in _DATES)):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -21,7 +21,8 @@ _SERIAL = re.compile(r"[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4,})+", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _POSSESSIVE = re.compile(r"['’`´]s\b")
 _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
-_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|(?:[^\W\d_]|[\u0900-\u0e7f\udc80-\udcff]){2,}")
+_SHORT_YEAR = re.compile(r"(?:['’]\d| [5-9])\d\b")  # as in `Xmas 98`
+_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|[^\d ]{2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
 _COUNTER = re.compile(
@@ -33,20 +34,30 @@ _NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d-]|\.\S)")  # as in `Gran
 _OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
 _QUALIFIERS = {"new", "old"}.union(*_OPPOSITES)  # beside one other word, as in `New York`
 _FEWEST_WORDS = 2
+_MOST_WORDS_OF_OWNERS = 2  # as in `Backup of Ann and Joe`; more make a caption
 
 
 def names_on_the_way(steps: Iterable[str]) -> list[str]:
     """Of a folder's `steps`, those below any top folder or home folder. The nearest comes first."""
     found, names = list[str](), list(steps)
     for turn, name in reversed(list(enumerate(names))):
-        is_among_photos = any(_PHOTOS.fullmatch(folded(each)) for each in names[:turn])
-        if found and empty_words.HOMES.fullmatch(name) and not is_among_photos:
-            return found[:-1]
-        above = label_of(names[turn - 1]) if turn else None  # as in `Wedding 1998/Pictures`
-        if empty_words.TOP_FOLDER.fullmatch(folded(name)) and not (above and above.years):
-            break
+        above = label_of(names[turn - 1]) if turn else None
+        if not (above and above.years):  # as in `Wedding 1998/Pictures`
+            is_among_photos = any(_PHOTOS.fullmatch(folded(each)) for each in names[:turn])
+            if found and not is_among_photos and _is_a_home(name, found[-1]):
+                return found[:-1]
+            if empty_words.TOP_FOLDER.fullmatch(folded(name)):
+                break
         found.append(name)
     return found
+
+
+def _is_a_home(parent: str, name: str) -> bool:
+    """`home/kitchen renovation` is none. Only Windows names an account with several words."""
+    if not empty_words.HOMES.fullmatch(parent):
+        return False
+    label = label_of(name)
+    return not (label and (label.years or (label.is_a_loss and parent.startswith("home"))))
 
 
 def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
@@ -67,21 +78,28 @@ def label_of(folder_name: str) -> Label | None:
     name = names.without_copy_marks(folder_name)
     if is_made_up(name) or is_short_lived(name) or names.is_a_place(name):
         return None
-    words = _words_in(empty_words.GENERAL_PART.sub(" ", name))
-    telling = [word for word in words if not empty_words.GENERAL.fullmatch(word)]
-    if has_device := any(map(_is_a_device, telling)):
-        telling = [w for w in telling if not (_is_a_device(w) or empty_words.MODEL.fullmatch(w))]
-    # The year of a backup is that of the copying, unless it follows a word as in `Italy 2012 USB`.
-    is_backup = is_a_backups(name)
-    before_year = _words_in(_YEAR.split(name)[0])[-1:]
-    is_an_event = bool(before_year) and before_year[0] in telling and len(_YEAR.split(name)[-1]) > 1
-    years = tuple(_YEAR.findall(name)) if is_an_event or not is_backup else ()
+    words, telling = _words_in(empty_words.GENERAL_PART.sub(" ", name)), _telling_words(name)
+    years, is_backup = tuple(_years_in(name)), is_a_backups(name)
+    has_a_year = bool(years or _SHORT_YEAR.search(name))
+    # `Kingston 2019` may be a trip as well as a USB stick.
+    may_be_a_trip = has_a_year and len(words) == 1 and empty_words.NAMESAKE.fullmatch(words[0])
+    if has_device := names_a_device(name) and not may_be_a_trip:
+        telling = [word for word in telling if not _is_of_a_device(word)]
     # One word beside a device is its owner, unless with a year it names a trip.
     has_owner = has_device and (not years or bool(_POSSESSIVE.search(name)))
     if sum(not word[0].isdigit() for word in telling) <= has_owner:  # an ordinal is a day
         return None
+    # The year of a backup is that of the copying, unless it follows a word as in `Italy 2012 USB`.
+    around = _YEAR.split(name)
+    is_an_event = len(around[-1]) > 1 and any(w in telling for w in _words_in(around[0])[-1:])
     count = names.count_of_words(telling if is_backup else words)
-    return Label(name, tuple(telling), years, count >= _FEWEST_WORDS or bool(years), is_backup)
+    return Label(
+        name,
+        tuple(telling),
+        years if is_an_event or not is_backup else (),
+        is_a_loss=count >= _FEWEST_WORDS or has_a_year,
+        may_name_a_backup=is_backup and count <= _MOST_WORDS_OF_OWNERS,
+    )
 
 
 def is_named(folder_name: str) -> bool:
@@ -106,17 +124,23 @@ def is_made_up(folder_name: str) -> bool:
     return bool(_CAMERAS_FOLDER.fullmatch(folder_name) or _SERIAL.fullmatch(folder_name))
 
 
+def names_a_device(folder_name: str) -> bool:
+    """`Fuji` and `Ann's Mac` do, but `Mount Fuji` and `Mac's birthday` do not."""
+    telling = _telling_words(folder_name)
+    devices = list(filter(_is_a_device, telling))
+    if not (devices and all(map(empty_words.NAMESAKE.fullmatch, devices))):
+        return bool(devices)
+    owners = [word for each in _POSSESSIVE.split(folder_name)[:-1] for word in _words_in(each)[-1:]]
+    return all(_is_of_a_device(word) != (word in owners) for word in telling)
+
+
 def is_a_backups(folder_name: str) -> bool:
-    words, kinds = _words_in(folder_name), (empty_words.COMPUTER, empty_words.BACKUP)
-    words += [*map("".join, pairwise(words))]  # as in `Back up`
+    kinds = [empty_words.BACKUP, *([empty_words.COMPUTER] if names_a_device(folder_name) else [])]
+    words = _words_in(folder_name)
+    pairs = [*map("".join, pairwise(words))]  # as in `Back up`
     has_part = names.is_unspaced(folder_name) and names.is_passing(folder_name)
-    return has_part or any(kind.fullmatch(word) for word in words for kind in kinds)
-
-
-def may_be_a_copy_of_the_library(source_name: str, its: Set[str], the_librarys: Set[str]) -> bool:
-    """Going by the paths of some files below their tops. A source with a year is an event."""
-    label = label_of(source_name)
-    return bool(its) and 2 * len(its & the_librarys) >= len(its) and not (label and label.years)
+    has_disk = any(map(empty_words.COMPUTER.fullmatch, pairs))  # as in `Hard drive`
+    return has_part or has_disk or any(k.fullmatch(w) for w in (*words, *pairs) for k in kinds)
 
 
 def can_be_written(name: str, has_guessed_letters: bool) -> bool:
@@ -134,7 +158,7 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
             *_words_in(text),
             *_words_in(text.lower()),
             *_words_in(empty_words.GENERAL_PART.sub(" ", text)),
-            *_YEAR.findall(_COUNTER.sub("", text)),
+            *_years_in(_COUNTER.sub("", text)),
         },
     )
 
@@ -173,6 +197,20 @@ def _is_a_device(word: str) -> bool:
     return bool(empty_words.COMPUTER.fullmatch(word) or empty_words.CAMERA.fullmatch(word))
 
 
+def _is_of_a_device(word: str) -> bool:
+    return _is_a_device(word) or bool(empty_words.MODEL.fullmatch(word))
+
+
+def _years_in(name: str) -> list[str]:
+    """In the digits of any script."""
+    return _YEAR.findall(re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), name))
+
+
+def _telling_words(name: str) -> list[str]:
+    words = _words_in(empty_words.GENERAL_PART.sub(" ", name))
+    return [word for word in words if not empty_words.GENERAL.fullmatch(word)]
+
+
 def _words_in(name: str) -> list[str]:
     """Each has two letters or more. `LakeComo` is two, and `MacBook` is one."""
 
@@ -181,5 +219,5 @@ def _words_in(name: str) -> list[str]:
         return map(folded, [run] if is_known else _CAMEL_CASE.split(run))
 
     name = _NEW_YEAR.sub("newyear", name)  # each of its words alone says nothing
-    runs = _WORD.findall(_POSSESSIVE.sub("", unicodedata.normalize("NFC", name)).replace("_", " "))
+    runs = _WORD.findall(names.spaced(_POSSESSIVE.sub("", unicodedata.normalize("NFC", name))))
     return [word for run in runs for word in parts(run)]

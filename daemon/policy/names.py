@@ -111,8 +111,12 @@ _UNSORTED = re.compile(_any("unsorted"))
 _MACHINE_WORD = re.compile(f"{_any('machine word')}|{_COPY}")
 _MACHINE_NAME = re.compile(_any("machine name"))
 # Two letters or more, or a year. A run of letters and digits such as `a3f9` is neither.
-_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0e7f]){2,}|(?:19|20)\d\d")
-_UNSPACED_LETTERS = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\u0e00-\u0e7f]")
+_WORD = re.compile(r"\D{2,}|(?:19|20)\d\d")
+# Japanese, Chinese, Thai and Lao, Burmese, and Khmer.
+_UNSPACED_LETTERS = re.compile(
+    r"[\u3040-\u30ff\uff66-\uff9f\u3400-\u9fff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+)
+_WITH_A_MONTH = re.compile(r"(?<!\d)(?:19|20)\d\d[ -]\d\d?$")  # which looks like a counter
 _FEWEST_WORDS, _LETTERS_A_WORD = 3, 2  # the second is for scripts that leave no spaces
 # A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
 _ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
@@ -189,19 +193,31 @@ def count_of_words(words: list[str]) -> int:
 def without_copy_marks(name: str) -> str:
     stem = unicodedata.normalize("NFC", name)
     while source := source_of_duplicate(stem) or source_of_numbered(stem):
+        if _WITH_A_MONTH.search(stem):
+            break
         stem = source
     return stem.strip()
 
 
+def spaced(name: str) -> str:
+    """Only its letters and digits. Vowel signs and bytes that are no text count as letters."""
+
+    def kept(found: re.Match[str]) -> str:
+        is_of_an_emoji = "\ufe00" <= found[0] <= "\ufe0f"
+        is_a_letter = unicodedata.category(found[0]) in ("Mn", "Mc", "Cs") and not is_of_an_emoji
+        return found[0] if is_a_letter else " "
+
+    return re.sub(r"[\W_]", kept, name)
+
+
 def _words_in(name: str) -> list[str]:
-    runs = re.findall(r"(?:[^\W_]|[\u0900-\u0e7f])+", folded(name))
-    return [run for run in runs if _WORD.fullmatch(run)]
+    return [run for run in spaced(folded(name)).split() if _WORD.fullmatch(run)]
 
 
 def in_words(name: str) -> str:
     """`PhoneBackup_2016 (2)` is `phone backup`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
-    return " ".join(re.split(r"[\s\d_.,+()\[\]-]+", folded(spaced))).strip()
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    return " ".join(re.split(r"[\s\d_.,+()\[\]-]+", folded(parted))).strip()
 
 
 @lru_cache(maxsize=4096)

@@ -68,6 +68,13 @@ def test_a_label_is_not_checked_again_after_the_move(world):
         ("Gran's 70th", "Gran's 80th", True),
         ("2014", "京都旅行", True),
         ("春の京都旅行", "京都旅行", False),
+        ("05", "חֲתֻנָּה 2019", True),
+        ("05", "زفاف ٢٠١٩", True),
+        ("2019", "home/kitchen renovation 2019", True),
+        ("2014", "Uncle Mac's 80th birthday/2014", True),
+        ("2014", "Wedding at Dell Farm/2014", True),
+        ("2014", "Gran's 80th birthday USB/2014", True),
+        ("2014", "Ann and Joe laptop/2014", False),
     ],
 )
 def test_a_label_is_missing_unless_the_keepers_path_has_its_words(world, ours, theirs, is_lost):
@@ -92,6 +99,26 @@ def test_an_ordinary_backup_needs_no_sidecar(world, name):
     before = visible(world.root)
     take(world, shutil.copytree(world.root, world.base / name), "--merge")
     assert visible(world.root) == before
+
+
+@pytest.mark.parametrize(
+    "library",
+    [{1: 1}, {1: 5, 2: 6, 3: 7}, {n: n for n in range(1, 9)}],
+    ids=["one picture", "only the names", "picked from a year"],
+)
+def test_a_source_that_shares_some_paths_with_the_library_keeps_its_name(world, library):
+    drive(world, {f"2014/IMG_000{n}.jpg": picture(seed) for n, seed in library.items()}, {})
+    for n in range(1, 4):
+        put(world.base / f"Emma first steps/2014/IMG_000{n}.jpg", picture(n))
+    take(world, world.base / "Emma first steps", "--merge", "--layout", "%Y")
+    assert sum(b"Folders/Emma first steps" in data for data in visible(world.root).values()) == 3
+
+
+def test_a_backup_in_an_archive_needs_no_sidecar(world):
+    files = {f"2014/{n}.jpg": picture(n) for n in range(3)}
+    drive(world, files, {})
+    take(world, put(world.base / "Smith family.zip", zipped(files)), "--merge")
+    assert visible(world.root) == files
 
 
 def test_the_sources_own_name_is_a_label(world, said):

@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import time
+from dataclasses import replace
 
 import pytest
 from pictures import encode, photo
@@ -267,10 +268,10 @@ def test_merging_again_adds_nothing_even_after_other_programs_rewrote_the_sideca
     options = {"turn": rng.randrange(8), "notes": notes, "wins": True, "date": 1e9}
     before = rng.choice([None, DARKTABLE])
     merged = merge(copy, keeper, sidecar=before, **options)
-    assert not merged.blocked
+    assert {*merged.blocked} <= {f"two different values of {c.name}" for c in merged.conflicts}
     sidecars = [merged.sidecar or before]
     if merged.sidecar:
-        read_back(tool, merged)
+        read_back(tool, replace(merged, blocked=()))
         sidecars.append(tool.tagged(merged.sidecar, "-Label=Red", suffix=".xmp"))
         sidecars.append(rewritten_by_exiv2(merged.sidecar, tmp_path))
         assert all(b"Red" in sidecar for sidecar in sidecars[1:])

@@ -300,3 +300,16 @@ def test_a_date_that_is_no_backups_files_the_picture(world, folder, year):
 def test_a_size_does_not_beat_the_date_above_it(world, size):
     take(world, drive(world, {}, {f"2009-07-14/{size}/a.jpg": picture()}), "--layout", "%Y")
     assert pictures_in(world) == {"2009/a.jpg"}
+
+
+@pytest.mark.parametrize("caption", ["Küçük Ayşe", "Küçük", "Üçüncü gün"])
+def test_a_caption_with_several_accents_in_a_row_is_repeated(world, tool, said, caption):
+    tags = "-IPTC:CodedCharacterSet=UTF8", f"-IPTC:Caption-Abstract={caption}"
+    filed(world, {"Lake Como/a.jpg": tool.tagged(picture(), "-charset", "iptc=UTF8", *tags)})
+    assert said("2005/a.jpg")["Description"] == caption
+
+
+def test_a_copy_whose_caption_would_be_merged_as_nonsense_stays(world, tool):
+    tags = "-charset", "iptc=Cyrillic", "-IPTC:Caption-Abstract=Бабушка"
+    files = {"Photos/a.jpg": picture(), "Backup/a.jpg": tool.tagged(picture(small=True), *tags)}
+    assert merged(world, files) == files

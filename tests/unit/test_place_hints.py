@@ -110,6 +110,7 @@ def test_a_name_that_a_person_chose_says_something(name):
         *("2014", "2014-05-04", "01", "May 2014", "100APPLE", "DCIM", "Camera Roll", "a"),
         *("Old laptop", "Ann's phone", "iPhone 12 Pro", "Canon EOS", "Backup 2016", "tmp"),
         *("My Pictures", "Photos from 2014", "New folder (2)", "Misc", "Downloads", "library"),
+        *("Ann's Mac", "Fuji", "Macintosh HD", "Old Dell 2016", "Galaxy Note", "❤️Photos"),
     ],
 )
 def test_dates_devices_and_general_words_say_nothing(name):
@@ -127,6 +128,11 @@ def test_dates_devices_and_general_words_say_nothing(name):
         ("/top/2014/05", ""),
         ("/top/Ann/Pictures/2014", ""),
         ("/top/Users/ann/2014", ""),
+        ("/top/Users/Ann Smith/2014", ""),
+        ("/top/home/ann/2014", ""),
+        ("/top/home/kitchen-2019", "kitchen-2019"),
+        ("/top/home/kitchen_renovation", "kitchen_renovation"),
+        ("/top/Wedding1998/home/garden", "garden Wedding1998"),
     ],
 )
 def test_the_label_is_the_nearest_name_that_says_something(folder, label):
@@ -146,9 +152,35 @@ def test_the_label_is_the_nearest_name_that_says_something(folder, label):
         ("2014年5月", "2014-05"),
         ("Winter 2011-12", "2011"),
         ("2014/Backup 2016", "2014"),
+        ("Wedding at Dell Farm 1998", "1998"),
+        ("Rom2014", "2014"),
+        ("2014-05-04 1200 guests", "2014-05-04"),
+        ("1974/Nikon D2000", "1974"),
+        ("Canon 2014-05-04", "2014-05-04"),
+        ("Backups.backupdb/Anns Air/2019-03-04-101010/Macintosh HD/Scans", ""),
+        ("#snapshot/GMT+01-2019.03.04-10.00.00/photo", ""),
+        *((name, "") for name in ("snap_daily-2019-03-04-1010", "D2000", "Canon EOS2000")),
         *((name, "") for name in ("Old laptop 2016", "Backup/2016-03-04", "1998-2003", "1970s")),
         *((name, "") for name in ("Canon 2000D", "1920x1080", "2099", "2009/Pictures/Rome")),
     ],
 )
 def test_the_date_in_the_nearest_folder_that_is_no_backups(folder, date):
     assert date_in(folder.split("/")) == date
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Mount Fuji", "Mac's birthday", "Kingston 2019", "2012 Italy USB", "Backup Italy 2012"),
+        *("Xmas '04", "Rome 98", "زفاف ٢٠١٩", "חֲתֻנָּה 2019", "អាពាហ៍ពិពាហ៍", "ງານແຕ່ງດອງ"),
+    ],
+)
+def test_two_words_or_a_word_and_a_year_keep_a_file(name):
+    assert [each.is_a_loss for each in labels_in([name])] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("Rome 2019 05", "Rome 2019 05"), ("Rome 2019 05 (2)", "Rome 2019 05")]
+)
+def test_a_labels_month_is_no_copys_counter(name, kept):
+    assert [each.name for each in labels_in([name])] == [kept]

@@ -16,7 +16,7 @@ from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.systems import Systems
 from dedupd.daemon.policy.files import Label
-from dedupd.daemon.policy.labels import is_named, label_of, labels_in, may_be_a_copy_of_the_library
+from dedupd.daemon.policy.labels import is_named, label_of, labels_in
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots.exclusions import Patterns
 from dedupd.daemon.sources.archive import MOST_DEPTH, Archive
@@ -45,6 +45,7 @@ from dedupd.index.records import Stamp
 # Where drives are mounted. An empty folder there is most likely one that is not.
 _MOUNT_PLACES = re.compile(r"/(?:mnt|Volumes|volumeUSB\d+|(?:run/)?media)(?:/[^/]+){0,2}")
 _TOO_DEEP = f"it lies too deep, past the limit of {MOST_DEPTH} folders"
+_MOST_FOLDERS, _FILES_A_FOLDER = 1000, 8  # that are looked at, to tell a backup
 CHANGED = "it arrived or changed while dedupd was checking; run this again"
 ReadStream = Callable[[Iterator[Member]], None]
 
@@ -220,12 +221,20 @@ class Drive:
         return os.path.dirname(blob.true_path(path) if is_named else path)
 
     def _is_a_backup(self, top: str) -> bool:
-        """Whether the library has many of its files at the same paths, in folders with a name."""
+        """Whether most of its pictures in folders with a name are in the same ones of the library.
+
+        That mutes its own name. A source with a year is an event in any case.
+        """
+        if (label := label_of(without_suffix(os.path.basename(top)))) and label.years:
+            return False
         listings = (each for each in self.listings() if is_within(each.folder, top))
         named = (e for e in listings if any(map(is_named, steps_of(relative(e.folder, top)))))
-        its = {relative(each.files[0], top) for each in islice((e for e in named if e.files), 1000)}
-        ours = {path for path in its for f in self._library if os.path.lexists(joined(f, path))}
-        return may_be_a_copy_of_the_library(without_suffix(os.path.basename(top)), its, ours)
+        balance = 0
+        for files in islice(filter(None, (_media_among(e.files) for e in named)), _MOST_FOLDERS):
+            path = relative(os.path.dirname(files[0]), top)
+            is_copy = any(_is_a_copy_of(joined(each, path), files) for each in self._library)
+            balance += len(files) if is_copy else -len(files)
+        return balance > 0
 
     def is_media(self, path: str) -> bool:
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
@@ -236,6 +245,26 @@ class Drive:
             by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
             return found not in (None, *by_suffix)
         return False
+
+
+def _media_among(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if suffix_of(path) in MEDIA_SUFFIXES]
+
+
+def _is_a_copy_of(folder: str, files: list[str]) -> bool:
+    """By names and sizes, since cameras use a name again. A few picked from it are no copy."""
+
+    def is_there(path: str) -> bool:
+        with suppress(OSError, DedupdError):
+            theirs = joined(folder, os.path.basename(path))
+            return blob.stamp_of(path).size == blob.stamp_of(theirs).size
+        return False
+
+    sample = files[:: 1 + len(files) // _FILES_A_FOLDER]
+    with suppress(OSError):
+        is_whole = 2 * len(files) >= len(_media_among(os.listdir(folder)))
+        return is_whole and 2 * sum(map(is_there, sample)) > len(sample)
+    return False
 
 
 def _noting(members: Iterable[Member], listed: list[Member]) -> Iterator[Member]:

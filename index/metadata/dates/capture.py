@@ -23,7 +23,7 @@ from dedupd.index.metadata.dates.taken import (
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
 from dedupd.index.metadata.model.described import Described, Listed, TimeIs
-from dedupd.index.metadata.model.meanings import POSITION, Fact, property_facts
+from dedupd.index.metadata.model.meanings import POSITION, TAKEN, Fact, property_facts
 from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture, metadata_of
 from dedupd.index.metadata.read import listed, takeout
@@ -54,6 +54,18 @@ def all_dates(picture: Described, read: Picture, position: Position | None = Non
 def are_far_apart(first: Taken, second: Taken) -> bool:
     """More than any time zone explains."""
     return abs(first.time - second.time) > _SAME_DAY
+
+
+def stated_among(facts: Iterable[Fact]) -> Fact | None:
+    """A time taken, even one that cannot be read or believed. No guess may be written over it."""
+    dates = (fact for fact in facts if fact.name == TAKEN)
+    return next((each for each in dates if each.value and not in_xmp.is_blank(each.value)), None)
+
+
+def may_be_older(picture: Described, than: Taken) -> bool:
+    """Going by its folder's name, or by a RAW file or a clip, whose date is not read here."""
+    date = picture.folders_date
+    return picture.has_raw_or_clip or than.moment.clock[: len(date)] > date
 
 
 def most_trusted(dates: Iterable[Taken]) -> Taken | None:

@@ -1,5 +1,6 @@
 """Read and write a date in XMP, with its source, so that a guess never passes for a person's."""
 
+import re
 from collections.abc import Iterator
 
 from dedupd.index.metadata.dates.taken import DateSource, Taken, by_clock
@@ -24,6 +25,24 @@ def source_of(date: xmp.Value, sidecar: list[xmp.Property]) -> DateSource:
     if (moment := Moment.parse(date.text)) and moment.time == Moment(clock).time:
         return DateSource.__members__.get(source.upper(), DateSource.PERSON)
     return DateSource.PERSON
+
+
+def is_blank(date: xmp.Value) -> bool:
+    """Anything else says something, even if it cannot be read, as `circa 1974` does."""
+    moment = Moment.parse(date.text)
+    is_zero = not any(re.search(r"[^\W0TZ]", each) for each in date.texts())
+    return is_zero or bool(moment and moment.time and moment.is_never_meant)
+
+
+def would_lose(sidecar: list[xmp.Property], name: str, new: xmp.Value) -> bool:
+    """Whether `new` in that property would take the place of a date that a person gave."""
+    after = Moment.parse(new.text)
+    for old in (value for each, value in sidecar if each == name and name in DATE_PROPERTIES):
+        before = Moment.parse(old.text)
+        is_refined = before and after and after.clock.startswith(before.clock)
+        if not (is_refined or is_blank(old)) and source_of(old, sidecar) is DateSource.PERSON:
+            return True
+    return False
 
 
 def in_sidecar(properties: list[xmp.Property]) -> list[Taken]:

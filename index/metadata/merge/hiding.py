@@ -4,7 +4,6 @@ digiKam reads a sidecar instead of the picture's XMP, caption, author and keywor
 all of a picture's dates once its sidecar has any.
 """
 
-import re
 from dataclasses import replace
 
 from dedupd.index.formats import suffix_of
@@ -12,7 +11,7 @@ from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.facts import is_the_cameras
 from dedupd.index.metadata.merge import sidecars
-from dedupd.index.metadata.merge.carried import why_not_carried
+from dedupd.index.metadata.merge.carried import is_garbled, why_not_carried
 from dedupd.index.metadata.merge.toolkit import is_dedupds
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import Origin
@@ -31,11 +30,6 @@ from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.pictures import Picture
 
 _DATES = (TAKEN, CREATED, GPS_TIME)
-# EXIF and IPTC name no code page. Any but the Western one reads as runs of accents, or as signs
-# in the middle of words.
-_IN_ANOTHER_CODE_PAGE = re.compile(
-    "[\xbf-\xff]{3}|\u0192.\u0192|[^\\W\\d][\xa3-\xa8\xac\xaf\xb1\xb3\xb6\xb8\xb9\xbc-\xbf][^\\W\\d]"
-)
 
 
 def completed(
@@ -59,10 +53,14 @@ def completed(
         best = _time_taken(
             [*in_sidecar, *capture.in_sidecars(notes), *capture.all_dates(notes, picture)]
         )
-        if best and not (is_a_guess and best.source.is_guess):
+        is_stated = capture.stated_among([*said, *picture.facts])
+        if best and best.source is DateSource.NAME and capture.may_be_older(notes, best):
+            best = None
+        if best and not ((is_a_guess or is_stated) and best.source.is_guess):
             typed = {n: v for n, v in _typed_date(picture, best).items() if n not in values}
             dates = in_xmp.properties_for(best) | typed
-    hidden = [each for each in hidden if each.name != TAKEN or (not dates and _is_a_day(each))]
+            dates = {n: v for n, v in dates.items() if not in_xmp.would_lose(properties, n, v)}
+    hidden = [each for each in hidden if each.name != TAKEN or (not dates and _is_typed(each))]
     if not (hidden or dates):
         return sidecar, []
     written = sidecars.with_facts(sidecar, hidden, FactSet([*said, *hidden]), picture.size, dates)
@@ -78,9 +76,11 @@ def _as_corrected(hidden: list[Fact], notes: Described) -> list[Fact]:
     return [f for f in hidden if f.name not in both] + [f for f in theirs if f.name in both]
 
 
-def _is_a_day(fact: Fact) -> bool:
-    """A person may type a day that no camera's clock is believed for, such as 1 January 1980."""
-    return isinstance(fact.meaning, Moment) and "T" not in fact.meaning.clock
+def _is_typed(fact: Fact) -> bool:
+    """A person may type what no camera's clock is believed for: 1 January 1980, or `circa 1974`."""
+    if isinstance(fact.meaning, Moment):
+        return "T" not in fact.meaning.clock
+    return fact.origin is Origin.XMP and bool(capture.stated_among([fact]))
 
 
 def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
@@ -88,6 +88,8 @@ def _typed_date(picture: Picture, best: Taken) -> dict[str, xmp.Value]:
     name = in_xmp.DATE_PROPERTIES[1]
     for _, (given, value) in picture.contents.properties:
         moment = Moment.parse(value.text) if given == name else None
+        if given == name and not (moment or in_xmp.is_blank(value)) and xmp.can_be_written(value):
+            return {name: value}
         is_unset = moment and moment.is_unset and "T" in moment.clock  # a person types no time
         if moment and moment.time and not (is_unset or moment.united(best.moment)):
             return {name: value} if capture.are_far_apart(Taken(moment, best.source), best) else {}
@@ -128,7 +130,5 @@ def _hidden(said: FactSet, picture: Picture) -> list[Fact]:
 def _can_be_repeated(fact: Fact, picture: Picture) -> bool:
     if not (fact.value and xmp.can_be_written(fact.value)) or fact.name == SAVED:
         return False
-    if fact.origin is not Origin.XMP and _IN_ANOTHER_CODE_PAGE.search(fact.shown):
-        return False
     is_unplaced = fact.name in REGION_LISTS and not (fact.within and all(picture.size))
-    return not (is_unplaced or why_not_carried(fact.name))
+    return not (is_unplaced or is_garbled(fact) or why_not_carried(fact.name))

@@ -12,7 +12,7 @@ from dedupd.index.metadata.dates import capture, in_xmp
 from dedupd.index.metadata.dates.taken import DateSource, Position, Taken
 from dedupd.index.metadata.facts import briefly
 from dedupd.index.metadata.merge import sidecars
-from dedupd.index.metadata.merge.carried import EDITS, OTHER_REGIONS, why_not_carried
+from dedupd.index.metadata.merge.carried import EDITS, OTHER_REGIONS, is_garbled, why_not_carried
 from dedupd.index.metadata.merge.hiding import completed
 from dedupd.index.metadata.merge.merging_result import Conflict, MergedSidecar
 from dedupd.index.metadata.merge.notes import ORIENTATION, Sidecar, orientation_for, read_sidecar
@@ -44,6 +44,7 @@ UNMAPPED = "faces or regions that cannot be placed on the keeper"
 UNTURNED = "a rotation that cannot be applied to the keeper"
 UNWRITABLE = "the keeper's sidecar, which cannot be read or added to"
 _UNCHECKED = "a date or position that cannot be checked against the keeper's own"
+_TOO_LATE = "the time of a save, which would hide the date of the keeper's folder, clip or RAW file"
 
 
 class FactMerger:
@@ -59,6 +60,8 @@ class FactMerger:
             self._sidecar = read_sidecar(sidecar, theirs)
         self._own = FactSet(embedded := theirs.facts)
         self.held = FactSet([*self._sidecar.facts, *embedded])
+        self._held_before, self._in_the_copy = FactSet(self.held), FactSet(ours.facts)
+        self._corrections = FactSet()  # what the copy's sidecar says, and its own file does not
         self._added: list[Fact] = []
         self._replacing: dict[str, xmp.Value] = {}  # properties that are written as a whole
         self._carried: dict[str, None] = {}
@@ -98,15 +101,21 @@ class FactMerger:
                 self.blocked[UNMAPPED] = None
             return
         placed = replace(placed, origin=Origin.SIDECAR)
+        if fact.origin is Origin.SIDECAR and not self._in_the_copy.holds(fact):
+            self._corrections.add(placed)
         if self.held.holds(placed) or self._own.holds(fact):
             return
         if obstacle := self._obstacle(placed):
             self.blocked[obstacle] = None
+        elif is_garbled(fact) and self._in_the_copy.holds(fact):
+            self.blocked[f"{fact.label}, which is in an unknown code page"] = None
         elif fact.name == SAVED and isinstance(fact.meaning, Moment):
             self._take_save(fact.meaning)
         elif rival := self._rival(placed := self._refined(placed)):
             self._is_elsewhere |= fact.name == POSITION
             self._conflicts[Conflict(fact.label, *briefly(fact.shown, rival))] = None
+            if self._is_at_odds_with_itself(fact, placed):
+                self.blocked[f"two different values of {fact.label}"] = None
         elif fact.name == TAKEN and isinstance(placed.meaning, Moment):
             self.write_date(Taken(placed.meaning, source))
             self.held.add(placed)
@@ -134,10 +143,9 @@ class FactMerger:
 
     def overrule(self, facts: list[Fact]) -> None:
         """Let what its owner set in a program replace what the copy's own file says."""
-        in_the_copy = FactSet(self._ours.facts)
         for fact in (each for each in facts if not self.held.holds(each)):
             rival = self.held.rival_of(fact)
-            if not rival or rival.origin is Origin.SIDECAR or not in_the_copy.holds(rival):
+            if not rival or rival.origin is Origin.SIDECAR or not self._in_the_copy.holds(rival):
                 continue
             places = [capture.position_among([each]) for each in (fact, rival)]
             if not (all(places) and math.dist(*filter(None, places)) <= _SAME_PLACE_DEGREES):
@@ -211,6 +219,9 @@ class FactMerger:
         if best and best.source is DateSource.PERSON:
             days = (f"{each.time:%Y-%m-%d}" for each in (date, best))
             self._conflicts[Conflict("date", *days)] = None
+        elif (not best or best.source.is_guess) and (stated := self._stated_date()):
+            if not self.held.holds(moment_fact(TAKEN, date.moment)):
+                self._conflicts[Conflict("date", f"{date.time:%Y-%m-%d}", stated.shown)] = None
         elif self._theirs.is_known or self._theirs.header.clocks:
             self.write_date(date)
             self.held.add(replace(moment_fact(TAKEN, date.moment), origin=Origin.SIDECAR))
@@ -219,7 +230,7 @@ class FactMerger:
 
     def take_guess(self, guess: Taken) -> None:
         """A guess is written only if it is better than every date that the keeper has."""
-        if not (self._theirs.is_known or self._theirs.header.clocks):
+        if self._stated_date() or not (self._theirs.is_known or self._theirs.header.clocks):
             return
         best = capture.most_trusted(dates := self._keepers_dates())
         days_later = [(guess.time - each.time) / timedelta(days=1) for each in dates]
@@ -241,9 +252,12 @@ class FactMerger:
         taken = [each for each in dates if each.source < DateSource.SAVE]
         if any(each.moment.clock <= saved.clock for each in (*taken, *self._written_dates())):
             return
-        if best := capture.most_trusted(dates):
-            ours, theirs = (moment_fact(SAVED, each).shown for each in (saved, best.moment))
-            self._conflicts[Conflict("DateTime", ours, theirs)] = None
+        best = capture.most_trusted(dates)
+        if rival := moment_fact(SAVED, best.moment) if best else self._stated_date():
+            ours = moment_fact(SAVED, saved)
+            self._conflicts[Conflict("DateTime", ours.shown, rival.shown)] = None
+        elif capture.may_be_older(self._keeper, Taken(saved, DateSource.SAVE)):
+            self.blocked[_TOO_LATE] = None
         else:
             self.write_date(Taken(saved, DateSource.SAVE))
 
@@ -251,6 +265,9 @@ class FactMerger:
         self._replacing |= in_xmp.properties_for(taken)
         self._new_dates = [taken]
         self._carried["DateTimeOriginal"] = None
+
+    def _stated_date(self) -> Fact | None:
+        return capture.stated_among(self.held.named(TAKEN))
 
     def _written_dates(self) -> list[Taken]:
         return self._new_dates or self._sidecar.dates
@@ -291,6 +308,12 @@ class FactMerger:
             if isinstance(fact.meaning, Moment) and isinstance(other.meaning, Moment):
                 fact = moment_fact(fact.name, fact.meaning.united(other.meaning) or fact.meaning)
         return fact
+
+    def _is_at_odds_with_itself(self, fact: Fact, placed: Fact) -> bool:
+        """The keeper cannot win with a value that it never had. A sidecar beats its picture."""
+        is_corrected = fact.origin is not Origin.SIDECAR and self._corrections.rival_of(placed)
+        is_settled = is_corrected or self._held_before.rival_of(placed)
+        return bool(self.held.rival_of(placed)) and not is_settled
 
     def _rival(self, fact: Fact) -> str:
         """The keeper's value that contradicts it, as it is shown."""

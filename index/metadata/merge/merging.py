@@ -81,11 +81,10 @@ def merge(
         merger.take_title(copy.title)
     dates = [*ours_said.dates, *capture.noted_dates(copy, ours, merger.position)]
     if all(each.source.is_guess for each in dates):
-        dates += capture.hinted_dates(copy, merger.position)
+        hinted = capture.hinted_dates(copy, merger.position)
+        dates += (each for each in hinted if not capture.may_be_older(copy, each))
     saves = [fact for fact in embedded if fact.name == SAVED]
-    if keeper.is_dated_otherwise:
-        dates = [each for each in dates if each.source < DateSource.FOLDER]
-    _take_guesses(merger, dates, saves)
+    _take_guesses(merger, [e for e in dates if not _is_outranked(e, keeper)], saves)
     for each in copy.listed:
         merger.check_listed(each)
     merged, unknown = merger.result(keeper_wins), ours.contents.not_understood()
@@ -111,6 +110,13 @@ def _take_sidecar(merger: FactMerger, sidecar: Sidecar, is_same_grid: bool) -> N
         merger.take(fact, best.source if best else DateSource.PERSON)
     if sidecar.turn is not None:
         merger.take_turn(sidecar.turn, is_from_sidecar=True)
+
+
+def _is_outranked(guess: Taken, keeper: Described) -> bool:
+    """By the date of a folder, a clip or a RAW file, which it would hide once it is written."""
+    if guess.source is DateSource.NAME:
+        return capture.may_be_older(keeper, guess)
+    return guess.source > DateSource.FOLDER and bool(keeper.folders_date or keeper.has_raw_or_clip)
 
 
 def _take_guesses(merger: FactMerger, dates: list[Taken], saves: list[Fact]) -> None:

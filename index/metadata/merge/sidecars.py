@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from xml.parsers import expat
 
+from dedupd.index.metadata.dates import in_xmp
 from dedupd.index.metadata.merge.toolkit import TOOLKIT
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import Origin
@@ -52,9 +53,11 @@ def with_facts(
 
     `held` has all that the picture and the sidecar say, and `added` too. The properties in
     `replacing` are written as they are. Raises ValueError unless the result reads back with
-    every new fact, and with every old one that was not replaced.
+    every new fact, and with every old one that was not replaced. A person's date never is.
     """
     present = xmp.parse(sidecar)
+    if any(in_xmp.would_lose(present, name, value) for name, value in replacing.items()):
+        raise ValueError("it would lose a date")
     by_name: dict[str, list[Fact]] = defaultdict(list)
     for fact in added:
         by_name[fact.name].append(fact)

@@ -67,5 +67,6 @@ class Described:
     notes: tuple[tuple[str, bytes], ...] = ()  # the name and bytes of each XMP, JSON, THM or XML
     listed: tuple[Listed, ...] = ()
     title: str = ""  # its name, if a person gave it
-    is_dated_otherwise: bool = False  # by its folder or its clip, which beat the time of an upload
+    folders_date: str = ""  # as `1974` or `1974-07`, from the name of a folder above it
+    has_raw_or_clip: bool = False
     has_short_sidecar: bool = False  # `a.xmp`, from which a new `a.jpg.xmp` begins

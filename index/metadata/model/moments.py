@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 _ISO_TIME = re.compile(
     r"(\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d)?)?)?)?)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", re.A
 )
-_EXIF_DAY = re.compile(r"^(\d{4}):(\d\d):(\d\d) ")
+_DAY = re.compile(r"^(\d{4})[-:](\d\d)[-:](\d\d)(?:[ T]|$)")
+_SHORT_ZONE = re.compile(r"(:\d\d(?:\.\d+)?[+-]\d\d)(\d\d)$")
 _UNKNOWN_PARTS = re.compile(r"(?<=^\d{4})-00.*|(?<=^\d{4}-\d\d)-00.*")  # as in 1974-00-00
 # The first day of the calendar, and of Windows', OLE's, QuickTime's, Unix's and FAT's clocks.
 _EPOCHS = ("0001-01-01", "1601-01-01", "1899-12-30", "1904-01-01", "1970-01-01", "1980-01-01")
@@ -30,8 +31,9 @@ class Moment:
 
     @staticmethod
     def parse(words: str) -> "Moment | None":
-        """Reads a time as XMP writes it, or as darktable does."""
-        words = _UNKNOWN_PARTS.sub("", _EXIF_DAY.sub(r"\1-\2-\3T", words))
+        """Reads a time as XMP writes it, or as EXIF or a script does."""
+        words = _SHORT_ZONE.sub(r"\1:\2", _DAY.sub(r"\1-\2-\3T", words).removesuffix("T"))
+        words = _UNKNOWN_PARTS.sub("", words)
         if not (found := _ISO_TIME.fullmatch(words)):
             return None
         zone = "+00:00" if found[3] == "Z" else found[3] or ""
