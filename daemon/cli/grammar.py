@@ -167,10 +167,7 @@ def _duplicates(commands: _Commands) -> None:
     review.add_argument(
         "dirs", nargs="*", metavar="DIR", help="a folder to show besides those of your library"
     )
-    review.add_argument(
-        "--port", type=_positive, default=0, help="serve on this port (default: any free one)"
-    )
-    review.flag("--no-browser", help="print the link instead of opening it")
+    _add_page(review)
     keep = commands.add(
         "keep",
         "tell dedupd never to move some files or folders",
@@ -226,6 +223,8 @@ def _drives(commands: _Commands) -> None:
         "(default: the setting import.layout; '' turns that off)",
     )
     _add_confirmation(taking)
+    taking.flag("--review", help="see the plan in a browser, untick pictures, and confirm it there")
+    _add_page(taking)
 
 
 def _quarantine(commands: _Commands) -> None:
@@ -441,6 +440,13 @@ def _add_likely(command: _Parser) -> None:
         "or that a damaged file showed the same picture as a whole one of another name"
     )
     command.flag("--likely", help=words)
+
+
+def _add_page(command: _Parser) -> None:
+    command.add_argument(
+        "--port", type=_positive, default=0, help="serve on this port (default: any free one)"
+    )
+    command.flag("--no-browser", help="print the link instead of opening it")
 
 
 def _add_confirmation(command: _Parser) -> None:

@@ -48,6 +48,7 @@ class Access:
         settings: HttpSettings,
         tickets: Secrets,
         warn: Callable[[str, str], None],
+        page: str = "",
     ) -> None:
         self._app, self._tokens, self._tickets = app, Tokens(state_dir), tickets
         self._names, self._base_path = hosts.own_names(settings), settings.base_path
@@ -57,7 +58,7 @@ class Access:
         self._attempts = Attempts(partial(warn, os.path.join(state_dir, Right.ALL.value)))
         # Browsers send a cookie to every port of a host, so each state folder names its own.
         # Not by its path alone, which two containers share; nor by its device, which can change.
-        identity = os.fsencode(f"{system.stat(state_dir).st_ino} {state_dir}")
+        identity = os.fsencode(f"{system.stat(state_dir).st_ino} {state_dir}{page}")
         self._cookie = "dedupd-" + hashlib.sha256(identity).hexdigest()[:8]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import mimetypes
+import os
 import signal
 import socket
 from collections.abc import Iterator
@@ -22,8 +23,12 @@ from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system import durable, text
 from dedupd.daemon.web import api
 from dedupd.daemon.web.auth import Access
+from dedupd.daemon.web.importing import routes as importing
+from dedupd.daemon.web.importing.previews import Previews
+from dedupd.daemon.web.importing.session import ImportSession, NotAsShownError
 from dedupd.daemon.web.page.background import Background
 from dedupd.daemon.web.page.pictures.cards import GoneError
+from dedupd.daemon.web.page.pictures.renditions import Renditions
 from dedupd.daemon.web.page.review import Review
 from dedupd.daemon.web.page.routes import actions, lists, pictures
 from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
@@ -39,6 +44,7 @@ _STATUS = {
     FileNotFoundError: 404,
     ChangedError: 404,
     GoneError: 404,
+    NotAsShownError: 409,
     UnreadableError: 422,
     NoInboxError: 503,
     StoreFullError: 507,
@@ -59,21 +65,26 @@ def _invalid(_: Request, error: Exception) -> Response:
     return Json({"detail": problems}, 422)
 
 
-def _app(site: Site, review: Review) -> FastAPI:
+def _app_with(first_page: str) -> FastAPI:
     # FastAPI's own pages for the schema load scripts from a CDN.
     app = FastAPI(title="dedupd", version=__version__, docs_url=None, redoc_url=None)
     app.router.redirect_slashes = False  # behind a proxy it would name the wrong host
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_api_route("/", lambda: FileResponse(_STATIC / first_page), include_in_schema=False)
+    for kind in (DedupdError, OSError):
+        app.add_exception_handler(kind, _error)
+    app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
+    return app
+
+
+def _app(site: Site, review: Review) -> FastAPI:
+    app = _app_with("index.html")
     app.state.site, app.state.review = site, review
     app.state.bodies = asyncio.Semaphore(api.BODIES_AT_ONCE)
     app.include_router(api.router)
     for page_routes in (lists, actions, pictures):
         app.include_router(page_routes.router)
-    app.mount("/static", StaticFiles(directory=_STATIC))
-    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
-    for kind in (DedupdError, OSError):
-        app.add_exception_handler(kind, _error)
-    app.add_exception_handler(RequestValidationError, _invalid)
-    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     schema: dict[str, Any] = app.openapi()
     bearer = {"type": "http", "scheme": "bearer"}
     schema.setdefault("components", {})["securitySchemes"] = {"token": bearer}
@@ -93,18 +104,43 @@ def server_for(
     with closing(Background()) as background:
         site = Site(state, runner)
         app = _app(site, Review(site, background))
-        config = uvicorn.Config(
-            Access(app, state.state_dir, http, tickets, state.log.warn),
-            access_log=False,
-            log_level="error",
-            lifespan="off",
-            ws="none",
-            server_header=False,
-            timeout_graceful_shutdown=3,
-            ssl_certfile=http.certificate if is_public else None,
-            ssl_keyfile=http.key if is_public else None,
-        )
-        yield uvicorn.Server(config)
+        access = Access(app, state.state_dir, http, tickets, state.log.warn)
+        yield _server(access, http.certificate, http.key) if is_public else _server(access)
+
+
+def server_for_import(
+    state: StateFolder, session: ImportSession, runner: ThreadedPool, tickets: Secrets
+) -> uvicorn.Server:
+    """It has none of the other routes, and a cookie of its own, so no other page is signed out."""
+    app, name = _app_with("import.html"), f"import {os.getpid()}"
+    app.include_router(importing.router)
+    server = _server(
+        Access(app, state.state_dir, state.settings.http, tickets, state.log.warn, name)
+    )
+
+    def end() -> None:
+        server.should_exit = True
+
+    previews = Previews(session.run.inventory.drive.mounted, Renditions(runner))
+    app.state.importing = importing.ImportPage(session, previews, end)
+    return server
+
+
+def _server(
+    access: Access, certificate: str | None = None, key: str | None = None
+) -> uvicorn.Server:
+    config = uvicorn.Config(
+        access,
+        access_log=False,
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=3,
+        ssl_certfile=certificate,
+        ssl_keyfile=key,
+    )
+    return uvicorn.Server(config)
 
 
 def serve(server: uvicorn.Server, listener: socket.socket) -> None:

@@ -2,10 +2,11 @@
 
 import re
 from argparse import Namespace
+from contextlib import closing
+from functools import partial
 
 from dedupd.daemon.cli import console, import_plan, plans
 from dedupd.daemon.cli.commands.missing import inventory_of, line_of, sources_of
-from dedupd.daemon.cli.destination import Destination
 from dedupd.daemon.cli.indexing import catch_up, folders_named, take_in_library
 from dedupd.daemon.engine.plan import Plan
 from dedupd.daemon.planners.drives.findings import MissingReason
@@ -13,9 +14,13 @@ from dedupd.daemon.planners.drives.import_run import ImportRun
 from dedupd.daemon.planners.drives.importing import ImportOptions, require_room
 from dedupd.daemon.planners.drives.verdict import by_kind, verdict_on
 from dedupd.daemon.settings import Settings
+from dedupd.daemon.state.destination import Destination
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system.paths import slashed
+from dedupd.daemon.web.listener import listen
+from dedupd.daemon.web.sessions import TICKET_SECONDS, Secrets
 from dedupd.daemon.workers.pool import Pool
+from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.errors import DedupdError
 
 _DATE_CODES = set("YymdBbFjUWVGaAe")
@@ -29,6 +34,10 @@ def main(args: Namespace, settings: Settings) -> int:
         raise DedupdError("say where the pictures go, with --to or the setting `import.to`")
     if args.keeper_wins and not args.merge:
         raise DedupdError("--keeper-wins works only together with --merge")
+    if args.review and args.yes:
+        raise DedupdError("--review asks on the page, so it does not work together with --yes")
+    if (args.port or args.no_browser) and not args.review:
+        raise DedupdError("--port and --no-browser work only together with --review")
     with (
         StateFolder(settings, create=True) as state,
         pool_for(settings) as pool,
@@ -39,6 +48,9 @@ def main(args: Namespace, settings: Settings) -> int:
         asked = ImportOptions(
             to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
         )
+        if args.review:
+            pool.retire(idle_seconds=0)
+            return _on_the_page(sources, asked, state, to, args)
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             return _at_the_terminal(
                 ImportRun(inventory, asked, run_all, state.gate), state, pool, to, args
@@ -81,6 +93,33 @@ def _at_the_terminal(
         run.take_stock(console.Stages())
     _tell_verdict(run, args)
     return 1 if inventory.tally.lacks else result.status
+
+
+def _on_the_page(
+    sources: tuple[str, ...],
+    asked: ImportOptions,
+    state: StateFolder,
+    to: Destination,
+    args: Namespace,
+) -> int:
+    # Only now, since the web framework takes long to load.
+    from dedupd.daemon.cli.commands.review import LOOPBACK, open_page
+    from dedupd.daemon.web.importing.session import ImportSession
+    from dedupd.daemon.web.server import server_for_import
+
+    with (
+        listen(LOOPBACK, args.port) as listener,
+        ThreadedPool(pool_for(state.settings)) as runner,
+        inventory_of(sources, state, runner.map, args, to.folder) as (inventory, run_all),
+    ):
+        run, tickets = ImportRun(inventory, asked, run_all, state.gate), Secrets(TICKET_SECONDS)
+        tell = partial(_tell_verdict, run, args)
+        with closing(ImportSession(run, state, runner, to, tell)) as session:
+            open_page(server_for_import(state, session, runner, tickets), listener, tickets, args)
+    if not session.has_verdict():
+        console.reporter(args)("Do not wipe anything: the page was closed without a verdict.")
+        return 1
+    return 1 if inventory.tally.lacks else 0 if session.report and session.report.is_complete else 2
 
 
 def _layout(given: str | None, default: str | None) -> str:

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from dedupd.daemon.cli import console
-from dedupd.daemon.cli.destination import rest_folder
 from dedupd.daemon.cli.indexing import catch_up, folders_named, state_for, take_in_library
 from dedupd.daemon.exports import known
 from dedupd.daemon.planners.drives.drive import Drive
@@ -20,6 +19,7 @@ from dedupd.daemon.planners.drives.streams import Streams
 from dedupd.daemon.planners.drives.verdict import by_kind, verdict_on
 from dedupd.daemon.settings import Settings
 from dedupd.daemon.sources.mounted import Mounted
+from dedupd.daemon.state.destination import rest_folder
 from dedupd.daemon.state.folder import StateFolder, pool_for
 from dedupd.daemon.system.paths import resolved
 from dedupd.index import blob

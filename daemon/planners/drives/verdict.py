@@ -68,6 +68,10 @@ def by_kind(counts: Mapping[MissingReason, int]) -> Iterator[tuple[MissingReason
             yield why, f"{text.count(number, 'file')} ({words}): {remedy}"
 
 
+def remedy_for(why: MissingReason) -> str:
+    return _KINDS[why][1]
+
+
 def given_up(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:
     """These kinds are guesses, so the owner is shown where one may be wrong."""
     for why, words in _GUESSES.items():

@@ -1,0 +1,160 @@
+"""A plan of an import, and what it leaves out, sorted into the lists that the page shows."""
+
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from dedupd.daemon.engine.plan import Add, Plan, PlanLine, QuarantineStep
+from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason
+from dedupd.daemon.planners.drives.import_run import ImportRun
+from dedupd.daemon.planners.drives.importing import GUESSED_DATES
+from dedupd.daemon.planners.drives.verdict import given_up
+from dedupd.daemon.policy.files import File
+from dedupd.daemon.system import text
+from dedupd.index import blob
+from dedupd.index.damage.health import is_damaged
+from dedupd.index.records import NOT_WHOLE, Mark
+
+_NO_IMPORT_TAKES = MissingReason.CLOUD, MissingReason.OTHER, MissingReason.UNREADABLE
+
+
+def digest_of(parts: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(ascii(part).encode())
+    return digest.hexdigest()[:32]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One file of a source, with its related files."""
+
+    path: str
+    why: MissingReason
+    file: File | None = None  # if it is a picture or a video
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # of one that is unticked
+    target: str = ""  # where it is copied to
+    ours: File | None = None  # the library's file that it replaces or adds to
+    replaces: bool = False
+    has_guessed_date: bool = False
+    repeats: tuple[str, ...] = ()  # the source's other files of this picture, which are not copied
+
+    @property
+    def own_files(self) -> Iterator[str]:
+        """What unticking it excludes. A file that it shares stays with the other picture."""
+        own = (c.path for c in self.file.companions if not c.shared_with) if self.file else ()
+        return map(blob.true_path, (self.path, *own))
+
+
+@dataclass(slots=True)
+class Findings:
+    """It does not change once it is shown, so requests read it while the next plan is made."""
+
+    tickable: dict[str, Entry] = field(default_factory=dict)  # by path
+    left_out: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))  # by kind
+    lines: list[PlanLine] = field(default_factory=list)
+    private: set[str] = field(default_factory=set)  # the true paths of such files, and their copies
+    ignored: Counter[MissingReason] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    is_complete: bool = False  # an empty one stands in while the sources are being read
+
+
+def of_plan(run: ImportRun, plan: Plan, unticked: Iterable[Entry]) -> Findings:
+    found, chosen = _begun(run), run.chosen
+    found.lines = list(plan.files())
+    found.private |= {line.path for line in found.lines if line.source in found.private}
+    found.tickable = {entry.path: entry for entry in _planned(run, plan)}
+    for entry in unticked:
+        again = (blob.true_path(path) for path in entry.repeats if path in found.tickable)
+        places = ("a private file" if path in found.private else path for path in again)
+        notes = (f"the same picture is still imported, from {place}" for place in places)
+        found.tickable[entry.path] = replace(entry, warnings=tuple(notes))
+    for missing in _not_taken(run):
+        found.left_out[missing.why].append(_left(missing, missing.reason))
+    for missing in run.left:
+        if error := chosen.failed.get(missing.path):
+            found.left_out["failed"].append(_left(missing, text.cause(error)))
+    by_path = {missing.path: missing for missing in run.left} if chosen.trusted else {}
+    for path, other in (run.inventory.tally.likely | chosen.trusted).items():
+        reason = f"it is most likely a re-encode of {blob.true_path(other)}"
+        missing = by_path.get(path) or Missing(path, MissingReason.NEW, reason)
+        found.left_out["likely"].append(_left(missing, reason))
+    counts = {
+        "Already in the library": sum(bool(each.keeper) for each in run.inventory.safe.values()),
+        "Duplicates of another file in this import": chosen.repeats,
+    }
+    said = (
+        f"{what}, so not copied: {text.count(n, 'picture')}." for what, n in counts.items() if n
+    )
+    found.notes = [*said, *given_up(run.inventory)]
+    return found
+
+
+def of_verdict(run: ImportRun) -> Findings:
+    found = _begun(run)
+    for missing in run.left:
+        if missing.why not in run.inventory.ignored or run.inventory.tally.lacks[missing.why]:
+            found.left_out[missing.why].append(_left(missing, missing.reason))
+    return found
+
+
+def _begun(run: ImportRun) -> Findings:
+    sources = run.inventory.tally.sources.values()
+    private = {blob.true_path(each.path) for each in run.left if each.why is MissingReason.PRIVATE}
+    ignored = sum((each.ignored for each in sources), Counter[MissingReason]())
+    return Findings(private=private, ignored=ignored, is_complete=True)
+
+
+def _left(missing: Missing, reason: str) -> Entry:
+    return Entry(missing.path, missing.why, missing.file, (reason,))
+
+
+def _not_taken(run: ImportRun) -> Iterator[Missing]:
+    """Any other kind of file is a picture that is copied, or is settled by one."""
+    files = [each.file for each in run.left if each.file and not run.asked.leaves_out(each)]
+    taken = {file.path for file in files} | {c.path for file in files for c in file.companions}
+    rest, kinds = run.inventory.rest, (*NEEDS_INCLUDE, *_NO_IMPORT_TAKES)
+    for missing in (each for each in run.left if each.why in kinds and each.path not in taken):
+        if not (rest and rest.file_for(missing, missing.why in run.inventory.taken)):
+            yield missing
+
+
+def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
+    adds = [step for step in plan.steps if isinstance(step, Add) and not step.is_rest]
+    copies = {step.source: step for step in adds if step.source and step.data is None}
+    gains = defaultdict[str, list[str]](list)
+    for gain in run.chosen.for_library:
+        said = f"yours gets {os.path.basename(gain.path)}, {gain.reason}"
+        gains[gain.companion_of].append(said.removesuffix(", "))
+    new = {file.path: file for file in run.chosen.new}
+    for missing in run.left:
+        if not (file := missing.file) or run.asked.leaves_out(missing):
+            continue
+        repeats = tuple(each.path for each in run.chosen.repeats_of.get(file.path, ()))
+        entry = Entry(file.path, missing.why, file, repeats=repeats)
+        step = copies.get(blob.true_path(file.path))
+        if step and isinstance(step.replaces, QuarantineStep):
+            poorer = step.replaces.decision.file
+            notes = missing.reason, *gains.get(step.path, ())
+            yield replace(entry, target=step.path, ours=poorer, replaces=True, notes=notes)
+        elif step:
+            is_guessed = step.reason.startswith(tuple(GUESSED_DATES.values()))
+            notes = *_oddities(new.get(file.path, file), missing), step.reason
+            yield replace(entry, target=step.path, has_guessed_date=is_guessed, notes=notes)
+        elif file.path in new and not copies.keys().isdisjoint(entry.own_files):
+            yield replace(
+                entry, notes=("only the related files that the library lacks are copied",)
+            )
+        elif missing.keeper and missing.keeper.path in gains:
+            yield replace(entry, ours=missing.keeper, notes=tuple(gains[missing.keeper.path]))
+
+
+def _oddities(file: File, missing: Missing) -> Iterator[str]:
+    if file.fingerprint.traits & NOT_WHOLE:
+        fault = "is damaged" if is_damaged(file.fingerprint) else "cannot be decoded"
+        yield f"it {fault}, and is copied as it is"
+    if Mark.SECOND_COPY in file.marks:
+        yield f"the library has this picture, and gets it as a second file: {missing.reason}"

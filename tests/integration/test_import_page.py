@@ -1,0 +1,200 @@
+"""`dedupd import --review`, by its requests."""
+
+import glob
+import os
+import shutil
+import sys
+
+import pytest
+from archives import PACKERS, zipped
+from commands import drive
+from import_page import DRIVE, LIBRARY, old_drive, reviewing
+from pictures import decode, put
+from tagged import picture, sidecar
+from world import visible, wait_until
+
+
+def added(world):
+    return {os.path.basename(event["path"]) for event in world.events("added")}
+
+
+def test_the_plan_and_the_verdict_are_the_terminals_with_exclude_and_include(world):
+    card = old_drive(world, **{"letter.txt": b"Dear all", "Trip/b.jpg.xmp": sidecar("sea")})
+    options = card, "--to", world.root, "--merge", "--layout", "%Y", "--rest", world.base / "rest"
+    as_typed = "--include", "private", "--exclude", glob.escape(str(card / "Trip/b.jpg"))
+    lines = world.json("import", *options, *as_typed, code=1)
+    with reviewing(world, *options, code=0) as page:
+        assert set(page.items()) == {"a.jpg", "b.jpg", "c.jpg", "d.jpg"}
+        assert set(page.items("dates")) == {"c.jpg", "d.jpg"}
+        [(name, change)] = page.items("changes").items()
+        assert (name, change["replaces"], change["ours"]["width"]) == ("poor.jpg", True, 160)
+        page.tick("b.jpg", False)
+        page.post("kinds/private", ticked=True)
+        page.post("private", shown=True)
+        shown = [(e["action"], str(world.base / e["path"])) for e in page.list("files")["lines"]]
+        assert shown == [(line["event"].removeprefix("would "), line["path"]) for line in lines]
+        assert visible(world.root) == LIBRARY
+        now = page.confirm()
+        assert now["report"]["totals"]["add"]["files"] == len(world.events("added"))
+    assert [event["path"] for event in world.events("added")] == [p for a, p in shown if a == "add"]
+    assert visible(world.root)["Old/poor.jpg"] == DRIVE["Misc/poor.jpg"]
+    verdict = now["verdict"]["lines"][-1]
+    assert verdict.startswith("It is safe to wipe") and "2 left out by unticking" in verdict
+    assert verdict in page.said and not world.findings()
+    assert "It is safe to wipe" in world.cli("missing", card, *options[-2:], *as_typed[2:]).out
+
+
+@pytest.mark.slow
+def test_unticking_excludes_exactly_those_files_whatever_their_names(world):
+    names = ["[ab].jpg", "a.jpg", "b.jpg", "~.jpg", "é .jpg"]
+    if sys.platform == "linux":
+        names += ["*.jpg", "?.jpg", "A.jpg", "back\\slash.jpg", "line\nend.jpg", "\udcff.jpg"]
+    files = {f"x/{name}": picture(n) for n, name in enumerate(names)} | {"y/~.jpg": picture(20)}
+    card = drive(world, {}, files)
+    with reviewing(world, card, "--to", world.root, code=0) as page:
+        items = page.items(folder=page.list("new")["folders"][0]["id"])
+        for name in set(names) - {"a.jpg", "b.jpg"}:
+            page.post("ticks", id=items[name]["file"]["id"], ticked=False)
+        page.confirm()
+    assert set(visible(world.root).values()) == {
+        files[n] for n in ("x/a.jpg", "x/b.jpg", "y/~.jpg")
+    }
+
+
+@pytest.mark.slow
+def test_a_folders_tick_gives_up_only_the_pictures_that_it_showed(world):
+    card = old_drive(world, **{"Trip/letter.txt": b"Dear all", "Other/a.jpg": DRIVE["Trip/a.jpg"]})
+    with reviewing(world, card, "--to", world.root, code=1) as page:
+
+        def folders():
+            return {each["label"]: each for each in page.list("new")["folders"]}
+
+        first = "Trip" if folders()["Trip"]["count"] == 3 else "Other"
+        trip = folders()["Trip"]
+        put(card / "Trip/late.jpg", picture(9))
+        page.post("again")
+        page.post("ticks", 409, id=trip["id"], as_shown=trip["as_shown"], ticked=False)
+        for name in {first, "Trip"}:
+            page.post("ticks", **folders()[name] | {"ticked": False})
+        assert folders()[first]["ticked"] == 0
+        [note] = page.items(folder=folders()[first]["id"])["a.jpg"]["warnings"]
+        assert "still imported" in note
+        page.tick("c.jpg", True)
+        now = page.confirm()
+        assert set(page.items("left-other")) == {"letter.txt"}
+    assert added(world) == {"a.jpg", "c.jpg", "d.jpg", "poor (2).jpg"}
+    assert now["verdict"]["lines"][-1].startswith("Do not wipe")
+
+
+def test_a_plan_that_is_not_the_one_shown_is_refused(world):
+    card = old_drive(world)
+    with reviewing(world, card, "--to", world.root, code=1) as page:
+        first = page.now()["plan"]["version"]
+        page.tick("a.jpg", False)
+        page.post("confirm", 409, version=first)
+        page.post("undo", 409, version=first)
+        for change in ({"Trip/late.jpg": picture(9)}, {"Trip/b.jpg": picture(10)}):
+            put(card / next(iter(change)), *change.values())
+            now = page.confirm()
+            assert (now["stage"], added(world)) == ("choosing", set())
+            assert "has changed" in now["notice"] and "late.jpg" in page.items()
+        version = now["plan"]["version"]
+        assert page.post("confirm", version=version)["stage"] == "over"
+        page.post("confirm", 409, version=version)
+        page.post("kinds/private", 409, ticked=True)
+    assert len(world.events("added")) == len(added(world)) == 5
+
+
+def test_nothing_of_a_private_picture_is_sent_until_it_is_asked_for(world):
+    with reviewing(world, old_drive(world), "--to", world.root) as page:
+
+        def all_that_is_sent():
+            lists = ("files", "changes", "dates", "left-private")
+            return str([page.now(), page.items(), *map(page.list, lists)])
+
+        assert page.now()["left"] == {"private": 2} and "secret" not in all_that_is_sent()
+        page.post("private", shown=True)
+        secret = page.items("left-private")["secret.jpg"]["file"]
+        assert page.picture(secret).headers["Cache-Control"] == "no-store"
+        assert decode(page.picture(secret).data).size == (100, 75)
+        page.post("private", shown=False)
+        assert page.post("kinds/private", ticked=True)["private"]["hidden"] == 1
+        assert page.picture(secret).status == 404
+        assert "secret" not in all_that_is_sent() and secret["id"] not in all_that_is_sent()
+        page.confirm()
+    assert "secret.jpg" in added(world)
+
+
+@pytest.mark.slow
+def test_it_serves_only_the_pictures_that_it_lists(world):
+    card = old_drive(world)
+    with reviewing(world, card, "--to", world.root, "--merge", code=1) as page:
+        change, own = page.items("changes")["poor.jpg"], page.items()["a.jpg"]["file"]
+        assert {page.picture(each).status for each in (own, change["ours"])} == {200}
+        assert page.picture({"id": "a.jpg"}).status == 404
+        assert page.call("GET", "/api/status").status == 404
+        assert page.call("GET", f"/page/pictures/{own['id']}", headers={}).status == 401
+        put(card / "Trip/a.jpg", picture(9))
+        assert page.picture(own).status == 404
+    assert "Do not wipe" in page.said and visible(world.root) == LIBRARY
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["zip", "tar", "tgz"])
+def test_pictures_in_archives_are_shown_and_can_be_unticked(world, kind):
+    inner = zipped({"c.jpg": picture(4)})
+    files = {"z/b.jpg": picture(3), "y/a.jpg": picture(2), "inner.zip": inner}
+    archive = put(world.base / f"old.{kind}", PACKERS[kind](files))
+    with reviewing(world, archive, "--to", world.root, code=0) as page:
+        wait_until(lambda: all(e["file"]["state"] == "there" for e in page.items().values()))
+        drawn = {name: decode(page.picture(e["file"]).data) for name, e in page.items().items()}
+        for name, seed in (("a.jpg", 2), ("b.jpg", 3), ("c.jpg", 4)):
+            ours, real = (e.resize((4, 3)).tobytes() for e in (drawn[name], decode(picture(seed))))
+            assert max(abs(a - b) for a, b in zip(ours, real, strict=True)) < 10
+        page.tick("b.jpg", False)
+        page.confirm()
+    assert set(visible(world.root).values()) == {picture(2), picture(4)}
+
+
+@pytest.mark.slow
+def test_undo_reverses_it_and_the_verdict_does_not_outlive_that(world):
+    options = old_drive(world), "--to", world.root, "--merge", "--include", "private"
+    with reviewing(world, *options, code=1) as page:
+        assert page.confirm()["verdict"]["lines"][-1].startswith("It is safe to wipe")
+        now = page.undo()
+        assert (now["stage"], now["verdict"], visible(world.root)) == ("choosing", None, LIBRARY)
+        assert now["report"]["totals"]["remove"]["files"] == len(world.events("removed"))
+        assert page.confirm()["can_undo"]
+        world.cli("undo", "--yes")
+        now = page.settled()
+        assert now["verdict"]["lines"][-1].startswith("Do not wipe") and not now["can_undo"]
+        page.post("undo/plan", 409)
+        page.post("back")
+        assert "a.jpg" in page.items()
+    assert visible(world.root) == LIBRARY and not world.findings()
+
+
+@pytest.mark.slow
+def test_undo_keeps_what_the_source_no_longer_has(world):
+    card = drive(world, LIBRARY, {"a.jpg": picture(2)})
+    with reviewing(world, card, "--to", world.root) as page:
+        page.confirm()
+        version = page.call("POST", "/page/import/undo/plan").json["version"]
+        shutil.rmtree(card)
+        page.post("undo", 409, version=version)
+        assert page.undo()["report"]["failed"]["count"] == 1
+    assert picture(2) in visible(world.root).values()
+
+
+@pytest.mark.slow
+def test_unticking_all_is_no_verdict_and_makes_no_library(world):
+    card, to = drive(world, LIBRARY, {"a.jpg": picture(2)}), world.base / "new"
+    with reviewing(world, card, "--to", to, code=1) as page:
+        assert page.tick("a.jpg", False)["plan"]["totals"] == {}
+    assert not to.exists() and "safe to wipe" not in page.said
+
+
+def test_options_that_contradict_it_are_refused(world):
+    command = "import", old_drive(world), "--to", world.root
+    assert "--yes" in world.cli(*command, "--review", "--yes", code=2).err
+    assert "--review" in world.cli(*command, "--no-browser", code=2).err
