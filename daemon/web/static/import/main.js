@@ -51,7 +51,7 @@ function Private({ now }) {
     </p>`;
 }
 
-// It keeps its height and its button's place whatever it says, since ticks change it.
+// Its button keeps its place whatever it says, since ticks change it.
 function Bar({ now, sending }) {
   const { plan, progress, unticked } = now;
   const does = plan && inWords(plan.totals, WILL);
