@@ -25,7 +25,7 @@ Event = dict[str, Any]
 
 
 def timestamp(seconds: float | None = None) -> str:
-    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
+    moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)  # noqa: TID251
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import timedelta, timezone
 from typing import Any
 
 from dedupd.daemon.exports.documents import as_number
 from dedupd.daemon.exports.reader import Standing, plain_name
 from dedupd.index.errors import UnreadableError
 from dedupd.index.metadata.model.described import Listed, TimeIs
+from dedupd.index.metadata.model.moments import in_zone, time_at
 from dedupd.index.metadata.read.json_notes import as_text
 
 APPLE_EPOCH = 978_307_200  # the seconds from 1970 to 2001
@@ -67,7 +68,7 @@ def _time_of(created: object, offset: object) -> Listed:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(created, int | float):
             zone = timezone(timedelta(seconds=offset)) if isinstance(offset, int) else None
-            time = datetime.fromtimestamp(int(created + APPLE_EPOCH), UTC).astimezone(zone)
+            time = in_zone(time_at(int(created + APPLE_EPOCH)), zone)
             return Listed(clock=time.isoformat()[:25], time_is=TimeIs.EDITABLE)
     return Listed()
 

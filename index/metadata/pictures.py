@@ -85,5 +85,5 @@ def _read_raws_date(data: bytes, header: Header) -> None:
 
         with suppress(UnreadableError), decoding(), rawpy.RawPy() as raw:
             raw.open_buffer(io.BytesIO(data))
-            if (time := raw.other.timestamp) and time.timestamp() > 0:
+            if (time := raw.other.timestamp) and time.year > 1970:
                 header.clocks += by_clock(Moment(time.isoformat()[:19]), DateSource.CAMERA)

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from dedupd.daemon.exports.documents import as_number, plist_in
 from dedupd.daemon.exports.photos_database import APPLE_EPOCH
@@ -14,6 +13,7 @@ from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Stan
 from dedupd.daemon.system.paths import folded, relative, slashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
+from dedupd.index.metadata.model.moments import time_at
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
 
 _PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
@@ -145,7 +145,7 @@ def _facts(entry: Fields, library: Fields, path: str) -> Iterator[Listed]:
         yield Listed(position=place, overrides=True)
     with suppress(ValueError, OverflowError, OSError):
         if seconds := as_number(entry.get("DateAsTimerInterval")):  # by the local clock
-            clock = datetime.fromtimestamp(int(seconds + APPLE_EPOCH), UTC).isoformat()[:19]
+            clock = time_at(int(seconds + APPLE_EPOCH)).isoformat()[:19]
             yield Listed(clock=clock, time_is=TimeIs.EDITABLE)
 
 

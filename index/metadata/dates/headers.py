@@ -24,6 +24,7 @@ from dedupd.index.metadata.model.moments import (
     from_matroska,
     from_quicktime,
     is_unset_in_a_video,
+    time_at,
 )
 
 _HEAD_BYTES, _TAIL_BYTES = 256 << 10, 4 << 10
@@ -93,7 +94,7 @@ class Header:
 def _utc_time(seconds: float) -> datetime | None:
     """None if there is no such time, or the clock was never set."""
     with suppress(ValueError, OverflowError, OSError):
-        time = datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+        time = time_at(seconds).replace(tzinfo=None)
         return None if is_unset_in_a_video(time.isoformat()) else time
     return None
 

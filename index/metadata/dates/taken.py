@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import IntEnum
 from zoneinfo import ZoneInfo
 
-from dedupd.index.metadata.model.moments import Moment
+from dedupd.index.metadata.model.moments import Moment, in_zone, time_at
 
 Position = tuple[float, float]  # degrees north and east
 _DAY_SECONDS = 86400
@@ -58,10 +58,10 @@ def by_utc(
 
 def _is_unset_in_some_zone(seconds: float) -> bool:
     """A cloud repeats a camera's unset clock, after it has guessed a zone for it."""
-    as_it_is = Moment(datetime.fromtimestamp(seconds, UTC).isoformat()[:19])
+    as_it_is = Moment(time_at(seconds).isoformat()[:19])
     if as_it_is.is_unset or (seconds % 1800 and seconds > _FAT_EPOCH_SECONDS + _DAY_SECONDS):
         return as_it_is.is_unset
-    shifted = (datetime.fromtimestamp(seconds + 1800 * n, UTC) for n in range(-24, 29))
+    shifted = (time_at(seconds + 1800 * n) for n in range(-24, 29))
     return any(Moment(each.isoformat()[:19]).is_a_devices for each in shifted)
 
 
@@ -75,7 +75,7 @@ def by_file_date(seconds: float) -> Iterator[Taken]:
 def _local(seconds: float, position: Position | None) -> Moment:
     """The time at that position, or else in this machine's zone."""
     zone = _zone_at(position) if position else None
-    time = datetime.fromtimestamp(int(seconds), UTC).astimezone(zone).isoformat()
+    time = in_zone(time_at(int(seconds)), zone).isoformat()
     return Moment(time[:19], zone=time[19:25])
 
 

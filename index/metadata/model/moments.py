@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 _ISO_TIME = re.compile(
     r"(\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d)?)?)?)?)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)?", re.A
@@ -19,6 +19,19 @@ _WRITTEN_IN = "2027"
 _MATROSKA_EPOCH = "2001-01-01"  # a photo of that day is believed
 # The seconds from the start of each format's clock to 1970.
 _QUICKTIME_SECONDS, _MATROSKA_SECONDS = 2_082_844_800, -978_307_200
+
+
+def time_at(seconds: float) -> datetime:
+    """In UTC, from the start of 1970. `fromtimestamp` refuses an earlier time on Windows."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+
+
+def in_zone(time: datetime, zone: tzinfo | None) -> datetime:
+    """Without a zone, in this machine's. Windows has that only from 1970 on."""
+    try:
+        return time.astimezone(zone)
+    except OSError:
+        return time.astimezone(time.replace(year=1972).astimezone().tzinfo)
 
 
 @dataclass(frozen=True, slots=True)

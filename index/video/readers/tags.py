@@ -2,13 +2,13 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from fractions import Fraction
 
 from dedupd.index.metadata.model import xmp
 from dedupd.index.metadata.model.contents import COMMENT, Contents, Origin
 from dedupd.index.metadata.model.meanings import CREATED, KEYWORD, TAKEN, coordinate_text
-from dedupd.index.metadata.model.moments import is_unset_in_a_video
+from dedupd.index.metadata.model.moments import is_unset_in_a_video, time_at
 
 _POSITION = "position"
 # Each property, and its names in QuickTime, 3GP, Matroska and AVI, in lower case.
@@ -122,7 +122,7 @@ def add_position(contents: Contents, north: Fraction, east: Fraction, metres: Fr
 
 def utc_time(seconds: float) -> str:
     """So many seconds after the start of 1970. Empty for none."""
-    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
+    time = time_at(int(seconds))
     return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time.timestamp() else ""
 
 
