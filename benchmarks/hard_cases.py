@@ -4,6 +4,7 @@ Each label follows from how the pair was made. Photos and programs come in two h
 thresholds are set on the first, and the second shows what to expect elsewhere.
 """
 
+from sliders import SLIDERS, is_plain_to_see
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -192,6 +193,24 @@ def of_photo(path: Path, programs: Programs, seed: int) -> Iterator[Case]:
                 yield Case(change, name, path.name, kept, arriving)
 
 
+def of_sliders(path: Path, programs: Programs, seed: int) -> Iterator[Case]:
+    """Each edit that is plain to see, saved by one program at full size and by two that shrink."""
+    rng, image = random.Random(f"{path.name}{seed}"), decode(path.read_bytes())
+    original = encode(image, quality=95)
+    image = decode(original)
+    whole, shrinking = (
+        [name for name in sorted(programs) if (programs[name].scale < 1) is shrinks]
+        for shrinks in (False, True)
+    )
+    for change, slider in SLIDERS.items():
+        edited = slider(image, rng)
+        edited.info = image.info
+        if is_plain_to_see(image, edited):
+            saved = _nearly_lossless(edited)
+            for name in (rng.choice(whole), *rng.sample(shrinking, 2)):
+                yield Case(change, name, path.name, original, programs[name](saved))
+
+
 Made = Iterator[tuple[str, str, bytes, bytes]]  # the change, how, the kept file and the arriving
 _FORMATS = ("JPEG", (75, 85, 92)), ("WEBP", (85,)), ("AVIF", (75,))
 
@@ -309,6 +328,8 @@ def cases(data: Path, half: int, seed: int) -> Iterator[Case]:
     for pattern in ("photos/*", "web/photos/*", "camera/*"):
         for path in sorted(data.glob(pattern))[half::2]:
             yield from of_photo(path, programs, seed)
+            if "camera" not in pattern:
+                yield from of_sliders(path, programs, seed)
     for folder in sorted(data.glob("series/*"))[half::2]:
         yield from of_series(folder, programs)
     for number in range(half, 6, 2):
