@@ -4,7 +4,6 @@ Each label follows from how the pair was made. Photos and programs come in two h
 thresholds are set on the first, and the second shows what to expect elsewhere.
 """
 
-from sliders import SLIDERS, is_plain_to_see
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 from programs import FOR_TUNING, HELD_OUT, Filter, Program, decode, encode
+from sliders import SLIDERS, is_plain_to_see
 
 COPY = "copy"
 Programs = dict[str, Program]

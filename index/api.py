@@ -43,7 +43,10 @@ class Index:
         else:
             task = matching.side_of_file(self._catalog, os.fspath(picture))
         side = run_here(task, self._limits)
-        return run_here(matching.matches(self._catalog, side, self._search, limit), self._limits)
+        return run_here(
+            matching.matches(self._catalog, side, self._search, limit, with_versions=True),
+            self._limits,
+        )
 
     def add(self, path: Path) -> None:
         stamp = Stamp.of(system.stat(os.fspath(path)))

@@ -99,6 +99,8 @@ class Comparison:
     covers: tuple[float, float] | None = None  # of a trimmed pair: seconds of the other
     is_same_shot: bool = False  # with `damage`: more than its beginning shows which picture it was
     adds_only_unknown: bool = False  # all that it `adds` is bytes that dedupd does not understand
+    source_name: str = ""  # the one file that its XMP names as its source
+    adds_beside_source: str = ""  # what it adds to a file of that name
 
     @property
     def surplus(self) -> str:
@@ -127,3 +129,4 @@ class Comparison:
 Compared = tuple[Comparison, tuple[bytes, bytes]]
 
 SAME_BYTES = Comparison(Kind.EXACT, "the same bytes")
+NOT_COMPARABLE = "one of them cannot be compared in full"

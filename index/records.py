@@ -51,7 +51,7 @@ UNDECODED = Trait.UNREADABLE | Trait.NO_DECODER
 
 
 class FrameHash(NamedTuple):
-    """One upright frame of a video, reduced to what a search needs."""
+    """An upright frame of a video, or a part of a still, reduced to what a search needs."""
 
     hash: int  # its pHash
     sketch: bytes  # 8×8 grey levels
@@ -89,6 +89,7 @@ class _Section(IntFlag):
     PIXEL_DIGEST = 4
     HEALTH = 8  # after a byte with its length
     SHOWN_AS = 32
+    LINKS = 64  # after a byte with its length
     CLIP = 16
 
 
@@ -111,6 +112,7 @@ class Fingerprint:
     clip: Clip | None = None  # a video's, once its frames have been looked at
     health: bytes = b""  # what is known of its damage; see damage/health.py
     shown_as: bytes = b""  # a JPEG's; see Source.shown_as
+    links: bytes = b""  # to other versions of its shot; see links.py
 
     @property
     def is_hashed(self) -> bool:
@@ -151,6 +153,7 @@ class Fingerprint:
             _Section.PIXEL_DIGEST: self.pixel_digest,
             _Section.HEALTH: self.health and bytes([len(self.health)]) + self.health,
             _Section.SHOWN_AS: self.shown_as,
+            _Section.LINKS: self.links and bytes([len(self.links)]) + self.links,
             _Section.CLIP: _pack_clip(self.clip) if self.clip else b"",
         }
         listed = sum(section for section, packed in sections.items() if packed)
@@ -187,6 +190,7 @@ class Fingerprint:
             pixel_digest=take(_Section.PIXEL_DIGEST, 32),
             health=take(_Section.HEALTH, int.from_bytes(take(_Section.HEALTH, 1))),
             shown_as=take(_Section.SHOWN_AS, SHOWN_AS_BYTES),
+            links=take(_Section.LINKS, int.from_bytes(take(_Section.LINKS, 1))),
             clip=_unpack_clip(body.read()) if listed & _Section.CLIP.value else None,
         )
         if body.read():

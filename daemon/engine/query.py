@@ -47,7 +47,7 @@ class Answers:
     ) -> Task[dict[str, Any]]:
         context = self._context
         found = yield from matching.matches(
-            context.catalog, subject, context.settings.search, limit
+            context.catalog, subject, context.settings.search, limit, with_versions=True
         )
         if self._semantic:
             try:

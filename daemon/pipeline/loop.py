@@ -15,6 +15,7 @@ from dedupd.daemon.pipeline.intake.settling import Settling
 from dedupd.daemon.pipeline.queues.arrivals import ArrivalQueue
 from dedupd.daemon.pipeline.queues.collisions import CollisionQueue
 from dedupd.daemon.pipeline.queues.inspection import Inspection
+from dedupd.daemon.pipeline.queues.linking import LinkQueue
 from dedupd.daemon.pipeline.queues.rechecks import RecheckQueue
 from dedupd.daemon.pipeline.queues.task_queue import Backoff, TaskQueue
 from dedupd.daemon.pipeline.scan.scanner import Scanner
@@ -146,6 +147,8 @@ class Loop:
         rechecks = [] if dry_run else [self._rechecks]
         self._queues: list[TaskQueue] = [self._collisions, *rechecks]
         self._queues += [self._arrivals] if self._decides else []
+        # It is not counted as pending, since nothing has to wait for it.
+        self._links = LinkQueue(state.catalog, self._pool, self._backoff)
 
     def run(self, goes_on: Callable[[Activity], bool], longest_wait: float = TICK_SECONDS) -> None:
         """Until `goes_on` says no or, with `once`, until all is caught up."""
@@ -177,6 +180,8 @@ class Loop:
             self._inspection.advance()
         for queue in self._queues:
             queue.advance()
+        if not self._once:
+            self._links.advance()
 
     def _may_inspect(self) -> bool:
         """Last, since a file that is gone from the quarantine may turn up in a root."""
@@ -267,6 +272,7 @@ class Loop:
         limits = self._state.settings.memory_mb, self._state.settings.decode_seconds
         self._state.catalog.retry_unreadable(f"{readers_version()} {limits}")
         self._arrivals.add_waiting(root.path)
+        self._links.retry()
         self._retry_stuck()
 
     def _retry_stuck(self) -> None:

@@ -15,7 +15,7 @@ from dedupd.daemon.engine.merging import MergeOptions
 from dedupd.daemon.engine.plan import Add, Plan, Share, holding
 from dedupd.daemon.engine.selection import KeeperSelector, Selection, clusters
 from dedupd.daemon.planners.folders import emptied_by
-from dedupd.daemon.planners.progress import Progress
+from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.policy import ranks
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.daemon.policy.objections import Why
@@ -25,6 +25,7 @@ from dedupd.index.comparison import Kind
 from dedupd.index.errors import ChangedError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import RunAll, Task, results_of
+from dedupd.index.match import versions
 from dedupd.index.records import CHOICES
 
 _SEARCHES_WORTH_LOADING = 2000  # fewer save less time than it takes to load the hashes
@@ -114,6 +115,8 @@ def survey(
     with_similar: bool = False,
     merging: MergeOptions | None = None,
 ) -> Survey:
+    if with_similar:
+        read_old_links(context, run_all, progress)
     library = LibraryPictures(context, rules)
     neighbours = library.neighbours(with_similar, progress)
     all_clusters = list(map(tuple, clusters(neighbours)))  # a tuple takes a quarter of a set
@@ -138,6 +141,13 @@ def survey(
     groups.sort(key=lambda g: (-sum(each.file.size for each in g.movable), g.keeper.path))
     unsettled, settled = ([g for g in groups if g.is_settled is want] for want in (False, True))
     return Survey(unsettled, settled, rules, frozenset(mirrored))
+
+
+def read_old_links(context: Context, run_all: RunAll, progress: Progress) -> None:
+    """Those that no daemon has read since an upgrade."""
+    catalog = context.catalog
+    pictures = counted(list(catalog.versions.unread()), "updating the index", progress)
+    list(results_of(run_all, (versions.read_links(catalog, picture) for picture in pictures)))
 
 
 def _is_second_view(decision: Decision) -> bool:
@@ -175,6 +185,10 @@ class LibraryPictures:
                     continue
                 near = () if self._rules.exact_only else context.near(ours, with_similar)
                 others = {c.fingerprint.digest: c.picture for c in near if c.picture != picture}
+                if with_similar and not self._rules.exact_only:
+                    paths = (entry.path for entry in self._catalog.files_of(picture))
+                    linked = versions.linked(context.catalog, ours, paths)
+                    others |= {other.digest: each for each, other in linked.items()}
             if others or self._copies[picture] > 1:
                 self._ids |= others | {ours.digest: picture}
                 found[ours.digest] |= others.keys()

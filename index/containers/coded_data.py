@@ -93,21 +93,21 @@ def _of_still(file: BinaryIO, data: bytes, format: Format) -> list[Span]:
             scan = header[-1].start + len(header[-1].body) if header else 0
             end = data.rfind(END_MARKER, max(scan, size - _MOST_TRAILER_BYTES))
             trailer = (end + len(END_MARKER) if end >= 0 else size, size)
-            return _without([*_spans_of(tags, before=4, after=0), trailer], size)
+            return _without([*spans_of(tags, before=4, after=0), trailer], size)
         case Format.PNG:
             *parts, last = walks.png_chunks(data)
             tags = (p for p in parts if p.name in _PNG_TAGS)
-            return _without([*_spans_of(tags, before=8, after=4), _trailer(last, size)], size)
+            return _without([*spans_of(tags, before=8, after=4), _trailer(last, size)], size)
         case Format.GIF:
             *parts, last = walks.gif_blocks(data)
             tags = (p for p in parts if p.name in _GIF_TAGS)
-            return _without([*_spans_of(tags, before=2, after=1), _trailer(last, size)], size)
+            return _without([*spans_of(tags, before=2, after=1), _trailer(last, size)], size)
         case Format.BMP:
             end = int.from_bytes(data[2:6], "little")  # some programs leave it at 0
             return [(0, end if max(size // 2, size - _MOST_TRAILER_BYTES) < end else size)]
         case Format.WEBP:
             pictures = (p for p in walks.riff_chunks(data) if p.name in _WEBP_PICTURES)
-            return _spans_of(pictures, before=0, after=0)
+            return spans_of(pictures, before=0, after=0)
         case Format.HEIF | Format.AVIF:
             return _without([*_without(_in_boxes(file), size), *_tag_items(data)], size)
         case Format.TIFF | Format.RAW:
@@ -120,7 +120,7 @@ def _trailer(last: walks.Part, size: int) -> Span:
     return last.start if is_trailer else size, size
 
 
-def _spans_of(parts: Iterable[walks.Part], before: int, after: int) -> list[Span]:
+def spans_of(parts: Iterable[walks.Part], before: int, after: int) -> list[Span]:
     """With the bytes that frame each body."""
     return [(part.start - before, part.start + len(part.body) + after) for part in parts]
 

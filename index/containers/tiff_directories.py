@@ -59,6 +59,12 @@ class Directory:
     def numbers(self, tag: int) -> tuple[int, ...]:
         return next((entry.numbers() for entry in self.entries if entry.tag == tag), ())
 
+    def values(self) -> list[tuple[int, bytes | tuple[int, ...]]]:
+        """Each tag's, but for those that only say where its picture lies."""
+        entries = (e for e in self.entries if all(e.tag != starts for starts, _ in _PIECES))
+        values = [(e.tag, bytes(e.raw) if e.is_bytes else e.numbers()) for e in entries]
+        return sorted(values, key=lambda each: each[0])
+
     def pieces(self) -> Iterator[Span]:
         """Where the picture that it describes is stored."""
         for starts, lengths in _PIECES:

@@ -4,12 +4,13 @@ import hashlib
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from PIL import Image
 
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
-from dedupd.index.hashing import phash
+from dedupd.index.hashing import linking, phash
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import NoDecoderError, NoPictureError, decoding
 from dedupd.index.imaging.files import Content, content_of
@@ -57,8 +58,9 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         # Of two JPEGs with the same tables, the one with fewer scans ranks lower.
         coarser = 1 + source.unfinished if source else 1
         shown_as = source.shown_as() if source and content.format is Format.JPEG else b""
-    image = colour.flattened(small.image)
-    square = turn_array(phash.grey_square(image, small.extent), small.turn)
+        links = linking.links_in_tags(source, content.data)
+    grey = (image := colour.flattened(small.image)).convert("L")
+    square = turn_array(phash.grey_square(grey, small.extent), small.turn)
     hashes, firm_hashes = phash.hashes_of(square)
     return Fingerprint(
         content.digest,
@@ -72,6 +74,7 @@ def _decoded(content: Content, limits: Limits) -> Fingerprint:
         histogram=phash.histogram_of(image),
         sketch=phash.sketch_of(square),
         shown_as=shown_as,
+        links=replace(links, inside=linking.inside_border(grey, small.turn)).pack(),
     )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dedupd.index.imaging.orientation import TURNS, undo
-from dedupd.index.records import SKETCH_SIDE
+from dedupd.index.records import GLIMPSE_SIDE, SKETCH_SIDE, FrameHash
 
 Floats = NDArray[np.floating]
 SIDE = 32
@@ -103,6 +103,26 @@ def sketch_levels(sketches: bytes) -> Floats:
     """One or more packed sketches as rows of grey levels."""
     levels = np.frombuffer(sketches, "<u2").reshape(-1, SKETCH_SIDE**2).astype(np.float32)
     return np.asarray(levels / 256, np.float32)
+
+
+def frame_hash(square: Floats) -> FrameHash:
+    sketch = _as_glimpse(square).round().clip(0, 255).astype(np.uint8)
+    return FrameHash(hashes_of(square)[0][0], sketch.tobytes())
+
+
+def _as_glimpse(square: Floats) -> Floats:
+    cell = len(square) // GLIMPSE_SIDE
+    return np.asarray(square.reshape(GLIMPSE_SIDE, cell, GLIMPSE_SIDE, cell).mean(axis=(1, 3)))
+
+
+def correlation(a: Floats, b: Floats) -> float:
+    """Of two sketches. It is near 0 if either is flat."""
+    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std() + 1.0))
+
+
+def correlation_with(frame: FrameHash, sketch: bytes) -> float:
+    theirs = _as_glimpse(sketch_levels(sketch).reshape(SKETCH_SIDE, SKETCH_SIDE)).ravel()
+    return correlation(np.frombuffer(frame.sketch, np.uint8).astype(np.float32), theirs)
 
 
 def histogram_of(image: Image.Image) -> bytes:

@@ -5,13 +5,22 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 
-from dedupd.index.comparison import SAME_BYTES, Candidate, Comparison, Kind, Search, Side, place_of
+from dedupd.index.comparison import (
+    NOT_COMPARABLE,
+    SAME_BYTES,
+    Candidate,
+    Comparison,
+    Kind,
+    Search,
+    Side,
+    place_of,
+)
 from dedupd.index.errors import ChangedError, StoreFullError, UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.jobs import Task, in_worker
-from dedupd.index.match import videos
+from dedupd.index.match import versions, videos
 from dedupd.index.match.related import damage_between
-from dedupd.index.records import Fingerprint
+from dedupd.index.records import NOT_WHOLE, Fingerprint
 from dedupd.index.rules import rules_version
 from dedupd.index.storage.catalog import PICTURE_KEY, Catalog
 from dedupd.index.work import index
@@ -74,7 +83,9 @@ def decided_without_decoding(
             return None
         return unproven(candidate, "they are RAW files with different previews")
     if not (subject.comparable and other.comparable):
-        return unproven(candidate, "one of them cannot be compared in full")
+        if _may_have_same_code(subject, candidate):
+            return None
+        return unproven(candidate, NOT_COMPARABLE)
     if not candidate.same_shape:
         return unproven(candidate, "their shapes differ, as after a crop")
     if not candidate.may_be_copy(search.recoloured):
@@ -83,6 +94,13 @@ def decided_without_decoding(
     if min(candidate.distance, candidate.firm_distance) > search.radius:
         return unproven(candidate, "their hashes are further apart than match.radius")
     return None
+
+
+def _may_have_same_code(subject: Fingerprint, candidate: Candidate) -> bool:
+    other = candidate.fingerprint
+    are_whole = subject.hashes and other.hashes and not (subject.traits | other.traits) & NOT_WHOLE
+    are_alike = subject.format is other.format and subject.pixels == other.pixels
+    return bool(are_whole) and are_alike and subject.sketch == other.sketch
 
 
 def unproven(candidate: Candidate, reason: str) -> Comparison:
@@ -115,7 +133,7 @@ class Comparer:
             if found.kind is Kind.SIMILAR and not found.likely:
                 self._refuted += 1
         self.known[digest] = found
-        return found
+        return versions.with_link(found, self.subject, other)
 
     def would_decode(self, candidate: Candidate) -> bool:
         """Whether `against` would, and would then store its verdict."""

@@ -9,7 +9,7 @@ from dedupd.index.comparison import Candidate, Comparison, Kind, Search, Side, V
 from dedupd.index.errors import ChangedError, UnreadableError
 from dedupd.index.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, Format, suffix_of
 from dedupd.index.jobs import Task
-from dedupd.index.match import exact, reading, videos
+from dedupd.index.match import exact, reading, versions, videos
 from dedupd.index.match.comparer import Comparer, unproven
 from dedupd.index.records import Entry, Fingerprint, Reading, Stamp, Trait
 from dedupd.index.storage.catalog import Catalog
@@ -105,13 +105,17 @@ def holds_all_of(keeper: str, path: str) -> Task[bool]:
     return False
 
 
-def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task[list[Match]]:
+def matches(
+    catalog: Catalog, subject: Side, search: Search, limit: int, with_versions: bool = False
+) -> Task[list[Match]]:
     """Best first, and never the subject's own file."""
     found: list[Match] = []
-    search = replace(search, videos=VideoSearch.PARTS)
+    ours, search = subject.fingerprint, replace(search, videos=VideoSearch.PARTS)
     comparer, radius = Comparer(subject, search), max(search.radius, search.similar_radius)
-    near = candidates(catalog, subject.fingerprint, radius, max(limit, 16))
-    far = [each for each in videos.possible_parts(catalog, subject.fingerprint) if each not in near]
+    near = candidates(catalog, ours, radius, max(limit, 16))
+    far = [each for each in videos.possible_parts(catalog, ours) if each not in near]
+    linked = versions.linked(catalog, ours, [subject.path]) if with_versions else {}
+    far += [relate(ours, p, linked[p]) for p in sorted(linked.keys() - {c.picture for c in near})]
     for candidate in (*near, *far):
         files = [
             e for e in catalog.files_of(candidate.picture, limit + 1) if e.path != subject.path
@@ -119,11 +123,13 @@ def matches(catalog: Catalog, subject: Side, search: Search, limit: int) -> Task
         comparison = unproven(candidate, "not verified, since the file is offline or has changed")
         for entry in files:
             with suppress(ChangedError, OSError):
-                comparison = yield from comparer.against(candidate, entry.path)
+                yield from comparer.against(candidate, entry.path)
+                comparison = comparer.known[candidate.fingerprint.digest]
                 break
-        is_near = candidate.distance <= search.similar_radius
-        if subject.fingerprint.clip:
+        is_near = candidate.distance <= search.similar_radius or candidate.picture in linked
+        if ours.clip:
             is_near = candidate in near or bool(comparison.covers)
-        if comparison.kind is not Kind.SIMILAR or is_near:
-            found += [Match(entry, candidate.fingerprint, comparison) for entry in files]
+        for entry in files if comparison.kind is not Kind.SIMILAR or is_near else ():
+            named = versions.with_link(comparison, subject, Side(entry.path, candidate.fingerprint))
+            found.append(Match(entry, candidate.fingerprint, named))
     return sorted(found, key=lambda match: list(Kind).index(match.kind))[:limit]

@@ -126,5 +126,4 @@ def _may_be_lossless_turn(subject: Fingerprint, other: Fingerprint, turn: int) -
 
 
 def _correlation(subject: Fingerprint, candidate: Candidate) -> float:
-    a, b = _turned(subject, 0), _turned(candidate.fingerprint, candidate.turn)
-    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std() + 1.0))
+    return phash.correlation(_turned(subject, 0), _turned(candidate.fingerprint, candidate.turn))

@@ -11,6 +11,7 @@ from dedupd.index.storage.catalog import Catalog
 _MOST_RANKED = 64  # a fixed camera makes thousands of clips that look alike
 # Two sketches look alike if they differ by less than this share of their contrast.
 _MAX_UNLIKENESS, _MAX_UNLIKENESS_OF_A_PART = 0.35, 0.5
+_UNLIKENESS_OF_ONE_FRAME = 0.1
 _MOST_POSSIBLE_PARTS = 3
 _SKETCHES_AT_ONCE = 4096
 _LEAST_CONTRAST = 4.0  # grey levels; it is added, so that two blank frames can look alike
@@ -87,7 +88,9 @@ def reach(subject: Fingerprint, other: Fingerprint) -> int:
     if not (ours and theirs and ours.glimpses and theirs.glimpses):
         return max(VideoSearch) + 1
     if not ours.is_as_long_as(theirs.seconds):
-        return VideoSearch.PARTS
+        # What a header says of its length may be wrong.
+        [gap] = _unlikeness([ours.glimpses[0].sketch], [theirs.glimpses[0].sketch])
+        return VideoSearch.RE_ENCODES if gap <= _UNLIKENESS_OF_ONE_FRAME else VideoSearch.PARTS
     return VideoSearch.SAME_DATA if ours.start == theirs.start else VideoSearch.RE_ENCODES
 
 

@@ -14,9 +14,11 @@ from dedupd.index.damage.health import Health
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import Format
 from dedupd.index.hashing.fingerprint import read_content
+from dedupd.index.hashing.linking import links_in_tags
 from dedupd.index.imaging.decode import Source, decoding
-from dedupd.index.imaging.files import Content, content_of, opened, read
+from dedupd.index.imaging.files import Content, bytes_of, content_of, opened, read
 from dedupd.index.limits import Limits
+from dedupd.index.links import Links
 from dedupd.index.media.kind import MediaKind
 from dedupd.index.records import NOT_WHOLE, Clip, Fingerprint, Reading, Stamp
 
@@ -102,6 +104,12 @@ def contents_of(side: Side, *, limits: Limits) -> "Contents":
     return kind_of(side.fingerprint.format).contents(side, limits)
 
 
+def links_of(side: Side, *, limits: Limits) -> bytes:
+    content = content_of(bytes_of(side, limits), side.path)
+    found = read_content(content, limits=limits).fingerprint
+    return found.links if found else b""
+
+
 def fingerprint_like(
     content: Content, others: Sequence[Fingerprint], limits: Limits
 ) -> Fingerprint | None:
@@ -124,7 +132,8 @@ def fingerprint_like(
     for other in others:
         if _is_whole(other) and other.shown_as == shown_as and _code(other) == _code(ours):
             renamed = replace(other, digest=ours.digest, size=ours.size, pixel_digest=b"")
-            return replace(renamed, traits=ours.traits, health=ours.health)
+            links = replace(links_in_tags(source, content.data), inside=Links.of(other).inside)
+            return replace(renamed, traits=ours.traits, health=ours.health, links=links.pack())
     return None
 
 

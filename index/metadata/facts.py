@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dedupd.index.comparison import Comparison
 from dedupd.index.imaging.decode import Source
+from dedupd.index.metadata.model import pointers
 from dedupd.index.metadata.model.contents import COMMENT, Contents
 from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import CREATED, SAVED, TAKEN, Fact, facts_of
@@ -30,7 +31,13 @@ def with_surplus(found: Comparison, subject: Contents, other: Contents) -> Compa
     unknown = subject.not_understood()
     known = replace(subject, others=[each for each in subject.others if each[0] not in unknown])
     is_only_unknown = bool(unknown) and not surplus_of(known, other, found.turn)
-    return replace(found, adds=adds, adds_only_unknown=is_only_unknown)
+    found = replace(found, adds=adds, adds_only_unknown=is_only_unknown)
+    named = [each for each in subject.properties if pointers.is_only_a_pointer(*each[1])]
+    if unknown or len(names := {pointers.name_in(*pointer) for _, pointer in named}) != 1:
+        return found
+    rest = replace(subject, properties=[each for each in subject.properties if each not in named])
+    beside = surplus_of(rest, other, found.turn)
+    return replace(found, source_name=names.pop(), adds_beside_source=beside)
 
 
 def surplus_of(subject: Contents, other: Contents, turn: int = 0, most: int = _MAX_NAMED) -> str:

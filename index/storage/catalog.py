@@ -9,7 +9,7 @@ from dataclasses import replace
 from dedupd.index.damage.health import Health
 from dedupd.index.errors import DamagedRecordError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
-from dedupd.index.records import SKETCH_START, UNDECODED, Entry, FileState, Fingerprint, Mark
+from dedupd.index.records import UNDECODED, Entry, FileState, Fingerprint, Mark
 from dedupd.index.storage.bands import Bands, LoadedBands
 from dedupd.index.storage.clips import Clips
 from dedupd.index.storage.damage import DamageTables
@@ -17,6 +17,7 @@ from dedupd.index.storage.namesakes import Namesakes
 from dedupd.index.storage.rewrites import Rewrites
 from dedupd.index.storage.samples import UNKNOWN, Samples, is_large_video
 from dedupd.index.storage.store import FORMAT, Store
+from dedupd.index.storage.versions import Versions
 
 PICTURE_KEY = struct.Struct(">I")
 _NUMBER = struct.Struct(">Q")
@@ -45,12 +46,13 @@ class Catalog:
         self.store = store
         self.bands, self.samples, self.clips = Bands(store), Samples(store), Clips(store)
         self.damage, self.namesakes = DamageTables(store), Namesakes(store)
-        self.rewrites = Rewrites(store)
+        self.rewrites, self.versions = Rewrites(store), Versions(store)
         self.pictures, self._digests = store.table("pictures"), store.table("digests")
         self._files, self._copies = store.table("files"), store.table("copies")
         self._inodes, self._waiting = store.table("inodes"), store.table("waiting")
         self._meta = store.table("meta")
-        self._by_picture = [store.table(name) for name in ("verdicts", "vectors", "ungraphed")]
+        by_picture = "verdicts", "vectors", "ungraphed", "unlinked"
+        self._by_picture = list(map(store.table, by_picture))
         if self._meta.number(b"format") < FORMAT:
             self._migrate()
 
@@ -64,17 +66,23 @@ class Catalog:
         """No file is read here. The daemon later reads those that are marked.
 
         Format 1 had no samples. Formats 1 and 2 had no clips, and knew fewer kinds of video.
+        Formats 1 to 3 had no links, and listed only some names.
         """
         with self.store.writing():
-            has_samples = self._meta.number(b"format") >= 2
+            format = self._meta.number(b"format")
             for key, packed in self.pictures.items():
-                if len(packed) < SKETCH_START and (old := Fingerprint.unpack(packed)).is_incomplete:
+                [picture] = PICTURE_KEY.unpack(key)
+                if (old := Fingerprint.unpack(packed)).hashes:
+                    self.versions.mark_unread(picture)
+                elif format < 3 and old.is_incomplete:
                     self.samples.mark(old.size)
-                    if is_large_video(old) and not has_samples:
-                        [picture] = PICTURE_KEY.unpack(key)
+                    if is_large_video(old) and format < 2:
                         self.samples.put(picture, old.size, UNKNOWN, has_digest=True)
+            self.store.table("namesakes").clear()
             for entry in self.all_entries():
-                if not entry.picture and suffix_of(entry.path) in _LATER_VIDEO_SUFFIXES:
+                if entry.picture:
+                    self.namesakes.add(path_key(entry.path), entry)
+                elif format < 3 and suffix_of(entry.path) in _LATER_VIDEO_SUFFIXES:
                     self.put(replace(entry, marks=entry.marks | Mark.RETRY | Mark.WAS_WHOLE))
             self._meta.put(b"format", b"%d" % FORMAT)
 
@@ -150,6 +158,7 @@ class Catalog:
                 return picture
             for hash in fingerprint.filed_under:
                 self.bands.add(hash, picture)
+            self.versions.add(picture, fingerprint)
             self._meta.add(b"hashed", 1 if fingerprint.hashes else 0)
             return picture
 
@@ -195,6 +204,13 @@ class Catalog:
                 packed = replace(stored, pixel_digest=pixel_digest).pack()
                 self.pictures.put(PICTURE_KEY.pack(picture), packed)
 
+    def set_links(self, picture: int, links: bytes) -> None:
+        with self.store.writing():
+            self.versions.mark_read(picture)
+            if links and (old := self.picture(picture)) and not old.links:
+                self._replace(picture, old, new := replace(old, links=links))
+                self.versions.add(picture, new)
+
     def _drop_if_unused(self, picture: int) -> None:
         key = PICTURE_KEY.pack(picture)
         if self._copies.page(key, 1) or not (fingerprint := self.picture(picture)):
@@ -202,6 +218,7 @@ class Catalog:
         self.pictures.delete(key)
         self.samples.remove(picture)
         self.damage.remove(picture, fingerprint)
+        self.versions.remove(picture, fingerprint)
         if fingerprint.clip:
             self.clips.remove(picture, fingerprint.clip)
         self._digests.delete(_NUMBER.pack(fingerprint.size) + fingerprint.digest)

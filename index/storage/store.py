@@ -16,8 +16,8 @@ from dedupd.index import system
 from dedupd.index.errors import DedupdError, NewerFormatError, StoreError, StoreFullError
 from dedupd.index.system import lock_byte
 
-FORMAT = 3
-_OLDER_FORMATS = (b"1", b"2")  # the catalog brings these up to date
+FORMAT = 4
+_OLDER_FORMATS = (b"1", b"2", b"3")  # the catalog brings these up to date
 REPAIR = "run `dedupd check --repair`"
 
 # The daemon's tables live here too, to share one commit. Files with the same bytes share one
@@ -39,7 +39,10 @@ REPAIR = "run `dedupd check --repair`"
 #   files      path key: size, mtime, ctime, inode, picture, state, marks, path
 #   copies     picture, when first seen, path key: nothing
 #   inodes     inode, path key: nothing
-#   namesakes  hash of a large JPEG's lower-case name, path key: size and picture (only a hint)
+#   namesakes  hash of a file's name in any letter case, path key: size and picture
+#   versions   "t" and a shot, "i" and an id, or "s" and a source's id or name; picture: nothing
+#   insides    as `bands`, for what is within a plain border
+#   unlinked   a picture from an earlier format, whose links are yet to be read: nothing
 #   waiting    path key of a file that is not decided yet: nothing
 #   postponed  Unix time, path key: the path to decide then, and when it was first seen
 #   folders    path key: path
@@ -56,7 +59,7 @@ REPAIR = "run `dedupd check --repair`"
 #   merged     hash of a sidecar's path, the SHA-256 it was written with: JSON of what was merged
 #   departed   "p" and path key, or "s", size and path key: when a file vanished, and its entry
 _TABLES = (
-    *("samples", "sampled", "collided", "clips", "starts", "namesakes"),
+    *("samples", "sampled", "collided", "clips", "starts", "namesakes", "versions", "unlinked"),
     *("meta", "pictures", "digests", "files", "copies", "inodes", "waiting", "verdicts"),
     *("vectors", "ungraphed", "folders", "held", "links", "doubted", "returns", "departed"),
     *("postponed", "batches", "steps", "merged", "damaged", "scrubbed", "gone"),
@@ -149,7 +152,7 @@ class Store:
                     )
                 raise StoreError(f"the index in {self.folder} has no format version; {REPAIR}")
             self._dbs |= {name: self._env.open_db(name.encode(), txn) for name in _TABLES}
-            for name in ("bands", "glimpses"):
+            for name in ("bands", "glimpses", "insides"):
                 self._dbs[name] = self._env.open_db(name.encode(), txn, dupsort=True, dupfixed=True)
 
     def table(self, name: str) -> "Table":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dedupd.index.comparison import ORIENTATIONS, Candidate, Comparison, Kind, Side
+from dedupd.index.comparison import NOT_COMPARABLE, ORIENTATIONS, Candidate, Comparison, Kind, Side
 from dedupd.index.formats import Format
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.coded import Coded, coded_picture, differ_in_places
@@ -16,11 +16,14 @@ from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.verify import Difference, direction, verify
+from dedupd.index.verify.same_code import have_same_code
 
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
 _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
 _SAME_PIXELS = Comparison(Kind.PIXEL, "the same pixels")
+_SAME_CODE = Comparison(Kind.PIXEL, "the same coded picture")
+_OTHER_CODE = Comparison(Kind.SIMILAR, NOT_COMPARABLE)
 _TWINS = Comparison(Kind.SIMILAR, "they differ in only a few bytes, so one of them may be damaged")
 
 
@@ -39,7 +42,10 @@ def compare_each(
         with decoding():
             ours = Source(content, a.format, limits)
             our_code = coded_picture(ours)
-            found = _by_coded_data(ours, theirs, our_code, their_code)
+            if a.comparable and b.comparable:
+                found = _by_coded_data(ours, theirs, our_code, their_code)
+            else:
+                found = _SAME_CODE if have_same_code(ours, theirs) else _OTHER_CODE
             if not found and _may_share_pixels(a, b, candidate):
                 digests = digests[0] or pixel_digest(ours), digests[1] or pixel_digest(theirs)
             if not found and digests[0] and digests[0] == digests[1]:

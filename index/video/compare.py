@@ -51,8 +51,12 @@ class ComparedVideo:
 def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
     ours, theirs = ComparedVideo(subject, limits), ComparedVideo(other, limits)
     if not ours.clip.is_as_long_as(theirs.clip.seconds):
-        return _as_part_and_whole(ours, theirs)
-    found = _as_same_data(ours, theirs) or _as_re_encode(ours, theirs)
+        # A header may state a longer time than its frames take.
+        if _pictures(ours, theirs, offset=None).difference:
+            return _as_part_and_whole(ours, theirs)
+        found = _as_re_encode(ours, theirs)
+    else:
+        found = _as_same_data(ours, theirs) or _as_re_encode(ours, theirs)
     if found.kind is Kind.SIMILAR and not found.likely:
         return found
     for side in (subject, other):  # the verdict is stored under their digests

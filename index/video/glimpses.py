@@ -11,7 +11,7 @@ import numpy as np
 from av.video.frame import VideoFrame
 
 from dedupd.index.hashing import phash
-from dedupd.index.records import GLIMPSE_SIDE, Clip, Fingerprint, FrameHash
+from dedupd.index.records import Clip, Fingerprint, FrameHash
 from dedupd.index.video import frames
 from dedupd.index.video.movie import Movie
 from dedupd.index.video.packets import Splitter
@@ -69,7 +69,4 @@ def _later_key_frames(movie: Movie) -> Iterator[VideoFrame]:
 
 
 def _glimpse(shrinker: frames.Shrinker, frame: VideoFrame) -> FrameHash:
-    square = shrinker.planes(frame)[0].astype(np.float32)
-    cell = phash.SIDE // GLIMPSE_SIDE
-    sketch = square.reshape(GLIMPSE_SIDE, cell, GLIMPSE_SIDE, cell).mean(axis=(1, 3))
-    return FrameHash(phash.hashes_of(square)[0][0], sketch.round().astype(np.uint8).tobytes())
+    return phash.frame_hash(shrinker.planes(frame)[0].astype(np.float32))

@@ -1,4 +1,4 @@
-"""What the commits 35194b1 and f7c129b stored opens whole. tests/fixtures has their makers."""
+"""What the commits 35194b1, f7c129b and 2a70141 stored opens whole. See tests/fixtures."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from systems import only_on_linux
-from world import QUARANTINE, World, visible
+from world import QUARANTINE, World, visible, wait_until
 
 from dedupd.daemon.quarantine.roles import Copy, OldKeeper, OldSidecar, UserChoice
 from dedupd.daemon.system.locks import locked
@@ -40,6 +40,11 @@ def released(pool):
 @pytest.fixture
 def second(pool):
     yield from unpacked("second_release.tar.gz", pool)
+
+
+@pytest.fixture
+def third(pool):
+    yield from unpacked("third_release.tar.gz", pool)
 
 
 def held_names(world):
@@ -129,3 +134,28 @@ def test_the_second_releases_quarantine_can_be_purged(second, has_state):
     assert roles_in(second) == ROLES
     assert "chosen.mov; NO COPY" in second.cli("purge", "--older-than", "0", "--yes").out
     assert (second.held(), visible(second.root)) == ([], before)
+
+
+def versions_in(world):
+    answers = world.json(
+        "query", *(world.root / "Photos" / n for n in ("crop.jpg", "framed.jpg")), code=None
+    )
+    return [Path(match["path"]).name for answer in answers for match in answer["matches"]]
+
+
+def test_the_third_releases_index_and_quarantine_open_whole(third):
+    assert not third.once()
+    assert (held_names(third), third.findings()) == ({"inbox/a.jpg"}, [])
+    third.cli("restore", "--all")
+    assert "inbox/a.jpg" in visible(third.root)
+
+
+def test_a_daemon_links_the_versions_in_an_old_index(third):
+    with third.daemon():
+        wait_until(lambda: versions_in(third) == ["shot.jpg", "b.jpg"])
+
+
+def test_listing_similar_pictures_links_the_versions_in_an_old_index(third):
+    assert len(third.json("groups", "--similar")) == 2
+    with third.open_state() as state:
+        assert not state.catalog.versions.unread_count()

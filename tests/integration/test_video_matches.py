@@ -266,3 +266,17 @@ def test_a_trimmed_copy_says_which_part_it_covers():
     assert (found.kind, found.likely, found.as_json()["covers"]) == (Kind.SIMILAR, False, [1.5, 3])
     assert compared(whole, part).reason.endswith("trimmed to 0:01.5 to 0:03.0 of this one")
     assert not compared(shrunk(frames(seconds=4, walk=2)[30:60]), whole).covers
+
+
+def test_a_whole_re_encode_is_likely_although_the_headers_state_other_lengths():
+    def hold_the_last_frame(packet):
+        if packet.pts * packet.time_base * RATE == len(frames()) - 1:
+            packet.duration *= RATE
+
+    plain = encoded(frames(), options={"bf": "0"})
+    original, copy = remuxed(plain, change=hold_the_last_frame), shrunk(frames())
+    ours, theirs = side(copy).fingerprint, side(original).fingerprint
+    assert not ours.clip.is_as_long_as(theirs.clip.seconds)
+    assert videos.reach(ours, theirs) is VideoSearch.RE_ENCODES
+    assert compared(copy, original).likely
+    assert compared(shrunk(frames()[:20]), original).covers == (0, 1)

@@ -16,7 +16,7 @@ from dedupd.index.jobs import Task
 from dedupd.index.match import reading
 from dedupd.index.records import Entry, Fingerprint, Mark, Reading, Stamp, Trait, placeholder_digest
 from dedupd.index.storage.catalog import Catalog
-from dedupd.index.storage.namesakes import name_key
+from dedupd.index.storage.namesakes import backup_key
 from dedupd.index.storage.samples import LEAST_SAMPLED, UNKNOWN
 
 Done = Callable[[Reading | Exception], None]
@@ -40,7 +40,7 @@ class Reader:
                 return done(result)
             keys.append(link)
         if pending.first:
-            alike = pending.stamp.size, name_key(pending.path, pending.stamp.size)
+            alike = pending.stamp.size, backup_key(pending.path, pending.stamp.size)
             keys += [key for key in alike if key and key not in self._firsts]
         for key in keys:
             if key in self._waiting:
@@ -85,7 +85,7 @@ class Reader:
             found = yield from reading.read_afresh(path, size)
         else:
             likely = [each.digest for each in (twin, former) if each]
-            named = self._firsts.get(name_key(path, size))
+            named = self._firsts.get(backup_key(path, size))
             namesake = named.fingerprint if isinstance(named, Reading) else None
             found = yield from reading.read_unless_known(
                 self._catalog, path, size, likely, namesake

@@ -6,16 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-import numpy as np
-
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.selection import KeeperSelector, clusters
-from dedupd.daemon.planners.groups import LibraryPictures
+from dedupd.daemon.planners.groups import LibraryPictures, read_old_links
 from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk
 from dedupd.daemon.policy.files import File, Rules
 from dedupd.index.comparison import Kind
-from dedupd.index.hashing.phash import sketch_levels
+from dedupd.index.hashing.phash import correlation, sketch_levels
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.records import Entry, Fingerprint
 
@@ -30,6 +28,7 @@ def find_bursts(context: Context, rules: Rules, run_all: RunAll, progress: Progr
     """Pictures that are alike, directly or through others. Copies are left to the duplicates."""
     catalog, disk = context.catalog, Disk(context)
     # The same matches as `dedupd groups` finds, and beside them the frames of a moving camera.
+    read_old_links(context, run_all, progress)
     matches = LibraryPictures(context, rules).neighbours(True, progress)
     links = defaultdict(set, {digest: {*others} for digest, others in matches.items() if others})
     folders: dict[str, list[Entry]] = defaultdict(list)
@@ -81,5 +80,4 @@ def _next_frames(stills: list[tuple[Entry, Fingerprint]]) -> Iterator[tuple[byte
 
 
 def _correlation(a: Fingerprint, b: Fingerprint) -> float:
-    ours, theirs = (each - each.mean() for each in sketch_levels(a.sketch + b.sketch))
-    return float(np.mean(ours * theirs) / (ours.std() * theirs.std() + 1.0))
+    return correlation(*sketch_levels(a.sketch + b.sketch))

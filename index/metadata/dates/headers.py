@@ -139,15 +139,10 @@ def header_of(file: BinaryIO, size: int) -> Header:
 
 def read_exif(data: bytes, header: Header) -> None:
     """`data` is a TIFF, as most RAW files are, or has EXIF somewhere in it."""
-    starts = [found.end() for found in islice(_EXIF_START.finditer(data), _MOST_EXIF_BLOCKS)]
-    blocks = [data[start : start + _HEAD_BYTES] for start in starts]
-    for block in [data, *blocks] if data[:2] in (b"II", b"MM") else blocks:
-        tags = _exif_tags(block)
-        header.has_make |= _MAKE in tags and bool(bytes(tags[_MAKE].raw[:32]).strip(b"\0 "))
+    for tags in map(_exif_tags, _exif_blocks(data)):
+        header.has_make |= bool(text_of(tags.get(_MAKE)))
         for source, parts in _EXIF_DATES:
-            date, fraction, zone = (
-                bytes(tags[tag].raw[:32]).strip(b"\0 ") if tag in tags else b"" for tag in parts
-            )
+            date, fraction, zone = (text_of(tags.get(tag)) for tag in parts)
             _read_clock(
                 date + (b"." + fraction if fraction.isdigit() else b"") + zone, header, source
             )
@@ -156,6 +151,23 @@ def read_exif(data: bytes, header: Header) -> None:
                 entries = Tiff(bytes(note.raw), ">").directory(14).entries
                 ids = (bytes(each.raw) for each in entries if each.tag == _APPLE_CONTENT_ID)
                 header.content_id = next(ids, b"").rstrip(b"\0")
+
+
+def text_of(tag: TiffTag | None) -> bytes:
+    return bytes(tag.raw[:64]).strip(b"\0 ") if tag else b""
+
+
+def exif_tags_in(data: bytes) -> dict[int, TiffTag]:
+    """`data` is a block of EXIF, or a RAW file."""
+    data = data.removeprefix(b"Exif\0\0")
+    blocks = [data] if data[:2] in (b"II", b"MM") else _exif_blocks(data[:_HEAD_BYTES])
+    return {tag: entry for block in reversed(blocks) for tag, entry in _exif_tags(block).items()}
+
+
+def _exif_blocks(data: bytes) -> list[bytes]:
+    starts = [found.end() for found in islice(_EXIF_START.finditer(data), _MOST_EXIF_BLOCKS)]
+    blocks = [data[start : start + _HEAD_BYTES] for start in starts]
+    return [data, *blocks] if data[:2] in (b"II", b"MM") else blocks
 
 
 def _exif_tags(block: bytes) -> dict[int, TiffTag]:

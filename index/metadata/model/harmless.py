@@ -8,6 +8,7 @@ import re
 
 from PIL import ExifTags
 
+from dedupd.index.metadata.model.pointers import SOURCE_IDS
 from dedupd.index.metadata.model.xmp import Value
 
 
@@ -70,7 +71,6 @@ _UNSET = {
     ),
     "photoshop:Instructions": re.compile("FBMD[0-9a-f]+"),  # Facebook's id of an upload
 }
-_IDS = _words("instanceID documentID originalDocumentID", "stRef:")
 _SAVE_FIELDS = _words("action instanceID when softwareAgent changed parameters", "stEvt:")
 _SAVE_ACTIONS = _words("created saved converted derived")
 _SAVE_PARAMETERS = re.compile(
@@ -118,7 +118,7 @@ def says_nothing(name: str, value: Value) -> bool:
         return False
     fields = {field for field, _ in value.fields}
     if name == "xmpMM:DerivedFrom":
-        return not value.text and fields <= _IDS
+        return not value.text and fields <= {*SOURCE_IDS}
     if name == "xmpMM:History":
         is_save = value.field("stEvt:action").text in _SAVE_ACTIONS and fields <= _SAVE_FIELDS
         return is_save and bool(_SAVE_PARAMETERS.fullmatch(value.field("stEvt:parameters").text))

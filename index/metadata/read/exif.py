@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from PIL import ExifTags
@@ -64,7 +65,7 @@ _DATE = re.compile(r"(\d{4}):(\d\d):(\d\d)(?: (\d\d:\d\d:\d\d))?")
 _COORDINATES = ("GPSLatitude", "GPSLongitude", "GPSDestLatitude", "GPSDestLongitude")
 _COLOUR_TAGS = (Tag.ColorSpace, Tag.WhitePoint, Tag.PrimaryChromaticities, Tag.Gamma)
 _INTEROPERABILITY_INDEX = 1
-_MAX_POINTERS = 16
+_MAX_POINTERS, _MOST_PAGES = 16, 1000
 SEGMENT_BYTES = 65533  # the most that one segment of a JPEG holds
 
 
@@ -74,7 +75,9 @@ def read(block: bytes, contents: Contents, *, counted_from: int = SEGMENT_BYTES)
         while block.startswith(b"Exif\0"):
             block = block[6:]
         reader = _DirectoryReader(Tiff.of(block), contents)
-        reader.read()
+        third_page = reader.read()
+        if not counted_from:  # the block is a whole TIFF
+            reader.read_pages(third_page)
         contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
 
 
@@ -91,13 +94,31 @@ class _DirectoryReader:
         self._pointers, self._room = _MAX_POINTERS, 4 * len(tiff.data)
         self.covered: list[Span] = [(0, 16 if tiff.big else 8)]
 
-    def read(self) -> None:
+    def read(self) -> int:
+        """The first two directories. Gives the place of the next."""
         main = self._directory(self._tiff.first)
         self._contents.orientation = int(next(iter(main.numbers(Tag.Orientation)), 1))
         self._contents.has_orientation_tag = bool(main.numbers(Tag.Orientation))
         self.picture(main)
         if 0 < main.next < len(self._tiff.data):  # the thumbnail's, which may repeat some tags
-            self.picture(self._directory(main.next))
+            self.picture(second := self._directory(main.next))
+            return second.next
+        return 0
+
+    def read_pages(self, at: int) -> None:
+        """Each counts as a whole, wherever in the file it lies."""
+        data, number = self._tiff.data, 3
+        with suppress(ValueError):  # then the rest counts as appended
+            while 0 < at < len(data) and number <= _MOST_PAGES:
+                self._pointers += 1
+                page = self._directory(at)
+                self._room -= sum(max(0, end - start) for start, end in page.pieces())
+                if self._room < 0:
+                    raise LookupError("pages that overlap")
+                pieces = (data[start:end] for start, end in page.pieces())
+                whole = b"".join((b"%d" % number, repr(page.values()).encode(), *pieces))
+                self._contents.add_bytes("a further page", whole)
+                at, number = page.next, number + 1
 
     def _directory(self, at: int) -> Directory:
         directory = self._tiff.directory(at)

@@ -1,0 +1,91 @@
+"""Animations, pages and deep colour are copies if their coded data is the same, and only then."""
+
+import io
+import re
+import struct
+import zlib
+
+import numpy as np
+import pillow_heif
+import pytest
+from pictures import encode, photo
+from PIL import PngImagePlugin, TiffImagePlugin
+from tagged import sidecar
+
+pytestmark = pytest.mark.usefixtures("jobs_here")
+SIZE = 96, 72
+FRAMES = [photo(seed, SIZE) for seed in range(3)]
+DEEP = np.asarray(FRAMES[0]).astype(np.uint16) * 256 + 64
+
+
+def animation(format, tagged=False, order=(1, 2), **options):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Title", "Beach")
+    tags = {
+        "GIF": {"comment": "Beach"},
+        "PNG": {"pnginfo": text},
+        "WEBP": {"xmp": sidecar("beach")},
+        "TIFF": {"description": "Beach"},
+    }[format]
+    options = {"duration": 100, "loop": 0} | options | (tags if tagged else {})
+    first, *later = (FRAMES[n].copy() for n in (0, *order))
+    for page in later if format == "TIFF" else ():
+        page.encoderinfo = {"description": options.get("second", "Page")}
+    data = encode(first, format, save_all=True, append_images=later, **options)
+    # Pillow leaves a file's header before each page, and bytes of no known use keep a file.
+    return data[:8] + re.sub(rb"II\*\0....", bytes(8), data[8:], flags=re.S)
+
+
+def deep_png(levels=DEEP, tagged=False):
+    def chunk(name, body):
+        return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
+
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in levels)
+    header = chunk(b"IHDR", struct.pack(">IIB4B", *SIZE, 16, 2, 0, 0, 0))
+    title = chunk(b"tEXt", b"Title\0Beach") * tagged
+    end = chunk(b"IDAT", zlib.compress(rows, 0)) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + header + title + end
+
+
+def deep_tiff(levels=DEEP, tagged=False):
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags.update({256: SIZE[0], 257: SIZE[1], 258: (16,) * 3, 259: 1, 262: 2, 277: 3})
+    tags.update({273: 0, 278: SIZE[1], 279: levels.nbytes} | ({270: "Beach"} if tagged else {}))
+    return b"II*\0\x08\0\0\0" + tags.tobytes(8) + levels.astype("<u2").tobytes()
+
+
+def deep_heic(levels=DEEP, tagged=False):
+    file = pillow_heif.from_bytes("RGB;16", SIZE, levels.tobytes())
+    file.save(saved := io.BytesIO(), quality=90, xmp=sidecar("beach") if tagged else None)
+    return saved.getvalue()
+
+
+def fainter(levels=DEEP):
+    """It differs only where 8 bits do not show it."""
+    return levels + np.uint16(128) * (np.arange(SIZE[0]) > 40)[:, None].astype(np.uint16)
+
+
+DEEP_FORMATS = {"a.png": deep_png, "a.tif": deep_tiff, "a.heic": deep_heic}
+ANIMATED = {"a.gif": "GIF", "a.png": "PNG", "a.webp": "WEBP", "a.tif": "TIFF"}
+
+
+@pytest.mark.parametrize(("name", "make"), DEEP_FORMATS.items())
+def test_deep_colour_goes_only_for_the_same_data_with_all_its_tags(world, name, make):
+    arriving = {f"plain-{name}": make(), f"edit-{name}": make(fainter())}
+    assert world.survivors({name: make(tagged=True)}, arriving) == {f"edit-{name}"}
+
+
+@pytest.mark.parametrize(("name", "make"), DEEP_FORMATS.items())
+def test_deep_colour_with_a_tag_of_its_own_stays(world, name, make):
+    assert world.survivors({name: make()}, {name: make(tagged=True)}) == {name}
+
+
+@pytest.mark.parametrize(("name", "format"), ANIMATED.items())
+def test_an_animation_goes_only_for_the_same_frames_in_the_same_order(world, name, format):
+    changes = {"order": (2, 1)} | (
+        {"second": "Ann"} if format == "TIFF" else {"duration": 50, "loop": 2}
+    )
+    edits = {f"{key}-{name}": animation(format, **{key: value}) for key, value in changes.items()}
+    edits[f"short-{name}"] = animation(format, order=(1,))
+    arriving = edits | {name: animation(format)}
+    assert world.survivors({name: animation(format, tagged=True)}, arriving) == edits.keys()
