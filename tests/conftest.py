@@ -9,7 +9,7 @@ import pytest
 import stand_ins
 from hypothesis import HealthCheck, settings
 from pictures import jpeg
-from systems import ELSEWHERE
+from systems import ELSEWHERE, IS_WINDOWS, set_home
 from tagged import sidecar
 from world import World
 
@@ -38,6 +38,8 @@ def _no_real_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "app-data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
+    if IS_WINDOWS:  # its temporary folder is among the user's caches, where no file is a keeper
+        set_home(monkeypatch, tmp_path / "profile")
 
 
 @pytest.fixture(scope="session")

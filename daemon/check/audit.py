@@ -21,6 +21,7 @@ from dedupd.daemon.state.status import without_keeper
 from dedupd.daemon.system import text
 from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import is_within, walk
+from dedupd.index import system
 from dedupd.index.errors import ChangedError
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.storage.catalog import Catalog
@@ -185,7 +186,7 @@ def unrecorded_files(records: list[QuarantineRecord], folder: str) -> Iterator[s
 
 def record_is_sound(held: QuarantineRecord) -> bool:
     try:
-        with open(held.record_path, "rb") as file:
+        with open(held.record_path, "rb", opener=system.open_shared) as file:
             return QuarantineRecord.unpack(file.read()).found_in(held.root, held.quarantine) == held
     except (OSError, RecordError):
         return False

@@ -16,6 +16,7 @@ from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.quarantine.mover import Mover
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system import durable
+from dedupd.index import system
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 from dedupd.index.jobs import Task, in_worker
@@ -94,7 +95,7 @@ class Kept:
         """If someone has written in the marker file, only they may delete it."""
         markers = list(filter(os.path.lexists, (os.path.join(folder, n) for n in KEEP_FILES)))
         for marker in markers:
-            with open(marker, "rb") as file:
+            with open(marker, "rb", opener=system.open_shared) as file:
                 if file.read(len(_NOTE) + 1) not in (_NOTE, b""):
                     raise DedupdError(
                         f"{marker} has text that dedupd did not write; delete it yourself"

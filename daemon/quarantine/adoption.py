@@ -107,7 +107,7 @@ def _can_list(folder: str) -> bool:
 
 
 def _read(path: str) -> QuarantineRecord:
-    with open(path, "rb") as file:
+    with open(path, "rb", opener=system.open_shared) as file:
         held, writer = QuarantineRecord.unpack(file.read(MOST_BYTES)), system.fstat(file.fileno())
     if writer.st_uid in (0, native.own_user()):
         return held

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from pictures import jpeg
-from serving import NGINX, Client, nginx, serving
+from serving import Client, nginx, serving, with_nginx
 from systems import has_mode
 
 from dedupd.daemon.system.clock import Clock
@@ -156,7 +156,7 @@ def test_guesses_side_by_side_wait_for_each_other_and_not_for_another_clients(mo
     asyncio.run(story())
 
 
-@pytest.mark.skipif(not NGINX, reason="it needs nginx")
+@with_nginx
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_it_works_behind_nginx_at_the_top_and_under_a_sub_path(world, call, scheme):
     upstream = f"http://127.0.0.1:{call.port}"

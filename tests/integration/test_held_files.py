@@ -5,14 +5,13 @@ import os
 import shutil
 import signal
 import stat
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from clocks import FakeClock
 from pictures import jpeg, put
-from systems import as_root
+from systems import as_root, only_on_linux, with_modes
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.quarantine.roles import Copy
@@ -21,7 +20,7 @@ from dedupd.daemon.system.claims import FolderTakenError, claimed
 from dedupd.daemon.system.clock import Boot
 from dedupd.daemon.system.native import native
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+with_linux_paths = only_on_linux("these are the limits of Linux on the length of a path")
 DAY = 86400
 
 
@@ -239,7 +238,7 @@ def tagged(world, bare_quarantine):
     return *paths, attributes
 
 
-@linux
+@with_modes
 @pytest.mark.parametrize("index_is_lost", [False, True])
 def test_attributes_that_the_quarantine_cannot_hold_are_restored(world, tagged, index_is_lost):
     _, copy, attributes = tagged
@@ -250,7 +249,7 @@ def test_attributes_that_the_quarantine_cannot_hold_are_restored(world, tagged, 
     assert Attributes.of(copy) == attributes
 
 
-@linux
+@with_modes
 def test_recorded_attributes_bring_a_file_back_when_its_keeper_loses_them(world, tagged):
     keeper, copy, _ = tagged
     keeper.chmod(0o600)
@@ -268,6 +267,7 @@ def test_a_record_that_a_user_could_have_written_gives_no_file_to_another(world,
     assert tagged[1].stat().st_uid == 1234
 
 
+@with_modes
 def test_a_held_file_is_no_more_readable_than_it_was(world, held):
     for path in world.root.rglob("*"):
         path.chmod(0o755)
@@ -289,7 +289,7 @@ def test_all_that_root_makes_in_a_users_folder_is_the_users(world):
     assert {path.stat().st_uid for path in world.root.rglob("*")} == {1234}
 
 
-@linux
+@only_on_linux("only Linux gives an id to each start of the machine")
 @pytest.mark.parametrize(
     ("behind", "restarted"), [(None, False), (None, True), (40 * DAY, False)], ids=str
 )
@@ -317,7 +317,7 @@ def nested(top, names):
     return folder
 
 
-@linux
+@with_linux_paths
 @pytest.mark.parametrize(("length", "event"), [(4080, "kept"), (4100, "unreadable")])
 def test_a_copy_with_too_long_a_path_stays_with_a_reason(world, length, event):
     assert not world.survivors({"a.jpg": jpeg(0)}, {})
@@ -334,7 +334,7 @@ def test_a_copy_with_too_long_a_path_stays_with_a_reason(world, length, event):
     assert not world.findings()
 
 
-@linux
+@with_linux_paths
 @pytest.mark.filterwarnings("error")
 def test_folders_nested_past_the_limit_cost_one_line(world):
     world.put("z/a.jpg", jpeg(0))
@@ -349,7 +349,7 @@ def test_folders_nested_past_the_limit_cost_one_line(world):
     assert scanned["files"] == 2
 
 
-@linux
+@only_on_linux("only Linux has leases")
 def test_a_file_that_a_file_server_has_leased_counts_as_open(tmp_path):
     import fcntl
 

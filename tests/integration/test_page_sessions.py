@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import pytest
-from serving import NGINX, Client, nginx, serving
+from serving import Client, nginx, serving, with_nginx
 
 from dedupd.daemon.system.clock import SYSTEM_CLOCK
 from dedupd.daemon.web import attempts, auth
@@ -81,7 +81,7 @@ def test_people_can_sign_in_where_no_session_can_be_stored(world):
         assert status(call, sign_in(call, "wrong")[1]) == 401
 
 
-@pytest.mark.skipif(not NGINX, reason="it needs nginx")
+@with_nginx
 def test_behind_a_tls_proxy_the_cookie_is_secure_and_bound_to_that_origin(world):
     with serving(world) as direct:
         location = f"location /dedupd/ {{ proxy_pass http://127.0.0.1:{direct.port}/; }}"

@@ -13,6 +13,8 @@ from http.client import HTTPConnection, HTTPSConnection
 from types import SimpleNamespace
 from urllib.parse import quote
 
+import pytest
+from systems import lacking
 from world import wait_until
 
 from dedupd.daemon.web.listener import listen
@@ -23,6 +25,7 @@ from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.limits import Limits
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
+with_nginx = pytest.mark.skipif(not NGINX, reason=lacking("nginx"))
 _NGINX_CONFIG = """
 daemon off; master_process off; pid nginx.pid; events {{}}
 http {{

@@ -36,11 +36,16 @@ def skip_on_windows(reason):
         skip_here(reason)
 
 
-def needs(program):
+def lacking(program):
     """CI installs these on Linux alone."""
+    reason = f"{program} is not installed"
+    return reason if sys.platform == "linux" else f"{ELSEWHERE}: {reason}"
+
+
+def needs(program):
     __tracebackhide__ = True
     if not shutil.which(program):
-        (pytest.skip if sys.platform == "linux" else skip_here)(f"{program} is not installed")
+        pytest.skip(lacking(program))
 
 
 def as_root(test):

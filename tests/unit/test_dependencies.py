@@ -1,9 +1,7 @@
 """What dedupd needs of a library and could lose unseen. CI runs this on the lowest versions too."""
 
-import sys
-
-import pytest
 import rawpy
+from systems import only_on_linux
 from world import wait_until
 
 from dedupd.daemon.pipeline.watch.watcher import Watch
@@ -14,7 +12,7 @@ def test_rawpy_gives_the_date_of_a_raw_file_that_has_no_exif():
     assert hasattr(rawpy.RawPy, "other")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+@only_on_linux("only Linux has inotify")
 def test_watchdog_calls_each_method_that_dedupd_overrides(tmp_path, monkeypatch):
     from dedupd.daemon.pipeline.watch import inotify
 
