@@ -13,7 +13,7 @@ from dedupd.daemon.engine.merging import MergeOptions, MergePlanner
 from dedupd.daemon.engine.plan import Add
 from dedupd.daemon.policy import ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
-from dedupd.daemon.policy.objections import HOLDS_MORE, Why, because
+from dedupd.daemon.policy.objections import HOLDS_MORE, Objection, Why, because
 from dedupd.daemon.policy.preference import in_order_of_preference, why_preferred
 from dedupd.index.comparison import Candidate, Comparison, Kind
 from dedupd.index.damage.health import may_be_damaged_pair
@@ -148,7 +148,11 @@ class KeeperSelector:
         return order
 
     def healing(
-        self, file: File, others: Iterable[File], unless_it_can_go: bool = False
+        self,
+        file: File,
+        others: Iterable[File],
+        unless_it_can_go: bool = False,
+        on_refusal: Callable[[Objection], None] = lambda _: None,
     ) -> Task[tuple[Decision, MergePlanner] | None]:
         """If the file is damaged: that it goes for a copy of a good one, made in its place."""
         for good in others:
@@ -164,8 +168,9 @@ class KeeperSelector:
                 rival = Decision(good, file, comparison, (because(Why.BETTER, "it is whole"),))
                 if copy := merge.copy_in_place_of(rival):
                     decision = yield from merge.decide(file, copy, comparison)
-                    if not decision.objections:
+                    if not decision.objection:
                         return decision, merge
+                    on_refusal(decision.objection)
         return None
 
     def compare(self, file: File, other: File) -> Task[Comparison]:

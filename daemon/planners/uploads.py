@@ -15,12 +15,28 @@ from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import as_windows_allows, below, is_within, nearest_folder
 from dedupd.index import system
 from dedupd.index.comparison import Side
+from dedupd.index.containers.videos import HEAD_BYTES, container_of
 from dedupd.index.errors import DedupdError, UnreadableError
-from dedupd.index.formats import Format, has_video_container
+from dedupd.index.formats import (
+    MEDIA_SUFFIXES,
+    RAW_SUFFIXES,
+    Format,
+    has_video_container,
+    suffix_of,
+)
 from dedupd.index.jobs import Task
 from dedupd.index.records import NOT_WHOLE, Stamp
 
 _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900
+# The usual one comes first. Any other format of stills has just its own name.
+_SUFFIXES = {
+    Format.JPEG: "jpg jpeg jpe jfif mpo",
+    Format.TIFF: "tif tiff",
+    Format.HEIF: "heic heif hif",
+}
+_MORE_VIDEO_SUFFIXES = {
+    "mov": "360 lrv", "mpeg": "mod", "mpegts": "mts ts", "asf": "asf", "dv": "dv",
+}  # fmt: skip
 
 
 class BadNameError(DedupdError):
@@ -29,6 +45,21 @@ class BadNameError(DedupdError):
 
 class NoInboxError(DedupdError):
     """There is no inbox, or it is offline."""
+
+
+def name_for(name: str, side: Side) -> str:
+    """With a suffix that fits the content, since galleries and web servers go by that."""
+    format, suffix = side.fingerprint.format, suffix_of(name)
+    fitting = _SUFFIXES.get(format, format.name.lower()).split()
+    if format is Format.RAW and suffix not in RAW_SUFFIXES:
+        raise BadNameError("this is a RAW file, so its name must end as the camera's does")
+    if format is Format.VIDEO and (container := container_of((side.data or b"")[:HEAD_BYTES])):
+        more = _MORE_VIDEO_SUFFIXES.get(container.demuxer, "")
+        fitting = f"{container.suffixes} {more}".split()
+        fitting.sort(key=lambda each: each not in ("mp4", "mpg", "mts"))
+    if format is Format.RAW or suffix[1:] in fitting:
+        return name
+    return f"{os.path.splitext(name)[0] if suffix in MEDIA_SUFFIXES else name}.{fitting[0]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +97,14 @@ class Uploads:
             raise BadNameError("the name is hidden or excluded, so it would never be indexed")
         return path
 
-    def check_and_store(self, path: str, side: Side) -> Task[str | Decision]:
+    def check_and_store(self, name: str, side: Side) -> Task[str | Decision]:
         """Gives where the picture was stored, or the decision that it is not needed."""
         assert side.data is not None
         fingerprint = side.fingerprint
         video_by_name = fingerprint.format is Format.VIDEO and not has_video_container(side.data)
         if video_by_name or fingerprint.traits & NOT_WHOLE:
             raise UnreadableError("it does not decode, or is cut short")
+        path = self.place_of(name_for(name, side))
         with locked(self.lock_path):
             if decision := (yield from self._keeper_for(path, side)):
                 return decision

@@ -79,7 +79,7 @@ def query(
     status_code=201,
     openapi_extra=_PICTURE_BODY,
     responses={
-        201: {"description": "Stored. `path` differs from `name` if that was taken."},
+        201: {"description": "Stored. `path` differs from `name` if that was taken or unfit."},
         400: {"description": "The name is not one that the inbox can hold."},
         409: {"description": "Not stored: `match` makes it redundant."},
         503: {"description": "There is no `http.inbox`, or it is offline."},
@@ -88,9 +88,9 @@ def query(
 )
 def upload(site: OurSite, body: Body, name: str = "") -> Response:
     """Store a picture in `http.inbox`, unless the daemon would quarantine it there."""
-    path = site.uploads.place_of(name)
+    site.uploads.place_of(name)  # a bad name is refused before the picture is read
     side = site.runner.run(matching.side_of_bytes(site.state.catalog, body, name))
-    outcome = site.runner.run(site.uploads.check_and_store(path, side))
+    outcome = site.runner.run(site.uploads.check_and_store(name, side))
     if isinstance(outcome, str):
         return Json({"path": outcome, "name": os.path.basename(outcome)}, 201)
     match = {"path": outcome.keeper.path, **outcome.comparison.as_json()}

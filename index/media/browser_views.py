@@ -1,8 +1,9 @@
 """Pictures for a browser: any format as upright sRGB, with no metadata."""
 
 import io
+from functools import reduce
 
-from PIL import Image, ImageChops, ImageOps
+from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from dedupd.index.comparison import Side
 from dedupd.index.formats import Format
@@ -15,7 +16,9 @@ from dedupd.index.media.kinds import kind_of
 Rendition = tuple[str, bytes]  # a media type, and the file
 _LARGEST_SIDE = 16384  # more than browsers will draw
 _THUMBNAIL_SIDE = 1000  # up to here, a quick load matters more than fine detail
-_GAIN = 5
+# In levels of 255. Compression errs up and down by turns, so little of it outlasts a blur.
+_BLUR_PIXELS, _LEFT_BY_COMPRESSION, _GAIN = 2.0, 10, 8
+_LIGHTEST_GREY = 70
 
 
 def _fitted(picture: Side, side: int, limits: Limits, at: float = 0) -> Image.Image:
@@ -62,15 +65,33 @@ def view(picture: Side, turn: int, side: int, *, limits: Limits) -> Rendition:
     return _encoded(turn_image(_fitted(picture, side, limits), undo(turn)), lossless=not side)
 
 
-def difference(picture: Side, other: Side, turn: int, side: int, *, limits: Limits) -> Rendition:
-    """Black where they agree, through red to yellow; compared at the full size of the smaller."""
+def difference(
+    picture: Side, other: Side, turn: int, side: int, second: float, *, limits: Limits
+) -> Rendition:
+    """Black where they agree, grey for what compression does, and then red to yellow.
+
+    They are compared at the full size of the smaller, and videos at that `second`.
+    """
+
+    def drawn(each: Side) -> Image.Image:
+        length = each.fingerprint.clip.seconds if each.fingerprint.clip else 0
+        return _fitted(each, smaller, limits, min(1, second / length) if length else 0)
+
     smaller = min(max(each.fingerprint.width, each.fingerprint.height) for each in (picture, other))
-    ours = turn_image(_fitted(picture, smaller, limits), undo(turn))
-    theirs = _fitted(other, smaller, limits)
-    red, green, blue = ImageChops.difference(ours.resize(theirs.size), theirs).split()
-    heat = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(
-        lambda v: min(255, v * _GAIN)
+    theirs = drawn(other)
+    ours = turn_image(drawn(picture), undo(turn)).resize(theirs.size, Image.Resampling.LANCZOS)
+    blur = ImageFilter.GaussianBlur(_BLUR_PIXELS)
+    grey = _apart(ours, theirs).point(lambda level: min(_LIGHTEST_GREY, 2 * level))
+    heat = _apart(ours.filter(blur), theirs.filter(blur)).point(
+        lambda level: min(255, max(0, level - _LEFT_BY_COMPRESSION) * _GAIN)
     )
+    colours = ImageOps.colorize(heat, "black", "yellow", mid="#d02020", midpoint=48)
+    image = ImageChops.lighter(colours, grey.convert("RGB"))
     if side:
-        heat.thumbnail((side, side), Image.Resampling.BOX)
-    return _encoded(ImageOps.colorize(heat, "black", "yellow", mid="#d02020"), lossless=not side)
+        image.thumbnail((side, side), Image.Resampling.BOX)
+    return _encoded(image, lossless=not side)
+
+
+def _apart(ours: Image.Image, theirs: Image.Image) -> Image.Image:
+    """How far, in the band that differs most."""
+    return reduce(ImageChops.lighter, ImageChops.difference(ours, theirs).split())

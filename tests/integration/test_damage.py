@@ -283,7 +283,9 @@ def test_chosen_files_are_healed_and_their_good_copies_stay(world):
     contents = {"a.jpg": CUT, "b.jpg": jpeg(1)[:9000], "Old/a.jpg": GOOD, "Old/b.jpg": jpeg(1)}
     chosen, *_ = indexed(world, contents)
     with world.open_state() as state:
-        world.pool.run(state.gate.run(healing_plan(state.context, [str(chosen)], world.pool.map)))
+        world.pool.run(
+            state.gate.run(healing_plan(state.context, [str(chosen)], world.pool.map)[0])
+        )
     assert visible(world.root) == contents | {"a.jpg": GOOD}
     assert undone(world) == contents
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from movies import movie
 from pictures import decode, encode, jpeg
 from serving import Client, free_port, serving
 from systems import has_mode
@@ -113,3 +114,12 @@ def test_a_turned_heic_copy_is_shown_aligned(world, review):
     views = [decode(call("GET", f"{pair}/{view}").data) for view in ("aligned", "difference")]
     assert [view.size for view in views] == [(320, 240)] * 2
     assert np.asarray(views[1]).mean() < 25
+
+
+def test_an_upload_is_stored_under_a_suffix_that_fits_its_content(world, served):
+    png = encode(decode(jpeg(2)), "PNG")
+    sent = {"a.png": jpeg(1), "b.JPG": png, "c.html": jpeg(3), "d": jpeg(4), "e.JPEG": jpeg(5)}
+    sent |= {"f.jpg": movie(), "g.MOV": movie(1)}
+    stored = [served.upload(name, data).json["name"] for name, data in sent.items()]
+    assert stored == ["a.jpg", "b.png", "c.html.jpg", "d.jpg", "e.JPEG", "f.mp4", "g.MOV"]
+    assert [os.path.basename(each["path"]) for each in world.events("uploaded")] == stored

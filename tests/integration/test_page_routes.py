@@ -46,20 +46,38 @@ def test_the_last_of_a_group_cannot_go_even_from_two_tabs(world):
         [region] = [file["region"] for file in group["files"] if "region" in file]
         assert region[0] > 0.75
         ids = [file["id"] for file in group["files"]]
-        asked = (pick(group, keeper=id, ticks=dict.fromkeys(ids, True)) for id in ids)
+        asked = (pick(call, group, keeper=id, others=True, name="similar") for id in ids)
         first, second = [plan(call, "quarantine/similar", each) for each in asked]
-        assert confirm(call, first)["result"]["totals"]["move"]["files"] == 1
-        assert not confirm(call, second)["plan"]["can_go_ahead"]
-    assert set(visible(world.root)) == {"a.jpg"}
+        assert confirm(call, second)["result"]["totals"]["move"]["files"] == 1
+        assert not confirm(call, first)["plan"]["can_go_ahead"]
+    assert set(visible(world.root)) == {"b.jpg"}
+
+
+@pytest.mark.parametrize("change", ["keeper", "tick", "content", "name"])
+def test_a_group_that_is_not_as_it_was_displayed_gets_no_plan(world, change):
+    own(world, {f"{top}/a.jpg": jpeg(0) for top in ("Photos", "Backup", "Downloads")})
+    with serving(world) as call:
+        [group] = groups(call)
+        displayed, copy = pick(call, group), id_of(group, "Backup/a.jpg")
+        assert len(planned(call, displayed)) == 2
+        if change == "content":
+            world.put("Backup/a.jpg", jpeg(1))
+        elif change == "name":
+            displayed["selection"]["ids"] = [group["as_shown"].rpartition("@")[0]]
+        else:
+            pick(call, group, **({"keeper": copy} if change == "keeper" else {"ticks": {copy: 0}}))
+        refused = plan(call, "quarantine/duplicates", displayed)["plan"]
+    assert (refused["files"], refused["gone"], refused["can_go_ahead"]) == ([], 1, False)
 
 
 def test_a_tick_from_an_older_tab_does_not_override_a_mark(world):
     own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
     with serving(world) as call:
         [group] = groups(call)
+        pick(call, group, ticks={group["files"][1]["id"]: True})
+        older = plan(call, "quarantine/duplicates", EVERYTHING)
         call("POST", "/page/duplicates/keep", {"ids": [group["as_shown"]]})
-        asked = pick(group, ticks={group["files"][1]["id"]: True})
-        shown = plan(call, "quarantine/duplicates", asked)["plan"]
+        shown = confirm(call, older)["plan"]
     assert shown["files"] == []
     assert shown["staying"]["listed"] == [{"path": "Backup/a.jpg", "why": str(because(Why.KEPT))}]
 
@@ -69,7 +87,7 @@ def test_a_choice_never_waives_protect(world):
     world.configure(protect=[world.root / "Library"])
     with serving(world) as call:
         [group] = groups(call)
-        asked = pick(group, keeper=group["files"][1]["id"], others=True)
+        asked = pick(call, group, keeper=group["files"][1]["id"], others=True)
         shown = plan(call, "quarantine/duplicates", asked)["plan"]
     assert (shown["files"], shown["can_go_ahead"]) == ([], False)
     assert "protected" in shown["staying"]["listed"][0]["why"]
@@ -83,7 +101,7 @@ def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
         assert all(file["state"] == "there" for file in group["files"])
-        asked = pick(group, ticks={group["files"][-1]["id"]: True}) if ticked else EVERYTHING
+        asked = pick(call, group, ticks={group["files"][-1]["id"]: True}) if ticked else EVERYTHING
         assert not confirm(call, plan(call, "quarantine/duplicates", asked))["result"]["failed"][
             "count"
         ]
@@ -110,8 +128,9 @@ def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
             return EVERYTHING | {"folder": f"{world.root}/{top}"}
 
         assert planned(call, only("Backup")) == {("move", "Backup/a.jpg")}
-        unticked = pick(group, ticks={id_of(group, "Takeout/a.jpg"): False})
+        unticked = pick(call, group, ticks={id_of(group, "Takeout/a.jpg"): False})
         assert not any("json" in path for _, path in planned(call, unticked))
+        call("POST", "/page/duplicates/picks/forget")
         done = confirm(call, plan(call, "quarantine/duplicates", only("Takeout")))
         assert not done["result"]["failed"]["count"]
     left = visible(world.root)
@@ -125,24 +144,25 @@ def test_a_chosen_file_is_held_for_a_copy_that_stays_and_not_for_a_poorer_keeper
     own(world, files | {"WhatsApp/b.jpg": picture(small=True)})
     with serving(world) as call:
         [group] = groups(call)
-        both = pick(group, keeper=id_of(group, "b.jpg"), others=True)
+        both = pick(call, group, keeper=id_of(group, "b.jpg"), others=True)
         assert plan(call, "quarantine/duplicates", both)["plan"]["only_copies"] == 2
-        both["picks"]["files"][id_of(group, "Backup/a.jpg")] = "stays"
-        shown = plan(call, "quarantine/duplicates", both)
+        one = pick(call, group, ticks={id_of(group, "Backup/a.jpg"): False})
+        shown = plan(call, "quarantine/duplicates", one)
         assert not shown["plan"]["only_copies"]
         confirm(call, shown)
     [held] = world.held()
     assert (held.chosen, held.lead.keeper) == (False, f"{world.root}/Backup/a.jpg")
 
 
-def test_similar_suggests_the_original_and_knows_of_its_copy_elsewhere(world):
+def test_similar_suggests_the_original_and_knows_of_its_copy_that_is_kept(world):
     files = {"Photos/z.jpg": jpeg(0), "Backup/z.jpg": jpeg(0)}
     own(world, files | {"Photos/a.jpg": encode(decode(jpeg(0)).convert("L"), quality=92)})
+    world.cli("keep", world.root / "Backup/z.jpg")
     with serving(world) as call:
         [group] = groups(call, "similar")
         assert group["keeper"] == id_of(group, "Photos/z.jpg")
         assert "colour" in group["why"]
-        asked = pick(group, keeper=id_of(group, "a.jpg"), others=True)
+        asked = pick(call, group, keeper=id_of(group, "a.jpg"), others=True, name="similar")
         [file] = plan(call, "quarantine/similar", asked)["plan"]["files"]
     assert (file["other"], file["only_copy"]) == ("Backup/z.jpg", False)
 
@@ -198,7 +218,9 @@ def test_a_poorer_keeper_gets_the_tags_of_the_better_file_that_is_given_up(world
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
-        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, "b.jpg"), others=True))
+        shown = plan(
+            call, "quarantine/duplicates", pick(call, group, id_of(group, "b.jpg"), others=True)
+        )
         assert shown["plan"]["only_copies"] == 1
         assert not confirm(call, shown)["result"]["failed"]["count"]
     assert b"Grandma" in visible(world.root)["Backup/b.jpg.xmp"]

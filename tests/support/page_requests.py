@@ -29,10 +29,15 @@ def confirm(call, action):
     return settled(call, call("POST", f"/page/actions/{action['id']}", action))
 
 
-def pick(group, keeper=None, ticks=None, others=False):
-    files = {id: "goes" if goes else "stays" for id, goes in (ticks or {}).items()}
-    files |= {keeper: "keeper"} if keeper else {}
-    return {"selection": {"ids": [group["as_shown"]]}, "picks": {"files": files, "others": others}}
+def pick(call, group, keeper=None, ticks=None, others=False, name="duplicates"):
+    """Makes the picks, and gives the request for the group as it is shown then."""
+    picks = [(keeper, "keeper")] if keeper else []
+    picks += [(id, "goes" if goes else "stays") for id, goes in (ticks or {}).items()]
+    for id, made in picks:
+        asked = {"group": group["id"], "file": id, "pick": made}
+        assert call("POST", f"/page/{name}/picks", asked).status == 200
+    [shown] = [each["as_shown"] for each in groups(call, name) if each["id"] == group["id"]]
+    return {"selection": {"ids": [shown]}, "instead": "others" if others else None}
 
 
 def id_of(group, name):

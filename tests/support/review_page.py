@@ -3,6 +3,7 @@
 import re
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from browser import NAS
 from pictures import encode, jpeg, photo
@@ -107,3 +108,15 @@ def frame(shift, blur=0.0, second=0, size=(480, 360), light=1.0):
     taken = {ExifTags.Base.DateTimeOriginal: f"2024:07:19 12:00:{second:02}"}
     exif.get_ifd(ExifTags.IFD.Exif).update(taken)
     return encode(image.filter(ImageFilter.GaussianBlur(blur)).resize(size), quality=92, exif=exif)
+
+
+def burst(number):
+    """The first frame is the sharpest."""
+    return {f"Photos/{n:02}.jpg": frame(n, 1.2 * (n > 1), n) for n in range(1, number + 1)}
+
+
+def logged(world, event):
+    """The files of such events, by their names in the library."""
+    return sorted(
+        Path(each["path"]).relative_to(world.root).as_posix() for each in world.events(event)
+    )

@@ -24,8 +24,13 @@ Burst = tuple[File, ...]
 _NEXT_FRAME_BITS, _NEXT_FRAME_CORRELATION, _NEXT_FRAME_NS = 16, 0.7, 60 * 10**9
 
 
-def find_bursts(context: Context, rules: Rules, run_all: RunAll, progress: Progress) -> list[Burst]:
-    """Pictures that are alike, directly or through others. Copies are left to the duplicates."""
+def find_bursts(
+    context: Context, rules: Rules, run_all: RunAll, progress: Progress
+) -> tuple[list[Burst], dict[str, list[File]]]:
+    """Pictures that are alike, directly or through others; and by its path, each one's copies.
+
+    A copy is no frame of its own. It is listed only if it could go for its frame.
+    """
     catalog, disk = context.catalog, Disk(context)
     # The same matches as `dedupd groups` finds, and beside them the frames of a moving camera.
     read_old_links(context, run_all, progress)
@@ -45,19 +50,25 @@ def find_bursts(context: Context, rules: Rules, run_all: RunAll, progress: Progr
             links[a].add(b)
             links[b].add(a)
 
+    copies: dict[str, list[File]] = {}
+
     def without_copies(cluster: Iterable[bytes]) -> Task[Burst]:
         named = (path for digest in cluster for path in paths.get(digest, ()))
         files = [file for path in named if (file := disk.file(path)) and not file.belongs_to]
         decisions = (yield from KeeperSelector(context, rules, matches).select(files)).decisions
         gone = {path for path, d in decisions.items() if d.comparison.kind is not Kind.SIMILAR}
-        return tuple(sorted((f for f in files if f.path not in gone), key=lambda f: _named(f.path)))
+        frames = [file for file in files if file.path not in gone]
+        for each in (decisions[path] for path in sorted(gone) if frames[1:]):
+            if not each.objections:
+                copies.setdefault(each.keeper.path, []).append(each.file)
+        return tuple(sorted(frames, key=lambda file: _named(file.path)))
 
     bursts, linked = [], clusters(links)
     for burst in run_all(map(without_copies, counted(linked, "comparing", progress))):
         if isinstance(burst, Exception):
             raise burst
         bursts.append(burst)
-    return [burst for burst in bursts if len(burst) > 1]
+    return [burst for burst in bursts if len(burst) > 1], copies
 
 
 def _named(path: str) -> list[str]:

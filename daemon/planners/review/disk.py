@@ -3,11 +3,15 @@
 import os
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.policy.files import File
 from dedupd.index.errors import ChangedError
 from dedupd.index.storage.catalog import path_key
+
+# All of a file that a decision on it goes by, beside its content.
+DECIDING = attrgetter("stamp", "marks", "companions", "place", "tags", "links", "belongs_to")
 
 
 def file_id(path: str) -> str:

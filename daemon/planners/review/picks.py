@@ -1,7 +1,7 @@
 """What goes from a group, once the user's own picks and a folder filter are laid over it."""
 
-from collections.abc import Callable, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
@@ -30,13 +30,9 @@ class Pick(StrEnum):
     STAYS = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Picks:
-    """How the user has departed from what is suggested."""
-
-    # By file id, so that it outlasts a regrouping. Of two keepers in one group, the later counts.
-    files: dict[str, Pick] = field(default_factory=dict)
-    others: bool = False  # every file goes that has no pick of its own
+# By file id, so that they outlast a regrouping. Of two keepers in one group, the later counts.
+Picks = Mapping[str, Pick]
+Only = Callable[[File], bool]  # which files may go
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,29 +47,25 @@ class Arranged:
     refused: list[Decision]
 
 
-def in_folder(folder: str, subfolders: bool) -> Callable[[File], bool]:
+def in_folder(folder: str, subfolders: bool) -> Only:
     """With no folder, every file is."""
     if subfolders:
         return lambda file: not folder or is_within(file.path, folder)
     return lambda file: file.place.folder == folder
 
 
-def arrange(
-    files: list[File], group: Any, picks: Picks, only: Callable[[File], bool]
-) -> Arranged | None:
-    """None if it has no keeper, as when the one that was picked has left."""
-    suggested = group if isinstance(group, Group) else None
-    by_id = {file_id(file.path): file for file in files} if picks.files else {}
-    ours = {id: picks.files[id] for id in by_id if id in picks.files}
-    picked = [id for id, pick in ours.items() if pick is Pick.KEEPER]
-    if len(picked) > 1:
-        picked.sort(key=list(picks.files).index)
-    if not (keeper := by_id[picked[-1]] if picked else suggested and suggested.keeper):
-        return None
+def arrange(files: list[File], suggestion: Group | File, picks: Picks, only: Only) -> Arranged:
+    """Of a burst, only the keeper is suggested."""
+    suggested = suggestion if isinstance(suggestion, Group) else None
+    by_id = {file_id(file.path): file for file in files} if picks else {}
+    ours = {id: picks[id] for id in by_id if id in picks}
+    keeper = suggestion.keeper if isinstance(suggestion, Group) else suggestion
+    if picked := [id for id, pick in ours.items() if pick is Pick.KEEPER]:
+        keeper = by_id[max(picked, key=list(picks).index)]
     ticks = {by_id[id].path: pick is Pick.GOES for id, pick in ours.items()}
     proven = {each.file.path for each in suggested.movable} if suggested else set()
     inside = [file for file in files if only(file)]
-    wanted = (f for f in inside if ticks.get(f.path, picks.others or f.path in proven))
+    wanted = (f for f in inside if ticks.get(f.path, f.path in proven))
     going = {file.path: file for file in wanted if file is not keeper}
     spared = [file for file in inside if file.path in proven and file.path not in going]
     if not suggested or keeper is not suggested.keeper:
@@ -85,6 +77,17 @@ def arrange(
     others = (each for each in suggested.decisions if each.file.path not in going)
     refused = [each for each in others if each.objections and only(each.file)]
     return Arranged(suggested, keeper, going, going.keys() - proven, spared, refused)
+
+
+def for_new_keeper(suggestion: Group | File, now: Arranged, keeper: File) -> dict[str, Pick]:
+    """The picks by which the two change places. One that a merge has yet to make needs none."""
+    if keeper is now.keeper:
+        return {}
+    goes = keeper.path in now.going
+    if isinstance(suggestion, Group):  # the old keeper is a copy from then on
+        goes = bool(now.suggested) or any(d.file is now.keeper for d in suggestion.movable)
+    changes = (now.keeper, Pick.GOES if goes else Pick.STAYS), (keeper, Pick.KEEPER)
+    return {file_id(file.path): pick for file, pick in changes if not file.source}
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,36 +19,48 @@ from dedupd.daemon.planners.purging import plan_purge
 from dedupd.daemon.planners.review.disk import Disk
 from dedupd.daemon.planners.review.picks import Arranged, PickDecider
 from dedupd.daemon.policy.files import Occasion, Rules
-from dedupd.daemon.policy.objections import Objection
+from dedupd.daemon.policy.objections import Objection, Why, because
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.index.errors import ChangedError, DedupdError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match.related import related
 
+HEALING = "healing"  # the command of such a batch
 
-def healing_plan(context: Context, paths: Iterable[str], run_all: RunAll) -> Plan:
-    """It heals those of the files that can be healed. Their good copies stay where they are.
+
+def healing_plan(
+    context: Context, paths: Iterable[str], run_all: RunAll
+) -> tuple[Plan, dict[str, Objection | DedupdError]]:
+    """It heals the files that can be healed, and says why not of the rest. Good copies stay.
 
     The user has seen each beside its good copy, which settles that they are the same picture.
     """
     rules, steps = replace(context.rules(Occasion.COMMAND), likely=True), list[Add]()
-    for found in run_all(_steps_for(path, context, rules) for path in dict.fromkeys(paths)):
-        if not isinstance(found, Exception):
-            steps += found
-        elif not isinstance(found, ChangedError | OSError):
+    asked, refused = dict.fromkeys(paths), dict[str, Objection | DedupdError]()
+    tasks = (_steps_for(path, context, rules) for path in asked)
+    for path, found in zip(asked, run_all(tasks), strict=True):
+        if isinstance(found, ChangedError | OSError):
+            refused[path] = because(Why.CHANGED, path)
+        elif isinstance(found, Exception):
             raise found
-    return Plan(tuple(steps), "user", rules, "clean")
+        elif isinstance(found, tuple):
+            steps += found
+        else:
+            refused[path] = found or DedupdError("it has no good copy that may take its place")
+    return Plan(tuple(steps), "user", rules, HEALING), refused
 
 
-def _steps_for(path: str, context: Context, rules: Rules) -> Task[tuple[Add, ...]]:
-    disk, catalog = Disk(context), context.catalog
+def _steps_for(
+    path: str, context: Context, rules: Rules
+) -> Task[tuple[Add, ...] | Objection | None]:
+    disk, catalog, objections = Disk(context), context.catalog, list[Objection]()
     if not (damaged := disk.file(path)):
-        return ()
+        raise ChangedError(path)
     entries = (e for each in related(catalog, damaged.fingerprint) for e in catalog.files_of(each))
     others = filter(None, (disk.file(entry.path) for entry in entries))
     selector = KeeperSelector(context, rules, merging=MergeOptions())
-    if not (healed := (yield from selector.healing(damaged, others))):
-        return ()
+    if not (healed := (yield from selector.healing(damaged, others, on_refusal=objections.append))):
+        return next(iter(objections), None)
     decision, merge = healed
     return (yield from merge.additions({path: decision}))
 
@@ -110,10 +122,8 @@ def purging(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal
 
 
 def healing(context: Context, paths: list[str], run_all: RunAll, _: Progress) -> Proposal:
-    plan = replace(healing_plan(context, paths, run_all), command="review")
-    healed = {file.path for file in plan.files() if file.action == "move"}
-    why = DedupdError("it has no good copy that may take its place")
-    return Proposal(plan, tuple(Staying(path, why) for path in paths if path not in healed))
+    plan, refused = healing_plan(context, paths, run_all)
+    return Proposal(plan, tuple(Staying(*each) for each in refused.items()))
 
 
 def reversing(gate: Gate, _: Progress) -> Proposal:

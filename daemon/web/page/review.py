@@ -1,6 +1,7 @@
 """The parts behind the page, put together."""
 
 import os
+import secrets
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
@@ -33,6 +34,7 @@ class Review:
 
     def __init__(self, site: Site, background: Background) -> None:
         self.state, self.runner = state, runner = site.state, site.runner
+        self.start = secrets.token_hex(8)  # by this, an open page knows of a restart
         self.saved = Saved(state.path("review.json"), state.catalog)
         self.pictures = Pictures(state.context, state.held_table)
         self.renditions = Renditions(runner)
@@ -41,16 +43,11 @@ class Review:
         self.held = HeldList(self.finder, self.pictures, background)
         self.kept = KeptList(state.kept, self.pictures)
         self.damaged = DamagedList(state, runner, background, self.pictures)
-        self.duplicates = Duplicates(state.context, runner, background, self.pictures)
-        self.likely = LikelyCopies(
-            state.context.trusting_likely(True), runner, background, self.pictures
-        )
-        self.similar = Similar(state.context, runner, background, self.pictures)
-        self.groups: dict[str, GroupList[Any]] = {
-            "duplicates": self.duplicates,
-            "likely": self.likely,
-            "similar": self.similar,
-        }
+        parts = runner, background, self.pictures, self.saved
+        self.duplicates = Duplicates(state.context, *parts)
+        self.likely = LikelyCopies(state.context.trusting_likely(True), *parts)
+        lists: list[GroupList[Any]] = [self.duplicates, self.likely, Similar(state.context, *parts)]
+        self.groups = {each.name: each for each in lists}
         self.actions = Actions(state.gate, runner.map, background, self._after)
         self.last_batch = Recent(lambda: undoable(state.gate.batches.last(), state.held_table))
         with suppress(ValueError):
@@ -65,8 +62,9 @@ class Review:
         self.likely.choose(CleanOptions(prefer=options.prefer))
 
     def _after(self, done: Plan) -> None:
-        # What was held for a file that has just moved needs a keeper that stays.
-        self.state.held_files.recheck_all(self.runner.run)
+        # What was held for a file that has just moved gets a keeper that stays. One that finds none
+        # is not put back, since no plan showed that: the quarantine's list warns of it.
+        self.state.held_files.due_back(self.runner.run, lambda _: True)
         self.kept.forget()
         self.last_batch.forget()
         with suppress(OSError):  # a full disk is when people come to delete

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from dedupd.daemon.planners.review.picks import Pick
+from dedupd.daemon.planners.review.picks import Pick, Picks
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
 from dedupd.index.storage.catalog import Catalog
@@ -40,18 +40,19 @@ class Saved:
         with self._changing() as saved:
             saved["options"] = dict(options)
 
-    def picks(self, list_name: str) -> dict[str, Pick]:
-        """By file id, the latest last."""
-        return dict(self._read()["picks"].get(list_name, {}))
+    def picks(self, list_name: str) -> Picks:
+        """The latest last."""
+        saved = self._read()["picks"].get(list_name, {})
+        return {id: Pick(pick) for id, pick in saved.items() if pick in list(Pick)}
 
-    def pick(self, list_name: str, changes: Mapping[str, Pick | None]) -> None:
-        """None takes a pick back."""
+    def pick(self, list_name: str, changes: Picks) -> None:
         with self._changing() as saved:
-            picks = saved["picks"].setdefault(list_name, {})
-            for id, pick in changes.items():
-                picks.pop(id, None)
-                if pick:
-                    picks[id] = pick
+            others = saved["picks"].get(list_name, {}).items()
+            saved["picks"][list_name] = {k: v for k, v in others if k not in changes} | {**changes}
+
+    def forget_picks(self, list_name: str) -> None:
+        with self._changing() as saved:
+            saved["picks"].pop(list_name, None)
 
     def drop_outdated_picks(self) -> None:
         """Or another file that arrives under the same name would inherit one."""

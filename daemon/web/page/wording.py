@@ -65,6 +65,8 @@ def worded(reason: Reason, short: Short) -> str:
 
 
 def about_event(event: Event, short: Short) -> str:
+    if event["event"] == "kept" and (match := event.get("keeper")):
+        return f"Compared with {short(str(match))}: {event.get('reason')}"
     for field, sentence in _PATHS_IN_EVENTS.items():
         if path := event.get(field):
             return sentence.format(short(str(path)))

@@ -8,6 +8,7 @@ const DONE = {
   move: (files) => `Moved ${files} to the quarantine.`,
   restore: (files) => `Restored ${files}.`,
   purge: (files) => `Deleted ${files}.`,
+  heal: (files) => `Healed ${files}.`,
   add: (files) => `Added ${files}.`,
   remove: (files) => `Removed ${files}.`,
 };
@@ -37,7 +38,7 @@ async function follow(first, isAgreed = () => false) {
     if (report.stage === "over" || report.revision) await load();
     if (turn !== latest) return;
     if (report.stage === "over") conclude(report);
-    else if (report.plan?.can_go_ahead && isAgreed(report.plan)) goAhead(report);
+    else if (report.plan?.can_go_ahead && isAgreed(report.plan)) carryOut(report);
     else update({ action: report });
   } catch (error) {
     if (turn !== latest) return;
@@ -65,9 +66,14 @@ export function propose(path, body, isAgreed) {
 
 export const proposeUndo = () => propose("undo");
 
-export function goAhead(action) {
+function carryOut(action) {
   update({ action: { ...action, stage: "working", progress: { doing: "starting" } } });
   follow(post(`page/actions/${action.id}`, { revision: action.revision }));
+}
+
+export function goAhead(action) {
+  update({ confirmed: state.confirmed + 1 });
+  carryOut(action);
 }
 
 export const watch = (id) => follow(get(`page/actions/${id}`));

@@ -25,6 +25,7 @@ const PATHS = {
   details: "M12 3a9 9 0 100 18 9 9 0 000-18M12 11v5M12 8v.1",
   play: "M8 5v14l11-7z",
   pause: "M9 5v14M15 5v14",
+  expand: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   filter: "M4 6h16M7 12h10M10 18h4",
 };
 

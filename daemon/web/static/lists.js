@@ -78,7 +78,7 @@ function Filters({ dated }) {
     </form>`;
 }
 
-export const asShown = (item) => item.as_shown ?? item.id;
+const asShown = (item) => item.as_shown ?? item.id;
 export const selected = () => ({ ids: [...state.selection.values()] });
 const isSelected = (item) => state.selection.has(item.id);
 
@@ -107,11 +107,12 @@ function SelectionBar({ actions }) {
         indeterminate=${!wholePage && items.some(isSelected)} onChange=${(on) => select(items, on)}>
         <span aria-live="polite">${chosen ? `${number(chosen)} selected` : "Select this page"}</span>
       <//>
-      ${chosen < total && total > 1 && html`
-        <${Button} class="quiet" onClick=${selectAll}>Select all ${number(total)}${isFiltered() && " that match"}<//>`}
-      ${chosen > 0 && html`
+      <${Button} class="quiet all" disabled=${chosen >= total} onClick=${selectAll}>
+        Select all ${number(total)}${isFiltered() && " that match"}<//>
+      <fieldset class="actions" disabled=${!chosen}>
         <${Button} class="quiet" aria-label="Select none" onClick=${() => update({ selection: new Map() })}>None<//>
-        <div class="actions">${actions}</div>`}
+        ${actions}
+      </fieldset>
     </div>`;
 }
 

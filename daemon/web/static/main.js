@@ -70,19 +70,27 @@ function Navigation({ tab, common, menu }) {
     </nav>`;
 }
 
-function Heading({ tab, section, undo }) {
-  const views = Object.keys(VIEWS).filter((name) => name.split("/")[0] === tab);
+// It has one height whatever it says, and stays in sight, so nothing below it moves or is covered.
+function Heading({ tab, common: { undo, working }, action, notice, error, viewing }) {
+  const usual = working && !action
+    ? html`<span>Files are being moved.</span><${Button} onClick=${() => watch(working)}>Show progress<//>`
+    : undo && html`
+      <${Button} class="quiet" icon="undo" shortcut="U" title="That was on ${when(undo.time)}"
+        onClick=${proposeUndo}>Undo ${undoable(undo)}<//>`;
   return html`
     <div class="heading">
       <h1 tabindex="-1">${TABS[tab]}</h1>
-      ${views.length > 1 && html`
-        <nav class="switch" aria-label="Views">
-          ${views.map((name) => html`<${Link} to=${name} current=${name === section}>${VIEWS[name][1]}<//>`)}
-        </nav>`}
-      ${undo && html`
-        <${Button} class="quiet undo" icon="undo" shortcut="U" title="That was on ${when(undo.time)}"
-          onClick=${proposeUndo}>Undo ${undoable(undo)}<//>`}
+      ${!viewing && html`<${Notice} />`}
+      <div class="usual" hidden=${Boolean(notice || error)}>${usual}</div>
     </div>`;
+}
+
+function Views({ tab, section }) {
+  const views = Object.keys(VIEWS).filter((name) => name.split("/")[0] === tab);
+  return views.length > 1 && html`
+    <nav class="switch" aria-label="Views">
+      ${views.map((name) => html`<${Link} to=${name} current=${name === section}>${VIEWS[name][1]}<//>`)}
+    </nav>`;
 }
 
 function Help() {
@@ -123,17 +131,10 @@ function Page({ section, data, common, error, action, question, help, menu }) {
   return html`
     <${Navigation} tab=${tab} common=${common} menu=${menu} />
     <main>
-      <${Heading} tab=${tab} section=${section} undo=${common.undo} />
-      ${error && html`
-        <p class="alert bad" role="alert">${plain(capital(error))}${data && " What you see may be out of date."}</p>`}
-      ${common.working && !action && html`
-        <p class="alert">
-          <span>Files are being moved.</span>
-          <${Button} onClick=${() => watch(common.working)}>Show progress<//>
-        </p>`}
+      <${Heading} ...${state} tab=${tab} />
+      <${Views} tab=${tab} section=${section} />
       ${data ? html`<${VIEWS[section][0]} data=${data} />` : !error && html`<p class="empty">Loading…</p>`}
     </main>
-    ${!state.viewing && html`<${Notice} />`}
     ${action && html`<${PlanDialog} key="plan" action=${action} />`}
     ${question && html`<${Question} key="question" ...${question} />`}
     ${help && html`<${Help} key="help" />`}`;

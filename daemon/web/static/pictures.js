@@ -3,6 +3,7 @@
 import { html, useState } from "./vendor/htm-preact.js";
 import { Icon } from "./icons.js";
 import { breakable } from "./parts.js";
+import { state } from "./store.js";
 import { facts, isVideo, length, plain } from "./words.js";
 
 export const TILE_SIDE = 720;
@@ -10,11 +11,19 @@ const SMALL_SIDE = 280;
 const ABSENT = { missing: "Not available", changed: "Changed on disk" };
 
 // Of a JPEG that is cut short, the server draws what is left.
-export const canShow = (file) => file.state === "there" && (file.width > 0 || ["VIDEO", "JPEG"].includes(file.format));
+export const canShow = (file) => file.state === "there" && file.bytes > 0 && (file.width > 0 || ["VIDEO", "JPEG"].includes(file.format));
+export const whyNotShown = (file) => ABSENT[file.state] ?? (file.bytes === 0 ? "Empty file" : "No preview");
 // A file that a merge has yet to make shares the id of its source, so it has a key of its own.
 export const keyOf = (file) => file.key ?? file.id;
 export const addressOf = (file, side) => `page/pictures/${file.id}?side=${side}&v=${file.version}`;
 export const shapeOf = (file) => ({ "--shape": String(file.width / file.height || 4 / 3) });
+
+// Whether an address has failed to load, and how to say so. It is tried again when dedupd is back.
+export function useFailure(address) {
+  const attempt = `${state.connection} ${address}`;
+  const [failed, setFailed] = useState("");
+  return [failed === attempt, () => setFailed(attempt)];
+}
 
 export function Region({ region }) {
   if (!region) return null;
@@ -31,15 +40,15 @@ export function Region({ region }) {
 // It is cropped to fill its box, unless it is wanted `whole`.
 export function Thumb({ file, side = SMALL_SIDE, whole, region }) {
   const address = addressOf(file, side);
-  const [failed, setFailed] = useState("");
-  if (!canShow(file) || failed === address) {
-    const words = ABSENT[file.state] ?? "No preview";
+  const [hasFailed, fail] = useFailure(address);
+  if (!canShow(file) || hasFailed) {
+    const words = whyNotShown(file);
     return html`<span class="thumb absent" title=${words}><${Icon} name="picture" /><span>${words}</span></span>`;
   }
   return html`
     <span class="thumb">
       <span class=${whole ? "frame" : "cropped"} style=${shapeOf(file)}>
-        <img key=${address} src=${address} alt="" loading="lazy" onError=${() => setFailed(address)} />
+        <img key=${address} src=${address} alt="" loading="lazy" onError=${fail} />
         <${Region} region=${region} />
       </span>
       ${isVideo(file) && html`

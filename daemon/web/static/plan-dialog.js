@@ -12,38 +12,49 @@ const VERBS = {
     title: "Move to the quarantine?",
     go: "Move to the quarantine",
     nothing: "Nothing to move",
+    failed: "Nothing was moved",
     says: "Nothing is deleted. You can undo this, or restore a file later.",
   },
   restore: {
     title: "Restore?",
     go: "Restore",
     nothing: "Nothing to restore",
+    failed: "Nothing was restored",
     says: "A restored file goes back to its folder, and is always kept from then on.",
   },
   purge: {
     title: "Delete for good?",
     go: "Delete",
     nothing: "Nothing to delete",
+    failed: "Nothing was deleted",
     says: "dedupd checks each keeper again first. You cannot undo this, or anything that you did before it.",
   },
   heal: {
     title: "Heal?",
     go: "Heal",
     nothing: "Nothing to heal",
+    failed: "Nothing was healed",
     says: "The good copy takes the damaged file's place, and the damaged file goes to the quarantine.",
   },
-  undo: { title: "Undo?", go: "Undo", nothing: "Nothing to undo", says: "Nothing that you did since then is undone." },
+  undo: {
+    title: "Undo?",
+    go: "Undo",
+    nothing: "Nothing to undo",
+    failed: "Nothing was undone",
+    says: "Nothing that you did since then is undone.",
+  },
 };
 const ACTIONS = {
   move: { label: "Move", tone: "warn", other: "Keeper:", to: " to the quarantine" },
   purge: { label: "Delete", tone: "bad", other: "Keeper:" },
   restore: { label: "Restore", tone: "good", other: "From" },
+  heal: { label: "Heal", tone: "good", other: "Good copy:" },
   add: { label: "Add", tone: "good", other: "Copied from" },
   remove: { label: "Remove", tone: "warn", other: "It was made from" },
 };
 
 function onlyCopy({ is_frame: isFrame, related }) {
-  if (isFrame) return "This is the only copy of this picture. The keeper shows a different one.";
+  if (isFrame) return "No copy of this picture stays. The keeper shows a different one.";
   return related ? "This is the only copy." : "No other file has all that this one has.";
 }
 
@@ -61,6 +72,7 @@ function FileLine({ file, labelled }) {
         ${!file.related && html`
           <div class="muted">${file.other && `${other} ${plain(file.other)}. `}${file.notes.map(sentence).join(" ")}</div>`}
         ${file.only_copy && html`<div class="bad">${onlyCopy(file)}</div>`}
+        ${file.doubt && html`<div class="bad">${file.doubt} It is deleted only if a file that stays still has it all.</div>`}
         ${file.likely && html`<div class="warn">It is likely a copy, but that is not proven.</div>`}
         ${file.waived.length > 0 && html`
           <div class="warn">It would normally stay, because:</div>
@@ -85,7 +97,7 @@ const Left = ({ heading, files: { count: total, listed } }) =>
   </ul>`;
 
 const madeBy = ({ command, time }) =>
-  `That was done ${command === "review" ? "on this page" : `by dedupd ${command}`}, on ${when(time)}.`;
+  `That was done ${["review", "healing"].includes(command) ? "on this page" : `by dedupd ${command}`}, on ${when(time)}.`;
 
 function Plan({ verb, revision, plan }) {
   const totals = Object.entries(plan.totals);
@@ -102,7 +114,8 @@ function Plan({ verb, revision, plan }) {
       <p>${count(plan.staying.count, "other file stays", "other files stay")}. The end of the list says why.</p>`}
     ${plan.batch && html`<p>${madeBy(plan.batch)}</p>`}
     ${plan.gone > 0 && html`
-      <p>${count(plan.gone, "item has", "items have")} changed or gone in the meantime, and will be left out.</p>`}
+      <p>${count(plan.gone, "item has", "items have")} changed or gone since the page showed
+        ${plan.gone > 1 ? " them" : " it"}, and will be left out.</p>`}
     ${plan.can_go_ahead && html`<p class="muted">${VERBS[verb].says}</p>`}
     ${plan.only_copies > 0 && html`
       <p class="alert bad">
@@ -122,9 +135,10 @@ function Plan({ verb, revision, plan }) {
       files=${plan.staying} />`;
 }
 
-const Result = ({ problem, result }) => html`
+const Result = ({ verb, problem, result }) => html`
   ${problem && html`<p class="alert bad" role="alert">${sentence(problem)}</p>`}
-  <p class="lead">${summary(result.totals) || "Nothing was changed."}</p>
+  <p class="lead">${summary(result.totals) || `${VERBS[verb].failed}.`}</p>
+  ${result.may_come_back && html`<p>The daemon puts a file back into its folder if it has no keeper any more.</p>`}
   ${result.not_begun > 0 && html`<p>You stopped it with ${number(result.not_begun)} to go. Those are as they were.</p>`}
   ${result.renamed.length > 0 && html`
     <h3>Under a new name</h3>
@@ -132,11 +146,17 @@ const Result = ({ problem, result }) => html`
       ${result.renamed.map((each) => html`
         <li><p>${plain(each.path)} was taken, so the file is back beside it as ${plain(each.name)}</p></li>`)}
     </ul>`}
-  <${Left} heading="${count(result.failed.count, "file was left as it is", "files were left as they are")}"
+  <${Left} heading="${count(result.failed.count, "file was", "files were")} ${verb === "purge" ? "not deleted" : "left out"}"
     files=${result.failed} />`;
 
-function titleOf({ verb, stage, plan, stopped, problem }) {
-  if (stage === "over") return problem ? "It did not work" : stopped ? "Stopped" : "Done";
+function titleOfResult({ problem, stopped, result: { totals, failed } }) {
+  if (problem || (failed.count && !Object.keys(totals).length)) return "It did not work";
+  return stopped ? "Stopped" : failed.count ? "Partly done" : "Done";
+}
+
+function titleOf(action) {
+  const { verb, stage, plan } = action;
+  if (stage === "over") return titleOfResult(action);
   if (stage === "working") return "Working";
   if (stage !== "shown") return VERBS[verb].title;
   if (plan.batch) return `Undo ${undoable(plan.batch)}?`;

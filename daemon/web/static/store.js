@@ -4,7 +4,6 @@ import { post, signIn, takeTicket } from "./server.js";
 
 const POLL_MS = 2000;
 const BUSY_POLL_MS = 300;
-const NOTICE_MS = 9000;
 
 // By the address after the #: the route that feeds it, the list that it shows, and its order at first.
 const SECTIONS = {
@@ -30,12 +29,13 @@ export const state = {
   data: null,
   common: {},
   error: "",
-  picks: {}, // by file id: "keeper", "goes" or "stays", where the user departs from what is suggested
+  connection: 0, // it counts up when dedupd is back, so that what failed meanwhile is tried again
   // What the user is in the middle of.
   selection: new Map(), // by an item's id, the name by which the server knows it as it was shown
   expanded: [],
   lookup: { limit: "10", threshold: "" },
   action: null,
+  confirmed: 0, // how many plans the user has said yes to
   question: null,
   help: false,
   menu: false,
@@ -49,19 +49,16 @@ let leaveDialogs = () => {};
 let latestLoad = 0;
 let changesUnderWay = 0;
 let lastChange = Promise.resolve();
-let pollTimer, noticeTimer;
+let lastShown = Promise.resolve();
+let pollTimer;
 
 export function update(changes) {
   Object.assign(state, changes);
   draw();
 }
 
-export function tell(text, more = {}) {
-  clearTimeout(noticeTimer);
-  if (!more.failed && !more.stop) noticeTimer = setTimeout(() => update({ notice: null }), NOTICE_MS);
-  update({ notice: { text, ...more } });
-}
-
+// A notice stays until the next one, or until the user goes elsewhere: its Undo must not vanish under a finger.
+export const tell = (text, more = {}) => update({ notice: { text, ...more } });
 export const complain = (error) => tell(error.message, { failed: true });
 
 // The filter as the server takes it: days are the browser's own.
@@ -87,7 +84,8 @@ async function dropWhatHasLeft() {
 function question() {
   const { id = "", file, limit, threshold } = state.lookup;
   if (state.section === "find") return { id, name: file?.name, limit: limit || 10, threshold: threshold || null };
-  return { filter: filterToSend(), window: state.window, expanded: state.expanded };
+  const viewing = state.viewing?.item ?? "";
+  return { filter: filterToSend(), window: { ...state.window, viewing }, expanded: [...state.expanded, viewing] };
 }
 
 export async function load() {
@@ -105,7 +103,10 @@ export async function load() {
   const isSettled = data.items && !data.reading && !data.searching;
   const window = isSettled ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
   const moved = JSON.stringify(window) !== JSON.stringify(state.window);
-  update({ data, common: data.common, picks: data.picks ?? {}, error: "", window });
+  const isBack = state.error || (state.common.start ?? data.common.start) !== data.common.start;
+  const recovered = isBack && { connection: state.connection + 1, notice: state.notice?.failed ? null : state.notice };
+  update({ data, common: data.common, error: "", window, ...recovered });
+  if (isBack && state.lookup.error) state.lookup.sendAgain();
   if (moved) history.replaceState(place(), "");
 }
 
@@ -122,7 +123,7 @@ function arrive(section, { filter = {}, window, viewing = null }) {
     filter,
     window,
     viewing,
-    ...(elsewhere && { data: null, error: "" }),
+    ...(elsewhere && { data: null, error: "", notice: null, connection: state.connection + 1 }),
     ...(refiltered && { selection: new Map() }),
   });
   if (elsewhere) scrollTo(0, 0);
@@ -147,21 +148,20 @@ export function turnPage(by, replace = false) {
 
 // For what changes no file, and so needs no plan. Changes reach the server in the order made.
 // Gives the answer once the list shows it, or nothing.
-export async function change(address, body) {
+export function change(address, body) {
   latestLoad++; // a list that is on its way is from before the change
   changesUnderWay++;
   lastChange = lastChange.then(() => post(address, body)).catch(complain);
-  const answer = await lastChange;
-  changesUnderWay--;
-  await load();
-  return answer;
+  lastShown = lastChange.then(async (answer) => {
+    changesUnderWay--;
+    await load();
+    return answer;
+  });
+  return lastShown;
 }
 
-// Takes picks by file id. A null takes one back.
-export function pick(changes) {
-  const others = Object.entries(state.picks).filter(([id]) => !(id in changes));
-  update({ picks: Object.fromEntries([...others, ...Object.entries(changes).filter(([, made]) => made)]) });
-  change(`page/${listName()}/picks`, changes);
+export async function afterChanges() {
+  for (let awaited; awaited !== lastShown; ) await (awaited = lastShown);
 }
 
 async function readAddress() {

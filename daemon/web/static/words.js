@@ -8,8 +8,8 @@ export function plain(text) {
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const sentence = (text) => plain(capital(text)).replace(/\.?$/, ".");
+export const capital = (text) => text.replace(/^(?!dedupd)./, (first) => first.toUpperCase());
+export const sentence = (text) => plain(capital(text)).replace(/(?<![.?])$/, ".");
 
 const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 
@@ -37,7 +37,7 @@ export function length(seconds) {
 
 export const formatOf = (file) => ({ UNKNOWN: "", VIDEO: "Video" })[file.format] ?? file.format ?? "";
 export const facts = (file) =>
-  [formatOf(file), dimensions(file), file.bytes && size(file.bytes)].filter(Boolean).join(" · ");
+  [formatOf(file), dimensions(file), file.bytes >= 0 && size(file.bytes)].filter(Boolean).join(" · ");
 export const pathOf = (file) => plain([file.folder.label, file.name].filter(Boolean).join("/"));
 
 export const KINDS = { exact: "Identical file", pixel: "Same pixels", copy: "Same picture", similar: "Similar" };
@@ -59,6 +59,7 @@ export function aboutFolder({ label, files, staying, replaced, keepers_in: place
 
 // What Undo would undo.
 export function undoable({ command, moved, added }) {
+  if (command === "healing") return `the healing of ${count(moved || added, "file")}`;
   if (!moved) return `the ${command === "import" ? "import" : "adding"} of ${count(added, "file")}`;
   return `the quarantine of ${count(moved, "picture")}${added ? ` and the adding of ${count(added, "file")}` : ""}`;
 }

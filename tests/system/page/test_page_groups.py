@@ -37,7 +37,7 @@ def test_picks_outlast_a_reload_and_an_option_and_every_clear_follows_them(world
     answer(page, MOVE)
     page.reload()
     expect(tick(page, "0.jpg")).not_to_be_checked()
-    expect(item(page, "1.jpg").locator(".tile").first).to_contain_text(re.compile("Keeper.*Backup"))
+    expect(item(page, "1.jpg").locator(".keeper")).to_contain_text("Backup")
     go(page, "By folder")
     page.get_by_label("Only identical files").check()
     button(page, "Clear Backup").click()
@@ -150,7 +150,7 @@ def test_stopping_to_keep_asks_first_and_works_inside_a_kept_folder(world, page,
     expect(page.get_by_text("Nothing is set to be always kept.")).to_be_visible()
 
 
-def test_a_dropped_frame_is_called_the_only_copy_and_its_backup_goes_with_it(world, page, review):
+def test_a_dropped_frame_is_called_no_duplicate_and_its_held_backup_stays_held(world, page, review):
     # The ends of it are far apart, the names are out of order, and the small one is sharp too.
     frames = {"d": frame(0, 1.5, 1), "c": frame(12, 1.5, 2), "b": frame(24, 0, 3)}
     frames |= {"a": frame(36, 1.5, 4), "e": frame(6, 0, 5, (400, 300))}
@@ -166,7 +166,7 @@ def test_a_dropped_frame_is_called_the_only_copy_and_its_backup_goes_with_it(wor
     expect(names_listed(page)).to_have_text([f"{n}.jpg" for n in "dcbae"])
     button(page, "Make keeper: c.jpg").click()
     button(page, "Quarantine the other 4").click()
-    expect(dialog(page).get_by_text("This is the only copy of this picture")).to_have_count(4)
+    expect(dialog(page).get_by_text("No copy of this picture stays")).to_have_count(4)
     expect(dialog(page)).to_contain_text("4 files here are not duplicates")
     expect(dialog(page)).not_to_contain_text(re.compile("twice|also in"))
     answer(page, MOVE)

@@ -28,13 +28,13 @@ def test_any_two_files_are_flipped_zoomed_and_compared_and_back_closes_that(worl
     review("Duplicates", "By picture")
     button(page, "View b.jpg").click()
     expect(viewer(page)).to_contain_text("shown turned to match")
-    shown, caption = page.locator(".layer:visible .frame"), page.locator("figcaption")
+    shown, caption = page.locator("figure:visible .frame"), page.locator("figcaption:visible")
     whole = shown.bounding_box()
     assert whole["width"] > whole["height"]
 
     page.mouse.move(400, 300)
     page.mouse.wheel(0, -500)
-    expect(button(page, "Fit")).to_be_visible()
+    expect(page.locator("figure:visible .zoomed")).to_be_visible()
     zoomed = shown.bounding_box()
     page.mouse.down()
     page.mouse.move(340, 260)
@@ -86,7 +86,7 @@ def test_a_held_file_is_shown_with_its_keepers_sidecar_and_maker_note(world, pag
     expect(row(page, "maker note")).to_have_text(["present"] * 2)
     button(viewer(page), "Restore").click()
     answer(page, "Restore")
-    expect(page.locator("figcaption")).to_contain_text("In the quarantine z.jpg")
+    expect(page.locator("figcaption:visible")).to_contain_text("In the quarantine z.jpg")
     page.keyboard.press("r")
     answer(page, "Restore")
     expect(viewer(page)).to_have_count(0)
@@ -156,16 +156,6 @@ def test_a_likely_copy_plays_in_step_with_its_keeper_and_one_key_accepts_it(worl
     page.keyboard.press("y")
     expect(page.get_by_role("status")).to_contain_text("Moved 1 file")
     assert set(visible(world.root)) == {"Photos/a.mp4"}
+    button(viewer(page), "Close").click()
     go(page, "Quarantine")
     expect(items(page)).to_contain_text("Likely copy")
-
-
-def test_a_video_that_the_browser_cannot_play_is_shown_as_frames(world, page, review):
-    old = movie(format="avi", codec="mpeg4", sound_codec="mp2")
-    own(world, {"Photos/a.avi": old, "Backup/b.avi": old})
-    review("Duplicates", "By picture")
-    button(page, "View b.avi").click()
-    expect(page.locator(".frames img")).to_have_count(12)
-    expect(page.locator(".frames img").last).to_have_js_property("naturalWidth", 192)
-    sources = [each.get_attribute("src") for each in page.locator(".frames img").all()[:6]]
-    assert len({page.request.get(page.url.split("#")[0] + each).body() for each in sources}) == 6

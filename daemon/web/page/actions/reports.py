@@ -1,27 +1,27 @@
 """An action as the page's dialog shows it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from dedupd.daemon.engine.held_keepers import HeldKeepers
+from dedupd.daemon.engine.held_status import HeldStatus
 from dedupd.daemon.engine.plan import Add, Plan, PlanLine, Purge, QuarantineStep, Restore
 from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.proposals import Proposal, Staying
 from dedupd.daemon.planners.summary import by_folder
-from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.system import text
 from dedupd.daemon.web.page.actions.last_batch import undoable
-from dedupd.daemon.web.page.actions.running import ActionResult, PageAction, Stage
+from dedupd.daemon.web.page.actions.running import ActionResult, PageAction, Stage, Verb
 from dedupd.daemon.web.page.pictures.cards import Pictures
+from dedupd.daemon.web.page.review import Review
 from dedupd.daemon.web.page.wording import Short, worded
 from dedupd.index.comparison import Kind
 
 _MOST_FOLDERS, _WORTH_SUMMING_UP = 12, 8
 
 
-def report(
-    action: PageAction, pictures: Pictures, held_table: HeldTable, most: int
-) -> dict[str, Any]:
+def report(action: PageAction, review: Review, most: int) -> dict[str, Any]:
     """`most` limits each list, but for the files of which something would be lost."""
     stage, work = action.stage, action.work
     said: dict[str, Any] = {"id": action.id, "verb": action.verb, "stage": stage}
@@ -29,16 +29,38 @@ def report(
     if stage is Stage.SHOWN and action.proposal:
         said |= {
             "revision": action.revision,
-            "plan": _plan(action.proposal, pictures, held_table, most),
+            "plan": _plan(action.proposal, review, most),
         }
     if stage is Stage.OVER:
-        result = _result(action.result or ActionResult(), pictures.short, most)
+        result = _result(action.result or ActionResult(), review.pictures.short, most)
+        # The gate asks the daemon to look again at each file that it would not delete.
+        is_refused = action.verb is Verb.PURGE and result["failed"]["count"] > 0
+        result["may_come_back"] = is_refused and review.state.held_files.daemon_is_running()
         said |= {"problem": work.problem, "result": result}
     return said
 
 
+def _files_of(plan: Plan) -> Iterator[PlanLine]:
+    """A damaged file that goes, and its good copy that takes the place, are one line."""
+    replaced = ((s, s.replaces) for s in plan.steps if isinstance(s, Add))
+    healing = {
+        hold.decision.file.path: add
+        for add, hold in replaced
+        if isinstance(hold, QuarantineStep) and hold.decision.comparison.damage
+    }
+    added = {add.path for add in healing.values()}
+    for file in plan.files():
+        if file.action == "move" and (add := healing.get(file.path)):
+            renamed = (
+                "" if add.path == file.path else f"it is named {os.path.basename(add.path)} then"
+            )
+            yield file._replace(action="heal", size=add.size, source=add.source, reason=renamed)
+        elif not (file.action == "add" and file.path in added):
+            yield file
+
+
 def _totals(files: Iterable[PlanLine]) -> dict[str, dict[str, int]]:
-    """For each of move, purge, restore, add and remove."""
+    """For each of move, purge, restore, heal, add and remove."""
     totals: dict[str, dict[str, int]] = {}
     for file in files:
         total = totals.setdefault(file.action, {"files": 0, "related": 0, "bytes": 0})
@@ -48,13 +70,13 @@ def _totals(files: Iterable[PlanLine]) -> dict[str, dict[str, int]]:
     return totals
 
 
-def _plan(
-    proposal: Proposal, pictures: Pictures, held_table: HeldTable, most: int
-) -> dict[str, Any]:
-    files, short = list(proposal.plan.files()), pictures.short
+def _plan(proposal: Proposal, review: Review, most: int) -> dict[str, Any]:
+    pictures, held_table = review.pictures, review.state.held_table
+    files, short = list(_files_of(proposal.plan)), pictures.short
     lines = _Lines(proposal.plan, files, pictures)
+    doubts = _doubts(proposal.plan, review.finder)
     weighty = {path for path, hold in lines.holds.items() if hold.decision.waived}
-    weighty |= {file.companion_of or file.path for file in files if file.only_copy}
+    weighty |= {file.companion_of or file.path for file in files if file.only_copy} | {*doubts}
     first = [file for file in files if (file.companion_of or file.path) in weighty]
     rest = [file for file in files if (file.companion_of or file.path) not in weighty]
     is_long = len(files) > _WORTH_SUMMING_UP
@@ -70,13 +92,20 @@ def _plan(
         "totals": _totals(files),
         "only_copies": sum(file.only_copy for file in files),
         "folders": [*(line.sentence(short, line.folder in emptied) for line in folders), *removed],
-        "files": [lines.of(file) for file in (*first, *rest[:most])],
+        "files": [lines.of(f) | {"doubt": doubts.get(f.path)} for f in (*first, *rest[:most])],
         "unlisted": len(rest[most:]),
         "staying": _staying(proposal.staying, short, most),
         "gone": proposal.gone,
         "batch": undoable(proposal.undo.batch, held_table) if proposal.undo else None,
         "can_go_ahead": bool(proposal.plan.steps or proposal.undo),
     }
+
+
+def _doubts(plan: Plan, finder: HeldKeepers) -> dict[str, str]:
+    """By its path, what is wrong with the keeper of a file that is to be deleted."""
+    purged = (step.held for step in plan.steps if isinstance(step, Purge))
+    judged = map(HeldStatus(finder).in_full, purged)
+    return {held.lead.path: trouble.what for held, trouble in judged if trouble}
 
 
 class _Lines:
@@ -100,6 +129,7 @@ class _Lines:
             "path": short(file.path),
             "bytes": file.size,
             "other": short(other) if other and other != file.path else "",
+            "keeper": file.keeper and file_id(file.keeper),
             "notes": [file.reason] if file.reason else [],
             "waived": [],
             "related": bool(file.companion_of) and file.action != "add",
@@ -108,7 +138,7 @@ class _Lines:
             "taken": file.action == "restore" and is_taken,
         }
         if not file.companion_of:
-            shown = file.source if file.action == "add" else file.path
+            shown = file.source if file.action in ("add", "heal") else file.path
             id = self._held_ids.get(file) or file_id(shown)
             line["picture"] = self._pictures.card(file.path, id)
         if file.action == "move" and (hold := self.holds.get(file.path)):
@@ -138,7 +168,7 @@ def _staying(files: Sequence[Staying], short: Short, most: int) -> dict[str, Any
 
 def _result(result: ActionResult, short: Short, most: int) -> dict[str, Any]:
     return {
-        "totals": _totals(result.done),
+        "totals": _totals(_files_of(result.done)),
         "failed": _staying(result.failed, short, most),
         "renamed": [{"path": short(old), "name": new} for old, new in result.renamed],
         "not_begun": result.not_begun,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from dedupd.daemon.engine.plan import Plan, PlanLine, Restore, Step
+from dedupd.daemon.engine.plan import Plan, Restore, Step
 from dedupd.daemon.gate.gate import Gate
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.progress import Progress
@@ -54,7 +54,7 @@ class Stage(StrEnum):
 class ActionResult:
     """What became of a plan's steps."""
 
-    done: list[PlanLine] = field(default_factory=list)
+    done: Plan = field(default_factory=lambda: Plan(()))
     failed: list[Staying] = field(default_factory=list)
     renamed: list[tuple[str, str]] = field(default_factory=list)  # the name was taken
     not_begun: int = 0
@@ -168,9 +168,8 @@ class Actions:
                 if not work.is_stopped:
                     work.progress = _DOING[action.verb], number, len(shown.plan.steps)
         finally:
-            carried_out = Plan(tuple(done))
-            result.done, action.result = list(carried_out.files()), result
-            self._after(carried_out)
+            result.done, action.result = Plan(tuple(done)), result
+            self._after(result.done)
 
 
 def _unless_stopped(task: Task[Any], work: Work) -> Task[Any]:

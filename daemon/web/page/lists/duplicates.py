@@ -1,7 +1,6 @@
 """The library's duplicates as the page lists them: the groups, and their plan by folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -18,7 +17,7 @@ from dedupd.daemon.planners.summary import FolderLine, by_folder
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.web.page.background import Work
-from dedupd.daemon.web.page.lists.groups import GroupList, ListedGroup, card_of, shown_of
+from dedupd.daemon.web.page.lists.groups import GroupList, ListedGroup
 from dedupd.daemon.web.page.lists.rows import PICTURES_OF_A_FOLDER, Rows, Text, row_of
 from dedupd.daemon.web.page.pictures.cards import Card, thumbnail_card
 from dedupd.daemon.web.page.wording import label_of, worded
@@ -53,6 +52,7 @@ class CleanOptions(BaseModel, frozen=True):
 class Duplicates(GroupList[Group]):
     """The groups that `dedupd clean` would go by. Every open page shares its options."""
 
+    name = "duplicates"
     options = CleanOptions()
     _summary: tuple[Rows, dict[str, Any]] | None = None
 
@@ -96,30 +96,24 @@ class Duplicates(GroupList[Group]):
         row = row_of(id, paths, date, size, shown, kinds, reasons)
         return ListedGroup(group, row, group.is_settled)
 
-    def items(
-        self, groups: list[ListedGroup[Group]], expanded: Collection[str]
-    ) -> list[dict[str, Any]]:
-        return [self._item(each.row.id, each.group, expanded) for each in groups]
+    def suggestion(self, group: Group) -> Group:
+        return group
 
-    def _item(self, id: str, group: Group, expanded: Collection[str]) -> dict[str, Any]:
-        keeper, shown = card_of(group.keeper, self.pictures), shown_of(id, expanded) - 1
-        short, unseen = self.pictures.short, group.decisions[shown:]
-        return {
-            "id": id,
-            "files": [keeper, *(self._member(each, group) for each in group.decisions[:shown])],
-            "keeper": keeper["key"],
-            "why": group.why,
-            "unseen": len(unseen),
-            "unseen_going": sum(not each.objections for each in unseen),
-            "gains": [{"path": short(a.path), "reason": a.reason} for a in group.additions],
-        }
+    def in_order(self, group: Group) -> list[File]:
+        return [group.keeper, *(decision.file for decision in group.decisions)]
+
+    def described(self, group: Group, shown: list[File]) -> tuple[dict[str, Any], list[Card]]:
+        decisions, short = {each.file.path: each for each in group.decisions}, self.pictures.short
+        gains = [{"path": short(each.path), "reason": each.reason} for each in group.additions]
+        cards = [{} if f is group.keeper else self._member(decisions[f.path], group) for f in shown]
+        return {"why": group.why, "gains": gains}, cards
 
     def _member(self, decision: Decision, group: Group) -> Card:
         comparison, note = decision.comparison, decision.comparison.reason
         if decision.keeper.path != group.keeper.path:
             note += f", against {self.pictures.short(decision.keeper.path)}"
         whys = {each.why for each in decision.objections}
-        return card_of(decision.file, self.pictures) | {
+        return {
             "kind": comparison.kind,
             "label": label_of(comparison.kind, comparison.likely),
             "note": note,
@@ -184,6 +178,8 @@ class Duplicates(GroupList[Group]):
 
 class LikelyCopies(Duplicates):
     """The videos that `dedupd clean --likely` would take for copies as well."""
+
+    name = "likely"
 
     def prepare(self, work: Work) -> None:
         for _ in self.runner.map(exact.hash_re_encodes(self.context.catalog)):

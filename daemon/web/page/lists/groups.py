@@ -7,32 +7,42 @@ group is checked against the disk again whenever it is shown or planned.
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from operator import attrgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.merging import MergeOptions
+from dedupd.daemon.planners.groups import Group
 from dedupd.daemon.planners.progress import Progress, counted
-from dedupd.daemon.planners.review.disk import Disk, file_id
-from dedupd.daemon.planners.review.picks import PickDecider, Picks, arrange
+from dedupd.daemon.planners.review.disk import DECIDING, Disk, file_id
+from dedupd.daemon.planners.review.picks import (
+    Arranged,
+    Only,
+    Pick,
+    PickDecider,
+    Picks,
+    arrange,
+    for_new_keeper,
+    in_folder,
+)
 from dedupd.daemon.planners.review.proposals import Proposal, quarantining
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Background, Work
+from dedupd.daemon.web.page.lists.as_shown import AsShown, state_of
 from dedupd.daemon.web.page.lists.freshness import next_due
-from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Window, page_of
-from dedupd.daemon.web.page.pictures.cards import Card, Pictures, related_cards
+from dedupd.daemon.web.page.lists.group_view import GroupView, is_kept, key_of
+from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Ticked, Window, page_of
+from dedupd.daemon.web.page.pictures.cards import Card, GoneError, Pictures
+from dedupd.daemon.web.page.saved import Saved
 from dedupd.daemon.workers.threaded import ThreadedPool
-from dedupd.index.records import CHOICES
 
 PAGE_SIZE = 12
 FILES_SHOWN, FILES_EXPANDED = 12, 500
 _MOST_TRIES = 8
 _CHECKING_SECONDS = 0.02  # of one request
 _SOON_SECONDS = 10  # a search that is due by then is not worth asking the user for
-_DECIDING = attrgetter("stamp", "marks", "companions", "place", "tags", "links", "belongs_to")
 G = TypeVar("G")
 
 
@@ -48,13 +58,17 @@ class ListedGroup(Generic[G]):
 class GroupList(ABC, Generic[G]):
     """The groups of one sort. A group keeps its id and its place in each order while it changes."""
 
+    name: ClassVar[str]  # in addresses, and among the saved picks
+
     def __init__(
         self,
         context: Context,
         runner: ThreadedPool,
         background: Background,
         pictures: Pictures,
+        saved: Saved,
     ) -> None:
+        self._saved, self._picking = saved, threading.Lock()
         self.context, self.runner, self.pictures = context, runner, pictures
         self.rules = context.rules(Occasion.COMMAND)
         self._background, self._lock = background, threading.RLock()
@@ -90,10 +104,23 @@ class GroupList(ABC, Generic[G]):
     def listing(self, id: str, group: G) -> ListedGroup[G]: ...
 
     @abstractmethod
-    def items(
-        self, groups: list[ListedGroup[G]], expanded: Collection[str]
-    ) -> list[dict[str, Any]]:
-        """For the page."""
+    def suggestion(self, group: G) -> Group | File | None:
+        """What goes for which keeper, or only the keeper. None while that is being worked out."""
+
+    @abstractmethod
+    def in_order(self, group: G) -> list[File]:
+        """As they are displayed, whichever is the keeper, so that no control moves."""
+
+    @abstractmethod
+    def described(self, group: G, shown: list[File]) -> tuple[dict[str, Any], list[Card]]:
+        """What only this sort of list says of a group, and of each file that is shown."""
+
+    def about_to_show(self, groups: list[G]) -> None:
+        """For work that is worth doing only for the groups of a page."""
+
+    def copies_of(self, file: File) -> list[File]:
+        """Those that are not listed by themselves, and go when it goes."""
+        return []
 
     def _library_version(self) -> tuple[int, int, list[str]]:
         catalog = self.context.catalog
@@ -144,7 +171,7 @@ class GroupList(ABC, Generic[G]):
             return None
         files = self.files_of(listed.group)
         pairs = ((file, disk.file(file.path)) for file in files[:most])
-        if all(now and _DECIDING(now) == _DECIDING(then) for then, now in pairs):
+        if all(now and DECIDING(now) == DECIDING(then) for then, now in pairs):
             return listed
         left = [now for file in files if (now := disk.file(file.path))]
         # A drive may be back before the next search, which would then see no change.
@@ -225,33 +252,91 @@ class GroupList(ABC, Generic[G]):
                 "problem": search.problem,
             }
 
-    def _as_shown(self, listed: ListedGroup[G]) -> str:
-        """A group's id, with when its newest file was first seen. An action takes none newer."""
-        return f"{listed.row.id}@{max(file.seen for file in self.files_of(listed.group))}"
+    def _arranged(self, group: G, files: list[File], picks: Picks, only: Only) -> Arranged | None:
+        suggestion = self.suggestion(group)
+        return arrange(files, suggestion, picks, only) if suggestion else None
+
+    def _state_of(self, files: list[File], arranged: Arranged | None) -> str:
+        return state_of((each for f in files for each in (f, *self.copies_of(f))), arranged)
+
+    def only_for(self, wanted: Filter) -> Only:
+        """Which files may go while the list is filtered so."""
+        return in_folder(wanted.folder, wanted.subfolders or not wanted.folder)
+
+    def _as_shown(self, listed: ListedGroup[G], picks: Picks, only: Only) -> AsShown:
+        files = self.files_of(listed.group)
+        state = self._state_of(files, self._arranged(listed.group, files, picks, only))
+        return AsShown(listed.row.id, max(file.seen for file in files), state)
+
+    def _matching(self, wanted: Filter) -> list[ListedGroup[G]]:
+        with self._lock:
+            return [self._listed[row.id] for row in self.rows().matching(wanted)]
 
     def ids_matching(self, wanted: Filter) -> list[str]:
-        with self._lock:
-            return [self._as_shown(self._listed[row.id]) for row in self.rows().matching(wanted)]
+        picks, only = self.picks(), self.only_for(wanted)
+        return [str(self._as_shown(each, picks, only)) for each in self._matching(wanted)]
 
-    def _selected(self, ids: Iterable[str], disk: Disk) -> Iterator[tuple[G, list[File]]]:
+    def named(self, selection: Ticked) -> list[AsShown]:
+        if not selection.matching:
+            return list({each.id: each for each in map(AsShown.parse, selection.ids)}.values())
+        return [
+            AsShown(each.row.id, max(file.seen for file in self.files_of(each.group)), None)
+            for each in self._matching(selection.matching)
+        ]
+
+    def _selected(
+        self, names: Iterable[AsShown], disk: Disk
+    ) -> Iterator[tuple[AsShown, G, list[File]]]:
         """Each group that is still there, and those of its files that were in it when shown."""
-        for id, _, newest in (each.partition("@") for each in ids):
-            if newest.isdecimal() and (listed := self.current(id, disk)):
+        for name in names:
+            if listed := self.current(name.id, disk):
                 files = self.files_of(listed.group)
-                yield listed.group, [file for file in files if file.seen <= int(newest[:20])]
+                yield name, listed.group, [file for file in files if file.seen <= name.newest]
 
-    def paths_not_kept(self, ids: list[str]) -> list[str]:
-        groups = self._selected(ids, Disk(self.context))
-        return [file.path for _, files in groups for file in files if not is_kept(file)]
+    def paths_not_kept(self, names: list[AsShown]) -> list[str]:
+        groups = self._selected(names, Disk(self.context))
+        return [file.path for *_, files in groups for file in files if not is_kept(file)]
+
+    def picks(self) -> Picks:
+        return self._saved.picks(self.name)
+
+    def pick(self, id: str, key: str, pick: Pick) -> None:
+        with self._picking:
+            listed = self.current(id, Disk(self.context))
+            files = {key_of(file): file for file in self.in_order(listed.group)} if listed else {}
+            if not (listed and key in files and (suggestion := self.suggestion(listed.group))):
+                raise GoneError("that file is no longer in this group")
+            now = arrange(self.files_of(listed.group), suggestion, self.picks(), lambda _: True)
+            if pick is Pick.KEEPER:
+                self._saved.pick(self.name, for_new_keeper(suggestion, now, files[key]))
+            elif not (files[key] is now.keeper or files[key].source):
+                self._saved.pick(self.name, {key: pick})
 
     def proposal(
-        self, ids: list[str], picks: Picks, only: Callable[[File], bool], progress: Progress
+        self, names: list[AsShown], only: Only, instead: Only | None, progress: Progress
     ) -> Proposal:
-        disk = Disk(self.context)
-        groups = self._selected(counted(ids, "checking the files", progress), disk)
-        asked = [each for group, files in groups if (each := arrange(files, group, picks, only))]
+        """It leaves out each group that is not as it was shown. `instead` overrules the ticks."""
+        disk, picks, asked = Disk(self.context), self.picks(), []
+        for name, group, files in self._selected(
+            counted(names, "checking the files", progress), disk
+        ):
+            arranged = self._arranged(group, files, picks, only)
+            if not arranged or name.state not in (None, self._state_of(files, arranged)):
+                continue
+            if instead:
+                ticks = {file_id(file.path): Pick.GOES for file in files}
+                ticks |= {} if arranged.keeper.source else {key_of(arranged.keeper): Pick.KEEPER}
+                arranged = self._arranged(group, files, ticks, instead) or arranged
+            going = arranged.going.values()
+            copies = {each.path: each for f in going for each in self._copies_there(f, disk)}
+            chosen = {*arranged.chosen, *copies}
+            asked.append(replace(arranged, going=arranged.going | copies, chosen=chosen))
         judge = PickDecider(self.context, self.rules, self.merging, self.runner.run, disk, progress)
-        return quarantining(asked, judge, len(ids) - len(asked))
+        return quarantining(asked, judge, len(names) - len(asked))
+
+    def _copies_there(self, file: File, disk: Disk) -> list[File]:
+        pairs = ((then, disk.file(then.path)) for then in self.copies_of(file))
+        return [now for then, now in pairs if now and now.stamp == then.stamp and not is_kept(now)]
 
     def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:
         status, disk = self.status(), Disk(self.context)
@@ -263,24 +348,29 @@ class GroupList(ABC, Generic[G]):
                 break
         facets = rows.facets(self.pictures.root_paths, self.pictures.short)
         listed = [each for each in groups if each and not each.is_settled]
-        items = self.items(listed, expanded)
-        for each, item in zip(listed, items, strict=True):
-            item["as_shown"] = self._as_shown(each)
+        self.about_to_show([each.group for each in listed])
+        picks, only = self.picks(), self.only_for(wanted)
+        items = [self._item(e, shown_of(e.row.id, expanded), picks, only, disk) for e in listed]
         return status | place | {"items": items, "all": len(rows), "facets": facets}
+
+    def _item(
+        self, listed: ListedGroup[G], most: int, picks: Picks, only: Only, disk: Disk
+    ) -> dict[str, Any]:
+        group, files = listed.group, self.files_of(listed.group)
+        suggestion = self.suggestion(group)
+        arranged = arrange(files, suggestion, picks, only) if suggestion else None
+        view = GroupView(self.in_order(group), suggestion, arranged, only)
+        about, extras = self.described(group, shown := view.shown(most, picks))
+        cards = [
+            view.card(file, self.pictures)
+            | {"copies": [self.pictures.short(c.path) for c in self._copies_there(file, disk)]}
+            | extra
+            for file, extra in zip(shown, extras, strict=True)
+        ]
+        name = AsShown(listed.row.id, max(f.seen for f in files), self._state_of(files, arranged))
+        return about | view.as_json(shown) | {"id": name.id, "as_shown": str(name), "files": cards}
 
 
 def shown_of(id: str, expanded: Collection[str]) -> int:
     """How many of a group's files the page shows."""
     return FILES_EXPANDED if id in expanded else FILES_SHOWN
-
-
-def card_of(file: File, pictures: Pictures) -> Card:
-    """With the files that would move along with it. `key` tells it from the rest of its group."""
-    card = pictures.card(file.path, file_id(file.source or file.path))
-    along = related_cards((each.path, each.stamp.size) for each in file.along)
-    key = "new" if file.source else card["id"]
-    return card | {"key": key, "related": along, "kept": is_kept(file)}
-
-
-def is_kept(file: File) -> bool:
-    return bool(file.marks & CHOICES or file.place.kept)

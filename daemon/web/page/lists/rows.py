@@ -106,6 +106,7 @@ class Window(BaseModel, frozen=True):
     after: Cursor | None = None
     until: Cursor | None = None
     backwards: bool = False  # begin as far before `until` as fits
+    viewing: Text = ""  # the id of a row that is open in the viewer, which no arrival may push out
 
 
 class Ticked(BaseModel, frozen=True):
@@ -200,6 +201,10 @@ def page_of(rows: list[ListRow], window: Window, most: int) -> tuple[list[ListRo
         end, until = len(rows), None
     if rows and start >= end:  # nothing is left from here on
         return page_of(rows, Window(sort=window.sort, backwards=True), most)
+    ids = (row.id for row in rows[start + most : end]) if window.viewing else ()
+    if pushed := next((n for n, id in enumerate(ids, 1) if id == window.viewing), 0):
+        start += pushed
+        after = cursor(rows[start - 1])
     if end > start + most:
         end = start + most
         until = cursor(rows[end - 1])

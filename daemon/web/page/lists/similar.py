@@ -1,8 +1,9 @@
 """Bursts, edits and look-alikes as the page lists them."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import Any
 
 from dedupd.daemon.engine.selection import KeeperSelector
@@ -10,18 +11,17 @@ from dedupd.daemon.planners.progress import counted
 from dedupd.daemon.planners.review import bursts
 from dedupd.daemon.planners.review.bursts import Burst
 from dedupd.daemon.planners.review.frames import FrameQuality, best_of, frame_of, in_time_order
+from dedupd.daemon.planners.review.picks import Only
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.web.page.background import Work
+from dedupd.daemon.web.page.lists.group_view import is_kept
 from dedupd.daemon.web.page.lists.groups import (
     FILES_EXPANDED,
     FILES_SHOWN,
     GroupList,
     ListedGroup,
-    card_of,
-    is_kept,
-    shown_of,
 )
-from dedupd.daemon.web.page.lists.rows import row_of
+from dedupd.daemon.web.page.lists.rows import Filter, row_of
 from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.index.comparison import Comparison
 from dedupd.index.errors import ChangedError
@@ -34,7 +34,9 @@ _SAME_FOLDER, _ACROSS = "All in one folder", "In several folders"
 class Similar(GroupList[Burst]):
     """Frames are decoded only for the groups that a page shows, and in the background."""
 
+    name = "similar"
     _measuring: Work | None = None
+    _copies: Mapping[str, list[File]] = MappingProxyType({})
 
     @cached_property
     def _frames(self) -> dict[bytes, FrameQuality]:
@@ -46,7 +48,14 @@ class Similar(GroupList[Burst]):
 
     def find(self, work: Work) -> tuple[list[Burst], Rules]:
         rules = self.context.rules(Occasion.COMMAND)
-        return bursts.find_bursts(self.context, rules, self.runner.map, work.report), rules
+        found, self._copies = bursts.find_bursts(self.context, rules, self.runner.map, work.report)
+        return found, rules
+
+    def copies_of(self, file: File) -> list[File]:
+        return self._copies.get(file.path, [])
+
+    def only_for(self, wanted: Filter) -> Only:
+        return lambda _: True
 
     def files_of(self, group: Burst) -> list[File]:
         return list(group)
@@ -61,28 +70,27 @@ class Similar(GroupList[Burst]):
         row = row_of(id, paths, date, sum(sizes) - max(sizes), shown, reasons=[reason])
         return ListedGroup(group, row, sum(not is_kept(file) for file in group) < 2)
 
-    def items(
-        self, groups: list[ListedGroup[Burst]], expanded: Collection[str]
-    ) -> list[dict[str, Any]]:
-        items = [self._item(each.row.id, each.group, expanded) for each in groups]
-        due = [each.group for each, item in zip(groups, items, strict=True) if item["measuring"]]
+    def suggestion(self, group: Burst) -> File | None:
+        return None if self._unmeasured(group) else best_of(group, self._frames, self.rules)[0]
+
+    def in_order(self, group: Burst) -> list[File]:
+        return in_time_order(group, self._frames)
+
+    def about_to_show(self, groups: list[Burst]) -> None:
+        due = list(filter(self._is_being_measured, groups))
         with self._lock:
             if due and not (self._measuring and self._measuring.is_running):
                 self._measuring = self._background.start(partial(self._measure, due))
-        return items
+
+    def _is_being_measured(self, burst: Burst) -> bool:
+        return bool(self._unmeasured(burst) or self._uncompared(burst))
 
     def _unmeasured(self, burst: Burst) -> list[File]:
         return [f for f in burst[:FILES_EXPANDED] if f.fingerprint.digest not in self._frames]
 
-    def _shown(self, burst: Burst, most: int) -> tuple[list[File], File, str]:
-        """In time order, with the suggested frame among them."""
-        best, why = best_of(burst, self._frames, self.rules)
-        files = in_time_order(burst, self._frames)[:most]
-        return files if best in files else [*files[:-1], best], best, why
-
     def _uncompared(self, burst: Burst) -> list[tuple[File, File]]:
-        files, best, _ = self._shown(burst, FILES_SHOWN)
-        others = (file for file in files if file is not best)
+        best, _ = best_of(burst, self._frames, self.rules)
+        others = (file for file in self.in_order(burst)[:FILES_SHOWN] if file is not best)
         return [(file, best) for file in others if _pair(file, best) not in self._comparisons]
 
     def _measure(self, due: list[Burst], work: Work) -> None:
@@ -100,25 +108,15 @@ class Similar(GroupList[Burst]):
         pairs = [pair for burst in due for pair in self._uncompared(burst)]
         list(self.runner.map(compare(*pair) for pair in counted(pairs, "comparing", work.report)))
 
-    def _item(self, id: str, burst: Burst, expanded: Collection[str]) -> dict[str, Any]:
-        is_measured = not self._unmeasured(burst)
-        files, best, why = self._shown(burst, shown_of(id, expanded))
-        known = (self._frames.get(file.fingerprint.digest, FrameQuality()) for file in burst)
-        sharpest = max(frame.sharpness for frame in known) if is_measured else 0
-        cards = [self._member(file, best, sharpest) for file in files]
-        return {
-            "id": id,
-            "files": cards,
-            "keeper": cards[files.index(best)]["key"] if is_measured else None,
-            "why": why,
-            "unseen": len(burst) - len(files),
-            "unseen_going": 0,
-            "gains": [],
-            "measuring": not is_measured or bool(self._uncompared(burst)),
-        }
+    def described(self, group: Burst, shown: list[File]) -> tuple[dict[str, Any], list[Card]]:
+        best, why = best_of(group, self._frames, self.rules)
+        known = (self._frames.get(file.fingerprint.digest, FrameQuality()) for file in group)
+        sharpest = 0 if self._unmeasured(group) else max(frame.sharpness for frame in known)
+        about = {"why": why, "gains": [], "measuring": self._is_being_measured(group)}
+        return about, [self._member(file, best, sharpest) for file in shown]
 
     def _member(self, file: File, best: File, sharpest: float) -> Card:
-        card, frame = card_of(file, self.pictures), self._frames.get(file.fingerprint.digest)
+        card, frame = Card(), self._frames.get(file.fingerprint.digest)
         if frame and sharpest:
             card |= {"taken": frame.taken, "sharpness": frame.sharpness / sharpest}
         if comparison := self._comparisons.get(_pair(file, best)):

@@ -17,8 +17,9 @@ from dedupd.daemon.system.paths import joined
 from dedupd.daemon.web.page.wording import Short
 from dedupd.index import system
 from dedupd.index.comparison import Side
-from dedupd.index.errors import DedupdError
-from dedupd.index.records import Fingerprint, Stamp
+from dedupd.index.errors import DedupdError, UnreadableError
+from dedupd.index.formats import Format
+from dedupd.index.records import Fingerprint, Stamp, Trait
 
 Card = dict[str, Any]  # what the page shows of one file
 _DROPPED_KEPT = 2
@@ -51,13 +52,16 @@ class Pictures:
             return Side(held.lead.held, held.fingerprint), None
         with suppress(ValueError):
             entry = self._catalog.entry_at(bytes.fromhex(id)) if len(id) == 32 else None
-            if entry and (fingerprint := self._catalog.picture(entry.picture)):
-                return Side(entry.path, fingerprint), entry.stamp
+            if entry:  # of an empty or unreadable file, the index may know no content
+                bare = Fingerprint(b"", entry.stamp.size, Format.UNKNOWN, Trait.UNREADABLE)
+                return Side(entry.path, self._catalog.picture(entry.picture) or bare), entry.stamp
         raise GoneError("that file is no longer there")
 
     def file(self, id: str) -> File:
         """With its related files, which for a held picture lie in the quarantine."""
         side, facts = self.side(id), self._context.facts
+        if not side.fingerprint.digest:
+            raise UnreadableError("nothing in this file can be compared")
         if side.data is not None:
             return File("", side.fingerprint, Stamp(len(side.data), 0, 0, 0), data=side.data)
         held = self._held_table.get(id) if ID.fullmatch(id) else None

@@ -4,11 +4,16 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from dedupd.daemon.planners.review.disk import Disk
+from dedupd.daemon.policy.files import Occasion
+from dedupd.daemon.policy.preference import in_order_of_preference
 from dedupd.daemon.web.page.pictures.cards import Card, Pictures
 from dedupd.daemon.web.site import Site
 from dedupd.index import system
 from dedupd.index.comparison import Kind
 from dedupd.index.records import Stamp
+
+_LEAST_LOOKED_AT = 100  # matches, so that the keeper is among them however few are shown
 
 
 class PictureSearch:
@@ -18,12 +23,15 @@ class PictureSearch:
         self._site, self._pictures = site, pictures
         self._latest: tuple[object, dict[str, Any]] = None, {"matches": []}
 
-    def answer(self, id: str, name: str, limit: int, threshold: float | None) -> dict[str, Any]:
+    def answer(
+        self, id: str, name: str, limit: int, threshold: float | None, prefer: tuple[str, ...]
+    ) -> dict[str, Any]:
         site, pictures, side = self._site, self._pictures, self._pictures.side(id)
-        asked, (version, answer) = (id, limit, threshold), self._latest
+        asked, (version, answer) = (id, limit, threshold, prefer), self._latest
         if version == (asked, self._version(answer["matches"])):
             return answer
-        found = site.runner.run(site.answers.about(name, side, limit, threshold))["matches"]
+        about = site.answers.about(name, side, max(limit, _LEAST_LOOKED_AT), threshold)
+        found = self._keeper_first(site.runner.run(about)["matches"], prefer)[:limit]
         cards = [match | pictures.card(match["path"]) for match in found]
         is_held = bool(site.state.held_table.with_content(side.fingerprint.digest, limit=1))
         word, sentence = self._verdict(cards, is_held)
@@ -31,6 +39,15 @@ class PictureSearch:
         answer = {"file": file, "matches": cards, "answer": word, "sentence": sentence}
         self._latest = (asked, self._version(cards)), answer
         return answer
+
+    def _keeper_first(self, matches: list[Card], prefer: tuple[str, ...]) -> list[Card]:
+        """The copies in the order in which `clean` would keep them, and then the rest."""
+        context = self._site.state.context
+        copies = {each["path"]: each for each in matches if each["kind"] != Kind.SIMILAR}
+        files = list(filter(None, map(Disk(context).file, copies)))
+        order = in_order_of_preference(files, context.rules(Occasion.COMMAND, prefer))
+        first = sorted((copies[file.path] for file in order), key=lambda each: not each["moves"])
+        return first + [each for each in matches if each not in first]
 
     def _version(self, matches: list[Card]) -> object:
         state, stamps = self._site.state, []
@@ -44,7 +61,7 @@ class PictureSearch:
         short, is_online = self._pictures.short, self._site.state.roots.is_online
         present = [each for each in matches if each["state"] == "there"]
         copies = [each for each in matches if each["kind"] != Kind.SIMILAR]
-        if best := max((c for c in copies if c in present), key=lambda c: c["moves"], default=None):
+        if best := next((each for each in copies if each in present), None):
             where = short(best["path"])
             if best["kind"] == Kind.EXACT and best["moves"]:
                 return "Yes", f"You have this very file, as {where}."

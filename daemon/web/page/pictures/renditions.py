@@ -32,10 +32,11 @@ class Renditions:
     def view(self, picture: Side, turn: int, side: int) -> Rendition:
         return self._drawn(partial(index.media.browser_views.view, picture, turn, side))
 
-    def difference(self, picture: Side, other: Side, turn: int, side: int) -> Rendition:
-        return self._drawn(
-            partial(index.media.browser_views.difference, picture, other, turn, side)
-        )
+    def difference(
+        self, picture: Side, other: Side, turn: int, side: int, second: float
+    ) -> Rendition:
+        draw = index.media.browser_views.difference
+        return self._drawn(partial(draw, picture, other, turn, side, second))
 
     def thumbnail(self, picture: Side, side: int, at: float) -> Rendition:
         """`at` is the share of a video's length."""

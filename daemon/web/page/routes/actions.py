@@ -8,12 +8,14 @@ from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, StringConstraints
 
 from dedupd.daemon.planners.review import proposals
-from dedupd.daemon.planners.review.picks import Pick, Picks, in_folder
+from dedupd.daemon.planners.review.disk import file_id
+from dedupd.daemon.planners.review.picks import Pick
+from dedupd.daemon.policy.files import File
 from dedupd.daemon.quarantine.record import ID
 from dedupd.daemon.web.page.actions.reports import report
 from dedupd.daemon.web.page.actions.running import PageAction, Verb
 from dedupd.daemon.web.page.lists.duplicates import CleanOptions
-from dedupd.daemon.web.page.lists.rows import Text, Ticked
+from dedupd.daemon.web.page.lists.rows import Filter, Text, Ticked
 from dedupd.daemon.web.page.review import GroupListName, OurReview, Review
 from dedupd.daemon.web.site import Json
 from dedupd.index.errors import DedupdError
@@ -30,9 +32,18 @@ class GroupsToClear(BaseModel):
     """Which groups are to be cleared, and how."""
 
     selection: Ticked
-    picks: Picks = Picks()
     folder: Text = ""  # only the copies in this folder go
     subfolders: bool = True
+    # In place of those that are ticked, every file but the keeper goes, or just this one.
+    instead: Literal["others"] | FileId | None = None
+
+
+class NewPick(BaseModel):
+    """What the user says of one file of a group."""
+
+    group: Text
+    file: Text
+    pick: Pick
 
 
 @router.post("/duplicates/options")
@@ -45,8 +56,14 @@ def choose_options(review: OurReview, options: CleanOptions) -> Response:
 
 
 @router.post("/{name}/picks")
-def pick(review: OurReview, name: GroupListName, changes: dict[FileId, Pick | None]) -> Response:
-    review.saved.pick(name, changes)
+def pick(review: OurReview, name: GroupListName, asked: NewPick) -> Response:
+    review.groups[name].pick(asked.group, asked.file, asked.pick)
+    return Json({})
+
+
+@router.post("/{name}/picks/forget")
+def forget_picks(review: OurReview, name: GroupListName) -> Response:
+    review.saved.forget_picks(name)
     return Json({})
 
 
@@ -61,7 +78,8 @@ def _set_kept(review: Review, paths: list[str], kept: bool) -> Response:
 
 @router.post("/{name}/keep")
 def keep_groups(review: OurReview, name: GroupListName, ids: Ids) -> Response:
-    return _set_kept(review, review.groups[name].paths_not_kept(ids), True)
+    groups = review.groups[name]
+    return _set_kept(review, groups.paths_not_kept(groups.named(Ticked(ids=ids))), True)
 
 
 @router.post("/kept/folder")
@@ -78,7 +96,7 @@ def stop_keeping(review: OurReview, ids: Ids) -> Response:
 
 def _reported(review: Review, action: PageAction, most: int = _FILES_LISTED) -> Response:
     action.work.wait(_QUICK_SECONDS)
-    return Json(report(action, review.pictures, review.state.held_table, most))
+    return Json(report(action, review, most))
 
 
 @router.post("/plans/undo")
@@ -103,10 +121,12 @@ def plan_for_held(review: OurReview, verb: Literal["restore", "purge"], of: Tick
 
 @router.post("/plans/quarantine/{name}")
 def plan_for_groups(review: OurReview, name: GroupListName, asked: GroupsToClear) -> Response:
-    groups, only = review.groups[name], in_folder(asked.folder or "", asked.subfolders)
-    propose = partial(
-        groups.proposal, asked.selection.among(groups.ids_matching), asked.picks, only
-    )
+    def is_asked_for(file: File) -> bool:
+        return only(file) and asked.instead in ("others", file_id(file.path))
+
+    groups, instead = review.groups[name], is_asked_for if asked.instead else None
+    only = groups.only_for(Filter(folder=asked.folder, subfolders=asked.subfolders))
+    propose = partial(groups.proposal, groups.named(asked.selection), only, instead)
     return _reported(review, review.actions.begin(Verb.QUARANTINE, propose))
 
 

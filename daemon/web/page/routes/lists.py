@@ -1,5 +1,6 @@
 """What each section of the page shows. Lists go by POST, since a folder's name may be no UTF-8."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
@@ -47,6 +48,7 @@ def _answer(review: Review, content: dict[str, Any]) -> Response:
         "damaged": damaged_count(review.state.catalog, review.state.roots),
         "undo": review.last_batch.get(),
         "working": working and working.id,
+        "start": review.start,
     }
     return Json(content | {"common": common})
 
@@ -65,8 +67,10 @@ def overview(review: OurReview) -> Response:
 
 @router.post("/find")
 def find(review: OurReview, asked: Question) -> Response:
-    found = asked.id and review.lookup.answer(asked.id, asked.name, asked.limit, asked.threshold)
-    return _answer(review, {"semantic": review.state.settings.semantic.enabled, "found": found})
+    settings, prefer = review.state.settings, review.duplicates.options.prefer
+    lookup = partial(review.lookup.answer, asked.id, asked.name, asked.limit, asked.threshold)
+    limits = {"semantic": settings.semantic.enabled, "most_mb": settings.http.max_upload_mb}
+    return _answer(review, limits | {"found": asked.id and lookup(prefer)})
 
 
 @router.post("/quarantine")
@@ -92,7 +96,7 @@ def kept(review: OurReview, asked: ListQuery) -> Response:
 def _choices(review: Review, name: GroupListName) -> dict[str, Any]:
     options = review.duplicates.options
     labels = {path: review.pictures.short(path) for path in (*options.prefer, *options.only_in)}
-    return {"options": dict(options), "labels": labels, "picks": review.saved.picks(name)}
+    return {"options": dict(options), "labels": labels, "has_picks": bool(review.saved.picks(name))}
 
 
 @router.post("/duplicates/folders")

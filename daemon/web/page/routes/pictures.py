@@ -58,12 +58,13 @@ def pair_view(
     right: str,
     view: Literal["aligned", "difference"],
     side: Pixels = 0,
+    second: Annotated[float, Query(ge=0)] = 0,  # of two videos
 ) -> Response:
     """The right file, turned as the left one is; or a map of where the two differ."""
     theirs, ours = review.pictures.side(left), review.pictures.side(right)
     turn = matching.relate(ours.fingerprint, 0, theirs.fingerprint).turn
     if view == "difference":
-        return _picture(review.renditions.difference(ours, theirs, turn, side))
+        return _picture(review.renditions.difference(ours, theirs, turn, side, second))
     return _picture(review.renditions.view(ours, turn, side))
 
 

@@ -151,7 +151,7 @@ function Page({ now, error, refusal, sending, viewing, undo, closed }) {
     <main class="import">
       <div class="heading">
         <h1>Import</h1>
-        ${now?.can_undo && html`<${Button} class="quiet undo" icon="undo" onClick=${askAboutUndo}>Undo the import<//>`}
+        ${now?.can_undo && html`<${Button} class="quiet" icon="undo" onClick=${askAboutUndo}>Undo the import<//>`}
       </div>
       ${now && html`
         <p class="muted">

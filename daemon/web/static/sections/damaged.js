@@ -24,14 +24,20 @@ const OTHERS = {
   nowhere: ["", "No good copy is known. Look for one in your backups and on old drives."],
 };
 
+const toneOf = (found) => (["twin", "by_name", "by_part"].includes(found) ? "warn" : "good");
 const filesOf = ({ file, other, found }) => [
-  ...(other ? [{ ...other, role: OTHERS[found][0], tone: ["twin", "by_name", "by_part"].includes(found) ? "warn" : "good" }] : []),
+  ...(other ? [{ ...other, key: "other", role: OTHERS[found][0], tone: toneOf(found) }] : []),
   { ...file, role: "Damaged", tone: "bad" },
 ];
-const advice = (item) => (item.can_heal ? "" : (OTHERS[item.found]?.[1] ?? "Looking for a good copy…"));
 
-const Heal = ({ item }) => item.can_heal && html`
-  <${Button} class="primary" shortcut="H" onClick=${() => propose("heal", { ids: [item.id] })}>Heal<//>`;
+function advice({ can_heal: canHeal, why_not: whyNot, found }) {
+  if (whyNot) return `dedupd cannot heal it: ${plain(whyNot)}.`;
+  return canHeal ? "" : (OTHERS[found]?.[1] ?? "Looking for a good copy…");
+}
+
+const Heal = ({ item }) => html`
+  <${Button} class="primary" shortcut="H" disabled=${!item.can_heal}
+    onClick=${() => propose("heal", { ids: [item.id] })}>Heal<//>`;
 
 function Pair({ item }) {
   const name = plain(item.file.name);
@@ -50,14 +56,14 @@ function Pair({ item }) {
             <${Caption} file=${file} />
           </div>`)}
       </div>
-      <footer class="actions"><${Heal} item=${item} /></footer>
+      <footer class="actions">${item.can_heal && html`<${Heal} item=${item} />`}</footer>
     <//>`;
 }
 
 function inViewer(item) {
   const files = filesOf(item);
-  const note = html`<p>${sentence(item.why)}</p>`;
-  return { files, keeper: files[0], note, actionsFor: () => html`<${Heal} item=${item} />` };
+  const warning = html`<p class="alert">${sentence(item.why)} ${advice(item)}</p>`;
+  return { files, keeper: files[0], warning, actionsFor: () => html`<${Heal} item=${item} />` };
 }
 
 export const Damaged = ({ data }) => html`

@@ -3,12 +3,12 @@
 import { html } from "../vendor/htm-preact.js";
 import { Button, Empty, breakable } from "../parts.js";
 import { Mosaic } from "../pictures.js";
-import { go, pick, state } from "../store.js";
+import { go, state } from "../store.js";
 import { aboutFolder, count, number, plain, size } from "../words.js";
 import { Groups } from "./groups.js";
 import { keepFolder } from "./kept.js";
 import { Options, OptionsInForce, preferFolder } from "./options.js";
-import { proposeQuarantine } from "./picks.js";
+import { forgetPicks, proposeQuarantine } from "./picks.js";
 import { Search } from "./search.js";
 
 const NoDuplicates = () => html`
@@ -22,14 +22,11 @@ const showGroups = (filter) => go({ section: "duplicates/groups", filter });
 export const BackToFolders = ({ section }) => (state.filter.folder || state.filter.reason) && html`
   <${Button} class="quiet back" icon="previous" onClick=${() => go({ section })}>All folders<//>`;
 
-function OwnPicks() {
-  const ids = Object.keys(state.picks);
-  return ids.length > 0 && html`
-    <p class="alert">
-      <span>You have chosen keepers or ticks under “By picture”. Plans follow them, but the figures here do not.</span>
-      <${Button} onClick=${() => pick(Object.fromEntries(ids.map((id) => [id, null])))}>Forget my choices<//>
-    </p>`;
-}
+const OwnPicks = () => html`
+  <p class="alert">
+    <span>You have chosen keepers or ticks under “By picture”. Plans follow them, but the figures here do not.</span>
+    <${Button} onClick=${forgetPicks}>Forget my choices<//>
+  </p>`;
 
 export const FolderCard = ({ id, label, pictures, onOpen, children, actions }) => html`
   <article class="panel folder" data-item=${id} tabindex="-1" aria-label=${label}>
@@ -60,7 +57,7 @@ function Folder({ line }) {
 }
 
 const Plan = ({ data }) => html`
-  <${OwnPicks} />
+  ${data.has_picks && html`<${OwnPicks} />`}
   <div class="panel total">
     <div>
       <strong>${count(data.files, "file")} (${size(data.bytes)}) can go</strong>

@@ -9,13 +9,30 @@ import { go, load, state, update } from "../store.js";
 import { ListViewer, view } from "../viewer/viewer.js";
 import { KINDS, plain, sentence } from "../words.js";
 
+// The server's own words for these are meant for programs.
+const REFUSALS = {
+  408: "it took too long to send. Try again",
+  413: "it is too large to look up here. Use dedupd query in a terminal",
+  422: "this is not a picture or a video that dedupd can read",
+};
+
+async function whyNotSent(file) {
+  if (!(await file.slice(0, 1).arrayBuffer().catch(() => null))) return "it cannot be read. Choose one picture, not a folder";
+  if (!file.size) return "this file is empty";
+  // A server that refuses a body may hang up before the browser has read why.
+  const { most_mb: most } = await post("page/find");
+  return file.size > most * 2 ** 20 && REFUSALS[413];
+}
+
+async function upload(file) {
+  const error = await whyNotSent(file);
+  return error ? { error } : post(`page/dropped?${new URLSearchParams({ name: file.name })}`, file);
+}
+
 // The server keeps the picture in memory, and the page asks about it as it asks for any list.
 async function send(file) {
-  const lookup = { ...state.lookup, file, id: "", error: "", sendAgain: () => send(file) };
-  update({ lookup });
-  const outcome = await post(`page/dropped?${new URLSearchParams({ name: file.name })}`, file).catch((error) => ({
-    error: error.message,
-  }));
+  update({ lookup: { ...state.lookup, file, id: "", error: "", sendAgain: () => send(file) } });
+  const outcome = await upload(file).catch((error) => ({ error: REFUSALS[error.status] ?? error.message }));
   if (state.lookup.file !== file) return;
   update({ lookup: { ...state.lookup, ...outcome } });
   load();

@@ -55,12 +55,12 @@ function Held({ held }) {
 }
 
 function inViewer(held) {
-  const keeper = { ...held.keeper, role: "Keeper", tone: held.trouble ? "bad" : "good" };
+  const keeper = { ...held.keeper, key: "keeper", role: "Keeper", tone: held.trouble ? "bad" : "good" };
   return {
     files: [keeper, { ...held.file, role: "In the quarantine", tone: "warn" }],
     keeper,
+    warning: html`<${Trouble} trouble=${held.trouble} />`,
     note: html`
-      <${Trouble} trouble=${held.trouble} />
       <p class="muted">Moved on ${when(held.time)}. ${(held.trouble || !held.is_proven) && sentence(held.reason)}</p>`,
     actionsFor: () => html`<${HeldButtons} held=${held} as=${Button} />`,
   };

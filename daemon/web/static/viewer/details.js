@@ -3,14 +3,14 @@
 import { html, useState } from "../vendor/htm-preact.js";
 import { Check, breakable } from "../parts.js";
 import { capital, dimensions, formatOf, length, plain, sentence, size, when } from "../words.js";
-import { Role } from "./stills.js";
+import { Role } from "./panes.js";
 
 const OF_THE_FILE = {
   Folder: (file) => file.folder.label,
   Format: formatOf,
   Pixels: dimensions,
   Length: (file) => (file.seconds ? length(file.seconds) : ""),
-  Size: (file) => (file.bytes ? size(file.bytes) : ""),
+  Size: (file) => (file.bytes >= 0 ? size(file.bytes) : ""),
   "File date": (file) => (file.modified ? when(file.modified) : ""),
 };
 
@@ -27,6 +27,7 @@ function rowsOf(files, pair) {
 }
 
 function Verdict({ left, right, pair }) {
+  if (pair === null) return null; // one of them is empty, or not there
   if (!pair) return html`<p class="muted">Comparing…</p>`;
   if (pair.error) return html`<p class="bad">${sentence(pair.error)}</p>`;
   return html`

@@ -1,35 +1,45 @@
-// One or two videos that play in step. Where the browser cannot play one, strips of frames stand in.
+// One or two videos that play in step. For one that the browser cannot play, the server draws the frames.
 
-import { html, useEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { html, useEffect, useState } from "../vendor/htm-preact.js";
 import { IconButton } from "../parts.js";
-import { TILE_SIDE, addressOf, canShow, keyOf } from "../pictures.js";
-import { isVideo, length } from "../words.js";
-import { Label } from "./stills.js";
+import { TILE_SIDE, addressOf, canShow, shapeOf } from "../pictures.js";
+import { state } from "../store.js";
+import { isVideo, length, plain } from "../words.js";
+import { Panes, Picture } from "./panes.js";
 
-const FRAMES_AT = [0.05, 0.23, 0.41, 0.59, 0.77, 0.95]; // shares of the length
-const FRAME_SIDE = 640;
+const FRAME_SIDE = 2000;
 const MOST_DRIFT_SECONDS = 0.5; // less is made up by playing faster or slower, since a jump takes time
+const REST_MS = 150; // so that a drag of the slider does not ask for every frame on its way
 
-const Frames = ({ file }) => html`
-  <div class="frames" tabindex="0">
-    ${canShow(file) ? FRAMES_AT.map((at) => html`
-      <span><img src="${addressOf(file, FRAME_SIDE)}&at=${at}" alt="" />
-        ${file.seconds > 0 && html`<span class="length">${length(at * file.seconds)}</span>`}</span>`)
-      : html`<p class="muted">This file cannot be shown.</p>`}
-  </div>`;
+function useRested(value) {
+  const [rested, setRested] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setRested(value), REST_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return rested;
+}
 
-export function Videos({ left, right, front, mode }) {
-  const stage = useRef();
-  const [cannotPlay, setCannotPlay] = useState(false);
-  const [clock, setClock] = useState({ time: 0, total: 0, playing: false });
-  const all = () => [...stage.current.querySelectorAll("video")];
+const toggleFullScreen = ({ currentTarget }) =>
+  document.fullscreenElement ? document.exitFullscreen() : currentTarget.closest(".middle").requestFullscreen().catch(() => {});
+
+export function Videos(props) {
+  const { left, right, front, mode, zoom } = props;
+  const [failed, setFailed] = useState({}); // by a file's id, the connection in which it would not play
+  const [clock, setClock] = useState({ time: 0, playing: false });
+  const files = [left, right].filter(Boolean);
+  const playable = files.filter((file) => isVideo(file) && canShow(file) && failed[file.id] !== state.connection);
+  const all = () => [...(zoom.stage.current?.querySelectorAll("video") ?? [])];
+  const total = Math.max(...files.map((file) => file.seconds ?? 0));
+  const wanted = clock.playing ? Math.floor(clock.time) : clock.time;
+  const second = useRested(wanted);
 
   // The longer one leads, so that all of both can be seen.
-  function follow() {
-    if (!stage.current || !all().length) return;
+  function follow({ type }) {
     const [leader, follower] = all().sort((a, b) => (b.duration || 0) - (a.duration || 0));
+    if (!leader || (leader.paused && type !== "pause")) return;
     leader.playbackRate = 1;
-    const { currentTime: time, duration, paused } = leader;
+    const { currentTime: time, paused } = leader;
     if (follower && !follower.seeking && time < follower.duration) {
       const behind = time - follower.currentTime;
       const mustJump = Math.abs(behind) > (paused ? 0.01 : MOST_DRIFT_SECONDS);
@@ -37,40 +47,49 @@ export function Videos({ left, right, front, mode }) {
       follower.playbackRate = mustJump ? 1 : 1 + behind;
     }
     if (paused) follower?.pause();
-    setClock({ time, total: duration || 0, playing: !paused });
+    setClock({ time, playing: !paused });
   }
-  function playOrPause() {
-    const isOver = clock.time >= clock.total;
-    for (const video of all()) {
-      if (isOver) video.currentTime = 0;
-      if (clock.playing) video.pause();
-      else if (!video.ended || isOver) video.play().catch(() => {});
-    }
+  const pause = () => all().forEach((video) => video.pause());
+  function play() {
+    const isOver = all().every((video) => video.ended);
+    for (const video of all()) if (isOver || !video.ended) video.play().catch(() => {});
   }
-  const seek = (event) => all().forEach((video) => (video.currentTime = Number(event.target.value)));
-  // A browser that knows only the sound's codec reports no error, but a picture with no width.
-  const loaded = (event) => (event.target.videoWidth ? follow() : setCannotPlay(true));
-  useEffect(() => setCannotPlay(false), [left.id, right?.id]);
+  function seek({ target }) {
+    setClock({ ...clock, time: Number(target.value) });
+    for (const video of all()) video.currentTime = Number(target.value);
+  }
+  useEffect(() => void (mode === "difference" && pause()), [mode]);
 
-  const files = [left, right].filter(Boolean);
-  const isStrips = cannotPlay || !files.every((file) => isVideo(file) && canShow(file) && /^([a-z]:)?[\\/]/i.test(file.path));
+  function draw(file) {
+    if (!playable.includes(file)) {
+      const address = `${addressOf(file, FRAME_SIDE)}&at=${Math.min(1, second / file.seconds || 0)}`;
+      return html`<${Picture} file=${file} addresses=${[address]} subject=${file.id} />`;
+    }
+    const fail = () => setFailed((others) => ({ ...others, [file.id]: state.connection }));
+    // A browser that knows only the sound's codec reports no error, but a picture with no width.
+    const loaded = ({ target }) => (target.videoWidth ? clock.time && (target.currentTime = clock.time) : fail());
+    return html`
+      <span class="frame" style=${shapeOf(file)}>
+        <video src="page/videos/${file.id}?v=${file.version}" poster=${addressOf(file, TILE_SIDE)} preload="metadata"
+          playsinline muted=${file !== front && playable.includes(front)} onLoadedMetadata=${loaded}
+          onTimeUpdate=${follow} onPlay=${follow} onPause=${follow} onError=${fail} />
+      </span>`;
+  }
+
+  const drawn = files.filter((file) => isVideo(file) && canShow(file) && !playable.includes(file));
+  const isPlaying = clock.playing && playable.length > 0;
   return html`
-    <div class="stage" ref=${stage}>
-      ${files.map((file) => html`
-        <figure key=${keyOf(file)} hidden=${mode === "one" && file !== front}>
-          ${isStrips ? html`<${Frames} file=${file} />` : html`
-            <video src="page/videos/${file.id}?v=${file.version}" poster=${addressOf(file, TILE_SIDE)} preload="metadata"
-              playsinline muted=${file !== front} onClick=${playOrPause} onLoadedMetadata=${loaded} onTimeUpdate=${follow}
-              onPlay=${follow} onPause=${follow} onError=${() => setCannotPlay(true)} />`}
-          <${Label} file=${file} />
-        </figure>`)}
-    </div>
-    ${isStrips ? html`
-      <p class="player muted">This browser cannot play this, so you see frames from the same moments.</p>` : html`
-      <div class="player">
-        <${IconButton} icon=${clock.playing ? "pause" : "play"} label=${clock.playing ? "Pause" : "Play"} shortcut="P"
-          data-repeats onClick=${playOrPause} />
-        <input type="range" aria-label="Time" min="0" max=${clock.total} step="any" value=${clock.time} onInput=${seek} />
-        <span class="muted">${length(clock.time)} / ${length(clock.total)}</span>
-      </div>`}`;
+    <${Panes} ...${props} draw=${draw} second=${second} isDue=${second !== wanted} />
+    ${drawn.length > 0 && html`
+      <p class="remark muted">
+        This browser cannot play ${drawn.map((file) => plain(file.name)).join(" or ")}, so you see single frames.
+      </p>`}
+    <div class="player">
+      <${IconButton} icon=${isPlaying ? "pause" : "play"} label=${isPlaying ? "Pause" : "Play"} shortcut="P" data-repeats
+        disabled=${!playable.length || mode === "difference"} onClick=${isPlaying ? pause : play} />
+      <input type="range" aria-label="Time" min="0" max=${total} step="any" value=${clock.time} onInput=${seek} />
+      <span class="muted">${length(clock.time)} / ${length(total)}</span>
+      ${document.fullscreenEnabled && html`
+        <${IconButton} icon="expand" label="Full screen" shortcut="V" onClick=${toggleFullScreen} />`}
+    </div>`;
 }

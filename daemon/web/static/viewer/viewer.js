@@ -1,55 +1,91 @@
-// The full-screen viewer. It shows one item of the list that is open, and so follows the disk as that does.
+// The full-screen viewer. It follows the disk as its list does, but changes its picture only when asked to.
+// Every control is always there, and is only disabled, so that none comes to lie under the pointer.
 
-import { html, useEffect, useState } from "../vendor/htm-preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/htm-preact.js";
 import { Notice } from "../notice.js";
 import { Button, Dialog, IconButton, Select } from "../parts.js";
 import { Thumb, canShow, keyOf } from "../pictures.js";
 import { get } from "../server.js";
-import { go, state, turnPage } from "../store.js";
-import { isVideo, pathOf, plain } from "../words.js";
+import { go, load, state, turnPage, update } from "../store.js";
+import { isVideo, number, pathOf, plain } from "../words.js";
 import { Details } from "./details.js";
 import { Stills } from "./stills.js";
 import { Videos } from "./videos.js";
-import { useZoom } from "./zoom.js";
+import { ZoomTools, useZoom } from "./zoom.js";
 
 const MODES = { one: ["One", "O"], both: ["Side by side", "S"], difference: ["Difference", "D"] };
-const ZOOM_STEP = 1.5;
 
-export const view = (item, file) => go({ viewing: { item: item.id, front: keyOf(file) } });
+export function view(item, file) {
+  update({ notice: null });
+  go({ viewing: { item: item.id, front: keyOf(file) } });
+}
 const close = () => state.viewing && history.back();
+const amend = (changes) => go({ viewing: { ...state.viewing, ...changes } }, true);
 
 function usePair(left, right) {
-  const address = right && `page/pairs/${left.id}/${right.id}?v=${left.state}${left.version}${right.state}${right.version}`;
+  const canCompare = right && [left, right].every((file) => file.state === "there" && file.bytes > 0);
+  const address = canCompare && `page/pairs/${left.id}/${right.id}?v=${left.version}${right.version}.${state.connection}`;
   const [pairs, setPairs] = useState({});
   useEffect(() => {
     const note = (found) => setPairs((known) => ({ ...known, [address]: found }));
     if (address) get(address).then(note, (error) => note({ error: error.message }));
   }, [address]);
-  return pairs[address];
+  return canCompare ? pairs[address] : null;
 }
 
-// `files` are all of one item's. `keeper` stands on the left, and is what the others are compared with.
-function Viewer({ files, keeper, note, actionsFor, step, canStep }) {
+// The two files that are compared, and the one of them that is in front. Nothing, if one has left.
+function pairIn({ files, keeper }, viewing) {
   const named = (key) => files.find((file) => keyOf(file) === key);
-  const { viewing } = state;
+  if ([viewing.left, viewing.right, viewing.front].some((key) => key && !named(key))) return null;
   const left = named(viewing.left) ?? keeper;
-  const other = files.find((file) => file !== left);
-  const front = named(viewing.front) ?? other ?? left;
-  const right = front !== left ? front : ([named(viewing.right)].find((file) => file !== left) ?? other);
-  const change = (changes) => go({ viewing: { ...viewing, right: right && keyOf(right), ...changes } }, true);
-  const show = (file) => change({ front: keyOf(file) });
+  const right = [named(viewing.right), named(viewing.front), ...files].find((file) => file && file !== left);
+  return { left, right, front: named(viewing.front) ?? right ?? left };
+}
 
-  const hasVideo = [left, right].some((file) => file && isVideo(file));
+function Filmstrip({ files, front, show }) {
+  const strip = useRef();
+  // Only when it is out of sight, so never at a click.
+  useLayoutEffect(() => {
+    const { scrollLeft, clientWidth } = strip.current;
+    const { offsetLeft, offsetWidth } = strip.current.querySelector("[aria-current=true]");
+    const isHidden = offsetLeft + offsetWidth <= scrollLeft || offsetLeft >= scrollLeft + clientWidth;
+    if (isHidden) strip.current.scrollLeft = offsetLeft - (clientWidth - offsetWidth) / 2;
+  }, [keyOf(front), files.length]);
+  return html`
+    <div class="filmstrip" ref=${strip}>
+      ${files.map((file) => html`
+        <button type="button" key=${keyOf(file)} class=${file.tone} aria-label="Show ${plain(file.name)}" data-repeats
+          aria-current=${String(file === front)} onClick=${() => show(file)}><${Thumb} file=${file} /></button>`)}
+    </div>`;
+}
+
+// `files` are all of one item's. A file is compared with the `keeper`, unless the user has chosen another.
+function Viewer({ files, keeper, unseen = 0, warning, note, actionsFor, left, right, front, isStale, isGone, step, canStep }) {
+  function show(file, against = state.viewing.against) {
+    const base = files.find((each) => keyOf(each) === against) ?? keeper;
+    const other = [file, right, left].find((each) => each !== base);
+    amend({ against, left: keyOf(base), right: other && keyOf(other), front: keyOf(file) });
+  }
+  const flip = () => amend({ front: keyOf(front === left ? right : left) });
+
+  const both = [left, right].filter(Boolean);
+  const hasVideo = both.some(isVideo);
   const [wanted, setMode] = useState(hasVideo ? "both" : "one");
   const [details, setDetails] = useState(() => matchMedia("(min-width: 60rem)").matches);
-  const modes = Object.keys(MODES).filter((each) => each !== "difference" || (!hasVideo && files.every(canShow)));
-  const mode = right && modes.includes(wanted) ? wanted : "one";
+  const isAlike = both.every((file) => canShow(file) && (!hasVideo || (isVideo(file) && file.width)));
+  const allows = (name) => name === "one" || Boolean(right && (name === "both" || isAlike));
+  const mode = allows(wanted) ? wanted : "one";
+  const inSight = mode === "one" ? [front] : both;
   const pair = usePair(left, right);
 
-  const beside = (by) => files.length > 2 && files[files.indexOf(front) + by];
-  const move = (by) => (beside(by) ? show(beside(by)) : canStep(by) && step(by));
-  const zoom = useZoom(Math.max(left.width, left.height, front.width, front.height) || 0, move);
-  useEffect(zoom.reset, [viewing.item]);
+  const beside = (by) => !isStale && files.length > 2 && files[files.indexOf(front) + by];
+  function move(by) {
+    update({ notice: null });
+    if (beside(by)) show(beside(by));
+    else if (canStep(by)) step(by);
+  }
+  const zoom = useZoom(Math.max(0, ...inSight.flatMap((file) => [file.width ?? 0, file.height ?? 0])), move);
+  useEffect(zoom.reset, [state.viewing.item]);
   const arrow = (by, icon, label, key) => html`
     <${IconButton} class="arrow ${icon}" icon=${icon} label=${label} shortcut=${key} data-repeats
       aria-disabled=${String(!beside(by) && !canStep(by))} onClick=${() => move(by)} />`;
@@ -58,71 +94,80 @@ function Viewer({ files, keeper, note, actionsFor, step, canStep }) {
     <${Dialog} kind="viewer" title="Viewer" onClose=${close}>
       <header>
         <${IconButton} icon="close" label="Close" onClick=${close} />
-        ${right && html`
-          <div class="switch">
-            ${modes.map((name) => html`
-              <${Button} shortcut=${MODES[name][1]} aria-pressed=${String(name === mode)}
-                onClick=${() => setMode(name)}>${MODES[name][0]}<//>`)}
-          </div>`}
-        <div class="tools">
-          ${!hasVideo && html`
-            <${IconButton} class="wide-only" icon="minus" label="Zoom out" shortcut="-" data-repeats
-              onClick=${() => zoom.zoomBy(1 / ZOOM_STEP)} />
-            <${Button} class="wide-only" shortcut="Z" data-repeats
-              onClick=${() => zoom.toggle(pair?.region ?? undefined)}>${zoom.view.scale > 1 ? "Fit" : "Zoom"}<//>
-            <${IconButton} class="wide-only" icon="plus" label="Zoom in" shortcut="+ =" data-repeats
-              onClick=${() => zoom.zoomBy(ZOOM_STEP)} />`}
-          <${IconButton} icon="details" label="Details" shortcut="I" aria-pressed=${String(details)}
-            onClick=${() => setDetails(!details)} />
+        <span class="position muted">
+          ${files.length + unseen > 2 && `${number(files.indexOf(front) + 1)} of ${number(files.length + unseen)}`}
+        </span>
+        <div class="switch">
+          ${Object.entries(MODES).map(([name, [words, key]]) => html`
+            <${Button} shortcut=${key} aria-pressed=${String(name === mode)} disabled=${!allows(name)}
+              onClick=${() => setMode(name)}>${words}<//>`)}
         </div>
+        <${ZoomTools} zoom=${zoom} region=${pair?.region} disabled=${isGone} />
+        <${IconButton} class="info" icon="details" label="Details" shortcut="I" aria-pressed=${String(details)}
+          onClick=${() => setDetails(!details)} />
       </header>
       <div class="middle" tabindex="-1" autofocus>
-        <${hasVideo ? Videos : Stills} ...${{ left, right, front, mode, pair, zoom }} />
-        ${arrow(-1, "previous", "Previous picture", "ArrowLeft")}${arrow(1, "next", "Next picture", "ArrowRight")}
+        <${Notice} />
+        ${!isGone && warning}
+        ${isGone ? html`<p class="empty">${plain((right ?? left).name)} is no longer in this list.</p>` : html`
+          <${hasVideo ? Videos : Stills} key=${both.map(keyOf).join()} ...${{ left, right, front, mode, pair, zoom }} />`}
+        ${unseen > 0 && html`<p class="remark muted">The viewer has ${number(files.length)} of this group's files.</p>`}
       </div>
-      ${details && html`
+      ${arrow(-1, "previous", "Previous picture", "ArrowLeft")}${arrow(1, "next", "Next picture", "ArrowRight")}
+      ${details && !isGone && html`
         <${Details} left=${left} right=${right} pair=${pair}>
           ${note}
           ${files.length > 2 && html`
             <${Select} label="Compare with" value=${keyOf(left)} options=${files.map((file) => [keyOf(file), pathOf(file)])}
-              onChange=${(key) => change({ left: key })} />`}
+              onChange=${(key) => show(front, key)} />`}
         <//>`}
-      <footer>
-        ${right && html`
-          <div class="filmstrip">
-            ${files.map((file) => html`
-              <button type="button" key=${keyOf(file)} class=${file.tone} aria-label="Show ${plain(file.name)}" data-repeats
-                aria-current=${String(file === front)} onClick=${() => show(file)}><${Thumb} file=${file} /></button>`)}
-          </div>`}
-        <div class="actions">
-          ${right && mode === "one" && html`
-            <${Button} icon="flip" shortcut="F" data-repeats onClick=${() => show(front === left ? right : left)}>Flip<//>`}
-          ${actionsFor?.(front)}
-        </div>
-      </footer>
-      <${Notice} />
+      <fieldset class="strip-place" disabled=${isStale}><${Filmstrip} files=${files} front=${front} show=${show} /></fieldset>
+      <fieldset class="slots" disabled=${isStale}>
+        <${Button} icon="flip" shortcut="F" data-repeats disabled=${!right || mode === "difference"} onClick=${flip}>Flip<//>
+        ${actionsFor?.(mode === "difference" ? right : front, { both, inSight })}
+      </fieldset>
     <//>`;
 }
 
-// `describe` gives the viewer's `files`, `keeper`, `note` and `actionsFor` for one of the `items`.
+// For one of the `items`, `describe` gives the viewer's `files` and `keeper`, and may give `unseen`, `warning`,
+// `note` and `actionsFor`.
 export function ListViewer({ items, describe }) {
-  const { viewing, data } = state;
-  const [lastAt, setLastAt] = useState(0);
-  const found = viewing ? items.findIndex((item) => item.id === viewing.item) : -1;
-  // When an item has been dealt with, the next one takes its place.
-  const at = found >= 0 ? found : Math.min(lastAt, items.length - 1);
+  const { viewing, data, action, confirmed } = state;
+  const [isTurning, setTurning] = useState(false);
+  const last = useRef(); // what was in the viewer when it was last in the list
+  const at = viewing ? items.findIndex((item) => item.id === viewing.item) : -1;
+  const about = at >= 0 && describe(items[at]);
+  const pair = about && pairIn(about, viewing);
+  if (!viewing) last.current = null;
+  else if (pair) last.current = { ...about, ...pair, at, confirmed: action ? last.current?.confirmed : confirmed };
+
   const open = (item) => item && go({ viewing: { item: item.id } }, true);
+  // What is left of an item, or the one that has taken its place, is the next.
+  const neighbour = (by) => (pair ? items[at + by] : items[(at >= 0 ? at : last.current?.at) + Math.min(0, by)]);
+  const isAwaited = isTurning || data.found === false || data.reading || (about && about.unseen > 0 && !last.current);
+  const isGone = Boolean(viewing && !pair && !isAwaited);
+  // The user has dealt with it in a plan, and has read the result; or it had left before a reload.
+  const movesOn = isGone && !action && last.current?.confirmed !== confirmed;
+  const pinned = pair && { left: keyOf(pair.left), right: pair.right && keyOf(pair.right), front: keyOf(pair.front) };
+  const isLoose = pinned && Object.keys(pinned).some((side) => pinned[side] !== viewing[side]);
+  // Not at once: a redraw from within an effect would run that effect again.
+  useLayoutEffect(() => {
+    if (isLoose) queueMicrotask(() => state.viewing === viewing && amend(pinned));
+  }, [isLoose, viewing]);
   useEffect(() => {
-    if (found >= 0) setLastAt(found);
-    // Not at once: a redraw from within an effect would run that effect again.
-    else if (viewing) queueMicrotask(() => (at >= 0 ? open(items[at]) : close()));
-  }, [Boolean(viewing), found, at]);
-  if (!viewing || at < 0) return null;
+    const next = last.current && (neighbour(1) ?? neighbour(-1));
+    if (movesOn) queueMicrotask(() => (next ? open(next) : close()));
+  }, [movesOn]);
+  useEffect(() => void (about?.unseen && load()), [viewing?.item]); // which brings all of its files
+  if (!last.current) return null;
+
   async function step(by) {
-    if (items[at + by]) return open(items[at + by]);
+    if (neighbour(by)) return open(neighbour(by));
+    setTurning(true);
     await turnPage(by, true);
-    open(state.data.items.at(by > 0 ? 0 : -1));
+    if (state.viewing) open(state.data.items.at(by > 0 ? 0 : -1));
+    setTurning(false);
   }
-  const canStep = (by) => Boolean(items[at + by] || (by > 0 ? data.beyond : data.before));
-  return html`<${Viewer} ...${describe(items[at])} step=${step} canStep=${canStep} />`;
+  const canStep = (by) => !isAwaited && Boolean(neighbour(by) || (by > 0 ? data.beyond : data.before));
+  return html`<${Viewer} ...${last.current} isStale=${!pair} isGone=${isGone} step=${step} canStep=${canStep} />`;
 }

@@ -1,27 +1,37 @@
 // Zoom and pan, by wheel, drag, pinch, double click and keys. All panes of the viewer share one view.
 
-import { useEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/htm-preact.js";
+import { Button, IconButton } from "../parts.js";
 
 const WHOLE = { scale: 1, x: 0, y: 0 }; // x and y move the picture, in shares of its pane
 const MOST_SCALE = 40;
 const LEAST_CLOSE_UP = 2;
+const BUTTON_STEP = 1.5;
 const SWIPE_PIXELS = 60;
 const KEY_STEP = 0.15;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-// `pixels` is the longer side of the larger file. `onSwipe` is told of a swipe across a whole picture.
+// `pixels` is the longer side of the largest file in sight. `onSwipe` is told of a swipe across a whole picture.
 export function useZoom(pixels, onSwipe) {
   const [view, setView] = useState(WHOLE);
   const stage = useRef();
   const pointers = useRef(new Map()).current;
+  const [actual, setActual] = useState(0);
 
   // How much of its pane the whole picture fills, and the scale at which it has its own size.
   function measured() {
-    const pane = stage.current.querySelector(".pane");
-    const frame = pane.querySelector(".layer:not([hidden]) .frame") ?? pane;
+    const pane = stage.current?.querySelector("figure:not([hidden]) .pane");
+    const frame = pane?.querySelector(".frame");
+    if (!frame?.offsetWidth) return { across: 1, down: 1, actual: 0 };
     const actual = pixels / Math.max(frame.offsetWidth, frame.offsetHeight) / devicePixelRatio;
     return { across: frame.offsetWidth / pane.offsetWidth, down: frame.offsetHeight / pane.offsetHeight, actual };
   }
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => requestAnimationFrame(() => setActual(measured().actual)));
+    for (const frame of stage.current?.querySelectorAll(".frame") ?? []) observer.observe(frame);
+    setActual(measured().actual);
+    return () => observer.disconnect();
+  });
 
   function move(change) {
     const { across, down } = measured();
@@ -39,16 +49,19 @@ export function useZoom(pixels, onSwipe) {
   // The point stays where it is. It is given from the middle of the pane.
   const zoomBy = (factor, [x, y] = [0, 0]) =>
     move((old) => {
-      const scale = Math.min(MOST_SCALE, Math.max(1, old.scale * factor));
+      const scale = Math.min(MOST_SCALE, Math.max(Math.min(1, old.scale), old.scale * factor));
       return { scale, x: x - ((x - old.x) * scale) / old.scale, y: y - ((y - old.y) * scale) / old.scale };
     });
-  const closeUp = () => Math.max(LEAST_CLOSE_UP, measured().actual);
+  const closeUp = () => Math.max(LEAST_CLOSE_UP, actual);
 
-  function toggle([left, top, right, bottom] = [0, 0, 1, 1]) {
-    if (view.scale > 1) return setView(WHOLE);
-    const [scale, { across, down }] = [closeUp(), measured()];
-    move(() => ({ scale, x: (scale * across * (1 - left - right)) / 2, y: (scale * down * (1 - top - bottom)) / 2 }));
+  // From the whole picture it goes to the `region`, and otherwise stays at the same spot.
+  function zoomTo(scale, region) {
+    const [[left, top, right, bottom], { across, down }] = [region ?? [0, 0, 1, 1], measured()];
+    const spot = (old) =>
+      old.scale > 1 ? [old.x / old.scale, old.y / old.scale] : [(across * (1 - left - right)) / 2, (down * (1 - top - bottom)) / 2];
+    move((old) => ({ scale, x: scale * spot(old)[0], y: scale * spot(old)[1] }));
   }
+  const toggle = (region) => (view.scale > 1 ? setView(WHOLE) : zoomTo(closeUp(), region));
 
   function pointOf({ clientX, clientY }, pane) {
     const box = pane.getBoundingClientRect();
@@ -69,7 +82,7 @@ export function useZoom(pixels, onSwipe) {
   function release({ pointerId, clientX, type }) {
     const swiped = (pointers.get(pointerId)?.start ?? clientX) - clientX;
     pointers.delete(pointerId);
-    if (type === "pointerup" && view.scale === 1 && Math.abs(swiped) > SWIPE_PIXELS) onSwipe(Math.sign(swiped));
+    if (type === "pointerup" && view.scale <= 1 && Math.abs(swiped) > SWIPE_PIXELS) onSwipe(Math.sign(swiped));
   }
 
   useEffect(() => {
@@ -93,5 +106,16 @@ export function useZoom(pixels, onSwipe) {
       zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002)), pointOf(event, event.currentTarget));
     },
   };
-  return { view, stage, paneEvents, zoomBy, toggle, reset: () => setView(WHOLE) };
+  return { view, stage, paneEvents, actual, zoomBy, zoomTo, toggle, reset: () => setView(WHOLE) };
 }
+
+// At 100%, a pixel of the file is one of the screen.
+export const ZoomTools = ({ zoom, region, disabled }) => html`
+  <fieldset class="tools" disabled=${disabled || !zoom.actual}>
+    <${IconButton} icon="minus" label="Zoom out" shortcut="-" data-repeats onClick=${() => zoom.zoomBy(1 / BUTTON_STEP)} />
+    <span class="percent" title="Zoom">${zoom.actual > 0 && `${Math.round((100 * zoom.view.scale) / zoom.actual)}%`}</span>
+    <${IconButton} icon="plus" label="Zoom in" shortcut="+ =" data-repeats onClick=${() => zoom.zoomBy(BUTTON_STEP)} />
+    <${Button} class="quiet" shortcut="0" onClick=${zoom.reset}>Fit<//>
+    <${Button} class="quiet" shortcut="1" onClick=${() => zoom.zoomTo(zoom.actual, region)}>100%<//>
+    <${Button} hidden shortcut="Z" onClick=${() => zoom.toggle(region)} />
+  </fieldset>`;
