@@ -1,7 +1,11 @@
 """`http.certificate` and `http.key`."""
 
+import os
 import shutil
 import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -56,3 +60,29 @@ def test_a_file_that_cannot_be_used_is_named_before_the_daemon_starts(world):
         given = {"http__certificate": its_certificate, "http__key": its_key}
         world.configure(http__listen="127.0.0.1:0", **{k: v for k, v in given.items() if v})
         assert words in world.cli("run", "--once", world.root, code=2).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the container is Linux")
+def test_the_container_makes_its_certificate_once_and_the_daemon_serves_it(world, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "container")
+    https, port = import_module("https"), free_port()
+    monkeypatch.setenv("PUID", str(os.getuid()))
+    monkeypatch.setenv("PGID", str(os.getgid()))
+    folder, hosts = str(world.base / "tls"), ["nas.example.org", "192.0.2.1"]
+    certificate, key = https.own_certificate(folder, hosts)
+    made = openssl("x509", "-in", certificate, "-text")
+    assert "DNS:nas.example.org, IP Address:192.0.2.1" in made
+    assert os.stat(key).st_mode & 0o077 == 0
+    assert https.own_certificate(folder, hosts) == (certificate, key)
+    assert openssl("x509", "-in", certificate, "-text") == made
+    world.configure(http__listen=f"127.0.0.1:{port}", http__certificate=certificate, http__key=key)
+    with world.daemon():
+        token = (world.state / "token").read_text("utf-8").strip()
+        assert Client(port, token, certificate=certificate)("GET", "/api/status").json["running"]
+
+    for answer, is_plain in {"": False, "false": False, "True": True}.items():
+        monkeypatch.setenv("PLAIN_HTTP", answer)
+        assert https.is_turned_off() is is_plain
+    monkeypatch.setenv("PLAIN_HTTP", "perhaps")
+    with pytest.raises(SystemExit):
+        https.is_turned_off()

@@ -52,7 +52,7 @@ def viewer(page):
 
 
 def tick(within, name):
-    return within.get_by_label(f"Move {name} to the quarantine")
+    return within.get_by_role("checkbox", name=f"Move {name} to the quarantine")
 
 
 def choose(page, **fields):

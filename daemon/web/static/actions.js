@@ -1,7 +1,7 @@
 // Whatever changes files: ask for a plan, follow it while it is made or carried out, say how it went.
 
 import { get, post, remove } from "./server.js";
-import { complain, load, state, tell, update } from "./store.js";
+import { afterChanges, complain, load, state, tell, update } from "./store.js";
 import { count, size } from "./words.js";
 
 const DONE = {
@@ -61,7 +61,7 @@ export function propose(path, body, isAgreed) {
   if (state.action) return;
   const action = { verb: path.split("/")[0], stage: "planning", progress: { doing: "making the plan" } };
   update({ notice: null, action });
-  follow(post(`page/plans/${path}`, body), isAgreed);
+  follow(afterChanges().then(() => post(`page/plans/${path}`, body)), isAgreed);
 }
 
 export const proposeUndo = () => propose("undo");

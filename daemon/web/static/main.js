@@ -15,7 +15,7 @@ import { Kept } from "./sections/kept.js";
 import { Overview } from "./sections/overview.js";
 import { Quarantine, QuarantineFolders } from "./sections/quarantine.js";
 import { remove } from "./server.js";
-import { start, state, tell, update } from "./store.js";
+import { news, start, state, tell, update } from "./store.js";
 import { capital, number, plain, undoable, when } from "./words.js";
 
 const TABS = {
@@ -80,7 +80,7 @@ function Heading({ tab, common: { undo, working }, action, notice, error, viewin
   return html`
     <div class="heading">
       <h1 tabindex="-1">${TABS[tab]}</h1>
-      ${!viewing && html`<${Notice} />`}
+      ${!viewing && html`<${Notice} ...${news()} />`}
       <div class="usual" hidden=${Boolean(notice || error)}>${usual}</div>
     </div>`;
 }

@@ -2,23 +2,24 @@
 
 import { html } from "./vendor/htm-preact.js";
 import { Button, IconButton } from "./parts.js";
-import { state, update } from "./store.js";
 import { capital, plain } from "./words.js";
 
-const Line = ({ text, failed, undo, stop }) => html`
+const Line = ({ text, failed, undo, stop, onClose }) => html`
   <p class=${failed ? "bad" : ""}>
-    <${IconButton} icon="close" label="Close the notice" onClick=${() => update({ notice: null })} />
+    <${IconButton} icon="close" label="Close the notice" onClick=${onClose} />
     <span tabindex="0">${plain(capital(text))}</span>
     ${undo && html`<${Button} shortcut="U" onClick=${undo}>Undo<//>`}
     ${stop && html`<${Button} onClick=${stop}>Stop<//>`}
   </p>`;
 
-const Outage = ({ error, data }) => html`
+const Outage = ({ error, hasData }) => html`
   <p class="bad" role="alert">
-    <span tabindex="0">${plain(capital(error))}${data && " What you see may be out of date."}</span>
+    <span tabindex="0">${plain(capital(error))}${hasData && " What you see may be out of date."}</span>
   </p>`;
 
-export const Notice = ({ notice = state.notice }) => html`
+export const Notice = ({ notice, error, hasData, onClose }) => html`
   <div id="notice" role="status">
-    ${state.error && !notice?.failed ? html`<${Outage} ...${state} />` : notice && html`<${Line} ...${notice} />`}
+    ${error && !notice?.failed
+      ? html`<${Outage} error=${error} hasData=${hasData} />`
+      : notice && html`<${Line} ...${notice} onClose=${onClose} />`}
   </div>`;

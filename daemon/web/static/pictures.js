@@ -3,7 +3,7 @@
 import { html, useState } from "./vendor/htm-preact.js";
 import { Icon } from "./icons.js";
 import { breakable } from "./parts.js";
-import { state } from "./store.js";
+import { connection } from "./server.js";
 import { facts, isVideo, length, plain } from "./words.js";
 
 export const TILE_SIDE = 720;
@@ -20,7 +20,7 @@ export const shapeOf = (file) => ({ "--shape": String(file.width / file.height |
 
 // Whether an address has failed to load, and how to say so. It is tried again when dedupd is back.
 export function useFailure(address) {
-  const attempt = `${state.connection} ${address}`;
+  const attempt = `${connection.number} ${address}`;
   const [failed, setFailed] = useState("");
   return [failed === attempt, () => setFailed(attempt)];
 }

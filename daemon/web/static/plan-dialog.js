@@ -99,6 +99,18 @@ const Left = ({ heading, files: { count: total, listed } }) =>
 const madeBy = ({ command, time }) =>
   `That was done ${["review", "healing"].includes(command) ? "on this page" : `by dedupd ${command}`}, on ${when(time)}.`;
 
+// They come first, since on a phone the list of files is out of sight while the button is not.
+function Warnings({ verb, plan }) {
+  const doubted = plan.files.filter((file) => file.doubt).length;
+  return html`
+    ${doubted > 0 && html`<p class="alert bad">Something is wrong with the keeper of ${count(doubted, "file")} below.</p>`}
+    ${plan.only_copies > 0 && html`
+      <p class="alert bad">
+        ${count(plan.only_copies, "file here is not a duplicate", "files here are not duplicates")}.
+        ${verb === "purge" ? " What you delete is then gone." : " If you delete them later, what only they have is gone."}
+      </p>`}`;
+}
+
 function Plan({ verb, revision, plan }) {
   const totals = Object.entries(plan.totals);
   const pictures = plan.files.map((file) => file.picture).filter((file) => file && canShow(file));
@@ -106,6 +118,7 @@ function Plan({ verb, revision, plan }) {
     ${revision > 0 && html`
       <p class="alert warn" role="alert">
         Nothing was done, because the files have changed since that plan was made. This is the new plan.</p>`}
+    <${Warnings} verb=${verb} plan=${plan} />
     ${pictures.length > 0 && html`
       <div class="strip">${pictures.slice(0, PICTURES_ON_TOP).map((file) => html`<${Thumb} file=${file} />`)}</div>`}
     ${totals.map(([action, total]) => html`
@@ -117,11 +130,6 @@ function Plan({ verb, revision, plan }) {
       <p>${count(plan.gone, "item has", "items have")} changed or gone since the page showed
         ${plan.gone > 1 ? " them" : " it"}, and will be left out.</p>`}
     ${plan.can_go_ahead && html`<p class="muted">${VERBS[verb].says}</p>`}
-    ${plan.only_copies > 0 && html`
-      <p class="alert bad">
-        ${count(plan.only_copies, "file here is not a duplicate", "files here are not duplicates")}.
-        ${verb === "purge" ? " What you delete is then gone." : " If you delete them later, what only they have is gone."}
-      </p>`}
     ${plan.folders.length > 0 && html`
       <h3>By folder</h3>
       <ul class="files">${plan.folders.map((line) => html`<li>${plain(line)}</li>`)}</ul>

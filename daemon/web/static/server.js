@@ -2,6 +2,9 @@
 
 const NO_ANSWER = "dedupd does not answer. Is it still running?";
 
+// It counts up when dedupd is back, so that what failed meanwhile is tried again.
+export const connection = { number: 0 };
+
 async function send(method, address, body, type) {
   try {
     return await fetch(address, { method, headers: { "X-Dedupd-Page": "1", "Content-Type": type }, body });

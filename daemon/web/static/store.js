@@ -1,6 +1,6 @@
 // All the page's state. Components draw it, and change it only through `update`.
 
-import { post, signIn, takeTicket } from "./server.js";
+import { connection, post, signIn, takeTicket } from "./server.js";
 
 const POLL_MS = 2000;
 const BUSY_POLL_MS = 300;
@@ -29,7 +29,6 @@ export const state = {
   data: null,
   common: {},
   error: "",
-  connection: 0, // it counts up when dedupd is back, so that what failed meanwhile is tried again
   // What the user is in the middle of.
   selection: new Map(), // by an item's id, the name by which the server knows it as it was shown
   expanded: [],
@@ -59,6 +58,8 @@ export function update(changes) {
 
 // A notice stays until the next one, or until the user goes elsewhere: its Undo must not vanish under a finger.
 export const tell = (text, more = {}) => update({ notice: { text, ...more } });
+export const news = () =>
+  ({ notice: state.notice, error: state.error, hasData: Boolean(state.data), onClose: () => update({ notice: null }) });
 export const complain = (error) => tell(error.message, { failed: true });
 
 // The filter as the server takes it: days are the browser's own.
@@ -104,8 +105,8 @@ export async function load() {
   const window = isSettled ? { sort: state.window.sort, after: data.after, until: data.until } : state.window;
   const moved = JSON.stringify(window) !== JSON.stringify(state.window);
   const isBack = state.error || (state.common.start ?? data.common.start) !== data.common.start;
-  const recovered = isBack && { connection: state.connection + 1, notice: state.notice?.failed ? null : state.notice };
-  update({ data, common: data.common, error: "", window, ...recovered });
+  if (isBack) connection.number++;
+  update({ data, common: data.common, error: "", window, ...(isBack && state.notice?.failed && { notice: null }) });
   if (isBack && state.lookup.error) state.lookup.sendAgain();
   if (moved) history.replaceState(place(), "");
 }
@@ -118,12 +119,13 @@ function arrive(section, { filter = {}, window, viewing = null }) {
   const elsewhere = section !== state.section;
   const refiltered = elsewhere || differs(filter, state.filter);
   const moved = refiltered || differs(window, state.window);
+  if (elsewhere) connection.number++;
   update({
     section,
     filter,
     window,
     viewing,
-    ...(elsewhere && { data: null, error: "", notice: null, connection: state.connection + 1 }),
+    ...(elsewhere && { data: null, error: "", notice: null }),
     ...(refiltered && { selection: new Map() }),
   });
   if (elsewhere) scrollTo(0, 0);

@@ -1,6 +1,7 @@
 """Signing in and out, restarts, a proxy, small screens and a second browser."""
 
 import re
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -20,7 +21,7 @@ from review_page import (
     pairs,
     tab,
 )
-from serving import NGINX, nginx, serving
+from serving import NGINX, certify, free_port, nginx, serving
 from world import visible, wait_until
 
 from dedupd.daemon.web import attempts
@@ -125,6 +126,22 @@ def test_a_restart_keeps_the_session_and_the_keeper_and_a_failed_sign_out_says_s
         go(page, "Duplicates")
         expect(page.get_by_text("You have chosen keepers")).to_be_visible()
         page.goto("about:blank")
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_the_buttons_work_over_the_daemons_own_https(world, page):
+    hold(world, 1)
+    (certificate, key), port = certify(world.base / "tls"), free_port()
+    world.configure(http__listen=f"127.0.0.1:{port}", http__certificate=certificate, http__key=key)
+    with world.daemon():
+        page.goto(f"https://127.0.0.1:{port}/")
+        page.get_by_label("Token").fill((world.state / "token").read_text("utf-8").strip())
+        button(page, "Sign in").click()
+        go(page, "Quarantine")
+        button(page, "Delete").click()
+        answer(page, "Delete")
+        page.goto("about:blank")
+    assert (len(world.events("purged")), world.held()) == (1, [])
 
 
 @pytest.mark.skipif(not NGINX, reason="it needs nginx")

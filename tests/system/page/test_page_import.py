@@ -76,9 +76,7 @@ def test_what_is_ticked_is_imported_and_a_reload_loses_nothing(world, page, size
             after_a_reload("Copying: 0 of")
             assert visible(world.root) == LIBRARY
         after_a_reload("It is safe to wipe")
-        expect(page.get_by_role("status")).to_contain_text(
-            f"added {len(world.events('added'))} files"
-        )
+        expect(page.locator(".report")).to_contain_text(f"added {len(world.events('added'))} files")
         wanted = (
             "Misc/known.jpg",
             "Misc/poor.jpg",
@@ -111,9 +109,9 @@ def test_a_changed_plan_is_shown_again_and_stop_copies_no_more(world, page):
             button(page, "Import").click()
             button(page, "Stop").click()
             expect(button(page, "Stop")).to_be_disabled()
-        expect(page.get_by_role("alert")).to_contain_text("Nothing was copied")
+        expect(page.locator("#notice")).to_contain_text("Nothing was copied")
         button(page, "Import").click()
-        expect(page.get_by_role("alert")).to_contain_text("The plan has changed")
+        expect(page.locator("#notice")).to_contain_text("The plan has changed")
         expect(page.get_by_label("Import late.jpg")).to_be_checked()
         assert visible(world.root) == LIBRARY
         button(page, "Import").dblclick()
@@ -122,6 +120,25 @@ def test_a_changed_plan_is_shown_again_and_stop_copies_no_more(world, page):
         button(page, "Finish").click()
         expect(page.get_by_text("The command has ended")).to_be_visible()
         command.process.wait(60)
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_an_outage_moves_no_control_and_its_missing_pictures_come_back(world, page, size):
+    page.set_viewport_size(size)
+    with reviewing(world, old_drive(world), "--to", world.root) as command:
+        page.route("**/page/pictures/*", lambda route: route.abort())
+        page.goto(command.link)
+        expect(page.locator(".absent")).to_have_count(5)
+        before = page.evaluate(_PLACES)
+        page.route("**/page/import", lambda route: route.abort())
+        expect(page.get_by_role("alert")).to_contain_text("dedupd does not answer")
+        assert page.evaluate(_PLACES) == before
+        page.unroute("**/page/pictures/*")
+        page.unroute("**/page/import")
+        expect(page.locator(".thumb img")).to_have_count(5)
+        expect(page.locator(".thumb img").first).not_to_have_js_property("naturalWidth", 0)
+        expect(page.get_by_role("alert")).to_have_count(0)
+        page.goto("about:blank")
 
 
 def test_archives_are_drawn_names_stay_text_and_private_pictures_wait(world, page):

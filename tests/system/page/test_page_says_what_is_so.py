@@ -10,11 +10,20 @@ from review_page import MOVE, burst, hold, logged, own
 from tagged import sidecar
 from world import visible
 
+from dedupd.daemon.web.page.lists.damaged import DamagedList
+from dedupd.daemon.web.page.lists.duplicates import Duplicates
 from dedupd.daemon.web.page.pictures.renditions import Renditions
 
 pytestmark = pytest.mark.slow
 
 IS_LOADED = "all(given).length > 0 && all(given).every((each) => each.naturalWidth > 0)"
+
+
+def held_back(monkeypatch, owner, name):
+    """The method waits until the event is set."""
+    may_run, method = threading.Event(), getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: may_run.wait(120) and method(*given))
+    return may_run
 
 
 def test_a_file_whose_keeper_has_changed_is_warned_of_and_stays_where_it_is(world, screen, show):
@@ -25,7 +34,8 @@ def test_a_file_whose_keeper_has_changed_is_warned_of_and_stays_where_it_is(worl
     screen.click("View 00.jpg")
     screen.see("Keeper changed. The keeper was edited", ".middle")
     screen.click("Delete")
-    screen.see("Delete for good.*The keeper was edited")
+    screen.see("Delete for good.*wrong with the keeper of 1 file.*The keeper was edited")
+    assert screen.ask("all('.alert').every(isFree)")
     screen.click("Delete")
     screen.see("It did not work Nothing was deleted. 1 file was not deleted inbox/00.jpg")
     assert (list(visible(world.root)), len(call.state.held_table)) == (["a.jpg"], 1)
@@ -54,8 +64,7 @@ def test_the_difference_map_is_red_only_at_an_edit_and_has_no_legend_while_it_lo
     edit = photo(0).copy()
     edit.paste((250, 250, 250), (40, 40, 56, 56))
     own(world, {"a.jpg": jpeg(0), "Backup/b.jpg": encode(decode(jpeg(0)), quality=50)})
-    may_draw, draw = threading.Event(), Renditions.difference
-    monkeypatch.setattr(Renditions, "difference", lambda *given: may_draw.wait(60) and draw(*given))
+    may_draw = held_back(monkeypatch, Renditions, "difference")
 
     def red():
         screen.see("Black is equal")
@@ -99,6 +108,38 @@ def test_heal_is_offered_only_where_it_heals_and_an_empty_file_is_called_empty(w
         screen.click("Details")
     screen.see("Size .* kB 0 bytes")
     assert not any(words in screen.text() for words in ("no longer", "Not available", "Comparing"))
+
+
+def test_a_good_copy_that_is_found_late_is_what_the_damaged_file_is_compared_with(
+    world, screen, show, monkeypatch
+):
+    own(world, {"Backup/good.jpg": jpeg(0), "Photos/cut.jpg": jpeg(0)[:-9000]})
+    may_look = held_back(monkeypatch, DamagedList, "_examine")
+    show("damaged")
+    screen.click("View cut.jpg")
+    screen.see("Damaged cut.jpg", "figcaption")
+    may_look.set()
+    if screen.ask("!all('.details').length"):
+        screen.click("Details")
+    screen.see("cut.jpg, compared with good.jpg")
+    screen.see("^Damaged cut.jpg", "figcaption")
+    assert "appended" not in screen.text()
+    screen.click("100%")
+    screen.see("^100%$", ".percent")
+
+
+def test_a_plan_that_is_asked_for_just_after_an_option_waits_for_the_groups(
+    world, screen, show, monkeypatch
+):
+    own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
+    show("duplicates")
+    screen.reach("Clear all copies")
+    may_find = held_back(monkeypatch, Duplicates, "find")
+    screen.ask("void [all('.options input')[0], control('Clear all copies')].map((c) => c.click())")
+    screen.see("Move to the quarantine. Starting")
+    may_find.set()
+    screen.answer(MOVE)
+    assert logged(world, "quarantined") == ["Backup/a.jpg"]
 
 
 def test_errors_and_missing_pictures_go_by_themselves_after_a_restart(world, screen, show):

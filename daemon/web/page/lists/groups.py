@@ -37,12 +37,14 @@ from dedupd.daemon.web.page.lists.rows import Filter, ListRow, Rows, Ticked, Win
 from dedupd.daemon.web.page.pictures.cards import Card, GoneError, Pictures
 from dedupd.daemon.web.page.saved import Saved
 from dedupd.daemon.workers.threaded import ThreadedPool
+from dedupd.index.errors import DedupdError
 
 PAGE_SIZE = 12
 FILES_SHOWN, FILES_EXPANDED = 12, 500
 _MOST_TRIES = 8
 _CHECKING_SECONDS = 0.02  # of one request
 _SOON_SECONDS = 10  # a search that is due by then is not worth asking the user for
+_REPORT_SECONDS = 0.2
 G = TypeVar("G")
 
 
@@ -251,6 +253,15 @@ class GroupList(ABC, Generic[G]):
                 "outdated": (is_outdated and is_far_off) or search.is_stopped,
                 "problem": search.problem,
             }
+
+    def await_groups(self, progress: Progress) -> None:
+        """After a new option or a restart, an empty list would pass for nothing to move."""
+        while not (status := self.status())["found"]:
+            if not status["searching"]:
+                raise DedupdError(status["problem"] or "the search was stopped")
+            progress(*status["searching"].values())
+            if search := self._search:
+                search.wait(_REPORT_SECONDS)
 
     def _arranged(self, group: G, files: list[File], picks: Picks, only: Only) -> Arranged | None:
         suggestion = self.suggestion(group)

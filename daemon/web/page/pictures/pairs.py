@@ -15,6 +15,8 @@ from dedupd.index.comparison import ORIENTATIONS
 from dedupd.index.imaging.orientation import turn_box, undo
 from dedupd.index.jobs import Task, in_worker
 from dedupd.index.match import matching
+from dedupd.index.metadata.model.contents import APPENDED
+from dedupd.index.records import NOT_WHOLE
 from dedupd.index.work import index
 
 
@@ -28,6 +30,9 @@ def about_pair(context: Context, left: File, right: File, short: Short) -> Task[
     ours, theirs = ((each.side, read_note(each.sidecar) if each.sidecar else b"") for each in both)
     call = partial(index.media.side_by_side.tag_lines, ours, theirs)
     lines = yield from in_worker(call, carries_bytes=True)
+    # What is left of a picture that is cut short reads as bytes after its end.
+    if any(each.fingerprint.traits & NOT_WHOLE for each in both):
+        lines = [line for line in lines if line.label != APPENDED]
     return {
         "orientation": ORIENTATIONS[turn] if turn else "",
         "verdict": verdict.reason,

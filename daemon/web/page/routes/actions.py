@@ -1,12 +1,13 @@
 """The plans of the page, and what it changes without one: picks, options and files to keep."""
 
 import os
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Query, Response
 from pydantic import BaseModel, StringConstraints
 
+from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.planners.review import proposals
 from dedupd.daemon.planners.review.disk import file_id
 from dedupd.daemon.planners.review.picks import Pick
@@ -126,7 +127,12 @@ def plan_for_groups(review: OurReview, name: GroupListName, asked: GroupsToClear
 
     groups, instead = review.groups[name], is_asked_for if asked.instead else None
     only = groups.only_for(Filter(folder=asked.folder, subfolders=asked.subfolders))
-    propose = partial(groups.proposal, groups.named(asked.selection), only, instead)
+    names = cache(partial(groups.named, asked.selection))  # the same when it is confirmed
+
+    def propose(progress: Progress) -> proposals.Proposal:
+        groups.await_groups(progress)
+        return groups.proposal(names(), only, instead, progress)
+
     return _reported(review, review.actions.begin(Verb.QUARANTINE, propose))
 
 

@@ -1,9 +1,10 @@
 // The page of `dedupd import --review`: choose, confirm, watch, and read the verdict.
 
 import { html, render } from "../vendor/htm-preact.js";
+import { Notice } from "../notice.js";
 import { Button, Dialog, Empty, Progress, breakable } from "../parts.js";
 import { takeTicket } from "../server.js";
-import { capital, count, number, plain, sentence, size } from "../words.js";
+import { count, number, plain, sentence, size } from "../words.js";
 import { LeftOut, showPrivate } from "./left-out.js";
 import { Enlarged, List } from "./lists.js";
 import { addressOf, askAboutUndo, change, close, place, start, state, update } from "./state.js";
@@ -144,28 +145,28 @@ function UndoDialog({ version, totals, staying }) {
 
 const STAGES = { choosing: Choosing, copying: Working, undoing: Working, over: Over };
 
-function Page({ now, error, refusal, sending, viewing, undo, closed }) {
+function Page({ now, error, refusal, dismissed, sending, viewing, undo, closed }) {
   if (closed) return html`<main><${Empty} icon="done" title="The command has ended">You can close this tab.<//></main>`;
   const warning = refusal || now?.notice;
+  const notice = !error && warning && warning !== dismissed && { text: sentence(warning), failed: true };
   return html`
     <main class="import">
       <div class="heading">
         <h1>Import</h1>
-        ${now?.can_undo && html`<${Button} class="quiet" icon="undo" onClick=${askAboutUndo}>Undo the import<//>`}
+        <${Notice} notice=${notice} error=${error} hasData=${Boolean(now)} onClose=${() => update({ dismissed: warning })} />
+        <div class="usual" hidden=${Boolean(notice || error)}>
+          ${now?.can_undo && html`<${Button} class="quiet" icon="undo" onClick=${askAboutUndo}>Undo the import<//>`}
+        </div>
       </div>
       ${now && html`
         <p class="muted">
           From ${breakable(plain(now.sources.join(", ")))} to ${breakable(plain(now.to))}.
           ${now.rest && ` Other files go to ${plain(now.rest)}.`}
         </p>`}
-      <div class="alerts" role="alert">
-        ${error && html`<p class="alert bad">${plain(capital(error))}${now && " What you see may be out of date."}</p>`}
-        ${warning && html`<p class="alert warn">${sentence(warning)}</p>`}
-        ${now?.problem && html`
-          <p class="alert bad">
-            <span>${sentence(now.problem)}</span><${Button} onClick=${() => change("again")}>Try again<//>
-          </p>`}
-      </div>
+      ${now?.problem && html`
+        <p class="alert bad problem" role="alert">
+          <span>${sentence(now.problem)}</span><${Button} onClick=${() => change("again")}>Try again<//>
+        </p>`}
       ${now && html`<${STAGES[now.stage]} now=${now} sending=${sending} />`}
     </main>
     ${viewing && html`<${Enlarged} key="enlarged" item=${viewing} />`}

@@ -1,11 +1,13 @@
 // What the server last said. Only the place in the lists is the browser's, and is in the address.
 
-import { get, post } from "../server.js";
+import { connection, get, post } from "../server.js";
 
 const BUSY_MS = 400;
 const IDLE_MS = 3000;
 
-export const state = { now: null, list: null, error: "", refusal: "", sending: 0, viewing: null, undo: null, closed: false };
+export const state = {
+  now: null, list: null, error: "", refusal: "", dismissed: "", sending: 0, viewing: null, undo: null, closed: false,
+};
 let draw = () => {};
 let queue = Promise.resolve();
 let timer;
@@ -30,7 +32,9 @@ async function load(now, own = 0) {
   const list = isSame && !own && !state.list.is_unpacking && !state.list.is_doubtful
     ? state.list
     : await get(`page/import/lists/${at.name}?folder=${encodeURIComponent(at.folder)}&number=${at.page}`);
-  if (state.sending === own) update({ now, list: { ...list, key }, error: "" });
+  if (state.sending !== own) return;
+  if (state.error) connection.number++;
+  update({ now, list: { ...list, key }, error: "" });
 }
 
 // One request after the other, so that ticks arrive in order and no old answer replaces a newer one.
@@ -49,7 +53,7 @@ function inTurn(work) {
 const refresh = () => inTurn(async () => state.closed || load(await get("page/import")));
 
 export function change(path, body) {
-  update({ sending: state.sending + 1, refusal: "" });
+  update({ sending: state.sending + 1, refusal: "", dismissed: "" });
   return inTurn(async () => {
     try {
       await load(await post(`page/import/${path}`, body).catch((error) => {

@@ -3,7 +3,7 @@
 import { html, useEffect, useState } from "../vendor/htm-preact.js";
 import { IconButton } from "../parts.js";
 import { TILE_SIDE, addressOf, canShow, shapeOf } from "../pictures.js";
-import { state } from "../store.js";
+import { connection } from "../server.js";
 import { isVideo, length, plain } from "../words.js";
 import { Panes, Picture } from "./panes.js";
 
@@ -28,7 +28,7 @@ export function Videos(props) {
   const [failed, setFailed] = useState({}); // by a file's id, the connection in which it would not play
   const [clock, setClock] = useState({ time: 0, playing: false });
   const files = [left, right].filter(Boolean);
-  const playable = files.filter((file) => isVideo(file) && canShow(file) && failed[file.id] !== state.connection);
+  const playable = files.filter((file) => isVideo(file) && canShow(file) && failed[file.id] !== connection.number);
   const all = () => [...(zoom.stage.current?.querySelectorAll("video") ?? [])];
   const total = Math.max(...files.map((file) => file.seconds ?? 0));
   const wanted = clock.playing ? Math.floor(clock.time) : clock.time;
@@ -65,7 +65,7 @@ export function Videos(props) {
       const address = `${addressOf(file, FRAME_SIDE)}&at=${Math.min(1, second / file.seconds || 0)}`;
       return html`<${Picture} file=${file} addresses=${[address]} subject=${file.id} />`;
     }
-    const fail = () => setFailed((others) => ({ ...others, [file.id]: state.connection }));
+    const fail = () => setFailed((others) => ({ ...others, [file.id]: connection.number }));
     // A browser that knows only the sound's codec reports no error, but a picture with no width.
     const loaded = ({ target }) => (target.videoWidth ? clock.time && (target.currentTime = clock.time) : fail());
     return html`

@@ -5,8 +5,8 @@ import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/ht
 import { Notice } from "../notice.js";
 import { Button, Dialog, IconButton, Select } from "../parts.js";
 import { Thumb, canShow, keyOf } from "../pictures.js";
-import { get } from "../server.js";
-import { go, load, state, turnPage, update } from "../store.js";
+import { connection, get } from "../server.js";
+import { go, load, news, state, turnPage, update } from "../store.js";
 import { isVideo, number, pathOf, plain } from "../words.js";
 import { Details } from "./details.js";
 import { Stills } from "./stills.js";
@@ -24,7 +24,7 @@ const amend = (changes) => go({ viewing: { ...state.viewing, ...changes } }, tru
 
 function usePair(left, right) {
   const canCompare = right && [left, right].every((file) => file.state === "there" && file.bytes > 0);
-  const address = canCompare && `page/pairs/${left.id}/${right.id}?v=${left.version}${right.version}.${state.connection}`;
+  const address = canCompare && `page/pairs/${left.id}/${right.id}?v=${left.version}${right.version}.${connection.number}`;
   const [pairs, setPairs] = useState({});
   useEffect(() => {
     const note = (found) => setPairs((known) => ({ ...known, [address]: found }));
@@ -84,7 +84,8 @@ function Viewer({ files, keeper, unseen = 0, warning, note, actionsFor, left, ri
     if (beside(by)) show(beside(by));
     else if (canStep(by)) step(by);
   }
-  const zoom = useZoom(Math.max(0, ...inSight.flatMap((file) => [file.width ?? 0, file.height ?? 0])), move);
+  const longestSide = (some) => Math.max(0, ...some.flatMap((file) => [file.width ?? 0, file.height ?? 0]));
+  const zoom = useZoom(longestSide(inSight) || longestSide(both), move); // a damaged file may have no size
   useEffect(zoom.reset, [state.viewing.item]);
   const arrow = (by, icon, label, key) => html`
     <${IconButton} class="arrow ${icon}" icon=${icon} label=${label} shortcut=${key} data-repeats
@@ -107,7 +108,7 @@ function Viewer({ files, keeper, unseen = 0, warning, note, actionsFor, left, ri
           onClick=${() => setDetails(!details)} />
       </header>
       <div class="middle" tabindex="-1" autofocus>
-        <${Notice} />
+        <${Notice} ...${news()} />
         ${!isGone && warning}
         ${isGone ? html`<p class="empty">${plain((right ?? left).name)} is no longer in this list.</p>` : html`
           <${hasVideo ? Videos : Stills} key=${both.map(keyOf).join()} ...${{ left, right, front, mode, pair, zoom }} />`}
@@ -148,7 +149,8 @@ export function ListViewer({ items, describe }) {
   const isGone = Boolean(viewing && !pair && !isAwaited);
   // The user has dealt with it in a plan, and has read the result; or it had left before a reload.
   const movesOn = isGone && !action && last.current?.confirmed !== confirmed;
-  const pinned = pair && { left: keyOf(pair.left), right: pair.right && keyOf(pair.right), front: keyOf(pair.front) };
+  // A file that is alone has no side yet: its good copy may still be found, and belongs on the left.
+  const pinned = pair && { left: pair.right && keyOf(pair.left), right: pair.right && keyOf(pair.right), front: keyOf(pair.front) };
   const isLoose = pinned && Object.keys(pinned).some((side) => pinned[side] !== viewing[side]);
   // Not at once: a redraw from within an effect would run that effect again.
   useLayoutEffect(() => {

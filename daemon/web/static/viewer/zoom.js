@@ -111,11 +111,11 @@ export function useZoom(pixels, onSwipe) {
 
 // At 100%, a pixel of the file is one of the screen.
 export const ZoomTools = ({ zoom, region, disabled }) => html`
-  <fieldset class="tools" disabled=${disabled || !zoom.actual}>
+  <fieldset class="tools" disabled=${disabled}>
     <${IconButton} icon="minus" label="Zoom out" shortcut="-" data-repeats onClick=${() => zoom.zoomBy(1 / BUTTON_STEP)} />
     <span class="percent" title="Zoom">${zoom.actual > 0 && `${Math.round((100 * zoom.view.scale) / zoom.actual)}%`}</span>
     <${IconButton} icon="plus" label="Zoom in" shortcut="+ =" data-repeats onClick=${() => zoom.zoomBy(BUTTON_STEP)} />
     <${Button} class="quiet" shortcut="0" onClick=${zoom.reset}>Fit<//>
-    <${Button} class="quiet" shortcut="1" onClick=${() => zoom.zoomTo(zoom.actual, region)}>100%<//>
+    <${Button} class="quiet" shortcut="1" disabled=${!zoom.actual} onClick=${() => zoom.zoomTo(zoom.actual, region)}>100%<//>
     <${Button} hidden shortcut="Z" onClick=${() => zoom.toggle(region)} />
   </fieldset>`;
