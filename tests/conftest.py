@@ -7,9 +7,10 @@ from functools import partial
 import exiftool
 import pytest
 import stand_ins
+import warm_workers
 from hypothesis import HealthCheck, settings
 from pictures import jpeg
-from systems import ELSEWHERE, IS_WINDOWS, set_home
+from systems import ELSEWHERE, IS_WINDOWS, IS_WINE, set_home
 from tagged import sidecar
 from world import World
 
@@ -19,6 +20,8 @@ from dedupd.index.jobs import run_here
 from dedupd.index.limits import Limits
 
 stand_ins.install()
+if IS_WINE:
+    warm_workers.install()
 settings.register_profile(
     "seeded",
     derandomize=True,

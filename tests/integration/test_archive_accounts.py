@@ -15,7 +15,7 @@ import pytest
 from archives import tarred, zipped
 from commands import drive
 from pictures import put
-from systems import needs, only_on_linux
+from systems import needs, needs_attributes, only_on_linux
 from tagged import picture
 from world import visible
 
@@ -229,6 +229,7 @@ def test_a_fact_that_is_not_carried_over_is_named(world, data, words):
     ],
 )
 def test_a_members_attributes_count_and_are_imported(world, compression, key, value, name):
+    needs_attributes(world.root)
     drive(world, FILES, {})
     data = tarred({in_tar("b.jpg", **{key: value}): A}, compression)
     [row] = world.json("missing", put(world.base / "a.tar", data), code=1)

@@ -175,7 +175,7 @@ def link(name):
 
 
 def test_members_that_are_not_read_are_listed_and_stay_out(world):
-    odd = ["../up.jpg", f"{world.base}/absolute.jpg", "C:/drive.jpg", "x/../../y.jpg"]
+    odd = ["../up.jpg", f"{world.base.as_posix()}/absolute.jpg", "C:/drive.jpg", "x/../../y.jpg"]
     files = dict.fromkeys(odd, picture(1)) | {link("link.jpg"): b"", "a.jpg": picture()}
     inner = {
         tarfile.TarInfo("a.jpg"): picture(2),

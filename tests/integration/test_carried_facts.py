@@ -4,6 +4,7 @@ import pytest
 from commands import cleaned, merged, purged, undone
 from pictures import decode, encode
 from PIL import Image
+from systems import own, with_modes
 from tagged import dated, picture, sidecar
 
 from dedupd.daemon.planners.user_choices import given_up
@@ -58,6 +59,7 @@ def test_a_better_file_that_is_stored_on_its_side_shows_as_the_old_one_did(
     assert undone(world) == files if then == "undo" else purged(world)
 
 
+@with_modes
 def test_a_better_file_and_its_sidecar_are_as_private_as_the_file_replaced(world):
     world.put("Photos/a.jpg", picture(0, "ours", small=True)).chmod(0o600)
     after = merged(world, {"Backup/a.jpg": picture()})
@@ -145,7 +147,9 @@ def test_all_that_a_copy_holds_is_named_before_it_is_given_up(world, tool):
     tags = "-Make=Acme", "-Model=One", "-ISO=200", "-FNumber=2", "-Title=lake", "-Artist=Ann"
     cleaned(world, {"Photos/a.jpg": picture(), "Backup/a.jpg": tool.tagged(picture(), *tags)})
     with world.open_state() as state:
-        entries = (state.catalog.entry(f"{world.root}/{f}/a.jpg") for f in ("Backup", "Photos"))
+        entries = (
+            state.catalog.entry(own(f"{world.root}/{f}/a.jpg")) for f in ("Backup", "Photos")
+        )
         pair = [state.facts.of_entry(e, state.catalog.picture(e.picture)) for e in entries]
         task = given_up(state.context, *pair, state.context.rules(Occasion.COMMAND))
         [waived] = run_here(task, Limits()).waived

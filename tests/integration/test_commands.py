@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 from pictures import decode, encode, jpeg, put
-from systems import has_mode
+from systems import has_mode, own, with_any_name
 from world import QUARANTINE, visible, wait_until
 
 
@@ -46,11 +46,11 @@ def test_query_names_the_turn(world):
 @pytest.mark.parametrize(
     ("args", "words"),
     [
-        (["query", "absent.jpg"], "absent.jpg: No such file"),
-        (["query", "/"], "not a regular file"),
+        (["query", "absent.jpg"], "cannot read absent.jpg: "),
+        (["query", os.path.dirname(__file__)], "not a regular file"),
         (["query", __file__], "not a picture"),
         (["query", "--limit", "0", "a"], "above 0"),
-        (["run", "--once", "/no/such/folder"], "/no/such/folder does not exist"),
+        (["run", "--once", "/no/such/folder"], own("/no/such/folder does not exist")),
         (["run", "--once", __file__], "is not a folder"),
         (["restore"], "--all"),
         (["restore", "nothing.jpg"], "the quarantine has no"),
@@ -135,6 +135,7 @@ def test_restore_does_not_follow_a_link_that_replaced_the_folder(world, held):
     assert not world.findings()
 
 
+@with_any_name
 def test_any_name_goes_comes_back_and_stays_text(world):
     names = ["a\nb.jpg", os.fsdecode(b"caf\xe9.jpg"), "\x1b[2J.jpg", "写真.JPG", "x" * 251 + ".jpg"]
     assert not world.survivors({"a.jpg": jpeg(0)}, dict.fromkeys(names, jpeg(0)))

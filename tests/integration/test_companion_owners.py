@@ -8,6 +8,7 @@ import struct
 import pytest
 from commands import cleaned, drive, imported, merged, purged, undone
 from headers import NEW_YEAR, apple, movie, still, tiff
+from systems import own
 from tagged import RAW, picture, sidecar, takeout
 
 from dedupd.daemon.roots.companions import Families
@@ -58,9 +59,9 @@ def test_pictures_whose_own_names_were_cut_alike_are_told_apart_by_their_numbers
         world.put(f"{LONG[:47]}{number}.jpg", b"")
         world.put(f"{LONG[:46]}{number}.json", takeout("", title=f"{LONG}and more {number}.jpg"))
     for number in ("", "(1)"):
-        family = Families().of(path := f"{world.root}/{LONG[:47]}{number}.jpg")
+        family = Families().of(path := own(f"{world.root}/{LONG[:47]}{number}.jpg"))
         owned = [each for each, tie in family.ties.items() if tie.owner == path]
-        assert owned == [f"{world.root}/{LONG[:46]}{number}.json"]
+        assert owned == [own(f"{world.root}/{LONG[:46]}{number}.json")]
 
 
 DERIVED = '<m:DerivedFrom xmlns:m="http://ns.adobe.com/xap/1.0/mm/">IMG_8.jpg</m:DerivedFrom>'

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import tomllib
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_leaks_are_named_by_kind_and_nothing_is_written(world):
 
 
 def kept(plan):
-    return {row["path"].rpartition("/")[2] for row in plan if row["action"] == "keep"}
+    return {row["path"].rpartition(os.sep)[2] for row in plan if row["action"] == "keep"}
 
 
 def test_prune_drops_clones_and_keeps_the_sharpest_of_a_burst(world):
@@ -66,7 +67,7 @@ def test_prune_drops_clones_and_keeps_the_sharpest_of_a_burst(world):
     assert kept(plan) == {"sharp.jpg", "other.jpg"}
     tiers = sorted(row["tier"] for row in plan if row["keeper"])
     assert tiers == ["exact clone"] * 2 + ["near clone"] * 3
-    assert {row["keeper"].rpartition("/")[2] for row in plan if row["keeper"]} == kept(plan)
+    assert {row["keeper"].rpartition(os.sep)[2] for row in plan if row["keeper"]} == kept(plan)
     with open(world.base / "plan.CSV", newline="") as file:
         assert [row["path"] for row in csv.DictReader(file)] == [row["path"] for row in plan]
     assert (
@@ -89,7 +90,7 @@ def test_a_long_pan_does_not_collapse_by_chaining(world):
     plan = world.json("prune", world.root)
     assert 4 <= len(kept(plan)) < len(plan) * 0.6
     for row in (row for row in plan if row["keeper"]):
-        assert row["keeper"].rpartition("/")[2] in kept(plan)
+        assert row["keeper"].rpartition(os.sep)[2] in kept(plan)
         assert abs(int(row["path"][-7:-4]) - int(row["keeper"][-7:-4])) <= 10
 
 

@@ -10,6 +10,7 @@ import pytest
 from archives import zipped
 from commands import drive, imported, lacks
 from pictures import encode, photo, put
+from systems import own
 from tagged import CLIP, RAW, dated, picture, sidecar, takeout
 from world import visible, wait_until
 
@@ -228,7 +229,7 @@ def test_the_verdict_says_where_the_copies_are(world):
     library = {"Backup/0.jpg": picture(0), "Trip/0.jpg": picture(0), "Backup/1.jpg": picture(1)}
     card = drive(world, library, {"0.jpg": picture(0), "1.jpg": picture(1), "M0100.CTG": b"list"})
     verdict = world.cli("missing", card).out
-    assert "1 picture only in a folder" in verdict and f"({world.root}/Backup)" in verdict
+    assert "1 picture only in a folder" in verdict and own(f"({world.root}/Backup)") in verdict
     assert f"safe to wipe {card}: the library ({world.root})" in verdict
 
 

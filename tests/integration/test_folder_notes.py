@@ -6,6 +6,7 @@ import exiftool
 import pytest
 from commands import cleaned, drive, merged, purge_and_repair, purged
 from raws import dng
+from systems import own
 from tagged import picture, sidecar, takeout
 from world import visible
 
@@ -57,8 +58,8 @@ def test_picasas_facts_keep_a_copy_until_they_are_merged(world, read, encoding):
     ini = {"Backup/.picasa.ini": INI.replace("\n", "\r\n").encode(encoding)}
     files = ini | {"Photos/a.jpg": picture(), "Backup/img_1.jpg": picture()}
     assert cleaned(world, files) == set(files)
-    assert pictures_covering(f"{world.root}/Backup/.picasa.ini") == [
-        f"{world.root}/Backup/img_1.jpg"
+    assert pictures_covering(own(f"{world.root}/Backup/.picasa.ini")) == [
+        own(f"{world.root}/Backup/img_1.jpg")
     ]
     after = merged(world, {})
     said = read(after.pop("Photos/a.jpg.xmp"))
@@ -74,7 +75,9 @@ def test_picasas_edits_keep_a_copy_unless_the_keeper_has_them_too(world):
     edited = b"[a.jpg]\nfilters=crop64=1,12345678;\n"
     files = {"Photos/a.jpg": picture(), "Backup/a.jpg": picture(), "Backup/.picasa.ini": edited}
     assert merged(world, files) == files
-    assert pictures_covering(f"{world.root}/Backup/.picasa.ini") == [f"{world.root}/Backup/a.jpg"]
+    assert pictures_covering(own(f"{world.root}/Backup/.picasa.ini")) == [
+        own(f"{world.root}/Backup/a.jpg")
+    ]
     assert "Backup/a.jpg" not in cleaned(world, {"Photos/Picasa.ini": edited + b"star=yes\n"})
 
 
@@ -84,7 +87,7 @@ def test_iclouds_favourite_time_and_albums_are_merged(world, read):
     files = {f"Downloads/iCloud/{name}": data for name, data in export.items()}
     for name, data in files.items():
         world.put(name, data)
-    lists = (f"{world.root}/{name}" for name in files if name.endswith(".csv"))
+    lists = (own(f"{world.root}/{name}") for name in files if name.endswith(".csv"))
     assert [len(pictures_covering(path)) for path in lists] == [2, 1]
     assert [withheld(file_at(world, name)) for name in list(files)[2:]] == ["", "private"]
     said = read(merged(world, {"Library/z.jpg": picture(0)})["Library/z.jpg.xmp"])

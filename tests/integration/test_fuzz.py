@@ -213,7 +213,7 @@ def test_a_damaged_log_line_is_skipped_or_is_an_event():
     assert all(isinstance(event["path"], str) for event in parsed if event)
 
 
-@given(st.binary(max_size=80).map(os.fsdecode))
+@given(st.binary(max_size=80).map(lambda name: name.decode(errors="surrogateescape")))
 def test_any_name_has_a_stem_and_prints_as_one_line(name):
     assert stems_of(name)
     assert printable(name).replace("\u200c", "").replace("\u200d", "").isprintable()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from pictures import decode, encode, put
 from scenes import still_scene
+from systems import own
 from tagged import CLIP, RAW, picture
 from world import visible
 
@@ -237,7 +238,7 @@ def test_a_held_copy_follows_the_choice_to_give_up_its_keeper(world, then):
         world.cli("restore", world.root / "Photos")
         world.once()
         [copy] = world.held()
-        assert (copy.role, copy.lead.keeper) == (Copy(), f"{world.root}/Photos/d.jpg")
+        assert (copy.role, copy.lead.keeper) == (Copy(), own(f"{world.root}/Photos/d.jpg"))
 
 
 @pytest.mark.parametrize("culprit", ["source", "disk"])
@@ -245,7 +246,9 @@ def test_a_copy_that_is_not_the_planned_picture_is_never_added(world, monkeypatc
     world.once()
     source, write = put(world.base / "card/a.jpg", picture()), os.write
     fingerprint = read_bytes(picture(), "a.jpg", limits=Limits()).fingerprint
-    step = Add(f"{world.root}/new/a.jpg", fingerprint.size, str(source), fingerprint=fingerprint)
+    step = Add(
+        own(f"{world.root}/new/a.jpg"), fingerprint.size, str(source), fingerprint=fingerprint
+    )
     if culprit == "source":
         source.write_bytes(picture(1))
     else:

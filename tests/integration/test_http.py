@@ -8,7 +8,7 @@ import pytest
 from movies import movie
 from pictures import decode, encode, jpeg
 from serving import Client, free_port, serving
-from systems import has_mode
+from systems import IS_WINDOWS, NOT_TEXT, has_mode
 from world import visible, wait_until
 
 
@@ -71,15 +71,23 @@ def test_of_simultaneous_uploads_exactly_one_lands(world, served):
 
 def test_bad_uploads_are_refused_and_leave_nothing(world, served):
     (world.root / "inbox").mkdir()
-    (world.root / "inbox/out").symlink_to(world.base)
     names = ["", "../b.jpg", "x/../../b.jpg", f"{world.base}/b.jpg", "..\\b.jpg", "b\0.jpg"]
-    names += ["out/b.jpg", ".dedupd-quarantine/b.jpg", "b.jpg/", "x" * 300]
+    names += [".dedupd-quarantine/b.jpg", "b.jpg/", "x" * 300]
+    names += ["C:b.jpg", "a.jpg:b.jpg", "CON.jpg", "x./b.jpg", "b?.jpg"] * IS_WINDOWS
     assert {served.upload(name, jpeg(1)).status for name in names} == {400}
     assert {served.upload("b.jpg", body).status for body in (b"", b"text", jpeg(1)[:3000])} == {422}
     assert served.upload("b.mp4", b"text").status == 422
     declared = {"Authorization": f"Bearer {served.token}", "Content-Length": str(10**12)}
     assert served("POST", "/api/images?name=b.jpg", None, declared).status == 413
     assert served.upload("b.jpg", iter([bytes(1 << 20), b"1"])).status == 413
+    assert not os.listdir(world.root / "inbox")
+    assert not (world.base / "b.jpg").exists()
+
+
+def test_an_upload_follows_no_link(world, served):
+    (world.root / "inbox").mkdir()
+    (world.root / "inbox/out").symlink_to(world.base)
+    assert served.upload("out/b.jpg", jpeg(1)).status == 400
     assert os.listdir(world.root / "inbox") == ["out"]
     assert not (world.base / "b.jpg").exists()
 
@@ -100,12 +108,10 @@ def test_a_turned_heic_copy_is_shown_aligned(world, review):
     pillow_heif.register_heif_opener()
     keeper = encode(decode(jpeg(0)), "HEIF", quality=90)
     turned = decode(keeper).resize((320, 240)).rotate(90, expand=True)
-    assert not world.survivors(
-        {"a.heic": keeper}, {os.fsdecode(b"\xe9.jpg"): encode(turned, quality=85)}
-    )
+    assert not world.survivors({"a.heic": keeper}, {f"{NOT_TEXT}.jpg": encode(turned, quality=85)})
     call = review()
     [item] = call("POST", "/page/quarantine", {}).json["items"]
-    assert os.fsencode(item["file"]["path"]).endswith(b"\xe9.jpg")
+    assert item["file"]["path"].endswith(f"{NOT_TEXT}.jpg")
     assert decode(call("GET", f"/page/pictures/{item['keeper']['id']}?side=120").data).size == (
         120,
         90,

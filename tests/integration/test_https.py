@@ -3,13 +3,13 @@
 import os
 import shutil
 import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from serving import Client, certify, free_port
+from systems import only_on_linux
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 
@@ -62,7 +62,7 @@ def test_a_file_that_cannot_be_used_is_named_before_the_daemon_starts(world):
         assert words in world.cli("run", "--once", world.root, code=2).err
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the container is Linux")
+@only_on_linux("the container is Linux")
 def test_the_container_makes_its_certificate_once_and_the_daemon_serves_it(world, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "container")
     https, port = import_module("https"), free_port()

@@ -8,6 +8,7 @@ from archives import tarred, zipped
 from commands import drive, lacks, merged
 from harm import rewrite, whole
 from pictures import encode, photo, put
+from systems import own
 from tagged import HISTORY, picture, sidecar, takeout
 from world import visible
 
@@ -175,7 +176,7 @@ def test_a_file_is_put_back_only_as_a_part_of_what_was_agreed(world, due_back, t
     card = put(world.base / "card/b.jpg", picture(1)).parent
     words = (command, "--merge", *((card, "--to", world.root) if command == "import" else ()))
     terminal.append(lambda _: False)
-    assert "would restore Backup/a.jpg" in world.cli(*words).out and not due_back.exists()
+    assert own("would restore Backup/a.jpg") in world.cli(*words).out and not due_back.exists()
     terminal.append(lambda question: question.startswith("Put back 1 file"))
     world.cli(*words)
     assert due_back.exists() and (world.root / "b.jpg").exists() == (command == "import")

@@ -8,6 +8,7 @@ from archives import zipped
 from commands import cleaned, drive, lacks, merged, purged
 from headers import NEW_YEAR, movie
 from pictures import put
+from systems import with_any_name
 from tagged import dated, picture
 from world import visible
 
@@ -142,6 +143,7 @@ def test_the_labels_of_repeats_reach_the_one_that_is_copied(world, said, layout)
     assert "Lake Como" in words and "Boat trip" in words and ("Italy" in words or not layout)
 
 
+@with_any_name
 def test_a_name_that_is_not_text_is_still_imported(world):
     take(world, drive(world, {}, {"Oma in K\udcf6ln/a.jpg": picture()}), "--layout", "%Y")
     assert picture() in visible(world.root).values()

@@ -18,6 +18,7 @@ from movies import (
     unsigned,
     with_fields,
 )
+from systems import own
 from world import visible
 
 from dedupd.daemon.quarantine.roles import LikelyCopy
@@ -40,7 +41,7 @@ def cleaned(world):
 
 
 def test_it_is_listed_apart_and_only_a_purge_that_was_asked_for_deletes_it(world, cleaned):
-    assert "would move Chat/a.mp4" in cleaned.partition("not proven")[2]
+    assert own("would move Chat/a.mp4") in cleaned.partition("not proven")[2]
     with world.open_state() as state:
         [held] = state.held_table
         state.mover.relink(replace(held, time=held.time - 40 * 86400, rules="earlier"))

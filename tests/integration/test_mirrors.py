@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from pictures import fill, put
+from systems import own
 from tagged import picture
 from world import visible
 
@@ -118,7 +119,7 @@ def test_a_daemon_for_some_folders_of_the_library_keeps_their_labels(world):
     fill(folders[0], [0, 1]), fill(folders[1], [4])
     world.once(), world.once(*folders)
     fill(folders[1], [0])
-    assert f"keeper   {folders[1]}/IMG_0.jpg" in said(world, "groups")
+    assert own(f"keeper   {folders[1]}/IMG_0.jpg") in said(world, "groups")
     world.once(*folders), purge(world)
     assert (folders[1] / "IMG_0.jpg").exists()
 

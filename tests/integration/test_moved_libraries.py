@@ -6,6 +6,7 @@ import pytest
 from faults import Crash
 from pictures import fill, put
 from quarantines import cleaned, everything, plug_in, unplug, with_copies
+from systems import own
 from tagged import picture, sidecar
 from world import visible
 
@@ -167,7 +168,7 @@ def merged(world):
 def test_a_moved_library_keeps_its_rank_and_its_files(world):
     fill(world.root / "Rome", [0, 1])
     world.once(world.root, laptop := fill(world.base / "laptop/Rome", [0, 1]).parent)
-    assert "would move laptop/Rome" in said(world, "clean")
+    assert own("would move laptop/Rome") in said(world, "clean")
     new = moved(world)
     output = said(world, "clean", "--yes")
     assert (len(visible(new)), len(visible(laptop))) == (2, 0), output

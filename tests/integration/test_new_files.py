@@ -5,6 +5,7 @@ import shutil
 import pytest
 from clocks import FakeClock
 from pictures import fill, jpeg, put
+from systems import own
 from tagged import dated, picture
 from world import World, visible
 
@@ -34,7 +35,7 @@ def test_a_new_file_in_a_better_folder_stays_and_says_why(world):
 def test_of_equal_copies_the_new_one_goes_although_it_is_older(world):
     arrive(world, {"Rome/a.jpg": picture()})
     dated(world.put("Italy/a.jpg", picture()), 2001)
-    assert [group["keeper"] for group in world.json("groups")] == [f"{world.root}/Rome/a.jpg"]
+    assert [group["keeper"] for group in world.json("groups")] == [own(f"{world.root}/Rome/a.jpg")]
     world.once()
     assert set(visible(world.root)) == {"Rome/a.jpg"}
 

@@ -8,6 +8,7 @@ import pytest
 from archives import tarred, zipped
 from commands import drive
 from pictures import put
+from systems import own
 from tagged import picture, sidecar, takeout
 from world import visible
 
@@ -46,7 +47,7 @@ def test_a_note_past_its_limit_is_listed_and_the_pictures_are_imported(world, ki
     else:
         source = put(world.base / f"a.{kind}", (zipped if kind == "zip" else tarred)(files))
     rows = {row["file"]: row for row in listed_after_import(world, source)}
-    row = rows[f"{source}/{name}"]
+    row = rows[own(f"{source}/{name}")]
     assert row["why"] == "unreadable" and "past the limit" in row["reason"]
     assert {picture(), picture(1)} <= set(visible(world.root).values())
 
@@ -76,7 +77,7 @@ def test_a_rotted_note_in_a_zip_does_not_stop_the_command(world):
     }
     packed = put(world.base / "a.zip", zipped(files, 0).replace(b"Oma", b"Opa"))
     rows = {row["file"]: row["why"] for row in world.json("missing", packed, code=1)}
-    assert rows[f"{packed}/b.jpg"] == "new" and rows[str(packed)] == "unreadable"
+    assert rows[own(f"{packed}/b.jpg")] == "new" and rows[str(packed)] == "unreadable"
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])

@@ -10,6 +10,7 @@ from headers import still, tiff
 from movies import encoded, frames
 from pictures import encode, photo, put
 from PIL import Image, ImageDraw
+from systems import own
 from tagged import picture, sidecar, takeout
 from world import name_in, visible
 
@@ -154,7 +155,7 @@ def test_a_scan_among_a_programs_files_is_the_owners(world, name, why):
 def test_the_plan_names_the_folders_of_the_pictures_that_it_gives_up(world):
     card = drive(world, {}, WINDOWS | {"Program Files/Viewer/a.jpg": picture(), "b.jpg": shot()})
     said = run(world, "import", card, "--to", world.root, "--ignore", "system")
-    assert "Program Files/Viewer (1)" in said
+    assert own("Program Files/Viewer (1)") in said
 
 
 def is_kept_or_not_safe(world, files, data):
@@ -242,7 +243,7 @@ def test_the_folders_of_the_pictures_that_are_given_up_are_named(world, how):
     card, yes = drive(world, {}, WINDOWS | files), ["--yes"] * (how == "--yes")
     said = run(world, "import", card, "--to", world.root, "--ignore", "system", *yes)
     assert "It is safe to wipe" in said
-    assert "Program Files/Viewer" in said
+    assert own("Program Files/Viewer") in said
 
 
 def test_a_diary_is_not_given_up_with_a_picture_of_its_name(world):
@@ -268,7 +269,7 @@ def is_kept_or_named(world, name, data=b"the owner's"):
     card, rest = drive(world, {}, WINDOWS | {name: data}), world.base / "rest"
     said = take(world, card, "--ignore", "system", "--rest", rest, "--all")
     is_kept = rest.exists() and data in visible(rest).values()
-    return is_kept or "It is safe to wipe" not in said or name.rpartition("/")[0] in said
+    return is_kept or "It is safe to wipe" not in said or own(name.rpartition("/")[0]) in said
 
 
 @pytest.mark.parametrize(
@@ -294,7 +295,7 @@ def test_every_folder_of_pictures_that_are_given_up_is_named(world, format):
     files[f"Recovery/Wedding/Oma.{format.lower()}"] = encode(photo(2, (1600, 1200)), format)
     said = take(world, drive(world, {}, WINDOWS | files), "--ignore", "system", "--all")
     assert "taken for a program's are in" in said
-    assert "Recovery/Wedding" in said
+    assert own("Recovery/Wedding") in said
 
 
 def test_a_linked_folder_that_the_backup_lacks_is_mentioned(world):
@@ -394,7 +395,7 @@ def is_lost_in_silence(world, system, name, data, ignore):
     card, rest = drive(world, {}, system | {name: data}), world.base / "rest"
     said = take(world, card, "--ignore", ignore, "--rest", rest)
     is_kept = data in (*visible(world.root).values(), *visible(rest).values())
-    return "safe to wipe" in said and not is_kept and name.rpartition("/")[0] not in said
+    return "safe to wipe" in said and not is_kept and own(name.rpartition("/")[0]) not in said
 
 
 @pytest.mark.parametrize("name", ["Users/Bin/Pictures/Wedding/a.jpg", "Art/Recycled/a.jpg"])
@@ -482,7 +483,7 @@ def test_a_copy_in_the_rest_that_will_expire_does_not_count(world, name):
 def test_a_source_inside_another_is_not_excluded_by_a_folder_above_it(world):
     card = drive(world, {}, {"Downloads/Wedding/a.jpg": shot(), "b.jpg": picture()})
     said = take(world, card, card / "Downloads/Wedding", "--exclude", "Downloads")
-    assert shot() in visible(world.root).values() or "Downloads/Wedding:" in said
+    assert shot() in visible(world.root).values() or own("Downloads/Wedding:") in said
 
 
 def test_a_backup_in_a_home_folder_called_bin_counts(world):

@@ -6,6 +6,7 @@ import pytest
 from page_requests import EVERYTHING, confirm, groups, id_of, pick, plan
 from pictures import decode, encode, jpeg, put
 from serving import serving
+from systems import own
 from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
@@ -13,14 +14,14 @@ from dedupd.daemon.policy.objections import Why, because
 from dedupd.daemon.web.page.lists import held as held_list
 
 
-def own(world, files):
+def indexed(world, files):
     for name, data in files.items():
         world.put(name, data)
     world.once()
 
 
 def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
-    own(world, {f"{top}/{n}.jpg": jpeg(n) for top in ("Photos", "Backup") for n in range(2)})
+    indexed(world, {f"{top}/{n}.jpg": jpeg(n) for top in ("Photos", "Backup") for n in range(2)})
     with serving(world) as call:
         groups(call)
         dropped, shown = (plan(call, "quarantine/duplicates", EVERYTHING) for _ in range(2))
@@ -28,19 +29,19 @@ def test_a_plan_changes_nothing_until_it_is_confirmed_as_it_was_shown(world):
         assert not confirm(call, dropped)["result"]["totals"]
         world.put("Backup/0.jpg.xmp", b"a sidecar that has just been written")
         anew = confirm(call, shown)
-        assert [file["path"] for file in anew["plan"]["files"]] == ["Backup/1.jpg"]
+        assert [file["path"] for file in anew["plan"]["files"]] == [own("Backup/1.jpg")]
         assert confirm(call, shown)["stage"] == "shown"
         assert len(visible(world.root)) == 5
         assert confirm(call, anew)["result"] == confirm(call, anew)["result"]
     assert [event["path"] for event in world.events("quarantined")] == [
-        f"{world.root}/Backup/1.jpg"
+        own(f"{world.root}/Backup/1.jpg")
     ]
 
 
 def test_the_last_of_a_group_cannot_go_even_from_two_tabs(world):
     edited = decode(jpeg(0)).copy()
     edited.paste((250, 0, 0), (400, 300, 420, 320))
-    own(world, {"a.jpg": jpeg(0), "b.jpg": encode(edited, quality=92)})
+    indexed(world, {"a.jpg": jpeg(0), "b.jpg": encode(edited, quality=92)})
     with serving(world) as call:
         [group] = groups(call, "similar")
         [region] = [file["region"] for file in group["files"] if "region" in file]
@@ -55,7 +56,7 @@ def test_the_last_of_a_group_cannot_go_even_from_two_tabs(world):
 
 @pytest.mark.parametrize("change", ["keeper", "tick", "content", "name"])
 def test_a_group_that_is_not_as_it_was_displayed_gets_no_plan(world, change):
-    own(world, {f"{top}/a.jpg": jpeg(0) for top in ("Photos", "Backup", "Downloads")})
+    indexed(world, {f"{top}/a.jpg": jpeg(0) for top in ("Photos", "Backup", "Downloads")})
     with serving(world) as call:
         [group] = groups(call)
         displayed, copy = pick(call, group), id_of(group, "Backup/a.jpg")
@@ -71,7 +72,7 @@ def test_a_group_that_is_not_as_it_was_displayed_gets_no_plan(world, change):
 
 
 def test_a_tick_from_an_older_tab_does_not_override_a_mark(world):
-    own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
+    indexed(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
     with serving(world) as call:
         [group] = groups(call)
         pick(call, group, ticks={group["files"][1]["id"]: True})
@@ -79,11 +80,13 @@ def test_a_tick_from_an_older_tab_does_not_override_a_mark(world):
         call("POST", "/page/duplicates/keep", {"ids": [group["as_shown"]]})
         shown = confirm(call, older)["plan"]
     assert shown["files"] == []
-    assert shown["staying"]["listed"] == [{"path": "Backup/a.jpg", "why": str(because(Why.KEPT))}]
+    assert shown["staying"]["listed"] == [
+        {"path": own("Backup/a.jpg"), "why": str(because(Why.KEPT))}
+    ]
 
 
 def test_a_choice_never_waives_protect(world):
-    own(world, {"Library/a.jpg": jpeg(0), "b.jpg": jpeg(0)})
+    indexed(world, {"Library/a.jpg": jpeg(0), "b.jpg": jpeg(0)})
     world.configure(protect=[world.root / "Library"])
     with serving(world) as call:
         [group] = groups(call)
@@ -96,7 +99,7 @@ def test_a_choice_never_waives_protect(world):
 @pytest.mark.parametrize("ticked", [False, True])
 def test_a_merge_puts_the_better_file_in_the_keepers_place(world, ticked):
     files = {"Photos/a.jpg": encode(decode(jpeg(0)), quality=70), "Downloads/b.jpg": jpeg(0)}
-    own(world, files)
+    indexed(world, files)
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
@@ -119,15 +122,15 @@ def planned(call, asked, name="duplicates"):
 def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
     files = {f"{top}/a.jpg": picture() for top in ("Photos", "Backup", "Takeout", "Downloads")}
     files |= {"Takeout/a.jpg.json": takeout("Dance"), "Downloads/a.jpg.xmp": sidecar("Rome")}
-    own(world, files)
+    indexed(world, files)
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
 
         def only(top):
-            return EVERYTHING | {"folder": f"{world.root}/{top}"}
+            return EVERYTHING | {"folder": own(f"{world.root}/{top}")}
 
-        assert planned(call, only("Backup")) == {("move", "Backup/a.jpg")}
+        assert planned(call, only("Backup")) == {("move", own("Backup/a.jpg"))}
         unticked = pick(call, group, ticks={id_of(group, "Takeout/a.jpg"): False})
         assert not any("json" in path for _, path in planned(call, unticked))
         call("POST", "/page/duplicates/picks/forget")
@@ -141,7 +144,7 @@ def test_one_folders_copies_go_alone_and_only_what_they_add_is_carried(world):
 
 def test_a_chosen_file_is_held_for_a_copy_that_stays_and_not_for_a_poorer_keeper(world):
     files = {"Photos/a.jpg": picture(), "Backup/a.jpg": picture()}
-    own(world, files | {"WhatsApp/b.jpg": picture(small=True)})
+    indexed(world, files | {"WhatsApp/b.jpg": picture(small=True)})
     with serving(world) as call:
         [group] = groups(call)
         both = pick(call, group, keeper=id_of(group, "b.jpg"), others=True)
@@ -151,12 +154,12 @@ def test_a_chosen_file_is_held_for_a_copy_that_stays_and_not_for_a_poorer_keeper
         assert not shown["plan"]["only_copies"]
         confirm(call, shown)
     [held] = world.held()
-    assert (held.chosen, held.lead.keeper) == (False, f"{world.root}/Backup/a.jpg")
+    assert (held.chosen, held.lead.keeper) == (False, own(f"{world.root}/Backup/a.jpg"))
 
 
 def test_similar_suggests_the_original_and_knows_of_its_copy_that_is_kept(world):
     files = {"Photos/z.jpg": jpeg(0), "Backup/z.jpg": jpeg(0)}
-    own(world, files | {"Photos/a.jpg": encode(decode(jpeg(0)).convert("L"), quality=92)})
+    indexed(world, files | {"Photos/a.jpg": encode(decode(jpeg(0)).convert("L"), quality=92)})
     world.cli("keep", world.root / "Backup/z.jpg")
     with serving(world) as call:
         [group] = groups(call, "similar")
@@ -164,7 +167,7 @@ def test_similar_suggests_the_original_and_knows_of_its_copy_that_is_kept(world)
         assert "colour" in group["why"]
         asked = pick(call, group, keeper=id_of(group, "a.jpg"), others=True, name="similar")
         [file] = plan(call, "quarantine/similar", asked)["plan"]["files"]
-    assert (file["other"], file["only_copy"]) == ("Backup/z.jpg", False)
+    assert (file["other"], file["only_copy"]) == (own("Backup/z.jpg"), False)
 
 
 @pytest.mark.parametrize("better", ["b.jpg", "b.png"])
@@ -172,7 +175,7 @@ def test_a_replaced_file_is_in_its_folders_line_and_undo_sees_that_it_was_restor
     small, large = picture(small=True), picture()
     large = encode(decode(large), "PNG") if better == "b.png" else large
     files = {"Photos/a.jpg": small, "Photos/z.jpg": picture(1), "WhatsApp/a.jpg": small}
-    own(world, files | {f"Backup/{better}": large})
+    indexed(world, files | {f"Backup/{better}": large})
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         groups(call)
@@ -180,8 +183,8 @@ def test_a_replaced_file_is_in_its_folders_line_and_undo_sees_that_it_was_restor
         lines = {line["label"]: line for line in summary["lines"]}
         assert sum(line["files"] for line in lines.values()) == summary["files"] == 3
         assert (lines["Photos"]["replaced"], lines["Photos"]["staying"]) == (1, 1)
-        chats = EVERYTHING | {"folder": f"{world.root}/WhatsApp"}
-        assert planned(call, chats) == {("move", "WhatsApp/a.jpg")}
+        chats = EVERYTHING | {"folder": own(f"{world.root}/WhatsApp")}
+        assert planned(call, chats) == {("move", own("WhatsApp/a.jpg"))}
         confirm(call, plan(call, "quarantine/duplicates", EVERYTHING))
         [replaced] = [held.id for held in call.state.held_table if held.replaced]
         confirm(call, plan(call, "restore", {"ids": [replaced]}))
@@ -192,7 +195,7 @@ def test_a_replaced_file_is_in_its_folders_line_and_undo_sees_that_it_was_restor
 
 
 def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(world):
-    own(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
+    indexed(world, {"Photos/a.jpg": jpeg(0), "Backup/a.jpg": jpeg(0)})
     with serving(world) as call:
 
         def comes_to_list(*folders):
@@ -214,7 +217,7 @@ def test_the_plan_by_folder_follows_marks_and_renames_from_outside_the_page(worl
 
 
 def test_a_poorer_keeper_gets_the_tags_of_the_better_file_that_is_given_up(world):
-    own(world, {"Photos/a.jpg": picture(0, "Grandma"), "Backup/b.jpg": picture(small=True)})
+    indexed(world, {"Photos/a.jpg": picture(0, "Grandma"), "Backup/b.jpg": picture(small=True)})
     with serving(world) as call:
         call("POST", "/page/duplicates/options", {"merge": True})
         [group] = groups(call)
@@ -263,8 +266,8 @@ def test_only_a_video_is_served_as_it_is(world, held):
 
 
 def test_a_quarantine_that_is_read_in_parts_is_still_selected_whole(world, monkeypatch):
-    own(world, {"a.jpg": jpeg(0)})
-    own(world, {f"inbox/{n}.jpg": jpeg(0) for n in range(3)})
+    indexed(world, {"a.jpg": jpeg(0)})
+    indexed(world, {f"inbox/{n}.jpg": jpeg(0) for n in range(3)})
     monkeypatch.setattr(held_list, "_READING_SECONDS", 0)
     monkeypatch.setattr(held_list, "PAGE_SIZE", 1)
     with serving(world) as call:
@@ -291,7 +294,7 @@ def test_bad_requests_get_a_plain_refusal_and_touch_nothing_outside_the_library(
 
 
 def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
-    own(world, {"Photos/a.jpg": jpeg(0), "Backup/2014/a.jpg": jpeg(0)})
+    indexed(world, {"Photos/a.jpg": jpeg(0), "Backup/2014/a.jpg": jpeg(0)})
     with serving(world) as call:
         groups(call)
         shown = plan(call, "quarantine/duplicates", EVERYTHING)

@@ -11,6 +11,7 @@ from commands import cleaned
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import decode, encode, put
+from systems import own
 from tagged import CLIP, RAW, dated, picture
 from world import World, visible
 
@@ -216,8 +217,10 @@ def test_the_plan_opens_with_a_line_a_folder(world):
         world.put(name, data)
     world.once()
     same, _, first, second, *_ = world.cli("clean").out.splitlines()
-    assert same.startswith("Backup/Italy is the same as Photos/Italy. ")
-    assert first.startswith("Backup/Italy: 2 files ") and "a copy in Photos/Italy." in first
+    assert same.startswith(own("Backup/Italy is the same as Photos/Italy. "))
+    assert (
+        first.startswith(own("Backup/Italy: 2 files ")) and own("a copy in Photos/Italy.") in first
+    )
     assert first.endswith("it will be removed.")
     assert second.startswith("Downloads: 1 file ") and "1 other file will stay" in second
 
@@ -228,7 +231,7 @@ def test_a_long_plan_is_summed_up_by_trees_and_listed_on_request(world):
         world.put(f"Backup/{n % 2}/{n}/a.jpg", picture())
     world.once()
     lines = world.cli("clean").out.splitlines()
-    assert len(lines) < 10 and lines[0].startswith("Backup/0 and its subfolders: 55 files")
+    assert len(lines) < 10 and lines[0].startswith(own("Backup/0 and its subfolders: 55 files"))
     assert world.cli("clean", "--all").out.count("would move") == len(world.json("clean")) == 110
 
 
@@ -237,7 +240,7 @@ def test_undo_goes_back_batch_by_batch_and_leaves_what_the_daemon_held(world, he
     world.configure(inboxes=[world.root / "inbox"])
     cleaned(world, files, world.root / "a")
     cleaned(world, {"c/1.jpg": picture(1), "c/2.jpg": picture(2)}, world.root / "c")
-    assert "c/1.jpg" in world.cli("undo").out and len(world.held()) == 5
+    assert own("c/1.jpg") in world.cli("undo").out and len(world.held()) == 5
     for left in (3, 1):
         world.cli("undo", "--yes")
         assert len(world.held()) == left

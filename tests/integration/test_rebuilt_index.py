@@ -4,6 +4,7 @@ import json
 
 import pytest
 from commands import drive, merged, purged, rebuilt
+from systems import own
 from tagged import picture, sidecar
 from world import visible
 
@@ -42,7 +43,7 @@ def test_a_restored_file_whose_folder_was_renamed_stays_after_a_rebuild(world):
     world.cli("restore", copy)
     copy.parent.rename(world.root / "Backup 2")
     world.once()
-    assert "Backup 2/a.jpg" in world.cli("keep").out
+    assert own("Backup 2/a.jpg") in world.cli("keep").out
     rebuilt(world)
     world.cli("clean", "--yes")
     assert set(visible(world.root)) == {"Photos/a.jpg", "Backup 2/a.jpg"}
@@ -119,7 +120,7 @@ def test_a_mark_outlives_the_index_although_its_file_was_tagged_and_renamed(worl
     world.once()
     copy.parent.rename(world.root / "Backup 2")
     world.once()
-    assert "Backup 2/a.jpg" in world.cli("keep").out
+    assert own("Backup 2/a.jpg") in world.cli("keep").out
     rebuilt(world)
     world.cli("clean", "--yes")
     assert "Backup 2/a.jpg" in set(visible(world.root))

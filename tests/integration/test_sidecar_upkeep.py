@@ -9,6 +9,7 @@ from harm import whole
 from movies import remuxed
 from pictures import encode, photo
 from PIL import ImageDraw
+from systems import own
 from tagged import HISTORY, picture, sidecar
 from world import visible
 
@@ -114,7 +115,7 @@ def test_undo_of_an_earlier_releases_merge_keeps_a_caption_whose_folder_is_gone(
         table = state.store.table("steps")
         for key, packed in list(table.items()):
             if (step := json.loads(packed)).pop("members", None) is not None:
-                del step["sources"][f"{world.root}/Backup/.picasa.ini"]
+                del step["sources"][own(f"{world.root}/Backup/.picasa.ini")]
                 table.put(key, json.dumps(step).encode())
     shutil.rmtree(world.root / "Backup")
     world.cli("undo", "--yes", code=None)

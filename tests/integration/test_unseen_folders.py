@@ -1,12 +1,12 @@
 """No command needs another before it, and a folder that was only looked at keeps nothing."""
 
-import shlex
 import shutil
 
 import pytest
 from commands import moving
 from harm import whole
 from pictures import fill, jpeg, put
+from systems import own, typed_words
 from tagged import picture
 from world import World, visible
 
@@ -22,7 +22,7 @@ def folder(world, name, files):
 
 def test_groups_writes_nothing_in_the_folder_and_clean_can_be_undone(world):
     old = folder(world, "old", COPIES)
-    assert [group["keeper"] for group in world.json("groups", old)] == [f"{old}/Photos/a.jpg"]
+    assert [group["keeper"] for group in world.json("groups", old)] == [own(f"{old}/Photos/a.jpg")]
     assert sorted(path.name for path in old.iterdir()) == ["Backup", "Photos"]
     world.cli("clean", old, "--yes")
     assert set(visible(old)) == {"Photos/a.jpg"}
@@ -73,7 +73,7 @@ def test_another_card_at_the_same_path_is_indexed_afresh(world):
     world.cli("groups", card := folder(world, "card", COPIES))
     card.rename(world.base / "unplugged")
     folder(world, "card", dict.fromkeys(["x.jpg", "y.jpg"], picture(1)))
-    assert [group["keeper"] for group in world.json("groups", card)] == [f"{card}/x.jpg"]
+    assert [group["keeper"] for group in world.json("groups", card)] == [own(f"{card}/x.jpg")]
 
 
 def test_a_preferred_folder_inside_the_named_one_does_not_hide_the_rest(world):
@@ -111,7 +111,7 @@ def test_missing_sees_what_has_come_and_gone_since_the_last_run(world):
     shutil.rmtree(world.root / "Photos")
     folder(world, "pictures", new := dict.fromkeys(["b.jpg", "Downloads/b.jpg"], picture(1)))
     card = folder(world, "card", {"a.jpg": picture(0), "b.jpg": picture(1)})
-    assert [row["file"] for row in world.json("missing", card, code=1)] == [f"{card}/a.jpg"]
+    assert [row["file"] for row in world.json("missing", card, code=1)] == [own(f"{card}/a.jpg")]
     assert visible(world.root) == new
     world.once()
     assert set(visible(world.root)) == {"b.jpg"}
@@ -274,7 +274,7 @@ def test_the_command_that_damaged_recommends_heals_the_file(world):
     world.once()
     put(world.base / "old/a.jpg", jpeg(4))
     said = world.cli("damaged", world.base, code=1).out
-    world.cli(*shlex.split(said.split("`")[1])[1:], "--yes")
+    world.cli(*typed_words(said.split("`")[1])[1:], "--yes")
     assert cut.read_bytes() == jpeg(4), said
 
 

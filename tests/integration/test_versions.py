@@ -1,6 +1,5 @@
 """Versions of one shot find each other, say why, and never move."""
 
-import os
 import shutil
 
 import pytest
@@ -9,6 +8,7 @@ from headers import tiff
 from pictures import encode, photo, put
 from PIL import Image, ImageDraw, ImageOps
 from tagged import picture, sidecar
+from world import name_in
 
 from dedupd.index.hashing.fingerprint import read_bytes
 from dedupd.index.limits import Limits
@@ -57,7 +57,7 @@ def found(world, library, data, name="export.jpg"):
     world.once()
     [answer] = world.json("query", put(world.base / name, data), code=None)
     assert not any(match["moves"] for match in answer["matches"])
-    return {os.path.relpath(m["path"], world.root): m["reason"] for m in answer["matches"]}
+    return {name_in(m["path"], world.root): m["reason"] for m in answer["matches"]}
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])

@@ -1,5 +1,6 @@
 """Videos in the daemon and in the commands."""
 
+import os
 import random
 from dataclasses import replace
 
@@ -29,7 +30,7 @@ def hashed(world):
     with world.open_state() as state:
         entries = [entry for entry in state.catalog.all_entries() if entry.picture]
         pictures = {entry.path: state.catalog.picture(entry.picture) for entry in entries}
-    return {path.rpartition("/")[2] for path, known in pictures.items() if known.is_hashed}
+    return {path.rpartition(os.sep)[2] for path, known in pictures.items() if known.is_hashed}
 
 
 @pytest.mark.parametrize("sized", [bytes, large])

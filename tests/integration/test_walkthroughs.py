@@ -39,7 +39,7 @@ def follow(tmp_path, monkeypatch, jobs_here):
             for name, data in each.items():
                 put(tmp_path / top / name, data)
         verdicts = []
-        for line in commands.replace("/media", str(tmp_path)).splitlines():
+        for line in commands.replace("/media", tmp_path.as_posix()).splitlines():
             program, *args = shlex.split(line, comments=True)
             args = [each for arg in args for each in sorted(glob(expanduser(arg))) or [arg]]
             status = main(args)

@@ -11,6 +11,7 @@ import pytest
 from archives import PACKERS, zipped
 from commands import drive, lacks
 from pictures import put
+from systems import with_any_name
 from tagged import picture, takeout
 from world import visible
 
@@ -202,6 +203,7 @@ def test_deflate64_is_read_and_each_of_its_bytes_is_accounted_for(world, stray):
     assert data in visible(world.root).values()
 
 
+@with_any_name
 def test_names_that_windows_refuses_are_changed_on_such_a_disk(world, monkeypatch):
     monkeypatch.setattr(Mounts, "has_windows_names", lambda *_: True)
     card = drive(

@@ -5,6 +5,7 @@ import stat
 
 import pytest
 from commands import drive
+from systems import own
 from tagged import picture
 from world import QUARANTINE, visible
 
@@ -35,10 +36,10 @@ def test_the_output_opens_with_the_folders_that_are_the_same_largest_first(world
     files |= {"Backup/Rome/notes.txt": b"mine", "Backup/Italy/.DS_Store": b"litter"}
     files |= {f"{top}/Italy/map.pdf": b"the same map" for top in ("Photos", "Backup")}
     indexed(world, files)
-    assert world.cli(command).out.startswith("Backup/Rome is the same")
+    assert world.cli(command).out.startswith(own("Backup/Rome is the same"))
     assert same_lines(world, command) == [
-        "Backup/Rome is the same as Photos/Rome but for 2 files",
-        "Backup/Italy is the same as Photos/Italy",
+        own("Backup/Rome is the same as Photos/Rome but for 2 files"),
+        own("Backup/Italy is the same as Photos/Italy"),
     ]
 
 
@@ -54,7 +55,7 @@ def test_a_whole_tree_is_one_line_and_smaller_copies_are_mentioned(world):
 def test_a_folder_with_more_tags_or_few_of_the_pictures_is_not_the_same(world):
     files = pictures("Photos/a", range(6)) | pictures("Backup/few", range(2))
     indexed(world, files | {f"Backup/a/{n}.jpg": picture(n, "beach") for n in range(6)})
-    assert not [line for line in same_lines(world) if "Photos/a" in line]
+    assert not [line for line in same_lines(world) if own("Photos/a") in line]
 
 
 def test_an_unsorted_folder_is_no_album(world):
@@ -149,5 +150,5 @@ def test_a_purge_keeps_what_an_earlier_release_wrongly_took_for_litter(world):
         world.put(f"{top}/0123/@eaDir/b.jpg/SYNOPHOTO_THUMB_XL.jpg", picture(1)),
         world.put(f"{top}/0123/desktop.ini", b"[.ShellClassInfo]\r\nInfoTip=Oma's 80th\r\n"),
     }
-    assert top in world.cli("purge", "--older-than", "0", "--yes").err
+    assert own(top) in world.cli("purge", "--older-than", "0", "--yes").err
     assert {path for path in (world.root / top).rglob("*") if path.is_file()} == precious

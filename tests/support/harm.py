@@ -10,6 +10,7 @@ import av
 import numpy as np
 import pillow_heif
 from pictures import encode, photo
+from systems import skip_on_windows
 
 from dedupd.index import system
 from dedupd.index.records import Stamp
@@ -121,6 +122,7 @@ def rewrite(path, data):
 
 def rot(world, path, data):
     """As a disk does it: not even the ctime changes."""
+    skip_on_windows("on Windows a program can set that time, so it proves no rot")
     rewrite(path, data)
     with world.open_state() as state:
         entry = state.catalog.entry(str(path))

@@ -1,5 +1,6 @@
 """Ask the server as the review page does."""
 
+from systems import own
 from world import wait_until
 
 EVERYTHING = {"selection": {"matching": {}}}
@@ -41,4 +42,5 @@ def pick(call, group, keeper=None, ticks=None, others=False, name="duplicates"):
 
 
 def id_of(group, name):
-    return next(f["id"] for f in group["files"] if f["key"] != "new" and f["path"].endswith(name))
+    files = (each for each in group["files"] if each["key"] != "new")
+    return next(each["id"] for each in files if each["path"].endswith(own(name)))

@@ -8,9 +8,8 @@ import os
 import sys
 import time
 
-from systems import IS_WINDOWS, IS_WINE, skip_here
+from systems import IS_WINDOWS, IS_WINE, needs_attributes, skip_here
 
-from dedupd.daemon.system.attributes import can_have_attributes
 from dedupd.daemon.system.native import native
 from dedupd.index.system import open_shared
 
@@ -19,8 +18,7 @@ _NO_PRIVILEGE = 1314
 
 def _setxattr(path, name, value):
     __tracebackhide__ = True
-    if not can_have_attributes(path := str(path)):
-        skip_here("this disk has no streams, and none under Wine has")
+    needs_attributes(path := str(path))
     if not name.startswith("user."):
         skip_here("only Linux has attributes of its own beside the user's")
     descriptor = native.open_folder(path) if os.path.isdir(path) else open_shared(path)
@@ -59,3 +57,5 @@ def install():
     if IS_WINDOWS:
         os.symlink, time.tzset = _symlink, ctypes.cdll.ucrtbase._tzset
         os.mkfifo = lambda _: skip_here("Windows has no named pipes among its files")
+    if IS_WINE:  # it lacks this call, and `shutil` does without it
+        vars(sys.modules["_winapi"]).pop("CopyFile2", None)

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -11,10 +12,13 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from dedupd.daemon.system.attributes import can_have_attributes
+
 IS_WINDOWS = sys.platform == "win32"
 IS_WINE = IS_WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 IS_ROOT = not IS_WINDOWS and os.geteuid() == 0
 ELSEWHERE = "not on this system"  # CI allows no other skip
+NOT_TEXT = "\udce9" if sys.platform == "linux" else "e"  # the others allow no such letter in a name
 
 
 def not_on_windows(reason):
@@ -48,15 +52,22 @@ def needs(program):
         pytest.skip(lacking(program))
 
 
+def needs_attributes(path):
+    __tracebackhide__ = True
+    if sys.platform != "linux" and not can_have_attributes(str(path)):
+        skip_here("this disk has no streams, and none under Wine has")
+
+
 def as_root(test):
-    return with_modes(pytest.mark.skipif(not IS_ROOT, reason="changing owners needs root")(test))
+    if IS_WINDOWS:
+        return with_modes(test)
+    return pytest.mark.skipif(not IS_ROOT, reason="changing owners needs root")(test)
 
 
 only_posix = not_on_windows("it is about the paths of Linux and macOS")
 only_windows = pytest.mark.skipif(not IS_WINDOWS, reason=f"{ELSEWHERE}: only Windows behaves so")
 with_modes = not_on_windows("Windows has no owners and modes of this kind")
 with_any_name = not_on_windows("Windows allows no file of such a name")
-with_true_ctime = not_on_windows("on Windows a program can set a file's time of change")
 with_signals = not_on_windows("Windows has no such signal")
 
 _HAS_CONSOLE = IS_WINDOWS and not IS_WINE
@@ -66,6 +77,11 @@ APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP} if _HAS_CONSOLE e
 def own(path):
     """A path that was written with `/`, as this system writes it."""
     return path.replace("/", os.sep)
+
+
+def typed_words(line):
+    """Of a command that dedupd has printed, as this system's shell would read it."""
+    return shlex.split(line.replace("\\", "/") if IS_WINDOWS else line)
 
 
 def has_mode(path, mode):
