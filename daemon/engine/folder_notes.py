@@ -28,6 +28,7 @@ class _Said:
 
     facts: Mapping[str, Mapping[str, Sequence[Listed]]]  # by folded name, and then by its spelling
     refused: Mapping[str, str]  # the files that are past a limit, and which
+    shows_the_rest: bool
 
 
 def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
@@ -44,6 +45,17 @@ def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
         if other != name and not _is_another_file(os.path.join(folder, other), picture):
             own += facts
     return (*exported, *own, *said.get(EVERY_PICTURE, {}).get(EVERY_PICTURE, ()))
+
+
+def is_named(picture: str, files: Sequence[str]) -> bool:
+    """Whether the files that describe its folder have an entry for it, even an empty one."""
+    folder, name = os.path.split(picture)
+    return bool(files) and folded(name) in _said_by(folder, files).facts
+
+
+def shows_the_rest(folder: str, files: Sequence[str]) -> bool:
+    """Whether the files that describe it would name any picture that is hidden."""
+    return bool(files) and _said_by(folder, files).shows_the_rest
 
 
 def is_an_exports(folder: str) -> bool:
@@ -122,17 +134,18 @@ def _said_by(folder: str, files: Sequence[str]) -> _Said:
 @lru_cache(maxsize=32)
 def _said_in(versions: tuple[tuple[str, Stamp], ...]) -> _Said:
     """The stamps only make a change read it again."""
-    refused, room = {}, MOST_FACTS_OF_A_FOLDER
+    refused, room, shows_the_rest = {}, MOST_FACTS_OF_A_FOLDER, False
     said: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
     for path, _ in versions:
         parsed = (room >= 0 and _parsed(path)) or FolderFile()
         if (room := room - sum(len(facts) or 1 for facts in parsed.said.values())) < 0:
             parsed = folder_files.refused(_TOO_MUCH)
+        shows_the_rest |= parsed.shows_the_rest
         if parsed.problem:
             refused[path] = parsed.problem
         for name, facts in parsed.said.items():
             said[folded(name)][name] += (replace(fact, source=path) for fact in facts)
-    return _Said(said, refused)
+    return _Said(said, refused, shows_the_rest)
 
 
 def _is_another_file(path: str, picture: str) -> bool:

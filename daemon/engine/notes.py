@@ -20,14 +20,12 @@ from dedupd.index.jobs import Task, in_worker
 from dedupd.index.metadata.dates.headers import Header
 from dedupd.index.metadata.dates.taken import Taken
 from dedupd.index.metadata.merge.merging_result import MergedSidecar
-from dedupd.index.metadata.model.described import DELETED, PRIVATE, Described
+from dedupd.index.metadata.model.described import Described
 from dedupd.index.metadata.model.note_limits import limit_for
-from dedupd.index.metadata.read.json_notes import fields_in
 from dedupd.index.work import index
 
 _WITH_FACTS = (".xmp", ".json", ".thm", ".xml", ".moi")
 _MOST_DATED_STEPS = 5  # as in `1974/Summer/Cornwall/Beach`
-_WITHHELD_BY_TAKEOUT = {"trashed": DELETED, "inLockedFolder": PRIVATE}
 
 
 def read_note(path: str) -> bytes:
@@ -94,15 +92,6 @@ def time_taken(
     )
     call = partial(index.metadata.dates.capture.time_taken, picture, related, in_folder)
     return in_worker(call, file.stamp.size, carries_bytes=True)
-
-
-def withheld(file: File, more_notes: Iterable[str] = ()) -> str:
-    """DELETED or PRIVATE if its notes say that its owner put it out of sight; or nothing."""
-    said = {each.withheld for each in file.listed}
-    for path in (*(note.path for note in notes_among(file, file.companions)), *more_notes):
-        flags = fields_in(read_note(path)) if suffix_of(path) == ".json" else {}
-        said.update(why for flag, why in _WITHHELD_BY_TAKEOUT.items() if flags.get(flag) is True)
-    return next((why for why in (DELETED, PRIVATE) if why in said), "")
 
 
 def merging(

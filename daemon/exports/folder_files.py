@@ -19,6 +19,7 @@ class FolderFile:
     said: dict[str, list[Listed]] = field(default_factory=lambda: defaultdict(list))
     says_more: bool = False  # it also holds something that is no picture's fact
     title: str = ""  # what it calls its folder
+    shows_the_rest: bool = False  # a file that it does not name is one that its program shows
     problem: str = ""  # the limit that it is past
 
 

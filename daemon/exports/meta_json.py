@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from dedupd.daemon.exports.documents import as_number, head_of, is_empty, json_in
-from dedupd.daemon.exports.reader import Export, Item, SourceFiles
+from dedupd.daemon.exports.reader import Export, Item, SourceFiles, Standing
 from dedupd.daemon.system.paths import folded, slashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
@@ -21,6 +21,7 @@ _HARMLESS = {"uri", "creation_timestamp", "last_modified_timestamp", "timestamp"
 _HARMLESS |= {"cover_photo", "media_metadata", "cross_post_source", "backup_uri", "dubbing_info"}
 _HARMLESS |= {"media_variants", "update_timestamp"}
 
+_PUT_AWAY = {"deleted": Standing.DELETED, "trash": Standing.DELETED, "archive": Standing.PRIVATE}
 _CLOCK = re.compile(r"(\d{4})\W?(\d\d)\W?(\d\d)[T ](\d\d):?(\d\d):?(\d\d)")
 
 
@@ -72,17 +73,37 @@ def exports_in(
 ) -> Iterator[Export]:
     """A large export has its lists in one archive, and its pictures in others."""
     for sign in signs:
-        read(json_in(sign), listing := Listing())
-        items, tops = list[Item](), set[str]()
+        read(document := json_in(sign), listing := Listing())
+        items, tops, withheld = list[Item](), set[str](), _put_away(document)
+        for uri, why in withheld.items():
+            reason = f"it is {'deleted' if why is Standing.DELETED else 'archived'} in that account"
+            yield Export([Item(p, standing=why, reason=reason) for p in _at(uri, sign, files)])
         for uri, facts in listing.said.items():
-            alike = files.by_name.get(folded(posixpath.basename(uri)), ())
-            found = [path for path in alike if slashed(path).endswith(f"/{uri}")]
-            own = [path for path in found if sign.startswith(path[: -len(uri)])]
-            listing.says_more |= not found
-            for path in own or found:
-                items.append(Item(path, facts=tuple(replace(f, source=sign) for f in facts)))
+            listing.says_more |= not (found := _at(uri, sign, files))
+            own = tuple(replace(each, source=sign) for each in facts)
+            for path in found:
+                items.append(Item(path, facts=own, standing=withheld.get(uri)))
                 tops.add(path[: -len(uri)] + PurePosixPath(uri).parts[0])
         if items and not listing.says_more:
             items.append(Item(sign, describes=tuple(each.path for each in items)))
         yield Export(items, read_from=(sign,))
         yield from (Export((), top) for top in tops)
+
+
+def _at(uri: str, sign: str, files: SourceFiles) -> list[str]:
+    alike = files.by_name.get(folded(posixpath.basename(uri)), ())
+    found = [path for path in alike if slashed(path).endswith(f"/{uri}")]
+    return [path for path in found if sign.startswith(path[: -len(uri)])] or found
+
+
+def _put_away(document: object) -> dict[str, Standing]:
+    """Every `uri` under a key such as `ig_archived_post_media`, whatever shape its list has."""
+    found = dict[str, Standing]()
+    for key, value in as_fields(document).items():
+        for why in (why for word, why in _PUT_AWAY.items() if word in key):
+            inner = [value]
+            while inner:
+                fields = as_fields(each := inner.pop())
+                inner += (*as_list(each), *fields.values())
+                found |= {uri: why} if (uri := as_text(fields.get("uri"))) else {}
+    return found

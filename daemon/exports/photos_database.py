@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
+from itertools import filterfalse
 from typing import Any
 
 from dedupd.daemon.exports.documents import as_number
@@ -19,6 +20,31 @@ from dedupd.index.metadata.read.json_notes import as_text
 APPLE_EPOCH = 978_307_200  # the seconds from 1970 to 2001
 _NO_POSITION, _OWN_ALBUMS, _REFERENCED = -180, (2, 1505), 10  # the second album is a shared one
 _NEEDED = "ZUUID", "ZDIRECTORY", "ZFILENAME", "ZHIDDEN", "ZTRASHEDSTATE"
+_FOLDER, _MOST_FOLDERS = 4000, 32
+_KINDS_OF_ITS_OWN = range(3571, 3574)  # albums that note the progress of a task
+# Words in any other place may be its owner's. First those that are read, then those that Photos
+# has made or taken from the files.
+_KNOWN_WORDS = re.compile(
+    r"Z(?:GENERIC)?ASSET\.Z(?:DIRECTORY|FILENAME)|ZASSETDESCRIPTION\.ZLONGDESCRIPTION"
+    r"|ZADDITIONALASSETATTRIBUTES\.Z(?:ORIGINALFILENAME|TITLE|ACCESSIBILITYDESCRIPTION)"
+    r"|Z(?:KEYWORD|GENERICALBUM)\.ZTITLE|ZPERSON\.Z(?:FULLNAME|DISPLAYNAME|PERSONURI)"
+    r"|\w+\.Z\w*(?:UUID|GUID|IDENTIFIER|FINGERPRINT|HASH|VERSION|(?:BUNDLE|SESSION|BATCH|TAG)ID)"
+    r"|\w+\.Z(?:ORIGINALCOLORSPACE|EXIFTIMESTAMPSTRING|TIMEZONENAME|IMPORTEDBYDISPLAYNAME"
+    r"|MEDIAMETADATATYPE|SHORTCUT|CUSTOMQUERYTYPE)"
+)
+_TABLES_OF_ITS_OWN = re.compile(
+    r"ACHANGE|ATRANSACTION\w*|Z_(?:PRIMARYKEY|METADATA|MODELCACHE|RT_\w+)|sqlite_\w+"
+    r"|Z(?:MOMENT|MOMENTLIST|PHOTOSHIGHLIGHT|SUGGESTION|MEMORY|MIGRATIONHISTORY|GLOBALKEYVALUE"
+    r"|EXTENDEDATTRIBUTES|INTERNALRESOURCE|CLOUDRESOURCE|CLOUDMASTER|UNMANAGEDADJUSTMENT"
+    r"|FILESYSTEMBOOKMARK|FILESYSTEMVOLUME|UNIFORMTYPEIDENTIFIER|CODEC)"
+)
+# Its databases, settings and caches. Some have no suffix.
+ITS_KINDS_OF_FILE = re.compile(
+    r"(?:.*/)?(?:[^./]+|[^/]*\.(?:(?:sqlite|db|kgdb)(?:-wal|-shm|-journal)?"
+    r"|plist|plj|data|cmap|ithmb|lock))",
+    re.DOTALL,
+)
+SAYS_MORE = "it says more than can be carried over, such as comments or the name of a project"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +90,21 @@ def assets_in(database: sqlite3.Connection, path: str) -> Iterator[Asset]:
         )
 
 
+def says_more(database: sqlite3.Connection) -> bool:
+    """Whether it has words that `assets_in` does not give, and that may be its owner's."""
+    tables = _Tables(database)
+    captions = set(tables.rows("ZASSETDESCRIPTION", "ZASSETATTRIBUTES", "ZLONGDESCRIPTION"))
+    for_the_blind = tables.rows("ZADDITIONALASSETATTRIBUTES", "Z_PK", "ZACCESSIBILITYDESCRIPTION")
+    albums = tables.rows("ZGENERICALBUM", "ZKIND", "ZTITLE", "ZTRASHEDSTATE")
+    known_kinds = *_OWN_ALBUMS, _FOLDER, *_KINDS_OF_ITS_OWN
+    return (
+        any(words and (key, words) not in captions for key, words in for_the_blind)
+        or any(title and not gone and kind not in known_kinds for kind, title, gone in albums)
+        or any(map(any, tables.rows("ZMEMORY", "ZFAVORITE", "ZUSERCREATED", "ZUSERACTIONOPTIONS")))
+        or tables.have_unknown_words()
+    )
+
+
 def _time_of(created: object, offset: object) -> Listed:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(created, int | float):
@@ -81,10 +122,9 @@ def _facts_by_asset(tables: "_Tables") -> dict[object, list[Listed]]:
     keywords = dict(tables.rows("ZKEYWORD", "Z_PK", "ZTITLE"))
     for key, keyword in tables.rows(r"Z_\d+KEYWORDS", r"Z_\d+ASSETATTRIBUTES", r"Z_\d+KEYWORDS"):
         said[asset_of.get(key)].append(Listed(keyword=as_text(keywords.get(keyword))))
-    listed = tables.rows("ZGENERICALBUM", "Z_PK", "ZKIND", "ZTITLE", "ZTRASHEDSTATE")
-    albums = {key: title for key, kind, title, gone in listed if kind in _OWN_ALBUMS and not gone}
+    albums = _facts_by_album(tables)
     for album, key in tables.rows(r"Z_\d+ASSETS", r"Z_\d+ALBUMS", r"Z_\d+ASSETS"):
-        said[key].append(Listed(album=as_text(albums.get(album))))
+        said[key] += albums.get(album, ())
     named = tables.rows("ZPERSON", "Z_PK", "ZFULLNAME", "ZDISPLAYNAME")
     people = {key: full or short for key, full, short in named}
     for key, person in tables.rows("ZDETECTEDFACE", "ZASSET(?:FORFACE)?", "ZPERSON(?:FORFACE)?"):
@@ -92,8 +132,27 @@ def _facts_by_asset(tables: "_Tables") -> dict[object, list[Listed]]:
     return said
 
 
+def _facts_by_album(tables: "_Tables") -> dict[object, list[Listed]]:
+    columns = "Z_PK", "ZKIND", "ZTITLE", "ZPARENTFOLDER", "ZTRASHEDSTATE"
+    listed = [row for *row, gone in tables.rows("ZGENERICALBUM", *columns) if not gone]
+    folders = {key: (title, parent) for key, kind, title, parent in listed if kind == _FOLDER}
+    return {
+        key: [Listed(album=as_text(title)), *folders_around(parent, folders)]
+        for key, kind, title, parent in listed
+        if kind in _OWN_ALBUMS
+    }
+
+
+def folders_around(key: object, folders: dict[Any, tuple[object, object]]) -> Iterator[Listed]:
+    """Those that an album is in. `folders` has the name and the parent of each."""
+    for _ in range(_MOST_FOLDERS):  # they may form a circle
+        if key in folders:
+            name, key = folders[key]
+            yield Listed(folder=as_text(name))
+
+
 class _Tables:
-    """Takes each name as a regular expression, so that no name from the file is put into SQL."""
+    """Takes each name as a regular expression, so that only plain names are put into SQL."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -106,6 +165,26 @@ class _Tables:
 
     def has(self, table: str, *columns: str) -> bool:
         return table in self._names and "null" not in self._columns(table, columns)
+
+    def have_unknown_words(self) -> bool:
+        with suppress(sqlite3.Error):
+            return any(map(self._has_words, filterfalse(_TABLES_OF_ITS_OWN.fullmatch, self._names)))
+        return True
+
+    def _has_words(self, table: str) -> bool:
+        if not table.isidentifier():
+            return True
+        columns = [
+            name
+            for _, name, kind, *_ in self._database.execute(f"pragma table_info([{table}])")
+            if kind not in ("INTEGER", "FLOAT", "TIMESTAMP", "BLOB")
+            and not _KNOWN_WORDS.fullmatch(f"{table}.{name}")
+        ]
+        if not all(map(str.isidentifier, columns)):
+            return True
+        tests = " or ".join(f"(typeof([{name}]) = 'text' and [{name}] != '')" for name in columns)
+        query = f"select 1 from [{table}] where {tests} limit 1"
+        return bool(columns and self._database.execute(query).fetchone())
 
     def rows(self, pattern: str, *columns: str) -> Iterator[Any]:
         """A column that is missing gives None."""

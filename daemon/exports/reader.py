@@ -12,18 +12,23 @@ from itertools import takewhile
 
 from dedupd.daemon.exports.folder_files import FolderFile
 from dedupd.daemon.system.paths import as_one_step, as_prefix, folded, slashed
+from dedupd.index.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
 
 
 class Standing(StrEnum):
-    """Why a file is not simply its owner's picture. These are values of `why` in `missing`."""
+    """Why a file is not simply its owner's picture. All but UNSURE are values of `why`."""
 
     DELETED = "deleted"
     PRIVATE = "private"
+    UNSURE = "unsure"  # it may be hidden: it is listed as private, but is never given up as such
     SYSTEM = "system"
     CLOUD = "cloud"
     OTHER = "other"
     UNREADABLE = "unreadable"
+
+
+WITHHELD = Standing.DELETED, Standing.PRIVATE, Standing.UNSURE
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,12 @@ class Item:
     original: str = ""  # of which it is a thumbnail or a preview
     describes: tuple[str, ...] | None = None  # for notes: the pictures whose facts are all it has
     is_absent: bool = False
+    may_be_an_edit: bool = False  # for a preview
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether its program has an entry for it."""
+        return bool(self.facts or self.family)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +87,17 @@ class SourceFiles:
     def ending_with(self, on_its_computer: str) -> str:
         """The file at a path from a program's list, if only one has that path and volume's name."""
         tail = "/" + folded(on_its_computer).lstrip("/").removeprefix("volumes/")
-        alike = self.by_name.get(os.path.basename(tail), ()) if os.path.dirname(tail) != "/" else ()
-        found = [path for path in alike if folded(slashed(path)).endswith(tail)]
+        found = self._with_tail(tail) if os.path.dirname(tail) != "/" else []
         return found[0] if len(found) == 1 else ""
+
+    def perhaps_at(self, on_its_computer: str) -> list[str]:
+        """All that could be that file, on a drive that was renamed or copied."""
+        below = re.sub(r"^/?volumes/[^/]+", "", folded(on_its_computer))
+        return self._with_tail("/" + "/".join(below.strip("/").split("/")[-2:]))
+
+    def _with_tail(self, tail: str) -> list[str]:
+        alike = self.by_name.get(os.path.basename(tail), ())
+        return [path for path in alike if folded(slashed(path)).endswith(tail)]
 
     def starting(self, start: str) -> list[str]:
         at = bisect_left(self._paths, start)
@@ -116,3 +135,7 @@ def plain_name(name: object) -> str:
 def as_an_edit(original: str, edit: str) -> str:
     """Where an edit is shown: beside its original, but not with its stem."""
     return f"{os.path.splitext(original)[0]} (edited){os.path.splitext(edit)[1]}"
+
+
+def stills_first(path: str) -> tuple[bool, bool, str]:
+    return suffix_of(path) in VIDEO_SUFFIXES, suffix_of(path) in RAW_SUFFIXES, path

@@ -11,6 +11,7 @@ from commands import drive
 from exports import (
     BUNDLE,
     NOON_OF_2015,
+    ROLL,
     iphone_backup,
     photos_database,
     photos_library,
@@ -22,7 +23,6 @@ from tagged import picture
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-ROLL = "CameraRollDomain/Media"
 
 
 def take(world, source, *options):

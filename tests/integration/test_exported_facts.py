@@ -3,33 +3,34 @@
 import json
 import plistlib
 import sqlite3
-from contextlib import closing
 
 import pytest
 from archives import zipped
 from commands import drive
-from exports import BUNDLE, iphone_backup, photos_database, photos_library, stored
+from exports import (
+    BUNDLE,
+    MAC,
+    ROLL,
+    change_photos,
+    iphone_backup,
+    iphoto,
+    photos_database,
+    photos_library,
+    sidecars,
+    stored,
+)
 from pictures import encode, photo, put
 from PIL import ExifTags, Image
 from tagged import picture, takeout
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-ROLL, MAC = "CameraRollDomain/Media", "/Users/ann/Pictures/iPhoto Library"
+GOOGLE = "Takeout/Google Photos"
 
 
 def is_safe_after_import(world, source, *options, ignore="system"):
     options = "--merge", "--layout", "%Y", "--ignore", ignore, *options, "--yes"
     return "It is safe to wipe" in world.cli("import", source, "--to", world.root, *options).out
-
-
-def sidecars(world):
-    return "".join(d.decode() for name, d in visible(world.root).items() if name.endswith(".xmp"))
-
-
-def iphoto(entries, rolls=()):
-    listed = {"Master Image List": entries, "List of Rolls": list(rolls)}
-    return {"iPhoto Library/AlbumData.xml": plistlib.dumps(listed)}
 
 
 @pytest.mark.parametrize("program", ["iPhoto", "Photos"])
@@ -40,16 +41,15 @@ def test_the_caption_of_a_referenced_picture_is_kept(world, program):
             {
                 "5": {"ImagePath": "/Users/ann/Scans/a.jpg", "Comment": "Oma in Graz"},
                 "6": {"ImagePath": f"{MAC}/Masters/1/b.jpg"},
-            }
+            },
+            {"Masters/1/b.jpg": picture(2)},
         )
-        files["iPhoto Library/Masters/1/b.jpg"] = picture(2)
     else:
         asset = {"stored": ("/Users/ann/Scans", "a.jpg"), "caption": "Oma in Graz"}
         files |= photos_library({1: asset})
     card = drive(world, {}, files)
     if program == "Photos":
-        with closing(sqlite3.connect(card / BUNDLE / "database/Photos.sqlite")) as photos:
-            photos.executescript("alter table ZASSET add ZSAVEDASSETTYPE default 10")
+        change_photos(card, "alter table ZASSET add ZSAVEDASSETTYPE default 10")
     assert not is_safe_after_import(world, card) or "Oma in Graz" in sidecars(world)
 
 
@@ -63,7 +63,7 @@ def test_a_flickr_title_that_is_a_year_is_kept(world):
 
 def test_an_iphoto_event_that_begins_like_a_month_is_kept(world):
     rolls = [{"RollName": "Julia 18", "KeyList": ["5"]}]
-    files = iphoto({"5": {"ImagePath": f"{MAC}/Masters/1/a.jpg"}}, rolls)
+    files = iphoto({"5": {"ImagePath": f"{MAC}/Masters/1/a.jpg"}}, {}, **{"List of Rolls": rolls})
     card = drive(world, {}, files | {"iPhoto Library/Masters/1/a.jpg": picture()})
     assert not is_safe_after_import(world, card) or "Julia 18" in sidecars(world)
 
@@ -118,8 +118,7 @@ def has(world, data):
 
 def with_references(world, assets, files):
     card = drive(world, {}, files | photos_library(assets))
-    with closing(sqlite3.connect(card / BUNDLE / "database/Photos.sqlite")) as photos:
-        photos.executescript("alter table ZASSET add ZSAVEDASSETTYPE default 10")
+    change_photos(card, "alter table ZASSET add ZSAVEDASSETTYPE default 10")
     return card
 
 
@@ -205,9 +204,6 @@ def test_iphotos_preview_of_a_lost_original_is_not_given_up(world):
     assert not is_safe_after_import(world, drive(world, {}, files)) or has(world, picture(2))
 
 
-GOOGLE, ROLL = ("Takeout/Google Photos", "CameraRollDomain/Media")
-
-
 def take(world, *sources):
     options = "--merge", "--layout", "%Y", "--yes"
     out = world.cli("import", *sources, "--to", world.root, *options, code=None).out
@@ -284,9 +280,6 @@ def test_the_name_of_a_picture_in_photos_is_not_cut_at_a_dot(world):
     asset = {"data": picture(), "name": "Dr. Oma at the lake"}
     take(world, drive(world, {}, photos_library({1: asset})))
     assert any("Oma" in name for name in visible(world.root))
-
-
-GOOGLE = "Takeout/Google Photos"
 
 
 def notes(files):

@@ -12,8 +12,9 @@ from world import visible
 
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.merging import sidecar_for
-from dedupd.daemon.engine.notes import withheld
 from dedupd.daemon.exports import readers
+from dedupd.daemon.planners.drives.withheld import why_withheld
+from dedupd.daemon.roots.companions import Families
 from dedupd.index import jobs
 from dedupd.index.limits import Limits
 
@@ -81,6 +82,10 @@ def test_picasas_edits_keep_a_copy_unless_the_keeper_has_them_too(world):
     assert "Backup/a.jpg" not in cleaned(world, {"Photos/Picasa.ini": edited + b"star=yes\n"})
 
 
+def withheld(world, name):
+    return why_withheld(str(world.root / name), Families().of)
+
+
 def test_iclouds_favourite_time_and_albums_are_merged(world, read):
     export = {"Photos/Photo Details.csv": DETAILS.encode(), "Albums/Rome.csv": b"Images\na.jpg\n"}
     export |= {"Photos/a.jpg": picture(0), "Photos/b.jpg": picture(1)}
@@ -89,7 +94,7 @@ def test_iclouds_favourite_time_and_albums_are_merged(world, read):
         world.put(name, data)
     lists = (own(f"{world.root}/{name}") for name in files if name.endswith(".csv"))
     assert [len(pictures_covering(path)) for path in lists] == [2, 1]
-    assert [withheld(file_at(world, name)) for name in list(files)[2:]] == ["", "private"]
+    assert [withheld(world, name) for name in list(files)[2:]] == ["", "private"]
     said = read(merged(world, {"Library/z.jpg": picture(0)})["Library/z.jpg.xmp"])
     assert (said["Rating"], said["TagsList"]) == (5, ["Albums/Rome"])
     assert said["DateTimeOriginal"].startswith("2015:01:1") and said["DateSource"][:3] == "utc"
@@ -149,7 +154,7 @@ def test_a_folders_file_is_parsed_once_for_all_its_pictures(world, monkeypatch):
 def test_takeout_says_what_its_owner_put_out_of_sight(world, flags, why):
     world.put("a.jpg", picture())
     world.put("a.jpg.json", takeout("", **flags))
-    assert withheld(file_at(world, "a.jpg")) == why
+    assert withheld(world, "a.jpg") == why
 
 
 def test_an_imported_picture_gets_a_sidecar_only_for_what_its_file_lacks(world, read):

@@ -1,23 +1,29 @@
 """Exports as people really keep them: renamed, incomplete, or unpacked beside their archives."""
 
-import json
-import plistlib
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 from archives import zipped
 from commands import drive
-from exports import BUNDLE, iphone_backup, photos_database, photos_library, stored
+from exports import (
+    BUNDLE,
+    MAC,
+    as_json,
+    change_photos,
+    flickr,
+    iphone_backup,
+    iphoto,
+    phone,
+    photos_library,
+    stored,
+)
 from pictures import put
 from raws import dng
 from tagged import picture, takeout
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-ROLL, GOOGLE = "CameraRollDomain/Media", "Takeout/Google Photos"
-MAC = "/Users/ann/Pictures/iPhoto Library"
+GOOGLE = "Takeout/Google Photos"
 
 
 def take(world, source, *options):
@@ -34,27 +40,6 @@ def media(world):
 def has_words(world, words):
     """In any name or file of the library."""
     return any(words in n or words.encode() in data for n, data in visible(world.root).items())
-
-
-def as_json(value):
-    return json.dumps(value).encode()
-
-
-def iphoto(entries, files, **more):
-    listed = {"Master Image List": entries} | more
-    files = files | {"AlbumData.xml": plistlib.dumps(listed)}
-    return {f"iPhoto Library/{name}": data for name, data in files.items()}
-
-
-def phone(assets, files):
-    assets = {n: {"stored": ("DCIM/100APPLE", f"IMG_{n}.JPG")} | said for n, said in assets.items()}
-    files = files | {"PhotoData/Photos.sqlite": photos_database(assets)}
-    return iphone_backup({f"{ROLL}/{name}": data for name, data in files.items()})
-
-
-def flickr(name, /, **said):
-    notes = {"id": "4123456789", "date_imported": "2020-01-01 00:00:00"} | said
-    return {f"data-download-1/{name}": picture(), "notes/photo_4123456789.json": as_json(notes)}
 
 
 def test_instagrams_time_taken_arrives_or_is_listed(world):
@@ -194,8 +179,7 @@ def test_iphotos_large_thumbnail_of_a_hidden_picture_stays_out(world):
 def test_a_hidden_picture_that_photos_only_refers_to_stays_out(world):
     files = photos_library({1: {"stored": ("Users/ann/Pictures", "a.jpg"), "hidden": 1}})
     card = drive(world, {}, files | {"Users/ann/Pictures/a.jpg": picture()})
-    with closing(sqlite3.connect(card / BUNDLE / "database/Photos.sqlite")) as photos:
-        photos.executescript("alter table ZASSET add ZSAVEDASSETTYPE default 10")
+    change_photos(card, "alter table ZASSET add ZSAVEDASSETTYPE default 10")
     take(world, card)
     assert not media(world)
 

@@ -1,6 +1,5 @@
 """The exports of Google, iCloud, Flickr, Facebook and Instagram, and the archives they come in."""
 
-import json
 import plistlib
 import random
 import struct
@@ -10,6 +9,7 @@ import zlib
 import pytest
 from archives import PACKERS, zipped
 from commands import drive, lacks
+from exports import as_json
 from pictures import put
 from systems import with_any_name
 from tagged import picture, takeout
@@ -24,10 +24,6 @@ GOOGLE, NOON = "Takeout/Google Photos", 1420113600
 def take(world, *sources, code=0):
     options = "--merge", "--layout", "%Y", "--yes"
     return world.cli("import", *sources, "--to", world.root, *options, code=code).out
-
-
-def as_json(value):
-    return json.dumps(value).encode()
 
 
 def as_meta_writes(words):

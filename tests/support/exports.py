@@ -1,6 +1,7 @@
 """Other programs' libraries and backups, with only the tables and keys that matter."""
 
 import hashlib
+import json
 import plistlib
 import sqlite3
 import tempfile
@@ -8,7 +9,11 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 
+from tagged import picture
+from world import visible
+
 BUNDLE = "Photos Library.photoslibrary"
+ROLL, MAC = "CameraRollDomain/Media", "/Users/ann/Pictures/iPhoto Library"
 NOON_OF_2015 = 1420113600 - 978307200  # as Apple counts
 _SCHEMA = """
     create table {assets} (Z_PK, ZUUID, ZDIRECTORY, ZFILENAME, ZDATECREATED, ZFAVORITE, ZHIDDEN,
@@ -90,3 +95,33 @@ def iphone_backup(on_the_phone, is_encrypted=False):
     files = {f"0008/{id[:2]}/{id}": on_the_phone[name] for name, id in hashes.items()}
     about = plistlib.dumps({"IsEncrypted": is_encrypted})
     return files | {"0008/Manifest.db": database(fill), "0008/Manifest.plist": about}
+
+
+def iphoto(entries, files, **more):
+    listed = {"Master Image List": entries} | more
+    files = files | {"AlbumData.xml": plistlib.dumps(listed)}
+    return {f"iPhoto Library/{name}": data for name, data in files.items()}
+
+
+def phone(assets, files):
+    assets = {n: {"stored": ("DCIM/100APPLE", f"IMG_{n}.JPG")} | said for n, said in assets.items()}
+    files = files | {"PhotoData/Photos.sqlite": photos_database(assets)}
+    return iphone_backup({f"{ROLL}/{name}": data for name, data in files.items()})
+
+
+def change_photos(source, script):
+    with closing(sqlite3.connect(source / BUNDLE / "database/Photos.sqlite")) as opened:
+        opened.executescript(script)
+
+
+def as_json(value):
+    return json.dumps(value).encode()
+
+
+def flickr(name, /, **said):
+    notes = {"id": "4123456789", "date_imported": "2020-01-01 00:00:00"} | said
+    return {f"data-download-1/{name}": picture(), "notes/photo_4123456789.json": as_json(notes)}
+
+
+def sidecars(world):
+    return "".join(d.decode() for name, d in visible(world.root).items() if name.endswith(".xmp"))

@@ -29,7 +29,8 @@ def test_each_picture_gets_the_name_and_the_facts_that_osxphotos_reads(world, sa
         assert (read.get("Rating") == 5) == photo["favorite"]
         albums = [f"Albums/{each}" for each in photo["albums"]]
         people = [f"People/{each}" for each in photo["persons"] if each != "_UNKNOWN_"]
-        assert set(read.get("TagsList", ())) == {*photo["keywords"], *albums, *people}
+        tags = {each for each in read.get("TagsList", ()) if not each.startswith("Folders/")}
+        assert tags == {*photo["keywords"], *albums, *people}
         if photo["path_edited"]:
             edits = (world.root / name).parent.glob(f"{Path(name).stem} (edited).*")
             assert Path(photo["path_edited"]).read_bytes() in map(Path.read_bytes, edits)

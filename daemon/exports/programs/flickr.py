@@ -23,6 +23,8 @@ _READ = {"id", "name", "description", "date_taken", "date_imported", "geo", "alb
 _HARMLESS = re.compile(r"count_\w+|\w+_permissions|photopage|original|privacy|safety|exif|license")
 _OF_AN_ALBUM = {"id", "title", "photos", "photo_count", "view_count", "url", "cover_photo"}
 _OF_AN_ALBUM |= {"created", "last_updated"}
+# Of a picture's tag, album or place.
+_OF_A_PART = _OF_AN_ALBUM | {"tag", "user", "date_create", "latitude", "longitude", "accuracy"}
 
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
@@ -71,9 +73,10 @@ def _facts(notes: Fields) -> Iterator[Listed]:
 
 def _says_more(notes: Fields) -> bool:
     rest = (key for key in notes.keys() - _READ if not _HARMLESS.fullmatch(key))
-    return not all(
-        is_empty(notes[key]) or (key, str(notes[key])) == ("rotation", "0") for key in rest
-    )
+    parts = (as_fields(each) for key in _READ for each in as_list(notes.get(key)))
+    unread = [notes[key] for key in rest if (key, str(notes[key])) != ("rotation", "0")]
+    unread += (part[key] for part in parts for key in part.keys() - _OF_A_PART)
+    return not all(map(is_empty, unread))
 
 
 def _albums(path: str, pictures: dict[str, list[str]]) -> Export:

@@ -12,20 +12,31 @@ from datetime import UTC, datetime
 
 from dedupd.daemon.exports.documents import head_of, plist_in
 from dedupd.daemon.exports.folder_files import FolderFile, decoded, names_in
-from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
+from dedupd.daemon.exports.reader import (
+    Export,
+    FolderNotes,
+    Item,
+    Reader,
+    SourceFiles,
+    Standing,
+    plain_name,
+)
 from dedupd.daemon.sources.parts import in_sets, without_suffix
 from dedupd.daemon.system.paths import joined, relative, steps_of
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model import note_limits
-from dedupd.index.metadata.model.described import DELETED, PRIVATE, Listed
+from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import as_fields
 
 _PICTURES, _ALBUMS, _MEMORIES, _SHARED = "Photos", "Albums", "Memories", "iCloud Shared Albums"
 _DETAILS = re.compile(r"photo details[\d ()-]*\.csv", re.I)
+_NUMBER = re.compile(r" ?\(\d+\)|[ -]\d+")
 _PLACEHOLDER = re.compile(r"\..+\.icloud", re.DOTALL)
 _TOO_MANY = f"the albums are past the limit of {note_limits.MOST_FACTS_OF_A_FOLDER:,} entries"
 _COLUMNS = {"imgname", "favorite", "hidden", "deleted", "originalcreationdate"}
+_NAMES, _YES = ("images", "imgname", "imagename"), ("yes", "true")
+_WITHHOLDING = {"deleted": Standing.DELETED, "hidden": Standing.PRIVATE}
 _BOOKKEEPING = {"filechecksum", "viewcount", "importdate"}
 _TIME = re.compile(r"(\w{3})\w* (\d\d?), ?(\d{4}) (\d\d?):(\d\d)\s?([AP]M) (?:GMT|UTC)$")
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -39,8 +50,10 @@ def _is_a_sign(path: str) -> bool:
 
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
-    details = (path for path in signs if _DETAILS.fullmatch(os.path.basename(path)))
-    folders = {os.path.dirname(path) for path in details}
+    folders = defaultdict[str, list[str]](list)
+    for path in (each for each in signs if _DETAILS.fullmatch(os.path.basename(each))):
+        folders[os.path.dirname(path)].append(path)
+    yield from (Export(_of_one_name(*each, files)) for each in folders.items())
     tops = sorted(os.path.dirname(each) for each in folders if os.path.basename(each) == _PICTURES)
     by_name = defaultdict[str, list[str]](list)
     for top in tops:
@@ -76,8 +89,58 @@ def _lists_of(parts: list[str], files: SourceFiles) -> Iterator[Export]:
             yield Export([*items, Item(path, describes=described)], read_from=(path,))
     memories = (path for top in parts for path in files.under(joined(top, _MEMORIES)))
     reason = "it is a list that Photos has made by itself"
-    lists = (path for path in memories if suffix_of(path) == ".csv")
+    lists = (path for path in memories if _only_lists_pictures(path))
     yield Export([Item(path, standing=Standing.SYSTEM, reason=reason) for path in lists])
+
+
+def _table_at(path: str) -> list[list[str]]:
+    """Empty if it cannot be read."""
+    with suppress(ValueError, csv.Error):
+        data = head_of(path, note_limits.CSV.most_bytes + 1) if suffix_of(path) == ".csv" else b""
+        return [] if note_limits.CSV.problem(len(data), data) else _table_in(data)
+    return []
+
+
+def _table_in(data: bytes) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(decoded(data), newline=""))
+    return [[cell.strip() for cell in row] for row in rows if any(row)]
+
+
+def _only_lists_pictures(path: str) -> bool:
+    table = _table_at(path)
+    return bool(table) and table[0][0].lower() in _NAMES and all(len(row) == 1 for row in table)
+
+
+def _of_one_name(folder: str, tables: list[str], files: SourceFiles) -> Iterator[Item]:
+    """The files of one name are numbered, and nothing says which row is which file's."""
+    rows, first_in, spread = (
+        defaultdict[str, list[Standing | None]](list),
+        dict[str, str](),
+        set[str](),
+    )
+    for path, table in zip(tables, map(_table_at, tables), strict=True):
+        for cells in table[1:]:
+            row = dict(zip(map(str.lower, table[0]), cells, strict=False))
+            flags = (why for flag, why in _WITHHOLDING.items() if row.get(flag, "").lower() in _YES)
+            rows[name := plain_name(row.get("imgname"))].append(next(flags, None))
+            spread.update([name] if first_in.setdefault(name, path) != path else ())
+    trash = joined(os.path.dirname(folder), "Recently Deleted")
+    for name, said in ((n, said) for n, said in rows.items() if n and said[1:] and any(said)):
+        own = (p for p in _numbered(folder, name, files) if os.path.basename(p) not in rows)
+        paths, withheld = [joined(folder, name), *own], list(filter(None, said))
+        in_trash = (joined(trash, name) in files) + len(_numbered(trash, name, files))
+        if name not in spread and withheld == [Standing.DELETED] * in_trash:
+            continue
+        is_sure = len(set(said)) == 1 and len(paths) <= len(said)
+        reason = "a picture of this name is hidden or deleted in iCloud"
+        standing = said[0] if is_sure else Standing.UNSURE
+        yield from (Item(path, standing=standing, reason=reason) for path in paths)
+
+
+def _numbered(folder: str, name: str, files: SourceFiles) -> list[str]:
+    start, suffix = os.path.splitext(joined(folder, name))
+    numbers = ((p, p[len(start) :].removesuffix(suffix)) for p in files.starting(start))
+    return [path for path, number in numbers if _NUMBER.fullmatch(number)]
 
 
 def _by_itself(path: str) -> Export | None:
@@ -114,8 +177,8 @@ def _album_lists(folder: str) -> list[str]:
 
 
 def _parse(path: str, data: bytes) -> FolderFile:
-    rows, name = csv.reader(io.StringIO(decoded(data), newline="")), os.path.basename(path)
-    if not (table := [[cell.strip() for cell in row] for row in rows if any(row)]):
+    name = os.path.basename(path)
+    if not (table := _table_in(data)):
         raise ValueError("an empty table")
     if _is_garbled(name, path):
         raise ValueError("the album's name is in an unknown code page")
@@ -135,19 +198,14 @@ def _details(table: list[list[str]]) -> FolderFile:
     times_named = Counter(row["imgname"] for row in rows())
     for row, cells in (each for each in zip(rows(), table[1:], strict=True) if each[0]["imgname"]):
         if len(cells) != len(columns):  # nothing says which cell is which, so it may be hidden
-            found.said[row["imgname"]].append(Listed(withheld=PRIVATE))
+            found.said[row["imgname"]].append(Listed(withheld=Standing.UNSURE))
             continue
-        flags = {name for name, value in row.items() if value.lower() in ("yes", "true")}
+        flags = {name for name, value in row.items() if value.lower() in _YES}
         said, time = found.said[row["imgname"]], row.get("originalcreationdate", "")
         if times_named[row["imgname"]] > 1:  # nothing says which row is which picture's
-            stem, suffix = os.path.splitext(row["imgname"])
-            numbered = (f"{stem}({n}){suffix}" for n in range(1, times_named[row["imgname"]]))
-            for name in (row["imgname"], *numbered) if "hidden" in flags else ():
-                found.said[name].append(Listed(withheld=PRIVATE))
             found.says_more = True
             continue
-        if flags & {"deleted", "hidden"}:
-            said.append(Listed(withheld=DELETED if "deleted" in flags else PRIVATE))
+        said += (Listed(withheld=why) for name, why in _WITHHOLDING.items() if name in flags)
         if "favorite" in flags:
             said.append(Listed(is_favourite=True))
         if seconds := _seconds_in(time):
@@ -167,7 +225,7 @@ def _seconds_in(words: str) -> int:
 
 
 def _album(name: str, table: list[list[str]]) -> FolderFile:
-    if table[0][0].lower() not in ("images", "imgname", "imagename") or len(table[0]) > 1:
+    if table[0][0].lower() not in _NAMES or len(table[0]) > 1:
         raise ValueError("not the list of an album")
     album = os.path.splitext(name)[0]
     fact = Listed(is_favourite=True) if album == "Favorites" else Listed(album=album)

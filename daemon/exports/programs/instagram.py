@@ -10,7 +10,7 @@ from dedupd.index.metadata.read.json_notes import as_fields, as_list
 
 def _read(document: object, listing: Listing) -> None:
     """Posts are a list. Stories, reels and the rest are lists under a key that begins `ig_`."""
-    lists = {key: value for key, value in as_fields(document).items() if key.startswith("ig_")}
+    lists = {k: v for k, v in as_fields(document).items() if k.startswith("ig_") and as_list(v)}
     listing.has_read(as_fields(document), *lists)
     for post in (as_fields(p) for each in (document, *lists.values()) for p in as_list(each)):
         listing.has_read(post, "title", "media")

@@ -6,11 +6,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 
-from dedupd.daemon.exports.documents import as_number, plist_in
-from dedupd.daemon.exports.photos_database import APPLE_EPOCH
-from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
-from dedupd.daemon.system.paths import folded, relative, slashed
+from dedupd.daemon.exports.documents import as_number, is_empty, plist_in
+from dedupd.daemon.exports.photos_database import APPLE_EPOCH, SAYS_MORE, folders_around
+from dedupd.daemon.exports.reader import (
+    Export,
+    Item,
+    Reader,
+    SourceFiles,
+    Standing,
+    as_an_edit,
+    stills_first,
+)
+from dedupd.daemon.system.paths import folded, joined, relative, slashed, upwards
+from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.model.moments import time_at
@@ -18,6 +29,33 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as
 
 _PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
 _ORIGINALS = re.compile(r"(?:Masters|Originals|Modified|\d{4})/")
+_PREVIEWS = re.compile(r"(?:Previews|Thumbnails|Data(?:\.noindex)?)/")
+_LISTS = "AlbumData.xml", "AlbumData2.xml"
+_ITS_DATABASES = re.compile(r"(?:Database|Backup)/.+|[^/]+\.(?:iPhoto|db|data)")
+_ITS_CACHES = re.compile(
+    r"(?:Thumb\w+|Dir|iPhotoLock)\.data|Library\.cache|ThemeCache|(?:iPhoto)?\.ipspot(?:_update)?"
+    r"|(?:Contents/)?(?:PkgInfo|Info\.plist)|ProjectDBVersion\.plist|com\.apple\.iPhoto\.plist"
+    r"|(?:Caches|iLifeShared|Thumbnails|iPod Photo Cache)/.*(?:\.(?:data|plist|ithmb|db)|Database)"
+)
+_KNOWN_KEYS = re.compile(
+    r"Caption|Comment|Rating|Keywords|Faces|latitude|longitude|(?:Original|Image|Thumb)Path"
+    r"|\w*Date(?:AsTimerInterval\w*)?|(?:Media|Image)Type|GUID|Aspect Ratio|Roll|RotationIsOnlyEdit"
+)
+# Of the library, an event or an album. Words under any other key may be its owner's.
+_KNOWN_WORDS = re.compile(
+    r"(?:Album|Roll)Name|Album Type|\w*(?:GUID|Uuid|Id|ID)|Key(?:List|PhotoKey)|Parent|Sort Order"
+    r"|Transition\w+|SongPath|PlaylistName|Archive Path|\w+ Version|Master Image List"
+    r"|List of (?:Albums|Rolls|Keywords|Faces)"
+)
+# Those that are read, and those that iPhoto fills by itself.
+_KNOWN_ALBUMS = (
+    "Regular",
+    "Folder",
+    "Event",
+    "Selected Event Album",
+    "Special Roll",
+    "Special Month",
+)
 # What iPhoto calls an event that nobody has named: a date, or a roll with a number.
 _MONTHS = (
     "jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july "
@@ -32,19 +70,29 @@ _UNNAMED = re.compile(
 _MARKS = re.compile(r"^thumb_|_1024$|_face\d+$")
 _UNLISTED = "iPhoto's list lacks it, so it may be hidden or in its trash"
 _UNREAD = "it may be hidden or deleted, since iPhoto's AlbumData.xml cannot be read"
+_NOT_READ = "it is a database of iPhoto, which is not read and may have books or places"
+_Place = tuple[tuple[str, ...], str]  # the folders below one such as `Masters`, and a stem
 
 
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
-    for sign in signs:
+    for sign in sorted({_list_above(os.path.dirname(path)) for path in signs} - {""}):
         top = os.path.dirname(sign)
         if any(_PICTURES.match(slashed(relative(path, top))) for path in files.under(top)):
             yield Export(_items(sign, as_fields(plist_in(sign)), files), top, (sign,))
 
 
+@lru_cache(maxsize=1)  # the files of a folder come in a row
+def _list_above(folder: str) -> str:
+    """It may lie outside the folder that was named."""
+    return next(
+        filter(blob.exists, (joined(each, "AlbumData.xml") for each in upwards(folder))), ""
+    )
+
+
 def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
-    top, listed, shown = os.path.dirname(sign), set[str](), dict[str, str]()
+    top, listed = os.path.dirname(sign), set[str]()
     present = {folded(slashed(relative(path, top))): path for path in files.under(top)}
-    has_more, lost = _says_more(library), set[str]()
+    has_more, pictures = _says_more(library), defaultdict[_Place, set[str]](set)
     entries, albums = as_fields(library.get("Master Image List")), _albums(library)
     on_the_mac = {key: _original_of(as_fields(entry)) for key, entry in entries.items()}
     claims = Counter(_found(path, present) for path in set(on_the_mac.values()))
@@ -60,39 +108,62 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             facts, has_more = (), has_more or is_described
         if outside := "" if inside else files.ending_with(on_the_mac[key]):
             listed.add(outside)
-            yield Item(outside, facts=facts)
-        if not (original := first or now):
-            has_more |= is_described and not outside
-            lost.update(() if outside else [_stem(on_the_mac[key])])
-            continue
-        listed.update((original, now, small))
-        shown[_stem(original)] = original
-        yield Item(original, facts=facts)
+            yield Item(outside, family=key, facts=facts)
+        if original := first or now:
+            listed.update((original, now))
+            pictures[_place_of(original, top)].add(now or original)
+            yield Item(original, family=key, facts=facts)
         if now not in ("", original):
             yield Item(now, as_an_edit(original, now), key, facts)
-        if small not in ("", original, now):
-            yield Item(small, original=now or original)
-    unlisted = [
-        (slashed(relative(path, top)), path) for path in present.values() if path not in listed
-    ]
-    # A preview is told only by its stem, which a hidden picture may have too.
-    hidden = {
-        _stem(p)
-        for below, p in unlisted
-        if _ORIGINALS.match(below) and suffix_of(p) in MEDIA_SUFFIXES
-    }
-    for below, path in unlisted:
-        is_picture = suffix_of(path) in MEDIA_SUFFIXES
-        stem = _MARKS.sub("", _stem(path))
-        of = None if _ORIGINALS.match(below) or stem in hidden or stem in lost else shown.get(stem)
-        if is_picture and of:  # it is a preview of some picture of that stem
-            yield Item(
-                path, standing=Standing.SYSTEM, reason="it is a preview that iPhoto has made"
-            )
-        elif is_picture:
-            yield Item(path, standing=Standing.PRIVATE, reason=_UNLISTED if entries else _UNREAD)
-        elif entries and not (_ORIGINALS.match(below) or (path == sign and has_more)):
+        if not (shown := now or original or outside):
+            has_more |= is_described
+        elif small not in ("", original, now):
+            listed.add(small)
+            pictures[_place_of(small, top)].add(shown)
+            yield Item(small, original=shown)
+    unlisted = {p: slashed(relative(p, top)) for p in present.values() if p not in listed}
+    hidden = {p for p, below in unlisted.items() if _ORIGINALS.match(below) and _is_media(p)}
+    # One with the stem of a listed picture may be its RAW file, or an earlier state of it.
+    doubtful = {path for path in hidden if _owners_of(_place_of(path, top), pictures)}
+    for path in hidden:
+        pictures[_place_of(path, top)].add(path)
+    for path, below in unlisted.items():
+        if not entries:
+            if _is_media(path):
+                yield Item(path, standing=Standing.UNSURE, reason=_UNREAD)
+        elif path in hidden:
+            standing = Standing.UNSURE if path in doubtful else Standing.PRIVATE
+            yield Item(path, standing=standing, reason=_UNLISTED)
+        elif _is_media(path):
+            owners = _owners_of(_place_of(path, top), pictures) if _PREVIEWS.match(below) else set()
+            if owners and (owners <= hidden or owners.isdisjoint(hidden)):
+                is_plain = len(owners) == 1 and not below.startswith("Previews/")
+                original = min(owners, key=stills_first)
+                yield Item(path, original=original, may_be_an_edit=not is_plain)
+            else:
+                yield Item(path, standing=Standing.UNSURE, reason=_UNLISTED)
+        elif has_more and below in _LISTS:
+            yield Item(path, standing=Standing.OTHER, reason=SAYS_MORE)
+        elif below in _LISTS or _ITS_CACHES.fullmatch(below):
             yield Item(path, standing=Standing.SYSTEM, reason="it is a file of iPhoto itself")
+        elif _ITS_DATABASES.fullmatch(below):
+            yield Item(path, standing=Standing.OTHER, reason=_NOT_READ)
+
+
+def _is_media(path: str) -> bool:
+    return suffix_of(path) in MEDIA_SUFFIXES
+
+
+def _place_of(path: str, top: str) -> _Place:
+    return tuple(folded(slashed(relative(path, top))).split("/")[1:-1]), _stem(path)
+
+
+def _owners_of(preview: _Place, pictures: dict[_Place, set[str]]) -> set[str]:
+    """The previews of one picture may have a folder of their own."""
+    folders, stem = preview
+    stems = stem, _MARKS.sub("", stem)
+    places = ((each, name) for each in (folders, folders[:-1]) for name in stems)
+    return next((pictures[place] for place in places if place in pictures), set())
 
 
 def _original_of(entry: Fields) -> str:
@@ -104,8 +175,18 @@ def _stem(path: str) -> str:
 
 
 def _says_more(library: Fields) -> bool:
-    lists = (*as_list(library.get("List of Rolls")), *as_list(library.get("List of Albums")))
-    return any(as_fields(each).get(key) for each in lists for key in ("Comments", "Description"))
+    rolls, albums = (
+        list(map(as_fields, as_list(library.get(f"List of {each}"))))
+        for each in ("Rolls", "Albums")
+    )
+    entries = map(as_fields, as_fields(library.get("Master Image List")).values())
+    unknown = (v for each in entries for k, v in each.items() if not _KNOWN_KEYS.fullmatch(str(k)))
+    filled = (each for each in albums if each.get("KeyList") and not each.get("Master"))
+    others = ((str(k), v) for each in (library, *rolls, *albums) for k, v in each.items())
+    words = (v for k, v in others if not (isinstance(v, int | float) or _KNOWN_WORDS.fullmatch(k)))
+    return not all(map(is_empty, chain(unknown, words))) or any(
+        each.get("Album Type", "Regular") not in _KNOWN_ALBUMS for each in filled
+    )
 
 
 def _found(on_the_mac: str, present: dict[str, str]) -> str:
@@ -117,10 +198,18 @@ def _found(on_the_mac: str, present: dict[str, str]) -> str:
 
 def _albums(library: Fields) -> dict[str, list[Listed]]:
     found = defaultdict[str, list[Listed]](list)
-    for album in map(as_fields, as_list(library.get("List of Albums"))):
+    albums = list(map(as_fields, as_list(library.get("List of Albums"))))
+    folders: dict[str, tuple[object, object]] = {
+        str(each.get("AlbumId", "")): (each.get("AlbumName"), str(each.get("Parent")))
+        for each in albums
+        if each.get("Album Type") == "Folder"
+    }
+    for album in albums:
         if album.get("Album Type", "Regular") == "Regular" and not album.get("Master"):
+            around = folders_around(str(album.get("Parent")), folders)
+            facts = Listed(album=as_text(album.get("AlbumName"))), *around
             for key in as_list(album.get("KeyList")):
-                found[str(key)].append(Listed(album=as_text(album.get("AlbumName"))))
+                found[str(key)] += facts
     for event in map(as_fields, as_list(library.get("List of Rolls"))):
         name = as_text(event.get("RollName", event.get("AlbumName"))).strip()
         is_named = not _UNNAMED.fullmatch(name) or re.fullmatch(r"\w+ \d{4}", name)
@@ -149,4 +238,4 @@ def _facts(entry: Fields, library: Fields, path: str) -> Iterator[Listed]:
             yield Listed(clock=clock, time_is=TimeIs.EDITABLE)
 
 
-READER = Reader(lambda path: os.path.basename(path) == "AlbumData.xml", _read)
+READER = Reader(lambda path: bool(_list_above(os.path.dirname(path))), _read)

@@ -6,8 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dedupd.daemon.exports.documents import database_at
-from dedupd.daemon.exports.photos_database import Asset, assets_in
+from dedupd.daemon.exports.documents import database_at, head_of
+from dedupd.daemon.exports.photos_database import (
+    ITS_KINDS_OF_FILE,
+    SAYS_MORE,
+    Asset,
+    assets_in,
+    says_more,
+)
 from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
 from dedupd.daemon.system.paths import joined, relative, slashed, unslashed
 from dedupd.index import blob
@@ -23,7 +29,15 @@ _AN_ORIGINAL = re.compile(
     re.DOTALL,
 )
 _EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
-_ITS_OWN = re.compile(r"(?:database|private|resources|scopes|internal|external)/")
+_ITS_FOLDERS = re.compile(
+    r"(?:scopes/\w+/)?(?:database|private|internal|external"
+    r"|resources/(?:derivatives|renders|journals|caches|cpl))/"
+)
+_DRAWN = re.compile(rf"(?!{_ORIGINALS.pattern})(?:private|resources|scopes|internal|external)/")
+_ITS_CACHES = re.compile(r"private/com\.apple\.[^/]+/caches/")
+_ITS_TABLES = re.compile(rb"RKMaster|RKVersion|ZGENERICASSET|ZADDITIONALASSETATTRIBUTES")
+_UNLISTED = "Photos no longer lists its picture, so that may have been hidden or deleted"
+_NAMESAKE = "it has the name of a file that is hidden or deleted in Photos"
 _OWN = "it is a file of Photos itself"
 _ONLY_A_RECIPE = "it describes an edit made in Photos, of which the library has no picture"
 _REASONS: dict[Standing | None, str] = {
@@ -37,11 +51,23 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
         path = joined(top, unslashed(_DATABASE))
         try:
             with database_at(path, files) as database:
-                assets = list(assets_in(database, path))
+                assets, has_more = list(assets_in(database, path)), says_more(database)
         except UnreadableError as error:
-            yield Export(_unknown(top, files, str(error)), top)
+            if _is_a_library(top, files):
+                yield Export(_unknown(top, files, str(error)), top)
         else:
-            yield Export(_items(top, assets, files), top, (path, path + "-wal"))
+            yield Export(_items(top, assets, files, has_more), top, (path, path + "-wal"))
+
+
+def _is_a_library(top: str, files: SourceFiles) -> bool:
+    """Other programs have a `database/photos.db` too."""
+    databases = (joined(top, unslashed(each)) for each in (_DATABASE, _OLD_DATABASE))
+    return (
+        top.lower().endswith(".photoslibrary")
+        or bool(files.under(joined(top, "Masters")))
+        or any(_AN_ORIGINAL.fullmatch(slashed(path)) for path in files.under(top))
+        or any(_ITS_TABLES.search(head_of(path, 1 << 20)) for path in databases)
+    )
 
 
 def _top_of(path: str) -> str:
@@ -55,18 +81,20 @@ def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
     reason = f"it may be hidden or deleted, since the database of Photos cannot be read: {problem}"
     for path in files.under(top):  # its database may be the only place that has the captions
         if suffix_of(path) in MEDIA_SUFFIXES:
-            yield Item(path, standing=Standing.PRIVATE, reason=reason)
+            yield Item(path, standing=Standing.UNSURE, reason=reason)
 
 
-def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
-    by_uuid, its_own, has_more = defaultdict[str, list[str]](list), list[str](), False
+def _items(top: str, assets: list[Asset], files: SourceFiles, has_more: bool) -> Iterator[Item]:
+    by_uuid, its_own = defaultdict[str, list[str]](list), list[str]()
     for path in files.under(top):
         below, found = slashed(relative(path, top)), _UUID.match(os.path.basename(path))
         is_an_original = _ORIGINALS.match(below) and found and suffix_of(path) != ".aae"
         is_a_recipe = found and _EDITS.match(below) and suffix_of(path) == ".plist"
         if suffix_of(path) in MEDIA_SUFFIXES or is_an_original or is_a_recipe:
             by_uuid[found[0].upper() if found else ""].append(path)
-        elif _ITS_OWN.match(below) and not _ORIGINALS.match(below):
+        elif _ITS_CACHES.match(below) or (
+            _ITS_FOLDERS.match(below) and ITS_KINDS_OF_FILE.fullmatch(below)
+        ):
             its_own.append(path)
     still_shown = {each.stored_at for each in assets if each.is_referenced and not each.standing}
     for asset in assets:
@@ -78,13 +106,29 @@ def _items(top: str, assets: list[Asset], files: SourceFiles) -> Iterator[Item]:
         yield from _of_asset(top, asset, paths)
         if asset.is_referenced:
             outside, reason = files.ending_with(asset.stored_at), _REASONS.get(asset.standing, "")
-            if outside and not (asset.standing and asset.stored_at in still_shown):
-                yield Item(outside, "", "", asset.facts, asset.standing, reason)
+            is_withheld = asset.standing and asset.stored_at not in still_shown
+            if outside and (is_withheld or not asset.standing):
+                yield Item(outside, "", asset.uuid, asset.facts, asset.standing, reason)
+            elif is_withheld:
+                for path in files.perhaps_at(asset.stored_at):
+                    yield Item(path, standing=Standing.UNSURE, reason=_NAMESAKE)
             is_lost = not (outside or paths or asset.standing)
             has_more |= is_lost and any(not each.clock for each in asset.facts)
+    for uuid, paths in by_uuid.items():
+        yield from _unlisted(top, paths, is_one_picture=bool(uuid))
     for path in its_own:  # the database alone has what it says of a picture that is elsewhere
-        if not (has_more and slashed(relative(path, top)).startswith(_DATABASE)):
+        if has_more and slashed(relative(path, top)).startswith(_DATABASE):
+            yield Item(path, standing=Standing.OTHER, reason=SAYS_MORE)
+        else:
             yield Item(path, standing=Standing.SYSTEM, reason=_OWN)
+
+
+def _unlisted(top: str, paths: list[str], is_one_picture: bool) -> Iterator[Item]:
+    """An original is judged like any picture, and what Photos has drawn of it goes by that."""
+    belows = {path: slashed(relative(path, top)) for path in paths if suffix_of(path) != ".plist"}
+    if not (is_one_picture and any(map(_ORIGINALS.match, belows.values()))):
+        drawn = (path for path, below in belows.items() if _DRAWN.match(below))
+        yield from (Item(path, standing=Standing.UNSURE, reason=_UNLISTED) for path in drawn)
 
 
 def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:

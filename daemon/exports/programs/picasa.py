@@ -4,12 +4,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 
 from dedupd.daemon.exports.documents import head_of
 from dedupd.daemon.exports.folder_files import FolderFile, decoded, names_in
 from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
 from dedupd.daemon.system.paths import folded, joined
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import PRIVATE, Listed
 
 _NAME = re.compile(r"\.?picasa\.ini", re.I)
@@ -25,13 +27,15 @@ _COLLECTION = re.compile(
 )
 _FACE = re.compile(r"rect64\(([0-9a-f]{1,16})\),([0-9a-f]+)", re.I)
 _UNDECODED = re.compile("[\\udc80-\\udcff]")
+_ORIGINALS = ".picasaoriginals", "originals"  # the second is Picasa 2's
+_HIDDEN_FOLDER = re.compile(r"^(?:p2)?category=hidden folders", re.I | re.M)
 _MOST_BYTES = 1 << 24
 _NOBODY = "f" * 16  # a face that it found, and that nobody has named
 
 
 def _parse(_: str, data: bytes) -> FolderFile:
     """Picasa repeats sections and keys, which `configparser` would refuse or drop."""
-    found, section = FolderFile(), ""
+    found, section = FolderFile(shows_the_rest=True), ""
     sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for line in filter(None, (each.strip() for each in re.split(r"[\r\n]", decoded(data)))):
         key, is_pair, value = line.partition("=")
@@ -111,18 +115,53 @@ def _folder_of(path: str) -> str:
     return os.path.dirname(path) if _NAME.fullmatch(os.path.basename(path)) else ""
 
 
-def _hidden_originals(originals: list[str], files: SourceFiles) -> Iterator[Item]:
+def _is_a_sign(path: str) -> bool:
+    return _is_an_original(path) or _hides_its_folder(path)
+
+
+def _is_an_original(path: str) -> bool:
+    return os.path.basename(os.path.dirname(path)).lower() in _ORIGINALS
+
+
+def _hides_its_folder(path: str) -> bool:
+    with suppress(ValueError):
+        return bool(_folder_of(path) and _HIDDEN_FOLDER.search(decoded(head_of(path, _MOST_BYTES))))
+    return False
+
+
+def _hidden(signs: list[str], files: SourceFiles) -> Iterator[Item]:
     """What a picture was before it was edited is as private as it is."""
-    for folder, paths in groupby(sorted(originals), lambda p: os.path.dirname(os.path.dirname(p))):
-        lists = (joined(folder, name) for name in names_in(folder) if _NAME.fullmatch(name))
-        said = (_parse(path, head_of(path, _MOST_BYTES)).said for path in lists if path in files)
-        hidden = {folded(n) for s in said for n in s if any(fact.withheld for fact in s[n])}
-        for path in (each for each in paths if folded(os.path.basename(each)) in hidden):
-            yield Item(path, standing=Standing.PRIVATE, reason="its edit is hidden in Picasa")
+    for folder in map(os.path.dirname, filter(_hides_its_folder, signs)):
+        for path in (each for each in files.under(folder) if suffix_of(each) in MEDIA_SUFFIXES):
+            if folder == (_edits_folder(path) if _is_an_original(path) else os.path.dirname(path)):
+                yield Item(path, standing=Standing.PRIVATE, reason="its folder is hidden in Picasa")
+    originals = (p for p in signs if _is_an_original(p) and suffix_of(p) in MEDIA_SUFFIXES)
+    for folder, paths in groupby(sorted(originals), _edits_folder):
+        hidden = set(map(folded, _hidden_in(folder)))
+        stems = {os.path.splitext(name)[0] for name in hidden}
+        for path in paths:
+            stem = os.path.splitext(name := folded(os.path.basename(path)))[0]
+            if name in hidden:
+                yield Item(path, standing=Standing.PRIVATE, reason="its edit is hidden in Picasa")
+            elif {stem, re.sub(r"\.\d+$", "", stem)} & stems:
+                yield Item(
+                    path, standing=Standing.UNSURE, reason="its edit may be hidden in Picasa"
+                )
+
+
+def _edits_folder(original: str) -> str:
+    return os.path.dirname(os.path.dirname(original))
+
+
+def _hidden_in(folder: str) -> Iterator[str]:
+    for path in (joined(folder, name) for name in names_in(folder) if _NAME.fullmatch(name)):
+        with suppress(ValueError):
+            said = _parse(path, head_of(path, _MOST_BYTES)).said
+            yield from (name for name in said if any(fact.withheld for fact in said[name]))
 
 
 READER = Reader(
-    lambda path: ".picasaoriginals" in path,
-    lambda originals, files: [Export(_hidden_originals(originals, files))],
+    _is_a_sign,
+    lambda signs, files: [Export(_hidden(signs, files))],
     FolderNotes(_folder_of, _parse),
 )

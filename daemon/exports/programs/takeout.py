@@ -15,15 +15,17 @@ from dedupd.daemon.sources.parts import (
     missing_parts,
     name_without_marks,
 )
-from dedupd.daemon.system.paths import folded, rebased, relative, slashed, unslashed
+from dedupd.daemon.system.paths import folded, rebased, relative, slashed, steps_of, unslashed
 from dedupd.index import blob
-from dedupd.index.formats import VIDEO_SUFFIXES, suffix_of
+from dedupd.index.formats import MEDIA_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, fields_in
 
 _TOP = re.compile(r"(.*/Takeout(?:[ -]\(?\d+\)?)?)/")  # as a second part is named when unpacked
 _ALBUM = re.compile(r"(?P<word>[^\d.()]{1,24})(?:\(\d+\))?\.json", re.IGNORECASE)
 _MOST_ALBUM_BYTES, _MOST_EMPTY_BYTES, _SHORTEST_CUT = 1 << 20, 1024, 40
+_CONTENTS = re.compile(rb'class="extracted-(?:file|folder)-name"')
+_LOCKED = "Locked Folder"
 _TWICE = "it is in a part that was downloaded twice; name each part once"
 _ALBUM_BOOKKEEPING = {"title", "access", "date", "geoData"}
 _ALBUM_WORDS = {"description", "location", "enrichments", "sharedAlbumComments"}
@@ -50,14 +52,25 @@ def _read(_: list[str], files: SourceFiles) -> Iterator[Export]:
 
 
 def _housekeeping(top: str, files: SourceFiles) -> Iterator[Item]:
-    """Its empty lists, and its page of contents."""
+    """Its empty lists, its page of contents, and the locked pictures whose JSON may be missing."""
     for path in files.under(top):
-        is_short = suffix_of(path) == ".json" and len(head_of(path)) <= _MOST_EMPTY_BYTES
-        if is_short and isinstance(said := json_in(path), dict | list) and is_empty(said):
+        folders = steps_of(relative(path, top))[:-1]
+        if len(folders) in (1, 2) and suffix_of(path) == ".json" and _is_an_empty_list(path):
             yield Item(path, describes=())
-        is_a_page = suffix_of(path) == ".html" and os.path.dirname(path) == top
-        if is_a_page and b"Google" in head_of(path, 1 << 20):
+        is_a_page = suffix_of(path) == ".html" and not folders
+        if is_a_page and _CONTENTS.search(head_of(path, 1 << 20)):
             yield Item(path, describes=())
+        if folders[1:] == [_LOCKED] and suffix_of(path) in MEDIA_SUFFIXES:
+            yield Item(path, standing=Standing.PRIVATE, reason="it is in the Locked Folder")
+
+
+def _is_an_empty_list(path: str) -> bool:
+    """A key that is not known may be a person's words."""
+    if len(head := head_of(path)) > _MOST_EMPTY_BYTES:
+        return False
+    keys = set(re.findall(r'"([^"]*)"', head.decode(errors="replace"))) - {""}
+    is_known = keys <= _ALBUM_BOOKKEEPING | _ALBUM_WORDS
+    return is_known and isinstance(said := json_in(path), dict | list) and is_empty(said)
 
 
 def _joined(tops: list[str], files: SourceFiles) -> Iterator[Item]:
@@ -125,6 +138,8 @@ def _parse(path: str, data: bytes) -> FolderFile:
     title = str(notes["title"]).strip()
     is_no_album = _NO_ALBUM.fullmatch(title) or _is_a_year_folder(title, os.path.dirname(path))
     said = {} if is_no_album else {EVERY_PICTURE: [Listed(album=title)]}
+    if title == _LOCKED:
+        said = {EVERY_PICTURE: [Listed(withheld=Standing.PRIVATE)]}
     has_place = isinstance(place := notes.get("geoData"), dict) and any(place.values())
     return FolderFile(said, says_more=has_place or any(notes.get(key) for key in _ALBUM_WORDS))
 

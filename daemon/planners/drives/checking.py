@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dedupd.daemon.engine import notes, proving
+from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.exports import known
+from dedupd.daemon.exports.reader import Standing
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason, Safe
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.library import FilesOnSource, Library
 from dedupd.daemon.planners.drives.source_cache import SourceCache
+from dedupd.daemon.planners.drives.withheld import standing_apart, why_withheld
 from dedupd.daemon.policy.discarded import is_in_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
@@ -38,9 +40,10 @@ if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
 
 _MOST_ORIGINALS = 256
-_WITHHELD = {
-    MissingReason.DELETED: "it was deleted, and is imported only with --include deleted",
-    MissingReason.PRIVATE: "it was hidden or locked, and is imported only with --include private",
+_WITHHELD: dict[str, str] = {
+    Standing.DELETED: "it was deleted, and is imported only with --include deleted",
+    Standing.PRIVATE: "it was hidden or locked, and is imported only with --include private",
+    Standing.UNSURE: "it may be hidden or deleted, and is imported only with --include private",
 }
 
 
@@ -72,8 +75,8 @@ class SourceCheck:
                 path, MissingReason.CLOUD, "it is only a placeholder for a file in the cloud"
             )
         if (item := known.item_at(path)) and item.reason:
-            why = MissingReason(item.standing or MissingReason.OTHER)
-            return Missing(path, why, item.reason)
+            found = Missing(path, MissingReason.OTHER, item.reason)
+            return found.with_standing(item.standing or Standing.OTHER, item.reason)
         reason = UNPACK_FIRST if must_be_unpacked(path) else reason
         if self._is_in_trash(path):
             return Missing(path, MissingReason.DELETED, reason, is_a_deleted_document=True)
@@ -100,13 +103,16 @@ class SourceCheck:
         """What a camera has taken is its owner's wherever it lies."""
         if known.item_at(path) or not (reason := self.drive.systems.reason_for(path)):
             return ""
+        return "" if self._may_be_a_cameras(path) else reason
+
+    def _may_be_a_cameras(self, path: str) -> bool:
         if not self.drive.is_media(path):
-            return reason
+            return False
         facts = self.cache.context.facts
         # An old camera keeps a clip's tags in a small picture beside it.
         thumbnails = (p for p in facts.family_of(path).companions if suffix_of(p) == ".thm")
         headers = list(map(facts.families.header_of, (path, *thumbnails)))
-        return reason if headers[0] and not any(h and h.is_a_cameras for h in headers) else ""
+        return not headers[0] or any(h and h.is_a_cameras for h in headers)
 
     def _is_in_trash(self, path: str) -> bool:
         return is_in_trash([*self.drive.steps_to(os.path.dirname(path)), os.path.basename(path)])
@@ -129,11 +135,13 @@ class SourceCheck:
             if outcome.file:
                 own = [each.path for each in outcome.file.companions]
             else:  # no import takes it, so its RAW file and its clip stand alone
-                own = [each for each in related if not self.drive.is_media(each)]
+                apart = standing_apart(path, self.cache.context.facts.family_of)
+                own = [each for each in related if not (self.drive.is_media(each) or each in apart)]
             if why is MissingReason.SYSTEM and self._why_a_systems(path):
                 own = [each for each in own if outcome.file or self._why_a_systems(each)]
             reason = f"it belongs to {os.path.basename(path)}"
-            found.missing += [Missing(each, why, reason) for each in own if each not in with_it]
+            lacking = (each for each in own if each not in with_it)
+            found.missing += (Missing(p, why, reason, is_unsure=outcome.is_unsure) for p in lacking)
             found.paths += own
         for each in related:
             if each not in found.paths and not system.is_link(each) and self.drive.is_media(each):
@@ -172,15 +180,12 @@ class SourceCheck:
             twinned.update(decision.twins.keys() & {c.path for c in file.companions if not c.tags})
         if decision and any(each.why is Why.KEEPER_IN_STORE for each in decision.objections):
             lack = replace(lack, would_count_if_preferred=True)
-        if (item := known.item_at(path)) and item.standing:
-            why = MissingReason(item.standing)
-            return replace(
-                lack, why=why, reason=item.reason, file=file if why in NEEDS_INCLUDE else None
-            )
-        if withheld := self._why_withheld(file):
-            return replace(
-                lack, why=MissingReason(withheld), reason=_WITHHELD[MissingReason(withheld)]
-            )
+        item = known.item_at(path)
+        is_its_owners = item and item.standing is Standing.SYSTEM and self._may_be_a_cameras(path)
+        if item and item.standing and not is_its_owners:
+            return lack.with_standing(item.standing, item.reason)
+        if withheld := self._why_withheld(path):
+            return lack.with_standing(withheld, _WITHHELD[withheld])
         if of_a_system:
             return replace(lack, why=MissingReason.SYSTEM, reason=of_a_system)
         is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
@@ -193,12 +198,10 @@ class SourceCheck:
             return replace(found, would_count_if_preferred=True)
         return lack
 
-    def _why_withheld(self, file: File) -> str:
-        """Its notes count for this even if they are excluded."""
-        if self._is_in_trash(file.path):
-            return MissingReason.DELETED
-        related = self.cache.context.facts.family_of(file.path).companions
-        return notes.withheld(file, filter(self.drive.is_excluded, related))
+    def _why_withheld(self, path: str) -> str:
+        if self._is_in_trash(path):
+            return Standing.DELETED
+        return why_withheld(path, self.cache.context.facts.family_of)
 
     def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""
@@ -268,16 +271,20 @@ class SourceCheck:
         original = None
         if not file.companions and (isinstance(outcome, Safe) or outcome.file):
             original = self.cache.file(path, (yield from self.cache.read(path)))
-        stands_alone = not original or not (yield from _stands_for(original, file))
+        may_be_an_edit = item.may_be_an_edit if item else False
+        may_be_an_edit |= previews.may_be_an_edit(file.path)
+        stands_alone = not original or not (yield from _stands_for(original, file, may_be_an_edit))
         if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
             reason = f"it is a preview of {name}; {outcome.reason}"
-            return Missing(file.path, outcome.why, reason, file=lack.file if stands_alone else None)
-        if stands_alone or not original:
-            return None
+            own = lack.file if stands_alone else None
+            return Missing(file.path, outcome.why, reason, file=own, is_unsure=outcome.is_unsure)
+        if stands_alone or not original:  # an original that cannot be read may be hidden too
+            withheld = isinstance(outcome, Missing) and self._why_withheld(path)
+            return lack.with_standing(withheld, _WITHHELD[withheld]) if withheld else None
         is_a_guess = (
             original.fingerprint.clip and not item and previews.names_only_a_stem(file.path)
         )
-        is_plain = not (is_a_guess or previews.may_be_an_edit(file.path))
+        is_plain = not (is_a_guess or may_be_an_edit)
         if is_plain and isinstance(outcome, Safe):
             if proof := (yield from proving.of_thumbnail(file, original, outcome.proof)):
                 return Safe(proof, listed=file.listed)
@@ -302,18 +309,14 @@ class SourceCheck:
         """A RAW file or a clip fares as the still that it belongs to."""
         if lead := self.cache.context.facts.family_of(path).lead:
             outcome = yield from self._outcome(lead, set())
-            if (
-                path in outcome.companions
-                if isinstance(outcome, Safe)
-                else outcome.why in _WITHHELD
-            ):
+            if isinstance(outcome, Safe) and path in outcome.companions:
                 return outcome
         return (yield from self._outcome(path, set()))
 
 
-def _stands_for(original: File, preview: File) -> Task[bool]:
+def _stands_for(original: File, preview: File, may_be_an_edit: bool) -> Task[bool]:
     """Whether the preview shows nothing that its original does not."""
-    is_edit = previews.may_be_an_edit(preview.path) and not _looks_like(preview, original)
+    is_edit = may_be_an_edit and not _looks_like(preview, original)
     if is_edit or not proving.is_whole(original):
         return False
     with suppress(UnreadableError):

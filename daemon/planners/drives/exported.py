@@ -2,25 +2,29 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, count
 
 from dedupd.daemon.exports import known
 from dedupd.daemon.exports.folder_files import names_in
-from dedupd.daemon.exports.reader import Item, SourceFiles
+from dedupd.daemon.exports.reader import WITHHELD, Item, SourceFiles, Standing
 from dedupd.daemon.exports.readers import all_readers
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
+from dedupd.daemon.planners.drives.systems import is_always_the_owners
 from dedupd.daemon.quarantine.snapshot import stamp_now
-from dedupd.daemon.sources.mounted import Mounted
+from dedupd.daemon.sources.mounted import Mounted, is_named_like_an_archive
+from dedupd.daemon.sources.parts import must_be_unpacked
 from dedupd.daemon.system.paths import folded, is_within_any
 from dedupd.index import blob
-from dedupd.index.metadata.model.described import Listed
+from dedupd.index.metadata.model.described import Listed, TimeIs
+from dedupd.index.metadata.model.moments import Moment
 from dedupd.index.metadata.model.note_limits import MOST_FACTS_OF_A_PICTURE
 from dedupd.index.records import Stamp
 
 _TOO_MANY = Listed(uncarried=(f"more than the limit of {MOST_FACTS_OF_A_PICTURE:,} facts", ""))
+_DOUBTFUL_DATE = "it has a date that was not carried over, since it looks like an unset clock's"
 
 
 class Exports:
@@ -30,6 +34,7 @@ class Exports:
         self._mounted = mounted
         self.listings: list[FolderContents] = []
         self.absent: list[Missing] = []
+        self.read_with: dict[str, tuple[str, ...]] = {}  # a database and its log, by either
         self._shown_at: dict[str, str] = {}
         self._read_from: dict[str, Stamp | None] = {}
 
@@ -48,6 +53,7 @@ class Exports:
             each for n, paths in signs.items() for each in readers[n].read(paths, files)
         ):
             self._read_from |= {path: stamp_now(path) for path in export.read_from}
+            self.read_with |= dict.fromkeys(export.read_from, export.read_from)
             named.update(filter(None, [export.top]))
             for item in export.items:
                 if item.is_absent and item.standing:
@@ -55,7 +61,10 @@ class Exports:
                         Missing(item.path, MissingReason(item.standing), item.reason)
                     )
                 elif item.path in files:
-                    items[item.path] = _joined(items.get(item.path), item)
+                    items[item.path] = _joined(items.get(item.path), _unless_the_owners(item))
+        for source in set(_with_a_doubtful_date(items.values())):
+            for path in filter(items.__contains__, self.read_with.get(source, ())):
+                items[path] = Item(path, standing=Standing.OTHER, reason=_DOUBTFUL_DATE)
         # If only a part of a library was named, a real name may lie outside the source.
         self._show([each for each in items.values() if is_within_any(each.shown_at, tops)], files)
         known.remember({self.shown_at(p): self._as_shown(each) for p, each in items.items()}, named)
@@ -102,13 +111,42 @@ class Exports:
         blob.mount({}, names)
 
 
+def _unless_the_owners(item: Item) -> Item:
+    """No reader can make a program's file of a document, or of an archive that was not read."""
+    name = item.shown_at or item.path
+    if item.standing is Standing.SYSTEM and (
+        is_always_the_owners(name) or is_named_like_an_archive(name) or must_be_unpacked(name)
+    ):
+        reason = f"{os.path.basename(name)} is among a program's files, but may be its owner's"
+        return Item(item.path, standing=Standing.OTHER, reason=reason)
+    return item
+
+
+def _with_a_doubtful_date(items: Iterable[Item]) -> Iterator[str]:
+    """The lists that have one. It is not written, but a person may have typed 1 January 1970."""
+    for fact in (fact for item in items for fact in item.facts if fact.time_is is TimeIs.EDITABLE):
+        if (moment := Moment.parse(fact.clock)) and moment.time and moment.is_unset:
+            yield fact.source
+
+
+def _prevailing(earlier: Item, later: Item) -> Item:
+    """What one list shows is not given up on the word of another."""
+    for one, other in ((earlier, later), (later, earlier)):
+        if other.is_listed and not other.standing:
+            if one.standing is Standing.SYSTEM:
+                return other
+            if one.standing in WITHHELD:
+                return replace(one, standing=Standing.UNSURE)
+    return earlier if earlier.standing or earlier.describes is not None else later
+
+
 def _joined(earlier: Item | None, item: Item) -> Item:
     """Several lists may name one picture."""
     if not earlier:
         return item
     facts = tuple(dict.fromkeys((*earlier.facts, *item.facts)))
     return replace(
-        earlier if earlier.standing or earlier.describes is not None else item,
+        _prevailing(earlier, item),
         shown_at=earlier.shown_at or item.shown_at,
         family=earlier.family or item.family,
         facts=facts

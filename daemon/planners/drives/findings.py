@@ -1,10 +1,11 @@
 """What is found of one file on a drive: that it is safe, or why it would be lost."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from dedupd.daemon.exports.reader import Standing
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.index.metadata.model.described import Listed
@@ -67,6 +68,13 @@ class Missing:
     keeper: File | None = None  # the library's file of the same picture, which lacks something
     would_count_if_preferred: bool = False  # the match is outside the library, or in a store
     is_a_deleted_document: bool = False  # or any other file in a trash that is no picture
+    is_unsure: bool = False  # it is private only by a guess
+
+    def with_standing(self, standing: str, reason: str) -> "Missing":
+        is_unsure = standing == Standing.UNSURE
+        why = MissingReason.PRIVATE if is_unsure else MissingReason(standing)
+        file = self.file if why in NEEDS_INCLUDE else None
+        return replace(self, why=why, reason=reason, file=file, is_unsure=is_unsure)
 
     def as_json(self) -> dict[str, str | None]:
         return {

@@ -9,6 +9,7 @@ from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.held_keepers import HeldKeepers
 from dedupd.daemon.engine.notes import refused_among
+from dedupd.daemon.exports import known
 from dedupd.daemon.planners.drives.checking import Checked, SourceCheck
 from dedupd.daemon.planners.drives.drive import CHANGED, Drive, looks_unmounted
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason, Safe, Vouched
@@ -27,6 +28,7 @@ from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
 
 _ONLY_ABOUT_A_PICTURE = (".xmp", ".aae", ".thm", ".pp3", ".dop")
+_NO_PICTURE = MissingReason.OTHER, MissingReason.UNREADABLE
 
 
 @dataclass(slots=True)
@@ -88,10 +90,25 @@ class Inventory:
         tops = self.drive.tops
         empty += [top for top in named if top not in filled and (top in tops or os.path.isdir(top))]
         listed, seen = set[str](), set[str]()
-        for found in chain(self._findings(run_all, progress, listed), self._unplugged(empty)):
+        findings = self._with_databases_last(self._findings(run_all, progress, listed))
+        for found in chain(findings, self._unplugged(empty)):
             if found.path not in seen:
                 seen.add(found.path)
                 yield from self._unless_settled(found, listed)
+
+    def _with_databases_last(self, findings: Iterator[Missing]) -> Iterator[Missing]:
+        """A database is the only place for what it says of a file that gets no sidecar."""
+        read_with, databases, needed = self.drive.exports.read_with, list[Missing](), set[str]()
+        for found in findings:
+            if found.why is MissingReason.SYSTEM and found.path in read_with:
+                databases.append(found)
+                continue
+            if found.why in _NO_PICTURE and not found.file and (item := known.item_at(found.path)):
+                needed.update(p for fact in item.facts for p in read_with.get(fact.source, ()))
+            yield found
+        reason = "it describes a file that cannot be imported"
+        for each in databases:
+            yield Missing(each.path, MissingReason.OTHER, reason) if each.path in needed else each
 
     def _exclude(self, paths: list[str]) -> None:
         """A picture's own sidecars are given up with it. Its other related files are not."""
@@ -105,7 +122,7 @@ class Inventory:
 
     def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
         """It is settled if the user has given it up, or the folder for the rest has it."""
-        is_no_picture = found.why in (MissingReason.OTHER, MissingReason.UNREADABLE)
+        is_no_picture = found.why in _NO_PICTURE
         is_no_picture &= not self._may_have_pictures(found.path)
         if not found.file and (is_no_picture or self._is_an_archives_note(found)):
             found = self._judge.as_a_systems(found)
@@ -114,6 +131,8 @@ class Inventory:
             source.excluded += 1
             return
         is_taken = found.why in self.taken
+        if found.is_unsure and found.why in self.ignored and not (is_taken and found.file):
+            found = Missing(found.path, MissingReason.OTHER, found.reason)  # it is only a guess
         path = self.rest.file_for(found, is_taken) if self.rest else ""
         if found.why in self.ignored and not path:  # what the rest can take is not given up
             self.tally.add_ignored(found)

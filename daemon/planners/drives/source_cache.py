@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from dedupd.daemon.engine.context import Context
-from dedupd.daemon.exports import known
+from dedupd.daemon.planners.drives.withheld import standing_apart
 from dedupd.daemon.policy.files import File, Label, Place
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import blob, jobs
@@ -69,6 +69,7 @@ class SourceCache:
         file = self.context.facts.of(path, read.fingerprint, place=_ON_THE_DRIVE)
         if file.stamp != read.stamp:
             raise ChangedError(path)
+        apart = standing_apart(path, self.context.facts.family_of) if file.companions else set()
         # With no `picture`, a companion and its twin are read, whatever the index knows of them.
         companions = tuple(
             replace(each, picture=0, is_link=False, is_kept=False, is_excluded=False)
@@ -78,7 +79,7 @@ class SourceCache:
                 each.is_doubtful
                 or each.is_litter
                 or self.is_excluded(each.path)
-                or stands_apart(each.path, path)
+                or each.path in apart
             )
         )
         return File(
@@ -153,11 +154,3 @@ class Repeats:
 def repeats_for(context: Context) -> Iterator[Repeats]:
     with tempfile.TemporaryDirectory() as folder, closing(Store(folder, durable=False)) as store:
         yield Repeats(replace(context, catalog=Catalog(store)))
-
-
-def stands_apart(companion: str, picture: str) -> bool:
-    """Whether its program says other things of it than of that picture, or hides only one."""
-    ours, theirs = known.item_at(companion), known.item_at(picture)
-    if not ours or not (ours.facts or ours.standing or ours.family):
-        return False
-    return not theirs or (ours.facts, ours.standing) != (theirs.facts, theirs.standing)

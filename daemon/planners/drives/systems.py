@@ -192,6 +192,12 @@ class Systems:
         return "it seems to belong to a program or its cache"
 
 
+def is_always_the_owners(path: str) -> bool:
+    """By its name, whatever program has it among its own files."""
+    name = folded(os.path.basename(path))
+    return _is_a_document(name) or bool(_ALWAYS_THE_OWNERS.fullmatch(name))
+
+
 def _may_be_the_owners(inner: str) -> bool:
     """By its path from the program's place on. Old programs saved people's work beside them."""
     if _ONLY_A_PROGRAMS.search(inner):

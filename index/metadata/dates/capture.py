@@ -96,7 +96,9 @@ def noted_dates(picture: Described, read: Picture, position: Position | None) ->
     own = [each for each in _own_dates(read, position) if each.source <= DateSource.UTC]
     for each in said:
         for taken in listed_date(each, position):
-            is_corrected = own and all(are_far_apart(taken, date) for date in own)
+            # A scan may have no date but its name's. A later one may be the day of an import.
+            others = own or [e for e in by_name(picture.name, position) if e.time > taken.time]
+            is_corrected = others and all(are_far_apart(taken, date) for date in others)
             is_persons = is_corrected and each.time_is is TimeIs.EDITABLE
             yield replace(taken, source=DateSource.PERSON) if is_persons else taken
 

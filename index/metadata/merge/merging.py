@@ -53,7 +53,9 @@ def merge(
     merger = FactMerger(ours, theirs, turn, keeper, sidecar or b"")
     is_same_grid = is_twin or (comparison.kind is Kind.PIXEL and turn == 0 and not comparison.turn)
     place = merger.position or capture.position_among([*capture.noted_facts(copy), *ours.facts])
-    if corrected := capture.correction_in(copy, ours, place):
+    if corrected := capture.correction_in(
+        replace(copy, name=copy.name or keeper.name), ours, place
+    ):
         merger.take_correction(corrected)
     ours_said = Sidecar()
     for name, data in copy.notes:  # a sidecar's word comes before its picture's
