@@ -45,11 +45,14 @@ ALLOWANCES = {
     "contrast nearby": ("residual._NEARBY_PIXELS", 1),
     "busiest blocks": ("residual._TIMES_IF_BUSIEST", 1),
     "colour cut off by sharpening": ("residual._COLOUR_PER_LUMA_CONTRAST", 0),
-    "clipping": ("_undo_clipping", lambda *_: None),
+    "the camera's own file": ("planes.came_first", lambda *_: False),
+    "clipping": ("residual._undo_clipping", lambda *_: None),
 }
 # What keeps a file: likewise, and words from the reason that it gives.
 GUARDS = {
-    "tone": ("trend.leans", lambda *_: False, "overall tone"),
+    "tone": ("trend.BlockMeans.lean", lambda *_: False, "overall tone"),
+    "local contrast": ("trend.BlockMeans.differ_in_contrast", lambda *_: False, "local contrast"),
+    "many blocks astray": ("trend.BlockMeans.stray", lambda *_: False, "local contrast"),
     "specks": ("judge._speck", lambda *_: None, "differs at"),
     "sharpness, at full size": ("judge._GAINS", (-ALL, ALL), "sharpness"),
     "sharpness, shrunk": ("judge._GAINS_IF_SHRUNK", (-ALL, ALL), "sharpness"),

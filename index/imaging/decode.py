@@ -161,19 +161,19 @@ class Source:
         return self.format is Format.JPEG
 
     @cached_property
-    def _header_segments(self) -> list[walks.Part]:
+    def header_segments(self) -> list[walks.Part]:
         segments = walks.jpeg_segments(self.data) if self.is_jpeg else ()
         return list(takewhile(lambda part: part.name != walks.SCAN, segments))
 
     @cached_property
     def channels(self) -> tuple[Channel, ...]:
         """A JPEG's."""
-        return frame_of(self._header_segments).channels
+        return frame_of(self.header_segments).channels
 
     @cached_property
     def unfinished(self) -> float:
         """More than 0 for a progressive JPEG that has fewer scans than its tables allow."""
-        is_progressive = frame_of(self._header_segments).is_progressive
+        is_progressive = frame_of(self.header_segments).is_progressive
         return Layout(self.data).unfinished if is_progressive else 0.0
 
     @property
@@ -225,7 +225,7 @@ class Source:
 
     def _has_more_frames(self) -> bool:
         if self.is_jpeg:  # a camera's preview or a gain map is no frame
-            for name, body, _ in self._header_segments:
+            for name, body, _ in self.header_segments:
                 if name == "E2" and body.startswith(b"MPF\0"):
                     with suppress(ValueError):
                         pictures = further_pictures(body[4:], 0)

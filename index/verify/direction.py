@@ -1,4 +1,7 @@
-"""Which of two renditions of a picture is the better? In doubt, the supposed copy is."""
+"""Which of two renditions of a picture is the better? In doubt, the supposed copy is.
+
+Metadata settles only a doubt about which was made from which. It never excuses a difference.
+"""
 
 import numpy as np
 from PIL import Image, ImageChops
@@ -70,7 +73,7 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     steps = steps_of(pair.copy)[0]
     if steps is not None and steps.any():
         return _doubt_of_jpeg(pair, grain, grain.stored(steps)) or _lacks_grain(pair, grain, steps)
-    if pair.scale < 1 and _may_be_enlarged(pair, grain):
+    if pair.scale < 1 and _may_be_enlarged(pair, grain) and not pair.original_came_first:
         return _ENLARGED
     if steps is None:
         return _doubt_without_tables(pair, grain)
@@ -101,9 +104,7 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, stored: Stored) -> str | None:
         before = before.reshape(8, 8).T.ravel()
     coarser = np.inf if before is None else stored.coarser_than(before) / pair.scale
     if pair.scale < 1:
-        if stored.shared() > _MAX_SHARED or grain.carries(steps) > _MAX_CARRIED_IF_SHRUNK:
-            return _ENLARGED
-        if pair.scale > _BARELY_SHRUNK and _after_round_trip(pair) < _ROUND_TRIP_OF_JPEG_SOURCE:
+        if _may_be_enlarged_jpeg(pair, grain, stored) and not pair.original_came_first:
             return _ENLARGED
         return None if coarser > 1 or stored.too_far() < _NEARLY_ONE_PASS else _LESS_COMPRESSED
     # On white paper every block is clipped, and no evidence is no proof.
@@ -117,17 +118,31 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, stored: Stored) -> str | None:
         if coarser < 1:
             # If the coarser file had an ancestor, the steps that the finer shows may be that one's.
             is_resave = coarser < _CLEARLY_FINER and stored.is_rounding_of(before)
-            is_proven = is_resave and not statistics.was_saved_before(grain.ours, before)
+            is_proven = is_resave and (
+                pair.original_came_first or not statistics.was_saved_before(grain.ours, before)
+            )
             return None if is_proven else _LESS_COMPRESSED
-        if stored.past(before) < _MIN_PAST_FINER_STEP + min(0.2, 3 * stored.too_far()):
-            return _SOURCE
     is_unrated = _is_unrated(original)
-    if stored.shared() > _MAX_SHARED or (is_unrated and grain.carries(steps) > _MAX_CARRIED):
+    if _may_be_source(grain, stored, before, is_unrated) and not pair.original_came_first:
         return _SOURCE
     if stored.too_far(0.7, of_size=0.05) > _TWO_PASSES:  # the fast DCT errs by a share
         return _NEW_DETAIL
     poorer = coarser >= _CLEARLY_COARSER and not finer_colour and not is_unrated
     return None if one_pass or poorer else _BETTER
+
+
+def _may_be_enlarged_jpeg(pair: Pair, grain: Grain, stored: Stored) -> bool:
+    if stored.shared() > _MAX_SHARED or grain.carries(stored.table) > _MAX_CARRIED_IF_SHRUNK:
+        return True
+    return pair.scale > _BARELY_SHRUNK and _after_round_trip(pair) < _ROUND_TRIP_OF_JPEG_SOURCE
+
+
+def _may_be_source(grain: Grain, stored: Stored, before: Floats | None, is_unrated: bool) -> bool:
+    """Whether the other picture, of the same size and with the steps `before`, has its rounding."""
+    least_past = _MIN_PAST_FINER_STEP + min(0.2, 3 * stored.too_far())
+    if (before is not None and stored.past(before) < least_past) or stored.shared() > _MAX_SHARED:
+        return True
+    return is_unrated and grain.carries(stored.table) > _MAX_CARRIED
 
 
 def _lacks_grain(pair: Pair, grain: Grain, steps: Floats) -> str | None:
@@ -138,7 +153,8 @@ def _lacks_grain(pair: Pair, grain: Grain, steps: Floats) -> str | None:
         return _SMOOTHED
     if pair.scale < 1 and flat > bound:
         detail = statistics.detail_beyond(pair.larger.luma, pair.scale)
-        return _ENLARGED if _is_even(flat, busy, detail, _UNEVEN_WITH_TABLES) else None
+        is_even = _is_even(flat, busy, detail, _UNEVEN_WITH_TABLES)
+        return _ENLARGED if is_even and not pair.original_came_first else None
     if flat > _GRAIN_IF_FULL_SIZE * bound and not statistics.was_saved_before(grain.theirs, steps):
         return _SMOOTHED
     return None
@@ -183,4 +199,5 @@ def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     step = statistics.earlier_step(grain.ours) if same_size else 0.0
     if original.is_jpeg:
         step = max(step, statistics.typical_step(np.array(original.tables()[0])) * pair.scale)
-    return _BETTER if grain.noise < _MIN_NOISE_OVER_JPEG * step / np.sqrt(12) else None
+    may_be_source = grain.noise < _MIN_NOISE_OVER_JPEG * step / np.sqrt(12)
+    return _BETTER if may_be_source and not pair.original_came_first else None

@@ -9,10 +9,11 @@ from dedupd.index.comparison import Region, place_of
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Plane
 from dedupd.index.imaging.orientation import turn_box
-from dedupd.index.verify import direction, trend
+from dedupd.index.verify import direction
 from dedupd.index.verify.planes import Pair, steps_of
 from dedupd.index.verify.residual import Residual
 from dedupd.index.verify.statistics import Grain
+from dedupd.index.verify.trend import BlockMeans
 
 _COLOUR = "colour"
 # Shares of a block's allowance. The errors of text are so even that less will do.
@@ -59,11 +60,13 @@ def difference(pair: Pair, recoloured: bool = False) -> Difference | None:
             return _located(what, worst, residual.ours.shape, pair.copy.turn)
     if steps[0] is None and (speck := _speck(ours.luma, theirs.luma)):
         return _located("brightness or detail", speck, ours.luma.shape, pair.copy.turn)
-    if trend.leans(pair, slack / 8):
+    if (means := BlockMeans(pair, slack / 8)).lean():
         return Difference("its overall tone or colour differs")
     least, most = _GAINS_IF_SHRUNK if shrunk else _GAINS
     if not least < pair.gain * luma.gain() < most:
         return Difference("its sharpness differs")
+    if means.differ_in_contrast() or (shrunk and means.stray()):
+        return Difference("its local contrast differs")
     least_mark = _MIN_MARK_IF_LOSSLESS if pair.copy.is_lossless() else _MIN_MARK
     if mark and mark * pair.scale**2 < least_mark * luma.tolerance():
         return Difference("its text is too coarse to show that it reads the same")

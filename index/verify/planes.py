@@ -11,6 +11,7 @@ from dedupd.index.hashing.phash import Floats
 from dedupd.index.imaging import colour
 from dedupd.index.imaging.decode import Plane, Source
 from dedupd.index.imaging.orientation import turn_image, turn_size
+from dedupd.index.metadata.untouched import came_first
 from dedupd.index.verify import blocks
 from dedupd.index.verify.blocks import NO_STEPS, Indices, windows
 
@@ -101,6 +102,11 @@ class Pair:
     def least_mark(self) -> float | None:
         """Only of a page of text."""
         return _least_mark(self.larger.luma)
+
+    @cached_property
+    def original_came_first(self) -> bool:
+        """By their metadata, which says nothing of whether they show the same."""
+        return came_first(self.original, self.copy)
 
     @property
     def scale(self) -> float:

@@ -154,6 +154,19 @@ def test_small_text_is_a_copy_until_one_digit_changes(render, paper, ink):
         assert not is_copy(original, render(bill(digit, paper, ink)))
 
 
+@pytest.mark.parametrize("factor", [0.4, 0.6])
+def test_raised_clarity_is_a_difference_after_a_shrink(factor):
+    clearer = IMAGE.filter(ImageFilter.UnsharpMask(8, 18, 0))
+    found = difference(ORIGINAL, encode(scaled(clearer, factor), quality=75))
+    assert found.reason == "its local contrast differs"
+
+
+def test_a_slightly_smoothed_part_is_a_difference_after_a_shrink():
+    smoothed, part = IMAGE.copy(), (0, 0, 480, 180)
+    smoothed.paste(Image.blend(IMAGE, IMAGE.filter(ImageFilter.GaussianBlur(6)), 0.25).crop(part))
+    assert difference(ORIGINAL, png(scaled(smoothed, 0.4))).reason == "its local contrast differs"
+
+
 def test_an_avif_is_a_copy_until_it_is_edited():
     copy, edit = (encode(image, "AVIF", quality=60, speed=10) for image in (IMAGE, dotted(IMAGE)))
     assert difference(ORIGINAL, copy) is None
