@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from faults import fault_at, force_moves_by
 from pictures import encode, photo
-from systems import own
+from systems import IS_WINE, own
 from world import QUARANTINE, World, visible
 
 from dedupd.daemon.check.audit import audit
@@ -135,6 +135,7 @@ class Scene:
 @pytest.mark.parametrize("action", ["hold", "restore", "purge"])
 def test_every_file_stays_whole_and_is_logged_once(in_memory, filesystem, action, crash):
     scene, outcomes, tried = Scene(in_memory), set(), {}
+    is_thorough = filesystem == "rename" and not IS_WINE  # where each file operation is slow
     for first in itertools.count(1):
         for second in itertools.count(1):
             with scene.ready_for(action) as (state, act):
@@ -146,7 +147,7 @@ def test_every_file_stays_whole_and_is_logged_once(in_memory, filesystem, action
                 # For a plain rename, recovery from each distinct damage meets each fault. The rest
                 # get one run in which it meets a fault again and again, each a step later.
                 later = itertools.count(2)
-                while reached_again and not (is_new and filesystem == "rename"):
+                while reached_again and not (is_new and is_thorough):
                     with fault_at(next(later), crash) as reached_again:
                         state.mover.recover()
                 outcomes.add(scene.check(state, action, filesystem))

@@ -37,9 +37,13 @@ def have_ended(processes):
 
 
 def children_of(process):
-    return [
-        each for each in psutil.Process(process.pid).children() if "python" in each.name().lower()
-    ]
+    """Those of dedupd. Windows may add a console, and Wine a desktop."""
+
+    def is_ours(child):
+        with suppress(psutil.NoSuchProcess):
+            return "dedupd" in " ".join(child.cmdline()[1:])
+
+    return list(filter(is_ours, psutil.Process(process.pid).children(recursive=True)))
 
 
 @contextmanager
@@ -80,6 +84,7 @@ def test_a_daemon_that_is_killed_among_its_moves_loses_nothing_and_leaves_no_wor
     try:
         wait_until(lambda: not all(copy.exists() for copy in copies))
         children = children_of(process)
+        assert children
         process.kill()
         wait_until(lambda: have_ended(children))
     finally:

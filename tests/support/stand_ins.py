@@ -13,7 +13,7 @@ from systems import IS_WINDOWS, IS_WINE, needs_attributes, skip_here
 from dedupd.daemon.system.native import native
 from dedupd.index.system import open_shared
 
-_NO_PRIVILEGE = 1314
+_NO_PRIVILEGE, _MORE_DATA = 1314, 234
 
 
 def _setxattr(path, name, value):
@@ -49,6 +49,16 @@ def _symlink(target, link, *arguments, real=os.symlink, **options):
         raise
 
 
+def _final_name(path):
+    """Wine has room for only about 260 letters, which `realpath` would fail on."""
+    try:
+        return sys.modules["nt"]._getfinalpathname(path)
+    except OSError as error:
+        if error.winerror != _MORE_DATA:
+            raise
+    return os.path.join(_final_name(os.path.dirname(path)), os.path.basename(path))
+
+
 def install():
     if sys.platform != "linux":
         os.setxattr, os.removexattr = _setxattr, _removexattr
@@ -57,5 +67,7 @@ def install():
     if IS_WINDOWS:
         os.symlink, time.tzset = _symlink, ctypes.cdll.ucrtbase._tzset
         os.mkfifo = lambda _: skip_here("Windows has no named pipes among its files")
-    if IS_WINE:  # it lacks this call, and `shutil` does without it
+    if IS_WINE:
+        os.path._getfinalpathname = _final_name
+        # Wine lacks this call, and `shutil` does without it.
         vars(sys.modules["_winapi"]).pop("CopyFile2", None)
