@@ -15,6 +15,7 @@ def _program(*names):
 CHROMIUM = _program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
 FIREFOX = _program(os.environ.get("FIREFOX", "firefox-esr"), "firefox")
 NAS = "photos.example.com"  # to Chromium, a name of this machine
+_NO_TOOLBARS = ":root { min-width: 0 !important } #navigator-toolbox { display: none !important }"
 
 
 @contextmanager
@@ -34,10 +35,14 @@ def firefox(folder):
     """By Marionette, since Playwright drives only a Firefox of its own making."""
     from marionette_driver.marionette import Marionette
 
-    folder.mkdir()
+    # Its toolbars would keep the window from being as narrow as a phone.
+    (styles := folder / "profile" / "chrome").mkdir(parents=True)
+    (styles / "userChrome.css").write_text(_NO_TOOLBARS)
     prefs = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5}
     prefs |= {"fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False}
+    prefs |= {"toolkit.legacyUserProfileCustomizations.stylesheets": True}
     browser = Marionette(
+        profile=str(styles.parent),
         port=free_port(),
         bin=FIREFOX,
         app="fxdesktop",

@@ -97,7 +97,7 @@ class Screen:
 
 class ChromiumScreen(Screen):
     def __init__(self, page, size):
-        self._page, self.width = page, size["width"]
+        self._page = page
         page.set_viewport_size(size)
         self.navigate, self.refresh = page.goto, page.reload
         self.tap, self.press = page.mouse.click, page.keyboard.press
@@ -111,13 +111,11 @@ class ChromiumScreen(Screen):
 
 
 class FirefoxScreen(Screen):
-    """Its window cannot be as narrow as a phone, but is narrow enough for a phone's layout."""
-
     def __init__(self, browser, size):
         self._browser = browser
-        browser.set_window_rect(width=size["width"], height=size["height"] + 90)
+        browser.set_window_rect(**size)
         self.navigate, self.refresh = browser.navigate, browser.refresh
-        self.width = self.run("return innerWidth")
+        wait_until(lambda: self.run("return innerWidth") == size["width"])
 
     def run(self, script):
         return self._browser.execute_script(script, sandbox=None)

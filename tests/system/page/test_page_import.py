@@ -161,7 +161,7 @@ def test_archives_are_drawn_names_stay_text_and_private_pictures_wait(world, pag
 
 
 @pytest.mark.skipif(not FIREFOX, reason="it needs firefox on PATH")
-@pytest.mark.parametrize("width", [1100, 360])
+@pytest.mark.parametrize("width", [DESKTOP["width"], PHONE["width"]])
 def test_the_import_in_firefox(world, width):
     from marionette_driver.errors import MarionetteException
 
