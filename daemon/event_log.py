@@ -133,7 +133,7 @@ class EventLog:
                 start = max(0, size - _TAIL_BYTES)
                 size = start + _read_from(descriptor, start).rfind(b"\n") + 1
                 os.ftruncate(descriptor, size)
-        except OSError:
+        except BaseException:
             os.close(descriptor)
             raise
         if size < ROTATE_BYTES:

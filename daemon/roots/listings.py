@@ -20,7 +20,8 @@ from dedupd.daemon.roots.companion_names import (
     whole_stems_of,
 )
 from dedupd.daemon.system.clock import NEVER
-from dedupd.daemon.system.paths import joined
+from dedupd.daemon.system.native import native
+from dedupd.daemon.system.paths import folded, joined
 from dedupd.index import blob, system
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
@@ -86,7 +87,9 @@ class Listing:
     def look_up(self, names: Iterable[str]) -> None:
         """Add those that exist."""
         for name in names:
-            if name not in self.names and blob.exists(os.path.join(self.folder, name)):
+            if name not in self.names and blob.exists(path := os.path.join(self.folder, name)):
+                if folded(stored := native.stored_name(path)) == folded(name):
+                    name = stored
                 # Where any letter case opens a file, it must not be listed under two.
                 alike = (table.get(stem, ()) for table, stem in self._places(name))
                 if name.lower() not in map(str.lower, chain(self.subfolders, *alike)):

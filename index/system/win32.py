@@ -16,6 +16,7 @@ Handle = ctypes.c_void_p
 Dword = ctypes.c_uint32
 kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 kernel.CreateFileW.restype = kernel.FindFirstStreamW.restype = Handle
+kernel.FindFirstFileW.restype = Handle
 INVALID = Handle(-1).value
 
 READ, WRITE, DELETE, READ_ATTRIBUTES = 0x80000000, 0x40000000, 0x10000, 0x80
@@ -55,6 +56,14 @@ def opened(path: str, access: int, share: int = SHARE_ALL, flags: int = 0) -> It
         yield handle
     finally:
         kernel.CloseHandle(handle)
+
+
+def stored_name(path: str) -> str:
+    found = ctypes.create_string_buffer(592)  # WIN32_FIND_DATAW
+    if (search := kernel.FindFirstFileW(path, found)) == INVALID:
+        return ""
+    kernel.FindClose(Handle(search))
+    return ctypes.wstring_at(ctypes.addressof(found) + 44)
 
 
 def handle_of(descriptor: int) -> Handle:

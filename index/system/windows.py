@@ -30,8 +30,12 @@ def open_shared(path: str, flags: int = os.O_RDONLY, mode: int = 0o600) -> int:
     how = how if flags & os.O_CREAT else win32.OPEN_EXISTING
     handle = win32.create(path, _ACCESS[flags & 3], how=how, flags=win32.NO_RECALL)
     descriptor = msvcrt.open_osfhandle(handle, flags & os.O_APPEND | os.O_NOINHERIT)
-    if flags & os.O_TRUNC:
-        os.ftruncate(descriptor, 0)
+    try:
+        if flags & os.O_TRUNC:
+            os.ftruncate(descriptor, 0)
+    except BaseException:  # an open file would keep its name, even after it is deleted
+        os.close(descriptor)
+        raise
     return descriptor
 
 

@@ -1,11 +1,14 @@
 """Finding companions in real folders, small and large."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from pictures import jpeg
 
+from dedupd.daemon.roots import listings
 from dedupd.daemon.roots.companions import Families
 
 
@@ -76,7 +79,11 @@ def test_a_companion_under_any_name_is_seen_as_soon_as_it_arrives_in_a_large_fol
     assert not families.of(pictures[7]).companions
 
 
-def test_a_large_folder_that_never_rests_is_not_read_for_each_file(tmp_path, names_read):
+def test_a_large_folder_that_never_rests_is_not_read_for_each_file(
+    tmp_path, names_read, monkeypatch
+):
+    ticks = itertools.count(1000, 0.001)  # time that passes earns readings too
+    monkeypatch.setattr(listings, "time", SimpleNamespace(monotonic=ticks.__next__))
     pictures, families = make(tmp_path, *(f"{n}.jpg" for n in range(3000))), Families()
     for n, path in enumerate(pictures[:400]):
         ending = (".jpg.xmp", ".MOV", ".jpg.supplemental-metadata.json", "_01.jpg.xmp")[n % 4]

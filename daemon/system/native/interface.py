@@ -65,6 +65,10 @@ class System(ABC):
     def exists(self, path: str) -> bool:
         """Like os.path.lexists, and quicker where the answer is mostly no."""
 
+    def stored_name(self, path: str) -> str:
+        """The file's name as its folder spells it, without listing that. Empty if not known."""
+        return ""
+
     @abstractmethod
     def may_write_in(self, folder: str) -> bool: ...
 

@@ -19,7 +19,8 @@ import xattr  # noqa: E402
 from dedupd.daemon.system.native.posix import Posix  # noqa: E402
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
-_RENAME_EXCL = 4
+_RENAME_EXCL, _NOT_FOLLOWING = 4, 1
+_ONLY_THE_NAME = struct.pack("HH5I", 5, 0, 1, 0, 0, 0, 0)  # an attrlist with ATTR_CMN_NAME
 _F_FULLFSYNC, _F_OFD_SETLK, _F_OFD_GETLK = 51, 90, 92
 _APPLESCRIPT = "on run a\ndisplay notification (item 2 of a) with title (item 1 of a)\nend run"
 
@@ -34,6 +35,14 @@ class MacOS(Posix):
 
     def birth_of(self, path: str) -> int:
         return int(getattr(os.stat(path), "st_birthtime", 0) * 1e9)
+
+    def stored_name(self, path: str) -> str:
+        found = ctypes.create_string_buffer(1024)
+        room = ctypes.c_size_t(len(found))
+        if _LIBC.getattrlist(os.fsencode(path), _ONLY_THE_NAME, found, room, _NOT_FOLLOWING):
+            return ""
+        start = 4 + struct.unpack_from("4xi", found)[0]
+        return os.fsdecode(found.raw[start:].partition(b"\0")[0])
 
     def rename_exclusively(self, source: str, target: str) -> None:
         if _LIBC.renamex_np(os.fsencode(source), os.fsencode(target), _RENAME_EXCL):

@@ -82,6 +82,9 @@ class Windows(System):
     def exists(self, path: str) -> bool:
         return os.path.lexists(path)
 
+    def stored_name(self, path: str) -> str:
+        return win32.stored_name(path)
+
     def may_write_in(self, folder: str) -> bool:
         with suppress(OSError), win32.opened(folder, win32.WRITE):
             return True
