@@ -104,12 +104,13 @@ def pictures_covering(path: str) -> list[str] | None:
         return None
     present = [each for each in names_in(folder) if not each.startswith("._")]
     by_folded, covering = {folded(each): each for each in present}, list[str]()
+    spelled = set(present)  # to open a name would not tell, where any letter case does that
     for picture in (picture for picture, facts in parsed.said.items() if facts):
         if picture == EVERY_PICTURE:
             if not (media := [each for each in present if suffix_of(each) in MEDIA_SUFFIXES]):
                 return None  # they may be in another part of the export
             covering += media
-        elif blob.exists(os.path.join(folder, picture)) and os.path.basename(picture) == picture:
+        elif picture in spelled:
             covering.append(picture)
         elif folded(picture) in by_folded:
             covering.append(by_folded[folded(picture)])

@@ -13,7 +13,9 @@ def keep_only(world, name):
     """On the page. Gives all that the user was shown."""
     with serving(world) as call:
         [group] = groups(call)
-        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, name), others=True))
+        shown = plan(
+            call, "quarantine/duplicates", pick(call, group, id_of(group, name), others=True)
+        )
         confirm(call, shown)
     return str([each["waived"] for each in shown["plan"]["files"]])
 
@@ -52,7 +54,9 @@ def test_purge_of_a_choice_deletes_no_keyword_that_the_user_never_gave_up(world)
     drive(world, files | {"Photos/b.jpg.xmp": sidecar("Grandma")}, {})
     with serving(world) as call:
         [group] = groups(call)
-        shown = plan(call, "quarantine/duplicates", pick(group, id_of(group, "b.jpg"), others=True))
+        shown = plan(
+            call, "quarantine/duplicates", pick(call, group, id_of(group, "b.jpg"), others=True)
+        )
         assert "Grandma" not in str(shown["plan"]["files"][0]["waived"])
         confirm(call, shown)
     assert len(world.held()) == 1

@@ -26,6 +26,16 @@ from dedupd.index.limits import Limits
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 with_nginx = pytest.mark.skipif(not NGINX, reason=lacking("nginx"))
+_OPENSSL_CONFIG = """
+[req]
+distinguished_name = name
+x509_extensions = extensions
+[name]
+[extensions]
+basicConstraints = critical,CA:true
+subjectKeyIdentifier = hash
+authorityKeyIdentifier = keyid:always
+"""
 _NGINX_CONFIG = """
 daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
@@ -104,7 +114,8 @@ def free_port():
 def certify(folder, key="ec -pkeyopt ec_paramgen_curve:P-256"):
     """Makes a certificate for 127.0.0.1 in the folder, and gives it and its key."""
     folder.mkdir(exist_ok=True)
-    command = f"openssl req -x509 -newkey {key} -nodes -subj /CN=test"
+    (folder / "openssl.cnf").write_text(_OPENSSL_CONFIG)  # on Windows it may have none
+    command = f"openssl req -x509 -newkey {key} -nodes -subj /CN=test -config openssl.cnf"
     command += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     return folder / "cert.pem", folder / "key.pem"

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dedupd.daemon.exports.folder_files import names_in
-from dedupd.daemon.system.paths import below, folded, joined, relative, steps_of
+from dedupd.daemon.system.paths import below, folded, joined, relative, steps_of, unslashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 # What people write. It is theirs in any cache, and is named first of what is left.
@@ -226,7 +226,7 @@ def _systems_in(folder: str) -> list[_System]:
     names = {folded(name): name for name in names_in(folder)}
 
     def has(sign: str) -> bool:
-        first, *rest = steps_of(sign) or [""]
+        first, *rest = steps_of(unslashed(sign)) or [""]
         if not first or (first in names and not rest):
             return True
         return first in names and rest[0] in map(folded, names_in(joined(folder, names[first])))
