@@ -132,7 +132,10 @@ class Rest:
         for target in (each for each in targets if folded(each) not in planned):
             if not os.path.lexists(target):
                 return target
-            is_same = self._has_same_bytes(path, target)
+            is_itself = (
+                os.path.exists(path) and os.path.exists(target) and os.path.samefile(path, target)
+            )
+            is_same = not is_itself and self._has_same_bytes(path, target)
             # Where no file can have tags, one more copy would not have them either.
             if is_same and (
                 proving.of_identical(path, target, self._digests) or not can_have_attributes(target)
