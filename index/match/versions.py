@@ -30,8 +30,12 @@ def linked(catalog: Catalog, subject: Fingerprint, paths: Iterable[str]) -> _Fou
         return found
     with catalog.store.reading():
         lists = [tables.filed(SHOT, ours.shot)] if ours.shot else []
-        lists += [tables.filed(SOURCE, key) for key in {*ours.own, *map(name_key, paths)}]
-        lists += [tables.filed(OWN_ID, key) + catalog.namesakes.of(key) for key in ours.sources]
+        lists += [tables.filed(SOURCE, key) for key in ours.own]
+        # A file that gives its own name as its source's says nothing of others with that name.
+        names = set(map(name_key, paths))
+        lists += [[*{*tables.filed(SOURCE, key)} - {*catalog.namesakes.of(key)}] for key in names]
+        sources = (key for key in ours.sources if key not in names)
+        lists += [tables.filed(OWN_ID, key) + catalog.namesakes.of(key) for key in sources]
         for pictures in (each for each in lists if len(each) < MOST_OF_ONE_KEY):
             others = _known(catalog, subject, pictures)
             others = {p: o for p, o in others.items() if not ours.is_other_shot_than(Links.of(o))}
@@ -86,9 +90,10 @@ def _reasons(subject: Side, other: Side) -> Iterator[str]:
         return
     ours, theirs = Links.of(a), Links.of(b)
     if not ours.is_other_shot_than(theirs):
-        if {*theirs.own, name_key(other.path)}.intersection(ours.sources):
+        our_name, their_name = {name_key(subject.path)}, {name_key(other.path)}
+        if (their_name - our_name).union(theirs.own).intersection(ours.sources):
             yield "it names the other as its source"
-        if {*ours.own, name_key(subject.path)}.intersection(theirs.sources):
+        if (our_name - their_name).union(ours.own).intersection(theirs.sources):
             yield "the other names it as its source"
         if ours.shot and theirs.shot:
             yield "the same camera took both at the same time"

@@ -1,7 +1,7 @@
 """Tell a JPEG that is as its camera wrote it, and so was made from no other picture file.
 
 Many programs copy every tag to an edit or a re-save, so the tags alone prove nothing. The file
-must also be coded as no such program would code it.
+must also be laid out as a camera's chip does it, and the common encoders do not.
 """
 
 import re
@@ -17,26 +17,35 @@ from dedupd.index.metadata.dates.headers import exif_tags_in, text_of
 from dedupd.index.metadata.model import maker_notes
 from dedupd.index.metadata.read.file_contents import contents_of
 
-# Tables, a baseline frame, a restart interval, and the segments APP0 to APP12. Editors add
-# APP13, APP14 or a comment.
-_CAMERAS_SEGMENTS = {"C0", "C4", "DB", "DD", *(f"E{n:X}" for n in range(13))}
+# EXIF comes first, and then the maker's own segments. One segment has all the quantisation tables,
+# and one the standard's Huffman tables. It has a baseline frame, and may have an interval.
+_CAMERAS_LAYOUT = re.compile(r"E1(?: E[1-9A-C])*(?: (?:DB|C4|C0|DD))+")
+_STANDARD_HUFFMAN_BYTES = 416
 _EDITORS_XMP = re.compile(rb"xmpMM:|CreatorTool|photoshop:|crs:")
-_WORD = re.compile(rb"\b[a-z]{3,}\b")
+_WORD = re.compile(rb"(?<![\w\x80-\xff])[a-z\x80-\xff]{3,}(?!\w)")
 _WORDS_OF_FIRMWARE = {b"camera", b"digital", b"firmware", b"ver", b"version"}
 
 
 def came_first(original: Source, copy: Source) -> bool:
     """Whether `original` is untouched, and `copy` has lost what a camera writes."""
-    if not _is_untouched(original):
+    if not (_is_coded_by_a_camera(original) and _is_unmarked(original)):
         return False
     return all(name != maker_notes.NAME for name, *_ in contents_of(copy).others)
 
 
-def _is_untouched(source: Source) -> bool:
+def _is_coded_by_a_camera(source: Source) -> bool:
     segments = source.header_segments
-    if not segments or any(each.name not in _CAMERAS_SEGMENTS for each in segments):
+    names = [each.name for each in segments]
+    if not _CAMERAS_LAYOUT.fullmatch(" ".join(names)) or names.count("DB") != 1:
         return False
-    if any(each.name == "E1" and _EDITORS_XMP.search(each.body) for each in segments):
+    if [len(each.body) for each in segments if each.name == "C4"] != [_STANDARD_HUFFMAN_BYTES]:
+        return False
+    luma, *colour = source.tables()
+    return bool(colour) and luma != colour[0] and tuple(luma) not in _tables_of_libjpeg()
+
+
+def _is_unmarked(source: Source) -> bool:
+    if any(each.name == "E1" and _EDITORS_XMP.search(each.body) for each in source.header_segments):
         return False
     tags = exif_tags_in(source.header.info.get("exif", b""))
     if Tag.MakerNote not in tags or not any(tags[Tag.MakerNote].raw):
@@ -50,8 +59,7 @@ def _is_untouched(source: Source) -> bool:
 
     saved, taken = (text_of(tags.get(tag)) for tag in (Tag.DateTime, Tag.DateTimeOriginal))
     programs = words(Tag.Software, Tag.ProcessingSoftware) - words(Tag.Make, Tag.Model)
-    is_unmarked = saved in (b"", taken) and programs <= _WORDS_OF_FIRMWARE
-    return is_unmarked and tuple(source.tables()[0]) not in _tables_of_libjpeg()
+    return saved in (b"", taken) and programs <= _WORDS_OF_FIRMWARE
 
 
 @cache

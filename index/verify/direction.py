@@ -73,7 +73,7 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     steps = steps_of(pair.copy)[0]
     if steps is not None and steps.any():
         return _doubt_of_jpeg(pair, grain, grain.stored(steps)) or _lacks_grain(pair, grain, steps)
-    if pair.scale < 1 and _may_be_enlarged(pair, grain) and not pair.original_came_first:
+    if pair.scale < 1 and _may_be_enlarged(pair, grain):
         return _ENLARGED
     if steps is None:
         return _doubt_without_tables(pair, grain)
@@ -153,23 +153,27 @@ def _lacks_grain(pair: Pair, grain: Grain, steps: Floats) -> str | None:
         return _SMOOTHED
     if pair.scale < 1 and flat > bound:
         detail = statistics.detail_beyond(pair.larger.luma, pair.scale)
-        is_even = _is_even(flat, busy, detail, _UNEVEN_WITH_TABLES)
-        return _ENLARGED if is_even and not pair.original_came_first else None
+        return _ENLARGED if _is_even(flat, busy, detail, _UNEVEN_WITH_TABLES) else None
     if flat > _GRAIN_IF_FULL_SIZE * bound and not statistics.was_saved_before(grain.theirs, steps):
         return _SMOOTHED
     return None
 
 
 def _may_be_enlarged(pair: Pair, grain: Grain) -> bool:
-    """For a copy that has no rounding to look for in the larger picture."""
-    after_trip = _after_round_trip(pair)
-    if not _ROUND_TRIP_OF_SOURCE <= after_trip <= _ROUND_TRIP_OF_COPY:
-        return after_trip < _ROUND_TRIP_OF_SOURCE
+    """For a copy that has no rounding to look for in the larger picture.
+
+    An even error may also be a change of grain, so that counts whichever file came first.
+    """
+    if (after_trip := _after_round_trip(pair)) > _ROUND_TRIP_OF_COPY:
+        return False
     flat, busy = grain.unexplained(NO_STEPS)
     detail = statistics.detail_beyond(pair.larger.luma, pair.scale)
+    may_be_source = after_trip < _ROUND_TRIP_OF_SOURCE or (
+        detail < _NO_DETAIL and busy < _CLOSE_LEVELS
+    )
     return (
-        _is_even(flat, busy, detail, _UNEVEN_WITHOUT)
-        or (detail < _NO_DETAIL and busy < _CLOSE_LEVELS)
+        (may_be_source and not pair.original_came_first)
+        or _is_even(flat, busy, detail, _UNEVEN_WITHOUT)
         or (flat > _MAX_LOSSLESS_LEVELS and pair.copy.is_lossless())
     )
 

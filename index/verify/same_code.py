@@ -48,6 +48,8 @@ def _code_of(source: Source) -> Iterator[object]:
         case Format.JPEG | Format.JXL:
             if (coded := coded_picture(source)).data:
                 yield coded
+                *_, end = walks.jpeg_segments(data)
+                yield end.body  # further views
         case Format.PNG:
             yield _of_png(data)
         case Format.WEBP:
@@ -76,12 +78,18 @@ def _of_gif(data: bytes) -> bytes:
 
 
 def _of_items(data: bytes) -> Iterator[object]:
-    """The frames of an animation are in no item, so `metadata` requires the same bytes there."""
+    """The frames of an animation are in no item, but lie beside the items' data."""
+    boxes = list(walks.iso_boxes(data))
+    is_animated = any(box.name == "moov" for box in boxes)
+    frames = b"".join(box.body for box in boxes if is_animated and box.name == "mdat")
     for item in heif_items.items_of(data):
-        if item.type not in ("Exif", "mime"):
+        if item.type in ("Exif", "mime"):
+            frames = frames.replace(item.content(data), b"", 1)
+        else:
             properties = [(name, body) for name, body, _ in item.properties]
             yield item.id, item.type, item.is_primary, item.references, properties
             yield item.content(data)
+    yield frames
 
 
 def _of_tiff(data: bytes) -> Iterator[object]:

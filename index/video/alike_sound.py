@@ -5,6 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from av.stream import Stream
 
 from dedupd.index.video.alike_pictures import clock
 from dedupd.index.video.movie import Movie
@@ -23,6 +24,7 @@ _MAX_UNEXPLAINED = 0.15
 _MAX_GAIN_ABOVE_THE_BAND = 3.0
 _MAX_LOSS_IN_ALL = 2.0  # if more than half of the power is gone, a hum or a whine was taken out
 _LEAKED_SHARE = 0.005  # of the power in the band, which an encoder may spread above it
+_MOST_SECONDS_EARLY = 0.5  # sound is compared only from the first frame on
 _MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time
 
 
@@ -39,6 +41,8 @@ def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
     a, b = ours.demuxer.streams.audio, theirs.demuxer.streams.audio
     if not (a and b):
         return "only one of them has sound" if a or b else ""
+    if _start_of(ours.picture) - _start_of(a[0]) > _MOST_SECONDS_EARLY:
+        return "its sound begins before its first frame"
     try:
         for seconds, fit in _fits(ours, theirs, picture_lag):
             if max(fit) > 1:
@@ -46,6 +50,10 @@ def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
     except UndecodableError:
         return "the sound of one cannot be decoded"
     return ""
+
+
+def _start_of(stream: Stream) -> float:
+    return float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def _fits(ours: Movie, theirs: Movie, picture_lag: float) -> Iterator[tuple[float, Fit]]:
@@ -114,8 +122,7 @@ class _Sound:
         return taken
 
     def _decoded(self) -> Iterator[Samples]:
-        picture = self._movie.picture
-        first_frame = float((picture.start_time or 0) * (picture.time_base or 0)) + self._lag
+        first_frame = _start_of(self._movie.picture) + self._lag
         for number, (time, samples) in enumerate(decoded(self._movie, self._channels, _RATE)):
             if not number:
                 self.end = round(_RATE * min(time - first_frame, _MOST_SECONDS))

@@ -54,6 +54,8 @@ def compare(subject: Side, other: Side, limits: Limits) -> Comparison:
         # A header may state a longer time than its frames take.
         if _pictures(ours, theirs, offset=None).difference:
             return _as_part_and_whole(ours, theirs)
+        if ours.clip.seconds > theirs.clip.seconds:
+            return _similar("their frames agree, but it plays for longer")
         found = _as_re_encode(ours, theirs)
     else:
         found = _as_same_data(ours, theirs) or _as_re_encode(ours, theirs)

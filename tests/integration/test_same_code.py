@@ -8,7 +8,8 @@ import zlib
 import numpy as np
 import pillow_heif
 import pytest
-from pictures import encode, photo
+from commands import merged
+from pictures import encode, photo, put
 from PIL import PngImagePlugin, TiffImagePlugin
 from tagged import sidecar
 
@@ -89,3 +90,19 @@ def test_an_animation_goes_only_for_the_same_frames_in_the_same_order(world, nam
     edits[f"short-{name}"] = animation(format, order=(1,))
     arriving = edits | {name: animation(format)}
     assert world.survivors({name: animation(format, tagged=True)}, arriving) == edits.keys()
+
+
+def test_animations_that_share_only_their_first_frame_are_not_the_same_coded_picture(world):
+    ours, theirs = (encode(FRAMES[0], "AVIF", save_all=True, append_images=[f]) for f in FRAMES[1:])
+    world.put("a.avif", ours)
+    world.once()
+    [answer] = world.json("query", put(world.base / "a.avif", theirs), code=None)
+    assert [match["kind"] for match in answer["matches"]] == ["similar"]
+
+
+def test_a_merge_does_not_write_the_second_pages_caption_as_the_files(world, tool, said):
+    plain = tool.tagged(animation("TIFF", second="Back of the print"), "-Artist=Bob", suffix=".tif")
+    tagged = tool.tagged(plain, "-XMP:Subject=Ann", suffix=".tif")
+    merged(world, {"Photos/a.tif": plain, "Downloads/a.tif": tagged})
+    assert said("Photos/a.tif")["Subject"] == ["Ann"]
+    assert "Description" not in said("Photos/a.tif")

@@ -185,3 +185,12 @@ def test_links_come_back_whole_from_a_stored_fingerprint():
     links = Links.of(Fingerprint.unpack(fingerprint.pack()))
     assert links.shot and links.fraction and links.inside and not links.serial
     assert (len(links.own), len(links.sources), links.pack()) == (1, 1, fingerprint.links)
+
+
+def test_two_unrelated_scans_that_record_their_own_name_are_not_versions(world):
+    space = 'xmlns:xmpMM="http://ns.adobe.com/xap/1.0/mm/"'
+    xmp = sidecar(more=f"<xmpMM:PreservedFileName {space}>scan1.jpg</xmpMM:PreservedFileName>")
+    for seed, folder in enumerate(("Gran", "Dad")):
+        world.put(f"{folder}/scan1.jpg", encode(photo(seed, (240, 180)), xmp=xmp))
+    world.once()
+    assert world.json("groups", "--similar") == []

@@ -280,3 +280,21 @@ def test_a_whole_re_encode_is_likely_although_the_headers_state_other_lengths():
     assert videos.reach(ours, theirs) is VideoSearch.RE_ENCODES
     assert compared(copy, original).likely
     assert compared(shrunk(frames()[:20]), original).covers == (0, 1)
+    assert compared(original, copy).reason == "their frames agree, but it plays for longer"
+
+
+def test_a_video_with_sound_before_its_first_frame_is_no_likely_copy():
+    def delay_the_picture(packet):
+        if packet.stream.type == "video":
+            ticks = int(3 / packet.time_base)
+            packet.pts, packet.dts = packet.pts + ticks, packet.dts + ticks
+
+    def late(video):
+        return remuxed(video, change=delay_the_picture)
+
+    whole = sound(seconds=5)
+    ours, muted = late(shrunk(frames(), whole)), whole.copy()
+    muted[: 2 * SAMPLE_RATE] = 0
+    assert not compared(ours, unsigned(encoded(frames(), whole[3 * SAMPLE_RATE :]))).likely
+    found = compared(ours, unsigned(late(encoded(frames(), muted))))
+    assert found.reason == "the same picture, but its sound begins before its first frame"

@@ -75,9 +75,7 @@ def read(block: bytes, contents: Contents, *, counted_from: int = SEGMENT_BYTES)
         while block.startswith(b"Exif\0"):
             block = block[6:]
         reader = _DirectoryReader(Tiff.of(block), contents)
-        third_page = reader.read()
-        if not counted_from:  # the block is a whole TIFF
-            reader.read_pages(third_page)
+        reader.read(has_pages=not counted_from)  # then the block is a whole TIFF
         contents.add_bytes(APPENDED, uncovered(block, [(0, counted_from), *reader.covered]))
 
 
@@ -94,20 +92,24 @@ class _DirectoryReader:
         self._pointers, self._room = _MAX_POINTERS, 4 * len(tiff.data)
         self.covered: list[Span] = [(0, 16 if tiff.big else 8)]
 
-    def read(self) -> int:
-        """The first two directories. Gives the place of the next."""
+    def read(self, has_pages: bool) -> None:
         main = self._directory(self._tiff.first)
         self._contents.orientation = int(next(iter(main.numbers(Tag.Orientation)), 1))
         self._contents.has_orientation_tag = bool(main.numbers(Tag.Orientation))
         self.picture(main)
-        if 0 < main.next < len(self._tiff.data):  # the thumbnail's, which may repeat some tags
-            self.picture(second := self._directory(main.next))
-            return second.next
-        return 0
+        if not 0 < (at := main.next) < len(self._tiff.data):
+            return
+        second = self._tiff.directory(at)
+        is_reduced = any(int(each) & 1 for each in second.numbers(Tag.NewSubfileType))
+        if not has_pages or is_reduced or second.numbers(Tag.JpegIFOffset):
+            self.picture(self._directory(at))  # the thumbnail's, which may repeat some tags
+            at = second.next
+        if has_pages:
+            self._read_pages(at)
 
-    def read_pages(self, at: int) -> None:
+    def _read_pages(self, at: int) -> None:
         """Each counts as a whole, wherever in the file it lies."""
-        data, number = self._tiff.data, 3
+        data, number = self._tiff.data, 2
         with suppress(ValueError):  # then the rest counts as appended
             while 0 < at < len(data) and number <= _MOST_PAGES:
                 self._pointers += 1
