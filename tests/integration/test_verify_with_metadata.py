@@ -118,7 +118,7 @@ MARKS = {
     "progressive coding": {"progressive": True},
     "its own Huffman tables": {"optimize": True},
     "one table for all, as from FFmpeg": {"qtables": [[3] * 64] * 2},
-    "only libjpeg's tables": {"qtables": None, "quality": 95},
+    "only libjpeg's tables": {"qtables": None, "quality": 88},
 }
 
 
