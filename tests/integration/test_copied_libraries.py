@@ -5,6 +5,7 @@ import shutil
 import pytest
 from pictures import fill, jpeg
 from quarantines import cleaned, unplug, with_copies
+from systems import IS_WINE, skip_here
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -84,6 +85,8 @@ def moved_into_nas(world):
 
 
 def test_a_library_that_moved_in_beside_its_backup_is_not_taken_for_the_backup(world):
+    if IS_WINE:
+        skip_here("Wine does not know when a folder was made")
     fill(world.root / "Rome", [0])
     world.once()
     world.cli("import", fill(world.base / "card", [4]), "--to", world.root / "Oslo", "--yes")

@@ -7,6 +7,7 @@ import bad_decoders
 import pytest
 from clocks import FakeClock
 from pictures import jpeg, put
+from systems import IS_WINDOWS
 
 from dedupd.daemon.pipeline.loop import Loop
 from dedupd.daemon.pipeline.watch import watcher
@@ -86,7 +87,7 @@ def test_waking_from_suspend_starts_a_scan(world, arrive, no_events):
 
 
 def test_a_state_folder_on_a_network_mount_is_refused(world, monkeypatch):
-    monkeypatch.setattr(native, "mount_table", lambda: {"/": "cifs"})
+    monkeypatch.setattr(native, "mount_table", lambda: {world.base.anchor: "cifs"})
     assert "network filesystem" in world.cli("run", "--once", world.root, code=2).err
     assert not world.state.exists()
 
@@ -94,10 +95,14 @@ def test_a_state_folder_on_a_network_mount_is_refused(world, monkeypatch):
 def test_a_rescan_of_an_unchanged_tree_reads_and_writes_nothing(world, held, monkeypatch):
     world.put("notes.md", b"no picture")
     world.once()
+    index = world.state / "index/data.mdb"
 
     def times():
         files = (path for path in world.state.rglob("*") if path.name != "lock.mdb")
-        return {path: path.stat().st_mtime_ns for path in [*files, *world.root.rglob("*")]}
+        found = {path: path.stat().st_mtime_ns for path in [*files, *world.root.rglob("*")]}
+        if IS_WINDOWS:  # LMDB sets this file's length whenever it opens it
+            found[index] = index.read_bytes()
+        return found
 
     before = times()
     monkeypatch.setattr(world.pool, "submit", None)
