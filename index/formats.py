@@ -2,6 +2,7 @@
 
 import os
 from enum import IntEnum
+from functools import lru_cache
 
 from dedupd.index.containers.videos import CONTAINERS, container_of
 from dedupd.index.containers.videos import HEAD_BYTES as HEAD_BYTES
@@ -51,6 +52,7 @@ _HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b
 _SOUND_BRANDS = (b"M4A ", b"M4B ", b"M4P ", b"F4A ", b"F4B ", b"aax ")
 
 
+@lru_cache(maxsize=64)  # a dozen rules ask about each file in turn
 def suffix_of(path: str) -> str:
     return os.path.splitext(path)[1].lower()
 

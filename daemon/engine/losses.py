@@ -92,7 +92,7 @@ def said_only_of(file: File, keeper: File) -> Described:
         keeper.path,
         *(f"{each.title.replace('/', ' ')}.jpg" for each in file.listed if each.title),
     )
-    is_in_name = any(names.says_all_of(each, title) for each in said)
+    is_in_name = not title or any(names.says_all_of(each, title) for each in said)
     return Described(file.side, listed=listed, title="" if is_in_name else title)
 
 

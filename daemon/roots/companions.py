@@ -26,6 +26,7 @@ from dedupd.daemon.roots.companion_names import (
 )
 from dedupd.daemon.roots.listings import NAMES_A_QUESTION, Listing, names_in
 from dedupd.daemon.system.clock import NEVER
+from dedupd.daemon.system.paths import joined
 from dedupd.index import blob
 from dedupd.index.metadata.dates.headers import Header
 
@@ -199,6 +200,8 @@ def _namesakes(path: str, found: Iterable[str], main: Listing) -> tuple[str, ...
     stems = stems.union(*(main.stems_filed(os.path.basename(each)) for each in found))
     media = {each for stem in stems for each in main.stills.get(stem, ())}
     media.update(each for each in main.related(stems) if not is_sidecar(each))
+    if media <= {name} and path == joined(main.folder, name):  # as for nearly every picture
+        return ()
     return _existing({os.path.join(main.folder, each) for each in media} - {path})
 
 

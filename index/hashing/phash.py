@@ -28,6 +28,7 @@ _LOW_DCT = dct_matrix(SIDE)[:8]
 _ODD = np.array([1, -1] * 4, np.float32)
 # Mirroring a picture negates its odd frequencies along that axis.
 _SIGNS = np.array([np.outer(_ODD ** (turn >> 1 & 1), _ODD ** (turn & 1)) for turn in TURNS])
+_TURNS_BACK = [undo(mirrored | swapped) for swapped in (0, 4) for mirrored in (1, 2, 3)]
 _BIT_VALUES = np.uint64(1) << np.arange(62, -1, -1, dtype=np.uint64)
 
 
@@ -60,11 +61,16 @@ def hashes_of(square: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
     their side of the median. A firm hash sets only the bits that stand clear of noise.
     """
     turned = _turned_spectra(square)
-    medians = np.sort(turned, axis=1)[:, 31:32]
-    plain = tuple(((turned > medians) @ _BIT_VALUES).tolist())
+    plain, medians = _above_medians(turned)
     if np.count_nonzero(np.abs(turned[0] - medians[0]) < _NOISE) < _MOST_UNSTEADY_BITS:
         return plain, ()
     return plain, tuple(((turned > 4 * _NOISE) @ _BIT_VALUES).tolist())
+
+
+def _above_medians(spectra: Floats) -> tuple[tuple[int, ...], Floats]:
+    """Each row's hash, and its median."""
+    medians = np.sort(spectra, axis=1)[:, 31:32]
+    return tuple(((spectra > medians) @ _BIT_VALUES).tolist()), medians
 
 
 def hashes_before_lossless_turn(sketch: bytes, size: tuple[int, int]) -> tuple[int, ...]:
@@ -74,16 +80,20 @@ def hashes_before_lossless_turn(sketch: bytes, size: tuple[int, int]) -> tuple[i
     The strip is still at the end if a side is no multiple of the block, and else it was trimmed.
     """
     cells = sketch_levels(sketch).reshape(SKETCH_SIDE, SKETCH_SIDE)
-    across, down = (_making_room(pixels) for pixels in size)
-    squares = {1: cells @ across.T, 2: down @ cells, 3: down @ cells @ across.T}
-    found = []
-    for mirrored, square in squares.items():
-        hashes = hashes_of(square.repeat(2, 0).repeat(2, 1))[0]
-        found += [hashes[undo(mirrored)], hashes[undo(mirrored | 4)]]
-    return tuple(found)
+    across, down = (_low_dcts(pixels) for pixels in size)
+    # Mirrored across, down, and both ways.
+    blocks = down[[0, 1, 1]] @ (cells - cells.sum() / cells.size) @ across[[1, 0, 1]].swapaxes(1, 2)
+    turned = np.concatenate([blocks, blocks.swapaxes(1, 2)]).round(2) * _SIGNS[_TURNS_BACK]
+    return _above_medians(turned.reshape(-1, 64)[:, 1:])[0]
 
 
 @lru_cache(maxsize=256)
+def _low_dcts(pixels: int) -> Floats:
+    """Of a row of the sketch: as it is, and after it was moved along."""
+    plain = _LOW_DCT.reshape(8, SKETCH_SIDE, -1).sum(axis=2)
+    return np.array([plain, plain @ _making_room(pixels)])
+
+
 def _making_room(pixels: int) -> Floats:
     """The weights that move a row of the sketch along, for the strip to come first."""
     strip = pixels % _BLOCK or _BLOCK / 2

@@ -5,6 +5,7 @@ import os
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from dedupd.index.damage.health import Health
 from dedupd.index.errors import DamagedRecordError
@@ -29,6 +30,7 @@ _LATER_VIDEO_SUFFIXES = (
 )
 
 
+@lru_cache(maxsize=256)  # a folder comes up once for each of its files
 def short_hash(text: str) -> bytes:
     return hashlib.blake2b(os.fsencode(text), digest_size=8).digest()
 
