@@ -59,6 +59,10 @@ class Links:
         pairs = zip(self._exposure, other._exposure, strict=True)
         return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
+    def names_other_id_than(self, other: "Links") -> bool:
+        """Whether it gives its source an id besides a name, and the other has only other ids."""
+        return len(self.sources) > 1 and bool(other.own) and not {*other.own} & {*self.sources}
+
     @property
     def _exposure(self) -> tuple[bytes, bytes, bytes]:
         return self.shot, self.fraction, self.serial

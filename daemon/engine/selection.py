@@ -174,7 +174,9 @@ class KeeperSelector:
         return None
 
     def compare(self, file: File, other: File) -> Task[Comparison]:
-        return self._comparer(file).against(self._candidate(file, other), other.side.path)
+        keeps_its_name = not (other.source or other.place.is_source)  # a copy may get another
+        candidate = self._candidate(file, other)
+        return self._comparer(file).against(candidate, other.side.path, keeps_its_name)
 
     def _near(self, file: File, present: Iterable[bytes]) -> Set[bytes]:
         """The other contents that may match the file's."""

@@ -116,7 +116,9 @@ class Comparer:
         self.known: dict[bytes, Comparison] = {}  # by the other's digest
         self._refuted = 0
 
-    def against(self, candidate: Candidate, path: str) -> Task[Comparison]:
+    def against(
+        self, candidate: Candidate, path: str, keeps_its_name: bool = True
+    ) -> Task[Comparison]:
         """Raises ChangedError or OSError if either file is not what its fingerprint says."""
         digest = candidate.fingerprint.digest
         found, other = self.known.get(digest), Side(path, candidate.fingerprint)
@@ -133,7 +135,7 @@ class Comparer:
             if found.kind is Kind.SIMILAR and not found.likely:
                 self._refuted += 1
         self.known[digest] = found
-        return versions.with_link(found, self.subject, other)
+        return versions.with_link(found, self.subject, other, keeps_its_name)
 
     def would_decode(self, candidate: Candidate) -> bool:
         """Whether `against` would, and would then store its verdict."""

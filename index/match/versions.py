@@ -29,17 +29,21 @@ def linked(catalog: Catalog, subject: Fingerprint, paths: Iterable[str]) -> _Fou
     if not subject.hashes:
         return found
     with catalog.store.reading():
+        # A file that gives its own name as its source's says nothing of others with that name.
+        names, namesakes = set(map(name_key, paths)), catalog.namesakes.of
+        sources = [key for key in ours.sources if key not in names]
         lists = [tables.filed(SHOT, ours.shot)] if ours.shot else []
         lists += [tables.filed(SOURCE, key) for key in ours.own]
-        # A file that gives its own name as its source's says nothing of others with that name.
-        names = set(map(name_key, paths))
-        lists += [[*{*tables.filed(SOURCE, key)} - {*catalog.namesakes.of(key)}] for key in names]
-        sources = (key for key in ours.sources if key not in names)
-        lists += [tables.filed(OWN_ID, key) + catalog.namesakes.of(key) for key in sources]
-        for pictures in (each for each in lists if len(each) < MOST_OF_ONE_KEY):
-            others = _known(catalog, subject, pictures)
-            others = {p: o for p, o in others.items() if not ours.is_other_shot_than(Links.of(o))}
-            found |= others if _count_looks(others.values()) <= _MOST_LOOKS else {}
+        lists += [tables.filed(OWN_ID, key) for key in sources]
+        for pictures in lists:
+            found |= _of_one_shot(catalog, subject, pictures)
+        for key in sources:
+            named = _of_one_shot(catalog, subject, namesakes(key)).items()
+            found |= {p: o for p, o in named if not ours.names_other_id_than(Links.of(o))}
+        for key in names:
+            exports = [*{*tables.filed(SOURCE, key)} - {*namesakes(key)}]
+            naming = _of_one_shot(catalog, subject, exports).items()
+            found |= {p: o for p, o in naming if not Links.of(o).names_other_id_than(ours)}
         near = tables.insides.near(subject.hashes, _BITS_FROM_AN_INSIDE) if tables.insides else {}
         if ours.inside:
             near |= catalog.bands.near([ours.inside.hash], _BITS_FROM_AN_INSIDE)
@@ -48,6 +52,15 @@ def linked(catalog: Catalog, subject: Fingerprint, paths: Iterable[str]) -> _Fou
             if _has_inside(subject, other) or _has_inside(other, subject):
                 found[picture] = other
     return found
+
+
+def _of_one_shot(catalog: Catalog, subject: Fingerprint, pictures: list[int]) -> _Found:
+    """None of them, if so many share the key that it says nothing."""
+    if not 0 < len(pictures) < MOST_OF_ONE_KEY:
+        return {}
+    ours, known = Links.of(subject), _known(catalog, subject, pictures)
+    others = {p: o for p, o in known.items() if not ours.is_other_shot_than(Links.of(o))}
+    return others if _count_looks(others.values()) <= _MOST_LOOKS else {}
 
 
 def _known(catalog: Catalog, subject: Fingerprint, pictures: list[int]) -> _Found:
@@ -75,10 +88,18 @@ def _has_inside(framed: Fingerprint, photo: Fingerprint) -> bool:
     return is_near and phash.correlation_with(inside, photo.sketch) >= _MIN_CORRELATION
 
 
-def with_link(found: Comparison, subject: Side, other: Side) -> Comparison:
-    """Adds what depends on the files' names, which a stored verdict does not know."""
-    if found.source_name and name_key(found.source_name) == name_key(other.path):
-        return replace(found, adds=found.adds_beside_source)
+def with_link(
+    found: Comparison, subject: Side, other: Side, keeps_its_name: bool = True
+) -> Comparison:
+    """Adds what depends on the files' names, which a stored verdict does not know.
+
+    A file with the very same pixels is the subject's twin, and not what it was made from.
+    """
+    is_named = keeps_its_name and name_key(found.source_name) == name_key(other.path)
+    if found.source_name and is_named and found.kind is Kind.COPY:
+        ours, theirs = (Links.of(side.fingerprint) for side in (subject, other))
+        if not ours.names_other_id_than(theirs):
+            return replace(found, adds=found.adds_beside_source)
     if found.kind is Kind.SIMILAR and (link := next(_reasons(subject, other), "")):
         return replace(found, reason=f"{link}; {found.reason}")
     return found
@@ -90,10 +111,10 @@ def _reasons(subject: Side, other: Side) -> Iterator[str]:
         return
     ours, theirs = Links.of(a), Links.of(b)
     if not ours.is_other_shot_than(theirs):
-        our_name, their_name = {name_key(subject.path)}, {name_key(other.path)}
-        if (their_name - our_name).union(theirs.own).intersection(ours.sources):
+        our_name, their_name = name_key(subject.path), name_key(other.path)
+        if _names(ours, our_name, theirs, their_name):
             yield "it names the other as its source"
-        if (our_name - their_name).union(ours.own).intersection(theirs.sources):
+        if _names(theirs, their_name, ours, our_name):
             yield "the other names it as its source"
         if ours.shot and theirs.shot:
             yield "the same camera took both at the same time"
@@ -101,6 +122,13 @@ def _reasons(subject: Side, other: Side) -> Iterator[str]:
         yield "it looks like the other with a border"
     if _has_inside(b, a):
         yield "the other looks like it with a border"
+
+
+def _names(export: Links, its_name: bytes, source: Links, sources_name: bytes) -> bool:
+    if set(source.own) & set(export.sources):
+        return True
+    is_named = sources_name != its_name and sources_name in export.sources
+    return is_named and not export.names_other_id_than(source)
 
 
 def read_links(catalog: Catalog, picture: int) -> Task[None]:

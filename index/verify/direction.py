@@ -123,7 +123,7 @@ def _doubt_of_jpeg(pair: Pair, grain: Grain, stored: Stored) -> str | None:
             )
             return None if is_proven else _LESS_COMPRESSED
     is_unrated = _is_unrated(original)
-    if _may_be_source(grain, stored, before, is_unrated) and not pair.original_came_first:
+    if _may_be_source(grain, stored, before, is_unrated):
         return _SOURCE
     if stored.too_far(0.7, of_size=0.05) > _TWO_PASSES:  # the fast DCT errs by a share
         return _NEW_DETAIL
@@ -204,4 +204,5 @@ def _doubt_without_tables(pair: Pair, grain: Grain) -> str | None:
     if original.is_jpeg:
         step = max(step, statistics.typical_step(np.array(original.tables()[0])) * pair.scale)
     may_be_source = grain.noise < _MIN_NOISE_OVER_JPEG * step / np.sqrt(12)
-    return _BETTER if may_be_source and not pair.original_came_first else None
+    # At full size, so little noise may also be slight sharpening.
+    return _BETTER if may_be_source and (same_size or not pair.original_came_first) else None

@@ -15,6 +15,7 @@ from dedupd.index.formats import Format
 from dedupd.index.imaging.coded import coded_picture
 from dedupd.index.imaging.decode import Source
 from dedupd.index.metadata.model import harmless
+from dedupd.index.metadata.read.file_contents import contents_of
 
 Tag = ExifTags.Base
 _PNG_TAGS = "tEXt", "zTXt", "iTXt", "eXIf", "tIME", "pHYs", "bKGD", "orNT"
@@ -38,8 +39,7 @@ def have_same_code(ours: Source, theirs: Source) -> bool:
 
 
 def _shown_as(source: Source) -> tuple[object, ...]:
-    header = source.header
-    return source.profile, header.size, header.getexif().get(Tag.Orientation) or 1
+    return source.profile, source.header.size, contents_of(source).orientation
 
 
 def _code_of(source: Source) -> Iterator[object]:
@@ -78,18 +78,13 @@ def _of_gif(data: bytes) -> bytes:
 
 
 def _of_items(data: bytes) -> Iterator[object]:
-    """The frames of an animation are in no item, but lie beside the items' data."""
-    boxes = list(walks.iso_boxes(data))
-    is_animated = any(box.name == "moov" for box in boxes)
-    frames = b"".join(box.body for box in boxes if is_animated and box.name == "mdat")
+    if any(box.name == "moov" for box in walks.iso_boxes(data)):
+        yield data  # an animation's frames and their times are in no item
     for item in heif_items.items_of(data):
-        if item.type in ("Exif", "mime"):
-            frames = frames.replace(item.content(data), b"", 1)
-        else:
+        if item.type not in ("Exif", "mime"):
             properties = [(name, body) for name, body, _ in item.properties]
             yield item.id, item.type, item.is_primary, item.references, properties
             yield item.content(data)
-    yield frames
 
 
 def _of_tiff(data: bytes) -> Iterator[object]:

@@ -10,7 +10,7 @@ import pillow_heif
 import pytest
 from commands import merged
 from pictures import encode, photo, put
-from PIL import PngImagePlugin, TiffImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 from tagged import sidecar
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -37,10 +37,11 @@ def animation(format, tagged=False, order=(1, 2), **options):
     return data[:8] + re.sub(rb"II\*\0....", bytes(8), data[8:], flags=re.S)
 
 
-def deep_png(levels=DEEP, tagged=False):
-    def chunk(name, body):
-        return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
+def chunk(name, body):
+    return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
 
+
+def deep_png(levels=DEEP, tagged=False):
     rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in levels)
     header = chunk(b"IHDR", struct.pack(">IIB4B", *SIZE, 16, 2, 0, 0, 0))
     title = chunk(b"tEXt", b"Title\0Beach") * tagged
@@ -92,8 +93,10 @@ def test_an_animation_goes_only_for_the_same_frames_in_the_same_order(world, nam
     assert world.survivors({name: animation(format, tagged=True)}, arriving) == edits.keys()
 
 
-def test_animations_that_share_only_their_first_frame_are_not_the_same_coded_picture(world):
-    ours, theirs = (encode(FRAMES[0], "AVIF", save_all=True, append_images=[f]) for f in FRAMES[1:])
+@pytest.mark.parametrize("change", [{"append_images": FRAMES[2:]}, {"duration": 2000}])
+def test_avif_animations_with_other_frames_or_times_are_not_the_same_coded_picture(world, change):
+    options = {"save_all": True, "append_images": FRAMES[1:2], "duration": 50}
+    ours, theirs = (encode(FRAMES[0], "AVIF", **each) for each in (options, options | change))
     world.put("a.avif", ours)
     world.once()
     [answer] = world.json("query", put(world.base / "a.avif", theirs), code=None)
@@ -106,3 +109,29 @@ def test_a_merge_does_not_write_the_second_pages_caption_as_the_files(world, too
     merged(world, {"Photos/a.tif": plain, "Downloads/a.tif": tagged})
     assert said("Photos/a.tif")["Subject"] == ["Ann"]
     assert "Description" not in said("Photos/a.tif")
+
+
+def two_pictures(first=None, second=None):
+    file = pillow_heif.from_pillow(FRAMES[0])
+    file.add_from_pillow(FRAMES[1])
+    for each, keyword in zip(file, (first, second), strict=True):
+        each.info["xmp"] = sidecar(keyword) if keyword else None
+    file.save(saved := io.BytesIO(), quality=60)
+    return saved.getvalue()
+
+
+def test_a_merge_does_not_write_the_keyword_of_a_heics_second_picture_as_the_files(world):
+    files = {"Photos/a.heic": two_pictures(), "Downloads/a.heic": two_pictures(second="Bob")}
+    assert merged(world, files) in (files, {"Photos/a.heic": files["Downloads/a.heic"]})
+
+
+def test_a_heic_whose_pictures_are_named_the_other_way_round_stays(world):
+    wrong, corrected = two_pictures("Ann", "Bob"), two_pictures("Bob", "Ann")
+    assert world.survivors({"a.heic": wrong}, {"a.heic": corrected}) == {"a.heic"}
+
+
+def test_an_animated_png_that_a_tag_after_its_frames_turns_stays(world):
+    plain = animation("PNG")
+    (tags := Image.Exif())[ExifTags.Base.Orientation] = 6
+    turned = plain[:-12] + chunk(b"eXIf", tags.tobytes()[6:]) + plain[-12:]
+    assert world.survivors({"a.png": plain}, {"a.png": turned}) == {"a.png"}

@@ -98,6 +98,16 @@ def test_it_excuses_no_noise_reduction():
     assert why_it_stays(original, encode(smaller, quality=88))
 
 
+def test_at_full_size_it_excuses_neither_a_re_save_nor_sharpening():
+    luma, colour = map(list, decode(encode(photo(1), quality=92)).quantization.values())
+    tables = [[*luma[:63], luma[63] - 1], colour]
+    source = encode(photo(1), quality=84)
+    assert why_it_stays(as_a_camera_codes(decode(source), qtables=tables), source)
+    original = as_a_camera_codes(photo(1), qtables=tables)
+    sharper = decode(original).filter(ImageFilter.UnsharpMask(1, 25, 0))
+    assert why_it_stays(original, encode(sharper, "WEBP", quality=95))
+
+
 def test_it_shows_nothing_if_both_have_the_cameras_notes():
     assert why_the_shrunk_one_stays(as_a_camera_codes(soft_photo()), exif=cameras_tags()) == DOUBT
 

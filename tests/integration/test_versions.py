@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from commands import cleaned
+from commands import cleaned, drive, merged
 from headers import tiff
-from pictures import encode, photo, put
+from pictures import decode, encode, photo, put
 from PIL import Image, ImageDraw, ImageOps
 from tagged import picture, sidecar
 from world import name_in
@@ -194,3 +194,39 @@ def test_two_unrelated_scans_that_record_their_own_name_are_not_versions(world):
         world.put(f"{folder}/scan1.jpg", encode(photo(seed, (240, 180)), xmp=xmp))
     world.once()
     assert world.json("groups", "--similar") == []
+
+
+def export(**tags):
+    return encode(decode(picture()).resize((160, 120), Image.LANCZOS), quality=80, **tags)
+
+
+def from_id(path, id):
+    return f"<stRef:filePath>{path}</stRef:filePath><stRef:documentID>{id}</stRef:documentID>"
+
+
+@pytest.mark.parametrize(
+    "keeper",
+    [export(), encode(decode(picture()), quality=95, **xmp(DocumentID="b"))],
+    ids=["twin", "id"],
+)
+def test_a_twin_or_a_namesake_with_another_id_is_not_the_source(world, keeper):
+    arriving = {"DSC_1.jpg": export(**xmp(DerivedFrom=from_id("/Archive/DSC_1.jpg", "a")))}
+    assert world.survivors({"DSC_1.jpg": keeper}, arriving) == {"DSC_1.jpg"}
+
+
+def test_an_unrelated_picture_with_another_id_is_not_linked(world):
+    library = {"Dad/scan1.jpg": whole(5, **xmp(DocumentID="b"))}
+    assert found(world, library, export(**xmp(DerivedFrom=from_id("/Gran/scan1.jpg", "a")))) == {}
+
+
+def test_a_merge_that_renames_the_source_leaves_nothing_that_a_purge_refuses(world):
+    files = {"Photos/web.jpg": export(**from_path("DSC_1.jpg")), "Downloads/DSC_1.jpg": picture()}
+    merged(world, files)
+    assert world.cli("purge", "--older-than", "0", "--yes", code=None).err == ""
+
+
+def test_an_import_that_renames_the_source_skips_no_export_that_it_then_lacks(world):
+    files = {"DSC_1.jpg": picture(), "web.jpg": export(**from_path("DSC_1.jpg"))}
+    card = drive(world, {"new/2005/DSC_1.jpg": picture(1)}, files)
+    said = world.cli("import", card, "--to", world.root / "new", "--layout", "%Y", "--yes")
+    assert "It is safe to wipe" in said.out + said.err

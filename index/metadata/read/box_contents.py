@@ -19,8 +19,12 @@ _MAX_PADDING = 64  # pixels that an encoder adds to fill its last blocks, and th
 def read_heif(data: bytes, contents: Contents) -> None:
     items = items_of(data)
     shown = _shown(items)
+    parts = {each.id for each in items if each.type == "tmap" or each.refers_to("auxl")}
     for item in items:
-        if item.type == "Exif":
+        if (described := item.refers_to("cdsc")) and not described & (shown | parts):
+            about = str(sorted(described)).encode()
+            contents.add_bytes("a further picture's tags", about + item.content(data))
+        elif item.type == "Exif":
             _read_exif(item.content(data), contents)
         elif item.type == "mime" and item.content_type == b"application/rdf+xml":
             contents.add_xmp(item.content(data))
