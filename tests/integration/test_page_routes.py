@@ -301,3 +301,21 @@ def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
         assert "Backup will be empty, so it will be removed." in shown["plan"]["folders"]
         confirm(call, shown)
     assert not (world.root / "Backup").exists()
+
+
+def test_the_backup_of_a_frame_that_is_always_kept_stays_with_it(world):
+    for number in range(3):
+        frame = decode(jpeg(0)).copy()
+        frame.paste((250, 0, 0), (100 * number, 300, 100 * number + 20, 320))
+        world.put(f"Photos/{number}.jpg", encode(frame, quality=92))
+    world.put("Backup/1.jpg", (world.root / "Photos/1.jpg").read_bytes())
+    world.once()
+    world.cli("keep", world.root / "Photos/1.jpg")
+    with serving(world) as call:
+        [group] = groups(call, "similar")
+        [kept] = [file for file in group["files"] if file["kept"]]
+        assert len(kept["copies"]) == 1 and not kept["can_go"]
+        asked = pick(call, group, keeper=id_of(group, "Photos/0.jpg"), others=True, name="similar")
+        shown = plan(call, "quarantine/similar", asked)
+        confirm(call, shown)
+    assert set(visible(world.root)) == {"Photos/0.jpg", "Photos/1.jpg", "Backup/1.jpg"}

@@ -1,7 +1,7 @@
 """What goes from a group, once the user's own picks and a folder filter are laid over it."""
 
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Any
 
@@ -45,6 +45,8 @@ class Arranged:
     chosen: Set[str]  # those that may go though they are not proven
     spared: list[File]  # proven copies that the user wants to stay
     refused: list[Decision]
+    # For each copy that is not listed by itself, the file that it goes with. That comes first.
+    follows: Mapping[str, str] = field(default_factory=dict)
 
 
 def in_folder(folder: str, subfolders: bool) -> Only:
@@ -111,8 +113,12 @@ class PickDecider:
         # Where a keeper lies has no bearing on a merge. `_anew` sees to the places.
         by_content = replace(self.rules, occasion=Occasion.CONTENT)
         merge = MergePlanner(self.context.facts, by_content, self.merging) if self.merging else None
-        decisions = {}
+        decisions: dict[str, Decision] = {}
         for path, file in counted(list(asked.going.items()), "comparing", self.progress):
+            if (lead := asked.follows.get(path)) and (
+                lead not in decisions or decisions[lead].objections
+            ):
+                continue
             if (known := proven.get(path)) and self._is_there_afterwards(known.keeper):
                 if merge and known.is_merged:
                     known = self.run(merge.decide(file, known.keeper, known.comparison))

@@ -338,12 +338,18 @@ class GroupList(ABC, Generic[G]):
                 ticks = {file_id(file.path): Pick.GOES for file in files}
                 ticks |= {} if arranged.keeper.source else {key_of(arranged.keeper): Pick.KEEPER}
                 arranged = self._arranged(group, files, ticks, instead) or arranged
-            going = arranged.going.values()
-            copies = {each.path: each for f in going for each in self._copies_there(f, disk)}
-            chosen = {*arranged.chosen, *copies}
-            asked.append(replace(arranged, going=arranged.going | copies, chosen=chosen))
+            asked.append(self._with_copies(arranged, disk))
         judge = PickDecider(self.context, self.rules, self.merging, self.runner.run, disk, progress)
         return quarantining(asked, judge, len(names) - len(asked))
+
+    def _with_copies(self, arranged: Arranged, disk: Disk) -> Arranged:
+        pairs = [(c, f) for f in arranged.going.values() for c in self._copies_there(f, disk)]
+        return replace(
+            arranged,
+            going=arranged.going | {copy.path: copy for copy, _ in pairs},
+            chosen={*arranged.chosen, *(copy.path for copy, _ in pairs)},
+            follows={copy.path: file.path for copy, file in pairs},
+        )
 
     def _copies_there(self, file: File, disk: Disk) -> list[File]:
         pairs = ((then, disk.file(then.path)) for then in self.copies_of(file))
