@@ -1,16 +1,18 @@
 """`dedupd import --review`, by its requests."""
 
 import glob
+import io
 import os
 import shutil
 import sys
+import zipfile
 
 import pytest
 from archives import PACKERS, zipped
 from commands import drive
-from import_page import DRIVE, LIBRARY, old_drive, reviewing
-from pictures import decode, put
-from tagged import picture, sidecar
+from import_page import DRIVE, LIBRARY, is_called_safe, old_drive, reviewing
+from pictures import decode, encode, put
+from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
 
@@ -198,3 +200,77 @@ def test_options_that_contradict_it_are_refused(world):
     command = "import", old_drive(world), "--to", world.root
     assert "--yes" in world.cli(*command, "--review", "--yes", code=2).err
     assert "--review" in world.cli(*command, "--no-browser", code=2).err
+
+
+def test_an_unticked_replacement_does_not_happen_from_an_identical_file(world):
+    card = drive(world, LIBRARY, {"2011/poor.jpg": picture(1), "Misc/poor.jpg": picture(1)})
+    with reviewing(world, card, "--to", world.root, "--merge", code=0) as page:
+        [pair] = page.list("changes")["items"]
+        assert pair["repeats"] == 1
+        assert page.tick("poor.jpg", False, "changes")["plan"]["totals"] == {}
+        page.confirm()
+    assert visible(world.root) == LIBRARY
+
+
+def test_an_unticked_replacement_warns_of_a_file_that_has_more_and_still_replaces(world):
+    files = {f"{name}.jpg": picture(1) for name in "ab"}
+    card = drive(world, LIBRARY, files | {f"{name}.jpg.xmp": sidecar(name) for name in "ab"})
+    with reviewing(world, card, "--to", world.root, "--merge") as page:
+        [first] = [name for name, each in page.items("changes").items() if each["replaces"]]
+        page.tick(first, False, "changes")
+        [other] = files.keys() - {first}
+        [warning] = page.items("changes")[first]["warnings"]
+        assert warning == f"your file is still replaced, from {card / other}"
+        assert page.tick(other, False, "changes")["plan"]["totals"] == {}
+        assert not any(each["warnings"] for each in page.items("changes").values())
+
+
+def test_a_folder_counts_the_hidden_private_pictures_that_its_tick_leaves_alone(world):
+    with reviewing(world, old_drive(world), "--to", world.root, "--include", "private") as page:
+
+        def folders():
+            return {each["label"]: each for each in page.list("new")["folders"]}
+
+        page.post("ticks", **folders()["Home"] | {"ticked": False})
+        home, trip = folders()["Home"], folders()["Trip"]
+        assert (home["ticked"], home["hidden"], trip["hidden"]) == (0, 1, 0)
+        page.post("private", shown=True)
+        assert (folders()["Home"]["ticked"], folders()["Home"]["hidden"]) == (1, 0)
+        page.tick("secret.jpg", False)
+        page.post("private", shown=False)
+        assert folders()["Home"]["hidden"] == 0
+
+
+def test_the_thumbnail_of_an_unticked_picture_is_given_up_with_it(world):
+    thumbnail = encode(decode(picture(2)).resize((120, 90)), quality=80)
+    files = {"f0001234.jpg": picture(2), "t0001234.jpg": thumbnail, "f0005678.jpg": picture(3)}
+    card = drive(world, {}, {f"recup_dir.1/{name}": data for name, data in files.items()})
+    with reviewing(world, card, "--to", world.root) as page:
+        assert set(page.items()) == {"f0001234.jpg", "f0005678.jpg"}
+        left_out = page.tick("f0001234.jpg", False)["left"]
+        now = page.confirm()
+        assert not left_out and is_called_safe(now, card)
+        put(card / "recup_dir.1/t0001234.jpg", picture(4))
+        assert not is_called_safe(page.settled(), card)
+
+
+def test_left_out_lists_an_archives_comment(world):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.jpg", picture(2))
+        archive.comment = b"Grandma, second from the left"
+    source = put(world.base / "old.zip", file.getvalue())
+    with reviewing(world, source, "--to", world.root, code=1) as page:
+        before, after = page.now()["left"], page.confirm()["left"]
+    assert before == after == {"adds": 1}
+
+
+def test_the_plan_of_an_undo_does_not_name_a_private_picture(world):
+    locked = takeout("At the clinic", title="secret.jpg", inLockedFolder=True)
+    card = old_drive(world, **{"Home/secret.jpg.json": locked})
+    with reviewing(
+        world, card, "--to", world.root, "--include", "private", "--layout", "%Y"
+    ) as page:
+        page.confirm()
+        shutil.rmtree(card)
+        shown = page.call("POST", "/page/import/undo/plan").json
+    assert "secret" not in str(shown)

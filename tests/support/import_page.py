@@ -92,3 +92,8 @@ def reviewing(world, *args, code=None):
         process.kill()
         process.wait()
         process.stdout.close()
+
+
+def is_called_safe(now, source):
+    lines = now["verdict"]["lines"] if now["verdict"] else []
+    return any(line.startswith(f"It is safe to wipe {source}:") for line in lines)

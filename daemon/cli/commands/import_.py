@@ -116,9 +116,12 @@ def _on_the_page(
         tell = partial(_tell_verdict, run, args)
         with closing(ImportSession(run, state, runner, to, tell)) as session:
             open_page(server_for_import(state, session, runner, tickets), listener, tickets, args)
-    if not session.has_verdict():
-        console.reporter(args)("Do not wipe anything: the page was closed without a verdict.")
-        return 1
+        why = "the page was closed without a verdict"
+        if session.verdict:
+            why = "a source or the library has changed since the verdict"
+        if not session.has_verdict():
+            console.reporter(args)(f"Do not wipe anything: {why}.")
+            return 1
     return 1 if inventory.tally.lacks else 0 if session.report and session.report.is_complete else 2
 
 

@@ -293,7 +293,9 @@ class SourceCheck:
             and isinstance(outcome, Missing)
             and (yield from proving.is_thumbnail_of(file, original))
         ):
-            return Missing(file.path, outcome.why, f"it is a thumbnail of {name}")
+            return Missing(
+                file.path, outcome.why, f"it is a thumbnail of {name}", goes_with=(path,)
+            )
         reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"
         return replace(lack, why=MissingReason.SYSTEM, reason=reason)
 

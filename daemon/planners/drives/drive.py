@@ -15,6 +15,7 @@ from dedupd.daemon.planners.drives.exported import Exports
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.planners.drives.systems import Systems
+from dedupd.daemon.planners.drives.unticked import Unticked
 from dedupd.daemon.policy.files import Label
 from dedupd.daemon.policy.labels import is_named, label_of, labels_in
 from dedupd.daemon.quarantine.snapshot import stamp_now
@@ -61,7 +62,7 @@ class Drive:
         patterns: list[str],
     ) -> None:
         self.patterns, self._excluded = patterns, Patterns(patterns)
-        self.unticked = frozenset[str]()  # files that are excluded one by one, on the page
+        self.unticked = Unticked()
         self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
         self.named, self.tops, self.mounted = named, outermost(named), mounted
@@ -88,7 +89,7 @@ class Drive:
 
     def is_excluded(self, path: str) -> bool:
         """By its real name or by the one that it is stored under."""
-        if self.unticked and blob.true_path(path) in self.unticked:
+        if path in self.unticked:
             return True
         if not self.patterns or not is_within_any(path, self.tops):
             return False
@@ -125,6 +126,7 @@ class Drive:
             ):
                 yield listing.folder
         yield from self.exports.changed()
+        yield from (each.path for each in self.mounted.archives if _has_changed(each))
 
     def open_archives(self, read_streams: Callable[[list[str]], ReadStream]) -> None:
         """`read_streams` is given the files that can be read at any time, if there is a stream."""
@@ -185,7 +187,7 @@ class Drive:
             facts = archive.facts | {f"the attribute {name}": loose[name] for name, _ in tags}
             own = sorted(name for name, _ in tags_of(archive.path) if not is_of_a_download(name))
             facts |= {f"the attribute {name}": "" for name in own}
-            if stamp_now(archive.on_disk.path) != Stamp.of(archive.on_disk.status):
+            if _has_changed(archive):
                 yield Missing(archive.path, MissingReason.NEW, CHANGED)
             elif archive.problem:
                 yield Missing(archive.path, MissingReason.UNREADABLE, archive.problem)
@@ -245,6 +247,10 @@ class Drive:
             by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
             return found not in (None, *by_suffix)
         return False
+
+
+def _has_changed(archive: Archive) -> bool:
+    return stamp_now(archive.on_disk.path) != Stamp.of(archive.on_disk.status)
 
 
 def _media_among(paths: Iterable[str]) -> list[str]:

@@ -27,6 +27,9 @@ class Vouched:
         stamps = proof.seen.stamps
         self._grounds[proof.path] = hash(tuple(stamps.values())), tuple(stamps)
 
+    def add_given_up(self, path: str) -> None:
+        self._grounds[path] = hash((stamp_now(path),)), (path,)
+
     def lapsed(self) -> Iterator[str]:
         """The files for which something has changed since they were proven."""
         for path, (stamps, paths) in self._grounds.items():
@@ -69,6 +72,7 @@ class Missing:
     would_count_if_preferred: bool = False  # the match is outside the library, or in a store
     is_a_deleted_document: bool = False  # or any other file in a trash that is no picture
     is_unsure: bool = False  # it is private only by a guess
+    goes_with: tuple[str, ...] = ()  # the pictures that it is a thumbnail of, or describes
 
     def with_standing(self, standing: str, reason: str) -> "Missing":
         is_unsure = standing == Standing.UNSURE

@@ -10,6 +10,7 @@ from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.importing import ImportOptions, plan_import
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection
+from dedupd.daemon.planners.drives.unticked import Unticked
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.system.durable import NO_ROOM
@@ -31,9 +32,9 @@ class ImportRun:
     left: list[Missing] = field(default_factory=list)  # as of the last `take_stock`
     chosen: ImportSelection = field(default_factory=ImportSelection)  # as of the last `plan`
 
-    def choose(self, unticked: Collection[str], include: Collection[str]) -> None:
+    def choose(self, unticked: Unticked, include: Collection[str]) -> None:
         """As `--exclude` of exactly these files, and as `--include` of these kinds."""
-        self.inventory.drive.unticked = frozenset(unticked)
+        self.inventory.drive.unticked = unticked
         self.inventory.taken = frozenset(map(MissingReason, include))
         self.asked = replace(self.asked, include=tuple(include))
 

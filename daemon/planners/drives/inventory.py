@@ -50,10 +50,13 @@ class Inventory:
     _folder_tags: dict[str, Tags] = field(default_factory=dict)  # not yet seen in the library
     _signatures: dict[str, int] = field(default_factory=dict)  # by folder, as the pass began
     _claimed: set[str] = field(default_factory=set)  # companions, which their picture answers for
+    _changed: set[str] = field(default_factory=set)  # while the pass went on
 
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         self.tally = tally = Tally({top: SourceTally() for top in self.drive.tops})
         self._vouched, self._waived, self._claimed = Vouched(), set(), set()
+        self._changed = set()
+        self.drive.unticked.drop_changed()
         if self.rest:
             self.rest.look_again()
         context = self.cache.context
@@ -92,9 +95,22 @@ class Inventory:
         listed, seen = set[str](), set[str]()
         findings = self._with_databases_last(self._findings(run_all, progress, listed))
         for found in chain(findings, self._unplugged(empty)):
-            if found.path not in seen:
+            is_unsettled_again = found.path in self._changed and found.path not in listed
+            if found.path not in seen or is_unsettled_again:
                 seen.add(found.path)
                 yield from self._unless_settled(found, listed)
+
+    def is_outdated(self) -> bool:
+        """Whether a source, or a copy that was counted on, has changed since the last pass."""
+        return any(each.path not in self._changed for each in self._changes())
+
+    def _changes(self) -> Iterator[Missing]:
+        unticked = self.drive.unticked.drop_changed()
+        for path in chain(unticked, self.drive.changed_since(self._signatures)):
+            yield Missing(path, MissingReason.NEW, CHANGED)
+        for path in self._vouched.lapsed():
+            reason = "it or its copy changed while dedupd was checking; run this again"
+            yield Missing(path, MissingReason.NEW, reason)
 
     def _with_databases_last(self, findings: Iterator[Missing]) -> Iterator[Missing]:
         """A database is the only place for what it says of a file that gets no sidecar."""
@@ -111,11 +127,14 @@ class Inventory:
             yield Missing(each.path, MissingReason.OTHER, reason) if each.path in needed else each
 
     def _exclude(self, paths: list[str]) -> None:
-        """A picture's own sidecars are given up with it. Its other related files are not."""
+        """A picture's own sidecars are given up with it. Its other related files are not.
+
+        An untick names its own, so that it does not reach one that came later.
+        """
         for path in paths:
             self.tally.of(path)[0].excluded += 1
             self._waived.add(path)
-            if self.drive.is_media(path):
+            if path not in self.drive.unticked and self.drive.is_media(path):
                 ties = self.cache.context.facts.family_of(path).ties
                 own = (p for p, tie in ties.items() if tie.owner == path and not tie.shared_with)
                 self._waived.update(p for p in own if suffix_of(p) in _ONLY_ABOUT_A_PICTURE)
@@ -127,6 +146,9 @@ class Inventory:
         if not found.file and (is_no_picture or self._is_an_archives_note(found)):
             found = self._judge.as_a_systems(found)
         source = self.tally.of(found.path)[0]
+        if found.goes_with and all(each in self.drive.unticked for each in found.goes_with):
+            self._vouched.add_given_up(found.path)
+            self._waived.add(found.path)
         if found.path in self._waived or self.drive.is_excluded(found.path):
             source.excluded += 1
             return
@@ -197,20 +219,18 @@ class Inventory:
             if names := ", ".join(sorted(name for name, _ in tags)):
                 reason = f"the folder has attributes that no import carries over: {names}"
                 yield Missing(folder, MissingReason.ADDS, reason)
-        for folder in self.drive.changed_since(self._signatures):
-            yield Missing(folder, MissingReason.NEW, CHANGED)
         for path, pictures in lists.items():
-            if not listed.isdisjoint(pictures):
-                yield Missing(
-                    path, MissingReason.ADDS, "it describes pictures that are listed here"
-                )
+            if lacking := tuple(listed.intersection(pictures)):
+                reason = "it describes pictures that are listed here"
+                yield Missing(path, MissingReason.ADDS, reason, goes_with=lacking)
             elif not proving.of_folder_notes(
                 path, lambda p: p in vouched or p in described or p in self._waived
             ):
                 yield self._judge.other(path, "it says more than the library's files do")
-        for path in vouched.lapsed():
-            reason = "it or its copy changed while dedupd was checking; run this again"
-            yield Missing(path, MissingReason.NEW, reason)
+        for found in self._changes():
+            self._changed.add(found.path)
+            self._waived.discard(found.path)
+            yield found
 
     def _due_to_come_back(self) -> Iterator[Missing]:
         """A file in a `quarantine_dir` whose keeper is lost is put back on its drive."""

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dedupd.daemon.engine.plan import Add, Plan, PlanLine, QuarantineStep
-from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing, MissingReason
+from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.import_run import ImportRun
 from dedupd.daemon.planners.drives.importing import GUESSED_DATES
+from dedupd.daemon.planners.drives.unticked import stamps_of
 from dedupd.daemon.planners.drives.verdict import given_up
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.system import text
@@ -17,14 +18,17 @@ from dedupd.index import blob
 from dedupd.index.damage.health import is_damaged
 from dedupd.index.records import NOT_WHOLE, Mark
 
-_NO_IMPORT_TAKES = MissingReason.CLOUD, MissingReason.OTHER, MissingReason.UNREADABLE
-
 
 def digest_of(parts: Iterable[object]) -> str:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(ascii(part).encode())
     return digest.hexdigest()[:32]
+
+
+def id_of(path: str, file: File | None = None) -> str:
+    """Requests name files only by these, so they reach only what is listed, as it was listed."""
+    return digest_of([path, file and stamps_of([file])])
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +45,16 @@ class Entry:
     replaces: bool = False
     has_guessed_date: bool = False
     repeats: tuple[str, ...] = ()  # the source's other files of this picture, which are not copied
+    twins: tuple[File, ...] = ()  # those of them that would make the very same replacement
 
     @property
-    def own_files(self) -> Iterator[str]:
-        """What unticking it excludes. A file that it shares stays with the other picture."""
-        own = (c.path for c in self.file.companions if not c.shared_with) if self.file else ()
-        return map(blob.true_path, (self.path, *own))
+    def id(self) -> str:
+        return id_of(self.path, self.file)
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        """What unticking it gives up."""
+        return (self.file, *self.twins) if self.file else ()
 
 
 @dataclass(slots=True)
@@ -66,12 +74,11 @@ def of_plan(run: ImportRun, plan: Plan, unticked: Iterable[Entry]) -> Findings:
     found, chosen = _begun(run), run.chosen
     found.lines = list(plan.files())
     found.private |= {line.path for line in found.lines if line.source in found.private}
-    found.tickable = {entry.path: entry for entry in _planned(run, plan)}
-    for entry in unticked:
-        again = (blob.true_path(path) for path in entry.repeats if path in found.tickable)
-        places = ("a private file" if path in found.private else path for path in again)
-        notes = (f"the same picture is still imported, from {place}" for place in places)
-        found.tickable[entry.path] = replace(entry, warnings=tuple(notes))
+    found.private |= {line.path for line in found.lines if line.companion_of in found.private}
+    planned = {entry.path: entry for entry in _planned(run, plan)}
+    for twin in [twin for entry in planned.values() for twin in entry.twins]:
+        planned.pop(twin.path, None)
+    found.tickable = planned | {e.path: e for e in _with_warnings(unticked, planned, found.private)}
     for missing in _not_taken(run):
         found.left_out[missing.why].append(_left(missing, missing.reason))
     for missing in run.left:
@@ -91,6 +98,24 @@ def of_plan(run: ImportRun, plan: Plan, unticked: Iterable[Entry]) -> Findings:
     )
     found.notes = [*said, *given_up(run.inventory)]
     return found
+
+
+def _with_warnings(
+    unticked: Iterable[Entry], planned: dict[str, Entry], private: set[str]
+) -> Iterator[Entry]:
+    """Another file of the sources may do what the unticked one would have done."""
+    changing = defaultdict[str, list[str]](list)
+    for entry in planned.values():
+        if entry.ours:
+            changing[entry.ours.path].append(entry.path)
+    for entry in unticked:
+        still = dict.fromkeys(entry.repeats, "the same picture is still imported")
+        for path in changing[entry.ours.path] if entry.ours else ():
+            how = "replaced" if planned[path].replaces else "added to"
+            still[path] = f"your file is still {how}"
+        places = ((what, blob.true_path(path)) for path, what in still.items() if path in planned)
+        notes = (f"{what}, from {'a private file' if p in private else p}" for what, p in places)
+        yield replace(entry, warnings=tuple(notes))
 
 
 def of_verdict(run: ImportRun) -> Findings:
@@ -113,11 +138,13 @@ def _left(missing: Missing, reason: str) -> Entry:
 
 
 def _not_taken(run: ImportRun) -> Iterator[Missing]:
-    """Any other kind of file is a picture that is copied, or is settled by one."""
+    """All but the pictures that are copied, and the files that are settled by those."""
     files = [each.file for each in run.left if each.file and not run.asked.leaves_out(each)]
     taken = {file.path for file in files} | {c.path for file in files for c in file.companions}
-    rest, kinds = run.inventory.rest, (*NEEDS_INCLUDE, *_NO_IMPORT_TAKES)
-    for missing in (each for each in run.left if each.why in kinds and each.path not in taken):
+    rest = run.inventory.rest
+    for missing in (
+        each for each in run.left if not taken.issuperset(each.goes_with or [each.path])
+    ):
         if not (rest and rest.file_for(missing, missing.why in run.inventory.taken)):
             yield missing
 
@@ -130,6 +157,7 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         said = f"yours gets {os.path.basename(gain.path)}, {gain.reason}"
         gains[gain.companion_of].append(said.removesuffix(", "))
     new = {file.path: file for file in run.chosen.new}
+    whys = {each.path: each.why for each in run.left if each.file}
     for missing in run.left:
         if not (file := missing.file) or run.asked.leaves_out(missing):
             continue
@@ -139,17 +167,29 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         if step and isinstance(step.replaces, QuarantineStep):
             poorer = step.replaces.decision.file
             notes = missing.reason, *gains.get(step.path, ())
+            others = (e for p in (file.path, step.path) for e in run.chosen.repeats_of.get(p, ()))
+            again = {each.path: each for each in others if each.path != file.path}
+            twins = (e for e in again.values() if _is_twin(e, file) and whys[e.path] is missing.why)
+            entry = replace(entry, repeats=tuple(again), twins=tuple(twins))
             yield replace(entry, target=step.path, ours=poorer, replaces=True, notes=notes)
         elif step:
             is_guessed = step.reason.startswith(tuple(GUESSED_DATES.values()))
             notes = *_oddities(new.get(file.path, file), missing), step.reason
             yield replace(entry, target=step.path, has_guessed_date=is_guessed, notes=notes)
-        elif file.path in new and not copies.keys().isdisjoint(entry.own_files):
+        elif file.path in new and not copies.keys().isdisjoint(
+            map(blob.true_path, stamps_of([file]))
+        ):
             yield replace(
                 entry, notes=("only the related files that the library lacks are copied",)
             )
         elif missing.keeper and missing.keeper.path in gains:
             yield replace(entry, ours=missing.keeper, notes=tuple(gains[missing.keeper.path]))
+
+
+def _is_twin(other: File, file: File) -> bool:
+    """Whether it holds nothing that the file does not."""
+    has_more = other.companions or other.listed or other.tags - file.tags
+    return other.fingerprint.digest == file.fingerprint.digest and not has_more
 
 
 def _oddities(file: File, missing: Missing) -> Iterator[str]:

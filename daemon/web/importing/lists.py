@@ -9,18 +9,13 @@ from typing import Any, TypeVar
 from dedupd.daemon.engine.plan import PlanLine
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.system.paths import relative
-from dedupd.daemon.web.importing.findings import Entry, Findings, digest_of
+from dedupd.daemon.system.paths import relative, upwards
+from dedupd.daemon.web.importing.findings import Entry, Findings, digest_of, id_of
 from dedupd.daemon.web.page.pictures.cards import Card, GoneError, thumbnail_card
 from dedupd.index import blob
 
 _ON_A_PAGE, _IN_A_MOSAIC = 48, 4
 _T = TypeVar("_T")
-
-
-def id_of(path: str) -> str:
-    """Requests name files only by these, so they reach nothing but what is listed."""
-    return digest_of([path])
 
 
 @dataclass
@@ -32,11 +27,13 @@ class Folder:
     folders: list["Folder"] = field(default_factory=list)
     own: list[Entry] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)  # with those below it
+    ids: list[str] = field(default_factory=list)  # of those
+    hidden: list[str] = field(default_factory=list)  # the private ones, which its tick leaves alone
 
     @cached_property
     def as_shown(self) -> str:
         """It changes with the folder's pictures, so that a tick reaches no others."""
-        return digest_of([[entry.path for entry in self.entries]])
+        return digest_of(self.ids)
 
     @cached_property
     def size(self) -> int:
@@ -73,13 +70,21 @@ class Lists:
         ]
         self._all = Folder("")
         self._folders = {id_of(""): self._all}
-        self._file_by_folder([entry for entry in tickable if not entry.ours])
-        self._tickable = {id_of(entry.path): entry for entry in tickable}
+        self._tickable = {entry.id: entry for entry in tickable}
+        self._file_by_folder({id: entry for id, entry in self._tickable.items() if not entry.ours})
+        if self.hidden:
+            self._note_hidden(found.tickable.keys() - {entry.path for entry in tickable})
         self._files = {id: entry.file for id, entry in self._tickable.items()}
         for entry in (entry for entries in self._entries.values() for entry in entries):
-            self._files |= {id_of(file.path): file for file in (entry.file, entry.ours) if file}
+            self._files |= {id_of(f.path, f): f for f in (entry.file, entry.ours) if f}
 
-    def _file_by_folder(self, entries: list[Entry]) -> None:
+    def _note_hidden(self, paths: set[str]) -> None:
+        by_path = {folder.path: folder for folder in self._folders.values()}
+        for path in (each for each in paths if not self.found.tickable[each].ours):
+            for folder in filter(None, map(by_path.get, {"", *upwards(path)})):
+                folder.hidden.append(path)
+
+    def _file_by_folder(self, entries: dict[str, Entry]) -> None:
         by_path = {"": self._all}
 
         def folder_at(path: str) -> Folder:
@@ -90,12 +95,13 @@ class Lists:
                 parent.folders.append(by_path[path])
             return by_path[path]
 
-        for entry in entries:
+        for id, entry in entries.items():
             own = folder_at(os.path.dirname(entry.path))
             own.own.append(entry)
             folder: Folder | None = own
             while folder:
                 folder.entries.append(entry)
+                folder.ids.append(id)
                 folder = folder.parent
 
     def counts(self) -> dict[str, int]:
@@ -148,12 +154,14 @@ class Lists:
             "label": self._label(folder, start),
             "count": len(entries),
             "ticked": sum(entry.path not in unticked for entry in entries),
+            "hidden": sum(path not in unticked for path in folder.hidden),
             "bytes": folder.size,
             "pictures": [self._card(entry.path, entry.file) for entry in spread],
         }
 
     def _card(self, path: str, file: File | None) -> Card:
-        card = thumbnail_card(id_of(path), file.fingerprint) if file else {"id": id_of(path)}
+        id = id_of(path, file)
+        card = thumbnail_card(id, file.fingerprint) if file else {"id": id}
         folder, name = os.path.split(path)
         related = [{"name": os.path.basename(c.path)} for c in (file.companions if file else ())]
         card |= {"path": blob.true_path(path), "name": name, "related": related}

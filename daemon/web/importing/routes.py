@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.planners.drives.verdict import remedy_for
 from dedupd.daemon.web.importing.previews import Previews
-from dedupd.daemon.web.importing.session import ImportSession, Report, totals_of
+from dedupd.daemon.web.importing.session import ImportSession, NotAsShownError, Report, totals_of
 from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.daemon.web.site import Json
 
@@ -82,15 +82,20 @@ def _report(report: Report, session: ImportSession) -> dict[str, Any]:
 
 
 def _failures(failed: list[tuple[str, str]], session: ImportSession) -> dict[str, Any]:
-    named = (each for each in failed if session.shows_private or each[0] not in session.private)
+    hidden = set() if session.shows_private else session.private
+    named = (
+        (path, why)
+        for path, why in failed
+        if path not in hidden and not any(each in why for each in hidden)
+    )
     listed = [{"path": path, "why": why} for path, why in islice(named, _MOST_FAILURES)]
     return {"count": len(failed), "listed": listed}
 
 
 @router.get("/import")
-def state(page: OurPage) -> Response:
+def state(page: OurPage, poll: bool = False) -> Response:
     with page.session.lock:
-        page.session.keep_verdict_true()
+        page.session.keep_verdict_true(poll)
         return _state(page)
 
 
@@ -188,5 +193,8 @@ def undo(page: OurPage, version: Text) -> Response:
 
 @router.post("/import/close")
 def close(page: OurPage) -> Response:
+    with page.session.lock:
+        if page.session.keep_verdict_true():
+            raise NotAsShownError
     page.end()
     return Json({})

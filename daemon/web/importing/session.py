@@ -1,20 +1,23 @@
 """The state of the import page: the ticks, the plan that they give, and how far it has come."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from dedupd.daemon.engine.plan import Add, Plan, PlanLine, Restore
+from dedupd.daemon.engine.plan import Add, Plan, PlanLine, Restore, Step
 from dedupd.daemon.gate.gate import Outcome
 from dedupd.daemon.planners import undoing
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE
 from dedupd.daemon.planners.drives.import_run import ImportRun
 from dedupd.daemon.planners.drives.importing import require_room
+from dedupd.daemon.planners.drives.unticked import Unticked, stamps_of
 from dedupd.daemon.planners.drives.verdict import verdict_on
 from dedupd.daemon.planners.summary import shortener
+from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.state.destination import Destination
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
@@ -23,11 +26,13 @@ from dedupd.daemon.web.importing import findings
 from dedupd.daemon.web.importing.findings import Entry, Findings, digest_of
 from dedupd.daemon.web.importing.lists import Lists
 from dedupd.daemon.web.page.background import StoppedError, Work
+from dedupd.daemon.web.page.lists.freshness import next_due
 from dedupd.daemon.workers.threaded import ThreadedPool
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.jobs import RunAll, Task
 
 _CHANGED = "The plan has changed since it was shown, so nothing was copied. This is the new one."
+_TICKED_AGAIN = "Some pictures have changed since you unticked them, so they are not given up."
 _NOT_AS_SHOWN = "the import has changed since that was shown, so nothing was done; look again"
 
 
@@ -69,10 +74,17 @@ class Report:
     is_complete: bool = False
     problem: str = ""
 
+    def count(self, done: Iterable[Step]) -> None:
+        totals = totals_of(Plan(tuple(done)).files())
+        for action, earlier in self.totals.items():
+            more = totals.get(action, {})
+            totals[action] = {name: n + more.get(name, 0) for name, n in earlier.items()}
+        self.totals = totals
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """It holds until something else changes the library."""
+    """It holds until a source or the library changes."""
 
     lines: list[str]
     last_batch: bytes
@@ -107,7 +119,7 @@ class ImportSession:
         self.report: Report | None = None
         self.verdict: Verdict | None = None
         self.private = set[str]()  # as `Findings.private`, of every plan that was carried out
-        self._batch, self._is_closed = b"", False
+        self._batch, self._is_closed, self._check_due = b"", False, 0.0
         inventory = run.inventory
         rest = [inventory.rest.folder] if inventory.rest else []
         self._short = shortener([*inventory.drive.tops, *inventory.library.folders, *rest])
@@ -192,9 +204,9 @@ class ImportSession:
         work.report("listing the files", 0, 0)
         with self.lock:
             unticked, include = list(self.unticked.values()), sorted(self.include)
-        excluded = sorted(path for entry in unticked for path in entry.own_files)
-        self.run.choose(excluded, include)
+        self.run.choose(Unticked(entry.files for entry in unticked), include)
         plan, problem = self.run.plan(work.report), ""
+        unticked = self._still_unticked(unticked)
         due = self._state.held_files.due_back(self._runner.run, self.run.may_come_back)
         try:
             require_room(plan)
@@ -204,8 +216,22 @@ class ImportSession:
         pictures = (
             s.fingerprint.digest for s in plan.steps if isinstance(s, Add) and s.fingerprint
         )
-        version = digest_of([*found.lines, *pictures, excluded, include])
+        shown = (f for e in found.tickable.values() for f in (*e.files, e.ours) if f)
+        excluded = sorted(entry.path for entry in unticked)
+        version = digest_of(
+            [*found.lines, *pictures, sorted(stamps_of(shown).items()), excluded, include]
+        )
         return Proposed(plan, due, found, version, totals_of(found.lines), problem)
+
+    def _still_unticked(self, entries: list[Entry]) -> list[Entry]:
+        """After a pass, which ends the untick of each picture that has changed."""
+        in_force = self.run.inventory.drive.unticked
+        with self.lock:
+            for entry in entries:
+                if entry.path not in in_force and self.unticked.get(entry.path) is entry:
+                    del self.unticked[entry.path]
+                    self.notice = _TICKED_AGAIN
+        return [entry for entry in entries if entry.path in in_force]
 
     # Copying
 
@@ -221,12 +247,14 @@ class ImportSession:
         self.work.stop()
 
     def _import(self, shown: Proposed, work: Work) -> None:
+        report = Report(is_undo=False)
         try:
             fresh = self._propose(work)
             is_as_shown = fresh.version == shown.version
             if is_as_shown and fresh.due.steps:
-                ids = {step.held.id for step in fresh.due.steps if isinstance(step, Restore)}
-                self._state.held_files.recheck_all(self._runner.run, lambda held: held.id in ids)
+                report.count(restored := self._put_back(fresh.due, lambda _: True))
+                if restored:  # it is told of even if the import goes no further
+                    self.report = replace(report, is_complete=True)
                 fresh = self._propose(work)
                 is_as_shown = set(fresh.found.lines) <= set(shown.found.lines)
         except BaseException:
@@ -238,7 +266,7 @@ class ImportSession:
                 self.notice = "" if is_as_shown else _CHANGED
                 return self._show(fresh)
         self.private |= fresh.found.private
-        report, before = Report(is_undo=False), self._last_batch()
+        before = self._last_batch()
         try:
             if fresh.plan.steps:
                 self.destination.keep()
@@ -280,9 +308,23 @@ class ImportSession:
                     work.progress = doing, number, len(plan.steps)
         except (DedupdError, OSError) as error:
             report.problem = text.cause(error)
-        report.totals = totals_of(Plan(tuple(done)).files())
+        report.count(done)
         report.is_complete = len(done) == len(plan.steps)
-        self._state.held_files.recheck_all(self._runner.run, self.run.may_come_back)
+        # Only what this very plan has left without a keeper. The next plan shows any other file.
+        touched = {line.path for line in plan.files()}
+        due = self._state.held_files.due_back(self._runner.run, self.run.may_come_back)
+        report.count(
+            self._put_back(
+                due, lambda held: not touched.isdisjoint((held.lead.path, held.lead.keeper))
+            )
+        )
+
+    def _put_back(self, due: Plan, is_wanted: Callable[[QuarantineRecord], bool]) -> list[Restore]:
+        """Gives those that came back."""
+        steps = {s.held.id: s for s in due.steps if isinstance(s, Restore) and is_wanted(s.held)}
+        if steps:
+            self._state.held_files.recheck_all(self._runner.run, lambda held: held.id in steps)
+        return [step for id, step in steps.items() if id not in self._state.gate.held_table]
 
     # The verdict
 
@@ -294,6 +336,7 @@ class ImportSession:
         with self.lock:
             if work.is_stopped:
                 return
+            self._still_unticked(list(self.unticked.values()))
             self.verdict = verdict
             self._list(findings.of_verdict(self.run))
             with suppress(OSError):  # the terminal may have been closed
@@ -302,13 +345,24 @@ class ImportSession:
     def _last_batch(self) -> bytes:
         return last.key if (last := self._state.gate.batches.last()) else b""
 
-    def has_verdict(self) -> bool:
-        return bool(self.verdict and self.verdict.last_batch == self._last_batch())
+    def has_verdict(self, looks_at_files: bool = True) -> bool:
+        """Withdraws one that no longer holds, as after `dedupd undo` or a change of cards."""
+        if self.verdict and self.verdict.last_batch != self._last_batch():
+            self.verdict = None
+        if self.verdict and looks_at_files:
+            start = time.monotonic()
+            if self.run.inventory.is_outdated():
+                self.verdict = None
+            self._check_due = next_due(start)
+        return bool(self.verdict)
 
-    def keep_verdict_true(self) -> None:
-        """As after `dedupd undo` in another terminal."""
-        if self.stage is Stage.OVER and self.verdict and not self.has_verdict():
-            self.look_again()
+    def keep_verdict_true(self, is_a_poll: bool = False) -> bool:
+        """Whether it had to be withdrawn. Not every poll looks at the files, which is slow."""
+        looks_at_files = not is_a_poll or time.monotonic() >= self._check_due
+        if not self.verdict or self.has_verdict(looks_at_files):
+            return False
+        self.look_again()
+        return True
 
     def choose_again(self) -> None:
         """To take in what is left."""

@@ -71,6 +71,8 @@ def test_what_is_ticked_is_imported_and_a_reload_loses_nothing(world, page, size
         link(page, "Left out").click()
         page.get_by_label("Import the pictures: Private").check()
         after_a_reload("The lists hide 1 private picture")
+        link(page, "New").click()
+        after_a_reload("Also imports 1 hidden private picture")
         with locked(str(world.state / "moves.lock")):
             button(page, "Import").click()
             after_a_reload("Copying: 0 of")
@@ -117,6 +119,8 @@ def test_a_changed_plan_is_shown_again_and_stop_copies_no_more(world, page):
         button(page, "Import").dblclick()
         expect(page.get_by_text("Do not wipe")).to_be_visible()
         assert len(world.events("added")) == 6
+        put(card / "later.jpg", picture(10))
+        expect(page.get_by_text("New: 1 file")).to_be_visible()
         button(page, "Finish").click()
         expect(page.get_by_text("The command has ended")).to_be_visible()
         command.process.wait(60)

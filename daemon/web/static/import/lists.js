@@ -79,9 +79,10 @@ const FolderTick = ({ folder, children, ...rest }) => html`
     indeterminate=${folder.ticked > 0 && folder.ticked < folder.count}
     onChange=${(ticked) => tick(folder, folder.id, ticked)} ...${rest}>${children}<//>`;
 
-const Amount = ({ ticked, count: all, bytes }) => html`
+const Amount = ({ ticked, count: all, hidden, bytes }) => html`
   <span class="muted">${count(all, "new picture")} · ${size(bytes)}</span>
-  <span class=${ticked < all ? "warn" : "muted"}>${ticked < all ? number(ticked) : "All"} ticked</span>`;
+  <span class=${ticked < all ? "warn" : "muted"}>${ticked < all ? number(ticked) : "All"} ticked</span>
+  ${hidden > 0 && html`<span class="warn">Also imports ${count(hidden, "hidden private picture")}</span>`}`;
 
 const Folder = ({ folder }) => html`
   <li class="tile ${folder.ticked ? "" : "unticked"}" data-item>

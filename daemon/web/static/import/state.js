@@ -45,12 +45,14 @@ function inTurn(work) {
   }).then(() => {
     clearTimeout(timer);
     const isBusy = state.now?.progress || state.list?.is_unpacking;
-    if (!state.closed) timer = setTimeout(refresh, isBusy && !state.error ? BUSY_MS : IDLE_MS);
+    if (!state.closed) timer = setTimeout(poll, isBusy && !state.error ? BUSY_MS : IDLE_MS);
   });
   return queue;
 }
 
-const refresh = () => inTurn(async () => state.closed || load(await get("page/import")));
+const refresh = (query = "") => inTurn(async () => state.closed || load(await get(`page/import${query}`)));
+// To check a verdict, the server looks at every file. It may skip that for a poll.
+const poll = () => refresh(state.now?.verdict ? "?poll=true" : "");
 
 export function change(path, body) {
   update({ sending: state.sending + 1, refusal: "", dismissed: "" });
@@ -70,8 +72,14 @@ export function change(path, body) {
 export const askAboutUndo = () => inTurn(async () => update({ undo: await post("page/import/undo/plan") }));
 
 export const close = () => inTurn(async () => {
-  await post("page/import/close");
-  update({ closed: true });
+  try {
+    await post("page/import/close");
+    update({ closed: true });
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    update({ refusal: error.message, dismissed: "" });
+    await load(await get("page/import"));
+  }
 });
 
 export function start(drawPage) {
@@ -80,6 +88,7 @@ export function start(drawPage) {
     update({ viewing: null });
     refresh().then(() => document.querySelector(".lists")?.scrollIntoView({ block: "nearest" }));
   });
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
   draw();
   refresh();
 }
