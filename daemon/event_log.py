@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from dedupd.daemon.system import durable, text
@@ -118,7 +118,8 @@ class EventLog:
         """For a move that was cut short, and may or may not have been logged."""
         ids = {each["id"] for each in events}
         # An id begins with its time, so few other lines have what these ids have in common.
-        prefix = os.path.commonprefix(list(ids)).encode()  # noqa: RUF071 - they are not paths
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*ids, strict=False))
+        prefix = "".join(letters[0] for letters in shared).encode()
         found = self.read(containing=prefix) if ids else ()
         logged = {(e["id"], e["event"], e["path"]) for e in found if str(e.get("id")) in ids}
         new = [e for e in events if (e["id"], e["event"], e["path"]) not in logged]
