@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Self
 
 from dedupd.daemon.engine.facts import Facts
+from dedupd.daemon.engine.mirrors import Mirrors
 from dedupd.daemon.policy.files import Occasion, Place, Rules
 from dedupd.daemon.roots.registry import Roots
 from dedupd.daemon.settings import MatchSettings
@@ -43,7 +45,14 @@ class Context:
         self, occasion: Occasion, prefer: tuple[str, ...] = (), clock: Clock = SYSTEM_CLOCK
     ) -> Rules:
         """What the settings ask for. A command's own `prefer` comes first."""
-        return Rules(occasion, prefer + self.prefer, self.settings.across_owners, clock.date())
+        mirrors = Mirrors(self.catalog, self.facts.places, partial(self.near, with_similar=False))
+        return Rules(
+            occasion,
+            prefer + self.prefer,
+            self.settings.across_owners,
+            clock.date(),
+            may_mirror=cache(mirrors.may_mirror),
+        )
 
     def place_if_counted(self, folder: str) -> Place | None:
         """None if it is offline or excluded, or was only looked at by an earlier command."""

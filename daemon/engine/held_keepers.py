@@ -17,7 +17,7 @@ from dedupd.daemon.engine.selection import KeeperSelector
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
-from dedupd.daemon.policy.ranks import are_named_alike
+from dedupd.daemon.policy.ranks import rank
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
@@ -31,9 +31,8 @@ from dedupd.daemon.quarantine.roles import (
 )
 from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import follows, name_beside
-from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import relative
+from dedupd.daemon.system.paths import upwards
 from dedupd.daemon.system.tags import tags_of
 from dedupd.index import system
 from dedupd.index.comparison import Comparison, Kind
@@ -151,16 +150,18 @@ class HeldKeepers:
         return list(dict.fromkeys([lead.keeper, *counted]))
 
     def _may_keep(self, path: str, lead: HeldFile) -> bool:
-        """A file of the library gets no new keeper outside it, or in its old keeper's backup."""
-        roots = self.context.roots
-        if not roots.in_library(lead.path):
+        """A new keeper is in no worse a place than the old one, since that may be its mirror."""
+        roots, places = self.context.roots, self.context.facts.places
+        own, old, new = map(roots.in_library, (lead.path, lead.keeper, path))
+        if not (first := old or own):
             return roots.takes_part(path)
-        if not (new := roots.in_library(path)):
+        if not new or (new.order > first.order and new != own):
             return False
-        old = roots.in_library(lead.keeper)
-        return not (
-            old and old.order < new.order and _is_at_same_place(path, new, lead.keeper, old)
-        )
+        now, before = map(os.path.dirname, (path, lead.keeper))
+        if now == before or _is_renamed(before, now):
+            return True
+        rules = self.context.rules(Occasion.CONTENT)
+        return rank(places.of(now), rules) <= rank(places.of(before), rules)
 
     def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:
         """Reads the file if no index has it, as in a folder that was only pruned."""
@@ -282,9 +283,12 @@ class HeldKeepers:
         return because(Why.CHANGED, "the sidecar that replaced it")
 
 
-def _is_at_same_place(first: str, its_root: Root, second: str, other_root: Root) -> bool:
-    is_as_deep = relative(first, its_root.path) == relative(second, other_root.path)
-    return is_as_deep or are_named_alike(first, second)
+def _is_renamed(before: str, now: str) -> bool:
+    """Whether they differ in just one folder's name, and the earlier folder is gone."""
+    for old, new in zip(upwards(before), upwards(now), strict=False):
+        if os.path.basename(old) != os.path.basename(new):
+            return os.path.dirname(old) == os.path.dirname(new) and not os.path.lexists(old)
+    return False
 
 
 def _is_waived(role: Copy, objection: Objection) -> bool:

@@ -1,19 +1,22 @@
 """Find out what kind of place a folder is. docs/copies.md says how they rank."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 from dedupd.daemon.engine import stores
 from dedupd.daemon.engine.folder_notes import is_an_exports
 from dedupd.daemon.policy import names
-from dedupd.daemon.policy.discarded import is_short_lived
+from dedupd.daemon.policy.discarded import is_a_systems_trash, is_short_lived
+from dedupd.daemon.policy.empty_words import HOMES
 from dedupd.daemon.policy.files import Place
 from dedupd.daemon.policy.labels import label_of, labels_in
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.previews import is_for_previews
 from dedupd.daemon.roots.registry import Roots
+from dedupd.daemon.roots.root import Root
 from dedupd.daemon.system import views
 from dedupd.daemon.system.native import native
 from dedupd.daemon.system.paths import below, is_within, joined, upwards
@@ -22,6 +25,7 @@ KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
 KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
 _WORK_TREES = (".git", ".hg", ".svn")
+_real = cache(os.path.realpath)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +37,7 @@ class Places:
     future_root: str = ""  # a folder that is planned for before it is made a root
 
     def of(self, folder: str) -> Place:
-        root = self.roots.of(folder) or self.roots.in_library(folder)
+        root = self._root_of(folder)
         is_in_future_root = self.future_root and is_within(folder, self.future_root)
         top = root.path if root else self.future_root if is_in_future_root else folder
         steps = [*below(folder, top), top]  # the innermost first
@@ -48,7 +52,7 @@ class Places:
             max(inbox, next(passing, ""), key=len),
             sum(names.is_untidy(os.path.basename(step)) for step in steps),
             _first_with([*upwards(folder)], KEEP_FILES),
-            _first_with(steps, _WORK_TREES),
+            _first_with([*steps, *_above_but_for_homes(top)], _WORK_TREES),
             bool(inbox) or not self.inboxes,
             native.may_write_in(folder),
             _short_lived(folder, steps),
@@ -59,6 +63,13 @@ class Places:
             is_in_inboxes=bool(inbox),
             folder_labels=() if is_mute else labels_in(names_with_labels(labelled)),
         )
+
+    def _root_of(self, folder: str) -> Root | None:
+        """A daemon that was started for a part of a watched folder sees it as `clean` does."""
+        root, outer = self.roots.of(folder), self.roots.in_library(folder)
+        if root and root.watched and outer and not self.roots.of(outer.path):
+            return outer
+        return root or outer
 
     def of_file(self, path: str, place: Place | None = None) -> Place:
         """`place` is that of its folder, if the caller has it."""
@@ -85,10 +96,26 @@ def _is_mute(folder: str) -> bool:
 
 
 def _short_lived(folder: str, steps: list[str]) -> str:
-    """Above the root, names do not count: a whole library may well lie in a folder `temp`."""
+    """Above the root, only a system's names count: a library may well lie in a folder `temp`."""
     named = (step for step in steps if is_short_lived(os.path.basename(step)))
     systems = (each for each in _systems_own(os.path.expanduser("~")) if is_within(folder, each))
-    return next(named, "") or next(systems, "") or _first_with(steps, ["CACHEDIR.TAG"])
+    found = next(chain(named, systems), "") or _trash_around(steps[-1])
+    return found or _first_with(steps, ["CACHEDIR.TAG"])
+
+
+@lru_cache(maxsize=256)
+def _trash_around(top: str) -> str:
+    return next(filter(is_a_systems_trash, upwards(top)), "")
+
+
+def _above_but_for_homes(top: str) -> Iterator[str]:
+    """A repository in a home folder, or above one, is for settings and not for the pictures."""
+    home = _real(os.path.expanduser("~"))
+    for folder in upwards(top):
+        if is_within(home, folder) or HOMES.fullmatch(os.path.basename(os.path.dirname(folder))):
+            return
+        if folder != top:
+            yield folder
 
 
 @cache

@@ -1,5 +1,6 @@
 """The names of folders whose files may vanish: trashes, caches and temporary folders."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,6 +20,7 @@ _TRASH = re.compile(
     r"|ゴミ箱|ごみ箱|最近削除した項目|回收站|废纸篓|垃圾桶|資源回收筒|最近删除|最近刪除|휴지통"
     r"|최근 삭제된 항목)"
 )
+_SYSTEMS_TRASHES = "recycler", "files_trashbin", "network trash folder"
 _CACHE = re.compile(
     r"[.@_]?(?:(?:\w+[ ._-]|image|photo|thumb|thumbnail|disk|web|media)?caches?|cachés?|cached"
     r"|thumb(?:nail)?s|_thumb|eadir|zwischenspeicher|кэш|кеш|キャッシュ|缓存|快取|캐시)"
@@ -47,6 +49,14 @@ def is_trash(folder_name: str, above: str = "") -> bool:
     # "Bin" is the trash in British English, but `bin` holds programs.
     is_named_so = folder_name == "Bin" or _TRASH.fullmatch(folded(folder_name))
     return bool(is_named_so) and not (folder_name.isalpha() and HOMES.fullmatch(above))
+
+
+def is_a_systems_trash(folder: str) -> bool:
+    """Whether its name is one that a system gives to a trash, and no person to a folder."""
+    *above, name = folded(folder).split(os.sep)
+    if name == "trash":
+        return above[-2:] == [".local", "share"]
+    return name in _SYSTEMS_TRASHES or (name.startswith((".", "$", "#", "@")) and is_trash(name))
 
 
 def _is_cache(folder_name: str) -> bool:

@@ -56,7 +56,7 @@ class Why(Enum):
     PREFERRED = "it is in a preferred folder, {folder}"
     KEEPER_ON_PURPOSE = "the other is a copy made on purpose, in {folder}"
     KEEPER_OUTSIDE = "the other copy is in {folder}, which is not part of your library"
-    KEEPER_MIRRORS = "the other copy looks like its backup, in {folder}; if not, --prefer that"
+    KEEPER_MIRRORS = "the other copy is in {folder}, which may be a backup; if not, --prefer that"
     KEEPER_RESTORED = "the other copy was restored after this one came"
     IS_THE_KEEPER = "it is the one to keep, since {ground}"
 
@@ -245,7 +245,7 @@ def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection
             yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
     if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
         yield because(Why.KEEPER_ON_PURPOSE, top)
-    if ours[0] == theirs[0] == len(rules.prefer) and ranks.is_mirrored_by(file, keeper):
+    if ours[0] == theirs[0] == len(rules.prefer) and ranks.may_be_mirrored_by(file, keeper, rules):
         yield because(Why.KEEPER_MIRRORS, keeper.place.top)
 
 

@@ -4,8 +4,9 @@ import os
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Place, Rules
-from dedupd.daemon.system.paths import folded, is_within, is_within_any
+from dedupd.daemon.system.paths import below, folded, is_within, is_within_any
 from dedupd.index.comparison import Comparison
+from dedupd.index.records import FileState
 
 
 def rank(place: Place, rules: Rules) -> tuple[int, bool]:
@@ -66,15 +67,20 @@ def looks_like_a_backup(file: File, other: File) -> bool:
     )
 
 
-def is_mirrored_by(file: File, other: File) -> bool:
-    """Whether `other` may be in a backup of the file's folder, whose next run would delete it."""
-    is_later = file.place.root < other.place.root and file.place.passing != file.place.top
-    return is_later and looks_like_a_backup(file, other)
+def may_be_mirrored_by(file: File, other: File, rules: Rules) -> bool:
+    """Whether `other` may be in a mirror of the file's root, whose next run would delete it.
 
-
-def are_named_alike(first: str, second: str) -> bool:
-    """The two files, and their folders too."""
-    return _have_one_name(first, second) and _have_one_name(*map(os.path.dirname, (first, second)))
+    Any later root may be one. Only a new or a passing file takes the index's word that it is not.
+    """
+    ours, theirs = file.place, other.place
+    if not ours.top or ours.root >= theirs.root:
+        return False
+    if not ours.passing and file.state is not FileState.ARRIVAL:
+        return True
+    # A root may have much of its own, and mirror only the one folder.
+    steps = *below(theirs.folder, theirs.top), theirs.top
+    has_its_folder = any(_have_one_name(step, ours.passing or ours.folder) for step in steps)
+    return has_its_folder or rules.may_mirror(ours.top, theirs.top)
 
 
 def is_same_shot(damaged: str, good: str, comparison: Comparison) -> bool:

@@ -288,3 +288,12 @@ def test_an_album_stays_although_one_of_its_pictures_is_in_64_other_folders(worl
     album = fill(world.root / name, range(6))
     world.once()
     assert len(visible(album)) == 6
+
+
+def test_a_daemon_for_some_folders_of_the_library_keeps_its_album(world):
+    folders = fill(world.root / "2019", [0, 1, 2]), fill(world.root / "Favourites", [1])
+    world.once(), world.once(*folders)
+    fill(folders[1], [0])
+    assert not moving(world)
+    world.once(*folders)
+    assert set(visible(folders[1])) == {"IMG_0.jpg", "IMG_1.jpg"}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from clocks import FakeClock
-from pictures import jpeg, put
+from pictures import fill, jpeg, put
 from systems import as_root, only_on_linux, with_modes
 from world import QUARANTINE, World, visible
 
@@ -56,8 +56,8 @@ def test_no_command_under_a_second_state_folder_moves_a_file(world):
 
 @pytest.fixture
 def laptop(world):
-    """A second root, whose one picture keeps a copy in the first."""
-    laptop = put(world.base / "laptop/b.jpg", jpeg(0)).parent
+    """A second root, one of whose pictures keeps a copy in the first."""
+    laptop = fill(world.base / "laptop", range(3))
     world.once(world.root, laptop)
     world.put("a.jpg", jpeg(0))
     world.once(world.root, laptop)

@@ -137,20 +137,20 @@ def test_an_offline_root_keeps_its_entries_and_copies_and_is_not_written_to(worl
     drive, away = world.base / "drive", world.base / "away"
     for seed in range(2):
         put(drive / f"{seed}.jpg", jpeg(seed))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     early = world.put("early.jpg", jpeg(0))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     drive.rename(away)
     drive.mkdir()
     late = world.put("late.jpg", jpeg(1))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     assert (early.exists(), late.exists(), os.listdir(drive)) == (False, True, [])
     assert world.json("status")[0]["roots"][0]["state"] == "offline"
     assert "offline" in world.cli("purge", "--older-than", "0", "--yes").err
     drive.rmdir()
     away.rename(drive)
     again = world.put("again.jpg", jpeg(0))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     assert not again.exists()
 
 

@@ -38,6 +38,24 @@ def test_a_copy_in_a_trash_or_cache_keeps_nothing(world, folder):
     assert "Downloads/a.jpg" in visible(world.root)
 
 
+@pytest.mark.parametrize(
+    ("above", "counts"),
+    [
+        (".Trash-1000/files", False),
+        ("$RECYCLE.BIN/S-1-5-21-1004", False),
+        ("#recycle/Rome", False),
+        ("home/ann/.local/share/Trash/files", False),
+        ("temp/Pictures", True),
+        ("Bin/Pictures", True),
+    ],
+)
+def test_above_a_named_folder_only_a_systems_trash_keeps_nothing(world, above, counts):
+    first = put(world.base / "old" / above / "a.jpg", picture())
+    second = put(world.base / "old/Rome/b.jpg", picture())
+    world.cli("clean", first.parent, second.parent, "--yes")
+    assert (first.exists(), second.exists()) == (counts, not counts)
+
+
 def test_the_systems_own_cache_keeps_nothing_whatever_the_root_is_called(world, monkeypatch):
     set_home(monkeypatch, world.base)
     world.once(put(world.base / ".cache/viewer/a.jpg", picture()).parent)

@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from pictures import fill, put
+from commands import moving
+from pictures import fill, jpeg, put
 from systems import own
 from tagged import picture
 from world import visible
@@ -69,6 +70,168 @@ def test_a_new_photo_in_an_inbox_does_not_go_for_the_mirror_of_itself(world):
     world.once(world.root, mirrored(world))
     world.put("Phone/new.jpg", picture())
     world.once(world.root, mirrored(world))  # the backup ran while the daemon was stopped
+    purge(world), mirrored(world)
+    assert is_left(world, picture())
+
+
+def test_two_copies_in_the_library_do_not_both_go_for_each_others_mirror(world):
+    world.put("Rome/a.jpg", picture()), world.put("2019/a.jpg", picture())
+    world.once(world.root, mirrored(world))
+    assert "name only the other folder" in said(world, "groups")
+    answer = said(world, "clean", world.root, "--yes")  # as that line advises
+    purge(world), mirrored(world)
+    assert is_left(world, picture()), answer
+
+
+def test_a_renamed_folder_does_not_go_for_its_old_name_in_the_mirror(world):
+    world.put("New folder/a.jpg", picture())
+    world.once(world.root, mirrored(world))
+    (world.root / "New folder").rename(world.root / "Rome")
+    answer = said(world, "clean", world.root, "--yes")
+    purge(world), mirrored(world)
+    assert is_left(world, picture()), answer
+
+
+def test_the_daemon_does_not_take_a_refiled_photo_for_its_old_place_in_the_mirror(world):
+    old = world.put("2019/IMG_1.jpg", picture())
+    world.once(world.root, mirror := mirrored(world))
+    world.put("Rome/IMG_1.jpg", picture()), old.unlink()  # as a gallery's import does
+    world.once(world.root, mirror)
+    moved = [(held.lead.path, held.lead.keeper) for held in world.held()]
+    purge(world), mirrored(world)
+    assert is_left(world, picture()), moved
+
+
+def test_a_new_photo_in_an_inbox_that_is_a_root_does_not_go_for_its_mirror(world):
+    phone, mirror = world.base / "Phone", world.base / "mirror"
+    world.configure(inboxes=[phone])
+    put(phone / "old.jpg", picture(1)), put(mirror / "Phone/old.jpg", picture(1))
+    world.once(world.root, phone, mirror)
+    put(phone / "new.jpg", picture()), put(mirror / "Phone/new.jpg", picture())
+    world.once(world.root, phone, mirror)
+    moved = [(held.lead.path, held.lead.keeper) for held in world.held()]
+    purge(world)
+    if not (phone / "new.jpg").exists():  # the mirror's next run
+        (mirror / "Phone/new.jpg").unlink()
+    assert is_left(world, picture()), moved
+
+
+def test_a_held_copy_does_not_get_its_own_mirror_as_a_new_keeper(world):
+    keeper = world.put("Rome/a.jpg", picture())
+    world.put("Downloads/a.jpg", picture())
+    world.once(world.root, mirror := mirrored(world))
+    said(world, "clean", world.root / "Downloads", "--yes")
+    assert [held.lead.keeper for held in world.held()] == [str(keeper)]
+    keeper.write_bytes(picture(small=True))
+    world.once(world.root, mirror)
+    keepers = [held.lead.keeper for held in world.held()]
+    purge(world), mirrored(world)
+    assert is_left(world, picture()), keepers
+
+
+@pytest.mark.parametrize("is_edited", [True, False], ids=["edited", "its folder deleted"])
+def test_a_held_copy_does_not_get_a_mirror_inside_the_library_as_a_new_keeper(world, is_edited):
+    keeper, backup = (world.put(f"{top}/Rome/a.jpg", picture()) for top in ("Photos", "Backup"))
+    world.once()
+    world.put("Photos/2019/x.jpg", picture()), world.once()
+    assert [held.lead.keeper for held in world.held()] == [str(keeper)]
+    keeper.write_bytes(picture(small=True)) if is_edited else shutil.rmtree(keeper.parent)
+    world.once()
+    keepers = [held.lead.keeper for held in world.held()]
+    purge(world), backup.unlink()  # the mirror's next run
+    assert is_left(world, picture()), keepers
+
+
+def test_a_copy_comes_back_when_a_renamed_keeper_is_edited(world):
+    world.put("Rome/a.jpg", picture())
+    world.once(world.root, mirror := mirrored(world))
+    world.put("2019/x.jpg", picture()), world.once(world.root, mirror)
+    (world.root / "Rome").rename(world.root / "Italy")
+    world.once(world.root, mirror)
+    world.put("Italy/a.jpg", picture(small=True)), world.once(world.root, mirror)
+    keepers = [held.lead.keeper for held in world.held()]
+    purge(world), mirrored(world)
+    assert is_left(world, picture()), keepers
+
+
+def test_a_new_file_in_an_ordinary_folder_does_not_go_for_a_drive_called_safe_to_wipe(world):
+    fill(world.root / "2019", [1]), fill((old := world.base / "toshiba") / "2018", [0])
+    world.once(world.root, old)
+    fill(world.root / "Rome", [0])
+    verdict = said(world, "missing", old)
+    world.once(world.root, old), purge(world)
+    assert "safe to wipe" not in verdict or list(world.root.rglob("IMG_0.jpg")), verdict
+
+
+def test_the_daemon_does_not_take_a_shrunk_photo_for_the_mirror_of_its_deleted_original(world):
+    original = world.put("Rome/a.jpg", picture())
+    world.once(world.root, mirror := mirrored(world))
+    world.put("Rome/a_1600.jpg", picture(small=True)), original.unlink()
+    world.once(world.root, mirror)
+    moved = [(held.lead.path, held.lead.keeper) for held in world.held()]
+    purge(world), mirrored(world)
+    assert is_left(world, picture(small=True)) or is_left(world, picture()), moved
+
+
+def with_a_second_root(world, ours, theirs):
+    """The library and a later root, each with these pictures in a folder of its own."""
+    fill(world.root / "2019", ours), fill((nas := world.base / "nas") / "2020", theirs)
+    world.once(world.root, nas)
+    return nas
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "stays"),
+    [([1], [0, 2, 3], False), ([1, 2, 3, 4, 5], [0, 1, 2], True), ([1], [0, 1, 2, 3, 4], True)],
+    ids=["little in common", "a mirror of a part", "a mirror and more"],
+)
+@pytest.mark.parametrize("folder", ["Rome", "Downloads"])
+def test_a_new_file_goes_for_a_later_root_that_is_no_mirror(world, folder, ours, theirs, stays):
+    nas = with_a_second_root(world, ours, theirs)
+    new = world.put(f"{folder}/new.jpg", jpeg(0))
+    assert (str(new) not in moving(world, new.parent)) == stays
+    world.once(world.root, nas)
+    assert new.exists() == stays
+
+
+def test_an_old_file_goes_for_a_later_root_only_if_that_is_preferred(world):
+    nas = with_a_second_root(world, [0, 1, 2], [0, 3, 4])
+    assert "may be a backup" in said(world, "groups", world.root)
+    assert not moving(world, world.root)
+    assert moving(world, world.root, "--prefer", nas) == [str(world.root / "2019/IMG_0.jpg")]
+
+
+@pytest.mark.parametrize("name", ["Phone", "Downloads"])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_an_inbox_that_is_listed_first_is_cleared_unless_it_is_mirrored(world, name, is_mirrored):
+    inbox = fill(world.base / name, [1])
+    world.configure(inboxes=[inbox] * (name == "Phone"))
+    fill(world.root / "2019", range(1, 6))
+    fill(world.root / (name if is_mirrored else "2020"), [0])
+    world.once(inbox, world.root)
+    new = put(inbox / "new.jpg", jpeg(0))
+    world.once(inbox, world.root)
+    assert new.exists() == is_mirrored
+
+
+def test_a_new_file_does_not_go_for_the_part_of_a_drive_called_safe_to_wipe(world):
+    nas = with_a_second_root(world, [1], [2, 3, 4])
+    part = fill(nas / "2018", [0])
+    world.once(world.root, nas)
+    new = world.put("Rome/new.jpg", jpeg(0))
+    assert "Do not wipe" in said(world, "missing", part)
+    world.once(world.root, nas)
+    assert not new.exists()
+
+
+def test_a_copy_from_a_drive_does_not_get_the_librarys_mirror_as_a_new_keeper(world):
+    keeper, copy = world.put("Rome/a.jpg", picture()), put(world.base / "usb/b.jpg", picture())
+    with_quarantine_dir(world)
+    world.once(world.root, mirror := mirrored(world))
+    said(world, "clean", copy.parent, "--yes")
+    assert not copy.exists()
+    keeper.write_bytes(picture(small=True))
+    world.once(world.root, mirror)
     purge(world), mirrored(world)
     assert is_left(world, picture())
 

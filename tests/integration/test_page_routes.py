@@ -233,9 +233,9 @@ def test_a_drive_is_unplugged_and_comes_back_while_the_page_is_open(world):
     drive, away = world.base / "drive", world.base / "away"
     for name, seed in {"Photos/a.jpg": 0, "Photos/b.jpg": 1, "Backup/b.jpg": 1}.items():
         put(drive / name, jpeg(seed))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     put(drive / "inbox/a.jpg", jpeg(0)), world.put("inbox/x.jpg", jpeg(0))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     with serving(world) as call:
 
         def troubles():

@@ -10,8 +10,8 @@ import pytest
 from commands import cleaned
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pictures import decode, encode, put
-from systems import own
+from pictures import decode, encode, fill, put
+from systems import own, set_home
 from tagged import CLIP, RAW, dated, picture
 from world import World, visible
 
@@ -78,6 +78,20 @@ def test_a_named_folder_is_cleaned_even_if_it_is_an_album_or_a_work_tree(world):
     }
     assert cleaned(world, files | copies, world.root) == set(files | copies)
     assert cleaned(world, {}, world.root / "Best of", world.root / "site") == set(files)
+
+
+@pytest.mark.parametrize(("top", "stays"), [("site", True), ("me", False), ("home/ann", False)])
+def test_a_repository_above_a_watched_folder_counts_unless_it_is_a_home(
+    world, monkeypatch, top, stays
+):
+    set_home(monkeypatch, world.base / "me")
+    (world.base / top / ".git").mkdir(parents=True)
+    images = fill(world.base / top / "images", [1])
+    fill(world.root / "Rome", [0]), world.once(world.root, images)
+    fill(images, [0]), world.once(world.root, images)
+    assert (images / "IMG_0.jpg").exists() == stays
+    world.cli("clean", images, "--yes")
+    assert set(visible(images)) == {"IMG_1.jpg"}
 
 
 def test_kind_exact_leaves_other_copies(world):

@@ -103,10 +103,10 @@ def test_a_read_only_root_supplies_keepers_and_keeps_its_own_arrivals(world, mou
     source = put(world.base / "source/a.jpg", jpeg(0)).parent
     archive = mount("bind", world.base / "archive", source)
     run("mount", "-o", "remount,ro,bind", archive)
-    world.once(world.root, archive)
+    world.once(archive, world.root)
     put(source / "b.jpg", jpeg(0))
     copy = world.put("c.jpg", jpeg(0))
-    world.once(world.root, archive)
+    world.once(archive, world.root)
     assert not copy.exists()
     assert [event["reason"] for event in world.events("kept")] == ["its folder is read-only"]
 

@@ -104,6 +104,12 @@ TABLE = [
     case(Why.ALBUM, NEVER, at(B, passing=B), albums=named({B: B})),
     case(Why.KEEPER_OUTSIDE, MOVES, keeper=at(A, is_watched=False)),
     case(Why.KEEPER_OUTSIDE, NEVER, at(B, is_watched=False), at(A, is_watched=False)),
+    case(Why.KEEPER_MIRRORS, MOVES, at(B, top=B), at(A, top=A, root=1)),
+    case(Why.KEEPER_MIRRORS, NEVER, at(B, top=B), at(A, top=A, root=1), prefer=(A,)),
+    case(
+        Why.KEEPER_MIRRORS, NEVER, at(B, top=B), at(A, top=A, root=1), may_mirror=lambda *_: False
+    ),
+    case(Why.KEEPER_MIRRORS, NEVER, at(B, top=B, root=1), at(A, top=A)),
     case(Why.BACKUP, BY_ITSELF, {"backup_of": own("/s/b/x.jpg")}),
     case(Why.KEEPER_RESTORED, BY_ITSELF, {"seen": 1}, {"seen": 2, "marks": Mark.RESTORED}),
     case(Why.KEEPER_RESTORED, NEVER, {"seen": 2}, {"seen": 1, "marks": Mark.RESTORED}),

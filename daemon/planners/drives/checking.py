@@ -250,10 +250,10 @@ class SourceCheck:
         return lookup.proven(file)
 
     def _may_yet_go(self, path: str) -> bool:
-        """The daemon may take a new file out of a temporary folder, for a watched drive's copy."""
+        """The daemon may take a new file out of the library, for a watched drive's copy."""
         context = self.cache.context
         is_new = (entry := context.catalog.entry(path)) and entry.state is FileState.ARRIVAL
-        return bool(is_new and context.facts.places.of(os.path.dirname(path)).passing)
+        return bool(is_new and context.facts.places.of(os.path.dirname(path)).is_inbox)
 
     def _as_preview(self, file: File, lack: Missing) -> Task[Safe | Missing | None]:
         """None if it is to be judged like any other picture."""

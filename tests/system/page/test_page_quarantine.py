@@ -131,10 +131,10 @@ def test_list_and_overview_say_what_became_of_a_keeper(world, page, review):
     names = "deleted.jpg", "emptied.jpg", "overwritten.jpg", "fine.jpg"
     deleted, emptied, overwritten, _ = (world.put(n, jpeg(seed)) for seed, n in enumerate(names))
     put(drive / "unplugged.jpg", jpeg(4))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     for seed, name in enumerate((*names, "unplugged.jpg")):
         world.put(f"inbox/{name}", jpeg(seed))
-    world.once(world.root, drive)
+    world.once(drive, world.root)
     review("Quarantine")
     expect(page.locator(".badge")).to_have_text(["Identical file"] * 5)
     deleted.unlink()
