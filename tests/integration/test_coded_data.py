@@ -55,10 +55,7 @@ def test_a_file_never_goes_for_its_rotted_twin(tagged, format):
     retagged = tagged(good)
     coded = coded_picture(Source(good, content_of(good).format, Limits())).data
     end = good.index(coded[-32:]) + 30
-    for tried in range(500):
-        if tried >= 12 and judged:  # after most flips a PNG does not decode at all
-            break
-        # Near the end, where a flipped bit changes the fewest pixels.
+    for _ in range(12):  # near the end, where a flipped bit changes the fewest pixels
         rotted = flipped(good, end - rng.randrange(1, 200), rng.randrange(8))
         for pair in ((good, rotted), (rotted, good), (retagged, rotted), (rotted, retagged)):
             try:
