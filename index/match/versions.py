@@ -97,9 +97,7 @@ def with_link(
     """
     is_named = keeps_its_name and name_key(found.source_name) == name_key(other.path)
     if found.source_name and is_named and found.kind is Kind.COPY:
-        ours, theirs = (Links.of(side.fingerprint) for side in (subject, other))
-        if not ours.names_other_id_than(theirs):
-            return replace(found, adds=found.adds_beside_source)
+        return replace(found, adds=found.adds_beside_source)
     if found.kind is Kind.SIMILAR and (link := next(_reasons(subject, other), "")):
         return replace(found, reason=f"{link}; {found.reason}")
     return found
@@ -112,23 +110,21 @@ def _reasons(subject: Side, other: Side) -> Iterator[str]:
     ours, theirs = Links.of(a), Links.of(b)
     if not ours.is_other_shot_than(theirs):
         our_name, their_name = name_key(subject.path), name_key(other.path)
-        if _names(ours, our_name, theirs, their_name):
+        if set(theirs.own) & set(ours.sources):
             yield "it names the other as its source"
-        if _names(theirs, their_name, ours, our_name):
+        if set(ours.own) & set(theirs.sources):
             yield "the other names it as its source"
+        # A name alone may be its own earlier one, or that of any other scan1.jpg.
+        if our_name != their_name and their_name in ours.sources:
+            yield "its tags give the other's file name"
+        if our_name != their_name and our_name in theirs.sources:
+            yield "the other's tags give its file name"
         if ours.shot and theirs.shot:
             yield "the same camera took both at the same time"
     if _has_inside(a, b):
         yield "it looks like the other with a border"
     if _has_inside(b, a):
         yield "the other looks like it with a border"
-
-
-def _names(export: Links, its_name: bytes, source: Links, sources_name: bytes) -> bool:
-    if set(source.own) & set(export.sources):
-        return True
-    is_named = sources_name != its_name and sources_name in export.sources
-    return is_named and not export.names_other_id_than(source)
 
 
 def read_links(catalog: Catalog, picture: int) -> Task[None]:

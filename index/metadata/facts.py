@@ -32,12 +32,10 @@ def with_surplus(found: Comparison, subject: Contents, other: Contents) -> Compa
     known = replace(subject, others=[each for each in subject.others if each[0] not in unknown])
     is_only_unknown = bool(unknown) and not surplus_of(known, other, found.turn)
     found = replace(found, adds=adds, adds_only_unknown=is_only_unknown)
-    named = [each for each in subject.properties if pointers.is_only_a_pointer(*each[1])]
-    if unknown or len(names := {pointers.name_in(*pointer) for _, pointer in named}) != 1:
+    if unknown or not (name := pointers.name_if_it_may_be(subject, other)):
         return found
-    rest = replace(subject, properties=[each for each in subject.properties if each not in named])
-    beside = surplus_of(rest, other, found.turn)
-    return replace(found, source_name=names.pop(), adds_beside_source=beside)
+    beside = surplus_of(pointers.without_pointers(subject), other, found.turn)
+    return replace(found, source_name=name, adds_beside_source=beside)
 
 
 def surplus_of(subject: Contents, other: Contents, turn: int = 0, most: int = _MAX_NAMED) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 import pillow_heif
 import pytest
 from commands import merged
-from pictures import encode, photo, put
-from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
+from pictures import chunk, encode, photo, put, with_raw_profile
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin, TiffImagePlugin
 from tagged import sidecar
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
@@ -32,13 +32,10 @@ def animation(format, tagged=False, order=(1, 2), **options):
     first, *later = (FRAMES[n].copy() for n in (0, *order))
     for page in later if format == "TIFF" else ():
         page.encoderinfo = {"description": options.get("second", "Page")}
+        page.encoderinfo["tiffinfo"] = {ExifTags.Base.NewSubfileType: options.get("kind", 0)}
     data = encode(first, format, save_all=True, append_images=later, **options)
     # Pillow leaves a file's header before each page, and bytes of no known use keep a file.
     return data[:8] + re.sub(rb"II\*\0....", bytes(8), data[8:], flags=re.S)
-
-
-def chunk(name, body):
-    return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
 
 
 def deep_png(levels=DEEP, tagged=False):
@@ -103,8 +100,10 @@ def test_avif_animations_with_other_frames_or_times_are_not_the_same_coded_pictu
     assert [match["kind"] for match in answer["matches"]] == ["similar"]
 
 
-def test_a_merge_does_not_write_the_second_pages_caption_as_the_files(world, tool, said):
-    plain = tool.tagged(animation("TIFF", second="Back of the print"), "-Artist=Bob", suffix=".tif")
+@pytest.mark.parametrize("kind", [0, 3], ids=["whole", "reduced"])
+def test_a_merge_does_not_write_the_second_pages_caption_as_the_files(world, tool, said, kind):
+    pages = animation("TIFF", second="Back of the print", kind=kind)
+    plain = tool.tagged(pages, "-Artist=Bob", suffix=".tif")
     tagged = tool.tagged(plain, "-XMP:Subject=Ann", suffix=".tif")
     merged(world, {"Photos/a.tif": plain, "Downloads/a.tif": tagged})
     assert said("Photos/a.tif")["Subject"] == ["Ann"]
@@ -135,3 +134,18 @@ def test_an_animated_png_that_a_tag_after_its_frames_turns_stays(world):
     (tags := Image.Exif())[ExifTags.Base.Orientation] = 6
     turned = plain[:-12] + chunk(b"eXIf", tags.tobytes()[6:]) + plain[-12:]
     assert world.survivors({"a.png": plain}, {"a.png": turned}) == {"a.png"}
+
+
+@pytest.mark.parametrize("plain", [deep_png(), encode(FRAMES[0], "PNG")], ids=["deep", "8 bits"])
+def test_a_png_whose_only_profile_is_in_a_text_chunk_stays(world, plain):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    other = srgb.replace(b"rXYZ", b"temp").replace(b"gXYZ", b"rXYZ").replace(b"temp", b"gXYZ")
+    arriving = {"a.png": with_raw_profile(plain, "icc", other)}
+    arriving["srgb.png"] = with_raw_profile(plain, "icc", srgb)
+    assert world.survivors({"a.png": plain}, arriving) == {"a.png"}
+
+
+def test_pages_whose_pixels_are_not_square_stay_beside_ones_that_are(world, tool):
+    fax = tool.tagged(animation("TIFF"), "-XResolution=204", "-YResolution=98", suffix=".tif")
+    squashed = tool.tagged(fax, "-YResolution=204", suffix=".tif")
+    assert world.survivors({"a.tif": squashed}, {"a.tif": fax}) == {"a.tif"}

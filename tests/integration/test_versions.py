@@ -1,11 +1,12 @@
 """Versions of one shot find each other, say why, and never move."""
 
+import re
 import shutil
 
 import pytest
 from commands import cleaned, drive, merged
 from headers import tiff
-from pictures import decode, encode, photo, put
+from pictures import decode, encode, photo, put, with_raw_profile
 from PIL import Image, ImageDraw, ImageOps
 from tagged import picture, sidecar
 from world import name_in
@@ -93,24 +94,28 @@ def test_a_clock_that_stood_still_links_nothing_but_many_copies_do(world):
     assert not found(world, others, crop(**camera()))
 
 
+BY_NAME = "its tags give the other's file name", "the other's tags give its file name"
+BY_ID = "it names the other as its source", "the other names it as its source"
+
+
 @pytest.mark.parametrize(
-    "pointer",
+    ("pointer", "links"),
     [
-        from_path("C:\\Photos\\dsc_1.JPG"),
-        from_path("/Users/ann/DSC_1.jpg"),
-        xmp(PreservedFileName="DSC_1.jpg"),
-        xmp(OriginalDocumentID="xmp.did:1"),
-        xmp(DerivedFrom="<stRef:documentID>xmp.did:1</stRef:documentID>"),
+        (from_path("C:\\Photos\\dsc_1.JPG"), BY_NAME),
+        (from_path("/Users/ann/DSC_1.jpg"), BY_NAME),
+        (xmp(PreservedFileName="DSC_1.jpg"), BY_NAME),
+        (xmp(OriginalDocumentID="xmp.did:1"), BY_ID),
+        (xmp(DerivedFrom="<stRef:documentID>xmp.did:1</stRef:documentID>"), BY_ID),
     ],
 )
-def test_an_export_and_the_source_that_it_names_find_each_other(world, pointer):
+def test_an_export_and_the_source_that_it_names_find_each_other(world, pointer, links):
     library = {"DSC_1.jpg": whole(**xmp(DocumentID="xmp.did:1")), "DSC_2.jpg": whole(1)}
     [(name, reason)] = found(world, library, crop(**pointer)).items()
-    assert name == "DSC_1.jpg" and reason.startswith("it names the other as its source")
+    assert name == "DSC_1.jpg" and reason.startswith(links[0])
     world.put("crop.jpg", crop(**pointer))
     world.once()
     [answer] = world.json("query", world.root / "DSC_1.jpg")
-    assert [m["reason"][:18] for m in answer["matches"]] == ["the other names it"]
+    assert [m["reason"].partition(";")[0] for m in answer["matches"]] == [links[1]]
 
 
 def test_another_cameras_file_of_that_name_is_not_the_source(world):
@@ -230,3 +235,18 @@ def test_an_import_that_renames_the_source_skips_no_export_that_it_then_lacks(wo
     card = drive(world, {"new/2005/DSC_1.jpg": picture(1)}, files)
     said = world.cli("import", card, "--to", world.root / "new", "--layout", "%Y", "--yes")
     assert "It is safe to wipe" in said.out + said.err
+
+
+def test_a_namesake_with_another_id_is_not_the_source_of_imagemagicks_png(world):
+    namesake = encode(decode(picture()), quality=95, **xmp(DocumentID="b"))
+    small = encode(decode(namesake).resize((160, 120), Image.LANCZOS), "PNG")
+    pointer = xmp(DerivedFrom=from_id("/Archive/DSC_1.jpg", "a"))["xmp"]
+    arriving = {"web.png": with_raw_profile(small, "xmp", pointer)}
+    assert world.survivors({"DSC_1.jpg": namesake}, arriving) == {"web.png"}
+
+
+def test_a_merge_takes_the_keyword_of_an_export_that_names_the_keeper(world, said):
+    pointer = re.search("<xmpMM:Der.*DerivedFrom>", from_path("DSC_1.jpg")["xmp"].decode())[0]
+    web = export(xmp=sidecar("Ann", more=pointer))
+    left = merged(world, {"Photos/DSC_1.jpg": picture(), "Downloads/web.jpg": web})
+    assert "Downloads/web.jpg" not in left and said("Photos/DSC_1.jpg")["Subject"] == ["Ann"]

@@ -1,6 +1,7 @@
 """Generated pictures, so that the tests need no files."""
 
 import io
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -32,6 +33,18 @@ def photo(seed: int, size: tuple[int, int] = (480, 360)) -> Image.Image:
 def encode(image: Image.Image, format: str = "JPEG", **options: object) -> bytes:
     image.save(file := io.BytesIO(), format, **options)
     return file.getvalue()
+
+
+def chunk(name: bytes, body: bytes) -> bytes:
+    """Of a PNG."""
+    return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
+
+
+def with_raw_profile(png: bytes, kind: str, block: bytes) -> bytes:
+    """As ImageMagick writes a block that it has no chunk for."""
+    text = f"\n{kind}\n{len(block):8}\n{block.hex()}\n".encode()
+    key = f"Raw profile type {kind}\0\0".encode()
+    return png[:33] + chunk(b"zTXt", key + zlib.compress(text)) + png[33:]
 
 
 def decode(data: bytes) -> Image.Image:

@@ -25,6 +25,7 @@ from dedupd.index.metadata.model.contents import APPENDED
 from dedupd.index.metadata.model.described import Described
 from dedupd.index.metadata.model.fact_sets import FactSet
 from dedupd.index.metadata.model.meanings import FACES, KEYWORD, REGION_LISTS, SAVED, Fact
+from dedupd.index.metadata.model.pointers import without_pointers
 from dedupd.index.metadata.model.turns import is_turned_by_its_tag, stored_turn, turn_to_show
 from dedupd.index.metadata.pictures import Picture, metadata_of
 from dedupd.index.metadata.read import listed, takeout
@@ -66,7 +67,9 @@ def merge(
                 merger.blocked["its sidecar, which cannot be read"] = None
             else:
                 _take_sidecar(merger, ours_said, is_same_grid)
-    embedded = [] if is_twin else facts_at_stake(ours.contents)
+    is_of_its_source = comparison.source_name and comparison.adds == comparison.adds_beside_source
+    at_stake = without_pointers(ours.contents) if is_of_its_source else ours.contents
+    embedded = [] if is_twin else facts_at_stake(at_stake)
     if comparison.damage and copy.side.fingerprint.format is Format.JPEG:
         embedded = [fact for fact in embedded if fact.name != APPENDED]  # that is its broken end
     for fact in (fact for fact in embedded if fact.name != SAVED):

@@ -100,7 +100,7 @@ JPEG_SIGNATURES = {
 PNG_CHUNKS = _words("IHDR PLTE IDAT IEND tRNS iCCP sRGB sBIT bKGD pHYs tIME iDOT hIST")
 PNG_TEXT_KEYS = re.compile(
     r"software|date:(create|modify|timestamp)|jpeg:(colorspace|sampling-factor)"
-    r"|raw profile type ic[cm]|icc:(copyright|description|manufacturer|model)",
+    r"|icc:(copyright|description|manufacturer|model)",
     re.I,
 )
 RIFF_CHUNKS = frozenset(("VP8 ", "VP8L", "VP8X", "ALPH", "ICCP"))

@@ -2,7 +2,9 @@
 
 import ntpath
 from collections.abc import Iterable
+from dataclasses import replace
 
+from dedupd.index.metadata.model.contents import Contents
 from dedupd.index.metadata.model.xmp import Property, Value
 
 _DERIVED_FROM, _PATH = "xmpMM:DerivedFrom", "stRef:filePath"
@@ -17,9 +19,23 @@ def name_in(name: str, value: Value) -> str:
     return ntpath.basename(path)
 
 
-def is_only_a_pointer(name: str, value: Value) -> bool:
+def _is_only_a_pointer(name: str, value: Value) -> bool:
     fields = {field for field, _ in value.fields}
     return bool(name_in(name, value)) and not value.items and fields <= {_PATH, *SOURCE_IDS}
+
+
+def without_pointers(contents: Contents) -> Contents:
+    rest = [each for each in contents.properties if not _is_only_a_pointer(*each[1])]
+    return replace(contents, properties=rest)
+
+
+def name_if_it_may_be(export: Contents, source: Contents) -> str:
+    """The one file name that the export's pointers give, unless the source has other ids."""
+    named = [each for _, each in export.properties if _is_only_a_pointer(*each)]
+    names = {name_in(*each) for each in named}
+    wanted, own = {*sources_named(named)} - names, own_ids(each for _, each in source.properties)
+    is_another = wanted and own and wanted.isdisjoint(own)
+    return names.pop() if len(names) == 1 and not is_another else ""
 
 
 def own_ids(properties: Iterable[Property]) -> list[str]:

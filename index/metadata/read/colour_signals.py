@@ -50,7 +50,7 @@ def read_bmp_end_points(body: bytes, contents: Contents) -> None:
 
 
 def read_unapplied_profile(profile: bytes, contents: Contents) -> None:
-    """That of a GIF or BMP, which the decoder passes over."""
+    """That of a GIF or BMP, or in a PNG's text, which the decoder passes over."""
     if not colour.looks_like_srgb(profile):
         contents.add_bytes(COLOUR, profile)
 

@@ -99,13 +99,10 @@ class _DirectoryReader:
         self.picture(main)
         if not 0 < (at := main.next) < len(self._tiff.data):
             return
-        second = self._tiff.directory(at)
-        is_reduced = any(int(each) & 1 for each in second.numbers(Tag.NewSubfileType))
-        if not has_pages or is_reduced or second.numbers(Tag.JpegIFOffset):
-            self.picture(self._directory(at))  # the thumbnail's, which may repeat some tags
-            at = second.next
         if has_pages:
             self._read_pages(at)
+        else:  # the thumbnail's, which may repeat some tags
+            self.picture(self._directory(at))
 
     def _read_pages(self, at: int) -> None:
         """Each counts as a whole, wherever in the file it lies."""

@@ -101,6 +101,8 @@ def _read_raw_profile(kind: str, block: bytes, contents: Contents) -> None:
         contents.add_xmp(block)
     elif kind in ("iptc", "8bim") and block.startswith(b"8BIM"):
         photoshop.read_resources(block, contents)
+    elif kind in ("icc", "icm"):
+        colour_signals.read_unapplied_profile(block, contents)
     elif kind == "iptc":
         photoshop.read_iptc(block, contents)
     else:
