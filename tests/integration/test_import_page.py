@@ -6,12 +6,14 @@ import os
 import shutil
 import sys
 import zipfile
+from contextlib import contextmanager
 
 import pytest
 from archives import PACKERS, zipped
 from commands import drive
 from import_page import DRIVE, LIBRARY, is_called_safe, old_drive, reviewing
 from pictures import decode, encode, put
+from systems import not_on_windows
 from tagged import picture, sidecar, takeout
 from world import visible, wait_until
 
@@ -274,3 +276,30 @@ def test_the_plan_of_an_undo_does_not_name_a_private_picture(world):
         shutil.rmtree(card)
         shown = page.call("POST", "/page/import/undo/plan").json
     assert "secret" not in str(shown)
+
+
+@contextmanager
+def files_of_at_most(size):
+    """As on FAT32, for the processes that start meanwhile."""
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@not_on_windows("Windows cannot limit the size of the files that a process writes")
+def test_a_ticked_picture_that_could_not_be_copied_is_not_given_up_by_ignore(world):
+    large = picture(2) + bytes(range(256)) * (40 << 10)
+    files = {"a.jpg": large, "a.jpg.json": takeout("", trashed=True), "b.jpg": picture(3)}
+    card = drive(world, {}, files)
+    options = "--to", world.root, "--ignore", "deleted"
+    with files_of_at_most(8 << 20), reviewing(world, card, *options, code=None) as page:
+        page.post("kinds/deleted", ticked=True)
+        assert page.items()["a.jpg"]["ticked"]
+        now = page.confirm()
+        assert now["report"]["failed"]["count"] and large not in visible(world.root).values()
+        assert not is_called_safe(now, card), now["verdict"]["lines"]

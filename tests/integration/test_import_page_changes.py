@@ -129,3 +129,40 @@ def test_undo_puts_back_nothing_that_its_plan_did_not_show(world):
         shown = page.call("POST", "/page/import/undo/plan").json
         page.post("undo", version=shown["version"])
     assert len(world.events("restored")) == shown["totals"].get("restore", {"files": 0})["files"]
+
+
+def test_an_unticked_replacement_does_not_give_up_a_picture_that_the_library_has_lost(world):
+    library = {"Old/poor.jpg": picture(1, small=True), "Old/other.jpg": picture(0)}
+    card = drive(world, library, {"poor.jpg": picture(1), "new.jpg": picture(2)})
+    with reviewing(world, card, "--to", world.root, "--merge") as page:
+        page.tick("poor.jpg", False, "changes")
+        (world.root / "Old/poor.jpg").unlink()
+        page.post("again")
+        now = page.confirm()
+        if now["stage"] == "choosing":
+            now = page.confirm()
+    assert picture(1) in visible(world.root).values() and is_called_safe(now, card)
+
+
+@pytest.mark.parametrize("options", [(), ("--ignore", "other")])
+def test_a_known_picture_that_gets_a_sidecar_while_the_page_is_open_is_merged(world, options):
+    card = drive(world, {"a.jpg": picture(2)}, {"a.jpg": picture(2), "b.jpg": picture(3)})
+    with reviewing(world, card, "--to", world.root, "--merge", *options) as page:
+        put(card / "a.jpg.xmp", sidecar("Grandma"))
+        page.post("again")
+        now = page.confirm()
+    assert b"Grandma" in visible(world.root).get("a.jpg.xmp", b""), now["verdict"]["lines"]
+
+
+def test_the_next_cards_plan_does_not_count_the_last_cards_pictures(world):
+    known = {f"IMG_000{n}.JPG": picture(n) for n in (1, 2)}
+    library = {f"Wedding 1998/{name}": data for name, data in known.items()}
+    card = drive(world, library, {f"DCIM/100CANON/{name}": data for name, data in known.items()})
+    with reviewing(world, card, "--to", world.root) as page:
+        assert is_called_safe(page.confirm(), card)
+        shutil.rmtree(card / "DCIM")
+        put(card / "DCIM/100CANON/IMG_0007.JPG", picture(7))
+        page.settled()
+        notes = page.post("back")["notes"]
+        item = page.items()["IMG_0007.JPG"]
+    assert (notes, "Wedding" in item["target"]) == ([], False), (item["target"], item["notes"])

@@ -22,6 +22,7 @@ from dedupd.daemon.planners.drives.withheld import standing_apart, why_withheld
 from dedupd.daemon.policy.discarded import is_in_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots import previews
 from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked
 from dedupd.daemon.system import text
@@ -141,7 +142,10 @@ class SourceCheck:
                 own = [each for each in own if outcome.file or self._why_a_systems(each)]
             reason = f"it belongs to {os.path.basename(path)}"
             lacking = (each for each in own if each not in with_it)
-            found.missing += (Missing(p, why, reason, is_unsure=outcome.is_unsure) for p in lacking)
+            like = Missing(
+                path, why, reason, is_unsure=outcome.is_unsure, is_copied_along=bool(outcome.file)
+            )
+            found.missing += (replace(like, path=each) for each in lacking)
             found.paths += own
         for each in related:
             if each not in found.paths and not system.is_link(each) and self.drive.is_media(each):
@@ -153,17 +157,27 @@ class SourceCheck:
 
     def _outcome(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         """Adds to `twinned` the companions that the library has, though it lacks the picture's."""
-        if (safe := self.known_safe.get(path)) and safe.proof.seen.is_unchanged():
-            listed = self._listed_for(path, *safe.companions)
-            if listed == safe.listed:
-                return safe
         try:
-            return (yield from self._compared(path, twinned))
+            surroundings, safe = self._surroundings(path), self.known_safe.get(path)
+            if safe and safe.surroundings == surroundings and safe.proof.seen.is_unchanged():
+                listed = self._listed_for(path, *safe.companions)
+                if listed == safe.listed:
+                    return safe
+            found = yield from self._compared(path, twinned)
+            return replace(found, surroundings=surroundings) if isinstance(found, Safe) else found
         except StoreError:
             raise
         except (DedupdError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else None
             return Missing(path, MissingReason.UNREADABLE, cause or text.cause(error))
+
+    def _surroundings(self, path: str) -> int:
+        """A proof says nothing of a related file that came later, or that did not count then."""
+        if not self.cache.keeps_all:
+            return 0
+        family = self.cache.context.facts.family_of(path)
+        related = sorted({*family.companions, *family.ties, *family.others})
+        return hash(tuple((p, stamp_now(p), self.drive.is_excluded(p)) for p in related))
 
     def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         if (of_a_system := self._why_a_systems(path)) and self.skips_system:

@@ -72,6 +72,7 @@ class Missing:
     would_count_if_preferred: bool = False  # the match is outside the library, or in a store
     is_a_deleted_document: bool = False  # or any other file in a trash that is no picture
     is_unsure: bool = False  # it is private only by a guess
+    is_copied_along: bool = False  # it is a related file of a picture that could be copied
     goes_with: tuple[str, ...] = ()  # the pictures that it is a thumbnail of, or describes
 
     def with_standing(self, standing: str, reason: str) -> "Missing":
@@ -99,6 +100,7 @@ class Safe:
     described: tuple[str, ...] = ()
     temporary_folder: str = ""
     listed: tuple[Listed, ...] = ()  # what its folder's notes said of it and its companions
+    surroundings: int = 0  # a hash of all that its name tied it to, as it was then
 
     @property
     def keeper(self) -> str:

@@ -39,11 +39,11 @@ class Inventory:
     library: Library
     cache: SourceCache
     ignored: frozenset[MissingReason]
-    taken: frozenset[MissingReason]  # an import is told of these pictures even if they are ignored
+    taken: frozenset[MissingReason]  # these pictures are wanted, even if their kind is ignored
     rest: Rest | None
-    # Kept only for an import. What is in it is not judged again while its proof holds.
-    safe: dict[str, Safe] = field(default_factory=dict)
+    safe: dict[str, Safe] = field(default_factory=dict)  # of the last pass, and only for an import
     tally: Tally = field(init=False)
+    _known_safe: dict[str, Safe] = field(default_factory=dict)  # it outlasts a pass that is stopped
     _judge: SourceCheck = field(init=False)
     _vouched: Vouched = field(init=False)
     _waived: set[str] = field(init=False)  # the pictures that the user does not want
@@ -55,7 +55,7 @@ class Inventory:
     def missing(self, run_all: RunAll, progress: Progress) -> Iterator[Missing]:
         self.tally = tally = Tally({top: SourceTally() for top in self.drive.tops})
         self._vouched, self._waived, self._claimed = Vouched(), set(), set()
-        self._changed = set()
+        self._changed, self.safe = set(), {}
         self.drive.unticked.drop_changed()
         if self.rest:
             self.rest.look_again()
@@ -68,7 +68,7 @@ class Inventory:
             self.library,
             self.cache,
             on_source,
-            self.safe,
+            self._known_safe,
             MissingReason.SYSTEM in self.ignored - self.taken,
         )
         archives = {member.source.path for member in self.drive.mounted.members.values()}
@@ -99,6 +99,7 @@ class Inventory:
             if found.path not in seen or is_unsettled_again:
                 seen.add(found.path)
                 yield from self._unless_settled(found, listed)
+        self._known_safe = dict(self.safe)
 
     def is_outdated(self) -> bool:
         """Whether a source, or a copy that was counted on, has changed since the last pass."""
@@ -153,13 +154,13 @@ class Inventory:
             source.excluded += 1
             return
         is_taken = found.why in self.taken
-        if found.is_unsure and found.why in self.ignored and not (is_taken and found.file):
+        is_wanted = is_taken and (found.file or found.is_copied_along)
+        if found.is_unsure and found.why in self.ignored and not is_wanted:
             found = Missing(found.path, MissingReason.OTHER, found.reason)  # it is only a guess
         path = self.rest.file_for(found, is_taken) if self.rest else ""
-        if found.why in self.ignored and not path:  # what the rest can take is not given up
+        if found.why in self.ignored and not (is_wanted or path):  # what is copied is not given up
             self.tally.add_ignored(found)
             self._waived.add(found.path)
-            yield from [found] if found.file and is_taken else ()
             return
         if self.rest and path and self._is_in_rest(path, self.rest):
             source.in_rest += 1
@@ -258,6 +259,7 @@ class Inventory:
                 self.tally.likely[path] = each.keeper
         if self.cache.keeps_all:
             self.safe |= judged.safe
+            self._known_safe |= judged.safe
             for lack in judged.missing:
                 self.safe.pop(lack.path, None)
 

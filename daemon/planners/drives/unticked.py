@@ -19,12 +19,17 @@ def stamps_of(files: Iterable[File]) -> dict[str, Stamp]:
 class Unticked:
     """A path alone says nothing, since the next card has other pictures of the same names."""
 
-    def __init__(self, unticks: Iterable[Sequence[File]] = ()) -> None:
-        self._shown = {files[0].path: Snapshot(stamps=stamps_of(files)) for files in unticks}
+    def __init__(self, unticks: Iterable[tuple[Sequence[File], File | None]] = ()) -> None:
+        """Each is what is given up, and the library's file that was preferred to it, if any."""
+        self._given_up: dict[str, list[str]] = {}
+        self._shown: dict[str, Snapshot] = {}
+        for files, ours in unticks:
+            self._given_up[files[0].path] = list(stamps := stamps_of(files))
+            self._shown[files[0].path] = Snapshot(stamps=stamps | stamps_of([ours] if ours else []))
         self._paths = self._true_paths()
 
     def _true_paths(self) -> set[str]:
-        return {blob.true_path(path) for each in self._shown.values() for path in each.stamps}
+        return {blob.true_path(path) for each in self._shown for path in self._given_up[each]}
 
     def __bool__(self) -> bool:
         return bool(self._paths)

@@ -121,8 +121,7 @@ def _with_warnings(
 def of_verdict(run: ImportRun) -> Findings:
     found = _begun(run)
     for missing in run.left:
-        if missing.why not in run.inventory.ignored or run.inventory.tally.lacks[missing.why]:
-            found.left_out[missing.why].append(_left(missing, missing.reason))
+        found.left_out[missing.why].append(_left(missing, missing.reason))
     return found
 
 
