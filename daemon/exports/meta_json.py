@@ -105,5 +105,6 @@ def _put_away(document: object) -> dict[str, Standing]:
             while inner:
                 fields = as_fields(each := inner.pop())
                 inner += (*as_list(each), *fields.values())
-                found |= {uri: why} if (uri := as_text(fields.get("uri"))) else {}
+                if (uri := as_text(fields.get("uri"))) and found.get(uri) is not Standing.PRIVATE:
+                    found[uri] = why
     return found

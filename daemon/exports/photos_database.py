@@ -84,7 +84,7 @@ def assets_in(database: sqlite3.Connection, path: str) -> Iterator[Asset]:
             f"{as_text(folder)}/{as_text(stored)}",
             name or plain_name(stored),
             time.clock[:10],
-            Standing.DELETED if is_trashed else Standing.PRIVATE if is_hidden else None,
+            Standing.PRIVATE if is_hidden else Standing.DELETED if is_trashed else None,
             tuple(replace(each, source=path) for each in dict.fromkeys(facts) if each.label),
             kind == _REFERENCED,
         )

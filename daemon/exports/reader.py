@@ -28,7 +28,8 @@ class Standing(StrEnum):
     UNREADABLE = "unreadable"
 
 
-WITHHELD = Standing.DELETED, Standing.PRIVATE, Standing.UNSURE
+# The first that holds counts, so a private picture stays private when it is deleted.
+WITHHELD = Standing.PRIVATE, Standing.DELETED, Standing.UNSURE
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,9 +76,12 @@ def test_clips_and_edits_go_beside_their_picture_and_equal_names_stay_apart(worl
     assert by_data[clip] == by_data[picture(2)] != by_data[picture(1)] and "IMG_7" in by_data[edit]
 
 
-@pytest.mark.parametrize(("flag", "why"), [("hidden", "private"), ("trashed", "deleted")])
-def test_nothing_of_a_hidden_or_deleted_picture_is_imported_unless_asked(world, flag, why):
-    files = photos_library({1: {"data": picture(1), flag: 1}, 2: {flag: 1}})
+@pytest.mark.parametrize(
+    ("flags", "why"), [("hidden", "private"), ("trashed", "deleted"), ("hidden trashed", "private")]
+)
+def test_nothing_of_a_hidden_or_deleted_picture_is_imported_unless_asked(world, flags, why):
+    said = dict.fromkeys(flags.split(), 1)
+    files = photos_library({1: {"data": picture(1), **said}, 2: said})
     files |= {
         stored(1, "_3.mov"): movie(),
         stored(1, "_1_201_a.jpeg", "resources/renders"): picture(3),

@@ -303,3 +303,15 @@ def test_a_ticked_picture_that_could_not_be_copied_is_not_given_up_by_ignore(wor
         now = page.confirm()
         assert now["report"]["failed"]["count"] and large not in visible(world.root).values()
         assert not is_called_safe(now, card), now["verdict"]["lines"]
+
+
+@pytest.mark.parametrize("where", ["json", "trash"])
+def test_a_private_picture_that_is_also_deleted_is_not_shown_unasked(world, where):
+    folder = "Home" if where == "json" else ".Trash-1000/files/Home"
+    said = takeout("", inLockedFolder=True, **{"trashed": True} if where == "json" else {})
+    files = {f"{folder}/a.jpg": picture(6), f"{folder}/a.jpg.json": said, "b.jpg": picture(3)}
+    with reviewing(world, drive(world, {}, files), "--to", world.root) as page:
+        assert not page.list("left-deleted")["items"] and not page.now()["private"]["shown"]
+        page.post("kinds/deleted", ticked=True)
+        page.confirm()
+    assert list(visible(world.root).values()) == [picture(3)]

@@ -213,9 +213,8 @@ class SourceCheck:
         return lack
 
     def _why_withheld(self, path: str) -> str:
-        if self._is_in_trash(path):
-            return Standing.DELETED
-        return why_withheld(path, self.cache.context.facts.family_of)
+        said = why_withheld(path, self.cache.context.facts.family_of)
+        return Standing.DELETED if said != Standing.PRIVATE and self._is_in_trash(path) else said
 
     def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""

@@ -137,6 +137,8 @@ def _prevailing(earlier: Item, later: Item) -> Item:
                 return other
             if one.standing in WITHHELD:
                 return replace(one, standing=Standing.UNSURE)
+    if (earlier.standing, later.standing) == (Standing.DELETED, Standing.PRIVATE):
+        return later
     return earlier if earlier.standing or earlier.describes is not None else later
 
 
