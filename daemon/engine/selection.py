@@ -153,8 +153,13 @@ class KeeperSelector:
         others: Iterable[File],
         unless_it_can_go: bool = False,
         on_refusal: Callable[[Objection], None] = lambda _: None,
+        may_guess: Callable[[File], bool] = lambda _: True,
     ) -> Task[tuple[Decision, MergePlanner] | None]:
-        """If the file is damaged: that it goes for a copy of a good one, made in its place."""
+        """If the file is damaged: that it goes for a copy of a good one, made in its place.
+
+        One that may be another picture is taken only if no proven one will do.
+        """
+        guess = None
         for good in others:
             may_heal = may_be_damaged_pair(file.fingerprint, good.fingerprint)
             if not (may_heal and self._is_asked_about(file, good) and (merge := self._new_merge())):
@@ -163,15 +168,20 @@ class KeeperSelector:
                 plain = yield from self._decide(file, good, self._new_merge())
                 if not (comparison := plain.comparison).damage or comparison.better:
                     continue
+                if plain.may_be_another_picture and (guess or not may_guess(good)):
+                    continue
                 if unless_it_can_go and not plain.objections:
-                    break
+                    return None
                 rival = Decision(good, file, comparison, (because(Why.BETTER, "it is whole"),))
                 if copy := merge.copy_in_place_of(rival):
                     decision = yield from merge.decide(file, copy, comparison)
-                    if not decision.objection:
+                    if decision.objection:
+                        on_refusal(decision.objection)
+                    elif plain.may_be_another_picture:
+                        guess = decision, merge
+                    else:
                         return decision, merge
-                    on_refusal(decision.objection)
-        return None
+        return guess
 
     def compare(self, file: File, other: File) -> Task[Comparison]:
         keeps_its_name = not (other.source or other.place.is_source)  # a copy may get another

@@ -284,7 +284,7 @@ def test_chosen_files_are_healed_and_their_good_copies_stay(world):
     chosen, *_ = indexed(world, contents)
     with world.open_state() as state:
         world.pool.run(
-            state.gate.run(healing_plan(state.context, [str(chosen)], world.pool.map)[0])
+            state.gate.run(healing_plan(state.context, {str(chosen): ""}, world.pool.map)[0])
         )
     assert visible(world.root) == contents | {"a.jpg": GOOD}
     assert undone(world) == contents

@@ -189,7 +189,9 @@ def test_with_likely_or_on_the_page_it_does(world):
         world.put(name, data)
     world.once()
     with world.open_state() as state:
-        assert healing_plan(state.context, [str(world.root / "one.jpg")], world.pool.map)[0].steps
+        one, two = (str(world.root / name) for name in ("one.jpg", "two.jpg"))
+        assert healing_plan(state.context, {one: two}, world.pool.map)[0].steps
+        assert not healing_plan(state.context, {one: ""}, world.pool.map)[0].steps
     assert "not proven" in world.cli("clean", "--merge", "--likely").out
     world.cli("clean", "--merge", "--likely", "--yes")
     assert (world.root / "one.jpg").read_bytes() == TICKETS["two.jpg"]

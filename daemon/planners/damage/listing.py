@@ -21,6 +21,7 @@ from dedupd.index.damage.health import (
     keeps_size_and_date,
     may_be_damaged_pair,
 )
+from dedupd.index.damage.verdicts import Verdict
 from dedupd.index.jobs import Task
 from dedupd.index.records import Entry, Fingerprint, Stamp
 from dedupd.index.storage.catalog import Catalog
@@ -147,9 +148,19 @@ def _with_proven_copy(
 ) -> Task[DamagedFile]:
     in_library = list(relatives(context.catalog, context.roots, fingerprint))
     others = [*in_library, *held.like(fingerprint)]
-    if not (
-        found := (yield from verdict_against(context.catalog, Side(file.path, fingerprint), others))
-    ):
+
+    def same_shot(verdict: Verdict, good: Side) -> str:
+        """A file of that content that is known to show the damaged one's picture."""
+        paths, catalog, content = [good.path], context.catalog, good.fingerprint
+        if good in in_library:
+            same = catalog.files_of(catalog.picture_with(content.digest, content.size))
+            paths += (entry.path for entry in same if context.roots.is_online(entry.path))
+        return next((p for p in paths if is_same_shot(file.path, p, verdict.as_comparison())), "")
+
+    found = yield from verdict_against(
+        context.catalog, Side(file.path, fingerprint), others, lambda *pair: bool(same_shot(*pair))
+    )
+    if not found:
         return file
     verdict, path = found
     if verdict.fault is Fault.TWIN:
@@ -158,11 +169,8 @@ def _with_proven_copy(
         return replace(file, twin=path, doubt=verdict.doubt, found=Found.NEARLY)
     if all(side.path != path for side in in_library):
         return _with_copy(file, path, Found.IN_QUARANTINE)
-    good = next(side.fingerprint for side in in_library if side.path == path)
-    same = context.catalog.files_of(context.catalog.picture_with(good.digest, good.size))
-    for each in (path, *(entry.path for entry in same if context.roots.is_online(entry.path))):
-        if is_same_shot(file.path, each, verdict.as_comparison()):
-            return _with_copy(file, each, Found.BY_CONTENT)
+    if proven := same_shot(verdict, next(side for side in in_library if side.path == path)):
+        return _with_copy(file, proven, Found.BY_CONTENT)
     return _with_copy(file, path, Found.BY_PART)
 
 

@@ -1,6 +1,6 @@
 """Settle what the index only suspects: pairs of twins, and what an older release could not read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -35,18 +35,24 @@ def relatives(catalog: Catalog, roots: Roots, fingerprint: Fingerprint) -> Itera
 
 
 def verdict_against(
-    catalog: Catalog, subject: Side, others: list[Side]
+    catalog: Catalog,
+    subject: Side,
+    others: list[Side],
+    is_sure: Callable[[Verdict, Side], bool] = lambda *_: True,
 ) -> Task[tuple[Verdict, str] | None]:
-    """The first that is proven to be the subject's good copy, or else one that only may be."""
+    """The first that is proven to be the subject's good copy, or else one that only may be.
+
+    `is_sure` says whether one that explains the damage is also known to be the same picture.
+    """
     hints = []
     for other in others:
         with suppress(ChangedError, OSError):
             verdict = yield from damage_between(subject, other, catalog)
             if verdict and verdict.is_subject_damaged:
-                if verdict.is_proven:
+                if verdict.is_proven and is_sure(verdict, other):
                     return verdict, other.path
                 hints.append((verdict, other.path))
-    return min(hints, key=lambda hint: hint[0].fault is Fault.TWIN, default=None)
+    return min(hints, key=lambda h: (not h[0].is_proven, h[0].fault is Fault.TWIN), default=None)
 
 
 def examine_suspects(scrub: Scrub, run_all: RunAll) -> None:

@@ -1,6 +1,6 @@
 """Turn what the user asks for into a plan, by the files as they are now. Nothing changes here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -26,18 +26,20 @@ from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match.related import related
 
 HEALING = "healing"  # the command of such a batch
+_NO_GOOD_COPY = "it has no good copy that is proven, or that was shown beside it"
 
 
 def healing_plan(
-    context: Context, paths: Iterable[str], run_all: RunAll
+    context: Context, asked: Mapping[str, str], run_all: RunAll
 ) -> tuple[Plan, dict[str, Objection | DedupdError]]:
     """It heals the files that can be healed, and says why not of the rest. Good copies stay.
 
-    The user has seen each beside its good copy, which settles that they are the same picture.
+    `asked` has for each file the good copy that the user saw beside it, or nothing. That settles
+    that they are the same picture. Any other must be proven to be.
     """
     rules, steps = replace(context.rules(Occasion.COMMAND), likely=True), list[Add]()
-    asked, refused = dict.fromkeys(paths), dict[str, Objection | DedupdError]()
-    tasks = (_steps_for(path, context, rules) for path in asked)
+    refused = dict[str, Objection | DedupdError]()
+    tasks = (_steps_for(path, seen, context, rules) for path, seen in asked.items())
     for path, found in zip(asked, run_all(tasks), strict=True):
         if isinstance(found, ChangedError | OSError):
             refused[path] = because(Why.CHANGED, path)
@@ -46,12 +48,12 @@ def healing_plan(
         elif isinstance(found, tuple):
             steps += found
         else:
-            refused[path] = found or DedupdError("it has no good copy that may take its place")
+            refused[path] = found or DedupdError(_NO_GOOD_COPY)
     return Plan(tuple(steps), "user", rules, HEALING), refused
 
 
 def _steps_for(
-    path: str, context: Context, rules: Rules
+    path: str, seen: str, context: Context, rules: Rules
 ) -> Task[tuple[Add, ...] | Objection | None]:
     disk, catalog, objections = Disk(context), context.catalog, list[Objection]()
     if not (damaged := disk.file(path)):
@@ -59,7 +61,10 @@ def _steps_for(
     entries = (e for each in related(catalog, damaged.fingerprint) for e in catalog.files_of(each))
     others = filter(None, (disk.file(entry.path) for entry in entries))
     selector = KeeperSelector(context, rules, merging=MergeOptions())
-    if not (healed := (yield from selector.healing(damaged, others, on_refusal=objections.append))):
+    healed = yield from selector.healing(
+        damaged, others, on_refusal=objections.append, may_guess=lambda good: good.path == seen
+    )
+    if not healed:
         return next(iter(objections), None)
     decision, merge = healed
     return (yield from merge.additions({path: decision}))
@@ -121,8 +126,8 @@ def purging(finder: HeldKeepers, ids: list[str], progress: Progress) -> Proposal
     return Proposal(found.plan, staying, gone=len(ids) - len(found.steps) - len(staying))
 
 
-def healing(context: Context, paths: list[str], run_all: RunAll, _: Progress) -> Proposal:
-    plan, refused = healing_plan(context, paths, run_all)
+def healing(context: Context, asked: Mapping[str, str], run_all: RunAll, _: Progress) -> Proposal:
+    plan, refused = healing_plan(context, asked, run_all)
     return Proposal(plan, tuple(Staying(*each) for each in refused.items()))
 
 

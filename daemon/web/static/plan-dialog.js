@@ -59,7 +59,8 @@ function onlyCopy({ is_frame: isFrame, related }) {
 }
 
 function FileLine({ file, labelled }) {
-  const { label, tone, other } = ACTIONS[file.action];
+  const { label, tone, other: usual } = ACTIONS[file.action];
+  const other = file.is_guess ? "Probably the good copy:" : usual;
   return html`
     <li class=${file.related ? "related" : ""}>
       ${file.picture && html`<${Thumb} file=${file.picture} />`}
@@ -73,6 +74,7 @@ function FileLine({ file, labelled }) {
           <div class="muted">${file.other && `${other} ${plain(file.other)}. `}${file.notes.map(sentence).join(" ")}</div>`}
         ${file.only_copy && html`<div class="bad">${onlyCopy(file)}</div>`}
         ${file.doubt && html`<div class="bad">${file.doubt} It is deleted only if a file that stays still has it all.</div>`}
+        ${file.is_guess && html`<div class="warn">It may be another picture that begins alike. Compare the two first.</div>`}
         ${file.likely && html`<div class="warn">It is likely a copy, but that is not proven.</div>`}
         ${file.waived.length > 0 && html`
           <div class="warn">It would normally stay, because:</div>

@@ -143,6 +143,8 @@ class _Lines:
             line["picture"] = self._pictures.card(file.path, id)
         if file.action == "move" and (hold := self.holds.get(file.path)):
             line |= _about(hold, short)
+        if file.action == "heal":
+            line["is_guess"] = self.holds[file.path].decision.may_be_another_picture
         return line
 
 

@@ -28,6 +28,7 @@ class DamagedList:
         self._latest: tuple[object, dict[str, DamagedFile]] = None, {}
         self._refusals: tuple[object, Mapping[str, Reason]] = None, {}
         self._held_ids: dict[str, str] = {}  # by where a file lies in the quarantine
+        self._shown: dict[str, str] = {}  # the good copy that a page was last given for each file
 
     def _examine(self, _: Work) -> dict[str, DamagedFile]:
         """That reads the files, so it is done again only when the library has changed."""
@@ -48,8 +49,8 @@ class DamagedList:
         pairs = (path for each in files for path in (each.path, each.good_copy))
         version = [file and DECIDING(file) for file in map(Disk(context).file, pairs)]
         if version != self._refusals[0]:
-            paths = (each.path for each in files)
-            self._refusals = version, healing_plan(context, paths, self._runner.map)[1]
+            asked = {each.path: each.good_copy for each in files}
+            self._refusals = version, healing_plan(context, asked, self._runner.map)[1]
 
     def _rows(self) -> Rows:
         """A row's id is its path."""
@@ -61,6 +62,10 @@ class DamagedList:
 
     def ids_matching(self, wanted: Filter) -> list[str]:
         return [row.id for row in self._rows().matching(wanted)]
+
+    def as_shown(self, paths: list[str]) -> dict[str, str]:
+        """Each with the good copy that stood beside it, or with nothing."""
+        return {path: self._shown.get(path, "") for path in paths}
 
     def page(self, wanted: Filter, window: Window) -> dict[str, Any]:
         rows, examined, pictures = self._rows(), self._examined.get(), self._pictures
@@ -76,6 +81,7 @@ class DamagedList:
         item: dict[str, Any] = {"id": row.id, "file": pictures.card(row.id), "why": row.reasons[0]}
         if not (examined and (file := examined.get(row.id))):
             return item | {"measuring": examined is None}
+        self._shown[file.path] = file.good_copy
         other = self._card(file.good_copy or file.twin)
         is_there = bool(other and other["state"] == "there")
         found = "twin" if file.twin else file.found.name.lower()

@@ -108,8 +108,8 @@ def plan_undo(review: OurReview) -> Response:
 
 @router.post("/plans/heal")
 def plan_healing(review: OurReview, of: Ticked) -> Response:
-    paths = of.among(review.damaged.ids_matching)
-    propose = partial(proposals.healing, review.state.context, paths, review.runner.map)
+    asked = review.damaged.as_shown(of.among(review.damaged.ids_matching))
+    propose = partial(proposals.healing, review.state.context, asked, review.runner.map)
     return _reported(review, review.actions.begin(Verb.HEAL, propose))
 
 
