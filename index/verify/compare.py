@@ -21,6 +21,7 @@ from dedupd.index.verify.same_code import have_same_code
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
 _GAP_OF_EQUAL_JPEGS, _GAP_OF_EQUAL_PIXELS = 0.05, 6.0
 _STRIP_ROWS = 256
+_PHOTOMETRIC = 262  # the TIFF tag that is 0 if white is zero
 _SAME_PIXELS = Comparison(Kind.PIXEL, "the same pixels")
 _SAME_CODE = Comparison(Kind.PIXEL, "the same coded picture")
 _OTHER_CODE = Comparison(Kind.SIMILAR, NOT_COMPARABLE)
@@ -41,6 +42,8 @@ def compare_each(
         digests = a.pixel_digest, b.pixel_digest
         with decoding():
             ours = Source(content, a.format, limits)
+            if ours.header.mode in colour.DEEP_GREY_MODES:
+                digests = b"", b""  # those that release 0.3 stored leave out two tags
             our_code = coded_picture(ours)
             if a.comparable and b.comparable:
                 found = _by_coded_data(ours, theirs, our_code, their_code)
@@ -88,7 +91,10 @@ def pixel_digest(source: Source) -> bytes:
     """Of the upright RGBA pixels and the colour space that they are in."""
     source.limits.reserve(source.peak_bytes() * (2 if source.turn else 1))
     image = source.upright()
-    kind = "deep" if image.mode in colour.DEEP_GREY_MODES else ""
+    kind = ""
+    if image.mode in colour.DEEP_GREY_MODES:  # whose samples Pillow gives as they are stored
+        is_negative = getattr(source.header, "tag_v2", {}).get(_PHOTOMETRIC) == 0
+        kind = f"deep{' negative' * is_negative}{image.info.get('transparency', '')}"
     if image.mode == "CMYK":
         kind = "CMYK"
     digest = hashlib.sha256(f"{image.size}{kind}".encode() + colour.space_id(source.profile))

@@ -39,7 +39,7 @@ def have_same_code(ours: Source, theirs: Source) -> bool:
 
 
 def _shown_as(source: Source) -> tuple[object, ...]:
-    across, down = source.header.info.get("dpi") or (1, 1)
+    across, down = source.header.info.get("dpi") or source.header.info.get("aspect") or (1, 1)
     shape_of_a_pixel = round(float(across / down), 2) if across > 0 and down > 0 else 1
     return source.profile, source.header.size, shape_of_a_pixel, contents_of(source).orientation
 

@@ -108,8 +108,10 @@ def _as_part_and_whole(ours: ComparedVideo, theirs: ComparedVideo) -> Comparison
     span = offset, min(offset + part.clip.seconds, whole.clip.seconds)
     times = f"{clock(span[0])} to {clock(span[1])}"
     if part is ours:
-        return Comparison(Kind.SIMILAR, f"it is trimmed to {times} of the other", covers=span)
-    reason = f"the other is trimmed to {times} of this one"
+        return Comparison(
+            Kind.SIMILAR, f"its picture is trimmed to {times} of the other", covers=span
+        )
+    reason = f"the other's picture is trimmed to {times} of this one"
     return Comparison(Kind.SIMILAR, reason, covers=(0.0, part.clip.seconds))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pillow_heif
 import pytest
 from commands import merged
+from headers import tiff
 from pictures import chunk, encode, photo, put, with_raw_profile
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin, TiffImagePlugin
 from tagged import sidecar
@@ -149,3 +150,36 @@ def test_pages_whose_pixels_are_not_square_stay_beside_ones_that_are(world, tool
     fax = tool.tagged(animation("TIFF"), "-XResolution=204", "-YResolution=98", suffix=".tif")
     squashed = tool.tagged(fax, "-YResolution=204", suffix=".tif")
     assert world.survivors({"a.tif": squashed}, {"a.tif": fax}) == {"a.tif"}
+
+
+def with_chunk(png, name, body):
+    return png[:33] + chunk(name, body) + png[33:]
+
+
+@pytest.mark.parametrize("plain", [deep_png(), animation("PNG")], ids=["deep", "animated"])
+def test_a_png_whose_pixels_are_not_square_stays(world, plain):
+    wide = with_chunk(plain, b"pHYs", (64).to_bytes(4) + (45).to_bytes(4) + b"\0")
+    assert world.survivors({"a.png": plain}, {"a.png": wide}) == {"a.png"}
+
+
+def test_deep_grey_stays_if_a_tag_inverts_it_or_makes_a_level_transparent(world):
+    grey = Image.fromarray(DEEP[..., 1] * (np.arange(SIZE[0]) > 30))
+    library = {"a.tif": encode(grey, "TIFF"), "a.png": encode(grey, "PNG")}
+    white_is = b"\x06\x01\x03\0\x01\0\0\0"
+    arriving = {
+        "a.tif": library["a.tif"].replace(white_is + b"\1", white_is + b"\0", 1),
+        "a.png": with_chunk(library["a.png"], b"tRNS", b"\0\0"),
+    }
+    assert world.survivors(library, arriving) == arriving.keys()
+
+
+def test_a_pngs_exif_as_text_is_harmless_only_if_it_repeats_the_exif(world):
+    plain = with_chunk(encode(FRAMES[0], "PNG"), b"eXIf", tiff({"Make": "Acme"}))
+    texts = {
+        "caption.png": b"exif:ImageDescription\0Gran at 90",
+        "date.png": b"exif:DateTimeOriginal\0" + b"1974:06:01 10:00:00",
+        "place.png": b"exif:GPSLatitude\0" + b"50/1, 7/1, 0/1",
+        "repeated.png": b"exif:Make\0Acme",
+    }
+    arriving = {name: with_chunk(plain, b"tEXt", text) for name, text in texts.items()}
+    assert world.survivors({"a.png": plain}, arriving) == texts.keys() - {"repeated.png"}

@@ -5,7 +5,10 @@ import zlib
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from PIL import ExifTags
+
 from dedupd.index.containers import walks
+from dedupd.index.containers.tiff_directories import Tiff
 from dedupd.index.limits import MAX_TEXT_BYTES
 from dedupd.index.metadata.model import harmless, xmp
 from dedupd.index.metadata.model.contents import APPENDED, COMMENT, Contents, decoded
@@ -23,21 +26,20 @@ _PROPERTIES = {
 _RAW_PROFILE = "raw profile type "  # ImageMagick's and Exiv2's blocks, in hex
 _EXIF_AS_TEXT = (b"raw profile type exif\0", b"raw profile type app1\0")
 _MAX_EXIF_BYTES = 1 << 16
+_NUMBERS = re.compile(rb"[-+\d.,/ ]*")
+_AS_DOTS = bytes(n if 32 <= n < 127 else ord(".") for n in range(256))  # as it prints other bytes
 
 
 def read(data: bytes, contents: Contents) -> None:
     chunks, room = list(walks.png_chunks(data)), MAX_TEXT_BYTES
     contents.has_profile = any(chunk.name in ("iCCP", "sRGB") for chunk in chunks)
-    block = walks.first(chunks, "eXIf")[:_MAX_EXIF_BYTES]
-    has_exif = block or any(chunk.body[:22].lower() in _EXIF_AS_TEXT for chunk in chunks)
+    block = _exif_in(chunks)
     for name, body, _ in chunks:
         with contents.or_unreadable(body):
             if name in ("tEXt", "zTXt", "iTXt"):
                 key, language, value = _text_of(name, body, room)
                 room -= len(value)
-                # ImageMagick lists the EXIF that it writes once more, as text, some of it unnamed.
-                is_listed = key.startswith("exif:") or (key == "unknown" and value in block)
-                if not (has_exif and is_listed):
+                if not _repeats(block, key, value):
                     _read_text(f"{key} in {language}" if language else key, value, contents)
             elif name == "eXIf":
                 exif.read(body, contents)
@@ -47,6 +49,34 @@ def read(data: bytes, contents: Contents) -> None:
                 contents.add_bytes(APPENDED, body)
             elif name not in harmless.PNG_CHUNKS and (name, body) != ("orNT", b"\1"):
                 contents.add_bytes(f"{name} data", name.encode() + body)
+
+
+def _exif_in(chunks: list[walks.Part]) -> bytes:
+    for name, body, _ in chunks:
+        if name == "eXIf":
+            return body[:_MAX_EXIF_BYTES]
+        if body[:22].lower() in _EXIF_AS_TEXT:
+            with suppress(ValueError, LookupError):
+                return _block_in(_text_of(name, body, MAX_TEXT_BYTES)[2])[:_MAX_EXIF_BYTES]
+    return b""
+
+
+def _repeats(block: bytes, key: str, value: bytes) -> bool:
+    """ImageMagick lists the EXIF that it writes once more, as text, some of it unnamed."""
+    if not block or not (key.startswith("exif:") or key == "unknown"):
+        return False
+    if key != "unknown" and _NUMBERS.fullmatch(value):
+        return not key.startswith("exif:GPS") or _has_position(block)
+    return value.translate(_AS_DOTS).strip(b". ") in block.translate(_AS_DOTS)
+
+
+def _has_position(block: bytes) -> bool:
+    tiff = Tiff.of(block.removeprefix(b"Exif\0\0"))
+    return bool(tiff.directory(tiff.first).numbers(ExifTags.Base.GPSInfo))
+
+
+def _block_in(raw_profile: bytes) -> bytes:
+    return bytes.fromhex(raw_profile.strip().split(b"\n", 2)[2].decode())
 
 
 def _text_of(chunk: str, body: bytes, room: int) -> tuple[str, str, bytes]:
@@ -80,8 +110,7 @@ def _read_text(key: str, value: bytes, contents: Contents) -> None:
     elif harmless.PNG_TEXT_KEYS.fullmatch(key) or key in harmless.XMP_PROPERTIES:
         return
     elif folded.startswith(_RAW_PROFILE):
-        block = bytes.fromhex(value.strip().split(b"\n", 2)[2].decode())
-        _read_raw_profile(folded.removeprefix(_RAW_PROFILE), block, contents)
+        _read_raw_profile(folded.removeprefix(_RAW_PROFILE), _block_in(value), contents)
     else:
         contents.add_value(f"PNG text {key}", xmp.text(decoded(value)).text)
 
