@@ -68,7 +68,7 @@ def test_the_difference_map_is_red_only_at_an_edit_and_has_no_legend_while_it_lo
 
     def red():
         screen.see("Black is equal")
-        address = screen.ask("all('.difference img')[0].getAttribute('src')")
+        address = screen.wait("all('.difference img')[0]?.getAttribute('src')")
         levels = np.asarray(decode(show.call("GET", f"/{address}").data)).astype(int)
         return levels[..., 0] - levels[..., 2] > 60
 
@@ -214,7 +214,8 @@ def test_a_video_plays_beside_one_that_cannot_and_has_zoom_a_difference_and_full
     screen.wait("Math.abs(boxOf(all('video')[0])[2] - 192) <= 1")
     screen.click("Difference")
     screen.see("Black is equal")
-    assert "second=0" not in screen.ask("all('.difference img')[0].src")
+    # The map is hidden again while it is made for the moment at which the video has paused.
+    screen.wait("all('.difference img').some((each) => !each.src.includes('second=0'))")
     screen.click("Full screen")
     screen.wait("Boolean(document.fullscreenElement?.querySelector('.stage'))")
     screen.click("Full screen")
