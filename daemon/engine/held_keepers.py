@@ -155,7 +155,7 @@ class HeldKeepers:
         own, old, new = map(roots.in_library, (lead.path, lead.keeper, path))
         if not (first := old or own):
             return roots.takes_part(path)
-        if not new or (new.order > first.order and new != own):
+        if not new or new.order > first.order:
             return False
         now, before = map(os.path.dirname, (path, lead.keeper))
         if now == before or _is_renamed(before, now):

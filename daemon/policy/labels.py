@@ -134,6 +134,11 @@ def names_a_device(folder_name: str) -> bool:
     return all(_is_of_a_device(word) != (word in owners) for word in telling)
 
 
+def is_a_backups_name(folder_name: str) -> bool:
+    """By the word for it, and not as a computer's name is."""
+    return any(map(empty_words.BACKUP.fullmatch, _words_in(folder_name)))
+
+
 def is_a_backups(folder_name: str) -> bool:
     kinds = [empty_words.BACKUP, *([empty_words.COMPUTER] if names_a_device(folder_name) else [])]
     words = _words_in(folder_name)

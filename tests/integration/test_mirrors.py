@@ -21,13 +21,16 @@ def purge(world):
     said(world, "purge", "--older-than", "0d", "--yes")
 
 
-def mirrored(world):
-    """As `rsync -a --delete --exclude '.dedupd*' pictures/ mirror/`."""
-    mirror = world.base / "mirror"
-    for name in visible(mirror).keys() - visible(world.root).keys():
+def synced(source, mirror):
+    """As `rsync -a --delete --exclude '.dedupd*' source/ mirror/`."""
+    for name in visible(mirror).keys() - visible(source).keys():
         (mirror / name).unlink()
     hidden = shutil.ignore_patterns(".dedupd*")
-    return shutil.copytree(world.root, mirror, ignore=hidden, dirs_exist_ok=True)
+    return shutil.copytree(source, mirror, ignore=hidden, dirs_exist_ok=True)
+
+
+def mirrored(world):
+    return synced(world.root, world.base / "mirror")
 
 
 def is_left(world, data):
@@ -303,3 +306,32 @@ def test_forget_does_not_say_that_a_folder_takes_its_own_place(world):
     said(world, "import", world.base / "card", "--to", inner := world.root / "New", "--yes")
     world.once()
     assert "takes its place" not in said(world, "forget", inner)
+
+
+@pytest.mark.parametrize("name", ["Desktop", "WhatsApp"])
+def test_a_root_with_a_temporary_name_is_not_emptied_for_its_full_mirror(world, name):
+    top, mirror = world.base / name, world.base / "nas"
+    put(top / "Rome/a.jpg", picture()), fill(top / "2019", [1, 2])
+    world.once(top, synced(top, mirror))
+    said(world, "clean", top, "--yes")
+    purge(world), synced(top, mirror)
+    assert is_left(world, picture())
+
+
+def test_a_file_does_not_go_for_a_later_folder_when_neither_is_watched(world):
+    old, mirror = world.put("Rome/a.jpg", picture()), world.base / "nas"
+    said(world, "groups", world.root), synced(world.root, mirror)
+    world.put("WhatsApp/a.jpg", picture()), old.unlink()
+    said(world, "clean", world.root, mirror, "--yes")
+    purge(world), synced(world.root, mirror)
+    assert is_left(world, picture())
+
+
+def test_a_file_of_a_drive_does_not_get_the_librarys_mirror_on_that_drive_as_a_new_keeper(world):
+    keeper, nas = world.put("Rome/a.jpg", picture()), world.base / "nas"
+    world.once(world.root, synced(world.root, nas / "pictures").parent)
+    put(nas / "2019/x.jpg", picture()), world.once(world.root, nas)
+    assert [held.lead.keeper for held in world.held()] == [str(keeper)]
+    keeper.write_bytes(picture(small=True)), world.once(world.root, nas)
+    purge(world), synced(world.root, nas / "pictures")
+    assert is_left(world, picture())
