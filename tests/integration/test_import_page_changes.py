@@ -1,6 +1,8 @@
 """`dedupd import --review`, when a source or the library changes while the page is open."""
 
+import io
 import shutil
+import tarfile
 
 import pytest
 from archives import zipped
@@ -166,3 +168,26 @@ def test_the_next_cards_plan_does_not_count_the_last_cards_pictures(world):
         notes = page.post("back")["notes"]
         item = page.items()["IMG_0007.JPG"]
     assert (notes, "Wedding" in item["target"]) == ([], False), (item["target"], item["notes"])
+
+
+def test_an_unticked_second_file_is_not_given_up_once_the_library_has_lost_its_own(world):
+    library = {"Old/poor.jpg": picture(1, small=True), "Old/other.jpg": picture(0)}
+    card = drive(world, library, {"poor.jpg": picture(1), "new.jpg": picture(2)})
+    with reviewing(world, card, "--to", world.root) as page:
+        assert "the library has this picture" in str(page.items()["poor.jpg"]["notes"])
+        page.tick("poor.jpg", False)
+        (world.root / "Old/poor.jpg").unlink()
+        assert page.confirm()["stage"] == "choosing"
+        assert is_called_safe(page.confirm(), card)
+    assert picture(1) in visible(world.root).values()
+
+
+def test_an_untick_gives_up_no_second_member_of_the_same_name(world):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        for data in (picture(2), picture(3)):  # as `tar -r` adds the next card
+            (info := tarfile.TarInfo("DCIM/a.jpg")).size = len(data)
+            archive.addfile(info, io.BytesIO(data))
+    card = drive(world, {}, {"old.tar": file.getvalue()})
+    with reviewing(world, card, "--to", world.root) as page:
+        page.tick("a.jpg", False)
+        assert not is_called_safe(page.confirm(), card)

@@ -303,13 +303,28 @@ def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
     assert not (world.root / "Backup").exists()
 
 
-def test_the_backup_of_a_frame_that_is_always_kept_stays_with_it(world):
+def burst_with_a_backup(world):
     for number in range(3):
         frame = decode(jpeg(0)).copy()
         frame.paste((250, 0, 0), (100 * number, 300, 100 * number + 20, 320))
         world.put(f"Photos/{number}.jpg", encode(frame, quality=92))
     world.put("Backup/1.jpg", (world.root / "Photos/1.jpg").read_bytes())
     world.once()
+
+
+def test_a_backup_that_has_got_a_caption_is_no_longer_a_copy_of_its_frame(world):
+    burst_with_a_backup(world)
+    with serving(world) as call:
+        groups(call, "similar")
+        world.put("Backup/1.jpg.xmp", sidecar("Grandma"))
+        [group] = groups(call, "similar")
+        asked = pick(call, group, keeper=id_of(group, "Photos/0.jpg"), others=True, name="similar")
+        confirm(call, plan(call, "quarantine/similar", asked))
+    assert set(visible(world.root)) == {"Photos/0.jpg", "Backup/1.jpg", "Backup/1.jpg.xmp"}
+
+
+def test_the_backup_of_a_frame_that_is_always_kept_stays_with_it(world):
+    burst_with_a_backup(world)
     world.cli("keep", world.root / "Photos/1.jpg")
     with serving(world) as call:
         [group] = groups(call, "similar")

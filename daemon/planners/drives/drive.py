@@ -84,13 +84,14 @@ class Drive:
         files, others = (
             [*filterfalse(self.is_excluded, e)] for e in (listing.files, listing.others)
         )
-        problems = [each for each in listing.problems if not self.is_excluded(each[0])]
+        problems = [each for each in listing.problems if not self.matches_a_pattern(each[0])]
         return replace(listing, files=files, others=others, problems=problems, excluded=excluded)
 
     def is_excluded(self, path: str) -> bool:
+        return path in self.unticked or self.matches_a_pattern(path)
+
+    def matches_a_pattern(self, path: str) -> bool:
         """By its real name or by the one that it is stored under."""
-        if path in self.unticked:
-            return True
         if not self.patterns or not is_within_any(path, self.tops):
             return False
         names = {path, blob.true_path(path)}

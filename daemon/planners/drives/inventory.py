@@ -150,7 +150,10 @@ class Inventory:
         if found.goes_with and all(each in self.drive.unticked for each in found.goes_with):
             self._vouched.add_given_up(found.path)
             self._waived.add(found.path)
-        if found.path in self._waived or self.drive.is_excluded(found.path):
+        # An archive may have a second member of an unticked name, which was never shown.
+        is_unread = found.why is MissingReason.UNREADABLE and not found.file
+        is_waived = found.path in self._waived or self.drive.is_excluded(found.path)
+        if is_waived and not (is_unread and found.path in self.drive.unticked):
             source.excluded += 1
             return
         is_taken = found.why in self.taken

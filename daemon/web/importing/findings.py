@@ -42,6 +42,7 @@ class Entry:
     warnings: tuple[str, ...] = ()  # of one that is unticked
     target: str = ""  # where it is copied to
     ours: File | None = None  # the library's file that it replaces or adds to
+    keeper: File | None = None  # the library's file of the same picture, which an untick relies on
     replaces: bool = False
     has_guessed_date: bool = False
     repeats: tuple[str, ...] = ()  # the source's other files of this picture, which are not copied
@@ -161,7 +162,7 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         if not (file := missing.file) or run.asked.leaves_out(missing):
             continue
         repeats = tuple(each.path for each in run.chosen.repeats_of.get(file.path, ()))
-        entry = Entry(file.path, missing.why, file, repeats=repeats)
+        entry = Entry(file.path, missing.why, file, keeper=missing.keeper, repeats=repeats)
         step = copies.get(blob.true_path(file.path))
         if step and isinstance(step.replaces, QuarantineStep):
             poorer = step.replaces.decision.file

@@ -207,7 +207,7 @@ class ImportSession:
         work.report("listing the files", 0, 0)
         with self.lock:
             unticked, include = list(self.unticked.values()), sorted(self.include)
-        self.run.choose(Unticked((entry.files, entry.ours) for entry in unticked), include)
+        self.run.choose(Unticked((e.files, e.ours or e.keeper) for e in unticked), include)
         plan, problem = self.run.plan(work.report), ""
         unticked = self._still_unticked(unticked)
         due = self._state.held_files.due_back(self._runner.run, self.run.may_come_back)

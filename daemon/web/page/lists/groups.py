@@ -353,7 +353,8 @@ class GroupList(ABC, Generic[G]):
 
     def _copies_there(self, file: File, disk: Disk) -> list[File]:
         pairs = ((then, disk.file(then.path)) for then in self.copies_of(file))
-        return [now for then, now in pairs if now and now.stamp == then.stamp and not is_kept(now)]
+        same = (now for then, now in pairs if now and DECIDING(now) == DECIDING(then))
+        return [each for each in same if not is_kept(each)]
 
     def page(self, wanted: Filter, window: Window, expanded: Collection[str]) -> dict[str, Any]:
         status, disk = self.status(), Disk(self.context)
