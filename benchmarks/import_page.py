@@ -48,7 +48,8 @@ def measure(ask):
     print(f"the first plan: {seconds(await_plan):.0f} s, of {ask('')['counts']['new']:,} pictures")
     large, tree = ask("/lists/new")["folders"]
     last = f"/lists/new?folder={large['id']}&number=9999"
-    picture = ask(last)["items"][0]["file"]
+    item = ask(last)["items"][0]
+    picture = {"id": item["file"]["id"], "as_shown": item["as_shown"]}
     lists = {
         "the state": lambda: ask(""),
         "the top folders": lambda: ask("/lists/new"),
@@ -59,7 +60,7 @@ def measure(ask):
     ticks = {
         "unticking half of all": lambda: ask("/ticks", large | {"ticked": False}),
         "ticking them again": lambda: ask("/ticks", large | {"ticked": True}),
-        "unticking a picture": lambda: ask("/ticks", {"id": picture["id"], "ticked": False}),
+        "unticking a picture": lambda: ask("/ticks", picture | {"ticked": False}),
     }
     for when, requests in (("at rest", lists), ("while planning", ticks | lists)):
         for name, request in requests.items():

@@ -58,7 +58,7 @@ def test_unticking_excludes_exactly_those_files_whatever_their_names(world):
     with reviewing(world, card, "--to", world.root, code=0) as page:
         items = page.items(folder=page.list("new")["folders"][0]["id"])
         for name in set(names) - {"a.jpg", "b.jpg"}:
-            page.post("ticks", id=items[name]["file"]["id"], ticked=False)
+            page.tick_item(items[name], False)
         page.confirm()
     assert set(visible(world.root).values()) == {
         files[n] for n in ("x/a.jpg", "x/b.jpg", "y/~.jpg")

@@ -63,10 +63,10 @@ def test_finish_does_not_exit_with_0_for_a_source_that_has_new_pictures_by_then(
 def test_a_tick_for_a_picture_that_has_been_overwritten_is_refused(world):
     card = drive(world, {}, {"Trip/a.jpg": picture(2)})
     with reviewing(world, card, "--to", world.root, code=1) as page:
-        folder, file = page.list("new")["here"], page.items()["a.jpg"]["file"]
+        folder, item = page.list("new")["here"], page.items()["a.jpg"]
         put(card / "Trip/a.jpg", picture(3))
         page.post("again")
-        page.post("ticks", 409, id=file["id"], ticked=False)
+        page.tick_item(item, False, 409)
         page.post("ticks", 409, **folder | {"ticked": False})
 
 
@@ -191,3 +191,37 @@ def test_an_untick_gives_up_no_second_member_of_the_same_name(world):
     with reviewing(world, card, "--to", world.root) as page:
         page.tick("a.jpg", False)
         assert not is_called_safe(page.confirm(), card)
+
+
+@pytest.mark.parametrize("lost", ["replaced", "second file", "repeat"])
+def test_an_older_tabs_untick_is_refused_once_the_other_file_is_gone(world, lost):
+    library = {"Old/other.jpg": picture(0)}
+    library |= {} if lost == "repeat" else {"Old/poor.jpg": picture(1, small=True)}
+    files = {"a.jpg": picture(1)} | ({"Backup/a.jpg": picture(1)} if lost == "repeat" else {})
+    card, merge = drive(world, library, files), ["--merge"] * (lost == "replaced")
+    with reviewing(world, card, "--to", world.root, *merge) as page:
+        item, folder = page.items("changes" if merge else "new")["a.jpg"], page.list("new")["here"]
+        (card / "Backup/a.jpg" if lost == "repeat" else world.root / "Old/poor.jpg").unlink()
+        page.post("again")  # in another tab
+        assert page.items()["a.jpg"]["file"]["id"] == item["file"]["id"]
+        page.tick_item(item, False, 409)
+        page.post("ticks", 409, **folder | {"ticked": False})
+        assert is_called_safe(page.confirm(), card)
+    assert picture(1) in visible(world.root).values()
+
+
+@pytest.mark.parametrize("change", ["overwritten", "deleted"])
+def test_an_untick_ends_when_the_file_that_was_still_imported_changes(world, change):
+    card = drive(world, {}, {"a.jpg": picture(2), "b.jpg": picture(2)})
+    with reviewing(world, card, "--to", world.root) as page:
+        [first] = page.items()
+        [other] = {"a.jpg", "b.jpg"} - {first}
+        page.tick(first, False)
+        assert page.items()[first]["warnings"] == [
+            f"the same picture is still imported, from {card / other}"
+        ]
+        put(card / other, picture(3)) if change == "overwritten" else (card / other).unlink()
+        assert "not given up" in page.post("again")["notice"]
+        assert (page.items()[first]["ticked"], page.items()[first]["warnings"]) == (True, [])
+        assert is_called_safe(page.confirm(), card)
+    assert picture(2) in visible(world.root).values()

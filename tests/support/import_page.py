@@ -27,6 +27,10 @@ def old_drive(world, **more):
     return drive(world, LIBRARY, DRIVE | more)
 
 
+def named(item):
+    return {"id": item["file"]["id"], "as_shown": item["as_shown"]}
+
+
 class ImportPage:
     def __init__(self, world, process):
         self.process, self.link = process, process.stdout.readline().strip()
@@ -58,7 +62,10 @@ class ImportPage:
         return found
 
     def tick(self, name, ticked, within="new"):
-        return self.post("ticks", id=self.items(within)[name]["file"]["id"], ticked=ticked)
+        return self.tick_item(self.items(within)[name], ticked)
+
+    def tick_item(self, item, ticked, status=200):
+        return self.post("ticks", status, **named(item), ticked=ticked)
 
     def picture(self, card):
         return self.call("GET", f"/page/pictures/{card['id']}?side=100")

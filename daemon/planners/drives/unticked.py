@@ -19,13 +19,13 @@ def stamps_of(files: Iterable[File]) -> dict[str, Stamp]:
 class Unticked:
     """A path alone says nothing, since the next card has other pictures of the same names."""
 
-    def __init__(self, unticks: Iterable[tuple[Sequence[File], File | None]] = ()) -> None:
-        """Each is what is given up, and the library's file that was preferred to it, if any."""
+    def __init__(self, unticks: Iterable[tuple[Sequence[File], Sequence[File]]] = ()) -> None:
+        """Each is what is given up, and the other files of that picture, which the user saw."""
         self._given_up: dict[str, list[str]] = {}
         self._shown: dict[str, Snapshot] = {}
-        for files, ours in unticks:
+        for files, others in unticks:
             self._given_up[files[0].path] = list(stamps := stamps_of(files))
-            self._shown[files[0].path] = Snapshot(stamps=stamps | stamps_of([ours] if ours else []))
+            self._shown[files[0].path] = Snapshot(stamps=stamps | stamps_of(others))
         self._paths = self._true_paths()
 
     def _true_paths(self) -> set[str]:

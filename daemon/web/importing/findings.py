@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from dedupd.daemon.engine.plan import Add, Plan, PlanLine, QuarantineStep
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
@@ -31,7 +32,7 @@ def id_of(path: str, file: File | None = None) -> str:
     return digest_of([path, file and stamps_of([file])])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entry:
     """One file of a source, with its related files."""
 
@@ -45,7 +46,7 @@ class Entry:
     keeper: File | None = None  # the library's file of the same picture, which an untick relies on
     replaces: bool = False
     has_guessed_date: bool = False
-    repeats: tuple[str, ...] = ()  # the source's other files of this picture, which are not copied
+    repeats: tuple[File, ...] = ()  # the source's other files of this picture, which are not copied
     twins: tuple[File, ...] = ()  # those of them that would make the very same replacement
 
     @property
@@ -56,6 +57,17 @@ class Entry:
     def files(self) -> tuple[File, ...]:
         """What unticking it gives up."""
         return (self.file, *self.twins) if self.file else ()
+
+    @property
+    def others(self) -> tuple[File, ...]:
+        """The other files of this picture that it is shown with, which an untick relies on."""
+        return tuple(filter(None, (self.ours, self.keeper, *self.repeats)))
+
+    @cached_property
+    def as_shown(self) -> str:
+        """It changes with all that decides what an untick means."""
+        files, others = (sorted(stamps_of(each).items()) for each in (self.files, self.others))
+        return digest_of([files, others, self.why, self.replaces, bool(self.ours)])
 
 
 @dataclass(slots=True)
@@ -110,7 +122,7 @@ def _with_warnings(
         if entry.ours:
             changing[entry.ours.path].append(entry.path)
     for entry in unticked:
-        still = dict.fromkeys(entry.repeats, "the same picture is still imported")
+        still = {each.path: "the same picture is still imported" for each in entry.repeats}
         for path in changing[entry.ours.path] if entry.ours else ():
             how = "replaced" if planned[path].replaces else "added to"
             still[path] = f"your file is still {how}"
@@ -161,7 +173,7 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
     for missing in run.left:
         if not (file := missing.file) or run.asked.leaves_out(missing):
             continue
-        repeats = tuple(each.path for each in run.chosen.repeats_of.get(file.path, ()))
+        repeats = tuple(run.chosen.repeats_of.get(file.path, ()))
         entry = Entry(file.path, missing.why, file, keeper=missing.keeper, repeats=repeats)
         step = copies.get(blob.true_path(file.path))
         if step and isinstance(step.replaces, QuarantineStep):
@@ -170,7 +182,7 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
             others = (e for p in (file.path, step.path) for e in run.chosen.repeats_of.get(p, ()))
             again = {each.path: each for each in others if each.path != file.path}
             twins = (e for e in again.values() if _is_twin(e, file) and whys[e.path] is missing.why)
-            entry = replace(entry, repeats=tuple(again), twins=tuple(twins))
+            entry = replace(entry, repeats=tuple(again.values()), twins=tuple(twins))
             yield replace(entry, target=step.path, ours=poorer, replaces=True, notes=notes)
         elif step:
             is_guessed = step.reason.startswith(tuple(GUESSED_DATES.values()))

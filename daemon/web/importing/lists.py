@@ -27,13 +27,12 @@ class Folder:
     folders: list["Folder"] = field(default_factory=list)
     own: list[Entry] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)  # with those below it
-    ids: list[str] = field(default_factory=list)  # of those
     hidden: list[str] = field(default_factory=list)  # the private ones, which its tick leaves alone
 
     @cached_property
     def as_shown(self) -> str:
         """It changes with the folder's pictures, so that a tick reaches no others."""
-        return digest_of(self.ids)
+        return digest_of(entry.as_shown for entry in self.entries)
 
     @cached_property
     def size(self) -> int:
@@ -71,7 +70,7 @@ class Lists:
         self._all = Folder("")
         self._folders = {id_of(""): self._all}
         self._tickable = {entry.id: entry for entry in tickable}
-        self._file_by_folder({id: entry for id, entry in self._tickable.items() if not entry.ours})
+        self._file_by_folder([entry for entry in tickable if not entry.ours])
         if self.hidden:
             self._note_hidden(found.tickable.keys() - {entry.path for entry in tickable})
         self._files = {id: entry.file for id, entry in self._tickable.items()}
@@ -84,7 +83,7 @@ class Lists:
             for folder in filter(None, map(by_path.get, {"", *upwards(path)})):
                 folder.hidden.append(path)
 
-    def _file_by_folder(self, entries: dict[str, Entry]) -> None:
+    def _file_by_folder(self, entries: list[Entry]) -> None:
         by_path = {"": self._all}
 
         def folder_at(path: str) -> Folder:
@@ -95,13 +94,12 @@ class Lists:
                 parent.folders.append(by_path[path])
             return by_path[path]
 
-        for id, entry in entries.items():
+        for entry in entries:
             own = folder_at(os.path.dirname(entry.path))
             own.own.append(entry)
             folder: Folder | None = own
             while folder:
                 folder.entries.append(entry)
-                folder.ids.append(id)
                 folder = folder.parent
 
     def counts(self) -> dict[str, int]:
@@ -117,7 +115,8 @@ class Lists:
         """A picture, or a folder's pictures. None if they are not those that were shown."""
         if folder := self._folders.get(id):
             return folder.entries if folder.as_shown == as_shown else None
-        return [self._tickable[id]] if id in self._tickable else None
+        entry = self._tickable.get(id)
+        return [entry] if entry and entry.as_shown == as_shown else None
 
     def page(self, name: str, folder: str, number: int, unticked: Container[str]) -> dict[str, Any]:
         if name == "files":
@@ -170,6 +169,7 @@ class Lists:
     def _item(self, entry: Entry, unticked: Container[str]) -> dict[str, Any]:
         return {
             "file": self._card(entry.path, entry.file),
+            "as_shown": entry.as_shown,
             "ticked": entry.path not in unticked,
             "target": entry.target and self._short(entry.target),
             "notes": [note for note in entry.notes if note],

@@ -126,7 +126,7 @@ def picture(page: OurPage, id: str, side: Annotated[int, Query(ge=1, le=4096)] =
 
 
 @router.post("/import/ticks")
-def tick(page: OurPage, id: Text, ticked: Flag, as_shown: Text = "") -> Response:
+def tick(page: OurPage, id: Text, as_shown: Text, ticked: Flag) -> Response:
     with page.session.lock:
         page.session.tick(id, as_shown, ticked)
         return _state(page)

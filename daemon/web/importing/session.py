@@ -33,7 +33,7 @@ from dedupd.index.jobs import RunAll, Task
 
 _CHANGED = "The plan has changed since it was shown, so nothing was copied. This is the new one."
 _TICKED_AGAIN = (
-    "Some pictures, or your files of them, have changed since you unticked them, "
+    "Some pictures, or other files of them, have changed since you unticked them, "
     "so they are not given up."
 )
 _NOT_AS_SHOWN = "the import has changed since that was shown, so nothing was done; look again"
@@ -207,7 +207,7 @@ class ImportSession:
         work.report("listing the files", 0, 0)
         with self.lock:
             unticked, include = list(self.unticked.values()), sorted(self.include)
-        self.run.choose(Unticked((e.files, e.ours or e.keeper) for e in unticked), include)
+        self.run.choose(Unticked((e.files, e.others) for e in unticked), include)
         plan, problem = self.run.plan(work.report), ""
         unticked = self._still_unticked(unticked)
         due = self._state.held_files.due_back(self._runner.run, self.run.may_come_back)

@@ -12,7 +12,7 @@ const ACTIONS = { add: "Add", move: "Move to the quarantine", restore: "Restore"
 
 // The tick shows at once. The server's answer, which is the truth, follows.
 function tick(shown, id, ticked) {
-  shown.ticked = shown.as_shown ? ticked * shown.count : ticked;
+  shown.ticked = "count" in shown ? ticked * shown.count : ticked;
   change("ticks", { id, as_shown: shown.as_shown, ticked });
 }
 
