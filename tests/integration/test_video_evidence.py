@@ -20,6 +20,7 @@ from movies import (
     with_fields,
     with_unit,
 )
+from PIL import Image, ImageFilter
 
 
 def smaller(samples=None, **how):
@@ -146,6 +147,16 @@ def test_a_few_rows_fewer_and_an_enlarged_export_are_no_evidence():
     assert not compared(original, unsigned(movie(size=(192, 146)))).likely
     assert not compared(original, movie(size=(384, 288))).likely
     assert compared(unsigned(smaller()), original).likely
+
+
+def test_a_sharp_export_does_not_go_for_a_blurred_enlargement_of_it():
+    sharp = [np.where(np.indices(f.shape)[1] % 12 < 6, f // 8 * 7, f) for f in frames()]
+    blur = ImageFilter.GaussianBlur(1.2)
+    soft = [np.asarray(Image.fromarray(each).filter(blur)) for each in sharp]
+    found = compared(
+        encoded(sharp, sound(), crf=20), encoded(soft, sound(), size=(384, 288), crf=8)
+    )
+    assert not found.likely and "sharper" in found.reason
 
 
 def test_the_same_frames_with_less_sound_are_likely_only_if_that_sound_is_signed():
