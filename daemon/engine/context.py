@@ -52,6 +52,7 @@ class Context:
             self.settings.across_owners,
             clock.date(),
             may_mirror=cache(mirrors.may_mirror),
+            may_be_a_mirror=cache(mirrors.may_be_a_mirror),
         )
 
     def place_if_counted(self, folder: str) -> Place | None:

@@ -158,7 +158,7 @@ class HeldKeepers:
         if not new or new.order > first.order:
             return False
         now, before = map(os.path.dirname, (path, lead.keeper))
-        if now == before or _is_renamed(before, now):
+        if now == before or _is_renamed(lead, path):
             return True
         rules = self.context.rules(Occasion.CONTENT)
         return rank(places.of(now), rules) <= rank(places.of(before), rules)
@@ -283,8 +283,11 @@ class HeldKeepers:
         return because(Why.CHANGED, "the sidecar that replaced it")
 
 
-def _is_renamed(before: str, now: str) -> bool:
-    """Whether they differ in just one folder's name, and the earlier folder is gone."""
+def _is_renamed(lead: HeldFile, path: str) -> bool:
+    """Whether it is the keeper itself, and just one folder above it has got another name."""
+    if not (stamp := stamp_now(path)) or lead.keeper_inode not in (0, stamp.inode):
+        return False
+    before, now = map(os.path.dirname, (lead.keeper, path))
     for old, new in zip(upwards(before), upwards(now), strict=False):
         if os.path.basename(old) != os.path.basename(new):
             return os.path.dirname(old) == os.path.dirname(new) and not os.path.lexists(old)

@@ -36,6 +36,14 @@ class Mirrors:
         owned = [each for each in self._sample(top) if each.state is not FileState.ARRIVAL]
         return bool(owned) and self._is_half_in(other, owned)
 
+    def may_be_a_mirror(self, top: str) -> bool:
+        """Of any root that was indexed before it."""
+        roots = self.places.roots
+        turn = self.places.of(top).root
+        earlier = {root.path for root in roots.remembered() if root.watched and root.order < turn}
+        earlier |= {path for path in roots.taking_part() if self.places.of(path).root < turn}
+        return any(self.may_mirror(each, top) for each in sorted(earlier - {top}))
+
     def _sample(self, top: str) -> list[Entry]:
         """Spread evenly over its folders."""
         catalog = self.catalog

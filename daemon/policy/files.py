@@ -149,6 +149,7 @@ class Rules:
     likely: bool = False  # a video that is most likely a re-encode counts as a copy
     albums: Callable[[str], str] = lambda _: ""  # the album that a folder is, or mirrors
     may_mirror: Callable[[str, str], bool] = lambda *_: True  # the second root, the first
+    may_be_a_mirror: Callable[[str], bool] = lambda _: False  # a root, of any earlier one
     # If the user has picked the file that is to go: which objections they overrule.
     waives: "Callable[[Objection], bool] | None" = None
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by picture, for `prune`

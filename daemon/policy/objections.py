@@ -245,8 +245,7 @@ def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection
             yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
     if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
         yield because(Why.KEEPER_ON_PURPOSE, top)
-    are_unpreferred = ours[0] == theirs[0] >= len(rules.prefer) and not file.place.short_lived
-    if are_unpreferred and ranks.may_be_mirrored_by(file, keeper, rules):
+    if ours[0] >= theirs[0] and ranks.may_be_in_a_mirror(keeper, file, rules):
         yield because(Why.KEEPER_MIRRORS, keeper.place.top)
 
 

@@ -67,8 +67,18 @@ def looks_like_a_backup(file: File, other: File) -> bool:
     )
 
 
-def may_be_mirrored_by(file: File, other: File, rules: Rules) -> bool:
-    """Whether `other` may be in a mirror of the file's root, whose next run would delete it.
+def may_be_in_a_mirror(keeper: File, file: File, rules: Rules) -> bool:
+    """A mirror's next run deletes what its source has lost, so it keeps nothing outside itself."""
+    ours, theirs = file.place, keeper.place
+    turn = rank(theirs, rules)[0]
+    if turn < len(rules.prefer) or ours.short_lived or not theirs.top or ours.top == theirs.top:
+        return False
+    is_its_own = turn == rank(ours, rules)[0] and _may_be_mirrored_by(file, keeper, rules)
+    return is_its_own or (theirs.root > 0 and rules.may_be_a_mirror(theirs.top))
+
+
+def _may_be_mirrored_by(file: File, other: File, rules: Rules) -> bool:
+    """Whether `other` may be in a mirror of the file's own root.
 
     Any later root may be one. Only a new or a passing file takes the index's word that it is not.
     """

@@ -74,6 +74,7 @@ class HeldFile:
     keeper: str
     keeper_digest: bytes
     keeper_size: int
+    keeper_inode: int = field(default=0, compare=False)  # release 0.3 did not note it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -198,6 +199,7 @@ class QuarantineRecord:
                 "keeper": part.keeper,
                 "keeper_sha256": part.keeper_digest.hex(),
                 "keeper_size": part.keeper_size,
+                "keeper_inode": part.keeper_inode,
             }
             for part in self.parts
         ]
@@ -291,6 +293,7 @@ def _part_from(file: Any, root: str, quarantine: str) -> HeldFile:
         keeper=_absolute(file["keeper"]),
         keeper_digest=bytes.fromhex(file["keeper_sha256"]),
         keeper_size=_size(file["keeper_size"]),
+        keeper_inode=_typed(file.get("keeper_inode", 0), int),
     )
 
 

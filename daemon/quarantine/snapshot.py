@@ -40,7 +40,8 @@ class Snapshot:
     def part(self, read_at: str, keeper: str, path: str, held: str) -> HeldFile:
         """Describes the file at `read_at`, and its keeper, for the quarantine's record."""
         ours = self.digests[read_at], self.stamps[read_at].size
-        return HeldFile(path, held, *ours, keeper, self.digests[keeper], self.stamps[keeper].size)
+        theirs = self.stamps[keeper]
+        return HeldFile(path, held, *ours, keeper, self.digests[keeper], theirs.size, theirs.inode)
 
 
 def stamp_now(path: str) -> Stamp | None:

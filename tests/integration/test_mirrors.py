@@ -335,3 +335,55 @@ def test_a_file_of_a_drive_does_not_get_the_librarys_mirror_on_that_drive_as_a_n
     keeper.write_bytes(picture(small=True)), world.once(world.root, nas)
     purge(world), synced(world.root, nas / "pictures")
     assert is_left(world, picture())
+
+
+def test_a_photo_moved_to_a_new_drive_does_not_go_for_its_old_place_in_the_mirror(world):
+    old, mirror = world.put("2019/a.jpg", picture()), world.base / "mirror"
+    fill(world.root / "2020", [1, 2]), fill((second := world.base / "second") / "2021", [3])
+    world.once(world.root, synced(world.root, mirror))
+    world.once(world.root, mirror, second)
+    put(second / "Rome/a.jpg", picture()), old.unlink()
+    world.once(world.root, mirror, second)
+    purge(world), synced(world.root, mirror)
+    assert is_left(world, picture())
+
+
+def test_clean_of_a_card_does_not_rely_on_what_only_the_mirror_still_has(world):
+    old, mirror = world.put("2019/a.jpg", picture()), world.base / "mirror"
+    fill(world.root / "2020", [1, 2])
+    world.once(world.root, synced(world.root, mirror))
+    old.unlink(), put(world.base / "card/a.jpg", picture())
+    said(world, "clean", world.base / "card", "--yes")
+    purge(world), synced(world.root, mirror)
+    assert is_left(world, picture())
+
+
+def test_an_inbox_whose_copies_were_cleared_keeps_its_new_photo_from_its_full_mirror(world):
+    phone, mirror = world.base / "Phone", world.base / "nas"
+    phone.mkdir(), mirror.mkdir(), world.configure(inboxes=[phone])
+    fill(world.root / "2019", [1, 2, 3]), world.once(world.root, phone, mirror)
+    fill(phone, [1, 2, 3]), put(phone / "new.jpg", picture())
+    world.once(world.root, phone, synced(phone, mirror))
+    said(world, "clean", phone, "--yes")
+    purge(world), synced(phone, mirror)
+    assert is_left(world, picture())
+
+
+def test_a_deleted_folder_is_not_taken_as_renamed_to_the_backup_beside_it(world):
+    keeper = world.put("Photos/Rome/a.jpg", picture())
+    backup = world.put("Backup/Rome/a.jpg", picture())
+    world.once()
+    world.put("2019/x.jpg", picture()), world.once()
+    assert [held.lead.keeper for held in world.held()] == [str(keeper)]
+    (world.root / "Photos").rename(world.root / "Family")
+    world.put("Family/Rome/a.jpg", picture(small=True)), world.once()
+    purge(world), backup.unlink()  # the mirror's next run
+    assert is_left(world, picture())
+
+
+def test_missing_does_not_say_that_the_library_lacks_a_photo_that_was_copied_in_by_hand(world):
+    fill(world.root / "2019", [1]), fill((old := world.base / "toshiba") / "2018", [0])
+    world.once(world.root, old)
+    world.put("2018/IMG_0.jpg", jpeg(0))
+    verdict = said(world, "missing", old)
+    assert "the library has no" not in verdict and "may still move" in verdict

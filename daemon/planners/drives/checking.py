@@ -41,6 +41,10 @@ if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
 
 _MOST_ORIGINALS = 256
+_MAY_YET_GO = (
+    "its copy {} is new, and the daemon may still move that for this one; "
+    "run `dedupd forget` on this drive first"
+)
 _WITHHELD: dict[str, str] = {
     Standing.DELETED: "it was deleted, and is imported only with --include deleted",
     Standing.PRIVATE: "it was hidden or locked, and is imported only with --include private",
@@ -203,6 +207,10 @@ class SourceCheck:
         if of_a_system:
             return replace(lack, why=MissingReason.SYSTEM, reason=of_a_system)
         is_copy = decision and decision.keeper_counts and _is_same_picture(decision)
+        if not is_copy and self.cache.context.roots.in_library(path):
+            _, arrived = yield from self._search(file, has, with_arrivals=True)
+            if arrived:
+                return replace(lack, reason=_MAY_YET_GO.format(arrived.keeper))
         if is_copy or all(map(has, self.cache.context.roots.taking_part())):
             return lack
         _, outside = yield from self._search(file, lambda path: not has(path))
@@ -250,9 +258,9 @@ class SourceCheck:
         return tuple(fact for each in (path, *companions) for fact in listed_for(each, notes))
 
     def _search(
-        self, file: File, is_wanted: Callable[[str], bool]
+        self, file: File, is_wanted: Callable[[str], bool], with_arrivals: bool = False
     ) -> Task["tuple[Decision | None, Proof | None]"]:
-        is_watched = self.cache.context.roots.in_library(file.path)
+        is_watched = not with_arrivals and self.cache.context.roots.in_library(file.path)
 
         def is_passed_over(path: str) -> bool:
             if not is_wanted(path) or (is_watched and self._may_yet_go(path)):
