@@ -28,8 +28,8 @@ class Standing(StrEnum):
     UNREADABLE = "unreadable"
 
 
-# The first that holds counts, so a private picture stays private when it is deleted.
-WITHHELD = Standing.PRIVATE, Standing.DELETED, Standing.UNSURE
+# The first that holds counts, so a picture that may be private stays so when it is deleted.
+WITHHELD = Standing.PRIVATE, Standing.UNSURE, Standing.DELETED
 
 
 @dataclass(frozen=True, slots=True)

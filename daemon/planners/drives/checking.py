@@ -222,7 +222,7 @@ class SourceCheck:
 
     def _why_withheld(self, path: str) -> str:
         said = why_withheld(path, self.cache.context.facts.family_of)
-        return Standing.DELETED if said != Standing.PRIVATE and self._is_in_trash(path) else said
+        return said or (Standing.DELETED if self._is_in_trash(path) else "")
 
     def _safe(self, decision: Decision, proof: "Proof") -> Task[Safe]:
         """A copy in a temporary folder counts, but is named only if there is no other."""

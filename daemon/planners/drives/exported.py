@@ -137,7 +137,10 @@ def _prevailing(earlier: Item, later: Item) -> Item:
                 return other
             if one.standing in WITHHELD:
                 return replace(one, standing=Standing.UNSURE)
-    if (earlier.standing, later.standing) == (Standing.DELETED, Standing.PRIVATE):
+    if earlier.standing is Standing.DELETED and later.standing in (
+        Standing.PRIVATE,
+        Standing.UNSURE,
+    ):
         return later
     return earlier if earlier.standing or earlier.describes is not None else later
 
