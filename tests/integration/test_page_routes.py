@@ -1,5 +1,6 @@
 """What lies behind the review page, asked as the page asks."""
 
+import json
 import subprocess
 
 import pytest
@@ -303,11 +304,15 @@ def test_the_page_removes_the_folders_that_it_empties_as_clean_does(world):
     assert not (world.root / "Backup").exists()
 
 
+def frame(number):
+    image = decode(jpeg(0)).copy()
+    image.paste((250, 0, 0), (100 * number, 300, 100 * number + 20, 320))
+    return encode(image, quality=92)
+
+
 def burst_with_a_backup(world):
     for number in range(3):
-        frame = decode(jpeg(0)).copy()
-        frame.paste((250, 0, 0), (100 * number, 300, 100 * number + 20, 320))
-        world.put(f"Photos/{number}.jpg", encode(frame, quality=92))
+        world.put(f"Photos/{number}.jpg", frame(number))
     world.put("Backup/1.jpg", (world.root / "Photos/1.jpg").read_bytes())
     world.once()
 
@@ -334,3 +339,24 @@ def test_the_backup_of_a_frame_that_is_always_kept_stays_with_it(world):
         shown = plan(call, "quarantine/similar", asked)
         confirm(call, shown)
     assert set(visible(world.root)) == {"Photos/0.jpg", "Photos/1.jpg", "Backup/1.jpg"}
+
+
+@pytest.mark.parametrize("has_digests", [True, False], ids=["saved now", "by an earlier version"])
+def test_a_saved_tick_holds_for_its_picture_and_not_for_another_of_that_name(world, has_digests):
+    burst_with_a_backup(world)
+    with serving(world) as call:
+        [group] = groups(call, "similar")
+        ticks = {id_of(group, f"Photos/{number}.jpg"): True for number in (1, 2)}
+        pick(call, group, keeper=id_of(group, "Photos/0.jpg"), ticks=ticks, name="similar")
+    if not has_digests:
+        saved = json.loads((world.state / "review.json").read_bytes())
+        put(
+            world.state / "review.json",
+            json.dumps({"options": {}, "picks": saved["picks"]}).encode(),
+        )
+    world.put("Photos/2.jpg", frame(3))
+    world.once()
+    with serving(world) as call:
+        groups(call, "similar")
+        confirm(call, plan(call, "quarantine/similar", EVERYTHING))
+    assert visible(world.root) == {"Photos/0.jpg": frame(0), "Photos/2.jpg": frame(3)}

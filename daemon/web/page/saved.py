@@ -9,6 +9,7 @@ from typing import Any
 from dedupd.daemon.planners.review.picks import Pick, Picks
 from dedupd.daemon.system import durable
 from dedupd.daemon.system.locks import locked
+from dedupd.index import system
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -20,10 +21,31 @@ class Saved:
 
     def _read(self) -> dict[str, Any]:
         """A file that is damaged costs only choices on which nothing was done yet."""
-        with suppress(FileNotFoundError, ValueError, TypeError, KeyError):
+        with suppress(FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
             saved = json.loads(Path(self._path).read_bytes())
-            return {"options": dict(saved["options"]), "picks": dict(saved["picks"])}
-        return {"options": {}, "picks": {}}
+            picks = {name: dict(each) for name, each in dict(saved["picks"]).items()}
+            if "digests" not in saved:
+                saved["digests"] = self._digests_as_of(system.stat(self._path).st_mtime_ns, picks)
+            digests = {name: dict(saved["digests"].get(name, {})) for name in picks}
+            return {"options": dict(saved["options"]), "picks": picks, "digests": digests}
+        return {"options": {}, "picks": {}, "digests": {}}
+
+    def _digests_as_of(self, saved_at: int, picks: dict[str, Any]) -> dict[str, dict[str, str]]:
+        """An earlier version saved none. Its picks are of the files that have not changed since."""
+
+        def is_unchanged(id: str) -> bool:
+            entry = self._catalog.entry_at(bytes.fromhex(id))
+            return bool(entry and entry.stamp.ctime_ns <= saved_at)
+
+        return {
+            name: {id: self._digest_at(id) for id in ids if is_unchanged(id)}
+            for name, ids in picks.items()
+        }
+
+    def _digest_at(self, id: str) -> str:
+        entry = self._catalog.entry_at(bytes.fromhex(id))
+        fingerprint = entry and self._catalog.picture(entry.picture)
+        return fingerprint.digest.hex() if fingerprint else ""
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Any]]:
@@ -41,22 +63,36 @@ class Saved:
             saved["options"] = dict(options)
 
     def picks(self, list_name: str) -> Picks:
-        """The latest last."""
-        saved = self._read()["picks"].get(list_name, {})
-        return {id: Pick(pick) for id, pick in saved.items() if pick in list(Pick)}
+        """The latest last. Another picture at the same path inherits none that moves a file."""
+        saved = self._read()
+        digests = saved["digests"].get(list_name, {})
+
+        def is_of_that_picture(id: str) -> bool:
+            return bool(digests.get(id) and digests[id] == self._digest_at(id))
+
+        return {
+            id: Pick(pick)
+            for id, pick in saved["picks"].get(list_name, {}).items()
+            if pick == Pick.STAYS or (pick in list(Pick) and is_of_that_picture(id))
+        }
 
     def pick(self, list_name: str, changes: Picks) -> None:
         with self._changing() as saved:
             others = saved["picks"].get(list_name, {}).items()
             saved["picks"][list_name] = {k: v for k, v in others if k not in changes} | {**changes}
+            saved["digests"].setdefault(list_name, {}).update(
+                {id: self._digest_at(id) for id in changes}
+            )
 
     def forget_picks(self, list_name: str) -> None:
         with self._changing() as saved:
             saved["picks"].pop(list_name, None)
+            saved["digests"].pop(list_name, None)
 
     def drop_outdated_picks(self) -> None:
-        """Or another file that arrives under the same name would inherit one."""
+        """Or a file that comes back under the same name would have its pick again."""
         with self._changing() as saved:
-            for picks in saved["picks"].values():
+            for name, picks in saved["picks"].items():
                 for id in [id for id in picks if not self._catalog.entry_at(bytes.fromhex(id))]:
                     del picks[id]
+                    saved["digests"][name].pop(id, None)
