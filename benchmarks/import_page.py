@@ -3,7 +3,8 @@
 usage: import_page.py [PICTURES]
 
 They are tiny real files. Half lie in one folder, and the others in folders of 100. Each request is
-timed twice: at rest, and while the plan is made again after a tick.
+timed twice: at rest, and while the plan is made again after a tick. Then it is confirmed,
+right after a tick.
 """
 
 import json
@@ -33,19 +34,35 @@ def make_drive(drive, pictures):
         Image.frombytes("L", (32, 32), dice.randbytes(1024)).save(folder / f"IMG_{number:05}.jpg")
 
 
-def measure(ask):
+def is_copying(now):
+    assert now["stage"] != "choosing", now["notice"]
+    return now["stage"] == "over" or now["progress"]["doing"] == "copying"
+
+
+def measure(ask, server):
     longest = 0
 
-    def await_plan():
+    def wait(is_over=lambda now: not now["progress"]):
         nonlocal longest
         while True:
             start, now = time.perf_counter(), ask("")
             longest = max(longest, time.perf_counter() - start)
-            if not now["progress"]:
+            if is_over(now):
                 return
             time.sleep(0.4)
 
-    print(f"the first plan: {seconds(await_plan):.0f} s, of {ask('')['counts']['new']:,} pictures")
+    def timed(name, *args):
+        before = sum(server.cpu_times()[:2])
+        took, used = seconds(wait, *args), sum(server.cpu_times()[:2]) - before
+        print(f"{name}: {took:.0f} s, and {used:.0f} s of the server's processor time", flush=True)
+
+    def tick(shown, ticked):
+        plan = ask("/ticks", shown | {"ticked": ticked})["plan"]
+        assert plan["can_go_ahead"]
+        return plan
+
+    timed("the first plan")
+    print(f"new pictures: {ask('')['counts']['new']:,}")
     large, tree = ask("/lists/new")["folders"]
     last = f"/lists/new?folder={large['id']}&number=9999"
     item = ask(last)["items"][0]
@@ -57,17 +74,21 @@ def measure(ask):
         "the last page of the large folder": lambda: ask(last),
         "the last page of every file": lambda: ask("/lists/files?number=9999"),
     }
-    ticks = {
-        "unticking half of all": lambda: ask("/ticks", large | {"ticked": False}),
-        "ticking them again": lambda: ask("/ticks", large | {"ticked": True}),
-        "unticking a picture": lambda: ask("/ticks", picture | {"ticked": False}),
-    }
-    for when, requests in (("at rest", lists), ("while planning", ticks | lists)):
-        for name, request in requests.items():
+    for when in ("at rest", "while planning"):
+        for name, request in lists.items():
             median = statistics.median(seconds(request) for _ in range(ROUNDS))
             print(f"{name}, {when}: {median * 1000:.0f} ms", flush=True)
-    ticks["unticking a picture"]()
-    print(f"the plan after a tick: {seconds(await_plan):.0f} s")
+        if when == "at rest":
+            for name, shown in {"half of all": large, "a picture": picture}.items():
+                turns = [bool(turn % 2) for turn in range(2 * ROUNDS)]
+                median = statistics.median(seconds(tick, shown, each) for each in turns)
+                print(f"a tick of {name}, until it can be confirmed: {median * 1000:.0f} ms")
+    timed("the plan in the background")
+    ask("/confirm", {"version": tick(picture, False)["version"]})
+    timed("confirming, until it copies", is_copying)
+    timed("copying", lambda now: now["stage"] != "copying")
+    timed("the verdict")
+    print(ask("")["verdict"]["lines"][-1])
     print(f"the longest wait for the state: {longest:.1f} s")
 
 
@@ -90,8 +111,7 @@ def main(pictures=50_000):
                         assert reply.status == 200, reply.read()
                         return json.load(reply)
 
-                measure(ask)
-                server = psutil.Process(process.pid)
+                measure(ask, server := psutil.Process(process.pid))
                 used, memory = sum(server.cpu_times()[:2]), server.memory_info().rss / 1e6
                 print(f"the server: {used:.0f} s of processor time, and {memory:.0f} MB")
             finally:

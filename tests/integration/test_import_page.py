@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 from archives import PACKERS, zipped
 from commands import drive
-from import_page import DRIVE, LIBRARY, is_called_safe, old_drive, reviewing
+from import_page import DRIVE, LIBRARY, is_called_safe, named, old_drive, reviewing
 from pictures import decode, encode, put
 from systems import not_on_windows
 from tagged import picture, sidecar, takeout
@@ -315,3 +315,74 @@ def test_a_private_picture_that_is_also_deleted_is_not_shown_unasked(world, wher
         page.post("kinds/deleted", ticked=True)
         page.confirm()
     assert list(visible(world.root).values()) == [picture(3)]
+
+
+def test_a_picture_in_a_trash_that_may_be_private_is_not_shown_unasked(world):
+    locked = takeout("", title="a.jpg", inLockedFolder=True)
+    files = {"a.jpg": picture(6), "a.jpg.json": locked, "a-golygwyd.jpg": picture(7)}
+    files["b.jpg"] = picture(3)
+    card = drive(world, {}, {f".Trash-1000/files/{name}": data for name, data in files.items()})
+    with reviewing(world, card, "--to", world.root) as page:
+        assert set(page.items("left-deleted")) == {"b.jpg"}
+        page.post("kinds/deleted", ticked=True)
+        assert set(page.items()) == {"b.jpg"}
+        page.post("private", shown=True)
+        assert "a-golygwyd.jpg" in page.items("left-private")
+        page.confirm()
+    assert list(visible(world.root).values()) == [picture(3)]
+
+
+def answer_to_tick(page, shown, ticked):
+    """The server has had no time to plan again."""
+    asked = named(shown) if "file" in shown else shown
+    return page.call("POST", "/page/import/ticks", asked | {"ticked": ticked}).json
+
+
+@pytest.mark.parametrize("layout", [(), ("--layout", "%Y")])
+def test_a_tick_is_answered_with_the_plan_that_is_then_made_and_carried_out(world, layout):
+    card = old_drive(world, **{"Trip/b.jpg.xmp": sidecar("sea"), "Sea trip/e.jpg": picture(8)})
+    with reviewing(world, card, "--to", world.root, "--merge", *layout) as page:
+        plans = [page.now()["plan"]]
+        for name, ticked in [("b.jpg", 0), ("e.jpg", 0), ("e.jpg", 1), ("b.jpg", 1)]:
+            plans.append(answer_to_tick(page, page.items()[name], bool(ticked))["plan"])
+            assert plans[-2] != plans[-1] == page.settled()["plan"] and not page.now()["notice"]
+        assert plans[-1] == plans[0]
+        [trip] = [each for each in page.list("new")["folders"] if each["label"] == "Trip"]
+        plan = answer_to_tick(page, trip, False)["plan"]
+        shown = [e["path"] for e in page.list("files")["lines"] if e["action"] == "add"]
+        assert page.post("confirm", version=plan["version"])["report"]["totals"] == plan["totals"]
+    assert {e["path"] for e in world.events("added")} == {str(world.base / p) for p in shown}
+    assert added(world).isdisjoint({"a.jpg", "b.jpg", "b.jpg.xmp", "c.jpg"})
+
+
+def test_a_tick_that_does_more_than_was_foreseen_copies_nothing_unseen(world):
+    files = {f"{n}/a.jpg": picture(n, taken="2011:05:06 10:00:00") for n in (2, 3)}
+    with reviewing(world, drive(world, {}, files), "--to", world.root, "--layout", "%Y") as page:
+        first = page.items(folder=page.list("new")["folders"][0]["id"])["a.jpg"]
+        foreseen = answer_to_tick(page, first, False)["plan"]  # the other is still `a (2).jpg`
+        page.call("POST", "/page/import/confirm", {"version": foreseen["version"]})
+        now = page.settled()
+        assert (now["stage"], visible(world.root)) == ("choosing", {}) and now["notice"]
+        assert answer_to_tick(page, first, True)["plan"] is None  # its name is taken
+        page.settled()
+        page.tick_item(first, False)
+        page.confirm()
+    assert visible(world.root) == {"2011/a.jpg": files["3/a.jpg"]}
+
+
+def test_a_tick_of_a_repeat_waits_for_the_plan(world):
+    card = drive(world, {}, {"a.jpg": picture(2), "b.jpg": picture(2)})
+    with reviewing(world, card, "--to", world.root) as page:
+        for _ in range(2):  # the second is named in the warning of the first
+            [item] = [each for each in page.items().values() if each["ticked"]]
+            assert answer_to_tick(page, item, False)["plan"] is None
+            page.settled()
+
+
+def test_a_private_picture_that_is_ticked_again_can_be_hidden_at_once(world):
+    with reviewing(world, old_drive(world), "--to", world.root, "--include", "private") as page:
+        page.post("private", shown=True)
+        page.tick("secret.jpg", False)
+        assert answer_to_tick(page, page.items()["secret.jpg"], True)["plan"]
+        page.call("POST", "/page/import/private", {"shown": False})
+        assert "secret" not in str(page.list("files"))

@@ -119,7 +119,7 @@ def _on_the_page(
         why = "the page was closed without a verdict"
         if session.verdict:
             why = "a source or the library has changed since the verdict"
-        if not session.has_verdict():
+        if not (session.verdict and session.verdict.holds()):
             console.reporter(args)(f"Do not wipe anything: {why}.")
             return 1
     return 1 if inventory.tally.lacks else 0 if session.report and session.report.is_complete else 2

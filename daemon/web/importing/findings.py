@@ -48,6 +48,7 @@ class Entry:
     has_guessed_date: bool = False
     repeats: tuple[File, ...] = ()  # the source's other files of this picture, which are not copied
     twins: tuple[File, ...] = ()  # those of them that would make the very same replacement
+    own_lines: tuple[PlanLine, ...] = ()  # of the plan, if its tick is expected to change no others
 
     @property
     def id(self) -> str:
@@ -83,7 +84,7 @@ class Findings:
     is_complete: bool = False  # an empty one stands in while the sources are being read
 
 
-def of_plan(run: ImportRun, plan: Plan, unticked: Iterable[Entry]) -> Findings:
+def of_plan(run: ImportRun, plan: Plan, unticked: list[Entry]) -> Findings:
     found, chosen = _begun(run), run.chosen
     found.lines = list(plan.files())
     found.private |= {line.path for line in found.lines if line.source in found.private}
@@ -92,6 +93,8 @@ def of_plan(run: ImportRun, plan: Plan, unticked: Iterable[Entry]) -> Findings:
     for twin in [twin for entry in planned.values() for twin in entry.twins]:
         planned.pop(twin.path, None)
     found.tickable = planned | {e.path: e for e in _with_warnings(unticked, planned, found.private)}
+    for path in planned.keys() & {each.path for entry in unticked for each in entry.repeats}:
+        found.tickable[path] = replace(planned[path], own_lines=())  # a warning tells of it
     for missing in _not_taken(run):
         found.left_out[missing.why].append(_left(missing, missing.reason))
     for missing in run.left:
@@ -164,6 +167,9 @@ def _not_taken(run: ImportRun) -> Iterator[Missing]:
 def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
     adds = [step for step in plan.steps if isinstance(step, Add) and not step.is_rest]
     copies = {step.source: step for step in adds if step.source and step.data is None}
+    lines = defaultdict[str, list[PlanLine]](list)  # by the new path of their picture
+    for add in adds:
+        lines[add.companion_of or add.path] += add.files()
     gains = defaultdict[str, list[str]](list)
     for gain in run.chosen.for_library:
         said = f"yours gets {os.path.basename(gain.path)}, {gain.reason}"
@@ -187,7 +193,11 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         elif step:
             is_guessed = step.reason.startswith(tuple(GUESSED_DATES.values()))
             notes = *_oddities(new.get(file.path, file), missing), step.reason
-            yield replace(entry, target=step.path, has_guessed_date=is_guessed, notes=notes)
+            stands_alone = not repeats and len(file.along) == len(file.companions)
+            own = tuple(lines[step.path]) if stands_alone else ()
+            yield replace(
+                entry, target=step.path, has_guessed_date=is_guessed, notes=notes, own_lines=own
+            )
         elif file.path in new and not copies.keys().isdisjoint(
             map(blob.true_path, stamps_of([file]))
         ):

@@ -53,7 +53,8 @@ class Lists:
             shown = (e for e in entries if shows_private or e.why is not MissingReason.PRIVATE)
             return sorted(shown, key=lambda entry: os.path.split(entry.path))
 
-        self.found, self._tops, self._short = found, tops, short
+        self._tops, self._shows_private, self._short = tops, shows_private, short
+        self.take_lines_of(found)
         tickable = in_order(list(found.tickable.values()))
         self.hidden = len(found.tickable) - len(tickable)
         self._entries = {
@@ -61,12 +62,6 @@ class Lists:
             "dates": [entry for entry in tickable if entry.has_guessed_date],
             **{f"left-{kind}": in_order(entries) for kind, entries in found.left_out.items()},
         }
-        hidden = set() if shows_private else found.private
-        self._lines = [
-            line
-            for line in found.lines
-            if hidden.isdisjoint((line.path, line.source, line.keeper, line.companion_of))
-        ]
         self._all = Folder("")
         self._folders = {id_of(""): self._all}
         self._tickable = {entry.id: entry for entry in tickable}
@@ -76,6 +71,18 @@ class Lists:
         self._files = {id: entry.file for id, entry in self._tickable.items()}
         for entry in (entry for entries in self._entries.values() for entry in entries):
             self._files |= {id_of(f.path, f): f for f in (entry.file, entry.ours) if f}
+
+    def take_lines_of(self, found: Findings) -> None:
+        """Its entries are the same as before, as they are after a tick."""
+        self.found, self._lines = found, found.lines
+        if found.private and not self._shows_private:
+            self._lines = [
+                line
+                for line in found.lines
+                if found.private.isdisjoint(
+                    (line.path, line.source, line.keeper, line.companion_of)
+                )
+            ]
 
     def _note_hidden(self, paths: set[str]) -> None:
         by_path = {folder.path: folder for folder in self._folders.values()}

@@ -9,8 +9,10 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.planners.drives.verdict import remedy_for
+from dedupd.daemon.web.importing.carrying_out import Report
 from dedupd.daemon.web.importing.previews import Previews
-from dedupd.daemon.web.importing.session import ImportSession, NotAsShownError, Report, totals_of
+from dedupd.daemon.web.importing.proposal import totals_of
+from dedupd.daemon.web.importing.session import ImportSession, NotAsShownError
 from dedupd.daemon.web.page.pictures.cards import Card
 from dedupd.daemon.web.site import Json
 
@@ -40,7 +42,7 @@ router = APIRouter(prefix="/page", include_in_schema=False)
 
 def _state(page: ImportPage) -> Response:
     session = page.session
-    work, proposed, verdict, lists = session.work, session.proposed, session.verdict, session.lists
+    work, plan, verdict, lists = session.work, session.shown, session.verdict, session.lists
     inventory, found = session.run.inventory, lists.found
     left = {kind: len(entries) for kind, entries in found.left_out.items()}
     remedies = {why: remedy_for(why) for why in MissingReason}
@@ -49,7 +51,7 @@ def _state(page: ImportPage) -> Response:
             "stage": session.stage,
             "progress": work.as_json() if work.is_running else None,
             "is_stopping": work.is_running and work.is_stopped,
-            "problem": work.problem or (proposed.problem if proposed else ""),
+            "problem": work.problem or (plan.problem if plan else ""),
             "notice": session.notice,
             "sources": inventory.drive.tops,
             "to": session.run.asked.folder,
@@ -58,16 +60,16 @@ def _state(page: ImportPage) -> Response:
             "is_listed": found.is_complete,
             "counts": lists.counts(),
             "notes": [*session.destination.notes(), *found.notes],
-            "unticked": len(session.unticked),
-            "include": sorted(session.include),
+            "unticked": len(session.ticks.unticked),
+            "include": sorted(session.ticks.include),
             "left": left,
             "ignored": found.ignored,
             "private": {"shown": session.shows_private, "hidden": lists.hidden},
-            "plan": proposed
+            "plan": plan
             and {
-                "version": proposed.version,
-                "totals": proposed.totals,
-                "can_go_ahead": not proposed.problem,
+                "version": plan.version,
+                "totals": plan.totals,
+                "can_go_ahead": not plan.problem,
             },
             "report": session.report and _report(session.report, session),
             "verdict": verdict and {"lines": verdict.lines, "remedies": remedies},
@@ -105,7 +107,7 @@ def one_page(
 ) -> Response:
     with page.session.lock:
         lists = page.session.lists
-        shown = lists.page(name, folder, number, page.session.unticked)
+        shown = lists.page(name, folder, number, page.session.ticks.unticked)
     cards = [(card, lists.file(card["id"])) for card in _cards_in(shown)]
     awaited = page.previews.awaited(file for _, file in cards)
     for card in (card for card, file in cards if file.path in awaited):
