@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from dedupd.daemon.exports import folder_files, known, readers
 from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile, names_in
+from dedupd.daemon.policy.labels import label_of, lacking
 from dedupd.daemon.roots.small_files import Remembered
 from dedupd.daemon.system.paths import folded
 from dedupd.index import blob
@@ -63,7 +64,16 @@ def is_an_exports(folder: str) -> bool:
     if known.is_named_by_a_program(folder):
         return True
     files = _files_describing(folder)
-    return bool(files) and EVERY_PICTURE in _said_by(folder, files).facts
+    said = _said_by(folder, files).facts.get(EVERY_PICTURE, {}) if files else {}
+    albums = [fact.album or os.path.basename(folder) for fact in said.get(EVERY_PICTURE, ())]
+    label = label_of(os.path.basename(folder))
+    return bool(albums) and not (label and lacking([label], albums))
+
+
+def hides_any(folder: str, files: Sequence[str]) -> bool:
+    """Whether the files that describe it say of some picture that it is hidden or deleted."""
+    named = _said_by(folder, files).facts.values() if files else ()
+    return any(fact.withheld for each in named for facts in each.values() for fact in facts)
 
 
 def _files_describing(folder: str) -> list[str]:

@@ -68,6 +68,8 @@ def as_number(value: object) -> float:
 @contextmanager
 def database_at(path: str, files: SourceFiles, log: str = "") -> Iterator[sqlite3.Connection]:
     """Opens a copy, with its `log`, since SQLite would write beside it. Raises UnreadableError."""
+    if not blob.exists(path):
+        raise UnreadableError("it is missing, or of a version that dedupd does not know")
     try:
         with tempfile.TemporaryDirectory(dir=files.scratch()) as folder:
             copy = os.path.join(folder, "copy")

@@ -20,6 +20,10 @@ from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as
 _HARMLESS = {"uri", "creation_timestamp", "last_modified_timestamp", "timestamp", "thumbnail"}
 _HARMLESS |= {"cover_photo", "media_metadata", "cross_post_source", "backup_uri", "dubbing_info"}
 _HARMLESS |= {"media_variants", "update_timestamp"}
+# The same, in `media_metadata`.
+_OF_A_FILE = {"exif_data", "taken_timestamp", "date_time_original", "latitude", "longitude"}
+_OF_A_FILE |= {"upload_ip", "upload_timestamp", "modified_timestamp", "orientation", "device_id"}
+_OF_A_FILE |= {"original_width", "original_height", "source_type", "has_camera_metadata"}
 
 _PUT_AWAY = {"deleted": Standing.DELETED, "trash": Standing.DELETED, "archive": Standing.PRIVATE}
 _CLOCK = re.compile(r"(\d{4})\W?(\d\d)\W?(\d\d)[T ](\d\d):?(\d\d):?(\d\d)")
@@ -46,6 +50,7 @@ class Listing:
             sent = int(as_number(entry.get("creation_timestamp")))
             time = Listed(seconds=sent, time_is=TimeIs.UPLOAD)
         place = as_number(said.get("latitude")), as_number(said.get("longitude"))
+        self.says_more |= not all(is_empty(said[key]) for key in said.keys() - _OF_A_FILE)
         facts += time, Listed(position=place if any(place) else None)
         self.said[as_text(entry.get("uri"))] += (each for each in facts if each.label)
 
@@ -65,7 +70,9 @@ def is_a_list_of_pictures(path: str) -> bool:
     inner = suffix_of(os.path.splitext(path)[0])
     if suffix_of(path) != ".json" or inner in MEDIA_SUFFIXES or inner.startswith(".supp"):
         return False
-    return b'"uri"' in (head := head_of(path, 16 << 10)) and b'timestamp"' in head
+    head = head_of(path, 16 << 10)
+    is_put_away = any(word.encode() in head.partition(b":")[0] for word in _PUT_AWAY)
+    return (is_put_away or b'"uri"' in head) and b'timestamp"' in head
 
 
 def exports_in(

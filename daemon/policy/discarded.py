@@ -31,7 +31,10 @@ _TEMPORARY = re.compile(
     r"|temporaires?|temporal(?:es)?|temporane[oi]|temporários?|tijdelijk|временные(?: файлы)?"
     r"|一時ファイル|临时(?:文件)?|暫存|임시)(?:[ _-]?\d{1,2})?"
 )
-_SNAPSHOTS = re.compile(r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|\.zfs|\.stversions")
+_SNAPSHOTS = re.compile(
+    r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|_ccc safetynet"
+    r"|\.(?:zfs|stversions|sync|debris|dropbox\.cache)"
+)
 
 
 def is_in_trash(steps: Sequence[str]) -> bool:

@@ -73,8 +73,8 @@ GENERAL = _any(
     "back|up|full|before|reinstall|format|upgrade|downloads?|whats|app|whatsapp|telegram|viber",
     "wechat|signal|(?:migrated)?(?:photos?|ap)library",
     "snapchat|messenger|facebook|instagram|animated|stickers|recup|dir|dcim|google|icloud|dropbox",
-    "onedrive|nextcloud|picasa|lightroom|iphoto|stream|te?mp|cache|다운로드",
-    "카카오톡|받은|파일|정리|필요",
+    "onedrive|nextcloud|picasa(?:originals)?|lightroom|iphoto|stream|te?mp|cache",
+    "다운로드|카카오톡|받은|파일|정리|필요",
     # Where they lie
     "users?|home|volumes?|mnt|local|external|externe|extern|externo|internal|storage|hard|flash",
     "dis[ck]o?|disque|dur|duro|drive|card|carte|karte|stick|memory|roll|dvd|cd|part|vol|lokaler",

@@ -57,6 +57,12 @@ class Place:
     is_in_inboxes: bool = False
     folder_labels: tuple[Label, ...] = ()  # the nearest first
 
+    def lasting(self, path: str) -> str:
+        """What a path here says for good: nothing of an inbox, or from above the indexed folder."""
+        if self.is_in_inboxes:
+            return os.path.basename(path)
+        return path.removeprefix(os.path.dirname(self.top))
+
 
 @dataclass(frozen=True, slots=True)
 class Companion:
@@ -115,8 +121,7 @@ class File:
 
     @property
     def lasting_path(self) -> str:
-        """What its path says for good. An inbox is emptied, and its folders' names are not kept."""
-        return os.path.basename(self.path) if self.place.is_in_inboxes else self.path
+        return self.place.lasting(self.path)
 
     @property
     def along(self) -> list[Companion]:

@@ -21,7 +21,7 @@ _SERIAL = re.compile(r"[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4,})+", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _POSSESSIVE = re.compile(r"['’`´]s\b")
 _YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
-_SHORT_YEAR = re.compile(r"(?:['’]\d| [5-9])\d\b")  # as in `Xmas 98`
+_SHORT_YEAR = re.compile(r"(?:(?<=['’])\d|(?<= )[5-9])\d\b(?![^/]*\.\w+(?: /|$))")  # `Xmas 98`
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|[^\d ]{2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
@@ -42,7 +42,7 @@ def names_on_the_way(steps: Iterable[str]) -> list[str]:
     found, names = list[str](), list(steps)
     for turn, name in reversed(list(enumerate(names))):
         above = label_of(names[turn - 1]) if turn else None
-        if not (above and above.years):  # as in `Wedding 1998/Pictures`
+        if not (above and is_an_event(above)):  # as in `Wedding 1998/Pictures`
             is_among_photos = any(_PHOTOS.fullmatch(folded(each)) for each in names[:turn])
             if found and not is_among_photos and _is_a_home(name, found[-1]):
                 return found[:-1]
@@ -50,6 +50,11 @@ def names_on_the_way(steps: Iterable[str]) -> list[str]:
                 break
         found.append(name)
     return found
+
+
+def is_an_event(label: Label) -> bool:
+    """It says more than the name of a person would."""
+    return bool(label.years) or len(label.words) > _MOST_WORDS_OF_OWNERS
 
 
 def _is_a_home(parent: str, name: str) -> bool:
@@ -63,12 +68,13 @@ def _is_a_home(parent: str, name: str) -> bool:
 def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
     """The nearest name that says something, and any higher one that has a year as well.
 
-    One word, as in `Gran's 80th in Rome/Best`, does not hide the caption above it. That may also
-    be the name of a whole tree, so it does not count against a keeper in the same folders.
+    One word, as in `Lake Como/Best`, does not hide the caption above it. A short one may also be
+    the name of a whole tree, so it does not count against a keeper in the same folders.
     """
     found = list(filter(None, map(label_of, names_on_the_way(steps))))
     caption = [each for each in found if each.is_a_loss][:1]
-    hidden = (replace(e, may_name_a_backup=True) for e in caption if e != found[0] and not e.years)
+    hidden = (e if is_an_event(e) else replace(e, may_name_a_backup=True) for e in caption)
+    hidden = (each for each in hidden if each.name != found[0].name)
     return tuple(dict.fromkeys([*found[:1], *hidden, *(each for each in found[1:] if each.years)]))
 
 
@@ -80,9 +86,8 @@ def label_of(folder_name: str) -> Label | None:
         return None
     words, telling = _words_in(empty_words.GENERAL_PART.sub(" ", name)), _telling_words(name)
     years, is_backup = tuple(_years_in(name)), is_a_backups(name)
-    has_a_year = bool(years or _SHORT_YEAR.search(name))
     # `Kingston 2019` may be a trip as well as a USB stick.
-    may_be_a_trip = has_a_year and len(words) == 1 and empty_words.NAMESAKE.fullmatch(words[0])
+    may_be_a_trip = years and len(words) == 1 and empty_words.NAMESAKE.fullmatch(words[0])
     if has_device := names_a_device(name) and not may_be_a_trip:
         telling = [word for word in telling if not _is_of_a_device(word)]
     # One word beside a device is its owner, unless with a year it names a trip.
@@ -91,20 +96,15 @@ def label_of(folder_name: str) -> Label | None:
         return None
     # The year of a backup is that of the copying, unless it follows a word as in `Italy 2012 USB`.
     around = _YEAR.split(name)
-    is_an_event = len(around[-1]) > 1 and any(w in telling for w in _words_in(around[0])[-1:])
+    follows_a_word = len(around[-1]) > 1 and any(w in telling for w in _words_in(around[0])[-1:])
     count = names.count_of_words(telling if is_backup else words)
     return Label(
         name,
         tuple(telling),
-        years if is_an_event or not is_backup else (),
-        is_a_loss=count >= _FEWEST_WORDS or has_a_year,
+        years if follows_a_word or not is_backup else (),
+        is_a_loss=count >= _FEWEST_WORDS or bool(years),
         may_name_a_backup=is_backup and count <= _MOST_WORDS_OF_OWNERS,
     )
-
-
-def is_named(folder_name: str) -> bool:
-    """By a label or by a year."""
-    return bool(label_of(folder_name) or _YEAR.search(folder_name))
 
 
 def says_something(folder_name: str) -> bool:
@@ -132,6 +132,10 @@ def names_a_device(folder_name: str) -> bool:
         return bool(devices)
     owners = [word for each in _POSSESSIVE.split(folder_name)[:-1] for word in _words_in(each)[-1:]]
     return all(_is_of_a_device(word) != (word in owners) for word in telling)
+
+
+def years_in(folder_name: str) -> list[str]:
+    return _YEAR.findall(folder_name)
 
 
 def is_a_backups_name(folder_name: str) -> bool:
@@ -207,8 +211,10 @@ def _is_of_a_device(word: str) -> bool:
 
 
 def _years_in(name: str) -> list[str]:
-    """In the digits of any script."""
-    return _YEAR.findall(re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), name))
+    """In the digits of any script. Two digits are a year only in a folder's name or a keyword."""
+    name = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), name)
+    short = (("20" if each < "40" else "19") + each for each in _SHORT_YEAR.findall(name))
+    return [*_YEAR.findall(name), *short]
 
 
 def _telling_words(name: str) -> list[str]:

@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from dedupd.daemon.system.paths import (
     below,
@@ -56,19 +57,29 @@ def is_litter(name: str, is_folder: bool) -> bool:
 
 
 class Patterns:
-    """A pattern matches a name. One with a slash matches a whole path, or one from the root."""
+    """A pattern matches a name. One with a slash matches a whole path, or one from the root.
 
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self.all = [slashed(os.path.expanduser(p)).rstrip("/").removeprefix("./") for p in patterns]
-        self._names = _any_of(pattern for pattern in self.all if "/" not in pattern)
-        paths = [pattern for pattern in self.all if "/" in pattern]
-        paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
+    Where a match gives a file up, it is `narrow`: `./a` is only the one at the top, and a relative
+    pattern does not see the folders above the root.
+    """
+
+    def __init__(self, patterns: Iterable[str], narrow: bool = False) -> None:
+        typed = [slashed(os.path.expanduser(pattern)).rstrip("/") for pattern in patterns]
+        self.all = [pattern.removeprefix("./") for pattern in typed]
+        is_a_path = ["/" in pattern for pattern in (typed if narrow else self.all)]
+        self._names = _any_of(p for p, is_so in zip(self.all, is_a_path, strict=True) if not is_so)
+        paths = list(compress(self.all, is_a_path))
+        any_folder = ("**/", "*/") if narrow else "**/"
+        paths += [pattern.partition("/")[2] for pattern in paths if pattern.startswith(any_folder)]
         self._paths = _any_of(paths) if paths else None
+        self._whole_paths = _any_of(filter(os.path.isabs, paths)) if narrow else self._paths
 
     def match(self, root: str, path: str, name: str) -> bool:
-        paths = self._paths
-        in_paths = paths and (
-            paths.match(slashed(path)) or paths.match(slashed(relative(path, root)))
+        paths, whole = self._paths, self._whole_paths
+        in_paths = (
+            paths
+            and whole
+            and (whole.match(slashed(path)) or paths.match(slashed(relative(path, root))))
         )
         return bool(in_paths or self._names.match(name))
 

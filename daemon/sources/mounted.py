@@ -12,6 +12,7 @@ from dedupd.daemon.sources.archive import Archive
 from dedupd.daemon.sources.member import Member, OutOfReachError
 from dedupd.daemon.sources.parts import (
     UNPACK_FIRST,
+    doubtful_folders,
     doubtful_names,
     must_be_unpacked,
     name_without_marks,
@@ -116,13 +117,14 @@ class Mounted:
         first = next((members[0].source.path for members in together if members), "")
         parts = [_by_folder(members) for members in together]
         named = Counter(os.path.join(i, name) for part in parts for i in part for name in part[i])
-        apart = doubtful_names(named)
+        apart, unjoined = doubtful_names(named), doubtful_folders(first, named)
         for members, part in zip(together, parts, strict=True):
             for inner, files in part.items():
                 shared = os.path.join(first, unslashed(inner)).rstrip(os.sep)
                 own = os.path.join(members[0].source.path, unslashed(inner)).rstrip(os.sep)
                 for name, member in files.items():
                     is_apart = name_without_marks(os.path.join(inner, name)) in apart
+                    is_apart |= inner in unjoined
                     folders[own if is_apart or name in folders[shared] else shared][name] = member
         names = defaultdict(set, {folder: set(files) for folder, files in folders.items()})
         tops = {members[0].source.path for members in together if members}

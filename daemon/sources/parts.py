@@ -100,12 +100,19 @@ def _may_be_years(paths: list[str]) -> bool:
 def name_without_marks(path: str) -> str:
     """The same for a picture, its edit, its clip and their notes. Takeout cuts long names."""
     folder, name = os.path.split(path)
-    return os.path.join(
-        folder, re.split(r"[.(]|-[^\W\d]+(?=[.(])", name.lower())[0][:_SHORTEST_CUT]
-    )
+    stem = re.split(r"[.(]|-[^\W\d]+(?=[.(])", name.lower().removeprefix("._"))[0]
+    return os.path.join(folder, stem[:_SHORTEST_CUT])
 
 
 def doubtful_names(times_seen: Mapping[str, int]) -> set[str]:
     """With two pictures of one name, nothing says which of them a sidecar describes."""
     twice = (path for path, times in times_seen.items() if times > 1)
     return {name_without_marks(path) for path in twice if suffix_of(path) in MEDIA_SUFFIXES}
+
+
+def doubtful_folders(archive: str, times_seen: Mapping[str, int]) -> set[str]:
+    """A program may repeat a name in its export's parts. A person's parts then had two folders."""
+    if any(each.fullmatch(_name_of(archive)) for each in (_TIMED, _TAKEOUT, _OF_A_TOTAL)):
+        return set()
+    twice = (path for path, times in times_seen.items() if times > 1)
+    return {os.path.dirname(path) for path in twice if not path.startswith("Takeout/")}

@@ -8,6 +8,7 @@ from hashlib import sha256
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.roots.registry import Roots
+from dedupd.index.formats import Format
 from dedupd.index.match import matching
 from dedupd.index.records import Fingerprint
 from dedupd.index.storage.catalog import Catalog
@@ -16,6 +17,7 @@ from dedupd.index.storage.rewrites import is_same_sign, sign_of
 COUNTED_SECONDS = 30 * 86400
 _HEAD = struct.Struct("<dI")  # when it was missed, and the length of its path
 _MISSED, _GONE = b"m", b"g"
+_REASON = "no copy of it is left, unless in a hidden or excluded folder"
 _RADIUS, _MOST_NEAR = 4, 16
 
 
@@ -42,7 +44,7 @@ class Gone:
                 self._table.delete(key)
                 if self._roots.is_online(path) and not self._has_a_copy(path, fingerprint):
                     self._table.put(_GONE + key[1:], packed)
-                    events.append(event("gone", path, reason="no copy of it is left"))
+                    events.append(event("gone", path, reason=_REASON))
         return events
 
     def has_missed(self) -> bool:
@@ -72,7 +74,8 @@ class Gone:
     def _has_a_larger(self, small: Fingerprint) -> bool:
         """The file is gone, so only its fingerprint can say that it was a shrunk copy."""
         catalog = self._catalog
-        near = matching.candidates(catalog, small, _RADIUS, _MOST_NEAR) if small.hashes else ()
+        may_be_shrunk = small.hashes and small.format is not Format.RAW
+        near = matching.candidates(catalog, small, _RADIUS, _MOST_NEAR) if may_be_shrunk else ()
         larger = (
             each.picture
             for each in near

@@ -46,7 +46,7 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
         raise DedupdError("--backup only reads, so it does not go with --repair")
     [backup], lacking = folders_named([args.backup]), 0
     with StateFolder(settings) as state:
-        watched = (root.path for root in state.roots.active if root.watched)
+        watched = (*settings.watch, *(root.path for root in state.roots.active if root.watched))
         library = outermost(each for each in watched if not is_within(each, backup))
         if not library:
             raise DedupdError(f"there is no library outside {backup} to compare it with")

@@ -75,7 +75,8 @@ def inventory_of(
     """With the archives open. `to` is the destination of an import."""
     rest = "" if args.rest is None else rest_folder(state, args.rest, sources)
     context = state.context.trusting_likely(args.likely)
-    library = library_of(context, folders_named(args.prefer), state.settings.watch, to)
+    usual = "" if args.prefer else state.settings.importing.to or ""
+    library = library_of(context, folders_named(args.prefer), state.settings.watch, to or usual)
     library = replace(library, rules=replace(library.rules, likely=args.likely))
     for root in (root for root in state.roots.active if root.watched):
         if state.roots.why_offline(root):
@@ -98,7 +99,12 @@ def inventory_of(
             taken = frozenset(map(MissingReason, (to and args.include) or ()))
             yield (
                 Inventory(
-                    drive, library, cache, ignored, taken, Rest(rest, drive) if rest else None
+                    drive,
+                    library,
+                    cache,
+                    ignored,
+                    taken,
+                    Rest(rest, drive, bool(state.roots.in_library(rest))) if rest else None,
                 ),
                 run_all,
             )

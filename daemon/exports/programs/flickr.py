@@ -20,7 +20,8 @@ _A_FILES_NAME = re.compile(
     re.I,
 )
 _READ = {"id", "name", "description", "date_taken", "date_imported", "geo", "albums", "tags"}
-_HARMLESS = re.compile(r"count_\w+|\w+_permissions|photopage|original|privacy|safety|exif|license")
+_HARMLESS = re.compile(r"count_\w+|\w+_permissions|photopage|original|privacy|safety|exif")
+_DEFAULTS = ("rotation", "0"), ("license", "All Rights Reserved")
 _OF_AN_ALBUM = {"id", "title", "photos", "photo_count", "view_count", "url", "cover_photo"}
 _OF_AN_ALBUM |= {"created", "last_updated"}
 # Of a picture's tag, album or place.
@@ -74,7 +75,7 @@ def _facts(notes: Fields) -> Iterator[Listed]:
 def _says_more(notes: Fields) -> bool:
     rest = (key for key in notes.keys() - _READ if not _HARMLESS.fullmatch(key))
     parts = (as_fields(each) for key in _READ for each in as_list(notes.get(key)))
-    unread = [notes[key] for key in rest if (key, str(notes[key])) != ("rotation", "0")]
+    unread = [notes[key] for key in rest if (key, str(notes[key])) not in _DEFAULTS]
     unread += (part[key] for part in parts for key in part.keys() - _OF_A_PART)
     return not all(map(is_empty, unread))
 

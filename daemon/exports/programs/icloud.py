@@ -29,7 +29,7 @@ from dedupd.index.metadata.model import note_limits
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import as_fields
 
-_PICTURES, _ALBUMS, _MEMORIES, _SHARED = "Photos", "Albums", "Memories", "iCloud Shared Albums"
+_PICTURES, _ALBUMS, _TRASH, _SHARED = "Photos", "Albums", "Recently Deleted", "iCloud Shared Albums"
 _DETAILS = re.compile(r"photo details[\d ()-]*\.csv", re.I)
 _NUMBER = re.compile(r" ?\(\d+\)|[ -]\d+")
 _PLACEHOLDER = re.compile(r"\..+\.icloud", re.DOTALL)
@@ -54,6 +54,7 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for path in (each for each in signs if _DETAILS.fullmatch(os.path.basename(each))):
         folders[os.path.dirname(path)].append(path)
     yield from (Export(_of_one_name(*each, files)) for each in folders.items())
+    yield from (Export(_unless_readable(*each, files)) for each in folders.items())
     tops = sorted(os.path.dirname(each) for each in folders if os.path.basename(each) == _PICTURES)
     by_name = defaultdict[str, list[str]](list)
     for top in tops:
@@ -62,7 +63,7 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
         parts = [top for name in names for top in by_name[name]]
         for together in [parts] if len(parts) == len(names) else ([top] for top in parts):
             yield from _lists_of(together, files)
-    yield from (Export((), top) for top in tops)
+    yield from (Export((), joined(top, _TRASH)) for top in tops)
     yield from filter(None, map(_by_itself, signs))
 
 
@@ -87,10 +88,6 @@ def _lists_of(parts: list[str], files: SourceFiles) -> Iterator[Export]:
             ]
             described = tuple(each.path for each in items) if len(items) == len(said) else None
             yield Export([*items, Item(path, describes=described)], read_from=(path,))
-    memories = (path for top in parts for path in files.under(joined(top, _MEMORIES)))
-    reason = "it is a list that Photos has made by itself"
-    lists = (path for path in memories if _only_lists_pictures(path))
-    yield Export([Item(path, standing=Standing.SYSTEM, reason=reason) for path in lists])
 
 
 def _table_at(path: str) -> list[list[str]]:
@@ -106,9 +103,13 @@ def _table_in(data: bytes) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in rows if any(row)]
 
 
-def _only_lists_pictures(path: str) -> bool:
-    table = _table_at(path)
-    return bool(table) and table[0][0].lower() in _NAMES and all(len(row) == 1 for row in table)
+def _unless_readable(folder: str, tables: list[str], files: SourceFiles) -> Iterator[Item]:
+    """A spreadsheet may have saved a table in another form."""
+    unread = (p for p in tables if "imgname" not in map(str.lower, [*_table_at(p), []][0]))
+    if any(b"imgname" in head_of(path).replace(b"\0", b"").lower() for path in unread):
+        reason = "it may be hidden or deleted, since iCloud's Photo Details.csv cannot be read"
+        pictures = (path for path in files.under(folder) if suffix_of(path) in MEDIA_SUFFIXES)
+        yield from (Item(path, standing=Standing.UNSURE, reason=reason) for path in pictures)
 
 
 def _of_one_name(folder: str, tables: list[str], files: SourceFiles) -> Iterator[Item]:
@@ -124,7 +125,7 @@ def _of_one_name(folder: str, tables: list[str], files: SourceFiles) -> Iterator
             flags = (why for flag, why in _WITHHOLDING.items() if row.get(flag, "").lower() in _YES)
             rows[name := plain_name(row.get("imgname"))].append(next(flags, None))
             spread.update([name] if first_in.setdefault(name, path) != path else ())
-    trash = joined(os.path.dirname(folder), "Recently Deleted")
+    trash = joined(os.path.dirname(folder), _TRASH)
     for name, said in ((n, said) for n, said in rows.items() if n and said[1:] and any(said)):
         own = (p for p in _numbered(folder, name, files) if os.path.basename(p) not in rows)
         paths, withheld = [joined(folder, name), *own], list(filter(None, said))

@@ -1,11 +1,18 @@
 """Instagram's "Download your information", in JSON."""
 
+import re
+from collections.abc import Iterator
 from functools import partial
+from itertools import filterfalse
 
 from dedupd.daemon.exports.meta_json import Listing, exports_in, is_a_list_of_pictures, words_in
-from dedupd.daemon.exports.reader import Reader
+from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing
+from dedupd.daemon.system.paths import slashed
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.described import Listed
 from dedupd.index.metadata.read.json_notes import as_fields, as_list
+
+_PUT_AWAY = re.compile("/(?:archived_posts|recently_deleted)/")
 
 
 def _read(document: object, listing: Listing) -> None:
@@ -22,4 +29,16 @@ def _read(document: object, listing: Listing) -> None:
             listing.says_more |= bool(own and shared and own != shared)
 
 
-READER = Reader(is_a_list_of_pictures, partial(exports_in, read=_read))
+def _is_put_away(path: str) -> bool:
+    return bool(_PUT_AWAY.search(slashed(path))) and suffix_of(path) in MEDIA_SUFFIXES
+
+
+def _exports(signs: list[str], files: SourceFiles) -> Iterator[Export]:
+    """The lists may lie outside the folder that was named."""
+    yield from exports_in([*filterfalse(_is_put_away, signs)], files, _read)
+    reason = "it is in a folder for what is archived or deleted on Instagram"
+    unsure = partial(Item, standing=Standing.UNSURE, reason=reason)
+    yield Export(map(unsure, filter(_is_put_away, signs)))
+
+
+READER = Reader(lambda path: _is_put_away(path) or is_a_list_of_pictures(path), _exports)

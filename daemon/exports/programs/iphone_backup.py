@@ -37,8 +37,9 @@ _OF_PHOTOS = re.compile(rf"{_ROLL}PhotoData/(?!CPLAssets/|PhotoCloudSharingData/
 _OF_AN_APP = re.compile(
     r"(?![^/]*(?i:mail|outlook|messag|messenger|sms|whatsapp|telegra|signal|viber))"
     r"[^/]+/(?!(?:.+/)?Documents/)(?:(?:.+/)?Library/(?:Caches|SplashBoard|WebKit/.*Cache)/"
-    r"|.+\.(?:app|bundle|framework|theme)/)|.+\.thumb$"
+    r"|(?:.+/)?[^/.]+\.(?:app|bundle|framework|theme)/)|.+\.thumb$"
 )
+_LISTS = "Manifest.db", "Manifest.mbdb", "Manifest.plist", "Status.plist"
 _HASH = re.compile(r"[0-9a-f]{40}")
 _ENCRYPTED = "it is in an encrypted backup; restore that to a phone, or back up without a password"
 _REASONS = {Standing.DELETED: "it was deleted on the phone", Standing.PRIVATE: "it is hidden there"}
@@ -63,12 +64,13 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
             else:
                 lists = (stored.get(_DATABASE + end, ("", 0))[0] for end in ("", "-wal"))
                 yield Export(_Backup(top, stored, files).items(), top, (manifest,))
-                yield Export((), read_from=tuple(filter(None, lists)))
+                listed = {path for path, _ in stored.values()}
+                left = (path for path in hashed if path not in listed)  # by an unfinished backup
+                items = [Item(path, standing=Standing.UNSURE, reason=_UNLISTED) for path in left]
+                yield Export(items, read_from=tuple(filter(None, lists)))
 
 
 def _stored(manifest: str, hashed: list[str], files: SourceFiles) -> _Stored:
-    if manifest not in files:
-        raise UnreadableError("it is of a version that dedupd does not know")
     by_hash, stored = {os.path.basename(path): path for path in hashed}, _Stored()
     with database_at(manifest, files) as database:
         for row in database.execute("select fileID, domain, relativePath, file from Files"):
@@ -192,4 +194,4 @@ def _shown(top: str, name: str) -> str:
     return joined(top, unslashed(name.removeprefix(_ROLL)))
 
 
-READER = Reader(lambda path: os.path.basename(path) in ("Manifest.db", "Manifest.mbdb"), _read)
+READER = Reader(lambda path: os.path.basename(path) in _LISTS, _read)

@@ -18,6 +18,7 @@ from dedupd.daemon.exports.reader import (
     SourceFiles,
     Standing,
     as_an_edit,
+    folders_of,
     stills_first,
 )
 from dedupd.daemon.system.paths import folded, joined, relative, slashed, upwards
@@ -27,7 +28,10 @@ from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.model.moments import time_at
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
 
-_PICTURES = re.compile(r"(?:Masters|Originals|Modified|Previews|Thumbnails|Data(?:\.noindex)?)/")
+_BUNDLE = re.compile(r"iphoto|\.(?:migrated)?photolibrary$", re.IGNORECASE)
+_TOP_FOLDERS = "Masters", "Originals", "Modified", "Previews", "Thumbnails", "Data", "Data.noindex"
+_PICTURES = re.compile(f"(?:{'|'.join(_TOP_FOLDERS)})/")
+_IN_AN_EVENT = re.compile(r"(?:Originals|Modified)/\d{4}/([^/]+)/[^/]+")
 _ORIGINALS = re.compile(r"(?:Masters|Originals|Modified|\d{4})/")
 _PREVIEWS = re.compile(r"(?:Previews|Thumbnails|Data(?:\.noindex)?)/")
 _LISTS = "AlbumData.xml", "AlbumData2.xml"
@@ -78,7 +82,9 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for sign in sorted({_list_above(os.path.dirname(path)) for path in signs} - {""}):
         top = os.path.dirname(sign)
         if any(_PICTURES.match(slashed(relative(path, top))) for path in files.under(top)):
-            yield Export(_items(sign, as_fields(plist_in(sign)), files), top, (sign,))
+            yield Export(_items(sign, as_fields(plist_in(sign)), files), read_from=(sign,))
+            is_a_bundle = bool(_BUNDLE.search(os.path.basename(top)))
+            yield from (Export((), each) for each in folders_of(top, is_a_bundle, _TOP_FOLDERS))
 
 
 @lru_cache(maxsize=1)  # the files of a folder come in a row
@@ -123,8 +129,6 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             yield Item(small, original=shown)
     unlisted = {p: slashed(relative(p, top)) for p in present.values() if p not in listed}
     hidden = {p for p, below in unlisted.items() if _ORIGINALS.match(below) and _is_media(p)}
-    # One with the stem of a listed picture may be its RAW file, or an earlier state of it.
-    doubtful = {path for path in hidden if _owners_of(_place_of(path, top), pictures)}
     for path in hidden:
         pictures[_place_of(path, top)].add(path)
     for path, below in unlisted.items():
@@ -132,8 +136,9 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             if _is_media(path):
                 yield Item(path, standing=Standing.UNSURE, reason=_UNREAD)
         elif path in hidden:
-            standing = Standing.UNSURE if path in doubtful else Standing.PRIVATE
-            yield Item(path, standing=standing, reason=_UNLISTED)
+            event = found[1] if (found := _IN_AN_EVENT.fullmatch(below)) else ""
+            facts = (Listed(folder=event),) if event and not _UNNAMED.fullmatch(event) else ()
+            yield Item(path, facts=facts, standing=Standing.UNSURE, reason=_UNLISTED)
         elif _is_media(path):
             owners = _owners_of(_place_of(path, top), pictures) if _PREVIEWS.match(below) else set()
             if owners and (owners <= hidden or owners.isdisjoint(hidden)):

@@ -14,13 +14,24 @@ from dedupd.daemon.exports.photos_database import (
     assets_in,
     says_more,
 )
-from dedupd.daemon.exports.reader import Export, Item, Reader, SourceFiles, Standing, as_an_edit
+from dedupd.daemon.exports.reader import (
+    Export,
+    Item,
+    Reader,
+    SourceFiles,
+    Standing,
+    as_an_edit,
+    folders_of,
+)
 from dedupd.daemon.system.paths import joined, relative, slashed, unslashed
 from dedupd.index import blob
 from dedupd.index.errors import UnreadableError
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _DATABASE, _OLD_DATABASE = "database/Photos.sqlite", "database/photos.db"
+_BUNDLES = ".photoslibrary", ".photolibrary", ".migratedphotolibrary"
+_TOP_FOLDERS = ["originals", "resources", "scopes", "private", "internal", "external"]
+_TOP_FOLDERS += ["Masters", "Previews", "Thumbnails"]  # of Photos 4 and earlier
 _UUID = re.compile(r"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}", re.IGNORECASE)
 # Its own pictures, those that were shared with its owner, and those of shared albums.
 _ORIGINALS = re.compile(r"(?:scopes/\w+/)?originals/|(?:scopes|resources)/cloudsharing/data/")
@@ -49,14 +60,16 @@ _REASONS: dict[Standing | None, str] = {
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for top in sorted(set(map(_top_of, signs))):
         path = joined(top, unslashed(_DATABASE))
+        own = folders_of(top, top.lower().endswith(_BUNDLES), _TOP_FOLDERS)
         try:
             with database_at(path, files) as database:
                 assets, has_more = list(assets_in(database, path)), says_more(database)
         except UnreadableError as error:
             if _is_a_library(top, files):
-                yield Export(_unknown(top, files, str(error)), top)
+                yield from (Export(_unknown(each, files, str(error)), each) for each in own)
         else:
-            yield Export(_items(top, assets, files, has_more), top, (path, path + "-wal"))
+            yield Export(_items(top, assets, files, has_more), read_from=(path, path + "-wal"))
+            yield from (Export((), each) for each in own)
 
 
 def _is_a_library(top: str, files: SourceFiles) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 
-from dedupd.daemon.exports.documents import head_of
+from dedupd.daemon.exports.documents import as_number, head_of
 from dedupd.daemon.exports.folder_files import FolderFile, decoded, names_in
 from dedupd.daemon.exports.reader import Export, FolderNotes, Item, Reader, SourceFiles, Standing
 from dedupd.daemon.system.paths import folded, joined
@@ -30,6 +30,8 @@ _UNDECODED = re.compile("[\\udc80-\\udcff]")
 _ORIGINALS = ".picasaoriginals", "originals"  # the second is Picasa 2's
 _HIDDEN_FOLDER = re.compile(r"^(?:p2)?category=hidden folders", re.I | re.M)
 _MOST_BYTES = 1 << 24
+# In days from 1900. Picasa dates a folder by its files, so an earlier date was typed.
+_YEAR_2000 = 36526
 _NOBODY = "f" * 16  # a face that it found, and that nobody has named
 
 
@@ -47,6 +49,7 @@ def _parse(_: str, data: bytes) -> FolderFile:
             found.says_more = True
     people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", ())}
     found.title = _as_file_name(dict(sections.get("Picasa", ())).get("name", ""))
+    found.says_more |= 0 < as_number(dict(sections.get("Picasa", ())).get("date")) < _YEAR_2000
     albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
     for section, keys in sections.items():
         values = [

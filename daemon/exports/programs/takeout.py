@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from dedupd.daemon.exports.documents import head_of, is_empty, json_in
 from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile, names_in
@@ -45,6 +46,7 @@ def _read(_: list[str], files: SourceFiles) -> Iterator[Export]:
     ):
         in_part[os.path.dirname(top)].append(top)
         yield Export(_housekeeping(top, files))
+        yield Export(_among_locked_ones(top, files))
     packed = {part for part, tops in in_part.items() if blob.is_member(files.under(tops[0])[0])}
     for parts in (*in_sets(sorted(packed)), *in_sets(sorted(in_part.keys() - packed))):
         yield Export(_joined([top for part in parts for top in in_part[part]], files))
@@ -62,6 +64,19 @@ def _housekeeping(top: str, files: SourceFiles) -> Iterator[Item]:
             yield Item(path, describes=())
         if folders[1:] == [_LOCKED] and suffix_of(path) in MEDIA_SUFFIXES:
             yield Item(path, standing=Standing.PRIVATE, reason="it is in the Locked Folder")
+
+
+def _among_locked_ones(top: str, files: SourceFiles) -> Iterator[Item]:
+    """The Locked Folder's name is translated, and a picture's JSON may be in another part."""
+    reason = "it has no JSON file, and lies among pictures of the Locked Folder"
+    for _, found in groupby(files.under(top), os.path.dirname):
+        names = {path: os.path.basename(path) for path in found}
+        notes = [p for p, name in names.items() if suffix_of(p) == ".json" and name.count(".") > 1]
+        if notes and all(as_fields(json_in(each)).get("inLockedFolder") is True for each in notes):
+            stems = {names[each].partition(".")[0] for each in notes}
+            for path, name in names.items():
+                if suffix_of(path) in MEDIA_SUFFIXES and name.partition(".")[0] not in stems:
+                    yield Item(path, standing=Standing.UNSURE, reason=reason)
 
 
 def _is_an_empty_list(path: str) -> bool:

@@ -98,7 +98,7 @@ class SourceCheck:
             return missing
         is_a_link = system.is_link(path)
         reason = (
-            self._why_a_systems(path)
+            self._why_a_systems(os.path.join(path, "x") if os.path.isdir(path) else path)
             if not is_a_link
             else self.drive.systems.reason_for(path, True)
         )
@@ -136,6 +136,8 @@ class SourceCheck:
                 if outcome.why in (MissingReason.ELSEWHERE, *NEEDS_INCLUDE)
                 else MissingReason.NEW
             )
+            if outcome.why is MissingReason.UNREADABLE and not outcome.file:
+                why = MissingReason.OTHER
             why = MissingReason.ADDS if outcome.keeper and why is MissingReason.NEW else why
             if outcome.file:
                 own = [each.path for each in outcome.file.companions]
@@ -295,13 +297,14 @@ class SourceCheck:
         may_be_an_edit = item.may_be_an_edit if item else False
         may_be_an_edit |= previews.may_be_an_edit(file.path)
         stands_alone = not original or not (yield from _stands_for(original, file, may_be_an_edit))
+        withheld = self._why_withheld(path)  # even if it cannot be read, or the library has it
+        as_its_original = lack.with_standing(withheld, _WITHHELD[withheld]) if withheld else None
         if isinstance(outcome, Missing) and outcome.why in _WITHHELD:
             reason = f"it is a preview of {name}; {outcome.reason}"
             own = lack.file if stands_alone else None
             return Missing(file.path, outcome.why, reason, file=own, is_unsure=outcome.is_unsure)
-        if stands_alone or not original:  # an original that cannot be read may be hidden too
-            withheld = isinstance(outcome, Missing) and self._why_withheld(path)
-            return lack.with_standing(withheld, _WITHHELD[withheld]) if withheld else None
+        if stands_alone or not original:
+            return as_its_original
         is_a_guess = (
             original.fingerprint.clip and not item and previews.names_only_a_stem(file.path)
         )
@@ -318,7 +321,7 @@ class SourceCheck:
                 file.path, outcome.why, f"it is a thumbnail of {name}", goes_with=(path,)
             )
         reason = f"it is a preview of {name}, and is not proven to be a mere copy of it"
-        return replace(lack, why=MissingReason.SYSTEM, reason=reason)
+        return as_its_original or replace(lack, why=MissingReason.SYSTEM, reason=reason)
 
     def _of_original(self, path: str) -> Task[Safe | Missing]:
         """A program draws several previews of each picture."""

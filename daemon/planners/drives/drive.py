@@ -14,10 +14,10 @@ from dedupd.daemon.exports import known
 from dedupd.daemon.planners.drives.exported import Exports
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
-from dedupd.daemon.planners.drives.systems import Systems
+from dedupd.daemon.planners.drives.systems import Systems, is_in_a_document
 from dedupd.daemon.planners.drives.unticked import Unticked
 from dedupd.daemon.policy.files import Label
-from dedupd.daemon.policy.labels import is_named, label_of, labels_in
+from dedupd.daemon.policy.labels import is_an_event, label_of, labels_in, years_in
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots.exclusions import Patterns
 from dedupd.daemon.sources.archive import MOST_DEPTH, Archive
@@ -61,7 +61,7 @@ class Drive:
         library: tuple[str, ...],
         patterns: list[str],
     ) -> None:
-        self.patterns, self._excluded = patterns, Patterns(patterns)
+        self.patterns, self._excluded = patterns, Patterns(patterns, narrow=True)
         self.unticked = Unticked()
         self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
@@ -102,7 +102,10 @@ class Drive:
         return max((each for each in self.named if is_within(path, each)), key=len)
 
     def _is_opened(self, archive: str) -> bool:
-        return not self.is_excluded(archive)
+        return not (self.is_excluded(archive) or self._is_in_a_document(archive))
+
+    def _is_in_a_document(self, path: str) -> bool:
+        return is_in_a_document(path) and is_in_a_document(relative(path, self.top_of(path)))
 
     def top_of(self, path: str) -> str:
         return self.tops[self.turn_of(path)]
@@ -224,22 +227,28 @@ class Drive:
         return os.path.dirname(blob.true_path(path) if is_named else path)
 
     def _is_a_backup(self, top: str) -> bool:
-        """Whether most of its pictures in folders with a name are in the same ones of the library.
+        """Whether most of its pictures are in the library's folders of the same labels or years.
 
-        That mutes its own name. A source with a year is an event in any case.
+        That mutes its own name. An event has a year, or a long name and the dates of just one year.
         """
-        if (label := label_of(without_suffix(os.path.basename(top)))) and label.years:
+        if not (label := label_of(without_suffix(os.path.basename(top)))) or label.years:
             return False
         listings = (each for each in self.listings() if is_within(each.folder, top))
-        named = (e for e in listings if any(map(is_named, steps_of(relative(e.folder, top)))))
-        balance = 0
-        for files in islice(filter(None, (_media_among(e.files) for e in named)), _MOST_FOLDERS):
+        balance, years, has_labels = 0, set[str](), False
+        for files in islice(filter(None, (_media_among(e.files) for e in listings)), _MOST_FOLDERS):
             path = relative(os.path.dirname(files[0]), top)
-            is_copy = any(_is_a_copy_of(joined(each, path), files) for each in self._library)
-            balance += len(files) if is_copy else -len(files)
-        return balance > 0
+            is_labelled, dated = any(map(label_of, steps_of(path))), years_in(path)
+            copies = (_is_a_copy_of(joined(each, path), files) for each in self._library)
+            if not any(copies):
+                balance -= len(files)
+            elif is_labelled or dated:
+                balance, has_labels = balance + len(files), has_labels or is_labelled
+                years.update(dated)
+        return balance > 0 and (has_labels or len(years) > 1 or not is_an_event(label))
 
     def is_media(self, path: str) -> bool:
+        if self._is_in_a_document(path):  # which must stay whole
+            return False
         is_apple_double = os.path.basename(path).startswith("._")  # under its picture's suffix
         if suffix_of(path) in MEDIA_SUFFIXES and not is_apple_double:
             return True

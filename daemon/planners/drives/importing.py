@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.facts import Facts
-from dedupd.daemon.engine.merging import MergeOptions, completed_sidecar, sidecar_for
+from dedupd.daemon.engine.merging import MergeOptions, MergePlanner, completed_sidecar, sidecar_for
 from dedupd.daemon.engine.notes import time_taken
 from dedupd.daemon.engine.plan import Add, Plan
 from dedupd.daemon.planners.drives.drive import Drive
@@ -19,7 +20,7 @@ from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection, RepeatFinder
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import labels
-from dedupd.daemon.policy.files import File, Label, Occasion
+from dedupd.daemon.policy.files import File, Label, Occasion, Place, Rules
 from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.roots.companions import name_beside
 from dedupd.daemon.sources.parts import without_suffix
@@ -29,13 +30,15 @@ from dedupd.daemon.system.paths import (
     as_windows_allows,
     folded,
     is_within,
-    is_within_any,
     nearest_folder,
 )
 from dedupd.index import blob, system
+from dedupd.index.comparison import SAME_BYTES
 from dedupd.index.errors import DedupdError, StoreError
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, T, Task
+from dedupd.index.match import matching
+from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.metadata.dates.taken import DateSource, Taken
 from dedupd.index.metadata.model.described import Listed
 
@@ -78,10 +81,12 @@ def plan_import(
     chosen = choosing.among(wanted, run_all, progress)
     if asked.merge:
         chosen.for_library += _sidecars_for_known(inventory, chosen, run_all)
+        chosen.for_library += _dates_for_known(inventory, chosen, rules, run_all)
     pairs = [(path, safe.keeper) for path, safe in inventory.safe.items() if safe.keeper]
     pairs += [(each.path, each.keeper.path if each.keeper else "") for each in wanted]
     homes = _homes_of(pairs, asked.folder, context.facts)
-    steps = _Importing(drive, context.facts, asked, homes).steps(chosen, run_all, progress)
+    importing = _Importing(drive, context.facts, asked, homes, cache(context.facts.places.of))
+    steps = importing.steps(chosen, run_all, progress)
     rest = inventory.rest
     plan = Plan(
         (*steps, *(rest.steps(steps, progress) if rest else ())), rules=rules, command="import"
@@ -107,6 +112,28 @@ def _sidecars_for_known(
     return [step for step in found if isinstance(step, Add)]
 
 
+def _dates_for_known(
+    inventory: Inventory, chosen: ImportSelection, rules: Rules, run_all: RunAll
+) -> list[Add]:
+    """A date that only the name of the drive's file gives, as `clean --merge` would carry it."""
+    source, facts = inventory.cache, inventory.cache.context.facts
+    changing = {step.companion_of or step.path for step in chosen.for_library}
+    named = {
+        safe.keeper: path
+        for path, safe in inventory.safe.items()
+        if has_date(os.path.basename(path)) and not has_date(os.path.basename(safe.keeper))
+    }
+
+    def sidecar(keeper: str) -> Task[tuple[Add, ...]]:
+        file = source.file(named[keeper], (yield from source.read(named[keeper])))
+        side = yield from matching.side_of_file(facts.catalog, keeper)
+        going = {file.path: Decision(file, facts.of(keeper, side.fingerprint), SAME_BYTES)}
+        return (yield from MergePlanner(facts, rules, MergeOptions()).additions(going))
+
+    found = run_all(map(sidecar, sorted(named.keys() - changing - {""})))
+    return [step for steps in found if isinstance(steps, tuple) for step in steps]
+
+
 @dataclass(frozen=True, slots=True)
 class _Importing:
     """Files the new pictures of `drive` in the library."""
@@ -115,6 +142,7 @@ class _Importing:
     facts: Facts
     asked: ImportOptions
     homes: Mapping[str, str]  # see `_homes_of`
+    _place_of: Callable[[str], Place]
 
     def steps(self, chosen: ImportSelection, run_all: RunAll, progress: Progress) -> list[Add]:
         families = families_among(chosen.new, self.facts.families)
@@ -147,7 +175,8 @@ class _Importing:
                 each.name for each in file.place.folder_labels[::-1] if _is_garbled(each, file)
             )
             return filing.folder_for(steps), GUESSED_DATES.get(taken.source, "")
-        if home := self.homes.get(source):
+        home, year = self.homes.get(source), date_in(self.drive.names_to(source))[:4]
+        if home and year in home.removeprefix(self.asked.folder):
             return home, "it joins the other pictures from its folder"
         return filing.folder_for(
             map(_without_kind, self.drive.steps_to(self.drive.folder_of(file.path)))
@@ -167,8 +196,7 @@ class _Importing:
     def _labels_lost(self, file: File, target: str, chosen: ImportSelection) -> list[Listed]:
         """The names of its folders, and of its repeats', that its new path does not have."""
         lost = dict[Label, str]()
-        if is_within_any(target, self.facts.places.inboxes):
-            target = os.path.basename(target)
+        target = self._place_of(os.path.dirname(target)).lasting(target)
         for copy in (file, *chosen.repeats_of.get(file.path, ())):
             wanted = (e for e in copy.place.folder_labels if e.is_a_loss or self.asked.layout)
             for label in labels.lacking(wanted, [target]):

@@ -24,6 +24,7 @@ from dedupd.daemon.sources.mounted import is_named_like_an_archive
 from dedupd.daemon.sources.parts import must_be_unpacked
 from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
 from dedupd.daemon.system.tags import Tags, tags_of
+from dedupd.index import blob
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
 
@@ -92,12 +93,13 @@ class Inventory:
             tally.of(absent.path)[0].files += 1
         tops = self.drive.tops
         empty += [top for top in named if top not in filled and (top in tops or os.path.isdir(top))]
-        listed, seen = set[str](), set[str]()
+        listed, seen = set[str](), set[tuple[str, str]]()
         findings = self._with_databases_last(self._findings(run_all, progress, listed))
         for found in chain(findings, self._unplugged(empty)):
             is_unsettled_again = found.path in self._changed and found.path not in listed
-            if found.path not in seen or is_unsettled_again:
-                seen.add(found.path)
+            key = found.path, found.reason if self._is_an_unread_member(found) else ""
+            if key not in seen or is_unsettled_again:
+                seen.add(key)
                 yield from self._unless_settled(found, listed)
         self._known_safe = dict(self.safe)
 
@@ -150,19 +152,22 @@ class Inventory:
         if found.goes_with and all(each in self.drive.unticked for each in found.goes_with):
             self._vouched.add_given_up(found.path)
             self._waived.add(found.path)
-        # An archive may have a second member of an unticked name, which was never shown.
-        is_unread = found.why is MissingReason.UNREADABLE and not found.file
         is_waived = found.path in self._waived or self.drive.is_excluded(found.path)
-        if is_waived and not (is_unread and found.path in self.drive.unticked):
+        if self._is_an_unread_member(found):
+            is_waived = self.drive.matches_a_pattern(found.path)
+        elif found.why is MissingReason.UNREADABLE and not found.file:
+            is_waived &= found.path not in self.drive.unticked
+        if is_waived:
             source.excluded += 1
             return
         is_taken = found.why in self.taken
         is_wanted = is_taken and (found.file or found.is_copied_along)
-        if found.is_unsure and found.why in self.ignored and not is_wanted:
-            found = Missing(found.path, MissingReason.OTHER, found.reason)  # it is only a guess
+        found = found if is_wanted else self._not_simply_ignored(found)
         path = self.rest.file_for(found, is_taken) if self.rest else ""
         if found.why in self.ignored and not (is_wanted or path):  # what is copied is not given up
-            self.tally.add_ignored(found)
+            if found.is_unsure:
+                found = replace(found, why=MissingReason.PRIVATE)
+            self.tally.add_ignored(found, self.drive.archive_around(blob.true_path(found.path)))
             self._waived.add(found.path)
             return
         if self.rest and path and self._is_in_rest(path, self.rest):
@@ -171,6 +176,20 @@ class Inventory:
         listed.add(found.path)
         self.tally.add_lack(found)
         yield found
+
+    def _is_an_unread_member(self, found: Missing) -> bool:
+        """Another member may have its name. What settles that one says nothing of this."""
+        is_unread = found.why is MissingReason.UNREADABLE and not found.file
+        return is_unread and bool(self.drive.archive_around(os.path.dirname(found.path)))
+
+    def _not_simply_ignored(self, found: Missing) -> Missing:
+        """`--ignore` of its kind does not reach what only may be hidden, or may hold pictures."""
+        if found.why not in self.ignored:
+            return found
+        if found.is_unsure:
+            return Missing(found.path, MissingReason.OTHER, found.reason, is_unsure=True)
+        is_unread = found.why is MissingReason.OTHER and self._may_have_pictures(found.path)
+        return replace(found, why=MissingReason.UNREADABLE) if is_unread else found
 
     def _may_have_pictures(self, path: str) -> bool:
         """An archive that was not read may have anything in it."""

@@ -15,6 +15,7 @@ from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Rules
+from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll
 from dedupd.index.records import Mark
@@ -96,10 +97,14 @@ class RepeatFinder:
         return by_digest, neighbours
 
     def _ranked(self, file: File, missing: Missing) -> File:
-        """Of repeats, one in the trash or in a backup is the last to be taken."""
+        """Of repeats, one in the trash or in a backup is the last to be taken.
+
+        Of the rest, one whose folders give neither a date nor a label comes after the others.
+        """
         steps = self.drive.steps_to(os.path.dirname(file.path))
         hints = names.is_untidy, names.is_passing, is_short_lived, lambda s: s.startswith(".")
-        untidy = sum(any(hint(step) for hint in hints) for step in steps)
+        untidy = 2 * sum(any(hint(step) for hint in hints) for step in steps)
+        untidy += not (file.place.folder_labels or date_in(steps))
         place = replace(file.place, root=self.drive.turn_of(file.path), untidy=untidy)
         return replace(file, place=place, marks=Mark.SECOND_COPY if missing.keeper else Mark(0))
 

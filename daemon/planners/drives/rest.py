@@ -40,7 +40,8 @@ _MOST_TRIED = 64  # of the files of one size, besides those of the same name
 class Rest:
     """Finds such files there by their content, and plans the copying of those that are not."""
 
-    def __init__(self, folder: str, drive: Drive) -> None:
+    def __init__(self, folder: str, drive: Drive, is_in_library: bool) -> None:
+        self._is_in_library = is_in_library
         self.folder, self._drive, self._digests = folder, drive, Digests()
         self._tops: list[str] = []  # one for each source that it has taken
         self._by_size: dict[int, list[str]] = {}
@@ -59,6 +60,8 @@ class Rest:
 
     def _does_not_last(self, item: system.Entry) -> bool:
         """A file at its own place counts all the same, since any name may come from a source."""
+        if item.name.startswith(".dedupd-"):  # such as a copy that is not finished
+            return True
         return _expires(item.name) if item.is_dir() else is_in_trash([item.name])
 
     def file_for(self, missing: Missing, is_included: bool) -> str:
@@ -68,7 +71,8 @@ class Rest:
         is_other = missing.why is MissingReason.OTHER or (
             is_included and missing.is_a_deleted_document
         )
-        if not (is_other or is_unreadable or is_an_archives):
+        would_show = missing.is_unsure and self._is_in_library  # a picture that may be hidden
+        if would_show or not (is_other or is_unreadable or is_an_archives):
             return ""
         path = blob.true_path(missing.path)
         if archive := self._drive.archive_around(path):

@@ -21,6 +21,7 @@ DOCUMENTS = frozenset(
     psd ai indd ged docm xlsm xlsb pptm pps ppsx vsd one wri wks wk1 wk4 xlr wdb
     sxw sxc cwk abw xcf cdr""".split()  # noqa: SIM905
 )
+_PACKAGE = re.compile(r"\.(?:pages|numbers|key|rtfd|scriv|graffle|band|logicx)[/\\]", re.IGNORECASE)
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
     r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb"
@@ -34,12 +35,18 @@ _SAVED_BY_A_PERSON = re.compile(
     r"|/(?:(?:img|dsc[nf]?|pict|cimg|mvi|vid)[_-]?\d{4}|scan[ _-]?\d|screenshot[ _-]\d)[^/]*$"
     r"|/temp/[^/]*scan[^/]*$|(?:diary|journal|letter|notes)[^/]*\.txt$"
 )
-_MAILBOX = re.compile(r"/(?:mails?|imapmail|messages?(?: store)?|identities|(?:chat ?)?history)/")
+_MAILBOX = re.compile(
+    r"/(?:mails?|imapmail|messages?(?: store)?|identities|(?:chat ?)?history"
+    r"|chat ?logs|(?:mirc|trillian|miranda|icq|aim)[^/]*/(?:[^/]+/)*logs)/"
+)
 _NO_MAIL = (*MEDIA_SUFFIXES, ".dll", ".exe", ".ico", ".mui")
 # Old programs kept their users' data beside themselves. So there, only these are a program's.
 _AMONG_PROGRAMS = re.compile(
-    r"(?:program files(?: \(x86\))?|programme|programdata|opt)/"
-    r"(?!(?:microsoft|windows[^/]*|common files|package cache|packages|homebrew|local)/)"
+    r"(?:program files(?: \(x86\))?|programme|programdata|opt|[^/]+/all users/application data"
+    r"|applications|library(?:/application support)?+(?=/[^/]+/))/"
+    r"(?!(?:microsoft|windows[^/]*|common files|package cache|packages|homebrew|local|apple[^/]*"
+    r"|caches|logs|fonts|frameworks|extensions|preferences|audio|printers|receipts|updates"
+    r"|developer|desktop pictures|screen savers|colorsync|dictionaries|keychains)/)"
 )
 _OF_A_PROGRAM = frozenset(
     f".{each}"
@@ -122,11 +129,11 @@ _SYSTEMS = (
             ("etc/passwd", "usr"),
             ("etc/os-release", "usr"),
             ("etc/fstab", "usr"),
-            ("etc", "usr/bin"),
+            ("etc", "usr/lib"),
         ),
         _any(
-            r"bin|boot|dev|etc|lib(?:32|64|x32|exec)?|proc|run|sbin|sys|opt|snap|swap(?:file|\.img)",
-            "usr(?!/home/)",
+            r"bin|boot|dev|etc|lib(?:32|64|x32|exec)?|proc|sbin|sys|opt|snap|swap(?:file|\.img)",
+            "usr(?!/home/)|run(?!/media/)",
             r"var/(?:cache|log|lock|run|crash|lib/(?:apt|dpkg|rpm|dnf|pacman|flatpak|snapd|systemd))",
             r"(?:initrd\.img|vmlinuz)(?:\.old)?",
         ),
@@ -214,9 +221,13 @@ def _is_unknown(inner: str) -> bool:
     return bool(_AMONG_PROGRAMS.match(inner)) and not (is_known or is_unnamed)
 
 
-def _is_a_document(name: str) -> bool:
+def is_in_a_document(path: str) -> bool:
     """On a Mac, a document may be a folder."""
-    return suffix_of(name) in DOCUMENTS or bool(re.search(r"\.(?:pages|numbers|key|rtfd)/", name))
+    return bool(_PACKAGE.search(path))
+
+
+def _is_a_document(name: str) -> bool:
+    return suffix_of(name) in DOCUMENTS or is_in_a_document(name)
 
 
 _CACHE = _System("a cache", (("cachedir.tag", ""),), re.compile("(?!)"))

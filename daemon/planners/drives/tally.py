@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.systems import DOCUMENTS
 from dedupd.daemon.system.paths import is_within, steps_of
-from dedupd.index import blob
+from dedupd.index import blob, system
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _MOST_EXAMPLES = 10
@@ -49,6 +49,8 @@ class Tally:
     given_up: dict[MissingReason, Counter[str]] = field(
         default_factory=lambda: defaultdict(Counter)
     )
+    unlisted: list[str] = field(default_factory=list)  # folders that were given up unread
+    private_archives: set[str] = field(default_factory=set)  # with members that were ignored
     would_prefer_help: bool = False
 
     @property
@@ -61,16 +63,20 @@ class Tally:
         own = [each for top, each in self.sources.items() if is_within(path, top)]
         return own or list(self.sources.values())
 
-    def add_ignored(self, missing: Missing) -> None:
+    def add_ignored(self, missing: Missing, archive: str) -> None:
         self.of(missing.path)[0].ignored[missing.why] += 1
+        if archive and missing.why is MissingReason.PRIVATE:
+            self.private_archives.add(archive)
         suffix = suffix_of(missing.path)
         is_a_picture = suffix in _UNREAD_MEDIA or (
             suffix in MEDIA_SUFFIXES and not _is_an_icon(missing.path)
         )
         is_a_guess = missing.why in (MissingReason.SYSTEM, MissingReason.DELETED)
-        is_unexpected = missing.why is MissingReason.OTHER and is_a_picture
+        is_unexpected = (missing.why is MissingReason.OTHER or missing.is_unsure) and is_a_picture
         if is_unexpected or (is_a_guess and (is_a_picture or suffix in DOCUMENTS)):
             self.given_up[missing.why][os.path.dirname(missing.path)] += 1
+        elif is_a_guess and os.path.isdir(missing.path) and not system.is_link(missing.path):
+            self.unlisted.append(missing.path)
 
     def add_lack(self, missing: Missing) -> None:
         for counts in (self.lacks, *(each.lacks for each in self.of(missing.path))):

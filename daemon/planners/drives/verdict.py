@@ -49,7 +49,8 @@ _KINDS = {
     ),
 }
 _GUESSES = {
-    MissingReason.OTHER: "Among the other files, pictures in formats that dedupd does not read",
+    MissingReason.OTHER: "Among the other files, pictures that dedupd does not read or import",
+    MissingReason.PRIVATE: "The pictures that only may be hidden",
     MissingReason.DELETED: "The pictures and documents that were taken for deleted",
     MissingReason.SYSTEM: "The pictures and documents that were taken for a program's",
 }
@@ -81,6 +82,13 @@ def given_up(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:
             named = ", ".join(f"{short(folder)} ({number:,})" for folder, number in folders)
             named += f", and {more:,} more, which --all lists" if more else ""
             yield f"{words} are in {named}."
+    if unlisted := inventory.tally.unlisted:
+        shown = unlisted if lists_all else unlisted[:_MOST_FOLDERS]
+        named = ", ".join(map(shortener(list(inventory.drive.tops)), shown))
+        yield f"{text.count(len(unlisted), 'ignored folder')} could not be read, such as {named}."
+    whole = inventory.rest.wanted if inventory.rest else ()
+    for archive in sorted(inventory.tally.private_archives.intersection(whole)):
+        yield f"--rest takes {archive} as a whole, with the private pictures in it."
 
 
 def verdict_on(inventory: Inventory, lists_all: bool = False) -> Iterator[str]:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from dedupd.daemon.engine.folder_notes import is_named, listed_for, shows_the_rest
+from dedupd.daemon.engine.folder_notes import hides_any, is_named, listed_for, shows_the_rest
 from dedupd.daemon.engine.notes import read_note
 from dedupd.daemon.exports import known
 from dedupd.daemon.exports.reader import WITHHELD, Standing
@@ -21,6 +21,7 @@ from dedupd.daemon.roots.companion_names import (
     whole_stems_of,
 )
 from dedupd.daemon.roots.companions import Family
+from dedupd.index import blob
 from dedupd.index.formats import suffix_of
 from dedupd.index.metadata.read.json_notes import fields_in
 
@@ -81,6 +82,9 @@ def _said_of(path: str, family_of: _FamilyOf) -> str | None:
         return None
     if is_named(path, family.folder_files):
         return ""
+    is_garbled = not os.path.basename(path).isascii() and blob.has_guessed_name(path)
+    if is_garbled and hides_any(os.path.dirname(path), family.folder_files):
+        return Standing.UNSURE
     if not shows_the_rest(os.path.dirname(path), family.folder_files):
         return None
     # It may not know the RAW file or the clip of a picture that it hides.

@@ -11,9 +11,9 @@ from dedupd.index.metadata.model.meanings import REGION_LISTS, Fact
 _CARRIED_NAMESPACES = (
     *("dc", "xmp", "xmpRights", "xmpDM", "tiff", "exif", "exifEX", "aux", "photoshop", "lr"),
     *("Iptc4xmpCore", "Iptc4xmpExt", "plus", "mwg-rs", "mwg-kw", "mwg-coll", "MicrosoftPhoto"),
-    *("MP", "digiKam", "acdsee", "mediapro", "fstop", "dedupd"),
+    *("MP", "digiKam", "acdsee", "mediapro", "expressionmedia", "fstop", "dedupd"),
 )
-_ALSO_CARRIED = ("xmpMM:PreservedFileName", "darktable:colorlabels")
+_ALSO_CARRIED = ("xmpMM:PreservedFileName", "darktable:colorlabels", "pdf:Keywords")
 EDITS = ("crs:", "darktable:", "xmpMM:History", "digiKam:ImageHistory", "photoshop:History")
 OTHER_REGIONS = "Iptc4xmpExt:ImageRegion"
 # EXIF and IPTC name no code page. Any but the Western one reads as whole words of accents, or as

@@ -40,6 +40,7 @@ from dedupd.index.metadata.pictures import Picture
 
 _DATES = (TAKEN, CREATED, SAVED)
 _SAME_PLACE_DEGREES = 0.001  # about 100 m
+_ROUNDING_DEGREES = 0.0001
 UNMAPPED = "faces or regions that cannot be placed on the keeper"
 UNTURNED = "a rotation that cannot be applied to the keeper"
 UNWRITABLE = "the keeper's sidecar, which cannot be read or added to"
@@ -148,7 +149,7 @@ class FactMerger:
             if not rival or rival.origin is Origin.SIDECAR or not self._in_the_copy.holds(rival):
                 continue
             places = [capture.position_among([each]) for each in (fact, rival)]
-            if not (all(places) and math.dist(*filter(None, places)) <= _SAME_PLACE_DEGREES):
+            if not (all(places) and math.dist(*filter(None, places)) <= _ROUNDING_DEGREES):
                 self.held = FactSet(each for each in self.held if each.name != fact.name)
                 self.take(fact)
 

@@ -15,7 +15,8 @@ SOURCE_IDS = ("stRef:documentID", "stRef:instanceID", "stRef:originalDocumentID"
 
 def name_in(name: str, value: Value) -> str:
     """The source's file name, if this property gives one. A path may be from any system."""
-    path = value.field(_PATH).text if name == _DERIVED_FROM else value.text * (name in _NAMES)
+    path = value.text * (name in (*_NAMES, _DERIVED_FROM))
+    path = path or (value.field(_PATH).text if name == _DERIVED_FROM else "")
     return ntpath.basename(path)
 
 

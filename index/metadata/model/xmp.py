@@ -44,6 +44,8 @@ NAMESPACES = {
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "darktable": "http://darktable.sf.net/",
     "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "expressionmedia": "http://ns.microsoft.com/expressionmedia/1.0/",
+    "pdf": "http://ns.adobe.com/pdf/1.3/",
     "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
     "fstop": "http://www.fstopapp.com/xmp/",
     "GIMP": "http://www.gimp.org/xmp/",
