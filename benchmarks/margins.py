@@ -67,6 +67,7 @@ GUARDS = {
     "past two passes": ("direction._TWO_PASSES", ALL, "fine detail"),
     "shared rounding": ("direction._MAX_SHARED", ALL, "the other may"),
     "grain": ("direction._lacks_grain", lambda *_: None, "the other"),
+    "crisper than a soft picture": ("direction._is_crisper", lambda _: False, "it is sharper"),
     "carried rounding": ("direction._MAX_CARRIED_IF_SHRUNK", ALL, "enlargement"),
     "past the finer step": ("direction._MIN_PAST_FINER_STEP", -ALL, "made from it"),
     "enlargement, without tables": ("direction._may_be_enlarged", lambda *_: False, "enlargement"),

@@ -45,6 +45,9 @@ _MIN_LOST_BETWEEN_LOSSY, _RINGING_OF_TEXT = 0.15, 0.25
 _MIN_NOISE_OVER_JPEG = 2.3
 _MAX_GAMUT_LOSS_LEVELS = 24
 _STEPS_IF_LOSSLESS = np.full(64, 8, np.float32)
+# Softened photos had details of up to 0.039, and their crisp siblings gained 1.13 or more.
+_SOFT_DETAIL, _MOST_SHARPNESS_GAINED = 0.04, 1.12
+_CRISPER = "it is sharper, and the other has more pixels but no finer detail"
 _BETTER = "it may be the better of the two"
 _ENLARGED = "the other may be an enlargement of it"
 _LESS_COMPRESSED = "it is less compressed"
@@ -70,6 +73,8 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     """Why a copy whose every block is within bounds may yet be the better picture."""
     if _has_wider_gamut(pair.copy.profile, pair.original.profile):
         return "its colours have a wider gamut"
+    if pair.scale < 1 and _is_crisper(pair):
+        return _CRISPER
     steps = steps_of(pair.copy)[0]
     if steps is not None and steps.any():
         return _doubt_of_jpeg(pair, grain, grain.stored(steps)) or _lacks_grain(pair, grain, steps)
@@ -78,6 +83,15 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
     if steps is None:
         return _doubt_without_tables(pair, grain)
     return _NEW_DETAIL if grain.stored(_STEPS_IF_LOSSLESS).unfounded() > _MAX_UNFOUNDED else None
+
+
+def _is_crisper(pair: Pair) -> bool:
+    """A sharpened copy and the sibling of a softened picture differ only in what that one holds."""
+    larger = pair.larger.luma
+    if statistics.detail_beyond(larger, pair.scale) > _SOFT_DETAIL:
+        return False
+    is_sharper = statistics.sharpness_gained(larger, pair.theirs.luma) > _MOST_SHARPNESS_GAINED
+    return is_sharper and not pair.original_came_first
 
 
 def _has_wider_gamut(ours: bytes, theirs: bytes) -> bool:

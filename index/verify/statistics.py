@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from dedupd.index.hashing.phash import Floats, dct_matrix
 from dedupd.index.imaging.decode import Plane
@@ -203,6 +203,15 @@ def detail_beyond(larger: Plane, scale: float) -> float:
     edges = energy[-len(energy) // 5 :].mean(axis=0) - energy[: 1 + len(energy) // 3].mean(axis=0)
     within, beyond = ((waves > low) & (waves < high) for low, high in (_JUST_WITHIN, _JUST_BEYOND))
     return float(edges[beyond].mean() / max(edges[within].mean(), 1e-3))
+
+
+def sharpness_gained(larger: Plane, smaller: Plane) -> float:
+    """The smaller picture's finest detail, as a multiple of what plain shrinking would leave."""
+    theirs = Image.fromarray(smaller)
+    ours = Image.fromarray(larger).resize(theirs.size, Image.Resampling.LANCZOS, reducing_gap=3)
+    blur = ImageFilter.GaussianBlur(1)
+    plain, found = ((np.asarray(e, np.float32) - e.filter(blur)).std() for e in (ours, theirs))
+    return float(found / (plain + 0.01))
 
 
 def error_after_round_trip(larger: Plane, smaller: Plane) -> float:

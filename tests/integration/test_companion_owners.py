@@ -2,10 +2,10 @@
 
 import json
 import os
-import plistlib
 import struct
 
 import pytest
+from apple_doubles import BARE, FINDER_TAGS, RED, TAGGED
 from commands import cleaned, drive, imported, merged, purged, undone
 from headers import NEW_YEAR, apple, movie, still, tiff
 from systems import own
@@ -174,29 +174,6 @@ def test_a_cameras_proxies_and_notes_belong_to_their_video(world, lead, companio
     world.put("PXL_1.MP.jpg", b"")
     assert Families().of(lead).ties[companion].owner == lead
     assert (Families().of(companion).lead, Families().of(companion).companions) == (lead, ())
-
-
-FINDER_TAGS = "com.apple.metadata:_kMDItemUserTags"
-
-
-RED = plistlib.dumps(["Red"], fmt=plistlib.FMT_BINARY)
-
-
-def apple_double(attributes):
-    sizes = [(len(name) + 15) & ~3 for name in attributes]
-    entries, at = b"", 120 + sum(sizes)
-    for (name, value), size in zip(attributes.items(), sizes, strict=True):
-        entry = struct.pack(">IIHB", at, len(value), 0, len(name) + 1) + name.encode()
-        entries, at = entries + entry.ljust(size, b"\0"), at + len(value)
-    start = struct.pack(">II16sH6I", 0x51607, 0x20000, b"Mac OS X", 2, 9, 50, at - 50, 2, at, 0)
-    table = struct.pack(">34x4s30xH", b"ATTR", len(attributes))
-    return start + table + entries + b"".join(attributes.values())
-
-
-BARE = apple_double({"com.apple.quarantine": b"0081"})
-
-
-TAGGED = apple_double({"com.apple.quarantine": b"0082", FINDER_TAGS: RED})
 
 
 def test_finder_tags_keep_a_copy_and_follow_it_in_a_merge(world):

@@ -4,12 +4,12 @@ import io
 import tarfile
 
 import pytest
+from apple_doubles import TAGGED
 from archives import zipped
 from commands import drive
 from pictures import encode, photo, put
 from PIL import ImageDraw
 from tagged import picture
-from test_companion_owners import TAGGED
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")

@@ -250,3 +250,9 @@ def test_a_merge_takes_the_keyword_of_an_export_that_names_the_keeper(world, sai
     web = export(xmp=sidecar("Ann", more=pointer))
     left = merged(world, {"Photos/DSC_1.jpg": picture(), "Downloads/web.jpg": web})
     assert "Downloads/web.jpg" not in left and said("Photos/DSC_1.jpg")["Subject"] == ["Ann"]
+
+
+def test_darktables_pointer_is_a_plain_name(world):
+    assert [*found(world, {"scan_7.jpg": whole()}, crop(**xmp(DerivedFrom="scan_7.jpg")))] == [
+        "scan_7.jpg"
+    ]
