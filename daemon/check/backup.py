@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.discarded import is_for_snapshots, is_in_trash, is_trash
+from dedupd.daemon.roots.exclusions import is_a_quarantine
 from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import joined, listings, relative, steps_of, walk
@@ -152,7 +153,8 @@ class BackupCheck:
 
 def _is_a_bin(folder: str) -> bool:
     above, name = os.path.split(folder)
-    return is_trash(name, os.path.basename(above)) or is_for_snapshots(name)
+    is_old = is_for_snapshots(name) or is_a_quarantine(folder, name)
+    return is_old or is_trash(name, os.path.basename(above))
 
 
 def _are_two(ours: str, theirs: str) -> bool:

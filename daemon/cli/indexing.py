@@ -65,8 +65,11 @@ def take_in(
 
 
 def take_in_library(state: StateFolder, prefer: Sequence[str]) -> None:
-    """For `missing` and `import`. Without `--prefer`, the setting of that name says what it is."""
-    by_setting = [] if prefer else [*filter(os.path.isdir, state.settings.prefer)]
+    """For `missing` and `import`. Without `--prefer`, the settings say what it is."""
+    settings = state.settings
+    by_setting = (
+        [] if prefer else [*filter(os.path.isdir, (*settings.prefer, settings.importing.to or ""))]
+    )
     take_in(state, [each for each in by_setting if not state.roots.in_library(each)], prefer, True)
 
 

@@ -59,11 +59,11 @@ def shows_the_rest(folder: str, files: Sequence[str]) -> bool:
     return bool(files) and _said_by(folder, files).shows_the_rest
 
 
-def is_an_exports(folder: str) -> bool:
-    """Whether a program has named the folder, or its notes give its name as an album."""
+def is_an_exports(folder: str, for_its_own_files: bool) -> bool:
+    """Whether a program has named the folder, or its notes give its name to them as an album."""
     if known.is_named_by_a_program(folder):
         return True
-    files = _files_describing(folder)
+    files = _files_describing(folder) if for_its_own_files else []
     said = _said_by(folder, files).facts.get(EVERY_PICTURE, {}) if files else {}
     albums = [fact.album or os.path.basename(folder) for fact in said.get(EVERY_PICTURE, ())]
     label = label_of(os.path.basename(folder))

@@ -14,10 +14,11 @@ from dedupd.daemon.engine.decision import Decision, why_no_keeper
 from dedupd.daemon.engine.lookup import Lookup
 from dedupd.daemon.engine.losses import losses
 from dedupd.daemon.engine.selection import KeeperSelector
+from dedupd.daemon.policy.albums import is_an_album_by_name
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
-from dedupd.daemon.policy.ranks import rank
+from dedupd.daemon.policy.ranks import on_purpose, rank
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
@@ -161,7 +162,13 @@ class HeldKeepers:
         if now == before or _is_renamed(lead, path):
             return True
         rules = self.context.rules(Occasion.CONTENT)
-        return rank(places.of(now), rules) <= rank(places.of(before), rules)
+        theirs, ours = places.of(now), places.of(before)
+        if on_purpose(theirs, rules) not in ("", on_purpose(ours, rules)):
+            return False
+        if is_an_album_by_name(theirs) and not is_an_album_by_name(ours):
+            return False
+        is_later = bool(old) and theirs.root > ours.root
+        return not is_later and rank(theirs, rules) <= rank(ours, rules)
 
     def _keeper_at(self, path: str, held: QuarantineRecord) -> Task[File | None]:
         """Reads the file if no index has it, as in a folder that was only pruned."""

@@ -1,12 +1,10 @@
 """Find out from the index whether one root may be a mirror of another."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from dedupd.daemon.engine.places import Places
-from dedupd.daemon.policy.labels import is_a_backups_name
 from dedupd.daemon.roots.folder_tree import FolderTree
 from dedupd.daemon.system.paths import is_within
 from dedupd.index.comparison import Candidate
@@ -27,8 +25,6 @@ class Mirrors:
     def may_mirror(self, top: str, other: str) -> bool:
         """Whether `other` has little of its own, or has much of what `top` had already."""
         place = self.places.of(top)
-        if not place.is_in_inboxes and is_a_backups_name(os.path.basename(place.passing)):
-            return False  # it is itself the backup
         if self._is_half_in(top, self._sample(other)):
             return True
         if place.passing:  # all that is left in an inbox may be copies of the library's files

@@ -12,7 +12,7 @@ from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_a_systems_trash, is_short_lived
 from dedupd.daemon.policy.empty_words import HOMES
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import label_of, labels_in
+from dedupd.daemon.policy.labels import is_an_event, label_of, labels_in
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.previews import is_for_previews
 from dedupd.daemon.roots.registry import Roots
@@ -24,6 +24,7 @@ from dedupd.daemon.system.paths import below, is_within, joined, upwards
 KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
 KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
+SYNC_MARKS = (".stfolder", ".sync")  # of Syncthing and Resilio
 _WORK_TREES = (".git", ".hg", ".svn")
 _real = cache(os.path.realpath)
 
@@ -45,7 +46,10 @@ class Places:
         passing = (step for step in steps if names.is_passing(os.path.basename(step)))
         store = stores.store_at(folder, self.inboxes)
         is_mute = inbox or (store and not store.has_originals)  # a program names its own folders
-        labelled = below(folder, self.roots.outermost_around(root) if root else top)
+        outermost = self.roots.outermost_around(root) if root else top
+        labelled = [*below(folder, outermost)]
+        if root and not root.watched and (own := label_of(os.path.basename(outermost))):
+            labelled += [outermost] * is_an_event(own)  # as after `clean ~/Pictures/*`
         return Place(
             folder,
             root.order if root else 0,
@@ -53,6 +57,7 @@ class Places:
             sum(names.is_untidy(os.path.basename(step)) for step in steps),
             _first_with([*upwards(folder)], KEEP_FILES),
             _first_with([*steps, *_above_but_for_homes(top)], _WORK_TREES),
+            _first_with(steps[:-1], SYNC_MARKS),
             bool(inbox) or not self.inboxes,
             native.may_write_in(folder),
             _short_lived(folder, steps),
@@ -67,6 +72,8 @@ class Places:
     def _root_of(self, folder: str) -> Root | None:
         """A daemon that was started for a part of a watched folder sees it as `clean` does."""
         root, outer = self.roots.of(folder), self.roots.in_library(folder)
+        if outer and (part := self.roots.part_of(outer, folder)):
+            return part
         if root and root.watched and outer and not self.roots.of(outer.path):
             return outer
         return root or outer
@@ -82,16 +89,17 @@ class Places:
 def names_with_labels(folders: Iterable[str]) -> list[str]:
     """The names of those `folders` that may give a label, in the opposite order."""
     paths = list(folders)[::-1]
-    return [name for path in paths if (name := os.path.basename(path)) and not _is_mute(path)]
+    said = (os.path.basename(path) for path in paths if not _is_mute(path, path == paths[-1]))
+    return list(filter(None, said))
 
 
-def _is_mute(folder: str) -> bool:
+def _is_mute(folder: str, is_the_nearest: bool) -> bool:
     """A volume's name says nothing. Nor does one that dedupd or another program has given."""
     if QUARANTINE in map(os.path.basename, (folder, os.path.dirname(folder))):
         return True
     is_worth_a_look = label_of(os.path.basename(folder))
     return bool(is_worth_a_look) and (
-        os.path.ismount(folder) or is_for_previews(folder) or is_an_exports(folder)
+        os.path.ismount(folder) or is_for_previews(folder) or is_an_exports(folder, is_the_nearest)
     )
 
 

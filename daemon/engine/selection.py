@@ -90,9 +90,12 @@ class KeeperSelector:
         return (yield from selector.select([file, other, *rest])).decisions.get(file.path)
 
     def _closest_first(self, decision: Decision) -> tuple[object, ...]:
-        """Of equal matches, the one in the best place is named, and is what a merge adds to."""
-        place = decision.keeper.place
-        return decision.closeness, ranks.rank(place, self.rules), place.untidy
+        """Of true copies, the one in the best place is named, and is what a merge adds to."""
+        place, rules, closeness = decision.keeper.place, self.rules, decision.closeness
+        is_on_purpose = bool(ranks.on_purpose(place, rules) or ranks.album_of(place, rules))
+        standing = ranks.rank(place, rules), is_on_purpose
+        is_copy = decision.comparison.kind is not Kind.SIMILAR
+        return closeness[:3], standing if is_copy else (), closeness, standing, place.untidy
 
     def _may_be_the_keeper(self, file: File) -> bool:
         """Not if it is on a drive, in the quarantine or in no folder, or the user has picked it."""

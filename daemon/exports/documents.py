@@ -14,6 +14,7 @@ from dedupd.daemon.exports.reader import SourceFiles
 from dedupd.daemon.system import text
 from dedupd.index import blob
 from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 from dedupd.index.metadata.model.note_limits import NoteLimit
 
 # Parsed, either takes about ten times its size. iPhoto's list of 200,000 pictures has 200 MB.
@@ -25,6 +26,13 @@ def head_of(path: str, size: int = 4096) -> bytes:
     with suppress(*_CANNOT_READ), blob.opened(path) as (file, _):
         return file.read(size)
     return b""
+
+
+def is_a_picture(path: str) -> bool:
+    """Or a video. An old Mac gave them no suffix."""
+    with suppress(*_CANNOT_READ):
+        return suffix_of(path) in MEDIA_SUFFIXES or blob.format_of(path) is not None
+    return False
 
 
 def json_in(path: str) -> object:

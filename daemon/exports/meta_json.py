@@ -71,7 +71,8 @@ def is_a_list_of_pictures(path: str) -> bool:
     if suffix_of(path) != ".json" or inner in MEDIA_SUFFIXES or inner.startswith(".supp"):
         return False
     head = head_of(path, 16 << 10)
-    is_put_away = any(word.encode() in head.partition(b":")[0] for word in _PUT_AWAY)
+    start = head.partition(b":")[0] + os.fsencode(os.path.basename(path))
+    is_put_away = any(word.encode() in start for word in _PUT_AWAY)
     return (is_put_away or b'"uri"' in head) and b'timestamp"' in head
 
 
@@ -81,7 +82,7 @@ def exports_in(
     """A large export has its lists in one archive, and its pictures in others."""
     for sign in signs:
         read(document := json_in(sign), listing := Listing())
-        items, tops, withheld = list[Item](), set[str](), _put_away(document)
+        items, tops, withheld = list[Item](), set[str](), _put_away(document, sign)
         for uri, why in withheld.items():
             reason = f"it is {'deleted' if why is Standing.DELETED else 'archived'} in that account"
             yield Export([Item(p, standing=why, reason=reason) for p in _at(uri, sign, files)])
@@ -103,11 +104,15 @@ def _at(uri: str, sign: str, files: SourceFiles) -> list[str]:
     return [path for path in found if sign.startswith(path[: -len(uri)])] or found
 
 
-def _put_away(document: object) -> dict[str, Standing]:
-    """Every `uri` under a key such as `ig_archived_post_media`, whatever shape its list has."""
+def _put_away(document: object, path: str) -> dict[str, Standing]:
+    """Every `uri` under a key such as `ig_archived_post_media`, whatever shape its list has.
+
+    A plain list goes by its file's name. Stories are archived by themselves, and not to hide them.
+    """
     found = dict[str, Standing]()
-    for key, value in as_fields(document).items():
-        for why in (why for word, why in _PUT_AWAY.items() if word in key):
+    for key, value in (as_fields(document) or {os.path.basename(path): document}).items():
+        words = key.replace("archived_stories", "")
+        for why in (why for word, why in _PUT_AWAY.items() if word in words):
             inner = [value]
             while inner:
                 fields = as_fields(each := inner.pop())

@@ -127,11 +127,6 @@ class Reader:
     folder_notes: FolderNotes | None = None
 
 
-def folders_of(top: str, is_a_bundle: bool, names: Iterable[str]) -> list[str]:
-    """Those that a program has named. Its owner may have copied them out, among their own."""
-    return [top] if is_a_bundle else [os.path.join(top, name) for name in names]
-
-
 def plain_name(name: object) -> str:
     """A name from a database, as one that leads into no other folder. Empty if there is none."""
     last = re.split(r"[/\\]", name)[-1].replace("\0", "") if isinstance(name, str) else ""

@@ -32,8 +32,8 @@ _TEMPORARY = re.compile(
     r"|一時ファイル|临时(?:文件)?|暫存|임시)(?:[ _-]?\d{1,2})?"
 )
 _SNAPSHOTS = re.compile(
-    r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|_ccc safetynet"
-    r"|\.(?:zfs|stversions|sync|debris|dropbox\.cache)"
+    r"[#~.@](?:snapshots?|sharesnap|recently-snapshot)|_ccc safetynet|_gsdata_|files_versions"
+    r"|\.(?:zfs|stversions|sync(?:archive)?|debris|dropbox\.cache)"
 )
 
 

@@ -46,6 +46,7 @@ class Place:
     untidy: int = 0  # how many folders on the way look copied or unsorted
     kept: str = ""  # the folder with a .dedupd-keep
     work_tree: str = ""
+    synced: str = ""  # the folder, inside its root, in which another device can delete files
     is_inbox: bool = True  # arrivals here may move by themselves
     is_writable: bool = True
     short_lived: str = ""  # the trash, cache or temporary folder that it lies in

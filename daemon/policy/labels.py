@@ -20,8 +20,10 @@ _CAMERAS_FOLDER = re.compile(
 _SERIAL = re.compile(r"[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4,})+", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _POSSESSIVE = re.compile(r"['’`´]s\b")
-_YEAR = re.compile(r"(?<!\d)(?:18[4-9]\d|19\d\d|20\d\d)(?=\d{4}(?!\d)|(?!\d))")
-_SHORT_YEAR = re.compile(r"(?:(?<=['’])\d|(?<= )[5-9])\d\b(?![^/]*\.\w+(?: /|$))")  # `Xmas 98`
+_FULL = r"(?:18[4-9]\d|19\d\d|20\d\d)"
+_YEAR = re.compile(rf"(?<!\d){_FULL}(?=(?:\d\d){{0,2}}(?!\d))|(?<=(?<!\d)\d{{4}}){_FULL}(?!\d)")
+_SHORT_YEAR = re.compile(r"(?<!\d)\d\d(?=(?:\d{4})?(?![^\W_]))")  # `Xmas 98` and `980704 Rome`
+_FILES_NAME = re.compile(r"\.[a-z]\w{1,3}$", re.IGNORECASE)
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|[^\d ]{2,}")
 _PHOTOS = re.compile(rf"photos|fotos|{empty_words.TOP_FOLDER.pattern}")
 _NEW_YEAR = re.compile(r"new[ _-]?years?", re.IGNORECASE)
@@ -32,7 +34,8 @@ _COUNTER = re.compile(
 _NUMBERED = re.compile(r"([^\W\d_]{2,}) (\d{1,3})(?![\d-]|\.\S)")  # as in `Gran turns 80`
 # General words that still tell one name from another, as in `Aunt May` and `Aunt June`.
 _OPPOSITES = ({"before", "after"}, {"april", "may", "june", "august"})
-_QUALIFIERS = {"new", "old"}.union(*_OPPOSITES)  # beside one other word, as in `New York`
+# They count beside one other word, as in `New York` and `Uncle Jan`.
+_QUALIFIERS = {"new", "old", "jan", "julio", "avril", "mai"}.union(*_OPPOSITES)
 _FEWEST_WORDS = 2
 _MOST_WORDS_OF_OWNERS = 2  # as in `Backup of Ann and Joe`; more make a caption
 
@@ -94,14 +97,15 @@ def label_of(folder_name: str) -> Label | None:
     has_owner = has_device and (not years or bool(_POSSESSIVE.search(name)))
     if sum(not word[0].isdigit() for word in telling) <= has_owner:  # an ordinal is a day
         return None
-    # The year of a backup is that of the copying, unless it follows a word as in `Italy 2012 USB`.
-    around = _YEAR.split(name)
-    follows_a_word = len(around[-1]) > 1 and any(w in telling for w in _words_in(around[0])[-1:])
+    # A backup's year is that of the copying, unless it is beside a word as in `Italy 2012 USB`.
+    before, after = (around := _YEAR.split(name))[0], around[-1]
+    beside = _words_in(before)[-1:] if before else _words_in(after)[:1]
+    is_beside_a_word = len(after) > 1 and any(word in telling for word in beside)
     count = names.count_of_words(telling if is_backup else words)
     return Label(
         name,
         tuple(telling),
-        years if follows_a_word or not is_backup else (),
+        years if is_beside_a_word or not is_backup else (),
         is_a_loss=count >= _FEWEST_WORDS or bool(years),
         may_name_a_backup=is_backup and count <= _MOST_WORDS_OF_OWNERS,
     )
@@ -167,7 +171,7 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
             *_words_in(text),
             *_words_in(text.lower()),
             *_words_in(empty_words.GENERAL_PART.sub(" ", text)),
-            *_years_in(_COUNTER.sub("", text)),
+            *(y for step in _COUNTER.sub("", text).split("/") for y in _years_in(step.strip())),
         },
     )
 
@@ -211,10 +215,13 @@ def _is_of_a_device(word: str) -> bool:
 
 
 def _years_in(name: str) -> list[str]:
-    """In the digits of any script. Two digits are a year only in a folder's name or a keyword."""
+    """In the digits of any script. Beside a word, any two digits may be one."""
     name = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), name)
-    short = (("20" if each < "40" else "19") + each for each in _SHORT_YEAR.findall(name))
-    return [*_YEAR.findall(name), *short]
+    if (years := _YEAR.findall(name)) or _FILES_NAME.search(name):
+        return years
+    short = _SHORT_YEAR.findall(name)
+    short = short if short and _telling_words(name) and not names_a_device(name) else []
+    return [("20" if each < "40" else "19") + each for each in short]
 
 
 def _telling_words(name: str) -> list[str]:

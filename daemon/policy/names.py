@@ -116,7 +116,10 @@ _WORD = re.compile(r"\D{2,}|(?:19|20)\d\d")
 _UNSPACED_LETTERS = re.compile(
     r"[\u3040-\u30ff\uff66-\uff9f\u3400-\u9fff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 )
-_WITH_A_MONTH = re.compile(r"(?<!\d)(?:19|20)\d\d[ -]\d\d?$")  # which looks like a counter
+# A month or a year that looks like a counter.
+_WITH_A_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[ -]\d\d?$|\([5-9]\d\)$")
+# No camera of those years named its files. An unset clock begins a decade.
+_TYPED_DATE = re.compile(r"(?:^| )(?!19[78]0.01.01)(?:18[4-9]\d|19[0-8]\d|199[0-4])[-.][01]\d\b")
 _FEWEST_WORDS, _LETTERS_A_WORD = 3, 2  # the second is for scripts that leave no spaces
 # A word after another file's stem, such as -edit or _bw. A mere number is a camera's counter.
 _ADDED_WORD = re.compile(r"[ _.~-]+\(?(?!orig)(?=[^\W\d_])")
@@ -171,7 +174,9 @@ def title_in(path: str) -> str:
     unspaced = len(_UNSPACED_LETTERS.findall("".join(spoken))) // _LETTERS_A_WORD
     # `Ann at home` is three words, but `IMG_1 Rome edited HDR` is only one of a person's.
     is_sentence = len(words) >= _FEWEST_WORDS and len(spoken) * 2 > len(words)
-    if not (is_sentence or max(len(spoken), unspaced) >= _FEWEST_WORDS):
+    if not (
+        is_sentence or _TYPED_DATE.search(title) or max(len(spoken), unspaced) >= _FEWEST_WORDS
+    ):
         return ""
     return title if " " in title else title.replace("_", " ")
 
@@ -193,7 +198,7 @@ def count_of_words(words: list[str]) -> int:
 def without_copy_marks(name: str) -> str:
     stem = unicodedata.normalize("NFC", name)
     while source := source_of_duplicate(stem) or source_of_numbered(stem):
-        if _WITH_A_MONTH.search(stem):
+        if _WITH_A_DATE.search(stem):
             break
         stem = source
     return stem.strip()

@@ -16,7 +16,7 @@ _GROUNDS: dict[str, _Key] = {
     "the other copy is in a trash, a cache or another program's folder": (
         lambda file, rules: ranks.may_vanish(file.place, rules)
     ),
-    "the other copy is in a kept folder, a Git repository or the like": (
+    "the other copy is in a kept or synced folder, a Git repository or the like": (
         lambda file, rules: bool(ranks.on_purpose(file.place, rules))
     ),
     "it is in a preferred folder": (

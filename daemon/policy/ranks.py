@@ -38,8 +38,8 @@ def may_vanish(place: Place, rules: Rules) -> bool:
 
 
 def on_purpose(place: Place, rules: Rules) -> str:
-    """The kept folder or work tree whose files keep nothing outside it, unless it is preferred."""
-    top = max(place.kept, place.work_tree, key=len)
+    """The folder whose files keep nothing outside it, unless it is preferred."""
+    top = max(place.kept, place.work_tree, place.synced, key=len)
     return "" if not top or is_named_in(top, place, rules.prefer) else top
 
 
@@ -71,7 +71,8 @@ def may_be_in_a_mirror(keeper: File, file: File, rules: Rules) -> bool:
     """A mirror's next run deletes what its source has lost, so it keeps nothing outside itself."""
     ours, theirs = file.place, keeper.place
     turn = rank(theirs, rules)[0]
-    if turn < len(rules.prefer) or ours.short_lived or not theirs.top or ours.top == theirs.top:
+    is_all_trash = ours.short_lived and is_within(ours.top, ours.short_lived)
+    if turn < len(rules.prefer) or is_all_trash or not theirs.top or ours.top == theirs.top:
         return False
     is_its_own = turn == rank(ours, rules)[0] and _may_be_mirrored_by(file, keeper, rules)
     return is_its_own or (theirs.root > 0 and rules.may_be_a_mirror(theirs.top))

@@ -3,7 +3,8 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import compress
 
 from dedupd.daemon.system.paths import (
@@ -17,6 +18,8 @@ from dedupd.daemon.system.paths import (
 )
 from dedupd.index import system
 
+# On a Mac, these documents are folders.
+PACKAGES = "pages", "numbers", "key", "rtfd", "scriv", "graffle", "band", "logicx"
 DEFAULT_FOLDERS = (
     ".*",
     *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@tmp", "@sharesnap"),
@@ -26,6 +29,7 @@ DEFAULT_FOLDERS = (
     *("*.photoslibrary", "*.photolibrary", "*.aplibrary", "*.migratedphotolibrary", "*.lrdata"),
     *("*.lrlibrary", "*.lrcat-data", "*.cocatalog", "*.imovielibrary", "*.fcpbundle", "*.app"),
     *("*.sparsebundle", "*.download", "iPhoto Library", "Photo Booth Library"),
+    *(f"*.{each}" for each in PACKAGES),
 )
 DEFAULT_FILES = (
     ".*",  # AppleDouble, the temporary names of rsync and Syncthing, Android's trash
@@ -41,12 +45,20 @@ def is_too_deep(root: str, folder: str) -> bool:
     return len(steps_of(relative(folder, root))) > MAX_DEPTH
 
 
-def _is_quarantine(folder: str, name: str) -> bool:
+def is_a_quarantine(folder: str, name: str) -> bool:
     return bool(_QUARANTINE_NAME.fullmatch(name)) and os.path.isdir(os.path.join(folder, "records"))
 
 
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+def _any_of(
+    patterns: Iterable[str], translate: Callable[[str], str] = fnmatch.translate
+) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)", re.IGNORECASE)
+
+
+def _narrowly(pattern: str) -> str:
+    wildcards = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
+    parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|[*?])", pattern))
+    return rf"(?s:{''.join(parts)})\Z"
 
 
 def is_litter(name: str, is_folder: bool) -> bool:
@@ -59,27 +71,25 @@ def is_litter(name: str, is_folder: bool) -> bool:
 class Patterns:
     """A pattern matches a name. One with a slash matches a whole path, or one from the root.
 
-    Where a match gives a file up, it is `narrow`: `./a` is only the one at the top, and a relative
-    pattern does not see the folders above the root.
+    Where a match gives a file up, it is `narrow`: `./a` is only the one at the top, only `**`
+    crosses a slash, and brackets are part of a name.
     """
 
     def __init__(self, patterns: Iterable[str], narrow: bool = False) -> None:
         typed = [slashed(os.path.expanduser(pattern)).rstrip("/") for pattern in patterns]
         self.all = [pattern.removeprefix("./") for pattern in typed]
         is_a_path = ["/" in pattern for pattern in (typed if narrow else self.all)]
-        self._names = _any_of(p for p, is_so in zip(self.all, is_a_path, strict=True) if not is_so)
+        any_of = partial(_any_of, translate=_narrowly if narrow else fnmatch.translate)
+        self._names = any_of(p for p, is_so in zip(self.all, is_a_path, strict=True) if not is_so)
         paths = list(compress(self.all, is_a_path))
-        any_folder = ("**/", "*/") if narrow else "**/"
-        paths += [pattern.partition("/")[2] for pattern in paths if pattern.startswith(any_folder)]
-        self._paths = _any_of(paths) if paths else None
-        self._whole_paths = _any_of(filter(os.path.isabs, paths)) if narrow else self._paths
+        paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
+        self._paths = any_of(paths) if paths else None
+        self._whole_paths = any_of(filter(os.path.isabs, paths) if narrow else paths)
 
     def match(self, root: str, path: str, name: str) -> bool:
-        paths, whole = self._paths, self._whole_paths
-        in_paths = (
-            paths
-            and whole
-            and (whole.match(slashed(path)) or paths.match(slashed(relative(path, root))))
+        in_paths = self._paths and (
+            self._whole_paths.match(slashed(path))
+            or self._paths.match(slashed(relative(path, root)))
         )
         return bool(in_paths or self._names.match(name))
 
@@ -112,7 +122,7 @@ class Exclusions:
     def skips(self, root: str, path: str, name: str, is_folder: bool) -> bool:
         if (self._folders if is_folder else self._files).match(name) or path in self._own_folders:
             return True
-        if is_folder and (is_too_deep(root, path) or _is_quarantine(path, name)):
+        if is_folder and (is_too_deep(root, path) or is_a_quarantine(path, name)):
             return True
         return bool(self._patterns.all) and self._patterns.match(root, path, name)
 

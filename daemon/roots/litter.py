@@ -25,8 +25,12 @@ _LITTER_FILES = re.compile(
     r"|archive_browser\.html"  # Takeout's table of its own contents
     # The lists that Canon's, Nikon's and Sony's cameras keep of a card.
     r"|m\d{4}\.ctg|nikon001\.dsc|avin0001\.(?:bnp|inp|int)|sonycard\.ind"
-    r"|nc_fllst\.dat|mediapro\.xml|leinfo\.sav|autprint\.mrk|\w{4}\d{4}\.ctg",
+    r"|nc_fllst\.dat|leinfo\.sav|autprint\.mrk",
     re.IGNORECASE,
+)
+# Other programs use these names too.
+_ON_A_CARD = re.compile(
+    r"/(?:(?:dcim|canonmsc|\d{3}\w{5})/\w{8}\.ctg|(?:m4root|xdroot|bpav)/mediapro\.xml)$", re.I
 )
 _MOST_INI_BYTES = 1 << 16
 # What Windows and sync clients write in a desktop.ini. Any other line may be a person's words.
@@ -46,7 +50,8 @@ def is_litter_file(path: str) -> bool:
     """No picture or video is, whatever its name."""
     if is_apple_double(path):  # macOS leaves one beside each file on a card, but some hold tags
         return attributes_in(path) == ()
-    if _LITTER_FILES.fullmatch(os.path.basename(path)) or _IN_LITTER_FOLDER.search(slashed(path)):
+    is_placed_so = _IN_LITTER_FOLDER.search(slashed(path)) or _ON_A_CARD.search(slashed(path))
+    if is_placed_so or _LITTER_FILES.fullmatch(os.path.basename(path)):
         with suppress(OSError, ChangedError, UnreadableError):
             return blob.format_of(path) is None and not _has_a_comment(path)
     return False

@@ -26,7 +26,7 @@ from dedupd.daemon.system.attributes import give_to_owner_of
 from dedupd.daemon.system.locks import locked
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.native import native
-from dedupd.daemon.system.paths import is_within, is_within_any
+from dedupd.daemon.system.paths import is_within, is_within_any, outermost
 from dedupd.index import system
 from dedupd.index.errors import DedupdError, NewerFormatError
 
@@ -73,6 +73,7 @@ class Roots:
         self._state_dir, self._folders, self._exclusions = state_dir, folders, exclusions
         self.active: list[Root] = []
         self._library: list[Root] = []  # all that are watched, though not by this process
+        self._inner: list[Root] = []  # those that are watched, but lie inside another that is
         self._marked: list[str] = []  # those that have been watched or cleaned
         self._remembered: list[str] = []
         self._named: list[str] = []  # the folders outside those that this command was given
@@ -90,6 +91,7 @@ class Roots:
         """A command may have added to it while this daemon was running."""
         remembered = self.remembered()
         self._library = self._outermost([root for root in remembered if root.watched])
+        self._inner = [root for root in remembered if root.watched and root not in self._library]
         self._remembered = [root.path for root in remembered]
         self._marked = [root.path for root in remembered if root.marker]
         ranks = {root.path: root.order for root in self._library}
@@ -111,6 +113,8 @@ class Roots:
             # `forget` may have given it an earlier folder's rank before it was watched.
             is_an_heir = root.earlier and root.path not in watched
             root.order = min(turn, root.order) if is_an_heir else turn
+            absorbed = (each.order for path, each in watched.items() if is_within(path, root.path))
+            root.order = root.order if root.path in watched else min([root.order, *absorbed])
             if root.path not in known:
                 os.scandir(root.path).close()
                 note_identity(root)
@@ -184,6 +188,13 @@ class Roots:
     def in_library(self, path: str) -> Root | None:
         """Its watched root, even if this daemon was started for others."""
         return next((root for root in self._library if is_within(path, root.path)), None)
+
+    def part_of(self, outer: Root, path: str) -> Root | None:
+        """Two roots stay apart when a folder above both joins, since one may mirror the other."""
+        earlier = (root for root in self._inner if root.joined < outer.joined)
+        parts = [root for root in earlier if is_within(root.path, outer.path)]
+        around = (root for root in parts if is_within(path, root.path))
+        return next(around, None) if len(outermost(root.path for root in parts)) > 1 else None
 
     def outermost_around(self, root: Root) -> str:
         """A command may name a part of an indexed folder. Around the library, only that counts."""

@@ -12,9 +12,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE)
-_NOT_READ = re.compile(r".*\.(?:7z|rar|[rz]\d\d|(?:7z|zip|rar|tar|tgz|gz)\.\d{3})", re.I | re.S)
+_NOT_READ = re.compile(
+    r".*\.(?:7z|rar|[rz]\d\d|zipx|sitx?|arj|lzh|ace|tzst|tar\.(?:zst|lz4|lzma|lz|z|br)"
+    r"|(?:7z|zip|rar|tar|tgz|tar\.gz)\.(?:\d{1,3}|a[a-z]|bak|old)|gz\.\d{3})",
+    re.I | re.S,
+)
 _NOT_READ_MARKS = b"7z\xbc\xaf\x27\x1c", b"Rar!\x1a\x07"
-UNPACK_FIRST = "it is a 7z, RAR or split archive, which dedupd does not read; unpack it first"
+UNPACK_FIRST = (
+    "dedupd does not read this kind of archive, such as 7z, RAR or split; unpack it first"
+)
 _TAKEOUT = re.compile(r"(takeout(?:-.*)?-)(\d{3})", re.IGNORECASE)
 
 # Google names an export for the second in which it was made: `takeout-20240101T120000Z-3-001`.
@@ -45,6 +51,12 @@ def missing_parts(parts: Iterable[str]) -> Iterator[tuple[int, str]]:
         folder = os.path.dirname(paths[last := max(paths)])
         absent = (number for number in range(1, last) if number not in paths)
         yield from ((number, os.path.join(folder, f"{start}{number:03}")) for number in absent)
+
+
+def total_of_parts(path: str) -> int:
+    """By a name such as `Part 1 of 6`."""
+    found = _OF_A_TOTAL.fullmatch(_name_of(path))
+    return max(int(found[2]), int(found[4])) if found else 1
 
 
 def in_sets(archives: Iterable[str]) -> list[list[str]]:

@@ -4,6 +4,7 @@ import os
 import struct
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import groupby
 
 from dedupd.daemon.event_log import Event, event
 from dedupd.daemon.quarantine.held_table import HeldTable
@@ -17,7 +18,7 @@ from dedupd.index.storage.rewrites import is_same_sign, sign_of
 COUNTED_SECONDS = 30 * 86400
 _HEAD = struct.Struct("<dI")  # when it was missed, and the length of its path
 _MISSED, _GONE = b"m", b"g"
-_REASON = "no copy of it is left, unless in a hidden or excluded folder"
+_REASON = "the library has no copy of it left, unless in a hidden or excluded folder"
 _RADIUS, _MOST_NEAR = 4, 16
 
 
@@ -40,7 +41,7 @@ class Gone:
         events = []
         for key, packed in list(self._table.items(_MISSED)):
             time, path, fingerprint = _unpacked(packed)
-            if time <= missed_before:
+            if time <= missed_before and not self._is_unplugged(path):
                 self._table.delete(key)
                 if self._roots.is_online(path) and not self._has_a_copy(path, fingerprint):
                     self._table.put(_GONE + key[1:], packed)
@@ -48,8 +49,14 @@ class Gone:
         return events
 
     def has_missed(self) -> bool:
+        """Those on a drive that is unplugged wait until it is back."""
         self._may_have_missed = self._may_have_missed and bool(self._table.page(_MISSED, 1))
-        return self._may_have_missed
+        missed = self._table.items(_MISSED) if self._may_have_missed else ()
+        folders = (os.path.dirname(_unpacked(packed)[1]) for _, packed in missed)
+        return not all(self._is_unplugged(folder) for folder, _ in groupby(folders))
+
+    def _is_unplugged(self, path: str) -> bool:
+        return bool(self._roots.in_library(path)) and not self._roots.is_online(path)
 
     def expire(self, now: float) -> None:
         for key, packed in list(self._table.items(_GONE)):

@@ -246,6 +246,9 @@ def _has_a_trailer_of_its_own(suspect: _File, good: _File) -> bool:
         each.whole.read(each.coded.spans[-1][1] if each.coded.spans else 0, each.size)
         for each in (suspect, good)
     )
+    if not ours and suspect.size == good.size:  # its end marker may be what it has lost
+        ours = suspect.whole.read(good.size - len(theirs), good.size)
+        return any(byte not in (0, other) for byte, other in zip(ours, theirs, strict=False))
     return not is_padding(ours) and not theirs.startswith(ours)
 
 

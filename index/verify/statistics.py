@@ -210,7 +210,8 @@ def sharpness_gained(larger: Plane, smaller: Plane) -> float:
     theirs = Image.fromarray(smaller)
     ours = Image.fromarray(larger).resize(theirs.size, Image.Resampling.LANCZOS, reducing_gap=3)
     blur = ImageFilter.GaussianBlur(1)
-    plain, found = ((np.asarray(e, np.float32) - e.filter(blur)).std() for e in (ours, theirs))
+    both = (np.array([each, each.filter(blur)], np.float32) for each in (ours, theirs))
+    plain, found = ((sharp - soft).std() for sharp, soft in both)
     return float(found / (plain + 0.01))
 
 

@@ -201,7 +201,6 @@ class _Tally:
     _changes_form: bool = False
     _lags: float = 0.0
     _motion: float = 0.0
-    _edges: Floats = field(default_factory=lambda: np.zeros(2, np.float32))  # ours, and theirs
     _first: Shot | None = None
     _last: tuple[Shot, Shot] | None = None
     _averages: list[Floats] = field(default_factory=list)
@@ -221,7 +220,6 @@ class _Tally:
     def _measure(self, ours: Shot, theirs: Shot, elapsed: float) -> dict[str, float]:
         """For each kind of difference, the share of its tolerance that is used."""
         a, b = ours.planes.astype(np.float32), theirs.planes.astype(np.float32)
-        self._edges += [_edges(a[0]), _edges(b[0])]
         small_a, small_b = _pooled(a, 2), _pooled(b, 2)
         difference = _around(small_a - small_b)
         contrast = np.minimum(_contrast(small_a), _contrast(small_b))
@@ -246,7 +244,6 @@ class _Tally:
             doubt = "so little moves that it could be another take"
         elif self._changes_form:  # quality is judged by the first frames
             doubt = "the frames of one change in size or format"
-            doubt = "it is sharper, so the other may be an enlargement of it"
         return Agreement(doubt=doubt, lag=self._lags / self.count)
 
 
@@ -266,10 +263,6 @@ def _detail(plane: Floats) -> Floats:
     """How far each pixel is from the mean of its cell."""
     means = _pooled(plane, _CELL).repeat(_CELL, axis=0).repeat(_CELL, axis=1)
     return np.asarray(np.abs(plane - means))
-
-
-def _edges(plane: Floats) -> float:
-    return sum(float(np.abs(np.diff(plane, axis=axis)).mean()) for axis in (0, 1))
 
 
 def _tones(a: Floats, b: Floats) -> Floats:

@@ -3,11 +3,15 @@
 No test proves which of two files was made from the other, so any doubt counts against it.
 """
 
+from itertools import chain, islice
+
 import numpy as np
 from av.audio.codeccontext import AudioCodecContext
 from av.video.frame import VideoFrame
+from av.video.reformatter import Interpolation
 from numpy.typing import NDArray
 
+from dedupd.index.imaging.orientation import turn_size
 from dedupd.index.video import frames, same_data
 from dedupd.index.video.alike_pictures import LEEWAY_SECONDS
 from dedupd.index.video.movie import Movie
@@ -22,6 +26,8 @@ _WORTH_OF_A_BYTE = {
 }
 _MAX_SHARE = 0.9  # of the other's data or pixels, to count as plainly less
 _MAX_SHAPE_CHANGE = 0.03
+_FRAMES_APART, _MOST_FRAMES = 12, 60
+_MAX_GAIN_IN_DETAIL, _GRAIN_LEVELS = 1.2, 0.3
 _HDR_TRANSFERS, _WIDE_PRIMARIES = (16, 18), (9, 10, 11, 12)
 _NOT_FROM_CAMERAS = ("vp8", "vp9")
 # Apps repeat a few frames to fill a late start, or to even out a phone's uneven rate.
@@ -42,9 +48,23 @@ def why_not_later(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks: 
     ):
         return merit
     has_fewer_pixels = a.width * a.height < _MAX_SHARE * b.width * b.height
-    if _came_later(our_tracks, their_tracks, has_fewer_pixels):
-        return ""
-    return "nothing shows that it was made from the other"
+    if not _came_later(our_tracks, their_tracks, has_fewer_pixels):
+        return "nothing shows that it was made from the other"
+    size = frames.upright_size(a)
+    gain = _finest_detail(ours, a, size) / (_finest_detail(theirs, b, size) + _GRAIN_LEVELS)
+    return "it is sharper, so the other may be an enlargement" if gain > _MAX_GAIN_IN_DETAIL else ""
+
+
+def _finest_detail(movie: Movie, first: VideoFrame, size: tuple[int, int]) -> float:
+    """In levels, over the first frames at that size. Comparing frames shrinks them too much."""
+    width, height = turn_size(size, frames.turn_of(first))
+    later = islice(frames.decoded(movie), _FRAMES_APART - 1, _MOST_FRAMES, _FRAMES_APART)
+    found = []
+    for frame in chain([first], later):
+        grey = frame.reformat(width, height, "gray", interpolation=Interpolation.LANCZOS, threads=1)
+        levels = grey.to_ndarray().astype(np.float32)
+        found += [np.diff(levels, 2, axis).std() for axis in (0, 1)]
+    return float(np.mean(found))
 
 
 def _merit_of_picture(a: VideoFrame, b: VideoFrame) -> str:

@@ -4,37 +4,13 @@ import shutil
 
 import pytest
 from commands import moving
+from mirrors import is_left, mirrored, purge, said, synced
 from pictures import fill, jpeg, put
 from systems import own
 from tagged import picture
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
-
-
-def said(world, *args):
-    result = world.cli(*args, code=None)
-    return result.out + result.err
-
-
-def purge(world):
-    said(world, "purge", "--older-than", "0d", "--yes")
-
-
-def synced(source, mirror):
-    """As `rsync -a --delete --exclude '.dedupd*' source/ mirror/`."""
-    for name in visible(mirror).keys() - visible(source).keys():
-        (mirror / name).unlink()
-    hidden = shutil.ignore_patterns(".dedupd*")
-    return shutil.copytree(source, mirror, ignore=hidden, dirs_exist_ok=True)
-
-
-def mirrored(world):
-    return synced(world.root, world.base / "mirror")
-
-
-def is_left(world, data):
-    return any(path.read_bytes() == data for path in world.base.rglob("*.jpg"))
 
 
 def is_said(world, words):

@@ -1,5 +1,6 @@
 """`dedupd check`."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -52,6 +53,8 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
             raise DedupdError(f"there is no library outside {backup} to compare it with")
         if offline := [p for p in state.roots.offline_places() if is_within_any(p, library)]:
             raise DedupdError(f"{offline[0]} is offline, so its backup cannot be checked")
+        if empty := [p for p in library if not (state.roots.in_library(p) or os.listdir(p))]:
+            raise DedupdError(f"{empty[0]} is empty; if it is a drive, mount it")
         own_folders = tuple(filter(None, (state.state_dir, settings.quarantine_dir)))
         check = BackupCheck(state.catalog, library, backup, own_folders)
         for each in check.lacking(console.Stages()):

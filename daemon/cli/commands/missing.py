@@ -31,7 +31,8 @@ _MOST_OF_A_PROGRAM = 20
 
 def main(args: Namespace, settings: Settings) -> int:
     sources, prefer = sources_of(args.dirs), folders_named(args.prefer)
-    with state_for(settings, prefer, settings.prefer) as state, pool_for(settings) as pool:
+    library = [*settings.prefer, *filter(None, [settings.importing.to])]
+    with state_for(settings, prefer, library) as state, pool_for(settings) as pool:
         take_in_library(state, prefer)
         catch_up(state, pool)
         with inventory_of(sources, state, pool.map, args) as (inventory, run_all):

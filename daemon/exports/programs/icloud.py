@@ -21,7 +21,7 @@ from dedupd.daemon.exports.reader import (
     Standing,
     plain_name,
 )
-from dedupd.daemon.sources.parts import in_sets, without_suffix
+from dedupd.daemon.sources.parts import in_sets, total_of_parts, without_suffix
 from dedupd.daemon.system.paths import joined, relative, steps_of
 from dedupd.index import blob
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
@@ -34,6 +34,7 @@ _DETAILS = re.compile(r"photo details[\d ()-]*\.csv", re.I)
 _NUMBER = re.compile(r" ?\(\d+\)|[ -]\d+")
 _PLACEHOLDER = re.compile(r"\..+\.icloud", re.DOTALL)
 _TOO_MANY = f"the albums are past the limit of {note_limits.MOST_FACTS_OF_A_FOLDER:,} entries"
+_PARTS_MISSING = "it may name pictures in other parts of the export; name all in one command"
 _COLUMNS = {"imgname", "favorite", "hidden", "deleted", "originalcreationdate"}
 _NAMES, _YES = ("images", "imgname", "imagename"), ("yes", "true")
 _WITHHOLDING = {"hidden": Standing.PRIVATE, "deleted": Standing.DELETED}  # as in WITHHELD
@@ -73,6 +74,9 @@ def _lists_of(parts: list[str], files: SourceFiles) -> Iterator[Export]:
     for path in (path for top in parts for path in files.under(joined(top, _PICTURES))):
         pictures[os.path.basename(path)].append(path)
     for path in (path for top in parts for path in files.under(joined(top, _ALBUMS))):
+        if len(parts) < total_of_parts(parts[0]):
+            yield Export([Item(path, standing=Standing.OTHER, reason=_PARTS_MISSING)])
+            continue
         with suppress(ValueError, csv.Error):
             data = head_of(path, note_limits.CSV.most_bytes + 1)
             if suffix_of(path) != ".csv" or note_limits.CSV.problem(len(data), data):

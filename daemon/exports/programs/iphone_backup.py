@@ -37,9 +37,10 @@ _OF_PHOTOS = re.compile(rf"{_ROLL}PhotoData/(?!CPLAssets/|PhotoCloudSharingData/
 _OF_AN_APP = re.compile(
     r"(?![^/]*(?i:mail|outlook|messag|messenger|sms|whatsapp|telegra|signal|viber))"
     r"[^/]+/(?!(?:.+/)?Documents/)(?:(?:.+/)?Library/(?:Caches|SplashBoard|WebKit/.*Cache)/"
-    r"|(?:.+/)?[^/.]+\.(?:app|bundle|framework|theme)/)|.+\.thumb$"
+    r"|(?:.+/)?[^/.]+\.(?:app|bundle|framework|theme)/)"
 )
 _LISTS = "Manifest.db", "Manifest.mbdb", "Manifest.plist", "Status.plist"
+_IN_FILES = re.compile(r"/File Provider Storage/(?:.+/)?(?!Downloads/)([^/]+)/[^/]+$")
 _HASH = re.compile(r"[0-9a-f]{40}")
 _ENCRYPTED = "it is in an encrypted backup; restore that to a phone, or back up without a password"
 _REASONS = {Standing.DELETED: "it was deleted on the phone", Standing.PRIVATE: "it is hidden there"}
@@ -134,6 +135,9 @@ class _Backup:
                 return own
         elif _OF_AN_APP.match(name):
             return replace(own, shown_at=_shown(self._top, name))
+        elif suffix_of(name) == ".thumb":  # WhatsApp's
+            whole = filter(None, (self._path_of(_stem(name) + end) for end in (".jpg", ".mp4")))
+            return Item(path, _shown(self._top, name + ".jpg"), original=next(whole, ""))
         elif _is_media(name) or suffix_of(name) == ".aae":
             return self._picture(name, path)
         return Item(path, reason=f"it is {name} on the phone, and is not a picture or a video")
@@ -156,6 +160,8 @@ class _Backup:
         modified, manifest = self._stored[name][1], joined(self._top, "Manifest.db")
         saved = Listed(seconds=modified, time_is=TimeIs.UPLOAD, source=manifest)
         facts = asset.facts if asset else (saved,) if modified else ()
+        if filed := _IN_FILES.search(name):
+            facts += (Listed(folder=filed[1], source=manifest),)
         item = Item(path, as_an_edit(shown, name) if edited else shown, stem, facts)
         if not name.startswith(_ROLL):
             return item

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 
-from dedupd.daemon.exports.documents import as_number, is_empty, plist_in
+from dedupd.daemon.exports.documents import as_number, is_a_picture, is_empty, plist_in
 from dedupd.daemon.exports.photos_database import APPLE_EPOCH, SAYS_MORE, folders_around
 from dedupd.daemon.exports.reader import (
     Export,
@@ -18,7 +18,6 @@ from dedupd.daemon.exports.reader import (
     SourceFiles,
     Standing,
     as_an_edit,
-    folders_of,
     stills_first,
 )
 from dedupd.daemon.system.paths import folded, joined, relative, slashed, upwards
@@ -28,7 +27,6 @@ from dedupd.index.metadata.model.described import Listed, TimeIs
 from dedupd.index.metadata.model.moments import time_at
 from dedupd.index.metadata.read.json_notes import Fields, as_fields, as_list, as_text
 
-_BUNDLE = re.compile(r"iphoto|\.(?:migrated)?photolibrary$", re.IGNORECASE)
 _TOP_FOLDERS = "Masters", "Originals", "Modified", "Previews", "Thumbnails", "Data", "Data.noindex"
 _PICTURES = re.compile(f"(?:{'|'.join(_TOP_FOLDERS)})/")
 _IN_AN_EVENT = re.compile(r"(?:Originals|Modified)/\d{4}/([^/]+)/[^/]+")
@@ -83,8 +81,7 @@ def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
         top = os.path.dirname(sign)
         if any(_PICTURES.match(slashed(relative(path, top))) for path in files.under(top)):
             yield Export(_items(sign, as_fields(plist_in(sign)), files), read_from=(sign,))
-            is_a_bundle = bool(_BUNDLE.search(os.path.basename(top)))
-            yield from (Export((), each) for each in folders_of(top, is_a_bundle, _TOP_FOLDERS))
+            yield from (Export((), joined(top, name)) for name in _TOP_FOLDERS)
 
 
 @lru_cache(maxsize=1)  # the files of a folder come in a row
@@ -128,17 +125,19 @@ def _items(sign: str, library: Fields, files: SourceFiles) -> Iterator[Item]:
             pictures[_place_of(small, top)].add(shown)
             yield Item(small, original=shown)
     unlisted = {p: slashed(relative(p, top)) for p in present.values() if p not in listed}
-    hidden = {p for p, below in unlisted.items() if _ORIGINALS.match(below) and _is_media(p)}
+    hidden = {p for p, below in unlisted.items() if _ORIGINALS.match(below) and is_a_picture(p)}
     for path in hidden:
         pictures[_place_of(path, top)].add(path)
     for path, below in unlisted.items():
-        if not entries:
+        if not (entries or path in hidden):
             if _is_media(path):
                 yield Item(path, standing=Standing.UNSURE, reason=_UNREAD)
         elif path in hidden:
             event = found[1] if (found := _IN_AN_EVENT.fullmatch(below)) else ""
-            facts = (Listed(folder=event),) if event and not _UNNAMED.fullmatch(event) else ()
-            yield Item(path, facts=facts, standing=Standing.UNSURE, reason=_UNLISTED)
+            is_named = event and not _UNNAMED.fullmatch(event)
+            facts = (Listed(folder=event, source=path),) if is_named else ()
+            reason = _UNLISTED if entries else _UNREAD
+            yield Item(path, facts=facts, standing=Standing.UNSURE, reason=reason)
         elif _is_media(path):
             owners = _owners_of(_place_of(path, top), pictures) if _PREVIEWS.match(below) else set()
             if owners and (owners <= hidden or owners.isdisjoint(hidden)):
@@ -217,7 +216,7 @@ def _albums(library: Fields) -> dict[str, list[Listed]]:
                 found[str(key)] += facts
     for event in map(as_fields, as_list(library.get("List of Rolls"))):
         name = as_text(event.get("RollName", event.get("AlbumName"))).strip()
-        is_named = not _UNNAMED.fullmatch(name) or re.fullmatch(r"\w+ \d{4}", name)
+        is_named = not _UNNAMED.fullmatch(name) or re.fullmatch(r"\w+ \d{4}|.*\b1[89]\d\d", name)
         for key in as_list(event.get("KeyList")) if is_named else ():
             found[str(key)].append(Listed(album=name))
     return found

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dedupd.daemon.exports.documents import database_at, head_of
+from dedupd.daemon.exports.documents import database_at, head_of, is_a_picture
 from dedupd.daemon.exports.photos_database import (
     ITS_KINDS_OF_FILE,
     SAYS_MORE,
@@ -21,12 +21,11 @@ from dedupd.daemon.exports.reader import (
     SourceFiles,
     Standing,
     as_an_edit,
-    folders_of,
 )
 from dedupd.daemon.system.paths import joined, relative, slashed, unslashed
 from dedupd.index import blob
 from dedupd.index.errors import UnreadableError
-from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
+from dedupd.index.formats import MEDIA_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 
 _DATABASE, _OLD_DATABASE = "database/Photos.sqlite", "database/photos.db"
 _BUNDLES = ".photoslibrary", ".photolibrary", ".migratedphotolibrary"
@@ -39,6 +38,8 @@ _AN_ORIGINAL = re.compile(
     rf"(.*?)(?:/scopes/\w+)?/(?:originals|resources/(?:renders|derivatives(?:/masters)?))/[0-9A-F]/{_UUID.pattern}[^/]*",
     re.DOTALL,
 )
+# The only list of Photos 1 and of Aperture.
+_APERTURES = re.compile(r"(.*?)/[Dd]atabase/(?:apdb/)?Library\.apdb", re.DOTALL)
 _EDITS = re.compile(r"(?:scopes/\w+/)?resources/renders/")
 _ITS_FOLDERS = re.compile(
     r"(?:scopes/\w+/)?(?:database|private|internal|external"
@@ -50,7 +51,7 @@ _ITS_TABLES = re.compile(rb"RKMaster|RKVersion|ZGENERICASSET|ZADDITIONALASSETATT
 _UNLISTED = "Photos no longer lists its picture, so that may have been hidden or deleted"
 _NAMESAKE = "it has the name of a file that is hidden or deleted in Photos"
 _OWN = "it is a file of Photos itself"
-_ONLY_A_RECIPE = "it describes an edit made in Photos, of which the library has no picture"
+_ONLY_A_RECIPE = "it describes an edit made in Photos, which at most a preview shows"
 _REASONS: dict[Standing | None, str] = {
     Standing.DELETED: "it is in Recently Deleted in Photos",
     Standing.PRIVATE: "it is hidden in Photos",
@@ -60,7 +61,8 @@ _REASONS: dict[Standing | None, str] = {
 def _read(signs: list[str], files: SourceFiles) -> Iterator[Export]:
     for top in sorted(set(map(_top_of, signs))):
         path = joined(top, unslashed(_DATABASE))
-        own = folders_of(top, top.lower().endswith(_BUNDLES), _TOP_FOLDERS)
+        # Its owner may have copied its folders out, among their own.
+        own = [top] if top.lower().endswith(_BUNDLES) else [joined(top, n) for n in _TOP_FOLDERS]
         try:
             with database_at(path, files) as database:
                 assets, has_more = list(assets_in(database, path)), says_more(database)
@@ -85,6 +87,9 @@ def _is_a_library(top: str, files: SourceFiles) -> bool:
 
 def _top_of(path: str) -> str:
     """Its database may be missing, or lie outside the folder that was named."""
+    if found := _APERTURES.fullmatch(slashed(path)):
+        top = path[: found.end(1)]
+        return "" if blob.exists(joined(top, "AlbumData.xml")) else top  # which is iPhoto's
     if slashed(path).endswith((f"/{_DATABASE}", f"/{_OLD_DATABASE}")):
         return os.path.dirname(os.path.dirname(path))
     return path[: found.end(1)] if (found := _AN_ORIGINAL.fullmatch(slashed(path))) else ""
@@ -93,7 +98,7 @@ def _top_of(path: str) -> str:
 def _unknown(top: str, files: SourceFiles, problem: str) -> Iterator[Item]:
     reason = f"it may be hidden or deleted, since the database of Photos cannot be read: {problem}"
     for path in files.under(top):  # its database may be the only place that has the captions
-        if suffix_of(path) in MEDIA_SUFFIXES:
+        if is_a_picture(path):
             yield Item(path, standing=Standing.UNSURE, reason=reason)
 
 
@@ -163,22 +168,30 @@ def _of_asset(top: str, asset: Asset, paths: list[str]) -> Iterator[Item]:
         yield Item(shown, standing=why, reason=said, is_absent=True)
     edits = [path for path in paths if _EDITS.match(slashed(relative(path, top)))]
     recipes = [path for path in edits if suffix_of(path) == ".plist"]
-    if recipes and edits == recipes:  # Photos has not drawn the edit, or only in its previews
-        previews = (path for path in paths if path not in (*originals, *recipes))
-        edits += sorted(previews, key=lambda path: blob.stamp_of(path).size)[-1:]
+    is_undrawn = edits == recipes  # or only in its previews, and nothing says in which
+    if recipes and is_undrawn:
+        edits += (path for path in paths if path not in (*originals, *recipes))
     for path in (each for each in paths if each != main):
         if path in recipes:
-            is_all = edits == recipes
-            why = asset.standing or (Standing.OTHER if is_all else Standing.SYSTEM)
-            yield Item(path, standing=why, reason=reason or (_ONLY_A_RECIPE if is_all else _OWN))
+            why = asset.standing or (Standing.OTHER if is_undrawn else Standing.SYSTEM)
+            said = _ONLY_A_RECIPE if is_undrawn else _OWN
+            yield Item(path, standing=why, reason=reason or said)
         elif path in originals:  # its clip or its RAW file
             yield replace(item, path=path, shown_at=stem + suffix_of(path))
         elif path in edits:
             yield replace(item, path=path, shown_at=as_an_edit(shown, path))
-        elif main:
-            yield Item(path, standing=asset.standing, reason=reason, original=main)
+        elif main and (shows := _drawn_from(path, [*edits, main, *originals])):
+            yield Item(path, standing=asset.standing, reason=reason, original=shows)
         else:  # this is all that is here of the picture
             yield replace(item, path=path, shown_at=f"{stem} (preview){suffix_of(path)}")
+
+
+def _drawn_from(preview: str, files: list[str]) -> str:
+    """The first that it can be a preview of. A still holds no footage."""
+    is_a_video = suffix_of(preview) in VIDEO_SUFFIXES
+    media = [path for path in files if suffix_of(path) != ".plist"]
+    alike = (path for path in media if (suffix_of(path) in VIDEO_SUFFIXES) == is_a_video)
+    return next(alike, "" if is_a_video else media[0])
 
 
 READER = Reader(lambda path: bool(_top_of(path)), _read)

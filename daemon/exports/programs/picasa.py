@@ -50,6 +50,8 @@ def _parse(_: str, data: bytes) -> FolderFile:
     people = {key: value.split(";")[0] for key, value in sections.pop("Contacts2", ())}
     found.title = _as_file_name(dict(sections.get("Picasa", ())).get("name", ""))
     found.says_more |= 0 < as_number(dict(sections.get("Picasa", ())).get("date")) < _YEAR_2000
+    dates = (dict(keys).get("date", "") for s, keys in sections.items() if s.startswith(".album:"))
+    found.says_more |= any("1000" < date < "2000" for date in dates)
     albums = {s.removeprefix(".album:"): dict(keys).get("name", "") for s, keys in sections.items()}
     for section, keys in sections.items():
         values = [

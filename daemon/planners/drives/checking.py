@@ -267,10 +267,17 @@ class SourceCheck:
         def is_passed_over(path: str) -> bool:
             if not is_wanted(path) or (is_watched and self._may_yet_go(path)):
                 return True
-            return self.on_source.has(path, apart_from=file.path)
+            return self.on_source.has(path, apart_from=file.path) or self._is_synced(file, path)
 
         lookup = Lookup(self.cache.context, self.library.rules, passed_over=is_passed_over)
         return lookup.proven(file)
+
+    def _is_synced(self, file: File, keeper: str) -> bool:
+        """To empty a folder that is synced with the library would empty the library's too."""
+        is_synced = self.drive.is_synced(os.path.dirname(file.path))
+        return is_synced and bool(
+            self.cache.context.facts.places.of(os.path.dirname(keeper)).synced
+        )
 
     def _may_yet_go(self, path: str) -> bool:
         """The daemon may take a new file out of the library, for a watched drive's copy."""

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, filterfalse, islice
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.places import names_with_labels
+from dedupd.daemon.engine.places import SYNC_MARKS, names_with_labels
 from dedupd.daemon.exports import known
+from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.planners.drives.exported import Exports
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
@@ -62,9 +63,10 @@ class Drive:
         patterns: list[str],
     ) -> None:
         self.patterns, self._excluded = patterns, Patterns(patterns, narrow=True)
-        self.unticked = Unticked()
+        self.unticked, self.is_synced = Unticked(), lru_cache(64)(_is_synced)
         self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
+        self._says_enough = cache(self._is_labelled_or_copied)  # as it was before the import
         self.named, self.tops, self.mounted = named, outermost(named), mounted
         self.folders = tuple(filter(os.path.isdir, self.tops))
         self.opened: set[str] = set()  # the archives that were there at the start
@@ -212,8 +214,15 @@ class Drive:
         """The same with the source's own name, for those that may say something."""
         top = self.top_of(folder)
         has_a_label = label_of(without_suffix(os.path.basename(top)))
-        top = top if has_a_label and self._copies_the_library(top) else os.path.dirname(top)
+        is_mute = has_a_label and self._copies_the_library(top) and self._says_enough(folder)
+        top = top if is_mute else os.path.dirname(top)
         return list(map(without_suffix, names_with_labels(below(folder, top))))
+
+    def _is_labelled_or_copied(self, folder: str) -> bool:
+        files = _media_among(joined(folder, name) for name in sorted(names_in(folder)))
+        path = relative(folder, self.top_of(folder))
+        copies = (_is_a_copy_of(joined(each, path), files) for each in self._library)
+        return any(map(label_of, steps_of(path))) or any(copies)
 
     def labels_of(self, path: str) -> tuple[Label, ...]:
         if (found := self._labels.get(folder := self.folder_of(path))) is None:
@@ -229,12 +238,12 @@ class Drive:
     def _is_a_backup(self, top: str) -> bool:
         """Whether most of its pictures are in the library's folders of the same labels or years.
 
-        That mutes its own name. An event has a year, or a long name and the dates of just one year.
+        That mutes its own name. An event has a year, or the days of just one year in it.
         """
         if not (label := label_of(without_suffix(os.path.basename(top)))) or label.years:
             return False
         listings = (each for each in self.listings() if is_within(each.folder, top))
-        balance, years, has_labels = 0, set[str](), False
+        balance, years, is_like_a_library = 0, set[str](), False
         for files in islice(filter(None, (_media_among(e.files) for e in listings)), _MOST_FOLDERS):
             path = relative(os.path.dirname(files[0]), top)
             is_labelled, dated = any(map(label_of, steps_of(path))), years_in(path)
@@ -242,9 +251,11 @@ class Drive:
             if not any(copies):
                 balance -= len(files)
             elif is_labelled or dated:
-                balance, has_labels = balance + len(files), has_labels or is_labelled
+                balance += len(files)
+                is_by_year = steps_of(path)[0] in dated and not is_an_event(label)
+                is_like_a_library |= is_labelled or is_by_year
                 years.update(dated)
-        return balance > 0 and (has_labels or len(years) > 1 or not is_an_event(label))
+        return balance > 0 and (is_like_a_library or len(years) > 1)
 
     def is_media(self, path: str) -> bool:
         if self._is_in_a_document(path):  # which must stay whole
@@ -257,6 +268,10 @@ class Drive:
             by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
             return found not in (None, *by_suffix)
         return False
+
+
+def _is_synced(folder: str) -> bool:
+    return any(os.path.isdir(joined(each, mark)) for each in upwards(folder) for mark in SYNC_MARKS)
 
 
 def _has_changed(archive: Archive) -> bool:

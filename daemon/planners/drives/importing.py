@@ -266,7 +266,8 @@ def _homes_of(context: Iterable[tuple[str, str]], top: str, facts: Facts) -> dic
         home = max(sorted(inside), key=count.__getitem__, default="")
         if home and 2 * count[home] >= count.total():
             place = facts.places.of(home)
-            special = place.passing, place.kept, place.work_tree, place.store and place.store.folder
+            store = place.store and place.store.folder
+            special = place.passing, place.kept, place.work_tree, place.synced, store
             if all(is_within(top, folder) for folder in special if folder):
                 homes[source] = home
     return homes

@@ -82,7 +82,7 @@ class Inventory:
             unread = (path for path, _ in listing.problems if not os.path.isdir(path))
             for path in (*listing.files, *listing.others, *listing.excluded, *unread):
                 tally.of(path)[0].files += 1
-            self._exclude(listing.excluded)
+            self._exclude(listing)
             if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
                 self._folder_tags[listing.folder] = tags
             if listing.files or listing.others or listing.shown_elsewhere or listing.excluded:
@@ -129,17 +129,23 @@ class Inventory:
         for each in databases:
             yield Missing(each.path, MissingReason.OTHER, reason) if each.path in needed else each
 
-    def _exclude(self, paths: list[str]) -> None:
+    def _exclude(self, listing: FolderContents) -> None:
         """A picture's own sidecars are given up with it. Its other related files are not.
 
         An untick names its own, so that it does not reach one that came later.
         """
-        for path in paths:
+        wanted = (p for p in listing.files if suffix_of(p) not in _ONLY_ABOUT_A_PICTURE)
+        stems = {os.path.splitext(path)[0] for path in wanted} if listing.excluded else set()
+        for path in listing.excluded:
             self.tally.of(path)[0].excluded += 1
             self._waived.add(path)
-            if path not in self.drive.unticked and self.drive.is_media(path):
+            if path in self.drive.unticked:
+                continue
+            self.tally.add_excluded(path)
+            if self.drive.is_media(path):
                 ties = self.cache.context.facts.family_of(path).ties
                 own = (p for p, tie in ties.items() if tie.owner == path and not tie.shared_with)
+                own = (each for each in own if os.path.splitext(each)[0] not in stems)
                 self._waived.update(p for p in own if suffix_of(p) in _ONLY_ABOUT_A_PICTURE)
 
     def _unless_settled(self, found: Missing, listed: set[str]) -> Iterator[Missing]:
@@ -167,7 +173,8 @@ class Inventory:
         if found.why in self.ignored and not (is_wanted or path):  # what is copied is not given up
             if found.is_unsure:
                 found = replace(found, why=MissingReason.PRIVATE)
-            self.tally.add_ignored(found, self.drive.archive_around(blob.true_path(found.path)))
+            archive = self.drive.archive_around(blob.true_path(found.path))
+            self.tally.add_ignored(found, archive, self.drive.is_media)
             self._waived.add(found.path)
             return
         if self.rest and path and self._is_in_rest(path, self.rest):

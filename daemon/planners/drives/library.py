@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from dedupd.daemon.engine.albums import with_albums
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.folder_contents import FolderContents
@@ -49,7 +50,9 @@ def library_of(
         folders = (*watch, *(root.path for root in added))[:1]
     if not folders:
         raise DedupdError("there is no library yet; name its folder with --prefer")
-    rules = replace(context.rules(Occasion.CONTENT, prefer), across_owners=True)
+    rules = with_albums(
+        context, replace(context.rules(Occasion.CONTENT, prefer), across_owners=True)
+    )
     return Library(outermost(folders), rules)
 
 

@@ -14,6 +14,7 @@ from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import cut_to_fit
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
+from dedupd.daemon.planners.drives.systems import is_in_a_document
 from dedupd.daemon.planners.progress import Progress
 from dedupd.daemon.policy.discarded import is_for_snapshots, is_in_trash, is_short_lived
 from dedupd.daemon.quarantine.record import QUARANTINE
@@ -24,9 +25,12 @@ from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import (
     as_windows_allows,
     folded,
+    is_within,
     joined,
+    rebased,
     relative,
     steps_of,
+    upwards,
     walk,
 )
 from dedupd.index import blob, system
@@ -122,14 +126,24 @@ class Rest:
             progress("looking at the other files", done, len(self.wanted))
             *above, name = self._steps_for(path)
             folder = self.folder
-            for step in above:
+            for turn, step in enumerate(above):
                 if (folder, step) not in folders:
-                    folders[folder, step] = next(_fit_for_a_folder(folder, step, planned))
+                    source = list(upwards(path, with_top=True))[len(above) - turn]
+                    fit = _fit_for_a_folder(folder, step, planned)
+                    folders[folder, step] = next(e for e in fit if not self._would_mix(source, e))
                 folder = folders[folder, step]
             with suppress(OSError):  # it stays on the list of what is missing
                 if target := self._target_for(path, _numbered(folder, name), planned):
                     planned.add(folded(target))
                     yield Add(target, blob.stamp_of(path).size, path, is_rest=True)
+
+    def _would_mix(self, source: str, folder: str) -> bool:
+        """Whether both are folders that make one document, and in two versions."""
+        if not (is_in_a_document(os.path.basename(source) + os.sep) and os.path.isdir(folder)):
+            return False
+        inside = (path for path in self.wanted if is_within(path, source))
+        pairs = ((path, rebased(path, source, folder)) for path in inside)
+        return any(os.path.isfile(b) and not self._has_same_bytes(a, b) for a, b in pairs)
 
     def _target_for(self, path: str, targets: Iterable[str], planned: set[str]) -> str:
         """Nothing if an earlier run has copied it."""

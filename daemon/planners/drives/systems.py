@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dedupd.daemon.exports.folder_files import names_in
+from dedupd.daemon.roots.exclusions import PACKAGES
 from dedupd.daemon.system.paths import below, folded, joined, relative, steps_of, unslashed
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
@@ -21,10 +22,10 @@ DOCUMENTS = frozenset(
     psd ai indd ged docm xlsm xlsb pptm pps ppsx vsd one wri wks wk1 wk4 xlr wdb
     sxw sxc cwk abw xcf cdr""".split()  # noqa: SIM905
 )
-_PACKAGE = re.compile(r"\.(?:pages|numbers|key|rtfd|scriv|graffle|band|logicx)[/\\]", re.IGNORECASE)
+_PACKAGE = re.compile(rf"\.(?:{'|'.join(PACKAGES)})[/\\]", re.IGNORECASE)
 # Mail, accounts and passwords, which old programs kept beside themselves.
 _ALWAYS_THE_OWNERS = re.compile(
-    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb"
+    r".*(?:\.(?:pst|ost|dbx|mbx|mbox|eml|emlx|msg|wab|qdf|qbw|mny|kdbx?|ged|ftm|ftw|mdb|accdb"
     r"|nsf|qd[bt]|qif|qbb|tax\d{0,4})|wallet\.dat)"
 )
 # Among a program's files, these names show what a person has saved, scanned or been sent.
@@ -47,6 +48,12 @@ _AMONG_PROGRAMS = re.compile(
     r"(?!(?:microsoft|windows[^/]*|common files|package cache|packages|homebrew|local|apple[^/]*"
     r"|caches|logs|fonts|frameworks|extensions|preferences|audio|printers|receipts|updates"
     r"|developer|desktop pictures|screen savers|colorsync|dictionaries|keychains)/)"
+)
+# People give these names to folders too, and Windows 98 kept their documents in its own.
+_NAMED_LIKE_A_PROGRAMS = re.compile(
+    r"(?:boot(?!/grub|/efi)|drivers|intel|amd|nvidia|developer)/|win(?:dows|nt)/(?!sys|microsoft"
+    r"|win|servic|soft|boot|app|\$|(?:assembly|inf|fonts|help|logs|temp|installer|prefetch|web"
+    r"|media|debug|panther|resources|cursors|security|diagnostics|globalization|rescache)/)[^/]+/"
 )
 _OF_A_PROGRAM = frozenset(
     f".{each}"
@@ -218,6 +225,9 @@ def _is_unknown(inner: str) -> bool:
     is_a_command = inner.startswith("opt/") and not suffix_of(inner)
     is_known = is_a_command or suffix_of(inner) in _OF_A_PROGRAM or ".so." in inner
     is_unnamed = re.search(r"/(?:licen[cs]e|readme|copying|notice|version)$", inner)
+    if _NAMED_LIKE_A_PROGRAMS.match(inner):
+        is_known = suffix_of(inner) != ".txt" and (is_known or not re.search(r"\.[a-z]+$", inner))
+        return not (is_known or _A_PROGRAMS_DOCUMENT.search(inner))
     return bool(_AMONG_PROGRAMS.match(inner)) and not (is_known or is_unnamed)
 
 

@@ -3,17 +3,24 @@
 import os
 from bisect import insort
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from dedupd.daemon.exports.documents import head_of
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.systems import DOCUMENTS
-from dedupd.daemon.system.paths import is_within, steps_of
+from dedupd.daemon.policy.discarded import is_a_systems_trash
+from dedupd.daemon.sources import compressed
+from dedupd.daemon.system.paths import is_within, steps_of, upwards
 from dedupd.index import blob, system
 from dedupd.index.formats import MEDIA_SUFFIXES, suffix_of
 
 _MOST_EXAMPLES = 10
-_LARGEST_ICON = 100_000  # bytes, in the formats that programs draw with
+EXCLUDED = "excluded"
+_GUESSED = MissingReason.SYSTEM, MissingReason.DELETED
+_ARCHIVE_MARKS = (b"PK\3\4", b"\x28\xb5\x2f\xfd", *compressed.MARKS)
+_LARGEST_ICON = 20_000  # bytes, in the formats that programs draw with
 _UNREAD_MEDIA = frozenset(
     f".{each}"
     for each in """jp2 j2k jpf jpx jxr wdp hdp pcx tga pct pict pcd fpx psd psb xcf psp pspimage kra
@@ -46,9 +53,7 @@ class Tally:
     temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
     likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
     # Those that the owner may not have meant, by folder.
-    given_up: dict[MissingReason, Counter[str]] = field(
-        default_factory=lambda: defaultdict(Counter)
-    )
+    given_up: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unlisted: list[str] = field(default_factory=list)  # folders that were given up unread
     private_archives: set[str] = field(default_factory=set)  # with members that were ignored
     would_prefer_help: bool = False
@@ -63,20 +68,20 @@ class Tally:
         own = [each for top, each in self.sources.items() if is_within(path, top)]
         return own or list(self.sources.values())
 
-    def add_ignored(self, missing: Missing, archive: str) -> None:
-        self.of(missing.path)[0].ignored[missing.why] += 1
-        if archive and missing.why is MissingReason.PRIVATE:
+    def add_ignored(self, missing: Missing, archive: str, is_media: Callable[[str], bool]) -> None:
+        path, why = missing.path, missing.why
+        self.of(path)[0].ignored[why] += 1
+        if archive and why is MissingReason.PRIVATE:
             self.private_archives.add(archive)
-        suffix = suffix_of(missing.path)
-        is_a_picture = suffix in _UNREAD_MEDIA or (
-            suffix in MEDIA_SUFFIXES and not _is_an_icon(missing.path)
-        )
-        is_a_guess = missing.why in (MissingReason.SYSTEM, MissingReason.DELETED)
-        is_unexpected = (missing.why is MissingReason.OTHER or missing.is_unsure) and is_a_picture
-        if is_unexpected or (is_a_guess and (is_a_picture or suffix in DOCUMENTS)):
-            self.given_up[missing.why][os.path.dirname(missing.path)] += 1
-        elif is_a_guess and os.path.isdir(missing.path) and not system.is_link(missing.path):
-            self.unlisted.append(missing.path)
+        if why in _GUESSED and os.path.isdir(path) and not system.is_link(path):
+            self.unlisted.append(path)
+        elif _may_be_missed(missing, is_media):
+            self.given_up[why][os.path.dirname(path)] += 1
+
+    def add_excluded(self, path: str) -> None:
+        """A pattern may match more than was meant."""
+        if suffix_of(path) in MEDIA_SUFFIXES or suffix_of(path) in DOCUMENTS:
+            self.given_up[EXCLUDED][os.path.dirname(path)] += 1
 
     def add_lack(self, missing: Missing) -> None:
         for counts in (self.lacks, *(each.lacks for each in self.of(missing.path))):
@@ -91,6 +96,25 @@ def _most_telling_first(missing: Missing) -> tuple[bool, bool, bool, int]:
     steps = steps_of(os.path.dirname(missing.path))
     is_out_of_sight = any(step.startswith(_OUT_OF_SIGHT) for step in steps)
     return is_out_of_sight, suffix_of(missing.path) not in DOCUMENTS, not missing.file, len(steps)
+
+
+def _may_be_missed(missing: Missing, is_media: Callable[[str], bool]) -> bool:
+    """Whether its owner may not have thought of it when they gave up its kind."""
+    path, suffix = missing.path, suffix_of(missing.path)
+    if missing.why is MissingReason.DELETED and not any(map(is_a_systems_trash, upwards(path))):
+        return True  # a person may name a folder `Bin`
+    if missing.why is MissingReason.OTHER:
+        return suffix in _UNREAD_MEDIA or suffix in MEDIA_SUFFIXES or _may_be_an_archive(path)
+    if missing.why not in _GUESSED:
+        return missing.is_unsure and suffix in MEDIA_SUFFIXES
+    if suffix:
+        is_a_picture = suffix in _UNREAD_MEDIA or suffix in MEDIA_SUFFIXES
+        return suffix in DOCUMENTS or (is_a_picture and not _is_an_icon(path))
+    return "cache" not in path.lower() and is_media(path)
+
+
+def _may_be_an_archive(path: str) -> bool:
+    return suffix_of(path) not in DOCUMENTS and head_of(path, 8).startswith(_ARCHIVE_MARKS)
 
 
 def _is_an_icon(path: str) -> bool:

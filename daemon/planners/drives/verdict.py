@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.planners.drives.inventory import Inventory
-from dedupd.daemon.planners.drives.tally import SourceTally, Tally
+from dedupd.daemon.planners.drives.tally import EXCLUDED, SourceTally, Tally
 from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.system import text
 from dedupd.index import blob
@@ -49,15 +49,16 @@ _KINDS = {
     ),
 }
 _GUESSES = {
-    MissingReason.OTHER: "Among the other files, pictures that dedupd does not read or import",
+    EXCLUDED: "The pictures and documents that --exclude gives up",
+    MissingReason.OTHER: "Among the other files, pictures and archives that dedupd does not read",
     MissingReason.PRIVATE: "The pictures that only may be hidden",
-    MissingReason.DELETED: "The pictures and documents that were taken for deleted",
+    MissingReason.DELETED: "The files that were taken for deleted",
     MissingReason.SYSTEM: "The pictures and documents that were taken for a program's",
 }
 _PROOFS = {
     "identical": "identical",
     "copy": "with a copy that is as good or better",
-    "damaged part": "damaged, with a whole copy",
+    "damaged part": "damaged, with a file that has all that is left",
     "choice": "taken for re-encodes",
 }
 

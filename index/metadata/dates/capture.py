@@ -76,7 +76,11 @@ def _own_dates(picture: Picture, position: Position | None) -> list[Taken]:
     """Those in the file itself. XMP's time of creation comes before EXIF's last save."""
     in_header = list(picture.header.dates(position))
     saves = [each for each in in_header if each.source is DateSource.SAVE]
-    return [*(e for e in in_header if e not in saves), *in_xmp.embedded(picture.contents), *saves]
+    others, embedded = (e for e in in_header if e not in saves), in_xmp.embedded(picture.contents)
+    origins = {origin for origin, (name, _) in picture.contents.properties if name == TAKEN}
+    if origins and Origin.EXIF not in origins:  # so the header has only the time of a scan
+        return [*embedded, *others, *saves]
+    return [*others, *embedded, *saves]
 
 
 def in_sidecars(picture: Described) -> Iterator[Taken]:

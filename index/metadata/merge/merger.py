@@ -161,6 +161,9 @@ class FactMerger:
             elif math.dist(ours, theirs) > _SAME_PLACE_DEGREES:
                 shown = ("{:.4f}, {:.4f}".format(*each) for each in (ours, theirs))
                 self._conflicts[Conflict("position", *shown)] = None
+        ratings = [fact.shown for fact in self.held.named(RATING)]
+        if listed.rating and ratings and str(listed.rating) not in ratings:
+            self._conflicts[Conflict("rating", str(listed.rating), ratings[0])] = None
         # Any other kind of time has been taken as a correction, or is no more than a guess.
         is_plain = listed.time_is is TimeIs.TAKEN
         for taken in capture.listed_date(listed, self.position) if is_plain else ():
