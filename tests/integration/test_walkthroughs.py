@@ -56,7 +56,7 @@ OLD = {"2016/a.jpg": picture(0, "beach"), "2016/b.jpg": picture(1), "2016/c.jpg"
 def test_an_old_drive_is_taken_in(follow, capsys):
     library, _ = follow(DRIVE, "old-pc", OLD | {"Will.docx": b"will"})
     assert b"beach" in library.pop("Rome/a.jpg.xmp") and "safe to wipe" in capsys.readouterr().out
-    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "Rome/c.jpg": picture(2)}
+    assert library == LIBRARY | {"Rome/b.jpg": picture(1), "2016/c.jpg": picture(2)}
 
 
 def test_copies_in_the_library_are_cleared(follow):

@@ -110,7 +110,7 @@ def _table_in(data: bytes) -> list[list[str]]:
 def _unless_readable(folder: str, tables: list[str], files: SourceFiles) -> Iterator[Item]:
     """A spreadsheet may have saved a table in another form."""
     unread = (p for p in tables if "imgname" not in map(str.lower, [*_table_at(p), []][0]))
-    if any(b"imgname" in head_of(path).replace(b"\0", b"").lower() for path in unread):
+    if any(re.search(rb"(?i)imgname.*hidden", head_of(p).replace(b"\0", b"")) for p in unread):
         reason = "it may be hidden or deleted, since iCloud's Photo Details.csv cannot be read"
         pictures = (path for path in files.under(folder) if suffix_of(path) in MEDIA_SUFFIXES)
         yield from (Item(path, standing=Standing.UNSURE, reason=reason) for path in pictures)

@@ -176,11 +176,14 @@ class _Importing:
             )
             return filing.folder_for(steps), GUESSED_DATES.get(taken.source, "")
         home, year = self.homes.get(source), date_in(self.drive.names_to(source))[:4]
-        if home and year in home.removeprefix(self.asked.folder):
+        if home and (year in home.removeprefix(self.asked.folder) or self._has_a_date(file)):
             return home, "it joins the other pictures from its folder"
         return filing.folder_for(
             map(_without_kind, self.drive.steps_to(self.drive.folder_of(file.path)))
         ), ""
+
+    def _has_a_date(self, file: File) -> bool:
+        return bool((header := self.facts.families.header_of(file.path)) and header.roughly_taken)
 
     def _time_taken(self, file: File, chosen: ImportSelection) -> Task[Taken]:
         """With what its repeats' notes and folders say."""

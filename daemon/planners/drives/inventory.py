@@ -99,7 +99,7 @@ class Inventory:
             is_unsettled_again = found.path in self._changed and found.path not in listed
             key = found.path, found.reason if self._is_an_unread_member(found) else ""
             if key not in seen or is_unsettled_again:
-                seen.add(key)
+                seen.update((key, (found.path, "")))
                 yield from self._unless_settled(found, listed)
         self._known_safe = dict(self.safe)
 
