@@ -88,10 +88,11 @@ def doubt(pair: Pair, grain: Grain) -> str | None:
 def _is_crisper(pair: Pair) -> bool:
     """A sharpened copy and the sibling of a softened picture differ only in what that one holds."""
     larger = pair.larger.luma
-    if statistics.detail_beyond(larger, pair.scale) > _SOFT_DETAIL:
-        return False
-    is_sharper = statistics.sharpness_gained(larger, pair.theirs.luma) > _MOST_SHARPNESS_GAINED
-    return is_sharper and not pair.original_came_first
+    return (
+        statistics.sharpness_gained(larger, pair.theirs.luma) > _MOST_SHARPNESS_GAINED
+        and statistics.detail_beyond(larger, pair.scale) <= _SOFT_DETAIL
+        and not pair.original_came_first
+    )
 
 
 def _has_wider_gamut(ours: bytes, theirs: bytes) -> bool:

@@ -21,6 +21,7 @@ _LOW = (FREQUENCY > 0) & (FREQUENCY < 0.6)
 _FEWEST_BLOCKS = 40
 _PLAIN_CONTRAST, _BUSY_CONTRAST = 2, 24  # eight times the deviation of a block's levels
 _ROUNDING = 0.8  # of pixels to whole levels, in a coefficient
+_BAND_ROWS, _BAND_PLACES = 24, (0.2, 0.4, 0.6, 0.8)  # a sample of rows, from top to bottom
 _ROUND_TRIP_SIDE = 256  # pixels
 # The steps of an earlier pass that are looked for, and how well sizes must fit one, from 0 to 1.
 _COARSE_STEPS, _SIZES, _ON_STEPS = np.arange(5, 65), 256, 0.5
@@ -207,12 +208,16 @@ def detail_beyond(larger: Plane, scale: float) -> float:
 
 def sharpness_gained(larger: Plane, smaller: Plane) -> float:
     """The smaller picture's finest detail, as a multiple of what plain shrinking would leave."""
-    theirs = Image.fromarray(smaller)
-    ours = Image.fromarray(larger).resize(theirs.size, Image.Resampling.LANCZOS, reducing_gap=3)
-    blur = ImageFilter.GaussianBlur(1)
-    both = (np.array([each, each.filter(blur)], np.float32) for each in (ours, theirs))
-    plain, found = ((sharp - soft).std() for sharp, soft in both)
-    return float(found / (plain + 0.01))
+    rows, ratio = min(_BAND_ROWS, len(smaller)), len(larger) / len(smaller)
+    energy, blur = np.full(2, 0.01), ImageFilter.GaussianBlur(1)
+    for top in (round(share * (len(smaller) - rows)) for share in _BAND_PLACES):
+        start, end = top * ratio, min((top + rows) * ratio, len(larger))
+        band, theirs = larger[int(start) : int(end) + 1], Image.fromarray(smaller[top : top + rows])
+        box = 0, start % 1, band.shape[1], end - int(start)
+        ours = Image.fromarray(band).resize(theirs.size, Image.Resampling.LANCZOS, box)
+        both = (np.array([each, each.filter(blur)], np.float32) for each in (ours, theirs))
+        energy += [(sharp - soft).var() for sharp, soft in both]
+    return float(np.sqrt(energy[1] / energy[0]))
 
 
 def error_after_round_trip(larger: Plane, smaller: Plane) -> float:
