@@ -27,7 +27,7 @@ _MOST_FOLDERS, _MOST_FILES, _MOST_NAMED = 4, 10, 2
 def show(plan: Plan, inventory: Inventory, roots: list[str], args: Namespace) -> None:
     is_long = any(islice(plan.files(), _MOST_FILES, None)) and not args.all
     if plan.steps and not args.json:
-        added = plans.by_action(plan)["add"]
+        added = [file for file in plan.files() if file.action == "add"]
         most, short = 10**9 if args.all else _MOST_FOLDERS, shortener(roots)
         pictures = (each for each in added if each.source and not _is_rest(each, inventory))
         sources = _by_tree(((os.path.dirname(each.source), each) for each in pictures), most)

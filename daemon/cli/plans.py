@@ -1,10 +1,10 @@
 """Show a plan at the terminal, ask, and carry it out."""
 
 from argparse import Namespace
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 
 from dedupd.daemon.cli import console
 from dedupd.daemon.engine.plan import Plan, PlanLine, Restore, Step
@@ -16,6 +16,7 @@ from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.system import text
 from dedupd.daemon.system.claims import FolderTakenError
+from dedupd.daemon.system.spill import Spill
 from dedupd.daemon.workers.pool import Pool
 from dedupd.index.errors import ChangedError, StoreError
 
@@ -71,26 +72,32 @@ def _line(file: PlanLine, short: Callable[[str], str]) -> str:
     return f"would {file.action} {name}" + (f" ({said})" if said else "")
 
 
-def amount(files: list[PlanLine]) -> str:
-    return f"{text.count(len(files), 'file')}, {text.size(sum(file.size for file in files))}"
+def amount(files: Iterable[PlanLine]) -> str:
+    return amounts(file._replace(action="") for file in files)[""] or _in_words(0, 0)
 
 
-def by_action(plan: Plan) -> dict[str, list[PlanLine]]:
-    found = defaultdict[str, list[PlanLine]](list)
-    for file in plan.files():
-        found[file.action].append(file)
-    return found
+def amounts(files: Iterable[PlanLine]) -> defaultdict[str, str]:
+    """How many there are and how large, by their action. Empty for an action that none has."""
+    counts, sizes = Counter[str](), Counter[str]()
+    for file in files:
+        counts[file.action] += 1
+        sizes[file.action] += file.size
+    return defaultdict(str, {action: _in_words(n, sizes[action]) for action, n in counts.items()})
+
+
+def _in_words(count: int, size: int) -> str:
+    return f"{text.count(count, 'file')}, {text.size(size)}"
 
 
 @dataclass(slots=True)
 class Result:
     """How a plan went. A step that the gate refused, or whose file had changed, is no failure."""
 
-    done: list[Step] = field(default_factory=list)
+    done: Spill[Step] = field(default_factory=Spill)
     failed: bool = False
 
-    def files(self) -> dict[str, list[PlanLine]]:
-        return by_action(Plan(tuple(self.done)))
+    def files(self, action: str = "") -> Iterator[PlanLine]:
+        return (file for file in Plan(self.done).files() if action in ("", file.action))
 
     @property
     def status(self) -> int:
@@ -138,7 +145,7 @@ def agreed_to(
     plan = proposed()
     if may_come_back and not args.yes:
         due = held_files.due_back(pool.run, may_come_back)
-    shown = replace(plan, steps=(*due.steps, *plan.steps))
+    shown = replace(plan, steps=Spill(chain(due.steps, plan.steps))) if due.steps else plan
     question = present(shown)
     if shown.steps and not console.confirmed(args, question):
         return None
@@ -175,7 +182,7 @@ def held_named(state: StateFolder, names: list[str]) -> list[QuarantineRecord]:
 def question_for(plan: Plan, words_by_action: dict[str, str]) -> str:
     """Each of the words has braces where the number and size of its files go."""
     words_by_action = {"restore": "put back {}, from the quarantine"} | words_by_action
-    planned = by_action(plan)
+    planned = amounts(plan.files())
     asked = ((words, planned[action]) for action, words in words_by_action.items())
-    said = ", and ".join(words.replace("{}", amount(files), 1) for words, files in asked if files)
+    said = ", and ".join(words.replace("{}", size, 1) for words, size in asked if size)
     return f"{said[:1].upper()}{said[1:]}?"

@@ -45,7 +45,7 @@ class _Versions:
 
     def __init__(self, context: Context) -> None:
         self._catalog, self._held = context.catalog, context.facts.held_table
-        self._found: dict[int, frozenset[int]] = {}
+        self._found: dict[int, frozenset[int] | None] = {}  # None for one that has no other
 
     def number_of(self, picture: int) -> int:
         return min(self.of(picture))
@@ -54,11 +54,13 @@ class _Versions:
         if picture not in self._found:
             versions, stack = {picture}, [picture]
             while stack:
-                new = set(self._next_to(stack.pop())) - versions - self._found.keys() - {0}
+                next_to = self._next_to(stack.pop())
+                new = {each for each in next_to if each and each not in self._found} - versions
                 versions |= new
                 stack += new
-            self._found |= dict.fromkeys(versions, frozenset(versions))
-        return self._found[picture]
+            together = frozenset(versions) if len(versions) > 1 else None
+            self._found |= dict.fromkeys(versions, together)
+        return self._found[picture] or frozenset([picture])
 
     def _next_to(self, picture: int) -> Iterator[int]:
         catalog, table = self._catalog, self._held

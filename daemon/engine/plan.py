@@ -1,8 +1,8 @@
 """A plan: every file that an action will touch, as a value that can be shown and then checked."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from dedupd.daemon.engine.decision import Decision
@@ -15,12 +15,14 @@ from dedupd.daemon.quarantine.batches import Emptied, Made
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import QuarantineRecord
 from dedupd.daemon.quarantine.roles import is_likely
+from dedupd.daemon.system.spill import Spill
 from dedupd.index.comparison import Kind
 from dedupd.index.records import Fingerprint, Mark
 
 # A file that goes in spite of one of these has no true copy, and is the user's own choice.
 LOSES_NOTHING = {Why.KEEPER_PASSING, Why.PREFERRED, Why.KEEPER_ON_PURPOSE, Why.ALBUM}
 LOSES_NOTHING |= {Why.WORK_TREE, Why.CONFLICT}
+FIRST, HOLDS, LAST = b"1", b"2", b"3"  # the order of the steps in a Spill
 _NO_PATHS = frozenset[str]()  # one for all steps, since each empty set takes 200 bytes
 
 
@@ -190,7 +192,7 @@ Step = QuarantineStep | Restore | RestoreStray | Purge | Add | Remove | Share
 class Plan:
     """Steps in order. One that names its `command` is kept as a batch, for `undo`."""
 
-    steps: tuple[Step, ...]
+    steps: Collection[Step]
     by: str = "user"  # or daemon, retention, undo or upload
     rules: Rules = Rules(Occasion.COMMAND)  # noqa: RUF009 - it is frozen
     command: str = ""
@@ -201,25 +203,36 @@ class Plan:
     sources: tuple[str, ...] = ()
 
     def files(self) -> Iterator[PlanLine]:
-        shared = {
-            path for step in self.steps if isinstance(step, QuarantineStep) for path in step.shared
-        }
-        named = set()
-        for file in (file for step in self.steps for file in step.files()):
-            if file.path not in named:
-                yield file
-            if file.path in shared:
-                named.add(file.path)
+        named = set[str]()  # of the companions that several pictures share
+        for step in self.steps:
+            yield from (file for file in step.files() if file.path not in named)
+            named.update(step.shared if isinstance(step, QuarantineStep) else ())
 
-    def with_whole_keepers(self) -> dict[str, Fingerprint]:
-        """The files that go, if a scan has decoded all of them and their keepers without fault."""
-        moves = (step.decision for step in self.steps if isinstance(step, QuarantineStep))
-        files = (each.file for each in moves if all(map(is_known_whole, (each.file, each.keeper))))
-        return {
-            path: f.fingerprint
-            for f in files
-            for path in (f.path, *(each.path for each in f.companions))
-        }
+
+class Leaving:
+    """The files that a plan moves away, and the folders that this leaves empty."""
+
+    def __init__(self, plan: Plan, counts: Callable[[str], bool] = lambda _: True) -> None:
+        self._files = Spill[Fingerprint | bool]()
+        self.folders, self.gaining, self.emptied = set[str](), set[str](), set[str]()
+        for step in plan.steps:
+            moved = step.decision if isinstance(step, QuarantineStep) else None
+            pair = (moved.file, moved.keeper) if moved else ()
+            whole = pair[0].fingerprint if pair and all(map(is_known_whole, pair)) else True
+            for file in step.files():
+                if file.action == "move" and counts(file.path):
+                    self._files.put(os.fsencode(file.path), whole)
+                    self.folders.add(os.path.dirname(file.path))
+                elif file.action == "add":
+                    self.gaining.add(os.path.dirname(file.path))
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.emptied or bool(self._files.get(os.fsencode(str(path))))
+
+    def if_whole(self, path: str) -> Fingerprint | None:
+        """Of a picture that goes, if a scan has decoded it and its keeper without fault."""
+        found = self._files.get(os.fsencode(path))
+        return found if isinstance(found, Fingerprint) else None
 
 
 def restores(chosen: Iterable[QuarantineRecord], table: HeldTable) -> list[Restore]:
@@ -235,15 +248,24 @@ def restores(chosen: Iterable[QuarantineRecord], table: HeldTable) -> list[Resto
 
 def holding(
     decisions: Iterable[Decision], reason: Callable[[Decision], str] | None = None
-) -> list[QuarantineStep]:
+) -> Spill[Step]:
     """Makes a step for each decision, folder by folder."""
-    in_order = sorted(decisions, key=lambda decision: os.path.split(decision.file.path))
-    going = {decision.file.path for decision in in_order}
-    holds = []
-    for decision in in_order:
-        shared = (each for each in decision.file.companions if each.shared_with)
+    steps = Spill[Step]()
+    sharing = Spill[QuarantineStep]()
+    going = set[str]()  # of those that share a companion
+    for decision in decisions:
+        step = QuarantineStep(decision, reason(decision) if reason else "")
+        if any(each.shared_with for each in decision.file.companions):
+            sharing.append(step)
+            going.add(decision.file.path)
+        else:
+            steps.append(step, _folder_by_folder(decision.file.path))
+    for step in sharing:
+        shared = (each for each in step.decision.file.companions if each.shared_with)
         last = frozenset(each.path for each in shared if going.issuperset(each.shared_with))
-        holds.append(
-            QuarantineStep(decision, reason(decision) if reason else "", last or _NO_PATHS)
-        )
-    return holds
+        steps.append(replace(step, shared=last), _folder_by_folder(step.decision.file.path))
+    return steps
+
+
+def _folder_by_folder(path: str) -> bytes:
+    return HOLDS + os.fsencode("\0".join(os.path.split(path)))

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable
 from functools import partial
 
 from dedupd.daemon.engine.decision import Decision
@@ -192,11 +192,11 @@ def of_litter(path: str) -> Proof | None:
 
 
 def of_leftovers(
-    folder: str, moved: Container[str], whole: Mapping[str, Fingerprint]
+    folder: str, moved: Container[str], whole: Callable[[str], Fingerprint | None]
 ) -> list[Proof] | None:
     """For all that is left in a folder that is being emptied. None if any of it is somebody's.
 
-    `whole` are those of the `moved` files that, like their keepers, are known to be whole.
+    `whole` describes those of the `moved` files that, like their keepers, are known to be whole.
     """
     if tags_of(folder):
         return None
@@ -213,10 +213,10 @@ def of_leftovers(
 
 
 def _of_nas_thumbnail(
-    path: str, moved: Container[str], whole: Mapping[str, Fingerprint]
+    path: str, moved: Container[str], whole: Callable[[str], Fingerprint | None]
 ) -> Proof | None:
     original = original_on_a_nas(path)
-    if original not in moved or original not in whole or tags_of(path):
+    if original not in moved or not (theirs := whole(original)) or tags_of(path):
         return None
     seen, format = look_at([path]), blob.format_of(path)
     if format is Format.JPEG and seen.stamps[path].size <= _MOST_THUMBNAIL_BYTES:
@@ -226,9 +226,9 @@ def _of_nas_thumbnail(
         if not is_plain_and_within(data := read_note(path), LONGEST_THUMBNAIL_SIDE):
             return None
         ours = read_bytes(data, path, limits=Limits()).fingerprint
-        if not ours or ours.pixels > whole[original].pixels:
+        if not ours or ours.pixels > theirs.pixels:
             return None
-        if _plainly_differs(ours, whole[original]):
+        if _plainly_differs(ours, theirs):
             return None
     elif seen.stamps[path].size:  # an empty one says that none could be drawn
         return None

@@ -1,7 +1,7 @@
 """The one engine: of files that may match, which stay, which go for which keeper, and why."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -330,16 +330,15 @@ def _may_be_better(decision: Decision) -> bool:
     return _holds_more(replace(decision, objections=rest))
 
 
-def clusters(neighbours: Mapping[Node, Set[Node]]) -> list[set[Node]]:
+def clusters(neighbours: Mapping[Node, Iterable[Node]]) -> Iterator[set[Node]]:
     """The sets of nodes that are linked to each other, directly or through others."""
-    found, seen = [], set[Node]()
+    seen = set[Node]()
     for start in neighbours:
         if start not in seen:
             cluster, stack = {start}, [start]
             while stack:
-                new = neighbours.get(stack.pop(), set()) - cluster
+                new = {*neighbours.get(stack.pop(), ())} - cluster
                 cluster |= new
                 stack += new
             seen |= cluster
-            found.append(cluster)
-    return found
+            yield cluster

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import tee
 from typing import Any, NamedTuple, TypeVar
 
 from dedupd.daemon.engine import merged_facts, proving
@@ -11,6 +12,7 @@ from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.held_keepers import HeldKeepers, Proven
 from dedupd.daemon.engine.plan import (
     Add,
+    Leaving,
     Plan,
     Purge,
     QuarantineStep,
@@ -78,9 +80,9 @@ class Gate:
         # If a folder cannot be made, the steps that put files into it fail and say why.
         in_reach = [each for each in plan.returning if self.context.roots.is_online(each.folder)]
         each_of(in_reach, emptied.bring_back)
-        for run in runs_of(plan.steps):
-            check, commit = handlers[type(run[0])]
-            for group in groups_of(zip(run, run_all(map(check, run)), strict=True)):
+        for kind, run in runs_of(plan.steps):
+            (check, commit), (steps, to_check) = handlers[kind], tee(run)
+            for group in groups_of(zip(steps, run_all(map(check, to_check)), strict=True)):
                 results = all_at_once([checked for _, checked in group], commit)
                 yield from zip((step for step, _ in group), results, strict=True)
         if plan.emptied and batch.key:
@@ -88,9 +90,7 @@ class Gate:
 
     def _remove_folders(self, plan: Plan, batch: Batch) -> None:
         """A folder that cannot be removed simply stays."""
-        roots, whole = self.context.roots, plan.with_whole_keepers()
-        planned = (file.path for file in plan.files() if file.action == "move")
-        moved = {path for path in planned if not os.path.lexists(path)}
+        roots, moved = self.context.roots, Leaving(plan, lambda path: not os.path.lexists(path))
 
         def noted(folder: str) -> Emptied:
             if not (root := roots.of(os.path.dirname(folder))) or not roots.is_online(folder):
@@ -98,7 +98,7 @@ class Gate:
             return emptied.noted(folder, root.path, self.quarantine_for(root.path), new_id())
 
         def remove(each: Emptied) -> str:
-            if (leftovers := proving.of_leftovers(each.folder, moved, whole)) is None:
+            if (leftovers := proving.of_leftovers(each.folder, moved, moved.if_whole)) is None:
                 raise ChangedError(each.folder)
             return emptied.remove(each, leftovers)
 

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
+from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from dedupd.daemon.engine.plan import Add, Purge, QuarantineStep, Restore, Step
@@ -23,15 +24,11 @@ class _Footprint(NamedTuple):
     size: int  # in bytes
 
 
-def runs_of(steps: Iterable[Step]) -> Iterator[list[Step]]:
-    """The steps in order, in runs whose checks do not depend on each other's results."""
-    run: list[Step] = []
-    for step in steps:
-        if run and not (type(step) is type(run[0]) and _is_plain(step) and _is_plain(run[0])):
-            yield run
-            run = []
-        run.append(step)
-    yield from filter(None, [run])
+def runs_of(steps: Iterable[Step]) -> Iterator[tuple[type[Step], Iterator[Step]]]:
+    """The steps in order, in runs of one kind. No check in a run depends on another's result."""
+    turns = count(1)
+    runs = groupby(steps, lambda step: (type(step), 0 if _is_plain(step) else next(turns)))
+    return ((kind, run) for (kind, _), run in runs)
 
 
 def _is_plain(step: Step) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from dedupd.daemon.engine import proving
 from dedupd.daemon.engine.decision import Decision
-from dedupd.daemon.engine.plan import Plan
+from dedupd.daemon.engine.plan import Leaving, Plan
 from dedupd.daemon.roots.litter import is_not_the_owners
 from dedupd.daemon.system.mounts import Mounts
 from dedupd.daemon.system.paths import (
@@ -20,6 +20,7 @@ from dedupd.daemon.system.paths import (
     upwards,
     walk,
 )
+from dedupd.index import system
 from dedupd.index.comparison import Kind
 from dedupd.index.errors import DedupdError
 
@@ -66,47 +67,55 @@ def _overlap(copy: str, original: str, other: SameFolders) -> bool:
 
 
 class _Matches:
-    """Which files stand for which, and the pairs of folders that they lie in."""
+    """Which files stand for which, and the pairs of folders that they lie in.
+
+    It has only a hash of each path, since there may be a million. No file moves on its word.
+    """
 
     def __init__(self, decisions: Iterable[Decision], roots: Collection[str]) -> None:
-        self._keeper_of: dict[str, str] = {}
-        self._inexact: set[str] = set()
+        self._keeper_of: dict[int, int] = {}
+        self._inexact: set[int] = set()
         self.innermost = Counter[tuple[str, str]]()
         for each in filter(_is_redundant, decisions):
             file, keeper = each.file, each.keeper.side.path
-            self._keeper_of |= {file.path: keeper, **each.twins}
+            for ours, theirs in ((file.path, keeper), *each.twins.items()):
+                self._keeper_of[hash(ours)] = hash(theirs)
             if each.comparison.kind is not Kind.EXACT:
-                self._inexact.add(file.path)
+                self._inexact.add(hash(file.path))
             self.innermost[os.path.dirname(file.path), os.path.dirname(keeper)] += file.size
-        # A file may have been matched with one that stays although it is an exact copy itself.
-        self._keeper_of = {p: self._keeper_of.get(k, k) for p, k in self._keeper_of.items()}
         self.sizes = Counter[tuple[str, str]]()
         for (copy, original), size in self.innermost.items():
             for pair in _pairs_from(copy, original, roots):
                 self.sizes[pair] += size
 
+    def _kept_as(self, path: str) -> int:
+        """A file may have been matched with one that stays although it is an exact copy itself."""
+        first = self._keeper_of.get(own := hash(path), own)
+        return self._keeper_of.get(first, first)
+
     def compare(self, copy: str, original: str) -> SameFolders:
-        ours, theirs = _files_in(copy), _files_in(original)
-        shared = {self._keeper_of.get(path, path) for path in ours}
-        shared &= {self._keeper_of.get(path, path) for path in theirs}
-        only_ours, only_theirs = (
-            {relative(path, top) for path in paths if self._keeper_of.get(path, path) not in shared}
-            for top, paths in ((copy, ours), (original, theirs))
-        )
-        equal = {
-            n for n in only_ours & only_theirs if _are_equal(joined(copy, n), joined(original, n))
-        }
-        only_ours, different = only_ours - equal, (only_ours | only_theirs) - equal
-        same = [path for path in ours if relative(path, copy) not in only_ours]
-        inexact = self._inexact.intersection((*ours, *theirs))
-        return SameFolders(
-            copy=copy,
-            original=original,
-            files=len(same),
-            size=sum(ours[path] for path in same),
-            inexact=sum(self._keeper_of[path] in shared for path in inexact),
-            different=len(different),
-        )
+        is_shared = dict.fromkeys((self._kept_as(each.path) for each in _files_in(original)), False)
+        files = size = inexact = 0
+        only_ours, equal = set[int](), set[int]()  # by their paths below the two folders
+        for item in _files_in(copy):
+            name = relative(item.path, copy)
+            if (kept := self._kept_as(item.path)) in is_shared:
+                is_shared[kept], inexact = True, inexact + (hash(item.path) in self._inexact)
+            elif _are_equal(item.path, joined(original, name)):
+                equal.add(hash(name))
+            else:
+                only_ours.add(hash(name))
+                continue
+            with suppress(OSError):
+                files, size = files + 1, size + item.stat(follow_symlinks=False).st_size
+        different = len(only_ours)
+        for path in (item.path for item in _files_in(original)):
+            if is_shared.get(self._kept_as(path)):
+                inexact += hash(path) in self._inexact
+            else:
+                name_hash = hash(relative(path, original))
+                different += name_hash not in equal and name_hash not in only_ours
+        return SameFolders(copy, original, files, size, inexact, different)
 
 
 def _is_redundant(decision: Decision) -> bool:
@@ -125,14 +134,10 @@ def _pairs_from(copy: str, original: str, roots: Collection[str]) -> Iterator[tu
         copy, original = os.path.dirname(copy), os.path.dirname(original)
 
 
-def _files_in(folder: str) -> dict[str, int]:
-    """Each with its size in bytes."""
-    sizes = {}
-    for item in walk(folder, is_not_the_owners):
-        with suppress(OSError):
-            if not item.is_dir(follow_symlinks=False):
-                sizes[item.path] = item.stat(follow_symlinks=False).st_size
-    return sizes
+def _files_in(folder: str) -> Iterator[system.Entry]:
+    return (
+        each for each in walk(folder, is_not_the_owners) if not each.is_dir(follow_symlinks=False)
+    )
 
 
 def _are_equal(first: str, second: str) -> bool:
@@ -146,19 +151,13 @@ def emptied_by(plan: Plan, roots: Collection[str], spared: Iterable[str]) -> tup
 
     A folder that is empty already has no file in the plan, so it stays, and so do those above it.
     """
-    fixed, going, gaining = {*roots, *spared, *Mounts().types}, set[str](), set[str]()
-    for file in plan.files():
-        if file.action == "move":
-            going.add(file.path)
-        elif file.action == "add":
-            gaining.add(os.path.dirname(file.path))
-    folders = {step for each in set(map(os.path.dirname, going)) for step in upwards(each)}
-    emptied, whole = [], plan.with_whole_keepers()
-    for folder in sorted(folders - fixed - gaining, reverse=True):
+    fixed, going, emptied = {*roots, *spared, *Mounts().types}, Leaving(plan), []
+    folders = {step for each in going.folders for step in upwards(each)}
+    for folder in sorted(folders - fixed - going.gaining, reverse=True):
         with suppress(OSError, DedupdError):
             if is_within_any(folder, roots) and (
-                proving.of_leftovers(folder, going, whole) is not None
+                proving.of_leftovers(folder, going, going.if_whole) is not None
             ):
-                going.add(folder)
+                going.emptied.add(folder)
                 emptied.append(folder)
     return tuple(emptied)

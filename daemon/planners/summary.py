@@ -4,7 +4,7 @@ import heapq
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dedupd.daemon.engine.plan import PlanLine
 from dedupd.daemon.planners.folders import SameFolders
@@ -83,15 +83,51 @@ def same_sentence(same: SameFolders, short: Callable[[str], str]) -> str:
     return said + "."
 
 
+@dataclass(slots=True)
+class _Going:
+    """The numbers for a FolderLine."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    # The folders of the keepers: of pictures, and of companions.
+    keepers: tuple[Counter[str], Counter[str]] = field(
+        default_factory=lambda: (Counter(), Counter())
+    )
+
+    def add(self, file: PlanLine, is_replaced: bool) -> None:
+        counts, is_a_copy = self.counts, not (file.only_copy or file.likely)
+        counts["files"] += 1
+        counts["size"] += file.size
+        counts["purged"] += file.action == "purge"
+        counts["given up"] += file.only_copy
+        counts["likely"] += file.likely
+        counts["leads"] += is_a_copy and not file.companion_of
+        if is_a_copy and is_replaced:
+            counts["replaced"] += 1
+        elif is_a_copy:
+            self.keepers[bool(file.companion_of)][os.path.dirname(file.keeper)] += 1
+
+    @classmethod
+    def total(cls, parts: Iterable["_Going"]) -> "_Going":
+        total = cls()
+        for part in parts:
+            total.counts.update(part.counts)
+            for ours, theirs in zip(total.keepers, part.keepers, strict=True):
+                ours.update(theirs)
+        return total
+
+
 def by_folder(files: Iterable[PlanLine], roots: Iterable[str], most: int) -> list[FolderLine]:
     """One line for each folder. If that makes more than `most`, whole trees get a line each."""
-    going: dict[str, list[PlanLine]] = defaultdict(list)
-    added = set()
+    going, added, in_doubt = defaultdict[str, _Going](_Going), set[str](), list[PlanLine]()
     for file in files:
-        if file.action in ("move", "purge"):
-            going[os.path.dirname(file.path)].append(file)
-        elif file.action == "add":
+        if file.action == "add":
             added.add(file.path)
+        elif file.action in ("move", "purge") and _has_its_keepers_stem(file):
+            in_doubt.append(file)
+        elif file.action in ("move", "purge"):
+            going[os.path.dirname(file.path)].add(file, is_replaced=False)
+    for file in in_doubt:
+        going[os.path.dirname(file.path)].add(file, is_replaced=file.keeper in added)
     tops, under, children = set(roots), defaultdict(list), defaultdict(set)
     for folder in going:
         for step in upwards(folder):
@@ -106,43 +142,35 @@ def by_folder(files: Iterable[PlanLine], roots: Iterable[str], most: int) -> lis
         _, top = heapq.heappop(trees)
         parts = len(children[top]) + (top in going)
         if parts > 1 and len(lines) + len(trees) + parts > most:
-            lines.append(
-                _line(top, True, [file for each in under[top] for file in going[each]], added)
-            )
+            lines.append(_line(top, True, _Going.total(going[each] for each in under[top])))
             continue
         if top in going:
-            lines.append(_line(top, False, going[top], added))
+            lines.append(_line(top, False, going[top]))
         for child in children[top]:
             heapq.heappush(trees, (-len(under[child]), child))
     return sorted(lines, key=lambda line: steps_of(line.folder))
 
 
-def _is_replaced(file: PlanLine, added: set[str]) -> bool:
+def _has_its_keepers_stem(file: PlanLine) -> bool:
     """A file of another format takes its place under another suffix."""
-    if file.keeper not in added:
-        return False
     return os.path.splitext(file.companion_of or file.path)[0] == os.path.splitext(file.keeper)[0]
 
 
-def _line(folder: str, is_tree: bool, files: list[PlanLine], added: set[str]) -> FolderLine:
-    is_purge = files[0].action == "purge"
-    present, has_subfolders = (0, False) if is_purge else _count_files(folder, is_tree)
-    copies = [each for each in files if not (each.only_copy or each.likely)]
-    replaced = {file.path for file in copies if _is_replaced(file, added)}
-    leads = [file for file in copies if not file.companion_of] or copies
-    keepers = Counter(os.path.dirname(file.keeper) for file in leads if file.path not in replaced)
+def _line(folder: str, is_tree: bool, going: _Going) -> FolderLine:
+    counts, keepers = going.counts, going.keepers[not going.counts["leads"]]
+    present, has_subfolders = (0, False) if counts["purged"] else _count_files(folder, is_tree)
     return FolderLine(
         folder=folder,
         is_tree=is_tree,
-        files=len(files),
-        size=sum(file.size for file in files),
+        files=counts["files"],
+        size=counts["size"],
         keeper_folders=tuple(sorted(keepers, key=lambda each: (-keepers[each], each))),
-        staying=max(0, present - len(files)),
+        staying=max(0, present - counts["files"]),
         has_subfolders=has_subfolders,
-        replaced=len(replaced),
-        given_up=sum(file.only_copy for file in files),
-        likely=sum(file.likely for file in files),
-        is_purge=is_purge,
+        replaced=counts["replaced"],
+        given_up=counts["given up"],
+        likely=counts["likely"],
+        is_purge=bool(counts["purged"]),
     )
 
 

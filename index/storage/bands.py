@@ -87,10 +87,12 @@ class LoadedBands(Bands):
 
         super().__init__(store)
         numbers = np.arange((_BANDS << 16) + 1)
-        parts = list(map(super()._members, np.split(numbers[:-1], _PARTS_TO_LOAD)))
-        found = np.concatenate([part["band"].astype(int) << 16 | part["bits"] for part in parts])
-        self._starts = np.searchsorted(found, numbers)
-        self._all = np.concatenate([part[["hash", "picture"]] for part in parts])
+        counts, parts = np.zeros(len(numbers), int), []
+        for part in map(super()._members, np.split(numbers[:-1], _PARTS_TO_LOAD)):
+            found = part["band"].astype(int) << 16 | part["bits"]
+            counts += np.bincount(found + 1, minlength=len(numbers))
+            parts.append(part[["hash", "picture"]].astype([("hash", "<u8"), ("picture", "<u4")]))
+        self._starts, self._all = counts.cumsum(), np.concatenate(parts)
 
     def _members(self, numbers: "NDArray[Any]") -> "NDArray[Any]":
         import numpy as np

@@ -72,13 +72,13 @@ def main(args: Namespace, settings: Settings) -> int:
             f"{text.count(len(unshared), 'file')} could not share disk space. The filesystem "
             "cannot do that, or the keeper is on another filesystem."
         )
-    done = result.files()
+    done = plans.amounts(result.files())
     if shared := done["share"]:
-        say(f"Disk space is now shared by {plans.amount(shared)}.")
+        say(f"Disk space is now shared by {shared}.")
     if added := done["add"]:
-        say(f"Added {plans.amount(added)}.")
+        say(f"Added {added}.")
     if moved := done["move"]:
-        say(f"Moved {plans.amount(moved)}, to the quarantine.")
+        say(f"Moved {moved}, to the quarantine.")
     if removed := sum(not os.path.lexists(folder) for folder in plan.emptied):
         say(f"Removed {text.count(removed, 'empty folder')}.")
     if moved or added:

@@ -32,8 +32,8 @@ def main(args: Namespace, settings: Settings) -> int:
         console.emit(group.as_json()) if args.json else console.say(*_lines(group), "")
     if not args.json:
         summary = f"Found {text.count(len(found.groups), 'group')} of files that match."
-        if going := plans.by_action(found.plan(""))["move"]:
-            command, amount = same_for("clean", args), plans.amount(going)
+        if amount := plans.amounts(found.plan("").files())["move"]:
+            command = same_for("clean", args)
             summary += f" `{command}` would move {amount}, to the quarantine."
         console.say(summary)
         if found.settled:

@@ -86,7 +86,7 @@ def _at_the_terminal(
         result = plans.follow(plan, outcomes, state.log, args, "copying", "was not copied")
         result.failed |= len(result.done) < len(plan.steps)
         report(
-            f"Added {plans.amount(result.files()['add'])}, and read each file back to check it. "
+            f"Added {plans.amount(result.files('add'))}, and read each file back to check it. "
             "`dedupd undo` reverses this."
         )
         state.held_files.recheck_all(pool.run, run.may_come_back)

@@ -50,5 +50,5 @@ def main(args: Namespace, settings: Settings) -> int:
             "They may be the only copies, so look at them before you delete that folder by hand."
         )
     if not args.json:
-        console.say(f"Deleted {plans.amount(result.files()['purge'])}.")
+        console.say(f"Deleted {plans.amount(result.files('purge'))}.")
     return result.status

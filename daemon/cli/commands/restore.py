@@ -27,7 +27,7 @@ def main(args: Namespace, settings: Settings) -> int:
             console.say("The quarantine is empty.")
         elif result.done and not args.json:
             console.say("dedupd will not move a restored file again. `dedupd keep --undo` lets it.")
-        pictures = (file.path for file in result.files()["restore"] if not file.companion_of)
+        pictures = (file.path for file in result.files("restore") if not file.companion_of)
         for folder, number in Counter(map(os.path.dirname, pictures)).most_common(_MOST_OFFERS):
             is_root = any(root.path == folder for root in state.roots.active)
             if number >= _SEVERAL and not (args.json or is_root or state.places.of(folder).kept):

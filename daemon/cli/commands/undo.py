@@ -2,6 +2,7 @@
 
 import time
 from argparse import Namespace
+from collections import Counter
 
 from dedupd.daemon.cli import console, plans
 from dedupd.daemon.planners import undoing
@@ -45,8 +46,8 @@ def main(args: Namespace, settings: Settings) -> int:
         result = plans.follow(undo.plan, outcomes, state.log, args, "undoing", "is left as it is")
         state.held_files.recheck_all(pool.run)
     if not args.json:
-        done = result.files()
-        restored, removed = len(done["restore"]), len(done["remove"])
+        done = Counter(file.action for file in result.files())
+        restored, removed = done["restore"], done["remove"]
         and_removed = f", and removed {removed:,} that had been added" if removed else ""
         say(f"Put back {text.count(restored, 'file')}{and_removed}.")
     return result.status

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.selection import KeeperSelector, clusters
-from dedupd.daemon.planners.groups import LibraryPictures, read_old_links
+from dedupd.daemon.planners.groups import read_old_links
+from dedupd.daemon.planners.library_pictures import LibraryPictures
 from dedupd.daemon.planners.progress import Progress, counted
 from dedupd.daemon.planners.review.disk import Disk
 from dedupd.daemon.policy.files import File, Rules
@@ -34,7 +35,8 @@ def find_bursts(
     catalog, disk = context.catalog, Disk(context)
     # The same matches as `dedupd groups` finds, and beside them the frames of a moving camera.
     read_old_links(context, run_all, progress)
-    matches = LibraryPictures(context, rules).neighbours(True, progress)
+    (library := LibraryPictures(context, rules)).search(True, progress)
+    matches = library.all_neighbours()
     links = defaultdict(set, {digest: {*others} for digest, others in matches.items() if others})
     folders: dict[str, list[Entry]] = defaultdict(list)
     for entry in (each for each in catalog.all_entries() if each.picture):
@@ -63,7 +65,7 @@ def find_bursts(
                 copies.setdefault(each.keeper.path, []).append(each.file)
         return tuple(sorted(frames, key=lambda file: _named(file.path)))
 
-    bursts, linked = [], clusters(links)
+    bursts, linked = [], list(clusters(links))
     for burst in run_all(map(without_copies, counted(linked, "comparing", progress))):
         if isinstance(burst, Exception):
             raise burst
