@@ -86,7 +86,9 @@ def decoding() -> Iterator[None]:
             f"it claims more than the limit of {MAX_PIXELS // 10**6} MP"
         ) from None
     except UnidentifiedImageError:
-        raise UnreadableError("its header is damaged") from None
+        raise UnreadableError(
+            "its header is damaged, or of a kind that dedupd does not know"
+        ) from None
     except Exception as error:
         raise_if_internal(error)
         said = error.args[0] if error.args else ""
@@ -242,7 +244,11 @@ class Source:
         if header.mode in ("I", "F", "LAB"):
             return True
         if header.mode in colour.DEEP_GREY_MODES:
-            return self.format is not Format.PNG and self.format is not Format.TIFF
+            if not isinstance(header, TiffImagePlugin.TiffImageFile):
+                return self.format is not Format.PNG
+            # Pillow leaves out further bands, and gives a negative as it is stored.
+            is_negative = header.tag_v2.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == 0
+            return is_negative or header.tag_v2.get(TiffImagePlugin.SAMPLESPERPIXEL, 1) != 1
         if self.format is Format.PNG:
             return self.data[24] > 8
         if isinstance(header, TiffImagePlugin.TiffImageFile):

@@ -16,6 +16,7 @@ from dedupd.index.limits import Limits
 from dedupd.index.metadata import facts
 from dedupd.index.records import Fingerprint, Trait
 from dedupd.index.verify import Difference, direction, verify
+from dedupd.index.verify.masks import hides_more
 from dedupd.index.verify.same_code import have_same_code
 
 # Equal pixels give equal sketches, but for one coming from a reduced decode.
@@ -25,6 +26,7 @@ _PHOTOMETRIC = 262  # the TIFF tag that is 0 if white is zero
 _SAME_PIXELS = Comparison(Kind.PIXEL, "the same pixels")
 _SAME_CODE = Comparison(Kind.PIXEL, "the same coded picture")
 _OTHER_CODE = Comparison(Kind.SIMILAR, NOT_COMPARABLE)
+_HIDES_MORE = "it has more of the picture under its transparent part"
 _TWINS = Comparison(Kind.SIMILAR, "they differ in only a few bytes, so one of them may be damaged")
 
 
@@ -58,6 +60,8 @@ def compare_each(
             found = found or _verified(a, b, ours, theirs, candidate.turn, recolour)
             if found.kind is not Kind.SIMILAR:
                 found = facts.with_surplus_of_stills(found, ours, theirs)
+                if a.comparable and not found.better and hides_more(ours, theirs):
+                    found = replace(found, better=_HIDES_MORE)
         b = replace(b, pixel_digest=digests[1])
         results.append((replace(found, distance=candidate.distance), digests))
     return results
@@ -115,6 +119,8 @@ def _verified(
     a: Fingerprint, b: Fingerprint, ours: Source, theirs: Source, turn: int, recolour: bool
 ) -> Comparison:
     """Either may be the copy. The one that ranks lower is tried as that first."""
+    if {ours.header.mode, theirs.header.mode} <= {*colour.DEEP_GREY_MODES}:
+        return _OTHER_CODE  # only their top 8 bits could be compared, and a dim picture has none
     better = direction.plainly_better(a, b, ours, theirs)
     ours_first = a.pixels < b.pixels or (a.pixels == b.pixels and not 0 < a.step < b.step)
     found: list[Difference] = []

@@ -3,7 +3,9 @@
 No test proves which of two files was made from the other, so any doubt counts against it.
 """
 
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 from av.audio.codeccontext import AudioCodecContext
@@ -11,6 +13,7 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import Interpolation
 from numpy.typing import NDArray
 
+from dedupd.index.errors import UnreadableError
 from dedupd.index.imaging.orientation import turn_size
 from dedupd.index.video import frames, same_data
 from dedupd.index.video.alike_pictures import LEEWAY_SECONDS
@@ -26,7 +29,7 @@ _WORTH_OF_A_BYTE = {
 }
 _MAX_SHARE = 0.9  # of the other's data or pixels, to count as plainly less
 _MAX_SHAPE_CHANGE = 0.03
-_FRAMES_APART, _MOST_FRAMES = 12, 60
+_SAMPLED_SHARES = 0.15, 0.35, 0.55, 0.75, 0.9
 _MAX_GAIN_IN_DETAIL, _GRAIN_LEVELS = 1.2, 0.3
 _HDR_TRANSFERS, _WIDE_PRIMARIES = (16, 18), (9, 10, 11, 12)
 _NOT_FROM_CAMERAS = ("vp8", "vp9")
@@ -56,15 +59,19 @@ def why_not_later(ours: Movie, theirs: Movie, our_tracks: Tracks, their_tracks: 
 
 
 def _finest_detail(movie: Movie, first: VideoFrame, size: tuple[int, int]) -> float:
-    """In levels, over the first frames at that size. Comparing frames shrinks them too much."""
+    """In levels, over its length and at that size. Comparing frames shrinks them too much."""
     width, height = turn_size(size, frames.turn_of(first))
-    later = islice(frames.decoded(movie), _FRAMES_APART - 1, _MOST_FRAMES, _FRAMES_APART)
     found = []
-    for frame in chain([first], later):
+    for frame in chain([first], _at_shares(movie)):
         grey = frame.reformat(width, height, "gray", interpolation=Interpolation.LANCZOS, threads=1)
         levels = grey.to_ndarray().astype(np.float32)
         found += [np.diff(levels, 2, axis).std() for axis in (0, 1)]
     return float(np.mean(found))
+
+
+def _at_shares(movie: Movie) -> Iterator[VideoFrame]:
+    with suppress(UnreadableError):  # it has no second frame
+        yield from frames.at_shares(movie, _SAMPLED_SHARES)
 
 
 def _merit_of_picture(a: VideoFrame, b: VideoFrame) -> str:
