@@ -14,9 +14,11 @@ from dedupd.daemon.planners.drives.importing import GUESSED_DATES
 from dedupd.daemon.planners.drives.unticked import stamps_of
 from dedupd.daemon.planners.drives.verdict import given_up
 from dedupd.daemon.policy.files import File
+from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.system import text
 from dedupd.index import blob
 from dedupd.index.damage.health import is_damaged
+from dedupd.index.metadata.dates.file_names import has_date
 from dedupd.index.records import NOT_WHOLE, Mark
 
 
@@ -210,7 +212,10 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
 
 def _is_twin(other: File, file: File) -> bool:
     """Whether it holds nothing that the file does not."""
-    has_more = other.companions or other.listed or other.tags - file.tags
+    labels = {*other.place.folder_labels} - {*file.place.folder_labels}
+    name = os.path.basename(other.path)
+    is_telling = name != os.path.basename(file.path) and (title_in(name) or has_date(name))
+    has_more = other.companions or other.listed or other.tags - file.tags or labels or is_telling
     return other.fingerprint.digest == file.fingerprint.digest and not has_more
 
 

@@ -50,11 +50,14 @@ class PictureSearch:
         return first + [each for each in matches if each not in first]
 
     def _version(self, matches: list[Card]) -> object:
-        state, stamps = self._site.state, []
+        state, stamps = self._site.state, list[Stamp]()
         for match in matches:
             with suppress(OSError):
-                stamps.append(Stamp.of(system.lstat(match["path"])))
-        return state.catalog.last_picture(), state.catalog.file_count(), stamps
+                family = state.facts.family_of(match["path"])
+                related = match["path"], *family.companions, *family.folder_files
+                stamps += (Stamp.of(system.lstat(path)) for path in related)
+        counts = state.catalog.last_picture(), state.catalog.file_count(), len(state.held_table)
+        return counts, stamps
 
     def _verdict(self, matches: list[Card], is_held: bool) -> tuple[str, str]:
         """A word, and the sentence that follows it."""
