@@ -16,6 +16,7 @@ from dedupd.daemon.system import views
 from dedupd.daemon.system.paths import joined, listings, relative, steps_of, walk
 from dedupd.index import system
 from dedupd.index.errors import ChangedError, UnreadableError
+from dedupd.index.formats import suffix_of
 from dedupd.index.imaging.files import digest_of
 from dedupd.index.records import Stamp
 from dedupd.index.storage.catalog import Catalog
@@ -99,12 +100,7 @@ class BackupCheck:
                 self._unlisted.append(folder)
                 continue
             if top != self.backup:
-                links = (
-                    each.path
-                    for each in items
-                    if each.is_symlink() or system.is_placeholder(each.path)
-                )
-                self.links += filter(os.path.exists, links)
+                self.links += (each.path for each in items if _cannot_be_checked(each))
             for item in (each for each in items if each.is_file(follow_symlinks=False)):
                 try:
                     found = item.stat(follow_symlinks=False)
@@ -149,6 +145,12 @@ class BackupCheck:
                 if os.path.isfile(path) and (found.st_dev, found.st_ino) not in ours:
                     return path not in copies and os.path.realpath(path) == path
         return False
+
+
+def _cannot_be_checked(item: system.Entry) -> bool:
+    if system.is_misread(item.path) or (item.name[0], suffix_of(item.name)) == (".", ".icloud"):
+        return True
+    return (item.is_symlink() or system.is_placeholder(item.path)) and os.path.exists(item.path)
 
 
 def _is_a_bin(folder: str) -> bool:

@@ -20,6 +20,7 @@ from dedupd.daemon.policy.objections import RefusedError
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.system import text
 from dedupd.daemon.system.native import native
+from dedupd.index import system
 from dedupd.index.errors import StoreError
 from dedupd.index.jobs import RunAll, Task
 from dedupd.index.match import matching
@@ -54,6 +55,7 @@ def overwritten(context: Context, run_all: RunAll) -> list[Overwritten]:
         | {path for path, each in by_picture.items() if _has_a_stray_date(path, each)}
         | set(_with_early_sidecars(context))
     )
+    changed = [path for path in changed if not system.is_placeholder(path + ".xmp")]
     found = []
     for result in run_all(_examined(path, by_picture[path], context) for path in changed):
         if isinstance(result, StoreError):

@@ -66,10 +66,8 @@ def take_in(
 
 def take_in_library(state: StateFolder, prefer: Sequence[str]) -> None:
     """For `missing` and `import`. Without `--prefer`, the settings say what it is."""
-    settings = state.settings
-    by_setting = (
-        [] if prefer else [*filter(os.path.isdir, (*settings.prefer, settings.importing.to or ""))]
-    )
+    named = *state.settings.prefer, state.settings.importing.to or ""
+    by_setting = [] if prefer else [*filter(os.path.isdir, named)]
     take_in(state, [each for each in by_setting if not state.roots.in_library(each)], prefer, True)
 
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from dedupd.daemon.exports import folder_files, known, readers
 from dedupd.daemon.exports.folder_files import EVERY_PICTURE, FolderFile, names_in
+from dedupd.daemon.exports.reader import Standing
 from dedupd.daemon.policy.labels import label_of, lacking
 from dedupd.daemon.roots.small_files import Remembered
 from dedupd.daemon.system.paths import folded
@@ -30,6 +31,10 @@ class _Said:
     facts: Mapping[str, Mapping[str, Sequence[Listed]]]  # by folded name, and then by its spelling
     refused: Mapping[str, str]  # the files that are past a limit, and which
     shows_the_rest: bool
+
+
+class _UnreadError(Exception):
+    """Its text is the path of a file that describes a folder."""
 
 
 def listed_for(picture: str, files: Sequence[str]) -> tuple[Listed, ...]:
@@ -138,8 +143,14 @@ def _said_by(folder: str, files: Sequence[str]) -> _Said:
     versions = []
     for path in (*files, *filterfalse(_was_read, readers.notes_outside(folder))):
         with suppress(OSError):
-            versions.append((path, blob.stamp_of(path)))
-    return _said_in(tuple(versions))
+            if not os.path.isdir(path):
+                versions.append((path, blob.stamp_of(path)))
+    try:
+        return _said_in(tuple(versions))
+    except _UnreadError as error:  # it may be open elsewhere or in the cloud, so it is not cached
+        unread = ("notes that cannot be read now", "")
+        facts = [Listed(uncarried=unread, withheld=Standing.UNSURE, source=str(error))]
+        return _Said({EVERY_PICTURE: {EVERY_PICTURE: facts}}, {}, False)
 
 
 @lru_cache(maxsize=32)
@@ -148,7 +159,8 @@ def _said_in(versions: tuple[tuple[str, Stamp], ...]) -> _Said:
     refused, room, shows_the_rest = {}, MOST_FACTS_OF_A_FOLDER, False
     said: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
     for path, _ in versions:
-        parsed = (room >= 0 and _parsed(path)) or FolderFile()
+        if (parsed := _parsed(path) if room >= 0 else FolderFile()) is None:
+            raise _UnreadError(path)
         if (room := room - sum(len(facts) or 1 for facts in parsed.said.values())) < 0:
             parsed = folder_files.refused(_TOO_MUCH)
         shows_the_rest |= parsed.shows_the_rest

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dedupd.daemon.engine import proving
+from dedupd.daemon.engine.albums import with_albums
 from dedupd.daemon.engine.context import Context
 from dedupd.daemon.engine.decision import Decision, why_no_keeper
 from dedupd.daemon.engine.lookup import Lookup
@@ -18,7 +19,7 @@ from dedupd.daemon.policy.albums import is_an_album_by_name
 from dedupd.daemon.policy.files import File, Occasion
 from dedupd.daemon.policy.names import title_in
 from dedupd.daemon.policy.objections import HOLDS_MORE, NO_KEEPER, Objection, Why, because
-from dedupd.daemon.policy.ranks import on_purpose, rank
+from dedupd.daemon.policy.ranks import album_of, on_purpose, rank
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.record import HeldFile, QuarantineRecord
 from dedupd.daemon.quarantine.roles import (
@@ -33,7 +34,7 @@ from dedupd.daemon.quarantine.roles import (
 from dedupd.daemon.quarantine.snapshot import Snapshot, stamp_now
 from dedupd.daemon.roots.companions import follows, name_beside
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import upwards
+from dedupd.daemon.system.paths import is_within, upwards
 from dedupd.daemon.system.tags import tags_of
 from dedupd.index import system
 from dedupd.index.comparison import Comparison, Kind
@@ -154,18 +155,19 @@ class HeldKeepers:
         """A new keeper is in no worse a place than the old one, since that may be its mirror."""
         roots, places = self.context.roots, self.context.facts.places
         own, old, new = map(roots.in_library, (lead.path, lead.keeper, path))
-        if not (first := old or own):
-            return roots.takes_part(path)
-        if not new or new.order > first.order:
+        first = old or own
+        if not roots.takes_part(path) or (first and (not new or new.order > first.order)):
             return False
         now, before = map(os.path.dirname, (path, lead.keeper))
         if now == before or _is_renamed(lead, path):
             return True
-        rules = self.context.rules(Occasion.CONTENT)
+        rules = with_albums(self.context, self.context.rules(Occasion.CONTENT))
         theirs, ours = places.of(now), places.of(before)
         if on_purpose(theirs, rules) not in ("", on_purpose(ours, rules)):
             return False
-        if is_an_album_by_name(theirs) and not is_an_album_by_name(ours):
+        if is_an_album_by_name(theirs) > is_an_album_by_name(ours) or album_of(theirs, rules):
+            return False
+        if not (new or theirs.top == ours.top or is_within(lead.path, theirs.top)):
             return False
         is_later = bool(old) and theirs.root > ours.root
         return not is_later and rank(theirs, rules) <= rank(ours, rules)

@@ -12,7 +12,7 @@ from dedupd.daemon.policy import names
 from dedupd.daemon.policy.discarded import is_a_systems_trash, is_short_lived
 from dedupd.daemon.policy.empty_words import HOMES
 from dedupd.daemon.policy.files import Place
-from dedupd.daemon.policy.labels import is_an_event, label_of, labels_in
+from dedupd.daemon.policy.labels import is_a_backups_name, is_an_event, label_of, labels_in
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.roots.previews import is_for_previews
 from dedupd.daemon.roots.registry import Roots
@@ -24,7 +24,7 @@ from dedupd.daemon.system.paths import below, is_within, joined, upwards
 KEEP_FILE = ".dedupd-keep"
 # Notepad and TextEdit add a suffix, and Explorer hides it.
 KEEP_FILES = (KEEP_FILE, KEEP_FILE + ".txt", KEEP_FILE + ".rtf")
-SYNC_MARKS = (".stfolder", ".sync")  # of Syncthing and Resilio
+_SYNC_MARKS = (".stfolder", ".sync")  # of Syncthing and Resilio
 _WORK_TREES = (".git", ".hg", ".svn")
 _real = cache(os.path.realpath)
 
@@ -57,7 +57,7 @@ class Places:
             sum(names.is_untidy(os.path.basename(step)) for step in steps),
             _first_with([*upwards(folder)], KEEP_FILES),
             _first_with([*steps, *_above_but_for_homes(top)], _WORK_TREES),
-            _first_with(steps[:-1], SYNC_MARKS),
+            synced_around(folder),
             bool(inbox) or not self.inboxes,
             native.may_write_in(folder),
             _short_lived(folder, steps),
@@ -66,14 +66,16 @@ class Places:
             top=top if root or is_in_future_root else "",
             is_watched=not root or root.watched,
             is_in_inboxes=bool(inbox),
+            is_in_a_backup=any(is_a_backups_name(os.path.basename(step)) for step in steps),
             folder_labels=() if is_mute else labels_in(names_with_labels(labelled)),
         )
 
     def _root_of(self, folder: str) -> Root | None:
         """A daemon that was started for a part of a watched folder sees it as `clean` does."""
         root, outer = self.roots.of(folder), self.roots.in_library(folder)
-        if outer and (part := self.roots.part_of(outer, folder)):
-            return part
+        for part in self.roots.parts_of(outer) if outer else ():
+            if is_within(folder, part.path):
+                return part
         if root and root.watched and outer and not self.roots.of(outer.path):
             return outer
         return root or outer
@@ -84,6 +86,10 @@ class Places:
         if not place.store and (artwork := stores.as_artwork(path, self.inboxes)):
             return replace(place, store=artwork)
         return place
+
+
+def synced_around(folder: str) -> str:
+    return _first_with([*upwards(folder)], _SYNC_MARKS)
 
 
 def names_with_labels(folders: Iterable[str]) -> list[str]:

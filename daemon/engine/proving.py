@@ -279,7 +279,8 @@ def of_added_file(
 def _has_members_for(made: Made, archive: str, contents: ArchiveContents) -> bool:
     if digests := made.members.get(archive):
         # Only its members' bytes were noted, and their names may have said something.
-        has_names = archive_stamp(archive)[:1] == made.archives[archive][:1]
+        compared = 2 if suffix_of(archive) == ".tar" else 1  # which has a fixed room for a name
+        has_names = archive_stamp(archive)[:compared] == made.archives[archive][:compared]
         return has_names and contents.attributes.keys() >= set(digests)
     # Release 0.3 noted only the archive's size and date, and not which members it had used.
     is_as_it_was = contents.is_whole and archive_stamp(archive) == made.archives[archive]

@@ -93,7 +93,7 @@ class KeeperSelector:
         """Of true copies, the one in the best place is named, and is what a merge adds to."""
         place, rules, closeness = decision.keeper.place, self.rules, decision.closeness
         is_on_purpose = bool(ranks.on_purpose(place, rules) or ranks.album_of(place, rules))
-        standing = ranks.rank(place, rules), is_on_purpose
+        standing = ranks.rank(place, rules), ranks.is_swept(place, rules), is_on_purpose
         is_copy = decision.comparison.kind is not Kind.SIMILAR
         return closeness[:3], standing if is_copy else (), closeness, standing, place.untidy
 

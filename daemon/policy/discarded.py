@@ -69,4 +69,5 @@ def _is_cache(folder_name: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_short_lived(folder_name: str) -> bool:
     is_temporary = _TEMPORARY.fullmatch(folded(folder_name))
-    return is_trash(folder_name) or _is_cache(folder_name) or bool(is_temporary)
+    is_emptied = is_trash(folder_name) or is_for_snapshots(folder_name)
+    return is_emptied or _is_cache(folder_name) or bool(is_temporary)

@@ -46,7 +46,7 @@ class Place:
     untidy: int = 0  # how many folders on the way look copied or unsorted
     kept: str = ""  # the folder with a .dedupd-keep
     work_tree: str = ""
-    synced: str = ""  # the folder, inside its root, in which another device can delete files
+    synced: str = ""  # the folder in which another device can delete files
     is_inbox: bool = True  # arrivals here may move by themselves
     is_writable: bool = True
     short_lived: str = ""  # the trash, cache or temporary folder that it lies in
@@ -56,6 +56,7 @@ class Place:
     top: str = ""  # its indexed folder
     is_watched: bool = True  # False if a command has only looked at that
     is_in_inboxes: bool = False
+    is_in_a_backup: bool = False  # by a folder's name
     folder_labels: tuple[Label, ...] = ()  # the nearest first
 
     def lasting(self, path: str) -> str:

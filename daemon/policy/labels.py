@@ -142,6 +142,7 @@ def years_in(folder_name: str) -> list[str]:
     return _YEAR.findall(folder_name)
 
 
+@lru_cache(maxsize=4096)
 def is_a_backups_name(folder_name: str) -> bool:
     """By the word for it, and not as a computer's name is."""
     return any(map(empty_words.BACKUP.fullmatch, _words_in(folder_name)))

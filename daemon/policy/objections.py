@@ -243,9 +243,12 @@ def _why_not_there(file: File, keeper: File, rules: Rules) -> Iterator[Objection
             yield because(Why.ALBUM)
         elif keepers_album != album and ours == theirs:
             yield because(Why.KEEPER_ON_PURPOSE, keeper.place.folder)
-    if (top := ranks.on_purpose(keeper.place, rules)) and not is_within(file.place.folder, top):
+    top = ranks.on_purpose(keeper.place, rules, for_a_filed_copy=not file.place.passing)
+    if top and not is_within(file.place.folder, top):
         yield because(Why.KEEPER_ON_PURPOSE, top)
-    if ours[0] >= theirs[0] and ranks.may_be_in_a_mirror(keeper, file, rules):
+    ends = file.path, file.place.synced, keeper.path, keeper.place.synced
+    is_mirrored = ours[0] >= theirs[0] and ranks.may_be_in_a_mirror(keeper, file, rules)
+    if is_mirrored or ranks.are_two_ends_of_a_sync(*ends):
         yield because(Why.KEEPER_MIRRORS, keeper.place.top)
 
 

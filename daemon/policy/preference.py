@@ -26,6 +26,9 @@ _GROUNDS: dict[str, _Key] = {
     "the other copy is in a folder that is named like a backup or a download": (
         lambda file, rules: ranks.rank(file.place, rules)[1]
     ),
+    "the other copy is in a backup or an inbox": lambda file, rules: ranks.is_swept(
+        file.place, rules
+    ),
     "the other copy is damaged": lambda file, _: file.fingerprint.rank[0],
     "the other copy is in a folder that looks like an album": (
         lambda file, rules: bool(ranks.album_of(file.place, rules))

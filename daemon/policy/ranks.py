@@ -4,7 +4,7 @@ import os
 
 from dedupd.daemon.policy import names
 from dedupd.daemon.policy.files import File, Place, Rules
-from dedupd.daemon.system.paths import below, folded, is_within, is_within_any
+from dedupd.daemon.system.paths import below, folded, is_within, is_within_any, relative
 from dedupd.index.comparison import Comparison
 from dedupd.index.records import FileState
 
@@ -37,10 +37,24 @@ def may_vanish(place: Place, rules: Rules) -> bool:
     return bool(place.short_lived or is_managed)
 
 
-def on_purpose(place: Place, rules: Rules) -> str:
-    """The folder whose files keep nothing outside it, unless it is preferred."""
-    top = max(place.kept, place.work_tree, place.synced, key=len)
+def on_purpose(place: Place, rules: Rules, for_a_filed_copy: bool = False) -> str:
+    """The folder whose files keep nothing outside it, unless it is preferred.
+
+    A synced first root may be the library or a phone, so it keeps only temporary files.
+    """
+    is_the_library = not (place.root or for_a_filed_copy) and is_within(place.top, place.synced)
+    top = max(place.kept, place.work_tree, "" if is_the_library else place.synced, key=len)
     return "" if not top or is_named_in(top, place, rules.prefer) else top
+
+
+def are_two_ends_of_a_sync(file: str, ours: str, other: str, theirs: str) -> bool:
+    """Then to remove the one removes the other. Each is given with its synced folder."""
+    return bool(ours and theirs) and relative(file, ours) == relative(other, theirs)
+
+
+def is_swept(place: Place, rules: Rules) -> bool:
+    """Of temporary folders, a backup and an inbox lose files without anyone looking."""
+    return rank(place, rules)[1] and (place.is_in_a_backup or place.is_in_inboxes)
 
 
 def album_of(place: Place, rules: Rules) -> str:

@@ -1,8 +1,10 @@
 """Read a quarantine's own records into an index that lacks them."""
 
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from dedupd.daemon.quarantine.held_table import HeldTable
 from dedupd.daemon.quarantine.mover import Mover
@@ -39,7 +41,7 @@ def adopt(
         found = []
         for name in sorted(os.listdir(records)):
             id, path = name.removesuffix(".json"), os.path.join(records, name)
-            if id == name or id in unfinished or not os.path.isfile(path):
+            if id == name or name.startswith("._") or id in unfinished or not os.path.isfile(path):
                 continue
             known = held_table.get(id)
             if known and known.quarantine == folder:
@@ -50,7 +52,7 @@ def adopt(
                 damaged.append((path, str(error)))
                 continue
             if stored.id == id and (not known or _takes_over(stored, root, known, roots, is_named)):
-                found.append(stored.found_in(root, folder))
+                found.append(_as_spelled_here(stored.found_in(root, folder)))
         mover.take_in(found)
     return damaged
 
@@ -74,6 +76,18 @@ def adopt_where_online(
     for path, root in sorted({root.path: root for root in map(roots.of, paths) if root}.items()):
         for place in quarantines_of(root, quarantine_dir) if roots.is_online(path) else ():
             adopt(mover, held_table, roots, *place, is_named)
+
+
+def _as_spelled_here(held: QuarantineRecord) -> QuarantineRecord:
+    """A Mac lists `é` as two letters, on a drive where other systems see one."""
+    composed = partial(unicodedata.normalize, "NFC")
+    if os.path.lexists(held.lead.held) or not os.path.lexists(composed(held.lead.held)):
+        return held
+    parts = (
+        replace(p, path=composed(p.path), held=composed(p.held), keeper=composed(p.keeper))
+        for p in held.parts
+    )
+    return replace(held, parts=tuple(parts))
 
 
 def _takes_over(

@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import compress
@@ -55,6 +56,11 @@ def _any_of(
     return re.compile("|".join(map(translate, patterns)) or "(?!)", re.IGNORECASE)
 
 
+def _composed(name: str) -> str:
+    """A Mac may write `é` as two letters."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _narrowly(pattern: str) -> str:
     wildcards = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
     parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|[*?])", pattern))
@@ -80,18 +86,19 @@ class Patterns:
         self.all = [pattern.removeprefix("./") for pattern in typed]
         is_a_path = ["/" in pattern for pattern in (typed if narrow else self.all)]
         any_of = partial(_any_of, translate=_narrowly if narrow else fnmatch.translate)
-        self._names = any_of(p for p, is_so in zip(self.all, is_a_path, strict=True) if not is_so)
-        paths = list(compress(self.all, is_a_path))
+        composed = list(map(_composed, self.all))
+        self._names = any_of(p for p, is_so in zip(composed, is_a_path, strict=True) if not is_so)
+        paths = list(compress(composed, is_a_path))
         paths += [pattern[3:] for pattern in paths if pattern.startswith("**/")]
         self._paths = any_of(paths) if paths else None
         self._whole_paths = any_of(filter(os.path.isabs, paths) if narrow else paths)
 
     def match(self, root: str, path: str, name: str) -> bool:
         in_paths = self._paths and (
-            self._whole_paths.match(slashed(path))
-            or self._paths.match(slashed(relative(path, root)))
+            self._whole_paths.match(_composed(slashed(path)))
+            or self._paths.match(_composed(slashed(relative(path, root))))
         )
-        return bool(in_paths or self._names.match(name))
+        return bool(in_paths or self._names.match(_composed(name)))
 
     def match_below(self, root: str, path: str) -> bool:
         """Whether it matches, or a folder on the way to it does."""

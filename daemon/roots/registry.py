@@ -189,12 +189,11 @@ class Roots:
         """Its watched root, even if this daemon was started for others."""
         return next((root for root in self._library if is_within(path, root.path)), None)
 
-    def part_of(self, outer: Root, path: str) -> Root | None:
+    def parts_of(self, outer: Root) -> list[Root]:
         """Two roots stay apart when a folder above both joins, since one may mirror the other."""
         earlier = (root for root in self._inner if root.joined < outer.joined)
         parts = [root for root in earlier if is_within(root.path, outer.path)]
-        around = (root for root in parts if is_within(path, root.path))
-        return next(around, None) if len(outermost(root.path for root in parts)) > 1 else None
+        return parts if len(outermost(root.path for root in parts)) > 1 else []
 
     def outermost_around(self, root: Root) -> str:
         """A command may name a part of an indexed folder. Around the library, only that counts."""

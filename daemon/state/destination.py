@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from typing import Self
 
 from dedupd.daemon.planners.drives.drive import looks_unmounted
@@ -11,7 +12,14 @@ from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.state.folder import StateFolder
 from dedupd.daemon.state.forgetting import share_marks_with
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import is_within, is_within_any, nearest_folder, resolved, steps_of
+from dedupd.daemon.system.paths import (
+    is_within,
+    is_within_any,
+    nearest_folder,
+    resolved,
+    steps_of,
+    upwards,
+)
 from dedupd.index.errors import DedupdError
 
 
@@ -29,7 +37,7 @@ class Destination:
     def _problem(self, sources: tuple[str, ...]) -> str:
         folder, state = self.folder, self._state
         own_folders = filter(None, (state.state_dir, state.settings.quarantine_dir))
-        if is_within_any(folder, sources):
+        if _is_in_any(folder, sources):
             return "is one that you are importing from, or is inside one; choose another for --to"
         if os.path.lexists(folder) and not os.path.isdir(folder):
             return "is not a folder"
@@ -80,6 +88,15 @@ class Destination:
             self._state.roots.mark(root)
 
 
+def _is_in_any(folder: str, sources: tuple[str, ...]) -> bool:
+    """Also through a second mount, or another way to write its path."""
+    for above, source in product(upwards(nearest_folder(folder), with_top=True), sources):
+        with suppress(OSError):
+            if os.path.samefile(above, source):
+                return True
+    return is_within_any(folder, sources)
+
+
 def rest_folder(state: StateFolder, typed: str, sources: tuple[str, ...]) -> str:
     """The folder after `--rest`. It is made only when a file is copied there."""
     folder = resolved(typed)
@@ -92,7 +109,7 @@ def rest_folder(state: StateFolder, typed: str, sources: tuple[str, ...]) -> str
     is_astray = not can_be_made or any(map(looks_unmounted, (folder, parent)))
     problems = {
         "has no name": not typed,
-        "is in a source, and would be wiped with it": is_within_any(folder, sources),
+        "is in a source, and would be wiped with it": _is_in_any(folder, sources),
         "has a source in it": any(is_within(each, folder) for each in sources),
         "is one of dedupd's own": is_within_any(folder, own_folders),
         "is not a folder": is_unusable,

@@ -66,7 +66,8 @@ def _check_backup(args: Namespace, settings: Settings) -> int:
     report, files = console.reporter(args), text.count(check.files, "file")
     if any(system.stat(each).st_dev == system.stat(backup).st_dev for each in library):
         report(f"{backup} is on the same disk as the library, so one failure would take both.")
-    report(*(f"{each} is a link or a placeholder, and was not checked." for each in check.links))
+    unchecked = "is a link, a placeholder or a name that this system cannot open"
+    report(*(f"{each} {unchecked}, and was not checked." for each in check.links))
     found = f"lacks {lacking:,} of the" if lacking else "has all"
     report(f"{backup} {found} {files} of {' and '.join(library)}.")
     return 1 if lacking else 0

@@ -77,7 +77,9 @@ def inventory_of(
     rest = "" if args.rest is None else rest_folder(state, args.rest, sources)
     context = state.context.trusting_likely(args.likely)
     usual = "" if args.prefer else state.settings.importing.to or ""
-    library = library_of(context, folders_named(args.prefer), state.settings.watch, to or usual)
+    library = library_of(
+        context, folders_named(args.prefer), state.settings.watch, to or usual, sources
+    )
     library = replace(library, rules=replace(library.rules, likely=args.likely))
     for root in (root for root in state.roots.active if root.watched):
         if state.roots.why_offline(root):

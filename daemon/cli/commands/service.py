@@ -32,6 +32,11 @@ def _install(service: Service, dirs: list[str], settings: Settings) -> str:
     check_before_running(dirs, settings)
     if os.path.lexists(service.path):
         raise DedupdError(f"{service.path} exists already; run `dedupd service remove` first")
+    passed_on = "DEDUPD_CONFIG", "DEDUPD_STATE_DIR"
+    if lost := [
+        name for name in os.environ if name.startswith("DEDUPD_") and name not in passed_on
+    ]:
+        raise DedupdError(f"the service would not get {lost[0]}; put that in the settings file")
     if is_running(settings.state_dir):
         raise DedupdError("dedupd is running already; stop it first")
     durable.make_folders(os.path.dirname(service.path))

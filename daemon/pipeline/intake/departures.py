@@ -46,6 +46,13 @@ class Departures:
             if entry.marks & CHOICES:
                 self._table.put(_sized(entry.stamp) + path_key(entry.path), packed)
 
+    def note_placeholder(self, path: str, stamp: Stamp) -> None:
+        """A file that is only in the cloud does not arrive by being downloaded."""
+        if not self._table.get(key := _BY_PATH + path_key(path)):
+            now = self._clock.date()
+            entry = Entry(path, stamp, 0, int(now * 1e9), FileState.LIBRARY, Mark(0))
+            self._table.put(key, _HEAD.pack(now, b"", False) + entry.pack())
+
     def take_back(self, path: str, stamp: Stamp, digest: bytes) -> Entry | None:
         """What this file was when it left this path. The trash keeps its date; a backup may not."""
         if not (packed := self._table.get(_BY_PATH + path_key(path))):
@@ -62,7 +69,7 @@ class Departures:
         """Of the file of that size that has left this path, if one has."""
         packed = self._table.get(_BY_PATH + path_key(path))
         left = _Departure.unpack(packed) if packed else None
-        return left.digest if left and left.entry.stamp.size == size else b""
+        return left.digest if left and left.entry.picture and left.entry.stamp.size == size else b""
 
     def choices_for(self, path: str, stamp: Stamp, digest: bytes, others: list[Entry]) -> Mark:
         """The user's marks on the file that this one was moved from by copy and delete.

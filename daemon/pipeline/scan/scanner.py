@@ -194,7 +194,7 @@ class Scanner:
     def _scan(self, walk: _Walk, folder: str, stack: list[str]) -> Iterator[None]:
         root, skips = walk.root, self._exclusions.skips
         stored = {entry.path: entry for entry in self._catalog.entries_in(folder)}
-        subfolders, changed = [], []
+        subfolders, changed, placeholders = [], [], []
         with system.scandir(folder) as listing:
             for number, item in enumerate(listing, 1):
                 if number % _FILES_A_STEP == 0:
@@ -221,6 +221,10 @@ class Scanner:
                         walk.examined += 1
                     else:
                         changed.append((found.st_mtime_ns, len(item.name), item.path, found))
+                elif system.is_placeholder(item.path):
+                    placeholders.append((item.path, Stamp.of(item.stat(follow_symlinks=False))))
+        if placeholders:
+            self._sweeper.expect(placeholders)
         if stored or set(self._folders.children(folder)) - set(subfolders):
             self._sweeper.add(folder)
         if not root.watched:  # a library inside it has its own scan, which tells what is new

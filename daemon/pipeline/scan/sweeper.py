@@ -14,6 +14,7 @@ from dedupd.daemon.system.clock import NEVER, Clock
 from dedupd.daemon.system.paths import is_within_any
 from dedupd.index import system
 from dedupd.index.formats import Format
+from dedupd.index.records import Stamp
 from dedupd.index.storage.catalog import Catalog
 
 
@@ -38,6 +39,11 @@ class Sweeper:
 
     def add(self, folder: str) -> None:
         self._due.setdefault(folder, self._clock.now() + self._grace_seconds)
+
+    def expect(self, placeholders: list[tuple[str, Stamp]]) -> None:
+        with self._catalog.store.writing():
+            for path, stamp in placeholders:
+                self._departures.note_placeholder(path, stamp)
 
     def remove(self, path: str) -> None:
         """A file that is known to be gone."""

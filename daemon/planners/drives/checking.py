@@ -22,11 +22,12 @@ from dedupd.daemon.planners.drives.withheld import standing_apart, why_withheld
 from dedupd.daemon.policy.discarded import is_in_trash
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.policy.ranks import are_two_ends_of_a_sync
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots import previews
 from dedupd.daemon.sources.parts import UNPACK_FIRST, must_be_unpacked
 from dedupd.daemon.system import text
-from dedupd.daemon.system.paths import is_within_any
+from dedupd.daemon.system.paths import is_within_any, rebased
 from dedupd.index import system
 from dedupd.index.damage.health import Fault, Health
 from dedupd.index.errors import DedupdError, StoreError, UnreadableError
@@ -45,6 +46,8 @@ _MAY_YET_GO = (
     "its copy {} is new, and the daemon may still move that for this one; "
     "run `dedupd forget` on this drive first"
 )
+_IS_SYNCED = "it is synced with the library, which a wipe would empty too; end the sync first"
+_ONLY_FOR_WINDOWS = "only Windows can read it, as with a folder of OneDrive; import it there"
 _WITHHELD: dict[str, str] = {
     Standing.DELETED: "it was deleted, and is imported only with --include deleted",
     Standing.PRIVATE: "it was hidden or locked, and is imported only with --include private",
@@ -79,6 +82,8 @@ class SourceCheck:
             return Missing(
                 path, MissingReason.CLOUD, "it is only a placeholder for a file in the cloud"
             )
+        if _is_an_unread_folder(path):
+            return Missing(path, MissingReason.UNREADABLE, _ONLY_FOR_WINDOWS)
         if (item := known.item_at(path)) and item.reason:
             found = Missing(path, MissingReason.OTHER, item.reason)
             return found.with_standing(item.standing or Standing.OTHER, item.reason)
@@ -94,6 +99,7 @@ class SourceCheck:
             path in self.drive.tops
             or not is_within_any(path, self.drive.tops)
             or known.item_at(path)
+            or _is_an_unread_folder(path)
         ):
             return missing
         is_a_link = system.is_link(path)
@@ -188,6 +194,8 @@ class SourceCheck:
     def _compared(self, path: str, twinned: set[str]) -> Task[Safe | Missing]:
         if (of_a_system := self._why_a_systems(path)) and self.skips_system:
             return Missing(path, MissingReason.SYSTEM, of_a_system)
+        if self._is_the_librarys_other_end(path):
+            return Missing(path, MissingReason.UNREADABLE, _IS_SYNCED)
         read = yield from self.cache.read(path)
         file, has = self.cache.file(path, read), self.library.has
         decision, proof = yield from self._search(file, has)
@@ -272,12 +280,16 @@ class SourceCheck:
         lookup = Lookup(self.cache.context, self.library.rules, passed_over=is_passed_over)
         return lookup.proven(file)
 
+    def _is_the_librarys_other_end(self, path: str) -> bool:
+        if not (ours := self.drive.synced_around(os.path.dirname(path))):
+            return False
+        tops = filter(None, map(self.drive.synced_around, self.library.folders))
+        return any(top != ours and os.path.lexists(rebased(path, ours, top)) for top in tops)
+
     def _is_synced(self, file: File, keeper: str) -> bool:
         """To empty a folder that is synced with the library would empty the library's too."""
-        is_synced = self.drive.is_synced(os.path.dirname(file.path))
-        return is_synced and bool(
-            self.cache.context.facts.places.of(os.path.dirname(keeper)).synced
-        )
+        ours, theirs = (self.drive.synced_around(os.path.dirname(p)) for p in (file.path, keeper))
+        return are_two_ends_of_a_sync(file.path, ours, keeper, theirs)
 
     def _may_yet_go(self, path: str) -> bool:
         """The daemon may take a new file out of the library, for a watched drive's copy."""
@@ -295,6 +307,9 @@ class SourceCheck:
         path = (
             item.original if item else self.drive.exports.shown_at(previews.original_of(file.path))
         )
+        if not path and (gone := previews.original_on_a_nas(file.path)):
+            withheld = why_withheld(gone, self.cache.context.facts.family_of)
+            return lack.with_standing(withheld, _WITHHELD[withheld]) if withheld else None
         if not path or not is_within_any(path, self.drive.tops):
             return None
         outcome, name = (yield from self._of_original(path)), os.path.basename(path)
@@ -345,6 +360,13 @@ class SourceCheck:
             if isinstance(outcome, Safe) and path in outcome.companions:
                 return outcome
         return (yield from self._outcome(path, set()))
+
+
+def _is_an_unread_folder(path: str) -> bool:
+    """ntfs-3g shows a folder of OneDrive as a link to this text."""
+    with suppress(OSError):
+        return system.is_link(path) and os.readlink(path).startswith("unsupported reparse")
+    return False
 
 
 def _stands_for(original: File, preview: File, may_be_an_edit: bool) -> Task[bool]:

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import chain, filterfalse, islice
 
 from dedupd.daemon.engine import proving
-from dedupd.daemon.engine.places import SYNC_MARKS, names_with_labels
+from dedupd.daemon.engine.places import names_with_labels, synced_around
 from dedupd.daemon.exports import known
 from dedupd.daemon.exports.folder_files import names_in
 from dedupd.daemon.planners.drives.exported import Exports
@@ -63,7 +63,7 @@ class Drive:
         patterns: list[str],
     ) -> None:
         self.patterns, self._excluded = patterns, Patterns(patterns, narrow=True)
-        self.unticked, self.is_synced = Unticked(), lru_cache(64)(_is_synced)
+        self.unticked, self.synced_around = Unticked(), lru_cache(64)(synced_around)
         self.systems = Systems(self.top_of)
         self._library, self._copies_the_library = library, cache(self._is_a_backup)
         self._says_enough = cache(self._is_labelled_or_copied)  # as it was before the import
@@ -73,6 +73,12 @@ class Drive:
         self.exports = Exports(mounted)
         self._labels: dict[str, tuple[Label, ...]] = {}
         self._in_archives: list[FolderContents] = []
+
+    def look_again(self) -> None:
+        """Another drive may have been mounted in its place."""
+        self.unticked.drop_changed()
+        self.systems = Systems(self.top_of)
+        self.synced_around.cache_clear()
 
     def listings(self) -> Iterator[FolderContents]:
         """Parents come before their children. Archives come last, once they have been opened."""
@@ -268,10 +274,6 @@ class Drive:
             by_suffix = (Format.UNKNOWN, Format.VIDEO, Format.RAW) if is_apple_double else ()
             return found not in (None, *by_suffix)
         return False
-
-
-def _is_synced(folder: str) -> bool:
-    return any(os.path.isdir(joined(each, mark)) for each in upwards(folder) for mark in SYNC_MARKS)
 
 
 def _has_changed(archive: Archive) -> bool:

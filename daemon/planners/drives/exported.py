@@ -37,12 +37,16 @@ class Exports:
         self.read_with: dict[str, tuple[str, ...]] = {}  # a database and its log, by either
         self._shown_at: dict[str, str] = {}
         self._read_from: dict[str, Stamp | None] = {}
+        self._signatures: dict[str, int] = {}  # by folder, as it was when it was read
+        self._signs, self._late = set[int](), dict[str, None]()
 
     def read(self, stored: Callable[[], Iterator[FolderContents]], tops: tuple[str, ...]) -> None:
         readers, signs = all_readers(), defaultdict[int, list[str]](list)
-        for path in (path for listing in stored() for path in listing.files):
-            for turn in (turn for turn, each in enumerate(readers) if each.is_a_sign(path)):
+        for listing in stored():
+            self._signatures.setdefault(listing.folder, listing.signature())
+            for turn, path in _signs_in(listing):
                 signs[turn].append(path)
+                self._signs.add(hash(path))
         if not signs:
             return
         files = SourceFiles(
@@ -73,6 +77,8 @@ class Exports:
         return self._shown_at.get(path, path)
 
     def without_those_shown_elsewhere(self, listing: FolderContents) -> FolderContents:
+        if self._signatures and self._signatures.get(listing.folder) != listing.signature():
+            self._late |= {p: None for _, p in _signs_in(listing) if hash(p) not in self._signs}
         if self._shown_at.keys().isdisjoint(listing.files):
             return listing
         moved = [path for path in listing.files if path in self._shown_at]
@@ -80,7 +86,9 @@ class Exports:
         return replace(listing, files=staying, shown_elsewhere=moved)
 
     def changed(self) -> Iterator[str]:
-        return (path for path, stamp in self._read_from.items() if stamp_now(path) != stamp)
+        """Since the readers went through the source: the lists that they read, and new ones."""
+        yield from (path for path, stamp in self._read_from.items() if stamp_now(path) != stamp)
+        yield from filter(blob.exists, self._late)
 
     def _as_shown(self, item: Item) -> Item:
         described = item.describes and tuple(map(self.shown_at, item.describes))
@@ -109,6 +117,14 @@ class Exports:
             self.listings.append(FolderContents(folder, files=sorted((*own, *paths))))
             names[folder] += map(os.path.basename, paths)
         blob.mount({}, names)
+
+
+def _signs_in(listing: FolderContents) -> Iterator[tuple[int, str]]:
+    """Each with the number of its reader."""
+    readers = list(enumerate(all_readers()))
+    return (
+        (turn, path) for path in listing.files for turn, each in readers if each.is_a_sign(path)
+    )
 
 
 def _unless_the_owners(item: Item) -> Item:

@@ -44,6 +44,8 @@ class ImportRun:
 
     def plan(self, progress: Progress) -> Plan:
         left = self.take_stock(progress)
+        if changed := next(self.inventory.drive.exports.changed(), ""):  # it may hide a picture now
+            raise DedupdError(f"{changed} is new or has changed; run the command again to read it")
         plan, self.chosen = plan_import(self.inventory, left, self.asked, self.run_all, progress)
         return plan
 

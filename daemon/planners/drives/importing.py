@@ -13,13 +13,14 @@ from dedupd.daemon.engine.facts import Facts
 from dedupd.daemon.engine.merging import MergeOptions, MergePlanner, completed_sidecar, sidecar_for
 from dedupd.daemon.engine.notes import time_taken
 from dedupd.daemon.engine.plan import Add, Plan
+from dedupd.daemon.exports import known
 from dedupd.daemon.planners.drives.drive import Drive
 from dedupd.daemon.planners.drives.filing import Filing, Targets, families_among
 from dedupd.daemon.planners.drives.findings import NEEDS_INCLUDE, Missing
 from dedupd.daemon.planners.drives.inventory import Inventory
 from dedupd.daemon.planners.drives.repeats import ImportSelection, RepeatFinder
 from dedupd.daemon.planners.progress import Progress
-from dedupd.daemon.policy import labels
+from dedupd.daemon.policy import labels, names
 from dedupd.daemon.policy.files import File, Label, Occasion, Place, Rules
 from dedupd.daemon.policy.folder_dates import date_in
 from dedupd.daemon.roots.companions import name_beside
@@ -161,7 +162,7 @@ class _Importing:
         tasks = (_with_sidecars(*each, chosen.with_new, lost) for each in filed)
         complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
         steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
-        return [_with_true_paths(step) for step in self._in_order_of_reading(steps)]
+        return [self._with_true_paths(step) for step in self._in_order_of_reading(steps)]
 
     def _place_for(
         self, file: File, filing: Filing, chosen: ImportSelection
@@ -206,6 +207,15 @@ class _Importing:
                 if labels.can_be_written(label.name, blob.has_guessed_name(copy.path)):
                     lost.setdefault(label, copy.path)
         return [Listed(folder=label.name, source=path) for label, path in lost.items()]
+
+    def _with_true_paths(self, step: Add) -> Add:
+        """A database has given what its log says too, and perhaps a telling name."""
+        read_with, item = self.drive.exports.read_with, known.item_at(step.source)
+        is_named = item and item.shown_at and item.facts and names.title_in(step.source)
+        given = (*step.made_from, *([item.facts[0].source] if item and is_named else []))
+        logs = (log for path in given for log in read_with.get(path, ()) if blob.exists(log))
+        made_from = tuple(dict.fromkeys(map(blob.true_path, (*given, *logs))))
+        return replace(step, source=blob.true_path(step.source), made_from=made_from)
 
     def _in_order_of_reading(self, steps: list[Add]) -> list[Add]:
         """A compressed tar archive is read in one pass. Other steps follow the one before them."""
@@ -301,11 +311,6 @@ def _with_sidecars(
     others = (step for step in copies if not step.fingerprint)
     rest = (step for step in others if (step.companion_of, folded(step.path)) not in added)
     return [*pictures, *added.values(), *rest]
-
-
-def _with_true_paths(step: Add) -> Add:
-    made_from = tuple(map(blob.true_path, step.made_from))
-    return replace(step, source=blob.true_path(step.source), made_from=made_from)
 
 
 def require_room(plan: Plan) -> None:

@@ -57,7 +57,7 @@ class Inventory:
         self.tally = tally = Tally({top: SourceTally() for top in self.drive.tops})
         self._vouched, self._waived, self._claimed = Vouched(), set(), set()
         self._changed, self.safe = set(), {}
-        self.drive.unticked.drop_changed()
+        self.drive.look_again()
         if self.rest:
             self.rest.look_again()
         context = self.cache.context
@@ -282,6 +282,8 @@ class Inventory:
                 self._folder_tags[folder] = self._folder_tags[folder].difference(
                     *map(tags_of, upwards(os.path.dirname(each.keeper)))
                 )
+            if each.keeper and self.library.has(path):
+                self.tally.relied_on[os.path.dirname(each.keeper)] += 1
             if each.temporary_folder:
                 self.tally.temporary_folders[each.keeper] = each.temporary_folder
             if each.proof.kind == "choice":

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,7 +14,7 @@ from dedupd.daemon.planners.drives.folder_contents import FolderContents
 from dedupd.daemon.policy import names, ranks
 from dedupd.daemon.policy.files import File, Occasion, Rules
 from dedupd.daemon.system import views
-from dedupd.daemon.system.paths import folded, is_within_any, outermost
+from dedupd.daemon.system.paths import folded, is_within, is_within_any, outermost
 from dedupd.index import system
 from dedupd.index.errors import DedupdError
 
@@ -24,12 +25,13 @@ class Library:
 
     folders: tuple[str, ...]
     rules: Rules
+    mirrors: tuple[str, ...] = ()  # inside those folders
 
     def __str__(self) -> str:
         return " and ".join(self.folders)
 
     def has(self, path: str) -> bool:
-        return is_within_any(path, self.folders)
+        return is_within_any(path, self.folders) and not is_within_any(path, self.mirrors)
 
     def temporary_folder_of(self, file: File) -> str:
         """The backup or downloads folder that a library file is in, if it is in one."""
@@ -39,21 +41,28 @@ class Library:
 
 
 def library_of(
-    context: Context, prefer: tuple[str, ...], watch: list[str], destination: str = ""
+    context: Context,
+    prefer: tuple[str, ...],
+    watch: list[str],
+    destination: str,
+    sources: Sequence[str],
 ) -> Library:
     """`prefer` is from the command line. `destination` is that of an import."""
     folders, roots = prefer or context.prefer, context.roots
     if root := roots.of(destination):
-        folders, prefer = (*folders, root.path), (*prefer, destination, root.path)
+        # Drives that were copied into the library must not vouch for each other.
+        top = destination if any(is_within(each, root.path) for each in sources) else root.path
+        folders, prefer = (*folders, top), (*prefer, destination, top)
     if not folders:
         added = sorted((root for root in roots.active if root.watched), key=lambda root: root.order)
         folders = (*watch, *(root.path for root in added))[:1]
     if not folders:
         raise DedupdError("there is no library yet; name its folder with --prefer")
-    rules = with_albums(
-        context, replace(context.rules(Occasion.CONTENT, prefer), across_owners=True)
-    )
-    return Library(outermost(folders), rules)
+    rules = replace(context.rules(Occasion.CONTENT, prefer), across_owners=True)
+    parts, named = (p.path for root in roots.active for p in roots.parts_of(root)), prefer + folders
+    unasked = (part for part in parts if not any(is_within(each, part) for each in named))
+    mirrors = tuple(filter(rules.may_be_a_mirror, unasked))
+    return Library(outermost(folders), with_albums(context, rules), mirrors)
 
 
 class FilesOnSource:

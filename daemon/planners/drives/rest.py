@@ -16,7 +16,7 @@ from dedupd.daemon.planners.drives.filing import cut_to_fit
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.systems import is_in_a_document
 from dedupd.daemon.planners.progress import Progress
-from dedupd.daemon.policy.discarded import is_for_snapshots, is_in_trash, is_short_lived
+from dedupd.daemon.policy.discarded import is_in_trash, is_short_lived
 from dedupd.daemon.quarantine.record import QUARANTINE
 from dedupd.daemon.quarantine.snapshot import Digests
 from dedupd.daemon.sources.parts import without_suffix
@@ -168,7 +168,7 @@ class Rest:
 
 
 def _expires(folder_name: str) -> bool:
-    return folder_name == QUARANTINE or is_short_lived(folder_name) or is_for_snapshots(folder_name)
+    return folder_name == QUARANTINE or is_short_lived(folder_name)
 
 
 def _is_plain_file(path: str) -> bool:

@@ -51,6 +51,7 @@ class Tally:
     pictures: Counter[MissingReason] = field(default_factory=Counter)  # of those
     examples: dict[MissingReason, list[Missing]] = field(default_factory=lambda: defaultdict(list))
     temporary_folders: dict[str, str] = field(default_factory=dict)  # by the keeper that is in one
+    relied_on: Counter[str] = field(default_factory=Counter)  # by a source inside the library
     likely: dict[str, str] = field(default_factory=dict)  # each video, and its keeper
     # Those that the owner may not have meant, by folder.
     given_up: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))

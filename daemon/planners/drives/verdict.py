@@ -137,15 +137,24 @@ def _notes(tally: Tally) -> Iterator[str]:
         skipped = text.count(thumbnails, "thumbnail")
         yield f"Skipped {skipped}, because the library has their originals."
     if temporary := Counter(tally.temporary_folders.values()):
-        named = [folder for folder, _ in temporary.most_common(_MOST_FOLDERS)]
-        folders = ", ".join(named + (["and others"] if len(temporary) > len(named) else []))
+        folders = _commonest(temporary)
         yield (
             f"The library has {text.count(temporary.total(), 'picture')} only in a folder that "
             f"is named like a backup or a download ({folders}). Before you delete that folder, "
             "move its pictures somewhere else in the library."
+        )
+    if tally.relied_on:
+        yield (
+            "A source is inside the library, and so are its copies, in "
+            f"{_commonest(tally.relied_on)}. Do not delete those too."
         )
     if tally.would_prefer_help:
         yield (
             "Some copies do not count, because they are outside the library or in another "
             "program's folder. To count them, name each folder of your library with --prefer."
         )
+
+
+def _commonest(folders: Counter[str]) -> str:
+    named = [folder for folder, _ in folders.most_common(_MOST_FOLDERS)]
+    return ", ".join(named + (["and others"] if len(folders) > len(named) else []))

@@ -5,11 +5,12 @@ What is said of the file itself decides. Only if nothing is, does it fare as a r
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from dedupd.daemon.engine.folder_notes import hides_any, is_named, listed_for, shows_the_rest
 from dedupd.daemon.engine.notes import read_note
 from dedupd.daemon.exports import known
+from dedupd.daemon.exports.documents import head_of
 from dedupd.daemon.exports.reader import WITHHELD, Standing
 from dedupd.daemon.roots.claims import title_of
 from dedupd.daemon.roots.companion_names import (
@@ -96,12 +97,18 @@ def _json_files_of(path: str, family: Family) -> list[str]:
 
 
 def _flag_in(notes: Iterable[str]) -> str:
-    documents = (fields_in(read_note(each)) for each in notes if suffix_of(each) == ".json")
-    flags = _FLAGS_OF_TAKEOUT.items()
-    return _first_of({why for said in documents for flag, why in flags if said.get(flag) is True})
+    paths, flags = [e for e in notes if suffix_of(e) == ".json"], _FLAGS_OF_TAKEOUT.items()
+    documents = (fields_in(read_note(each)) for each in paths)
+    said = {why for fields in documents for flag, why in flags if fields.get(flag) is True}
+    return _first_of(said) or (Standing.UNSURE if any(map(_cannot_be_opened, paths)) else "")
 
 
-def _first_of(said: set[str]) -> str:
+def _cannot_be_opened(path: str) -> bool:
+    """As while it is open elsewhere, or only in the cloud."""
+    return not blob.is_member(path) and not head_of(path, 1) and bool(blob.stamp_of(path).size)
+
+
+def _first_of(said: Container[str]) -> str:
     return next((why for why in WITHHELD if why in said), "")
 
 
