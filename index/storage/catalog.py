@@ -124,6 +124,10 @@ class Catalog:
         """Ids only grow."""
         return self._meta.number(b"pictures")
 
+    def version(self) -> tuple[int, int]:
+        """It changes whenever a file comes, goes, is renamed or gets another content."""
+        return self._meta.number(b"filed"), self.file_count()
+
     def all_pictures(self, after: int = 0) -> Iterator[tuple[int, Fingerprint]]:
         for key, packed in self.pictures.items(after=PICTURE_KEY.pack(after)):
             yield PICTURE_KEY.unpack(key)[0], Fingerprint.unpack(packed)
@@ -295,6 +299,8 @@ class Catalog:
         with self.store.writing():
             old = self._unlink(key)
             self._files.put(key, entry.pack())
+            if not old or old.picture != entry.picture:
+                self._meta.add(b"filed", 1)
             self.damage.add_file(key, entry)
             self.namesakes.add(key, entry)
             if entry.picture:

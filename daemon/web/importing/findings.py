@@ -67,6 +67,11 @@ class Entry:
         return tuple(filter(None, (self.ours, self.keeper, *self.repeats)))
 
     @cached_property
+    def lesser_repeats(self) -> tuple[File, ...]:
+        """Those that are not known to hold all that it does."""
+        return tuple(each for each in self.repeats if self.file and not _is_twin(self.file, each))
+
+    @cached_property
     def as_shown(self) -> str:
         """It changes with all that decides what an untick means."""
         files, others = (sorted(stamps_of(each).items()) for each in (self.files, self.others))
@@ -128,6 +133,8 @@ def _with_warnings(
             changing[entry.ours.path].append(entry.path)
     for entry in unticked:
         still = {each.path: "the same picture is still imported" for each in entry.repeats}
+        lesser = "only a file that may be poorer, or lack something, is still imported"
+        still |= {each.path: lesser for each in entry.lesser_repeats}
         for path in changing[entry.ours.path] if entry.ours else ():
             how = "replaced" if planned[path].replaces else "added to"
             still[path] = f"your file is still {how}"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dedupd.daemon.engine.plan import PlanLine
 from dedupd.daemon.planners.drives.findings import MissingReason
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.system.paths import relative, upwards
+from dedupd.daemon.system.paths import is_within, relative, upwards
 from dedupd.daemon.web.importing.findings import Entry, Findings, digest_of, id_of
 from dedupd.daemon.web.page.pictures.cards import Card, GoneError, thumbnail_card
 from dedupd.index import blob
@@ -37,6 +37,14 @@ class Folder:
     @cached_property
     def size(self) -> int:
         return sum(entry.file.stamp.size for entry in self.entries if entry.file)
+
+    @cached_property
+    def best_files(self) -> int:
+        """Of pictures that the sources have elsewhere too, but perhaps not as good."""
+        return sum(
+            any(not is_within(each.path, self.path) for each in entry.lesser_repeats)
+            for entry in (self.entries if self.path else ())
+        )
 
     def first_with_a_choice(self) -> "Folder":
         is_a_passage = len(self.folders) == 1 and not self.own
@@ -161,6 +169,7 @@ class Lists:
             "count": len(entries),
             "ticked": sum(entry.path not in unticked for entry in entries),
             "hidden": sum(path not in unticked for path in folder.hidden),
+            "best_files": folder.best_files,
             "bytes": folder.size,
             "pictures": [self._card(entry.path, entry.file) for entry in spread],
         }
@@ -182,6 +191,7 @@ class Lists:
             "notes": [note for note in entry.notes if note],
             "warnings": entry.warnings,
             "repeats": len(entry.repeats),
+            "lesser_repeats": len(entry.lesser_repeats),
             "ours": entry.ours and self._card(entry.ours.path, entry.ours),
             "replaces": entry.replaces,
         }

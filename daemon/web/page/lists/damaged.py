@@ -33,7 +33,7 @@ class DamagedList:
     def _examine(self, _: Work) -> dict[str, DamagedFile]:
         """That reads the files, so it is done again only when the library has changed."""
         state, catalog = self._state, self._state.catalog
-        library = catalog.last_picture(), catalog.file_count(), state.roots.offline_places()
+        library = catalog.version(), state.roots.offline_places()
         version = library, len(state.held_table), list(known_damage(catalog, state.roots))
         if version != self._latest[0]:
             found = self._runner.run(damaged_files(state.context, state.held_table))

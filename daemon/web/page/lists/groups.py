@@ -126,7 +126,7 @@ class GroupList(ABC, Generic[G]):
 
     def _library_version(self) -> tuple[int, int, list[str]]:
         catalog = self.context.catalog
-        return catalog.last_picture(), catalog.file_count(), self.context.roots.offline_places()
+        return *catalog.version(), self.context.roots.offline_places()
 
     def outdate(self, afresh: bool = False) -> None:
         """Search when the list is next asked for. `afresh` hides the old groups meanwhile."""

@@ -28,17 +28,22 @@ class PictureSearch:
     ) -> dict[str, Any]:
         site, pictures, side = self._site, self._pictures, self._pictures.side(id)
         asked, (version, answer) = (id, limit, threshold, prefer), self._latest
-        if version == (asked, self._version(answer["matches"])):
+        is_held = self._is_held(side.fingerprint.digest)
+        if version == (asked, is_held, self._version(answer["matches"])):
             return answer
         about = site.answers.about(name, side, max(limit, _LEAST_LOOKED_AT), threshold)
         found = self._keeper_first(site.runner.run(about)["matches"], prefer)[:limit]
         cards = [match | pictures.card(match["path"]) for match in found]
-        is_held = bool(site.state.held_table.with_content(side.fingerprint.digest, limit=1))
         word, sentence = self._verdict(cards, is_held)
         file = pictures.card(os.path.basename(name), id)
         answer = {"file": file, "matches": cards, "answer": word, "sentence": sentence}
-        self._latest = (asked, self._version(cards)), answer
+        self._latest = (asked, is_held, self._version(cards)), answer
         return answer
+
+    def _is_held(self, digest: bytes) -> bool:
+        table = self._site.state.held_table
+        records = filter(None, map(table.get, table.with_content(digest, limit=64)))
+        return any(os.path.lexists(each.lead.held) for each in records)
 
     def _keeper_first(self, matches: list[Card], prefer: tuple[str, ...]) -> list[Card]:
         """The copies in the order in which `clean` would keep them, and then the rest."""
@@ -56,7 +61,7 @@ class PictureSearch:
                 family = state.facts.family_of(match["path"])
                 related = match["path"], *family.companions, *family.folder_files
                 stamps += (Stamp.of(system.lstat(path)) for path in related)
-        counts = state.catalog.last_picture(), state.catalog.file_count(), len(state.held_table)
+        counts = state.catalog.version(), len(state.held_table)
         return counts, stamps
 
     def _verdict(self, matches: list[Card], is_held: bool) -> tuple[str, str]:

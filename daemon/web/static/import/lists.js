@@ -31,7 +31,8 @@ const Opener = ({ item, file, children }) => html`
 const Notes = ({ item }) => html`
   ${item.notes.map((note) => html`<span>${sentence(note)}</span>`)}
   ${item.repeats > 0 && html`
-    <span class="muted">The sources have ${count(item.repeats, "more copy", "more copies")} of it.</span>`}
+    <span class="muted">The sources have ${count(item.repeats, "more copy", "more copies")} of it${
+      item.lesser_repeats > 0 && ", but this is the best file"}.</span>`}
   ${!item.ticked && item.warnings.map((note) => html`<span class="warn">${sentence(note)}</span>`)}`;
 
 const Tick = ({ item, ...rest }) => html`
@@ -79,9 +80,10 @@ const FolderTick = ({ folder, children, ...rest }) => html`
     indeterminate=${folder.ticked > 0 && folder.ticked < folder.count}
     onChange=${(ticked) => tick(folder, folder.id, ticked)} ...${rest}>${children}<//>`;
 
-const Amount = ({ ticked, count: all, hidden, bytes }) => html`
+const Amount = ({ ticked, count: all, hidden, best_files: best, bytes }) => html`
   <span class="muted">${count(all, "new picture")} · ${size(bytes)}</span>
   <span class=${ticked < all ? "warn" : "muted"}>${ticked < all ? number(ticked) : "All"} ticked</span>
+  ${best > 0 && html`<span class="warn">Has the best file of ${count(best, "picture")} that other folders have too</span>`}
   ${hidden > 0 && html`<span class="warn">Also imports ${count(hidden, "hidden private picture")}</span>`}`;
 
 const Folder = ({ folder }) => html`
