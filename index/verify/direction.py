@@ -91,7 +91,6 @@ def _is_crisper(pair: Pair) -> bool:
     return (
         statistics.sharpness_gained(larger, pair.theirs.luma) > _MOST_SHARPNESS_GAINED
         and statistics.detail_beyond(larger, pair.scale) <= _SOFT_DETAIL
-        and not pair.original_came_first
     )
 
 

@@ -49,6 +49,7 @@ _FLAT_LEVELS = 0.7  # allowed beside those shares, so that a flat or grey pictur
 _MOST_REPEATED_SHARE = 0.2  # of the moves; 24 frames that are padded to 30 give 0.25
 _NOISE_LEVELS, _FEWEST_MOVES = 0.3, 10  # both are guesses
 _MOST_JUMPING_SHARE, _BACK_SHARE = 0.15, 0.8  # so are these; two swapped frames go back a third
+_MOST_FRAMES_OF_A_STUTTER = 15  # a longer standstill is a pause
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
 
 
@@ -59,6 +60,7 @@ class Shot(NamedTuple):
     planes: NDArray[np.uint8]
     cells: Floats  # the brightness of each
     form: tuple[int, int, str]  # the size and the format in which it is stored
+    until: float  # when it leaves the screen, as far as the file says
 
 
 class Agreement(NamedTuple):
@@ -84,7 +86,8 @@ def shots(movie: Movie, size: Size) -> Iterator[Shot]:
         time = max(time, (frame.time or 0.0) - start)
         planes = shrinker.planes(frame)
         form = frame.width, frame.height, frame.format.name
-        yield Shot(time, planes, _pooled(planes[0].astype(np.float32), _CELL), form)
+        until = time + float(frame.duration * (frame.time_base or 0))
+        yield Shot(time, planes, _pooled(planes[0].astype(np.float32), _CELL), form, until)
 
 
 def _pooled(planes: Floats, side: int) -> Floats:
@@ -142,7 +145,7 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         # A frame is on show until the next, however long that is.
         while len(window) > 1 and window[1].time < time - LEEWAY_SECONDS:
             window.popleft()
-        if not window or (not coming and time > window[-1].time + 2 * LEEWAY_SECONDS):
+        if not window or (not coming and time > window[-1].until + 2 * LEEWAY_SECONDS):
             return Agreement("it goes on after the other has ended")
         match = min(window, key=lambda s: _gap(shot, s) + _LEVELS_A_SECOND * abs(s.time - time))
         if difference := tally.add(shot, match):
@@ -169,6 +172,7 @@ class _Repeats:
     _before: Shot | None = None
     _last: Shot | None = None
     _step: float = 0.0
+    _frozen: int = 0  # frames so far, of a standstill that began suddenly
 
     @property
     def share(self) -> float:
@@ -181,7 +185,13 @@ class _Repeats:
     def counted(self, shot: Shot) -> Shot:
         step = _gap(shot, self._last) if self._last else 0.0
         if self._step > _NOISE_LEVELS:
-            self.moves, self.repeats = self.moves + 1, self.repeats + (4 * step < self._step)
+            self.moves, self._frozen = self.moves + 1, int(4 * step < self._step)
+            self.repeats += self._frozen
+        elif self._frozen and step <= _NOISE_LEVELS:
+            self._frozen += 1
+        elif self._frozen:
+            is_stutter = self._frozen <= _MOST_FRAMES_OF_A_STUTTER
+            self.repeats, self._frozen = self.repeats + is_stutter * (self._frozen - 1), 0
         if self._before and (longer := max(step, self._step)) > _NOISE_LEVELS:
             self.jumps += _gap(shot, self._before) < _BACK_SHARE * longer
         self._before, self._last, self._step = self._last, shot, step
