@@ -9,6 +9,7 @@ from dedupd.daemon.engine.decision import Decision
 from dedupd.daemon.engine.folder_notes import pictures_covering
 from dedupd.daemon.engine.losses import sidecar_holds
 from dedupd.daemon.engine.notes import read_note
+from dedupd.daemon.engine.places import synced_around
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.objections import (
     HOLDS_MORE,
@@ -18,6 +19,7 @@ from dedupd.daemon.policy.objections import (
     Why,
     because,
 )
+from dedupd.daemon.policy.ranks import are_two_ends_of_a_sync
 from dedupd.daemon.quarantine.batches import Made, archive_stamp
 from dedupd.daemon.quarantine.emptied import possible_leftovers
 from dedupd.daemon.quarantine.proof import Proof, ProofKind
@@ -258,9 +260,12 @@ def of_added_file(
         try:
             seen |= yield from reader.read([source], made.size)
             seen.require(source, digest)
+            is_one = seen.stamps[source] == ours.stamps[made.path] or _go_together(
+                made.path, source
+            )
         except (ChangedError, OSError):
             raise RefusedError(because(Why.SOURCE_GONE, source)) from None
-        if seen.stamps[source] == ours.stamps[made.path]:  # a link, or a second view of it
+        if is_one:
             raise RefusedError(because(Why.SOURCE_GONE, source))
         inherited.append(tags_of(source))
     for archive in made.archives:
@@ -276,11 +281,17 @@ def of_added_file(
     return Proof("identical" if is_identical else "carried over", made.path, keeper, seen)
 
 
+def _go_together(path: str, source: str) -> bool:
+    """Whether to delete the one deletes the other, through a link, a second view or a sync."""
+    ours, theirs = (synced_around(os.path.dirname(each)) for each in (path, source))
+    is_synced = are_two_ends_of_a_sync(path, ours, source, theirs)
+    return is_synced or views.may_be_one_file(path, source, only_reads_other=True)
+
+
 def _has_members_for(made: Made, archive: str, contents: ArchiveContents) -> bool:
     if digests := made.members.get(archive):
         # Only its members' bytes were noted, and their names may have said something.
-        compared = 2 if suffix_of(archive) == ".tar" else 1  # which has a fixed room for a name
-        has_names = archive_stamp(archive)[:compared] == made.archives[archive][:compared]
+        has_names = archive_stamp(archive) == made.archives[archive]
         return has_names and contents.attributes.keys() >= set(digests)
     # Release 0.3 noted only the archive's size and date, and not which members it had used.
     is_as_it_was = contents.is_whole and archive_stamp(archive) == made.archives[archive]

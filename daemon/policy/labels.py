@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from dedupd.daemon.policy import empty_words, names
+from dedupd.daemon.policy.code_pages import is_garbled, spells
 from dedupd.daemon.policy.discarded import is_short_lived
 from dedupd.daemon.policy.files import File, Label
 from dedupd.daemon.system.paths import folded, relative, slashed, steps_of
@@ -85,6 +86,8 @@ def labels_in(steps: Iterable[str]) -> tuple[Label, ...]:
 def label_of(folder_name: str) -> Label | None:
     """Dates, numbers, cameras' folders, devices, temporary places and general words give none."""
     name = names.without_copy_marks(folder_name)
+    if is_garbled(name):
+        return Label(name, (name,), tuple(years_in(name)), is_a_loss=True)
     if is_made_up(name) or is_short_lived(name) or names.is_a_place(name):
         return None
     words, telling = _words_in(empty_words.GENERAL_PART.sub(" ", name)), _telling_words(name)
@@ -177,6 +180,8 @@ def lacking(labels: Iterable[Label], texts: Iterable[str]) -> list[Label]:
     )
 
     def has(word: str) -> bool:
+        if is_garbled(word) and spells(text, word):
+            return True
         return word in words or (names.is_unspaced(word) and word in whole)
 
     def is_contradicted(label: Label) -> bool:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from dedupd.daemon.policy.code_pages import is_garbled, spells
 from dedupd.daemon.system.paths import folded, steps_of
 
 # Each row is a regular expression, and the rows of a kind are alternatives. Letter case is ignored.
@@ -167,6 +168,8 @@ def is_copys_file(path: str) -> bool:
 def title_in(path: str) -> str:
     """A name that a person gave, such as `Grandma and Joe at the lake`; or nothing."""
     title = without_copy_marks(os.path.splitext(os.path.basename(path))[0])
+    if is_garbled(title):
+        return title
     if _MACHINE_NAME.fullmatch(folded(title)):
         return ""
     words = [word for word in _words_in(title) if not word.isdigit()]
@@ -183,6 +186,8 @@ def title_in(path: str) -> str:
 
 def says_all_of(path: str, title: str) -> bool:
     """Whether a file's name has every word of `title` that a person chose."""
+    if is_garbled(title):
+        return spells(os.path.basename(path), title)
     name = set(_words_in(folded_stem(path)))
     return all(word in name or _MACHINE_WORD.fullmatch(word) for word in _words_in(title))
 

@@ -154,3 +154,13 @@ def test_a_copy_in_memory_keeps_no_file_that_is_on_a_disk(world, mount):
     assert arrivals[0].exists()
     [row] = world.json("missing", world.base / "card", code=1)
     assert (row["why"], row["match"]) == ("elsewhere", str(arrivals[0]))
+
+
+def test_undo_does_not_take_a_view_of_the_imported_file_for_its_source(world, mount):
+    """The old drive is wiped, and the library is mounted in its place, so that paths still work."""
+    card = put(world.base / "card/2014/a.jpg", picture()).parents[1]
+    assert "It is safe to wipe" in world.cli("import", card, "--to", world.root, "--yes").out
+    shutil.rmtree(card)
+    mount("card", "mergerfs", world.root)
+    world.cli("undo", "--yes", code=None)
+    assert picture() in visible(world.root).values()
