@@ -21,7 +21,7 @@ from dedupd.daemon.planners.drives.source_cache import SourceCache
 from dedupd.daemon.planners.drives.withheld import standing_apart, why_withheld
 from dedupd.daemon.policy.discarded import is_in_trash
 from dedupd.daemon.policy.files import File
-from dedupd.daemon.policy.objections import Why
+from dedupd.daemon.policy.objections import HOLDS_MORE, Why
 from dedupd.daemon.policy.ranks import are_two_ends_of_a_sync
 from dedupd.daemon.quarantine.snapshot import stamp_now
 from dedupd.daemon.roots import previews
@@ -397,10 +397,12 @@ def _lack_of(file: File, decision: Decision | None, problem: str) -> Missing:
     path, fingerprint = file.path, file.fingerprint
     if decision and _is_same_picture(decision):
         reason, keeper = str(decision.objection), decision.keeper
+        besides = tuple(str(each) for each in decision.objections[1:] if each.why in HOLDS_MORE)
+        lack = Missing(path, MissingReason.ADDS, reason, keeper.path, file, keeper, besides=besides)
         if decision.comparison.better and not _has_refusal_but_damage(decision):
-            return Missing(path, MissingReason.BETTER, reason, keeper.path, file, keeper)
+            return replace(lack, why=MissingReason.BETTER)
         if decision.keeper_counts:
-            return Missing(path, MissingReason.ADDS, reason, keeper.path, file, keeper)
+            return lack
     is_blank = Health.of(fingerprint).fault in (Fault.EMPTY, Fault.ZEROS)
     is_media = fingerprint.format is not Format.UNKNOWN and not is_blank
     if Trait.UNREADABLE in fingerprint.traits or not is_media:

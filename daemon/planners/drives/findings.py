@@ -73,6 +73,7 @@ class Missing:
     is_a_deleted_document: bool = False  # or any other file in a trash that is no picture
     is_unsure: bool = False  # it is private only by a guess
     is_copied_along: bool = False  # it is a related file of a picture that could be copied
+    besides: tuple[str, ...] = ()  # what else the keeper lacks
     goes_with: tuple[str, ...] = ()  # the pictures that it is a thumbnail of, or describes
 
     def with_standing(self, standing: str, reason: str) -> "Missing":

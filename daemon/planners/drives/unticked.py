@@ -1,10 +1,18 @@
 """The pictures that were unticked on the import page. An untick gives up only what was shown."""
 
+import os
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import starmap
 
+from dedupd.daemon.engine.folder_notes import listed_for
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.quarantine.snapshot import Snapshot
+from dedupd.daemon.roots.companions import Families, is_sidecar
+from dedupd.daemon.system.paths import joined
 from dedupd.index import blob
+from dedupd.index.errors import DedupdError
+from dedupd.index.metadata.model.described import Listed
 from dedupd.index.records import Stamp
 
 
@@ -16,6 +24,15 @@ def stamps_of(files: Iterable[File]) -> dict[str, Stamp]:
     return stamps
 
 
+def said_of(files: Iterable[File]) -> dict[str, tuple[Listed, ...]]:
+    """What their folders' notes say of them, and of their RAW files and clips."""
+    said: dict[str, tuple[Listed, ...]] = {}
+    for file in files:
+        media = (each for each in file.along if not is_sidecar(each.path))
+        said |= {file.path: file.listed} | {each.path: each.listed for each in media}
+    return said
+
+
 class Unticked:
     """A path alone says nothing, since the next card has other pictures of the same names."""
 
@@ -23,9 +40,11 @@ class Unticked:
         """Each is what is given up, and the other files of that picture, which the user saw."""
         self._given_up: dict[str, list[str]] = {}
         self._shown: dict[str, Snapshot] = {}
+        self._said: dict[str, dict[str, tuple[Listed, ...]]] = {}
         for files, others in unticks:
             self._given_up[files[0].path] = list(stamps := stamps_of(files))
             self._shown[files[0].path] = Snapshot(stamps=stamps | stamps_of(others))
+            self._said[files[0].path] = said_of(files)
         self._paths = self._true_paths()
 
     def _true_paths(self) -> set[str]:
@@ -38,8 +57,24 @@ class Unticked:
         return bool(self._paths) and blob.true_path(path) in self._paths
 
     def drop_changed(self) -> list[str]:
-        """Ends each untick of which any file has changed, and gives its picture."""
-        if changed := [path for path, each in self._shown.items() if not each.is_unchanged()]:
+        """Ends each untick of which a file or a note has changed, and gives its picture."""
+        families = Families()
+        notes_in = cache(lambda folder: families.folder_files(joined(folder, "any.jpg")))
+
+        def has_new_note(path: str, shown: tuple[Listed, ...]) -> bool:
+            try:
+                notes = notes_in(os.path.dirname(path))
+                now = listed_for(path, notes) if notes else ()
+            except (DedupdError, OSError):
+                return True
+            return any(each.label and each not in shown for each in now)
+
+        changed = [
+            path
+            for path, seen in self._shown.items()
+            if not seen.is_unchanged() or any(starmap(has_new_note, self._said[path].items()))
+        ]
+        if changed:
             for path in changed:
                 del self._shown[path]
             self._paths = self._true_paths()

@@ -11,7 +11,7 @@ from dedupd.daemon.engine.plan import Add, Plan, PlanLine, QuarantineStep
 from dedupd.daemon.planners.drives.findings import Missing, MissingReason
 from dedupd.daemon.planners.drives.import_run import ImportRun
 from dedupd.daemon.planners.drives.importing import GUESSED_DATES
-from dedupd.daemon.planners.drives.unticked import stamps_of
+from dedupd.daemon.planners.drives.unticked import said_of, stamps_of
 from dedupd.daemon.planners.drives.verdict import given_up
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.policy.names import title_in
@@ -75,7 +75,9 @@ class Entry:
     def as_shown(self) -> str:
         """It changes with all that decides what an untick means."""
         files, others = (sorted(stamps_of(each).items()) for each in (self.files, self.others))
-        return digest_of([files, others, self.why, self.replaces, bool(self.ours)])
+        return digest_of(
+            [files, said_of(self.files), others, self.why, self.replaces, bool(self.ours)]
+        )
 
 
 @dataclass(slots=True)
@@ -107,6 +109,9 @@ def of_plan(run: ImportRun, plan: Plan, unticked: list[Entry]) -> Findings:
     for missing in run.left:
         if error := chosen.failed.get(missing.path):
             found.left_out["failed"].append(_left(missing, text.cause(error)))
+        elif missing.file and not run.asked.leaves_out(missing):
+            for reason in _uncarried(missing.file):
+                found.left_out[MissingReason.ADDS].append(_left(missing, reason))
     by_path = {missing.path: missing for missing in run.left} if chosen.trusted else {}
     for path, other in (run.inventory.tally.likely | chosen.trusted).items():
         reason = f"it is most likely a re-encode of {blob.true_path(other)}"
@@ -193,7 +198,7 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         step = copies.get(blob.true_path(file.path))
         if step and isinstance(step.replaces, QuarantineStep):
             poorer = step.replaces.decision.file
-            notes = missing.reason, *gains.get(step.path, ())
+            notes = missing.reason, *missing.besides, *gains.get(step.path, ())
             others = (e for p in (file.path, step.path) for e in run.chosen.repeats_of.get(p, ()))
             again = {each.path: each for each in others if each.path != file.path}
             twins = (e for e in again.values() if _is_twin(e, file) and whys[e.path] is missing.why)
@@ -214,7 +219,8 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
                 entry, notes=("only the related files that the library lacks are copied",)
             )
         elif missing.keeper and missing.keeper.path in gains:
-            yield replace(entry, ours=missing.keeper, notes=tuple(gains[missing.keeper.path]))
+            notes = *gains[missing.keeper.path], *_uncarried(file)
+            yield replace(entry, ours=missing.keeper, notes=notes)
 
 
 def _is_twin(other: File, file: File) -> bool:
@@ -232,3 +238,9 @@ def _oddities(file: File, missing: Missing) -> Iterator[str]:
         yield f"it {fault}, and is copied as it is"
     if Mark.SECOND_COPY in file.marks:
         yield f"the library has this picture, and gets it as a second file: {missing.reason}"
+        yield from missing.besides
+
+
+def _uncarried(file: File) -> list[str]:
+    kinds = dict.fromkeys(each.label for each in file.listed if each.uncarried)
+    return [f"this cannot be carried over: {', '.join(kinds)}"] if kinds else []
