@@ -49,6 +49,7 @@ _FLAT_LEVELS = 0.7  # allowed beside those shares, so that a flat or grey pictur
 _MOST_REPEATED_SHARE = 0.2  # of the moves; 24 frames that are padded to 30 give 0.25
 _NOISE_LEVELS, _FEWEST_MOVES = 0.3, 10  # both are guesses
 _MOST_JUMPING_SHARE, _BACK_SHARE = 0.15, 0.8  # so are these; two swapped frames go back a third
+_MOST_STRAYS, _STRAY_LEVELS, _STRAY_OVER_MOTION = 2, 6.0, 1.5  # guesses, which can only keep a file
 _MOST_FRAMES_OF_A_STUTTER = 15  # a longer standstill is a pause
 _LEAST_MOTION_LEVELS = 16.0  # of some cell, since the first frame
 
@@ -134,7 +135,7 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
     With an `offset`, ours are only a part of theirs, which begins so many seconds into them.
     """
     window, tally = deque[Shot](maxlen=_MOST_FRAMES_IN_HAND), _Tally()
-    our_repeats, their_repeats = _Repeats(), _Repeats()
+    our_repeats, their_repeats, strays = _Repeats(), _Repeats(), _Strays()
     theirs = map(their_repeats.counted, theirs)
     coming, time = next(theirs, None), 0.0
     for shot in map(our_repeats.counted, ours):
@@ -147,7 +148,9 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
             window.popleft()
         if not window or (not coming and time > window[-1].until + 2 * LEEWAY_SECONDS):
             return Agreement("it goes on after the other has ended")
-        match = min(window, key=lambda s: _gap(shot, s) + _LEVELS_A_SECOND * abs(s.time - time))
+        gaps = [(_gap(shot, each), each) for each in window]
+        _, match = min(gaps, key=lambda g: g[0] + _LEVELS_A_SECOND * abs(g[1].time - time))
+        strays.add(shot, gaps)
         if difference := tally.add(shot, match):
             return Agreement(f"{difference} at {clock(shot.time)}")
     rest = chain([coming] if coming else [], theirs)
@@ -159,6 +162,8 @@ def agreement(ours: Iterator[Shot], theirs: Iterator[Shot], offset: float | None
         return tally.result()._replace(doubt="the other shows many of its frames twice")
     if their_repeats.jumping - our_repeats.jumping > _MOST_JUMPING_SHARE:
         return tally.result()._replace(doubt="the other jitters or flickers")
+    if strays.count > _MOST_STRAYS:
+        return tally.result()._replace(doubt="some frames of the other show something else")
     return tally.result()
 
 
@@ -196,6 +201,25 @@ class _Repeats:
             self.jumps += _gap(shot, self._before) < _BACK_SHARE * longer
         self._before, self._last, self._step = self._last, shot, step
         return shot
+
+
+@dataclass(slots=True)
+class _Strays:
+    """Counts their frames that are further from all of ours than our own motion explains."""
+
+    count: int = 0
+    _last: Shot | None = None
+    _open: dict[float, tuple[float, float]] = field(default_factory=dict)  # least gap, most motion
+
+    def add(self, ours: Shot, gaps: list[tuple[float, Shot]]) -> None:
+        step, self._last = _gap(ours, self._last) if self._last else 0.0, ours
+        before, self._open = self._open, {}
+        for gap, theirs in gaps:
+            least, motion = before.get(theirs.time, (gap, step))
+            self._open[theirs.time] = min(least, gap), max(motion, step)
+        for time, (least, motion) in before.items():
+            if time not in self._open and time > 2 * LEEWAY_SECONDS:
+                self.count += least > _STRAY_LEVELS + _STRAY_OVER_MOTION * motion
 
 
 def clock(seconds: float) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from cameras import as_a_camera_codes, cameras_tags
-from commands import is_anywhere
+from commands import drive, is_anywhere
 from movies import encoded, frames, remuxed, shrunk, sound, unsigned
 from pictures import encode, photo, put
 from PIL import Image, ImageFilter
@@ -60,3 +60,31 @@ def test_a_whole_re_encode_of_a_recording_that_holds_its_last_frame_does_not_out
     sent = put(world.base / "sent.mp4", shrunk(pictures + pictures[-1:] * 59))
     [answer] = world.json("query", sent, code=None)
     assert "after the other has ended" not in answer["matches"][0]["reason"]
+
+
+def clean_and_ruined():
+    """A calm scene. The larger file was exported from a damaged one, and decodes without errors.
+
+    In each second, 8 of its 20 frames show nothing of the scene.
+    """
+    good = frames(seconds=20)[:60]
+    bad = [
+        np.roll(frames(7)[0], 3 * n, axis=0) if 6 <= n % 20 < 14 else frame
+        for n, frame in enumerate(good)
+    ]
+    return shrunk(good, sound(0, 3)), encoded(bad, sound(0, 3))
+
+
+def test_likely_keeps_a_clean_video_whose_keeper_has_ruined_stretches(world):
+    clean, ruined = clean_and_ruined()
+    drive(world, {"Photos/a.mp4": ruined, "Chat/a.mp4": clean}, {})
+    world.cli("clean", "--likely", "--yes")
+    world.cli("purge", "--older-than", "0", "--yes", code=None)
+    assert is_anywhere(world, clean)
+
+
+def test_a_drive_with_the_only_clean_video_is_not_safe_to_wipe(world):
+    clean, ruined = clean_and_ruined()
+    card = drive(world, {"Photos/a.mp4": ruined}, {"a.mp4": clean})
+    said = world.cli("import", card, "--to", world.root, "--likely", "--yes").out
+    assert is_anywhere(world, clean) or "It is safe to wipe" not in said
