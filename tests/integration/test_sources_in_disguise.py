@@ -1,5 +1,7 @@
 """A source that is the library again, and names that a zip does not spell out."""
 
+import shutil
+
 import pytest
 from archives import zipped
 from commands import drive
@@ -71,3 +73,19 @@ def test_a_name_of_another_code_page_is_no_loss_if_the_library_spells_it(world, 
     world.once()
     archive = put(world.base / "photos.zip", by_explorer(*NAMES[case], picture()))
     assert not world.json("missing", archive, code=0)
+
+
+def test_undo_keeps_a_picture_whose_label_came_from_a_repeat_that_was_wiped(world):
+    library = {"Wedding 1998/b.jpg": picture(1)}
+    card = drive(world, library, {"DCIM/a.jpg": picture(), "DCIM/b.jpg": picture(1)})
+    put((stick := world.base / "stick") / "Wedding 1998/a.jpg", picture(small=True))
+    world.cli("import", card, stick, "--to", world.root, "--merge", "--yes", code=0)
+
+    def is_labelled():
+        ours = {name: data for name, data in visible(world.root).items() if "a.jpg" in name}
+        return any("Wedding" in name or b"Wedding" in data for name, data in ours.items())
+
+    assert is_labelled()
+    shutil.rmtree(stick / "Wedding 1998")
+    world.cli("undo", "--yes", code=None)
+    assert is_labelled()

@@ -162,6 +162,7 @@ class _Importing:
         tasks = (_with_sidecars(*each, chosen.with_new, lost) for each in filed)
         complete = _but_failures([family for family, *_ in filed], run_all(tasks), chosen)
         steps = [*chosen.for_library, *(step for _, each in complete for step in each)]
+        steps = [_with_labelled_repeats(step, chosen) for step in steps]
         return [self._with_true_paths(step) for step in self._in_order_of_reading(steps)]
 
     def _place_for(
@@ -228,6 +229,16 @@ class _Importing:
                 last = turns.get(step.companion_of, last)
             turns[step.path] = last
         return sorted(steps, key=lambda step: turns[step.path])
+
+
+def _with_labelled_repeats(step: Add, chosen: ImportSelection) -> Add:
+    """The new path may be all that is left of a repeat's label, so `undo` must ask for that file."""
+    labelled = [
+        repeat.path
+        for repeat in chosen.repeats_of.get(step.source, ())
+        if labels.lacking((e for e in repeat.place.folder_labels if e.is_a_loss), [step.source])
+    ]
+    return replace(step, made_from=(*step.made_from, *labelled)) if labelled else step
 
 
 def _without_kind(name: str) -> str:
