@@ -44,13 +44,13 @@ def main(args: Namespace, settings: Settings) -> int:
         Destination(state, typed, sources) as to,
     ):
         take_in_library(state, prefer := folders_named(args.prefer))
-        catch_up(state, pool, (to.folder, *(prefer or settings.prefer)))
+        catch_up(state, pool, library := (to.folder, *(prefer or settings.prefer)))
         asked = ImportOptions(
             to.folder, layout, args.merge, args.keeper_wins, tuple(args.include or ())
         )
         if args.review:
             pool.retire(idle_seconds=0)
-            return _on_the_page(sources, asked, state, to, args)
+            return _on_the_page(sources, asked, state, to, library, args)
         with inventory_of(sources, state, pool.map, args, to.folder) as (inventory, run_all):
             return _at_the_terminal(
                 ImportRun(inventory, asked, run_all, state.gate), state, pool, to, args
@@ -100,12 +100,18 @@ def _on_the_page(
     asked: ImportOptions,
     state: StateFolder,
     to: Destination,
+    library: tuple[str, ...],
     args: Namespace,
 ) -> int:
     # Only now, since the web framework takes long to load.
     from dedupd.daemon.cli.commands.review import LOOPBACK, open_page
     from dedupd.daemon.web.importing.session import ImportSession
     from dedupd.daemon.web.server import server_for_import
+
+    def index_again() -> None:
+        """People rename the new folders while the page is still open."""
+        with pool_for(state.settings) as pool:
+            catch_up(state, pool, library)
 
     with (
         listen(LOOPBACK, args.port) as listener,
@@ -114,7 +120,7 @@ def _on_the_page(
     ):
         run, tickets = ImportRun(inventory, asked, run_all, state.gate), Secrets(TICKET_SECONDS)
         tell = partial(_tell_verdict, run, args)
-        with closing(ImportSession(run, state, runner, to, tell)) as session:
+        with closing(ImportSession(run, state, runner, to, tell, index_again)) as session:
             open_page(server_for_import(state, session, runner, tickets), listener, tickets, args)
         why = "the page was closed without a verdict"
         if session.verdict:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from dedupd.daemon.exports.reader import Standing
 from dedupd.daemon.policy.files import File
 from dedupd.daemon.quarantine.snapshot import stamp_now
+from dedupd.daemon.system.tags import Tags, tags_of
 from dedupd.index.metadata.model.described import Listed
+from dedupd.index.records import Stamp
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -19,6 +21,8 @@ class Vouched:
 
     def __init__(self) -> None:
         self._grounds: dict[str, tuple[int, tuple[str, ...]]] = {}
+        self._withheld: dict[str, Stamp | None] = {}
+        self._folders: dict[str, Tags] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self._grounds
@@ -30,8 +34,20 @@ class Vouched:
     def add_given_up(self, path: str) -> None:
         self._grounds[path] = hash((stamp_now(path),)), (path,)
 
+    def add_withheld(self, path: str) -> None:
+        """It is given up for being deleted or private, which its note may cease to say."""
+        self._withheld[path] = stamp_now(path)
+
+    def tags_of_folder(self, folder: str) -> Tags:
+        """From now on they are relied on."""
+        if folder not in self._folders:
+            self._folders[folder] = tags_of(folder)
+        return self._folders[folder]
+
     def lapsed(self) -> Iterator[str]:
-        """The files for which something has changed since they were proven."""
+        """The files and folders for which something has changed since they were judged."""
+        yield from (path for path, stamp in self._withheld.items() if stamp_now(path) != stamp)
+        yield from (path for path, tags in self._folders.items() if tags_of(path) != tags)
         for path, (stamps, paths) in self._grounds.items():
             if hash(tuple(map(stamp_now, paths))) != stamps:
                 yield path

@@ -232,7 +232,7 @@ class _Importing:
 
 
 def _with_labelled_repeats(step: Add, chosen: ImportSelection) -> Add:
-    """The new path may be all that is left of a repeat's label, so `undo` must ask for that file."""
+    """The new path may be all that is left of a repeat's label, so `undo` asks for that file."""
     labelled = [
         repeat.path
         for repeat in chosen.repeats_of.get(step.source, ())

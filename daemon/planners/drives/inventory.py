@@ -23,7 +23,7 @@ from dedupd.daemon.roots.companion_names import rank_of
 from dedupd.daemon.sources.mounted import is_named_like_an_archive
 from dedupd.daemon.sources.parts import must_be_unpacked
 from dedupd.daemon.system.paths import is_top, is_within, is_within_any, upwards
-from dedupd.daemon.system.tags import Tags, tags_of
+from dedupd.daemon.system.tags import Tags
 from dedupd.index import blob
 from dedupd.index.formats import suffix_of
 from dedupd.index.jobs import RunAll, Task
@@ -83,7 +83,9 @@ class Inventory:
             for path in (*listing.files, *listing.others, *listing.excluded, *unread):
                 tally.of(path)[0].files += 1
             self._exclude(listing)
-            if os.path.isdir(listing.folder) and (tags := tags_of(listing.folder)):
+            if os.path.isdir(listing.folder) and (
+                tags := self._vouched.tags_of_folder(listing.folder)
+            ):
                 self._folder_tags[listing.folder] = tags
             if listing.files or listing.others or listing.shown_elsewhere or listing.excluded:
                 filled.update(top for top in named if is_within(listing.folder, top))
@@ -175,6 +177,8 @@ class Inventory:
                 found = replace(found, why=MissingReason.PRIVATE)
             archive = self.drive.archive_around(blob.true_path(found.path))
             self.tally.add_ignored(found, archive, self.drive.is_media)
+            if found.why in (MissingReason.DELETED, MissingReason.PRIVATE):
+                self._vouched.add_withheld(found.path)
             self._waived.add(found.path)
             return
         if self.rest and path and self._is_in_rest(path, self.rest):
@@ -280,7 +284,7 @@ class Inventory:
             self.tally.of(path)[0].proven[each.proof.kind] += 1
             for folder in self._folder_tags.keys() & upwards(path) if self._folder_tags else ():
                 self._folder_tags[folder] = self._folder_tags[folder].difference(
-                    *map(tags_of, upwards(os.path.dirname(each.keeper)))
+                    *map(self._vouched.tags_of_folder, upwards(os.path.dirname(each.keeper)))
                 )
             if each.keeper and self.library.has(path):
                 self.tally.relied_on[os.path.dirname(each.keeper)] += 1

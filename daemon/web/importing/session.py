@@ -57,7 +57,9 @@ class ImportSession:
         runner: ThreadedPool,
         destination: Destination,
         on_verdict: Callable[[], None],
+        catch_up: Callable[[], None],
     ) -> None:
+        self._catch_up, self._may_have_moved = catch_up, False
         self.run, self._state, self._carrier = run, state, Carrier(run, state, runner)
         self.destination, self._on_verdict = destination, on_verdict
         self.lock, self._turn = threading.RLock(), threading.Lock()
@@ -89,6 +91,9 @@ class ImportSession:
         def in_turn(work: Work) -> None:
             with self._turn:
                 self._state.roots.refresh()
+                if self._may_have_moved:
+                    self._may_have_moved = False
+                    self._catch_up()
                 function(work)
 
         with self.lock:
@@ -134,7 +139,7 @@ class ImportSession:
 
     def look_again(self) -> None:
         if self.stage is Stage.OVER:
-            self.verdict = None
+            self.verdict, self._may_have_moved = None, True
             return self._begin(self._judge)
         self._require(Stage.CHOOSING)
         self.shown, self.notice = None, ""
@@ -226,6 +231,7 @@ class ImportSession:
         """To take in what is left."""
         self._require(Stage.OVER)
         self.stage, self.report, self.verdict = Stage.CHOOSING, None, None
+        self._may_have_moved = True
         self._list(Findings())
         self.look_again()
 
