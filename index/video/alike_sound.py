@@ -23,6 +23,8 @@ _QUIET = 10 ** (-60 / 10)  # the power of what counts as silence: -60 dB of full
 _MAX_UNEXPLAINED = 0.15
 _MAX_GAIN_ABOVE_THE_BAND = 3.0
 _MAX_LOSS_IN_ALL = 2.0  # if more than half of the power is gone, a hum or a whine was taken out
+_MOMENT, _FAINT_PEAK = _RATE // 100, 0.03
+_MAX_LOSS_IN_A_MOMENT, _CLICK_OVER_USUAL_ERROR = 8.0, 3.0  # of peaks; both are guesses
 _LEAKED_SHARE = 0.005  # of the power in the band, which an encoder may spread above it
 _MOST_SECONDS_EARLY = 0.5  # sound is compared only from the first frame on
 _MOST_SECONDS = 24 * 3600  # a broken file may place its sound at any time
@@ -34,6 +36,7 @@ class Fit(NamedTuple):
     in_the_band: float
     above_the_band: float
     in_all: float
+    in_a_moment: float
 
 
 def difference(ours: Movie, theirs: Movie, picture_lag: float) -> str:
@@ -85,7 +88,22 @@ def _fit(window: Samples, around: Samples) -> Fit:
     above = np.square(their_rest[:, shift : shift + length]).sum() + _LEAKED_SHARE * powers[shift]
     gain = np.square(our_rest[:, :length]).sum() / (above * _MAX_GAIN_ABOVE_THE_BAND + quiet)
     loss = around[:, shift : shift + length].var() / (window.var() * _MAX_LOSS_IN_ALL + _QUIET)
-    return Fit(float(shares[shift]), float(gain), float(loss))
+    flaw = _dropout_or_click(window, around[:, shift : shift + length])
+    return Fit(float(shares[shift]), float(gain), float(loss), flaw)
+
+
+def _dropout_or_click(ours: Samples, theirs: Samples) -> float:
+    """In theirs. Either is too short to count in a whole window."""
+    moments = ours.shape[1] // _MOMENT
+    a, b, error = (
+        np.abs(each[:, : moments * _MOMENT]).max(axis=0).reshape(moments, -1).max(axis=1)
+        for each in (ours, theirs, theirs - ours)
+    )
+    nearby = np.array([a[:-2], a[1:-1], a[2:]])
+    dropout = nearby.min(axis=0) / (_MAX_LOSS_IN_A_MOMENT * b[1:-1] + _FAINT_PEAK)
+    usual = nearby.max(axis=0) + _CLICK_OVER_USUAL_ERROR * np.median(error) + _FAINT_PEAK
+    click = (error * (b > a))[1:-1] / usual
+    return float(max(dropout.max(), click.max()))
 
 
 def _bands(samples: Samples, padded: int) -> tuple[Samples, Samples]:
