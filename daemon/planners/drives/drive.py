@@ -137,6 +137,10 @@ class Drive:
                 listing.folder, FolderContents("").signature()
             ):
                 yield listing.folder
+        yield from self.changed_since_opened()
+
+    def changed_since_opened(self) -> Iterator[str]:
+        """Those are read only once."""
         yield from self.exports.changed()
         yield from (each.path for each in self.mounted.archives if _has_changed(each))
 

@@ -22,6 +22,7 @@ class Vouched:
     def __init__(self) -> None:
         self._grounds: dict[str, tuple[int, tuple[str, ...]]] = {}
         self._withheld: dict[str, Stamp | None] = {}
+        self._others: dict[str, Stamp | None] = {}
         self._folders: dict[str, Tags] = {}
 
     def __contains__(self, path: str) -> bool:
@@ -37,6 +38,13 @@ class Vouched:
     def add_withheld(self, path: str) -> None:
         """It is given up for being deleted or private, which its note may cease to say."""
         self._withheld[path] = stamp_now(path)
+
+    def add_other(self, path: str) -> None:
+        """It is given up for being no picture, which it may yet become."""
+        self._others[path] = stamp_now(path)
+
+    def changed_others(self) -> Iterator[str]:
+        return (path for path, stamp in self._others.items() if stamp_now(path) != stamp)
 
     def tags_of_folder(self, folder: str) -> Tags:
         """From now on they are relied on."""

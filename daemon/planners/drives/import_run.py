@@ -43,8 +43,10 @@ class ImportRun:
         return self.left
 
     def plan(self, progress: Progress) -> Plan:
+        if rest := self.inventory.rest:
+            rest.require_its_drive()
         left = self.take_stock(progress)
-        if changed := next(self.inventory.drive.exports.changed(), ""):  # it may hide a picture now
+        if changed := next(self.inventory.drive.changed_since_opened(), ""):
             raise DedupdError(f"{changed} is new or has changed; run the command again to read it")
         plan, self.chosen = plan_import(self.inventory, left, self.asked, self.run_all, progress)
         return plan

@@ -111,7 +111,8 @@ class Inventory:
 
     def _changes(self) -> Iterator[Missing]:
         unticked = self.drive.unticked.drop_changed()
-        for path in chain(unticked, self.drive.changed_since(self._signatures)):
+        now_pictures = filter(self.drive.is_media, self._vouched.changed_others())
+        for path in chain(unticked, now_pictures, self.drive.changed_since(self._signatures)):
             yield Missing(path, MissingReason.NEW, CHANGED)
         for path in self._vouched.lapsed():
             reason = "it or its copy changed while dedupd was checking; run this again"
@@ -179,6 +180,8 @@ class Inventory:
             self.tally.add_ignored(found, archive, self.drive.is_media)
             if found.why in (MissingReason.DELETED, MissingReason.PRIVATE):
                 self._vouched.add_withheld(found.path)
+            elif found.why in _NO_PICTURE and not found.file and self.cache.keeps_all:
+                self._vouched.add_other(found.path)
             self._waived.add(found.path)
             return
         if self.rest and path and self._is_in_rest(path, self.rest):

@@ -27,6 +27,7 @@ from dedupd.daemon.system.paths import (
     folded,
     is_within,
     joined,
+    nearest_folder,
     rebased,
     relative,
     steps_of,
@@ -34,6 +35,7 @@ from dedupd.daemon.system.paths import (
     walk,
 )
 from dedupd.index import blob, system
+from dedupd.index.errors import DedupdError
 
 if TYPE_CHECKING:
     from dedupd.daemon.quarantine.proof import Proof
@@ -52,6 +54,14 @@ class Rest:
         self._by_digest: dict[int, dict[bytes, list[str]]] = {}  # for the sizes that are read
         self._allowed = as_windows_allows if Mounts().has_windows_names(folder) else str
         self.wanted: dict[str, None] = {}  # all that belongs there, whether it is there or not
+        self._first_there = nearest_folder(folder)
+        self._device = system.stat(self._first_there).st_dev
+
+    def require_its_drive(self) -> None:
+        """Or the files would land in the empty folder that it was mounted on."""
+        there = self._first_there
+        if not os.path.isdir(there) or system.stat(there).st_dev != self._device:
+            raise DedupdError(f"{there} has gone, as if it were unplugged; run the command again")
 
     def look_again(self) -> None:
         self._by_size, self._by_digest, self.wanted = defaultdict(list), {}, {}

@@ -89,6 +89,7 @@ class Findings:
     lines: list[PlanLine] = field(default_factory=list)
     private: set[str] = field(default_factory=set)  # the true paths of such files, and their copies
     ignored: Counter[MissingReason] = field(default_factory=Counter)
+    excluded: int = 0  # by a pattern or an untick
     notes: list[str] = field(default_factory=list)
     is_complete: bool = False  # an empty one stands in while the sources are being read
 
@@ -159,7 +160,8 @@ def _begun(run: ImportRun) -> Findings:
     sources = run.inventory.tally.sources.values()
     private = {blob.true_path(each.path) for each in run.left if each.why is MissingReason.PRIVATE}
     ignored = sum((each.ignored for each in sources), Counter[MissingReason]())
-    return Findings(private=private, ignored=ignored, is_complete=True)
+    excluded = sum(each.excluded for each in sources)
+    return Findings(private=private, ignored=ignored, excluded=excluded, is_complete=True)
 
 
 def _left(missing: Missing, reason: str) -> Entry:

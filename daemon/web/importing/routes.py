@@ -64,6 +64,7 @@ def _state(page: ImportPage) -> Response:
             "include": sorted(session.ticks.include),
             "left": left,
             "ignored": found.ignored,
+            "has_excluded": bool(found.excluded or session.ticks.unticked),
             "private": {"shown": session.shows_private, "hidden": lists.hidden},
             "plan": plan
             and {

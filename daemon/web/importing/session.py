@@ -123,7 +123,7 @@ class ImportSession:
             raise NotAsShownError
         self.ticks.tick(entries, is_ticked)
         foreseen = self.shown and self.shown.after_tick(entries, is_ticked)
-        self.look_again()
+        self._plan_again()
         if foreseen:
             self.shown, self.listing = foreseen, self.listing + 1
             self.lists.take_lines_of(foreseen.found)
@@ -131,16 +131,20 @@ class ImportSession:
     def take_kind(self, kind: str, is_taken: bool) -> None:
         self._require(Stage.CHOOSING)
         self.ticks.take_kind(kind, is_taken)
-        self.look_again()
+        self._plan_again()
 
     def show_private(self, is_shown: bool) -> None:
         self.shows_private = is_shown
         self._list(self.lists.found)
 
     def look_again(self) -> None:
+        self._may_have_moved = True
         if self.stage is Stage.OVER:
-            self.verdict, self._may_have_moved = None, True
+            self.verdict = None
             return self._begin(self._judge)
+        self._plan_again()
+
+    def _plan_again(self) -> None:
         self._require(Stage.CHOOSING)
         self.shown, self.notice = None, ""
         self._begin(self._plan)
@@ -158,7 +162,13 @@ class ImportSession:
         self._list(shown.found)
 
     def _propose(self, work: Work) -> Proposed:
-        return propose(self.run, self.ticks, self._carrier.due_back, work.report)
+        """A picture that is no longer found in the library may only have been moved there."""
+        known = set(self.run.inventory.safe) | {e.path for e in self.run.left if e.keeper}
+        proposed = propose(self.run, self.ticks, self._carrier.due_back, work.report)
+        if any(each.path in known and not each.keeper for each in self.run.left):
+            self._catch_up()
+            proposed = propose(self.run, self.ticks, self._carrier.due_back, work.report)
+        return proposed
 
     # Copying
 
@@ -231,7 +241,6 @@ class ImportSession:
         """To take in what is left."""
         self._require(Stage.OVER)
         self.stage, self.report, self.verdict = Stage.CHOOSING, None, None
-        self._may_have_moved = True
         self._list(Findings())
         self.look_again()
 

@@ -69,6 +69,7 @@ export function LeftOut({ now }) {
       <${List} />`;
   }
   const isEmpty = !(Object.keys(now.left).length + Object.keys(now.ignored).length + now.include.length);
-  if (isEmpty) return html`<${Empty} icon="done" title="Nothing is left out" />`;
+  const title = now.has_excluded ? "Only what you excluded or unticked is left out" : "Nothing is left out";
+  if (isEmpty) return html`<${Empty} icon="done" title=${title} />`;
   return html`<ul class="rows panel">${Object.keys(KINDS).map((each) => html`<${Kind} key=${each} now=${now} kind=${each} />`)}</ul>`;
 }
