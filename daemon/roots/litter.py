@@ -32,7 +32,8 @@ _LITTER_FILES = re.compile(
 _ON_A_CARD = re.compile(
     r"/(?:(?:dcim|canonmsc|\d{3}\w{5})/\w{8}\.ctg|(?:m4root|xdroot|bpav)/mediapro\.xml)$", re.I
 )
-_MOST_INI_BYTES = 1 << 16
+_MOST_INI_BYTES, _MOST_STORE_BYTES = 1 << 16, 1 << 26
+_FINDERS_COMMENT = re.compile(rb"cmmtustr(?!\0{4})")  # a record's kind, and a length above 0
 # What Windows and sync clients write in a desktop.ini. Any other line may be a person's words.
 _HARMLESS_SETTING = re.compile(
     r"(?:icon\w*|(?:ui)?clsid2?|confirmfileop|mode|vid|foldertype|logo|nosharing|owner|personalized\w*"
@@ -58,9 +59,11 @@ def is_litter_file(path: str) -> bool:
 
 
 def _has_a_comment(path: str) -> bool:
-    if os.path.basename(path).lower() != "desktop.ini":
+    if (name := os.path.basename(path).lower()) not in ("desktop.ini", ".ds_store"):
         return False
     with blob.opened(path) as (file, _):
+        if name == ".ds_store":
+            return bool(_FINDERS_COMMENT.search(file.read(_MOST_STORE_BYTES)) or file.read(1))
         lines = decoded(file.read(_MOST_INI_BYTES)).splitlines()
         return bool(file.read(1)) or not all(_HARMLESS_SETTING.fullmatch(n.strip()) for n in lines)
 
