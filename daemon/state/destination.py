@@ -77,15 +77,17 @@ class Destination:
                     os.rmdir(self.folder)
 
     def notes(self) -> Iterator[str]:
+        if self._is_kept:
+            return
         if self.is_made:
             yield f"{self.folder} does not exist yet. It will be made as a new, empty library."
         if self.is_new:
             yield f"{self.folder} becomes part of your library, which dedupd remembers."
 
     def keep(self) -> None:
-        self._is_kept = True
         if self.is_new and (root := self._state.roots.of(self.folder)):
             self._state.roots.mark(root)
+        self._is_kept = True
 
 
 def _is_in_any(folder: str, sources: tuple[str, ...]) -> bool:

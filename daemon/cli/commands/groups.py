@@ -103,8 +103,6 @@ def _lines(group: Group) -> list[str]:
     lines = [f"keeper   {group.keeper.path} ({group.why})"]
     for decision in group.decisions:
         why, objection = decision.comparison.reason, decision.objection
-        if decision.comparison.likely:
-            why += "; likely a re-encode, which is not proven"
         if decision.keeper.path != group.keeper.path:
             why += f", against {decision.keeper.path}"
         if objection and objection.why is not Why.DIFFERENT:

@@ -119,7 +119,7 @@ def _on_the_page(
         inventory_of(sources, state, runner.map, args, to.folder) as (inventory, run_all),
     ):
         run, tickets = ImportRun(inventory, asked, run_all, state.gate), Secrets(TICKET_SECONDS)
-        tell = partial(_tell_verdict, run, args)
+        tell = partial(_tell_or_take_back, run, args)
         with closing(ImportSession(run, state, runner, to, tell, index_again)) as session:
             open_page(server_for_import(state, session, runner, tickets), listener, tickets, args)
         why = "the page was closed without a verdict"
@@ -138,6 +138,13 @@ def _layout(given: str | None, default: str | None) -> str:
     if typed is not None and (not codes or codes - _DATE_CODES or steps & {"", ".", ".."}):
         raise DedupdError(f"{typed!r} is not a layout of folders by date; try %Y/%Y-%m-%d")
     return layout
+
+
+def _tell_or_take_back(run: ImportRun, args: Namespace, is_given: bool) -> None:
+    if is_given:
+        _tell_verdict(run, args)
+    else:
+        console.reporter(args)("Do not wipe anything: that verdict no longer holds.")
 
 
 def _tell_verdict(run: ImportRun, args: Namespace) -> None:

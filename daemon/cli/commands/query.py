@@ -72,9 +72,8 @@ def lines_of(answer: dict[str, Any]) -> list[str]:
     lines = [f"{answer['file']}: {counted}"]
     for match in found:
         lines.append(f"  {match['kind']:8} {match['path']}")
-        likely = "; likely a re-encode, which is not proven" if match.get("likely") else ""
         likeness = f" (likeness {match['cosine']} of 1)" if "cosine" in match else ""
-        lines.append(f"           {match['reason']}{likely}{likeness}")
+        lines.append(f"           {match['reason']}{likeness}")
         if match.get("moves"):
             lines.append("           Your file adds nothing to this one.")
         elif match.get("why_not") and match["why_not"] != match["reason"]:

@@ -47,6 +47,7 @@ class Entry:
     ours: File | None = None  # the library's file that it replaces or adds to
     keeper: File | None = None  # the library's file of the same picture, which an untick relies on
     replaces: bool = False
+    ours_goes: bool = False  # for this file, or for another of the sources
     has_guessed_date: bool = False
     repeats: tuple[File, ...] = ()  # the source's other files of this picture, which are not copied
     twins: tuple[File, ...] = ()  # those of them that would make the very same replacement
@@ -191,6 +192,10 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
         said = f"yours gets {os.path.basename(gain.path)}, {gain.reason}"
         gains[gain.companion_of].append(said.removesuffix(", "))
     new = {file.path: file for file in run.chosen.new}
+    givers = Counter(e.keeper.path for e in run.left if e.keeper and not run.asked.leaves_out(e))
+    replaced = {
+        s.replaces.decision.file.path for s in adds if isinstance(s.replaces, QuarantineStep)
+    }
     whys = {each.path: each.why for each in run.left if each.file}
     for missing in run.left:
         if not (file := missing.file) or run.asked.leaves_out(missing):
@@ -205,7 +210,9 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
             again = {each.path: each for each in others if each.path != file.path}
             twins = (e for e in again.values() if _is_twin(e, file) and whys[e.path] is missing.why)
             entry = replace(entry, repeats=tuple(again.values()), twins=tuple(twins))
-            yield replace(entry, target=step.path, ours=poorer, replaces=True, notes=notes)
+            yield replace(
+                entry, target=step.path, ours=poorer, replaces=True, ours_goes=True, notes=notes
+            )
         elif step:
             is_guessed = step.reason.startswith(tuple(GUESSED_DATES.values()))
             notes = *_oddities(new.get(file.path, file), missing), step.reason
@@ -221,8 +228,10 @@ def _planned(run: ImportRun, plan: Plan) -> Iterator[Entry]:
                 entry, notes=("only the related files that the library lacks are copied",)
             )
         elif missing.keeper and missing.keeper.path in gains:
-            notes = *gains[missing.keeper.path], *_uncarried(file)
-            yield replace(entry, ours=missing.keeper, notes=notes)
+            ours = missing.keeper
+            brings = missing.reason, *missing.besides, "other files of the sources add to yours too"
+            notes = *(brings if givers[ours.path] > 1 else gains[ours.path]), *_uncarried(file)
+            yield replace(entry, ours=ours, ours_goes=ours.path in replaced, notes=notes)
 
 
 def _is_twin(other: File, file: File) -> bool:

@@ -194,6 +194,7 @@ class Lists:
             "lesser_repeats": len(entry.lesser_repeats),
             "ours": entry.ours and self._card(entry.ours.path, entry.ours),
             "replaces": entry.replaces,
+            "ours_goes": entry.ours_goes,
         }
 
     def _line(self, line: PlanLine) -> dict[str, Any]:

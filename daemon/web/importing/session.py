@@ -11,6 +11,7 @@ from dedupd.daemon.planners.drives.import_run import ImportRun
 from dedupd.daemon.planners.summary import shortener
 from dedupd.daemon.state.destination import Destination
 from dedupd.daemon.state.folder import StateFolder
+from dedupd.daemon.system import text
 from dedupd.daemon.web.importing import findings
 from dedupd.daemon.web.importing.carrying_out import Carrier, Report
 from dedupd.daemon.web.importing.findings import Findings, digest_of
@@ -56,7 +57,7 @@ class ImportSession:
         state: StateFolder,
         runner: ThreadedPool,
         destination: Destination,
-        on_verdict: Callable[[], None],
+        on_verdict: Callable[[bool], None],  # it is told whether one is given or taken back
         catch_up: Callable[[], None],
     ) -> None:
         self._catch_up, self._may_have_moved = catch_up, False
@@ -140,7 +141,7 @@ class ImportSession:
     def look_again(self) -> None:
         self._may_have_moved = True
         if self.stage is Stage.OVER:
-            self.verdict = None
+            self._set_verdict(None)
             return self._begin(self._judge)
         self._plan_again()
 
@@ -208,6 +209,8 @@ class ImportSession:
             if fresh.plan.steps:
                 self.destination.keep()
             self._carrier.copy(fresh.plan, report, work)
+        except (DedupdError, OSError) as error:  # the verdict's Work takes this one's place
+            report.problem = text.cause(error)
         finally:
             with self.lock:
                 last = self._state.gate.batches.last()
@@ -225,10 +228,14 @@ class ImportSession:
             if work.is_stopped:
                 return
             self.ticks.still_in_force(list(self.ticks.unticked.values()), self.run)
-            self.verdict = verdict
             self._list(findings.of_verdict(self.run))
+            self._set_verdict(verdict)
+
+    def _set_verdict(self, verdict: Verdict | None) -> None:
+        is_news, self.verdict = verdict or self.verdict, verdict
+        if is_news:
             with suppress(OSError):  # the terminal may have been closed
-                self._on_verdict()
+                self._on_verdict(bool(verdict))
 
     def keep_verdict_true(self, is_a_poll: bool = False) -> bool:
         """Whether it had to be withdrawn."""
@@ -240,7 +247,8 @@ class ImportSession:
     def choose_again(self) -> None:
         """To take in what is left."""
         self._require(Stage.OVER)
-        self.stage, self.report, self.verdict = Stage.CHOOSING, None, None
+        self.stage, self.report = Stage.CHOOSING, None
+        self._set_verdict(None)
         self._list(Findings())
         self.look_again()
 
@@ -261,7 +269,8 @@ class ImportSession:
         undo, now = self.undo_plan()
         if now != version:
             raise NotAsShownError
-        self.stage, self.verdict = Stage.UNDOING, None
+        self.stage = Stage.UNDOING
+        self._set_verdict(None)
         self._list(Findings())
         self._begin(lambda work: self._undo(undo, work))
 
@@ -269,6 +278,8 @@ class ImportSession:
         report = Report(is_undo=True, failed=[(p, str(why)) for p, why in undo.staying.items()])
         try:
             self._carrier.undo(undo, report, work)
+        except (DedupdError, OSError) as error:
+            report.problem = text.cause(error)
         finally:
             with self.lock:
                 is_to_be_tried_again = self._batch == last_batch(self._state.gate)

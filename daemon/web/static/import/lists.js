@@ -53,9 +53,14 @@ const Tile = ({ item, tickable, inFolder }) => html`
     <//>
   </li>`;
 
+function fateOfOurs(item) {
+  if (item.replaces) return "Goes to the quarantine";
+  return item.ours_goes ? "Replaced by another file" : "Yours, gains from it";
+}
+
 const roles = (item) => [
   [item.file, item.replaces ? "Takes its place" : "On the source", item.replaces ? "keeper" : ""],
-  [item.ours, item.replaces ? "Goes to the quarantine" : "Yours, gains from it", item.replaces ? "going" : "keeper"],
+  [item.ours, fateOfOurs(item), item.ours_goes ? "going" : "keeper"],
 ];
 
 const Pair = ({ item }) => html`
