@@ -290,8 +290,8 @@ def _go_together(path: str, source: str) -> bool:
 
 def _has_members_for(made: Made, archive: str, contents: ArchiveContents) -> bool:
     if digests := made.members.get(archive):
-        # Only its members' bytes were noted, and their names may have said something.
-        has_names = archive_stamp(archive) == made.archives[archive]
+        by_name = [contents.digests.get(name) for name in made.names.get(archive, ())]
+        has_names = by_name == digests or archive_stamp(archive) == made.archives[archive]
         return has_names and contents.attributes.keys() >= set(digests)
     # Release 0.3 noted only the archive's size and date, and not which members it had used.
     is_as_it_was = contents.is_whole and archive_stamp(archive) == made.archives[archive]

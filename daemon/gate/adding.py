@@ -24,6 +24,7 @@ from dedupd.daemon.quarantine.snapshot import Snapshot, SourceReader
 from dedupd.daemon.roots.companions import is_named_for
 from dedupd.daemon.sources.contents import contents_of
 from dedupd.daemon.system.errors import all_at_once, each_of, only
+from dedupd.daemon.system.paths import relative, slashed
 from dedupd.daemon.system.tags import tags_of
 from dedupd.index import blob, system
 from dedupd.index.comparison import Comparison, Kind
@@ -169,9 +170,10 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
     step = checked.step
     sources = {path: checked.read.digests[path] for path in step.made_from}
     sources |= {step.source: staged.digest} if step.source else {}
-    members = defaultdict(list)
+    members, names = defaultdict(list), defaultdict(list)
     for path in filter(blob.is_member, sources):
-        members[blob.archive_of(path)].append(sources[path])
+        members[archive := blob.archive_of(path)].append(sources[path])
+        names[archive].append(slashed(relative(path, archive)))
     return Made(
         path=step.path,
         digest=staged.digest,
@@ -183,6 +185,7 @@ def _made(checked: CheckedAdd, staged: Staged, replaced: str) -> Made:
         replaced=replaced,
         archives={path: archive_stamp(path) for path in members},
         members=dict(members),
+        names=dict(names),
         is_rest=step.is_rest,
         time_ns=time.time_ns(),
     )

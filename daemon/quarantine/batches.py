@@ -14,7 +14,7 @@ from dedupd.index.storage.store import Store, Table
 
 FORMAT = 1
 _NEEDED = bytes(8)  # in place of a batch's number, which is never 0
-_PATHS, _BY_PATH = ("path", "top", "folder", "litter"), ("sources", "archives", "members")
+_PATHS, _BY_PATH = ("path", "top", "folder", "litter"), ("sources", "archives", "members", "names")
 
 
 class Moved(NamedTuple):
@@ -38,6 +38,7 @@ class Made:
     replaced: str = ""  # the id of the held file whose place it took
     archives: dict[str, list[int]] = field(default_factory=dict)  # those it was made from
     members: dict[str, list[bytes]] = field(default_factory=dict)  # in each, the digests it used
+    names: dict[str, list[str]] = field(default_factory=dict)  # in each, those members' names
     is_rest: bool = False  # its folder need not be indexed
     time_ns: int = 0  # release 0.3 did not note it
     may_lack_sources: bool = False  # a sidecar that release 0.3 wrote

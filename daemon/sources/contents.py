@@ -23,18 +23,19 @@ class ArchiveContents:
     stamp: Stamp | None = None  # None if the archive cannot be opened
     attributes: dict[bytes, Extended] = field(default_factory=dict)  # of each, by its digest
     is_whole: bool = False
+    digests: dict[str, bytes] = field(default_factory=dict)  # by name, but for inner archives
 
 
 def contents_of(path: str) -> ArchiveContents:
     with suppress(OSError, ChangedError, UnreadableError):
         if archive := archive_at(path):
             found = defaultdict[bytes, Extended](tuple)
-            is_whole = _read(archive, found)
-            return ArchiveContents(Stamp.of(archive.status), dict(found), is_whole)
+            is_whole = _read(archive, found, digests := dict[str, bytes]())
+            return ArchiveContents(Stamp.of(archive.status), dict(found), is_whole, digests)
     return ArchiveContents()
 
 
-def _read(archive: Archive, found: defaultdict[bytes, Extended]) -> bool:
+def _read(archive: Archive, found: defaultdict[bytes, Extended], by_name: dict[str, bytes]) -> bool:
     """Whether all of it reads, and all of the archives in it."""
     is_whole = True
     with closing(archive):
@@ -46,6 +47,7 @@ def _read(archive: Archive, found: defaultdict[bytes, Extended]) -> bool:
                         while chunk := member.read(1 << 20):
                             digest.update(chunk)
                         found[digest.digest()] += header.attributes
+                        by_name.setdefault(header.name, digest.digest())
                     else:
                         is_whole &= _read_inner(member, header.name, archive, found)
             except (*DAMAGE, UnreadableError):
@@ -59,4 +61,4 @@ def _read_inner(
     with tempfile.TemporaryDirectory() as folder:
         with open(os.path.join(folder, "inner"), "xb") as copy:
             shutil.copyfileobj(member, copy)
-        return _read(inner, found) if (inner := archive_at(name, copy.name, outer)) else False
+        return _read(inner, found, {}) if (inner := archive_at(name, copy.name, outer)) else False
