@@ -77,7 +77,10 @@ const Pair = ({ item }) => html`
           <${Caption} file=${file} />
         </div>`)}
     </div>
-    <p class="caption"><${Notes} item=${item} /></p>
+    <p class="caption">
+      ${item.target && html`<span class="muted target">To ${breakable(plain(item.target))}</span>`}
+      <${Notes} item=${item} />
+    </p>
   </li>`;
 
 const FolderTick = ({ folder, children, ...rest }) => html`
