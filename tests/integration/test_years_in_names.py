@@ -5,34 +5,12 @@ from commands import cleaned, drive, merged
 from exports import as_json, iphoto
 from pictures import put
 from tagged import dated, picture
+from wipes import assert_outlasts_a_wipe, is_said, numbered, sidecars, take
 from world import visible
 
 pytestmark = pytest.mark.usefixtures("jobs_here")
 PARTY = "Gran's 80th in Rome"
 BY_MONTH = "--layout", "%Y/%m"
-
-
-def numbered(name, cases):
-    return pytest.mark.parametrize(name, cases, ids=[str(n) for n in range(len(cases))])
-
-
-def take(world, source, *options):
-    said = world.cli("import", source, "--to", world.root, *options, "--yes", code=None)
-    return said.out + said.err
-
-
-def sidecars(world):
-    return "".join(d.decode() for name, d in visible(world.root).items() if name.endswith(".xmp"))
-
-
-def is_said(world, words):
-    pictures = (name for name in visible(world.root) if name.endswith(".jpg"))
-    return any(words in name for name in pictures) or words in sidecars(world)
-
-
-def assert_outlasts_a_wipe(world, said, words):
-    is_lost = "It is safe to wipe" in said and not is_said(world, words)
-    assert not is_lost, f"safe to wipe, but no {words!r} in {sorted(visible(world.root))}"
 
 
 def assert_outlasts_a_purge(world, ours, theirs, words):
